@@ -1,0 +1,81 @@
+#include "engine/base/arena.h"
+
+#include <stdlib.h>
+
+#define FIRST_CHUNK_BYTES (KIB - 64)
+#define LARGEST_CHUNK_BYTES (64 * KIB - 64)
+
+/* The first of the list is the one being filled. */
+struct arena_chunk {
+    struct arena_chunk *next;
+    size_t size;
+    alignas(8) uint8_t data[];
+};
+
+static void free_chunks(struct arena_chunk *chunk)
+{
+    while (chunk) {
+        struct arena_chunk *next = chunk->next;
+        free(chunk);
+        chunk = next;
+    }
+}
+
+void arena_free(struct arena *arena)
+{
+    free_chunks(arena->chunks);
+    *arena = (struct arena){0};
+}
+
+void arena_reset(struct arena *arena)
+{
+    struct arena_chunk *kept = arena->chunks;
+    if (!kept || kept->size > LARGEST_CHUNK_BYTES) {
+        arena_free(arena);
+        return;
+    }
+    free_chunks(kept->next);
+    kept->next = NULL;
+    *arena = (struct arena){.chunks = kept, .next = kept->data, .room = kept->size, .bytes = kept->size};
+}
+
+void *arena_grow(struct arena *arena, size_t size)
+{
+    const size_t taken = (size + 7) & ~(size_t)7;
+    const size_t usual = MIN(MAX(arena->bytes, FIRST_CHUNK_BYTES), LARGEST_CHUNK_BYTES);
+    const bool alone = taken > usual / 4 && arena->chunks; /* the rest of the present chunk stays in use */
+    const size_t chunk_size = alone ? taken : MAX(taken, usual);
+
+    struct arena_chunk *chunk = size < SIZE_MAX / 2 ? malloc(sizeof *chunk + chunk_size) : NULL;
+    if (!chunk) {
+        arena->failed = true;
+        return NULL;
+    }
+    struct arena_chunk **link = alone ? &arena->chunks->next : &arena->chunks;
+    chunk->next = *link;
+    chunk->size = chunk_size;
+    *link = chunk;
+    arena->bytes += chunk_size;
+    if (!alone) {
+        arena->next = chunk->data + taken;
+        arena->room = chunk_size - taken;
+    }
+    return chunk->data;
+}
+
+void *arena_zeroed(struct arena *arena, size_t count, size_t size)
+{
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total))
+        total = SIZE_MAX;
+    void *objects = arena_alloc(arena, total);
+    return objects ? memset(objects, 0, total) : NULL;
+}
+
+char *arena_text(struct arena *arena, struct slice bytes)
+{
+    uint8_t *copy = arena_alloc(arena, bytes.len + 1);
+    if (copy)
+        *slice_write(copy, bytes) = '\0';
+    return (char *)copy;
+}

@@ -1,0 +1,49 @@
+/* The seam through which the engine reaches files and the clock, so that a test can fail any call, lose what
+ * was not synced, or move time. Each call returns 0 or a negative errno, and any thread may make it. */
+#pragma once
+
+#include <sys/statvfs.h>
+
+#include "engine/base/slice.h"
+
+enum env_mode {
+    ENV_READ,
+    ENV_UPDATE, /* read and write a file that exists */
+    ENV_CREATE, /* the same, on a file that is made or emptied */
+};
+
+/* An implementation embeds this as its first member. */
+struct env {
+    int64_t (*now_ms)(const struct env *env);
+
+    int (*open)(const struct env *env, const char *path, enum env_mode mode, int *fd);
+    void (*close)(const struct env *env, int fd);
+    int (*size)(const struct env *env, int fd, uint64_t *size);
+    /* Whole or not at all: a file that ends too early is ENODATA. */
+    int (*read)(const struct env *env, int fd, uint64_t offset, void *to, size_t len);
+    int (*write)(const struct env *env, int fd, uint64_t offset, struct slice bytes);
+    /* Extends the file with zeros for which the disk has set room aside. */
+    int (*allocate)(const struct env *env, int fd, uint64_t size);
+    int (*truncate)(const struct env *env, int fd, uint64_t size);
+    /* A shared, writable mapping of the file's start. What is stored there counts as written. */
+    int (*map)(const struct env *env, int fd, size_t size, uint8_t **address);
+    void (*unmap)(const struct env *env, uint8_t *address, size_t size);
+    /* Makes the content and size durable, but not the name. */
+    int (*sync)(const struct env *env, int fd);
+
+    /* Mode 0700; EEXIST if it is there. */
+    int (*make_dir)(const struct env *env, const char *path);
+    /* Makes the directory's names durable. */
+    int (*sync_dir)(const struct env *env, const char *path);
+    /* Visits each name but "." and "..", and stops with the first negative result. */
+    int (*list_dir)(const struct env *env, const char *path, int (*visit)(void *context, const char *name),
+                    void *context);
+    /* Holds the directory against all others until `fd` is closed; EAGAIN if another holds it. */
+    int (*lock_dir)(const struct env *env, const char *path, int *fd);
+    int (*rename)(const struct env *env, const char *from, const char *to);
+    int (*remove)(const struct env *env, const char *path);
+    int (*space)(const struct env *env, const char *path, struct statvfs *space);
+};
+
+/* The machine's own files and clock. A test may copy it and replace some calls. */
+extern const struct env posix_env;

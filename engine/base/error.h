@@ -1,0 +1,42 @@
+/* A function that can fail returns 0 (or a count) on success, and otherwise a negative errno, having
+ * described the failure in the caller's `struct error`. These codes have one meaning throughout:
+ *
+ *   EBADMSG    stored or received bytes are damaged     ECANCELED  a mutation's condition did not hold
+ *   EBUSY      the table is disabled                    EINTR      the call was cancelled
+ *   EFBIG      input is past a stated limit             EAGAIN     the call would wait, and was told not to
+ *   ENOTSUP    this store cannot do it
+ */
+#pragma once
+
+#include <errno.h>
+
+#include "engine/base/compiler.h"
+
+/* What an errno alone cannot tell, and some caller needs to know. */
+enum reason {
+    REASON_NONE,
+    REASON_NO_NAMESPACE,    /* ENOENT */
+    REASON_NO_TABLE,        /* ENOENT */
+    REASON_NO_FAMILY,       /* EINVAL */
+    REASON_NOT_DISABLED,    /* EBUSY: the table has to be disabled first */
+    REASON_OUTCOME_UNKNOWN, /* EIO: the change may have been applied; after any other error it was not */
+};
+
+struct error {
+    int code;
+    enum reason reason;
+    char message[512]; /* one line without a final stop: the object, the place and the cause */
+};
+
+void error_describe(struct error *err, int code, enum reason reason, const char *format, ...) PRINTF_LIKE(4);
+
+/* These return `code`. They are macros so that the compiler and the analyzer can see as much. */
+#define error_because(err, code, reason, ...) (error_describe(err, code, reason, __VA_ARGS__), (code))
+#define error_set(err, code, ...) error_because(err, code, REASON_NONE, __VA_ARGS__)
+#define error_no_memory(err) error_set(err, -ENOMEM, "out of memory")
+
+/* Describes a failed system call as "TEXT: strerror", and returns `code`, which is a negative errno. */
+int error_system(struct error *err, int code, const char *format, ...) PRINTF_LIKE(3);
+
+/* Puts "TEXT: " before the message, and returns the error's code. */
+int error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2);

@@ -1,0 +1,29 @@
+/* Bytes as text: UTF-8 stands as itself, and other bytes as \xHH in upper case. */
+#pragma once
+
+#include "engine/base/buffer.h"
+
+enum escape_style {
+    ESCAPE_FIELD,     /* a backslash, control bytes, and bytes that are not UTF-8: TSV, replies, messages */
+    ESCAPE_QUALIFIER, /* the same, and a slash */
+    ESCAPE_ROW,       /* the same, and a leading dot */
+};
+
+void escape(struct buffer *out, struct slice bytes, enum escape_style style);
+
+/* Turns each \xHH, in either case, into its byte. Any other backslash is itself. */
+void unescape(struct buffer *out, struct slice text);
+
+/* The length of the valid UTF-8 character with which `bytes` starts, or 0. */
+size_t utf8_char_len(struct slice bytes);
+bool utf8_valid(struct slice bytes);
+
+/* Users' bytes for a message: escaped, and cut with "..." when long. The text lasts until the end of the
+ * statement, as in error_set(err, -EINVAL, "no row %s", SHOWN(key)). */
+#define SHOWN(bytes) (shown_bytes(bytes).text)
+
+struct shown {
+    char text[128];
+};
+
+struct shown shown_bytes(struct slice bytes);

@@ -1,0 +1,6 @@
+engine_sources += files(
+  'arena.c',
+  'buffer.c',
+  'error.c',
+  'posix_env.c',
+)

@@ -1,0 +1,94 @@
+/* Borrowed bytes. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "engine/base/compiler.h"
+
+/* `data` may be NULL when `len` is 0. */
+struct slice {
+    const uint8_t *data;
+    size_t len;
+};
+
+/* For a string literal, also in a static initializer. */
+#define SLICE_LITERAL(text)                                                                                  \
+    {                                                                                                        \
+        (const uint8_t *)(text), sizeof(text) - 1                                                            \
+    }
+
+static inline struct slice slice_at(const void *data, size_t len)
+{
+    return (struct slice){data, len};
+}
+
+static inline struct slice slice_of(const char *text)
+{
+    return slice_at(text, strlen(text));
+}
+
+/* The first `len` bytes, or all of a shorter slice. */
+static inline struct slice slice_head(struct slice bytes, size_t len)
+{
+    return slice_at(bytes.data, MIN(len, bytes.len));
+}
+
+/* What follows the first `skip` bytes, which must exist. */
+static inline struct slice slice_tail(struct slice bytes, size_t skip)
+{
+    return skip == 0 ? bytes : slice_at(bytes.data + skip, bytes.len - skip);
+}
+
+/* Unsigned byte order. */
+static inline int slice_compare(struct slice a, struct slice b)
+{
+    const size_t shared = MIN(a.len, b.len);
+    const int order = shared == 0 ? 0 : memcmp(a.data, b.data, shared);
+    return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
+}
+
+static inline bool slice_equal(struct slice a, struct slice b)
+{
+    return a.len == b.len && (a.len == 0 || a.data == b.data || memcmp(a.data, b.data, a.len) == 0);
+}
+
+static inline bool slice_is(struct slice bytes, const char *text)
+{
+    return slice_equal(bytes, slice_of(text));
+}
+
+static inline bool slice_starts_with(struct slice bytes, struct slice prefix)
+{
+    return slice_equal(slice_head(bytes, prefix.len), prefix);
+}
+
+/* Without one final newline, such as `echo` adds. */
+static inline struct slice slice_chomp(struct slice bytes)
+{
+    return bytes.len > 0 && bytes.data[bytes.len - 1] == '\n' ? slice_head(bytes, bytes.len - 1) : bytes;
+}
+
+/* Splits at the first `separator`. Without one it returns false, and all is `before`. */
+static inline bool slice_cut(struct slice bytes, uint8_t separator, struct slice *before, struct slice *after)
+{
+    const uint8_t *found = bytes.len == 0 ? NULL : memchr(bytes.data, separator, bytes.len);
+    *before = found ? slice_head(bytes, (size_t)(found - bytes.data)) : bytes;
+    *after = slice_tail(bytes, found ? before->len + 1 : bytes.len);
+    return found != NULL;
+}
+
+/* Copies the bytes to `to`, and returns where they end there. */
+static inline uint8_t *slice_write(uint8_t *to, struct slice bytes)
+{
+    if (bytes.len > 0)
+        memcpy(to, bytes.data, bytes.len);
+    return to + bytes.len;
+}
+
+/* A qsort and bsearch comparison for arrays of slices. */
+static inline int slice_order(const void *a, const void *b)
+{
+    return slice_compare(*(const struct slice *)a, *(const struct slice *)b);
+}

@@ -1,0 +1,5 @@
+engine_sources += files(
+  'mutation.c',
+  'row.c',
+  'selection.c',
+)

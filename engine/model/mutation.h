@@ -1,0 +1,96 @@
+/* A change to one row: operations that apply in order and atomically, under at most one condition. */
+#pragma once
+
+#include "engine/model/row.h"
+
+enum operation_kind {
+    /* These write one version of one column. Without a timestamp it becomes the newest: it is stamped with
+     * the clock, or one above the newest version if that is later. It has no TTL but the one given. A put
+     * whose TTL has already ended only removes the version at its timestamp. */
+    OPERATION_PUT,
+    OPERATION_APPEND,    /* the newest value, then `value` */
+    OPERATION_INCREMENT, /* the newest value plus `amount`, as 8 bytes that wrap; other widths are EINVAL */
+    OPERATION_ADD,       /* the same in decimal text, keeping a final newline; overflow is ERANGE */
+
+    /* These take any scope, and succeed also when there is nothing to change. */
+    OPERATION_DELETE,         /* every version, or with a timestamp those up to and including it */
+    OPERATION_DELETE_VERSION, /* the version at the timestamp, or without one each column's newest */
+    OPERATION_SET_TTL,        /* the present versions expire `ttl_ms` from now, or with 0 never */
+};
+
+/* What an operation that writes a version reports. */
+struct outcome {
+    int64_t timestamp;
+    int64_t number;       /* the sum, after an increment or add */
+    struct buffer *value; /* if the caller sets it, it receives the whole value after an append */
+};
+
+struct operation {
+    enum operation_kind kind;
+    struct column column;
+    struct slice value;
+    int64_t amount;
+    bool has_timestamp;
+    /* For a put or append with a timestamp: replace that version if it is still the newest, and otherwise
+     * act as if no timestamp were given. It lets one open file stay one version. */
+    bool amend;
+    int64_t timestamp;
+    int64_t ttl_ms;          /* 0 is none; counts from a timestamp that was given, and otherwise from now */
+    struct outcome *outcome; /* may be NULL */
+};
+
+/* A test of a column's newest version. */
+enum condition_kind {
+    CONDITION_NONE,
+    CONDITION_ABSENT,
+    CONDITION_PRESENT,
+    CONDITION_EQUAL,      /* as in HBase, an empty `value` also matches an absent column */
+    CONDITION_EQUAL_TEXT, /* present, and equal but for a final newline on either side */
+};
+
+struct condition {
+    enum condition_kind kind;
+    struct column column;
+    struct slice value;
+};
+
+struct mutation {
+    struct slice row;
+    const struct operation *operations;
+    size_t count;
+    struct condition condition;
+    bool admitted; /* store_admit has set room aside for it */
+};
+
+/* The rest is for stores, so that each rule stands once. `newest` is NULL for an absent column. */
+
+MUST_CHECK int row_key_check(struct slice key, struct error *err);
+MUST_CHECK int cell_size_check(struct slice qualifier, size_t value_len, struct error *err);
+MUST_CHECK int timestamp_check(int64_t timestamp, struct error *err);
+
+/* Checks all that needs no schema. */
+MUST_CHECK int mutation_check(const struct mutation *mutation, struct error *err);
+
+/* ECANCELED unless the condition holds. */
+MUST_CHECK int condition_check(const struct condition *condition, const struct cell *newest,
+                               struct error *err);
+
+#define COUNTER_BYTES_MAX 24
+
+struct counter {
+    int64_t number;
+    size_t len;
+    uint8_t bytes[COUNTER_BYTES_MAX];
+};
+
+/* The value that an increment or add writes. */
+MUST_CHECK int counter_advance(const struct operation *operation, const struct cell *newest,
+                               struct counter *out, struct error *err);
+
+/* Reads the 8 bytes that an increment keeps. */
+MUST_CHECK int counter_decode(struct slice value, int64_t *number, struct error *err);
+
+static inline bool operation_writes(const struct operation *operation)
+{
+    return operation->kind <= OPERATION_ADD;
+}

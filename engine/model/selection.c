@@ -1,0 +1,40 @@
+#include "engine/model/selection.h"
+
+struct slice key_successor(struct slice key, struct arena *arena)
+{
+    const char *copy = arena_text(arena, key);
+    return slice_at(copy, copy ? key.len + 1 : 0);
+}
+
+struct key_range key_range_of_prefix(struct slice prefix, struct arena *arena)
+{
+    struct key_range range = {.start = arena_copy(arena, prefix)};
+    while (prefix.len > 0 && prefix.data[prefix.len - 1] == 0xFF)
+        prefix.len--;
+    uint8_t *stop = arena_alloc(arena, prefix.len);
+    if (stop && prefix.len > 0) {
+        slice_write(stop, prefix)[-1]++;
+        range.stop = slice_at(stop, prefix.len);
+    }
+    return range;
+}
+
+struct key_range key_range_copy(struct key_range range, struct arena *arena)
+{
+    return (struct key_range){arena_copy(arena, range.start), arena_copy(arena, range.stop)};
+}
+
+struct selection selection_copy(const struct selection *selection, struct arena *arena)
+{
+    struct selection copy = *selection;
+    struct column *columns = ARENA_NEW(arena, struct column, selection->column_count);
+    copy.columns = columns;
+    copy.column_count = columns ? selection->column_count : 0;
+    for (size_t i = 0; i < copy.column_count; i++) {
+        const struct column *column = &selection->columns[i];
+        columns[i] = (struct column){arena_copy(arena, column->family), arena_copy(arena, column->qualifier),
+                                     column->scope};
+    }
+    copy.qualifiers = key_range_copy(selection->qualifiers, arena);
+    return copy;
+}

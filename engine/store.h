@@ -1,0 +1,308 @@
+/* The one interface to a store, be it a data directory or a cluster.
+ *
+ * Any thread may call anything; a cursor or a loader takes one thread at a time. A table goes by its full
+ * name, "namespace:table". Arguments are borrowed only for the call. What a call returns in an arena lasts as
+ * long as that arena. Every call that takes a `struct call` may block, and heeds its `no_wait` and
+ * `cancelled`. */
+#pragma once
+
+#include <sys/statvfs.h>
+
+#include "engine/base/call.h"
+#include "engine/base/env.h"
+#include "engine/base/error_log.h"
+#include "engine/model/mutation.h"
+#include "engine/model/names.h"
+#include "engine/model/schema.h"
+#include "engine/model/selection.h"
+
+struct store;
+struct cursor;
+struct loader;
+
+/* ---- Opening ---- */
+
+/* Zero is the default throughout. */
+struct store_options {
+    bool read_only;        /* every change is EROFS, and no file is touched */
+    uint64_t memory_bytes; /* write buffers and caches together; 256 MiB */
+    bool fixed_cache;      /* the cache gets `cache_percent` of it, instead of what the load leaves */
+    unsigned cache_percent;
+    int64_t lock_wait_ms;     /* how long to wait for another process to leave the data directory */
+    struct error_log *errors; /* receives background failures; it must outlive the store */
+    const struct env *env;
+    /* Start no threads: upkeep happens only when a write needs room, and at ADMIN_UPKEEP. A test's history
+     * then repeats exactly. */
+    bool manual_upkeep;
+};
+
+/* Takes one option as users type it, such as "memory=1G". Returns 1 if it is taken, and 0 if it is none of a
+ * store's. `options` may borrow from `option`. */
+MUST_CHECK int store_options_parse(struct store_options *options, const char *option, struct error *err);
+
+/* Opens or creates the store at `address`, and recovers it. */
+MUST_CHECK int store_open(const char *address, const struct store_options *options, struct store **out,
+                          struct error *err);
+
+/* Makes everything durable and frees the store, also when that fails. No call, cursor or loader may be left.
+ */
+MUST_CHECK int store_close(struct store *store, struct error *err);
+
+/* Whether every change is refused. */
+bool store_is_read_only(const struct store *store);
+
+/* The clock by which versions are stamped and expire. It never goes back. */
+int64_t store_now(struct store *store);
+
+/* ---- Changes made by anyone ---- */
+
+enum change_kind {
+    CHANGE_ROW,       /* cells of `row` */
+    CHANGE_TABLE,     /* any of its rows, its schema, its state, or whether it exists */
+    CHANGE_NAMESPACE, /* whether it exists */
+};
+
+struct change {
+    enum change_kind kind;
+    const char *name; /* of the table or namespace */
+    struct slice row;
+    const struct mutation *mutation; /* if one made the change, it tells which columns; otherwise NULL */
+    void *origin;                    /* from the call */
+};
+
+/* The listener runs on the changing thread, after the commit, outside all locks and before the call returns.
+ * Expiry and other machines raise no event: `valid_ms` covers those. Set it while no call is running. */
+void store_listen(struct store *store, void (*listener)(void *context, const struct change *change),
+                  void *context);
+
+/* ---- Reading ---- */
+
+/* Reads whole rows. `out` gets one row for each key, in the order given; an absent one has no cells. */
+MUST_CHECK int store_get(struct store *store, const char *table, const struct slice *keys, size_t count,
+                         const struct selection *selection, struct arena *arena, struct rows *out,
+                         struct call *call);
+
+/* Opens a cursor on the table as it is at this moment. `scan->filter` must outlive it. */
+MUST_CHECK int store_scan(struct store *store, const char *table, const struct scan *scan,
+                          struct cursor **out, struct call *call);
+
+/* Returns 1 with a batch of rows, or 0 at the end. They are borrowed until the next call on the cursor.
+ * Batches start small and are bounded in size, so a wide row comes in parts. After EAGAIN or EINTR the cursor
+ * goes on where it was. */
+MUST_CHECK int cursor_next(struct cursor *cursor, struct rows *batch, struct call *call);
+
+/* The next batch starts with the first row at or beyond `key`, in the scan's direction and within its range.
+ */
+MUST_CHECK int cursor_seek(struct cursor *cursor, struct slice key, struct call *call);
+
+/* Opens another cursor on the same table and moment, for a second pass or for another thread. Several threads
+ * may fork one cursor at once, and a fork may outlive it. */
+MUST_CHECK int cursor_fork(struct cursor *cursor, const struct scan *scan, struct cursor **out,
+                           struct call *call);
+
+/* Ascending keys that cut the cursor's range into pieces worth a thread each, of roughly `piece_bytes`. */
+MUST_CHECK int cursor_partition(struct cursor *cursor, size_t piece_bytes, struct arena *arena,
+                                struct slice **cuts, size_t *count, struct call *call);
+
+void cursor_close(struct cursor *cursor);
+
+/* ---- Writing ---- */
+
+/* Applies the mutations in order, each atomically, and stops at the first that fails. `applied`, unless NULL,
+ * gets the number before that one. */
+MUST_CHECK int store_mutate(struct store *store, const char *table, const struct mutation *mutations,
+                            size_t count, size_t *applied, struct call *call);
+
+/* A column or, with SCOPE_ROW, a row. */
+struct place {
+    const char *table;
+    struct slice row;
+    struct column column;
+};
+
+/* Room set aside for a write to come. Zero at first. */
+struct admission {
+    size_t reserved_bytes;
+    bool claimed; /* the store claimed the cell with an empty version, which the write should amend */
+    int64_t claim_timestamp;
+};
+
+/* Refuses now whatever would make a later write of `value_bytes` to the column fail, or else sets room aside.
+ * Call it again as the value grows. With `exclusive` it fails with EEXIST if the cell exists. */
+MUST_CHECK int store_admit(struct store *store, const struct place *place, size_t value_bytes, bool exclusive,
+                           struct admission *admission, struct call *call);
+
+/* Gives the room back, once the write is done or given up. */
+void store_release(struct store *store, struct admission *admission);
+
+/* Renames a cell or a row atomically; ENOENT if there is none. It keeps its versions. Onto a cell that
+ * exists, its value becomes that cell's newest version, or with `keep_target` the call is EEXIST. A scratch
+ * file always gives a new version. Onto a row that has cells it is ENOTEMPTY. */
+MUST_CHECK int store_move(struct store *store, const struct place *from, const struct place *to,
+                          bool keep_target, struct call *call);
+
+/* Returns once all that was written is safe from a power cut. */
+MUST_CHECK int store_sync(struct store *store, struct call *call);
+
+/* ---- Bulk loading ---- */
+
+struct load {
+    /* The cells carry their own timestamps and expiries, and more versions of a column than its family keeps
+     * are refused. Otherwise both fields are ignored, and each cell becomes its column's newest version. */
+    bool timestamped;
+    int64_t ttl_ms; /* for cells that are not timestamped; 0 is none */
+};
+
+struct load_report {
+    uint64_t expired_cells; /* arrived already expired */
+};
+
+MUST_CHECK int store_load(struct store *store, const char *table, const struct load *load,
+                          struct loader **out, struct call *call);
+
+/* Takes rows, and the cells in them, in any order, and a key any number of times. Of two cells with one
+ * column and timestamp the later wins. Memory stays bounded. After a failure the loader can only be closed.
+ */
+MUST_CHECK int loader_add(struct loader *loader, const struct row *row, struct call *call);
+
+/* Makes all of it visible and durable, in one step where the store can. */
+MUST_CHECK int loader_commit(struct loader *loader, struct load_report *report, struct call *call);
+
+/* Without a commit, nothing was changed. */
+void loader_close(struct loader *loader);
+
+/* ---- The catalog. Lists are ordered by name, and regions by key. ---- */
+
+struct namespace_info {
+    const char *name;
+    struct settings settings;
+};
+
+struct table_info {
+    struct table_schema schema;
+    bool enabled;
+    int64_t created_at; /* 0 if unknown */
+    int64_t valid_ms;   /* as in struct rows */
+};
+
+struct region_info {
+    const char *name; /* unique in the store; requests name a region by it */
+    uint64_t id;
+    struct key_range range;
+    uint64_t files;
+    uint64_t file_bytes;
+    uint64_t memstore_bytes;
+    const char *server;
+};
+
+struct snapshot_info {
+    const char *name;
+    const char *table;
+    int64_t created_at;
+};
+
+MUST_CHECK int store_namespaces(struct store *store, struct arena *arena, struct namespace_info **out,
+                                size_t *count, struct call *call);
+
+/* The full names of a namespace's tables, or with NULL of all. */
+MUST_CHECK int store_tables(struct store *store, const char *namespace, struct arena *arena,
+                            const char ***out, size_t *count, struct call *call);
+
+MUST_CHECK int store_describe(struct store *store, const char *table, struct arena *arena,
+                              struct table_info *out, struct call *call);
+MUST_CHECK int store_regions(struct store *store, const char *table, struct arena *arena,
+                             struct region_info **out, size_t *count, struct call *call);
+MUST_CHECK int store_snapshots(struct store *store, struct arena *arena, struct snapshot_info **out,
+                               size_t *count, struct call *call);
+
+/* For how long the existence or absence of a namespace or table stays true, as in struct rows. */
+int64_t store_catalog_valid_ms(const struct store *store);
+
+/* ---- Administration ---- */
+
+/* Each comment lists the fields used; those in brackets may be left zero. */
+enum admin_verb {
+    ADMIN_CREATE_NAMESPACE, /* name [settings] */
+    ADMIN_DROP_NAMESPACE,   /* name; ENOTEMPTY while it has tables */
+    ADMIN_CREATE_TABLE,     /* table schema [keys: where to split it, in any order] */
+    ADMIN_ALTER_TABLE,      /* table edit [context] */
+    ADMIN_ENABLE_TABLE,     /* table; harmless if repeated */
+    ADMIN_DISABLE_TABLE,    /* table; harmless if repeated */
+    ADMIN_DROP_TABLE,       /* table; it must be disabled */
+    ADMIN_DROP_EMPTY_TABLE, /* table; ENOTEMPTY if it has a cell or a scratch file */
+    ADMIN_RENAME_TABLE,     /* table name (the new full name); replaces an empty table, else ENOTEMPTY */
+    ADMIN_TRUNCATE_TABLE,   /* table [keep_splits]; leaves it enabled */
+    ADMIN_FLUSH,            /* table [region] [family] */
+    ADMIN_COMPACT,          /* table [region] [family] */
+    ADMIN_MAJOR_COMPACT,    /* table [region] [family] */
+    ADMIN_SPLIT,            /* table [region] [keys: one]; without a key, each region at its middle */
+    ADMIN_MERGE,            /* table region name (the other region, a neighbour) */
+    ADMIN_SNAPSHOT,         /* table name */
+    ADMIN_CLONE_SNAPSHOT,   /* name table (the new one) */
+    ADMIN_RESTORE_SNAPSHOT, /* name; its table must be disabled or gone */
+    ADMIN_DELETE_SNAPSHOT,  /* name */
+    ADMIN_BALANCE,          /* nothing */
+    ADMIN_MOVE_REGION,      /* table region [name: the server] */
+    ADMIN_UPKEEP,           /* nothing; does all the flushing, compacting and splitting that is due */
+};
+
+struct admin {
+    enum admin_verb verb;
+    const char *table;
+    const char *name;
+    const char *region;
+    struct slice family;
+    const struct slice *keys;
+    size_t key_count;
+    bool keep_splits;
+    const struct settings *settings;
+    const struct table_schema *schema;
+    /* Changes a copy of the present schema, so that alters made at once lose nothing. It must not call the
+     * store. */
+    int (*edit)(void *context, struct table_schema *schema, struct arena *arena, struct error *err);
+    void *context;
+};
+
+/* Returns once the work has really finished. */
+MUST_CHECK int store_administer(struct store *store, const struct admin *request, struct call *call);
+
+/* ---- Status ---- */
+
+struct metric {
+    const char
+        *name; /* lower case with underscores, ending in its unit; one that only grows ends in _total */
+    const char *help;
+    double value;
+};
+
+/* A flush, compaction or the like that is running. */
+struct task_info {
+    const char *kind;
+    const char *table;
+    int64_t started_at;
+};
+
+struct server_info {
+    const char *name;
+    uint64_t regions;
+    bool live;
+};
+
+struct store_status {
+    const char *address;
+    const char *id; /* of the data directory or cluster */
+    const char *version;
+    const char *failure; /* why it no longer takes writes, or NULL */
+    struct metric *metrics;
+    size_t metric_count;
+    struct task_info *tasks;
+    size_t task_count;
+    struct server_info *servers;
+    size_t server_count;
+};
+
+MUST_CHECK int store_status(struct store *store, struct arena *arena, struct store_status *out,
+                            struct call *call);
+
+/* The disk under the store. */
+MUST_CHECK int store_space(struct store *store, struct statvfs *out, struct call *call);

@@ -1,0 +1,85 @@
+/* What a kind of store provides. store.c does for all kinds what they share: it checks names, keys and
+ * limits, refuses changes to a read-only store, counts requests, and tells the listener. Each entry has the
+ * contract of its namesake in store.h. */
+#pragma once
+
+#include "engine/store.h"
+
+struct cursor_ops {
+    int (*next)(struct cursor *cursor, struct rows *batch, struct call *call);
+    int (*seek)(struct cursor *cursor, struct slice key, struct call *call);
+    int (*fork)(struct cursor *cursor, const struct scan *scan, struct cursor **out, struct call *call);
+    int (*partition)(struct cursor *cursor, size_t piece_bytes, struct arena *arena, struct slice **cuts,
+                     size_t *count, struct call *call);
+    void (*close)(struct cursor *cursor);
+};
+
+struct loader_ops {
+    int (*add)(struct loader *loader, const struct row *row, struct call *call);
+    int (*commit)(struct loader *loader, struct load_report *report, struct call *call);
+    void (*close)(struct loader *loader);
+};
+
+struct store_ops {
+    int (*close)(struct store *store, struct error *err);
+    int64_t (*now)(struct store *store);
+
+    /* Fills `rows[i]` for each key, and lowers `*valid_ms` as needed. */
+    int (*get)(struct store *store, const char *table, const struct slice *keys, size_t count,
+               const struct selection *selection, struct arena *arena, struct row *rows, int64_t *valid_ms,
+               struct call *call);
+    int (*scan)(struct store *store, const char *table, const struct scan *scan, struct cursor **out,
+                struct call *call);
+
+    /* `applied` is never NULL, and starts at 0. */
+    int (*mutate)(struct store *store, const char *table, const struct mutation *mutations, size_t count,
+                  size_t *applied, struct call *call);
+    int (*admit)(struct store *store, const struct place *place, size_t value_bytes, bool exclusive,
+                 struct admission *admission, struct call *call);
+    void (*release)(struct store *store, struct admission *admission);
+    int (*move)(struct store *store, const struct place *from, const struct place *to, bool keep_target,
+                struct call *call);
+    int (*sync)(struct store *store, struct call *call);
+    int (*load)(struct store *store, const char *table, const struct load *load, struct loader **out,
+                struct call *call);
+
+    int (*namespaces)(struct store *store, struct arena *arena, struct namespace_info **out, size_t *count,
+                      struct call *call);
+    int (*tables)(struct store *store, const char *namespace, struct arena *arena, const char ***out,
+                  size_t *count, struct call *call);
+    int (*describe)(struct store *store, const char *table, struct arena *arena, struct table_info *out,
+                    struct call *call);
+    int (*regions)(struct store *store, const char *table, struct arena *arena, struct region_info **out,
+                   size_t *count, struct call *call);
+    int (*snapshots)(struct store *store, struct arena *arena, struct snapshot_info **out, size_t *count,
+                     struct call *call);
+    /* For ADMIN_RESTORE_SNAPSHOT, store.c has filled in `table`. */
+    int (*administer)(struct store *store, const struct admin *request, struct call *call);
+    int (*status)(struct store *store, struct arena *arena, struct store_status *out, struct call *call);
+    int (*space)(struct store *store, struct statvfs *out, struct call *call);
+};
+
+/* An implementation embeds each of these as its first member, and fills in the fields above the blank line.
+ */
+
+struct store {
+    const struct store_ops *ops;
+    bool read_only;
+    int64_t catalog_valid_ms;
+
+    struct request_meter *meter;
+    void (*listener)(void *context, const struct change *change);
+    void *listener_context;
+};
+
+struct cursor {
+    const struct cursor_ops *ops;
+};
+
+struct loader {
+    const struct loader_ops *ops;
+
+    struct store *store;
+    struct table_name table;
+    bool timestamped;
+};

@@ -1,0 +1,17 @@
+project('cellfs', 'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'buildtype=debugoptimized', 'warning_level=2'])
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-DCELLFS_VERSION="@0@"'.format(meson.project_version()),
+  language: 'c')
+
+# The product is held to these; the tests only to the warning level.
+strict_args = ['-Wconversion', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla']
+root_include = include_directories('.')
+
+subdir('engine')
+subdir('tests')

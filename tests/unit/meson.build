@@ -1,0 +1,7 @@
+# Every NAME_test.c of this list is one cmocka program.
+unit_tests = [
+]
+
+foreach name : unit_tests
+  test(name, executable(name + '_test', name + '_test.c', dependencies: [engine, cmocka]), suite: 'unit', timeout: 300)
+endforeach
