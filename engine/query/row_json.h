@@ -1,0 +1,22 @@
+/* One row as a JSON object, laid out as a line of `rows.jsonl`. */
+#pragma once
+
+#include "engine/store.h"
+
+/* The most that an object may take, in a file of JSON Lines too: the largest value, with each byte escaped.
+ */
+#define JSON_OBJECT_MAX (6 * VALUE_MAX + MIB)
+
+/* Adds the row's newest values to `out`, as one line. A row without cells gives its key alone. */
+MUST_CHECK int row_json_read(struct store *store, const char *table, struct slice key, struct buffer *out,
+                             struct call *call);
+
+/* Puts the columns of the object in `text` atomically. Its member "row", if any, is ignored, so that one
+ * row's object can be copied onto another. */
+MUST_CHECK int row_json_write(struct store *store, const char *table, struct slice key, struct slice text,
+                              struct call *call);
+
+/* Returns 1 if row_json_write would take `text`, 0 if it could be the start of such a text, and otherwise the
+ * refusal. It lets a `write` fail, where a shell would ignore a failed `close`. Its cost is that of parsing
+ * all of `text`. */
+MUST_CHECK int row_json_check(struct store *store, const char *table, struct slice text, struct call *call);
