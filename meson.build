@@ -14,4 +14,5 @@ strict_args = ['-Wconversion', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-pro
 root_include = include_directories('.')
 
 subdir('engine')
+subdir('tools')
 subdir('tests')

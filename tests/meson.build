@@ -4,3 +4,4 @@ if not cmocka.found()
 endif
 
 subdir('unit')
+subdir('mount')

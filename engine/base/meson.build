@@ -3,4 +3,5 @@ engine_sources += files(
   'buffer.c',
   'error.c',
   'posix_env.c',
+  'spelling.c',
 )

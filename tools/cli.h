@@ -1,0 +1,31 @@
+/* What the subcommands of the `cellfs` program share. */
+#pragma once
+
+#include "engine/base/error.h"
+
+enum exit_status {
+    STATUS_OK,
+    STATUS_FAILED,
+    STATUS_USAGE,
+};
+
+/* Each is defined in a file of its own, and listed in main.c, which answers --help for it. */
+struct subcommand {
+    const char *name;
+    const char *arguments; /* as in "DATA MNT [-f]" */
+    const char *summary;   /* a few words, for the list of subcommands */
+    const char *help;      /* whole lines that fit a screen, with an example */
+    /* argv[0] is the subcommand's name. Returns the exit status. */
+    int (*run)(int argc, char **argv);
+};
+
+extern const struct subcommand mount_subcommand;
+extern const struct subcommand unmount_subcommand;
+extern const struct subcommand escape_subcommand;
+extern const struct subcommand unescape_subcommand;
+
+/* Prints "cellfs: MESSAGE" on standard error, and returns STATUS_FAILED. */
+int cli_fail(const char *format, ...) PRINTF_LIKE(1);
+
+/* The same, followed by the subcommand's usage line; returns STATUS_USAGE. */
+int cli_usage(const struct subcommand *subcommand, const char *format, ...) PRINTF_LIKE(2);

@@ -1,0 +1,13 @@
+# Each subcommand and entrance adds its own sources and libraries to these lists.
+tool_sources = files(
+  'cli.c',
+  'escape.c',
+  'main.c',
+)
+tool_args = []
+tool_deps = [engine]
+
+cellfs = executable('cellfs', tool_sources,
+  c_args: strict_args + tool_args,
+  dependencies: tool_deps,
+  install: true)
