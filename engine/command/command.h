@@ -40,7 +40,8 @@ struct session *session_new(struct store *store, const struct session_options *o
 void session_free(struct session *session);
 
 /* Runs the commands that these bytes complete. At the first that fails it returns that errno, replies
- * "ERROR: cause", and drops the rest of the bytes together with the rest of a line that they leave unended. */
+ * "ERROR: cause", and drops the rest of the bytes together with the rest of a line that they leave unended.
+ */
 MUST_CHECK int session_feed(struct session *session, struct slice bytes, const struct sender *sender,
                             struct call *call);
 
@@ -51,9 +52,9 @@ bool session_has_input(const struct session *session);
  * fed again. */
 MUST_CHECK int session_finish(struct session *session, const struct sender *sender, struct call *call);
 
-/* The replies so far are one text. Adds up to `size` bytes of it, from `offset` on, to `out`; none at its end.
- * What lies before `offset` is let go, and asking for it later is ESPIPE. A scan that fails on the way fails
- * the read once, and its "ERROR:" line follows; one that is cancelled goes on at the next read. */
+/* The replies so far are one text. Adds up to `size` bytes of it, from `offset` on, to `out`; none at its
+ * end. What lies before `offset` is let go, and asking for it later is ESPIPE. A scan that fails on the way
+ * fails the read once, and its "ERROR:" line follows; one that is cancelled goes on at the next read. */
 MUST_CHECK int session_read(struct session *session, uint64_t offset, size_t size, struct buffer *out,
                             struct call *call);
 

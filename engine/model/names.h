@@ -25,3 +25,6 @@ MUST_CHECK int table_name_parse(struct slice text, struct table_name *out, struc
 struct slice table_namespace(const char *full);
 const char *table_base_name(const char *full);
 const char *table_shown_name(const char *full); /* without "default:" */
+
+/* Whether the word is this ASCII keyword, in any letter case and whatever the locale. */
+bool keyword_is(struct slice word, const char *keyword);

@@ -74,6 +74,10 @@ struct family_schema *schema_family(const struct table_schema *schema, struct sl
 MUST_CHECK int schema_add_family(struct table_schema *schema, struct slice name, struct arena *arena,
                                  struct family_schema **family, struct error *err);
 
+/* `table` is for the message if there is no such family. */
+MUST_CHECK int schema_remove_family(struct table_schema *schema, const char *table, struct slice name,
+                                    struct error *err);
+
 /* Describes the refusal of an unknown family, naming those that exist: EINVAL, REASON_NO_FAMILY. */
 int schema_no_family(const struct table_schema *schema, const char *table, struct slice name,
                      struct error *err);
