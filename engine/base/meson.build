@@ -2,6 +2,10 @@ engine_sources += files(
   'arena.c',
   'buffer.c',
   'error.c',
+  'error_log.c',
+  'escape.c',
+  'number.c',
   'posix_env.c',
   'spelling.c',
+  'suggest.c',
 )

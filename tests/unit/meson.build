@@ -1,5 +1,9 @@
 # Every NAME_test.c of this list is one cmocka program.
 unit_tests = [
+  'error_log',
+  'escape',
+  'number',
+  'suggest',
 ]
 
 foreach name : unit_tests

@@ -1,0 +1,153 @@
+#include "engine/base/escape.h"
+
+#define ESCAPE_BYTES 4
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+size_t utf8_char_len(struct slice bytes)
+{
+    if (bytes.len == 0)
+        return 0;
+    const uint8_t lead = bytes.data[0];
+    if (lead < 0x80)
+        return 1;
+    const size_t len = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+    if (lead < 0xC2 || lead > 0xF4 || bytes.len < len)
+        return 0;
+
+    /* The second byte rules out overlong forms, surrogates and all past U+10FFFF. */
+    const uint8_t least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+    const uint8_t most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+    if (bytes.data[1] < least || bytes.data[1] > most)
+        return 0;
+    for (size_t i = 2; i < len; i++)
+        if ((bytes.data[i] & 0xC0) != 0x80)
+            return 0;
+    return len;
+}
+
+static uint64_t load_word(const uint8_t *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+bool utf8_valid(struct slice bytes)
+{
+    while (bytes.len > 0) {
+        const bool ascii = bytes.len >= sizeof(uint64_t) && !(load_word(bytes.data) & EACH_BYTE(0x80));
+        const size_t len = ascii ? sizeof(uint64_t) : utf8_char_len(bytes);
+        if (len == 0)
+            return false;
+        bytes = slice_tail(bytes, len);
+    }
+    return true;
+}
+
+/* Whether all eight bytes are printable ASCII other than a backslash and `reserved`. Each term sets a byte's
+ * top bit for one kind of offender, and carries into a neighbour only from an offender. */
+static bool word_is_plain(uint64_t word, uint8_t reserved)
+{
+    const uint64_t low = word - EACH_BYTE(0x20);
+    const uint64_t high = word | (word + EACH_BYTE(1));
+    const uint64_t backslash = (word ^ EACH_BYTE('\\')) - EACH_BYTE(1);
+    const uint64_t other = (word ^ EACH_BYTE(reserved)) - EACH_BYTE(1);
+    return !((low | high | backslash | other) & EACH_BYTE(0x80));
+}
+
+/* The length of the first character if it stands as itself, or 0. */
+static size_t plain_char_len(struct slice bytes, uint8_t reserved)
+{
+    const uint8_t byte = bytes.data[0];
+    if (byte >= 0x80)
+        return utf8_char_len(bytes);
+    return byte >= 0x20 && byte != 0x7F && byte != '\\' && byte != reserved;
+}
+
+/* How many bytes at the start stand as themselves. */
+static size_t plain_len(struct slice bytes, uint8_t reserved)
+{
+    const size_t word = sizeof(uint64_t);
+    size_t done = 0;
+    while (done < bytes.len) {
+        if (bytes.len >= word) {
+            const size_t start = MIN(done, bytes.len - word); /* the last word overlaps the one before */
+            if (word_is_plain(load_word(bytes.data + start), reserved)) {
+                done = start + word;
+                continue;
+            }
+        }
+        const size_t len = plain_char_len(slice_tail(bytes, done), reserved);
+        if (len == 0)
+            break;
+        done += len;
+    }
+    return done;
+}
+
+static void write_escape(uint8_t *to, uint8_t byte)
+{
+    static const uint8_t digits[] = "0123456789ABCDEF";
+    to[0] = '\\';
+    to[1] = 'x';
+    to[2] = digits[byte >> 4];
+    to[3] = digits[byte & 15];
+}
+
+void escape(struct buffer *out, struct slice bytes, enum escape_style style)
+{
+    const uint8_t reserved = style == ESCAPE_FIELD ? '\\' : '/';
+    const bool leading_dot = style == ESCAPE_ROW && bytes.len > 0 && bytes.data[0] == '.';
+    size_t plain = leading_dot ? 0 : plain_len(bytes, reserved);
+    while (plain < bytes.len) {
+        uint8_t *room = buffer_push(out, plain + ESCAPE_BYTES);
+        if (!room)
+            return;
+        write_escape(slice_write(room, slice_head(bytes, plain)), bytes.data[plain]);
+        bytes = slice_tail(bytes, plain + 1);
+        plain = plain_len(bytes, reserved);
+    }
+    buffer_add(out, bytes);
+}
+
+static int hex_digit(uint8_t byte)
+{
+    const int letter = byte | 0x20;
+    if (byte >= '0' && byte <= '9')
+        return byte - '0';
+    return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1;
+}
+
+void unescape(struct buffer *out, struct slice text)
+{
+    struct slice plain;
+    while (slice_cut(text, '\\', &plain, &text)) {
+        buffer_add(out, plain);
+        const int high = text.len >= 3 && text.data[0] == 'x' ? hex_digit(text.data[1]) : -1;
+        const int low = high >= 0 ? hex_digit(text.data[2]) : -1;
+        buffer_add_byte(out, low >= 0 ? (uint8_t)(high * 16 + low) : '\\');
+        text = slice_tail(text, low >= 0 ? 3 : 0);
+    }
+    buffer_add(out, plain);
+}
+
+struct shown shown_bytes(struct slice bytes)
+{
+    static const char ellipsis[] = "...";
+    struct shown shown = {{0}};
+    uint8_t *to = (uint8_t *)shown.text;
+    const uint8_t *last_start = to + sizeof shown.text - sizeof ellipsis - ESCAPE_BYTES;
+    while (bytes.len > 0 && to <= last_start) {
+        const size_t len = plain_char_len(bytes, '\\');
+        if (len > 0) {
+            to = slice_write(to, slice_head(bytes, len));
+        } else {
+            write_escape(to, bytes.data[0]);
+            to += ESCAPE_BYTES;
+        }
+        bytes = slice_tail(bytes, MAX(len, 1));
+    }
+    if (bytes.len > 0)
+        memcpy(to, ellipsis, sizeof ellipsis);
+    return shown;
+}

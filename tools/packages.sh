@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# The Debian and Ubuntu packages that cellfs needs, by purpose. Installs those that are missing.
+set -euo pipefail
+
+declare -A packages=(
+    [build]="
+        gcc libc6-dev meson ninja-build pkg-config scdoc
+        fuse3 libfuse3-dev attr
+        libbloom-dev liblz4-dev libsnappy-dev libxxhash-dev libzstd-dev uthash-dev
+        libcsv-dev libedit-dev libjansson-dev libpcre2-dev
+        libmicrohttpd-dev
+        libexpat1-dev libkrb5-dev libprotobuf-c-dev libssl-dev libzookeeper-mt-dev protobuf-c-compiler
+    "
+    [test]="
+        bats libcmocka-dev
+        jq python3 python3-venv rsync vim
+    "
+    [lint]="
+        clang clang-format clang-tidy git libclang-rt-dev shellcheck
+    "
+    [bench]="
+        bindfs librocksdb-dev sqlite3
+    "
+    [cluster]="
+        default-jre-headless maven
+    "
+)
+
+usage() {
+    echo "usage: $0 PURPOSE...   (build, test, lint, bench, cluster)" >&2
+    exit 2
+}
+
+is_installed() {
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+apt_get() {
+    local command=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@")
+    if ((EUID == 0)); then
+        "${command[@]}"
+    else
+        sudo "${command[@]}"
+    fi
+}
+
+(($# > 0)) || usage
+wanted=()
+for purpose; do
+    [[ -n $purpose && -n ${packages[$purpose]:-} ]] || usage
+    read -ra names <<<"${packages[$purpose]//$'\n'/ }"
+    wanted+=("${names[@]}")
+done
+
+if ! command -v dpkg-query >/dev/null; then
+    echo "This system has no dpkg. Make sure that it has its equivalents of: ${wanted[*]}" >&2
+    exit 0
+fi
+
+missing=()
+for name in "${wanted[@]}"; do
+    is_installed "$name" || missing+=("$name")
+done
+((${#missing[@]} > 0)) || exit 0
+
+echo "Installing ${missing[*]}"
+# Absent or stale package lists are the usual cause of a failed install. One broken source fails the update,
+# though the others may have all that is needed.
+apt_get update || echo "Some package lists could not be updated; trying with those at hand." >&2
+apt_get install --yes --no-install-recommends "${missing[@]}" >/dev/null
