@@ -6,6 +6,7 @@ engine_deps = [dependency('threads'), dependency('libxxhash'), cc.find_library('
 subdir('base')
 subdir('model')
 subdir('lsm')
+subdir('query')
 
 engine_lib = static_library('engine', engine_sources,
   c_args: strict_args + engine_args,

@@ -1,0 +1,181 @@
+#include "engine/query/csv.h"
+
+#include "engine/query/decimal.h"
+
+#define GUARD '\''
+#define SEPARATOR_SAMPLE_BYTES (16 * KIB)
+
+enum {
+    NEEDS_QUOTES = 1,
+    STARTS_FORMULA = 2,
+};
+
+/* Spreadsheets also split at semicolons and tabs, which would let a formula start inside a bare field. */
+static const uint8_t byte_traits[256] = {
+    [','] = NEEDS_QUOTES,
+    [';'] = NEEDS_QUOTES,
+    ['"'] = NEEDS_QUOTES,
+    ['\n'] = NEEDS_QUOTES,
+    ['\r'] = NEEDS_QUOTES | STARTS_FORMULA,
+    ['\t'] = NEEDS_QUOTES | STARTS_FORMULA,
+    ['='] = STARTS_FORMULA,
+    ['+'] = STARTS_FORMULA,
+    ['-'] = STARTS_FORMULA,
+    ['@'] = STARTS_FORMULA,
+};
+
+/* A formula behind guards counts too, so that taking one guard off always gives the original back. */
+static bool needs_guard(struct slice bytes)
+{
+    while (bytes.len > 0 && bytes.data[0] == GUARD)
+        bytes = slice_tail(bytes, 1);
+    return bytes.len > 0 && (byte_traits[bytes.data[0]] & STARTS_FORMULA) && !is_decimal(slice_chomp(bytes));
+}
+
+static void write_quoted(struct buffer *out, struct slice bytes, bool guarded)
+{
+    buffer_add_text(out, guarded ? "\"'" : "\"");
+    struct slice part;
+    while (slice_cut(bytes, '"', &part, &bytes)) {
+        buffer_add(out, part);
+        buffer_add_text(out, "\"\"");
+    }
+    buffer_add(out, part);
+    buffer_add_byte(out, '"');
+}
+
+void csv_write(struct buffer *out, struct slice bytes, bool verbatim)
+{
+    const bool guarded = !verbatim && needs_guard(bytes);
+    uint8_t *to = buffer_room(out, bytes.len + 1);
+    if (!to)
+        return;
+    if (guarded)
+        *to++ = GUARD;
+    uint8_t traits = bytes.len == 0 ? NEEDS_QUOTES : 0;
+    for (size_t i = 0; i < bytes.len; i++) {
+        to[i] = bytes.data[i];
+        traits |= byte_traits[bytes.data[i]];
+    }
+    if (traits & NEEDS_QUOTES)
+        write_quoted(out, bytes, guarded);
+    else
+        out->len += bytes.len + guarded;
+}
+
+/* The rest of the input, and where its decoded bytes go. There is room for all of them. */
+struct run {
+    const uint8_t *from;
+    const uint8_t *end;
+    uint8_t *to;
+};
+
+static void copy_bare(struct run *run, uint8_t separator)
+{
+    const uint8_t *from = run->from;
+    const uint8_t *const end = run->end;
+    uint8_t *to = run->to;
+    for (uint8_t byte; from < end && (byte = *from) != separator && (byte > '\r' || !is_line_end(byte));
+         from++)
+        *to++ = byte;
+    run->from = from;
+    run->to = to;
+}
+
+/* Returns whether it met the closing quote. A quote that ends the input is left: it may be one of a pair. */
+static bool copy_quoted(struct run *run, uint64_t *line)
+{
+    for (; run->from < run->end; run->from++) {
+        if (*run->from == '"') {
+            if (run->from + 1 == run->end)
+                return false;
+            if (*++run->from != '"')
+                return true;
+        }
+        *line += *run->from == '\n';
+        *run->to++ = *run->from;
+    }
+    return false;
+}
+
+/* Returns whether the field is whole, and the input is at the byte that follows it. */
+static bool copy_field(struct csv_reader *reader, struct run *run, uint64_t *line)
+{
+    if (reader->state == CSV_FIELD_START) {
+        reader->state = *run->from == '"' ? CSV_QUOTED : CSV_BARE;
+        run->from += reader->state == CSV_QUOTED;
+    }
+    if (reader->state == CSV_BARE)
+        copy_bare(run, reader->separator);
+    else if (reader->state == CSV_QUOTED && copy_quoted(run, line))
+        reader->state = CSV_CLOSED;
+    return run->from < run->end && reader->state != CSV_QUOTED;
+}
+
+static void end_field(struct csv_reader *reader, struct record *record, size_t end)
+{
+    const struct slice bytes = slice_at(record->text.data + record->open_field, end - record->open_field);
+    if (bytes.len > 0 && bytes.data[0] == GUARD && !reader->verbatim && needs_guard(bytes))
+        record->open_field++;
+    record_end_field(record, end, reader->state == CSV_CLOSED);
+    reader->state = CSV_FIELD_START;
+}
+
+int csv_read(struct csv_reader *reader, struct record *record, struct slice *input, struct error *err)
+{
+    struct run run = {input->data, input->data + input->len, buffer_room(&record->text, input->len)};
+    if (!run.to)
+        return error_no_memory(err);
+    bool whole = false;
+    while (!whole && run.from < run.end && copy_field(reader, &run, &record->next_line)) {
+        size_t mark_len = 1;
+        if (*run.from != reader->separator) {
+            if (!is_line_end(*run.from))
+                return error_set(err, -EINVAL,
+                                 "text follows the closing quote of field %zu; double each quote inside it",
+                                 BUFFER_COUNT(&record->fields, struct field) + 1);
+            mark_len = line_end_len(slice_at(run.from, (size_t)(run.end - run.from)));
+            if (mark_len == 0)
+                break;
+            record->next_line++;
+            whole = true;
+        }
+        run.from += mark_len;
+        end_field(reader, record, (size_t)(run.to - record->text.data));
+    }
+    record->text.len = (size_t)(run.to - record->text.data);
+    *input = slice_at(run.from, (size_t)(run.end - run.from));
+    const int rc = record_check(record, VALUE_MAX + 1, err);
+    return rc < 0 ? rc : whole;
+}
+
+int csv_finish(const struct csv_reader *reader, struct error *err)
+{
+    return reader->state == CSV_QUOTED ? error_set(err, -EINVAL, "a quote is never closed") : 0;
+}
+
+int csv_find_separator(struct slice text, bool ended, size_t fields, uint8_t *separator, struct error *err)
+{
+    static const uint8_t candidates[] = {',', ';', '\t', '|'};
+    size_t counts[256] = {0};
+    bool quoted = false;
+    for (size_t len = 0; len < SEPARATOR_SAMPLE_BYTES; len++) {
+        if (len == text.len && !ended)
+            return 0;
+        if (len == text.len || (!quoted && is_line_end(text.data[len])))
+            break;
+        quoted ^= text.data[len] == '"';
+        counts[text.data[len]] += !quoted;
+    }
+    if (fields == 0 && counts[','] > 0 && counts[';'] + counts['\t'] > 0)
+        return error_set(
+            err, -EINVAL,
+            "the separator could be a comma or a %s; name it with separator=, or leave a title out "
+            "with skip=",
+            counts[';'] > 0 ? "semicolon" : "tab");
+    *separator = ',';
+    for (size_t i = COUNT_OF(candidates); i-- > 0;)
+        if (fields > 0 ? counts[candidates[i]] == fields - 1 : counts[candidates[i]] > 0)
+            *separator = candidates[i];
+    return 1;
+}

@@ -1,0 +1,33 @@
+/* CSV as in RFC 4180, with any separator and line end, and with a guard against spreadsheet formulas. */
+#pragma once
+
+#include "engine/query/record.h"
+
+enum csv_state {
+    CSV_FIELD_START,
+    CSV_BARE,
+    CSV_QUOTED,
+    CSV_CLOSED, /* after the closing quote */
+};
+
+struct csv_reader {
+    uint8_t separator;
+    bool verbatim; /* leave the guards on formulas */
+    enum csv_state state;
+};
+
+/* A reader, as in record.h. */
+MUST_CHECK int csv_read(struct csv_reader *reader, struct record *record, struct slice *input,
+                        struct error *err);
+
+/* Refuses a file that ends here, inside quotes. */
+MUST_CHECK int csv_finish(const struct csv_reader *reader, struct error *err);
+
+/* Tells the separator from the line at the front of `text`, which has `fields` fields if that is not 0.
+ * Returns 1, or 0 if it needs more text and the file has not ended. It refuses a line that reads well in two
+ * ways. */
+MUST_CHECK int csv_find_separator(struct slice text, bool ended, size_t fields, uint8_t *separator,
+                                  struct error *err);
+
+/* Adds one field. An empty one is quoted, to tell it from a column that the row lacks. */
+void csv_write(struct buffer *out, struct slice bytes, bool verbatim);

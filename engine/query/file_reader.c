@@ -1,0 +1,168 @@
+#include "engine/query/file_reader.h"
+
+#include <inttypes.h>
+
+#include "engine/query/tsv.h"
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define SEPARATOR_LINE "sep=" /* with which a file tells Excel its separator */
+
+int file_reader_open(struct file_reader *reader, const struct import_terms *terms, struct error *err)
+{
+    *reader = (struct file_reader){
+        .terms = terms,
+        .separator_known = terms->separator != 0 || terms->format != IMPORT_CSV,
+        .csv = {.separator = terms->separator ? terms->separator : '\t', .verbatim = terms->verbatim},
+        .record = {.line = 1, .next_line = 1},
+    };
+    return decoder_open(&reader->decoder, terms->encoding, err);
+}
+
+void file_reader_add(struct file_reader *reader, struct slice bytes)
+{
+    buffer_consume(&reader->text, reader->text.len - reader->unread.len);
+    if (decoder_add(&reader->decoder, bytes, &reader->text, &reader->undecodable) == 0)
+        reader->undecodable.code = 0;
+    reader->unread = buffer_slice(&reader->text);
+}
+
+void file_reader_end(struct file_reader *reader)
+{
+    buffer_consume(&reader->text, reader->text.len - reader->unread.len);
+    if (decoder_finish(&reader->decoder, &reader->text, &reader->undecodable) == 0) {
+        buffer_add_byte(&reader->text, '\n');
+        reader->undecodable.code = buffer_check(&reader->text, &reader->undecodable);
+        reader->ended = true;
+    }
+    reader->unread = buffer_slice(&reader->text);
+}
+
+/* These steps return 1 once they are done, and 0 while they need more text. */
+
+static int pass_byte_order_mark(struct file_reader *reader, struct error *err)
+{
+    const struct slice mark = slice_of(BYTE_ORDER_MARK);
+    if (reader->started)
+        return 1;
+    if (reader->unread.len < mark.len && !reader->ended)
+        return 0;
+    if (!reader->terms->encoding && memchr(reader->unread.data, '\0', MIN(reader->unread.len, 2)))
+        return error_set(err, -EINVAL,
+                         "a NUL byte is no text; name the file's encoding, as in encoding=UTF-16%s",
+                         reader->unread.data[0] ? "LE" : "BE");
+    if (slice_starts_with(reader->unread, mark))
+        reader->unread = slice_tail(reader->unread, mark.len);
+    reader->started = true;
+    return 1;
+}
+
+static int pass_lines(struct file_reader *reader, uint64_t last)
+{
+    struct slice *text = &reader->unread;
+    while (reader->record.line <= last) {
+        while (text->len > 0 && !is_line_end(text->data[0]))
+            *text = slice_tail(*text, 1);
+        const size_t len = text->len > 0 ? line_end_len(*text) : 0;
+        if (len == 0)
+            return 0;
+        *text = slice_tail(*text, len);
+        reader->record.line = ++reader->record.next_line;
+    }
+    return 1;
+}
+
+static int find_separator(struct file_reader *reader, struct error *err)
+{
+    if (reader->separator_known || reader->separator_guessed)
+        return 1;
+    const struct slice text = reader->unread;
+    const size_t at = strlen(SEPARATOR_LINE);
+    if (text.len > at + 1 && slice_starts_with(text, slice_of(SEPARATOR_LINE)) &&
+        is_line_end(text.data[at + 1])) {
+        reader->csv.separator = text.data[at];
+        reader->separator_known = true;
+        reader->unread = slice_tail(text, at + 1); /* which leaves a blank line */
+        return 1;
+    }
+    const int rc =
+        csv_find_separator(text, reader->ended, reader->terms->header_count, &reader->csv.separator, err);
+    reader->separator_guessed = rc > 0;
+    return rc;
+}
+
+static int read_record(struct file_reader *reader, struct error *err)
+{
+    int rc = pass_byte_order_mark(reader, err);
+    if (rc > 0)
+        rc = pass_lines(reader, reader->terms->skip_lines);
+    if (rc > 0)
+        rc = find_separator(reader, err);
+    if (rc <= 0 || reader->unread.len == 0)
+        return MIN(rc, 0);
+    switch (reader->terms->format) {
+    case IMPORT_CSV:
+        return csv_read(&reader->csv, &reader->record, &reader->unread, err);
+    case IMPORT_TSV:
+        return tsv_read(reader->csv.separator, &reader->record, &reader->unread, err);
+    default:
+        return json_read(&reader->json, &reader->record, &reader->unread, err);
+    }
+}
+
+/* Spaces alone, or separators alone, as a spreadsheet saves an empty row. */
+static bool is_blank(const struct record *record)
+{
+    const struct slice text = buffer_slice(&record->text);
+    if (text.len > 0 && BUFFER_COUNT(&record->fields, struct field) > 1)
+        return false;
+    for (size_t i = 0; i < text.len; i++)
+        if (text.data[i] != ' ' && text.data[i] != '\t')
+            return false;
+    return true;
+}
+
+/* Whatever ends the text is refused only now, so that a fault in an earlier line is named first. */
+static int check_rest(struct file_reader *reader, struct error *err)
+{
+    if (reader->undecodable.code < 0) {
+        reader->record.line = reader->record.next_line;
+        for (size_t i = 0; i < reader->unread.len; i++)
+            reader->record.line += reader->unread.data[i] == '\n';
+        *err = reader->undecodable;
+        return err->code;
+    }
+    if (!reader->ended)
+        return 0;
+    return reader->terms->format == IMPORT_JSONL ? json_finish(&reader->json, err)
+                                                 : csv_finish(&reader->csv, err);
+}
+
+int file_reader_next(struct file_reader *reader, struct fields *fields, struct error *err)
+{
+    int rc;
+    do {
+        if (reader->record_given) {
+            record_clear(&reader->record);
+            reader->separator_guessed = false;
+        }
+        rc = read_record(reader, err);
+        reader->record_given = rc > 0;
+    } while (rc > 0 && is_blank(&reader->record));
+
+    if (rc == 0)
+        rc = check_rest(reader, err);
+    if (rc < 0)
+        return error_prefix(err, "line %" PRIu64, reader->record.line);
+    if (rc > 0) {
+        reader->separator_known = true;
+        *fields = record_fields(&reader->record);
+    }
+    return rc;
+}
+
+void file_reader_close(struct file_reader *reader)
+{
+    decoder_close(&reader->decoder);
+    buffer_free(&reader->text);
+    record_free(&reader->record);
+}

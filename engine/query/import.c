@@ -1,0 +1,183 @@
+#include "engine/query/import.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "engine/query/file_reader.h"
+#include "engine/query/load_queue.h"
+#include "engine/query/mapping.h"
+
+#define COPIED_RECORD_MAX (256 * KIB)
+
+struct importer {
+    struct store *store;
+    struct arena arena;
+    struct import_terms terms;
+    struct table_info table;
+    struct file_reader reader;
+    struct mapping mapping;
+    struct load_queue *queue;
+    struct load_report report;
+    struct error outcome;
+};
+
+static int open_queue(struct importer *importer, struct call *call)
+{
+    const struct load load = {.timestamped = importer->mapping.dump, .ttl_ms = importer->terms.ttl_ms};
+    load_queue_close(importer->queue);
+    importer->queue = NULL;
+    return load_queue_open(importer->store, importer->mapping.table, &load, &importer->queue, call);
+}
+
+static int set_up(struct importer *importer, const char *table, const char *terms, struct slice file_name,
+                  struct call *call)
+{
+    struct error *err = &call->error;
+    const struct import_terms *parsed = &importer->terms;
+    importer->mapping = (struct mapping){
+        .table = arena_text(&importer->arena, slice_of(table)),
+        .schema = &importer->table.schema,
+        .terms = parsed,
+        .arena = &importer->arena,
+    };
+    int rc = import_terms_parse(terms, file_name, &importer->arena, &importer->terms, err);
+    if (rc == 0)
+        rc = store_describe(importer->store, table, &importer->arena, &importer->table, call);
+    if (rc == 0)
+        rc = mapping_check_terms(&importer->mapping, err);
+    if (rc == 0 && parsed->header)
+        rc = mapping_take_header(&importer->mapping, parsed->header, parsed->header_count, 0, err);
+    if (rc == 0)
+        rc = file_reader_open(&importer->reader, parsed, err);
+    return rc < 0 ? rc : open_queue(importer, call);
+}
+
+int importer_open(struct store *store, const char *table, const char *terms, struct slice file_name,
+                  struct importer **out, struct call *call)
+{
+    struct importer *importer = calloc(1, sizeof *importer);
+    if (!importer)
+        return error_no_memory(&call->error);
+    importer->store = store;
+    const int rc = set_up(importer, table, terms, file_name, call);
+    if (rc < 0)
+        importer_close(importer);
+    else
+        *out = importer;
+    return rc;
+}
+
+static int take_header(struct importer *importer, const struct fields *fields, struct call *call)
+{
+    struct slice *names = ARENA_NEW(&importer->arena, struct slice, fields->count);
+    for (size_t i = 0; names && i < fields->count; i++)
+        names[i] = arena_copy(&importer->arena, field_bytes(fields, i));
+    if (!names || importer->arena.failed)
+        return error_no_memory(&call->error);
+    if (mapping_take_header(&importer->mapping, names, fields->count, fields->line, &call->error) < 0)
+        return error_prefix(&call->error, "line %" PRIu64, fields->line);
+    return importer->mapping.dump ? open_queue(importer, call) : 0;
+}
+
+static int take_row(struct importer *importer, struct fields fields, struct call *call)
+{
+    struct arena *arena = load_queue_arena(importer->queue);
+    const struct slice text = buffer_slice(&importer->reader.record.text);
+    /* A large record is not copied, so it has to be loaded before the reader goes on. */
+    const bool copied = text.len <= COPIED_RECORD_MAX;
+    if (copied)
+        fields.text = arena_copy(arena, text).data;
+    if (arena->failed)
+        return error_no_memory(&call->error);
+
+    struct row row;
+    int rc = importer->terms.format == IMPORT_JSONL
+                 ? mapping_map_object(&importer->mapping, &fields, arena, &row, &call->error)
+                 : mapping_map_line(&importer->mapping, &fields, arena, &row, &call->error);
+    if (rc < 0)
+        return error_prefix(&call->error, "line %" PRIu64, fields.line);
+    rc = load_queue_add(importer->queue, &row, fields.line, call);
+    return rc < 0 || copied ? rc : load_queue_drain(importer->queue, call);
+}
+
+static int take_records(struct importer *importer, struct call *call)
+{
+    struct fields fields;
+    int rc;
+    while ((rc = file_reader_next(&importer->reader, &fields, &call->error)) > 0) {
+        const bool is_header = importer->terms.format != IMPORT_JSONL && importer->mapping.field_count == 0;
+        rc = is_header ? take_header(importer, &fields, call) : take_row(importer, fields, call);
+        if (rc < 0)
+            return rc;
+    }
+    return rc < 0 ? rc : call_check_cancelled(call);
+}
+
+/* Makes the first failure that of every later call. */
+static int settle(struct importer *importer, int rc, struct call *call)
+{
+    if (rc < 0)
+        importer->outcome = call->error;
+    else if (importer->outcome.code < 0)
+        call->error = importer->outcome;
+    return importer->outcome.code;
+}
+
+int importer_feed(struct importer *importer, struct slice bytes, struct call *call)
+{
+    int rc = settle(importer, 0, call);
+    while (rc == 0 && bytes.len > 0) {
+        const struct slice step = slice_head(bytes, FILE_STEP_BYTES);
+        bytes = slice_tail(bytes, step.len);
+        file_reader_add(&importer->reader, step);
+        rc = take_records(importer, call);
+    }
+    return settle(importer, rc, call);
+}
+
+static void write_closing_message(struct importer *importer)
+{
+    const uint64_t rows = importer->mapping.rows;
+    const uint64_t expired = importer->report.expired_cells;
+    char note[64] = "";
+    if (expired > 0)
+        (void)snprintf(note, sizeof note, "; %" PRIu64 " cell%s had already expired", expired,
+                       expired == 1 ? "" : "s");
+    error_describe(&importer->outcome, 0, REASON_NONE, "imported %" PRIu64 " row%s%s", rows,
+                   rows == 1 ? "" : "s", note);
+}
+
+int importer_commit(struct importer *importer, struct call *call)
+{
+    int rc = settle(importer, 0, call);
+    if (rc == 0) {
+        file_reader_end(&importer->reader);
+        rc = take_records(importer, call);
+    }
+    if (rc == 0)
+        rc = load_queue_commit(importer->queue, &importer->report, call);
+    if (rc == 0)
+        write_closing_message(importer);
+    return settle(importer, rc, call);
+}
+
+void importer_progress(const struct importer *importer, struct transfer *out)
+{
+    *out = (struct transfer){
+        .rows = importer->mapping.rows,
+        .expired_cells = importer->report.expired_cells,
+        .outcome = importer->outcome,
+    };
+}
+
+void importer_close(struct importer *importer)
+{
+    if (!importer)
+        return;
+    load_queue_close(importer->queue);
+    mapping_free(&importer->mapping);
+    file_reader_close(&importer->reader);
+    arena_free(&importer->arena);
+    free(importer);
+}

@@ -1,0 +1,40 @@
+/* The terms of an import, parsed. */
+#pragma once
+
+#include "engine/model/row.h"
+
+enum import_format {
+    IMPORT_UNKNOWN,
+    IMPORT_CSV,
+    IMPORT_TSV,
+    IMPORT_JSONL,
+};
+
+/* A column whose decimals are stored as Java stores an int or a long. */
+struct integer_column {
+    struct column column;
+    size_t bytes;
+    const struct integer_column *next;
+};
+
+/* What was not given is zero. */
+struct import_terms {
+    enum import_format format;
+    struct slice key;
+    struct slice family;
+    struct slice *header;
+    size_t header_count;
+    uint8_t separator;
+    const char *encoding;
+    uint64_t skip_lines;
+    int64_t ttl_ms;
+    bool verbatim;
+    const struct integer_column *integers;
+};
+
+/* By the ending of a file's name, or by the name of the format itself, in any letter case. */
+enum import_format import_format_of(struct slice name);
+
+/* Unless a term names the format, the ending of `file_name` does. `out` borrows from the arena. */
+MUST_CHECK int import_terms_parse(const char *list, struct slice file_name, struct arena *arena,
+                                  struct import_terms *out, struct error *err);

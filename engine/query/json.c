@@ -1,0 +1,372 @@
+#include "engine/query/json.h"
+
+#include <inttypes.h>
+
+#include "engine/base/escape.h"
+#include "engine/query/base64.h"
+#include "engine/query/decimal.h"
+
+#define DEPTH_MAX 64
+#define WORD_MAX 1024 /* of a number, true, false or null */
+#define BASE64_OPENING "{\"base64\":\""
+#define BASE64_CLOSING "\"}"
+#define BASE64_VALUE_MAX (VALUE_MAX / 3 * 4 + KIB)
+
+/* Each short escape's letter, and at the same place the byte that it stands for. */
+static const char escape_letters[] = "\"\\bfnrt/";
+static const char escaped_bytes[] = "\"\\\b\f\n\r\t/";
+
+/* ---- Writing ---- */
+
+static bool needs_escape(uint8_t byte)
+{
+    return byte < ' ' || byte == '"' || byte == '\\';
+}
+
+/* The inside of a string, for text that is UTF-8. */
+static void write_text(struct buffer *out, struct slice text)
+{
+    while (text.len > 0) {
+        size_t len = 0;
+        while (len < text.len && !needs_escape(text.data[len]))
+            len++;
+        buffer_add(out, slice_head(text, len));
+        if (len == text.len)
+            return;
+        const uint8_t byte = text.data[len];
+        const char *known = memchr(escaped_bytes, byte, sizeof escaped_bytes - 1);
+        if (known) {
+            buffer_add_byte(out, '\\');
+            buffer_add_byte(out, (uint8_t)escape_letters[known - escaped_bytes]);
+        } else {
+            buffer_add_text(out, byte < 16 ? "\\u000" : "\\u001");
+            buffer_add_byte(out, (uint8_t) "0123456789abcdef"[byte & 15]);
+        }
+        text = slice_tail(text, len + 1);
+    }
+}
+
+/* The inside of a string, for a key or a part of a column: escaped as in TSV, and then as in JSON. */
+static void write_name(struct buffer *out, struct slice name)
+{
+    size_t plain = 0;
+    while (plain < name.len && !needs_escape(name.data[plain]) && name.data[plain] < 0x7F)
+        plain++;
+    buffer_add(out, slice_head(name, plain));
+    if (plain == name.len)
+        return;
+    struct buffer escaped = {0};
+    escape(&escaped, slice_tail(name, plain), ESCAPE_FIELD);
+    write_text(out, buffer_slice(&escaped));
+    out->failed |= escaped.failed;
+    buffer_free(&escaped);
+}
+
+void json_write_opening(struct buffer *out, struct slice key)
+{
+    buffer_add_text(out, "{\"row\":\"");
+    write_name(out, key);
+    buffer_add_byte(out, '"');
+}
+
+void json_write_member(struct buffer *out, const struct cell *cell)
+{
+    buffer_add_text(out, ",\"");
+    write_name(out, cell->family);
+    buffer_add_byte(out, ':');
+    write_name(out, cell->qualifier);
+    if (utf8_valid(cell->value)) {
+        buffer_add_text(out, "\":\"");
+        write_text(out, cell->value);
+        buffer_add_byte(out, '"');
+    } else {
+        buffer_add_text(out, "\":" BASE64_OPENING);
+        base64_encode(out, cell->value);
+        buffer_add_text(out, BASE64_CLOSING);
+    }
+}
+
+void json_write_closing(struct buffer *out)
+{
+    buffer_add_text(out, "}\n");
+}
+
+/* ---- Reading. Each step returns 1 if it took some input, and 0 if it needs more. ---- */
+
+struct parse {
+    struct json_reader *reader;
+    struct record *record;
+    struct slice input;
+    struct error *err;
+};
+
+static int refuse(const struct parse *parse, const char *cause)
+{
+    const uint64_t column = parse->reader->column + 1;
+    if (parse->record->next_line == parse->record->line)
+        return error_set(parse->err, -EINVAL, "%s at column %" PRIu64, cause, column);
+    return error_set(parse->err, -EINVAL, "%s at line %" PRIu64 ", column %" PRIu64, cause,
+                     parse->record->next_line, column);
+}
+
+static int refuse_unexpected(const struct parse *parse)
+{
+    static const char *const causes[] = {
+        [JSON_RECORD] = "expected a JSON object",
+        [JSON_NAME_OR_CLOSE] = "expected a name in double quotes",
+        [JSON_NAME] = "expected a name in double quotes",
+        [JSON_COLON] = "expected a colon",
+        [JSON_VALUE_OR_CLOSE] = "expected a value",
+        [JSON_VALUE] = "expected a value",
+        [JSON_COMMA_OR_CLOSE] = "expected a comma or a closing bracket",
+    };
+    if (parse->reader->expected == JSON_RECORD && parse->input.data[0] == '[')
+        return refuse(parse, "expected objects, as jq -c '.[]' gives them, and not an array");
+    return refuse(parse, causes[parse->reader->expected]);
+}
+
+static int skip(struct parse *parse, size_t len)
+{
+    parse->input = slice_tail(parse->input, len);
+    parse->reader->column += len;
+    return 1;
+}
+
+static int keep(struct parse *parse, size_t len)
+{
+    buffer_add(&parse->record->text, slice_head(parse->input, len));
+    return skip(parse, len);
+}
+
+/* Punctuation is part of a field only inside a value that is an object or an array. */
+static int pass(struct parse *parse, size_t len)
+{
+    return parse->reader->depth > 1 ? keep(parse, len) : skip(parse, len);
+}
+
+static bool expects_value(const struct json_reader *reader)
+{
+    return reader->expected == JSON_VALUE || reader->expected == JSON_VALUE_OR_CLOSE;
+}
+
+static bool expects_name(const struct json_reader *reader)
+{
+    return reader->expected == JSON_NAME || reader->expected == JSON_NAME_OR_CLOSE;
+}
+
+static void end_item(struct parse *parse, bool stated)
+{
+    if (parse->reader->depth == 1)
+        record_end_field(parse->record, parse->record->text.len, stated);
+    parse->reader->expected = expects_name(parse->reader) ? JSON_COLON : JSON_COMMA_OR_CLOSE;
+}
+
+/* The number of a \uXXXX at the front of `text`, or -1. */
+static int32_t code_unit(struct slice text)
+{
+    if (text.len < 6 || !slice_starts_with(text, slice_of("\\u")))
+        return -1;
+    int32_t unit = 0;
+    for (size_t i = 2; i < 6; i++) {
+        const int letter = text.data[i] | 0x20;
+        if (text.data[i] >= '0' && text.data[i] <= '9')
+            unit = unit * 16 + (text.data[i] - '0');
+        else if (letter >= 'a' && letter <= 'f')
+            unit = unit * 16 + (letter - 'a' + 10);
+        else
+            return -1;
+    }
+    return unit;
+}
+
+static void add_utf8(struct buffer *out, int32_t code)
+{
+    static const int32_t leads[] = {0x00, 0xC0, 0xE0, 0xF0};
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    buffer_add_byte(out, (uint8_t)(leads[more] | code >> 6 * more));
+    while (more-- > 0)
+        buffer_add_byte(out, (uint8_t)(0x80 | (code >> 6 * more & 0x3F)));
+}
+
+static int read_escape(struct parse *parse)
+{
+    const struct slice input = parse->input;
+    if (input.len < sizeof "\\uD83D\\uDE00" - 1 && !memchr(input.data, '\n', input.len))
+        return 0;
+    const char *known = memchr(escape_letters, input.data[1], sizeof escape_letters - 1);
+    int32_t code = known ? escaped_bytes[known - escape_letters] : code_unit(input);
+    size_t len = known ? 2 : 6;
+    if (code < 0)
+        return refuse(parse, "a backslash starts no escape of JSON's");
+    if (code >= 0xD800 && code < 0xE000) {
+        const int32_t low = code_unit(slice_tail(input, len));
+        if (code >= 0xDC00 || low < 0xDC00 || low >= 0xE000)
+            return refuse(parse, "half of a surrogate pair stands alone");
+        code = 0x10000 + (code - 0xD800) * 0x400 + (low - 0xDC00);
+        len += 6;
+    }
+    /* A nested value stays JSON, so there only a needless escape is resolved, as base64's \/ has to be. */
+    if (parse->reader->depth > 1 && code < 0x80 && needs_escape((uint8_t)code))
+        return keep(parse, len);
+    add_utf8(&parse->record->text, code);
+    return skip(parse, len);
+}
+
+static int read_string(struct parse *parse)
+{
+    size_t len = 0;
+    while (len < parse->input.len && !needs_escape(parse->input.data[len]))
+        len++;
+    keep(parse, len);
+    if (parse->input.len == 0)
+        return 0;
+    const uint8_t byte = parse->input.data[0];
+    if (byte == '\\')
+        return read_escape(parse);
+    if (byte != '"')
+        return refuse(parse, is_line_end(byte) ? "a string is left open" : "a control byte is not escaped");
+    pass(parse, 1);
+    parse->reader->in_string = false;
+    end_item(parse, true);
+    return 1;
+}
+
+static int read_word(struct parse *parse)
+{
+    struct slice word = slice_head(parse->input, 0);
+    while (word.len < parse->input.len && !strchr(",]} \t\r\n", word.data[word.len]))
+        word.len++;
+    if (word.len > WORD_MAX)
+        return refuse_unexpected(parse);
+    if (word.len == parse->input.len)
+        return 0;
+    const bool null = slice_is(word, "null");
+    if (!null && !slice_is(word, "true") && !slice_is(word, "false") && !is_decimal(word))
+        return refuse_unexpected(parse);
+    if (null)
+        pass(parse, word.len);
+    else
+        keep(parse, word.len);
+    end_item(parse, !null);
+    return 1;
+}
+
+static int open_bracket(struct parse *parse, bool array)
+{
+    struct json_reader *reader = parse->reader;
+    if (!expects_value(reader) && (array || reader->expected != JSON_RECORD))
+        return refuse_unexpected(parse);
+    if (reader->depth == DEPTH_MAX)
+        return refuse(parse, "brackets nest more than 64 deep");
+    reader->depth++;
+    reader->arrays = reader->arrays << 1 | array;
+    reader->expected = array ? JSON_VALUE_OR_CLOSE : JSON_NAME_OR_CLOSE;
+    return pass(parse, 1);
+}
+
+/* Replaces the open field by its bytes, if it is an object whose only member is "base64". */
+static int resolve_base64(struct parse *parse)
+{
+    struct record *record = parse->record;
+    const struct slice object = record_open_field(record);
+    struct slice digits;
+    struct slice rest;
+    if (!slice_starts_with(object, slice_of(BASE64_OPENING)))
+        return 0;
+    slice_cut(slice_tail(object, strlen(BASE64_OPENING)), '"', &digits, &rest);
+    if (!slice_is(rest, "}"))
+        return 0;
+    size_t len;
+    if (!base64_decode(digits, record->text.data + record->open_field, &len))
+        return refuse(parse, "a value that is not base64 ends");
+    record->text.len = record->open_field + len;
+    return 0;
+}
+
+static int close_bracket(struct parse *parse, bool array)
+{
+    struct json_reader *reader = parse->reader;
+    const bool may_close = reader->expected == JSON_COMMA_OR_CLOSE ||
+                           reader->expected == JSON_NAME_OR_CLOSE || reader->expected == JSON_VALUE_OR_CLOSE;
+    if (!may_close || (reader->arrays & 1) != array)
+        return refuse_unexpected(parse);
+    pass(parse, 1);
+    reader->arrays >>= 1;
+    reader->expected = --reader->depth == 0 ? JSON_RECORD : JSON_VALUE;
+    if (reader->depth == 1 && resolve_base64(parse) < 0)
+        return -EINVAL;
+    if (reader->depth > 0)
+        end_item(parse, true);
+    return 1;
+}
+
+static int read_mark(struct parse *parse, enum json_expectation expected, enum json_expectation next)
+{
+    if (parse->reader->expected != expected)
+        return refuse_unexpected(parse);
+    parse->reader->expected = next;
+    return pass(parse, 1);
+}
+
+static int read_line_end(struct parse *parse)
+{
+    const size_t len = line_end_len(parse->input);
+    if (len == 0)
+        return 0;
+    skip(parse, len);
+    parse->reader->column = 0;
+    parse->record->next_line++;
+    if (parse->reader->depth == 0)
+        parse->record->line = parse->record->next_line;
+    return 1;
+}
+
+static int read_token(struct parse *parse)
+{
+    struct json_reader *reader = parse->reader;
+    const uint8_t byte = parse->input.data[0];
+    switch (byte) {
+    case ' ':
+    case '\t':
+        return skip(parse, 1);
+    case '\r':
+    case '\n':
+        return read_line_end(parse);
+    case '{':
+    case '[':
+        return open_bracket(parse, byte == '[');
+    case '}':
+    case ']':
+        return close_bracket(parse, byte == ']');
+    case ':':
+        return read_mark(parse, JSON_COLON, JSON_VALUE);
+    case ',':
+        return read_mark(parse, JSON_COMMA_OR_CLOSE, reader->arrays & 1 ? JSON_VALUE : JSON_NAME);
+    case '"':
+        reader->in_string = expects_name(reader) || expects_value(reader);
+        return reader->in_string ? pass(parse, 1) : refuse_unexpected(parse);
+    default:
+        return expects_value(reader) ? read_word(parse) : refuse_unexpected(parse);
+    }
+}
+
+int json_read(struct json_reader *reader, struct record *record, struct slice *input, struct error *err)
+{
+    struct parse parse = {reader, record, *input, err};
+    bool whole = false;
+    int rc = 1;
+    while (rc > 0 && !whole && parse.input.len > 0) {
+        const unsigned depth = reader->depth;
+        rc = reader->in_string ? read_string(&parse) : read_token(&parse);
+        whole = depth > 0 && reader->depth == 0;
+    }
+    *input = parse.input;
+    if (rc >= 0)
+        rc = record_check(record, reader->depth > 1 ? BASE64_VALUE_MAX : VALUE_MAX, err);
+    return rc < 0 ? rc : whole;
+}
+
+int json_finish(const struct json_reader *reader, struct error *err)
+{
+    return reader->depth > 0 ? error_set(err, -EINVAL, "the object is never closed") : 0;
+}

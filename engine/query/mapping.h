@@ -1,0 +1,58 @@
+/* Says which row and which cells each record of a file stands for. */
+#pragma once
+
+#include "engine/model/schema.h"
+#include "engine/query/import_terms.h"
+#include "engine/query/record.h"
+
+/* The run of versions of one column that a dump has come to. */
+struct version_run {
+    struct buffer key;
+    struct buffer column;
+    int64_t oldest;
+    uint64_t count;
+};
+
+/* Set the first four, which must outlive it, and leave the rest zero. */
+struct mapping {
+    const char *table;
+    const struct table_schema *schema;
+    const struct import_terms *terms;
+    struct arena *arena;
+
+    uint64_t rows; /* mapped so far */
+
+    size_t field_count;   /* of the header; 0 until there is one */
+    size_t named_count;   /* the same, less the nameless ones at its end */
+    uint64_t header_line; /* 0 if a term gave it */
+    bool foreign;         /* no output of ours has such a header */
+    size_t key_field;
+    struct target *targets; /* the other fields: those with a name in column order, then the rest */
+    bool dump;
+    struct version_run run;
+
+    struct slice key_name; /* of JSON objects, once the first has settled it */
+};
+
+/* Refuses terms that name a family which the table lacks. */
+MUST_CHECK int mapping_check_terms(const struct mapping *mapping, struct error *err);
+
+/* Takes the header of a CSV or TSV file. `names` must last as long as the mapping's arena. */
+MUST_CHECK int mapping_take_header(struct mapping *mapping, const struct slice *names, size_t count,
+                                   uint64_t line, struct error *err);
+
+/* These give a row that borrows from the text of the fields and from `arena`, and may have no cells. */
+
+/* For a line of CSV or TSV, after the header. */
+MUST_CHECK int mapping_map_line(struct mapping *mapping, const struct fields *fields, struct arena *arena,
+                                struct row *row, struct error *err);
+
+/* For a JSON object of a file. */
+MUST_CHECK int mapping_map_object(struct mapping *mapping, const struct fields *fields, struct arena *arena,
+                                  struct row *row, struct error *err);
+
+/* For a JSON object whose row is known. It leaves the key alone, and passes over the member `key_name`. */
+MUST_CHECK int mapping_map_members(const struct mapping *mapping, const struct fields *fields,
+                                   struct arena *arena, struct row *row, struct error *err);
+
+void mapping_free(struct mapping *mapping);

@@ -1,0 +1,19 @@
+/* The terms of a scan, parsed. */
+#pragma once
+
+#include "engine/scanner.h"
+
+struct scan_terms {
+    struct scan_request request; /* its `versions` is 0 unless a term gave it */
+    bool verbatim;
+
+    /* What the request borrows. */
+    struct arena arena;
+    struct filter *filter;
+    struct buffer keys;    /* of struct slice */
+    struct buffer columns; /* of struct column, in the order given */
+};
+
+/* `versioned` says whether the output can show versions. Free the result also after a failure. */
+MUST_CHECK int scan_terms_parse(const char *list, bool versioned, struct scan_terms *out, struct error *err);
+void scan_terms_free(struct scan_terms *terms);
