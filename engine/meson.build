@@ -1,10 +1,11 @@
-engine_sources = []
+engine_sources = files('scanner.c', 'scanner_count.c')
 engine_args = []
 engine_deps = [dependency('threads'), dependency('libxxhash'), cc.find_library('m')]
 
 # Each part adds its own sources and libraries to the lists above.
 subdir('base')
 subdir('model')
+subdir('filter')
 subdir('lsm')
 subdir('query')
 

@@ -12,7 +12,8 @@ struct scanner;
 /* Zero reads the whole table. */
 struct scan_request {
     /* The filter must outlive the scanner; all else is copied. The selection says what is returned, and what
-     * HBase's filters see. `where` tests also see the columns that it leaves out. */
+     * HBase's filters see. `where` tests also see the columns that it leaves out. With a filter, DETAIL_FIRST
+     * gives one of a row's cells, but not always its first. */
     struct scan scan;
     /* If there are any: only these rows, as far as they lie in the range. They may come in any order and more
      * than once, and are returned once each, in the scan's order. */

@@ -1,0 +1,41 @@
+/* Testing a key, a name or a value against an operand. */
+#pragma once
+
+#include "engine/filter/decimal.h"
+#include "engine/filter/pattern.h"
+
+struct prepared_operand {
+    struct pattern *pattern;
+    struct decimal number;
+    bool is_integer;
+    int64_t integer;
+    struct prepared_operand *next;
+};
+
+static inline bool comparator_searches(enum comparator comparator)
+{
+    return comparator >= COMPARATOR_REGEX;
+}
+
+/* The caller frees the pattern. */
+MUST_CHECK int comparison_prepare(const struct comparison *test, struct prepared_operand *prepared,
+                                  struct error *err);
+
+/* `matcher` is needed only by a comparator that searches. */
+bool comparison_passes(const struct comparison *test, struct slice subject, struct matcher *matcher);
+
+/* Finds a range that holds all the subjects that pass, or returns false if none can. */
+bool comparison_bounds(const struct comparison *test, struct arena *arena, struct key_range *range);
+
+/* slice_equal for the inner loops, where most names and values are too short to repay a call. */
+static inline bool short_slices_equal(struct slice a, struct slice b)
+{
+    if (a.len != b.len)
+        return false;
+    if (a.len > 8)
+        return slice_equal(a, b);
+    for (size_t i = 0; i < a.len; i++)
+        if (a.data[i] != b.data[i])
+            return false;
+    return true;
+}

@@ -1,0 +1,313 @@
+#include "engine/filter/evaluator.h"
+
+#include <endian.h>
+#include <stdlib.h>
+
+#include "engine/base/number.h"
+#include "engine/filter/steps.h"
+#include "engine/filter/tree.h"
+
+struct where_test {
+    struct column column;
+    struct comparison test;
+    bool selected; /* otherwise it is read for the test alone */
+};
+
+struct evaluator {
+    struct arena arena;
+    const struct selection *wanted;
+    unsigned kinds;
+    struct where_test *tests;
+    size_t test_count;
+    struct column *integers;
+    size_t integer_count;
+    struct step *steps;
+    size_t mark_arrays;
+    bool reads_one_column; /* every cell that comes is of that one */
+    bool reads_unselected;
+    bool reads_old_versions;
+    bool judges_cells; /* otherwise a row passes as it is or not at all */
+
+    bool finished;
+    bool in_row; /* the next row given is a later part */
+    bool key_passed;
+    bool returned; /* some of this row */
+
+    /* Columns are numbered, so that nothing else has to remember a name from one part to the next. */
+    uint64_t column;
+    struct buffer last_family;
+    struct buffer last_qualifier;
+    uint64_t returned_column;
+    uint64_t returned_versions; /* of that column */
+
+    struct matcher matcher;
+    struct buffer work; /* a number for each cell's column, then the arrays of marks */
+    struct buffer timestamps;
+    struct buffer digits;
+};
+
+static void gather_terms(struct evaluator *evaluator, const struct filter *filter)
+{
+    size_t count = 0;
+    for (const struct filter *term = filter->operands; term; term = term->next)
+        count++;
+    evaluator->tests = ARENA_NEW(&evaluator->arena, struct where_test, count);
+    evaluator->integers = ARENA_NEW(&evaluator->arena, struct column, count);
+    if (evaluator->arena.failed)
+        return;
+    for (const struct filter *term = filter->operands; term; term = term->next) {
+        if (term->kind == FILTER_INTEGER)
+            evaluator->integers[evaluator->integer_count++] = term->column;
+        if (term->kind == FILTER_WHERE) {
+            const bool selected = selection_has_column(evaluator->wanted, &term->column);
+            evaluator->tests[evaluator->test_count++] =
+                (struct where_test){term->column, term->test, selected};
+            evaluator->reads_unselected |= !selected;
+        }
+    }
+}
+
+int evaluator_new(const struct scan *scan, const struct cell_plan *plan, struct evaluator **out,
+                  struct error *err)
+{
+    struct evaluator *evaluator = calloc(1, sizeof *evaluator);
+    if (!evaluator)
+        return error_no_memory(err);
+    evaluator->wanted = &scan->selection;
+    evaluator->kinds = filter_kinds(scan->filter);
+    gather_terms(evaluator, scan->filter);
+    evaluator->steps = steps_new(scan->filter, scan->reversed, &evaluator->arena);
+    if (!evaluator->steps || evaluator->arena.failed) {
+        evaluator_free(evaluator);
+        return error_no_memory(err);
+    }
+    const struct selection *read = &plan->selection;
+    evaluator->mark_arrays = steps_mark_arrays(evaluator->steps);
+    evaluator->reads_one_column = read->column_count == 1 && read->columns[0].scope == SCOPE_COLUMN;
+    evaluator->reads_old_versions = read->versions > 1;
+    evaluator->judges_cells =
+        evaluator->reads_unselected || !kinds_within(evaluator->kinds, KIND(FILTER_AND) | KINDS_OF_TERMS);
+    evaluator->finished = plan->reads_nothing || steps_finished(evaluator->steps);
+    *out = evaluator;
+    return 0;
+}
+
+void evaluator_free(struct evaluator *evaluator)
+{
+    if (!evaluator)
+        return;
+    arena_free(&evaluator->arena);
+    matcher_free(&evaluator->matcher);
+    buffer_free(&evaluator->last_family);
+    buffer_free(&evaluator->last_qualifier);
+    buffer_free(&evaluator->work);
+    buffer_free(&evaluator->timestamps);
+    buffer_free(&evaluator->digits);
+    free(evaluator);
+}
+
+bool evaluator_needs_whole_rows(const struct evaluator *evaluator)
+{
+    return evaluator->kinds & (KIND(FILTER_WHERE) | KIND(FILTER_SKIP) | KIND(FILTER_SINGLE_COLUMN_VALUE) |
+                               KIND(FILTER_DEPENDENT_COLUMN));
+}
+
+bool evaluator_finished(const struct evaluator *evaluator)
+{
+    return evaluator->finished;
+}
+
+/* ---- Our own terms ---- */
+
+static bool holds_integer(const struct evaluator *evaluator, const struct cell *cell)
+{
+    if (!cell->value.data || (cell->value.len != sizeof(int32_t) && cell->value.len != sizeof(int64_t)))
+        return false;
+    for (size_t i = 0; i < evaluator->integer_count; i++)
+        if (cell_is_in_column(cell, &evaluator->integers[i]))
+            return true;
+    return false;
+}
+
+static struct slice integer_text(struct evaluator *evaluator, struct slice bytes, struct arena *arena)
+{
+    uint64_t bits = bytes.data[0] & 0x80 ? UINT64_MAX : 0;
+    for (size_t i = 0; i < bytes.len; i++)
+        bits = bits << 8 | bytes.data[i];
+    evaluator->digits.len = 0;
+    format_int64(&evaluator->digits, (int64_t)bits);
+    arena->failed |= evaluator->digits.failed;
+    return arena_copy(arena, buffer_slice(&evaluator->digits));
+}
+
+static void show_integers(struct evaluator *evaluator, struct row *row, struct arena *arena)
+{
+    struct cell *cells = arena_alloc(arena, row->count * sizeof *cells);
+    if (!cells)
+        return;
+    for (size_t i = 0; i < row->count; i++) {
+        cells[i] = row->cells[i];
+        if (holds_integer(evaluator, &cells[i]))
+            cells[i].value = integer_text(evaluator, cells[i].value, arena);
+    }
+    row->cells = cells;
+}
+
+static inline bool where_passes(struct evaluator *evaluator, const struct row *row)
+{
+    for (size_t i = 0; i < evaluator->test_count; i++) {
+        const struct where_test *where = &evaluator->tests[i];
+        size_t at = 0;
+        while (!evaluator->reads_one_column && at < row->count &&
+               !cell_is_in_column(&row->cells[at], &where->column))
+            at++;
+        if (at == row->count ||
+            !comparison_passes(&where->test, slice_chomp(row->cells[at].value), &evaluator->matcher))
+            return false;
+    }
+    return true;
+}
+
+static bool is_selected(const struct evaluator *evaluator, const struct cell *cell)
+{
+    for (size_t i = 0; i < evaluator->test_count; i++)
+        if (!evaluator->tests[i].selected && cell_is_in_column(cell, &evaluator->tests[i].column))
+            return false;
+    return key_range_holds(evaluator->wanted->qualifiers, cell->qualifier);
+}
+
+/* ---- HBase's filters ---- */
+
+static void number_columns(struct evaluator *evaluator, const struct row *part, uint64_t *columns)
+{
+    struct column last = {buffer_slice(&evaluator->last_family), buffer_slice(&evaluator->last_qualifier),
+                          SCOPE_COLUMN};
+    for (size_t i = 0; i < part->count; i++) {
+        const struct cell *cell = &part->cells[i];
+        if (!evaluator->reads_old_versions || !cell_is_in_column(cell, &last))
+            evaluator->column++;
+        columns[i] = evaluator->column;
+        last = (struct column){cell->family, cell->qualifier, SCOPE_COLUMN};
+    }
+    evaluator->last_family.len = 0;
+    if (part->partial) {
+        buffer_set(&evaluator->last_family, last.family);
+        buffer_set(&evaluator->last_qualifier, last.qualifier);
+    }
+}
+
+/* Clears the marks of the cells that are not returned, and counts the others. */
+static size_t settle_marks(struct evaluator *evaluator, const struct row_part *part, uint8_t *marks,
+                           bool *untouched)
+{
+    const uint64_t versions = MAX(evaluator->wanted->versions, 1);
+    size_t kept = 0;
+    *untouched = true;
+    for (size_t i = 0; i < part->count; i++) {
+        if (marks[i] & MARK_HIDDEN)
+            marks[i] = 0;
+        if (marks[i] && evaluator->reads_old_versions) {
+            if (evaluator->returned_column != part->columns[i])
+                evaluator->returned_versions = 0;
+            evaluator->returned_column = part->columns[i];
+            if (++evaluator->returned_versions > versions)
+                marks[i] = 0;
+        }
+        kept += marks[i] != 0;
+        *untouched &= marks[i] == MARK_KEPT;
+    }
+    return kept;
+}
+
+static const struct cell *copy_marked(const struct row_part *part, const uint8_t *marks, size_t kept,
+                                      struct arena *arena)
+{
+    struct cell *cells = arena_alloc(arena, kept * sizeof *cells);
+    struct cell *to = cells;
+    for (size_t i = 0; i < part->count && cells; i++) {
+        if (!marks[i])
+            continue;
+        *to = part->cells[i];
+        if (marks[i] & MARK_LENGTH) {
+            const uint32_t length = htobe32((uint32_t)to->value.len);
+            to->value = arena_copy(arena, slice_at(&length, sizeof length));
+        } else if (marks[i] & MARK_EMPTIED) {
+            to->value = slice_of("");
+        }
+        to++;
+    }
+    return cells;
+}
+
+static void judge_cells(struct evaluator *evaluator, struct row *row, struct arena *arena)
+{
+    uint64_t *columns =
+        (void *)buffer_room(&evaluator->work, row->count * (sizeof *columns + evaluator->mark_arrays));
+    if (!columns) {
+        arena->failed = true;
+        return;
+    }
+    uint8_t *marks = (uint8_t *)(columns + row->count);
+    bool any = !evaluator->reads_unselected;
+    for (size_t i = 0; i < row->count; i++) {
+        marks[i] = !evaluator->reads_unselected || is_selected(evaluator, &row->cells[i]) ? MARK_KEPT : 0;
+        any |= marks[i] != 0;
+    }
+    if (!evaluator->in_row)
+        evaluator->key_passed = any && steps_judge_key(evaluator->steps, row->key, &evaluator->matcher);
+    if (!evaluator->key_passed || row->count == 0) {
+        row->count = 0;
+        return;
+    }
+
+    number_columns(evaluator, row, columns);
+    const struct row_part part = {row->cells, columns, row->count, &evaluator->matcher,
+                                  &evaluator->timestamps};
+    steps_judge_cells(evaluator->steps, &part, marks);
+    bool untouched;
+    row->count = settle_marks(evaluator, &part, marks, &untouched);
+    if (!untouched && row->count > 0)
+        row->cells = copy_marked(&part, marks, row->count, arena);
+    arena->failed |=
+        evaluator->timestamps.failed || evaluator->last_family.failed || evaluator->last_qualifier.failed;
+}
+
+/* Returns whether the row or part is to be handed on. */
+static bool judge_row(struct evaluator *evaluator, struct row *row, struct arena *arena)
+{
+    if (!evaluator->in_row) {
+        evaluator->returned = false;
+        evaluator->last_family.len = 0;
+    }
+    judge_cells(evaluator, row, arena);
+    evaluator->returned |= row->count > 0;
+    evaluator->in_row = row->partial;
+    if (!row->partial && (evaluator->kinds & (KIND(FILTER_PAGE) | KIND(FILTER_WHILE)))) {
+        if (evaluator->returned)
+            steps_count_row(evaluator->steps);
+        evaluator->finished = steps_finished(evaluator->steps);
+    }
+    return row->count > 0 || (evaluator->returned && !row->partial);
+}
+
+int evaluator_apply(struct evaluator *evaluator, const struct row *rows, size_t *count, struct row *out,
+                    struct arena *arena, struct error *err)
+{
+    const size_t given = *count;
+    size_t kept = 0;
+    for (size_t i = 0; i < given && !evaluator->finished; i++) {
+        struct row *row = &out[kept];
+        *row = rows[i];
+        if (evaluator->integer_count > 0)
+            show_integers(evaluator, row, arena);
+        const bool passed =
+            where_passes(evaluator, row) && (!evaluator->judges_cells || judge_row(evaluator, row, arena));
+        if (evaluator->matcher.failure != 0 || arena->failed) {
+            *count = kept;
+            return arena->failed ? error_no_memory(err) : matcher_explain(&evaluator->matcher, row->key, err);
+        }
+        kept += passed;
+    }
+    *count = kept;
+    return 0;
+}

@@ -1,0 +1,14 @@
+engine_deps += dependency('libpcre2-8')
+engine_sources += files(
+  'calls.c',
+  'comparison.c',
+  'decimal.c',
+  'evaluator.c',
+  'parse.c',
+  'pattern.c',
+  'plan_cells.c',
+  'plan_keys.c',
+  'steps.c',
+  'tree.c',
+  'where.c',
+)

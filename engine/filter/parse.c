@@ -1,0 +1,225 @@
+/* The grammar of HBase's filter language:
+ *
+ *   any     = all { "OR" all }
+ *   all     = unary { "AND" unary }
+ *   unary   = ( "SKIP" | "WHILE" ) unary | "(" any ")" | NAME "(" { ARGUMENT } ")"
+ *
+ * Spaces and tabs separate its parts, and commas also separate arguments. */
+#include "engine/base/escape.h"
+#include "engine/filter/calls.h"
+
+#define BLANKS " \t"
+
+struct parser {
+    struct slice text;
+    size_t at; /* after a failure, where the fault is */
+    unsigned brackets;
+    unsigned prefixes; /* the SKIPs and WHILEs around this place */
+    struct filter_tree *tree;
+    struct buffer arguments;
+    struct buffer string;
+    struct error *err;
+};
+
+static int parse_list(struct parser *parser, enum filter_kind kind, struct filter **out);
+
+static bool next_is_one_of(const struct parser *parser, const char *bytes)
+{
+    return parser->at < parser->text.len && memchr(bytes, parser->text.data[parser->at], strlen(bytes));
+}
+
+static void skip_any_of(struct parser *parser, const char *bytes)
+{
+    while (next_is_one_of(parser, bytes))
+        parser->at++;
+}
+
+static bool take_one_of(struct parser *parser, const char *bytes)
+{
+    const bool found = next_is_one_of(parser, bytes);
+    parser->at += found;
+    return found;
+}
+
+/* The bare word that comes next, which may be empty. */
+static struct slice peek_word(struct parser *parser)
+{
+    skip_any_of(parser, BLANKS);
+    struct parser ahead = *parser;
+    while (ahead.at < ahead.text.len && !next_is_one_of(&ahead, BLANKS "(),'"))
+        ahead.at++;
+    return slice_tail(slice_head(parser->text, ahead.at), parser->at);
+}
+
+static bool take_keyword(struct parser *parser, const char *keyword)
+{
+    const bool found = slice_is(peek_word(parser), keyword);
+    parser->at += found ? strlen(keyword) : 0;
+    return found;
+}
+
+static int unexpected(const struct parser *parser, const char *expected)
+{
+    const struct slice rest = slice_tail(parser->text, parser->at);
+    if (rest.len == 0)
+        return error_set(parser->err, -EINVAL, "expected %s, but the filter ends", expected);
+    return error_set(parser->err, -EINVAL, "expected %s, not %s", expected, SHOWN(rest));
+}
+
+/* Punctuation that a word processor or an input method has replaced. */
+static int refuse_lookalikes(struct parser *parser, struct slice word)
+{
+    static const char *const lookalikes[][2] = {{"‘", "'"},  {"’", "'"},  {"“", "'"}, {"”", "'"},
+                                                {"，", ","}, {"（", "("}, {"）", ")"}};
+    for (size_t at = 0; at < word.len; at++) {
+        for (size_t i = 0; i < COUNT_OF(lookalikes) && word.data[at] >= 0x80; i++) {
+            if (slice_starts_with(slice_tail(word, at), slice_of(lookalikes[i][0]))) {
+                parser->at += at;
+                return error_set(parser->err, -EINVAL, "write the ASCII %s in place of %s", lookalikes[i][1],
+                                 lookalikes[i][0]);
+            }
+        }
+    }
+    return 0;
+}
+
+static int parse_string(struct parser *parser, struct slice *out)
+{
+    const size_t opening = parser->at++;
+    buffer_clear(&parser->string);
+    while (!take_one_of(parser, "'") || next_is_one_of(parser, "'")) { /* two quotes stand for one */
+        if (parser->at == parser->text.len) {
+            parser->at = opening;
+            return error_set(parser->err, -EINVAL, "this quote is never closed");
+        }
+        buffer_add_byte(&parser->string, parser->text.data[parser->at++]);
+    }
+    *out = buffer_slice(&parser->string);
+    return buffer_check(&parser->string, parser->err);
+}
+
+static int parse_argument(struct parser *parser)
+{
+    struct argument argument = {
+        .text = peek_word(parser), .quoted = next_is_one_of(parser, "'"), .offset = parser->at};
+    if (!argument.quoted && argument.text.len == 0)
+        return unexpected(parser, "an argument or )");
+    const int rc =
+        argument.quoted ? parse_string(parser, &argument.text) : refuse_lookalikes(parser, argument.text);
+    if (rc < 0)
+        return rc;
+    parser->at += argument.quoted ? 0 : argument.text.len;
+    argument.text = arena_copy(&parser->tree->arena, argument.text);
+    buffer_add(&parser->arguments, slice_at(&argument, sizeof argument));
+    if (parser->arguments.failed || parser->tree->arena.failed)
+        return error_no_memory(parser->err);
+    if (next_is_one_of(parser, BLANKS ",)"))
+        return 0;
+    return refuse_lookalikes(parser, peek_word(parser)) < 0 ? -EINVAL : unexpected(parser, "a comma or )");
+}
+
+static int parse_call(struct parser *parser, struct filter **out)
+{
+    const struct slice name = peek_word(parser);
+    size_t fault_offset = parser->at;
+    if (name.len == 0)
+        return unexpected(parser, "a filter");
+    const struct call_form *form;
+    int rc = refuse_lookalikes(parser, name);
+    if (rc == 0)
+        rc = call_form_find(name, &form, parser->err);
+    if (rc < 0)
+        return rc;
+    parser->at += name.len;
+    skip_any_of(parser, BLANKS);
+    if (!take_one_of(parser, "("))
+        return unexpected(parser, "( after the filter's name");
+
+    buffer_clear(&parser->arguments);
+    for (skip_any_of(parser, BLANKS ","); !take_one_of(parser, ")"); skip_any_of(parser, BLANKS ",")) {
+        rc = parse_argument(parser);
+        if (rc < 0)
+            return rc;
+    }
+    rc = call_form_build(form, BUFFER_ITEMS(&parser->arguments, struct argument),
+                         BUFFER_COUNT(&parser->arguments, struct argument), parser->tree, out, &fault_offset,
+                         parser->err);
+    if (rc < 0)
+        parser->at = fault_offset;
+    return rc;
+}
+
+static int parse_bracket(struct parser *parser, struct filter **out)
+{
+    if (++parser->brackets > FILTER_DEPTH_MAX)
+        return error_set(parser->err, -EINVAL, "brackets nest more than %d deep", FILTER_DEPTH_MAX);
+    parser->at++;
+    const int rc = parse_list(parser, FILTER_OR, out);
+    if (rc < 0)
+        return rc;
+    parser->brackets--;
+    return take_one_of(parser, ")") ? 0 : unexpected(parser, "AND, OR or )");
+}
+
+static int parse_unary(struct parser *parser, struct filter **out)
+{
+    const bool skip = take_keyword(parser, "SKIP");
+    if (!skip && !take_keyword(parser, "WHILE"))
+        return next_is_one_of(parser, "(") ? parse_bracket(parser, out) : parse_call(parser, out);
+
+    if (++parser->prefixes > FILTER_DEPTH_MAX)
+        return error_set(parser->err, -EINVAL, "SKIP and WHILE nest more than %d deep", FILTER_DEPTH_MAX);
+    *out = tree_new_node(parser->tree, skip ? FILTER_SKIP : FILTER_WHILE);
+    const int rc = *out ? parse_unary(parser, &(*out)->operands) : error_no_memory(parser->err);
+    parser->prefixes--;
+    return rc;
+}
+
+/* `any` or `all`. A list of one is just that one. */
+static int parse_list(struct parser *parser, enum filter_kind kind, struct filter **out)
+{
+    struct filter *first = NULL;
+    struct filter **end = &first;
+    do {
+        struct filter *operand;
+        const int rc =
+            kind == FILTER_OR ? parse_list(parser, FILTER_AND, &operand) : parse_unary(parser, &operand);
+        if (rc < 0)
+            return rc;
+        end = operands_append(end, kind, operand);
+    } while (take_keyword(parser, kind == FILTER_OR ? "OR" : "AND"));
+
+    *out = first->next ? tree_new_node(parser->tree, kind) : first;
+    if (!*out)
+        return error_no_memory(parser->err);
+    if (*out != first)
+        (*out)->operands = first;
+    return 0;
+}
+
+/* Counts characters, from 1. */
+static size_t column_at(struct slice text, size_t offset)
+{
+    size_t column = 1;
+    for (size_t i = 0; i < offset; i++)
+        column += (text.data[i] & 0xC0) != 0x80;
+    return column;
+}
+
+int filter_add_text(struct filter **filter, struct slice text, struct error *err)
+{
+    struct parser parser = {.text = text, .tree = tree_of(filter), .err = err};
+    if (!parser.tree)
+        return error_no_memory(err);
+    struct filter *node = NULL;
+    int rc = parse_list(&parser, FILTER_OR, &node);
+    if (rc == 0 && parser.at < text.len)
+        rc = unexpected(&parser, "AND, OR or the end");
+    if (rc == 0)
+        rc = tree_add_term(parser.tree, node, err);
+    if (rc == -EINVAL)
+        error_prefix(err, "column %zu of the filter", column_at(text, parser.at));
+    buffer_free(&parser.arguments);
+    buffer_free(&parser.string);
+    return rc;
+}

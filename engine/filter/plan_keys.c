@@ -1,0 +1,142 @@
+#include <stdlib.h>
+
+#include "engine/filter/comparison.h"
+#include "engine/filter/plan.h"
+#include "engine/filter/tree.h"
+
+/* While they are worked on, sets of keys are buffers of ranges. */
+#define RANGES(set) BUFFER_ITEMS(set, struct key_range)
+#define RANGE_COUNT(set) BUFFER_COUNT(set, struct key_range)
+
+static void add_range(struct buffer *set, struct key_range range)
+{
+    if (!key_range_is_empty(range))
+        buffer_add(set, slice_at(&range, sizeof range));
+}
+
+static bool stops_before(struct key_range a, struct key_range b)
+{
+    return a.stop.len > 0 && (b.stop.len == 0 || slice_compare(a.stop, b.stop) < 0);
+}
+
+static int start_order(const void *a, const void *b)
+{
+    return slice_compare(((const struct key_range *)a)->start, ((const struct key_range *)b)->start);
+}
+
+/* Sorts the ranges, and joins those that touch. */
+static void normalize(struct buffer *set)
+{
+    struct key_range *ranges = RANGES(set);
+    if (RANGE_COUNT(set) < 2)
+        return;
+    qsort(ranges, RANGE_COUNT(set), sizeof *ranges, start_order);
+    struct key_range *last = ranges;
+    for (size_t i = 1; i < RANGE_COUNT(set); i++) {
+        if (last->stop.len > 0 && slice_compare(last->stop, ranges[i].start) < 0)
+            *++last = ranges[i];
+        else if (stops_before(*last, ranges[i]))
+            last->stop = ranges[i].stop;
+    }
+    set->len = (size_t)(last + 1 - ranges) * sizeof *ranges;
+}
+
+/* Frees `other`. */
+static void intersect(struct buffer *set, struct buffer *other)
+{
+    struct buffer shared = {0};
+    for (size_t i = 0, j = 0; i < RANGE_COUNT(set) && j < RANGE_COUNT(other);) {
+        add_range(&shared, key_range_intersect(RANGES(set)[i], RANGES(other)[j]));
+        if (stops_before(RANGES(set)[i], RANGES(other)[j]))
+            i++;
+        else
+            j++;
+    }
+    shared.failed |= set->failed || other->failed;
+    buffer_free(set);
+    buffer_free(other);
+    *set = shared;
+}
+
+/* Finds a range that holds the keys that a node passes, its operands aside; false if it passes none. */
+static bool own_bounds(const struct filter *node, bool reversed, struct arena *arena, struct key_range *range)
+{
+    *range = (struct key_range){0};
+    if (node->kind == FILTER_ROW)
+        return comparison_bounds(&node->test, arena, range);
+    if (node->kind == FILTER_PREFIX)
+        *range = key_range_of_prefix(node->strings[0], arena);
+    else if (node->kind == FILTER_INCLUSIVE_STOP && reversed)
+        range->start = node->strings[0];
+    else if (node->kind == FILTER_INCLUSIVE_STOP)
+        range->stop = key_successor(node->strings[0], arena);
+    return node->kind != FILTER_OR;
+}
+
+static struct buffer passing_keys(const struct filter *node, bool reversed, struct arena *arena)
+{
+    struct buffer set = {0};
+    struct key_range range;
+    if (own_bounds(node, reversed, arena, &range))
+        add_range(&set, range);
+    for (const struct filter *operand = node->operands; operand; operand = operand->next) {
+        struct buffer other = passing_keys(operand, reversed, arena);
+        if (node->kind == FILTER_OR) {
+            buffer_add(&set, buffer_slice(&other));
+            set.failed |= other.failed;
+            buffer_free(&other);
+        } else {
+            intersect(&set, &other);
+        }
+    }
+    normalize(&set);
+    return set;
+}
+
+static struct buffer needed_keys(const struct scan *scan, struct arena *arena)
+{
+    struct buffer set = passing_keys(scan->filter, scan->reversed, arena);
+    if (set.len > 0 && filter_any(scan->filter, filter_watches_keys)) {
+        const struct key_range first = RANGES(&set)[0];
+        const struct key_range last = RANGES(&set)[RANGE_COUNT(&set) - 1];
+        set.len = 0;
+        add_range(&set, scan->reversed ? (struct key_range){.start = first.start}
+                                       : (struct key_range){.stop = last.stop});
+    }
+    return set;
+}
+
+static struct buffer listed_keys(const struct slice *keys, size_t count, struct arena *arena)
+{
+    struct buffer set = {0};
+    for (size_t i = 0; i < count; i++) {
+        const struct slice successor = key_successor(keys[i], arena);
+        add_range(&set, (struct key_range){slice_head(successor, keys[i].len), successor});
+    }
+    normalize(&set);
+    return set;
+}
+
+int plan_keys(const struct scan *scan, const struct slice *keys, size_t key_count, struct arena *arena,
+              struct key_set *out, struct error *err)
+{
+    struct buffer set = {0};
+    add_range(&set, key_range_copy(scan->range, arena));
+    if (scan->filter) {
+        struct buffer needed = needed_keys(scan, arena);
+        intersect(&set, &needed);
+    }
+    if (key_count > 0) {
+        struct buffer listed = listed_keys(keys, key_count, arena);
+        intersect(&set, &listed);
+    }
+    *out = (struct key_set){(const void *)arena_copy(arena, buffer_slice(&set)).data, RANGE_COUNT(&set)};
+    const int rc = set.failed ? error_no_memory(err) : arena_check(arena, err);
+    buffer_free(&set);
+    return rc;
+}
+
+bool filter_spans_rows(const struct filter *filter)
+{
+    return filter && (filter_kinds(filter) & (KIND(FILTER_PAGE) | KIND(FILTER_WHILE)));
+}

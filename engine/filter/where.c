@@ -1,0 +1,94 @@
+/* The terms `where=` and `int=`. */
+#include "engine/base/escape.h"
+#include "engine/filter/decimal.h"
+#include "engine/filter/tree.h"
+
+struct where_operator {
+    const char *spelling;
+    enum relation relation;
+    enum comparator comparator; /* a number gives way to bytes when the operand is none */
+};
+
+/* Each stands before any shorter one that begins it. */
+static const struct where_operator operators[] = {
+    {"!=", RELATION_NOT_EQUAL, COMPARATOR_BINARY},
+    {"<=", RELATION_LESS_OR_EQUAL, COMPARATOR_NUMBER},
+    {">=", RELATION_GREATER_OR_EQUAL, COMPARATOR_NUMBER},
+    {"=", RELATION_EQUAL, COMPARATOR_BINARY},
+    {"<", RELATION_LESS, COMPARATOR_NUMBER},
+    {">", RELATION_GREATER, COMPARATOR_NUMBER},
+    {"~", RELATION_EQUAL, COMPARATOR_REGEX},
+};
+
+static const struct where_operator *split_term(struct slice term, struct slice *column, struct slice *operand)
+{
+    for (size_t at = 0; at < term.len; at++) {
+        for (size_t i = 0; i < COUNT_OF(operators); i++) {
+            const struct slice spelling = slice_of(operators[i].spelling);
+            if (slice_starts_with(slice_tail(term, at), spelling)) {
+                *column = slice_head(term, at);
+                *operand = slice_tail(term, at + spelling.len);
+                return &operators[i];
+            }
+        }
+    }
+    return NULL;
+}
+
+static struct slice copy_unescaped(struct arena *arena, struct slice text)
+{
+    struct buffer bytes = {0};
+    unescape(&bytes, text);
+    const struct slice copy = arena_copy(arena, buffer_slice(&bytes));
+    arena->failed |= bytes.failed;
+    buffer_free(&bytes);
+    return copy;
+}
+
+/* `name` lies in the tree. */
+static int new_column_node(struct filter_tree *tree, enum filter_kind kind, struct slice name,
+                           struct filter **out, struct error *err)
+{
+    *out = tree_new_node(tree, kind);
+    if (!*out || tree->arena.failed)
+        return error_no_memory(err);
+    (*out)->column = column_parse(name);
+    if ((*out)->column.scope != SCOPE_COLUMN || (*out)->column.family.len == 0)
+        return error_set(err, -EINVAL, "'%s' is not a column; write FAMILY:QUALIFIER", SHOWN(name));
+    return 0;
+}
+
+int filter_add_where(struct filter **filter, struct slice term, struct error *err)
+{
+    struct slice name;
+    struct slice operand;
+    const struct where_operator *sign = split_term(term, &name, &operand);
+    if (!sign)
+        return error_set(err, -EINVAL, "expected FAMILY:QUALIFIER, one of = != < <= > >= ~, and a value");
+    struct filter_tree *tree = tree_of(filter);
+    if (!tree)
+        return error_no_memory(err);
+
+    operand = copy_unescaped(&tree->arena, operand);
+    struct filter *node;
+    int rc = new_column_node(tree, FILTER_WHERE, copy_unescaped(&tree->arena, name), &node, err);
+    if (rc < 0)
+        return rc;
+    node->test =
+        (struct comparison){.relation = sign->relation, .comparator = sign->comparator, .operand = operand};
+    struct decimal number;
+    if (sign->comparator == COMPARATOR_NUMBER && !decimal_parse(operand, &number))
+        node->test.comparator = COMPARATOR_BINARY;
+    rc = tree_prepare(tree, &node->test, err);
+    return rc < 0 ? rc : tree_add_term(tree, node, err);
+}
+
+int filter_add_integer(struct filter **filter, struct slice column, struct error *err)
+{
+    struct filter_tree *tree = tree_of(filter);
+    if (!tree)
+        return error_no_memory(err);
+    struct filter *node;
+    const int rc = new_column_node(tree, FILTER_INTEGER, arena_copy(&tree->arena, column), &node, err);
+    return rc < 0 ? rc : tree_add_term(tree, node, err);
+}
