@@ -16,6 +16,11 @@ struct csv_reader {
     enum csv_state state;
 };
 
+static inline bool csv_may_separate(uint8_t byte)
+{
+    return byte > 0 && byte < 0x80 && byte != '"' && byte != '\\' && !is_line_end(byte);
+}
+
 /* A reader, as in record.h. */
 MUST_CHECK int csv_read(struct csv_reader *reader, struct record *record, struct slice *input,
                         struct error *err);

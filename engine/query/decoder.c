@@ -75,10 +75,12 @@ int decoder_add(struct decoder *decoder, struct slice bytes, struct buffer *out,
         return buffer_check(out, err);
     }
     buffer_add(&decoder->held, bytes);
+    if (decoder->held.failed)
+        return error_no_memory(err);
     struct slice rest = buffer_slice(&decoder->held);
     const bool readable = decoder->converts ? convert(decoder->converter, &rest, out) : pass_utf8(&rest, out);
     buffer_consume(&decoder->held, decoder->held.len - rest.len);
-    if (decoder->held.failed || out->failed)
+    if (out->failed)
         return error_no_memory(err);
     return readable ? 0 : refuse_held(decoder, err);
 }

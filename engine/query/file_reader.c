@@ -78,7 +78,7 @@ static int find_separator(struct file_reader *reader, struct error *err)
     const struct slice text = reader->unread;
     const size_t at = strlen(SEPARATOR_LINE);
     if (text.len > at + 1 && slice_starts_with(text, slice_of(SEPARATOR_LINE)) &&
-        is_line_end(text.data[at + 1])) {
+        is_line_end(text.data[at + 1]) && csv_may_separate(text.data[at])) {
         reader->csv.separator = text.data[at];
         reader->separator_known = true;
         reader->unread = slice_tail(text, at + 1); /* which leaves a blank line */

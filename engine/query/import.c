@@ -34,22 +34,19 @@ static int set_up(struct importer *importer, const char *table, const char *term
                   struct call *call)
 {
     struct error *err = &call->error;
-    const struct import_terms *parsed = &importer->terms;
     importer->mapping = (struct mapping){
         .table = arena_text(&importer->arena, slice_of(table)),
         .schema = &importer->table.schema,
-        .terms = parsed,
+        .terms = &importer->terms,
         .arena = &importer->arena,
     };
     int rc = import_terms_parse(terms, file_name, &importer->arena, &importer->terms, err);
     if (rc == 0)
         rc = store_describe(importer->store, table, &importer->arena, &importer->table, call);
     if (rc == 0)
-        rc = mapping_check_terms(&importer->mapping, err);
-    if (rc == 0 && parsed->header)
-        rc = mapping_take_header(&importer->mapping, parsed->header, parsed->header_count, 0, err);
+        rc = mapping_start(&importer->mapping, err);
     if (rc == 0)
-        rc = file_reader_open(&importer->reader, parsed, err);
+        rc = file_reader_open(&importer->reader, &importer->terms, err);
     return rc < 0 ? rc : open_queue(importer, call);
 }
 
@@ -68,19 +65,7 @@ int importer_open(struct store *store, const char *table, const char *terms, str
     return rc;
 }
 
-static int take_header(struct importer *importer, const struct fields *fields, struct call *call)
-{
-    struct slice *names = ARENA_NEW(&importer->arena, struct slice, fields->count);
-    for (size_t i = 0; names && i < fields->count; i++)
-        names[i] = arena_copy(&importer->arena, field_bytes(fields, i));
-    if (!names || importer->arena.failed)
-        return error_no_memory(&call->error);
-    if (mapping_take_header(&importer->mapping, names, fields->count, fields->line, &call->error) < 0)
-        return error_prefix(&call->error, "line %" PRIu64, fields->line);
-    return importer->mapping.dump ? open_queue(importer, call) : 0;
-}
-
-static int take_row(struct importer *importer, struct fields fields, struct call *call)
+static int take_record(struct importer *importer, struct fields fields, struct call *call)
 {
     struct arena *arena = load_queue_arena(importer->queue);
     const struct slice text = buffer_slice(&importer->reader.record.text);
@@ -92,11 +77,9 @@ static int take_row(struct importer *importer, struct fields fields, struct call
         return error_no_memory(&call->error);
 
     struct row row;
-    int rc = importer->terms.format == IMPORT_JSONL
-                 ? mapping_map_object(&importer->mapping, &fields, arena, &row, &call->error)
-                 : mapping_map_line(&importer->mapping, &fields, arena, &row, &call->error);
-    if (rc < 0)
-        return error_prefix(&call->error, "line %" PRIu64, fields.line);
+    int rc = mapping_map_record(&importer->mapping, &fields, arena, &row, &call->error);
+    if (rc <= 0) /* only the header tells a dump, which needs another kind of load */
+        return rc == 0 && importer->mapping.dump ? open_queue(importer, call) : rc;
     rc = load_queue_add(importer->queue, &row, fields.line, call);
     return rc < 0 || copied ? rc : load_queue_drain(importer->queue, call);
 }
@@ -106,8 +89,7 @@ static int take_records(struct importer *importer, struct call *call)
     struct fields fields;
     int rc;
     while ((rc = file_reader_next(&importer->reader, &fields, &call->error)) > 0) {
-        const bool is_header = importer->terms.format != IMPORT_JSONL && importer->mapping.field_count == 0;
-        rc = is_header ? take_header(importer, &fields, call) : take_row(importer, fields, call);
+        rc = take_record(importer, fields, call);
         if (rc < 0)
             return rc;
     }

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "engine/base/number.h"
+#include "engine/query/csv.h"
 #include "engine/query/decoder.h"
 #include "engine/query/import.h"
 #include "engine/query/terms.h"
@@ -62,7 +63,7 @@ static int take_separator(void *into, struct term_value value, struct error *err
 {
     const struct slice mark =
         slice_is(value.bytes, "tab") || slice_is(value.bytes, "\\t") ? slice_of("\t") : value.bytes;
-    if (mark.len != 1 || mark.data[0] == '\0' || mark.data[0] >= 0x80 || strchr("\"\\\r\n", mark.data[0]))
+    if (mark.len != 1 || !csv_may_separate(mark.data[0]))
         return error_set(err, -EINVAL,
                          "expected tab, or one ASCII character that is no quote, backslash or line end");
     ((struct import_terms *)into)->separator = mark.data[0];

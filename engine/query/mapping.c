@@ -85,7 +85,7 @@ static inline int make_cell(const struct target *target, struct slice value, str
     return value.len > VALUE_MAX ? cell_size_check(cell->qualifier, value.len, err) : 0;
 }
 
-int mapping_check_terms(const struct mapping *mapping, struct error *err)
+static int check_families(const struct mapping *mapping, struct error *err)
 {
     const struct slice family = mapping->terms->family;
     if (family.len > 0 && !schema_family(mapping->schema, family))
@@ -184,8 +184,8 @@ static int find_targets(struct mapping *mapping, const struct slice *names, stru
     return check_targets(mapping, err);
 }
 
-int mapping_take_header(struct mapping *mapping, const struct slice *names, size_t count, uint64_t line,
-                        struct error *err)
+static int take_names(struct mapping *mapping, const struct slice *names, size_t count, uint64_t line,
+                      struct error *err)
 {
     mapping->field_count = count;
     mapping->header_line = line;
@@ -201,6 +201,23 @@ int mapping_take_header(struct mapping *mapping, const struct slice *names, size
     }
     const int rc = find_key_field(mapping, names, err);
     return rc < 0 ? rc : find_targets(mapping, names, err);
+}
+
+static int take_header(struct mapping *mapping, const struct fields *fields, struct error *err)
+{
+    struct slice *names = ARENA_NEW(mapping->arena, struct slice, fields->count);
+    for (size_t i = 0; names && i < fields->count; i++)
+        names[i] = arena_copy(mapping->arena, field_bytes(fields, i));
+    if (!names || mapping->arena->failed)
+        return error_no_memory(err);
+    return take_names(mapping, names, fields->count, fields->line, err);
+}
+
+int mapping_start(struct mapping *mapping, struct error *err)
+{
+    const struct import_terms *terms = mapping->terms;
+    const int rc = check_families(mapping, err);
+    return rc < 0 || !terms->header ? rc : take_names(mapping, terms->header, terms->header_count, 0, err);
 }
 
 /* ---- Lines of CSV and TSV ---- */
@@ -324,8 +341,8 @@ static int map_values(struct mapping *mapping, const struct fields *fields, stru
     return 0;
 }
 
-int mapping_map_line(struct mapping *mapping, const struct fields *fields, struct arena *arena,
-                     struct row *row, struct error *err)
+static int map_line(struct mapping *mapping, const struct fields *fields, struct arena *arena,
+                    struct row *row, struct error *err)
 {
     int rc = check_field_count(mapping, fields, err);
     if (rc == 0 && mapping->terms->format == IMPORT_TSV && mapping->foreign && !mapping->terms->verbatim)
@@ -386,8 +403,8 @@ static struct slice choose_key_name(const struct mapping *mapping, const struct 
     return arena_copy(mapping->arena, field_bytes(first, 0));
 }
 
-int mapping_map_object(struct mapping *mapping, const struct fields *fields, struct arena *arena,
-                       struct row *row, struct error *err)
+static int map_object(struct mapping *mapping, const struct fields *fields, struct arena *arena,
+                      struct row *row, struct error *err)
 {
     if (mapping->rows++ == 0)
         mapping->key_name = choose_key_name(mapping, fields);
@@ -398,6 +415,19 @@ int mapping_map_object(struct mapping *mapping, const struct fields *fields, str
     *row = (struct row){.key = unescaped(field_bytes(fields, index + 1), arena)};
     const int rc = mapping_map_members(mapping, fields, arena, row, err);
     return rc < 0 ? rc : check_key(row->key, err);
+}
+
+int mapping_map_record(struct mapping *mapping, const struct fields *fields, struct arena *arena,
+                       struct row *row, struct error *err)
+{
+    const bool is_object = mapping->terms->format == IMPORT_JSONL;
+    const bool is_row = is_object || mapping->field_count > 0;
+    int rc;
+    if (is_object)
+        rc = map_object(mapping, fields, arena, row, err);
+    else
+        rc = is_row ? map_line(mapping, fields, arena, row, err) : take_header(mapping, fields, err);
+    return rc < 0 ? error_prefix(err, "line %" PRIu64, fields->line) : is_row;
 }
 
 void mapping_free(struct mapping *mapping)

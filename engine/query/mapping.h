@@ -34,21 +34,15 @@ struct mapping {
     struct slice key_name; /* of JSON objects, once the first has settled it */
 };
 
-/* Refuses terms that name a family which the table lacks. */
-MUST_CHECK int mapping_check_terms(const struct mapping *mapping, struct error *err);
+/* Checks the terms against the table, and takes the header if they give one. */
+MUST_CHECK int mapping_start(struct mapping *mapping, struct error *err);
 
-/* Takes the header of a CSV or TSV file. `names` must last as long as the mapping's arena. */
-MUST_CHECK int mapping_take_header(struct mapping *mapping, const struct slice *names, size_t count,
-                                   uint64_t line, struct error *err);
+/* Both of these give a row that borrows from the text of the fields and from `arena`, and may have no cells.
+ */
 
-/* These give a row that borrows from the text of the fields and from `arena`, and may have no cells. */
-
-/* For a line of CSV or TSV, after the header. */
-MUST_CHECK int mapping_map_line(struct mapping *mapping, const struct fields *fields, struct arena *arena,
-                                struct row *row, struct error *err);
-
-/* For a JSON object of a file. */
-MUST_CHECK int mapping_map_object(struct mapping *mapping, const struct fields *fields, struct arena *arena,
+/* For a file's next record. Returns 1 with a row, or 0 if that was the header. A message begins with the
+ * line. */
+MUST_CHECK int mapping_map_record(struct mapping *mapping, const struct fields *fields, struct arena *arena,
                                   struct row *row, struct error *err);
 
 /* For a JSON object whose row is known. It leaves the key alone, and passes over the member `key_name`. */

@@ -1,7 +1,7 @@
 #include "engine/query/pipeline.h"
 
+#include <sched.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "engine/query/monitor.h"
 
@@ -114,7 +114,8 @@ static void *run_worker(void *context)
 /* Without threads the caller does all the work, so failing to start one is no error. */
 static void start_workers(struct pipeline *pipeline)
 {
-    const size_t processors = (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+    cpu_set_t cores;
+    const size_t processors = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
     const size_t wanted = MIN(MIN(processors, THREADS_MAX), pipeline->piece_count - pipeline->head);
     while (pipeline->worker_count < wanted) {
         struct worker *worker = &pipeline->workers[pipeline->worker_count];
