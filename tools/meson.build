@@ -7,6 +7,10 @@ tool_sources = files(
 tool_args = []
 tool_deps = [engine]
 
+subdir('port')
+subdir('thrift')
+subdir('web')
+
 cellfs = executable('cellfs', tool_sources,
   c_args: strict_args + tool_args,
   dependencies: tool_deps,

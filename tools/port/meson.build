@@ -1,0 +1,1 @@
+tool_sources += files('listen.c', 'peer.c')

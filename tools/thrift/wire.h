@@ -1,0 +1,124 @@
+/* Thrift's binary and compact protocols: values in and out, with no knowledge of any service.
+ *
+ *              binary                              compact
+ *   integer    big-endian, at its full width       zigzag varint
+ *   bytes      i32 length, bytes                   varint length, bytes
+ *   field      type, i16 id, value                 id step << 4 | type (step 0: the id follows), value;
+ *                                                  a bool's value is in its type
+ *   struct     fields, then a zero byte            the same
+ *   list       item type, i32 count, items         count << 4 | item type (count 15: a varint follows), items
+ *   map        two types, i32 count, pairs         varint count, unless it is 0 both types in a byte, pairs
+ */
+#pragma once
+
+#include "engine/base/buffer.h"
+
+#define WIRE_DEPTH_MAX 32
+#define WIRE_ITEMS_MAX (4 * MIB) /* in all the lists and maps of a message */
+
+/* As the binary protocol numbers them. */
+enum wire_type {
+    WIRE_STOP = 0,
+    WIRE_BOOL = 2,
+    WIRE_BYTE = 3,
+    WIRE_DOUBLE = 4,
+    WIRE_I16 = 6,
+    WIRE_I32 = 8,
+    WIRE_I64 = 10,
+    WIRE_BYTES = 11,
+    WIRE_STRUCT = 12,
+    WIRE_MAP = 13,
+    WIRE_SET = 14,
+    WIRE_LIST = 15,
+};
+
+/* The types by the compact protocol's numbers. Its 1 and 2 are a field that is true and false. */
+extern const enum wire_type wire_compact_types[13];
+
+/* ---- Reading ---- */
+
+/* Where more of a message comes from. */
+struct wire_source {
+    /* Makes `bytes`, which may move, at least `wanted` long. */
+    int (*fill)(struct wire_source *source, struct slice *bytes, size_t wanted, struct error *err);
+};
+
+/* The first failure sticks: every later read gives zero, which also ends a struct or a list. */
+struct wire_reader {
+    struct slice bytes;
+    size_t at;
+    size_t limit;               /* the message may not be longer */
+    struct wire_source *source; /* NULL if `bytes` is all there is */
+    bool compact;
+    uint8_t field_bool; /* the compact type of a bool field whose value has not been asked for, or 0 */
+    size_t items;
+    int failure;
+    struct error *err;
+};
+
+/* Zero before the first field of a struct. */
+struct wire_field {
+    int id;
+    enum wire_type type;
+};
+
+void wire_fail(struct wire_reader *reader, int code, const char *format, ...) PRINTF_LIKE(3);
+
+/* The next `len` bytes, or an empty slice. With a source they last only until the next read. */
+struct slice wire_read_raw(struct wire_reader *reader, size_t len);
+uint64_t wire_read_fixed(struct wire_reader *reader, size_t width);
+uint64_t wire_read_varint(struct wire_reader *reader);
+
+bool wire_read_bool(struct wire_reader *reader);
+int32_t wire_read_i32(struct wire_reader *reader);
+int64_t wire_read_i64(struct wire_reader *reader);
+struct slice wire_read_bytes(struct wire_reader *reader);
+
+/* Steps to the next field, whose value the caller must read or skip. False at the end of the struct. */
+bool wire_read_field(struct wire_reader *reader, struct wire_field *field);
+
+/* Returns how many items follow. */
+size_t wire_read_list(struct wire_reader *reader, enum wire_type *item);
+void wire_skip(struct wire_reader *reader, enum wire_type type);
+
+/* ---- Writing ---- */
+
+/* A failure shows in buffer_check. */
+struct wire_writer {
+    struct buffer *out;
+    bool compact;
+    size_t depth;
+    int last_ids[8]; /* of each open struct */
+};
+
+void wire_write_fixed(struct wire_writer *writer, uint64_t number, size_t width);
+void wire_write_varint(struct wire_writer *writer, uint64_t number);
+
+void wire_write_bool(struct wire_writer *writer, bool value);
+void wire_write_bytes(struct wire_writer *writer, struct slice bytes);
+
+/* Starts bytes that the caller adds to `out` in pieces. */
+void wire_write_length(struct wire_writer *writer, size_t len);
+
+void wire_begin_struct(struct wire_writer *writer);
+void wire_end_struct(struct wire_writer *writer);
+
+/* Starts a field whose value the caller writes. The others write a whole field. */
+void wire_field(struct wire_writer *writer, int id, enum wire_type type);
+void wire_bool_field(struct wire_writer *writer, int id, bool value);
+void wire_i32_field(struct wire_writer *writer, int id, int32_t number);
+void wire_i64_field(struct wire_writer *writer, int id, int64_t number);
+void wire_bytes_field(struct wire_writer *writer, int id, struct slice bytes);
+
+/* A list, or a map whose keys are bytes. Its items are counted while they are written. */
+struct wire_collection {
+    enum wire_type type;
+    enum wire_type item;
+    size_t start;
+    size_t count;
+};
+
+/* Starts a field that holds one. */
+struct wire_collection wire_begin_collection(struct wire_writer *writer, int id, enum wire_type type,
+                                             enum wire_type item);
+void wire_end_collection(struct wire_writer *writer, const struct wire_collection *collection);

@@ -1,0 +1,11 @@
+/* Takes the place of the status page in a build without libmicrohttpd. */
+#include "tools/web/server.h"
+
+int web_start(const struct port_options *options UNUSED, struct web_server **out UNUSED, struct error *err)
+{
+    return error_set(err, -ENOTSUP, "web: this cellfs was built without libmicrohttpd, which the page needs");
+}
+
+void web_stop(struct web_server *server UNUSED)
+{
+}
