@@ -4,4 +4,8 @@ if not cmocka.found()
 endif
 
 subdir('unit')
+subdir('model')
 subdir('mount')
+if get_option('fuzz')
+  subdir('fuzz')
+endif

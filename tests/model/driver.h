@@ -1,0 +1,15 @@
+/* Plays a random history on a store and on the reference, and compares all that the store answers. */
+#pragma once
+
+#include "engine/store.h"
+
+/* The store under test, and its clock, which must stand still unless it is moved. */
+struct subject {
+    const char *address; /* of a store without tables */
+    struct store_options options;
+    void (*advance_clock)(void *context, int64_t ms);
+    void *context;
+};
+
+/* At the first difference it prints the history, the difference and the seed, and returns false. */
+bool drive_history(const struct subject *subject, uint64_t seed, size_t steps);

@@ -1,0 +1,53 @@
+/* Random histories on the embedded store. CELLFS_SEED picks the first seed, and CELLFS_HISTORIES how many
+ * follow. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tests/model/driver.h"
+#include "tests/support/cmocka.h"
+#include "tests/support/sandbox.h"
+
+#define STEPS 600
+
+static uint64_t from_environment(const char *name, uint64_t usual)
+{
+    const char *text = getenv(name);
+    return text ? strtoull(text, NULL, 10) : usual;
+}
+
+static void advance_clock(void *sandbox, int64_t ms)
+{
+    ((struct sandbox *)sandbox)->now += ms;
+}
+
+static void the_store_behaves_as_a_sorted_map(void **state UNUSED)
+{
+    static const uint64_t memory_sizes[] = {64 * KIB, 256 * KIB, 16 * MIB};
+    const uint64_t first = from_environment("CELLFS_SEED", 1);
+    const uint64_t count = from_environment("CELLFS_HISTORIES", getenv("CELLFS_SEED")   ? 1
+                                                                : getenv("CELLFS_LONG") ? 5000
+                                                                                        : 100);
+    for (uint64_t seed = first; seed - first < count; seed++) {
+        (void)fprintf(stderr, "seed %" PRIu64 "\n", seed); /* a crash leaves no other trace of it */
+        struct sandbox sandbox;
+        sandbox_open(&sandbox);
+        const struct subject subject = {
+            .address = sandbox.path,
+            .options = {.memory_bytes = memory_sizes[seed % COUNT_OF(memory_sizes)],
+                        .env = &sandbox.env,
+                        .manual_upkeep = true},
+            .advance_clock = advance_clock,
+            .context = &sandbox,
+        };
+        const bool right = drive_history(&subject, seed, STEPS);
+        sandbox_close(&sandbox);
+        assert_true(right);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_store_behaves_as_a_sorted_map)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,57 @@
+/* One history being played, as the files of the driver share it. Each step returns whether all was right. */
+#pragma once
+
+#include "tests/model/driver.h"
+#include "tests/model/history.h"
+
+/* How far a reader has come through the entries that it should return. */
+struct reading {
+    struct scan scan;
+    struct buffer expected;
+    size_t at;
+    bool keys_only; /* any cell may stand for its row */
+    bool in_row;    /* the last part was partial */
+    int64_t valid_ms;
+};
+
+struct run {
+    const struct subject *subject;
+    struct store *store;
+    struct call call;
+    struct arena arena;   /* lasts for the history */
+    struct arena scratch; /* lasts for one action */
+    struct world world;
+    struct cursor *cursors[CURSOR_COUNT];
+    struct reading readings[CURSOR_COUNT];
+    struct buffer log;
+};
+
+/* Adds to the log, and returns false. */
+bool run_fail(struct run *run, const char *format, ...) PRINTF_LIKE(2);
+
+/* Compares what a call returned with what it should have. */
+bool run_expect(struct run *run, const char *what, int rc, int expected);
+
+/* reads.c */
+bool check_get(struct run *run, const struct action *action);
+bool check_scan(struct run *run, const struct action *action);
+bool check_filter(struct run *run, const struct action *action);
+bool check_cursor(struct run *run, const struct action *action);
+bool check_table(struct run *run, size_t table, struct key_range range);
+void close_cursor(struct run *run, size_t slot);
+
+/* writes.c */
+bool play_mutations(struct run *run, const struct action *action);
+bool play_move(struct run *run, const struct action *action);
+bool play_load(struct run *run, const struct action *action);
+
+/* admin.c */
+bool play_schema(struct run *run, const struct action *action);
+bool play_upkeep(struct run *run, const struct action *action);
+bool play_truncate(struct run *run, const struct action *action);
+bool play_drop(struct run *run, const struct action *action);
+bool play_rename(struct run *run, const struct action *action);
+bool play_snapshot(struct run *run, const struct action *action);
+bool play_clone(struct run *run, const struct action *action);
+bool play_restore(struct run *run, const struct action *action);
+bool play_reopen(struct run *run, const struct action *action);
