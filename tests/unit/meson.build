@@ -1,7 +1,9 @@
 # Every NAME_test.c of this list is one cmocka program.
 unit_tests = [
+  'decimal',
   'error_log',
   'escape',
+  'filter',
   'number',
   'suggest',
 ]

@@ -1,0 +1,19 @@
+# Every NAME_fuzz.c is one libFuzzer target, built with the dependencies given here. NAME.dict, if there is
+# one, holds words of its input.
+fuzz_targets = {
+  'escape': [engine],
+  'filter': [engine],
+  'number': [engine],
+}
+
+seconds = get_option('fuzz_seconds')
+effort = seconds > 0 ? ['-max_total_time=@0@'.format(seconds)] : ['-seed=1', '-runs=100000', '-max_total_time=20']
+
+foreach name, dependencies : fuzz_targets
+  dictionary = meson.current_source_dir() / name + '.dict'
+  test(name,
+    executable(name + '_fuzz', name + '_fuzz.c', dependencies: dependencies, link_args: '-fsanitize=fuzzer'),
+    args: effort + ['-timeout=20'] + (import('fs').exists(dictionary) ? ['-dict=' + dictionary] : []),
+    suite: 'fuzz',
+    timeout: seconds + 300)
+endforeach

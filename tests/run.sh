@@ -1,0 +1,107 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the tests.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+usage() {
+    cat <<'END'
+usage: tests/run.sh [OPTION...] [TEST...]
+
+  --asan      under AddressSanitizer and UBSan, in build-asan/
+  --tsan      the concurrent tests under ThreadSanitizer, in build-tsan/
+  --fuzz      the fuzzers instead of the tests, in build-fuzz/
+  --long      many more random cases; with --fuzz, ten minutes for each fuzzer
+  --cluster   also the tests that start a real HBase, which is downloaded the first time
+
+A TEST is a name that `meson test -C build --list` shows.
+END
+}
+
+build=build
+purposes=(build test)
+setup=(-Dtests=enabled)
+selection=()
+cluster=false
+
+for argument; do
+    case $argument in
+    --asan)
+        build='build-asan'
+        setup+=('-Db_sanitize=address,undefined' -Doptimization=1)
+        ;;
+    --tsan)
+        build='build-tsan'
+        setup+=(-Db_sanitize=thread -Doptimization=1)
+        selection+=(--suite threads)
+        ;;
+    --fuzz)
+        build='build-fuzz'
+        purposes+=(lint)
+        setup+=(-Dfuzz=true '-Db_sanitize=address,undefined' -Db_lundef=false -Doptimization=1)
+        selection+=(--suite fuzz)
+        export CC=clang
+        ;;
+    --long)
+        selection+=(--timeout-multiplier 30)
+        export CELLFS_LONG=1
+        ;;
+    --cluster)
+        purposes+=(cluster)
+        cluster=true
+        ;;
+    -h | --help)
+        usage
+        exit
+        ;;
+    -*)
+        usage >&2
+        exit 2
+        ;;
+    *) selection+=("$argument") ;;
+    esac
+done
+$cluster || selection+=(--no-suite cluster)
+[[ $build != build-fuzz ]] || setup+=("-Dfuzz_seconds=$((${CELLFS_LONG:-0} ? 600 : 0))")
+
+tools/packages.sh "${purposes[@]}"
+[[ ! -f $build/build.ninja ]] || setup+=(--reconfigure)
+if ! output=$(meson setup "${setup[@]}" "$build" 2>&1); then
+    echo "$output" >&2
+    exit 1
+fi
+# The fuzzers need only their own targets, which `meson test` builds.
+[[ $build == build-fuzz ]] || ninja -C "$build"
+
+# A daemon has no terminal, so sanitizers report into files.
+reports=$PWD/$build/sanitizer-reports
+results=$build/meson-logs/testlog.json
+rm -rf "$reports" "$results"
+mkdir "$reports"
+export ASAN_OPTIONS="log_path='$reports/asan'"
+export UBSAN_OPTIONS="log_path='$reports/ubsan':halt_on_error=1:print_stacktrace=1"
+export TSAN_OPTIONS="log_path='$reports/tsan':second_deadlock_stack=1"
+export CMOCKA_MESSAGE_OUTPUT=TAP
+
+status=0
+meson test -C "$build" --print-errorlogs "${selection[@]}" || status=$?
+[[ -s $results ]] || exit 1
+
+# A program counts for each case that it reports in TAP, and otherwise for one.
+read -r passed failed skipped < <(jq -rs '
+    def cases($pattern): [(.stdout // "") | split("\n")[] | select(test($pattern; "i"))] | length;
+    map(cases("^(not )?ok .*# skip") as $skipped
+        | cases("^ok (?!.*# skip)") as $passed
+        | if .result == "OK" then [(if $passed + $skipped > 0 then $passed else 1 end), 0, $skipped]
+          elif .result == "SKIP" then [0, 0, 1]
+          else [$passed, ([cases("^not ok (?!.*# skip)"), 1] | max), $skipped] end)
+    | transpose | map(add) | @tsv' "$results")
+
+for report in "$reports"/*; do
+    if [[ -f $report ]]; then
+        cat "$report"
+        failed=$((failed + 1))
+    fi
+done
+((skipped == 0)) || echo "$skipped skipped; $build/meson-logs/testlog.txt says why"
+echo "$passed passed, $failed failed"
+((status == 0 && failed == 0))

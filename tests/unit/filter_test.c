@@ -1,0 +1,267 @@
+/* What filters mean, by example. The model test compares random ones with a naive evaluator. */
+#include "engine/base/escape.h"
+#include "engine/filter/plan.h"
+#include "engine/scanner.h"
+#include "tests/support/scratch_store.h"
+
+#define TABLE "default:birds"
+
+static int fill(void **state)
+{
+    static const struct {
+        const char *row, *column, *value;
+        int64_t timestamp;
+    } cells[] = {
+        {"auk", "f:kind", "sea", 1},
+        {"auk", "f:wing", "65", 1},
+        {"auk", "g:seen", "Ísland", 2},
+        {"crow", "f:kind", "Land", 1},
+        {"crow", "f:wing", "100\n", 3},
+        {"crow", "f:wing", "9", 2},
+        {"crake", "f:kind", "it's shy", 3},
+        {"gull", "f:wing", "1.5e2", 2},
+        {"gull", "g:seen", "青岛\xFF", 2},
+        {"wren", "f:wing", "tiny", 1},
+        {"wren", "g:a=b", "\xFF\xFF\xFF\xFE", 1},
+    };
+    scratch_store_setup(state);
+    scratch_create_table(*state, TABLE, "f g", "3");
+    for (size_t i = 0; i < COUNT_OF(cells); i++)
+        scratch_put(*state, TABLE, cells[i].row, cells[i].column, slice_of(cells[i].value),
+                    cells[i].timestamp);
+    return 0;
+}
+
+/* Terms are parted by slashes, as in a path: where=, int=, or HBase's language. */
+static int build(struct filter **filter, const char *terms, struct error *err)
+{
+    int rc = 0;
+    for (bool more = true; more && rc == 0; terms += strcspn(terms, "/") + 1) {
+        const struct slice term = slice_at(terms, strcspn(terms, "/"));
+        more = terms[term.len] == '/';
+        if (slice_starts_with(term, slice_of("where=")))
+            rc = filter_add_where(filter, slice_tail(term, 6), err);
+        else if (slice_starts_with(term, slice_of("int=")))
+            rc = filter_add_integer(filter, slice_tail(term, 4), err);
+        else
+            rc = filter_add_text(filter, term, err);
+    }
+    return rc;
+}
+
+static void add_rows(struct buffer *text, const struct rows *batch, bool with_cells)
+{
+    for (const struct row *row = batch->rows; row < batch->rows + batch->count; row++) {
+        buffer_printf(text, "%s%s", text->len > 0 ? " " : "", SHOWN(row->key));
+        for (size_t i = 0; with_cells && i < row->count; i++)
+            buffer_printf(text, ",%s=%s", SHOWN(row->cells[i].qualifier), SHOWN(row->cells[i].value));
+    }
+}
+
+/* The rows as text, or the message of the failure. */
+static const char *answer(struct scratch_store *scratch, const char *terms, struct scan_request request,
+                          bool with_cells)
+{
+    struct filter *filter = NULL;
+    struct scanner *scanner = NULL;
+    struct buffer text = {0};
+    int rc = build(&filter, terms, &scratch->call.error);
+    request.scan.filter = filter;
+    if (rc == 0)
+        rc = scanner_open(scratch->store, TABLE, &request, &scanner, &scratch->call);
+    struct rows batch;
+    while (rc >= 0 && (rc = scanner_next(scanner, &batch, &scratch->call)) > 0)
+        add_rows(&text, &batch, with_cells);
+    const char *result =
+        arena_text(&scratch->arena, rc < 0 ? slice_of(scratch->call.error.message) : buffer_slice(&text));
+    scanner_close(scanner);
+    filter_free(filter);
+    buffer_free(&text);
+    return result;
+}
+
+#define assert_keys(terms, expected)                                                                         \
+    assert_string_equal(answer(*state, terms, (struct scan_request){0}, false), expected)
+#define assert_cells(terms, expected)                                                                        \
+    assert_string_equal(answer(*state, terms, (struct scan_request){0}, true), expected)
+
+static void where_compares_numbers_as_numbers_and_text_as_bytes(void **state)
+{
+    assert_keys("where=f:wing>65", "crow gull");
+    assert_keys("where=f:wing<=100.0", "auk crow");
+    assert_keys("where=f:wing=100", "crow");
+    assert_keys("where=f:wing=150", "");
+    assert_keys("where=f:wing!=65", "crow gull wren");
+    assert_keys("where=f:wing>7cm", "wren");
+    assert_keys("where=f:wing>=65/where=f:kind~^[A-Z]", "crow");
+    assert_cells("where=g:a\\x3Db<0/int=g:a=b", "wren,wing=tiny,a=b=-2");
+}
+
+static void where_sees_columns_that_are_not_returned(void **state)
+{
+    const struct column kind = column_parse(slice_of("f:kind"));
+    const struct scan_request request = {.scan.selection = {.columns = &kind, .column_count = 1}};
+    assert_string_equal(answer(*state, "where=f:wing>0", request, true), "auk,kind=sea crow,kind=Land");
+    assert_string_equal(
+        answer(*state, "SingleColumnValueFilter('f','wing',=,'binary:65',true,true)", request, true), "");
+}
+
+static void comparators_read_text_as_java_does(void **state)
+{
+    assert_keys("ValueFilter(=,'substring:íSL')", "auk");
+    assert_keys("ValueFilter(=,'regexstringnocase:^ÍSLAND$')", "auk");
+    assert_keys("ValueFilter(=,'regexstringnocase:^í|^[à-ÿ]|^\\xED')", "");
+    assert_keys("ValueFilter(=,'regexstringnocase:^[l青]')", "crow gull");
+    assert_keys("ValueFilter(=,'regexstring:^[\\u4e00-\\u9fa5]{2}\\uFFFD$')", "gull");
+    assert_keys("ValueFilter(=,'regexstring:^\\w+land')", "");
+    assert_keys("ValueFilter(=,'regexstring:^100.$')", "crow");
+    assert_keys("ValueFilter(=,'binary:it''s shy')", "crake");
+    assert_keys("RowFilter(=,'regexstring:^cra?o')", "crow");
+}
+
+static void a_filter_sees_old_versions(void **state)
+{
+    assert_cells("ValueFilter(=,'binary:9')", "crow,wing=9");
+    assert_keys("SingleColumnValueFilter('f','wing',=,'binary:9',true,true)", "");
+    assert_keys("SingleColumnValueFilter('f','wing',=,'binary:9',true,false)", "crow");
+    assert_keys("SKIP ValueFilter(!=,'binary:9')", "auk crake gull wren");
+    assert_cells("DependentColumnFilter('g','seen',true)", "gull,wing=1.5e2");
+}
+
+static void and_shows_an_operand_what_those_to_its_left_kept(void **state)
+{
+    assert_keys("FamilyFilter(=,'binary:g') AND FirstKeyOnlyFilter()", "auk gull wren");
+    assert_keys("FirstKeyOnlyFilter() AND FamilyFilter(=,'binary:g')", "");
+    assert_cells("KeyOnlyFilter() AND ValueFilter(=,'binary:sea')", "auk,kind=");
+    assert_keys("PageFilter(2) AND ColumnPrefixFilter('s')", "auk gull");
+    assert_cells("SingleColumnValueExcludeFilter('f','wing',>,'binary:6',true,true) AND "
+                 "SingleColumnValueExcludeFilter('f','wing',<,'binary:7',true,true)",
+                 "auk,kind=sea,seen=Ísland");
+}
+
+static void or_keeps_its_branches_apart(void **state)
+{
+    assert_keys("(PrefixFilter('w') OR PrefixFilter('c') AND SKIP TimestampsFilter(3))", "crake wren");
+    assert_cells("PrefixFilter('cra') AND KeyOnlyFilter() OR ValueFilter(=,'binary:sea')",
+                 "auk,kind=sea crake,kind=");
+    assert_keys("PageFilter(1) OR SingleColumnValueFilter('f','wing',=,'binary:tiny',true,true)", "auk wren");
+    assert_keys("WHILE RowFilter(!=,'binary:crake') OR PrefixFilter('g')", "auk gull");
+}
+
+static void while_ends_at_the_first_rejection(void **state)
+{
+    assert_cells("WHILE FamilyFilter(=,'binary:f')", "auk,kind=sea,wing=65");
+    assert_keys("PrefixFilter('g') AND WHILE RowFilter(!=,'binary:crow')", "");
+    assert_keys("WHILE ValueFilter(!=,'binary:sea') AND PrefixFilter('c')", "crake crow");
+}
+
+static void a_refusal_names_the_column_and_the_cause(void **state)
+{
+    assert_keys("", "column 1 of the filter: expected a filter, but the filter ends");
+    assert_keys("PrefixFilter('青') AND PageFitler(1)",
+                "column 23 of the filter: unknown filter PageFitler; did you mean PageFilter?");
+    assert_keys("(PageFilter(1)", "column 15 of the filter: expected AND, OR or ), but the filter ends");
+    assert_keys("PageFilter(1) and KeyOnlyFilter()",
+                "column 15 of the filter: expected AND, OR or the end, not and KeyOnlyFilter()");
+    assert_keys("PrefixFilter('a)", "column 14 of the filter: this quote is never closed");
+    assert_keys("PrefixFilter(‘a’)", "column 14 of the filter: write the ASCII ' in place of ‘");
+    assert_keys(
+        "ColumnPaginationFilter(1)",
+        "column 1 of the filter: expected ColumnPaginationFilter(LIMIT, OFFSET), but it has 1 argument");
+    assert_keys("RowFilter(==,'binary:a')",
+                "column 11 of the filter: RowFilter: expected one of < <= = != >= >, not ==");
+    assert_keys("RowFilter(=,'regexstring:(')",
+                "column 13 of the filter: RowFilter: bad regular expression: missing closing parenthesis");
+    assert_keys("where=wing=1", "'wing' is not a column; write FAMILY:QUALIFIER");
+    assert_non_null(strstr(answer(*state, "where=nope:q=1", (struct scan_request){0}, false), "nope"));
+    assert_non_null(
+        strstr(answer(*state, "where=f:kind~[a-z&&b]", (struct scan_request){0}, false), "intersect"));
+}
+
+static void brackets_nest_64_deep(void **state)
+{
+    for (size_t depth = 64; depth <= 65; depth++) {
+        struct buffer text = {0};
+        memset(buffer_push(&text, depth), '(', depth);
+        buffer_add_text(&text, "PageFilter(1)");
+        memset(buffer_push(&text, depth), ')', depth);
+        assert_keys(buffer_text(&text),
+                    depth == 64 ? "auk" : "column 65 of the filter: brackets nest more than 64 deep");
+        buffer_free(&text);
+    }
+}
+
+static void a_runaway_regular_expression_is_an_error(void **state)
+{
+    scratch_put(*state, TABLE, "zebra finch", "g:song",
+                slice_of("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!"), 1);
+    const char *message =
+        "row zebra finch: the regular expression takes too much work (match limit exceeded)";
+    assert_keys("where=g:song~^(a|aa)+$", message);
+    assert_keys("WHILE ValueFilter(!=,'regexstring:^(a|aa)+$')", message);
+}
+
+/* What the store is asked to read, as "KEYS COLUMNS QUALIFIERS". */
+static const char *reads(struct scratch_store *scratch, const char *terms, enum detail detail)
+{
+    struct error *err = &scratch->call.error;
+    struct filter *filter = NULL;
+    struct table_info info;
+    struct key_set keys;
+    struct cell_plan plan;
+    assert_succeeds(build(&filter, terms, err), err);
+    const struct scan scan = {.filter = filter, .selection.detail = detail};
+    assert_succeeds(store_describe(scratch->store, TABLE, &scratch->arena, &info, &scratch->call), err);
+    assert_succeeds(plan_keys(&scan, NULL, 0, &scratch->arena, &keys, err), err);
+    assert_succeeds(plan_cells(filter, &scan.selection, TABLE, &info.schema, &scratch->arena, &plan, err),
+                    err);
+
+    struct buffer text = {0};
+    for (size_t i = 0; i < keys.count; i++)
+        buffer_printf(&text, "%s..%s ", SHOWN(keys.ranges[i].start), SHOWN(keys.ranges[i].stop));
+    for (size_t i = 0; i < plan.selection.column_count; i++) {
+        const struct column *column = &plan.selection.columns[i];
+        buffer_printf(&text, "%s:%s ", SHOWN(column->family),
+                      column->scope == SCOPE_COLUMN ? SHOWN(column->qualifier) : "*");
+    }
+    buffer_printf(&text, "%s..%s", SHOWN(plan.selection.qualifiers.start),
+                  SHOWN(plan.selection.qualifiers.stop));
+    const char *result = arena_text(&scratch->arena, buffer_slice(&text));
+    buffer_free(&text);
+    filter_free(filter);
+    return result;
+}
+
+static void only_what_can_matter_is_read(void **state)
+{
+    assert_string_equal(reads(*state, "PrefixFilter('w') OR RowFilter(=,'regexstring:^cr.*')", DETAIL_VALUES),
+                        "cr..cs w..x ..");
+    assert_string_equal(
+        reads(*state, "RowFilter(>,'binaryprefix:b') AND InclusiveStopFilter('g')", DETAIL_VALUES),
+        "c..g\\x00 ..");
+    assert_string_equal(
+        reads(*state, "FamilyFilter(>,'binary:f') AND ColumnPrefixFilter('s')", DETAIL_VALUES),
+        ".. g:* s..t");
+    assert_string_equal(reads(*state, "where=f:wing>1/where=g:seen=x", DETAIL_FIRST), ".. f:wing g:seen ..");
+    assert_string_equal(
+        reads(*state, "SingleColumnValueFilter('f','wing',=,'binary:9',true,true)", DETAIL_FIRST),
+        ".. f:wing ..");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(where_compares_numbers_as_numbers_and_text_as_bytes),
+        cmocka_unit_test(where_sees_columns_that_are_not_returned),
+        cmocka_unit_test(comparators_read_text_as_java_does),
+        cmocka_unit_test(a_filter_sees_old_versions),
+        cmocka_unit_test(and_shows_an_operand_what_those_to_its_left_kept),
+        cmocka_unit_test(or_keeps_its_branches_apart),
+        cmocka_unit_test(while_ends_at_the_first_rejection),
+        cmocka_unit_test(a_refusal_names_the_column_and_the_cause),
+        cmocka_unit_test(brackets_nest_64_deep),
+        cmocka_unit_test(only_what_can_matter_is_read),
+        cmocka_unit_test(a_runaway_regular_expression_is_an_error), /* last, since it adds a row */
+    };
+    return cmocka_run_group_tests(tests, fill, scratch_store_teardown);
+}
