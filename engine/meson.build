@@ -7,6 +7,7 @@ subdir('base')
 subdir('model')
 subdir('filter')
 subdir('lsm')
+subdir('command')
 subdir('query')
 
 engine_lib = static_library('engine', engine_sources,

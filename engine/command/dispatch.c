@@ -1,0 +1,124 @@
+/* From a parsed statement to its handler. */
+#include <stdio.h>
+
+#include "engine/command/handlers.h"
+#include "engine/command/lexer.h"
+#include "engine/command/write_queue.h"
+
+static bool looks_like_ruby(const struct value *name)
+{
+    static const char *const keywords[] = {"begin", "def",     "do",      "end",         "for",  "get_table",
+                                           "if",    "import",  "include", "java_import", "load", "print",
+                                           "puts",  "require", "sleep",   "unless",      "while"};
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
+        if (slice_is(name->text, keywords[i]))
+            return true;
+    const struct value *second = name->items;
+    return memchr(name->text.data, '.', name->text.len) || memchr(name->text.data, '=', name->text.len) ||
+           (second && second->kind == VALUE_WORD && second->text.data[0] == '=');
+}
+
+static int refuse_name(struct invocation *invocation, const struct value *name)
+{
+    if (looks_like_ruby(name))
+        return refuse(invocation, name, "this is no command: " RUBY_HINT);
+    return blame(invocation, name, command_unknown(name->text, &invocation->call->error));
+}
+
+static int check_rights(const struct invocation *invocation)
+{
+    struct error *err = &invocation->call->error;
+    const char *name = invocation->command->name;
+    if (!(invocation->command->flags & COMMAND_CHANGES))
+        return 0;
+    if (store_is_read_only(invocation->store))
+        return error_set(err, -EROFS, "%s would change the store, which is read-only", name);
+    if (!invocation->sender->may_change)
+        return error_set(err, -EACCES, "%s would change the store, which this user may only read", name);
+    return 0;
+}
+
+static int check_argument_count(struct invocation *invocation, const struct value *name, bool names_table)
+{
+    const struct command *command = invocation->command;
+    const size_t max =
+        command->max_arguments == ANY_NUMBER ? SIZE_MAX : command->max_arguments + (size_t)names_table;
+    size_t count = 0;
+    for (const struct value *argument = name->items; argument; argument = argument->next) {
+        if (++count > max) {
+            invocation->next = argument;
+            return read_end(invocation);
+        }
+    }
+    if (count < command->min_arguments + (size_t)names_table)
+        return refuse(invocation, name, "too few arguments; usage: %s %s", command->name, command->arguments);
+    return 0;
+}
+
+/* A table of that name wins over a region. */
+static int read_table_or_region(struct invocation *invocation, const struct value *value)
+{
+    struct table_info info;
+    int rc = read_table(invocation, value, &invocation->table);
+    if (rc == 0)
+        rc = store_describe(invocation->store, invocation->table, invocation->arena, &info, invocation->call);
+    if (rc != -ENOENT && rc != -EINVAL && rc != -ENAMETOOLONG)
+        return rc;
+
+    const struct error as_table = invocation->call->error;
+    const int as_region = read_region(invocation, value);
+    if (as_region != -ENOENT || rc != -ENOENT)
+        return as_region;
+    invocation->call->error = as_table;
+    return rc;
+}
+
+static int read_subject(struct invocation *invocation, const struct value *value)
+{
+    if (invocation->command->flags & COMMAND_OR_REGION)
+        return read_table_or_region(invocation, value);
+    /* In a run of puts, each names the table that the one before it did. */
+    const struct write_queue *queue = invocation->queue;
+    if (queue->mutations.len > 0 && value_is_text(value) &&
+        slice_is(value->text, table_shown_name(queue->table))) {
+        invocation->table = queue->table;
+        return 0;
+    }
+    return read_table(invocation, value, &invocation->table);
+}
+
+static int run_checked(struct invocation *invocation, const struct value *name)
+{
+    const struct command *command = invocation->command;
+    const bool names_table = (command->flags & COMMAND_ON_TABLE) && !invocation->implied_table;
+    invocation->next = name->items;
+    invocation->table = invocation->implied_table;
+    int rc = check_argument_count(invocation, name, names_table);
+    if (rc == 0)
+        rc = check_rights(invocation);
+    if (rc == 0 && names_table)
+        rc = read_subject(invocation, take(invocation));
+    return rc < 0 || !command->run ? rc : command->run(invocation);
+}
+
+static void add_hint(struct error *err, const char *hint)
+{
+    const size_t used = strlen(err->message);
+    (void)snprintf(err->message + used, sizeof err->message - used, "; %s", hint);
+}
+
+int dispatch(struct invocation *invocation, const struct statement *statement)
+{
+    const struct value *name = &statement->name;
+    if (!invocation->command)
+        return refuse_name(invocation, name);
+    const int rc = run_checked(invocation, name);
+
+    if (rc == -EINVAL && (invocation->command->flags & COMMAND_ON_TABLE) && name->items &&
+        names_implied_table(invocation, name->items))
+        add_hint(&invocation->call->error, "in a table's .ctl, leave out the table");
+    if (rc == -ENOENT && invocation->table && strcmp(invocation->table, "hbase:meta") == 0)
+        add_hint(&invocation->call->error,
+                 "regions are listed in each table's .regions, and by list_regions");
+    return rc;
+}

@@ -1,0 +1,354 @@
+/* Cuts input into lines, runs their commands in order, and keeps the replies. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "engine/command/handlers.h"
+#include "engine/command/listing.h"
+#include "engine/command/reply.h"
+#include "engine/command/write_queue.h"
+
+/* A listing up to this size is whole when its command returns, so that the write also reports its failure. */
+#define EAGER_REPLY_BYTES (256 * KIB)
+
+/* Queued changes are written, and their input is freed, once they hold this much. It fits a core's cache. */
+#define HELD_INPUT_BYTES (512 * KIB)
+
+struct session {
+    struct store *store;
+    struct table_name table; /* empty if there is none */
+    bool replies_read;
+
+    struct buffer partial_line;
+    bool dropping_line; /* its start was dropped after a failure */
+    bool exited;
+    struct error failure; /* without `replies_read`, the one that ended the session */
+    struct parser parser;
+    struct write_queue queue;
+
+    struct reply *reply;     /* with `replies_read` all the replies, and otherwise the last */
+    struct listing *listing; /* the rest of the last reply, still to be produced */
+    uint64_t listing_line;
+    uint64_t last_start;
+    bool last_is_new;
+};
+
+/* Where a failure lies: at a spot in the input, or else with the whole command on some line. */
+struct origin {
+    struct spot spot;
+    uint64_t line;
+};
+
+struct session *session_new(struct store *store, const struct session_options *options)
+{
+    struct session *session = calloc(1, sizeof *session);
+    if (!session)
+        return NULL;
+    session->store = store;
+    session->replies_read = options->replies_read;
+    if (options->table)
+        (void)snprintf(session->table.full, sizeof session->table.full, "%s", options->table);
+    return session;
+}
+
+void session_free(struct session *session)
+{
+    if (!session)
+        return;
+    listing_free(session->listing);
+    reply_unref(session->reply);
+    write_queue_free(&session->queue);
+    parser_free(&session->parser);
+    buffer_free(&session->partial_line);
+    free(session);
+}
+
+/* ---- Replies ---- */
+
+static void begin_reply(struct session *session)
+{
+    if (!session->replies_read)
+        reply_clear(session->reply);
+    session->last_start = reply_end(session->reply);
+    session->last_is_new = true;
+}
+
+/* Completes the error's message with its place, and adds it to the reply. */
+static int reply_error(struct session *session, struct origin origin, struct error *err)
+{
+    const size_t used = strlen(err->message);
+    char *end = err->message + used;
+    const struct line *line = origin.spot.line;
+    if (line && line->number > 1)
+        (void)snprintf(end, sizeof err->message - used, " (line %" PRIu64 ", column %zu)", line->number,
+                       spot_column(origin.spot));
+    else if (line)
+        (void)snprintf(end, sizeof err->message - used, " (column %zu)", spot_column(origin.spot));
+    else if (origin.line > 1)
+        (void)snprintf(end, sizeof err->message - used, " (line %" PRIu64 ")", origin.line);
+
+    buffer_printf(&session->reply->tail, "ERROR: %s\n", err->message);
+    if (line)
+        spot_show(origin.spot, &session->reply->tail);
+    return err->code;
+}
+
+static void end_listing(struct session *session)
+{
+    listing_free(session->listing);
+    session->listing = NULL;
+}
+
+/* Produces the listing until it ends or the replies reach `wanted_end`. */
+static int produce(struct session *session, uint64_t wanted_end, struct call *call)
+{
+    while (session->listing && reply_end(session->reply) < wanted_end) {
+        int rc = reply_settle(session->reply, &call->error);
+        if (rc == 0)
+            rc = listing_next(session->listing, &session->reply->tail, call);
+        if (rc < 0)
+            return rc;
+        if (rc == 0)
+            end_listing(session);
+    }
+    return 0;
+}
+
+static int fail_listing(struct session *session, struct error *err)
+{
+    end_listing(session);
+    return reply_error(session, (struct origin){.line = session->listing_line}, err);
+}
+
+int session_read(struct session *session, uint64_t offset, size_t size, struct buffer *out, struct call *call)
+{
+    if (!session->reply)
+        return 0;
+    reply_forget(session->reply, offset);
+    const int rc = produce(session, offset + MIN(size, EAGER_REPLY_BYTES), call);
+    if (rc < 0)
+        return rc == -EINTR ? rc : fail_listing(session, &call->error);
+    return reply_read(session->reply, offset, size, out, &call->error);
+}
+
+static struct reply *copy_last_reply(const struct session *session)
+{
+    struct error ignored;
+    struct reply *copy = reply_new();
+    if (!copy)
+        return NULL;
+    const int rc = reply_read(session->reply, session->last_start, EAGER_REPLY_BYTES, &copy->tail, &ignored);
+    if (session->listing || session->last_start + copy->tail.len < reply_end(session->reply))
+        buffer_add_text(&copy->tail, "...\nThe whole reply went to the descriptor that asked for it.\n");
+    if (rc == 0 && !copy->tail.failed)
+        return copy;
+    reply_unref(copy);
+    return NULL;
+}
+
+struct reply *session_take_last_reply(struct session *session)
+{
+    if (!session->last_is_new)
+        return NULL;
+    session->last_is_new = false;
+    if (session->replies_read)
+        return copy_last_reply(session);
+    struct reply *reply = session->reply;
+    session->reply = NULL;
+    return reply;
+}
+
+/* ---- Running. A function that fails has replied its error. ---- */
+
+static int fail_queue(struct session *session, struct error *err)
+{
+    const struct origin origin = {.line = session->queue.failed.line->number};
+    session->queue.failed.line = NULL;
+    begin_reply(session);
+    return reply_error(session, origin, err);
+}
+
+static int write_queued(struct session *session, struct call *call)
+{
+    return write_queue_write(&session->queue, session->store, call) < 0 ? fail_queue(session, &call->error)
+                                                                        : 0;
+}
+
+/* Changes still queued come before the failure, so they are applied; if one of them fails, that is the error.
+ */
+static int fail(struct session *session, struct origin origin, struct call *call)
+{
+    if (session->queue.failed.line)
+        return fail_queue(session, &call->error);
+    const struct error err = call->error;
+    const int rc = write_queued(session, call);
+    if (rc < 0)
+        return rc;
+    call->error = err;
+    return reply_error(session, origin, &call->error);
+}
+
+/* An earlier listing must show the table as it was before what follows, and its reply comes first. */
+static int start_command(struct session *session, struct call *call)
+{
+    if (produce(session, UINT64_MAX, call) < 0)
+        return fail_listing(session, &call->error);
+    begin_reply(session);
+    return 0;
+}
+
+static int fail_syntax(struct session *session, struct call *call)
+{
+    const int rc = start_command(session, call);
+    return rc < 0 ? rc : fail(session, (struct origin){session->parser.fault, session->parser.lines}, call);
+}
+
+static int run_statement(struct session *session, const struct statement *statement,
+                         const struct sender *sender, struct call *call)
+{
+    const struct command *command = command_find(statement->name.text);
+    const unsigned flags = command ? command->flags : 0;
+    int rc = flags & COMMAND_QUEUES ? 0 : write_queued(session, call);
+    if (rc == 0)
+        rc = start_command(session, call);
+    if (rc < 0)
+        return rc;
+
+    struct invocation invocation = {
+        .command = command,
+        .store = session->store,
+        .sender = sender,
+        .call = call,
+        .arena = &session->parser.arena,
+        .queue = &session->queue,
+        .out = &session->reply->tail,
+        .implied_table = session->table.full[0] ? session->table.full : NULL,
+        .spot = statement->name.spot,
+    };
+    rc = call_check_cancelled(call);
+    if (rc == 0)
+        rc = dispatch(&invocation, statement);
+    if (rc == 0)
+        rc = reply_settle(session->reply, &call->error);
+    session->listing = invocation.listing;
+    session->listing_line = invocation.spot.line->number;
+    if (rc < 0) {
+        end_listing(session);
+        return fail(session, (struct origin){invocation.fault, invocation.spot.line->number}, call);
+    }
+    session->exited = flags & COMMAND_EXITS;
+    rc = produce(session, session->replies_read ? session->last_start + EAGER_REPLY_BYTES : UINT64_MAX, call);
+    return rc < 0 ? fail_listing(session, &call->error) : 0;
+}
+
+static int run_line(struct session *session, struct slice line, const struct sender *sender,
+                    struct call *call)
+{
+    const struct statement *statement;
+    if (parser_add_line(&session->parser, line, &statement, &call->error) < 0)
+        return fail_syntax(session, call);
+    int rc = 0;
+    for (; rc == 0 && statement && !session->exited; statement = statement->next)
+        rc = run_statement(session, statement, sender, call);
+    if (rc == 0 && session->parser.arena.bytes >= HELD_INPUT_BYTES) {
+        rc = write_queued(session, call);
+        parser_release(&session->parser);
+    }
+    return rc;
+}
+
+static int hold_partial_line(struct session *session, struct slice bytes, struct call *call)
+{
+    struct buffer *partial = &session->partial_line;
+    int rc = partial->len + bytes.len > COMMAND_BYTES_MAX ? command_too_long(&call->error) : 0;
+    if (rc == 0) {
+        buffer_add(partial, bytes);
+        rc = buffer_check(partial, &call->error);
+    }
+    if (rc == 0)
+        return 0;
+    session->parser.fault.line = NULL;
+    session->parser.lines++;
+    return fail_syntax(session, call);
+}
+
+static int run_partial_line(struct session *session, const struct sender *sender, struct call *call)
+{
+    const int rc = run_line(session, buffer_slice(&session->partial_line), sender, call);
+    buffer_free(&session->partial_line);
+    return rc;
+}
+
+static int run_bytes(struct session *session, struct slice bytes, const struct sender *sender,
+                     struct call *call)
+{
+    int rc = 0;
+    while (rc == 0 && bytes.len > 0 && !session->exited) {
+        struct slice line;
+        const bool ended = slice_cut(bytes, '\n', &line, &bytes);
+        if (session->dropping_line) {
+            session->dropping_line = !ended;
+        } else if (ended && session->partial_line.len == 0) {
+            rc = run_line(session, line, sender, call);
+        } else {
+            rc = hold_partial_line(session, line, call);
+            if (rc == 0 && ended)
+                rc = run_partial_line(session, sender, call);
+        }
+    }
+    return rc;
+}
+
+static int enter(struct session *session, struct call *call)
+{
+    if (session->failure.code < 0) {
+        call->error = session->failure;
+        return session->failure.code;
+    }
+    if (!session->reply)
+        session->reply = reply_new();
+    return session->reply ? 0 : error_no_memory(&call->error);
+}
+
+static int leave(struct session *session, int rc, struct call *call)
+{
+    if (rc == 0)
+        rc = write_queued(session, call);
+    if (rc < 0) {
+        buffer_free(&session->partial_line);
+        parser_abandon(&session->parser);
+        if (!session->replies_read)
+            session->failure = call->error;
+    }
+    parser_release(&session->parser);
+    return rc;
+}
+
+int session_feed(struct session *session, struct slice bytes, const struct sender *sender, struct call *call)
+{
+    int rc = enter(session, call);
+    if (rc == 0)
+        rc = run_bytes(session, bytes, sender, call);
+    rc = leave(session, rc, call);
+    /* Half a line may be another command than the whole. */
+    if (rc < 0 && bytes.len > 0)
+        session->dropping_line = bytes.data[bytes.len - 1] != '\n';
+    return rc;
+}
+
+bool session_has_input(const struct session *session)
+{
+    return session->partial_line.len > 0 || session->parser.open;
+}
+
+int session_finish(struct session *session, const struct sender *sender, struct call *call)
+{
+    if (!session_has_input(session))
+        return 0;
+    int rc = enter(session, call);
+    if (rc == 0 && session->partial_line.len > 0)
+        rc = run_partial_line(session, sender, call);
+    if (rc == 0 && parser_finish(&session->parser, &call->error) < 0)
+        rc = fail_syntax(session, call);
+    return leave(session, rc, call);
+}

@@ -1,0 +1,300 @@
+/* The commands that change cells. */
+#include "engine/base/escape.h"
+#include "engine/base/number.h"
+#include "engine/command/handlers.h"
+#include "engine/command/write_queue.h"
+#include "engine/scanner.h"
+
+/* One operation on one row. It lives in the invocation's arena, since it may wait in the queue. */
+struct edit {
+    struct mutation mutation;
+    struct operation operation;
+};
+
+static struct edit *new_edit(struct invocation *invocation, enum operation_kind kind)
+{
+    struct edit *edit = arena_alloc(invocation->arena, sizeof *edit);
+    if (edit)
+        *edit =
+            (struct edit){.mutation = {.operations = &edit->operation, .count = 1}, .operation.kind = kind};
+    return edit;
+}
+
+/* The store would take this family, which holds scratch files; to users it does not exist. */
+static int check_family(struct invocation *invocation, const struct column *column)
+{
+    if (!slice_is(column->family, SCRATCH_FAMILY))
+        return 0;
+    return family_name_check(column->family, &invocation->call->error);
+}
+
+/* Starts an edit from the next two arguments, a row and a column. */
+static int read_edit(struct invocation *invocation, enum operation_kind kind, struct edit **out)
+{
+    *out = new_edit(invocation, kind);
+    if (!*out)
+        return error_no_memory(&invocation->call->error);
+    const int rc = read_cell_address(invocation, &(*out)->mutation.row, &(*out)->operation.column);
+    return rc < 0 ? rc : check_family(invocation, &(*out)->operation.column);
+}
+
+static int read_ttl(struct invocation *invocation, const struct value *ttl, int64_t *ms)
+{
+    if (!ttl || (value_is_text(ttl) && keyword_is(ttl->text, "forever")))
+        return 0;
+    if (!value_is_text(ttl) || !parse_duration(without_digit_separators(invocation, ttl), 1, ms) || *ms == 0)
+        return refuse(invocation, ttl, "TTL takes milliseconds from 1 up, or a time such as '15m' or '7d'");
+    return 0;
+}
+
+/* What may end a command that writes a version: {TTL => ...}, and for a put a timestamp before or in that. */
+static int read_write_options(struct invocation *invocation, struct operation *operation)
+{
+    enum {
+        TTL,
+        TIMESTAMP
+    };
+    const bool timed = operation->kind == OPERATION_PUT;
+    const char *const names[] = {[TTL] = "TTL", [TIMESTAMP] = timed ? "TIMESTAMP" : NULL};
+    const struct value *found[COUNT_OF(names)] = {NULL};
+    if (!invocation->next)
+        return 0;
+    if (timed && value_is_text(invocation->next))
+        found[TIMESTAMP] = take(invocation);
+    int rc = read_options(invocation, take(invocation), names, COUNT_OF(names), found);
+    if (rc == 0)
+        rc = read_timestamp(invocation, found[TIMESTAMP], &operation->timestamp);
+    if (rc == 0)
+        rc = read_ttl(invocation, found[TTL], &operation->ttl_ms);
+    operation->has_timestamp = found[TIMESTAMP];
+    return rc < 0 ? rc : read_end(invocation);
+}
+
+static int read_value_and_options(struct invocation *invocation, struct operation *operation)
+{
+    const int rc = read_text(invocation, take(invocation), "the value", &operation->value);
+    return rc < 0 ? rc : read_write_options(invocation, operation);
+}
+
+static int enqueue(struct invocation *invocation, const struct edit *edit)
+{
+    return write_queue_add(invocation->queue, invocation->store, invocation->table, &edit->mutation,
+                           invocation->spot, invocation->call);
+}
+
+static int apply(struct invocation *invocation, const struct edit *edit)
+{
+    return store_mutate(invocation->store, invocation->table, &edit->mutation, 1, NULL, invocation->call);
+}
+
+int run_put(struct invocation *invocation)
+{
+    struct edit *edit;
+    int rc = read_edit(invocation, OPERATION_PUT, &edit);
+    if (rc == 0)
+        rc = read_value_and_options(invocation, &edit->operation);
+    return rc < 0 ? rc : enqueue(invocation, edit);
+}
+
+/* ---- Deleting ---- */
+
+/* The arguments after the row: a column, a family or '' for the row; and a timestamp. */
+static int read_delete_target(struct invocation *invocation, struct operation *operation)
+{
+    struct slice text = {0};
+    int rc = read_text(invocation, take(invocation), "the column", &text);
+    operation->column = text.len > 0 ? column_parse(text) : (struct column){.scope = SCOPE_ROW};
+    operation->has_timestamp = invocation->next;
+    if (rc == 0)
+        rc = read_timestamp(invocation, take(invocation), &operation->timestamp);
+    return rc < 0 ? rc : check_family(invocation, &operation->column);
+}
+
+static int read_delete(struct invocation *invocation, enum operation_kind kind, struct edit **out)
+{
+    *out = new_edit(invocation, kind);
+    if (!*out)
+        return error_no_memory(&invocation->call->error);
+    const int rc = read_text(invocation, take(invocation), "the row", &(*out)->mutation.row);
+    return rc < 0 ? rc : read_delete_target(invocation, &(*out)->operation);
+}
+
+/* In HBase this removes the versions stamped at this very moment, so scripts count on it to remove nothing.
+ */
+static int delete_nothing(struct invocation *invocation, const struct column *column)
+{
+    struct table_info info;
+    int rc = write_queue_write(invocation->queue, invocation->store, invocation->call);
+    if (rc == 0)
+        rc = store_describe(invocation->store, invocation->table, invocation->arena, &info, invocation->call);
+    if (rc < 0)
+        return rc;
+    if (column->scope == SCOPE_FAMILY && !schema_family(&info.schema, column->family))
+        return schema_no_family(&info.schema, invocation->table, column->family, &invocation->call->error);
+    buffer_add_text(invocation->out,
+                    "Notice: without a column or a timestamp, delete removes nothing, as in HBase; "
+                    "deleteall removes a family or a row\n");
+    return 0;
+}
+
+int run_delete(struct invocation *invocation)
+{
+    struct edit *edit;
+    const int rc = read_delete(invocation, OPERATION_DELETE_VERSION, &edit);
+    if (rc < 0)
+        return rc;
+    if (edit->operation.column.scope != SCOPE_COLUMN && !edit->operation.has_timestamp)
+        return delete_nothing(invocation, &edit->operation.column);
+    return enqueue(invocation, edit);
+}
+
+static int delete_batch(struct invocation *invocation, const struct rows *batch,
+                        const struct operation *operation)
+{
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < batch->count; i++) {
+        const struct mutation mutation = {.row = batch->rows[i].key, .operations = operation, .count = 1};
+        rc = write_queue_add(invocation->queue, invocation->store, invocation->table, &mutation,
+                             invocation->spot, invocation->call);
+    }
+    return rc < 0 ? rc : write_queue_write(invocation->queue, invocation->store, invocation->call);
+}
+
+static int delete_rows(struct invocation *invocation, struct key_range range,
+                       const struct operation *operation)
+{
+    const struct selection selection = {
+        .columns = &operation->column,
+        .column_count = operation->column.scope == SCOPE_ROW ? 0 : 1,
+        .detail = DETAIL_FIRST,
+    };
+    const struct scan_request request = {.scan = {.range = range, .selection = selection}};
+    struct scanner *scanner;
+    int rc = scanner_open(invocation->store, invocation->table, &request, &scanner, invocation->call);
+    if (rc < 0)
+        return rc;
+    struct rows batch;
+    while (rc == 0 && (rc = scanner_next(scanner, &batch, invocation->call)) > 0)
+        rc = delete_batch(invocation, &batch, operation);
+    scanner_close(scanner);
+    return rc;
+}
+
+static int delete_by_prefix(struct invocation *invocation)
+{
+    enum {
+        PREFIX,
+        CACHE
+    };
+    static const char *const names[] = {[PREFIX] = "ROWPREFIXFILTER", [CACHE] = "CACHE"};
+    const struct value *found[COUNT_OF(names)] = {NULL};
+    const struct value *hash = take(invocation);
+    struct operation operation = {.kind = OPERATION_DELETE};
+    struct slice prefix = {0};
+    int rc = read_options(invocation, hash, names, COUNT_OF(names), found);
+    if (rc == 0)
+        rc = read_text(invocation, found[PREFIX], "ROWPREFIXFILTER", &prefix);
+    if (rc == 0)
+        rc = read_delete_target(invocation, &operation);
+    if (rc < 0)
+        return rc;
+    /* An empty one is more likely a script's unset variable than a wish to lose every row. */
+    if (prefix.len == 0)
+        return refuse(invocation, hash, "ROWPREFIXFILTER needs a prefix; `truncate` removes every row");
+
+    const struct key_range range = key_range_of_prefix(prefix, invocation->arena);
+    rc = arena_check(invocation->arena, &invocation->call->error);
+    if (rc == 0)
+        rc = write_queue_write(invocation->queue, invocation->store, invocation->call);
+    return rc < 0 ? rc : delete_rows(invocation, range, &operation);
+}
+
+int run_deleteall(struct invocation *invocation)
+{
+    if (invocation->next->kind == VALUE_HASH)
+        return delete_by_prefix(invocation);
+    struct edit *edit;
+    const int rc = read_delete(invocation, OPERATION_DELETE, &edit);
+    return rc < 0 ? rc : enqueue(invocation, edit);
+}
+
+/* ---- Reading and writing in one step ---- */
+
+static int advance_counter(struct invocation *invocation, enum operation_kind kind)
+{
+    struct edit *edit;
+    int rc = read_edit(invocation, kind, &edit);
+    if (rc < 0)
+        return rc;
+    struct outcome outcome = {0};
+    edit->operation.outcome = &outcome;
+    edit->operation.amount = 1;
+    if (invocation->next && invocation->next->kind != VALUE_HASH)
+        rc = read_number(invocation, take(invocation), "the amount", INT64_MIN, INT64_MAX,
+                         &edit->operation.amount);
+    if (rc == 0)
+        rc = read_write_options(invocation, &edit->operation);
+    if (rc == 0)
+        rc = apply(invocation, edit);
+    if (rc == 0)
+        reply_counter(invocation->out, outcome.number);
+    return rc;
+}
+
+int run_incr(struct invocation *invocation)
+{
+    return advance_counter(invocation, OPERATION_INCREMENT);
+}
+
+int run_add(struct invocation *invocation)
+{
+    return advance_counter(invocation, OPERATION_ADD);
+}
+
+int run_append(struct invocation *invocation)
+{
+    struct edit *edit;
+    int rc = read_edit(invocation, OPERATION_APPEND, &edit);
+    if (rc == 0)
+        rc = read_value_and_options(invocation, &edit->operation);
+    if (rc < 0)
+        return rc;
+    struct buffer whole = {0};
+    struct outcome outcome = {.value = &whole};
+    edit->operation.outcome = &outcome;
+    rc = apply(invocation, edit);
+    if (rc == 0) {
+        buffer_add_text(invocation->out, "CURRENT VALUE = ");
+        escape(invocation->out, buffer_slice(&whole), ESCAPE_FIELD);
+        buffer_add_byte(invocation->out, '\n');
+    }
+    buffer_free(&whole);
+    return rc;
+}
+
+static int check_and_apply(struct invocation *invocation, enum operation_kind kind)
+{
+    struct edit *edit;
+    int rc = read_edit(invocation, kind, &edit);
+    if (rc < 0)
+        return rc;
+    const struct value *expected = take(invocation);
+    struct condition *condition = &edit->mutation.condition;
+    const bool absent = expected->kind == VALUE_WORD && slice_is(expected->text, "nil");
+    condition->kind = absent ? CONDITION_ABSENT : CONDITION_EQUAL_TEXT;
+    condition->column = edit->operation.column;
+    rc = absent ? 0 : read_text(invocation, expected, "the expected value", &condition->value);
+    if (rc == 0 && kind == OPERATION_PUT)
+        rc = read_value_and_options(invocation, &edit->operation);
+    return rc < 0 ? rc : apply(invocation, edit);
+}
+
+int run_check_and_put(struct invocation *invocation)
+{
+    return check_and_apply(invocation, OPERATION_PUT);
+}
+
+int run_check_and_delete(struct invocation *invocation)
+{
+    return check_and_apply(invocation, OPERATION_DELETE);
+}
