@@ -6,6 +6,8 @@ endif
 subdir('unit')
 subdir('model')
 subdir('mount')
+subdir('interop')
+subdir('bench')
 if get_option('fuzz')
   subdir('fuzz')
 endif

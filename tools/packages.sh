@@ -13,10 +13,10 @@ declare -A packages=(
     "
     [test]="
         bats libcmocka-dev
-        jq python3 python3-venv rsync vim
+        chromium jq python3 python3-venv rsync vim
     "
     [lint]="
-        clang clang-format clang-tidy git libclang-rt-dev shellcheck
+        clang clang-format clang-tidy git libclang-rt-dev node-typescript shellcheck
     "
     [bench]="
         bindfs librocksdb-dev sqlite3

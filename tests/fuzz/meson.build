@@ -4,6 +4,7 @@ fuzz_targets = {
   'escape': [engine],
   'filter': [engine],
   'number': [engine],
+  'thrift': [engine, declare_dependency(sources: thrift_codec_sources + thrift_service_sources)],
 }
 
 seconds = get_option('fuzz_seconds')

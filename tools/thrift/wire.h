@@ -62,7 +62,10 @@ struct wire_field {
     enum wire_type type;
 };
 
-void wire_fail(struct wire_reader *reader, int code, const char *format, ...) PRINTF_LIKE(3);
+/* As error_set, unless the reader has failed already. */
+#define wire_fail(reader, code, ...)                                                                         \
+    ((reader)->failure =                                                                                     \
+         (reader)->failure != 0 ? (reader)->failure : error_set((reader)->err, code, __VA_ARGS__))
 
 /* The next `len` bytes, or an empty slice. With a source they last only until the next read. */
 struct slice wire_read_raw(struct wire_reader *reader, size_t len);

@@ -1,24 +1,9 @@
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "tools/thrift/wire.h"
 
 const enum wire_type wire_compact_types[] = {
     WIRE_STOP,   WIRE_BOOL,  WIRE_BOOL, WIRE_BYTE, WIRE_I16, WIRE_I32,    WIRE_I64,
     WIRE_DOUBLE, WIRE_BYTES, WIRE_LIST, WIRE_SET,  WIRE_MAP, WIRE_STRUCT,
 };
-
-void wire_fail(struct wire_reader *reader, int code, const char *format, ...)
-{
-    if (reader->failure != 0)
-        return;
-    char message[sizeof reader->err->message];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(message, sizeof message, format, args);
-    va_end(args);
-    reader->failure = error_set(reader->err, code, "%s", message);
-}
 
 static void fetch(struct wire_reader *reader, size_t len)
 {

@@ -29,7 +29,7 @@ const LABELLED_REGIONS = 60;
 
 /** @type {(value: number, units: [number, string][]) => string} */
 function scaled(value, units) {
-  const [size, unit] = units.findLast(([least]) => value >= least) ?? units[0];
+  const [size, unit] = units.filter(([least]) => value >= least).at(-1) ?? units[0];
   const number = value / size;
   return (number >= 100 ? Math.round(number) : Number(number.toPrecision(3))) + unit;
 }
@@ -78,7 +78,7 @@ function show(selector, ...children) {
 }
 
 /** @type {(value: string, label: string, tone?: string) => HTMLElement} */
-function figure(value, label, tone) {
+function figure(value, label, tone = "") {
   const swatch = tone ? [node("i", `swatch ${tone}`)] : [];
   return node("div", "", node("b", "", value), node("span", "quiet", ...swatch, label));
 }
@@ -340,14 +340,17 @@ const outages = new Map();
 async function follow(path, periodMs, use) {
   for (;;) {
     const started = performance.now();
+    const request = new AbortController();
+    const timer = setTimeout(() => request.abort(new Error("the store is not answering")), PATIENCE_MS);
     try {
-      const response = await fetch(path, { signal: AbortSignal.timeout(PATIENCE_MS) });
+      const response = await fetch(path, { signal: request.signal });
       if (!response.ok) throw new Error(await response.text());
       use(await response.json());
       outages.delete(path);
     } catch (error) {
       outages.set(path, error instanceof Error ? error.message : String(error));
     }
+    clearTimeout(timer);
     const [cause] = outages.values();
     document.body.classList.toggle("stale", outages.size > 0);
     if (outages.size > 0) showHealth("No answer", `These figures are out of date: ${cause}`);

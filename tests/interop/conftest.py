@@ -1,0 +1,43 @@
+import itertools
+
+import pytest
+
+from support import PAIRS, Mount
+
+table_numbers = itertools.count()
+
+
+@pytest.fixture(scope="module")
+def mount():
+    with Mount() as shared:
+        yield shared.start()
+
+
+@pytest.fixture
+def unstarted():
+    with Mount() as own:
+        yield own
+
+
+@pytest.fixture(params=PAIRS, ids="-".join)
+def pair(request):
+    return request.param
+
+
+@pytest.fixture
+def connection(mount, pair):
+    opened = mount.connect(*pair)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def name():
+    return b"t%d" % next(table_numbers)
+
+
+@pytest.fixture
+def table(connection, name):
+    """Its family f keeps 10 versions, and g keeps 1."""
+    connection.create_table(name, {"f": {"max_versions": 10}, "g": {"max_versions": 1}})
+    return connection.table(name)

@@ -1,0 +1,128 @@
+"""A real mount, and ways to talk to its ports."""
+
+import contextlib
+import http.client
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import happybase
+import pytest
+
+PATIENCE = 60
+PAIRS = [(protocol, transport) for protocol in ("binary", "compact") for transport in ("buffered", "framed")]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, "never became true"
+        time.sleep(0.02)
+
+
+@contextlib.contextmanager
+def raises(kind, *parts):
+    """The call fails with that Thrift exception, whose message is one line with all the parts in it."""
+    with pytest.raises(kind) as caught:
+        yield caught
+    message = caught.value.message
+    message = message.decode() if isinstance(message, bytes) else message
+    assert "\n" not in message
+    for part in parts:
+        assert part in message
+
+
+class Mount:
+    def __init__(self):
+        self.work = Path(tempfile.mkdtemp(prefix="cellfs-interop-"))
+        self.work.chmod(0o755)
+        self.root = self.work / "mnt"
+        self.thrift_port = free_port()
+        self.web_port = free_port()
+        self.pid = None
+
+    def cellfs(self, *arguments):
+        # A daemon has no terminal, so what a sanitizer finds in it goes to files.
+        logs = {
+            name: f"{os.environ.get(name, '')}:log_path={self.work}/sanitizer"
+            for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS")
+        }
+        command = [os.environ["CELLFS"], *arguments]
+        return subprocess.run(command, env=os.environ | logs, capture_output=True, text=True, timeout=PATIENCE)
+
+    def try_start(self, *options):
+        result = self.cellfs("mount", self.work / "data", self.root, *(f for o in options for f in ("-o", o)))
+        if result.returncode == 0:
+            self.pid = int(self.status()["pid"])
+        return result
+
+    def start(self, *options, web=False):
+        ports = [f"thrift={self.thrift_port}"] + [f"web={self.web_port}"] * web
+        result = self.try_start(*ports, *options)
+        assert result.returncode == 0, result.stderr
+        return self
+
+    def stop(self):
+        result = self.cellfs("unmount", self.root)
+        assert result.returncode == 0, result.stderr
+        self.pid = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        try:
+            if self.pid:
+                self.stop()
+        finally:
+            if self.pid:
+                subprocess.run(["fusermount3", "-uz", self.root], timeout=PATIENCE)
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(self.pid, signal.SIGKILL)
+            reports = "".join(path.read_text() for path in self.work.glob("sanitizer.*"))
+            shutil.rmtree(self.work)
+            assert not reports, reports
+
+    def shell(self, script):
+        """Runs bash in the mount's root, and returns what it prints."""
+        command = ["bash", "-ec", f'cd "$0"; {script}', self.root]
+        return subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=PATIENCE).stdout
+
+    def ctl(self, *commands):
+        subprocess.run(
+            ["tee", self.root / ".ctl"],
+            input="".join(command + "\n" for command in commands).encode(),
+            stdout=subprocess.DEVNULL,
+            check=True,
+            timeout=PATIENCE,
+        )
+
+    def status(self):
+        return dict(line.split(" ", 1) for line in self.shell("cat .status").decode().splitlines())
+
+    def errors(self):
+        return self.shell("cat .errors").decode()
+
+    def connect(self, protocol="binary", transport="buffered", **options):
+        return happybase.Connection(
+            "127.0.0.1", self.thrift_port, PATIENCE * 1000, protocol=protocol, transport=transport, **options
+        )
+
+    def socket(self):
+        return socket.create_connection(("127.0.0.1", self.thrift_port), PATIENCE)
+
+    def fetch(self, path, method="GET", **headers):
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.web_port, PATIENCE)) as web:
+            web.request(method, path, headers=headers)
+            response = web.getresponse()
+            return response.status, response.read().decode()

@@ -1,0 +1,194 @@
+"""Who may use the ports: on loopback, a connection has the rights that its user has in the mount."""
+
+import multiprocessing
+import os
+import pwd
+import signal
+import socket
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import happybase  # noqa: F401 (it loads Hbase_thrift)
+import pytest
+from Hbase_thrift import ColumnDescriptor, IllegalArgument, Mutation, TAppend, TIncrement
+from Hbase_thrift import IOError as HBaseError
+from thriftpy2.thrift import TApplicationException
+
+from support import PATIENCE, raises, wait_until
+
+NOBODY = pwd.getpwnam("nobody")
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as a second user")
+
+
+def become_nobody():
+    os.setgroups([])
+    os.setgid(NOBODY.pw_gid)
+    os.setuid(NOBODY.pw_uid)
+
+
+def as_nobody(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), become_nobody) as process:
+        return process.submit(function, *arguments).result(PATIENCE)
+
+
+def with_a_cell(mount, *options):
+    mount.start(*options, web=True)
+    mount.ctl("create 't', 'f'", "put 't', 'r', 'f:q', 'v'")
+    assert mount.connect().table("t").row(b"r") == {b"f:q": b"v"}
+    return mount
+
+
+def allowed(action):
+    try:
+        action()
+    except PermissionError:
+        return False
+    except (HBaseError, TApplicationException) as refusal:
+        assert "AccessDeniedException" in str(refusal.message)
+        return False
+    return True
+
+
+def rights(mount):
+    cell = mount.root / "default/t/r/f:q"
+    return {
+        "read": [
+            allowed(cell.read_bytes),
+            allowed(lambda: mount.connect().table("t").row(b"r")),
+            {200: True, 403: False}[mount.fetch("/metrics")[0]],
+        ],
+        "write": [
+            allowed(lambda: cell.write_bytes(b"w")),
+            allowed(lambda: mount.connect().table("t").put(b"r", {b"f:q": b"w"})),
+        ],
+    }
+
+
+@needs_root
+@pytest.mark.parametrize(
+    "options, may_read, may_write",
+    [
+        ("umask=000", False, False),
+        ("public", False, False),
+        ("allow_other", True, False),
+        ("allow_other,umask=000", True, True),
+        ("allow_other,umask=077", False, False),
+        ("allow_other,umask=001", False, False),
+        (f"allow_other,umask=077,uid={NOBODY.pw_uid}", True, True),
+        (f"allow_other,umask=027,gid={NOBODY.pw_gid}", True, False),
+        (f"allow_other,umask=007,gid={NOBODY.pw_gid}", True, True),
+    ],
+)
+def test_another_user_has_the_same_rights_at_every_entrance(unstarted, options, may_read, may_write):
+    mount = with_a_cell(unstarted, options)
+    assert as_nobody(rights, mount) == {"read": [may_read] * 3, "write": [may_write] * 2}
+
+
+def try_every_change(mount, exception):
+    client = mount.connect().client
+    put = Mutation(False, b"f:q", b"w")
+    increment = TIncrement(b"t", b"r", b"f:n", 1)
+    batch = [happybase.batch.BatchMutation(b"r", [put])]
+    for method, *arguments in [
+        ("append", TAppend(b"t", b"r", [b"f:q"], [b"w"])),
+        ("atomicIncrement", b"t", b"r", b"f:n", 1),
+        ("checkAndPut", b"t", b"r", b"f:q", b"v", put, {}),
+        ("compact", b"t"),
+        ("createTable", b"u", [ColumnDescriptor(b"f")]),
+        ("deleteAll", b"t", b"r", b"f:q", {}),
+        ("deleteAllRow", b"t", b"r", {}),
+        ("deleteAllRowTs", b"t", b"r", 2**62, {}),
+        ("deleteAllTs", b"t", b"r", b"f:q", 2**62, {}),
+        ("deleteTable", b"off"),
+        ("disableTable", b"t"),
+        ("enableTable", b"off"),
+        ("increment", increment),
+        ("incrementRows", [increment]),
+        ("majorCompact", b"t"),
+        ("mutateRow", b"t", b"r", [put], {}),
+        ("mutateRowTs", b"t", b"r", [put], 2**62, {}),
+        ("mutateRows", b"t", batch, {}),
+        ("mutateRowsTs", b"t", batch, 2**62, {}),
+    ]:
+        with raises(HBaseError, exception):
+            getattr(client, method)(*arguments)
+    assert list(mount.connect().table("t").scan()) == [(b"r", {b"f:q": b"v"})]
+
+
+@needs_root
+def test_a_reader_can_change_nothing(unstarted):
+    mount = with_a_cell(unstarted, "allow_other")
+    mount.ctl("create 'off', 'f'", "disable 'off'")
+    as_nobody(try_every_change, mount, "AccessDeniedException")
+
+
+def test_nobody_can_change_a_read_only_mount(unstarted):
+    mount = with_a_cell(unstarted)
+    mount.ctl("create 'off', 'f'", "disable 'off'")
+    mount.stop()
+    try_every_change(mount.start("ro"), "read-only")
+
+
+def try_to_close(mount, scanner):
+    with raises(IllegalArgument, "scanner ID is invalid"):
+        mount.connect().client.scannerClose(scanner)
+
+
+@needs_root
+def test_a_scanner_belongs_to_its_user(unstarted):
+    mount = with_a_cell(unstarted, "allow_other")
+    connection = mount.connect()
+    scanner = connection.client.scannerOpen(b"t", b"", [], {})
+    as_nobody(try_to_close, mount, scanner)
+    assert len(connection.client.scannerGet(scanner)) == 1
+
+
+def delete_and_leave(mount):
+    connection = mount.connect()
+    connection.client._send("deleteAllRow", tableName=b"t", row=b"r", attributes={})
+    connection.close()
+
+
+@needs_root
+def test_a_socket_closed_before_it_is_accepted_does_not_pass_for_roots(unstarted):
+    mount = with_a_cell(unstarted)
+    threads = Path(f"/proc/{mount.pid}/task")
+    os.kill(mount.pid, signal.SIGSTOP)
+    try:
+        wait_until(lambda: all(") T " in (thread / "stat").read_text() for thread in threads.iterdir()))
+        as_nobody(delete_and_leave, mount)
+    finally:
+        os.kill(mount.pid, signal.SIGCONT)
+    wait_until(lambda: "cannot tell which user has connected" in mount.errors())
+    assert mount.connect().table("t").row(b"r") == {b"f:q": b"v"}
+
+
+@pytest.mark.parametrize("entrance", ["thrift", "web"])
+def test_a_port_that_cannot_be_had_fails_the_mount(unstarted, entrance):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for address, cause in [
+            (taken.getsockname()[1], "already in use"),
+            ("65536", "[HOST:]PORT"),
+            ("localhost", "[HOST:]PORT"),
+            (":9090", "[HOST:]PORT"),
+        ]:
+            result = unstarted.try_start(f"{entrance}={address}")
+            assert result.returncode != 0 and cause in result.stderr
+            assert not os.path.ismount(unstarted.root)
+
+
+@pytest.mark.parametrize("entrance", ["thrift", "web"])
+def test_an_address_beyond_loopback_needs_the_option_public(unstarted, entrance):
+    # The port is taken, so that this test opens nothing to the network whatever the daemon decides.
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        option = f"{entrance}=0.0.0.0:{taken.getsockname()[1]}"
+        assert "'public'" in unstarted.try_start(option, "allow_other").stderr
+        assert "already in use" in unstarted.try_start(option, "public").stderr
+
+
+def test_a_port_listens_on_loopback_alone_unless_told_otherwise(unstarted):
+    mount = unstarted.start(web=True)
+    sockets = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
+    listening = {fields[1] for fields in sockets if fields[3] == "0A"}
+    loopback = socket.htonl(socket.INADDR_LOOPBACK)
+    assert {f"{loopback:08X}:{port:04X}" for port in (mount.thrift_port, mount.web_port)} <= listening

@@ -1,0 +1,169 @@
+"""Limits, and clients that stall or send nonsense."""
+
+import contextlib
+import socket
+import struct
+
+import happybase  # noqa: F401 (it loads Hbase_thrift)
+import pytest
+from Hbase_thrift import IllegalArgument
+from Hbase_thrift import IOError as HBaseError
+from thriftpy2.thrift import TApplicationException
+
+from support import raises, wait_until
+
+MIB = 1 << 20
+
+
+@pytest.fixture
+def pair():
+    return "binary", "buffered"
+
+
+def i32(number):
+    return struct.pack(">i", number)
+
+
+def sized(data):
+    return i32(len(data)) + data
+
+
+def head(method=b"getThriftServerType", kind=1):
+    return b"\x80\x01\x00" + bytes([kind]) + sized(method) + i32(7)
+
+
+def bytes_field(number, data):
+    return struct.pack(">bh", 11, number) + sized(data)
+
+
+CALL = head() + b"\0"
+ANSWER = head(kind=2) + b"\x08\0\0" + i32(1) + b"\0"
+
+
+def exchange(mount, request):
+    """All that the server says before it closes."""
+    with mount.socket() as client, client.makefile("rb") as replies:
+        client.sendall(request)
+        client.shutdown(socket.SHUT_WR)
+        return replies.read()
+
+
+def test_the_header_without_a_version_is_taken_framed_or_not(mount):
+    old = sized(b"getThriftServerType") + b"\x01" + i32(7) + b"\0"
+    assert exchange(mount, old) == ANSWER
+    assert exchange(mount, sized(old)) == sized(ANSWER)
+
+
+def test_calls_may_come_many_at_once_or_byte_by_byte(mount):
+    assert exchange(mount, (CALL + sized(CALL)) * 1000) == (ANSWER + sized(ANSWER)) * 1000
+    with mount.socket() as client:
+        client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        for byte in CALL:
+            client.sendall(bytes([byte]))
+            mount.connect().tables()
+        assert client.recv(100) == ANSWER
+
+
+@pytest.mark.parametrize(
+    "request_bytes, cause",
+    [
+        (i32(128 * MIB) + CALL, b"over the limit"),
+        (head() + b"\x0b\0\x01" + i32(2**31 - 1), b"over the limit"),
+        (head() + b"\x0b\0\x01" + i32(-1), b"negative"),
+        (head() + b"\x0f\0\x01\x0c" + i32(4 * MIB + 1), b"list items"),
+        (head() + b"\x0c\0\x01" * 10000, b"nests deeper"),
+        (head() + b"\x63\0\x01", b"not a type"),
+        (b"\x82\x21\x07\x03get\x16" + b"\xff" * 11, b"64 bits"),
+        (sized(CALL + b"more"), b"goes on after"),
+        (sized(head() + b"\x0a\0\x01"), b"ends in the middle"),
+        (i32(2) + CALL, b"shorter"),
+    ],
+    ids=lambda value: "" if len(value) > 18 or b"\x82" in value else value.decode(),
+)
+def test_a_malformed_call_is_told_why_and_ends_its_connection(mount, request_bytes, cause):
+    reply = exchange(mount, request_bytes + CALL)
+    assert b"TProtocolException" in reply and cause in reply and ANSWER not in reply
+    assert exchange(mount, CALL) == ANSWER
+
+
+def test_a_well_formed_but_wrong_call_keeps_its_connection(mount):
+    mistyped = head(b"deleteAllRowTs") + bytes_field(1, b"t") + bytes_field(2, b"r") + b"\x08\0\x03" + i32(5) + b"\0"
+    for wrong, cause in [(mistyped, b"'timestamp' has the wrong"), (head(kind=2) + b"\0", b"not a call")]:
+        reply = exchange(mount, wrong + CALL)
+        assert cause in reply and reply.endswith(ANSWER)
+
+
+def test_another_protocol_is_dropped_and_logged(mount):
+    with contextlib.suppress(ConnectionResetError):
+        assert exchange(mount, b"POST / HTTP/1.1\r\n\r\n" + CALL) == b""
+    assert "neither Thrift's binary nor its compact protocol" in mount.errors()
+
+
+def test_the_largest_value_passes_and_larger_calls_are_refused(table):
+    largest = b"v" * (64 * MIB)
+    table.put(b"a", {b"f:q": largest})
+    table.put(b"b", {b"f:q": b"v"})
+    with raises(IllegalArgument, "64 MiB"):
+        table.put(b"c", {b"f:q": largest + b"v"})
+    with raises(HBaseError, "256 MiB"):
+        table.rows([b"a"] * 5)
+    assert list(table.scan()) == [(b"a", {b"f:q": largest}), (b"b", {b"f:q": b"v"})]
+    with raises(TApplicationException, "over the limit"):
+        table.put(b"c", {b"f:q": largest, b"f:r": largest})
+
+
+def test_stalled_clients_hold_up_neither_others_nor_the_unmount(unstarted):
+    mount = unstarted.start()
+    mount.ctl("create 't', 'f'")
+    table = mount.connect().table("t")
+    table.put(b"big", {b"f:q": b"v" * 8 * MIB})
+    with contextlib.ExitStack() as stack:
+        for partial in (b"", b"\x80", head(), i32(100 * MIB) + head()) * 20:
+            stack.enter_context(mount.socket()).sendall(partial)
+        deaf = stack.enter_context(mount.socket())
+        deaf.sendall((head(b"getRow") + bytes_field(1, b"t") + bytes_field(2, b"big") + b"\0") * 10)
+        deaf.recv(1)
+        table.connection.client.scannerOpen(b"t", b"", [], {})
+        table.put(b"r", {b"f:q": b"v"})
+        assert mount.connect().table("t").row(b"r") == {b"f:q": b"v"}
+        mount.stop()
+    assert mount.start().connect().table("t").row(b"r") == {b"f:q": b"v"}
+
+
+def test_a_connection_past_the_limit_is_told_so(unstarted):
+    mount = unstarted.start()
+    with contextlib.ExitStack() as stack:
+        held = [stack.enter_context(mount.socket()) for _ in range(512)]
+        with raises(TApplicationException, "512 connections"):
+            mount.connect().tables()
+        held[0].close()
+        wait_until(lambda: exchange(mount, CALL) == ANSWER)
+
+
+def test_forgotten_scanners_give_way_to_new_ones_of_the_same_client_only(mount, connection, table, name):
+    table.put(b"r", {b"f:q": b"v"})
+    other = mount.connect()
+    others = other.client.scannerOpen(name, b"", [], {})
+    own = [connection.client.scannerOpen(name, b"", [], {}) for _ in range(257)]
+    assert len(connection.client.scannerGet(own[1])) == len(other.client.scannerGet(others)) == 1
+    with raises(IllegalArgument, "scanner ID is invalid"):
+        connection.client.scannerGet(own[0])
+
+
+def test_scanners_of_clients_that_left_give_way_when_all_are_taken(unstarted):
+    mount = unstarted.start()
+    mount.ctl("create 't', 'f'")
+    holders = [mount.connect() for _ in range(16)]
+    for holder in holders:
+        for _ in range(256):
+            holder.client.scannerOpen(b"t", b"", [], {})
+    table = mount.connect().table("t")
+    with raises(HBaseError, "4096 scanners"):
+        list(table.scan())
+    holders[0].close()
+
+    def can_scan():
+        with contextlib.suppress(HBaseError):
+            return list(table.scan()) == []
+
+    wait_until(can_scan)
