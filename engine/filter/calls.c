@@ -269,22 +269,22 @@ const struct filter_syntax *filter_syntax_at(size_t index)
     return index < COUNT_OF(forms) ? &forms[index].syntax : NULL;
 }
 
-int call_form_find(struct slice name, const struct call_form **out, struct error *err)
+const struct call_form *call_form_find(struct slice name, struct error *err)
 {
-    for (size_t i = 0; i < COUNT_OF(forms); i++) {
-        if (slice_is(name, forms[i].syntax.name)) {
-            *out = &forms[i];
-            return 0;
-        }
-    }
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        if (slice_is(name, forms[i].syntax.name))
+            return &forms[i];
     struct suggestion suggestion = {.word = name};
     for (size_t i = 0; i < COUNT_OF(forms); i++)
         suggestion_consider(&suggestion, forms[i].syntax.name);
     suggestion_consider(&suggestion, "SKIP");
     suggestion_consider(&suggestion, "WHILE");
     if (suggestion.best)
-        return error_set(err, -EINVAL, "unknown filter %s; did you mean %s?", SHOWN(name), suggestion.best);
-    return error_set(err, -EINVAL, "unknown filter %s; show_filters lists them", SHOWN(name));
+        error_describe(err, -EINVAL, REASON_NONE, "unknown filter %s; did you mean %s?", SHOWN(name),
+                       suggestion.best);
+    else
+        error_describe(err, -EINVAL, REASON_NONE, "unknown filter %s; show_filters lists them", SHOWN(name));
+    return NULL;
 }
 
 int call_form_build(const struct call_form *form, const struct argument *arguments, size_t count,

@@ -11,7 +11,8 @@ struct argument {
     size_t offset; /* in the filter's text */
 };
 
-MUST_CHECK int call_form_find(struct slice name, const struct call_form **out, struct error *err);
+/* NULL, with the cause in `err`, for an unknown name. */
+const struct call_form *call_form_find(struct slice name, struct error *err);
 
 /* When one argument is at fault, its offset goes to `fault_offset`. */
 MUST_CHECK int call_form_build(const struct call_form *form, const struct argument *arguments, size_t count,

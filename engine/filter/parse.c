@@ -25,7 +25,8 @@ static int parse_list(struct parser *parser, enum filter_kind kind, struct filte
 
 static bool next_is_one_of(const struct parser *parser, const char *bytes)
 {
-    return parser->at < parser->text.len && memchr(bytes, parser->text.data[parser->at], strlen(bytes));
+    const uint8_t next = parser->at < parser->text.len ? parser->text.data[parser->at] : 0;
+    return next != 0 && strchr(bytes, next);
 }
 
 static void skip_any_of(struct parser *parser, const char *bytes)
@@ -124,12 +125,12 @@ static int parse_call(struct parser *parser, struct filter **out)
     size_t fault_offset = parser->at;
     if (name.len == 0)
         return unexpected(parser, "a filter");
-    const struct call_form *form;
     int rc = refuse_lookalikes(parser, name);
-    if (rc == 0)
-        rc = call_form_find(name, &form, parser->err);
     if (rc < 0)
         return rc;
+    const struct call_form *form = call_form_find(name, parser->err);
+    if (!form)
+        return -EINVAL;
     parser->at += name.len;
     skip_any_of(parser, BLANKS);
     if (!take_one_of(parser, "("))
@@ -181,7 +182,7 @@ static int parse_list(struct parser *parser, enum filter_kind kind, struct filte
     struct filter *first = NULL;
     struct filter **end = &first;
     do {
-        struct filter *operand;
+        struct filter *operand = NULL;
         const int rc =
             kind == FILTER_OR ? parse_list(parser, FILTER_AND, &operand) : parse_unary(parser, &operand);
         if (rc < 0)

@@ -130,7 +130,9 @@ int plan_keys(const struct scan *scan, const struct slice *keys, size_t key_coun
         struct buffer listed = listed_keys(keys, key_count, arena);
         intersect(&set, &listed);
     }
-    *out = (struct key_set){(const void *)arena_copy(arena, buffer_slice(&set)).data, RANGE_COUNT(&set)};
+    *out = (struct key_set){.count = RANGE_COUNT(&set)};
+    if (set.data)
+        out->ranges = (const void *)arena_copy(arena, buffer_slice(&set)).data;
     const int rc = set.failed ? error_no_memory(err) : arena_check(arena, err);
     buffer_free(&set);
     return rc;

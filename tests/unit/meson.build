@@ -5,6 +5,7 @@ unit_tests = [
   'escape',
   'filter',
   'number',
+  'scanner',
   'suggest',
 ]
 
