@@ -25,6 +25,17 @@ const PLOT_SPANS_MS = [15000, 30000, 60000, 120000, 300000];
 const TABLES_SHOWN = 100;
 const LABELLED_REGIONS = 60;
 
+/** @type {Sample[]} */
+let samples = [];
+/** @type {Table[]} */
+let tables = [];
+/** @type {Set<string>} The tables whose list of regions is open. */
+const opened = new Set();
+/** @type {Server[]} */
+let servers = [];
+/** @type {?string} */
+let chosenServer = null;
+
 // ---- Numbers as text ----
 
 /** @type {(value: number, units: [number, string][]) => string} */
@@ -125,9 +136,6 @@ const PLOTS = [
   },
 ];
 
-/** @type {Sample[]} */
-let samples = [];
-
 /** @type {(values: Record<string, number>) => void} */
 function addSample(values) {
   const at = performance.now();
@@ -209,11 +217,24 @@ function showUpkeep({ tasks, now }, values) {
 /** @type {(server: string) => boolean} */
 const isRemote = (server) => server !== "local";
 
-/** @type {(servers: Server[]) => void} */
-function showServers(servers) {
+/** @type {(server: Server) => Child[]} */
+function serverRow({ name, live, regions }) {
+  const own = tables.flatMap((table) => table.regions).filter(({ server }) => server === name);
+  const chooser = node("button", "", code(name));
+  chooser.title = "Mark its regions in the tables below";
+  chooser.setAttribute("aria-pressed", String(name === chosenServer));
+  chooser.addEventListener("click", () => {
+    chosenServer = name === chosenServer ? null : name;
+    showTables();
+  });
+  return [chooser, node("span", `badge ${live ? "good" : "bad"}`, live ? "live" : "dead"), String(regions),
+    bytes(sum(own, sizeOf))];
+}
+
+/** @type {() => void} */
+function showServers() {
   find("#servers").hidden = !servers.some(({ name }) => isRemote(name));
-  show("#servers div", grid(["Server", "State", "Regions"], 2, servers.map(({ name, live, regions }) =>
-    [code(name), node("span", `badge ${live ? "good" : "bad"}`, live ? "live" : "dead"), String(regions)])));
+  show("#servers div", grid(["Server", "State", "Regions", "Size"], 2, servers.map(serverRow)));
 }
 
 /** @type {(errors: ?string[]) => void} */
@@ -240,24 +261,23 @@ function showStatus(status) {
   document.title = `cellfs: ${status.address}`;
   show("#address", status.address);
   show("#version", status.version);
-  showHealth(status.failure ? "Refusing writes" : status.readOnly ? "Read-only" : "Healthy", status.failure);
+  const dead = status.servers.filter(({ live }) => !live).map(({ name }) => name);
+  if (status.failure) showHealth("Refusing writes", status.failure);
+  else if (dead.length > 0) showHealth(several(dead.length, "dead server"), `Dead: ${dead.join("; ")}`);
+  else showHealth(status.readOnly ? "Read-only" : "Healthy", null);
   addSample(values);
   PLOTS.forEach(showPlot);
   find("#cache").hidden = !("cache_hits_total" in values);
   showMemory(values);
   showUpkeep(status, values);
-  showServers(status.servers);
+  servers = status.servers;
+  showServers();
   showErrors(status.errors);
   show("#counters div", grid(["Name", "Meaning", "Value"], 2,
     status.metrics.map(({ name, help, value }) => [code(name), help, value.toLocaleString("en")])));
 }
 
 // ---- Tables ----
-
-/** @type {Table[]} */
-let tables = [];
-/** @type {Set<string>} The tables whose list of regions is open. */
-const opened = new Set();
 
 /** @type {(region: Region) => number} */
 const sizeOf = (region) => region.fileBytes + region.memstoreBytes;
@@ -278,7 +298,8 @@ function regionStrip(regions) {
   return node("div", labelled ? "strip" : "strip dense", ...regions.map((region) => {
     const { start, end, fileBytes: files, memstoreBytes: memstore } = region;
     const label = labelled ? [code(start || "(first)")] : [];
-    const block = node("div", "region", bar({ files, memstore }, sizeOf(region)), ...label);
+    const elsewhere = chosenServer !== null && region.server !== chosenServer;
+    const block = node("div", elsewhere ? "region elsewhere" : "region", bar({ files, memstore }, sizeOf(region)), ...label);
     block.style.flex = `${1000 * (leastShare + sizeOf(region) / total)} 1 0`;
     block.title = [`From ${start || "the first row"}`, `to ${end || "the end"}`,
       `${bytes(files)} in ${several(region.files, "file")}, ${bytes(memstore)} in memstores`,
@@ -329,6 +350,7 @@ function showTables() {
     : found.length > TABLES_SHOWN ? `${several(found.length - TABLES_SHOWN, "more table")}: find them by name.` : "";
   show("#totals", [several(tables.length, "table"), several(regions.length, "region"), bytes(sum(regions, sizeOf))].join(" · "));
   show("#tables", ...found.slice(0, TABLES_SHOWN).map(tableArticle), ...(note ? [node("article", "quiet", note)] : []));
+  showServers();
 }
 
 // ---- Keeping up ----
