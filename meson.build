@@ -18,5 +18,6 @@ strict_args = ['-Wconversion', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-pro
 root_include = include_directories('.')
 
 subdir('engine')
+subdir('fs')
 subdir('tools')
 subdir('tests')

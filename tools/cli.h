@@ -1,6 +1,8 @@
 /* What the subcommands of the `cellfs` program share. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "engine/base/error.h"
 
 enum exit_status {
@@ -23,6 +25,9 @@ extern const struct subcommand mount_subcommand;
 extern const struct subcommand unmount_subcommand;
 extern const struct subcommand escape_subcommand;
 extern const struct subcommand unescape_subcommand;
+
+/* Whether the arguments, from the program's name on, are those that mount(8) passes: DATA MNT -o OPTIONS. */
+bool mount_is_implied(int argc, char **argv);
 
 /* Prints "cellfs: MESSAGE" on standard error, and returns STATUS_FAILED. */
 int cli_fail(const char *format, ...) PRINTF_LIKE(1);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/base/spelling.h"
+#include "engine/command/command.h"
 #include "tools/cli.h"
 
 /* Adds what becomes of one key or name to `out`, and returns an exit status. */
@@ -16,19 +17,7 @@ static int to_name(struct buffer *out, struct slice key)
 
 static int to_quoted(struct buffer *out, struct slice key)
 {
-    struct buffer field = {0};
-    escape(&field, key, ESCAPE_FIELD);
-    buffer_add_byte(out, '"');
-    for (size_t i = 0; i < field.len; i++) {
-        /* Inside double quotes, # may begin an interpolation. */
-        if (field.data[i] == '"' || field.data[i] == '#')
-            buffer_printf(out, "\\x%02X", field.data[i]);
-        else
-            buffer_add_byte(out, field.data[i]);
-    }
-    buffer_add_byte(out, '"');
-    out->failed |= field.failed;
-    buffer_free(&field);
+    command_quote(out, key);
     return STATUS_OK;
 }
 

@@ -6,6 +6,8 @@
 
 static const struct subcommand *const subcommands[] = {
     /* clang-format off */
+    &mount_subcommand,
+    &unmount_subcommand,
     &escape_subcommand,
     &unescape_subcommand,
     /* clang-format on */
@@ -82,6 +84,8 @@ static int dispatch(int argc, char **argv)
     }
     const char *name = argv[help ? 2 : 1];
     const struct subcommand *subcommand = find_subcommand(name);
+    if (!subcommand && !help && mount_is_implied(argc, argv))
+        return mount_subcommand.run(argc, argv);
     if (!subcommand)
         return refuse_unknown(name);
     if (help || asks_for_help(argc - 1, argv + 1))

@@ -1,11 +1,17 @@
 # Each subcommand and entrance adds its own sources and libraries to these lists.
 tool_sources = files(
   'cli.c',
+  'daemon/daemon.c',
+  'daemon/mount_point.c',
+  'daemon/options.c',
+  'daemon/process.c',
   'escape.c',
   'main.c',
+  'mount.c',
+  'unmount.c',
 )
 tool_args = []
-tool_deps = [engine]
+tool_deps = [engine, filesystem]
 
 subdir('port')
 subdir('thrift')

@@ -20,16 +20,17 @@ static size_t kept_length(struct slice spelling)
     }
 }
 
-void spelling_add(struct buffer *out, struct slice key, enum escape_style style)
+bool spelling_add(struct buffer *out, struct slice key, enum escape_style style)
 {
     const size_t start = out->len;
     /* What lies further in than twice a name's length cannot show in it. */
     escape(out, slice_head(key, (size_t)2 * SPELLING_MAX), style);
     if (out->failed || out->len - start <= SPELLING_MAX)
-        return;
+        return false;
     out->len = start + kept_length(slice_tail(buffer_slice(out), start));
     const XXH128_hash_t hash = XXH3_128bits(key.data, key.len);
     buffer_printf(out, HASH_MARK "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+    return !out->failed;
 }
 
 static bool is_plain_ascii(struct slice name)

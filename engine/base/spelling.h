@@ -6,8 +6,8 @@
 #define SPELLING_MAX 255
 
 /* Adds the key, escaped. Past SPELLING_MAX bytes it is shortened to its start, "\#" and a hash of it all.
- * `style` is ESCAPE_ROW or ESCAPE_QUALIFIER. */
-void spelling_add(struct buffer *out, struct slice key, enum escape_style style);
+ * `style` is ESCAPE_ROW or ESCAPE_QUALIFIER. Returns whether it was shortened. */
+bool spelling_add(struct buffer *out, struct slice key, enum escape_style style);
 
 enum spelling_kind {
     SPELLING_WRONG,     /* no key has this name */

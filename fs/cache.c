@@ -1,0 +1,350 @@
+#include "fs/cache.h"
+
+#include <linux/fuse.h>
+#include <sys/uio.h>
+
+#include "engine/base/spelling.h"
+#include "fs/kind.h"
+#include "fs/names.h"
+
+/* Past the first the kernel is asked to forget nodes that nothing uses. Where that does not help (before
+ * Linux 6.18, or for rows in which it remembers missing names), past the second their names are taken from
+ * it. */
+#define NODE_BYTES_SOFT (24 * MIB)
+#define NODE_BYTES_HARD (28 * MIB)
+#define EVICTION_BATCH 256
+#define EVICTION_BATCH_BYTES (EVICTION_BATCH * sizeof(struct node))
+
+/* These are younger than the oldest headers that we build with. A kernel that lacks the first drops the name
+ * altogether, and one that lacks the second refuses it. */
+#define ENTRY_EXPIRE_ONLY 1U
+#define NOTIFY_PRUNE 9
+
+struct entry_notice {
+    uint64_t parent;
+    uint32_t name_len;
+    uint32_t flags;
+};
+
+struct prune_notice {
+    uint32_t count;
+    uint32_t padding;
+    uint64_t spare;
+};
+
+struct expiry {
+    struct node *node;
+    struct expiry *prev, *next;
+};
+
+/* A node that a change concerns. It holds a reference. */
+struct doubt {
+    struct node *node;
+    bool name_too;
+};
+
+/* A failure only means that the kernel has nothing to drop. */
+static void notify(const struct fs *fs, int code, struct slice head, struct slice tail)
+{
+    struct fuse_out_header header = {.len = (uint32_t)(sizeof(header) + head.len + tail.len), .error = code};
+    const struct iovec parts[] = {
+        {&header, sizeof(header)}, {(void *)head.data, head.len}, {(void *)tail.data, tail.len}};
+    UNUSED const ssize_t written = writev(fs->device, parts, COUNT_OF(parts));
+}
+
+static bool drop_attributes(const struct fs *fs, const struct node *node)
+{
+    return fuse_lowlevel_notify_inval_inode(fs->session, node_id(fs, node), -1, 0) == 0;
+}
+
+static void drop_name(struct fs *fs, const struct node *node, uint32_t flags)
+{
+    char name[SPELLING_MAX + 1];
+    fs_lock(fs);
+    const struct entry_notice notice = {node_id(fs, node_parent_locked(node)), node->label->name_len, flags};
+    memcpy(name, node->label->text, notice.name_len + 1);
+    fs_unlock(fs);
+    notify(fs, FUSE_NOTIFY_INVAL_ENTRY, slice_at(&notice, sizeof(notice)),
+           slice_at(name, notice.name_len + 1));
+}
+
+/* ---- The notifier ---- */
+
+static void send_expiry_locked(struct fs *fs)
+{
+    struct expiry *expiry = fs->expiries;
+    if (!fs->notifier_dismissed) {
+        fs_unlock(fs);
+        drop_name(fs, expiry->node, ENTRY_EXPIRE_ONLY);
+        /* That waited for a lookup in flight, which may have brought attributes from before the change. */
+        drop_attributes(fs, expiry->node);
+        fs_lock(fs);
+    }
+    DL_DELETE(fs->expiries, expiry);
+    node_unref_locked(fs, expiry->node);
+    free(expiry);
+    fs->expiries_sent++;
+    pthread_cond_broadcast(&fs->expiry_sent);
+}
+
+static size_t pick_victims_locked(struct fs *fs, struct node **victims)
+{
+    size_t count = 0;
+    for (size_t looked = 0; looked < (size_t)4 * EVICTION_BATCH && count < EVICTION_BATCH; looked++) {
+        struct node *node = fs->next_to_evict ? fs->next_to_evict : fs->named;
+        if (!node)
+            break;
+        fs->next_to_evict = node->hh.next;
+        const bool above_rows = node->kind == &namespace_kind || node->kind == &table_kind;
+        if (node->lookups == 0 || node->handles || above_rows)
+            continue;
+        node->refs++;
+        victims[count++] = node;
+        fs->eviction_debt_bytes -= MIN(fs->eviction_debt_bytes, node_bytes_locked(node));
+    }
+    if (count == 0)
+        fs->eviction_debt_bytes = 0;
+    return count;
+}
+
+static void evict_locked(struct fs *fs)
+{
+    struct node *victims[EVICTION_BATCH];
+    const size_t count = pick_victims_locked(fs, victims);
+    const bool by_force = fs->node_bytes > NODE_BYTES_HARD;
+    fs_unlock(fs);
+
+    /* Youngest first, since a row is in use for as long as the kernel knows one of its cells. */
+    uint64_t ids[EVICTION_BATCH];
+    for (size_t i = 0; i < count; i++)
+        ids[i] = node_id(fs, victims[count - 1 - i]);
+    const struct prune_notice notice = {.count = (uint32_t)count};
+    notify(fs, NOTIFY_PRUNE, slice_at(&notice, sizeof(notice)), slice_at(ids, count * sizeof(ids[0])));
+    for (size_t i = 0; by_force && i < count; i++)
+        drop_name(fs, victims[i], 0);
+
+    fs_lock(fs);
+    for (size_t i = 0; i < count; i++)
+        node_unref_locked(fs, victims[i]);
+}
+
+static void *run_notifier(void *argument)
+{
+    struct fs *fs = argument;
+    fs_lock(fs);
+    while (fs->expiries || !fs->notifier_dismissed) {
+        if (fs->expiries)
+            send_expiry_locked(fs);
+        else if (fs->eviction_debt_bytes >= EVICTION_BATCH_BYTES)
+            evict_locked(fs);
+        else
+            pthread_cond_wait(&fs->notifier_needed, &fs->mutex);
+    }
+    fs->notifier_done = true;
+    fs_unlock(fs);
+    return NULL;
+}
+
+void cache_count_node_locked(struct fs *fs, const struct node *node)
+{
+    if (fs->node_bytes <= NODE_BYTES_SOFT)
+        return;
+    /* Twice, since not every victim goes. */
+    fs->eviction_debt_bytes += 2 * node_bytes_locked(node);
+    if (fs->eviction_debt_bytes >= EVICTION_BATCH_BYTES)
+        pthread_cond_signal(&fs->notifier_needed);
+}
+
+/* ---- Doubts ---- */
+
+static void doubt_locked(struct buffer *doubts, struct node *node, bool may_be_gone)
+{
+    if (!node)
+        return;
+    node->fresh_until = 0;
+    node->just_seen_by = 0;
+    struct doubt *doubt = node->lookups > 0 && node->attached ? buffer_push(doubts, sizeof(*doubt)) : NULL;
+    if (!doubt)
+        return;
+    node->refs++;
+    /* O_PATH opens a directory without asking us, and an open file answers stat even when it is gone. */
+    const bool is_data = node->kind->stat != NULL;
+    *doubt = (struct doubt){node, may_be_gone && is_data && (node->kind->type == S_IFDIR || node->handles)};
+}
+
+static void doubt_tree_locked(struct buffer *doubts, struct node *top, bool may_be_gone)
+{
+    for (struct node *node = top; node; node = node_walk_locked(top, node))
+        doubt_locked(doubts, node, may_be_gone);
+}
+
+/* Takes over the caller's reference. Returns its place in the queue, or 0. */
+static uint64_t queue_expiry_locked(struct fs *fs, struct node *node)
+{
+    struct expiry *expiry = fs->notifier_dismissed ? NULL : calloc(1, sizeof(*expiry));
+    if (!expiry) {
+        node_unref_locked(fs, node);
+        return 0;
+    }
+    expiry->node = node;
+    DL_APPEND(fs->expiries, expiry);
+    pthread_cond_signal(&fs->notifier_needed);
+    return ++fs->expiries_queued;
+}
+
+static void settle(struct fs *fs, struct buffer *doubts, bool wait)
+{
+    struct doubt *items = BUFFER_ITEMS(doubts, struct doubt);
+    const size_t count = BUFFER_COUNT(doubts, struct doubt);
+    /* If the kernel has no inode for a node that we gave it, the reply to that lookup is still on its way. */
+    for (size_t i = 0; i < count; i++)
+        items[i].name_too |= !drop_attributes(fs, items[i].node);
+    if (count > 0) {
+        uint64_t last = 0;
+        fs_lock(fs);
+        for (size_t i = 0; i < count; i++) {
+            if (items[i].name_too)
+                last = queue_expiry_locked(fs, items[i].node);
+            else
+                node_unref_locked(fs, items[i].node);
+        }
+        while (wait && fs->expiries_sent < last)
+            pthread_cond_wait(&fs->expiry_sent, &fs->mutex);
+        fs_unlock(fs);
+    }
+    buffer_free(doubts);
+}
+
+void cache_doubt(struct fs *fs, struct node *top)
+{
+    struct buffer doubts = {0};
+    fs_lock(fs);
+    doubt_tree_locked(&doubts, top, true);
+    fs_unlock(fs);
+    settle(fs, &doubts, false);
+}
+
+/* ---- The listener ---- */
+
+static struct node *find_table_locked(struct fs *fs, const char *table)
+{
+    struct node *namespace = node_find_locked(fs, fs->root, table_namespace(table));
+    return node_find_locked(fs, namespace, slice_of(table_base_name(table)));
+}
+
+static struct node *find_by_key_locked(struct fs *fs, struct node *parent, struct slice key,
+                                       enum escape_style style)
+{
+    if (!parent || !parent->children)
+        return NULL;
+    buffer_clear(&fs->spelling);
+    spelling_add(&fs->spelling, key, style);
+    return node_find_locked(fs, parent, buffer_slice(&fs->spelling));
+}
+
+static struct node *find_cell_locked(struct fs *fs, struct node *row, const struct column *column)
+{
+    if (slice_is(column->family, SCRATCH_FAMILY))
+        return node_find_locked(fs, row, column->qualifier);
+    struct buffer key = {0};
+    column_format(&key, column->family, column->qualifier);
+    struct node *cell = find_by_key_locked(fs, row, buffer_slice(&key), ESCAPE_QUALIFIER);
+    buffer_free(&key);
+    return cell;
+}
+
+static void doubt_row_locked(struct fs *fs, struct buffer *doubts, struct node *row,
+                             const struct mutation *mutation)
+{
+    bool whole = !mutation;
+    bool may_remove = !mutation;
+    bool writes = false;
+    for (size_t i = 0; mutation && i < mutation->count; i++) {
+        const struct operation *operation = &mutation->operations[i];
+        const bool removes = !operation_writes(operation) || operation->ttl_ms != 0;
+        may_remove |= removes;
+        writes |= operation_writes(operation);
+        whole |= operation->column.scope != SCOPE_COLUMN;
+        if (!whole && row->children)
+            doubt_locked(doubts, find_cell_locked(fs, row, &operation->column), removes);
+    }
+    if (whole)
+        doubt_tree_locked(doubts, row, true);
+    else if (may_remove || row->held)
+        doubt_locked(doubts, row, may_remove);
+    if (writes)
+        node_set_held_locked(fs, row, false);
+}
+
+/* Its empty rows go with a table that was dropped. */
+static void detach_if_dropped(struct fs *fs, const char *table)
+{
+    struct arena arena = {0};
+    struct table_info info;
+    struct call call = {.no_wait = false};
+    if (store_describe(fs->store, table, &arena, &info, &call) == -ENOENT) {
+        fs_lock(fs);
+        struct node *node = find_table_locked(fs, table);
+        if (node)
+            node_detach_locked(fs, node);
+        fs_unlock(fs);
+    }
+    arena_free(&arena);
+}
+
+static void on_change(void *context, const struct change *change)
+{
+    struct fs *fs = context;
+    fs->changes++;
+    if (change->origin == &fs->origin_known)
+        return;
+
+    struct buffer doubts = {0};
+    bool has_empty_rows = false;
+    fs_lock(fs);
+    if (fs->notifier_dismissed) {
+        /* The kernel is no longer listening. */
+    } else if (change->kind == CHANGE_NAMESPACE) {
+        doubt_locked(&doubts, node_find_locked(fs, fs->root, slice_of(change->name)), true);
+    } else if (change->kind == CHANGE_TABLE) {
+        struct node *table = find_table_locked(fs, change->name);
+        doubt_tree_locked(&doubts, table, true);
+        has_empty_rows = table && table->held_children > 0;
+    } else {
+        struct node *row =
+            find_by_key_locked(fs, find_table_locked(fs, change->name), change->row, ESCAPE_ROW);
+        if (row)
+            doubt_row_locked(fs, &doubts, row, change->mutation);
+    }
+    fs_unlock(fs);
+    if (has_empty_rows)
+        detach_if_dropped(fs, change->name);
+    settle(fs, &doubts, change->origin != &fs->origin_busy);
+}
+
+int cache_start(struct fs *fs, struct error *err)
+{
+    const int failure = pthread_create(&fs->notifier, NULL, run_notifier, fs);
+    if (failure != 0)
+        return error_system(err, -failure, "cannot start a thread");
+    store_listen(fs->store, on_change, fs);
+    return 0;
+}
+
+bool cache_dismiss(struct fs *fs)
+{
+    fs_lock(fs);
+    fs->notifier_dismissed = true;
+    pthread_cond_signal(&fs->notifier_needed);
+    const bool done = fs->notifier_done;
+    fs_unlock(fs);
+    return done;
+}
+
+void cache_close(struct fs *fs)
+{
+    cache_dismiss(fs);
+    pthread_join(fs->notifier, NULL);
+    store_listen(fs->store, NULL, NULL);
+    buffer_free(&fs->spelling);
+}

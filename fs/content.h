@@ -1,0 +1,35 @@
+/* The bytes of an open file. They lie in memory while all open files together stay within a bound, and
+ * otherwise in a nameless file. Zero is an empty content. One thread at a time for each. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "engine/base/buffer.h"
+
+struct spool {
+    const char *dir;
+    atomic_size_t memory_bytes;
+};
+
+struct content {
+    size_t size;
+    struct buffer memory;
+    bool in_file;
+    int fd;
+};
+
+/* A gap before `offset` is filled with zeros, as is what a resize adds. */
+MUST_CHECK int content_write(struct content *content, struct spool *spool, size_t offset, struct slice bytes,
+                             struct error *err);
+MUST_CHECK int content_resize(struct content *content, struct spool *spool, size_t size, struct error *err);
+
+/* Adds up to `size` bytes from `offset` on to `out`. */
+MUST_CHECK int content_read(const struct content *content, size_t offset, size_t size, struct buffer *out,
+                            struct error *err);
+
+/* All the bytes in one piece. The content must not change until content_unview. */
+MUST_CHECK int content_view(const struct content *content, struct slice *view, struct error *err);
+void content_unview(const struct content *content, struct slice view);
+
+/* Leaves it empty. */
+void content_free(struct content *content, struct spool *spool);

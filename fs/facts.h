@@ -1,0 +1,24 @@
+/* What `stat` shows of a node, and for how long the kernel may keep it. */
+#pragma once
+
+#include "fs/request.h"
+
+/* ENOENT if nothing has the node's name. A cell that is being written shows its writer what it has written,
+ * and others the value before. With `reuse`, what the store said earlier will do while it is valid. */
+MUST_CHECK int facts_get(struct request *request, struct node *node, bool reuse, struct facts *out);
+
+/* Keeps what the store has just said, and cuts its validity to 0 if a change may have overtaken it. */
+void facts_remember(struct request *request, struct node *node, struct facts *facts);
+
+/* The stat or open that this thread sends next is part of the same look, so it need not ask the store again.
+ */
+void facts_expect_look(struct request *request, struct node *node);
+
+/* Fills the request's reply. With `named` the kernel gains a reference to the node. */
+void facts_reply(struct request *request, struct node *node, const struct facts *facts, bool named);
+
+/* The permission bits of a cell. */
+static inline mode_t cell_mode(const struct fs *fs)
+{
+    return 0666 & ~fs->options.umask;
+}

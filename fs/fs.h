@@ -1,0 +1,37 @@
+/* A store, shown as a FUSE filesystem. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "engine/store.h"
+
+#define FS_SUBTYPE "cellfs"
+
+struct fs;
+
+/* The strings and the log must outlive the filesystem. */
+struct fs_options {
+    const char *source;    /* what the list of mounts shows as the device */
+    const char *spool_dir; /* where open files lie once they outgrow their share of memory */
+    struct error_log *errors;
+    int64_t created_at; /* the time that the root and the namespaces show */
+    bool allow_other;
+    uid_t uid;
+    gid_t gid;
+    mode_t umask;
+};
+
+/* Returns once the kernel has accepted the mount. It starts threads, and becomes the store's listener, so no
+ * call on the store may be running. */
+MUST_CHECK int fs_mount(struct store *store, const char *mount_point, const struct fs_options *options,
+                        struct fs **out, struct error *err);
+
+/* Answers requests until the filesystem is unmounted, or `stop_fd` becomes readable. */
+MUST_CHECK int fs_serve(struct fs *fs, int stop_fd, struct error *err);
+
+/* Cancels the requests in progress, and refuses new ones. Afterwards no change waits for the kernel, so that
+ * the store's other users can be stopped. */
+void fs_stop(struct fs *fs);
+
+/* Unmounts, and frees everything, after fs_stop. No call on the store may be running. */
+void fs_close(struct fs *fs);

@@ -1,0 +1,16 @@
+/* What the `cellfs` program asks of a mount through an open descriptor. */
+#pragma once
+
+#include <sys/ioctl.h>
+
+#include "engine/query/transfer.h"
+
+/* On a scan's output or an import: how far it has come. After a failure it holds the cause. */
+#define CELLFS_PROGRESS _IOR('c', 1, struct transfer)
+
+/* On an import: commit it now, or never. Either way `close` has nothing left to do. */
+#define CELLFS_COMMIT _IO('c', 2)
+#define CELLFS_ABANDON _IO('c', 3)
+
+/* On a directory: returns the daemon's process id, without asking the store anything. */
+#define CELLFS_DAEMON _IO('c', 4)

@@ -1,0 +1,224 @@
+/* `.ctl`: commands in, replies out. */
+#include "fs/kinds/ctl.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+#include "engine/command/command.h"
+#include "fs/facts.h"
+#include "fs/feed.h"
+#include "fs/kind.h"
+
+#define LAST_REPLIES_KEPT 64
+
+/* ---- The reply to the last command of each `.ctl`, most recent first ---- */
+
+struct last_reply {
+    uint64_t inode;
+    struct reply *reply;
+    struct last_reply *prev, *next;
+};
+
+static void last_reply_free(struct last_reply *last)
+{
+    if (last)
+        reply_unref(last->reply);
+    free(last);
+}
+
+void last_replies_free(struct fs *fs)
+{
+    while (fs->last_replies) {
+        struct last_reply *last = fs->last_replies;
+        fs->last_replies = last->next;
+        last_reply_free(last);
+    }
+}
+
+static void keep_last_reply(struct fs *fs, const struct node *node, struct reply *reply)
+{
+    struct last_reply *newest = reply ? malloc(sizeof(*newest)) : NULL;
+    if (!newest) {
+        if (reply)
+            reply_unref(reply);
+        return;
+    }
+    fs_lock(fs);
+    *newest = (struct last_reply){.inode = node_inode_locked(node), .reply = reply};
+    struct last_reply *replaced = fs->last_replies;
+    for (size_t kept = 1; replaced && replaced->inode != newest->inode && kept < LAST_REPLIES_KEPT; kept++)
+        replaced = replaced->next;
+    if (replaced)
+        DL_DELETE(fs->last_replies, replaced);
+    DL_PREPEND(fs->last_replies, newest);
+    fs_unlock(fs);
+    last_reply_free(replaced);
+}
+
+struct reply_reader {
+    struct handle handle;
+    struct reply *reply; /* or NULL */
+};
+
+static int read_last_reply(struct request *request, struct buffer *out)
+{
+    const struct reply *reply = ((struct reply_reader *)request->handle)->reply;
+    return reply ? reply_read(reply, request->offset, request->size, out, &request->call.error) : 0;
+}
+
+static void free_reply_reader(struct fs *fs UNUSED, struct handle *handle)
+{
+    struct reply *reply = ((struct reply_reader *)handle)->reply;
+    if (reply)
+        reply_unref(reply);
+}
+
+static int open_last_reply(struct request *request, struct node *node)
+{
+    static const struct handle_ops ops = {.read = read_last_reply, .free = free_reply_reader};
+    struct reply_reader *reader = handle_new(request, &ops, sizeof(*reader));
+    if (!reader)
+        return -ENOMEM;
+    fs_lock(request->fs);
+    const uint64_t inode = node_inode_locked(node);
+    struct last_reply *last;
+    DL_SEARCH_SCALAR(request->fs->last_replies, last, inode, inode);
+    reader->reply = last ? reply_ref(last->reply) : NULL;
+    fs_unlock(request->fs);
+    return handle_open(request, node, &reader->handle, 0);
+}
+
+/* ---- A session ----
+ *
+ * Reads and writes share the file's one offset, and `read` in a shell seeks back after reading ahead. So the
+ * offset at a write tells how much of the replies was taken, and the rest of them starts where it ends. */
+
+struct ctl {
+    struct feed feed;
+    struct session *session;
+    bool may_change;
+    uid_t uid;            /* the opener's */
+    uint64_t file_offset; /* stands for `reply_offset` */
+    uint64_t reply_offset;
+    uint64_t replies_given; /* the end of the furthest read */
+};
+
+static uint64_t reply_offset_at(const struct ctl *ctl, uint64_t file_offset)
+{
+    return ctl->reply_offset + (file_offset > ctl->file_offset ? file_offset - ctl->file_offset : 0);
+}
+
+static struct sender sender_of(const struct request *request, const struct ctl *ctl)
+{
+    const bool is_ours = request->uid == geteuid() && ctl->uid == geteuid();
+    return (struct sender){ctl->may_change, is_ours ? request->thread : 0};
+}
+
+static int take_commands(struct request *request, struct feed *feed)
+{
+    struct ctl *ctl = (struct ctl *)feed;
+    const struct sender sender = sender_of(request, ctl);
+    const int rc = session_feed(ctl->session, request->bytes, &sender, &request->call);
+    keep_last_reply(request->fs, feed->handle.node, session_take_last_reply(ctl->session));
+
+    /* An append comes at the file's size, and leaves the offset alone if it fails. */
+    const bool appends = request->flags & O_APPEND;
+    const uint64_t offset =
+        appends ? ctl->file_offset + ctl->replies_given - ctl->reply_offset : request->offset;
+    ctl->reply_offset = MIN(reply_offset_at(ctl, offset), ctl->replies_given);
+    ctl->file_offset = rc < 0 ? offset : request->offset + request->bytes.len;
+    return rc;
+}
+
+static bool has_unended_command(const struct feed *feed)
+{
+    return session_has_input(((const struct ctl *)feed)->session);
+}
+
+static int finish_commands(struct request *request, struct feed *feed)
+{
+    struct ctl *ctl = (struct ctl *)feed;
+    const struct sender sender = sender_of(request, ctl);
+    const int rc = session_finish(ctl->session, &sender, &request->call);
+    keep_last_reply(request->fs, feed->handle.node, session_take_last_reply(ctl->session));
+    return rc;
+}
+
+static int read_replies(struct request *request, struct buffer *out)
+{
+    struct ctl *ctl = (struct ctl *)request->handle;
+    if (request->call.no_wait)
+        return -EAGAIN;
+    const uint64_t offset = reply_offset_at(ctl, request->offset);
+    const int rc = session_read(ctl->session, offset, request->size, out, &request->call);
+    if (rc >= 0 && out->len > 0)
+        ctl->replies_given = MAX(ctl->replies_given, offset + out->len);
+    return rc;
+}
+
+static void free_ctl(struct fs *fs UNUSED, struct handle *handle)
+{
+    struct ctl *ctl = (struct ctl *)handle;
+    if (ctl->session)
+        session_free(ctl->session);
+}
+
+static int is_in_group(struct request *request, gid_t group)
+{
+    if (request->gid == group)
+        return true;
+    gid_t *groups = ARENA_NEW(request_arena(request), gid_t, NGROUPS_MAX);
+    int count = groups ? fuse_req_getgroups(request->req, NGROUPS_MAX, groups) : -ENOMEM;
+    for (int i = 0; i < count; i++)
+        if (groups[i] == group)
+            return true;
+    return MIN(count, 0);
+}
+
+/* As the kernel would decide it for a cell. */
+static bool may_write_cells(struct request *request)
+{
+    const struct fs_options *options = &request->fs->options;
+    const mode_t mode = cell_mode(request->fs);
+    if (!options->allow_other || request->uid == 0)
+        return true;
+    if (request->uid == options->uid)
+        return mode & S_IWUSR;
+    const int in_group = is_in_group(request, options->gid);
+    return (in_group == 0 || (mode & S_IWGRP)) && (in_group > 0 || (mode & S_IWOTH));
+}
+
+static int open_session(struct request *request, struct node *node)
+{
+    static const struct handle_ops ops = {.read = read_replies,
+                                          .write = feed_write,
+                                          .flush = feed_flush,
+                                          .release = feed_release,
+                                          .free = free_ctl};
+    static const struct feed_ops feed_ops = {take_commands, has_unended_command, finish_commands,
+                                             "its unended command did not run"};
+    struct location at;
+    const int rc = node_locate(request, node, &at);
+    if (rc < 0)
+        return rc;
+    struct ctl *ctl = handle_new(request, &ops, sizeof(*ctl));
+    if (!ctl)
+        return -ENOMEM;
+    ctl->feed.ops = &feed_ops;
+    ctl->uid = request->uid;
+    ctl->may_change = may_write_cells(request);
+    const struct session_options options = {.table = at.place.table,
+                                            .replies_read = flags_read(request->flags)};
+    ctl->session = session_new(request->fs->store, &options);
+    return handle_open(request, node, &ctl->feed.handle,
+                       ctl->session ? 0 : error_no_memory(&request->call.error));
+}
+
+static int ctl_open(struct request *request, struct node *node)
+{
+    return flags_write(request->flags) ? open_session(request, node) : open_last_reply(request, node);
+}
+
+/* Private, or the kernel's lock for a write would make each command wait for all slow ones. */
+const struct node_kind ctl_kind = {
+    .type = S_IFREG, .writable = true, .takes_questions = true, .is_private = true, .open = ctl_open};

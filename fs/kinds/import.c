@@ -1,0 +1,131 @@
+/* TABLE/.import/TERM/.../FILE. The key of each of these nodes is the list of terms above it. A file there
+ * exists only for the one who is writing it. */
+#include "engine/query/import.h"
+
+#include "fs/feed.h"
+#include "fs/ioctl.h"
+#include "fs/kind.h"
+
+struct import {
+    struct feed feed;
+    struct importer *importer;
+    bool has_input;
+    bool ended; /* it is committed, has failed, or was given up */
+};
+
+static int take_input(struct request *request, struct feed *feed)
+{
+    struct import *import = (struct import *)feed;
+    struct transfer progress = {0};
+    importer_progress(import->importer, &progress);
+    if (progress.outcome.code != 0)
+        return progress.outcome.code;
+    if (import->ended)
+        return request_refuse(request, -EINVAL, "the import has already ended");
+    const int rc = importer_feed(import->importer, request->bytes, &request->call);
+    import->has_input = true;
+    import->ended = rc < 0;
+    return rc;
+}
+
+static bool import_is_unfinished(const struct feed *feed)
+{
+    const struct import *import = (const struct import *)feed;
+    return import->has_input && !import->ended;
+}
+
+static int commit(struct request *request, struct feed *feed)
+{
+    struct import *import = (struct import *)feed;
+    import->ended = true;
+    const int rc = importer_commit(import->importer, &request->call);
+    struct transfer progress = {0};
+    importer_progress(import->importer, &progress);
+    if (rc == 0 && progress.expired_cells > 0)
+        request_log(request, progress.outcome.message);
+    return rc;
+}
+
+static int commit_now(struct request *request, struct import *import)
+{
+    if (import->ended || import->feed.abandoned)
+        return request_refuse(request, -EINVAL, "the import has already ended");
+    if (request->call.no_wait)
+        return -EAGAIN;
+    request->call.origin = NULL;
+    return commit(request, &import->feed);
+}
+
+static int control_import(struct request *request, struct buffer *out)
+{
+    struct import *import = (struct import *)request->handle;
+    struct transfer progress = {0};
+    switch (request->command) {
+    case CELLFS_PROGRESS:
+        importer_progress(import->importer, &progress);
+        buffer_add(out, slice_at(&progress, sizeof(progress)));
+        return 0;
+    case CELLFS_COMMIT:
+        return commit_now(request, import);
+    case CELLFS_ABANDON:
+        import->ended = true;
+        return 0;
+    default:
+        return -ENOTTY;
+    }
+}
+
+static void free_import(struct fs *fs UNUSED, struct handle *handle)
+{
+    struct importer *importer = ((struct import *)handle)->importer;
+    if (importer)
+        importer_close(importer);
+}
+
+static int open_import(struct request *request, struct node *node)
+{
+    static const struct handle_ops ops = {
+        .write = feed_write,
+        .flush = feed_flush,
+        .release = feed_release,
+        .control = control_import,
+        .free = free_import,
+        .frees_slowly = true,
+    };
+    static const struct feed_ops feed_ops = {take_input, import_is_unfinished, commit,
+                                             "nothing was imported"};
+    if (request->call.no_wait)
+        return -EAGAIN;
+    struct location at;
+    int rc = node_locate(request, node, &at);
+    if (rc < 0)
+        return rc;
+    struct import *import = handle_new(request, &ops, sizeof(*import));
+    if (!import)
+        return -ENOMEM;
+    import->feed.ops = &feed_ops;
+    rc = importer_open(request->fs->store, at.place.table, at.key, slice_of(at.name), &import->importer,
+                       &request->call);
+    return handle_open(request, node, &import->feed.handle, rc);
+}
+
+static int file_stat(struct request *request UNUSED, struct node *node UNUSED, struct facts *facts UNUSED)
+{
+    return -ENOENT;
+}
+
+static const struct node_kind file_kind = {
+    .type = S_IFREG, .writable = true, .is_private = true, .stat = file_stat, .open = open_import};
+
+static int import_child(struct request *request, struct node *parent, struct slice name,
+                        const struct node_kind **kind, struct buffer *key)
+{
+    fs_lock(request->fs);
+    buffer_add(key, node_key_locked(parent));
+    fs_unlock(request->fs);
+    const int rc = import_add_term(key, name, &request->call.error);
+    *kind = rc > 0 ? &import_kind : &file_kind;
+    return MIN(rc, 0);
+}
+
+const struct node_kind import_kind = {.type = S_IFDIR, .child = import_child};

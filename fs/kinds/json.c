@@ -1,0 +1,114 @@
+/* ROW/.json: the row as one object. */
+#include "engine/query/row_json.h"
+#include "fs/feed.h"
+#include "fs/kind.h"
+
+#define ALWAYS_CHECKED_BYTES (4 * KIB)
+
+struct json_writer {
+    struct feed feed;
+    struct content text;
+    size_t checked_bytes;
+    int failure;
+};
+
+static struct json_writer *writer_of(struct feed *feed)
+{
+    return (struct json_writer *)feed;
+}
+
+/* Checks the text so far, or with `store_it` puts it into the row. */
+static int use_text(struct request *request, struct json_writer *writer, bool store_it)
+{
+    struct store *store = request->fs->store;
+    struct location at;
+    struct slice text;
+    int rc = node_locate(request, writer->feed.handle.node, &at);
+    if (rc == 0)
+        rc = content_view(&writer->text, &text, &request->call.error);
+    if (rc < 0)
+        return rc;
+    rc = store_it ? row_json_write(store, at.place.table, at.place.row, text, &request->call)
+                  : row_json_check(store, at.place.table, text, &request->call);
+    content_unview(&writer->text, text);
+    return MIN(rc, 0);
+}
+
+/* A check parses all the text, so a long one gets it only where the object may end, and as it doubles. */
+static bool is_worth_checking(const struct json_writer *writer, struct slice latest)
+{
+    while (latest.len > 0 && strchr(" \t\r\n", latest.data[latest.len - 1]))
+        latest.len--;
+    return writer->text.size <= ALWAYS_CHECKED_BYTES || writer->text.size >= 2 * writer->checked_bytes ||
+           (latest.len > 0 && latest.data[latest.len - 1] == '}');
+}
+
+static int take_json(struct request *request, struct feed *feed)
+{
+    struct json_writer *writer = writer_of(feed);
+    if (writer->failure != 0)
+        return writer->failure;
+    if (writer->text.size + request->bytes.len > JSON_OBJECT_MAX)
+        writer->failure =
+            request_refuse(request, -EFBIG, "the object is over %zu MiB", JSON_OBJECT_MAX / MIB);
+    else
+        writer->failure = content_write(&writer->text, &request->fs->spool, writer->text.size, request->bytes,
+                                        &request->call.error);
+    if (writer->failure == 0 && is_worth_checking(writer, request->bytes)) {
+        writer->checked_bytes = writer->text.size;
+        writer->failure = use_text(request, writer, false);
+    }
+    return writer->failure;
+}
+
+static bool json_is_unfinished(const struct feed *feed)
+{
+    const struct json_writer *writer = (const struct json_writer *)feed;
+    return writer->failure == 0 && writer->text.size > 0;
+}
+
+static int finish_json(struct request *request, struct feed *feed)
+{
+    struct json_writer *writer = writer_of(feed);
+    const int rc = use_text(request, writer, true);
+    content_free(&writer->text, &request->fs->spool);
+    writer->checked_bytes = 0;
+    return rc;
+}
+
+static void free_json(struct fs *fs, struct handle *handle)
+{
+    content_free(&((struct json_writer *)handle)->text, &fs->spool);
+}
+
+static int open_writer(struct request *request, struct node *node)
+{
+    static const struct handle_ops ops = {
+        .write = feed_write, .flush = feed_flush, .release = feed_release, .free = free_json};
+    static const struct feed_ops feed_ops = {take_json, json_is_unfinished, finish_json,
+                                             "the row stays as it was"};
+    struct json_writer *writer = handle_new(request, &ops, sizeof(*writer));
+    if (!writer)
+        return -ENOMEM;
+    writer->feed.ops = &feed_ops;
+    return handle_open(request, node, &writer->feed.handle, 0);
+}
+
+static int json_open(struct request *request, struct node *node)
+{
+    if (flags_write(request->flags))
+        return open_writer(request, node);
+    if (request->call.no_wait)
+        return -EAGAIN;
+    struct location at;
+    struct buffer text = {0};
+    int rc = node_locate(request, node, &at);
+    if (rc == 0)
+        rc = row_json_read(request->fs->store, at.place.table, at.place.row, &text, &request->call);
+    if (rc == 0)
+        rc = snapshot_open(request, node, buffer_slice(&text));
+    buffer_free(&text);
+    return rc;
+}
+
+const struct node_kind json_kind = {.type = S_IFREG, .writable = true, .open = json_open};

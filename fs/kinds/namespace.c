@@ -1,0 +1,79 @@
+/* A namespace: a directory of tables. Its key is its name. */
+#include "fs/kind.h"
+#include "fs/listing.h"
+
+static int namespace_stat(struct request *request, struct node *node, struct facts *facts)
+{
+    struct store *store = request->fs->store;
+    struct location at;
+    int rc = node_locate(request, node, &at);
+    if (rc < 0 || strcmp(at.key, DEFAULT_NAMESPACE) == 0)
+        return rc;
+    struct namespace_info *namespaces;
+    size_t count;
+    rc = store_namespaces(store, request_arena(request), &namespaces, &count, &request->call);
+    if (rc < 0)
+        return rc;
+    facts->valid_ms = store_catalog_valid_ms(store);
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(namespaces[i].name, at.key) == 0)
+            return 0;
+    return -ENOENT;
+}
+
+static int namespace_child(struct request *request, struct node *parent, struct slice name,
+                           const struct node_kind **kind, struct buffer *key)
+{
+    struct location at;
+    const int rc = node_locate(request, parent, &at);
+    if (rc < 0)
+        return rc;
+    struct table_name table;
+    if (table_name_join(slice_of(at.key), name, &table, &request->call.error) < 0)
+        return -ENOENT;
+    *kind = &table_kind;
+    buffer_add_text(key, table.full);
+    return 0;
+}
+
+static int namespace_list(struct request *request, struct listing *listing)
+{
+    struct location at;
+    const char **tables;
+    size_t count = 0;
+    int rc = node_locate(request, request->node, &at);
+    if (rc == 0)
+        rc =
+            store_tables(request->fs->store, at.key, request_arena(request), &tables, &count, &request->call);
+    for (size_t i = 0; rc == 0 && i < count; i++)
+        listing_add(listing, slice_of(table_base_name(tables[i])), S_IFDIR);
+    return rc;
+}
+
+static int administer(struct request *request, struct node *node, enum admin_verb verb)
+{
+    struct location at;
+    const int rc = node_locate(request, node, &at);
+    return rc < 0 ? rc
+                  : store_administer(request->fs->store, &(struct admin){.verb = verb, .name = at.key},
+                                     &request->call);
+}
+
+static int namespace_make(struct request *request, struct node *node, struct facts *facts UNUSED)
+{
+    return administer(request, node, ADMIN_CREATE_NAMESPACE);
+}
+
+static int namespace_remove(struct request *request, struct node *node)
+{
+    return administer(request, node, ADMIN_DROP_NAMESPACE);
+}
+
+const struct node_kind namespace_kind = {
+    .type = S_IFDIR,
+    .stat = namespace_stat,
+    .child = namespace_child,
+    .list = namespace_list,
+    .make_directory = namespace_make,
+    .remove = namespace_remove,
+};

@@ -1,0 +1,171 @@
+/* TABLE/.scan/TERM/.../OUTPUT. The key of each of these nodes is the list of terms above it. */
+#include "engine/query/output.h"
+#include "fs/ioctl.h"
+#include "fs/kind.h"
+#include "fs/listing.h"
+#include "fs/names.h"
+
+#define ROWS_NAME "rows"
+
+/* ---- An output ---- */
+
+struct output_reader {
+    struct handle handle;
+    struct output *output;
+};
+
+static struct output *output_of(const struct request *request)
+{
+    return ((struct output_reader *)request->handle)->output;
+}
+
+static int read_output(struct request *request, struct buffer *out)
+{
+    if (request->call.no_wait)
+        return -EAGAIN;
+    struct slice bytes;
+    const int rc = output_read(output_of(request), request->offset, request->size, &bytes, &request->call);
+    if (rc >= 0)
+        buffer_add(out, bytes);
+    return rc;
+}
+
+static int control_output(struct request *request, struct buffer *out)
+{
+    if (request->command != CELLFS_PROGRESS)
+        return -ENOTTY;
+    struct transfer progress = {0};
+    output_progress(output_of(request), &progress);
+    buffer_add(out, slice_at(&progress, sizeof(progress)));
+    return 0;
+}
+
+static void free_output(struct fs *fs UNUSED, struct handle *handle)
+{
+    struct output *output = ((struct output_reader *)handle)->output;
+    if (output)
+        output_close(output);
+}
+
+static int open_output(struct request *request, struct node *node)
+{
+    static const struct handle_ops ops = {
+        .read = read_output, .control = control_output, .free = free_output, .frees_slowly = true};
+    if (request->call.no_wait)
+        return -EAGAIN;
+    struct location at;
+    int rc = node_locate(request, node, &at);
+    if (rc < 0)
+        return rc;
+    enum output_kind kind;
+    if (!output_find(slice_of(at.name), &kind))
+        return -ENOENT;
+    struct output_reader *reader = handle_new(request, &ops, sizeof(*reader));
+    if (!reader)
+        return -ENOMEM;
+    rc = output_open(request->fs->store, at.place.table, at.key, kind, &reader->output, &request->call);
+    return handle_open(request, node, &reader->handle, rc);
+}
+
+static const struct node_kind output_kind = {.type = S_IFREG, .open = open_output};
+
+/* ---- rows/, whose links have the row's key ---- */
+
+static int read_link(struct request *request, struct node *node, struct buffer *out)
+{
+    fs_lock(request->fs);
+    for (const struct node *dir = node_parent_locked(node); dir->kind->key != KEY_TABLE;
+         dir = node_parent_locked(dir))
+        buffer_add_text(out, "../");
+    buffer_add(out, node_name_locked(node));
+    fs_unlock(request->fs);
+    return 0;
+}
+
+static int link_stat(struct request *request, struct node *node, struct facts *facts)
+{
+    if (request->call.no_wait)
+        return -EAGAIN;
+    fs_lock(request->fs);
+    const struct node *rows = node_parent_locked(node);
+    fs_unlock(request->fs);
+    struct location link;
+    struct location query;
+    int rc = node_locate(request, node, &link);
+    if (rc == 0)
+        rc = node_locate(request, rows, &query);
+    if (rc == 0)
+        rc = query_selects(request->fs->store, link.place.table, query.key, link.place.row, &request->call);
+    if (rc <= 0)
+        return rc < 0 ? rc : -ENOENT;
+    struct buffer target = {0};
+    rc = read_link(request, node, &target);
+    facts->size = target.len;
+    facts->valid_ms = 0;
+    buffer_free(&target);
+    return rc;
+}
+
+static const struct node_kind link_kind = {
+    .type = S_IFLNK, .key = KEY_ROW, .stat = link_stat, .read_link = read_link};
+
+static int rows_child(struct request *request, struct node *parent, struct slice name,
+                      const struct node_kind **kind, struct buffer *key)
+{
+    *kind = &link_kind;
+    return name_to_row(request, parent, name, key);
+}
+
+static int rows_list(struct request *request, struct listing *listing)
+{
+    if (request->call.no_wait)
+        return -EAGAIN;
+    int rc = 0;
+    if (!listing->keys) {
+        struct location at;
+        rc = node_locate(request, request->node, &at);
+        if (rc == 0)
+            rc = query_keys_open(request->fs->store, at.place.table, at.key, &listing->keys, &request->call);
+    }
+    struct slice key;
+    if (rc == 0)
+        rc = query_keys_next(listing->keys, &key, &request->call);
+    if (rc > 0)
+        listing_add_key(request, listing, key, ESCAPE_ROW, S_IFLNK);
+    return rc;
+}
+
+static const struct node_kind rows_kind = {.type = S_IFDIR, .child = rows_child, .list = rows_list};
+
+/* ---- .scan itself, and its terms ---- */
+
+static int scan_child(struct request *request, struct node *parent, struct slice name,
+                      const struct node_kind **kind, struct buffer *key)
+{
+    fs_lock(request->fs);
+    buffer_add(key, node_key_locked(parent));
+    fs_unlock(request->fs);
+    enum output_kind output;
+    if (output_find(name, &output)) {
+        *kind = &output_kind;
+        return 0;
+    }
+    if (slice_is(name, ROWS_NAME)) {
+        *kind = &rows_kind;
+        return 0;
+    }
+    *kind = &scan_kind;
+    const int rc = query_add_term(key, name, &request->call.error);
+    return rc == 0 ? request_refuse(request, -ENOENT, "it is neither a term nor an output of a scan")
+                   : MIN(rc, 0);
+}
+
+static int scan_list(struct request *request UNUSED, struct listing *listing)
+{
+    for (enum output_kind kind = 0; kind < OUTPUT_KIND_COUNT; kind++)
+        listing_add(listing, slice_of(output_name(kind)), S_IFREG);
+    listing_add(listing, slice_of(ROWS_NAME), S_IFDIR);
+    return 0;
+}
+
+const struct node_kind scan_kind = {.type = S_IFDIR, .child = scan_child, .list = scan_list};

@@ -1,0 +1,365 @@
+#include <xxhash.h>
+
+#define HASH_FUNCTION(key, len, hash) ((hash) = (unsigned)XXH3_64bits(key, len))
+
+#include "fs/node.h"
+
+#include "engine/base/spelling.h"
+#include "fs/cache.h"
+#include "fs/kind.h"
+
+#define DEPTH_MAX 256 /* only the terms of a scan or import go deeper than a few levels */
+
+static size_t label_size(size_t name_len, size_t key_len)
+{
+    return sizeof(struct label) + name_len + key_len + 2;
+}
+
+static struct label *label_new(struct node *parent, struct slice name, struct slice key)
+{
+    struct label *label = malloc(label_size(name.len, key.len));
+    if (!label)
+        return NULL;
+    *label = (struct label){(uint32_t)name.len, (uint32_t)key.len, parent};
+    uint8_t *name_end = slice_write((uint8_t *)label->text, name);
+    *name_end = '\0';
+    *slice_write(name_end + 1, key) = '\0';
+    return label;
+}
+
+static void attach(struct fs *fs, struct node *node)
+{
+    HASH_ADD_KEYPTR(hh, fs->named, &node->label->parent,
+                    (unsigned)(sizeof(struct node *) + node->label->name_len), node);
+    node->attached = node->hh.tbl != NULL;
+}
+
+static void unattach(struct fs *fs, struct node *node)
+{
+    if (!node->attached)
+        return;
+    if (fs->next_to_evict == node)
+        fs->next_to_evict = node->hh.next;
+    HASH_DELETE(hh, fs->named, node);
+    node->attached = false;
+}
+
+static void join_parent(struct fs *fs, struct node *node)
+{
+    struct node *parent = node_parent_locked(node);
+    DL_APPEND(parent->children, node);
+    parent->held_children += node->held;
+    fs->node_bytes += node_bytes_locked(node);
+}
+
+static void leave_parent(struct fs *fs, struct node *node)
+{
+    struct node *parent = node_parent_locked(node);
+    unattach(fs, node);
+    DL_DELETE(parent->children, node);
+    parent->held_children -= node->held;
+    fs->node_bytes -= node_bytes_locked(node);
+}
+
+static void destroy(struct fs *fs, struct node *node)
+{
+    leave_parent(fs, node);
+    free(node->label);
+    free(node);
+}
+
+/* Frees the node, and then its ancestors, as far as nothing needs them. The root keeps a reference. */
+static void collect(struct fs *fs, struct node *node)
+{
+    while (node->refs == 0 && node->lookups == 0 && !node->held && !node->children) {
+        struct node *parent = node_parent_locked(node);
+        destroy(fs, node);
+        node = parent;
+    }
+}
+
+static struct node *node_new(struct node *parent, const struct node_kind *kind, struct slice name,
+                             struct slice key)
+{
+    struct node *node = calloc(1, sizeof(*node));
+    struct label *label = label_new(parent, name, key);
+    if (!node || !label) {
+        free(node);
+        free(label);
+        return NULL;
+    }
+    node->kind = kind;
+    node->label = label;
+    return node;
+}
+
+int nodes_init(struct fs *fs, struct error *err)
+{
+    fs->root = node_new(NULL, &root_kind, slice_of(""), slice_of(""));
+    if (!fs->root)
+        return error_no_memory(err);
+    fs->root->refs = 1;
+    fs->root->attached = true;
+    fs->root->modified_at = fs->options.created_at;
+    return 0;
+}
+
+void nodes_free(struct fs *fs)
+{
+    if (!fs->root)
+        return;
+    for (struct node *node = fs->root; fs->root->children;) {
+        while (node->children)
+            node = node->children;
+        struct node *parent = node_parent_locked(node);
+        destroy(fs, node);
+        node = parent;
+    }
+    free(fs->root->label);
+    free(fs->root);
+}
+
+struct node *node_find_locked(struct fs *fs, struct node *parent, struct slice name)
+{
+    if (!parent || name.len > SPELLING_MAX)
+        return NULL;
+    uint8_t key[sizeof(struct node *) + SPELLING_MAX];
+    memcpy(key, &parent, sizeof(struct node *));
+    slice_write(key + sizeof(struct node *), name);
+    struct node *node;
+    HASH_FIND(hh, fs->named, key, (unsigned)(sizeof(struct node *) + name.len), node);
+    return node;
+}
+
+static size_t depth_of(const struct node *node)
+{
+    size_t depth = 0;
+    while ((node = node_parent_locked(node)))
+        depth++;
+    return depth;
+}
+
+/* Another thread may have added the same name meanwhile. */
+static struct node *find_or_add_locked(struct fs *fs, struct node *parent, const struct node_kind *kind,
+                                       struct slice name, struct slice key)
+{
+    struct node *node = node_find_locked(fs, parent, name);
+    if (node)
+        return node;
+    node = node_new(parent, kind, name, key);
+    if (!node)
+        return NULL;
+    node->modified_at = parent->modified_at;
+    join_parent(fs, node);
+    cache_count_node_locked(fs, node);
+    if (kind->is_private || !parent->attached)
+        return node;
+    attach(fs, node);
+    if (node->attached)
+        return node;
+    destroy(fs, node);
+    return NULL;
+}
+
+int node_child(struct request *request, struct node *parent, struct slice name, struct node **out)
+{
+    struct fs *fs = request->fs;
+    fs_lock(fs);
+    const bool parent_exists = parent->attached;
+    const size_t depth = depth_of(parent);
+    *out = node_find_locked(fs, parent, name);
+    if (*out)
+        (*out)->refs++;
+    fs_unlock(fs);
+    if (*out)
+        return 0;
+    if (!parent_exists)
+        return error_set(&request->call.error, -ENOENT, "its directory was removed");
+    if (name.len > SPELLING_MAX || depth >= DEPTH_MAX)
+        return -ENAMETOOLONG;
+
+    const struct node_kind *kind = NULL;
+    struct buffer *key = &request->workspace->key;
+    buffer_clear(key);
+    const int rc = parent->kind->child(request, parent, name, &kind, key);
+    if (rc < 0)
+        return rc;
+    if (key->failed)
+        return error_no_memory(&request->call.error);
+
+    fs_lock(fs);
+    *out = find_or_add_locked(fs, parent, kind, name, buffer_slice(key));
+    if (*out)
+        (*out)->refs++;
+    fs_unlock(fs);
+    return *out ? 0 : error_no_memory(&request->call.error);
+}
+
+void node_unref_locked(struct fs *fs, struct node *node)
+{
+    if (!node)
+        return;
+    node->refs--;
+    collect(fs, node);
+}
+
+void node_forget(struct fs *fs, struct node *node, uint64_t lookups)
+{
+    fs_lock(fs);
+    node->lookups -= MIN(lookups, node->lookups);
+    collect(fs, node);
+    fs_unlock(fs);
+}
+
+void node_detach_locked(struct fs *fs, struct node *node)
+{
+    node->refs++;
+    struct node *child;
+    struct node *following;
+    DL_FOREACH_SAFE (node->children, child, following)
+        node_detach_locked(fs, child);
+    unattach(fs, node);
+    node_set_held_locked(fs, node, false);
+    node_unref_locked(fs, node);
+}
+
+struct label *node_copy_label(struct fs *fs, const struct node *target)
+{
+    fs_lock(fs);
+    struct label *label =
+        label_new(node_parent_locked(target), node_name_locked(target), node_key_locked(target));
+    fs_unlock(fs);
+    return label;
+}
+
+void node_move(struct fs *fs, struct node *node, struct node *target, struct label *label)
+{
+    fs_lock(fs);
+    struct node *old_parent = node_parent_locked(node);
+    const bool name_exists = target->attached;
+    node_detach_locked(fs, target);
+    leave_parent(fs, node);
+    free(node->label);
+    node->label = label;
+    join_parent(fs, node);
+    if (name_exists)
+        attach(fs, node);
+    collect(fs, old_parent);
+    fs_unlock(fs);
+}
+
+bool node_set_held_locked(struct fs *fs, struct node *node, bool held)
+{
+    const bool was_held = node->held;
+    if (held == was_held || (held && !node->attached))
+        return was_held;
+    struct node *parent = node_parent_locked(node);
+    parent->held_children = parent->held_children + held - was_held;
+    node->held = held;
+    collect(fs, node);
+    return was_held;
+}
+
+bool node_set_held(struct fs *fs, struct node *node, bool held)
+{
+    fs_lock(fs);
+    const bool was_held = node_set_held_locked(fs, node, held);
+    fs_unlock(fs);
+    return was_held;
+}
+
+bool node_is_held(struct fs *fs, const struct node *node)
+{
+    fs_lock(fs);
+    const bool held = node->held;
+    fs_unlock(fs);
+    return held;
+}
+
+bool node_is_within_locked(const struct node *node, const struct node *ancestor)
+{
+    while (node && node != ancestor)
+        node = node_parent_locked(node);
+    return node != NULL;
+}
+
+struct node *node_walk_locked(const struct node *top, struct node *node)
+{
+    if (node->children)
+        return node->children;
+    while (node != top && !node->next)
+        node = node_parent_locked(node);
+    return node == top ? NULL : node->next;
+}
+
+struct node *node_table_locked(struct node *node)
+{
+    while (node && node->kind->key != KEY_TABLE)
+        node = node_parent_locked(node);
+    return node;
+}
+
+uint64_t inode_of_child(uint64_t parent_inode, struct slice name)
+{
+    /* Positive in a signed type too, and never 0 or the root's. */
+    return XXH3_64bits_withSeed(name.data, name.len, parent_inode) >> 1 | 2;
+}
+
+uint64_t node_inode_locked(const struct node *node)
+{
+    const struct node *parent = node_parent_locked(node);
+    return parent ? inode_of_child(node_inode_locked(parent), node_name_locked(node)) : FUSE_ROOT_ID;
+}
+
+uint64_t node_inode(struct fs *fs, const struct node *node)
+{
+    fs_lock(fs);
+    const uint64_t inode = node_inode_locked(node);
+    fs_unlock(fs);
+    return inode;
+}
+
+static void add_path(const struct node *node, struct buffer *out)
+{
+    if (!node_parent_locked(node))
+        return;
+    add_path(node_parent_locked(node), out);
+    buffer_add_byte(out, '/');
+    buffer_add(out, node_name_locked(node));
+}
+
+void node_path(struct fs *fs, const struct node *node, struct buffer *out)
+{
+    fs_lock(fs);
+    add_path(node, out);
+    fs_unlock(fs);
+}
+
+int node_locate(struct request *request, const struct node *node, struct location *out)
+{
+    struct arena *arena = request_arena(request);
+    *out = (struct location){.place.column.scope = SCOPE_ROW, .version = NO_VERSION};
+    fs_lock(request->fs);
+    for (const struct node *part = node; part; part = node_parent_locked(part)) {
+        if (part != node && part->kind->key == KEY_OTHER)
+            continue;
+        const char *key = arena_text(arena, node_key_locked(part));
+        if (!key)
+            break;
+        const struct slice bytes = slice_at(key, part->label->key_len);
+        if (part == node) {
+            out->name = arena_text(arena, node_name_locked(part));
+            out->key = key;
+        }
+        if (part->kind->key == KEY_TABLE)
+            out->place.table = key;
+        else if (part->kind->key == KEY_ROW)
+            out->place.row = bytes;
+        else if (part->kind->key == KEY_COLUMN)
+            out->place.column = column_parse(bytes);
+        else if (part->kind->key == KEY_VERSION)
+            out->version = strtoll(key, NULL, 10);
+    }
+    fs_unlock(request->fs);
+    return arena_check(arena, &request->call.error);
+}

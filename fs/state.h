@@ -1,0 +1,100 @@
+/* What the parts of a mounted filesystem share.
+ *
+ * One thread, the loop, takes requests in the kernel's order. It tries each at once, and hands those that
+ * would wait to workers (request.h). A further thread tells the kernel to drop names (cache.h).
+ *
+ * `mutex` is never held during a call on the store or to the kernel, and no other lock is taken under it. */
+#pragma once
+
+#include <fuse_lowlevel.h>
+#include <pthread.h>
+#include <time.h>
+
+#include "fs/content.h"
+#include "fs/fs.h"
+#include "fs/process.h"
+
+/* What a request needs for a while, and its thread uses again. */
+struct workspace {
+    struct arena arena;
+    struct buffer key; /* of the child that is being looked up */
+    struct buffer out; /* the bytes of the reply */
+};
+
+struct fs {
+    struct store *store;
+    struct fs_options options;
+    struct fuse_session *session;
+    int device;
+    struct spool spool;
+    struct process_probe probe;
+    struct long_names *long_names;
+    _Atomic uint64_t changes; /* counts the store's changes, to tell whether one overtook a read */
+
+    /* Their addresses are the origins of calls; cache.h says what they mean. */
+    char origin_known;
+    char origin_busy;
+
+    /* Of the loop alone. */
+    void *incoming;
+    struct workspace workspace;
+    uint64_t unique; /* the kernel's number for the request in hand */
+    int64_t now;     /* when it arrived, by monotonic_ms */
+    uint64_t sequence;
+    bool initialized;
+    bool watches_signals;
+    bool stopping;
+
+    pthread_mutex_t mutex; /* guards all below, and the nodes */
+
+    struct node *root;
+    struct node *named;         /* a hash table of the attached nodes, oldest first */
+    struct node *next_to_evict; /* goes round that table */
+    size_t node_bytes;
+    size_t eviction_debt_bytes;
+    struct buffer spelling; /* of the key that a change names */
+
+    struct request *deferred; /* those that workers have, or are yet to take */
+    struct request *claiming;
+    pthread_cond_t request_ended;
+    pthread_cond_t work_arrived;
+    size_t untaken_requests;
+    size_t workers;
+    size_t idle_workers;
+    struct worker *retired_workers;
+    bool workers_dismissed;
+
+    struct expiry *expiries; /* the first is being sent */
+    pthread_cond_t notifier_needed;
+    pthread_cond_t expiry_sent;
+    pthread_t notifier;
+    uint64_t expiries_queued;
+    uint64_t expiries_sent;
+    bool notifier_dismissed;
+    bool notifier_done;
+
+    struct last_reply *last_replies;
+};
+
+static inline void fs_lock(struct fs *fs)
+{
+    pthread_mutex_lock(&fs->mutex);
+}
+
+static inline void fs_unlock(struct fs *fs)
+{
+    pthread_mutex_unlock(&fs->mutex);
+}
+
+/* It counts time spent in suspension too, during which cells expire. */
+static inline int64_t monotonic_us(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static inline int64_t monotonic_ms(void)
+{
+    return monotonic_us() / 1000;
+}

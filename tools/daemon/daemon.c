@@ -1,0 +1,192 @@
+#include "tools/daemon/daemon.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "fs/fs.h"
+#include "tools/cli.h"
+#include "tools/daemon/mount_point.h"
+#include "tools/daemon/process.h"
+#include "tools/thrift/server.h"
+#include "tools/web/server.h"
+
+#define UNKNOWN_CREATION_MS 1000 /* tar complains of the time 0 */
+
+struct daemon {
+    struct daemon_options options;
+    struct path address;
+    bool is_directory; /* the address is a path, and not a URL */
+    struct path mount_point;
+
+    struct error_log *errors;
+    struct store *store;
+    struct fs *fs;
+    struct thrift_server *thrift;
+    struct web_server *web;
+};
+
+/* ---- The two directories ---- */
+
+/* Clears what crashes have left. A live mount of this same store may be about to end, so while the store is
+ * not yet ours it is let be. */
+static int clear_mount_point(const struct daemon *daemon, struct error *err)
+{
+    const char *path = daemon->mount_point.text;
+    struct path source;
+    while (mount_point_find(path, &source)) {
+        if (!mount_point_is_dead(path)) {
+            if (!daemon->store && daemon->is_directory && strcmp(source.text, daemon->address.text) == 0)
+                return 0;
+            return error_set(err, -EBUSY, "%s already has %s mounted", path, source.text);
+        }
+        const int rc = mount_point_unmount(path, true, err);
+        if (rc < 0 && mount_point_find(path, &source))
+            return rc;
+    }
+    return 0;
+}
+
+static int resolve_address(struct daemon *daemon, const char *address, struct error *err)
+{
+    daemon->is_directory = !strstr(address, "://");
+    if (!daemon->is_directory) {
+        if (strlen(address) >= sizeof(daemon->address.text))
+            return error_set(err, -ENAMETOOLONG, "the address is too long");
+        memcpy(daemon->address.text, address, strlen(address) + 1);
+        return 0;
+    }
+    const int rc = path_resolve(address, &daemon->address, err);
+    const char *data = daemon->address.text;
+    const char *mount_point = daemon->mount_point.text;
+    if (rc == 0 && path_is_within(data, mount_point))
+        return error_set(err, -EINVAL,
+                         "the data directory %s lies in the mount point %s, which would hide it", data,
+                         mount_point);
+    if (rc == 0 && path_is_within(mount_point, data))
+        return error_set(err, -EINVAL, "the mount point %s lies in the data directory %s", mount_point, data);
+    return rc;
+}
+
+static int find_directories(struct daemon *daemon, const char *address, const char *mount_point,
+                            struct error *err)
+{
+    int rc = path_resolve(mount_point, &daemon->mount_point, err);
+    if (rc == 0)
+        rc = resolve_address(daemon, address, err);
+    if (rc == 0)
+        rc = clear_mount_point(daemon, err);
+    if (rc < 0)
+        return rc;
+    struct stat status;
+    if (stat(daemon->mount_point.text, &status) == 0 && !S_ISDIR(status.st_mode))
+        return error_system(err, -ENOTDIR, "%s", mount_point);
+    const bool makes_data = daemon->is_directory && !daemon->options.store.read_only;
+    return makes_data ? path_make_directories(daemon->address.text, false, err) : 0;
+}
+
+/* ---- Starting and stopping ---- */
+
+static int64_t creation_time(const struct daemon *daemon)
+{
+    struct statx status;
+    if (daemon->is_directory && statx(AT_FDCWD, daemon->address.text, 0, STATX_BTIME, &status) == 0 &&
+        (status.stx_mask & STATX_BTIME))
+        return status.stx_btime.tv_sec * 1000;
+    return UNKNOWN_CREATION_MS;
+}
+
+/* Beside the data where it can be, since $TMPDIR may be memory. */
+static const char *spool_directory(const struct daemon *daemon)
+{
+    if (daemon->is_directory && !store_is_read_only(daemon->store))
+        return daemon->address.text;
+    const char *directory = getenv("TMPDIR");
+    return directory && directory[0] == '/' ? directory : "/var/tmp";
+}
+
+static int start_filesystem(struct daemon *daemon, struct error *err)
+{
+    const struct port_access *access = &daemon->options.access;
+    const struct fs_options options = {
+        .source = daemon->address.text,
+        .spool_dir = spool_directory(daemon),
+        .errors = daemon->errors,
+        .created_at = creation_time(daemon),
+        .allow_other = access->allow_other,
+        .uid = access->uid,
+        .gid = access->gid,
+        .umask = access->umask,
+    };
+    int rc = clear_mount_point(daemon, err);
+    if (rc == 0)
+        rc = path_make_directories(daemon->mount_point.text, true, err);
+    return rc < 0 ? rc : fs_mount(daemon->store, daemon->mount_point.text, &options, &daemon->fs, err);
+}
+
+static int start_ports(struct daemon *daemon, struct error *err)
+{
+    struct port_options port = {
+        .access = daemon->options.access, .store = daemon->store, .errors = daemon->errors};
+    port.address = daemon->options.thrift;
+    const int rc = port.address ? thrift_start(&port, &daemon->thrift, err) : 0;
+    port.address = daemon->options.web;
+    return rc == 0 && port.address ? web_start(&port, &daemon->web, err) : rc;
+}
+
+static int start(struct daemon *daemon, struct error *err)
+{
+    daemon->errors = error_log_new(daemon_log);
+    if (!daemon->errors)
+        return error_no_memory(err);
+    daemon->options.store.errors = daemon->errors;
+    int rc = store_open(daemon->address.text, &daemon->options.store, &daemon->store, err);
+    if (rc < 0)
+        return rc;
+    daemon_process_catch_signals();
+    rc = start_filesystem(daemon, err);
+    return rc < 0 ? rc : start_ports(daemon, err);
+}
+
+/* Undoes as much as was started. */
+static int stop(struct daemon *daemon, struct error *err)
+{
+    if (daemon->fs)
+        fs_stop(daemon->fs);
+    web_stop(daemon->web);
+    thrift_stop(daemon->thrift);
+    fs_close(daemon->fs);
+    const int rc = daemon->store ? store_close(daemon->store, err) : 0;
+    error_log_free(daemon->errors);
+    return rc;
+}
+
+static int serve(struct daemon *daemon, struct daemon_process *process)
+{
+    struct error err;
+    int rc = start(daemon, &err);
+    if (rc == 0) {
+        daemon_process_ready(process);
+        rc = fs_serve(daemon->fs, process->stop_fd, &err);
+    }
+    if (rc < 0)
+        daemon_log(err.message);
+    if (stop(daemon, &err) < 0) {
+        daemon_log(err.message);
+        return STATUS_FAILED;
+    }
+    return rc < 0 ? STATUS_FAILED : STATUS_OK;
+}
+
+int daemon_run(const char *address, const char *mount_point, const struct daemon_options *options,
+               bool foreground)
+{
+    struct daemon daemon = {.options = *options};
+    struct daemon_process process;
+    struct error err;
+    if (find_directories(&daemon, address, mount_point, &err) < 0)
+        return cli_fail("%s", err.message);
+    int status;
+    return daemon_process_begin(&process, foreground, &status) ? serve(&daemon, &process) : status;
+}

@@ -1,0 +1,16 @@
+/* The options of a mount, as `-o` and fstab give them. */
+#pragma once
+
+#include "tools/port/port.h"
+
+struct daemon_options {
+    struct store_options store;
+    struct port_access access;
+    const char *thrift; /* these two are [HOST:]PORT, or NULL */
+    const char *web;
+};
+
+void daemon_options_init(struct daemon_options *options);
+
+/* Takes a list with commas. It cuts `list` up, and `options` borrows from it. */
+MUST_CHECK int daemon_options_parse(struct daemon_options *options, char *list, struct error *err);

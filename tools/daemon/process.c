@@ -1,0 +1,156 @@
+#include "tools/daemon/process.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <syslog.h>
+#include <unistd.h>
+
+#include "tools/cli.h"
+
+#define READY_FD (STDERR_FILENO + 1)
+
+static atomic_bool logs_to_syslog;
+static int stop_pipe = -1;
+
+void daemon_log(const char *line)
+{
+    if (logs_to_syslog)
+        syslog(LOG_WARNING, "%s", line);
+    else
+        fprintf(stderr, "cellfs: %s\n", line);
+}
+
+/* A child that fails has printed why. */
+static int wait_for_child(pid_t child, int ready_fd)
+{
+    char byte;
+    if (TEMP_FAILURE_RETRY(read(ready_fd, &byte, 1)) == 1)
+        return STATUS_OK;
+    int status;
+    if (waitpid(child, &status, 0) == child && WIFSIGNALED(status))
+        return cli_fail("the daemon ended: %s", strsignal(WTERMSIG(status)));
+    return STATUS_FAILED;
+}
+
+static bool fork_daemon(struct daemon_process *process, int *status)
+{
+    int ends[2];
+    const pid_t child = pipe(ends) < 0 ? -1 : fork();
+    if (child < 0) {
+        *status = cli_fail("cannot start the daemon: %s", strerror(errno));
+        return false;
+    }
+    if (child > 0) {
+        close(ends[1]);
+        *status = wait_for_child(child, ends[0]);
+        close(ends[0]);
+        return false;
+    }
+    /* An inherited descriptor could be a script's lock, or a pipe that someone reads to its end. */
+    dup2(ends[1], READY_FD);
+    fcntl(READY_FD, F_SETFD, FD_CLOEXEC);
+    closefrom(READY_FD + 1);
+    process->ready_fd = READY_FD;
+    return true;
+}
+
+static void raise_file_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static void on_stop_signal(int number UNUSED)
+{
+    const int saved_errno = errno;
+    UNUSED const ssize_t written = write(stop_pipe, "", 1);
+    errno = saved_errno;
+}
+
+bool daemon_process_begin(struct daemon_process *process, bool foreground, int *status)
+{
+    process->ready_fd = -1;
+    /* Or a store's file would take the number, and get what is printed. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+    if (!foreground && !fork_daemon(process, status))
+        return false;
+    raise_file_limit();
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0) {
+        *status = cli_fail("cannot watch for signals: %s", strerror(errno));
+        return false;
+    }
+    process->stop_fd = ends[0];
+    stop_pipe = ends[1];
+    return true;
+}
+
+void daemon_process_catch_signals(void)
+{
+    const struct sigaction action = {.sa_handler = on_stop_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGHUP, &action, NULL);
+}
+
+/* The protocol of sd_notify(3). */
+static void notify_systemd(void)
+{
+    const char *path = getenv("NOTIFY_SOCKET");
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    if (!path || strlen(path) >= sizeof(address.sun_path))
+        return;
+    memcpy(address.sun_path, path, strlen(path));
+    if (path[0] == '@')
+        address.sun_path[0] = '\0';
+    const int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return;
+    char message[64];
+    const int len = snprintf(message, sizeof(message), "READY=1\nMAINPID=%d\n", getpid());
+    sendto(fd, message, (size_t)len, MSG_DONTWAIT, (const struct sockaddr *)&address,
+           (socklen_t)(offsetof(struct sockaddr_un, sun_path) + strlen(path)));
+    close(fd);
+}
+
+static void leave_terminal(void)
+{
+    setsid();
+    openlog("cellfs", LOG_PID, LOG_DAEMON);
+    logs_to_syslog = true;
+    const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int fd = STDIN_FILENO; null >= 0 && fd <= STDERR_FILENO; fd++)
+        dup2(null, fd);
+    if (null >= 0)
+        close(null);
+}
+
+void daemon_process_ready(struct daemon_process *process)
+{
+    if (chdir("/") < 0)
+        daemon_log("cannot leave the working directory");
+    notify_systemd();
+    if (process->ready_fd < 0)
+        return;
+    leave_terminal();
+    if (write(process->ready_fd, "", 1) < 0)
+        daemon_log("the command that started the daemon is gone");
+    close(process->ready_fd);
+    process->ready_fd = -1;
+}

@@ -1,0 +1,74 @@
+/* `cellfs unmount`: ends a mount, and waits for its daemon. */
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "fs/ioctl.h"
+#include "tools/cli.h"
+#include "tools/daemon/mount_point.h"
+
+struct farewell {
+    int daemon_fd;    /* readable once the daemon has exited; -1 if it is not ours to ask */
+    int sync_failure; /* an errno, or 0 */
+};
+
+/* The daemon syncs as it ends too, but by then it can tell nobody of a failure. */
+static struct farewell sync_and_watch(const char *mount_point)
+{
+    struct farewell farewell = {.daemon_fd = -1};
+    const int root = open(mount_point, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (root < 0)
+        return farewell;
+    farewell.daemon_fd = (int)syscall(SYS_pidfd_open, ioctl(root, CELLFS_DAEMON), 0);
+    farewell.sync_failure = fsync(root) < 0 ? errno : 0;
+    close(root);
+    return farewell;
+}
+
+static int unmount_live(const char *mount_point)
+{
+    const struct farewell farewell = sync_and_watch(mount_point);
+    struct error err;
+    const int rc = mount_point_unmount(mount_point, false, &err);
+    if (farewell.daemon_fd >= 0) {
+        struct pollfd exited = {.fd = farewell.daemon_fd, .events = POLLIN};
+        if (rc == 0)
+            TEMP_FAILURE_RETRY(poll(&exited, 1, -1));
+        close(farewell.daemon_fd);
+    }
+    if (rc < 0)
+        return cli_fail("%s", err.message);
+    if (farewell.sync_failure != 0)
+        return cli_fail("%s is unmounted, but its last writes may not have reached the disk: %s", mount_point,
+                        strerror(farewell.sync_failure));
+    return STATUS_OK;
+}
+
+static int run_unmount(int argc, char **argv)
+{
+    if (argc != 2)
+        return cli_usage(&unmount_subcommand, "give one mount point");
+    struct path mount_point;
+    struct path source;
+    struct error err;
+    if (path_resolve(argv[1], &mount_point, &err) < 0)
+        return cli_fail("%s", err.message);
+    if (!mount_point_find(mount_point.text, &source))
+        return cli_fail("no store is mounted on %s", mount_point.text);
+    if (!mount_point_is_dead(mount_point.text))
+        return unmount_live(mount_point.text);
+    return mount_point_unmount(mount_point.text, true, &err) < 0 ? cli_fail("%s", err.message) : STATUS_OK;
+}
+
+const struct subcommand unmount_subcommand = {
+    .name = "unmount",
+    .arguments = "MNT",
+    .summary = "End a mount",
+    .help = "Unmounts MNT, and returns once everything is on disk and the daemon has exited.\n"
+            "It refuses while a file there is open, and also clears a mount that a crash left.\n\n"
+            "Example:\n"
+            "  cellfs unmount ~/mnt\n",
+    .run = run_unmount,
+};
