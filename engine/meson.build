@@ -7,6 +7,7 @@ subdir('base')
 subdir('model')
 subdir('filter')
 subdir('lsm')
+subdir('hbase')
 subdir('command')
 subdir('query')
 

@@ -11,6 +11,7 @@
 #include "engine/base/call.h"
 #include "engine/base/env.h"
 #include "engine/base/error_log.h"
+#include "engine/hbase/options.h"
 #include "engine/model/mutation.h"
 #include "engine/model/names.h"
 #include "engine/model/schema.h"
@@ -34,6 +35,7 @@ struct store_options {
     /* Start no threads: upkeep happens only when a write needs room, and at ADMIN_UPKEEP. A test's history
      * then repeats exactly. */
     bool manual_upkeep;
+    struct cluster_options cluster;
 };
 
 /* Takes one option as users type it, such as "memory=1G". Returns 1 if it is taken, and 0 if it is none of a

@@ -22,7 +22,7 @@ declare -A packages=(
         bindfs librocksdb-dev sqlite3
     "
     [cluster]="
-        default-jre-headless maven
+        default-jdk-headless faketime krb5-admin-server krb5-kdc krb5-user maven openssl
     "
 )
 

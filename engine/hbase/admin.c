@@ -1,0 +1,322 @@
+/* Administration of namespaces, tables and snapshots. Each verb returns once the cluster has really finished.
+ */
+#include <stdlib.h>
+
+#include "engine/hbase/cluster.h"
+#include "engine/hbase/procedure.h"
+#include "engine/hbase/regions.h"
+#include "engine/hbase/row_lock.h"
+#include "engine/hbase/tables.h"
+#include "engine/hbase/upkeep.h"
+
+#define UNDO_MS 10000
+
+static int table_procedure(struct job *job, const char *method, const char *table, struct arena *arena)
+{
+    const Pb__TableName name = wire_table_name(table);
+    return procedure_on(job, method, wire_pack(&name.base, arena), arena);
+}
+
+static int refuse_existing(struct job *job, const char *table)
+{
+    bool enabled;
+    const int rc = meta_state(job, table, &enabled);
+    if (rc == 0)
+        return error_set(job->err, -EEXIST, "table %s already exists", table_shown_name(table));
+    return rc == -ENOENT ? 0 : rc;
+}
+
+static int refuse_enabled(struct job *job, const char *table)
+{
+    bool enabled;
+    const int rc = meta_state(job, table, &enabled);
+    if (rc == 0 && enabled)
+        return error_because(job->err, -EBUSY, REASON_NOT_DISABLED, "table %s is enabled; disable it first",
+                             table_shown_name(table));
+    return rc;
+}
+
+/* ---- Namespaces ---- */
+
+static int create_namespace(struct job *job, const struct admin *request, struct arena *arena)
+{
+    const struct settings *settings = request->settings ? request->settings : &(struct settings){0};
+    const Pb__Namespace namespace = {MESSAGE(namespace), .name = wire_bytes(slice_of(request->name)),
+                                     .n_settings = settings->count, .settings = wire_pairs(settings, arena)};
+    int rc = arena_check(arena, job->err);
+    if (rc == 0)
+        rc = procedure_on(job, "CreateNamespace", wire_pack(&namespace.base, arena), arena);
+    return rc == -EEXIST ? error_set(job->err, -EEXIST, "namespace %s already exists", request->name) : rc;
+}
+
+static int drop_namespace(struct job *job, const struct admin *request, struct arena *arena)
+{
+    if (strcmp(request->name, DEFAULT_NAMESPACE) == 0)
+        return error_set(job->err, -EPERM, "the namespace 'default' always exists");
+    const int rc = procedure_on(job, "DeleteNamespace", slice_of(request->name), arena);
+    if (rc == -EINVAL && strstr(job->err->message, "empty namespaces"))
+        return error_set(job->err, -ENOTEMPTY, "namespace %s still has tables", request->name);
+    return rc == -ENOENT ? no_such_namespace(slice_of(request->name), job->err) : rc;
+}
+
+/* ---- Tables ---- */
+
+static int create_table(struct job *job, const struct admin *request, struct arena *arena)
+{
+    struct slice *keys =
+        (struct slice *)arena_copy(arena, slice_at(request->keys, request->key_count * sizeof *keys)).data;
+    int rc = arena_check(arena, job->err);
+    if (rc == 0)
+        rc = refuse_existing(job, request->table);
+    if (rc < 0)
+        return rc;
+    qsort(keys, request->key_count, sizeof *keys, slice_order);
+    size_t count = 0;
+    for (size_t i = 0; i < request->key_count; i++)
+        if (keys[i].len > 0 && (count == 0 || !slice_equal(keys[count - 1], keys[i])))
+            keys[count++] = keys[i];
+    rc = procedure_with(job, "CreateTable", table_pack_schema(request->table, request->schema, arena), keys,
+                        count, arena);
+    return rc == -ENOENT ? no_such_namespace(table_namespace(request->table), job->err) : rc;
+}
+
+static int alter_table(struct job *job, const struct admin *request, struct arena *arena)
+{
+    struct row_lock lock = {.table = request->table};
+    int rc = row_lock(job, &lock);
+    if (rc < 0)
+        return rc;
+    struct table_schema schema;
+    rc = table_read_schema(job, request->table, arena, &schema);
+    if (rc == 0)
+        rc = request->edit(request->context, &schema, arena, job->err);
+    if (rc == 0)
+        rc = schema_check(&schema, job->err);
+    if (rc == 0) {
+        const Pb__TableName name = wire_table_name(request->table);
+        const struct slice packed = table_pack_schema(request->table, &schema, arena);
+        rc = procedure_with(job, "ModifyTable", wire_pack(&name.base, arena), &packed, 1, arena);
+    }
+    row_unlock(job, &lock);
+    return rc;
+}
+
+static int set_enabled(struct job *job, const char *table, bool wanted, struct arena *arena)
+{
+    bool enabled;
+    const int rc = meta_state(job, table, &enabled);
+    if (rc < 0 || enabled == wanted)
+        return rc;
+    return table_procedure(job, wanted ? "EnableTable" : "DisableTable", table, arena);
+}
+
+static int switch_table(struct job *job, const struct admin *request, struct arena *arena)
+{
+    return set_enabled(job, request->table, request->verb == ADMIN_ENABLE_TABLE, arena);
+}
+
+static int drop_table(struct job *job, const struct admin *request, struct arena *arena)
+{
+    int rc = refuse_enabled(job, request->table);
+    if (rc == 0)
+        rc = table_procedure(job, "DeleteTable", request->table, arena);
+    if (rc == 0)
+        scratch_clear(&job->cluster->scratch, request->table);
+    return rc;
+}
+
+static int refuse_content(struct job *job, const char *table)
+{
+    const struct scan scan = {.selection = {.scratch = true, .detail = DETAIL_FIRST}, .expected_rows = 1};
+    struct cursor *cursor;
+    struct rows batch;
+    int rc = cluster_scan(&job->cluster->store, table, &scan, &cursor, job->call);
+    if (rc < 0)
+        return rc;
+    rc = cursor->ops->next(cursor, &batch, job->call);
+    cursor->ops->close(cursor);
+    return rc > 0 ? error_set(job->err, -ENOTEMPTY, "table %s is not empty", table_shown_name(table)) : rc;
+}
+
+/* Swaps the setting with `*read_only`, so that a second call undoes the first. */
+static int set_read_only(void *read_only, struct table_schema *schema, struct arena *arena, struct error *err)
+{
+    const bool wanted = *(bool *)read_only;
+    *(bool *)read_only = schema->read_only;
+    return schema_restore_setting(schema, slice_of("READONLY"), slice_of(wanted ? "true" : "false"), arena,
+                                  err);
+}
+
+/* Only an enabled table can be read, and only a disabled one dropped. While it is read-only in between, no
+ * write of another client can slip in and be dropped with it. */
+static int drop_empty_table(struct job *job, const struct admin *request, struct arena *arena)
+{
+    bool read_only = true;
+    const struct admin toggle = {.table = request->table, .edit = set_read_only, .context = &read_only};
+    int rc = refuse_content(job, request->table);
+    if (rc < 0 || (rc = alter_table(job, &toggle, arena)) < 0)
+        return rc;
+    rc = refuse_content(job, request->table);
+    if (rc == 0)
+        rc = set_enabled(job, request->table, false, arena);
+    if (rc == 0)
+        return drop_table(job, request, arena);
+    struct call undoing = {0}; /* also after a cancellation */
+    struct job undo;
+    if (job_start(&undo, job->cluster, &undoing) == 0) {
+        undo.deadline = steady_ms() + UNDO_MS;
+        if (alter_table(&undo, &toggle, arena) < 0)
+            error_prefix(job->err, "the table may be left READONLY");
+    }
+    return rc;
+}
+
+static int rename_table(struct job *job, UNUSED const struct admin *request, UNUSED struct arena *arena)
+{
+    return error_set(job->err, -ENOTSUP, "a cluster cannot rename a table; use snapshot and clone_snapshot");
+}
+
+static int truncate_table(struct job *job, const struct admin *request, struct arena *arena)
+{
+    Pb__TableName name = wire_table_name(request->table);
+    const struct nonce nonce = nonce_new(job->cluster);
+    const Pb__TruncateOrder order = {MESSAGE(truncate_order), .table = &name,
+                                     .keep_splits = request->keep_splits, .nonce_group = nonce.group,
+                                     .nonce = nonce.number};
+    int rc = set_enabled(job, request->table, false, arena);
+    if (rc == 0)
+        rc = procedure_run(job, "truncateTable", &order.base, arena);
+    if (rc == 0)
+        scratch_clear(&job->cluster->scratch, request->table);
+    return rc;
+}
+
+/* ---- Snapshots ---- */
+
+static struct slice pack_snapshot(const struct admin *request, struct arena *arena)
+{
+    const Pb__Snapshot snapshot = {
+        MESSAGE(snapshot), .name = wire_bytes(slice_of(request->name)), .has_table = request->table != NULL,
+        .table = wire_bytes(slice_of(request->table ? table_shown_name(request->table) : ""))};
+    return wire_pack(&snapshot.base, arena);
+}
+
+/* Returns whether the snapshot exists for this mount. */
+static int has_snapshot(struct job *job, const char *name, struct arena *arena)
+{
+    struct snapshot_info *snapshots;
+    size_t count;
+    const int rc = cluster_snapshots(&job->cluster->store, arena, &snapshots, &count, job->call);
+    for (size_t i = 0; rc == 0 && i < count; i++)
+        if (strcmp(snapshots[i].name, name) == 0)
+            return 1;
+    return rc;
+}
+
+static int require_snapshot(struct job *job, const char *name, struct arena *arena)
+{
+    const int rc = has_snapshot(job, name, arena);
+    return rc == 0 ? error_set(job->err, -ENOENT, "there is no snapshot '%s'", name) : MIN(rc, 0);
+}
+
+static int take_snapshot(struct job *job, const struct admin *request, struct arena *arena)
+{
+    const int64_t began_at = steady_ms();
+    const Pb__Wrapper order = {MESSAGE(wrapper), .inner = wire_bytes(pack_snapshot(request, arena))};
+    bool enabled;
+    int rc = meta_state(job, request->table, &enabled);
+    if (rc == 0 && (rc = has_snapshot(job, request->name, arena)) > 0)
+        return error_set(job->err, -EEXIST, "snapshot %s already exists", request->name);
+    if (rc == 0)
+        rc = master_call(job, "Snapshot", &order.base, TYPE_OF(empty), arena, NULL);
+    for (const Pb__Verdict *done = NULL; rc == 0 && !(done && done->yes);) {
+        rc = procedure_pause(job, began_at);
+        if (rc == 0)
+            rc = master_call(job, "IsSnapshotDone", &order.base, TYPE_OF(verdict), arena, &done);
+    }
+    return rc;
+}
+
+/* To HBase, cloning is restoring to a table that does not exist. */
+static int restore_snapshot(struct job *job, const struct admin *request, struct arena *arena)
+{
+    int rc = require_snapshot(job, request->name, arena);
+    if (rc < 0)
+        return rc;
+    rc = (request->verb == ADMIN_CLONE_SNAPSHOT ? refuse_existing : refuse_enabled)(job, request->table);
+    if (rc == 0 || rc == -ENOENT)
+        rc = procedure_on(job, "RestoreSnapshot", pack_snapshot(request, arena), arena);
+    return rc;
+}
+
+static int delete_snapshot(struct job *job, const struct admin *request, struct arena *arena)
+{
+    const Pb__Wrapper order = {MESSAGE(wrapper), .inner = wire_bytes(pack_snapshot(request, arena))};
+    const int rc = require_snapshot(job, request->name, arena);
+    return rc < 0 ? rc : master_call(job, "DeleteSnapshot", &order.base, TYPE_OF(empty), arena, NULL);
+}
+
+/* ---- All verbs ---- */
+
+static int leave_to_cluster(UNUSED struct job *job, UNUSED const struct admin *request,
+                            UNUSED struct arena *arena)
+{
+    return 0;
+}
+
+static int check_in_reach(struct job *job, const struct admin *request)
+{
+    const bool of_namespace =
+        request->verb == ADMIN_CREATE_NAMESPACE || request->verb == ADMIN_DROP_NAMESPACE;
+    const struct slice namespace = of_namespace     ? slice_of(request->name)
+                                   : request->table ? table_namespace(request->table)
+                                                    : slice_of("");
+    const int rc = namespace_check_writable(namespace, job->err);
+    if (rc < 0 || of_namespace || !request->table ||
+        config_shows_table(&job->cluster->config, request->table))
+        return rc;
+    if (request->verb == ADMIN_CREATE_TABLE || request->verb == ADMIN_CLONE_SNAPSHOT)
+        return error_set(job->err, -EPERM, "the option tables= leaves %s out of this mount",
+                         table_shown_name(request->table));
+    return no_such_table(request->table, job->err);
+}
+
+int cluster_administer(struct store *store, const struct admin *request, struct call *call)
+{
+    static int (*const verbs[])(struct job *, const struct admin *, struct arena *) = {
+        [ADMIN_CREATE_NAMESPACE] = create_namespace,
+        [ADMIN_DROP_NAMESPACE] = drop_namespace,
+        [ADMIN_CREATE_TABLE] = create_table,
+        [ADMIN_ALTER_TABLE] = alter_table,
+        [ADMIN_ENABLE_TABLE] = switch_table,
+        [ADMIN_DISABLE_TABLE] = switch_table,
+        [ADMIN_DROP_TABLE] = drop_table,
+        [ADMIN_DROP_EMPTY_TABLE] = drop_empty_table,
+        [ADMIN_RENAME_TABLE] = rename_table,
+        [ADMIN_TRUNCATE_TABLE] = truncate_table,
+        [ADMIN_FLUSH] = upkeep_regions,
+        [ADMIN_COMPACT] = upkeep_regions,
+        [ADMIN_MAJOR_COMPACT] = upkeep_regions,
+        [ADMIN_SPLIT] = upkeep_regions,
+        [ADMIN_MERGE] = upkeep_merge,
+        [ADMIN_SNAPSHOT] = take_snapshot,
+        [ADMIN_CLONE_SNAPSHOT] = restore_snapshot,
+        [ADMIN_RESTORE_SNAPSHOT] = restore_snapshot,
+        [ADMIN_DELETE_SNAPSHOT] = delete_snapshot,
+        [ADMIN_BALANCE] = upkeep_balance,
+        [ADMIN_MOVE_REGION] = upkeep_move,
+        [ADMIN_UPKEEP] = leave_to_cluster,
+    };
+    struct job job;
+    int rc = job_start(&job, cluster_of(store), call);
+    if (rc < 0 || (rc = check_in_reach(&job, request)) < 0)
+        return rc;
+    struct arena arena = {0};
+    rc = verbs[request->verb](&job, request, &arena);
+    arena_free(&arena);
+    if (request->table) {
+        tables_forget(job.cluster, request->table);
+        regions_forget(job.cluster, request->table);
+    }
+    return rc;
+}

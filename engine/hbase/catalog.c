@@ -1,0 +1,114 @@
+/* What the cluster has: namespaces, tables and snapshots. */
+#include <stdlib.h>
+
+#include "engine/hbase/cluster.h"
+#include "engine/hbase/meta.h"
+#include "engine/hbase/tables.h"
+
+/* For arrays of structs that begin with their name, and for arrays of names. */
+static int name_order(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static int sort_by_name(void *items, size_t count, size_t size, const struct arena *arena, struct error *err)
+{
+    const int rc = arena_check(arena, err);
+    if (rc == 0)
+        qsort(items, count, size, name_order);
+    return rc;
+}
+
+int cluster_namespaces(struct store *store, struct arena *arena, struct namespace_info **out, size_t *count,
+                       struct call *call)
+{
+    struct job job;
+    const Pb__Namespaces *found;
+    int rc = job_start(&job, cluster_of(store), call);
+    if (rc == 0)
+        rc = master_call(&job, "ListNamespaceDescriptors", &(Pb__Empty){MESSAGE(empty)}.base,
+                         TYPE_OF(namespaces), arena, &found);
+    if (rc < 0)
+        return rc;
+    struct namespace_info *infos = *out = ARENA_NEW(arena, struct namespace_info, found->n_namespaces);
+    *count = found->n_namespaces;
+    for (size_t i = 0; infos && rc == 0 && i < *count; i++) {
+        const Pb__Namespace *namespace = found->namespaces[i];
+        infos[i].name = arena_text(arena, wire_slice(namespace->name));
+        for (size_t j = 0; rc == 0 && j < namespace->n_settings; j++)
+            rc = settings_put(&infos[i].settings, wire_slice(namespace->settings[j]->name),
+                              wire_slice(namespace->settings[j]->value), arena, job.err);
+    }
+    return rc < 0 ? rc : sort_by_name(infos, *count, sizeof *infos, arena, job.err);
+}
+
+/* As in HBase's shell, its own tables show only in their namespace. */
+static int list_tables(struct job *job, const char *namespace, struct arena *arena,
+                       const Pb__TableNames **found)
+{
+    if (!namespace)
+        return master_call(job, "GetTableNames", &(Pb__Empty){MESSAGE(empty)}.base, TYPE_OF(table_names),
+                           arena, found);
+    const Pb__Wrapper query = {MESSAGE(wrapper), .inner = wire_bytes(slice_of(namespace))};
+    const int rc =
+        master_call(job, "ListTableNamesByNamespace", &query.base, TYPE_OF(table_names), arena, found);
+    return rc == -ENOENT ? no_such_namespace(slice_of(namespace), job->err) : rc;
+}
+
+int cluster_tables(struct store *store, const char *namespace, struct arena *arena, const char ***out,
+                   size_t *count, struct call *call)
+{
+    struct job job;
+    const Pb__TableNames *found;
+    int rc = job_start(&job, cluster_of(store), call);
+    if (rc == 0)
+        rc = list_tables(&job, namespace, arena, &found);
+    if (rc < 0)
+        return rc;
+    const char **names = *out = ARENA_NEW(arena, const char *, found->n_tables);
+    *count = 0;
+    for (size_t i = 0; names && i < found->n_tables; i++) {
+        const Pb__TableName *table = found->tables[i];
+        struct table_name name;
+        if (table_name_join(wire_slice(table->space), wire_slice(table->name), &name, job.err) == 0 &&
+            config_shows_table(&job.cluster->config, name.full))
+            names[(*count)++] = arena_text(arena, slice_of(name.full));
+    }
+    return sort_by_name((void *)names, *count, sizeof *names, arena, job.err);
+}
+
+int cluster_describe(struct store *store, const char *table, struct arena *arena, struct table_info *out,
+                     struct call *call)
+{
+    struct job job;
+    *out = (struct table_info){.valid_ms = store->catalog_valid_ms};
+    int rc = job_start_on(&job, store, table, call);
+    if (rc == 0)
+        rc = meta_state(&job, table, &out->enabled);
+    return rc < 0 ? rc : table_read_schema(&job, table, arena, &out->schema);
+}
+
+int cluster_snapshots(struct store *store, struct arena *arena, struct snapshot_info **out, size_t *count,
+                      struct call *call)
+{
+    struct job job;
+    const Pb__Snapshots *found;
+    int rc = job_start(&job, cluster_of(store), call);
+    if (rc == 0)
+        rc = master_call(&job, "GetCompletedSnapshots", &(Pb__Empty){MESSAGE(empty)}.base, TYPE_OF(snapshots),
+                         arena, &found);
+    if (rc < 0)
+        return rc;
+    struct snapshot_info *infos = *out = ARENA_NEW(arena, struct snapshot_info, found->n_snapshots);
+    *count = 0;
+    for (size_t i = 0; infos && i < found->n_snapshots; i++) {
+        const Pb__Snapshot *snapshot = found->snapshots[i];
+        struct table_name table;
+        if (table_name_parse(wire_slice(snapshot->table), &table, job.err) == 0 &&
+            config_shows_table(&job.cluster->config, table.full))
+            infos[(*count)++] =
+                (struct snapshot_info){arena_text(arena, wire_slice(snapshot->name)),
+                                       arena_text(arena, slice_of(table.full)), snapshot->created_at};
+    }
+    return sort_by_name(infos, *count, sizeof *infos, arena, job.err);
+}

@@ -1,0 +1,299 @@
+/* Bulk loads. The cells are sorted and checked in a spool, and then sent as plain puts with timestamps, which
+ * do no harm when a failure has them sent twice. */
+#include <stdlib.h>
+
+#include "engine/hbase/cluster.h"
+#include "engine/hbase/multi.h"
+#include "engine/hbase/vet.h"
+
+#define LANES_MAX 6
+#define STAMP_MARGIN_MS 5 /* more than our idea of the cluster's time lags behind */
+#define BATCH_BYTES MIB
+#define BATCH_ROWS_MAX 5000 /* HBase warns of more */
+
+struct cluster_loader {
+    struct loader base;
+    struct cluster *cluster;
+    struct load load;
+    struct arena arena;
+    struct table_rules rules;
+    struct buffer row; /* the cells of one, to be sorted */
+    struct spool cells;
+    struct spool markers;
+    struct load_report report;
+};
+
+/* The lanes each send another stretch of the keys, so that several regions are at work at once. */
+struct lane {
+    size_t next_piece;
+    size_t end_piece;
+    struct buffer cells;
+    struct slice unsent; /* of those; it includes the batch in flight */
+    struct arena arena;  /* of that batch */
+    struct multi *multi;
+    struct slice first_row;
+    size_t batch_bytes;
+    struct exchange exchange;
+};
+
+struct sending {
+    struct job *job;
+    const char *table;
+    const struct spool *spool;
+    int64_t timestamp; /* for all cells, or negative */
+    uint64_t sent_bytes;
+};
+
+static struct cluster_loader *loader_of(struct loader *base)
+{
+    return CONTAINER_OF(base, struct cluster_loader, base);
+}
+
+/* ---- Sending ---- */
+
+/* Gathers the unsent rows that the region holds. */
+static int make_batch(const struct sending *sending, struct lane *lane, const struct region *region)
+{
+    lane->multi = multi_new(BATCH_ROWS_MAX, &lane->arena);
+    if (!lane->multi)
+        return error_no_memory(sending->job->err);
+    struct slice row = {0};
+    Pb__RegionAction *batch = &lane->multi->region;
+    lane->batch_bytes = 0;
+    for (struct slice rest = lane->unsent; rest.len > 0 && lane->batch_bytes < 2 * BATCH_BYTES;) {
+        struct key_value pair;
+        const int rc = key_value_take(&rest, &pair, sending->job->err);
+        if (rc < 0)
+            return rc;
+        if (!slice_equal(pair.row, row)) {
+            row = pair.row;
+            if (batch->n_actions == BATCH_ROWS_MAX || !key_range_holds(region->range, row))
+                break;
+            multi_add_mutation(lane->multi, pair.type == CELL_PUT ? MUTATION_PUT : MUTATION_DELETE, row, 0);
+        }
+        batch->actions[batch->n_actions - 1]->mutation->cell_count++;
+        if (sending->timestamp >= 0)
+            key_value_restamp(&pair, sending->timestamp);
+        lane->batch_bytes = lane->unsent.len - rest.len;
+    }
+    return 0;
+}
+
+static int send_batch(const struct sending *sending, struct lane *lane)
+{
+    struct job *job = sending->job;
+    struct key_value first;
+    struct region region;
+    arena_reset(&lane->arena);
+    int rc = key_value_take(&(struct slice){lane->unsent.data, lane->unsent.len}, &first, job->err);
+    if (rc < 0)
+        return rc;
+    lane->first_row = first.row;
+    rc = region_find(job, sending->table, first.row, SIDE_AT, &lane->arena, &region);
+    if (rc == 0)
+        rc = make_batch(sending, lane, &region);
+    if (rc < 0)
+        return rc;
+    const struct request request =
+        multi_request(lane->multi, &region, slice_head(lane->unsent, lane->batch_bytes));
+    return exchange_begin(&lane->exchange, job, &region.server, &request);
+}
+
+static int await_batch(struct sending *sending, struct lane *lane)
+{
+    struct job *job = sending->job;
+    int rc;
+    job_renew(job);
+    do {
+        struct reply reply;
+        rc = lane->exchange.connection ? 0 : send_batch(sending, lane);
+        if (rc == 0)
+            rc = exchange_finish(&lane->exchange, job, &lane->arena, &reply);
+        if (rc == 0)
+            rc = multi_outcome(job, lane->multi, &reply, NULL);
+    } while (region_retries(job, sending->table, lane->first_row, SIDE_AT, &rc));
+    if (rc < 0)
+        return rc;
+    lane->unsent = slice_tail(lane->unsent, lane->batch_bytes);
+    sending->sent_bytes += lane->batch_bytes;
+    return 0;
+}
+
+/* Sees the lane's batch through, and starts the next. Returns whether there is one. */
+static int advance_lane(struct sending *sending, struct lane *lane)
+{
+    int rc = lane->unsent.len > 0 ? await_batch(sending, lane) : 0;
+    if (rc == 0 && lane->unsent.len == 0) {
+        buffer_clear(&lane->cells);
+        while (rc == 0 && lane->next_piece < lane->end_piece && lane->cells.len < BATCH_BYTES)
+            rc = spool_read(sending->spool, lane->next_piece++, &lane->cells, sending->job->err);
+        lane->unsent = buffer_slice(&lane->cells);
+    }
+    if (rc < 0 || lane->unsent.len == 0)
+        return rc;
+    rc = send_batch(sending, lane);
+    return rc < 0 && !is_setback(rc) ? rc : 1;
+}
+
+static int send_spool(struct sending *sending)
+{
+    struct lane lanes[LANES_MAX] = {0};
+    const size_t pieces = spool_piece_count(sending->spool);
+    for (size_t i = 0; i < LANES_MAX; i++) {
+        lanes[i].next_piece = pieces * i / LANES_MAX;
+        lanes[i].end_piece = pieces * (i + 1) / LANES_MAX;
+    }
+    int rc = 0;
+    for (size_t i = 0, idle = 0; rc >= 0 && idle < LANES_MAX; i = (i + 1) % LANES_MAX) {
+        rc = advance_lane(sending, &lanes[i]);
+        idle = rc > 0 ? 0 : idle + 1;
+    }
+    for (size_t i = 0; i < LANES_MAX; i++) {
+        exchange_drop(&lanes[i].exchange);
+        buffer_free(&lanes[i].cells);
+        arena_free(&lanes[i].arena);
+    }
+    return MIN(rc, 0);
+}
+
+/* A timestamp after that of all that was written before the call. */
+static int choose_timestamp(struct cluster_loader *loader, struct job *job, int64_t *timestamp)
+{
+    struct buffer block = {0};
+    struct key_value first;
+    int rc = spool_read(&loader->cells, 0, &block, job->err);
+    if (rc == 0)
+        rc = key_value_take(&(struct slice){block.data, block.len}, &first, job->err);
+    if (rc == 0)
+        rc = job_sleep(job, STAMP_MARGIN_MS);
+    if (rc == 0)
+        rc = clock_measure(job, loader->rules.table, first.row, first.cell.family, true);
+    buffer_free(&block);
+    *timestamp = loader->load.timestamped ? -1 : clock_now(job->cluster);
+    return rc;
+}
+
+static int stopped(const struct sending *sending, struct error *err)
+{
+    uint64_t all_bytes = 0;
+    for (size_t i = 0; i < spool_piece_count(sending->spool); i++)
+        all_bytes += BUFFER_ITEMS(&sending->spool->pieces, struct piece)[i].len;
+    error_prefix(err, "the import stopped with %d%% of it written, and can be run again",
+                 (int)(100 * sending->sent_bytes / MAX(all_bytes, 1)));
+    err->reason = REASON_OUTCOME_UNKNOWN;
+    return err->code = -EIO;
+}
+
+static int commit(struct loader *base, struct load_report *report, struct call *call)
+{
+    struct cluster_loader *loader = loader_of(base);
+    struct job job;
+    int rc = job_start(&job, loader->cluster, call);
+    if (rc == 0)
+        rc = spool_finish(&loader->cells, call);
+    *report = loader->report;
+    if (rc < 0 || spool_piece_count(&loader->cells) == 0)
+        return rc;
+    struct sending cells = {.job = &job, .table = loader->rules.table, .spool = &loader->cells};
+    job_renew(&job);
+    rc = choose_timestamp(loader, &job, &cells.timestamp);
+    if (rc == 0 && (loader->load.timestamped || loader->load.ttl_ms > 0))
+        rc = vet_load(&job, &loader->rules, &loader->cells, cells.timestamp, &loader->markers);
+    if (rc < 0)
+        return rc;
+    rc = send_spool(&cells);
+    if (rc == 0)
+        rc = send_spool(&(struct sending){&job, cells.table, &loader->markers, .timestamp = -1});
+    return rc < 0 ? stopped(&cells, job.err) : 0;
+}
+
+/* ---- Gathering ---- */
+
+/* Keeps the order of cells that are equal, of which the later must win. */
+static int cell_order(const void *a, const void *b)
+{
+    const struct cell *left = *(const struct cell *const *)a;
+    const struct cell *right = *(const struct cell *const *)b;
+    const int order = cell_compare_column(left, right);
+    return order != 0 ? order : (left > right) - (left < right);
+}
+
+static int add_cell(struct cluster_loader *loader, struct slice row, const struct cell *cell, int64_t now,
+                    struct error *err)
+{
+    const struct table_rules *rules = &loader->rules;
+    const struct family_schema *family = table_rules_family(rules, cell->family);
+    if (family->name.len == 0 && !rules->hidden)
+        return schema_no_family(&rules->schema, rules->table, cell->family, err);
+    const int rc = table_check_cell(loader->cluster, rules->table, row, cell, err);
+    if (rc < 0)
+        return rc;
+    struct key_value pair = {row, *cell, .type = CELL_PUT};
+    if (!loader->load.timestamped) {
+        pair.cell.timestamp = 0; /* until it is sent */
+        pair.cell.expires = loader->load.ttl_ms > 0 ? MIN(loader->load.ttl_ms, NEVER / 2) : NEVER;
+    } else if (cell->expires <= now ||
+               (family->min_versions == 0 && time_after(cell->timestamp, family->ttl_ms) <= now)) {
+        loader->report.expired_cells++;
+        return 0;
+    }
+    return spool_add(&loader->cells, &pair, err);
+}
+
+/* A file that is in the order of its keys then needs no sorting. */
+static int add(struct loader *base, const struct row *row, struct call *call)
+{
+    struct cluster_loader *loader = loader_of(base);
+    buffer_clear(&loader->row);
+    const struct cell **cells = buffer_push(&loader->row, row->count * sizeof(const struct cell *));
+    if (!cells)
+        return error_no_memory(&call->error);
+    bool sorted = true;
+    for (size_t i = 0; i < row->count; i++) {
+        cells[i] = &row->cells[i];
+        sorted = sorted && (i == 0 || cell_order(&cells[i - 1], &cells[i]) < 0);
+    }
+    if (!sorted)
+        qsort((void *)cells, row->count, sizeof(const struct cell *), cell_order);
+    const int64_t now = loader->load.timestamped ? clock_now(loader->cluster) : 0;
+    int rc = call_check_cancelled(call);
+    for (size_t i = 0; rc == 0 && i < row->count; i++)
+        rc = add_cell(loader, row->key, cells[i], now, &call->error);
+    return rc;
+}
+
+static void loader_free(struct loader *base)
+{
+    struct cluster_loader *loader = loader_of(base);
+    spool_free(&loader->cells);
+    spool_free(&loader->markers);
+    buffer_free(&loader->row);
+    arena_free(&loader->arena);
+    free(loader);
+}
+
+int cluster_load(struct store *store, const char *table, const struct load *load, struct loader **out,
+                 struct call *call)
+{
+    static const struct loader_ops ops = {add, commit, loader_free};
+    struct job job;
+    int rc = job_start_on(&job, store, table, call);
+    if (rc < 0)
+        return rc;
+    struct cluster_loader *loader = malloc(sizeof *loader);
+    if (!loader)
+        return error_no_memory(job.err);
+    *loader = (struct cluster_loader){.base.ops = &ops, .cluster = job.cluster, .load = *load};
+    const char *name = arena_text(&loader->arena, slice_of(table));
+    tables_forget(job.cluster, table);
+    rc = name ? table_rules_get(&job, name, &loader->arena, &loader->rules) : error_no_memory(job.err);
+    if (rc == 0)
+        rc = table_rules_check_writable(&job, &loader->rules, &loader->arena);
+    if (rc == 0)
+        rc = table_check_enabled(&job, table);
+    if (rc < 0)
+        loader_free(&loader->base);
+    else
+        *out = &loader->base;
+    return rc;
+}

@@ -1,0 +1,64 @@
+engine_sources += files('options.c')
+
+hbase_wanted = get_option('hbase')
+protoc = find_program('protoc-c', required: hbase_wanted)
+hbase_deps = [
+  dependency('libprotobuf-c', required: hbase_wanted),
+  cc.find_library('zookeeper_mt', has_headers: 'zookeeper/zookeeper.h', required: hbase_wanted),
+  dependency('krb5-gssapi', required: hbase_wanted),
+  dependency('openssl', required: hbase_wanted),
+  dependency('expat', required: hbase_wanted),
+]
+have_hbase = protoc.found()
+foreach needed : hbase_deps
+  have_hbase = have_hbase and needed.found()
+endforeach
+
+if not have_hbase
+  engine_sources += files('absent.c')
+  subdir_done()
+endif
+
+hbase_messages = custom_target('hbase messages',
+  input: 'hbase.proto',
+  output: ['hbase.pb-c.c', 'hbase.pb-c.h'],
+  command: [protoc, '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@'])
+engine_deps += hbase_deps + declare_dependency(sources: hbase_messages[1])
+engine_sources += hbase_messages[0]
+engine_sources += files(
+  'admin.c',
+  'catalog.c',
+  'channel.c',
+  'clock.c',
+  'config.c',
+  'connection.c',
+  'cursor.c',
+  'filters.c',
+  'get.c',
+  'guard.c',
+  'hbase.c',
+  'job.c',
+  'kerberos.c',
+  'landmarks.c',
+  'lineage.c',
+  'load.c',
+  'meta.c',
+  'multi.c',
+  'plan.c',
+  'probe.c',
+  'procedure.c',
+  'reading.c',
+  'regions.c',
+  'row_lock.c',
+  'scratch.c',
+  'site.c',
+  'spool.c',
+  'status.c',
+  'tables.c',
+  'tls.c',
+  'upkeep.c',
+  'vet.c',
+  'wire.c',
+  'write.c',
+  'zookeeper.c',
+)

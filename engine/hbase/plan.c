@@ -1,0 +1,416 @@
+#include "engine/hbase/plan.h"
+
+#include <inttypes.h>
+
+#include "engine/base/escape.h"
+#include "engine/hbase/lineage.h"
+
+/* ---- One column's versions ---- */
+
+/* Makes `versions` a copy of `stored` on first use, with room for one more. */
+static int make_room(struct plan *plan, struct history *history)
+{
+    if (history->count < history->capacity)
+        return 0;
+    const struct version *from = history->capacity > 0 ? history->versions : history->stored;
+    const size_t count = history->capacity > 0 ? history->count : history->stored_count;
+    struct version *versions = ARENA_NEW(plan->arena, struct version, 2 * count + 1);
+    if (!versions)
+        return error_no_memory(plan->err);
+    slice_write((uint8_t *)versions, slice_at(from, count * sizeof *from));
+    history->versions = versions;
+    history->count = count;
+    history->capacity = 2 * count + 1;
+    return 0;
+}
+
+static void remove_versions(struct history *history, size_t first, size_t count)
+{
+    struct version *versions = history->versions;
+    history->count -= count;
+    memmove(versions + first, versions + first + count, (history->count - first) * sizeof *versions);
+}
+
+static void sweep_from(struct history *history, size_t first)
+{
+    if (first < history->count)
+        history->swept = MAX(history->swept, history->versions[first].cell.timestamp);
+    history->count = MIN(history->count, first);
+}
+
+/* The index of the first version that is not after the timestamp. */
+static size_t place_of(const struct history *history, int64_t timestamp)
+{
+    size_t place = 0;
+    while (place < history->count && history->versions[place].cell.timestamp > timestamp)
+        place++;
+    return place;
+}
+
+static void remove_version(struct history *history, int64_t timestamp)
+{
+    const struct version *found = version_at(history->versions, history->count, timestamp);
+    if (found)
+        remove_versions(history, (size_t)(found - history->versions), 1);
+    history->removed |= found != NULL;
+}
+
+/* Adds or replaces a version, and drops those that the family then keeps no more. */
+static int insert_version(struct plan *plan, struct history *history, struct version version)
+{
+    int rc = table_check_cell(plan->cluster, plan->table, plan->row, &version.cell, plan->err);
+    if (rc == 0)
+        rc = timestamp_check(version.cell.timestamp, plan->err);
+    if (rc == 0)
+        rc = make_room(plan, history);
+    if (rc < 0)
+        return rc;
+    struct version *versions = history->versions;
+    const size_t place = place_of(history, version.cell.timestamp);
+    if (!version_at(versions, history->count, version.cell.timestamp))
+        memmove(versions + place + 1, versions + place, (history->count++ - place) * sizeof *versions);
+    version.cell.family = history->column.family;
+    version.cell.qualifier = history->column.qualifier;
+    version.whole = version.fresh = true;
+    versions[place] = version;
+
+    const struct family_schema *family = history->family;
+    size_t kept = MIN(history->count, MAX(family->versions, history->stored_count));
+    while (kept > family->min_versions &&
+           time_after(versions[kept - 1].cell.timestamp, family->ttl_ms) <= plan->now)
+        kept--;
+    sweep_from(history, kept);
+    return 0;
+}
+
+/* The first timestamp from `*timestamp` on that HBase holds nothing for, and does not hide. */
+static int step_to_free(const struct history *history, int64_t *timestamp)
+{
+    int64_t free = MAX(*timestamp, history->floor + 1);
+    while (free < NEVER &&
+           (history_masks(history, free) || version_at(history->stored, history->stored_count, free)))
+        free++;
+    *timestamp = free;
+    return free <= history->horizon ? PLAN_NEEDS_ALL_MARKS : 0;
+}
+
+/* ---- Operations ---- */
+
+static int read_newest(struct plan *plan, struct history *history, const struct cell **newest)
+{
+    const int rc = make_room(plan, history);
+    if (rc < 0)
+        return rc;
+    history->tested = true;
+    *newest = history->count > 0 ? &history->versions[0].cell : NULL;
+    return *newest && !history->versions[0].whole ? PLAN_WAS_OVERTAKEN : 0;
+}
+
+int plan_condition(struct plan *plan, const struct condition *condition)
+{
+    if (condition->kind == CONDITION_NONE)
+        return 0;
+    struct history *history = probe_history(&plan->probe, &condition->column);
+    const struct cell *newest;
+    const int rc = read_newest(plan, history, &newest);
+    plan->conditional = true;
+    history->must_be_absent = condition->kind == CONDITION_ABSENT;
+    return rc != 0 ? rc : condition_check(condition, newest, plan->err);
+}
+
+static int compute_value(struct plan *plan, struct history *history, const struct operation *operation,
+                         struct slice *value)
+{
+    *value = operation->value;
+    if (operation->kind == OPERATION_PUT)
+        return make_room(plan, history);
+    const struct cell *newest;
+    int rc = read_newest(plan, history, &newest);
+    if (rc != 0)
+        return rc;
+    if (operation->kind == OPERATION_APPEND) {
+        const struct slice before = newest ? newest->value : slice_of("");
+        uint8_t *joined = arena_alloc(plan->arena, before.len + value->len);
+        if (!joined)
+            return error_no_memory(plan->err);
+        slice_write(slice_write(joined, before), *value);
+        *value = slice_at(joined, before.len + value->len);
+        return 0;
+    }
+    struct counter counter;
+    rc = counter_advance(operation, newest, &counter, plan->err);
+    if (rc < 0)
+        return rc;
+    *value = arena_copy(plan->arena, slice_at(counter.bytes, counter.len));
+    if (operation->outcome)
+        operation->outcome->number = counter.number;
+    return arena_check(plan->arena, plan->err);
+}
+
+/* When a cell expires, HBase shows the one that it replaced at the same timestamp. */
+static bool would_uncover(const struct history *history, const struct cell *cell)
+{
+    const struct version *old = version_at(history->stored, history->stored_count, cell->timestamp);
+    return old && cell->expires != NEVER && (!old->whole || cell->expires < old->cell.expires);
+}
+
+static int stamp(struct plan *plan, struct history *history, const struct operation *operation,
+                 struct cell *cell)
+{
+    const int64_t newest = history->count > 0 ? history->versions[0].cell.timestamp : NO_TIMESTAMP;
+    const bool as_given = operation->has_timestamp && (!operation->amend || operation->timestamp == newest);
+    const int64_t ttl_from = as_given ? operation->timestamp : plan->now;
+    cell->timestamp = as_given ? operation->timestamp : MAX(plan->now, newest + 1);
+    cell->expires = operation->ttl_ms > 0 ? time_after(ttl_from, operation->ttl_ms) : NEVER;
+    if (!as_given)
+        return step_to_free(history, &cell->timestamp);
+    if (cell->expires <= plan->now || !would_uncover(history, cell))
+        return 0;
+    if (operation->amend) {
+        remove_version(history, newest);
+        return step_to_free(history, &cell->timestamp);
+    }
+    return error_set(plan->err, -EBUSY,
+                     "on a cluster the version at %" PRId64
+                     " would return when the one that replaces it expires; "
+                     "delete it, run flush and then major_compact on the table, and write it again",
+                     cell->timestamp);
+}
+
+static struct slice next_lineage(struct plan *plan, const struct history *history)
+{
+    if (!history->tested && !plan->conditional)
+        return slice_at(NULL, 0);
+    const struct version *base = history->stored_count > 0 ? history->stored : NULL;
+    /* Each delete makes another root for a column that is absent. */
+    return lineage_extend(base ? base->lineage : slice_at(NULL, 0),
+                          base ? base->cell.timestamp : -2 - history->floor, plan->token, plan->arena);
+}
+
+static int write_version(struct plan *plan, struct history *history, const struct operation *operation)
+{
+    struct version version = {0};
+    int rc = compute_value(plan, history, operation, &version.cell.value);
+    if (rc == 0)
+        rc = stamp(plan, history, operation, &version.cell);
+    if (rc != 0)
+        return rc;
+    if (operation->outcome)
+        operation->outcome->timestamp = version.cell.timestamp;
+    if (operation->outcome && operation->outcome->value)
+        buffer_set(operation->outcome->value, version.cell.value);
+    if (version.cell.expires <= plan->now) {
+        remove_version(history, version.cell.timestamp);
+        return 0;
+    }
+    version.lineage = next_lineage(plan, history);
+    return insert_version(plan, history, version);
+}
+
+/* Puts the versions into the column, oldest first, each at its timestamp or the next that is free. */
+static int relocate(struct plan *plan, struct history *history, const struct version *versions, size_t count)
+{
+    int64_t previous = NO_TIMESTAMP;
+    int rc = 0;
+    for (size_t i = count; rc == 0 && i-- > 0;) {
+        struct version version = versions[i];
+        version.cell.timestamp = MAX(version.cell.timestamp, previous + 1);
+        rc = version.whole ? step_to_free(history, &version.cell.timestamp) : PLAN_WAS_OVERTAKEN;
+        previous = version.cell.timestamp;
+        if (rc == 0)
+            rc = insert_version(plan, history, version);
+    }
+    return rc;
+}
+
+static int set_ttl(struct plan *plan, struct history *history, int64_t ttl_ms)
+{
+    const int64_t expires = ttl_ms > 0 ? time_after(plan->now, ttl_ms) : NEVER;
+    bool uncovers = false;
+    for (size_t i = 0; i < history->count; i++) {
+        struct version *version = &history->versions[i];
+        version->fresh |= version->cell.expires != expires;
+        version->cell.expires = expires;
+        uncovers |= would_uncover(history, &version->cell);
+    }
+    history->tested |= history->count > 0;
+    if (!uncovers)
+        return 0;
+    const size_t count = history->count;
+    const struct slice copy =
+        arena_copy(plan->arena, slice_at(history->versions, count * sizeof(struct version)));
+    history->removed = true;
+    sweep_from(history, 0);
+    return plan->arena->failed ? error_no_memory(plan->err)
+                               : relocate(plan, history, (const struct version *)copy.data, count);
+}
+
+static int change_versions(struct plan *plan, struct history *history, const struct operation *operation)
+{
+    const int rc = make_room(plan, history);
+    if (rc < 0 || history->count == 0)
+        return rc;
+    if (operation->kind == OPERATION_SET_TTL)
+        return set_ttl(plan, history, operation->ttl_ms);
+    const int64_t timestamp =
+        operation->has_timestamp ? operation->timestamp : history->versions[0].cell.timestamp;
+    if (operation->kind == OPERATION_DELETE_VERSION) {
+        remove_version(history, timestamp);
+    } else {
+        history->removed |= place_of(history, timestamp) < history->count;
+        sweep_from(history, place_of(history, timestamp));
+    }
+    return 0;
+}
+
+int plan_operation(struct plan *plan, const struct operation *operation)
+{
+    const struct column *column = &operation->column;
+    if (column->scope == SCOPE_COLUMN)
+        return (operation_writes(operation) ? write_version : change_versions)(
+            plan, probe_history(&plan->probe, column), operation);
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < plan->probe.count; i++) {
+        struct history *history = &plan->probe.histories[i];
+        if (column->scope == SCOPE_ROW || slice_equal(history->column.family, column->family))
+            rc = change_versions(plan, history, operation);
+    }
+    return rc;
+}
+
+int plan_move(struct plan *plan, const struct column *from, const struct column *to, bool keep_target)
+{
+    struct history *source = probe_history(&plan->probe, from);
+    struct history *target = probe_history(&plan->probe, to);
+    const struct cell *newest;
+    int rc = read_newest(plan, source, &newest);
+    if (rc != 0)
+        return rc;
+    if (!newest)
+        return error_set(plan->err, -ENOENT, "there is no cell %s:%s", SHOWN(from->family),
+                         SHOWN(from->qualifier));
+    if (target->stored_count > 0 && keep_target)
+        return error_set(plan->err, -EEXIST, "%s:%s already exists", SHOWN(to->family), SHOWN(to->qualifier));
+    if (target == source)
+        return 0;
+    source->removed = true;
+    sweep_from(source, 0);
+    if (target->stored_count > 0)
+        return write_version(plan, target,
+                             &(struct operation){.kind = OPERATION_PUT, .value = newest->value});
+    return relocate(plan, target, source->stored, source->stored_count);
+}
+
+/* ---- In HBase's terms ---- */
+
+static void add_marker(struct plan *plan, const struct history *history, enum cell_type type,
+                       int64_t timestamp)
+{
+    const struct column *column = &history->column;
+    const struct key_value marker = {
+        .row = plan->row,
+        .cell = {column->family, column->qualifier, .timestamp = timestamp, .expires = NEVER},
+        .type = type};
+    key_value_add(&plan->markers, &marker);
+    plan->marker_count++;
+}
+
+/* HBase counts versions as it reads, so what was pushed out returns when those after it become fewer. */
+static bool may_shrink(const struct history *history)
+{
+    for (size_t i = 0; i < history->count; i++)
+        if (!history->versions[i].whole || history->versions[i].cell.expires != NEVER)
+            return true;
+    return history->removed;
+}
+
+/* Hiding versions. One marker covers all up to `floor`, which must stay below every version that is kept, and
+ * not pass the clock, or it would hide later writes of other clients. The rest get a marker each. */
+struct hiding {
+    int64_t ceiling;
+    int64_t floor;
+};
+
+static void hide(struct plan *plan, const struct history *history, struct hiding *hiding, int64_t timestamp,
+                 bool with_older)
+{
+    if (timestamp <= hiding->floor || version_at(history->versions, history->count, timestamp))
+        return;
+    if (with_older && timestamp <= hiding->ceiling)
+        hiding->floor = timestamp;
+    else if (!history_masks(history, timestamp))
+        add_marker(plan, history, CELL_DELETE_VERSION, timestamp);
+}
+
+static int hide_pushed_out(struct plan *plan, const struct history *history, struct hiding *hiding)
+{
+    const int64_t oldest = history->stored[history->stored_count - 1].cell.timestamp;
+    const struct family_schema *family = history->family;
+    for (size_t i = 0; i < history->own.count; i++) {
+        const struct key_value *mark = &history->own.items[i];
+        if (mark->type == CELL_PUT && mark->cell.timestamp < oldest &&
+            !history_masks(history, mark->cell.timestamp))
+            hide(plan, history, hiding, mark->cell.timestamp, true);
+    }
+    /* No read shows a version that aged out, but MIN_VERSIONS would bring it back. */
+    if (family->ttl_ms < plan->now && family->min_versions > 0 &&
+        history->stored_count >= family->min_versions)
+        hiding->floor = MAX(hiding->floor, MIN(MIN(plan->now - family->ttl_ms, oldest - 1), hiding->ceiling));
+    const bool full = history->stored_count >= family->versions || family->name.len == 0;
+    return full && MIN(history->horizon, oldest - 1) > hiding->floor ? PLAN_NEEDS_ALL_MARKS : 0;
+}
+
+static int hide_versions(struct plan *plan, const struct history *history)
+{
+    struct hiding hiding = {.ceiling = plan->now, .floor = history->floor};
+    if (history->count > 0)
+        hiding.ceiling = MIN(plan->now, history->versions[history->count - 1].cell.timestamp - 1);
+    for (size_t i = 0; i < history->stored_count; i++) {
+        const int64_t timestamp = history->stored[i].cell.timestamp;
+        hide(plan, history, &hiding, timestamp, timestamp <= history->swept);
+    }
+    const int rc = hide_pushed_out(plan, history, &hiding);
+    if (hiding.floor > history->floor)
+        add_marker(plan, history, CELL_DELETE_COLUMN, hiding.floor);
+    return rc;
+}
+
+static int add_puts(struct plan *plan, const struct history *history)
+{
+    for (const struct version *version = history->versions; version < history->versions + history->count;
+         version++) {
+        const int64_t timestamp = version->cell.timestamp;
+        if (!version->fresh)
+            continue;
+        if (history_masks(history, timestamp))
+            return history_refuse(history, plan->row, timestamp, plan->err);
+        if (timestamp <= history->horizon && !version_at(history->stored, history->stored_count, timestamp))
+            return PLAN_NEEDS_ALL_MARKS;
+        key_value_add(&plan->puts, &(struct key_value){plan->row, version->cell, CELL_PUT, version->lineage});
+        plan->put_count++;
+    }
+    return 0;
+}
+
+int plan_finish(struct plan *plan)
+{
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < plan->probe.count; i++) {
+        const struct history *history = &plan->probe.histories[i];
+        const size_t earlier_puts = plan->put_count;
+        if (history->capacity > 0)
+            rc = add_puts(plan, history);
+        const bool changed = history->removed || plan->put_count > earlier_puts;
+        if (rc == 0 && changed && history->stored_count > 0 && may_shrink(history))
+            rc = hide_versions(plan, history);
+    }
+    if (rc == 0 && (plan->puts.failed || plan->markers.failed || plan->arena->failed))
+        return error_no_memory(plan->err);
+    return rc;
+}
+
+void plan_free(struct plan *plan)
+{
+    buffer_free(&plan->markers);
+    buffer_free(&plan->puts);
+}

@@ -1,0 +1,40 @@
+/* Works out what a change makes of the columns that were probed, and says that in HBase's terms: puts and
+ * delete markers, all with timestamps. Nothing here waits. */
+#pragma once
+
+#include "engine/hbase/probe.h"
+#include "engine/model/mutation.h"
+
+/* Besides 0 and an error, each step may find the probe wanting. */
+enum {
+    PLAN_NEEDS_ALL_MARKS = 1,
+    PLAN_WAS_OVERTAKEN, /* the row changed while it was read */
+};
+
+struct plan {
+    const struct cluster *cluster;
+    const char *table;
+    struct slice row;
+    struct probe probe;
+    int64_t now;
+    uint64_t token; /* see lineage.h */
+    struct arena *arena;
+    struct error *err;
+
+    bool conditional;
+    /* The cell blocks that plan_finish makes, and the number of cells in each. */
+    struct buffer markers;
+    struct buffer puts;
+    size_t marker_count;
+    size_t put_count;
+};
+
+MUST_CHECK int plan_condition(struct plan *plan, const struct condition *condition);
+MUST_CHECK int plan_operation(struct plan *plan, const struct operation *operation);
+
+/* As store_move. */
+MUST_CHECK int plan_move(struct plan *plan, const struct column *from, const struct column *to,
+                         bool keep_target);
+
+MUST_CHECK int plan_finish(struct plan *plan);
+void plan_free(struct plan *plan);

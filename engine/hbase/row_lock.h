@@ -1,0 +1,14 @@
+/* One change to a row at a time within a store. Its threads then never undo each other's probes. */
+#pragma once
+
+#include "engine/hbase/job.h"
+
+/* It borrows the names, and must not move while it is held. The empty key stands for the table's schema. */
+struct row_lock {
+    const char *table;
+    struct slice row;
+    struct row_lock *prev, *next;
+};
+
+MUST_CHECK int row_lock(struct job *job, struct row_lock *lock);
+void row_unlock(struct job *job, struct row_lock *lock);

@@ -1,0 +1,214 @@
+#include "engine/hbase/status.h"
+
+#include <stdlib.h>
+
+#include "engine/hbase/cluster.h"
+#include "engine/hbase/connection.h"
+
+#define LOAD_PATIENCE_MS 2000
+#define STATUS_WAIT_MS 3000
+
+int status_read(struct job *job, struct arena *arena, const Pb__ClusterStatus **out)
+{
+    /* The version, the id, live and dead servers, the master, its standbys, and regions in transition. */
+    uint32_t parts[] = {0, 1, 2, 3, 4, 5, 7};
+    const Pb__StatusQuery query = {MESSAGE(status_query), .n_parts = COUNT_OF(parts), .parts = parts};
+    const Pb__StatusReply *reply;
+    const int rc = master_call(job, "GetClusterStatus", &query.base, TYPE_OF(status_reply), arena, &reply);
+    if (rc == 0)
+        *out = reply->status;
+    return rc;
+}
+
+int status_region_loads(struct job *job, const struct server *server, const char *table, struct arena *arena,
+                        const Pb__RegionLoads **out)
+{
+    const Pb__TableName name = wire_table_name(table);
+    const Pb__Wrapper query = {MESSAGE(wrapper), .inner = wire_bytes(wire_pack(&name.base, arena))};
+    const struct request request = {SERVICE_ADMIN, "GetRegionLoad", &query.base,
+                                    .reply_type = TYPE_OF(region_loads)};
+    struct reply reply;
+    const int rc = server_call(job, server, &request, arena, &reply);
+    if (rc == 0)
+        *out = reply.message;
+    return rc;
+}
+
+const Pb__RegionLoad *region_load_of(Pb__RegionLoad *const *loads, size_t count, const struct region *region)
+{
+    for (size_t i = 0; i < count; i++)
+        if (slice_equal(wire_slice(loads[i]->region->name), region->name))
+            return loads[i];
+    return NULL;
+}
+
+static const char *server_text(const struct server *server, struct arena *arena)
+{
+    struct buffer text = {0};
+    if (server->port != 0)
+        buffer_printf(&text, "%s:%u", server->host, server->port);
+    const char *kept = arena_text(arena, server->port != 0 ? buffer_slice(&text) : slice_of("none"));
+    arena->failed |= text.failed;
+    buffer_free(&text);
+    return kept;
+}
+
+static const char *server_name_text(const Pb__ServerName *name, struct arena *arena)
+{
+    struct server server = {0};
+    return server_from(wire_slice(name->host), name->port, &server) ? server_text(&server, arena) : "unknown";
+}
+
+/* ---- Regions ---- */
+
+static void take_loads(Pb__RegionLoad *const *loads, size_t load_count, const struct region *regions,
+                       struct region_info *infos, size_t count, const struct server *server)
+{
+    for (size_t i = 0; i < count; i++) {
+        const Pb__RegionLoad *load =
+            server_equal(&regions[i].server, server) ? region_load_of(loads, load_count, &regions[i]) : NULL;
+        if (load) {
+            infos[i].files = load->files;
+            infos[i].file_bytes = (uint64_t)load->file_mib * MIB;
+            infos[i].memstore_bytes = (uint64_t)load->memstore_mib * MIB;
+        }
+    }
+}
+
+static bool serves_any(const struct server *server, const struct region *regions, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (server_equal(&regions[i].server, server))
+            return true;
+    return false;
+}
+
+/* A server's own figures are fresh, but it tells only administrators, and it may be stuck. */
+static int add_sizes(struct job *job, const char *table, const struct region *regions,
+                     struct region_info *infos, size_t count, struct arena *arena)
+{
+    const Pb__ClusterStatus *status;
+    int rc = status_read(job, arena, &status);
+    for (size_t i = 0; rc == 0 && i < status->n_live; i++) {
+        const Pb__ServerLoad *reported = status->live[i]->load;
+        struct server server;
+        rc = server_of_name(status->live[i]->server, &server, job->err);
+        if (rc < 0 || !serves_any(&server, regions, count))
+            continue;
+        const Pb__RegionLoads *own;
+        job->patience_ms = LOAD_PATIENCE_MS;
+        if (status_region_loads(job, &server, table, arena, &own) == 0)
+            take_loads(own->regions, own->n_regions, regions, infos, count, &server);
+        else
+            take_loads(reported->regions, reported->n_regions, regions, infos, count, &server);
+        rc = job_check(job);
+    }
+    return rc;
+}
+
+int cluster_regions(struct store *store, const char *table, struct arena *arena, struct region_info **out,
+                    size_t *count, struct call *call)
+{
+    struct job job;
+    struct region *regions;
+    int rc = job_start_on(&job, store, table, call);
+    if (rc == 0)
+        rc = meta_list(&job, table, arena, &regions, count);
+    if (rc < 0)
+        return rc;
+    struct region_info *infos = *out = ARENA_NEW(arena, struct region_info, *count);
+    for (size_t i = 0; infos && i < *count; i++)
+        infos[i] = (struct region_info){.name = arena_text(arena, region_short_name(&regions[i])),
+                                        .id = regions[i].id,
+                                        .range = regions[i].range,
+                                        .server = server_text(&regions[i].server, arena)};
+    rc = arena_check(arena, job.err);
+    return rc < 0 ? rc : add_sizes(&job, table, regions, infos, *count, arena);
+}
+
+/* ---- The whole ---- */
+
+static int server_order(const void *a, const void *b)
+{
+    return strcmp(((const struct server_info *)a)->name, ((const struct server_info *)b)->name);
+}
+
+static void list_servers(const Pb__ClusterStatus *status, struct arena *arena, struct store_status *out)
+{
+    out->servers = ARENA_NEW(arena, struct server_info, status->n_live + status->n_dead);
+    if (!out->servers)
+        return;
+    for (size_t i = 0; i < status->n_live; i++)
+        out->servers[out->server_count++] = (struct server_info){
+            server_name_text(status->live[i]->server, arena), status->live[i]->load->n_regions, true};
+    for (size_t i = 0; i < status->n_dead; i++)
+        out->servers[out->server_count++] =
+            (struct server_info){.name = server_name_text(status->dead[i], arena)};
+    if (!arena->failed)
+        qsort(out->servers, out->server_count, sizeof *out->servers, server_order);
+}
+
+static void list_metrics(const struct cluster *cluster, const Pb__ClusterStatus *status, struct arena *arena,
+                         struct store_status *out)
+{
+    double regions = 0;
+    double files = 0;
+    double file_bytes = 0;
+    double memstore_bytes = 0;
+    for (size_t i = 0; i < status->n_live; i++) {
+        const Pb__ServerLoad *load = status->live[i]->load;
+        regions += (double)load->n_regions;
+        for (size_t j = 0; j < load->n_regions; j++) {
+            files += load->regions[j]->files;
+            file_bytes += (double)load->regions[j]->file_mib * MIB;
+            memstore_bytes += (double)load->regions[j]->memstore_mib * MIB;
+        }
+    }
+    const struct metric metrics[] = {
+        {"live_servers", "Region servers at work", (double)status->n_live},
+        {"dead_servers", "Region servers that have failed", (double)status->n_dead},
+        {"standby_masters", "Masters that are ready to take over", (double)status->n_standbys},
+        {"regions", "Regions being served", regions},
+        {"regions_in_transition", "Regions being opened, closed or moved",
+         (double)status->n_regions_in_transition},
+        {"store_files", "Store files of all regions", files},
+        {"store_file_bytes", "Their size, counted in whole MiB for each region", file_bytes},
+        {"memstore_bytes", "Data not yet flushed, counted likewise", memstore_bytes},
+        {"cluster_calls_total", "Calls that this mount has made to the cluster", (double)cluster->calls},
+        {"settled_writes_total", "Writes cut off by a failure, whose outcome was found out",
+         (double)cluster->settled_doubts},
+        {"unknown_writes_total", "Writes whose outcome stayed unknown", (double)cluster->unknown_outcomes},
+    };
+    out->metrics = (struct metric *)arena_copy(arena, slice_at(metrics, sizeof metrics)).data;
+    out->metric_count = COUNT_OF(metrics);
+}
+
+static const char *text_of(const Pb__Text *text, struct arena *arena)
+{
+    return text ? arena_text(arena, wire_slice(text->text)) : "";
+}
+
+int cluster_status(struct store *store, struct arena *arena, struct store_status *out, struct call *call)
+{
+    struct job job;
+    const Pb__ClusterStatus *status;
+    int rc = job_start(&job, cluster_of(store), call);
+    if (rc < 0)
+        return rc;
+    /* Whoever asks while the cluster is away wants to hear of it, not to wait for it. */
+    job.deadline = MIN(job.deadline, steady_ms() + STATUS_WAIT_MS);
+    rc = status_read(&job, arena, &status);
+    *out = (struct store_status){.address = job.cluster->config.address};
+    if (rc == -ETIMEDOUT) {
+        out->failure = arena_text(arena, slice_of(job.err->message));
+        out->id = out->version = "";
+        return arena_check(arena, job.err);
+    }
+    if (rc < 0)
+        return rc;
+    out->id = text_of(status->id, arena);
+    out->version = text_of(status->version, arena);
+    list_servers(status, arena, out);
+    list_metrics(job.cluster, status, arena, out);
+    return arena_check(arena, job.err);
+}

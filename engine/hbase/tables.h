@@ -1,0 +1,42 @@
+/* Tables' schemas, as the master gives and takes them, and what writes remember of them. */
+#pragma once
+
+#include "engine/hbase/job.h"
+#include "engine/model/schema.h"
+
+/* What a write has to know of a table. The schema has its typed fields, but no settings. */
+struct table_rules {
+    const char *table;
+    struct table_schema schema;
+    bool hidden; /* the cluster shows the schema only to those who may change it, so here it is empty */
+};
+
+/* Always asks the master. */
+MUST_CHECK int table_read_schema(struct job *job, const char *table, struct arena *arena,
+                                 struct table_schema *out);
+
+/* A TableSchema message; arena_check tells whether it is whole. */
+struct slice table_pack_schema(const char *table, const struct table_schema *schema, struct arena *arena);
+
+/* At most a second old, unless the master is away: data is served without it. */
+MUST_CHECK int table_rules_get(struct job *job, const char *table, struct arena *arena,
+                               struct table_rules *out);
+
+/* Refuses an unknown family, but only after asking the master again, which may replace the rules. */
+MUST_CHECK int table_rules_check_family(struct job *job, struct table_rules *rules, struct slice family,
+                                        struct arena *arena);
+
+/* The same for a table that takes no writes. */
+MUST_CHECK int table_rules_check_writable(struct job *job, struct table_rules *rules, struct arena *arena);
+
+MUST_CHECK int namespace_check_writable(struct slice namespace, struct error *err);
+
+/* Of a family that the rules lack: one without a name, which keeps everything. */
+const struct family_schema *table_rules_family(const struct table_rules *rules, struct slice family);
+
+/* EFBIG for a cell that the cluster would refuse. */
+MUST_CHECK int table_check_cell(const struct cluster *cluster, const char *table, struct slice row,
+                                const struct cell *cell, struct error *err);
+
+/* Of one table, or with NULL of all. */
+void tables_forget(struct cluster *cluster, const char *table);
