@@ -6,6 +6,7 @@ endif
 subdir('unit')
 subdir('model')
 subdir('mount')
+subdir('docs')
 subdir('interop')
 subdir('bench')
 if get_option('fuzz')

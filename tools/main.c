@@ -8,6 +8,8 @@ static const struct subcommand *const subcommands[] = {
     /* clang-format off */
     &mount_subcommand,
     &unmount_subcommand,
+    &import_subcommand,
+    &export_subcommand,
     &escape_subcommand,
     &unescape_subcommand,
     /* clang-format on */

@@ -6,8 +6,11 @@ tool_sources = files(
   'daemon/options.c',
   'daemon/process.c',
   'escape.c',
+  'export.c',
+  'import.c',
   'main.c',
   'mount.c',
+  'transfer.c',
   'unmount.c',
 )
 tool_args = []

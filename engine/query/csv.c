@@ -1,6 +1,6 @@
 #include "engine/query/csv.h"
 
-#include "engine/query/decimal.h"
+#include "engine/filter/decimal.h"
 
 #define GUARD '\''
 #define SEPARATOR_SAMPLE_BYTES (16 * KIB)
@@ -29,7 +29,8 @@ static bool needs_guard(struct slice bytes)
 {
     while (bytes.len > 0 && bytes.data[0] == GUARD)
         bytes = slice_tail(bytes, 1);
-    return bytes.len > 0 && (byte_traits[bytes.data[0]] & STARTS_FORMULA) && !is_decimal(slice_chomp(bytes));
+    return bytes.len > 0 && (byte_traits[bytes.data[0]] & STARTS_FORMULA) &&
+           !decimal_parse(slice_chomp(bytes), &(struct decimal){0});
 }
 
 static void write_quoted(struct buffer *out, struct slice bytes, bool guarded)

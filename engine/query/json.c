@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "engine/base/escape.h"
+#include "engine/filter/decimal.h"
 #include "engine/query/base64.h"
-#include "engine/query/decimal.h"
 
 #define DEPTH_MAX 64
 #define WORD_MAX 1024 /* of a number, true, false or null */
@@ -241,7 +241,8 @@ static int read_word(struct parse *parse)
     if (word.len == parse->input.len)
         return 0;
     const bool null = slice_is(word, "null");
-    if (!null && !slice_is(word, "true") && !slice_is(word, "false") && !is_decimal(word))
+    if (!null && !slice_is(word, "true") && !slice_is(word, "false") &&
+        !decimal_parse(word, &(struct decimal){0}))
         return refuse_unexpected(parse);
     if (null)
         pass(parse, word.len);

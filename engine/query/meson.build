@@ -2,7 +2,6 @@ engine_sources += files(
   'base64.c',
   'column_set.c',
   'csv.c',
-  'decimal.c',
   'decoder.c',
   'file_reader.c',
   'header.c',

@@ -3,7 +3,9 @@
 fuzz_targets = {
   'escape': [engine],
   'filter': [engine],
+  'import': [engine],
   'number': [engine],
+  'terms': [engine],
   'thrift': [engine, declare_dependency(sources: thrift_codec_sources + thrift_service_sources)],
 }
 

@@ -1,5 +1,6 @@
 # Every NAME.bats of this list is one test, run against the program just built.
 mount_tests = [
+  'query',
 ]
 
 bats = find_program('bats', required: get_option('tests'))

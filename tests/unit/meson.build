@@ -4,7 +4,10 @@ unit_tests = [
   'error_log',
   'escape',
   'filter',
+  'import',
   'number',
+  'output',
+  'round_trip',
   'scanner',
   'suggest',
 ]

@@ -1,0 +1,13 @@
+# The examples of every page of this list are run as written.
+example_pages = [
+  'docs/cookbook.md',
+]
+
+foreach page : example_pages
+  test(page, find_program('run-page.sh'),
+    args: meson.project_source_root() / page,
+    env: {'CELLFS': cellfs.full_path()},
+    depends: cellfs,
+    suite: 'docs',
+    timeout: 300)
+endforeach

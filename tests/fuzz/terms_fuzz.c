@@ -1,0 +1,38 @@
+/* Any path below `.scan/` or `.import/` is taken or refused, and a list that was taken stays one that parses.
+ */
+#include "engine/query/import.h"
+#include "engine/query/import_terms.h"
+#include "engine/query/query.h"
+#include "engine/query/scan_terms.h"
+#include "tests/fuzz/fuzz.h"
+
+static void check(int rc)
+{
+    REQUIRE(rc == 1 || rc == 0 || rc == -EINVAL || rc == -EFBIG);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct buffer scan_list = {0};
+    struct buffer import_list = {0};
+    struct error err;
+    struct slice path;
+    struct slice rest;
+    slice_cut(slice_at(data, size), '\0', &path, &rest);
+    for (struct slice name; path.len > 0;) {
+        slice_cut(path, '/', &name, &path);
+        check(query_add_term(&scan_list, name, &err));
+        check(import_add_term(&import_list, name, &err));
+    }
+
+    struct scan_terms scan;
+    REQUIRE(scan_terms_parse(buffer_text(&scan_list), true, &scan, &err) == 0);
+    struct import_terms import;
+    REQUIRE(import_terms_parse(buffer_text(&import_list), slice_of("f.csv"), &scan.arena, &import, &err) ==
+                0 ||
+            import.format == IMPORT_JSONL);
+    scan_terms_free(&scan);
+    buffer_free(&scan_list);
+    buffer_free(&import_list);
+    return 0;
+}

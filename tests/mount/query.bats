@@ -1,0 +1,137 @@
+#!/usr/bin/env bats
+# Scans, imports, a row's .json, and `cellfs import` and `export`, as ordinary tools meet them.
+
+load helpers
+
+# numbered COUNT: a CSV file of that many rows.
+numbered() {
+    echo row,cf:n,cf:text
+    seq "$1" | awk '{ printf "k%07d,%d,some text to fill the line %d\n", $1, $1, $1 }'
+}
+
+@test "an output reads the same through cat, cp, head, tail, wc and read" {
+    numbered 100000 >"$WORK/in.csv"
+    cp "$WORK/in.csv" "$TABLE/.import/"
+    local output=$TABLE/.scan/rows.csv first second
+    cmp "$output" "$WORK/in.csv"
+    cp "$output" "$WORK/copy"
+    cmp "$WORK/copy" "$WORK/in.csv"
+    assert_equal "$(wc -lc <"$output")" "$(wc -lc <"$WORK/in.csv" | xargs printf '%7d %7d')"
+    assert_equal "$(tail -n 2 "$output")" "$(tail -n 2 "$WORK/in.csv")"
+    assert_equal "$(tail -c 20 "$output")" "$(tail -c 20 "$WORK/in.csv")"
+    { head -n 5000 && cat; } <"$output" | cmp - "$WORK/in.csv"
+    { read -r first && read -r second; } <"$output"
+    assert_equal "$first $second" "row,cf:n,cf:text k0000001,1,some text to fill the line 1"
+    assert_equal "$(stat -c %s "$output")" 0
+}
+
+@test "an open output keeps its moment" {
+    echo old >"$ROW/cf:a"
+    exec 7<"$TABLE/.scan/rows.jsonl" 8<"$TABLE/.scan/count"
+    echo new >"$ROW/cf:a"
+    ctl "$TABLE" "put other, cf:a, 1"
+    assert_equal "$(cat <&7) $(cat <&8)" '{"row":"r","cf:a":"old\n"} 1'
+    exec 7<&- 8<&-
+}
+
+@test "rows/ links to the matching rows and no others" {
+    numbered 30 >"$TABLE/.import/in.csv"
+    local rows=$TABLE/.scan/where=cf:n\>20/offset=1/limit=2/rows
+    assert_equal "$(listing "$rows")" "k0000022 k0000023"
+    assert_equal "$(cat "$rows"/*/cf:n)" 2223
+    [[ -L $rows/k0000022 && ! -e $rows/k0000021 && ! -e $rows/k0000024 ]]
+}
+
+@test "a bad term is EINVAL with its cause, and another name is ENOENT" {
+    assert_fails "Invalid argument" cat "$TABLE/.scan/limt=1/keys"
+    assert_contains "$(last_error)" "did you mean limit?"
+    assert_fails "Invalid argument" cat "$TABLE/.scan/versions=2/keys"
+    assert_fails "Invalid argument" cat "$TABLE/.scan/columns=nope/keys"
+    assert_fails "Invalid argument" cat "$TABLE/.scan/where=nope:a=1/count"
+    assert_fails "No such file" cat "$TABLE/.scan/rows.xml"
+}
+
+@test "a bad line fails cp and changes nothing" {
+    { numbered 50000 && echo 'last,"open'; } >"$WORK/bad.csv"
+    assert_fails "Invalid argument" cp "$WORK/bad.csv" "$TABLE/.import/"
+    assert_contains "$(last_error)" "line 50002: a quote is never closed"
+    assert_equal "$(cat "$TABLE/.scan/count")" 0
+}
+
+@test "an import is unseen until it ends, and others go on meanwhile" {
+    mkfifo "$WORK/pipe"
+    "$CELLFS" import "$TABLE" format=csv - <"$WORK/pipe" 3>&- &
+    local importer=$!
+    exec 7>"$WORK/pipe"
+    numbered 50000 >&7
+    echo meanwhile >"$ROW/cf:a"
+    assert_equal "$(cat "$TABLE/.scan/keys")" r
+    exec 7>&-
+    wait "$importer"
+    assert_equal "$(cat "$TABLE/.scan/count")" 50001
+}
+
+@test "a killed import changes nothing" {
+    mkfifo "$WORK/pipe"
+    "$CELLFS" import "$TABLE" format=csv - <"$WORK/pipe" 3>&- &
+    local importer=$!
+    exec 7>"$WORK/pipe"
+    numbered 50000 >&7
+    kill -9 "$importer"
+    wait "$importer" || true
+    exec 7>&-
+    remount
+    assert_equal "$(cat "$TABLE/.scan/count")" 0
+}
+
+@test "an import survives a crash, with its TTL" {
+    numbered 3 >"$TABLE/.import/ttl=1h/in.csv"
+    crash_and_remount
+    assert_equal "$(cat "$TABLE/k0000003/cf:n")" 3
+    (($(attribute ttl "$TABLE/k0000003/cf:n") > 3000))
+}
+
+@test "one row's .json copies onto another, and a bad object changes nothing" {
+    echo '{"cf:a": "x", "one:b": {"base64": "/w=="}}' >"$ROW/.json"
+    mkdir "$TABLE/s"
+    cp "$ROW/.json" "$TABLE/s/.json"
+    assert_fails "Invalid argument" put "$TABLE/s/.json" '{"cf:a": "y", "nope:b": 1}'
+    assert_equal "$(cat "$TABLE/s/.json")" '{"row":"s","cf:a":"x","one:b":{"base64":"/w=="}}'
+}
+
+@test "cellfs import and export carry a table over, and count its rows" {
+    numbered 20000 >"$WORK/in.csv"
+    mkdir "$MNT/default/u"
+    assert_equal "$("$CELLFS" import "$TABLE" "$WORK/in.csv" 2>&1)" "imported 20000 rows"
+    "$CELLFS" export "$TABLE" format=cells - | "$CELLFS" import "$MNT/default/u" format=tsv -
+    assert_equal "$("$CELLFS" export "$MNT/default/u" "$WORK/out.csv" 2>&1)" "exported 20000 rows"
+    cmp "$WORK/in.csv" "$WORK/out.csv"
+    assert_equal "$("$CELLFS" export "$TABLE" 'where=cf:text~ 7$|a/b' format=keys - 2>/dev/null)" k0000007
+}
+
+@test "cellfs import and export print the cause of a refusal" {
+    printf 'id,a\n1,2,3\n' >"$WORK/bad.csv"
+    assert_fails "bad.csv: line 2: it has 3 fields" "$CELLFS" import "$TABLE" family=cf "$WORK/bad.csv"
+    assert_fails "nope" "$CELLFS" import "$TABLE" family=nope "$WORK/bad.csv"
+    assert_fails "did you mean family?" "$CELLFS" import "$TABLE" famly=cf "$WORK/bad.csv"
+    assert_fails "needs format=" "$CELLFS" import "$TABLE" -
+    assert_fails "Is a directory" "$CELLFS" import "$TABLE" format=csv "$WORK"
+    assert_fails "not a table's directory" "$CELLFS" import "$MNT/default" "$WORK/bad.csv"
+    assert_fails "versions= is for cells.tsv" "$CELLFS" export "$TABLE" 'prefix=a/b' versions=2 "$WORK/out.csv"
+    assert_fails "No space left" "$CELLFS" export "$TABLE" format=csv /dev/full
+}
+
+@test "a failed export keeps the earlier file" {
+    mkdir "$WORK/out"
+    echo earlier >"$WORK/out/rows.csv"
+    printf 'a%.0s' {1..60} >"$ROW/cf:a"
+    echo '!' >>"$ROW/cf:a"
+    assert_fails "regular expression" "$CELLFS" export "$TABLE" 'where=cf:a~^(a|aa)+$' "$WORK/out/rows.csv"
+    assert_equal "$(listing "$WORK/out") $(cat "$WORK/out/rows.csv")" "rows.csv earlier"
+}
+
+@test "a terminal gets a progress bar" {
+    numbered 1000 >"$WORK/in.csv"
+    assert_contains "$(script -qec "'$CELLFS' import '$TABLE' '$WORK/in.csv'" /dev/null)" "#] 100%  1000 rows"
+    assert_contains "$(script -qec "'$CELLFS' export '$TABLE' '$WORK/out.csv'" /dev/null)" " MiB"
+}

@@ -1,0 +1,248 @@
+#include "engine/query/row_json.h"
+#include "tests/support/query_fixture.h"
+
+struct sample {
+    const char *path;
+    struct slice file;
+    const char *expected;
+};
+
+#define SAMPLE(path, file, expected)                                                                         \
+    {                                                                                                        \
+        path, SLICE_LITERAL(file), expected                                                                  \
+    }
+
+static const size_t steps[] = {1, 2, 3, 7, SIZE_MAX};
+
+/* Each file, however it is cut, gives the table that `expected` shows as JSON Lines. */
+static void assert_loaded(struct fixture *fixture, const struct sample *samples, size_t count)
+{
+    for (const struct sample *sample = samples; sample < samples + count; sample++)
+        for (size_t i = 0; i < COUNT_OF(steps); i += 2) {
+            if (import_in_steps(fixture, TABLE, sample->path, sample->file, steps[i]) < 0)
+                fail_msg("%s: %s", sample->file.data, fixture->call.error.message);
+            assert_string_equal(scan(fixture, "rows.jsonl"), sample->expected);
+            truncate_table(fixture, TABLE);
+        }
+}
+
+/* Each file, however it is cut, changes nothing and gets a message with `expected` in it. */
+static void assert_refused(struct fixture *fixture, const struct sample *samples, size_t count)
+{
+    for (const struct sample *sample = samples; sample < samples + count; sample++)
+        for (size_t i = 0; i < COUNT_OF(steps); i++) {
+            if (import_in_steps(fixture, TABLE, sample->path, sample->file, steps[i]) != -EINVAL)
+                fail_msg("%s: %s", sample->file.data, fixture->call.error.message);
+            assert_contains(fixture->call.error.message, sample->expected);
+            assert_string_equal(scan(fixture, "count"), "0\n");
+        }
+}
+
+static void files_as_people_save_them_give_the_same_table(void **state)
+{
+    const char *table =
+        "{\"row\":\"a\",\"cf:n\":\"1\",\"cf:name\":\"Zoë\"}\n{\"row\":\"b\",\"cf:name\":\"Bo\"}\n";
+    const struct sample samples[] = {
+        SAMPLE("f.csv", "id,name,n\na,Zoë,1\nb,Bo,\n", table),
+        SAMPLE("F.CSV", "\xEF\xBB\xBFid,name,n\r\na,Zoë,1\r\nb,Bo,", table),
+        SAMPLE("f.csv", "id,name,n\ra,Zoë,1\rb,Bo,\r", table),
+        SAMPLE("f.csv", "\n  \n;;\nid;name;n\n\na;Zoë;1\n;;\nb;Bo;\n\n\n", table),
+        SAMPLE("f.csv", "id\tname\tn\na\tZoë\t1\nb\tBo\t\n", table),
+        SAMPLE("f.csv", "sep=:\r\nid:name:n\r\na:Zoë:1\r\nb:Bo:\r\n", table),
+        SAMPLE("f.csv", "\"id\",\"name\",\"n\"\n\"a\",\"Zoë\",\"1\"\n\"b\",\"Bo\",\n", table),
+        SAMPLE("f.csv", "id, cf:name , n,,\na,Zoë,1,,\nb,Bo,,,,\n", table),
+        SAMPLE("f.csv", "name,n,row\nZoë,1,a\nBo,,b\n", table),
+        SAMPLE("f.csv", ",name,n\na,Zoë,1\nb,Bo,\n", table),
+        SAMPLE("f.csv", "id,name,n\nb,Al,\na,,1\nb,Bo,\na,Zoë,\n", table),
+        SAMPLE("key=id/f.csv", "name,id,n\nZoë,a,1\nBo,b,\n", table),
+        SAMPLE("skip=2/f.csv", "A \"title, of sorts\r\n\r\nid;name;n\r\na;Zoë;1\r\nb;Bo;\r\n", table),
+        SAMPLE("header=id,name,n/f.csv", "a;Zoë;1\nb;Bo;\n", table),
+        SAMPLE("separator=!/format=csv/f.txt", "id!name!n\na!Zoë!1\nb!Bo!\n", table),
+        SAMPLE("encoding=cp1252/f.csv", "id,name,n\na,Zo\xEB,1\nb,Bo,\n", table),
+        SAMPLE("encoding=UTF-16/header=id,name,n/f.tsv",
+               "\xFF\xFE"
+               "a\0\t\0Z\0o\0\xEB\0\t\0"
+               "1\0\r\0\n\0b\0\t\0B\0o\0\t\0",
+               table),
+        SAMPLE("f.tsv", "id\tname\tn\r\na\tZo\\xc3\\xAB\t1\r\n\r\nb\tBo\t", table),
+        SAMPLE(
+            "f.jsonl",
+            "{\"id\":\"a\",\"name\":\"Zo\\u00eb\",\"n\":1}\r\n\r\n{\"n\":null,\"name\":\"Bo\",\"id\":\"b\"}",
+            table),
+        SAMPLE("f.json",
+               "{\n \"n\": 1,\n \"name\": { \"base64\": \"Wm/Dqw==\" },\n \"row\": "
+               "\"a\"\n}\n{\"row\":\"b\",\"name\":\"Bo\"}",
+               table),
+    };
+    assert_loaded(*state, samples, COUNT_OF(samples));
+}
+
+static void values_are_stored_as_written(void **state)
+{
+#define VALUE(json) "{\"row\":\"k\",\"cf:v\":" json "}\n"
+    const struct sample samples[] = {
+        SAMPLE("f.csv", "id,v\nk,\"\"\n", VALUE("\"\"")),
+        SAMPLE("f.csv", "id,v\nk,\n", ""),
+        SAMPLE("f.csv", "id,v\nk, 5\" disk \n", VALUE("\" 5\\\" disk \"")),
+        SAMPLE("f.csv", "id,v\nk,\"a,\"\"b\"\"\r\nc\"\n", VALUE("\"a,\\\"b\\\"\\r\\nc\"")),
+        SAMPLE("f.csv", "id,v\nk,''=1\n", VALUE("\"'=1\"")),
+        SAMPLE("f.csv", "id,v\nk,'-5\n", VALUE("\"'-5\"")),
+        SAMPLE("verbatim/f.csv", "id,v\nk,'=1\n", VALUE("\"'=1\"")),
+        SAMPLE("encoding=binary/f.csv", "id,v\nk,\xFF\n", VALUE("{\"base64\":\"/w==\"}")),
+        SAMPLE("int32=cf:v/f.csv", "id,v\nk,-2\n", VALUE("{\"base64\":\"/////g==\"}")),
+        SAMPLE("int64=cf:v/f.jsonl", "{\"id\":\"k\",\"v\":255}", VALUE("{\"base64\":\"AAAAAAAAAP8=\"}")),
+        SAMPLE("f.tsv", "id\tv\nk\tC:\\new\\x\\", VALUE("\"C:\\\\new\\\\x\\\\\"")),
+        SAMPLE("verbatim/f.tsv", "id\tv\nk\t\"a\"\n", VALUE("\"\\\"a\\\"\"")),
+        SAMPLE("f.jsonl", "{\"id\":\"k\",\"v\":12345678901234567890.10}",
+               VALUE("\"12345678901234567890.10\"")),
+        SAMPLE("f.jsonl", "{\"id\":\"k\",\"v\":\"\\ud83d\\ude00\\u0000\\/\"}", VALUE("\"😀\\u0000/\"")),
+        SAMPLE("f.jsonl", "{\"id\":\"k\",\"v\":[1, {\"a\": null}, \"\\n\", []]}",
+               VALUE("\"[1,{\\\"a\\\":null},\\\"\\\\n\\\",[]]\"")),
+        SAMPLE("f.csv", "", ""),
+        SAMPLE("f.csv", "row\n", ""),
+    };
+    assert_loaded(*state, samples, COUNT_OF(samples));
+}
+
+static void a_refusal_names_the_line_and_the_cause(void **state)
+{
+#define DUMP "row\tcolumn\ttimestamp\tvalue\texpires\n"
+    const struct sample samples[] = {
+        SAMPLE("f.csv", "id,v\na,\"1\n2\"\n\nb,1,2\n", "line 5: it has 3 fields, but the header has 2"),
+        SAMPLE("f.csv", "id,v\r\na,1\r\nb\r\n", "line 3: it has 1 field,"),
+        SAMPLE("f.csv", "id,v\na,1\nb,\"open\nc,3\n", "line 3: a quote is never closed"),
+        SAMPLE("f.csv", "id,v\na,\"1\"2\n", "line 2: text follows the closing quote of field 2"),
+        SAMPLE("f.csv", "id,v\na,1\n,2\n", "line 3: the key is empty"),
+        SAMPLE("f.csv", "id,v,cf:v\n", "line 1: the header names cf:v twice"),
+        SAMPLE("f.csv", "id,nope:v\n", "nope"),
+        SAMPLE("int32=cf:v/f.csv", "id,v\na,2147483648\n",
+               "line 2: cf:v: \"2147483648\" is no integer of 32 bits"),
+        SAMPLE("int32=cf:w/f.csv", "id,v\na,1\n", "the header has no cf:w for int32="),
+        SAMPLE("f.jsonl", "{\"id\":1,\"v\":1}\n{\"id\":2 \"v\":1}\n",
+               "line 2: expected a comma or a closing bracket at column 9"),
+        SAMPLE("f.jsonl", "{\"id\":1,\"v\":1\n{\"id\":2}\n",
+               "line 1: expected a comma or a closing bracket at line 2, column 1"),
+        SAMPLE("f.jsonl", "{\"id\":1,\"v\":[1}", "line 1: expected a comma"),
+        SAMPLE("f.jsonl", "{\"id\":1,\"v\":NaN}", "expected a value at column 13"),
+        SAMPLE("f.jsonl", "{\"id\":1,\"v\":1", "line 1: the object is never closed"),
+        SAMPLE("f.jsonl", "{\"id\":1,\"v\":\"a\\", "a backslash starts no escape"),
+        SAMPLE("f.jsonl", "{\"id\":1,\"v\":\"\\ud83d\"}", "surrogate"),
+        SAMPLE("f.jsonl", "{\"id\":1,\"v\":{\"base64\":\"a b\"}}", "not base64"),
+        SAMPLE("f.jsonl", "{\"id\":1,\"v\":1}\n{\"v\":2}\n", "line 2: the object has no \"id\""),
+        SAMPLE("f.tsv", DUMP "a\tcf:v\tsoon\t1\t\n", "line 2: timestamp: \"soon\""),
+        SAMPLE("f.tsv", DUMP "a\tcf:v\t4\t\t\na\tcf:v\t3\t\t\na\tcf:v\t2\t\t\na\tcf:v\t1\t\t\n",
+               "line 5: cf:v of row a has more versions than the 3"),
+        SAMPLE("f.tsv", DUMP "a\tcf:v\t1\t\t\na\tcf:v\t2\t\t\na\tcf:v\t3\t\t\na\tcf:v\t4\t\t\n", "versions"),
+    };
+    assert_refused(*state, samples, COUNT_OF(samples));
+}
+
+static void a_refusal_names_the_term_that_mends_it(void **state)
+{
+    const struct sample samples[] = {
+        SAMPLE("f.csv", "Prices\n\nid,v\na,1\n", "add skip=2"),
+        SAMPLE("f.csv", "Prices;;\nid;v;w\na;1;2\n", "add skip=1"),
+        SAMPLE("f.csv", "Prices, March\nid,v,w\na,1,2\n", "add skip=1"),
+        SAMPLE("f.csv", "id v\na 1\n", "separator="),
+        SAMPLE("f.csv", "id;Price, net\na;1,5\n", "separator="),
+        SAMPLE("f.csv", "id,v\na,1\nb,Zo\xEB\n",
+               "line 3: the byte \\xEB is not UTF-8 here; name the file's encoding"),
+        SAMPLE("f.csv", "id,v\na,\xC3", "line 2: the byte \\xC3"),
+        SAMPLE("f.csv", "\xFF\xFEi\0d\0,\0v\0", "encoding=UTF-16,"),
+        SAMPLE("f.csv", "i\0d\0,\0v\0\n\0", "encoding=UTF-16LE"),
+        SAMPLE("f.tsv", "id\tv\na\t\"Lee, Bo\"\n", "format=csv"),
+        SAMPLE("key=email/f.csv", "id,Email\n", "did you mean key=Email?"),
+        SAMPLE("f.txt", "id,v\n", "format=csv"),
+        SAMPLE("f.json", "[{\"id\":1}]", "jq -c"),
+    };
+    assert_refused(*state, samples, COUNT_OF(samples));
+
+    struct fixture *fixture = *state;
+    create_table(fixture, "default:two", "a b");
+    assert_int_equal(import_in_steps(fixture, "default:two", "f.csv", slice_of("id,v\nk,1\n"), 1), -EINVAL);
+    assert_contains(fixture->call.error.message, "family=a");
+    assert_ok(fixture, import_in_steps(fixture, "default:two", "family=b/f.csv", slice_of("id,v\nk,1\n"), 1));
+    assert_string_equal(scan_table(fixture, "default:two", "rows.csv"), "row,b:v\nk,1\n");
+}
+
+static void endless_input_is_refused_at_a_limit(void **state)
+{
+    static const struct {
+        const char *name;
+        const char *start;
+        char filler;
+    } files[] = {
+        {"f.csv", "id,v\na,\"", '\n'}, {"f.csv", "", ','}, {"f.tsv", "", 'x'}, {"f.jsonl", "{\"v\":\"", 'x'}};
+    static char block[MIB];
+    struct fixture *fixture = *state;
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        struct importer *importer;
+        memset(block, files[i].filler, sizeof block);
+        assert_ok(fixture, importer_open(fixture->store, TABLE, "", slice_of(files[i].name), &importer,
+                                         &fixture->call));
+        int rc = importer_feed(importer, slice_of(files[i].start), &fixture->call);
+        for (size_t fed = 0; rc == 0 && fed <= VALUE_MAX; fed += sizeof block)
+            rc = importer_feed(importer, slice_at(block, sizeof block), &fixture->call);
+        assert_int_equal(rc, -EFBIG);
+        assert_int_equal(importer_commit(importer, &fixture->call), -EFBIG);
+        importer_close(importer);
+    }
+}
+
+static void expired_cells_are_counted(void **state)
+{
+    struct fixture *fixture = *state;
+    import_text(fixture, "f.tsv", DUMP "a\tcf:v\t1\tgone\t2\nb\tcf:v\t1\tkept\n");
+    assert_string_equal(fixture->call.error.message, "imported 2 rows; 1 cell had already expired");
+    assert_string_equal(scan(fixture, "keys"), "b\n");
+}
+
+static void a_bad_term_is_told_from_no_term(UNUSED void **state)
+{
+    static const char *const bad[] = {
+        "skip",         "skip=-1",    "skpi=1",       "ttl=soon",
+        "separator=ab", "key=b",      "encoding=nil", "encoding=UTF-8\\x2F\\x2FIGNORE",
+        "int32=cf",     "verbatim=1", "header=a"};
+    struct buffer terms = {0};
+    struct error err;
+    assert_int_equal(import_add_term(&terms, slice_of("key=a"), &err), 1);
+    assert_int_equal(import_add_term(&terms, slice_of("people.csv"), &err), 0);
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        assert_int_equal(import_add_term(&terms, slice_of(bad[i]), &err), -EINVAL);
+    assert_string_equal(buffer_text(&terms), "key=a/");
+    buffer_free(&terms);
+}
+
+static void a_row_takes_a_whole_object_or_nothing(void **state)
+{
+    struct fixture *fixture = *state;
+    struct store *store = fixture->store;
+    struct call *call = &fixture->call;
+    const struct slice key = slice_of("k");
+    assert_int_equal(row_json_check(store, TABLE, slice_of("{\"a\": 1,\n"), call), 0);
+    assert_int_equal(row_json_check(store, TABLE, slice_of("{\"a\": 1}"), call), 1);
+    assert_int_equal(row_json_check(store, TABLE, slice_of("{\"no:a\": 1}"), call), -EINVAL);
+
+    assert_ok(fixture,
+              row_json_write(store, TABLE, key, slice_of("{\"row\":\"x\",\"a\":1,\"cf:b\":\"\"}"), call));
+    assert_int_equal(row_json_write(store, TABLE, key, slice_of("{\"a\":2,\"no:b\":2}"), call), -EINVAL);
+    assert_int_equal(row_json_write(store, TABLE, key, slice_of("{\"a\":2}{\"a\":3}"), call), -EINVAL);
+    assert_int_equal(row_json_write(store, TABLE, key, slice_of("{\"a\":2"), call), -EINVAL);
+    assert_ok(fixture, row_json_read(store, TABLE, key, &fixture->text, call));
+    assert_string_equal(buffer_text(&fixture->text), "{\"row\":\"k\",\"cf:a\":\"1\",\"cf:b\":\"\"}\n");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(files_as_people_save_them_give_the_same_table),
+        FIXTURE_TEST(values_are_stored_as_written),
+        FIXTURE_TEST(a_refusal_names_the_line_and_the_cause),
+        FIXTURE_TEST(a_refusal_names_the_term_that_mends_it),
+        FIXTURE_TEST(endless_input_is_refused_at_a_limit),
+        FIXTURE_TEST(expired_cells_are_counted),
+        cmocka_unit_test(a_bad_term_is_told_from_no_term),
+        FIXTURE_TEST(a_row_takes_a_whole_object_or_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

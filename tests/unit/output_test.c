@@ -1,0 +1,217 @@
+#include "tests/support/query_fixture.h"
+#include "tests/support/random.h"
+
+#define MANY_ROWS 60000
+#define MANY_COLUMNS 50000
+
+static void add_students(struct fixture *fixture)
+{
+    import_text(fixture, "f.csv", "id,name,age\ns1,Ana,9\ns2,\"Lee, Bo\",23\ns3,\"\",22\nt/1,Di,\n");
+}
+
+/* Enough for several pieces and threads. `file` gets what rows.csv should give. */
+static void add_many(struct fixture *fixture, struct buffer *file)
+{
+    buffer_add_text(file, "row,cf:a,cf:b,cf:z\n");
+    for (int i = 0; i < MANY_ROWS; i++)
+        buffer_printf(file, "k%06d,%d,%080d,%s\n", i, i % 10, i, i == MANY_ROWS - 1 ? "last" : "");
+    import_text(fixture, "f.csv", buffer_text(file));
+}
+
+static void terms_select_rows_in_any_order(void **state)
+{
+    static const char *const cases[][2] = {
+        {"keys", "s1\ns2\ns3\nt\\x2F1\n"},
+        {"start=s2/stop=t/keys", "s2\ns3\n"},
+        {"after=s2/prefix=s/keys", "s3\n"},
+        {"limit=2/offset=1/reversed/keys", "s3\ns2\n"},
+        {"row=t\\x2F1/row=s1/row=none/row=s1/keys", "s1\nt\\x2F1\n"},
+        {"where=cf:age<23/columns=cf:name/keys", "s1\ns3\n"},
+        {"filter=PrefixFilter('s')/where=cf:age>9/count", "2\n"},
+        {"limit=0/count", "0\n"},
+        {"prefix=s/prefix=t/rows.csv", "row\n"},
+        {"until=2001-01-01/keys", ""},
+        {"since=2001-01-01/count", "4\n"},
+    };
+    add_students(*state);
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(scan(*state, cases[i][0]), cases[i][1]);
+}
+
+static void each_output_has_its_layout(void **state)
+{
+    add_students(*state);
+    assert_string_equal(scan(*state, "start=s2/rows.csv"),
+                        "row,cf:age,cf:name\ns2,23,\"Lee, Bo\"\ns3,22,\"\"\nt/1,,Di\n");
+    assert_string_equal(scan(*state, "start=s3/rows.tsv"), "row\tcf:age\tcf:name\ns3\t22\t\nt/1\t\tDi\n");
+    assert_string_equal(scan(*state, "prefix=t/rows.jsonl"), "{\"row\":\"t/1\",\"cf:name\":\"Di\"}\n");
+    assert_string_equal(scan(*state, "row=s1/columns=cf:name,cf:none,cf/rows.csv"),
+                        "row,cf:name,cf:none,cf:age\ns1,Ana,,9\n");
+}
+
+static void a_dump_shows_the_versions_asked_for(void **state)
+{
+#define HEADER "row\tcolumn\ttimestamp\tvalue\texpires\n"
+#define NEWER "k\tcf:v\t20\ta\\x09b\t9000000000000\n"
+#define OLDER "k\tcf:v\t10\t\t\n"
+    import_text(*state, "f.tsv", HEADER OLDER NEWER);
+    assert_string_equal(scan(*state, "cells.tsv"), HEADER NEWER OLDER);
+    assert_string_equal(scan(*state, "versions=1/cells.tsv"), HEADER NEWER);
+    assert_string_equal(scan(*state, "since=10/until=20/cells.tsv"), HEADER OLDER);
+    struct output *output;
+    assert_int_equal(open_output(*state, TABLE, "versions=1/rows.tsv", &output), -EINVAL);
+}
+
+static void formulas_stay_text(void **state)
+{
+    import_text(*state, "f.tsv", "row\ta\tb\tc\td\te\tf\n@k\t=1+1\t-5e3\t'+x\t\\x09=1\tx;=1\t'plain\n");
+    assert_contains(scan(*state, "rows.csv"), "\n'@k,'=1+1,-5e3,''+x,\"'\t=1\",\"x;=1\",'plain\n");
+    assert_contains(scan(*state, "verbatim/rows.csv"), "\n@k,=1+1,-5e3,'+x,\"\t=1\",\"x;=1\",'plain\n");
+}
+
+static void a_bad_term_is_named_with_its_cause(UNUSED void **state)
+{
+    static const char *const cases[][2] = {
+        {"limt=1", "did you mean limit?"},
+        {"limit", "as in limit=10"},
+        {"limit=x", "limit=x: expected a whole number"},
+        {"offset=2", "given twice"},
+        {"row=", "row="},
+        {"columns=", "columns="},
+        {"versions=0", "1 or more"},
+        {"since=noon", "ISO 8601"},
+        {"filter=Nope()", "Nope"},
+        {"where=cf:a", "where=cf:a"},
+        {"reversed=1", "no value"},
+    };
+    struct buffer terms = {0};
+    struct error err;
+    assert_int_equal(query_add_term(&terms, slice_of("offset=1"), &err), 1);
+    assert_int_equal(query_add_term(&terms, slice_of(".git"), &err), 0);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_int_equal(query_add_term(&terms, slice_of(cases[i][0]), &err), -EINVAL);
+        assert_contains(err.message, cases[i][1]);
+    }
+    assert_string_equal(buffer_text(&terms), "offset=1/");
+    buffer_free(&terms);
+}
+
+static void a_row_is_found_just_if_it_is_listed(void **state)
+{
+    static const char *const lists[] = {"",
+                                        "offset=1/limit=2/",
+                                        "reversed/limit=1/",
+                                        "where=cf:age>9/",
+                                        "filter=PageFilter(2)/",
+                                        "reversed/offset=2/prefix=s/"};
+    static const char *const keys[] = {"s0", "s1", "s2", "s3", "t/1"};
+    struct fixture *fixture = *state;
+    add_students(fixture);
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        struct query_keys *listing;
+        struct buffer listed = {0};
+        assert_ok(fixture, query_keys_open(fixture->store, TABLE, lists[i], &listing, &fixture->call));
+        for (struct slice key; query_keys_next(listing, &key, &fixture->call) > 0;)
+            buffer_add(&listed, key);
+        query_keys_close(listing);
+        assert_true(listed.len > 0);
+        for (size_t k = 0; k < COUNT_OF(keys); k++)
+            assert_int_equal(
+                query_selects(fixture->store, TABLE, lists[i], slice_of(keys[k]), &fixture->call),
+                strstr(buffer_text(&listed), keys[k]) != NULL);
+        buffer_free(&listed);
+    }
+}
+
+static void any_offset_reads_the_moment_of_the_open(void **state)
+{
+    struct fixture *fixture = *state;
+    struct buffer file = {0};
+    struct output *output = NULL;
+    struct random random = {1};
+    add_many(fixture, &file);
+    assert_ok(fixture, open_output(fixture, TABLE, "rows.csv", &output));
+    import_text(fixture, "f.csv", "row,a,new\nk000005,changed,1\n");
+
+    for (int i = 0; i < 12; i++) {
+        const size_t offset = random_below(&random, file.len);
+        struct slice bytes;
+        assert_ok(fixture, output_read(output, offset, 4096, &bytes, &fixture->call));
+        assert_in_range(bytes.len, 1, MIN(4096, file.len - offset));
+        assert_memory_equal(bytes.data, file.data + offset, bytes.len);
+    }
+    read_to_end(fixture, output, &fixture->text);
+    assert_true(slice_equal(buffer_slice(&fixture->text), buffer_slice(&file)));
+    struct transfer progress;
+    output_progress(output, &progress);
+    assert_int_equal(progress.rows, MANY_ROWS);
+    assert_int_equal(progress.percent, 100);
+    output_close(output);
+    buffer_free(&file);
+}
+
+static void a_cancelled_read_loses_nothing(void **state)
+{
+    struct fixture *fixture = *state;
+    struct buffer file = {0};
+    struct output *output = NULL;
+    add_many(fixture, &file);
+    assert_ok(fixture, open_output(fixture, TABLE, "rows.csv", &output));
+    int interruptions = 0;
+    for (struct slice bytes = slice_of("start"); bytes.len > 0; buffer_add(&fixture->text, bytes)) {
+        struct call cancelled = {.cancelled = true};
+        interruptions += output_read(output, fixture->text.len, MIB, &bytes, &cancelled) == -EINTR;
+        assert_ok(fixture, output_read(output, fixture->text.len, MIB, &bytes, &fixture->call));
+    }
+    assert_true(interruptions > 2);
+    assert_true(slice_equal(buffer_slice(&fixture->text), buffer_slice(&file)));
+    output_close(output);
+    buffer_free(&file);
+}
+
+static void pieces_come_in_order_also_reversed(void **state)
+{
+    struct buffer file = {0};
+    add_many(*state, &file);
+    buffer_clear(&file);
+    for (int i = MANY_ROWS - 3; i >= 0; i -= 10)
+        buffer_printf(&file, "k%06d\n", i);
+    assert_string_equal(scan(*state, "reversed/where=cf:a=7/keys"), buffer_text(&file));
+    buffer_free(&file);
+}
+
+static void a_wide_row_stays_one_line(void **state)
+{
+    struct buffer file = {0};
+    buffer_add_text(&file, "row");
+    for (int i = 0; i < MANY_COLUMNS; i++)
+        buffer_printf(&file, ",cf:%06d", i);
+    buffer_add_text(&file, "\nwide");
+    for (int i = 0; i < MANY_COLUMNS; i++)
+        buffer_printf(&file, ",%040d", i);
+    buffer_add_text(&file, "\n");
+    import_text(*state, "f.csv", buffer_text(&file));
+    assert_true(strcmp(scan(*state, "rows.csv"), buffer_text(&file)) == 0);
+    assert_string_equal(scan(*state, "keys"), "wide\n");
+    assert_string_equal(strchr(scan(*state, "rows.jsonl"), '\n'), "\n");
+    assert_contains(scan(*state, "columns=cf:049999,cf/rows.csv"),
+                    "\nwide,0000000000000000000000000000000000049999,00");
+    buffer_free(&file);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(terms_select_rows_in_any_order),
+        FIXTURE_TEST(each_output_has_its_layout),
+        FIXTURE_TEST(a_dump_shows_the_versions_asked_for),
+        FIXTURE_TEST(formulas_stay_text),
+        cmocka_unit_test(a_bad_term_is_named_with_its_cause),
+        FIXTURE_TEST(a_row_is_found_just_if_it_is_listed),
+        FIXTURE_TEST(any_offset_reads_the_moment_of_the_open),
+        FIXTURE_TEST(a_cancelled_read_loses_nothing),
+        FIXTURE_TEST(pieces_come_in_order_also_reversed),
+        FIXTURE_TEST(a_wide_row_stays_one_line),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
