@@ -10,6 +10,7 @@ static const struct subcommand *const subcommands[] = {
     &unmount_subcommand,
     &import_subcommand,
     &export_subcommand,
+    &shell_subcommand,
     &escape_subcommand,
     &unescape_subcommand,
     /* clang-format on */

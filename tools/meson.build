@@ -17,6 +17,7 @@ tool_args = []
 tool_deps = [engine, filesystem]
 
 subdir('port')
+subdir('shell')
 subdir('thrift')
 subdir('web')
 

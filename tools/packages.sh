@@ -13,7 +13,7 @@ declare -A packages=(
     "
     [test]="
         bats libcmocka-dev
-        chromium jq protobuf-compiler python3 python3-venv rsync vim
+        chromium jq protobuf-compiler python3 python3-venv rsync tmux vim
     "
     [lint]="
         clang clang-format clang-tidy git libclang-rt-dev node-typescript shellcheck

@@ -12,8 +12,7 @@ static const struct command commands[] = {
      "time such as '15m'.",
      "put 'users', 'alice', 'info:email', 'a@example.org'\n"
      "put users bob info:token \"\\x00\\xFF\" TTL => '15m'"},
-    {"get", "Data", run_get, COMMAND_ON_TABLE | COMMAND_STREAMS, 1, ANY_NUMBER,
-     "TABLE, ROW[, COLUMN...][, {OPTIONS}]",
+    {"get", "Data", run_get, COMMAND_ON_TABLE, 1, ANY_NUMBER, "TABLE, ROW[, COLUMN...][, {OPTIONS}]",
      "Shows a row, or some of its columns and families. The options are COLUMN or COLUMNS, TIMESTAMP, "
      "TIMERANGE => [FROM, BEFORE], VERSIONS, FILTER, MAXLENGTH (of a value, in bytes) and FORMATTER. A "
      "column such as 'f:q:toLong' has a formatter of its own.",
@@ -25,8 +24,7 @@ static const struct command commands[] = {
      "CACHE, CACHE_BLOCKS and BATCH have no effect.",
      "scan 'users', {ROWPREFIXFILTER => 'a', COLUMNS => ['info'], LIMIT => 10}\n"
      "scan 'users', FILTER => \"ValueFilter(=, 'substring:example')\""},
-    {"count", "Data", run_count, COMMAND_ON_TABLE | COMMAND_STREAMS, 0, ANY_NUMBER,
-     "TABLE[, INTERVAL][, {OPTIONS}]",
+    {"count", "Data", run_count, COMMAND_ON_TABLE, 0, ANY_NUMBER, "TABLE[, INTERVAL][, {OPTIONS}]",
      "Counts rows, with a line of progress for every INTERVAL of them (1000). INTERVAL => 0 shows only the "
      "total, and is faster. It takes the options of scan.",
      "count 'users', INTERVAL => 0"},

@@ -10,7 +10,7 @@ enum command_flag {
     COMMAND_ON_TABLE = 2,  /* its first argument is a table, which a table's session leaves out */
     COMMAND_OR_REGION = 4, /* that may also be a region */
     COMMAND_QUEUES = 8,    /* it replies nothing, and may join its neighbours in one call to the store */
-    COMMAND_STREAMS = 16,  /* its reply has no bound */
+    COMMAND_STREAMS = 16,  /* its reply is best read before the next command is sent */
     COMMAND_EXITS = 32,
 };
 

@@ -1,5 +1,4 @@
 /* Cuts input into lines, runs their commands in order, and keeps the replies. */
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -31,12 +30,6 @@ struct session {
     uint64_t listing_line;
     uint64_t last_start;
     bool last_is_new;
-};
-
-/* Where a failure lies: at a spot in the input, or else with the whole command on some line. */
-struct origin {
-    struct spot spot;
-    uint64_t line;
 };
 
 struct session *session_new(struct store *store, const struct session_options *options)
@@ -73,23 +66,9 @@ static void begin_reply(struct session *session)
     session->last_is_new = true;
 }
 
-/* Completes the error's message with its place, and adds it to the reply. */
 static int reply_error(struct session *session, struct origin origin, struct error *err)
 {
-    const size_t used = strlen(err->message);
-    char *end = err->message + used;
-    const struct line *line = origin.spot.line;
-    if (line && line->number > 1)
-        (void)snprintf(end, sizeof err->message - used, " (line %" PRIu64 ", column %zu)", line->number,
-                       spot_column(origin.spot));
-    else if (line)
-        (void)snprintf(end, sizeof err->message - used, " (column %zu)", spot_column(origin.spot));
-    else if (origin.line > 1)
-        (void)snprintf(end, sizeof err->message - used, " (line %" PRIu64 ")", origin.line);
-
-    buffer_printf(&session->reply->tail, "ERROR: %s\n", err->message);
-    if (line)
-        spot_show(origin.spot, &session->reply->tail);
+    origin_explain(origin, err, &session->reply->tail);
     return err->code;
 }
 

@@ -98,8 +98,12 @@ static inline bool value_is_text(const struct value *value)
     return value->kind == VALUE_WORD || value->kind == VALUE_STRING;
 }
 
-/* Counted in characters, from 1. */
-size_t spot_column(struct spot spot);
+/* Where a failure lies: at a spot in the input, or else with the whole command on some line. */
+struct origin {
+    struct spot spot;
+    uint64_t line;
+};
 
-/* Adds two lines: the input around the spot, and a mark under it. */
-void spot_show(struct spot spot, struct buffer *out);
+/* Ends the error's message with its place, and adds its "ERROR:" line to `out`. For a spot, two more lines
+ * show the input around it and a mark under it. */
+void origin_explain(struct origin origin, struct error *err, struct buffer *out);

@@ -1,4 +1,7 @@
 /* Points at a place in the input. */
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "engine/base/escape.h"
 #include "engine/command/syntax.h"
 
@@ -10,7 +13,7 @@ static bool continues_character(uint8_t byte)
     return (byte & 0xC0) == 0x80;
 }
 
-size_t spot_column(struct spot spot)
+static size_t spot_column(struct spot spot)
 {
     size_t column = 1;
     for (size_t i = 0; i < spot.offset; i++)
@@ -25,7 +28,7 @@ static int character_width(uint8_t lead)
     return lead >= 0xE3 ? 2 : 1;
 }
 
-void spot_show(struct spot spot, struct buffer *out)
+static void spot_show(struct spot spot, struct buffer *out)
 {
     const struct slice text = spot.line->text;
     size_t at = spot.offset - MIN(spot.offset, SHOWN_BEFORE_BYTES);
@@ -47,4 +50,22 @@ void spot_show(struct spot spot, struct buffer *out)
         at += MAX(len, 1);
     }
     buffer_printf(out, "%s\n%*s^\n", at < text.len ? "..." : "", indent, "");
+}
+
+void origin_explain(struct origin origin, struct error *err, struct buffer *out)
+{
+    const size_t used = strlen(err->message);
+    char *end = err->message + used;
+    const size_t room = sizeof err->message - used;
+    const struct line *line = origin.spot.line;
+    if (line && line->number > 1)
+        (void)snprintf(end, room, " (line %" PRIu64 ", column %zu)", line->number, spot_column(origin.spot));
+    else if (line)
+        (void)snprintf(end, room, " (column %zu)", spot_column(origin.spot));
+    else if (origin.line > 1)
+        (void)snprintf(end, room, " (line %" PRIu64 ")", origin.line);
+
+    buffer_printf(out, "ERROR: %s\n", err->message);
+    if (line)
+        spot_show(origin.spot, out);
 }

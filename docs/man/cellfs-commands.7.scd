@@ -1,0 +1,196 @@
+cellfs-commands(7)
+
+# NAME
+
+cellfs-commands - the commands of .ctl and of cellfs shell
+
+# SYNOPSIS
+
+*echo* _COMMAND_ *>* _MNT_/.ctl++
+*echo* _COMMAND_ *>* _MNT_/_NAMESPACE_/_TABLE_/.ctl++
+*cellfs shell* _MNT_ [_FILE_ | *-c* _COMMAND_]
+
+# DESCRIPTION
+
+A mount takes the commands of the HBase shell. In a table's .ctl, the TABLE
+argument is left out.
+
+A command runs when its line ends, wherever the writes were cut. An unended last
+line runs at close, unless a writer was killed or a write failed. The write
+returns when its commands have finished, or fails with the errno of the first
+that fails. The rest of that write is then dropped, to the end of its last line,
+and a descriptor opened only for writing runs nothing more. Consecutive *put*,
+*delete* and *deleteall* lines of one write reach the store together, which is
+much faster than a write for each.
+
+Under the mount option *ro*, and for a user who may not write cells, only the
+commands that change nothing work.
+
+## Replies
+
+A descriptor opened for reading and writing reads the replies to its own
+commands, then end of file. Opened for reading alone, .ctl gives the reply to
+the last command written to it.
+
+```
+exec 3<> mnt/.ctl
+echo "get 'users', 'alice'" >&3
+cat <&3
+```
+
+Replies are laid out as those of the HBase shell, with UTF-8 shown as text. A
+failure is a line that starts with "ERROR:"; if an argument is at fault, two
+more lines point at it.
+
+A long *scan* at the end of a write is produced as it is read. Other replies
+over 1 MiB wait in a nameless file in the daemon's $TMPDIR, or in /var/tmp.
+
+## The shell
+
+*cellfs shell* prints replies on standard output and errors on standard error. A
+script stops at its first error, with status 1.
+
+At a terminal it times each command, and reads on until brackets close. Tab
+completes commands, tables and families; Ctrl-R searches the history, which is
+kept in ~/.cellfs\_history; Ctrl-C cancels the command; Ctrl-D leaves. See
+*editrc*(5) for other keys.
+
+# SYNTAX
+
+*'text'*
+	Knows only the escapes \\\\ and \\'.
+
+*"text"*
+	Also knows \\xHH, octal \\NNN, \\uHHHH, \\n, \\t, \\r, \\e and \\". A string ends
+	on its own line. *cellfs escape --quote* makes one from any bytes.
+
+*word*
+	Needs no quotes unless it holds a space, a quote, a bracket, a comma, a
+	semicolon or =>. It is kept as typed: 007 stays 007. Where a number is
+	asked for, 1\_000 is one.
+
+*[a, b]*, *{NAME => value}*
+	A list, and a hash. Option names are taken in any letter case. The braces
+	may be left out; a run of pairs is then one hash.
+
+Commas between arguments may be left out, and parentheses may go around all of
+them. A semicolon separates commands. An open bracket, or a comma, => or
+backslash at the end of a line, continues the command.
+
+A comment begins at a # outside a string or word, or at // standing alone. A
+leading prompt, such as hbase(main):001:0>, is dropped. A full-width comma or a
+curly quote outside a string is an error. So is the rest of Ruby: variables,
+loops, methods and #{...}.
+
+A timestamp is milliseconds since 1970, or an ISO 8601 time as replies print it,
+which is local unless it names a zone. A FORMATTER is toString, toStringBinary,
+toHex, toShort, toInt, toLong, toFloat, toDouble or toBoolean; a value of another
+width than it needs is shown as usual. FILTER takes the language of
+*cellfs-filters*(7).
+
+Brackets nest 64 deep. A command has at most 257 MiB and a million parts.
+
+# COMMANDS
+
+; COMMANDS
+
+# SETTINGS
+
+Numbers and booleans may be quoted. Sizes take K, M, G and T, and times ms, s,
+m, h and d.
+
+## Of a family
+
+*VERSIONS* (1)
+	How many versions of a cell are kept.
+
+*TTL* (FOREVER)
+	Seconds after its timestamp at which a version expires.
+
+*MIN\_VERSIONS* (0)
+	How many of the newest versions outlast the family's TTL.
+
+*COMPRESSION* (SNAPPY)
+	NONE, SNAPPY, LZ4 or ZSTD.
+
+*BLOOMFILTER* (ROW)
+	NONE, ROW or ROWCOL.
+
+*BLOCKSIZE* (4K)
+	What a store file reads at once, from 1K to 16M.
+
+*BLOCKCACHE* (true)
+	Whether its blocks are cached.
+
+*IN\_MEMORY* (false)
+	Whether its blocks stay in the cache ahead of others.
+
+## Of a table
+
+*SPLITS* => [_KEY_, ...]
+	Where *create* cuts the table into regions. Here \\xHH is a byte in single
+	quotes too.
+
+*SPLITS\_FILE* => _PATH_
+	The same from a file, a key a line. A relative path starts from the working
+	directory of the process that writes the command. Only the user who mounted
+	the store may use it.
+
+*NUMREGIONS* => _N_, *SPLITALGO* => _NAME_
+	N even regions for keys that begin with hex digits (HexStringSplit), decimal
+	digits (DecimalStringSplit) or any bytes (UniformSplit).
+
+*MAX\_FILESIZE* (1G)
+	A region splits when one of its families outgrows this. At least 2M.
+
+*MEMSTORE\_FLUSHSIZE* (128M)
+	A region is flushed when it has buffered this much. At least 1M.
+
+*DURABILITY* (USE\_DEFAULT)
+	With FSYNC\_WAL a write reaches the disk before it returns. In a data
+	directory SYNC\_WAL, ASYNC\_WAL and SKIP\_WAL are all the default.
+
+*READONLY* (false)
+	Whether writes are refused.
+
+*COMPACTION\_ENABLED*, *SPLIT\_ENABLED* (true)
+	Whether these happen by themselves.
+
+*CONFIGURATION* => {_NAME_ => _VALUE_, ...}
+	hbase.hregion.majorcompaction is the milliseconds between major compactions
+	(7d), or 0 for only on request. hbase.hstore.compaction.min is the fewest
+	files that a compaction merges (3).
+
+## HBase's other settings
+
+The others, such as DFS\_REPLICATION, DATA\_BLOCK\_ENCODING, ENCRYPTION, METADATA
+and further codecs, are kept and shown, with a notice: only a cluster acts on
+them. KEEP\_DELETED\_CELLS and NEW\_VERSION\_BEHAVIOR would change what a read
+returns, and are taken only at their defaults. An unknown name is an error.
+
+# ERRORS
+
+*EINVAL*
+	Bad syntax, a bad argument, or an unknown family.
+
+*ENOENT*, *EEXIST*
+	The table, namespace, region or snapshot is missing, or exists already.
+
+*EBUSY*
+	The table is disabled, or has to be.
+
+*ECANCELED*
+	The check of *check\_and\_put* or *check\_and\_delete* failed.
+
+*EFBIG*
+	Input is past a limit.
+
+*EROFS*, *EACCES*
+	The store is read-only, or this user may not change it.
+
+*EINTR*
+	A signal cancelled the command.
+
+# SEE ALSO
+
+*cellfs*(1), *cellfs*(5), *cellfs-filters*(7), *cellfs-query*(7)

@@ -1,0 +1,129 @@
+/* `cellfs shell`: its arguments, and commands that come from a script. */
+#include "tools/shell/shell.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "engine/command/command.h"
+#include "engine/command/commands.h"
+#include "tools/cli.h"
+
+#define READ_BYTES (256 * KIB)
+
+struct script {
+    struct control control;
+    struct parser parser;
+    struct buffer input; /* not yet sent */
+    bool exited;
+};
+
+/* Sends the lines in the first `len` bytes of the input. Many go in one write, so that their puts are one
+ * batch. A scan ends a write, and so is printed as it is produced. */
+static int run_lines(struct script *script, size_t len)
+{
+    int status = STATUS_OK;
+    struct slice unsent = slice_head(buffer_slice(&script->input), len);
+    for (struct slice rest = unsent; status == STATUS_OK && rest.len > 0 && !script->exited;) {
+        struct slice line;
+        slice_cut(rest, '\n', &line, &rest);
+        const int flags = preview_line(&script->parser, line);
+        script->exited = flags > 0 && (flags & COMMAND_EXITS);
+        if (rest.len == 0 || flags < 0 || (flags & (COMMAND_STREAMS | COMMAND_EXITS))) {
+            status = control_send(&script->control, slice_head(unsent, unsent.len - rest.len));
+            unsent = rest;
+        }
+    }
+    buffer_consume(&script->input, len);
+    return status;
+}
+
+/* Half a line is never sent, because closing the descriptor would run it. */
+static int run_file(struct script *script, int fd, const char *name)
+{
+    struct buffer *input = &script->input;
+    int status = STATUS_OK;
+    while (status == STATUS_OK && !script->exited && input->len <= COMMAND_BYTES_MAX) {
+        uint8_t *room = buffer_room(input, READ_BYTES);
+        const ssize_t count = room ? read(fd, room, READ_BYTES) : -1;
+        if (count < 0)
+            return cli_fail("%s: %s", name, strerror(errno));
+        if (count == 0)
+            break;
+        input->len += (size_t)count;
+        const uint8_t *newline = memrchr(room, '\n', (size_t)count);
+        if (newline)
+            status = run_lines(script, (size_t)(newline + 1 - input->data));
+    }
+    return status;
+}
+
+static int run_named_file(struct script *script, const char *name)
+{
+    if (strcmp(name, "-") == 0)
+        return run_file(script, STDIN_FILENO, "standard input");
+    const int fd = open(name, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return cli_fail("%s: %s", name, strerror(errno));
+    const int status = run_file(script, fd, name);
+    close(fd);
+    return status;
+}
+
+/* Runs `text`, or if that is NULL the file. */
+static int run_script(const char *directory, const char *text, const char *file)
+{
+    struct script script = {0};
+    int status = control_open(&script.control, directory);
+    if (status != STATUS_OK)
+        return status;
+    if (text)
+        buffer_add_text(&script.input, text);
+    else
+        status = run_named_file(&script, file);
+    if (status == STATUS_OK && script.input.len > 0)
+        buffer_add_byte(&script.input, '\n');
+    if (status == STATUS_OK)
+        status = script.input.failed ? cli_fail("out of memory") : run_lines(&script, script.input.len);
+    if (status == STATUS_OK)
+        status = preview_end(&script.parser);
+    control_close(&script.control);
+    parser_free(&script.parser);
+    buffer_free(&script.input);
+    return status;
+}
+
+static int run_shell(int argc, char **argv)
+{
+    const char *text = NULL;
+    for (int option; (option = getopt(argc, argv, ":c:")) != -1; text = optarg) {
+        if (option == ':')
+            return cli_usage(&shell_subcommand, "-c needs a command");
+        if (option != 'c')
+            return cli_usage(&shell_subcommand, "unknown option -%c", optopt);
+        if (text)
+            return cli_usage(&shell_subcommand, "give -c once, with ';' between commands");
+    }
+    const int operands = argc - optind;
+    if (operands < 1)
+        return cli_usage(&shell_subcommand, "name the mount");
+    if (operands > (text ? 1 : 2))
+        return cli_usage(&shell_subcommand, "too many arguments; a command goes in quotes after -c");
+
+    const char *directory = argv[optind];
+    if (!text && operands == 1 && isatty(STDIN_FILENO))
+        return prompt_run(directory);
+    return run_script(directory, text, operands == 2 ? argv[optind + 1] : "-");
+}
+
+const struct subcommand shell_subcommand = {
+    .name = "shell",
+    .arguments = "MNT [FILE | -c COMMAND]",
+    .summary = "Run the commands of the HBase shell",
+    .help = "Runs the commands of the HBase shell on a mount: at a prompt, or from FILE, COMMAND\n"
+            "or standard input. A script stops at its first error, with status 1. With a table's\n"
+            "directory for MNT, commands leave the table out.\n\n"
+            "At the prompt, 'help' lists the commands, Tab completes, and Ctrl-C cancels.\n\n"
+            "Example:\n"
+            "  cellfs shell mnt -c \"create 'users', 'info'; put 'users', 'alice', 'info:age', 30\"\n",
+    .run = run_shell,
+};
