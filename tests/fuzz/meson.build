@@ -1,6 +1,7 @@
 # Every NAME_fuzz.c is one libFuzzer target, built with the dependencies given here. NAME.dict, if there is
 # one, holds words of its input.
 fuzz_targets = {
+  'command': [engine],
   'escape': [engine],
   'filter': [engine],
   'import': [engine],

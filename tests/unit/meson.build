@@ -1,5 +1,6 @@
 # Every NAME_test.c of this list is one cmocka program.
 unit_tests = [
+  'commands',
   'decimal',
   'error_log',
   'escape',
@@ -9,7 +10,10 @@ unit_tests = [
   'output',
   'round_trip',
   'scanner',
+  'session',
+  'settings',
   'suggest',
+  'syntax',
 ]
 
 foreach name : unit_tests
