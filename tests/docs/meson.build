@@ -1,6 +1,7 @@
 # The examples of every page of this list are run as written.
 example_pages = [
   'docs/cookbook.md',
+  'docs/from-hbase.md',
 ]
 
 foreach page : example_pages

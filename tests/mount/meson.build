@@ -1,6 +1,8 @@
 # Every NAME.bats of this list is one test, run against the program just built.
 mount_tests = [
+  'control',
   'query',
+  'shell',
 ]
 
 bats = find_program('bats', required: get_option('tests'))
