@@ -11,11 +11,11 @@
 #include "engine/base/call.h"
 #include "engine/base/env.h"
 #include "engine/base/error_log.h"
-#include "engine/hbase/options.h"
 #include "engine/model/mutation.h"
 #include "engine/model/names.h"
 #include "engine/model/schema.h"
 #include "engine/model/selection.h"
+#include "engine/store_cluster.h"
 
 struct store;
 struct cursor;

@@ -8,6 +8,7 @@ usage: tools/cluster.sh up [OPTION...]   start ZooKeeper, a master and two regio
        tools/cluster.sh down             stop them, and delete the cluster's data
        tools/cluster.sh start NODE       start one node again
        tools/cluster.sh kill NODE        end it as a crash would
+       tools/cluster.sh expire NODE      have the cluster give it up now, and not after 30 s of silence
        tools/cluster.sh pid NODE
        tools/cluster.sh java ARG...      run Java with the cluster's jars and settings
 
@@ -218,11 +219,9 @@ end() {
     while [[ -d /proc/$id/fd && -n $(ls "/proc/$id/fd" 2>/dev/null) ]]; do sleep 0.05; done
 }
 
-# The cluster notices a crash when the node's ZooKeeper session ends. --quick spares it that wait.
-crash() {
+# The cluster gives a node up when its ZooKeeper session ends. This spares it that wait.
+expire() {
     local znodes
-    end "$1"
-    [[ -n $quick ]] || return 0
     java_command hbase-server "$version"
     java+=(org.apache.zookeeper.ZooKeeperMain -server "$(ensemble)")
     case $1 in
@@ -314,7 +313,8 @@ down:1)
     rm -rf "$dir"
     ;;
 start:2) load_options && start "$2" ;;
-kill:2) load_options && crash "$2" ;;
+kill:2) end "$2" ;;
+expire:2) load_options && expire "$2" ;;
 pid:2) pid "$2" ;;
 java:*)
     load_options

@@ -127,11 +127,10 @@ static void take_security(struct config *config, const struct settings *site)
     fill_in(&config->master_principal, options->server_principal);
 
     const char *levels = settings_get(site, "hbase.rpc.protection");
-    config->protections = PROTECTION_PRIVACY;
-    if (!levels || strcasestr(levels, "authentication"))
-        config->protections |= PROTECTION_AUTHENTICATION | PROTECTION_INTEGRITY;
-    else if (strcasestr(levels, "integrity"))
-        config->protections |= PROTECTION_INTEGRITY;
+    static const char *const names[] = {"authentication", "integrity", "privacy"};
+    for (unsigned i = 0; i < COUNT_OF(names); i++)
+        if (!levels || strcasestr(levels, names[i]))
+            config->protections |= 1U << i;
 
     options->tls |= options->ca || options->cert || options->key ||
                     site_says(site, "hbase.client.netty.tls.enabled", "true");

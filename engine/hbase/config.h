@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/base/arena.h"
-#include "engine/hbase/options.h"
+#include "engine/store_cluster.h"
 
 #define SEEDS_MAX 16
 

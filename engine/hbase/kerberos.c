@@ -151,7 +151,8 @@ static int agree_on_protection(struct kerberos *kerberos, struct slice challenge
     if (rc < 0)
         return rc;
     if (shared == 0)
-        return error_set(err, -ENOKEY, "Kerberos: the server offers less than hbase.rpc.protection asks for");
+        return error_set(err, -ENOKEY,
+                         "Kerberos: the server offers none of the levels in hbase.rpc.protection");
     const enum protection strongest = shared & PROTECTION_PRIVACY     ? PROTECTION_PRIVACY
                                       : shared & PROTECTION_INTEGRITY ? PROTECTION_INTEGRITY
                                                                       : PROTECTION_AUTHENTICATION;

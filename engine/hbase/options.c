@@ -1,4 +1,4 @@
-#include "engine/hbase/options.h"
+#include "engine/store_cluster.h"
 
 #include "engine/base/number.h"
 #include "engine/hbase/hbase.h"

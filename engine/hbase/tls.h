@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/base/buffer.h"
-#include "engine/hbase/options.h"
+#include "engine/store_cluster.h"
 
 /* OpenSSL's own types. */
 struct ssl_ctx_st;
