@@ -127,3 +127,10 @@ assert_silent() {
 
 # put PATH TEXT: `echo TEXT > PATH` as a command, for assert_fails.
 put() { echo "$2" >"$1"; }
+
+version_count() { attribute version_count "$1"; }
+
+# put_rows COUNT: rows k000001 and up in TABLE, each with its number in cf:n.
+put_rows() { seq "$1" | awk '{ printf "put k%06d cf:n %d\n", $1, $1 }' >"$TABLE/.ctl"; }
+
+is_gone() { [[ ! -e $1 ]]; }

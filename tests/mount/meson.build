@@ -1,9 +1,19 @@
 # Every NAME.bats of this list is one test, run against the program just built.
 mount_tests = [
+  'access',
+  'attributes',
+  'concurrency',
   'control',
+  'directories',
+  'entries',
+  'memory',
+  'program',
   'query',
   'shell',
+  'tools',
+  'writing',
 ]
+threaded_mount_tests = ['concurrency', 'control', 'entries']
 
 bats = find_program('bats', required: get_option('tests'))
 if bats.found()
@@ -12,7 +22,7 @@ if bats.found()
       args: ['--tap', files(name + '.bats')],
       env: {'CELLFS': cellfs.full_path()},
       depends: cellfs,
-      suite: 'mount',
+      suite: name in threaded_mount_tests ? ['mount', 'threads'] : 'mount',
       timeout: 600)
   endforeach
 endif

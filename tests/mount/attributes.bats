@@ -1,0 +1,78 @@
+#!/usr/bin/env bats
+# Versions and TTLs, through attributes and ROW/.versions.
+
+load helpers
+
+@test "versions are written, read and deleted by timestamp" {
+    touch "$ROW/cf:c"
+    now=$(attribute timestamp "$ROW/cf:c")
+    setfattr -n user.version.5 -v five "$ROW/cf:c"
+    printf seven >"$ROW/.versions/cf:c/7"
+    printf SEVEN >"$ROW/.versions/cf:c/7"
+    assert_equal "$(attribute versions "$ROW/cf:c" | paste -sd' ')" "$now 7 5"
+    assert_equal "$(listing "$ROW/.versions") $(listing "$ROW/.versions/cf:c")" "cf:c $now 7 5"
+    assert_equal "$(attribute version.7 "$ROW/cf:c") $(cat "$ROW/.versions/cf:c/5")" "SEVEN five"
+    rm "$ROW/.versions/cf:c/$now"
+    assert_equal "$(stat -c '%s %.3Y' "$ROW/cf:c")" "5 0.007"
+    setfattr -x user.version.7 "$ROW/cf:c"
+    assert_fails "No such attribute" setfattr -x user.version.7 "$ROW/cf:c"
+    assert_fails "Invalid argument" put "$ROW/.versions/cf:c/007" v
+    rm "$ROW/.versions/cf:c/5"
+    [[ -d $ROW && ! -e $ROW/cf:c && ! -e $ROW/.versions/cf:c ]]
+}
+
+@test "a listing of attributes holds only what is safe to replay" {
+    echo v >"$ROW/cf:c"
+    names() { getfattr --absolute-names "$1" | grep ^user | paste -sd' '; }
+    assert_equal "$(names "$ROW/cf:c") $(names "$TABLE")" "user.timestamp user.version_count user.families"
+    setfattr -n user.ttl -v 15m "$ROW/cf:c"
+    assert_equal "$(names "$ROW/cf:c")" "user.timestamp user.ttl user.version_count"
+    setfattr -n user.timestamp -v 1 "$ROW/cf:c"
+    setfattr -x user.families "$TABLE"
+    assert_fails "not permitted" setfattr -n user.key -v k "$ROW/cf:c"
+    assert_fails "not supported" setfattr -n user.colour -v red "$ROW/cf:c"
+    assert_fails "not supported" setfattr -n user.cf.colour -v red "$TABLE"
+}
+
+@test "a TTL is set, shown, and taken off" {
+    echo v >"$ROW/cf:c"
+    setfattr -n user.ttl -v 12h "$ROW"
+    (($(attribute ttl "$ROW/cf:c") > 43100 && $(attribute ttl "$ROW/cf:c") <= 43200))
+    setfattr -n user.cf.ttl -v 1000 "$TABLE"
+    (($(attribute ttl "$ROW/cf:c") <= 1001))
+    setfattr -n user.cf.ttl -v forever "$TABLE"
+    setfattr -x user.ttl "$ROW/cf:c"
+    assert_equal "$(attribute ttl "$ROW/cf:c")" forever
+    for wrong in 0 -5 soon; do assert_fails "Invalid argument" setfattr -n user.ttl -v "$wrong" "$ROW/cf:c"; done
+}
+
+@test "an expired cell and its row leave the kernel's caches at once" {
+    ctl "$TABLE" "put gone cf:c v" "put half cf:c old"
+    ls -lR "$TABLE" >/dev/null
+    setfattr -n user.ttl -v 500ms "$TABLE/gone/cf:c"
+    ctl "$TABLE" "put half, cf:c, newer, {TTL => 500}"
+    ls -lR "$TABLE" >/dev/null
+    sleep 0.51
+    [[ ! -e $TABLE/gone/cf:c && ! -e $TABLE/gone ]]
+    assert_equal "$(stat -c %s "$TABLE/half/cf:c") $(listing "$TABLE")" "3 half r"
+}
+
+@test "a counter shows in decimal" {
+    ctl "$TABLE" "incr r cf:n -3"
+    assert_equal "$(attribute counter "$ROW/cf:n")" -3
+    echo text >"$ROW/cf:c"
+    assert_fails "Invalid argument" attribute counter "$ROW/cf:c"
+}
+
+@test "a family's settings are attributes of its table" {
+    ctl "$TABLE" "alter NAME => 'a.b'"
+    setfattr -n user.a.b.compression -v zstd "$TABLE"
+    assert_equal "$(attribute a.b.compression "$TABLE") $(attribute families "$TABLE" | paste -sd' ')" "ZSTD a.b cf one"
+    assert_fails "Invalid argument" setfattr -n user.one.min_versions -v 5 "$TABLE"
+}
+
+@test "a version too large for an attribute points to its file" {
+    head -c 70000 /dev/zero >"$ROW/cf:c"
+    assert_fails "too long" attribute "version.$(attribute timestamp "$ROW/cf:c")" "$ROW/cf:c"
+    assert_contains "$(last_error)" .versions
+}

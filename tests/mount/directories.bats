@@ -1,0 +1,160 @@
+#!/usr/bin/env bats
+# Namespaces, tables and rows as directories: names, listings, removal and renaming.
+# shellcheck disable=SC2012,SC2016
+
+load helpers
+
+@test "mkdir makes a namespace, a table with one family, and a row" {
+    mkdir -p "$MNT/shop/orders/1"
+    assert_equal "$(attribute families "$MNT/shop/orders") $(attribute cf.versions "$MNT/shop/orders")" "cf 3"
+    assert_fails "not permitted" mkdir "$MNT/shop/orders/1/deeper"
+    assert_fails "Invalid argument" mkdir "$MNT/no good"
+    assert_fails "Invalid argument" mkdir "$MNT/shop/.hidden"
+    for directory in shop shop/orders; do assert_fails "not empty" rmdir "$MNT/$directory"; done
+    rmdir "$MNT/shop/orders/1" "$MNT/shop/orders" "$MNT/shop"
+    assert_equal "$(listing "$MNT")" ".ctl .errors .help .status default"
+}
+
+@test "an empty row is listed in its place, but not scanned, and ends with the mount" {
+    ctl "$TABLE" "put a cf:c v" "put z cf:c v" "put m cf:c v"
+    rm "$TABLE/m/cf:c"
+    assert_equal "$(listing "$TABLE")" "a m r z"
+    assert_equal "$(cat "$TABLE/.scan/count")" 2
+    remount
+    assert_equal "$(listing "$TABLE")" "a z"
+}
+
+@test "empty rows go with their table" {
+    ctl "$MNT" "disable t" "drop t" "create t cf"
+    assert_equal "$(listing "$TABLE")" ""
+    [[ ! -e $ROW ]]
+}
+
+@test "a key has exactly one name" {
+    ctl "$TABLE" 'put "a/b\x00\xFF\\" "cf:.x/y" v' 'put ".dot" cf: v' "put 'é ü' cf:c v"
+    assert_equal "$(listing "$TABLE")" '\x2Edot a\x2Fb\x00\xFF\x5C r é ü'
+    assert_equal "$(listing "$TABLE/"'a\x2Fb\x00\xFF\x5C')" 'cf:.x\x2Fy'
+    assert_equal "$(cat "$TABLE/"'\x2Edot/cf:')" v
+    for wrong in '\x2edot' .dot '\x72' "a\\" $'\xff' $'new\nline'; do
+        [[ ! -e $TABLE/$wrong ]]
+        assert_fails "Invalid argument" mkdir "$TABLE/$wrong"
+    done
+}
+
+@test "a shortened name works like any other, for a key that exists" {
+    long=$(printf 'é%.0s' {1..200})
+    ctl "$TABLE" "put ${long}1 cf:${long}a A" "put ${long}1 cf:${long}b B" "put ${long}2 cf:c C"
+    remount
+    row=$TABLE/$("$CELLFS" escape "${long}1")
+    cell=$row/$("$CELLFS" escape "cf:${long}b")
+    assert_equal "$(cat "$cell") $(attribute key "$row") $(attribute key "$cell")" "B ${long}1 cf:${long}b"
+    echo new >"$cell"
+    assert_equal "$(cat "$row/.versions/${cell##*/}"/*)" Bnew
+    assert_fails "Invalid argument" mkdir "$TABLE/$("$CELLFS" escape "${long}3")"
+    rm -r "$row"
+    assert_equal "$(cat "$TABLE"/*/*)" C
+}
+
+@test "a listing gives each lasting entry once, in key order, while others come and go" {
+    rmdir "$ROW"
+    put_rows 6000
+    python3 - "$TABLE" >"$WORK/listed" <<'END'
+import os, sys
+with open(sys.argv[1] + '/.ctl', 'w', buffering=1) as ctl:
+    for count, entry in enumerate(os.scandir(sys.argv[1])):
+        print(entry.name)
+        if count % 50 == 0:
+            ctl.write(f'deleteall {entry.name}; put a{count} cf:n new\n')
+END
+    seq -f 'k%06g' 6000 | cmp - "$WORK/listed"
+}
+
+@test "a listing can be rewound and resumed" {
+    put_rows 3000
+    perl -e 'opendir D, $ARGV[0] or die; readdir D for 1..1500; $place = telldir D; @rest = readdir D;
+        seekdir D, $place; "@rest" eq join " ", readdir D or die "resumed"; rewinddir D;
+        3003 == (() = readdir D) or die "rewound"' "$TABLE"
+}
+
+@test "a wide row lists whole and is removed whole" {
+    seq 5000 | awk '{ printf "put r %s:%05d v\n", $1 % 2 ? "cf" : "one", $1 }' >"$TABLE/.ctl"
+    ls -U "$ROW" >"$WORK/listed"
+    LC_ALL=C sort -cu "$WORK/listed"
+    assert_equal "$(wc -l <"$WORK/listed")" 5000
+    rm -r "$ROW"
+    assert_equal "$(listing "$TABLE")" ""
+}
+
+@test "inode numbers and times outlast a remount" {
+    echo v >"$ROW/cf:c"
+    before=$(find "$MNT/default" -printf '%p %i %T@ %C@\n')
+    chmod 600 "$ROW/cf:c"
+    chown "$(id -u)" "$ROW/cf:c"
+    touch -d yesterday "$ROW/cf:c" "$ROW"
+    remount
+    assert_equal "$(find "$MNT/default" -printf '%p %i %T@ %C@\n')" "$before"
+    assert_equal "$(ls -i "$ROW")" "$(stat -c %i "$ROW/cf:c") cf:c"
+}
+
+@test "there are no links or devices, and control entries stay" {
+    echo v >"$ROW/cf:c"
+    assert_fails "not permitted" ln "$ROW/cf:c" "$ROW/cf:d"
+    assert_fails "not permitted" ln -s cf:c "$ROW/cf:d"
+    assert_fails "not permitted" mkfifo "$ROW/cf:d"
+    assert_fails "not permitted" rm -f "$MNT/.ctl"
+    assert_fails "not permitted" mv "$ROW/.json" "$ROW/cf:d"
+    assert_fails "denied" put "$MNT/.status" v
+}
+
+@test "a cell moves with its versions, or becomes the newest version of its target" {
+    for value in 1 2; do echo $value >"$ROW/cf:a"; done
+    echo 0 >"$ROW/cf:b"
+    mkdir "$TABLE/s"
+    mv "$ROW/cf:a" "$TABLE/s/cf:a"
+    assert_equal "$(version_count "$TABLE/s/cf:a")" 2
+    mv "$TABLE/s/cf:a" "$ROW/cf:b"
+    assert_equal "$(cat "$ROW/.versions/cf:b"/* | paste -sd,) $(listing "$TABLE")" "0,2 r s"
+    assert_equal "$(stat -c %.3Y "$ROW/cf:b" | tr -d .)" "$(attribute timestamp "$ROW/cf:b")"
+    assert_fails "Invalid argument" mv "$ROW/cf:b" "$ROW/plain"
+    assert_fails "Invalid argument" mv "$ROW/cf:b" "$ROW/nope:b"
+    assert_equal "$(listing "$ROW")" cf:b
+}
+
+@test "a row or table is renamed only onto an empty one" {
+    ctl "$TABLE" "put a cf:c A" "put b cf:c B"
+    assert_fails "not empty" mv -T "$TABLE/a" "$TABLE/b"
+    assert_fails "not empty" mv -T "$ROW" "$TABLE/b"
+    mv "$ROW" "$TABLE/empty"
+    mv -T "$TABLE/a" "$TABLE/empty"
+    mkdir -p "$MNT/other/u/held"
+    assert_fails "not empty" mv -T "$TABLE" "$MNT/other/u"
+    rmdir "$MNT/other/u/held"
+    mv -T "$TABLE" "$MNT/other/u"
+    assert_equal "$(cd "$MNT/other/u" && grep -r . | paste -sd' ')" "b/cf:c:B empty/cf:c:A"
+    assert_fails "not permitted" mv "$MNT/other/u/b" "$MNT/other/"
+}
+
+@test "a cell that is being written follows its row" {
+    exec 5>"$ROW/cf:c"
+    mv "$ROW" "$TABLE/moved"
+    echo v >&5
+    exec 5>&-
+    assert_equal "$(listing "$TABLE") $(cat "$TABLE/moved/cf:c")" "moved v"
+}
+
+@test "a scratch file lasts, but is no cell until it is renamed onto one" {
+    echo draft >"$ROW/.new"
+    temporary=$(mktemp -p "$ROW")
+    remount
+    assert_equal "$(listing "$ROW")" ".new ${temporary##*/}"
+    assert_equal "$(cat "$TABLE/.scan/count")" 0
+    assert_fails "not empty" rmdir "$ROW"
+    mv "$ROW/.new" "$ROW/cf:c"
+    rm "$temporary"
+    assert_equal "$(listing "$ROW") $(cat "$ROW/cf:c")" "cf:c draft"
+}
+
+@test "df shows the disk under the data" {
+    assert_equal "$(df --output=size,fstype "$MNT" | tail -n 1 | xargs)" \
+        "$(df --output=size "$DATA" | tail -n 1 | xargs) fuse.cellfs"
+}

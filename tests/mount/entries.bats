@@ -1,0 +1,120 @@
+#!/usr/bin/env bats
+# The control entries as files: offsets, closes, killed writers, and what the kernel has cached.
+# shellcheck disable=SC2016
+
+load helpers
+
+@test "a descriptor reads the replies to its own commands" {
+    ctl "$TABLE" "put r cf:a first" "put r cf:b second"
+    exec 5<>"$TABLE/.ctl"
+    echo "get r cf:a" >&5
+    read -r header <&5
+    echo "get r cf:b" >&5
+    ctl "$MNT" list >/dev/null
+    replies=$(cat <&5)
+    assert_fails "Invalid argument" say 5 nonsense
+    assert_contains "$(cat <&5)" ERROR:
+    assert_equal "$(cat <&5)" ""
+    exec 5>&-
+    assert_contains "$header" COLUMN
+    assert_equal "$(grep -o 'value=.*\|^COLUMN' <<<"$replies" | paste -sd' ')" "value=first COLUMN value=second"
+}
+
+say() { echo "$2" >&"$1"; }
+
+@test "each .ctl remembers the reply to its last command" {
+    echo "get r" >"$TABLE/.ctl"
+    echo list >>"$MNT/.ctl"
+    assert_contains "$(cat "$TABLE/.ctl")" COLUMN
+    assert_contains "$(cat "$MNT/.ctl")" TABLE
+}
+
+@test "a command may be cut anywhere, and an unended one runs at the last close" {
+    exec 5>"$TABLE/.ctl"
+    printf 'put r cf:c val' >&5
+    printf 'ue' >&5
+    [[ ! -e $ROW/cf:c ]]
+    exec 5>&-
+    assert_equal "$(cat "$ROW/cf:c")" value
+}
+
+@test "an unended command of a killed writer does not run" {
+    run dash -c 'sh -c "printf \"put r cf:c val\"; kill -9 \$\$" >"$1"; true' - "$TABLE/.ctl"
+    [[ ! -e $ROW/cf:c ]]
+    assert_contains "$(last_error)" killed
+}
+
+@test "what a command changes is seen at once through cached names" {
+    for _ in {1..20}; do
+        ctl "$TABLE" "put a cf:c v"
+        stat "$TABLE/a/cf:c" >/dev/null
+        ctl "$TABLE" "put a cf:c longer"
+        assert_equal "$(stat -c %s "$TABLE/a/cf:c")" 6
+        ctl "$TABLE" "put a cf:d v" "deleteall a cf:c"
+        echo again >"$TABLE/a/cf:c"
+        ctl "$TABLE" "deleteall a"
+        cp -r "$ROW" "$TABLE/a"
+        assert_equal "$(listing "$TABLE/a")" ""
+        rmdir "$TABLE/a"
+    done
+}
+
+@test "a removed cell that is still open is gone by name" {
+    echo v >"$ROW/cf:c"
+    echo v >"$ROW/cf:d"
+    exec 5<"$ROW/cf:c"
+    ctl "$TABLE" "deleteall r cf:c"
+    [[ ! -e $ROW/cf:c ]]
+    assert_equal "$(cat <&5)" v
+    exec 5<&-
+}
+
+@test "a working directory survives changes to its table" {
+    echo v >"$ROW/cf:c"
+    cd "$ROW"
+    printf 'row,cf:c\nr,imported\n' >"$TABLE/.import/a.csv"
+    assert_equal "$(cat cf:c) $(env pwd -P)" "imported $ROW"
+    ctl "$TABLE" truncate
+    [[ ! -e cf:c ]]
+}
+
+@test "an import commits when its last descriptor is closed, and not for a killed writer" {
+    dash -c '{ echo row,cf:c; true >/dev/null; echo a,1; /bin/echo b,2; } >"$1"' - "$TABLE/.import/a.csv"
+    run sh -c 'exec >"$1"; printf "row,cf:c\nz,9\n"; kill -9 $$' - "$TABLE/.import/a.csv"
+    assert_equal "$(paste -sd' ' "$TABLE/.scan/keys") $(listing "$TABLE/.import")" "a b "
+}
+
+@test "mv into .import loads the file" {
+    printf 'row,cf:c\na,1\n' | tee "$WORK/a.csv" | sed s/^a/b/ >"$ROW/cf:b.csv"
+    assert_silent mv "$WORK/a.csv" "$ROW/cf:b.csv" "$TABLE/.import/"
+    assert_equal "$(paste -sd' ' "$TABLE/.scan/keys")" "a b"
+}
+
+@test "rows/ links to the rows that match, and to no other" {
+    put_rows 12
+    rows=$TABLE/.scan/reversed/limit=2/rows
+    assert_equal "$(listing "$rows") $(readlink "$rows/k000011")" "k000012 k000011 ../../../../k000011"
+    assert_equal "$(cat "$rows/k000012/cf:n")" 12
+    [[ ! -L $rows/k000010 ]]
+    ctl "$TABLE" "put z cf:n 0"
+    [[ -L $rows/z && ! -L $rows/k000011 ]]
+}
+
+@test "a bad term is refused with its cause, and an unknown name is absent" {
+    assert_fails "Invalid argument" cat "$TABLE/.scan/limit=many/keys"
+    assert_contains "$(last_error)" "/default/t/.scan/limit=many: "
+    assert_fails "No such file" cat "$TABLE/.scan/nothing"
+}
+
+@test "a bad object fails the write to .json, and changes nothing" {
+    assert_fails "Invalid argument" put "$ROW/.json" '{"cf:a": "1", "nope:b": "2"}'
+    printf '{\n"cf:c":\n"3"}' >"$ROW/.json"
+    assert_equal "$(cat "$ROW/.json")" '{"row":"r","cf:c":"3"}'
+}
+
+@test "the texts read whole" {
+    assert_contains "$(cat "$MNT/.help")" mkdir
+    assert_contains "$(cat "$TABLE/.schema")" create
+    assert_equal "$(wc -l <"$TABLE/.regions")" 2
+    kill -0 "$(status_value pid)"
+}

@@ -1,0 +1,134 @@
+#!/usr/bin/env bats
+# The program: its usage, and the life of a mount.
+# shellcheck disable=SC2016,SC2154
+
+load helpers
+
+setup() { prepare_paths; }
+
+has_exited() { [[ ! -e /proc/$1 || $(<"/proc/$1/stat") == *") Z "* ]]; }
+
+write_sample() {
+    mkdir -p "$ROW"
+    echo v >"$ROW/cf:c"
+}
+
+@test "every subcommand's help fits a screen and has an example" {
+    for subcommand in $("$CELLFS" --help | awk '/^  [a-z]+  / { print $1 }'); do
+        run -0 "$CELLFS" "$subcommand" --help
+        assert_contains "$output" Example
+        ((${#lines[@]} <= 30))
+    done
+    assert_contains "$("$CELLFS" --version)" "cellfs "
+}
+
+@test "wrong usage is status 2, with the nearest name" {
+    run -2 "$CELLFS" muont "$DATA" "$MNT"
+    assert_contains "$output" "did you mean 'mount'"
+    run -2 "$CELLFS" mount "$DATA" "$MNT" -o memroy=1G
+    assert_contains "$output" "did you mean 'memory'"
+    for option in umask=999 uid=no-such-user memory=lots thrift; do run -2 "$CELLFS" mount "$DATA" "$MNT" -o "$option"; done
+    run -2 "$CELLFS" mount "$DATA"
+    run -2 "$CELLFS"
+    run -1 "$CELLFS" unmount "$WORK"
+    [[ ! -e $DATA && ! -e $MNT ]]
+}
+
+@test "escape and unescape undo each other" {
+    assert_equal "$("$CELLFS" escape '.a/b\é')" '\x2Ea\x2Fb\x5Cé'
+    assert_equal "$("$CELLFS" escape -- --quote) $("$CELLFS" escape -5)" "--quote -5"
+    printf '%s\n' $'tab\t' $'\xff' '\x41' . '' >"$WORK/keys"
+    "$CELLFS" escape <"$WORK/keys" | "$CELLFS" unescape | cmp - "$WORK/keys"
+    name=$("$CELLFS" escape "$(printf '%0300d' 0)")
+    assert_equal "${#name} ${name:220:3}" '255 0\#'
+    assert_fails user.key "$CELLFS" unescape "$name"
+}
+
+@test "mount makes both directories, whatever their names" {
+    cd "$WORK"
+    "$CELLFS" mount 'a/b, c/data' 'd/e f'
+    assert_equal "$(stat -c %a 'a/b, c/data')" 700
+    assert_equal "$(findmnt -no FSTYPE,SOURCE 'd/e f')" "fuse.cellfs $WORK/a/b, c/data"
+    "$CELLFS" unmount 'd/e f/'
+}
+
+@test "the form that fstab uses takes mount's own options" {
+    "$CELLFS" "$DATA" "$MNT" -o rw,defaults,noauto,nofail,_netdev,noatime,user,x-systemd.automount,dev,suid,umask=027
+    write_sample
+    assert_equal "$(stat -c %a "$ROW" "$ROW/cf:c" | paste -sd' ')" "750 640"
+}
+
+@test "neither directory may lie in the other, and a mount is not covered" {
+    assert_fails "would hide it" "$CELLFS" mount "$MNT/data" "$MNT"
+    assert_fails "lies in the data directory" "$CELLFS" mount "$DATA" "$DATA/mnt"
+    mount_store
+    assert_fails "already has" "$CELLFS" mount "$WORK/other" "$MNT"
+    [[ ! -e $WORK/other ]]
+}
+
+@test "unmount refuses while a file is open, and otherwise outlasts the daemon" {
+    mount_store
+    write_sample
+    exec 5<"$ROW/cf:c"
+    run -1 unmount_store
+    exec 5<&-
+    unmount_store
+    has_exited "$DAEMON_PID"
+}
+
+@test "SIGTERM unmounts, keeps what was closed, and drops what was not" {
+    mount_store
+    write_sample
+    perl -e 'open F, ">", $ARGV[0] or die; syswrite F, "half"; kill TERM => $ARGV[1];
+        select undef, undef, undef, 0.01 while -e $ARGV[2] or not $!{ENOENT}' "$ROW/cf:c" "$DAEMON_PID" "$MNT/.help"
+    mount_store
+    assert_equal "$(cat "$ROW/cf:c")" v
+}
+
+@test "unmount clears what a crash left" {
+    mount_store
+    kill -9 "$DAEMON_PID"
+    wait_until has_exited "$DAEMON_PID"
+    unmount_store
+    assert_equal "$(listing "$MNT")" ""
+}
+
+@test "the daemon keeps none of the caller's descriptors" {
+    flock "$WORK/lock" "$CELLFS" mount "$DATA" "$MNT" | cat
+    flock -n "$WORK/lock" true
+}
+
+@test "in the foreground it tells systemd when the mount answers, and logs to standard error" {
+    python3 - "$CELLFS" "$DATA" "$MNT" "$WORK" <<'END'
+import os, socket, subprocess, sys
+program, data, mnt, work = sys.argv[1:]
+os.chdir(work)
+listener = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+listener.bind(f'\0cellfs-test-{os.getpid()}')
+listener.settimeout(30)
+daemon = subprocess.Popen([program, 'mount', '-f', data, mnt], stderr=subprocess.PIPE,
+                          env={**os.environ, 'NOTIFY_SOCKET': f'@cellfs-test-{os.getpid()}'})
+assert listener.recv(100).startswith(b'READY=1\n')
+subprocess.run(['mkdir', mnt + '/not valid'], stderr=subprocess.DEVNULL)
+daemon.terminate()
+assert b'/not valid: ' in daemon.communicate(timeout=30)[1] and daemon.returncode == 0
+assert not os.path.ismount(mnt)
+END
+}
+
+@test "a read-only mount refuses every change" {
+    mount_store
+    write_sample
+    remount -o ro
+    assert_fails Read-only put "$ROW/cf:c" w
+    assert_fails Read-only put "$ROW/.json" '{}'
+    assert_fails Read-only put "$TABLE/.import/a.csv" row
+    assert_fails Read-only put "$TABLE/.ctl" truncate
+    assert_fails Read-only mkdir "$TABLE/s"
+    assert_fails Read-only rm -f "$ROW/cf:c"
+    assert_fails Read-only mv "$ROW" "$TABLE/s"
+    assert_fails Read-only touch "$ROW/cf:c"
+    assert_fails Read-only setfattr -n user.ttl -v 5 "$ROW/cf:c"
+    assert_contains "$(ctl "$TABLE" count) $(cat "$ROW/cf:c")" "1 row"
+    sync "$ROW"
+}

@@ -1,0 +1,237 @@
+#!/usr/bin/env bats
+# What an open, its writes and its close do to a cell.
+# shellcheck disable=SC2016,SC2094
+
+load helpers
+
+# in_python CODE: runs it with `cell` naming ROW/cf:c, and `seen()` giving what another process reads there.
+in_python() {
+    python3 -c "
+import os, signal, subprocess, sys, threading, time
+cell = sys.argv[1]
+def seen():
+    other = subprocess.run(['cat', cell], capture_output=True)
+    return other.stdout if other.returncode == 0 else None
+$1" "$ROW/cf:c"
+}
+
+@test "a value is exactly the bytes written" {
+    printf 'a\0b\377' >"$ROW/cf:c"
+    remount
+    assert_equal "$(od -An -tx1 "$ROW/cf:c")" " 61 00 62 ff"
+    assert_equal "$(stat -c '%s %a %h' "$ROW/cf:c")" "4 644 1"
+}
+
+@test "one open is one version, in bash and in dash" {
+    for shell in bash dash; do
+        "$shell" -c '{ echo 1; /bin/echo 2; true >/dev/null; seq 3 4; } >"$1"' - "$ROW/cf:$shell"
+        assert_equal "$(paste -sd, "$ROW/cf:$shell") $(version_count "$ROW/cf:$shell")" "1,2,3,4 1"
+    done
+}
+
+@test "a write after another's version is a new version" {
+    exec 5>"$ROW/cf:c"
+    echo mine >&5
+    echo theirs >"$ROW/cf:c"
+    echo more >&5
+    exec 5>&-
+    assert_equal "$(cat "$ROW/.versions/cf:c"/* | paste -sd,)" "mine,theirs,mine,more"
+}
+
+@test "others see the old value until fsync or close" {
+    echo old >"$ROW/cf:c"
+    in_python "
+fd = os.open(cell, os.O_WRONLY | os.O_TRUNC)
+os.write(fd, b'one')
+assert seen() == b'old\n' and os.fstat(fd).st_size == 3
+assert subprocess.check_output(['stat', '-c%s', cell]) == b'4\n'
+os.fsync(fd)
+os.write(fd, b' two')
+assert seen() == b'one'
+os.close(fd)
+assert seen() == b'one two'"
+    assert_equal "$(version_count "$ROW/cf:c")" 2
+}
+
+@test "a new cell shows only to its creator until it is published" {
+    in_python "
+fd = os.open(cell, os.O_WRONLY | os.O_CREAT)
+os.write(fd, b'v')
+assert os.path.exists(cell) and seen() is None
+assert subprocess.run(['test', '-e', cell]).returncode == 1
+assert subprocess.run(['rmdir', os.path.dirname(cell)], stderr=subprocess.DEVNULL).returncode == 1
+os.close(fd)
+assert seen() == b'v'"
+}
+
+@test "an open file keeps reading the version that it opened" {
+    seq 3 >"$ROW/cf:c"
+    exec 5<"$ROW/cf:c"
+    read -r first <&5
+    echo replaced >"$ROW/cf:c"
+    rm "$ROW/cf:c"
+    assert_equal "$first,$(paste -sd, <&5)" "1,2,3"
+    exec 5<&-
+}
+
+@test "an open that writes nothing gives an empty version only if it creates or truncates" {
+    touch "$ROW/cf:c"
+    touch "$ROW/cf:c"
+    : >>"$ROW/cf:c"
+    assert_equal "$(version_count "$ROW/cf:c")" 1
+    for _ in {1..50}; do
+        echo v >"$ROW/one:c"
+        : >"$ROW/one:c"
+        [[ -f $ROW/one:c && ! -s $ROW/one:c ]]
+    done
+}
+
+@test "an empty version made just before the unmount is kept" {
+    for i in {1..5}; do
+        : >"$ROW/cf:$i"
+        fusermount3 -u "$MNT"
+        mount_store
+        [[ -f $ROW/cf:$i ]]
+    done
+}
+
+@test "writing in place, seeking and truncating work as on any file" {
+    printf abcdef >"$ROW/cf:c"
+    printf XY | dd of="$ROW/cf:c" bs=1 seek=2 conv=notrunc status=none
+    assert_equal "$(cat "$ROW/cf:c")" abXYef
+    truncate -s 3 "$ROW/cf:c"
+    in_python "
+os.truncate(cell, 5)
+assert seen() == b'abX\0\0'
+with open(cell, 'a+b', buffering=0) as file:
+    file.write(b'!')
+    file.seek(0)
+    assert file.read() == b'abX\0\0!'
+with open(cell, 'ab', buffering=0) as file:
+    file.write(b'?')
+    file.truncate(2)
+    file.write(b'.')"
+    assert_equal "$(cat "$ROW/cf:c") $(version_count "$ROW/cf:c")" "ab. 6"
+}
+
+@test "what one open appends stays in one piece" {
+    echo start >"$ROW/cf:c"
+    in_python "
+fd = os.open(cell, os.O_WRONLY | os.O_APPEND)
+os.write(fd, b'a1\n')
+subprocess.run(['sh', '-c', 'echo b >>\"\$0\"', cell], check=True)
+os.write(fd, b'a2\n')
+os.close(fd)"
+    assert_equal "$(paste -sd, "$ROW/cf:c") $(version_count "$ROW/cf:c")" "start,b,a1,a2 3"
+}
+
+@test "a killed writer leaves the value as it was, whichever process opened the file" {
+    echo old >"$ROW/cf:c"
+    for shell in bash dash; do
+        run "$shell" -c 'sh -c "printf half; kill -9 \$\$" >"$1"; true' - "$ROW/cf:c"
+        run "$shell" -c 'sh -c "kill -TERM \$\$" >"$1"; true' - "$ROW/cf:c"
+        run "$shell" -c 'sh -c "printf half; kill -9 \$\$" >"$1"; true' - "$ROW/cf:new"
+        assert_equal "$(cat "$ROW/cf:c") $(version_count "$ROW/cf:c") $(listing "$ROW")" "old 1 cf:c"
+    done
+    assert_contains "$(last_error)" "/default/t/r/cf:new: a writer was killed"
+}
+
+@test "a killed appender keeps what it wrote" {
+    echo a >"$ROW/cf:c"
+    run sh -c 'exec >>"$1"; echo b; kill -9 $$' - "$ROW/cf:c"
+    assert_equal "$(paste -sd, "$ROW/cf:c")" a,b
+}
+
+@test "the death of a process that only shares the file loses nothing" {
+    { sh -c 'kill -9 $$' || true; echo a; sh -c 'kill -9 $$' || true; echo b; } >"$ROW/cf:c"
+    assert_equal "$(paste -sd, "$ROW/cf:c")" a,b
+}
+
+@test "a program with threads may exit without closing" {
+    for i in {1..10}; do
+        in_python "
+for _ in range(4): threading.Thread(target=time.sleep, args=[60], daemon=True).start()
+os.write(os.open(cell, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), b'$i')
+os._exit(0)"
+        assert_equal "$(cat "$ROW/cf:c")" "$i"
+    done
+}
+
+@test "a close by another thread, or by execve, publishes" {
+    in_python "
+opened = []
+opener = threading.Thread(target=lambda: opened.append(os.open(cell, os.O_WRONLY | os.O_CREAT)))
+opener.start(); opener.join()
+kept = os.dup(opened[0])
+os.write(kept, b'thread')
+os.close(opened[0])
+assert seen() == b'thread'
+os.write(kept, b' exec')
+os.execvp('true', ['true'])"
+    assert_equal "$(cat "$ROW/cf:c")" "thread exec"
+}
+
+@test "a cell removed while it is being written stays removed" {
+    echo old >"$ROW/cf:c"
+    in_python "
+fd = os.open(cell, os.O_WRONLY | os.O_TRUNC)
+os.write(fd, b'new')
+os.unlink(cell)
+assert os.fstat(fd).st_nlink == 0
+os.close(fd)"
+    assert_equal "$(listing "$ROW")" ""
+}
+
+@test "a file renamed before its close arrives whole" {
+    echo old >"$ROW/cf:c"
+    in_python "
+scratch = os.path.dirname(cell) + '/.new'
+fd = os.open(scratch, os.O_WRONLY | os.O_CREAT)
+os.write(fd, b'new')
+os.rename(scratch, cell)
+assert seen() == b'new'
+os.close(fd)"
+    assert_equal "$(listing "$ROW") $(version_count "$ROW/cf:c")" "cf:c 2"
+}
+
+@test "a refusal comes at open or write, with its cause in .errors" {
+    assert_fails "Invalid argument" put "$ROW/nope:c" v
+    assert_contains "$(last_error)" "/default/t/r/nope:c: "
+    assert_fails "Invalid argument" put "$ROW/plain" v
+    assert_contains "$(last_error)" "FAMILY:QUALIFIER"
+    assert_fails "not permitted" put "$TABLE/file" v
+    echo kept >"$ROW/cf:c"
+    ctl "$TABLE" disable
+    assert_fails busy put "$ROW/cf:c" v
+    ctl "$TABLE" enable
+    assert_equal "$(cat "$ROW/cf:c")" kept
+}
+
+@test "the largest value fits, and one byte more publishes nothing" {
+    head -c 64M /dev/zero >"$ROW/one:c"
+    assert_fails "too large" put_appending "$ROW/one:c"
+    assert_fails "too large" truncate -s 65M "$ROW/one:c"
+    assert_fails "too large" dd if=/dev/zero of="$ROW/one:c" bs=1M count=65
+    head -c 64M /dev/zero | cmp - "$ROW/one:c"
+}
+
+put_appending() { echo >>"$1"; }
+
+@test "O_EXCL fails while the cell exists or is being made" {
+    in_python "
+fd = os.open(cell, os.O_WRONLY | os.O_CREAT | os.O_EXCL)
+assert subprocess.run(['sh', '-Cc', ': >\"\$0\"', cell], stderr=subprocess.DEVNULL).returncode != 0
+os.write(fd, b'first')"
+    assert_fails exist sh -Cc 'echo second >"$0"' "$ROW/cf:c"
+    assert_equal "$(cat "$ROW/cf:c") $(version_count "$ROW/cf:c")" "first 1"
+}
+
+@test "a crash keeps what was closed and drops what was not" {
+    echo closed >"$ROW/cf:closed"
+    echo old >"$ROW/cf:c"
+    in_python "
+os.write(os.open(cell, os.O_WRONLY | os.O_TRUNC), b'half')
+os.kill($DAEMON_PID, signal.SIGKILL)"
+    mount_store
+    assert_equal "$(cat "$ROW/cf:closed" "$ROW/cf:c" | paste -sd,)" closed,old
+}
