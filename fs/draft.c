@@ -110,7 +110,7 @@ static int publish_content(struct request *request, struct draft *draft)
     int rc = node_locate(request, draft->handle.node, &at);
     if (rc == 0)
         rc = content_view(&draft->content, &content, &request->call.error);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     rc = send(request, draft, &at, content);
     content_unview(&draft->content, content);
@@ -179,7 +179,7 @@ static int load_before(struct request *request, struct draft *draft, const struc
     struct slice own;
     if (rc == 0)
         rc = content_view(&draft->content, &own, err);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     struct content whole = {0};
     rc = content_write(&whole, spool, 0, cell.value, err);

@@ -54,7 +54,7 @@ static int serve_lookup(struct request *request)
     int rc = find_child(request);
     if (rc == 0)
         rc = facts_get(request, request->child, false, &facts);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     if (facts.valid_ms == 0)
         facts_expect_look(request, request->child);

@@ -1,3 +1,4 @@
+#include <assert.h>
 #include <xxhash.h>
 
 #define HASH_FUNCTION(key, len, hash) ((hash) = (unsigned)XXH3_64bits(key, len))
@@ -38,6 +39,7 @@ static void unattach(struct fs *fs, struct node *node)
 {
     if (!node->attached)
         return;
+    assert(fs->named);
     if (fs->next_to_evict == node)
         fs->next_to_evict = node->hh.next;
     HASH_DELETE(hh, fs->named, node);

@@ -1,5 +1,7 @@
 # The source of each page, by the page's name.
 man_sources = {
+  'cellfs.1': 'cellfs.1.scd',
+  'cellfs.5': 'cellfs.5.scd',
   'cellfs-commands.7': custom_target('cellfs-commands.7.scd',
     input: 'cellfs-commands.7.scd',
     output: 'cellfs-commands.7.whole.scd',

@@ -92,7 +92,7 @@ static int get_ttl(struct request *request, const struct location *at, struct sl
     int rc = read_versions(request, at, DETAIL_SIZES, 1, &row);
     if (rc == 0)
         rc = table_describe(request, at, &info);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     int64_t expires = row.cells[0].expires;
     const struct family_schema *family = schema_family(&info.schema, at->place.column.family);

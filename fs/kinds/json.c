@@ -26,7 +26,7 @@ static int use_text(struct request *request, struct json_writer *writer, bool st
     int rc = node_locate(request, writer->feed.handle.node, &at);
     if (rc == 0)
         rc = content_view(&writer->text, &text, &request->call.error);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     rc = store_it ? row_json_write(store, at.place.table, at.place.row, text, &request->call)
                   : row_json_check(store, at.place.table, text, &request->call);

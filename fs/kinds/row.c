@@ -62,7 +62,7 @@ static int row_make(struct request *request, struct node *node, struct facts *fa
     int rc = node_locate(request, node, &at);
     if (rc == 0)
         rc = stat_empty_row(request, &at, &info, facts);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     if (!info.enabled)
         return request_refuse(request, -EBUSY, "the table is disabled");
@@ -91,7 +91,7 @@ static int row_move(struct request *request, struct node *node, struct node *tar
     int rc = node_locate(request, node, &from);
     if (rc == 0)
         rc = node_locate(request, target, &to);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     if (node_is_held(request->fs, node)) {
         rc = row_has_cells(request, &from.place, &valid_ms);

@@ -127,7 +127,7 @@ static int rows_list(struct request *request, struct listing *listing)
         if (rc == 0)
             rc = query_keys_open(request->fs->store, at.place.table, at.key, &listing->keys, &request->call);
     }
-    struct slice key;
+    struct slice key = {0};
     if (rc == 0)
         rc = query_keys_next(listing->keys, &key, &request->call);
     if (rc > 0)

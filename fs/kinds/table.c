@@ -19,7 +19,7 @@ static int table_stat(struct request *request, struct node *node, struct facts *
     int rc = node_locate(request, node, &at);
     if (rc == 0)
         rc = table_describe(request, &at, &info);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     facts->valid_ms = store_catalog_valid_ms(request->fs->store);
     if (info.created_at != 0)
@@ -72,7 +72,7 @@ static void list_empty_rows(struct request *request, struct listing *listing, co
 
 static int table_list(struct request *request, struct listing *listing)
 {
-    struct rows batch;
+    struct rows batch = {0};
     int rc = listing->cursor ? 0 : gather_empty_rows(request, listing);
     if (rc == 0)
         rc = listing_scan(request, listing, (struct selection){.scratch = true, .detail = DETAIL_FIRST},

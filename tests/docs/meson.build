@@ -2,6 +2,7 @@
 example_pages = [
   'docs/cookbook.md',
   'docs/from-hbase.md',
+  'docs/guide.md',
 ]
 
 foreach page : example_pages

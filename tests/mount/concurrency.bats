@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Many processes at once. With FSYNC_WAL every change waits, so it takes the way through the workers.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2317
 
 load helpers
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The program: its usage, and the life of a mount.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2094,SC2154
 
 load helpers
 

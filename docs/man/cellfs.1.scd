@@ -1,0 +1,164 @@
+cellfs(1)
+
+# NAME
+
+cellfs - mount a table store with HBase's data model as a filesystem
+
+# SYNOPSIS
+
+*cellfs mount* _DATA_ _MNT_ [*-f*] [*-o* _OPTION_,...]++
+*cellfs unmount* _MNT_++
+*cellfs shell* _MNT_ [_FILE_ | *-c* _COMMAND_]++
+*cellfs import* _TABLE_DIR_ [_TERM_...] _FILE_++
+*cellfs export* _TABLE_DIR_ [_TERM_...] _FILE_++
+*cellfs escape* [*--quote*] [*--*] [_KEY_]++
+*cellfs unescape* [*--*] [_NAME_]++
+*cellfs backup* _MNT_ _DIR_++
+*cellfs check* _DATA_++
+*cellfs repair* _DATA_++
+*cellfs dump* _FILE_
+
+# DESCRIPTION
+
+cellfs shows namespaces, tables and rows as directories, and cells as files.
+The tables lie in a data directory, or in an Apache HBase 2 cluster.
+*cellfs*(5) describes the files.
+
+Each command explains itself with *--help*. *cellfs --version* names the
+release.
+
+# COMMANDS
+
+*mount* _DATA_ _MNT_
+	Starts a daemon for the store in _DATA_, and returns once _MNT_ answers. It
+	makes both directories if they are missing, _DATA_ with mode 0700, recovers
+	from a crash, and clears a dead mount. Any user who may run
+	*fusermount3*(1) can mount.
+
+	A store takes one daemon at a time: *mount* waits 10 seconds for an earlier
+	one to leave, and then refuses. It also refuses a _DATA_ that holds other
+	files, and either directory inside the other.
+
+	The daemon logs to syslog. With *-f* it stays in the foreground, logs to
+	standard error, and reports to *$NOTIFY_SOCKET* when it is ready, as a
+	systemd service of *Type=notify* does.
+
+*unmount* _MNT_
+	Returns once everything is on disk and the daemon has exited. It refuses
+	while the mount is in use. *umount*(8), *fusermount3 -u*, SIGTERM, SIGINT and
+	SIGHUP also end a mount without loss; after a signal, files that are still
+	open keep their last published value.
+
+*shell* _MNT_ [_FILE_ | *-c* _COMMAND_]
+	Runs the commands of *cellfs-commands*(7) at a prompt, or from _FILE_ or
+	standard input. A script stops at its first error.
+
+*import*, *export* _TABLE_DIR_ [_TERM_...] _FILE_
+	Load a file into a table, or write a scan to one, with the terms of
+	*cellfs-query*(7).
+
+*escape* [_KEY_], *unescape* [_NAME_]
+	Turn a row key, or a whole _FAMILY_:_QUALIFIER_, into its file name and back.
+	Without an argument they convert each line of standard input. With
+	*--quote*, *escape* prints a double-quoted string, which stays one argument of
+	a command whatever it holds. In a script, put *--* before a key that could
+	be *--quote*, *--help* or *-h*.
+
+*backup* _MNT_ _DIR_
+	Copies a mounted store, as of one moment, to a directory that can itself be
+	mounted. Onto an earlier backup it copies only what is new, and an
+	interrupted run leaves the earlier one whole.
+
+*check* _DATA_, *repair* _DATA_
+	Verify a store that is not mounted, or salvage a damaged one. *repair* says
+	what was lost, and keeps the damaged files.
+
+*dump* _FILE_
+	Prints a log or store file of a data directory.
+
+# MOUNT OPTIONS
+
+*ro*
+	Every change fails with EROFS. Commands that only read still work.
+
+*memory=*_SIZE_
+	For write buffers and caches together; 256M by default. The daemon needs up
+	to 64 MiB more for names and open files.
+
+*block_cache=*_PERCENT_
+	Fixes the cache's share of that, which otherwise follows the load.
+
+*allow_other*
+	Without it only the mounting user has access. With it the files' modes
+	decide, and who may read cells but not write them can ask *.ctl* questions
+	and change nothing. An ordinary user needs *user_allow_other* in
+	_/etc/fuse.conf_.
+
+*uid=*_USER_, *gid=*_GROUP_, *umask=*_MASK_
+	Files show this owner and group, by default the mounter's, and the modes
+	0666 and 0777 less _MASK_, by default 022.
+
+*thrift=*[_HOST_:]_PORT_, *web=*[_HOST_:]_PORT_
+	Serve HBase's Thrift API, or a status page with metrics. _HOST_ defaults to
+	127.0.0.1, where a connection has just the rights that its user has in the
+	mount.
+
+*public*
+	Allows another _HOST_. Everyone who can connect then has all that the port
+	offers.
+
+The usual options of *fstab*(5), such as *defaults*, *noauto*, *nofail*, *user*,
+*\_netdev*, *noatime* and *x-\**, are accepted.
+
+# CLUSTERS
+
+_DATA_ may be *hbase://*_HOST_[:_PORT_][,_HOST_...][/_ZNODE_], a cluster's ZooKeeper
+ensemble (by default port 2181 and _/hbase_), or *hbase+rpc://*_HOST_:_PORT_, one of its
+own servers. These options apply only there:
+
+*writable*
+	Without it a cluster is mounted read-only. *rw* does not count, because
+	*mount*(8) always passes it.
+
+*tables=*_GLOB_
+	Only these tables exist in the mount. It may be repeated.
+
+*timeout=*_DURATION_
+	Fails a call after this long. By default it waits for as long as the cluster
+	is away, because a shell would not notice a failed *close*(2).
+
+*cache=*_DURATION_
+	Lets names and sizes be this old. By default nothing is stale.
+
+*principal=*_NAME_, *keytab=*_FILE_
+	Kerberos credentials, by default from the user's ticket cache.
+
+*tls*, *ca=*_FILE_, *cert=*_FILE_, *key=*_FILE_
+	Use TLS, and verify the servers.
+
+*site=*_FILE_
+	Takes the address, given as *hbase://*, and these settings from an
+	_hbase-site.xml_.
+
+# FSTAB
+
+*cellfs* _DATA_ _MNT_ *-o* _OPTIONS_ is the same as *cellfs mount*, and is how
+*mount*(8) runs an installed cellfs:
+
+```
+/var/lib/cells  /mnt/cells  fuse.cellfs  nofail,allow_other,uid=app  0 0
+```
+
+# EXIT STATUS
+
+0 on success, 1 after a failure, and 2 for wrong usage.
+
+# ENVIRONMENT
+
+*TMPDIR*
+	Holds long replies, and large open files of a cluster or a read-only mount.
+	The default is _/var/tmp_.
+
+# SEE ALSO
+
+*cellfs*(5), *cellfs-commands*(7), *cellfs-query*(7), *cellfs-filters*(7)
