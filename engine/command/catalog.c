@@ -123,7 +123,7 @@ int run_describe_namespace(struct invocation *invocation)
 {
     const char *name = "";
     struct namespace_info *namespaces;
-    size_t count;
+    size_t count = 0;
     int rc = read_namespace(invocation, &name);
     if (rc == 0)
         rc = store_namespaces(invocation->store, invocation->arena, &namespaces, &count, invocation->call);

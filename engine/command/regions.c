@@ -106,11 +106,12 @@ int run_list_regions(struct invocation *invocation)
 int run_locate_region(struct invocation *invocation)
 {
     struct slice key = {0};
+    int rc = read_text(invocation, take(invocation), "the row", &key);
+    if (rc < 0)
+        return rc;
     struct region_info *regions;
     size_t count;
-    int rc = read_text(invocation, take(invocation), "the row", &key);
-    if (rc == 0)
-        rc = regions_of(invocation, &regions, &count);
+    rc = regions_of(invocation, &regions, &count);
     if (rc < 0)
         return rc;
     struct buffer *out = invocation->out;

@@ -35,8 +35,9 @@ static int refuse_name(enum setting_owner owner, struct slice name, struct error
         return error_set(err, -EINVAL, "%s is a setting of %s", SHOWN(name),
                          of_family ? "the table, not of a family" : "a family: give its NAME beside it");
     struct suggestion nearest = {.word = name};
-    for (size_t i = 0; setting_name_at(owner, i); i++)
-        suggestion_consider(&nearest, setting_name_at(owner, i));
+    const char *known;
+    for (size_t i = 0; (known = setting_name_at(owner, i)); i++)
+        suggestion_consider(&nearest, known);
     if (nearest.best)
         return error_set(err, -EINVAL, "unknown setting %s; did you mean %s?", SHOWN(name), nearest.best);
     return error_set(err, -EINVAL, "unknown setting %s", SHOWN(name));
@@ -44,7 +45,7 @@ static int refuse_name(enum setting_owner owner, struct slice name, struct error
 
 static void describe_expected(const struct setting_rule *rule, struct buffer *out)
 {
-    static const char *const nouns[] = {
+    static const char *const nouns[SETTING_TEXT + 1] = {
         [SETTING_NUMBER] = "a whole number",
         [SETTING_SIZE] = "a size such as '8M', or bytes",
         [SETTING_SECONDS] = "FOREVER, a time such as '15m' or '7d', or seconds",

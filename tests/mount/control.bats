@@ -85,7 +85,7 @@ fill() { seq "$1" | awk '{ printf "put k%06d cf:n %0100d\n", $1, $1 }' >"$TABLE/
     printf 'g\np\n' >keys
     echo "create x, f, SPLITS_FILE => 'keys'" >"$MNT/.ctl"
     assert_equal "$(ctl "$MNT" "get_splits x")" $'Total number of splits = 3\ng\np'
-    cd ..
+    cd "$WORK"
     assert_fails "SPLITS_FILE 'keys': No such file" ctl "$MNT" "create y, f, SPLITS_FILE => 'keys'"
 }
 

@@ -145,7 +145,8 @@ static void a_reply_that_cannot_be_kept_is_an_error(void **state UNUSED)
 {
     put_many_rows();
     char missing[PATH_MAX + 8];
-    char *before = getenv("TMPDIR") ? strdup(getenv("TMPDIR")) : NULL;
+    char *before = getenv("TMPDIR");
+    before = before ? strdup(before) : NULL;
     snprintf(missing, sizeof missing, "%s/none", scratch->sandbox.path);
     setenv("TMPDIR", missing, 1);
     assert_int_equal(count_lines(ask("scan t")), MANY_ROWS + 2);
