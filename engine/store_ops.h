@@ -24,7 +24,7 @@ struct store_ops {
     int (*close)(struct store *store, struct error *err);
     int64_t (*now)(struct store *store);
 
-    /* Fills `rows[i]` for each key, and lowers `*valid_ms` as needed. */
+    /* Fills in the cells of `rows[i]`, which has its key, and lowers `*valid_ms` as needed. */
     int (*get)(struct store *store, const char *table, const struct slice *keys, size_t count,
                const struct selection *selection, struct arena *arena, struct row *rows, int64_t *valid_ms,
                struct call *call);
@@ -67,6 +67,7 @@ struct store {
     bool read_only;
     int64_t catalog_valid_ms;
 
+    const char *read_only_cause;
     struct request_meter *meter;
     void (*listener)(void *context, const struct change *change);
     void *listener_context;

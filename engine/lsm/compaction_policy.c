@@ -1,0 +1,128 @@
+#include "engine/lsm/compaction_policy.h"
+
+#define WINDOW_RUNS_MAX 10
+#define CROWDED_RUNS 12 /* from here on something is merged, whatever the sizes */
+#define SMALL_RUN_BYTES (256 * KIB)
+#define SIZE_RATIO 1.2
+#define GARBAGE_SHARE 0.25
+
+/* Each region's period differs by up to a quarter, so that they do not all fall due at once. */
+static bool major_is_due(const struct table *table, const struct region *region, const struct run *oldest,
+                         int64_t now)
+{
+    const int64_t period = table->schema.major_period_ms;
+    const int64_t jitter = period / 1024 * (int64_t)(region->id * 0x9E3779B1U % 256);
+    return period > 0 && time_after(oldest->file->facts.written_at, period - jitter) <= now;
+}
+
+/* What the runs of a store say about its garbage, in versions. */
+struct census {
+    const struct run *oldest;
+    size_t runs;
+    double versions;
+    double markers;
+    double dead;
+    bool pins_dead_file; /* it keeps a large file on disk, most of which nobody needs */
+    bool resting;
+};
+
+static struct census take_census(const struct region *region, const struct family *family, int64_t now)
+{
+    struct census census = {0};
+    for (const struct run *run = region->runs; run < region->runs + region->run_count; run++) {
+        if (run->family_id != family->id)
+            continue;
+        const struct file_facts *facts = &run->file->facts;
+        const double share = MIN((double)run->bytes / (double)facts->size, 1);
+        if (census.runs++ == 0)
+            census.oldest = run;
+        census.versions += share * (double)facts->versions;
+        census.markers += share * (double)facts->markers;
+        if (time_after(facts->newest, family->schema->ttl_ms) <= now && family->schema->min_versions == 0)
+            census.dead += share * (double)facts->versions;
+        else if (facts->mortal > 0 && facts->mean_end <= now)
+            census.dead += share * (double)facts->mortal / 2;
+        census.pins_dead_file |= facts->size >= MIB && atomic_load(&run->file->live_bytes) < facts->size / 2;
+        census.resting |= atomic_load(&run->file->rest_until) > now;
+    }
+    return census;
+}
+
+static bool has_much_garbage(const struct census *census)
+{
+    const double garbage = census->markers + census->dead;
+    return census->pins_dead_file || (garbage > 0 && garbage >= GARBAGE_SHARE * census->versions);
+}
+
+struct candidate {
+    struct window window;
+    size_t runs;
+};
+
+static bool is_better(const struct candidate *candidate, const struct candidate *best)
+{
+    return candidate->runs > best->runs ||
+           (candidate->runs == best->runs && candidate->window.bytes < best->window.bytes);
+}
+
+/* The window with most runs in which none is much larger than the others together, so that a byte is
+ * rewritten only a logarithmic number of times. With `any_sizes`, simply the smallest of `least` runs. */
+static struct window best_minor(const struct region *region, const struct family *family, size_t least,
+                                bool any_sizes, int64_t now)
+{
+    struct candidate best = {0};
+    for (size_t first = 0; first < region->run_count; first++) {
+        struct candidate candidate = {.window.first = first};
+        uint64_t weight = 0;
+        uint64_t heaviest = 0;
+        const size_t most = any_sizes ? least : MAX(least, WINDOW_RUNS_MAX);
+        for (size_t i = first;
+             region->runs[first].family_id == family->id && i < region->run_count && candidate.runs < most;
+             i++) {
+            const struct run *run = &region->runs[i];
+            if (run->family_id != family->id)
+                continue;
+            if (atomic_load(&run->file->rest_until) > now)
+                break;
+            candidate.runs++;
+            candidate.window.end = i + 1;
+            candidate.window.bytes += run->bytes;
+            weight += MAX(run->bytes, SMALL_RUN_BYTES);
+            heaviest = MAX(heaviest, MAX(run->bytes, SMALL_RUN_BYTES));
+            const bool balanced = any_sizes || (double)heaviest <= SIZE_RATIO * (double)(weight - heaviest);
+            if (candidate.runs >= least && balanced && is_better(&candidate, &best))
+                best = candidate;
+        }
+    }
+    return best.window;
+}
+
+struct window choose_window(const struct table *table, const struct region *region,
+                            const struct family *family, enum compaction_kind kind, int64_t now)
+{
+    const struct census census = take_census(region, family, now);
+    if (!census.oldest)
+        return (struct window){0};
+    const size_t oldest_at = (size_t)(census.oldest - region->runs);
+    if (kind == COMPACTION_MAJOR ||
+        (kind == COMPACTION_DUE && !census.resting &&
+         (has_much_garbage(&census) || major_is_due(table, region, census.oldest, now))))
+        return (struct window){oldest_at, region->run_count, region_store_size(region, family->id).bytes,
+                               true};
+
+    const size_t least = kind == COMPACTION_MINOR ? 2 : MAX(table->schema.compaction_min, 2);
+    struct window window = best_minor(region, family, least, false, now);
+    if (window.end == 0 && (kind == COMPACTION_MINOR || census.runs >= CROWDED_RUNS))
+        window = best_minor(region, family, least, true, now);
+    window.has_oldest = window.first == oldest_at;
+    return window;
+}
+
+size_t table_most_runs(const struct table *table)
+{
+    size_t most = 0;
+    for (size_t i = 0; i < table->region_count; i++)
+        for (size_t j = 0; j < table->family_count; j++)
+            most = MAX(most, region_store_size(&table->regions[i], table->families[j].id).runs);
+    return most;
+}

@@ -1,0 +1,24 @@
+/* Which of a store's runs are worth merging. A store is one family of one region. */
+#pragma once
+
+#include "engine/lsm/table.h"
+
+enum compaction_kind {
+    COMPACTION_DUE,   /* only what pays by itself */
+    COMPACTION_MINOR, /* asked for: any two runs will do */
+    COMPACTION_MAJOR, /* all runs, even a single one */
+};
+
+/* Neighbours in age: the family's runs among the region's from `first` up to but not including `end`. */
+struct window {
+    size_t first;
+    size_t end; /* 0 if there is nothing to do */
+    uint64_t bytes;
+    bool has_oldest;
+};
+
+struct window choose_window(const struct table *table, const struct region *region,
+                            const struct family *family, enum compaction_kind kind, int64_t now);
+
+/* The most runs that any of its stores has. */
+size_t table_most_runs(const struct table *table);

@@ -1,0 +1,267 @@
+#include "engine/lsm/disk.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct path {
+    char text[PATH_MAX];
+};
+
+static void path_of(struct path *path, const struct disk *disk, const char *name)
+{
+    (void)snprintf(path->text, sizeof path->text, "%s/%s", disk->path, name);
+}
+
+struct file_name numbered_name(uint64_t number, const char *ending)
+{
+    struct file_name name;
+    (void)snprintf(name.text, sizeof name.text, "%012" PRIu64 "%s", number, ending);
+    return name;
+}
+
+bool name_number(const char *name, const char *ending, uint64_t *number)
+{
+    *number = strtoull(name, NULL, 10);
+    return *number < INT64_MAX && strcmp(name, numbered_name(*number, ending).text) == 0;
+}
+
+int disk_init(struct disk *disk, const struct env *env, const char *path, bool read_only, struct error *err)
+{
+    if (strlen(path) + sizeof(struct file_name) >= PATH_MAX)
+        return error_set(err, -ENAMETOOLONG, "the data directory's path is too long");
+    *disk = (struct disk){.env = env, .path = strdup(path), .read_only = read_only};
+    return disk->path ? 0 : error_no_memory(err);
+}
+
+void disk_free(struct disk *disk)
+{
+    free(disk->path);
+}
+
+int disk_fail(struct disk *disk, const struct error *err)
+{
+    if (!atomic_exchange(&disk->failing, true)) {
+        error_describe(&disk->failure, -EROFS, REASON_NONE,
+                       "the store takes no writes until it is mounted again: %s", err->message);
+        atomic_store(&disk->failed, true);
+    }
+    return err->code;
+}
+
+int disk_check_writable(struct disk *disk, struct error *err)
+{
+    if (!atomic_load(&disk->failed))
+        return 0;
+    *err = disk->failure;
+    return err->code;
+}
+
+int disk_damage(const struct disk *disk, const char *name, struct error *err, const char *format, ...)
+{
+    char cause[200];
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(cause, sizeof cause, format, args);
+    va_end(args);
+    return error_set(err, -EBADMSG, "%s/%s is damaged: %s; `cellfs repair` salvages what is left", disk->path,
+                     name, cause);
+}
+
+int disk_check_version(const struct disk *disk, const char *name, uint32_t version, struct error *err)
+{
+    if (version == FORMAT_VERSION)
+        return 0;
+    return error_set(err, -EPROTONOSUPPORT,
+                     "%s/%s has format version %" PRIu32 ", which needs a newer cellfs", disk->path, name,
+                     version);
+}
+
+struct listing {
+    const char *ending;
+    struct buffer *numbers;
+};
+
+static int collect_number(void *context, const char *name)
+{
+    const struct listing *listing = context;
+    uint64_t number;
+    if (name_number(name, listing->ending, &number))
+        buffer_add(listing->numbers, slice_at(&number, sizeof number));
+    return 0;
+}
+
+static int number_order(const void *a, const void *b)
+{
+    const uint64_t x = *(const uint64_t *)a;
+    const uint64_t y = *(const uint64_t *)b;
+    return (x > y) - (x < y);
+}
+
+int disk_list(struct disk *disk, const char *ending, struct buffer *numbers, struct error *err)
+{
+    struct listing listing = {ending, numbers};
+    const int rc = disk->env->list_dir(disk->env, disk->path, collect_number, &listing);
+    if (rc < 0)
+        return error_system(err, rc, "cannot list %s", disk->path);
+    if (numbers->len > 0)
+        qsort(numbers->data, BUFFER_COUNT(numbers, uint64_t), sizeof(uint64_t), number_order);
+    return buffer_check(numbers, err);
+}
+
+int disk_read_whole(struct disk *disk, const char *name, struct buffer *out, struct error *err)
+{
+    struct handle file;
+    uint64_t size = 0;
+    int rc = handle_open(&file, disk, name, ENV_READ, err);
+    if (rc == 0)
+        rc = handle_size(&file, &size, err);
+    buffer_clear(out);
+    if (rc == 0)
+        rc = buffer_push(out, size) ? handle_read(&file, 0, out->data, size, err) : error_no_memory(err);
+    handle_close(&file);
+    return rc;
+}
+
+int disk_rename(struct disk *disk, const char *from, const char *to, struct error *err)
+{
+    struct path old;
+    struct path new;
+    path_of(&old, disk, from);
+    path_of(&new, disk, to);
+    const int rc = disk->env->rename(disk->env, old.text, new.text);
+    return rc < 0 ? error_system(err, rc, "cannot rename %s to %s", old.text, to) : 0;
+}
+
+int disk_space(struct disk *disk, struct statvfs *space, struct error *err)
+{
+    const int rc = disk->env->space(disk->env, disk->path, space);
+    return rc < 0 ? error_system(err, rc, "cannot tell the free space of %s", disk->path) : 0;
+}
+
+int disk_remove(struct disk *disk, const char *name, struct error *err)
+{
+    struct path path;
+    path_of(&path, disk, name);
+    const int rc = disk->env->remove(disk->env, path.text);
+    return rc < 0 ? error_system(err, rc, "cannot remove %s", path.text) : 0;
+}
+
+void disk_discard(struct disk *disk, const char *name)
+{
+    struct path path;
+    path_of(&path, disk, name);
+    if (!disk->read_only)
+        disk->env->remove(disk->env, path.text);
+}
+
+void disk_refill_reserve(struct disk *disk)
+{
+    struct handle file;
+    struct error ignored;
+    if (atomic_load(&disk->has_reserve) || handle_open(&file, disk, RESERVE_NAME, ENV_CREATE, &ignored) < 0)
+        return;
+    if (handle_allocate(&file, RESERVE_BYTES, &ignored) == 0)
+        atomic_store(&disk->has_reserve, true);
+    else
+        disk_discard(disk, RESERVE_NAME);
+    handle_close(&file);
+}
+
+/* Whether a call that ended with `rc` is worth another try. */
+static bool gave_up_reserve(struct disk *disk, int rc)
+{
+    if ((rc != -ENOSPC && rc != -EDQUOT) || !atomic_exchange(&disk->has_reserve, false))
+        return false;
+    disk_discard(disk, RESERVE_NAME);
+    return true;
+}
+
+int disk_sync_names(struct disk *disk, struct error *err)
+{
+    const int rc = disk->env->sync_dir(disk->env, disk->path);
+    if (rc == 0)
+        return 0;
+    error_system(err, rc, "cannot sync %s", disk->path);
+    return disk_fail(disk, err);
+}
+
+int disk_sync_parent(struct disk *disk, struct error *err)
+{
+    struct path parent;
+    path_of(&parent, disk, "..");
+    const int rc = disk->env->sync_dir(disk->env, parent.text);
+    /* A parent that we may not read is not one in which we have just made the directory. */
+    return rc < 0 && rc != -EACCES ? error_system(err, rc, "cannot sync %s", parent.text) : 0;
+}
+
+static int outcome(const struct handle *file, int rc, const char *verb, struct error *err)
+{
+    return rc < 0 ? error_system(err, rc, "cannot %s %s/%s", verb, file->disk->path, file->name.text) : 0;
+}
+
+int handle_sync(const struct handle *file, struct error *err)
+{
+    const struct env *env = file->disk->env;
+    return outcome(file, env->sync(env, file->fd), "sync", err) < 0 ? disk_fail(file->disk, err) : 0;
+}
+
+int handle_open(struct handle *file, struct disk *disk, const char *name, enum env_mode mode,
+                struct error *err)
+{
+    struct path path;
+    path_of(&path, disk, name);
+    file->disk = disk;
+    (void)snprintf(file->name.text, sizeof file->name.text, "%s", name);
+    int rc;
+    do
+        rc = disk->env->open(disk->env, path.text, mode, &file->fd);
+    while (gave_up_reserve(disk, rc));
+    if (rc < 0)
+        file->fd = -1;
+    return outcome(file, rc, "open", err);
+}
+
+void handle_close(struct handle *file)
+{
+    if (file->fd >= 0)
+        file->disk->env->close(file->disk->env, file->fd);
+    file->fd = -1;
+}
+
+int handle_size(const struct handle *file, uint64_t *size, struct error *err)
+{
+    const struct env *env = file->disk->env;
+    return outcome(file, env->size(env, file->fd, size), "measure", err);
+}
+
+int handle_read(const struct handle *file, uint64_t offset, void *to, size_t len, struct error *err)
+{
+    const struct env *env = file->disk->env;
+    const int rc = env->read(env, file->fd, offset, to, len);
+    if (rc == -ENODATA)
+        return disk_damage(file->disk, file->name.text, err, "it ends before byte %" PRIu64, offset + len);
+    return outcome(file, rc, "read", err);
+}
+
+int handle_write(const struct handle *file, uint64_t offset, struct slice bytes, struct error *err)
+{
+    const struct env *env = file->disk->env;
+    int rc;
+    do
+        rc = env->write(env, file->fd, offset, bytes);
+    while (gave_up_reserve(file->disk, rc));
+    return outcome(file, rc, "write", err);
+}
+
+int handle_allocate(const struct handle *file, uint64_t size, struct error *err)
+{
+    const struct env *env = file->disk->env;
+    int rc;
+    do
+        rc = env->allocate(env, file->fd, size);
+    while (gave_up_reserve(file->disk, rc));
+    return outcome(file, rc, "extend", err);
+}

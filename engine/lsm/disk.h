@@ -1,0 +1,91 @@
+/* The data directory: the names of its files, and calls on them that describe their failures. Any thread. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "engine/base/buffer.h"
+#include "engine/base/env.h"
+
+/* Each kind of file carries it. A higher one is refused. */
+#define FORMAT_VERSION 1
+
+#define MANIFEST_NAME "MANIFEST"
+#define NEW_MANIFEST_NAME "MANIFEST.new"
+#define RESERVE_NAME "RESERVE"
+#define LOG_ENDING ".log"
+#define STORE_FILE_ENDING ".cells"
+
+/* RESERVE holds this much of the disk, and gives it up when a write would fail for want of it. So data can be
+ * deleted even after another program has filled the disk. */
+#define RESERVE_BYTES (2 * MIB)
+
+struct file_name {
+    char text[32];
+};
+
+struct disk {
+    const struct env *env;
+    char *path;
+    bool read_only;
+    atomic_bool has_reserve;
+
+    /* Set once, when durability can no longer be promised. `failure` is complete before `failed` is true. */
+    atomic_bool failing;
+    atomic_bool failed;
+    struct error failure;
+};
+
+/* An open file. */
+struct handle {
+    struct disk *disk;
+    struct file_name name;
+    int fd; /* -1 when closed */
+};
+
+struct file_name numbered_name(uint64_t number, const char *ending);
+bool name_number(const char *name, const char *ending, uint64_t *number);
+
+MUST_CHECK int disk_init(struct disk *disk, const struct env *env, const char *path, bool read_only,
+                         struct error *err);
+void disk_free(struct disk *disk);
+
+/* Makes `err` stick: from now on disk_check_writable fails with it. Returns its code. */
+int disk_fail(struct disk *disk, const struct error *err);
+MUST_CHECK int disk_check_writable(struct disk *disk, struct error *err);
+
+/* Describes damage in a file, and returns -EBADMSG. */
+int disk_damage(const struct disk *disk, const char *name, struct error *err, const char *format, ...)
+    PRINTF_LIKE(4);
+
+/* Refuses a version that this program cannot read. */
+MUST_CHECK int disk_check_version(const struct disk *disk, const char *name, uint32_t version,
+                                  struct error *err);
+
+/* The numbers of the files with this ending, ascending, as an array of uint64_t. */
+MUST_CHECK int disk_list(struct disk *disk, const char *ending, struct buffer *numbers, struct error *err);
+MUST_CHECK int disk_read_whole(struct disk *disk, const char *name, struct buffer *out, struct error *err);
+MUST_CHECK int disk_rename(struct disk *disk, const char *from, const char *to, struct error *err);
+MUST_CHECK int disk_space(struct disk *disk, struct statvfs *space, struct error *err);
+MUST_CHECK int disk_remove(struct disk *disk, const char *name, struct error *err);
+
+/* For a file that nothing refers to. If it stays, the next opening of the store removes it. */
+void disk_discard(struct disk *disk, const char *name);
+
+/* Sets RESERVE aside again, if it can. */
+void disk_refill_reserve(struct disk *disk);
+
+/* A failed sync sticks, since the kernel may have dropped the pages and would call a second try a success. */
+MUST_CHECK int disk_sync_names(struct disk *disk, struct error *err);
+MUST_CHECK int disk_sync_parent(struct disk *disk, struct error *err);
+MUST_CHECK int handle_sync(const struct handle *file, struct error *err);
+
+MUST_CHECK int handle_open(struct handle *file, struct disk *disk, const char *name, enum env_mode mode,
+                           struct error *err);
+void handle_close(struct handle *file);
+MUST_CHECK int handle_size(const struct handle *file, uint64_t *size, struct error *err);
+MUST_CHECK int handle_read(const struct handle *file, uint64_t offset, void *to, size_t len,
+                           struct error *err);
+MUST_CHECK int handle_write(const struct handle *file, uint64_t offset, struct slice bytes,
+                            struct error *err);
+MUST_CHECK int handle_allocate(const struct handle *file, uint64_t size, struct error *err);

@@ -1,0 +1,96 @@
+#include "engine/lsm/file_io.h"
+
+#include <utlist.h>
+
+/* A quarter of the usual limit on a process's descriptors. */
+#define OPEN_FILES_MAX 256
+#define READAHEAD_MAX (128 * KIB)
+
+static void close_locked(struct file *file)
+{
+    DL_DELETE(file->pool->opened, file);
+    file->pool->opened_count--;
+    handle_close(&file->handle);
+}
+
+void file_close(struct file *file)
+{
+    pthread_mutex_lock(&file->pool->lock);
+    if (file->handle.fd >= 0)
+        close_locked(file);
+    pthread_mutex_unlock(&file->pool->lock);
+}
+
+static int open_locked(struct file *file, struct error *err)
+{
+    struct file_pool *pool = file->pool;
+    struct file *idle = pool->opened;
+    while (idle && idle->readers > 0)
+        idle = idle->next;
+    if (idle && pool->opened_count >= OPEN_FILES_MAX)
+        close_locked(idle);
+
+    const struct file_name name = numbered_name(file->facts.number, STORE_FILE_ENDING);
+    const int rc = handle_open(&file->handle, &pool->disk, name.text, ENV_READ, err);
+    if (rc < 0) /* ENOENT would pass for an absent cell */
+        return rc == -ENOENT ? disk_damage(&pool->disk, name.text, err, "the file is missing") : rc;
+    DL_APPEND(pool->opened, file);
+    pool->opened_count++;
+    return 0;
+}
+
+int file_read(struct file *file, uint64_t offset, void *to, size_t len, struct error *err)
+{
+    struct file_pool *pool = file->pool;
+    int rc = 0;
+    pthread_mutex_lock(&pool->lock);
+    if (file->handle.fd < 0) {
+        rc = open_locked(file, err);
+    } else if (pool->opened_count >= OPEN_FILES_MAX) {
+        DL_DELETE(pool->opened, file);
+        DL_APPEND(pool->opened, file);
+    }
+    if (rc == 0)
+        file->readers++;
+    pthread_mutex_unlock(&pool->lock);
+    if (rc < 0)
+        return rc;
+
+    rc = handle_read(&file->handle, offset, to, len, err);
+    file->readers--;
+    return rc;
+}
+
+int file_read_ahead(struct file *file, struct readahead *ahead, uint64_t offset, size_t len,
+                    struct slice *bytes, struct error *err)
+{
+    const uint64_t size = file->facts.size;
+    if (offset > size || len > size - offset)
+        return file_fault(file, -EBADMSG, offset, err);
+
+    if (offset < ahead->offset || offset + len > ahead->offset + ahead->bytes.len) {
+        const uint64_t extra = MIN(len * ((1U << MIN(ahead->reads, 8)) - 1), READAHEAD_MAX);
+        const bool backward = offset < ahead->offset;
+        const uint64_t start = backward ? offset - MIN(extra, offset) : offset;
+        const uint64_t end = backward ? offset + len : MIN(offset + len + extra, size);
+        buffer_clear(&ahead->bytes);
+        uint8_t *room = buffer_room(&ahead->bytes, end - start);
+        if (!room)
+            return error_no_memory(err);
+        int rc = file_read(file, start, room, end - start, err);
+        ahead->offset = start;
+        ahead->bytes.len = end - start;
+        if (rc < 0 && end - start > len) { /* a bad spot nearby must not fail these bytes */
+            rc = file_read(file, offset, room, len, err);
+            ahead->offset = offset;
+            ahead->bytes.len = len;
+        }
+        ahead->reads++;
+        if (rc < 0) {
+            buffer_clear(&ahead->bytes);
+            return rc;
+        }
+    }
+    *bytes = slice_at(ahead->bytes.data + (offset - ahead->offset), len);
+    return 0;
+}

@@ -1,0 +1,14 @@
+/* Reading a store file's bytes. Only so many files are open at once, however many there are. */
+#pragma once
+
+#include "engine/lsm/file.h"
+
+MUST_CHECK int file_read(struct file *file, uint64_t offset, void *to, size_t len, struct error *err);
+
+/* Returns the bytes from within `ahead`, which reads more each time that it has to read. They last until the
+ * next use of it. */
+MUST_CHECK int file_read_ahead(struct file *file, struct readahead *ahead, uint64_t offset, size_t len,
+                               struct slice *bytes, struct error *err);
+
+/* For a file that nobody reads any more. */
+void file_close(struct file *file);

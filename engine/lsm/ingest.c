@@ -1,0 +1,224 @@
+#include "engine/lsm/ingest.h"
+
+#include "engine/lsm/claim.h"
+#include "engine/lsm/commit.h"
+#include "engine/lsm/flush.h"
+#include "engine/lsm/rewrite.h"
+#include "engine/lsm/settle.h"
+
+struct job {
+    struct lsm *lsm;
+    const struct ingestion *ingestion;
+    struct table *table; /* a private one, with the runs so far and memstores of its own */
+    int64_t now;
+    struct buffer runs; /* to add, oldest first, each with a reference */
+    struct arena arena;
+    struct call *call;
+};
+
+/* Takes over the reference to the run's file. */
+static int keep_run(struct job *job, const struct run *run)
+{
+    buffer_add(&job->runs, slice_at(run, sizeof *run));
+    if (job->runs.failed)
+        file_unref(run->file);
+    return buffer_check(&job->runs, &job->call->error);
+}
+
+/* ---- Taking a file as it is ---- */
+
+static bool can_go_in_as_it_is(const struct job *job, const struct run *run,
+                               const struct family_schema *loaded_under)
+{
+    const struct family_schema *family = table_family_by_id(job->table, run->family_id)->schema;
+    const bool expiring = run->file->facts.expiring > 0;
+    if (job->ingestion->timestamped && family->versions < loaded_under->versions)
+        return false;
+    /* Under MIN_VERSIONS, a version that expired before the load must not count against older ones. */
+    if (job->ingestion->timestamped && expiring && family->min_versions > 0)
+        return false;
+    for (const struct region *region = job->table->regions;
+         region < job->table->regions + job->table->region_count; region++) {
+        for (const struct run *older = region->runs; older < region->runs + region->run_count; older++) {
+            if (older->family_id != run->family_id ||
+                key_range_is_empty(key_range_intersect(older->range, run->range)))
+                continue;
+            if (expiring || older->file->facts.expiring > 0 ||
+                (!job->ingestion->timestamped && older->file->facts.newest >= job->now))
+                return false;
+        }
+    }
+    return true;
+}
+
+static int take_as_it_is(struct job *job, const struct run *run)
+{
+    struct file_facts *facts = &run->file->facts; /* nobody else knows the file yet */
+    if (!job->ingestion->timestamped) {
+        facts->shift = facts->newest = job->now;
+        facts->mean_end = time_after(facts->mean_end, job->now);
+    }
+    facts->written_at = job->now;
+    file_ref(run->file);
+    return keep_run(job, run);
+}
+
+/* ---- Settling its cells ---- */
+
+/* Replaces the private table by one with an empty memstore for the family, and with `run` if there is one. */
+static int renew_table(struct job *job, uint64_t family_id, const struct run *run)
+{
+    struct error *err = &job->call->error;
+    struct table *table = table_copy(job->table);
+    if (!table)
+        return error_no_memory(err);
+    struct family *family = table_family_by_id(table, family_id);
+    memstore_unref(family->active);
+    family->active = NULL;
+    int rc = lsm_equip_table(job->lsm, table, err);
+    if (rc == 0 && run)
+        rc = table_add_run(table, run, err);
+    table_seal(table);
+    table_unref(job->table);
+    job->table = table;
+    return MIN(rc, 0);
+}
+
+static int spill_memstore(struct job *job, uint64_t family_id)
+{
+    const struct family *family = table_family_by_id(job->table, family_id);
+    struct run run;
+    int rc = rewrite_memstore(&job->lsm->pool, family->schema, family->active, job->now, false, &job->arena,
+                              &run, job->call);
+    run.family_id = family_id;
+    if (rc == 0 && run.file)
+        rc = keep_run(job, &run);
+    return rc < 0 ? rc : renew_table(job, family_id, run.file ? &run : NULL);
+}
+
+static int settle_version(struct job *job, struct transaction *transaction, const struct merge *loaded,
+                          uint64_t family_id)
+{
+    struct error *err = &job->call->error;
+    const struct target target = {transaction, job->table, table_family_by_id(job->table, family_id),
+                                  loaded->row, key_hash(loaded->row)};
+    struct version version = loaded->version;
+    if (!job->ingestion->timestamped) {
+        version.timestamp = NEVER;
+        version.expires = time_after(version.expires, job->now);
+    }
+    struct arena arena = {0};
+    int rc = merge_value(loaded, &arena, &version.value, err);
+    if (rc == 0)
+        rc = settle_put(&target, loaded->qualifier, &version, NULL, err);
+    arena_free(&arena);
+    if (rc == 0 && memstore_bytes(target.family->active) >= job->lsm->memory_bytes / 4)
+        rc = spill_memstore(job, family_id);
+    return rc < 0 ? rc : call_check_cancelled(job->call);
+}
+
+static int settle_row(struct job *job, struct transaction *transaction, struct merge *loaded,
+                      uint64_t family_id)
+{
+    struct error *err = &job->call->error;
+    int rc = merge_seek_column(loaded, slice_of(""), err);
+    while (rc == 0 && loaded->has_column) {
+        rc = merge_next_version(loaded, err);
+        if (rc > 0)
+            rc = settle_version(job, transaction, loaded, family_id);
+        else if (rc == 0)
+            rc = merge_next_column(loaded, err);
+        merge_release(loaded);
+    }
+    return rc;
+}
+
+static int settle_file(struct job *job, const struct run *run)
+{
+    static const struct family_schema show_all = {.versions = ALL_VERSIONS, .ttl_ms = NEVER};
+    struct error *err = &job->call->error;
+    struct transaction transaction = {.lsm = job->lsm, .now = job->now};
+    struct merge loaded;
+    merge_init(&loaded, &show_all, 0, false);
+    int rc = merge_add_file(&loaded, run->file, run->range, (struct block_policy){0})
+                 ? renew_table(job, run->family_id, NULL)
+                 : error_no_memory(err);
+    if (rc == 0)
+        rc = merge_seek_row(&loaded, slice_of(""), err);
+    while (rc == 0 && loaded.has_row) {
+        rc = settle_row(job, &transaction, &loaded, run->family_id);
+        if (rc == 0)
+            rc = merge_next_row(&loaded, err);
+    }
+    merge_close(&loaded);
+    return rc < 0 ? rc : spill_memstore(job, run->family_id);
+}
+
+/* ---- The commit ---- */
+
+static int install(UNUSED struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+{
+    const struct job *job = context;
+    struct table *table = catalog_table_by_id(draft, job->table->id);
+    int rc = job->runs.len == 0 ? COMMIT_NOTHING : catalog_edit(draft, &table, err);
+    for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&job->runs, struct run); i++) {
+        rc = table_add_run(table, &BUFFER_ITEMS(&job->runs, struct run)[i], err);
+        rc = MIN(rc, 0);
+    }
+    return rc;
+}
+
+static int check_unchanged(const struct ingestion *ingestion, const struct table *table, struct error *err)
+{
+    bool unchanged = table->id == ingestion->table->id;
+    for (size_t i = 0; i < ingestion->table->family_count; i++)
+        unchanged = unchanged &&
+                    (!ingestion->runs[i].file || table_family_by_id(table, ingestion->runs[i].family_id));
+    if (!unchanged)
+        return error_set(err, -ESTALE, "table %s was replaced, or lost a family, during the import",
+                         table_shown_name(table->name));
+    return table_check_writable(table, err);
+}
+
+static int ingest_closed(struct job *job)
+{
+    const struct ingestion *ingestion = job->ingestion;
+    job->table = lsm_hold_table_by_id(job->lsm, ingestion->table->id);
+    job->now = lsm_now(job->lsm);
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < ingestion->table->family_count; i++) {
+        const struct run *run = &ingestion->runs[i];
+        if (run->file)
+            rc = can_go_in_as_it_is(job, run, ingestion->table->families[i].schema) ? take_as_it_is(job, run)
+                                                                                    : settle_file(job, run);
+    }
+    if (rc == 0)
+        rc = lsm_commit(job->lsm, install, job, &job->call->error);
+    for (size_t i = 0; i < BUFFER_COUNT(&job->runs, struct run); i++)
+        file_unref(BUFFER_ITEMS(&job->runs, struct run)[i].file);
+    table_unref(job->table);
+    buffer_free(&job->runs);
+    arena_free(&job->arena);
+    return rc;
+}
+
+int ingest(struct lsm *lsm, const struct ingestion *ingestion, struct call *call)
+{
+    struct claim claim;
+    struct table *table;
+    int rc = claim_take(lsm, ingestion->table->name, &claim, &table, call);
+    if (rc < 0)
+        return rc;
+    rc = check_unchanged(ingestion, table, &call->error);
+    table_unref(table);
+    /* Memstores must be older than the load. Most of them is flushed before writers are made to wait. */
+    if (rc == 0)
+        rc = flush_table(lsm, claim.table_id, call);
+    claim_close_table(lsm, &claim);
+    if (rc == 0)
+        rc = flush_table(lsm, claim.table_id, call);
+    if (rc == 0)
+        rc = ingest_closed(&(struct job){.lsm = lsm, .ingestion = ingestion, .call = call});
+    claim_release(lsm, &claim);
+    return rc;
+}

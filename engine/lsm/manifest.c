@@ -1,0 +1,325 @@
+#include "engine/lsm/manifest.h"
+
+#define MANIFEST_MAGIC "cellfs:m"
+
+/* ---- Writing ---- */
+
+static void add_settings(struct buffer *out, const struct settings *settings)
+{
+    add_varint(out, settings->count);
+    for (size_t i = 0; i < settings->count; i++) {
+        add_string(out, slice_of(settings->items[i].name));
+        add_string(out, slice_of(settings->items[i].value));
+    }
+}
+
+static void add_facts(struct buffer *out, const struct file_facts *facts)
+{
+    const uint64_t fields[] = {
+        facts->number,
+        facts->size,
+        facts->bloom,
+        (uint64_t)facts->shift,
+        (uint64_t)facts->newest,
+        facts->versions,
+        facts->markers,
+        facts->husks,
+        facts->expiring,
+        facts->mortal,
+        (uint64_t)facts->mean_end,
+        (uint64_t)facts->written_at,
+    };
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        add_varint(out, fields[i]);
+}
+
+static void add_region(struct buffer *out, const struct region *region)
+{
+    add_varint(out, region->id);
+    add_string(out, region->range.start);
+    add_varint(out, region->run_count);
+    for (size_t i = 0; i < region->run_count; i++) {
+        const struct run *run = &region->runs[i];
+        add_varint(out, run->file->facts.number);
+        add_varint(out, run->family_id);
+        add_string(out, run->range.start);
+        add_string(out, run->range.stop);
+        add_varint(out, run->bytes);
+    }
+}
+
+static void add_table(struct buffer *out, const struct table *table)
+{
+    add_varint(out, table->id);
+    add_string(out, slice_of(table->name));
+    add_string(out, slice_of(table->snapshot ? table->snapshot : ""));
+    add_varint(out, (uint64_t)table->created_at);
+    add_varint(out, table->enabled);
+    add_varint(out, table->flushed_sequence);
+    add_settings(out, &table->schema.settings);
+    add_varint(out, table->schema.family_count);
+    for (size_t i = 0; i < table->schema.family_count; i++) {
+        add_string(out, table->schema.families[i].name);
+        add_settings(out, &table->schema.families[i].settings);
+    }
+    for (size_t i = 0; i < table->family_count; i++)
+        add_varint(out, table->families[i].id);
+    add_varint(out, table->region_count);
+    for (size_t i = 0; i < table->region_count; i++)
+        add_region(out, &table->regions[i]);
+}
+
+static void add_tables(struct buffer *out, const struct table_list *list)
+{
+    add_varint(out, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        add_table(out, list->items[i]);
+}
+
+static void add_u32(struct buffer *out, uint32_t number)
+{
+    uint8_t *room = buffer_push(out, sizeof number);
+    if (room)
+        put_u32(room, number);
+}
+
+int manifest_encode(const struct manifest *manifest, const struct catalog *catalog, uint64_t next_number,
+                    struct buffer *out, struct error *err)
+{
+    buffer_add_text(out, MANIFEST_MAGIC);
+    add_u32(out, FORMAT_VERSION);
+    add_varint(out, manifest->id);
+    add_varint(out, next_number);
+    add_varint(out, manifest->first_needed);
+    add_varint(out, manifest->synced);
+    add_varint(out, (uint64_t)manifest->time);
+
+    add_varint(out, catalog->namespace_count);
+    for (size_t i = 0; i < catalog->namespace_count; i++) {
+        add_string(out, slice_of(catalog->namespaces[i].name));
+        add_settings(out, &catalog->namespaces[i].settings);
+    }
+    struct buffer files = {0};
+    const int rc = catalog_files(catalog, &files, err);
+    add_varint(out, BUFFER_COUNT(&files, struct file *));
+    for (size_t i = 0; i < BUFFER_COUNT(&files, struct file *); i++)
+        add_facts(out, &BUFFER_ITEMS(&files, struct file *)[i]->facts);
+    buffer_free(&files);
+    add_tables(out, &catalog->tables);
+    add_tables(out, &catalog->snapshots);
+    add_u32(out, checksum(buffer_slice(out), 0));
+    return rc < 0 ? rc : buffer_check(out, err);
+}
+
+int manifest_install(struct disk *disk, struct slice bytes, struct error *err)
+{
+    struct handle file;
+    int rc = handle_open(&file, disk, NEW_MANIFEST_NAME, ENV_CREATE, err);
+    if (rc == 0)
+        rc = handle_write(&file, 0, bytes, err);
+    if (rc == 0)
+        rc = handle_sync(&file, err);
+    handle_close(&file);
+    /* Otherwise a power cut could keep the rename, and lose the name of a file that the manifest lists. */
+    if (rc == 0)
+        rc = disk_sync_names(disk, err);
+    if (rc == 0)
+        rc = disk_rename(disk, NEW_MANIFEST_NAME, MANIFEST_NAME, err);
+    if (rc < 0) {
+        disk_discard(disk, NEW_MANIFEST_NAME);
+        return rc;
+    }
+    if (disk_sync_names(disk, err) == 0)
+        return 0;
+    err->reason = REASON_OUTCOME_UNKNOWN;
+    return err->code = -EIO;
+}
+
+/* ---- Reading. A fault in the content fails the reader, and is reported once at the end. ---- */
+
+struct decoder {
+    struct reader in;
+    struct buffer *files;
+    struct error *err;
+};
+
+/* Each item takes a byte at least, so a count cannot ask for much more memory than the manifest's size. */
+static size_t read_count(struct reader *in)
+{
+    return read_at_most(in, reader_left(in));
+}
+
+static const char *read_text(struct reader *in, struct arena *arena)
+{
+    const char *text = arena_text(arena, read_string(in));
+    return text ? text : "";
+}
+
+static int read_namespace(struct decoder *decoder, struct catalog *catalog)
+{
+    struct reader *in = &decoder->in;
+    struct namespace_info namespace = {.name = read_text(in, &catalog->arena)};
+    int rc = 0;
+    for (size_t left = read_count(in); rc == 0 && left > 0; left--) {
+        const struct slice name = read_string(in);
+        rc = settings_put(&namespace.settings, name, read_string(in), &catalog->arena, decoder->err);
+    }
+    return rc < 0 ? rc : catalog_add_namespace(catalog, &namespace, decoder->err);
+}
+
+static int read_files(struct decoder *decoder, struct file_pool *pool)
+{
+    struct reader *in = &decoder->in;
+    uint64_t before = 0;
+    for (size_t left = read_count(in); left > 0 && !in->overrun; left--) {
+        struct file_facts facts;
+        facts.number = read_varint(in);
+        facts.size = read_at_most(in, INT64_MAX);
+        facts.bloom = (enum bloom_kind)read_at_most(in, BLOOM_ROWCOL);
+        facts.shift = read_time(in);
+        facts.newest = read_time(in);
+        facts.versions = read_varint(in);
+        facts.markers = read_varint(in);
+        facts.husks = read_varint(in);
+        facts.expiring = read_varint(in);
+        facts.mortal = read_varint(in);
+        facts.mean_end = read_time(in);
+        facts.written_at = read_time(in);
+        if (facts.number <= before)
+            reader_fail(in);
+        before = facts.number;
+
+        struct file **slot = (struct file **)(void *)buffer_room(decoder->files, sizeof(struct file *));
+        if (!slot || !(*slot = file_new(pool, &facts)))
+            return error_no_memory(decoder->err);
+        decoder->files->len += sizeof(struct file *);
+        atomic_store(&(*slot)->live_bytes, MAX(facts.size, 1));
+    }
+    return 0;
+}
+
+static int read_schema(struct decoder *decoder, struct table *table)
+{
+    struct reader *in = &decoder->in;
+    int rc = 0;
+    for (size_t left = read_count(in); rc == 0 && left > 0; left--) {
+        const struct slice name = read_string(in);
+        rc = schema_restore_setting(&table->schema, name, read_string(in), &table->arena, decoder->err);
+    }
+    for (size_t families = read_count(in); rc == 0 && families > 0; families--) {
+        struct family_schema *family;
+        rc = schema_add_family(&table->schema, read_string(in), &table->arena, &family, decoder->err);
+        for (size_t left = read_count(in); rc == 0 && left > 0; left--) {
+            const struct slice name = read_string(in);
+            rc = family_restore_setting(family, name, read_string(in), &table->arena, decoder->err);
+        }
+    }
+    if (rc == 0)
+        rc = table_set_families(table, NULL, decoder->err);
+    for (size_t i = 0; i < table->family_count; i++)
+        table->families[i].id = read_varint(in);
+    return rc;
+}
+
+static void read_region(struct decoder *decoder, struct region *region, struct arena *arena)
+{
+    struct reader *in = &decoder->in;
+    region->id = read_varint(in);
+    region->range.start = arena_copy(arena, read_string(in));
+    const size_t count = read_count(in);
+    region->runs = ARENA_NEW(arena, struct run, count);
+    for (; region->runs && region->run_count < count && !in->overrun; region->run_count++) {
+        struct run *run = &region->runs[region->run_count];
+        run->file = files_find(decoder->files, read_varint(in));
+        run->family_id = read_varint(in);
+        run->range.start = arena_copy(arena, read_string(in));
+        run->range.stop = arena_copy(arena, read_string(in));
+        run->bytes = read_at_most(in, INT64_MAX);
+        if (!run->file || run->range.stop.len == 0)
+            reader_fail(in);
+    }
+}
+
+static void read_regions(struct decoder *decoder, struct table *table)
+{
+    const size_t count = read_count(&decoder->in);
+    struct region *regions = table->regions = ARENA_NEW(&table->arena, struct region, count);
+    for (size_t i = 0; regions && i < count && !decoder->in.overrun; i++) {
+        read_region(decoder, &regions[table->region_count++], &table->arena);
+        const struct slice start = regions[i].range.start;
+        if (i == 0 ? start.len > 0 : slice_compare(start, regions[i - 1].range.start) <= 0)
+            reader_fail(&decoder->in);
+        if (i > 0)
+            regions[i - 1].range.stop = start;
+    }
+    if (count == 0)
+        reader_fail(&decoder->in);
+}
+
+static int read_table(struct decoder *decoder, struct catalog *catalog)
+{
+    struct reader *in = &decoder->in;
+    struct table *table = table_new();
+    if (!table)
+        return error_no_memory(decoder->err);
+    table->id = read_varint(in);
+    table->name = read_text(in, &table->arena);
+    const char *snapshot = read_text(in, &table->arena);
+    table->snapshot = snapshot[0] ? snapshot : NULL;
+    table->created_at = read_time(in);
+    table->enabled = read_at_most(in, 1);
+    table->flushed_sequence = read_varint(in);
+    if (!strchr(table->name, ':'))
+        reader_fail(in);
+    const int rc = read_schema(decoder, table);
+    if (rc < 0) {
+        const bool lacked_memory = table->arena.failed;
+        table_unref(table);
+        return lacked_memory ? error_no_memory(decoder->err) : rc;
+    }
+    read_regions(decoder, table);
+    return catalog_put(catalog, table, decoder->err);
+}
+
+static int read_body(struct decoder *decoder, struct file_pool *pool, struct manifest *manifest,
+                     struct catalog *catalog)
+{
+    struct reader *in = &decoder->in;
+    manifest->id = read_varint(in);
+    atomic_store(&pool->next_number, read_at_most(in, INT64_MAX));
+    manifest->first_needed = read_at_most(in, INT64_MAX);
+    manifest->synced = read_at_most(in, INT64_MAX);
+    manifest->time = (int64_t)read_at_most(in, NEVER / 2);
+    int rc = 0;
+    for (size_t left = read_count(in); rc == 0 && left > 0 && !in->overrun; left--)
+        rc = read_namespace(decoder, catalog);
+    if (rc == 0)
+        rc = read_files(decoder, pool);
+    for (int list = 0; list < 2; list++)
+        for (size_t left = read_count(in); rc == 0 && left > 0 && !in->overrun; left--)
+            rc = read_table(decoder, catalog);
+    if (rc != -ENOMEM && (rc < 0 || in->overrun || reader_left(in) > 0 || manifest->first_needed == 0))
+        return disk_damage(&pool->disk, MANIFEST_NAME, decoder->err, "its content is malformed");
+    return rc;
+}
+
+int manifest_decode(struct slice bytes, struct file_pool *pool, struct manifest *manifest,
+                    struct catalog **catalog, struct buffer *files, struct error *err)
+{
+    const struct slice checked = slice_head(bytes, bytes.len - MIN(bytes.len, sizeof(uint32_t)));
+    struct reader end = reader_of(slice_tail(bytes, checked.len));
+    struct decoder decoder = {reader_of(checked), files, err};
+    if (read_u32(&end) != checksum(checked, 0) ||
+        !slice_is(read_bytes(&decoder.in, strlen(MANIFEST_MAGIC)), MANIFEST_MAGIC))
+        return disk_damage(&pool->disk, MANIFEST_NAME, err, "it fails its checksum");
+    int rc = disk_check_version(&pool->disk, MANIFEST_NAME, read_u32(&decoder.in), err);
+    if (rc < 0)
+        return rc;
+    *catalog = catalog_new();
+    rc = *catalog ? read_body(&decoder, pool, manifest, *catalog) : error_no_memory(err);
+    if (rc < 0) {
+        catalog_free(*catalog);
+        *catalog = NULL;
+    }
+    return rc;
+}

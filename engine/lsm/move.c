@@ -1,0 +1,142 @@
+#include "engine/lsm/move.h"
+
+#include "engine/base/escape.h"
+#include "engine/lsm/settle.h"
+
+static struct target target_at(struct transaction *transaction, struct table *table, struct slice row)
+{
+    return (struct target){transaction, table, NULL, row, key_hash(row)};
+}
+
+/* Gives the versions to a column that has none. */
+static int take_over(const struct target *to, struct slice qualifier, const struct history *history,
+                     struct error *err)
+{
+    const struct family_schema *family = to->family->schema;
+    if (family->min_versions == 0 &&
+        time_after(history->versions[0].timestamp, family->ttl_ms) <= to->transaction->now)
+        return error_set(err, -EINVAL,
+                         "the cell is older than the TTL of family %s, and would be gone at once",
+                         SHOWN(family->name));
+    return settle_restate(to, qualifier, history->versions, history->count, err);
+}
+
+/* ---- A cell ---- */
+
+/* Returns 1 if the column has a version, and otherwise 0. */
+static int column_exists(const struct target *target, struct slice qualifier, struct error *err)
+{
+    struct history history;
+    const int rc = history_read(&history, target, qualifier, HISTORY_NEWEST, false, err);
+    const bool exists = history.count > 0;
+    history_close(&history);
+    return rc < 0 ? rc : exists;
+}
+
+static int move_column(const struct target *from, const struct target *to, const struct move *move,
+                       struct error *err)
+{
+    const struct slice old_name = move->from->column.qualifier;
+    const struct slice new_name = move->to->column.qualifier;
+    const int occupied = column_exists(to, new_name, err);
+    if (occupied < 0)
+        return occupied;
+    const bool value_only = occupied || family_is_scratch(from->family);
+    const bool stays =
+        from->family == to->family && slice_equal(from->row, to->row) && slice_equal(old_name, new_name);
+
+    struct history history;
+    int rc = history_read(&history, from, old_name, value_only ? HISTORY_NEWEST : HISTORY_ALL, true, err);
+    if (rc == 0 && history.count == 0)
+        rc = error_set(err, -ENOENT, "row %s has no %s:%s", SHOWN(from->row),
+                       SHOWN(from->family->schema->name), SHOWN(old_name));
+    if (rc == 0 && occupied && move->keep_target)
+        rc = error_set(err, -EEXIST, "row %s already has %s:%s", SHOWN(to->row),
+                       SHOWN(to->family->schema->name), SHOWN(new_name));
+    if (rc == 0 && !stays) {
+        struct version newest = {.timestamp = NEVER, .expires = NEVER, .value = history.versions[0].value};
+        rc = value_only ? settle_put(to, new_name, &newest, NULL, err)
+                        : take_over(to, new_name, &history, err);
+        if (rc == 0)
+            rc = settle_delete(from, &old_name, NEVER, err);
+    }
+    history_close(&history);
+    return rc;
+}
+
+static int move_cell(struct target *from, struct target *to, const struct move *move, struct error *err)
+{
+    struct family *from_family;
+    struct family *to_family;
+    int rc = table_need_family(from->table, move->from->column.family, &from_family, err);
+    if (rc == 0)
+        rc = table_need_family(to->table, move->to->column.family, &to_family, err);
+    if (rc < 0)
+        return rc;
+    from->family = from_family;
+    to->family = to_family;
+    return move_column(from, to, move, err);
+}
+
+/* ---- A row ---- */
+
+static int stop_at_first(UNUSED const struct target *target, UNUSED struct slice qualifier,
+                         UNUSED const void *context, UNUSED struct error *err)
+{
+    return 1;
+}
+
+static int row_exists(struct target *target, struct error *err)
+{
+    int found = 0;
+    for (size_t i = 0; found == 0 && i < target->table->family_count; i++) {
+        target->family = &target->table->families[i];
+        found = target_visit_columns(target, stop_at_first, NULL, err);
+    }
+    return found;
+}
+
+static int copy_column(const struct target *from, struct slice qualifier, const void *context,
+                       struct error *err)
+{
+    struct target to = *(const struct target *)context;
+    struct family *family;
+    int rc = table_need_family(to.table, from->family->schema->name, &family, err);
+    if (rc < 0)
+        return rc;
+    to.family = family;
+    struct history history;
+    rc = history_read(&history, from, qualifier, HISTORY_ALL, true, err);
+    if (rc == 0)
+        rc = take_over(&to, qualifier, &history, err);
+    history_close(&history);
+    return rc;
+}
+
+static int move_row(struct target *from, struct target *to, struct error *err)
+{
+    int rc = row_exists(from, err);
+    if (rc <= 0)
+        return rc < 0 ? rc : error_set(err, -ENOENT, "there is no row %s", SHOWN(from->row));
+    if (from->table == to->table && slice_equal(from->row, to->row))
+        return 0;
+    rc = row_exists(to, err);
+    if (rc > 0)
+        return error_set(err, -ENOTEMPTY, "row %s is not empty", SHOWN(to->row));
+    for (size_t i = 0; rc == 0 && i < from->table->family_count; i++) {
+        from->family = &from->table->families[i];
+        const uint64_t tick = from->transaction->tick;
+        rc = target_visit_columns(from, copy_column, to, err);
+        if (rc == 0 && from->transaction->tick != tick)
+            rc = settle_delete(from, NULL, NEVER, err);
+    }
+    return rc;
+}
+
+int settle_move(struct transaction *transaction, const struct move *move, struct error *err)
+{
+    struct target from = target_at(transaction, move->from_table, move->from->row);
+    struct target to = target_at(transaction, move->to_table, move->to->row);
+    return move->from->column.scope == SCOPE_ROW ? move_row(&from, &to, err)
+                                                 : move_cell(&from, &to, move, err);
+}

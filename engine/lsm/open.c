@@ -1,0 +1,142 @@
+#include "engine/lsm/open.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "engine/lsm/admin.h"
+#include "engine/lsm/flush.h"
+#include "engine/lsm/inspect.h"
+#include "engine/lsm/loader.h"
+#include "engine/lsm/read.h"
+#include "engine/lsm/recover.h"
+#include "engine/lsm/upkeep.h"
+#include "engine/lsm/write.h"
+
+#define DEFAULT_MEMORY_BYTES (256 * MIB)
+#define LOCK_RETRY_MS 10
+
+/* A log longer than this is flushed at closing, so that the next opening is quick. A shorter one is not worth
+ * the small files. */
+#define SHORT_LOG_BYTES (2 * MIB)
+
+static void free_store(struct lsm *lsm)
+{
+    wal_close(lsm->wal);
+    catalog_free(lsm_catalog(lsm));
+    cache_free(&lsm->pool.cache);
+    if (lsm->directory_fd >= 0)
+        lsm->pool.disk.env->close(lsm->pool.disk.env, lsm->directory_fd);
+    disk_free(&lsm->pool.disk);
+    buffer_free(&lsm->steps);
+    pthread_cond_destroy(&lsm->progress);
+    for (size_t i = 0; i < WORKER_KINDS; i++)
+        pthread_cond_destroy(&lsm->workers[i].wake);
+    free(lsm);
+}
+
+static int lsm_close(struct store *store, struct error *err)
+{
+    struct lsm *lsm = lsm_of(store);
+    upkeep_stop(lsm);
+    const int rc = wal_sync(lsm->wal, wal_last(lsm->wal), err);
+    struct call call = {0};
+    if (rc == 0 && !store->read_only && wal_bytes(lsm->wal) > SHORT_LOG_BYTES &&
+        flush_table(lsm, 0, &call) < 0)
+        error_log_add(lsm->errors, "flush", call.error.message); /* nothing is lost: the log has it all */
+    free_store(lsm);
+    return rc;
+}
+
+static int64_t lsm_clock(struct store *store)
+{
+    return lsm_now(lsm_of(store));
+}
+
+static const struct store_ops lsm_ops = {
+    .close = lsm_close,
+    .now = lsm_clock,
+    .get = lsm_get,
+    .scan = lsm_scan,
+    .mutate = lsm_mutate,
+    .admit = lsm_admit,
+    .release = lsm_release,
+    .move = lsm_move,
+    .sync = lsm_sync,
+    .load = lsm_load,
+    .namespaces = lsm_namespaces,
+    .tables = lsm_tables,
+    .describe = lsm_describe,
+    .regions = lsm_regions,
+    .snapshots = lsm_snapshots,
+    .administer = lsm_administer,
+    .status = lsm_status,
+    .space = lsm_space,
+};
+
+/* By default the cache has whatever memstores and loaders do not hold at the moment. */
+static void divide_memory(struct lsm *lsm, const struct store_options *options)
+{
+    lsm->memory_bytes = options->memory_bytes ? options->memory_bytes : DEFAULT_MEMORY_BYTES;
+    const size_t fixed_bytes = lsm->memory_bytes / 100 * options->cache_percent;
+    lsm->memstore_limit = options->fixed_cache ? lsm->memory_bytes - fixed_bytes : lsm->memory_bytes / 2;
+    cache_init(&lsm->pool.cache, &lsm->pool.epoch, options->fixed_cache ? fixed_bytes : lsm->memory_bytes,
+               options->fixed_cache ? &lsm->loader_bytes : &lsm->held_bytes);
+}
+
+static int lock_directory(struct lsm *lsm, int64_t wait_ms, struct error *err)
+{
+    const struct disk *disk = &lsm->pool.disk;
+    int rc = disk->read_only ? 0 : disk->env->make_dir(disk->env, disk->path);
+    if (rc < 0 && rc != -EEXIST)
+        return error_system(err, rc, "cannot make %s", disk->path);
+    while ((rc = disk->env->lock_dir(disk->env, disk->path, &lsm->directory_fd)) == -EAGAIN && wait_ms > 0) {
+        usleep(LOCK_RETRY_MS * 1000);
+        wait_ms -= LOCK_RETRY_MS;
+    }
+    if (rc == -EAGAIN)
+        return error_set(err, -EBUSY, "%s is in use by another process", disk->path);
+    return rc < 0 ? error_system(err, rc, "cannot open %s", disk->path) : 0;
+}
+
+int lsm_open(const char *path, const struct store_options *options, struct store **out, struct error *err)
+{
+    struct lsm *lsm = malloc(sizeof *lsm);
+    if (!lsm)
+        return error_no_memory(err);
+    *lsm = (struct lsm){
+        .store = {.ops = &lsm_ops, .read_only = options->read_only, .catalog_valid_ms = NEVER},
+        .directory_fd = -1,
+        .manual_upkeep = options->manual_upkeep,
+        .errors = options->errors,
+        .pool.lock = BRIEF_LOCK,
+        .flush_lock = PLAIN_LOCK,
+        .commit_lock = PLAIN_LOCK,
+        .write_lock = BRIEF_LOCK,
+    };
+    condition_init(&lsm->progress);
+    for (size_t i = 0; i < WORKER_KINDS; i++) {
+        lsm->workers[i] = (struct worker){.lsm = lsm, .wanted = true};
+        condition_init(&lsm->workers[i].wake);
+    }
+    divide_memory(lsm, options);
+
+    int rc =
+        disk_init(&lsm->pool.disk, options->env ? options->env : &posix_env, path, options->read_only, err);
+    if (rc == 0)
+        rc = filter_shapes_init(&lsm->pool.shapes, err);
+    if (rc == 0)
+        rc = lock_directory(lsm, options->lock_wait_ms, err);
+    if (rc == 0)
+        rc = lsm_recover(lsm, err);
+    if (rc == 0 && !options->read_only)
+        disk_refill_reserve(&lsm->pool.disk);
+    if (rc == 0 && !options->read_only && !options->manual_upkeep)
+        rc = upkeep_start(lsm, err);
+    if (rc < 0) {
+        upkeep_stop(lsm);
+        free_store(lsm);
+        return rc;
+    }
+    *out = &lsm->store;
+    return 0;
+}

@@ -1,0 +1,28 @@
+/* Gets and cursors. The lsm_ functions are entries of struct store_ops. */
+#pragma once
+
+#include "engine/lsm/lookup.h"
+#include "engine/lsm/lsm.h"
+
+MUST_CHECK int lsm_get(struct store *store, const char *table, const struct slice *keys, size_t count,
+                       const struct selection *selection, struct arena *arena, struct row *rows,
+                       int64_t *valid_ms, struct call *call);
+MUST_CHECK int lsm_scan(struct store *store, const char *table, const struct scan *scan, struct cursor **out,
+                        struct call *call);
+
+/* The cursor takes its own reference to the moment's table, and does not ask whether that is enabled. */
+MUST_CHECK int cursor_open_at(struct lsm *lsm, const struct moment *moment, const struct scan *scan,
+                              struct cursor **out, struct error *err);
+
+/* The table must have been loaded first: its files may already lack what an earlier tick or time would show.
+ */
+static inline struct moment moment_of(struct lsm *lsm, struct table *table)
+{
+    const uint64_t tick = atomic_load_explicit(&lsm->visible_tick, memory_order_acquire);
+    return (struct moment){table, tick, lsm_now(lsm)};
+}
+
+static inline int64_t validity_ms(int64_t valid_until, int64_t now)
+{
+    return valid_until == NEVER ? NEVER : MAX(valid_until - now, 0);
+}

@@ -1,0 +1,24 @@
+/* A run is the rows of a store file within a key range. Regions, snapshots and clones all refer to files
+ * through runs, which is why none of them copies data. */
+#pragma once
+
+#include "engine/lsm/file.h"
+#include "engine/model/selection.h"
+
+struct run {
+    struct file *file;
+    uint64_t family_id;
+    struct key_range range; /* from its first row to the successor of its last */
+    uint64_t bytes;         /* about how much of the file that is */
+};
+
+/* The part of the run within `range`, with its keys in `arena`. Returns 1, or 0 if it has no row there. */
+MUST_CHECK int run_clip(const struct run *run, struct key_range range, struct arena *arena, struct run *out,
+                        struct error *err);
+
+/* A row near the middle of the run, and not its first. Returns 1, or 0 if it has only one. */
+MUST_CHECK int run_middle(const struct run *run, struct arena *arena, struct slice *key, struct error *err);
+
+/* Adds to `cuts`, an array of slices, ascending keys inside `range` that are about `piece_bytes` apart. */
+MUST_CHECK int run_cuts(const struct run *run, struct key_range range, uint64_t piece_bytes,
+                        struct arena *arena, struct buffer *cuts, struct error *err);

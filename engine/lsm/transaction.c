@@ -1,0 +1,125 @@
+#include "engine/lsm/transaction.h"
+
+#include "engine/lsm/record.h"
+
+#define KEPT_STEPS_BYTES (64 * KIB)
+
+struct step {
+    struct record_edit edit;
+    struct memstore *memstore;
+    struct tree_column *column;
+};
+
+struct transaction transaction_begin_locked(struct lsm *lsm)
+{
+    buffer_clear(&lsm->steps);
+    return (struct transaction){.lsm = lsm,
+                                .now = lsm_now(lsm),
+                                .tick = lsm->last_tick,
+                                .steps = &lsm->steps,
+                                .record_bytes = VARINT_BYTES_MAX};
+}
+
+static int log_steps(const struct transaction *transaction, const struct step *steps, size_t count,
+                     struct error *err)
+{
+    struct lsm *lsm = transaction->lsm;
+    uint8_t *start;
+    const int rc = wal_reserve(lsm->wal, transaction->record_bytes, &start, err);
+    if (rc < 0)
+        return rc;
+    uint8_t *at = put_varint(start, (uint64_t)transaction->now);
+    for (size_t i = 0; i < count; i++)
+        at = record_put_edit(at, transaction->now, &steps[i].edit, i > 0 ? &steps[i - 1].edit : NULL);
+    const uint64_t sequence = wal_commit(lsm->wal, (size_t)(at - start));
+    for (size_t i = 0; i < count; i++)
+        memstore_note_record(steps[i].memstore, sequence, transaction->now);
+    worker_wake_locked(lsm, WORKER_SYNCER);
+    return 0;
+}
+
+int transaction_end_locked(struct transaction *transaction, int rc, struct error *err)
+{
+    struct lsm *lsm = transaction->lsm;
+    const struct step *steps = BUFFER_ITEMS(&lsm->steps, struct step);
+    size_t count = BUFFER_COUNT(&lsm->steps, struct step);
+    if (rc == 0 && count > 0)
+        rc = log_steps(transaction, steps, count, err);
+    if (rc == 0)
+        atomic_store_explicit(&lsm->visible_tick, transaction->tick, memory_order_release);
+    while (rc < 0 && count > 0)
+        memstore_undo(steps[--count].column);
+
+    lsm->last_tick = transaction->tick;
+    lsm->unflushed_bytes += transaction->grown_bytes;
+    lsm->unpaced_bytes += transaction->grown_bytes;
+    lsm->disk_credit -= MIN(lsm->disk_credit, transaction->record_bytes);
+    if (lsm->steps.capacity > KEPT_STEPS_BYTES)
+        buffer_free(&lsm->steps);
+    return rc;
+}
+
+int target_column(const struct target *target, const struct slice *qualifier, struct tree_column **column,
+                  struct error *err)
+{
+    struct memstore *memstore = target->family->active;
+    const struct tree_key key = {target->row, qualifier ? RANK_COLUMN : RANK_ROW_FLOOR,
+                                 qualifier ? *qualifier : slice_of("")};
+    const size_t before = memstore_bytes(memstore);
+    *column = memstore_column(memstore, &key, target->row_hash);
+    target->transaction->grown_bytes += memstore_bytes(memstore) - before;
+    return *column ? 0 : error_no_memory(err);
+}
+
+/* Adds a put, or without a version a floor. */
+static int add_edit(const struct target *target, struct tree_column *column, const struct version *version,
+                    int64_t floor, const struct edit *base, struct error *err)
+{
+    struct transaction *transaction = target->transaction;
+    struct memstore *memstore = target->family->active;
+    const struct tree_key key = tree_key_of(column);
+    struct step *step = NULL;
+    if (transaction->steps) {
+        transaction->record_bytes +=
+            RECORD_EDIT_OVERHEAD + key.row.len + key.qualifier.len + (version ? version->value.len : 0);
+        if (transaction->record_bytes > WAL_RECORD_MAX)
+            return error_set(err, -EFBIG, "the change would write over 1 GiB at once");
+        step = (struct step *)(void *)buffer_room(transaction->steps, sizeof *step);
+        if (!step)
+            return error_no_memory(err);
+    }
+
+    const size_t before = memstore_bytes(memstore);
+    const struct edit *edit = version ? memstore_add_put(memstore, column, ++transaction->tick, version, base)
+                                      : memstore_add_floor(memstore, column, ++transaction->tick, floor);
+    transaction->grown_bytes += memstore_bytes(memstore) - before;
+    if (!edit || !step)
+        return edit ? 0 : error_no_memory(err);
+
+    const enum edit_kind floor_kind = key.rank == RANK_ROW_FLOOR ? EDIT_ROW_FLOOR : EDIT_FLOOR;
+    const enum edit_kind put_kind = base ? EDIT_APPEND : EDIT_PUT;
+    const struct slice value = slice_tail(slice_at(edit->value, edit->value_len), base ? base->value_len : 0);
+    *step = (struct step){
+        .edit = {version ? put_kind : floor_kind,
+                 target->family->id,
+                 key.row,
+                 key.qualifier,
+                 {edit->timestamp, edit->expires, value, 0}},
+        .memstore = memstore,
+        .column = column,
+    };
+    transaction->steps->len += sizeof *step;
+    return 0;
+}
+
+int target_add_floor(const struct target *target, struct tree_column *column, int64_t floor,
+                     struct error *err)
+{
+    return add_edit(target, column, NULL, floor, NULL, err);
+}
+
+int target_add_put(const struct target *target, struct tree_column *column, const struct version *version,
+                   const struct edit *base, struct error *err)
+{
+    return add_edit(target, column, version, NO_FLOOR, base, err);
+}

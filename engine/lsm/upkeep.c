@@ -1,0 +1,217 @@
+#include "engine/lsm/upkeep.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <utlist.h>
+
+#include "engine/lsm/claim.h"
+#include "engine/lsm/compact.h"
+#include "engine/lsm/flush.h"
+#include "engine/lsm/regions.h"
+
+/* Half the promised second, which leaves the other half for the sync itself. */
+#define SYNC_DELAY_MS 500
+
+/* Age and expiry make work without a write, so the threads look this often. */
+#define IDLE_LOOK_MS 30000
+#define RETRY_MS 1000
+
+/* Past this many runs in a store, each flush waits a little longer for compaction, which in turn slows
+ * writers. */
+#define BACKLOG_RUNS 20
+#define BACKLOG_PAUSE_MS 100
+#define BACKLOG_PAUSE_MAX_MS 2000
+
+/* ---- The jobs ---- */
+
+/* The id of the table that comes next by id, or 0. Names may change between two calls. */
+static uint64_t next_table_id(struct lsm *lsm, uint64_t after, struct table_name *name)
+{
+    const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
+    const struct table_list *tables = &lsm_catalog(lsm)->tables;
+    const struct table *next = NULL;
+    for (size_t i = 0; i < tables->count; i++)
+        if (tables->items[i]->id > after && (!next || tables->items[i]->id < next->id))
+            next = tables->items[i];
+    const uint64_t id = next ? next->id : 0;
+    if (next)
+        (void)snprintf(name->full, sizeof name->full, "%s", next->name);
+    epoch_leave(pass);
+    return id;
+}
+
+/* Returns 1 if it changed the table, on which the caller has a claim. */
+static int tend_table(struct lsm *lsm, uint64_t table_id, struct call *call)
+{
+    const int split = regions_split_large(lsm, table_id, &call->error);
+    struct table *table = lsm_hold_table_by_id(lsm, table_id);
+    const bool compacts = table && table->schema.compaction_enabled;
+    table_unref(table);
+    if (split != 0 || !compacts)
+        return split;
+    return compact(lsm, &(struct compaction_request){.table_id = table_id, .kind = COMPACTION_DUE}, call);
+}
+
+int upkeep_now(struct lsm *lsm, struct call *call)
+{
+    int rc;
+    do
+        rc = flush_what_is_due(lsm, call);
+    while (rc > 0);
+    struct table_name name;
+    for (uint64_t id = 0; rc == 0 && (id = next_table_id(lsm, id, &name)) != 0;) {
+        struct claim claim;
+        struct table *table;
+        rc = claim_take(lsm, name.full, &claim, &table, call);
+        if (rc < 0)
+            return rc;
+        table_unref(table);
+        do
+            rc = tend_table(lsm, claim.table_id, call);
+        while (rc > 0);
+        claim_release(lsm, &claim);
+    }
+    return rc;
+}
+
+/* ---- The threads ---- */
+
+/* Sleeps until it is wanted, or for `ms` at most. Returns false when the store is stopping. */
+static bool await_work(struct worker *worker, int64_t ms)
+{
+    struct lsm *lsm = worker->lsm;
+    pthread_mutex_lock(&lsm->write_lock);
+    if (!worker->wanted && !lsm->stopping)
+        condition_wait_ms(&worker->wake, &lsm->write_lock, ms);
+    worker->wanted = false;
+    const bool goes_on = !lsm->stopping && !atomic_load(&lsm->pool.disk.failed);
+    pthread_mutex_unlock(&lsm->write_lock);
+    return goes_on;
+}
+
+/* Only stopping cuts it short: writers signal no worker that is wanted already. */
+static void rest(struct worker *worker, int64_t ms)
+{
+    struct lsm *lsm = worker->lsm;
+    pthread_mutex_lock(&lsm->write_lock);
+    worker->wanted = true;
+    if (!lsm->stopping)
+        condition_wait_ms(&worker->wake, &lsm->write_lock, ms);
+    pthread_mutex_unlock(&lsm->write_lock);
+}
+
+static void *run_syncer(void *argument)
+{
+    struct worker *worker = argument;
+    struct lsm *lsm = worker->lsm;
+    while (await_work(worker, IDLE_LOOK_MS)) {
+        if (wal_synced(lsm->wal) == wal_last(lsm->wal))
+            continue;
+        rest(worker, SYNC_DELAY_MS);
+        struct error error;
+        if (wal_sync(lsm->wal, wal_last(lsm->wal), &error) < 0)
+            error_log_add(lsm->errors, "log", error.message);
+    }
+    return NULL;
+}
+
+static int64_t backlog_pause_ms(struct lsm *lsm)
+{
+    const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
+    const struct table_list *tables = &lsm_catalog(lsm)->tables;
+    size_t most = BACKLOG_RUNS;
+    for (size_t i = 0; i < tables->count; i++) {
+        const struct table *table = tables->items[i];
+        if (table->schema.compaction_enabled && table->schema.compaction_min < BACKLOG_RUNS &&
+            table_active_bytes(table) > 0)
+            most = MAX(most, table_most_runs(table));
+    }
+    epoch_leave(pass);
+    return MIN((int64_t)(most - BACKLOG_RUNS) * BACKLOG_PAUSE_MS, BACKLOG_PAUSE_MAX_MS);
+}
+
+static void *run_flusher(void *argument)
+{
+    struct worker *worker = argument;
+    struct lsm *lsm = worker->lsm;
+    bool was_failing = false;
+    while (await_work(worker, IDLE_LOOK_MS)) {
+        struct call call = {0};
+        const int rc = flush_what_is_due(lsm, &call);
+        if (rc < 0 && !was_failing)
+            error_log_add(lsm->errors, "flush", call.error.message);
+        was_failing = rc < 0;
+        cache_trim(&lsm->pool.cache);
+        if (rc != 0)
+            rest(worker, rc < 0 ? RETRY_MS : backlog_pause_ms(lsm));
+    }
+    return NULL;
+}
+
+/* A commit makes the compactor wanted, so it goes round again for as long as it finds work. */
+static void *run_compactor(void *argument)
+{
+    struct worker *worker = argument;
+    struct lsm *lsm = worker->lsm;
+    struct table_name name;
+    while (await_work(worker, IDLE_LOOK_MS)) {
+        bool failed = false;
+        for (uint64_t id = 0; (id = next_table_id(lsm, id, &name)) != 0;) {
+            struct call call = {0};
+            struct claim claim;
+            if (!claim_try(lsm, id, &claim, &call))
+                continue;
+            const int rc = tend_table(lsm, id, &call);
+            claim_release(lsm, &claim);
+            if (rc < 0 && rc != -EINTR) {
+                error_prefix(&call.error, "%s", table_shown_name(name.full));
+                error_log_add(lsm->errors, "compaction", call.error.message);
+                failed = true;
+            }
+        }
+        if (failed)
+            rest(worker, 5 * RETRY_MS);
+    }
+    return NULL;
+}
+
+int upkeep_start(struct lsm *lsm, struct error *err)
+{
+    static const struct {
+        void *(*run)(void *worker);
+        const char *name;
+    } kinds[WORKER_KINDS] = {
+        {run_syncer, "cellfs-sync"}, {run_flusher, "cellfs-flush"}, {run_compactor, "cellfs-compact"}};
+
+    /* The program's signals are for its own threads. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < WORKER_KINDS; i++) {
+        struct worker *worker = &lsm->workers[i];
+        rc = -pthread_create(&worker->thread, NULL, kinds[i].run, worker);
+        worker->started = rc == 0;
+        if (worker->started)
+            pthread_setname_np(worker->thread, kinds[i].name);
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return rc < 0 ? error_system(err, rc, "cannot start a thread") : 0;
+}
+
+void upkeep_stop(struct lsm *lsm)
+{
+    const struct claim *claim;
+    pthread_mutex_lock(&lsm->write_lock);
+    lsm->stopping = true;
+    DL_FOREACH (lsm->claims, claim)
+        if (claim->yielding)
+            atomic_store(&claim->yielding->cancelled, true);
+    for (size_t i = 0; i < WORKER_KINDS; i++)
+        pthread_cond_signal(&lsm->workers[i].wake);
+    pthread_mutex_unlock(&lsm->write_lock);
+    for (size_t i = 0; i < WORKER_KINDS; i++)
+        if (lsm->workers[i].started)
+            pthread_join(lsm->workers[i].thread, NULL);
+}

@@ -1,0 +1,205 @@
+#include "engine/lsm/write.h"
+
+#include "engine/base/escape.h"
+#include "engine/lsm/claim.h"
+#include "engine/lsm/flush.h"
+#include "engine/lsm/move.h"
+#include "engine/lsm/room.h"
+#include "engine/lsm/settle.h"
+
+/* A long batch lets other writers in after so many. */
+#define MUTATIONS_PER_TURN 256
+
+/* What a cell takes besides its bytes, generously. */
+#define CELL_OVERHEAD 256
+
+static int find_writable_locked(struct lsm *lsm, const char *name, struct table **table, struct error *err)
+{
+    int rc = disk_check_writable(&lsm->pool.disk, err);
+    if (rc == 0)
+        rc = catalog_need_table(lsm_catalog(lsm), name, table, err);
+    return rc < 0 ? rc : table_check_writable(*table, err);
+}
+
+/* Returns 1 if it had to let go of the lock, so that all must be looked at again. */
+static int try_enter_locked(struct lsm *lsm, const char *name, bool urgent, struct table **table,
+                            struct call *call)
+{
+    int rc = find_writable_locked(lsm, name, table, &call->error);
+    if (rc == 0 && (*table)->schema.fsync)
+        rc = call_may_wait(call);
+    if (rc < 0)
+        return rc;
+    if (!table_is_closed_locked(lsm, (*table)->id))
+        return room_in_memory_locked(lsm, urgent, call);
+    rc = await_progress_locked(lsm, call);
+    return rc < 0 ? rc : 1;
+}
+
+static int finish_locked(struct transaction *transaction, const struct table *table, int rc,
+                         struct error *err)
+{
+    struct lsm *lsm = transaction->lsm;
+    rc = transaction_end_locked(transaction, rc, err);
+    if (transaction->grown_bytes > 0 && flush_is_urgent_locked(lsm, table))
+        worker_wake_locked(lsm, WORKER_FLUSHER);
+    return rc;
+}
+
+/* The change is applied and visible by now, so a failure leaves it unknown whether it will last. */
+static int sync_applied(struct lsm *lsm, uint64_t sequence, struct error *err)
+{
+    if (sequence == 0 || wal_sync(lsm->wal, sequence, err) == 0)
+        return 0;
+    err->reason = REASON_OUTCOME_UNKNOWN;
+    return err->code = -EIO;
+}
+
+/* ---- Mutations ---- */
+
+/* 0 for one that only deletes, or for which room was set aside. */
+static size_t bytes_to_admit(const struct mutation *mutation)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; !mutation->admitted && i < mutation->count; i++) {
+        const struct operation *operation = &mutation->operations[i];
+        if (operation->kind != OPERATION_DELETE && operation->kind != OPERATION_DELETE_VERSION)
+            bytes +=
+                CELL_OVERHEAD + mutation->row.len + operation->column.qualifier.len + operation->value.len;
+    }
+    return bytes;
+}
+
+static int mutate_locked(struct lsm *lsm, const char *name, const struct mutation *mutation,
+                         uint64_t *to_sync, struct call *call)
+{
+    const size_t bytes = bytes_to_admit(mutation);
+    struct table *table = NULL;
+    int rc;
+    do
+        rc = try_enter_locked(lsm, name, bytes == 0, &table, call);
+    while (rc > 0);
+    if (rc == 0 && bytes > 0)
+        rc = room_on_disk_locked(lsm, bytes, &call->error);
+    if (rc < 0)
+        return rc;
+
+    struct transaction transaction = transaction_begin_locked(lsm);
+    rc = settle_mutation(&transaction, table, mutation, &call->error);
+    rc = finish_locked(&transaction, table, rc, &call->error);
+    if (rc == 0 && table->schema.fsync)
+        *to_sync = wal_last(lsm->wal);
+    return rc;
+}
+
+int lsm_mutate(struct store *store, const char *table, const struct mutation *mutations, size_t count,
+               size_t *applied, struct call *call)
+{
+    struct lsm *lsm = lsm_of(store);
+    uint64_t to_sync = 0;
+    int rc = 0;
+    while (rc == 0 && *applied < count) {
+        const size_t turn_end = MIN(*applied + MUTATIONS_PER_TURN, count);
+        pthread_mutex_lock(&lsm->write_lock);
+        while (*applied < turn_end &&
+               (rc = mutate_locked(lsm, table, &mutations[*applied], &to_sync, call)) == 0)
+            ++*applied;
+        pthread_mutex_unlock(&lsm->write_lock);
+    }
+    const int synced = sync_applied(lsm, to_sync, &call->error);
+    return synced < 0 ? synced : rc;
+}
+
+int lsm_move(struct store *store, const struct place *from, const struct place *to, bool keep_target,
+             struct call *call)
+{
+    struct lsm *lsm = lsm_of(store);
+    struct move move = {.from = from, .to = to, .keep_target = keep_target};
+    uint64_t to_sync = 0;
+    int rc;
+    pthread_mutex_lock(&lsm->write_lock);
+    do {
+        rc = try_enter_locked(lsm, from->table, false, &move.from_table, call);
+        if (rc == 0)
+            rc = try_enter_locked(lsm, to->table, false, &move.to_table, call);
+    } while (rc > 0);
+    if (rc == 0) {
+        struct transaction transaction = transaction_begin_locked(lsm);
+        rc = settle_move(&transaction, &move, &call->error);
+        if (rc == 0)
+            rc = room_on_disk_locked(lsm, transaction.record_bytes, &call->error);
+        rc = finish_locked(&transaction, move.to_table, rc, &call->error);
+    }
+    if (rc == 0 && (move.from_table->schema.fsync || move.to_table->schema.fsync))
+        to_sync = wal_last(lsm->wal);
+    pthread_mutex_unlock(&lsm->write_lock);
+    return rc < 0 ? rc : sync_applied(lsm, to_sync, &call->error);
+}
+
+int lsm_sync(struct store *store, struct call *call)
+{
+    struct lsm *lsm = lsm_of(store);
+    const uint64_t last = wal_last(lsm->wal);
+    const int rc = wal_synced(lsm->wal) >= last ? 0 : call_may_wait(call);
+    return rc < 0 ? rc : wal_sync(lsm->wal, last, &call->error);
+}
+
+/* ---- Admission ---- */
+
+static int check_absent_locked(struct lsm *lsm, struct table *table, const struct place *place,
+                               struct error *err)
+{
+    const struct mutation probe = {.row = place->row,
+                                   .condition = {.kind = CONDITION_ABSENT, .column = place->column}};
+    struct transaction transaction = transaction_begin_locked(lsm);
+    const int rc = settle_mutation(&transaction, table, &probe, err);
+    if (rc != -ECANCELED)
+        return rc;
+    return error_set(err, -EEXIST, "%s:%s already exists", SHOWN(place->column.family),
+                     SHOWN(place->column.qualifier));
+}
+
+static int admit_locked(struct lsm *lsm, const struct place *place, size_t bytes, bool exclusive,
+                        struct admission *admission, struct error *err)
+{
+    struct table *table = NULL;
+    struct family *family;
+    int rc = find_writable_locked(lsm, place->table, &table, err);
+    if (rc == 0)
+        rc = table_need_family(table, place->column.family, &family, err);
+    if (rc == 0 && exclusive)
+        rc = check_absent_locked(lsm, table, place, err);
+    if (rc == 0)
+        rc = room_check_flushing_locked(lsm, err);
+    if (rc < 0 || bytes <= admission->reserved_bytes)
+        return rc;
+    lsm->disk_credit = 0; /* others may have filled the disk since, and this is the last chance to refuse */
+    rc = room_on_disk_locked(lsm, bytes - admission->reserved_bytes, err);
+    if (rc == 0) {
+        lsm->reserved_bytes += bytes - admission->reserved_bytes;
+        admission->reserved_bytes = bytes;
+    }
+    return rc;
+}
+
+int lsm_admit(struct store *store, const struct place *place, size_t value_bytes, bool exclusive,
+              struct admission *admission, struct call *call)
+{
+    struct lsm *lsm = lsm_of(store);
+    /* In whole pages, so that the writes that follow an open seldom have to ask the disk again. */
+    const size_t bytes =
+        roundup(CELL_OVERHEAD + place->row.len + place->column.qualifier.len + value_bytes, 4 * KIB);
+    pthread_mutex_lock(&lsm->write_lock);
+    const int rc = admit_locked(lsm, place, bytes, exclusive, admission, &call->error);
+    pthread_mutex_unlock(&lsm->write_lock);
+    return rc;
+}
+
+void lsm_release(struct store *store, struct admission *admission)
+{
+    struct lsm *lsm = lsm_of(store);
+    pthread_mutex_lock(&lsm->write_lock);
+    lsm->reserved_bytes -= admission->reserved_bytes;
+    pthread_mutex_unlock(&lsm->write_lock);
+    admission->reserved_bytes = 0;
+}
