@@ -401,7 +401,7 @@ int lsm_scan(struct store *store, const char *table, const struct scan *scan, st
     const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
     int rc = catalog_need_table(lsm_catalog(lsm), table, &found, &call->error);
     if (rc == 0)
-        rc = table_check_enabled(found, &call->error);
+        rc = table_check_readable(found, &call->error);
     if (rc == 0) {
         const struct moment moment = moment_of(lsm, found);
         rc = cursor_open_at(lsm, &moment, scan, out, &call->error);

@@ -113,15 +113,15 @@ int disk_list(struct disk *disk, const char *ending, struct buffer *numbers, str
 
 int disk_read_whole(struct disk *disk, const char *name, struct buffer *out, struct error *err)
 {
-    struct handle file;
+    struct descriptor file;
     uint64_t size = 0;
-    int rc = handle_open(&file, disk, name, ENV_READ, err);
+    int rc = descriptor_open(&file, disk, name, ENV_READ, err);
     if (rc == 0)
-        rc = handle_size(&file, &size, err);
+        rc = descriptor_size(&file, &size, err);
     buffer_clear(out);
     if (rc == 0)
-        rc = buffer_push(out, size) ? handle_read(&file, 0, out->data, size, err) : error_no_memory(err);
-    handle_close(&file);
+        rc = buffer_push(out, size) ? descriptor_read(&file, 0, out->data, size, err) : error_no_memory(err);
+    descriptor_close(&file);
     return rc;
 }
 
@@ -159,15 +159,16 @@ void disk_discard(struct disk *disk, const char *name)
 
 void disk_refill_reserve(struct disk *disk)
 {
-    struct handle file;
+    struct descriptor file;
     struct error ignored;
-    if (atomic_load(&disk->has_reserve) || handle_open(&file, disk, RESERVE_NAME, ENV_CREATE, &ignored) < 0)
+    if (atomic_load(&disk->has_reserve) ||
+        descriptor_open(&file, disk, RESERVE_NAME, ENV_CREATE, &ignored) < 0)
         return;
-    if (handle_allocate(&file, RESERVE_BYTES, &ignored) == 0)
+    if (descriptor_allocate(&file, RESERVE_BYTES, &ignored) == 0)
         atomic_store(&disk->has_reserve, true);
     else
         disk_discard(disk, RESERVE_NAME);
-    handle_close(&file);
+    descriptor_close(&file);
 }
 
 /* Whether a call that ended with `rc` is worth another try. */
@@ -197,19 +198,19 @@ int disk_sync_parent(struct disk *disk, struct error *err)
     return rc < 0 && rc != -EACCES ? error_system(err, rc, "cannot sync %s", parent.text) : 0;
 }
 
-static int outcome(const struct handle *file, int rc, const char *verb, struct error *err)
+static int outcome(const struct descriptor *file, int rc, const char *verb, struct error *err)
 {
     return rc < 0 ? error_system(err, rc, "cannot %s %s/%s", verb, file->disk->path, file->name.text) : 0;
 }
 
-int handle_sync(const struct handle *file, struct error *err)
+int descriptor_sync(const struct descriptor *file, struct error *err)
 {
     const struct env *env = file->disk->env;
     return outcome(file, env->sync(env, file->fd), "sync", err) < 0 ? disk_fail(file->disk, err) : 0;
 }
 
-int handle_open(struct handle *file, struct disk *disk, const char *name, enum env_mode mode,
-                struct error *err)
+int descriptor_open(struct descriptor *file, struct disk *disk, const char *name, enum env_mode mode,
+                    struct error *err)
 {
     struct path path;
     path_of(&path, disk, name);
@@ -224,20 +225,20 @@ int handle_open(struct handle *file, struct disk *disk, const char *name, enum e
     return outcome(file, rc, "open", err);
 }
 
-void handle_close(struct handle *file)
+void descriptor_close(struct descriptor *file)
 {
     if (file->fd >= 0)
         file->disk->env->close(file->disk->env, file->fd);
     file->fd = -1;
 }
 
-int handle_size(const struct handle *file, uint64_t *size, struct error *err)
+int descriptor_size(const struct descriptor *file, uint64_t *size, struct error *err)
 {
     const struct env *env = file->disk->env;
     return outcome(file, env->size(env, file->fd, size), "measure", err);
 }
 
-int handle_read(const struct handle *file, uint64_t offset, void *to, size_t len, struct error *err)
+int descriptor_read(const struct descriptor *file, uint64_t offset, void *to, size_t len, struct error *err)
 {
     const struct env *env = file->disk->env;
     const int rc = env->read(env, file->fd, offset, to, len);
@@ -246,7 +247,7 @@ int handle_read(const struct handle *file, uint64_t offset, void *to, size_t len
     return outcome(file, rc, "read", err);
 }
 
-int handle_write(const struct handle *file, uint64_t offset, struct slice bytes, struct error *err)
+int descriptor_write(const struct descriptor *file, uint64_t offset, struct slice bytes, struct error *err)
 {
     const struct env *env = file->disk->env;
     int rc;
@@ -256,7 +257,7 @@ int handle_write(const struct handle *file, uint64_t offset, struct slice bytes,
     return outcome(file, rc, "write", err);
 }
 
-int handle_allocate(const struct handle *file, uint64_t size, struct error *err)
+int descriptor_allocate(const struct descriptor *file, uint64_t size, struct error *err)
 {
     const struct env *env = file->disk->env;
     int rc;

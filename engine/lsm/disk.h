@@ -37,7 +37,7 @@ struct disk {
 };
 
 /* An open file. */
-struct handle {
+struct descriptor {
     struct disk *disk;
     struct file_name name;
     int fd; /* -1 when closed */
@@ -78,14 +78,14 @@ void disk_refill_reserve(struct disk *disk);
 /* A failed sync sticks, since the kernel may have dropped the pages and would call a second try a success. */
 MUST_CHECK int disk_sync_names(struct disk *disk, struct error *err);
 MUST_CHECK int disk_sync_parent(struct disk *disk, struct error *err);
-MUST_CHECK int handle_sync(const struct handle *file, struct error *err);
+MUST_CHECK int descriptor_sync(const struct descriptor *file, struct error *err);
 
-MUST_CHECK int handle_open(struct handle *file, struct disk *disk, const char *name, enum env_mode mode,
-                           struct error *err);
-void handle_close(struct handle *file);
-MUST_CHECK int handle_size(const struct handle *file, uint64_t *size, struct error *err);
-MUST_CHECK int handle_read(const struct handle *file, uint64_t offset, void *to, size_t len,
-                           struct error *err);
-MUST_CHECK int handle_write(const struct handle *file, uint64_t offset, struct slice bytes,
-                            struct error *err);
-MUST_CHECK int handle_allocate(const struct handle *file, uint64_t size, struct error *err);
+MUST_CHECK int descriptor_open(struct descriptor *file, struct disk *disk, const char *name,
+                               enum env_mode mode, struct error *err);
+void descriptor_close(struct descriptor *file);
+MUST_CHECK int descriptor_size(const struct descriptor *file, uint64_t *size, struct error *err);
+MUST_CHECK int descriptor_read(const struct descriptor *file, uint64_t offset, void *to, size_t len,
+                               struct error *err);
+MUST_CHECK int descriptor_write(const struct descriptor *file, uint64_t offset, struct slice bytes,
+                                struct error *err);
+MUST_CHECK int descriptor_allocate(const struct descriptor *file, uint64_t size, struct error *err);

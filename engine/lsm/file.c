@@ -16,7 +16,7 @@ struct file *file_new(struct file_pool *pool, const struct file_facts *facts)
 {
     struct file *file = malloc(sizeof *file);
     if (file)
-        *file = (struct file){.pool = pool, .facts = *facts, .references = 1, .handle.fd = -1};
+        *file = (struct file){.pool = pool, .facts = *facts, .references = 1, .descriptor.fd = -1};
     return file;
 }
 

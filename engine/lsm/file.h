@@ -61,7 +61,7 @@ struct file {
     _Atomic uint64_t live_bytes;
     _Atomic int64_t rest_until; /* a compaction of it failed, and is not tried again unasked before then */
 
-    struct handle handle;
+    struct descriptor descriptor;
     atomic_uint readers; /* raised under the pool's lock */
     struct file *prev, *next;
 };

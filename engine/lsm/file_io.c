@@ -10,13 +10,13 @@ static void close_locked(struct file *file)
 {
     DL_DELETE(file->pool->opened, file);
     file->pool->opened_count--;
-    handle_close(&file->handle);
+    descriptor_close(&file->descriptor);
 }
 
 void file_close(struct file *file)
 {
     pthread_mutex_lock(&file->pool->lock);
-    if (file->handle.fd >= 0)
+    if (file->descriptor.fd >= 0)
         close_locked(file);
     pthread_mutex_unlock(&file->pool->lock);
 }
@@ -31,7 +31,7 @@ static int open_locked(struct file *file, struct error *err)
         close_locked(idle);
 
     const struct file_name name = numbered_name(file->facts.number, STORE_FILE_ENDING);
-    const int rc = handle_open(&file->handle, &pool->disk, name.text, ENV_READ, err);
+    const int rc = descriptor_open(&file->descriptor, &pool->disk, name.text, ENV_READ, err);
     if (rc < 0) /* ENOENT would pass for an absent cell */
         return rc == -ENOENT ? disk_damage(&pool->disk, name.text, err, "the file is missing") : rc;
     DL_APPEND(pool->opened, file);
@@ -44,7 +44,7 @@ int file_read(struct file *file, uint64_t offset, void *to, size_t len, struct e
     struct file_pool *pool = file->pool;
     int rc = 0;
     pthread_mutex_lock(&pool->lock);
-    if (file->handle.fd < 0) {
+    if (file->descriptor.fd < 0) {
         rc = open_locked(file, err);
     } else if (pool->opened_count >= OPEN_FILES_MAX) {
         DL_DELETE(pool->opened, file);
@@ -56,7 +56,7 @@ int file_read(struct file *file, uint64_t offset, void *to, size_t len, struct e
     if (rc < 0)
         return rc;
 
-    rc = handle_read(&file->handle, offset, to, len, err);
+    rc = descriptor_read(&file->descriptor, offset, to, len, err);
     file->readers--;
     return rc;
 }

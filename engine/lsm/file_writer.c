@@ -22,7 +22,7 @@ struct file_writer {
     struct file_facts facts;
     double end_sum; /* of the mortal versions */
 
-    struct handle handle;
+    struct descriptor descriptor;
     uint64_t written;
     struct buffer output; /* follows what is written */
     struct frame_writer frames;
@@ -56,7 +56,7 @@ int file_writer_new(struct file_pool *pool, const struct family_schema *family, 
         .family = family,
         .version_limit = version_limit,
         .facts = {.bloom = family->bloom, .written_at = now},
-        .handle.fd = -1,
+        .descriptor.fd = -1,
     };
     return 0;
 }
@@ -65,9 +65,9 @@ void file_writer_free(struct file_writer *writer)
 {
     if (!writer)
         return;
-    if (writer->handle.fd >= 0) {
-        handle_close(&writer->handle);
-        disk_discard(&writer->pool->disk, writer->handle.name.text);
+    if (writer->descriptor.fd >= 0) {
+        descriptor_close(&writer->descriptor);
+        disk_discard(&writer->pool->disk, writer->descriptor.name.text);
     }
     struct buffer *buffers[] = {&writer->output,       &writer->content,  &writer->segment.content,
                                 &writer->root.content, &writer->hashes,   &writer->row,
@@ -89,13 +89,13 @@ static uint64_t offset_now(const struct file_writer *writer)
 static int write_output(struct file_writer *writer, struct error *err)
 {
     int rc = buffer_check(&writer->output, err);
-    if (rc == 0 && writer->handle.fd < 0) {
+    if (rc == 0 && writer->descriptor.fd < 0) {
         writer->facts.number = atomic_fetch_add(&writer->pool->next_number, 1);
-        rc = handle_open(&writer->handle, &writer->pool->disk,
-                         numbered_name(writer->facts.number, STORE_FILE_ENDING).text, ENV_CREATE, err);
+        rc = descriptor_open(&writer->descriptor, &writer->pool->disk,
+                             numbered_name(writer->facts.number, STORE_FILE_ENDING).text, ENV_CREATE, err);
     }
     if (rc == 0)
-        rc = handle_write(&writer->handle, writer->written, buffer_slice(&writer->output), err);
+        rc = descriptor_write(&writer->descriptor, writer->written, buffer_slice(&writer->output), err);
     atomic_fetch_add(&writer->pool->bytes_written, writer->output.len);
     writer->written += writer->output.len;
     buffer_clear(&writer->output);
@@ -346,7 +346,7 @@ int file_writer_finish(struct file_writer *writer, bool durable, struct arena *a
     if (rc == 0)
         rc = write_root_and_trailer(writer, err);
     if (rc == 0 && durable)
-        rc = handle_sync(&writer->handle, err);
+        rc = descriptor_sync(&writer->descriptor, err);
     if (rc < 0)
         return rc;
 
@@ -360,6 +360,6 @@ int file_writer_finish(struct file_writer *writer, bool durable, struct arena *a
     run->file = arena->failed ? NULL : file_new(writer->pool, &writer->facts);
     if (!run->file)
         return error_no_memory(err);
-    handle_close(&writer->handle);
+    descriptor_close(&writer->descriptor);
     return 0;
 }

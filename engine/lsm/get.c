@@ -70,7 +70,7 @@ static int read_rows(struct lsm *lsm, const char *name, const struct selection *
     struct table *table;
     int rc = catalog_need_table(lsm_catalog(lsm), name, &table, err);
     if (rc == 0)
-        rc = table_check_enabled(table, err);
+        rc = table_check_readable(table, err);
     if (rc == 0)
         rc = selection_check_families(selection, table, err);
     if (rc < 0)

@@ -113,13 +113,13 @@ int manifest_encode(const struct manifest *manifest, const struct catalog *catal
 
 int manifest_install(struct disk *disk, struct slice bytes, struct error *err)
 {
-    struct handle file;
-    int rc = handle_open(&file, disk, NEW_MANIFEST_NAME, ENV_CREATE, err);
+    struct descriptor file;
+    int rc = descriptor_open(&file, disk, NEW_MANIFEST_NAME, ENV_CREATE, err);
     if (rc == 0)
-        rc = handle_write(&file, 0, bytes, err);
+        rc = descriptor_write(&file, 0, bytes, err);
     if (rc == 0)
-        rc = handle_sync(&file, err);
-    handle_close(&file);
+        rc = descriptor_sync(&file, err);
+    descriptor_close(&file);
     /* Otherwise a power cut could keep the rename, and lose the name of a file that the manifest lists. */
     if (rc == 0)
         rc = disk_sync_names(disk, err);

@@ -235,7 +235,7 @@ struct region_name region_name(const struct region *region)
 
 /* ---- State ---- */
 
-int table_check_enabled(const struct table *table, struct error *err)
+int table_check_readable(const struct table *table, struct error *err)
 {
     return table->enabled ? 0
                           : error_set(err, -EBUSY, "Table %s is disabled!", table_shown_name(table->name));
@@ -245,7 +245,7 @@ int table_check_writable(const struct table *table, struct error *err)
 {
     if (table->enabled && table->schema.read_only)
         return error_set(err, -EROFS, "table %s is READONLY", table_shown_name(table->name));
-    return table_check_enabled(table, err);
+    return table_check_readable(table, err);
 }
 
 size_t table_active_bytes(const struct table *table)

@@ -66,7 +66,7 @@ struct family *table_family_by_id(const struct table *table, uint64_t id);
 
 MUST_CHECK int table_need_family(const struct table *table, struct slice name, struct family **family,
                                  struct error *err);
-MUST_CHECK int table_check_enabled(const struct table *table, struct error *err);
+MUST_CHECK int table_check_readable(const struct table *table, struct error *err);
 MUST_CHECK int table_check_writable(const struct table *table, struct error *err);
 
 struct region *table_region_of(const struct table *table, struct slice key);

@@ -15,7 +15,7 @@ struct segment {
     uint64_t first;
     uint64_t last; /* UINT64_MAX until it ends */
     size_t size;
-    struct handle handle; /* open until it has ended and is synced */
+    struct descriptor descriptor; /* open until it has ended and is synced */
     bool name_synced;
     struct segment *prev, *next;
 };
@@ -79,7 +79,7 @@ static int create_segment(struct wal *wal, struct segment *segment, size_t neede
 {
     const struct env *env = wal->disk->env;
     const struct file_name name = numbered_name(segment->first, LOG_ENDING);
-    int rc = handle_open(&segment->handle, wal->disk, name.text, ENV_CREATE, err);
+    int rc = descriptor_open(&segment->descriptor, wal->disk, name.text, ENV_CREATE, err);
     if (rc < 0)
         return rc;
 
@@ -89,14 +89,14 @@ static int create_segment(struct wal *wal, struct segment *segment, size_t neede
                        space.f_bavail * space.f_frsize > 16 * LARGEST_SEGMENT_BYTES;
     segment->size =
         MAX(MAX(needed, SMALLEST_SEGMENT_BYTES), roomy ? MIN(wal_bytes(wal), LARGEST_SEGMENT_BYTES) : 0);
-    rc = handle_allocate(&segment->handle, segment->size, err);
+    rc = descriptor_allocate(&segment->descriptor, segment->size, err);
     if (rc == 0) {
-        rc = env->map(env, segment->handle.fd, segment->size, map);
+        rc = env->map(env, segment->descriptor.fd, segment->size, map);
         if (rc == 0)
             return 0;
         error_system(err, rc, "cannot map %s/%s", wal->disk->path, name.text);
     }
-    handle_close(&segment->handle);
+    descriptor_close(&segment->descriptor);
     disk_discard(wal->disk, name.text);
     return rc;
 }
@@ -157,7 +157,7 @@ static void note_synced_locked(struct wal *wal, uint64_t synced)
     atomic_store(&wal->synced, synced);
     atomic_fetch_add(&wal->sync_count, 1);
     for (struct segment *segment = wal->segments; segment && segment->last <= synced; segment = segment->next)
-        handle_close(&segment->handle);
+        descriptor_close(&segment->descriptor);
     if (wal->present && synced + 1 >= wal->present->first)
         atomic_store((_Atomic uint64_t *)(void *)(wal->map + SEGMENT_WATERMARK_AT),
                      segment_watermark(wal->present->first, synced));
@@ -178,7 +178,7 @@ static int lead_sync_locked(struct wal *wal, struct error *err)
         new_names = new_names || !segment->name_synced;
         segment->name_synced = true;
         pthread_mutex_unlock(&wal->lock);
-        rc = handle_sync(&segment->handle, err);
+        rc = descriptor_sync(&segment->descriptor, err);
         pthread_mutex_lock(&wal->lock);
     }
     if (rc == 0 && new_names) {
@@ -214,7 +214,7 @@ int wal_sync(struct wal *wal, uint64_t sequence, struct error *err)
 static void free_segment(struct wal *wal, struct segment *segment)
 {
     atomic_fetch_sub(&wal->bytes, segment->size);
-    handle_close(&segment->handle);
+    descriptor_close(&segment->descriptor);
     free(segment);
 }
 
@@ -297,7 +297,7 @@ static int replay_segments(struct wal *wal, struct recovery *recovery, struct er
             rc = error_no_memory(err);
             break;
         }
-        *segment = (struct segment){.first = firsts[i], .handle.fd = -1, .name_synced = true};
+        *segment = (struct segment){.first = firsts[i], .descriptor.fd = -1, .name_synced = true};
         DL_APPEND(wal->segments, segment);
         const uint64_t stop = i + 1 < count ? firsts[i + 1] : UINT64_MAX;
         if (stop > recovery->next)
@@ -330,13 +330,14 @@ static int make_durable(struct wal *wal, struct error *err)
         return 0;
     DL_FOREACH_SAFE (wal->segments, segment, next) {
         const struct file_name name = numbered_name(segment->first, LOG_ENDING);
-        int rc = segment->last == 0 ? disk_remove(wal->disk, name.text, err)
-                                    : handle_open(&segment->handle, wal->disk, name.text, ENV_UPDATE, err);
+        int rc = segment->last == 0
+                     ? disk_remove(wal->disk, name.text, err)
+                     : descriptor_open(&segment->descriptor, wal->disk, name.text, ENV_UPDATE, err);
         if (rc == 0 && segment->last != 0)
-            rc = handle_sync(&segment->handle, err);
+            rc = descriptor_sync(&segment->descriptor, err);
         if (rc < 0)
             return rc;
-        handle_close(&segment->handle);
+        descriptor_close(&segment->descriptor);
         if (segment->last == 0) {
             DL_DELETE(wal->segments, segment);
             free_segment(wal, segment);
