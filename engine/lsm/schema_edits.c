@@ -162,8 +162,6 @@ int edit_snapshot(struct lsm *lsm, struct catalog *draft, const void *context, s
     snapshot->snapshot = arena_text(&snapshot->arena, slice_of(request->name));
     snapshot->created_at = lsm_now(lsm);
     table_drop_memstores(snapshot);
-    /* With an id that no run has, the scratch files are left out. */
-    table_family(snapshot, slice_of(SCRATCH_FAMILY))->id = lsm_new_id(lsm);
     return catalog_put(draft, snapshot, err);
 }
 
