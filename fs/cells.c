@@ -124,6 +124,9 @@ void row_mark_filled(struct fs *fs, struct node *node)
     fs_lock(fs);
     node->fresh_until = 0;
     node->just_seen_by = 0;
-    node_set_held_locked(fs, row_of_locked(node), false);
+    struct node *row = row_of_locked(node);
+    if (row->held)
+        row->fresh_until = 0;
+    node_set_held_locked(fs, row, false);
     fs_unlock(fs);
 }
