@@ -12,7 +12,6 @@
 #include "fs/operations.h"
 #include "fs/workers.h"
 
-#define TRANSFER_BYTES MIB
 #define REQUEST_BYTES (TRANSFER_BYTES + 4 * KIB)
 
 /* A RELEASE counts as a background request. One that had to wait for a place would be overtaken by the next

@@ -14,6 +14,8 @@
 #include "fs/fs.h"
 #include "fs/process.h"
 
+#define TRANSFER_BYTES MIB /* the most that one read or write carries */
+
 /* What a request needs for a while, and its thread uses again. */
 struct workspace {
     struct arena arena;

@@ -101,6 +101,8 @@ struct ctl {
     uint64_t file_offset; /* stands for `reply_offset` */
     uint64_t reply_offset;
     uint64_t replies_given; /* the end of the furthest read */
+    size_t last_write_bytes;
+    int unreported_failure;
 };
 
 static uint64_t reply_offset_at(const struct ctl *ctl, uint64_t file_offset)
@@ -114,12 +116,30 @@ static struct sender sender_of(const struct request *request, const struct ctl *
     return (struct sender){ctl->may_change, is_ours ? request->thread : 0};
 }
 
+/* The kernel cuts a long write into pieces, and reports the failure of a later one as a short write. The caller
+ * then sends that piece again, which must fail without running its commands a second time. */
+static int feed_session(struct request *request, struct ctl *ctl)
+{
+    const int earlier_failure = ctl->unreported_failure;
+    const size_t earlier_bytes = ctl->last_write_bytes;
+    ctl->unreported_failure = 0;
+    ctl->last_write_bytes = request->bytes.len;
+    if (earlier_failure != 0 && request->bytes.len == earlier_bytes) {
+        ctl->last_write_bytes = 0;
+        return earlier_failure;
+    }
+    const struct sender sender = sender_of(request, ctl);
+    const int rc = session_feed(ctl->session, request->bytes, &sender, &request->call);
+    keep_last_reply(request->fs, ctl->feed.handle.node, session_take_last_reply(ctl->session));
+    if (earlier_bytes > TRANSFER_BYTES - (size_t)getpagesize())
+        ctl->unreported_failure = rc;
+    return rc;
+}
+
 static int take_commands(struct request *request, struct feed *feed)
 {
     struct ctl *ctl = (struct ctl *)feed;
-    const struct sender sender = sender_of(request, ctl);
-    const int rc = session_feed(ctl->session, request->bytes, &sender, &request->call);
-    keep_last_reply(request->fs, feed->handle.node, session_take_last_reply(ctl->session));
+    const int rc = feed_session(request, ctl);
 
     /* An append comes at the file's size, and leaves the offset alone if it fails. */
     const bool appends = request->flags & O_APPEND;

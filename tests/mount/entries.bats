@@ -22,6 +22,20 @@ load helpers
 
 say() { echo "$2" >&"$1"; }
 
+@test "a failure late in a very long write runs nothing twice" {
+    python3 - "$TABLE/.ctl" <<'END'
+import errno, sys
+try:
+    with open(sys.argv[1], 'r+b', buffering=0) as ctl:
+        script = b'# padding\n' * 120000 + b'add r cf:n\nnonsense\n'
+        ctl.write(script[ctl.write(script):])
+    sys.exit('no failure')
+except OSError as failure:
+    assert failure.errno == errno.EINVAL
+END
+    assert_equal "$(cat "$ROW/cf:n")" 1
+}
+
 @test "each .ctl remembers the reply to its last command" {
     echo "get r" >"$TABLE/.ctl"
     echo list >>"$MNT/.ctl"
