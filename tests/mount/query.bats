@@ -16,7 +16,7 @@ numbered() {
     cmp "$output" "$WORK/in.csv"
     cp "$output" "$WORK/copy"
     cmp "$WORK/copy" "$WORK/in.csv"
-    assert_equal "$(wc -lc <"$output")" "$(wc -lc <"$WORK/in.csv" | xargs printf '%7d %7d')"
+    assert_equal "$(wc -l <"$output") $(wc -c <"$output")" "100001 $(stat -c %s "$WORK/in.csv")"
     assert_equal "$(tail -n 2 "$output")" "$(tail -n 2 "$WORK/in.csv")"
     assert_equal "$(tail -c 20 "$output")" "$(tail -c 20 "$WORK/in.csv")"
     { head -n 5000 && cat; } <"$output" | cmp - "$WORK/in.csv"

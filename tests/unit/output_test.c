@@ -30,8 +30,8 @@ static void terms_select_rows_in_any_order(void **state)
         {"filter=PrefixFilter('s')/where=cf:age>9/count", "2\n"},
         {"limit=0/count", "0\n"},
         {"prefix=s/prefix=t/rows.csv", "row\n"},
-        {"until=2001-01-01/keys", ""},
-        {"since=2001-01-01/count", "4\n"},
+        {"until=1970-01-01T00:00:01Z/keys", ""},
+        {"since=1970-01-01T00:00:01Z/count", "4\n"},
     };
     add_students(*state);
     for (size_t i = 0; i < COUNT_OF(cases); i++)
