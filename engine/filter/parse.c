@@ -95,7 +95,7 @@ static int parse_string(struct parser *parser, struct slice *out)
         }
         buffer_add_byte(&parser->string, parser->text.data[parser->at++]);
     }
-    *out = buffer_slice(&parser->string);
+    *out = slice_at(buffer_text(&parser->string), parser->string.len);
     return buffer_check(&parser->string, parser->err);
 }
 
