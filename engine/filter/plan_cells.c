@@ -161,7 +161,8 @@ static void find_needs_of_or(const struct planner *planner, const struct filter 
         branch.len = 0;
         add_all(planner, &branch, &given);
         find_needs(planner, operand, &branch);
-        add_all(planner, set, &branch);
+        if (!slice_equal(buffer_slice(set), buffer_slice(&branch)))
+            add_all(planner, set, &branch);
         if (SPAN_COUNT(set) > SPAN_COUNT(&planner->selected) + EXTRA_SPANS_MAX) {
             need_everything(planner, set);
             break;

@@ -107,6 +107,15 @@ void reference_alter(struct reference *table, size_t family, struct family_rules
     settle(table);
 }
 
+void reference_snapshot(struct reference *snapshot, const struct reference *table)
+{
+    reference_copy(snapshot, table);
+    for (size_t i = 0; i < ENTRY_COUNT(&snapshot->entries); i++)
+        if (is_scratch(ENTRIES(&snapshot->entries)[i].cell.family))
+            ENTRIES(&snapshot->entries)[i].cell.expires = 0;
+    settle(snapshot);
+}
+
 /* ---- Rows. A change is made on a copy of its row, which is a table of its own. ---- */
 
 static size_t row_start(const struct reference *table, struct slice key)
@@ -305,6 +314,22 @@ static void put_moved(struct reference *to, struct slice key, const struct colum
     replace_row(to, key, &row);
 }
 
+/* Whether even the newest version of one is too old for the family that it comes to. */
+static bool would_lose_a_column(const struct reference *to, const struct column *column,
+                                const struct buffer *moved)
+{
+    const struct entry *entries = ENTRIES(moved);
+    for (size_t i = 0; i < ENTRY_COUNT(moved); i++) {
+        const struct cell *cell = &entries[i].cell;
+        const struct family_rules *rules =
+            reference_rules(to, column->scope == SCOPE_ROW ? cell->family : column->family);
+        if ((i == 0 || !same_column(&entries[i - 1], &entries[i])) && !is_scratch(cell->family) &&
+            rules->min_versions == 0 && time_after(cell->timestamp, rules->ttl_ms) <= to->now)
+            return true;
+    }
+    return false;
+}
+
 int reference_move(struct reference *from, struct slice from_row, const struct column *from_column,
                    struct reference *to, struct slice to_row, const struct column *to_column,
                    bool keep_target)
@@ -312,7 +337,8 @@ int reference_move(struct reference *from, struct slice from_row, const struct c
     struct reference source = copy_row(from, from_row);
     struct buffer moved = {0};
     take_out(&source, from_column, &moved);
-    const bool occupied = reference_newest(to, to_row, to_column);
+    const bool occupied = to_column->scope == SCOPE_ROW ? row_start(to, to_row) < row_end(to, to_row)
+                                                        : reference_newest(to, to_row, to_column) != NULL;
     int rc = 0;
     if (moved.len == 0)
         rc = -ENOENT;
@@ -320,6 +346,8 @@ int reference_move(struct reference *from, struct slice from_row, const struct c
         rc = -ENOTEMPTY;
     else if (occupied && keep_target)
         rc = -EEXIST;
+    else if (!occupied && would_lose_a_column(to, to_column, &moved))
+        rc = -EINVAL;
     if (rc == 0) {
         replace_row(from, from_row, &source);
         put_moved(to, to_row, to_column, &moved);
