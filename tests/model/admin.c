@@ -175,7 +175,7 @@ bool play_snapshot(struct run *run, const struct action *action)
     const char *name = snapshot_name(action->slot);
     if (snapshot->exists && !administer(run, (struct admin){.verb = ADMIN_DELETE_SNAPSHOT, .name = name}, 0))
         return false;
-    reference_snapshot(snapshot, &run->world.tables[action->table]);
+    reference_copy(snapshot, &run->world.tables[action->table]);
     run->world.snapshot_tables[action->slot] = action->table;
     return administer(
         run, (struct admin){.verb = ADMIN_SNAPSHOT, .table = model_table(action->table), .name = name}, 0);

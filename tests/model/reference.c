@@ -107,15 +107,6 @@ void reference_alter(struct reference *table, size_t family, struct family_rules
     settle(table);
 }
 
-void reference_snapshot(struct reference *snapshot, const struct reference *table)
-{
-    reference_copy(snapshot, table);
-    for (size_t i = 0; i < ENTRY_COUNT(&snapshot->entries); i++)
-        if (is_scratch(ENTRIES(&snapshot->entries)[i].cell.family))
-            ENTRIES(&snapshot->entries)[i].cell.expires = 0;
-    settle(snapshot);
-}
-
 /* ---- Rows. A change is made on a copy of its row, which is a table of its own. ---- */
 
 static size_t row_start(const struct reference *table, struct slice key)

@@ -38,9 +38,6 @@ size_t entries_row_len(const struct buffer *entries, size_t start);
 bool cell_has_column(const struct cell *cell, const struct column *column);
 
 void reference_copy(struct reference *to, const struct reference *from);
-
-/* A copy without the scratch files. */
-void reference_snapshot(struct reference *snapshot, const struct reference *table);
 void reference_free(struct reference *table);
 
 /* NULL if the table lacks the family. */
