@@ -47,16 +47,21 @@ struct scanner {
 
 /* ---- Opening ---- */
 
+/* A cluster hides a schema from users who may only read and write the table. It then has no families. */
+static int read_schema(struct store *store, const char *table, struct arena *arena,
+                       struct table_schema *schema, struct call *call)
+{
+    struct table_info info;
+    const int rc = store_describe(store, table, arena, &info, call);
+    *schema = rc == 0 ? info.schema : (struct table_schema){0};
+    return rc == -EACCES ? 0 : rc;
+}
+
 static int plan_filter(struct scanner *scanner, const struct scanner *parent, struct call *call)
 {
-    int rc;
-    if (parent && parent->schema.family_count > 0) {
-        rc = schema_copy(&scanner->schema, &parent->schema, &scanner->arena, &call->error);
-    } else {
-        struct table_info info = {0};
-        rc = store_describe(scanner->store, scanner->table, &scanner->arena, &info, call);
-        scanner->schema = info.schema;
-    }
+    int rc = parent && parent->evaluator
+                 ? schema_copy(&scanner->schema, &parent->schema, &scanner->arena, &call->error)
+                 : read_schema(scanner->store, scanner->table, &scanner->arena, &scanner->schema, call);
     if (rc == 0)
         rc = plan_cells(scanner->scan.filter, &scanner->scan.selection, scanner->table, &scanner->schema,
                         &scanner->arena, &scanner->plan, &call->error);
@@ -385,11 +390,11 @@ int scanner_get(struct store *store, const char *table, const struct slice *keys
 {
     if (!filter)
         return store_get(store, table, keys, count, selection, arena, out, call);
-    struct table_info info;
+    struct table_schema schema;
     struct cell_plan plan;
-    int rc = store_describe(store, table, arena, &info, call);
+    int rc = read_schema(store, table, arena, &schema, call);
     if (rc == 0)
-        rc = plan_cells(filter, selection, table, &info.schema, arena, &plan, &call->error);
+        rc = plan_cells(filter, selection, table, &schema, arena, &plan, &call->error);
     if (rc == 0)
         rc = store_get(store, table, keys, count, &plan.selection, arena, out, call);
     if (rc < 0)

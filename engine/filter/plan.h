@@ -22,7 +22,8 @@ struct cell_plan {
 };
 
 /* The cells that the filter needs in order to answer for `wanted`. The plan borrows from all that it is
- * given. It refuses a family that `wanted` or one of our own terms names, and that the table lacks. */
+ * given. It refuses a family that `wanted` or one of our own terms names, and that the table lacks. A schema
+ * without families stands for one that is not known. */
 MUST_CHECK int plan_cells(const struct filter *filter, const struct selection *wanted, const char *table,
                           const struct table_schema *schema, struct arena *arena, struct cell_plan *out,
                           struct error *err);

@@ -73,6 +73,11 @@ static bool is_scratch(struct slice family)
     return slice_is(family, SCRATCH_FAMILY);
 }
 
+static bool may_have_family(const struct table_schema *schema, struct slice family)
+{
+    return schema->family_count == 0 || is_scratch(family) || schema_family(schema, family);
+}
+
 bool selection_has_column(const struct selection *selection, const struct column *column)
 {
     bool named = is_scratch(column->family) ? selection->scratch : selection->column_count == 0;
@@ -186,7 +191,7 @@ static void find_needs(const struct planner *planner, const struct filter *node,
         find_needs_of_or(planner, node, set);
     } else if (kind & (KIND(FILTER_SINGLE_COLUMN_VALUE) | KIND(FILTER_DEPENDENT_COLUMN))) {
         if (selection_has_column(planner->wanted, &node->column) &&
-            (is_scratch(node->column.family) || schema_family(planner->schema, node->column.family)))
+            may_have_family(planner->schema, node->column.family))
             add_column(planner, set, &node->column);
     } else if (kind & KINDS_TESTING_CELLS) {
         size_t kept = 0;
@@ -327,13 +332,25 @@ static int check_families(const struct filter *filter, const struct selection *w
 {
     for (size_t i = 0; i < wanted->column_count; i++) {
         const struct slice family = wanted->columns[i].family;
-        if (!is_scratch(family) && !schema_family(schema, family))
+        if (!may_have_family(schema, family))
             return schema_no_family(schema, table, family, err);
     }
     for (const struct filter *term = filter->operands; term; term = term->next)
-        if ((KIND(term->kind) & KINDS_OF_TERMS) && !schema_family(schema, term->column.family))
+        if ((KIND(term->kind) & KINDS_OF_TERMS) &&
+            (is_scratch(term->column.family) || !may_have_family(schema, term->column.family)))
             return schema_no_family(schema, table, term->column.family, err);
     return 0;
+}
+
+static void narrow_selection(const struct filter *filter, struct planner *planner, struct cell_plan *plan)
+{
+    gather_selected(planner);
+    struct buffer needed = needed_cells(planner, filter);
+    plan->reads_nothing = needed.len == 0;
+    if (needed.len > 0 && !slice_equal(buffer_slice(&needed), buffer_slice(&planner->selected)))
+        select_cells(&needed, planner->arena, &plan->selection);
+    buffer_free(&needed);
+    buffer_free(&planner->selected);
 }
 
 int plan_cells(const struct filter *filter, const struct selection *wanted, const char *table,
@@ -343,17 +360,15 @@ int plan_cells(const struct filter *filter, const struct selection *wanted, cons
     const int rc = check_families(filter, wanted, table, schema, err);
     if (rc < 0)
         return rc;
-    struct planner planner = {.wanted = wanted, .schema = schema, .arena = arena};
-    gather_selected(&planner);
-    struct buffer needed = needed_cells(&planner, filter);
-    *out = (struct cell_plan){
-        .reads_nothing = needed.len == 0, .selection = *wanted, .hint = make_hint(filter, arena)};
-    if (!out->reads_nothing && !slice_equal(buffer_slice(&needed), buffer_slice(&planner.selected)))
-        select_cells(&needed, arena, &out->selection);
+    *out = (struct cell_plan){.selection = *wanted, .hint = make_hint(filter, arena)};
+    if (schema->family_count > 0 || wanted->column_count > 0)
+        narrow_selection(filter, &(struct planner){.wanted = wanted, .schema = schema, .arena = arena}, out);
+    for (const struct filter *term = filter->operands; term && out->selection.column_count == 0;
+         term = term->next)
+        if (term->kind == FILTER_WHERE && !key_range_holds(wanted->qualifiers, term->column.qualifier))
+            out->selection.qualifiers = (struct key_range){0};
     out->selection.detail = needed_detail(filter, wanted->detail);
     if (filter_any(filter, tells_versions_apart))
         out->selection.versions = ALL_VERSIONS;
-    buffer_free(&needed);
-    buffer_free(&planner.selected);
     return arena_check(arena, err);
 }

@@ -248,6 +248,21 @@ static void only_what_can_matter_is_read(void **state)
         ".. f:wing ..");
 }
 
+static void without_a_schema_where_still_gets_its_column(void **state)
+{
+    struct scratch_store *scratch = *state;
+    struct error *err = &scratch->call.error;
+    struct filter *filter = NULL;
+    struct cell_plan plan;
+    const struct selection wanted = {.qualifiers.stop = slice_of("m")};
+    assert_succeeds(build(&filter, "where=f:wing>1/FamilyFilter(=,'binary:g')", err), err);
+    assert_succeeds(
+        plan_cells(filter, &wanted, TABLE, &(struct table_schema){0}, &scratch->arena, &plan, err), err);
+    assert_false(plan.reads_nothing);
+    assert_true(selection_has_column(&plan.selection, &filter->operands->column));
+    filter_free(filter);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -261,6 +276,7 @@ int main(void)
         cmocka_unit_test(a_refusal_names_the_column_and_the_cause),
         cmocka_unit_test(brackets_nest_64_deep),
         cmocka_unit_test(only_what_can_matter_is_read),
+        cmocka_unit_test(without_a_schema_where_still_gets_its_column),
         cmocka_unit_test(a_runaway_regular_expression_is_an_error), /* last, since it adds a row */
     };
     return cmocka_run_group_tests(tests, fill, scratch_store_teardown);
