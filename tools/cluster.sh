@@ -8,8 +8,10 @@ usage: tools/cluster.sh up [OPTION...]   start ZooKeeper, a master and two regio
        tools/cluster.sh down             stop them, and delete the cluster's data
        tools/cluster.sh start NODE       start one node again
        tools/cluster.sh kill NODE        end it as a crash would
+       tools/cluster.sh freeze|thaw NODE stop it in its tracks, or let it go on
        tools/cluster.sh expire NODE      have the cluster give it up now, and not after 30 s of silence
        tools/cluster.sh pid NODE
+       tools/cluster.sh shell [ARG...]   run HBase's own shell
        tools/cluster.sh java ARG...      run Java with the cluster's jars and settings
 
   --hdfs              keep the data in HDFS, which a killed region server needs to lose nothing
@@ -30,6 +32,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/cellfs
 dir=${CLUSTER_DIR:-$cache/cluster-$port}
 version=${HBASE_VERSION:-2.6.4-hadoop3}
 thrift_version=2.6.1
+shell_version=2.4.17
 realm=CELLFS.TEST
 hdfs='' standby='' thrift='' kerberos='' tls='' quick=''
 
@@ -314,12 +317,19 @@ down:1)
     ;;
 start:2) load_options && start "$2" ;;
 kill:2) end "$2" ;;
+freeze:2) kill -STOP "$(pid "$2")" ;;
+thaw:2) kill -CONT "$(pid "$2")" ;;
 expire:2) load_options && expire "$2" ;;
 pid:2) pid "$2" ;;
 java:*)
     load_options
     java_command hbase-server "$version"
     exec "${java[@]}" "${@:2}"
+    ;;
+shell:*)
+    load_options
+    java_command hbase-shell $shell_version
+    exec "${java[@]}" org.jruby.JarBootstrapMain "${@:2}"
     ;;
 --help:1 | -h:1) usage ;;
 *)

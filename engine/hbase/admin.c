@@ -2,6 +2,7 @@
  */
 #include <stdlib.h>
 
+#include "engine/base/escape.h"
 #include "engine/hbase/cluster.h"
 #include "engine/hbase/procedure.h"
 #include "engine/hbase/regions.h"
@@ -22,7 +23,7 @@ static int refuse_existing(struct job *job, const char *table)
     bool enabled;
     const int rc = meta_state(job, table, &enabled);
     if (rc == 0)
-        return error_set(job->err, -EEXIST, "table %s already exists", table_shown_name(table));
+        return error_set(job->err, -EEXIST, "Table already exists: %s!", table_shown_name(table));
     return rc == -ENOENT ? 0 : rc;
 }
 
@@ -31,7 +32,7 @@ static int refuse_enabled(struct job *job, const char *table)
     bool enabled;
     const int rc = meta_state(job, table, &enabled);
     if (rc == 0 && enabled)
-        return error_because(job->err, -EBUSY, REASON_NOT_DISABLED, "table %s is enabled; disable it first",
+        return error_because(job->err, -EBUSY, REASON_NOT_DISABLED, "Table %s is enabled. Disable it first.",
                              table_shown_name(table));
     return rc;
 }
@@ -46,13 +47,11 @@ static int create_namespace(struct job *job, const struct admin *request, struct
     int rc = arena_check(arena, job->err);
     if (rc == 0)
         rc = procedure_on(job, "CreateNamespace", wire_pack(&namespace.base, arena), arena);
-    return rc == -EEXIST ? error_set(job->err, -EEXIST, "namespace %s already exists", request->name) : rc;
+    return rc == -EEXIST ? error_set(job->err, -EEXIST, "Namespace already exists: %s!", request->name) : rc;
 }
 
 static int drop_namespace(struct job *job, const struct admin *request, struct arena *arena)
 {
-    if (strcmp(request->name, DEFAULT_NAMESPACE) == 0)
-        return error_set(job->err, -EPERM, "the namespace 'default' always exists");
     const int rc = procedure_on(job, "DeleteNamespace", slice_of(request->name), arena);
     if (rc == -EINVAL && strstr(job->err->message, "empty namespaces"))
         return error_set(job->err, -ENOTEMPTY, "namespace %s still has tables", request->name);
@@ -71,12 +70,11 @@ static int create_table(struct job *job, const struct admin *request, struct are
     if (rc < 0)
         return rc;
     qsort(keys, request->key_count, sizeof *keys, slice_order);
-    size_t count = 0;
-    for (size_t i = 0; i < request->key_count; i++)
-        if (keys[i].len > 0 && (count == 0 || !slice_equal(keys[count - 1], keys[i])))
-            keys[count++] = keys[i];
+    for (size_t i = 1; i < request->key_count; i++)
+        if (slice_equal(keys[i - 1], keys[i]))
+            return error_set(job->err, -EINVAL, "the split key '%s' is given twice", SHOWN(keys[i]));
     rc = procedure_with(job, "CreateTable", table_pack_schema(request->table, request->schema, arena), keys,
-                        count, arena);
+                        request->key_count, arena);
     return rc == -ENOENT ? no_such_namespace(table_namespace(request->table), job->err) : rc;
 }
 
@@ -216,7 +214,7 @@ static int has_snapshot(struct job *job, const char *name, struct arena *arena)
 static int require_snapshot(struct job *job, const char *name, struct arena *arena)
 {
     const int rc = has_snapshot(job, name, arena);
-    return rc == 0 ? error_set(job->err, -ENOENT, "there is no snapshot '%s'", name) : MIN(rc, 0);
+    return rc == 0 ? error_set(job->err, -ENOENT, "Unknown snapshot %s!", name) : MIN(rc, 0);
 }
 
 static int take_snapshot(struct job *job, const struct admin *request, struct arena *arena)
@@ -226,7 +224,7 @@ static int take_snapshot(struct job *job, const struct admin *request, struct ar
     bool enabled;
     int rc = meta_state(job, request->table, &enabled);
     if (rc == 0 && (rc = has_snapshot(job, request->name, arena)) > 0)
-        return error_set(job->err, -EEXIST, "snapshot %s already exists", request->name);
+        return error_set(job->err, -EEXIST, "Snapshot already exists: %s!", request->name);
     if (rc == 0)
         rc = master_call(job, "Snapshot", &order.base, TYPE_OF(empty), arena, NULL);
     for (const Pb__Verdict *done = NULL; rc == 0 && !(done && done->yes);) {
@@ -246,6 +244,8 @@ static int restore_snapshot(struct job *job, const struct admin *request, struct
     rc = (request->verb == ADMIN_CLONE_SNAPSHOT ? refuse_existing : refuse_enabled)(job, request->table);
     if (rc == 0 || rc == -ENOENT)
         rc = procedure_on(job, "RestoreSnapshot", pack_snapshot(request, arena), arena);
+    if (rc == 0)
+        scratch_clear(&job->cluster->scratch, request->table);
     return rc;
 }
 

@@ -46,7 +46,6 @@ int cluster_get(struct store *store, const char *table, const struct slice *keys
         rc = reading.remote ? multi_get(&job, table, &reading.get, keys, count, arena, &results)
                             : table_check_enabled(&job, table);
     for (size_t i = 0; rc == 0 && i < count; i++) {
-        rows[i] = (struct row){.key = arena_copy(arena, keys[i])};
         rc = take_row(&reading, results ? results[i].cells : slice_of(""), arena, &rows[i], job.err);
         if (rc == 0 && selection_has_scratch(selection))
             rc = add_scratch(job.cluster, table, selection, arena, &rows[i], job.err);

@@ -199,5 +199,7 @@ int job_exception(struct job *job, const Pb__Exception *exception)
         code = -EIO;
     job->in_doubt |= !known || known->doubtful;
     describe(job->err, code, known ? known->reason : REASON_NONE, name, wire_slice(exception->trace));
+    if (code == -EINVAL && strstr(job->err->message, "region is read only"))
+        code = job->err->code = -EROFS;
     return code;
 }

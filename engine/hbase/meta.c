@@ -42,12 +42,12 @@ struct slice region_short_name(const struct region *region)
 
 int no_such_namespace(struct slice namespace, struct error *err)
 {
-    return error_because(err, -ENOENT, REASON_NO_NAMESPACE, "there is no namespace '%s'", SHOWN(namespace));
+    return error_because(err, -ENOENT, REASON_NO_NAMESPACE, "Unknown namespace %s!", SHOWN(namespace));
 }
 
 int no_such_table(const char *table, struct error *err)
 {
-    return error_because(err, -ENOENT, REASON_NO_TABLE, "there is no table '%s'", table_shown_name(table));
+    return error_because(err, -ENOENT, REASON_NO_TABLE, "Unknown table %s!", table_shown_name(table));
 }
 
 static struct slice meta_key(const char *table, const char *separator, struct slice key, const char *suffix,

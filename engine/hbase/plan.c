@@ -298,7 +298,12 @@ int plan_move(struct plan *plan, const struct column *from, const struct column 
     if (target->stored_count > 0)
         return write_version(plan, target,
                              &(struct operation){.kind = OPERATION_PUT, .value = newest->value});
-    return relocate(plan, target, source->stored, source->stored_count);
+    rc = relocate(plan, target, source->stored, source->stored_count);
+    if (rc == 0 && target->count == 0)
+        return error_set(plan->err, -EINVAL,
+                         "the cell is older than the TTL of family %s, and would be gone at once",
+                         SHOWN(to->family));
+    return rc;
 }
 
 /* ---- In HBase's terms ---- */

@@ -178,15 +178,15 @@ static int write_locked(struct scratch *scratch, const char *table, struct slice
     const bool as_given =
         operation->has_timestamp && (!operation->amend || (old && old->timestamp == operation->timestamp));
     file->cell.timestamp = as_given ? operation->timestamp : MAX(now, old ? old->timestamp + 1 : 0);
-    if (old)
-        remove_locked(scratch, link);
-    file->next = *link;
-    *link = file;
-    scratch->bytes += file->arena.bytes;
     if (operation->outcome)
         operation->outcome->timestamp = file->cell.timestamp;
     if (operation->outcome && operation->outcome->value)
         buffer_set(operation->outcome->value, file->cell.value);
+    file->next = *link;
+    *link = file;
+    scratch->bytes += file->arena.bytes;
+    if (old) /* the older of the two goes */
+        remove_locked(scratch, file->cell.timestamp < old->timestamp ? link : &file->next);
     return 0;
 }
 

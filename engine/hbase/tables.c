@@ -222,7 +222,7 @@ int table_rules_check_writable(struct job *job, struct table_rules *rules, struc
     if (rc == 0 && rules->schema.read_only)
         rc = refresh(job, table, arena, rules);
     if (rc == 0 && rules->schema.read_only)
-        return error_set(job->err, -EROFS, "the table '%s' is READONLY", table_shown_name(table));
+        return error_set(job->err, -EROFS, "table %s is READONLY", table_shown_name(table));
     return rc;
 }
 

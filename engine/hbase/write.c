@@ -272,7 +272,7 @@ int cluster_move(struct store *store, const struct place *from, const struct pla
 static int claim(struct store *store, const struct place *place, struct admission *admission,
                  struct call *call)
 {
-    struct outcome outcome;
+    struct outcome outcome = {0};
     const struct operation put = {.kind = OPERATION_PUT, .column = place->column, .outcome = &outcome};
     const struct mutation mutation = {place->row, &put, 1, .condition = {CONDITION_ABSENT, place->column}};
     size_t applied = 0;
