@@ -183,8 +183,8 @@ const struct command *command_find(struct slice name)
     for (size_t i = 0; i < COUNT_OF(aliases); i++)
         if (slice_is(name, aliases[i].alias))
             name = slice_of(aliases[i].name);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (slice_is(name, commands[i].name))
+    for (size_t i = 0; name.len > 0 && i < COUNT_OF(commands); i++)
+        if (name.data[0] == (uint8_t)commands[i].name[0] && slice_is(name, commands[i].name))
             return &commands[i];
     return NULL;
 }

@@ -34,9 +34,11 @@ static const struct lookalike lookalikes[] = {
     /* clang-format on */
 };
 
-static bool starts_at(struct slice line, size_t at, const char *text)
+/* The first byte nearly always decides, and this is asked several times for each token. */
+static inline bool starts_at(struct slice line, size_t at, const char *text)
 {
-    return slice_starts_with(slice_tail(line, at), slice_of(text));
+    return at < line.len && line.data[at] == (uint8_t)text[0] &&
+           slice_starts_with(slice_tail(line, at), slice_of(text));
 }
 
 static const struct lookalike *lookalike_at(struct slice line, size_t at)
@@ -47,7 +49,7 @@ static const struct lookalike *lookalike_at(struct slice line, size_t at)
     return NULL;
 }
 
-static size_t space_len(struct slice line, size_t at)
+static inline size_t space_len(struct slice line, size_t at)
 {
     if (byte_classes[line.data[at]] == BYTE_SPACE)
         return 1;
@@ -55,14 +57,14 @@ static size_t space_len(struct slice line, size_t at)
     return lookalike && lookalike->ascii == ' ' ? strlen(lookalike->text) : 0;
 }
 
-static size_t skip_spaces(struct slice line, size_t at)
+static inline size_t skip_spaces(struct slice line, size_t at)
 {
     for (size_t len; at < line.len && (len = space_len(line, at)) > 0;)
         at += len;
     return at;
 }
 
-static bool comment_at(struct slice line, size_t at)
+static inline bool comment_at(struct slice line, size_t at)
 {
     return line.data[at] == '#' ||
            (starts_at(line, at, "//") && (at + 2 == line.len || space_len(line, at + 2)));
