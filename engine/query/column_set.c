@@ -3,6 +3,12 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+static bool has_at(const struct column_set *set, size_t number, struct slice family, struct slice qualifier)
+{
+    const struct column *column = column_set_at(set, number);
+    return slice_equal(column->qualifier, qualifier) && slice_equal(column->family, family);
+}
+
 /* The slot that has the column, or the free one that would. */
 static uint32_t *find_slot(const struct column_set *set, struct slice family, struct slice qualifier)
 {
@@ -10,17 +16,16 @@ static uint32_t *find_slot(const struct column_set *set, struct slice family, st
              XXH3_64bits_withSeed(qualifier.data, qualifier.len, XXH3_64bits(family.data, family.len));
          ; at++) {
         uint32_t *slot = &set->slots[at & (set->slot_count - 1)];
-        if (*slot == 0)
-            return slot;
-        const struct column *column = column_set_at(set, *slot - 1);
-        if (slice_equal(column->qualifier, qualifier) && slice_equal(column->family, family))
+        if (*slot == 0 || has_at(set, *slot - 1, family, qualifier))
             return slot;
     }
 }
 
-size_t column_set_look_up(const struct column_set *set, struct slice family, struct slice qualifier)
+size_t column_set_find(const struct column_set *set, const struct cell *cell, size_t guess)
 {
-    const uint32_t found = set->slots ? *find_slot(set, family, qualifier) : 0;
+    if (guess < column_set_count(set) && has_at(set, guess, cell->family, cell->qualifier))
+        return guess;
+    const uint32_t found = set->slots ? *find_slot(set, cell->family, cell->qualifier) : 0;
     return found > 0 ? found - 1 : column_set_count(set);
 }
 

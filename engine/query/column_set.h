@@ -20,26 +20,20 @@ static inline const struct column *column_set_at(const struct column_set *set, s
     return &BUFFER_ITEMS(&set->columns, struct column)[number];
 }
 
-size_t column_set_look_up(const struct column_set *set, struct slice family, struct slice qualifier);
-
-/* Names are short, and calling memcmp would take longer than this. */
-static inline bool name_equal(struct slice a, struct slice b)
-{
-    if (a.len != b.len)
-        return false;
-    size_t at = 0;
-    while (at < a.len && a.data[at] == b.data[at])
-        at++;
-    return at == a.len;
-}
-
 /* The number of the cell's column, or the set's count if it has none. A right `guess` saves the hashing. */
-static inline size_t column_set_find(const struct column_set *set, const struct cell *cell, size_t guess)
+size_t column_set_find(const struct column_set *set, const struct cell *cell, size_t guess);
+
+/* True only if a row has the same columns as the one before it in the batch. Neighbours mostly borrow their
+ * names from the same bytes, so this looks no further than the addresses. */
+static inline bool row_repeats_columns(const struct rows *batch, const struct row *row)
 {
-    if (guess < column_set_count(set) && name_equal(column_set_at(set, guess)->qualifier, cell->qualifier) &&
-        name_equal(column_set_at(set, guess)->family, cell->family))
-        return guess;
-    return column_set_look_up(set, cell->family, cell->qualifier);
+    if (row == batch->rows || row->count != row[-1].count)
+        return false;
+    bool same = true;
+    for (const struct cell *a = row->cells, *b = row[-1].cells; a < row->cells + row->count; a++, b++)
+        same &= a->qualifier.data == b->qualifier.data && a->qualifier.len == b->qualifier.len &&
+                a->family.data == b->family.data && a->family.len == b->family.len;
+    return same;
 }
 
 /* Adds a copy of the column, unless it is there. */

@@ -1,35 +1,26 @@
 #include "engine/query/csv.h"
 
 #include "engine/filter/decimal.h"
+#include "engine/query/word.h"
 
 #define GUARD '\''
 #define SEPARATOR_SAMPLE_BYTES (16 * KIB)
 
-enum {
-    NEEDS_QUOTES = 1,
-    STARTS_FORMULA = 2,
-};
-
 /* Spreadsheets also split at semicolons and tabs, which would let a formula start inside a bare field. */
-static const uint8_t byte_traits[256] = {
-    [','] = NEEDS_QUOTES,
-    [';'] = NEEDS_QUOTES,
-    ['"'] = NEEDS_QUOTES,
-    ['\n'] = NEEDS_QUOTES,
-    ['\r'] = NEEDS_QUOTES | STARTS_FORMULA,
-    ['\t'] = NEEDS_QUOTES | STARTS_FORMULA,
-    ['='] = STARTS_FORMULA,
-    ['+'] = STARTS_FORMULA,
-    ['-'] = STARTS_FORMULA,
-    ['@'] = STARTS_FORMULA,
-};
+static inline uint64_t needs_quotes(uint64_t word)
+{
+    return word_below(word, '\r' + 1) | word_equal(word, ',') | word_equal(word, ';') | word_equal(word, '"');
+}
+
+static const bool starts_formula[256] = {
+    ['='] = true, ['+'] = true, ['-'] = true, ['@'] = true, ['\t'] = true, ['\r'] = true};
 
 /* A formula behind guards counts too, so that taking one guard off always gives the original back. */
-static bool needs_guard(struct slice bytes)
+static inline bool needs_guard(struct slice bytes)
 {
     while (bytes.len > 0 && bytes.data[0] == GUARD)
         bytes = slice_tail(bytes, 1);
-    return bytes.len > 0 && (byte_traits[bytes.data[0]] & STARTS_FORMULA) &&
+    return bytes.len > 0 && starts_formula[bytes.data[0]] &&
            !decimal_parse(slice_chomp(bytes), &(struct decimal){0});
 }
 
@@ -47,21 +38,14 @@ static void write_quoted(struct buffer *out, struct slice bytes, bool guarded)
 
 void csv_write(struct buffer *out, struct slice bytes, bool verbatim)
 {
+    const size_t start = out->len;
     const bool guarded = !verbatim && needs_guard(bytes);
-    uint8_t *to = buffer_room(out, bytes.len + 1);
-    if (!to)
-        return;
     if (guarded)
-        *to++ = GUARD;
-    uint8_t traits = bytes.len == 0 ? NEEDS_QUOTES : 0;
-    for (size_t i = 0; i < bytes.len; i++) {
-        to[i] = bytes.data[i];
-        traits |= byte_traits[bytes.data[i]];
-    }
-    if (traits & NEEDS_QUOTES)
+        buffer_add_byte(out, GUARD);
+    if (bytes.len == 0 || !add_if_plain(out, bytes, needs_quotes)) {
+        out->len = start;
         write_quoted(out, bytes, guarded);
-    else
-        out->len += bytes.len + guarded;
+    }
 }
 
 /* The rest of the input, and where its decoded bytes go. There is room for all of them. */
@@ -76,8 +60,14 @@ static void copy_bare(struct run *run, uint8_t separator)
     const uint8_t *from = run->from;
     const uint8_t *const end = run->end;
     uint8_t *to = run->to;
-    for (uint8_t byte; from < end && (byte = *from) != separator && (byte > '\r' || !is_line_end(byte));
-         from++)
+    for (uint64_t marks = 0; marks == 0 && (size_t)(end - from) >= WORD_BYTES;) {
+        marks = word_equal(word_at(from), separator) | word_below(word_at(from), '\r' + 1);
+        const size_t len = marks ? word_index(marks) : WORD_BYTES;
+        memcpy(to, from, WORD_BYTES);
+        from += len;
+        to += len;
+    }
+    for (uint8_t byte; from < end && (byte = *from) != separator && !is_line_end(byte); from++)
         *to++ = byte;
     run->from = from;
     run->to = to;

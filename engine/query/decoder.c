@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "engine/base/escape.h"
+#include "engine/query/word.h"
 
 #define UTF8_CHAR_MAX 4
 #define CONVERSION_ROOM (64 * KIB)
@@ -27,11 +28,8 @@ static bool pass_utf8(struct slice *bytes, struct buffer *out)
 {
     size_t len = 0;
     for (size_t step = 1; step > 0 && len < bytes->len; len += step) {
-        uint64_t word = UINT64_MAX;
-        if (bytes->len - len >= sizeof word)
-            memcpy(&word, bytes->data + len, sizeof word);
-        if ((word & 0x8080808080808080) == 0)
-            step = sizeof word;
+        if (bytes->len - len >= WORD_BYTES && !word_beyond_ascii(word_at(bytes->data + len)))
+            step = WORD_BYTES;
         else
             step = bytes->data[len] < 0x80 ? 1 : utf8_char_len(slice_tail(*bytes, len));
     }

@@ -13,6 +13,24 @@ struct sighting {
     uint32_t qualifier_len;
 };
 
+static int report_row(struct column_set *reported, const struct row *row, struct buffer *out,
+                      struct error *err)
+{
+    for (size_t i = 0, number = 0; i < row->count; i++, number++) {
+        const struct cell *cell = &row->cells[i];
+        number = column_set_find(reported, cell, number);
+        if (number < column_set_count(reported))
+            continue;
+        const struct sighting sighting = {(uint32_t)cell->family.len, (uint32_t)cell->qualifier.len};
+        buffer_add(out, slice_at(&sighting, sizeof sighting));
+        buffer_add(out, cell->family);
+        buffer_add(out, cell->qualifier);
+        if (column_set_add(reported, cell->family, cell->qualifier, err) < 0)
+            return err->code;
+    }
+    return 0;
+}
+
 static int report_new_columns(UNUSED const void *context, void *state, const struct rows *batch,
                               struct buffer *out, struct error *err)
 {
@@ -20,18 +38,8 @@ static int report_new_columns(UNUSED const void *context, void *state, const str
     if (reported->names.bytes > REMEMBERED_BYTES_MAX)
         column_set_free(reported);
     for (const struct row *row = batch->rows; row < batch->rows + batch->count; row++)
-        for (size_t i = 0, number = 0; i < row->count; i++, number++) {
-            const struct cell *cell = &row->cells[i];
-            number = column_set_find(reported, cell, number);
-            if (number < column_set_count(reported))
-                continue;
-            const struct sighting sighting = {(uint32_t)cell->family.len, (uint32_t)cell->qualifier.len};
-            buffer_add(out, slice_at(&sighting, sizeof sighting));
-            buffer_add(out, cell->family);
-            buffer_add(out, cell->qualifier);
-            if (column_set_add(reported, cell->family, cell->qualifier, err) < 0)
-                return err->code;
-        }
+        if (!row_repeats_columns(batch, row) && report_row(reported, row, out, err) < 0)
+            return err->code;
     return 0;
 }
 

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "engine/base/escape.h"
 #include "engine/filter/decimal.h"
 #include "engine/query/base64.h"
+#include "engine/query/tsv.h"
 
 #define DEPTH_MAX 64
 #define WORD_MAX 1024 /* of a number, true, false or null */
@@ -21,6 +21,11 @@ static const char escaped_bytes[] = "\"\\\b\f\n\r\t/";
 static bool needs_escape(uint8_t byte)
 {
     return byte < ' ' || byte == '"' || byte == '\\';
+}
+
+static inline uint64_t may_escape(uint64_t word)
+{
+    return tsv_may_escape(word) | word_equal(word, '"');
 }
 
 /* The inside of a string, for text that is UTF-8. */
@@ -49,14 +54,10 @@ static void write_text(struct buffer *out, struct slice text)
 /* The inside of a string, for a key or a part of a column: escaped as in TSV, and then as in JSON. */
 static void write_name(struct buffer *out, struct slice name)
 {
-    size_t plain = 0;
-    while (plain < name.len && !needs_escape(name.data[plain]) && name.data[plain] < 0x7F)
-        plain++;
-    buffer_add(out, slice_head(name, plain));
-    if (plain == name.len)
+    if (add_if_plain(out, name, may_escape))
         return;
     struct buffer escaped = {0};
-    escape(&escaped, slice_tail(name, plain), ESCAPE_FIELD);
+    tsv_write(&escaped, name);
     write_text(out, buffer_slice(&escaped));
     out->failed |= escaped.failed;
     buffer_free(&escaped);
@@ -75,12 +76,15 @@ void json_write_member(struct buffer *out, const struct cell *cell)
     write_name(out, cell->family);
     buffer_add_byte(out, ':');
     write_name(out, cell->qualifier);
-    if (utf8_valid(cell->value)) {
-        buffer_add_text(out, "\":\"");
+    buffer_add_text(out, "\":\"");
+    if (add_if_plain(out, cell->value, may_escape)) {
+        buffer_add_byte(out, '"');
+    } else if (utf8_valid(cell->value)) {
         write_text(out, cell->value);
         buffer_add_byte(out, '"');
     } else {
-        buffer_add_text(out, "\":" BASE64_OPENING);
+        out->len -= out->failed ? 0 : 1; /* it is no string after all */
+        buffer_add_text(out, BASE64_OPENING);
         base64_encode(out, cell->value);
         buffer_add_text(out, BASE64_CLOSING);
     }

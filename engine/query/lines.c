@@ -1,5 +1,7 @@
 #include "engine/query/lines.h"
 
+#include <stdlib.h>
+
 #include "engine/base/number.h"
 #include "engine/base/spelling.h"
 #include "engine/query/csv.h"
@@ -7,16 +9,23 @@
 #include "engine/query/json.h"
 #include "engine/query/tsv.h"
 
+struct placement {
+    size_t column; /* of the header */
+    size_t cell;   /* of the row */
+};
+
 /* The line that a piece is writing, which a wide row fills over several calls. */
 struct line {
     const struct line_style *style;
     struct buffer *out;
     bool open;
+    int64_t timestamp;    /* the last that was written, */
+    struct buffer digits; /* and its text */
     size_t columns_passed;
-    struct buffer placed; /* of const struct cell *: a row's cells in the order of the header */
+    struct buffer placements; /* of the last row's cells, in the order of the header */
 };
 
-static void write_field(const struct line_style *style, struct buffer *out, struct slice bytes)
+static inline void write_field(const struct line_style *style, struct buffer *out, struct slice bytes)
 {
     if (style->kind == OUTPUT_CSV)
         csv_write(out, bytes, style->verbatim);
@@ -75,6 +84,18 @@ static void write_object(struct line *line, const struct row *row)
         json_write_closing(line->out);
 }
 
+/* The cells of a row mostly share their timestamp. */
+static void write_timestamp(struct line *line, int64_t timestamp)
+{
+    if (line->digits.len == 0 || timestamp != line->timestamp) {
+        buffer_clear(&line->digits);
+        format_int64(&line->digits, timestamp);
+        line->timestamp = timestamp;
+        line->out->failed |= line->digits.failed;
+    }
+    buffer_add(line->out, buffer_slice(&line->digits));
+}
+
 static void write_versions(struct line *line, const struct row *row)
 {
     struct buffer *out = line->out;
@@ -85,7 +106,7 @@ static void write_versions(struct line *line, const struct row *row)
         buffer_add_byte(out, ':');
         tsv_write(out, cell->qualifier);
         buffer_add_byte(out, '\t');
-        format_int64(out, cell->timestamp);
+        write_timestamp(line, cell->timestamp);
         buffer_add_byte(out, '\t');
         tsv_write(out, cell->value);
         buffer_add_byte(out, '\t');
@@ -93,13 +114,6 @@ static void write_versions(struct line *line, const struct row *row)
             format_int64(out, cell->expires);
         buffer_add_byte(out, '\n');
     }
-}
-
-static inline void write_value(struct line *line, size_t column, struct slice value)
-{
-    write_separators(line->style, line->out, column + 1 - line->columns_passed);
-    write_field(line->style, line->out, value);
-    line->columns_passed = column + 1;
 }
 
 /* Only a store that cannot read one moment twice brings this about. */
@@ -111,45 +125,51 @@ static int refuse_new_column(const struct cell *cell, struct error *err)
         SHOWN(cell->family), SHOWN(cell->qualifier));
 }
 
-static int write_values(struct line *line, const struct row *row, struct error *err)
+static int placement_order(const void *a, const void *b)
+{
+    const size_t first = ((const struct placement *)a)->column;
+    const size_t second = ((const struct placement *)b)->column;
+    return (first > second) - (first < second);
+}
+
+static int place_cells(struct line *line, const struct row *row, struct error *err)
 {
     const struct header *header = line->style->header;
-    const size_t count = column_set_count(&header->columns);
-    const struct cell **placed = NULL;
-    if (header->reordered) {
-        placed = (const struct cell **)(void *)buffer_room(&line->placed, count * sizeof(struct cell *));
-        if (!placed)
-            return error_no_memory(err);
-        memset((void *)placed, 0, count * sizeof(struct cell *));
+    buffer_clear(&line->placements);
+    struct placement *placements = buffer_push(&line->placements, row->count * sizeof *placements);
+    if (!placements)
+        return error_no_memory(err);
+    for (size_t i = 0, column = line->columns_passed; i < row->count; i++, column++) {
+        column = column_set_find(&header->columns, &row->cells[i], column);
+        if (column == column_set_count(&header->columns))
+            return refuse_new_column(&row->cells[i], err);
+        placements[i] = (struct placement){column, i};
     }
-    for (const struct cell *cell = row->cells; cell < row->cells + row->count; cell++) {
-        const size_t column = column_set_find(&header->columns, cell, line->columns_passed);
-        if (column == count)
-            return refuse_new_column(cell, err);
-        if (placed)
-            placed[column] = cell;
-        else
-            write_value(line, column, cell->value);
-    }
-    for (size_t column = 0; placed && column < count; column++)
-        if (placed[column])
-            write_value(line, column, placed[column]->value);
+    if (header->reordered)
+        qsort(placements, row->count, sizeof *placements, placement_order);
     return 0;
 }
 
-static int write_fields(struct line *line, const struct row *row, struct error *err)
+static int write_fields(struct line *line, const struct rows *batch, const struct row *row, struct error *err)
 {
+    const struct line_style *style = line->style;
     if (!line->open) {
-        write_field(line->style, line->out, row->key);
+        write_field(style, line->out, row->key);
         line->columns_passed = 0;
     }
-    const int rc = write_values(line, row, err);
+    if (!row_repeats_columns(batch, row) && place_cells(line, row, err) < 0)
+        return err->code;
+    const struct placement *placements = BUFFER_ITEMS(&line->placements, struct placement);
+    for (size_t i = 0; i < row->count; i++) {
+        write_separators(style, line->out, placements[i].column + 1 - line->columns_passed);
+        write_field(style, line->out, row->cells[placements[i].cell].value);
+        line->columns_passed = placements[i].column + 1;
+    }
     if (!row->partial) {
-        write_separators(line->style, line->out,
-                         column_set_count(&line->style->header->columns) - line->columns_passed);
+        write_separators(style, line->out, column_set_count(&style->header->columns) - line->columns_passed);
         buffer_add_byte(line->out, '\n');
     }
-    return rc;
+    return 0;
 }
 
 static int render(const void *context, void *state, const struct rows *batch, struct buffer *out,
@@ -165,7 +185,7 @@ static int render(const void *context, void *state, const struct rows *batch, st
             write_object(line, row);
         else if (line->style->kind == OUTPUT_CELLS)
             write_versions(line, row);
-        else if (write_fields(line, row, err) < 0)
+        else if (write_fields(line, batch, row, err) < 0)
             return err->code;
         line->open = row->partial;
     }
@@ -174,7 +194,9 @@ static int render(const void *context, void *state, const struct rows *batch, st
 
 static void free_line(void *state)
 {
-    buffer_free(&((struct line *)state)->placed);
+    struct line *line = state;
+    buffer_free(&line->digits);
+    buffer_free(&line->placements);
 }
 
 struct renderer lines_renderer(const struct line_style *style)

@@ -15,24 +15,6 @@ int record_check(const struct record *record, size_t open_max, struct error *err
     return 0;
 }
 
-struct fields record_fields(const struct record *record)
-{
-    return (struct fields){
-        .text = record->text.data ? record->text.data : slice_of("").data,
-        .items = BUFFER_ITEMS(&record->fields, struct field),
-        .count = BUFFER_COUNT(&record->fields, struct field),
-        .line = record->line,
-    };
-}
-
-void record_clear(struct record *record)
-{
-    buffer_clear(&record->text);
-    buffer_clear(&record->fields);
-    record->open_field = 0;
-    record->line = record->next_line;
-}
-
 void record_free(struct record *record)
 {
     buffer_free(&record->text);

@@ -74,8 +74,23 @@ static inline bool is_line_end(uint8_t byte)
 MUST_CHECK int record_check(const struct record *record, size_t open_max, struct error *err);
 
 /* The fields of a whole record that passed record_check. */
-struct fields record_fields(const struct record *record);
+static inline struct fields record_fields(const struct record *record)
+{
+    return (struct fields){
+        .text = record->text.data ? record->text.data : slice_of("").data,
+        .items = BUFFER_ITEMS(&record->fields, struct field),
+        .count = BUFFER_COUNT(&record->fields, struct field),
+        .line = record->line,
+    };
+}
 
 /* Makes way for the next record. */
-void record_clear(struct record *record);
+static inline void record_clear(struct record *record)
+{
+    buffer_clear(&record->text);
+    buffer_clear(&record->fields);
+    record->open_field = 0;
+    record->line = record->next_line;
+}
+
 void record_free(struct record *record);

@@ -3,12 +3,20 @@
 
 #include "engine/base/escape.h"
 #include "engine/query/record.h"
+#include "engine/query/word.h"
 
 /* A reader, as in record.h. */
 MUST_CHECK int tsv_read(uint8_t separator, struct record *record, struct slice *input, struct error *err);
 
+/* The bytes that tsv_write may have to escape, as a test of word.h. */
+static inline uint64_t tsv_may_escape(uint64_t word)
+{
+    return word_below(word, ' ') | word_equal(word, '\\') | word_equal(word, 0x7F) | word_beyond_ascii(word);
+}
+
 /* Adds one field. */
 static inline void tsv_write(struct buffer *out, struct slice bytes)
 {
-    escape(out, bytes, ESCAPE_FIELD);
+    if (!add_if_plain(out, bytes, tsv_may_escape))
+        escape(out, bytes, ESCAPE_FIELD);
 }
