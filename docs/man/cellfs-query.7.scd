@@ -113,7 +113,8 @@ number and the cause.
 The name's ending, in any letter case, picks the format: _.csv_; _.tsv_ or
 _.tab_; _.jsonl_, _.ndjson_ or _.json_. These change nothing: a byte order mark,
 CRLF or CR as line ends, blank lines and empty rows, empty columns at the right,
-spaces around the names in the header, and a missing final newline.
+spaces around the names in the header, and a missing final newline. Where a CSV
+header has a space after each separator, spaces before a value are dropped too.
 
 Each value becomes the newest version of its cell. An empty field stores no
 cell, and CSV's "" an empty one. Of two lines with one key, the later wins

@@ -93,6 +93,9 @@ static bool copy_quoted(struct run *run, uint64_t *line)
 static bool copy_field(struct csv_reader *reader, struct run *run, uint64_t *line)
 {
     if (reader->state == CSV_FIELD_START) {
+        while (reader->spaced && *run->from == ' ')
+            if (++run->from == run->end)
+                return false;
         reader->state = *run->from == '"' ? CSV_QUOTED : CSV_BARE;
         run->from += reader->state == CSV_QUOTED;
     }
@@ -145,10 +148,12 @@ int csv_finish(const struct csv_reader *reader, struct error *err)
     return reader->state == CSV_QUOTED ? error_set(err, -EINVAL, "a quote is never closed") : 0;
 }
 
-int csv_find_separator(struct slice text, bool ended, size_t fields, uint8_t *separator, struct error *err)
+int csv_find_separator(struct csv_reader *reader, struct slice text, bool ended, size_t fields,
+                       struct error *err)
 {
     static const uint8_t candidates[] = {',', ';', '\t', '|'};
-    size_t counts[256] = {0};
+    unsigned counts[256] = {0};
+    unsigned before_space[256] = {0};
     bool quoted = false;
     for (size_t len = 0; len < SEPARATOR_SAMPLE_BYTES; len++) {
         if (len == text.len && !ended)
@@ -157,6 +162,8 @@ int csv_find_separator(struct slice text, bool ended, size_t fields, uint8_t *se
             break;
         quoted ^= text.data[len] == '"';
         counts[text.data[len]] += !quoted;
+        if (len > 0 && !quoted && text.data[len] == ' ')
+            before_space[text.data[len - 1]]++;
     }
     if (fields == 0 && counts[','] > 0 && counts[';'] + counts['\t'] > 0)
         return error_set(
@@ -164,9 +171,11 @@ int csv_find_separator(struct slice text, bool ended, size_t fields, uint8_t *se
             "the separator could be a comma or a %s; name it with separator=, or leave a title out "
             "with skip=",
             counts[';'] > 0 ? "semicolon" : "tab");
-    *separator = ',';
+    uint8_t found = ',';
     for (size_t i = COUNT_OF(candidates); i-- > 0;)
         if (fields > 0 ? counts[candidates[i]] == fields - 1 : counts[candidates[i]] > 0)
-            *separator = candidates[i];
+            found = candidates[i];
+    reader->separator = found;
+    reader->spaced = fields == 0 && counts[found] > 0 && before_space[found] == counts[found];
     return 1;
 }

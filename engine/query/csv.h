@@ -12,6 +12,7 @@ enum csv_state {
 
 struct csv_reader {
     uint8_t separator;
+    bool spaced;   /* spaces before a field belong to the separator */
     bool verbatim; /* leave the guards on formulas */
     enum csv_state state;
 };
@@ -31,7 +32,7 @@ MUST_CHECK int csv_finish(const struct csv_reader *reader, struct error *err);
 /* Tells the separator from the line at the front of `text`, which has `fields` fields if that is not 0.
  * Returns 1, or 0 if it needs more text and the file has not ended. It refuses a line that reads well in two
  * ways. */
-MUST_CHECK int csv_find_separator(struct slice text, bool ended, size_t fields, uint8_t *separator,
+MUST_CHECK int csv_find_separator(struct csv_reader *reader, struct slice text, bool ended, size_t fields,
                                   struct error *err);
 
 /* Adds one field. An empty one is quoted, to tell it from a column that the row lacks. */

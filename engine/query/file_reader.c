@@ -80,12 +80,12 @@ static int find_separator(struct file_reader *reader, struct error *err)
     if (text.len > at + 1 && slice_starts_with(text, slice_of(SEPARATOR_LINE)) &&
         is_line_end(text.data[at + 1]) && csv_may_separate(text.data[at])) {
         reader->csv.separator = text.data[at];
+        reader->csv.spaced = false;
         reader->separator_known = true;
         reader->unread = slice_tail(text, at + 1); /* which leaves a blank line */
         return 1;
     }
-    const int rc =
-        csv_find_separator(text, reader->ended, reader->terms->header_count, &reader->csv.separator, err);
+    const int rc = csv_find_separator(&reader->csv, text, reader->ended, reader->terms->header_count, err);
     reader->separator_guessed = rc > 0;
     return rc;
 }

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "engine/base/escape.h"
+#include "engine/query/dump.h"
 #include "engine/query/file_reader.h"
 #include "engine/query/load_queue.h"
 #include "engine/query/mapping.h"
@@ -118,14 +120,18 @@ int importer_feed(struct importer *importer, struct slice bytes, struct call *ca
     return settle(importer, rc, call);
 }
 
+/* A key that was merely the first field is named, since rows that share it have merged. */
 static void write_closing_message(struct importer *importer)
 {
     const uint64_t rows = importer->mapping.rows;
     const uint64_t expired = importer->report.expired_cells;
-    char note[64] = "";
+    const struct slice key = importer->mapping.key_name;
+    char note[sizeof(struct shown) + 32] = "";
     if (expired > 0)
         (void)snprintf(note, sizeof note, "; %" PRIu64 " cell%s had already expired", expired,
                        expired == 1 ? "" : "s");
+    else if (key.len > 0 && !slice_is(key, KEY_NAME) && importer->terms.key.len == 0)
+        (void)snprintf(note, sizeof note, ", keyed by %s", SHOWN(key));
     error_describe(&importer->outcome, 0, REASON_NONE, "imported %" PRIu64 " row%s%s", rows,
                    rows == 1 ? "" : "s", note);
 }

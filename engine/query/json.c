@@ -125,7 +125,7 @@ static int refuse_unexpected(const struct parse *parse)
         [JSON_COMMA_OR_CLOSE] = "expected a comma or a closing bracket",
     };
     if (parse->reader->expected == JSON_RECORD && parse->input.data[0] == '[')
-        return refuse(parse, "expected objects, as jq -c '.[]' gives them, and not an array");
+        return refuse(parse, "expected objects (jq -c '.[]' gives them), but an array starts");
     return refuse(parse, causes[parse->reader->expected]);
 }
 

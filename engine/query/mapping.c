@@ -200,6 +200,7 @@ static int take_names(struct mapping *mapping, const struct slice *names, size_t
         return 0;
     }
     const int rc = find_key_field(mapping, names, err);
+    mapping->key_name = trimmed(names[mapping->key_field]);
     return rc < 0 ? rc : find_targets(mapping, names, err);
 }
 
@@ -241,7 +242,8 @@ static int check_field_count(const struct mapping *mapping, const struct fields 
     if (mapping->field_count == 1)
         error_describe(err, -EINVAL, REASON_NONE,
                        "the header has one field, which leaves none to store; if its fields are set apart "
-                       "otherwise, say how with separator=");
+                       "otherwise, say how with %s",
+                       mapping->terms->format == IMPORT_TSV ? "format=csv" : "separator=");
     else if (count > mapping->field_count || count < mapping->named_count)
         error_describe(err, -EINVAL, REASON_NONE, "it has %zu field%s, but the header has %zu", fields->count,
                        fields->count == 1 ? "" : "s", mapping->field_count);
@@ -251,11 +253,12 @@ static int check_field_count(const struct mapping *mapping, const struct fields 
 }
 
 /* Quotes are data in TSV, but a spreadsheet that saves with tabs puts them around some fields. */
-static int check_unquoted(const struct fields *fields, struct error *err)
+static int check_unquoted(const struct mapping *mapping, const struct fields *fields, struct error *err)
 {
     for (size_t i = 0; i < fields->count; i++) {
         const struct slice text = field_bytes(fields, i);
-        if (text.len >= 2 && text.data[0] == '"' && text.data[text.len - 1] == '"')
+        if (text.len >= 2 && text.data[0] == '"' &&
+            (text.data[text.len - 1] == '"' || fields->count != mapping->field_count))
             return error_set(err, -EINVAL,
                              "field %zu is in quotes; add format=csv if a spreadsheet put them there, or "
                              "verbatim to keep them",
@@ -344,9 +347,11 @@ static int map_values(struct mapping *mapping, const struct fields *fields, stru
 static int map_line(struct mapping *mapping, const struct fields *fields, struct arena *arena,
                     struct row *row, struct error *err)
 {
-    int rc = check_field_count(mapping, fields, err);
-    if (rc == 0 && mapping->terms->format == IMPORT_TSV && mapping->foreign && !mapping->terms->verbatim)
-        rc = check_unquoted(fields, err);
+    const bool may_be_quoted =
+        mapping->terms->format == IMPORT_TSV && mapping->foreign && !mapping->terms->verbatim;
+    int rc = may_be_quoted ? check_unquoted(mapping, fields, err) : 0;
+    if (rc == 0)
+        rc = check_field_count(mapping, fields, err);
     if (rc < 0)
         return rc;
     struct cell *cells = arena_alloc(arena, (mapping->dump ? 1 : mapping->field_count - 1) * sizeof *cells);

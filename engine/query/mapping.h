@@ -31,7 +31,7 @@ struct mapping {
     bool dump;
     struct version_run run;
 
-    struct slice key_name; /* of JSON objects, once the first has settled it */
+    struct slice key_name; /* once the header or the first object has settled it; empty for a dump */
 };
 
 /* Checks the terms against the table, and takes the header if they give one. */
