@@ -415,6 +415,26 @@ int store_administer(struct store *store, const struct admin *request, struct ca
     return rc;
 }
 
+/* ---- Backups ---- */
+
+static int refuse_cluster(struct error *err)
+{
+    return error_set(
+        err, -ENOTSUP,
+        "a cluster's files are HBase's own: back up with `snapshot` and ExportSnapshot, check and "
+        "repair with HBCK2, and print files with `hbase hfile` and `hbase wal`");
+}
+
+int store_backup(struct store *store, const char *path, struct backup_report *report, struct call *call)
+{
+    return store->ops->backup ? store->ops->backup(store, path, report, call) : refuse_cluster(&call->error);
+}
+
+int store_address_check_local(const char *address, struct error *err)
+{
+    return hbase_is_address(address) ? refuse_cluster(err) : 0;
+}
+
 /* ---- Status ---- */
 
 int store_status(struct store *store, struct arena *arena, struct store_status *out, struct call *call)

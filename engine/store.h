@@ -268,6 +268,23 @@ struct admin {
 /* Returns once the work has really finished. */
 MUST_CHECK int store_administer(struct store *store, const struct admin *request, struct call *call);
 
+/* ---- Backups ---- */
+
+struct backup_report {
+    uint64_t copied_files;
+    uint64_t copied_bytes;
+    uint64_t kept_files; /* that the earlier backup had already */
+    uint64_t kept_bytes;
+};
+
+/* Makes `path` a data directory that durably holds the store as it is at one moment of the call. It must be
+ * missing, empty, or an earlier backup of this store, which stays whole until it is replaced in one step. */
+MUST_CHECK int store_backup(struct store *store, const char *path, struct backup_report *report,
+                            struct call *call);
+
+/* Refuses a cluster's address, for work on a store's files, and names the tools that do it there. */
+MUST_CHECK int store_address_check_local(const char *address, struct error *err);
+
 /* ---- Status ---- */
 
 struct metric {

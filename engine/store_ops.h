@@ -55,6 +55,8 @@ struct store_ops {
                      struct call *call);
     /* For ADMIN_RESTORE_SNAPSHOT, store.c has filled in `table`. */
     int (*administer)(struct store *store, const struct admin *request, struct call *call);
+    /* NULL on a cluster. */
+    int (*backup)(struct store *store, const char *path, struct backup_report *report, struct call *call);
     int (*status)(struct store *store, struct arena *arena, struct store_status *out, struct call *call);
     int (*space)(struct store *store, struct statvfs *out, struct call *call);
 };

@@ -268,12 +268,15 @@ static void reply_ioctl(struct request *request)
 }
 
 static void on_ioctl(fuse_req_t req, fuse_ino_t id, unsigned command, void *argument UNUSED,
-                     struct fuse_file_info *file, unsigned flags UNUSED, const void *in UNUSED,
-                     size_t in_size UNUSED, size_t out_size UNUSED)
+                     struct fuse_file_info *file, unsigned flags UNUSED, const void *in, size_t in_size,
+                     size_t out_size UNUSED)
 {
     static const struct service service = {.serve = serve_ioctl, .reply = reply_ioctl};
     request_submit(req, id,
-                   &(struct request){.service = &service, .handle = handle_of(file), .command = command});
+                   &(struct request){.service = &service,
+                                     .handle = handle_of(file),
+                                     .bytes = slice_at(in, in_size),
+                                     .command = command});
 }
 
 /* After ENOSYS the kernel would copy by itself, trusting a size that may be another version's. After this

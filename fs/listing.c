@@ -156,8 +156,40 @@ static int read_listing(struct request *request, struct buffer *out)
     return buffer_check(&listing->entries, &request->call.error);
 }
 
-static int control_listing(struct request *request, struct buffer *out UNUSED)
+static int back_up(struct request *request, struct backup_order *order)
 {
+    /* The files are written with the daemon's rights. */
+    if (request->uid != geteuid() && request->uid != 0)
+        return request_refuse(request, -EPERM, "only root and the user who mounted a store may back it up");
+    if (order->path[0] != '/' || !memchr(order->path, '\0', sizeof(order->path)))
+        return request_refuse(request, -EINVAL, "a backup needs an absolute path");
+    return store_backup(request->fs->store, order->path, &order->report, &request->call);
+}
+
+/* A failed ioctl brings nothing back, so the cause travels in one that succeeds. */
+static int answer_backup_order(struct request *request, struct buffer *out)
+{
+    if (request->bytes.len != sizeof(struct backup_order))
+        return -EINVAL;
+    buffer_add(out, request->bytes);
+    if (out->failed)
+        return error_no_memory(&request->call.error);
+    struct backup_order *order = BUFFER_ITEMS(out, struct backup_order);
+    const int rc = back_up(request, order);
+    if (rc == -EAGAIN || rc == -EINTR)
+        return rc;
+    order->outcome.code = 0;
+    if (rc < 0) {
+        error_describe(&order->outcome, rc, REASON_NONE, "%s", request->call.error.message);
+        request_log(request, order->outcome.message);
+    }
+    return 0;
+}
+
+static int control_listing(struct request *request, struct buffer *out)
+{
+    if (request->command == CELLFS_BACKUP)
+        return answer_backup_order(request, out);
     return request->command == CELLFS_DAEMON ? getpid() : -ENOTTY;
 }
 

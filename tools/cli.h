@@ -26,6 +26,7 @@ extern const struct subcommand unmount_subcommand;
 extern const struct subcommand import_subcommand;
 extern const struct subcommand export_subcommand;
 extern const struct subcommand shell_subcommand;
+extern const struct subcommand backup_subcommand;
 extern const struct subcommand escape_subcommand;
 extern const struct subcommand unescape_subcommand;
 

@@ -11,6 +11,7 @@ static const struct subcommand *const subcommands[] = {
     &import_subcommand,
     &export_subcommand,
     &shell_subcommand,
+    &backup_subcommand,
     &escape_subcommand,
     &unescape_subcommand,
     /* clang-format on */

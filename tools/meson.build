@@ -1,5 +1,6 @@
 # Each subcommand and entrance adds its own sources and libraries to these lists.
 tool_sources = files(
+  'backup.c',
   'cli.c',
   'daemon/daemon.c',
   'daemon/mount_point.c',

@@ -283,3 +283,10 @@ struct file *files_find(const struct buffer *files, uint64_t number)
         &number, files->data, BUFFER_COUNT(files, struct file *), sizeof(struct file *), compare_number);
     return found ? *found : NULL;
 }
+
+void files_release(struct buffer *files)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(files, struct file *); i++)
+        file_unref(BUFFER_ITEMS(files, struct file *)[i]);
+    buffer_free(files);
+}

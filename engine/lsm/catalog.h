@@ -55,5 +55,8 @@ MUST_CHECK int catalog_files(const struct catalog *catalog, struct buffer *files
 /* In such an array; NULL if it is not there. */
 struct file *files_find(const struct buffer *files, uint64_t number);
 
+/* Frees such an array that has a reference to each file. */
+void files_release(struct buffer *files);
+
 MUST_CHECK int namespace_copy(struct namespace_info *to, const struct namespace_info *from,
                               struct arena *arena, struct error *err);

@@ -12,6 +12,8 @@
 
 #define MANIFEST_NAME "MANIFEST"
 #define NEW_MANIFEST_NAME "MANIFEST.new"
+#define MANIFEST_COPY_NAME "MANIFEST.copy"
+#define NEW_MANIFEST_COPY_NAME "MANIFEST.copy.new"
 #define RESERVE_NAME "RESERVE"
 #define LOG_ENDING ".log"
 #define STORE_FILE_ENDING ".cells"

@@ -140,14 +140,21 @@ static int locate_root(struct file *file, struct frame_request *root, struct err
 
     struct reader in = reader_of(slice_at(trailer, sizeof trailer));
     const uint64_t root_at = read_u64(&in);
-    const uint64_t number = read_u64(&in);
+    const uint64_t digest = read_u64(&in);
     const uint32_t version = read_u32(&in);
     const uint32_t actual = checksum(slice_at(trailer, sizeof trailer - reader_left(&in)), trailer_at);
     if (read_u32(&in) != actual || !slice_is(read_bytes(&in, reader_left(&in)), FILE_MAGIC) ||
-        number != file->facts.number || root_at > trailer_at)
+        digest != file->facts.digest || root_at > trailer_at)
         return file_fault(file, -EBADMSG, trailer_at, err);
     *root = (struct frame_request){root_at, trailer_at - root_at, LAYOUT_INDEX, true};
-    return disk_check_version(&file->pool->disk, numbered_name(number, STORE_FILE_ENDING).text, version, err);
+    return disk_check_version(&file->pool->disk, numbered_name(file->facts.number, STORE_FILE_ENDING).text,
+                              version, err);
+}
+
+int file_check_ends(struct file *file, struct error *err)
+{
+    struct frame_request root;
+    return locate_root(file, &root, err);
 }
 
 /* This and the next return NULL after describing a failure. */

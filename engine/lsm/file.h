@@ -2,7 +2,7 @@
  *
  *   segment...  root index  trailer
  *   segment:    blocks and large values, then their index, then a bloom filter of their keys
- *   trailer:    u64 offset of the root | u64 the file's number | u32 format version | u32 checksum |
+ *   trailer:    u64 offset of the root | u64 digest | u32 format version | u32 checksum |
  * "cellfs:f"
  *
  * The root stays in memory once read. All else passes through the block cache. Any thread may call anything.
@@ -36,6 +36,7 @@ struct file_pool {
 struct file_facts {
     uint64_t number;
     uint64_t size;
+    uint64_t digest; /* XXH3 of all before the trailer */
     enum bloom_kind bloom;
     /* Added to every timestamp and expiry in it. An import is written from 0, and learns its time at the
      * commit. */
@@ -109,6 +110,9 @@ void file_unref(struct file *file);
 
 /* Describes a fault in the file at `offset`: `rc` is -EBADMSG or -ENOMEM. */
 int file_fault(const struct file *file, int rc, uint64_t offset, struct error *err);
+
+/* Checks that the file has its trailer, where its facts say. */
+MUST_CHECK int file_check_ends(struct file *file, struct error *err);
 
 /* What to ask a file's filter: whether the row may have this mark, and with `qualifier` also that column. */
 struct filter_question {

@@ -1,9 +1,11 @@
 #include "engine/lsm/file_io.h"
 
+#include <stdlib.h>
 #include <utlist.h>
 
 /* A quarter of the usual limit on a process's descriptors. */
 #define OPEN_FILES_MAX 256
+#define WHOLE_PIECE_BYTES MIB
 #define READAHEAD_MAX (128 * KIB)
 
 static void close_locked(struct file *file)
@@ -93,4 +95,29 @@ int file_read_ahead(struct file *file, struct readahead *ahead, uint64_t offset,
     }
     *bytes = slice_at(ahead->bytes.data + (offset - ahead->offset), len);
     return 0;
+}
+
+int file_read_all(struct file *file, int (*take)(void *context, struct slice piece, struct error *err),
+                  void *context, struct error *err)
+{
+    uint8_t *piece = malloc(WHOLE_PIECE_BYTES);
+    if (!piece)
+        return error_no_memory(err);
+    XXH3_state_t digest;
+    XXH3_64bits_reset(&digest);
+    const uint64_t size = file->facts.size;
+    int rc = file_check_ends(file, err);
+    for (uint64_t at = 0; rc == 0 && at < size; at += WHOLE_PIECE_BYTES) {
+        const size_t len = MIN(size - at, WHOLE_PIECE_BYTES);
+        rc = file_read(file, at, piece, len, err);
+        if (rc == 0 && at < size - FILE_TRAILER_BYTES)
+            XXH3_64bits_update(&digest, piece, MIN(len, size - FILE_TRAILER_BYTES - at));
+        if (rc == 0 && take)
+            rc = take(context, slice_at(piece, len), err);
+    }
+    free(piece);
+    if (rc == 0 && XXH3_64bits_digest(&digest) != file->facts.digest)
+        return disk_damage(&file->pool->disk, numbered_name(file->facts.number, STORE_FILE_ENDING).text, err,
+                           "its content fails its digest");
+    return rc;
 }

@@ -10,5 +10,10 @@ MUST_CHECK int file_read(struct file *file, uint64_t offset, void *to, size_t le
 MUST_CHECK int file_read_ahead(struct file *file, struct readahead *ahead, uint64_t offset, size_t len,
                                struct slice *bytes, struct error *err);
 
+/* Hands the whole file to `take`, unless that is NULL, and at the end fails if it is not what was written. */
+MUST_CHECK int file_read_all(struct file *file,
+                             int (*take)(void *context, struct slice piece, struct error *err), void *context,
+                             struct error *err);
+
 /* For a file that nobody reads any more. */
 void file_close(struct file *file);

@@ -24,6 +24,7 @@ struct file_writer {
 
     struct descriptor descriptor;
     uint64_t written;
+    XXH3_state_t *digest; /* of what is written */
     struct buffer output; /* follows what is written */
     struct frame_writer frames;
     struct buffer content;
@@ -49,14 +50,20 @@ int file_writer_new(struct file_pool *pool, const struct family_schema *family, 
                     uint32_t version_limit, struct file_writer **out, struct error *err)
 {
     *out = malloc(sizeof **out);
-    if (!*out)
+    XXH3_state_t *digest = *out ? XXH3_createState() : NULL;
+    if (!digest) {
+        free(*out);
+        *out = NULL;
         return error_no_memory(err);
+    }
+    XXH3_64bits_reset(digest);
     **out = (struct file_writer){
         .pool = pool,
         .family = family,
         .version_limit = version_limit,
         .facts = {.bloom = family->bloom, .written_at = now},
         .descriptor.fd = -1,
+        .digest = digest,
     };
     return 0;
 }
@@ -76,6 +83,7 @@ void file_writer_free(struct file_writer *writer)
         buffer_free(buffers[i]);
     frame_writer_free(&writer->frames);
     block_builder_free(&writer->block);
+    XXH3_freeState(writer->digest);
     free(writer);
 }
 
@@ -96,6 +104,7 @@ static int write_output(struct file_writer *writer, struct error *err)
     }
     if (rc == 0)
         rc = descriptor_write(&writer->descriptor, writer->written, buffer_slice(&writer->output), err);
+    XXH3_64bits_update(writer->digest, writer->output.data, writer->output.len);
     atomic_fetch_add(&writer->pool->bytes_written, writer->output.len);
     writer->written += writer->output.len;
     buffer_clear(&writer->output);
@@ -325,11 +334,12 @@ static int write_root_and_trailer(struct file_writer *writer, struct error *err)
     const uint64_t root_at = offset_now(writer);
     int rc = write_buffer(writer, LAYOUT_INDEX, writer->root.count, &writer->root.content, err);
     if (rc == 0)
-        rc = write_output(writer, err); /* which gives the file its number */
+        rc = write_output(writer, err);
     if (rc < 0)
         return rc;
+    writer->facts.digest = XXH3_64bits_digest(writer->digest);
     uint8_t trailer[FILE_TRAILER_BYTES];
-    uint8_t *at = put_u32(put_u64(put_u64(trailer, root_at), writer->facts.number), FORMAT_VERSION);
+    uint8_t *at = put_u32(put_u64(put_u64(trailer, root_at), writer->facts.digest), FORMAT_VERSION);
     at = put_u32(at, checksum(slice_at(trailer, (size_t)(at - trailer)), writer->written));
     slice_write(at, slice_of(FILE_MAGIC));
     buffer_add(&writer->output, slice_at(trailer, sizeof trailer));

@@ -18,6 +18,7 @@ static void add_facts(struct buffer *out, const struct file_facts *facts)
     const uint64_t fields[] = {
         facts->number,
         facts->size,
+        facts->digest,
         facts->bloom,
         (uint64_t)facts->shift,
         (uint64_t)facts->newest,
@@ -111,15 +112,23 @@ int manifest_encode(const struct manifest *manifest, const struct catalog *catal
     return rc < 0 ? rc : buffer_check(out, err);
 }
 
-int manifest_install(struct disk *disk, struct slice bytes, struct error *err)
+static int write_durably(struct disk *disk, const char *name, struct slice bytes, struct error *err)
 {
     struct descriptor file;
-    int rc = descriptor_open(&file, disk, NEW_MANIFEST_NAME, ENV_CREATE, err);
+    int rc = descriptor_open(&file, disk, name, ENV_CREATE, err);
     if (rc == 0)
         rc = descriptor_write(&file, 0, bytes, err);
     if (rc == 0)
         rc = descriptor_sync(&file, err);
     descriptor_close(&file);
+    return rc;
+}
+
+int manifest_install(struct disk *disk, struct slice bytes, struct error *err)
+{
+    int rc = write_durably(disk, NEW_MANIFEST_NAME, bytes, err);
+    if (rc == 0)
+        rc = write_durably(disk, NEW_MANIFEST_COPY_NAME, bytes, err);
     /* Otherwise a power cut could keep the rename, and lose the name of a file that the manifest lists. */
     if (rc == 0)
         rc = disk_sync_names(disk, err);
@@ -127,8 +136,11 @@ int manifest_install(struct disk *disk, struct slice bytes, struct error *err)
         rc = disk_rename(disk, NEW_MANIFEST_NAME, MANIFEST_NAME, err);
     if (rc < 0) {
         disk_discard(disk, NEW_MANIFEST_NAME);
+        disk_discard(disk, NEW_MANIFEST_COPY_NAME);
         return rc;
     }
+    if (disk_rename(disk, NEW_MANIFEST_COPY_NAME, MANIFEST_COPY_NAME, err) < 0)
+        disk_discard(disk, MANIFEST_COPY_NAME); /* an old one would mislead a repair */
     if (disk_sync_names(disk, err) == 0)
         return 0;
     err->reason = REASON_OUTCOME_UNKNOWN;
@@ -175,6 +187,7 @@ static int read_files(struct decoder *decoder, struct file_pool *pool)
         struct file_facts facts;
         facts.number = read_varint(in);
         facts.size = read_at_most(in, INT64_MAX);
+        facts.digest = read_varint(in);
         facts.bloom = (enum bloom_kind)read_at_most(in, BLOOM_ROWCOL);
         facts.shift = read_time(in);
         facts.newest = read_time(in);

@@ -30,6 +30,6 @@ MUST_CHECK int manifest_encode(const struct manifest *manifest, const struct cat
 MUST_CHECK int manifest_decode(struct slice bytes, struct file_pool *pool, struct manifest *manifest,
                                struct catalog **catalog, struct buffer *files, struct error *err);
 
-/* Makes these bytes the manifest, durably. The names of the files that it lists become durable first. If the
- * outcome is unknown, the error says so and the disk has failed. */
+/* Makes these bytes the manifest and its copy, durably. The names of the files that it lists become durable
+ * first. If the outcome is unknown, the error says so and the disk has failed. */
 MUST_CHECK int manifest_install(struct disk *disk, struct slice bytes, struct error *err);

@@ -1,6 +1,7 @@
 engine_sources += files(
   'admin.c',
   'alter.c',
+  'backup.c',
   'block.c',
   'cache.c',
   'catalog.c',
@@ -10,6 +11,7 @@ engine_sources += files(
   'compact.c',
   'compaction_policy.c',
   'cursor.c',
+  'directory.c',
   'disk.c',
   'epoch.c',
   'file.c',

@@ -1,9 +1,10 @@
 #include "engine/lsm/open.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "engine/lsm/admin.h"
+#include "engine/lsm/backup.h"
+#include "engine/lsm/directory.h"
 #include "engine/lsm/flush.h"
 #include "engine/lsm/inspect.h"
 #include "engine/lsm/loader.h"
@@ -13,7 +14,6 @@
 #include "engine/lsm/write.h"
 
 #define DEFAULT_MEMORY_BYTES (256 * MIB)
-#define LOCK_RETRY_MS 10
 
 /* A log longer than this is flushed at closing, so that the next opening is quick. A shorter one is not worth
  * the small files. */
@@ -69,6 +69,7 @@ static const struct store_ops lsm_ops = {
     .regions = lsm_regions,
     .snapshots = lsm_snapshots,
     .administer = lsm_administer,
+    .backup = lsm_backup,
     .status = lsm_status,
     .space = lsm_space,
 };
@@ -81,21 +82,6 @@ static void divide_memory(struct lsm *lsm, const struct store_options *options)
     lsm->memstore_limit = options->fixed_cache ? lsm->memory_bytes - fixed_bytes : lsm->memory_bytes / 2;
     cache_init(&lsm->pool.cache, &lsm->pool.epoch, options->fixed_cache ? fixed_bytes : lsm->memory_bytes,
                options->fixed_cache ? &lsm->loader_bytes : &lsm->held_bytes);
-}
-
-static int lock_directory(struct lsm *lsm, int64_t wait_ms, struct error *err)
-{
-    const struct disk *disk = &lsm->pool.disk;
-    int rc = disk->read_only ? 0 : disk->env->make_dir(disk->env, disk->path);
-    if (rc < 0 && rc != -EEXIST)
-        return error_system(err, rc, "cannot make %s", disk->path);
-    while ((rc = disk->env->lock_dir(disk->env, disk->path, &lsm->directory_fd)) == -EAGAIN && wait_ms > 0) {
-        usleep(LOCK_RETRY_MS * 1000);
-        wait_ms -= LOCK_RETRY_MS;
-    }
-    if (rc == -EAGAIN)
-        return error_set(err, -EBUSY, "%s is in use by another process", disk->path);
-    return rc < 0 ? error_system(err, rc, "cannot open %s", disk->path) : 0;
 }
 
 int lsm_open(const char *path, const struct store_options *options, struct store **out, struct error *err)
@@ -125,7 +111,8 @@ int lsm_open(const char *path, const struct store_options *options, struct store
     if (rc == 0)
         rc = filter_shapes_init(&lsm->pool.shapes, err);
     if (rc == 0)
-        rc = lock_directory(lsm, options->lock_wait_ms, err);
+        rc = directory_lock(&lsm->pool.disk, !options->read_only, options->lock_wait_ms, &lsm->directory_fd,
+                            err);
     if (rc == 0)
         rc = lsm_recover(lsm, err);
     if (rc == 0 && !options->read_only)

@@ -4,35 +4,26 @@
 #include <sys/random.h>
 
 #include "engine/lsm/commit.h"
-#include "engine/lsm/manifest.h"
+#include "engine/lsm/directory.h"
 #include "engine/lsm/record.h"
 
 /* ---- The manifest ---- */
 
-enum stranger {
-    STRANGER_FOREIGN = -ENOTEMPTY,
-    STRANGER_OURS = -EBADMSG,
-};
-
-static int judge_name(UNUSED void *context, const char *name)
-{
-    uint64_t number;
-    if (name_number(name, LOG_ENDING, &number) || name_number(name, STORE_FILE_ENDING, &number) ||
-        strcmp(name, RESERVE_NAME) == 0)
-        return STRANGER_OURS;
-    return strcmp(name, NEW_MANIFEST_NAME) == 0 || strcmp(name, "lost+found") == 0 ? 0 : STRANGER_FOREIGN;
-}
-
 static int check_directory_is_empty(struct disk *disk, struct error *err)
 {
-    const int rc = disk->env->list_dir(disk->env, disk->path, judge_name, NULL);
-    if (rc == STRANGER_OURS)
+    struct census census;
+    const int rc = directory_census(disk, &census, err);
+    if (rc < 0)
+        return rc;
+    if (census.backup_mark.text[0] != '\0')
+        return disk_damage(disk, MANIFEST_NAME, err, "the file is missing, or the backup was never finished");
+    if (census.has_data)
         return disk_damage(disk, MANIFEST_NAME, err, "the file is missing");
-    if (rc == STRANGER_FOREIGN)
-        return error_set(err, rc, "%s is not empty, and is no cellfs data directory", disk->path);
-    if (rc == 0 && disk->read_only)
+    if (census.has_strangers)
+        return error_set(err, -ENOTEMPTY, "%s is not empty, and is no cellfs data directory", disk->path);
+    if (disk->read_only)
         return error_set(err, -ENOENT, "%s holds no store, and none is made read-only", disk->path);
-    return rc < 0 ? error_system(err, rc, "cannot list %s", disk->path) : 0;
+    return 0;
 }
 
 static int start_new_store(struct disk *disk, struct buffer *bytes, struct error *err)
@@ -50,16 +41,15 @@ static int start_new_store(struct disk *disk, struct buffer *bytes, struct error
     return rc < 0 ? rc : manifest_install(disk, buffer_slice(bytes), err);
 }
 
-static int load_manifest(struct lsm *lsm, struct manifest *manifest, struct buffer *files, struct error *err)
+static int load_manifest(struct lsm *lsm, struct buffer *bytes, struct manifest *manifest,
+                         struct buffer *files, struct error *err)
 {
-    struct buffer bytes = {0};
     struct catalog *catalog = NULL;
-    int rc = disk_read_whole(&lsm->pool.disk, MANIFEST_NAME, &bytes, err);
+    int rc = disk_read_whole(&lsm->pool.disk, MANIFEST_NAME, bytes, err);
     if (rc == -ENOENT)
-        rc = start_new_store(&lsm->pool.disk, &bytes, err);
+        rc = start_new_store(&lsm->pool.disk, bytes, err);
     if (rc == 0)
-        rc = manifest_decode(buffer_slice(&bytes), &lsm->pool, manifest, &catalog, files, err);
-    buffer_free(&bytes);
+        rc = manifest_decode(buffer_slice(bytes), &lsm->pool, manifest, &catalog, files, err);
     if (rc < 0)
         return rc;
     atomic_store(&lsm->catalog, catalog);
@@ -171,21 +161,21 @@ static int replay_log(struct lsm *lsm, const struct manifest *manifest, struct e
     return rc;
 }
 
-/* ---- Leftovers ---- */
+/* ---- Tidying ---- */
 
-/* Removes what a flush, compaction or import wrote and never committed, or replaced and never deleted. */
-static int remove_leftovers(struct disk *disk, const struct buffer *live_files, struct error *err)
+/* A crash can leave the copy one commit apart. It must not go on naming files that are about to be removed.
+ */
+static int renew_manifest_copy(struct disk *disk, struct slice manifest, struct error *err)
 {
-    struct buffer numbers = {0};
-    const int rc = disk_list(disk, STORE_FILE_ENDING, &numbers, err);
-    for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&numbers, uint64_t); i++) {
-        const uint64_t number = BUFFER_ITEMS(&numbers, uint64_t)[i];
-        if (!files_find(live_files, number))
-            disk_discard(disk, numbered_name(number, STORE_FILE_ENDING).text);
-    }
-    buffer_free(&numbers);
-    disk_discard(disk, NEW_MANIFEST_NAME);
-    return rc;
+    struct buffer copy = {0};
+    const bool is_true = disk_read_whole(disk, MANIFEST_COPY_NAME, &copy, err) == 0 &&
+                         slice_equal(buffer_slice(&copy), manifest);
+    buffer_free(&copy);
+    const int rc = is_true ? 0 : manifest_install(disk, manifest, err);
+    if (rc != -ENOSPC && rc != -EDQUOT)
+        return rc;
+    disk_discard(disk, MANIFEST_COPY_NAME); /* a store on a full disk must still open */
+    return 0;
 }
 
 int lsm_recover(struct lsm *lsm, struct error *err)
@@ -193,7 +183,8 @@ int lsm_recover(struct lsm *lsm, struct error *err)
     struct disk *disk = &lsm->pool.disk;
     struct manifest manifest = {0};
     struct buffer files = {0};
-    int rc = load_manifest(lsm, &manifest, &files, err);
+    struct buffer bytes = {0};
+    int rc = load_manifest(lsm, &bytes, &manifest, &files, err);
     /* A process that was killed may have renamed this manifest into place and no more. It must be the durable
      * one before anything that the one before needed is removed. */
     if (rc == 0 && !disk->read_only)
@@ -201,10 +192,11 @@ int lsm_recover(struct lsm *lsm, struct error *err)
     if (rc == 0)
         rc = replay_log(lsm, &manifest, err);
     if (rc == 0 && !disk->read_only)
-        rc = remove_leftovers(disk, &files, err);
-    for (size_t i = 0; i < BUFFER_COUNT(&files, struct file *); i++)
-        file_unref(BUFFER_ITEMS(&files, struct file *)[i]);
-    buffer_free(&files);
+        rc = renew_manifest_copy(disk, buffer_slice(&bytes), err);
+    if (rc == 0 && !disk->read_only)
+        rc = directory_sweep(disk, &files, err);
+    files_release(&files);
+    buffer_free(&bytes);
     if (rc == 0)
         lsm_take_stock_locked(lsm);
     return rc;

@@ -9,7 +9,7 @@
  * dropped. */
 MUST_CHECK int rewrite_merge(struct merge *merge, bool oldest, struct file_writer *writer, struct call *call);
 
-/* Writes a memstore that no longer changes as a durable file. `run` is as file_writer_finish gives it. */
+/* Writes a memstore, as it was at `tick`, as a durable file. `run` is as file_writer_finish gives it. */
 MUST_CHECK int rewrite_memstore(struct file_pool *pool, const struct family_schema *family,
-                                struct memstore *memstore, int64_t now, bool oldest, struct arena *arena,
-                                struct run *run, struct call *call);
+                                struct memstore *memstore, uint64_t tick, int64_t now, bool oldest,
+                                struct arena *arena, struct run *run, struct call *call);

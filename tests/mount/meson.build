@@ -2,6 +2,7 @@
 mount_tests = [
   'access',
   'attributes',
+  'backup',
   'concurrency',
   'control',
   'directories',

@@ -1,0 +1,188 @@
+#include "engine/lsm/directory.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "engine/lsm/lock.h"
+
+#define LOCK_RETRY_MS 10
+#define CACHE_BYTES (16 * MIB)
+
+/* No segment holds so many records. */
+#define SEGMENT_RECORDS_MAX (UINT64_C(1) << 32)
+
+int directory_lock(const struct disk *disk, bool create, int64_t wait_ms, int *fd, struct error *err)
+{
+    int rc = create ? disk->env->make_dir(disk->env, disk->path) : 0;
+    if (rc < 0 && rc != -EEXIST)
+        return error_system(err, rc, "cannot make %s", disk->path);
+    while ((rc = disk->env->lock_dir(disk->env, disk->path, fd)) == -EAGAIN && wait_ms > 0) {
+        usleep(LOCK_RETRY_MS * 1000);
+        wait_ms -= LOCK_RETRY_MS;
+    }
+    if (rc == -EAGAIN)
+        return error_set(err, -EBUSY, "%s is in use by another process", disk->path);
+    return rc < 0 ? error_system(err, rc, "cannot open %s", disk->path) : 0;
+}
+
+/* ---- Names ---- */
+
+static bool comes_before_a_manifest(struct slice name)
+{
+    return slice_is(name, NEW_MANIFEST_NAME) || slice_is(name, MANIFEST_COPY_NAME) ||
+           slice_is(name, NEW_MANIFEST_COPY_NAME) || slice_is(name, "lost+found");
+}
+
+static int count_name(void *context, const char *text)
+{
+    struct census *census = context;
+    const struct slice name = slice_of(text);
+    uint64_t number;
+    if (name_number(text, STORE_FILE_ENDING, &number)) {
+        census->highest_file = MAX(census->highest_file, number);
+        census->has_data = true;
+    } else if (name_number(text, LOG_ENDING, &number)) {
+        census->highest_segment = MAX(census->highest_segment, number);
+        census->has_data = true;
+    } else if (slice_is(name, RESERVE_NAME)) {
+        census->has_data = true;
+    } else if (slice_is(name, MANIFEST_NAME)) {
+        census->has_manifest = true;
+    } else if (slice_starts_with(name, slice_of(BACKUP_MARK_PREFIX)) && name.len < sizeof(struct file_name)) {
+        memcpy(census->backup_mark.text, text, name.len + 1);
+    } else if (slice_starts_with(name, slice_of(DAMAGED_PREFIX))) {
+        census->highest_repair =
+            MAX(census->highest_repair, (uint32_t)strtoul(text + strlen(DAMAGED_PREFIX), NULL, 10));
+        census->has_strangers = true; /* without a manifest, it may well be another program's */
+    } else if (!comes_before_a_manifest(name)) {
+        census->has_strangers = true;
+    }
+    return 0;
+}
+
+int directory_census(struct disk *disk, struct census *census, struct error *err)
+{
+    *census = (struct census){0};
+    const int rc = disk->env->list_dir(disk->env, disk->path, count_name, census);
+    return rc < 0 ? error_system(err, rc, "cannot list %s", disk->path) : 0;
+}
+
+static int discard_all_but(struct disk *disk, const char *ending, const struct buffer *kept,
+                           struct error *err)
+{
+    struct buffer numbers = {0};
+    const int rc = disk_list(disk, ending, &numbers, err);
+    for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&numbers, uint64_t); i++) {
+        const uint64_t number = BUFFER_ITEMS(&numbers, uint64_t)[i];
+        if (!files_find(kept, number))
+            disk_discard(disk, numbered_name(number, ending).text);
+    }
+    buffer_free(&numbers);
+    return rc;
+}
+
+int directory_sweep(struct disk *disk, const struct buffer *live_files, struct error *err)
+{
+    disk_discard(disk, NEW_MANIFEST_NAME);
+    disk_discard(disk, NEW_MANIFEST_COPY_NAME);
+    return discard_all_but(disk, STORE_FILE_ENDING, live_files, err);
+}
+
+/* ---- Without an open store ---- */
+
+int directory_new(const struct env *env, const char *path, bool read_only, struct directory **out,
+                  struct error *err)
+{
+    struct directory *directory = malloc(sizeof *directory);
+    if (!directory)
+        return error_no_memory(err);
+    *directory = (struct directory){.pool.lock = BRIEF_LOCK, .lock_fd = -1};
+    cache_init(&directory->pool.cache, &directory->pool.epoch, CACHE_BYTES, NULL);
+    int rc = disk_init(&directory->pool.disk, env ? env : &posix_env, path, read_only, err);
+    if (rc == 0)
+        rc = filter_shapes_init(&directory->pool.shapes, err);
+    if (rc < 0) {
+        directory_free(directory);
+        return rc;
+    }
+    *out = directory;
+    return 0;
+}
+
+static void drop_catalog(struct directory *directory)
+{
+    catalog_free(directory->catalog);
+    directory->catalog = NULL;
+    files_release(&directory->files);
+}
+
+void directory_free(struct directory *directory)
+{
+    if (!directory)
+        return;
+    drop_catalog(directory);
+    cache_free(&directory->pool.cache);
+    if (directory->lock_fd >= 0)
+        directory->pool.disk.env->close(directory->pool.disk.env, directory->lock_fd);
+    disk_free(&directory->pool.disk);
+    free(directory);
+}
+
+int directory_adopt(struct directory *directory, struct slice manifest, struct error *err)
+{
+    struct file_pool *pool = &directory->pool;
+    drop_catalog(directory);
+    const int rc =
+        manifest_decode(manifest, pool, &directory->manifest, &directory->catalog, &directory->files, err);
+    if (rc < 0)
+        drop_catalog(directory);
+    /* A new file must not take the place of any that is there. */
+    pool->next_number = MAX(pool->next_number, directory->census.highest_file + 1);
+    return rc;
+}
+
+int directory_load(struct directory *directory, const char *name, struct error *err)
+{
+    struct buffer bytes = {0};
+    int rc = disk_read_whole(&directory->pool.disk, name, &bytes, err);
+    if (rc == 0)
+        rc = directory_adopt(directory, buffer_slice(&bytes), err);
+    buffer_free(&bytes);
+    return rc;
+}
+
+int directory_add_file(struct directory *directory, struct file *file, struct error *err)
+{
+    buffer_add(&directory->files, slice_at((const void *)&file, sizeof(struct file *)));
+    if (directory->files.failed)
+        file_unref(file);
+    return buffer_check(&directory->files, err);
+}
+
+int directory_commit(struct directory *directory, uint64_t last, struct error *err)
+{
+    /* The log starts beyond all the records that the old segments can hold, so they count for nothing from
+     * the moment of the rename. */
+    const uint64_t highest = directory->census.highest_segment;
+    directory->manifest.synced = MAX(last, highest > 0 ? highest + SEGMENT_RECORDS_MAX : 0);
+    directory->manifest.first_needed = directory->manifest.synced + 1;
+    catalog_seal(directory->catalog);
+
+    struct disk *disk = &directory->pool.disk;
+    struct buffer bytes = {0};
+    struct buffer live = {0};
+    int rc = catalog_files(directory->catalog, &live, err);
+    if (rc == 0)
+        rc = manifest_encode(&directory->manifest, directory->catalog, directory->pool.next_number, &bytes,
+                             err);
+    if (rc == 0)
+        rc = manifest_install(disk, buffer_slice(&bytes), err);
+    if (rc == 0 || err->reason == REASON_OUTCOME_UNKNOWN)
+        catalog_count_live_bytes(directory->catalog, NULL);
+    struct error ignored; /* what stays is removed when the store is next opened */
+    if (rc == 0 && directory_sweep(disk, &live, &ignored) == 0)
+        discard_all_but(disk, LOG_ENDING, &(struct buffer){0}, &ignored);
+    buffer_free(&live);
+    buffer_free(&bytes);
+    return rc;
+}
