@@ -128,27 +128,32 @@ static int load_item(struct file *file, const struct frame_request *request, str
 
 /* ---- The root and its segments ---- */
 
+bool trailer_parse(const uint8_t *bytes, uint64_t offset, struct trailer *trailer)
+{
+    struct reader in = reader_of(slice_at(bytes, FILE_TRAILER_BYTES));
+    trailer->root_at = read_u64(&in);
+    trailer->digest = read_u64(&in);
+    trailer->version = read_u32(&in);
+    const uint32_t actual = checksum(slice_at(bytes, FILE_TRAILER_BYTES - reader_left(&in)), offset);
+    return read_u32(&in) == actual && slice_is(read_bytes(&in, reader_left(&in)), FILE_MAGIC) &&
+           trailer->root_at <= offset;
+}
+
 static int locate_root(struct file *file, struct frame_request *root, struct error *err)
 {
-    uint8_t trailer[FILE_TRAILER_BYTES];
-    if (file->facts.size < sizeof trailer)
+    uint8_t bytes[FILE_TRAILER_BYTES];
+    if (file->facts.size < sizeof bytes)
         return file_fault(file, -EBADMSG, 0, err);
-    const uint64_t trailer_at = file->facts.size - sizeof trailer;
-    const int rc = file_read(file, trailer_at, trailer, sizeof trailer, err);
+    const uint64_t trailer_at = file->facts.size - sizeof bytes;
+    const int rc = file_read(file, trailer_at, bytes, sizeof bytes, err);
     if (rc < 0)
         return rc;
-
-    struct reader in = reader_of(slice_at(trailer, sizeof trailer));
-    const uint64_t root_at = read_u64(&in);
-    const uint64_t digest = read_u64(&in);
-    const uint32_t version = read_u32(&in);
-    const uint32_t actual = checksum(slice_at(trailer, sizeof trailer - reader_left(&in)), trailer_at);
-    if (read_u32(&in) != actual || !slice_is(read_bytes(&in, reader_left(&in)), FILE_MAGIC) ||
-        digest != file->facts.digest || root_at > trailer_at)
+    struct trailer trailer;
+    if (!trailer_parse(bytes, trailer_at, &trailer) || trailer.digest != file->facts.digest)
         return file_fault(file, -EBADMSG, trailer_at, err);
-    *root = (struct frame_request){root_at, trailer_at - root_at, LAYOUT_INDEX, true};
+    *root = (struct frame_request){trailer.root_at, trailer_at - trailer.root_at, LAYOUT_INDEX, true};
     return disk_check_version(&file->pool->disk, numbered_name(file->facts.number, STORE_FILE_ENDING).text,
-                              version, err);
+                              trailer.version, err);
 }
 
 int file_check_ends(struct file *file, struct error *err)

@@ -111,6 +111,15 @@ void file_unref(struct file *file);
 /* Describes a fault in the file at `offset`: `rc` is -EBADMSG or -ENOMEM. */
 int file_fault(const struct file *file, int rc, uint64_t offset, struct error *err);
 
+struct trailer {
+    uint64_t root_at;
+    uint64_t digest;
+    uint32_t version;
+};
+
+/* Verifies FILE_TRAILER_BYTES that lie at `offset`. */
+MUST_CHECK bool trailer_parse(const uint8_t *bytes, uint64_t offset, struct trailer *trailer);
+
 /* Checks that the file has its trailer, where its facts say. */
 MUST_CHECK int file_check_ends(struct file *file, struct error *err);
 

@@ -4,6 +4,7 @@
 
 #include "engine/lsm/admin.h"
 #include "engine/lsm/backup.h"
+#include "engine/lsm/commit.h"
 #include "engine/lsm/directory.h"
 #include "engine/lsm/flush.h"
 #include "engine/lsm/inspect.h"
@@ -34,15 +35,27 @@ static void free_store(struct lsm *lsm)
     free(lsm);
 }
 
+static int change_nothing(UNUSED struct lsm *lsm, UNUSED struct catalog *draft, UNUSED const void *context,
+                          UNUSED struct error *err)
+{
+    return 0;
+}
+
+/* Either way the manifest learns where the log ends, so that even the loss of a whole segment is noticed. */
+static int settle_log(struct lsm *lsm, struct call *call)
+{
+    const int rc = wal_bytes(lsm->wal) > SHORT_LOG_BYTES ? flush_table(lsm, 0, call) : 0;
+    return wal_bytes(lsm->wal) > 0 ? lsm_commit(lsm, change_nothing, NULL, &call->error) : rc;
+}
+
 static int lsm_close(struct store *store, struct error *err)
 {
     struct lsm *lsm = lsm_of(store);
     upkeep_stop(lsm);
     const int rc = wal_sync(lsm->wal, wal_last(lsm->wal), err);
     struct call call = {0};
-    if (rc == 0 && !store->read_only && wal_bytes(lsm->wal) > SHORT_LOG_BYTES &&
-        flush_table(lsm, 0, &call) < 0)
-        error_log_add(lsm->errors, "flush", call.error.message); /* nothing is lost: the log has it all */
+    if (rc == 0 && !store->read_only && settle_log(lsm, &call) < 0)
+        error_log_add(lsm->errors, "closing", call.error.message); /* nothing is lost: the log has it all */
     free_store(lsm);
     return rc;
 }
