@@ -223,17 +223,13 @@ static int list_regions(struct request *request, const char *table, struct regio
     return store_regions(request->store, table, request->arena, regions, count, request->call);
 }
 
-/* A cluster names its servers "host,port,start time". */
+/* A cluster names its servers "host:port". */
 static void write_server(struct wire_writer *reply, const char *server)
 {
-    struct slice host;
-    struct slice port_text;
-    struct slice rest;
+    const char *colon = strrchr(server, ':');
     int64_t port;
-    slice_cut(slice_of(server), ',', &host, &rest);
-    slice_cut(rest, ',', &port_text, &rest);
-    wire_bytes_field(reply, 6, host);
-    wire_i32_field(reply, 7, parse_int64(port_text, &port) ? (int32_t)port : 0);
+    wire_bytes_field(reply, 6, colon ? slice_at(server, (size_t)(colon - server)) : slice_of(server));
+    wire_i32_field(reply, 7, colon && parse_int64(slice_of(colon + 1), &port) ? (int32_t)port : 0);
 }
 
 static void write_region(struct wire_writer *reply, const struct region_info *region)
