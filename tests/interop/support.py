@@ -14,7 +14,7 @@ from pathlib import Path
 import happybase
 import pytest
 
-PATIENCE = 60
+PATIENCE = 30
 PAIRS = [(protocol, transport) for protocol in ("binary", "compact") for transport in ("buffered", "framed")]
 
 

@@ -85,7 +85,7 @@ def test_another_user_has_the_same_rights_at_every_entrance(unstarted, options, 
 
 
 def try_every_change(mount, exception):
-    client = mount.connect().client
+    connection = mount.connect()
     put = Mutation(False, b"f:q", b"w")
     increment = TIncrement(b"t", b"r", b"f:n", 1)
     batch = [happybase.batch.BatchMutation(b"r", [put])]
@@ -111,7 +111,7 @@ def try_every_change(mount, exception):
         ("mutateRowsTs", b"t", batch, 2**62, {}),
     ]:
         with raises(HBaseError, exception):
-            getattr(client, method)(*arguments)
+            getattr(connection.client, method)(*arguments)
     assert list(mount.connect().table("t").scan()) == [(b"r", {b"f:q": b"v"})]
 
 
@@ -130,8 +130,9 @@ def test_nobody_can_change_a_read_only_mount(unstarted):
 
 
 def try_to_close(mount, scanner):
+    connection = mount.connect()
     with raises(IllegalArgument, "scanner ID is invalid"):
-        mount.connect().client.scannerClose(scanner)
+        connection.client.scannerClose(scanner)
 
 
 @needs_root

@@ -158,18 +158,16 @@ static int send_reply(struct connection *connection, struct error *err)
     return rc;
 }
 
-/* Gives back the memory of a large call. */
-static void shrink(struct connection *connection)
+/* Gives back the memory of a large call that has been run. */
+static void shrink_input(struct connection *connection)
 {
-    if (connection->out.capacity > OWN_BYTES)
-        buffer_free(&connection->out);
-    if (connection->in.capacity > OWN_BYTES) {
-        struct buffer rest = {0};
-        buffer_add(&rest, slice_tail(buffer_slice(&connection->in), connection->start));
-        buffer_free(&connection->in);
-        connection->in = rest;
-        connection->start = 0;
-    }
+    if (connection->in.capacity <= OWN_BYTES)
+        return;
+    struct buffer rest = {0};
+    buffer_add(&rest, slice_tail(buffer_slice(&connection->in), connection->start));
+    buffer_free(&connection->in);
+    connection->in = rest;
+    connection->start = 0;
 }
 
 static void release(struct connection *connection)
@@ -217,11 +215,12 @@ static int answer(struct connection *connection, struct client *client, const st
 {
     struct error *err = &client->call.error;
     service_answer(client, message, &connection->out);
-    shrink(connection);
+    shrink_input(connection);
     if (!hold(connection, connection->out.len))
         return refuse_large(err, "the call was run but its reply is dropped");
     const int rc = send_reply(connection, err);
-    shrink(connection);
+    if (connection->out.capacity > OWN_BYTES)
+        buffer_free(&connection->out);
     hold(connection, 0);
     return rc;
 }

@@ -1,8 +1,10 @@
 /* get, getVer and getRow(s), in all their forms. */
 #include "tools/thrift/methods.h"
 
-/* Rows are fetched in steps, so that the limit on a reply stops a request before memory does. */
-#define KEYS_PER_STEP 128
+/* Rows are fetched in steps, so that the limit on a reply stops a request before memory does. A step
+ * is only long once the rows have proved small. */
+#define SHORT_STEP_KEYS 8
+#define LONG_STEP_KEYS 128
 
 static int get(struct request *request, const struct slice *keys, size_t count,
                const struct selection *selection, struct arena *arena, struct rows *out)
@@ -62,11 +64,14 @@ static int get_rows(struct request *request, const struct slice *keys, size_t co
     int rc = request_selection(request, request->args.columns, &selection);
     struct wire_collection list = wire_begin_collection(&request->reply, 0, WIRE_LIST, WIRE_STRUCT);
     struct arena arena = {0};
-    for (size_t done = 0; rc == 0 && done < count; done += KEYS_PER_STEP) {
+    for (size_t done = 0, step = SHORT_STEP_KEYS; rc == 0 && done < count;) {
         struct rows found;
-        rc = get(request, keys + done, MIN(count - done, KEYS_PER_STEP), &selection, &arena, &found);
+        step = MIN(step, count - done);
+        rc = get(request, keys + done, step, &selection, &arena, &found);
         if (rc == 0)
             rc = add_rows(request, &found, &list);
+        done += step;
+        step = arena.bytes / step < MIB ? LONG_STEP_KEYS : SHORT_STEP_KEYS;
         arena_reset(&arena);
     }
     arena_free(&arena);
