@@ -20,6 +20,12 @@
 
 /* Waking from sleep costs more than most requests do, and a program's next one usually follows at once. */
 #define SPIN_US 50
+
+/* On a busy machine a sleeper is woken sooner than one who yields gets its turn again. A wait this long shows
+ * that, and ends the spinning for a while. */
+#define CROWDED_US 500
+#define CROWDED_PAUSE_MS 50
+
 #define TICK_MS 50
 
 static void on_init(void *context UNUSED, struct fuse_conn_info *connection)
@@ -73,13 +79,16 @@ static int take_request(struct fs *fs, struct error *err)
 static int take_request_soon(struct fs *fs, struct error *err)
 {
     int rc = take_request(fs, err);
-    if (rc != 0)
+    if (rc != 0 || fs->now < fs->spins_from)
         return rc;
-    const int64_t deadline = monotonic_us() + SPIN_US;
-    do {
+    const int64_t start = monotonic_us();
+    for (int64_t now = start; rc == 0 && now < start + SPIN_US;) {
         sched_yield();
+        now = monotonic_us();
+        if (now > start + CROWDED_US)
+            fs->spins_from = now / 1000 + CROWDED_PAUSE_MS;
         rc = take_request(fs, err);
-    } while (rc == 0 && monotonic_us() < deadline);
+    }
     return rc;
 }
 

@@ -42,6 +42,7 @@ struct fs {
     struct workspace workspace;
     uint64_t unique; /* the kernel's number for the request in hand */
     int64_t now;     /* when it arrived, by monotonic_ms */
+    int64_t spins_from;
     uint64_t sequence;
     bool initialized;
     bool watches_signals;

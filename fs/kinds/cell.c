@@ -99,7 +99,7 @@ static int check_new_name(struct request *request, const struct location *from, 
             return rc == -ENOENT ? request_refuse(request, -EINVAL, NEEDS_COLON) : rc;
     }
     if (column_is_scratch(&to->place.column) && !column_is_scratch(&from->place.column))
-        return request_refuse(request, -EINVAL,
+        return request_refuse(request, -EPERM,
                               "a scratch file would not keep the cell's versions; copy it instead");
     return 0;
 }

@@ -116,8 +116,8 @@ static struct sender sender_of(const struct request *request, const struct ctl *
     return (struct sender){ctl->may_change, is_ours ? request->thread : 0};
 }
 
-/* The kernel cuts a long write into pieces, and reports the failure of a later one as a short write. The caller
- * then sends that piece again, which must fail without running its commands a second time. */
+/* The kernel cuts a long write into pieces, and reports the failure of a later one as a short write. The
+ * caller then sends that piece again, which must fail without running its commands a second time. */
 static int feed_session(struct request *request, struct ctl *ctl)
 {
     const int earlier_failure = ctl->unreported_failure;

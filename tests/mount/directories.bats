@@ -115,8 +115,10 @@ END
     mv "$TABLE/s/cf:a" "$ROW/cf:b"
     assert_equal "$(cat "$ROW/.versions/cf:b"/* | paste -sd,) $(listing "$TABLE")" "0,2 r s"
     assert_equal "$(stat -c %.3Y "$ROW/cf:b" | tr -d .)" "$(attribute timestamp "$ROW/cf:b")"
-    assert_fails "Invalid argument" mv "$ROW/cf:b" "$ROW/plain"
-    assert_fails "Invalid argument" mv "$ROW/cf:b" "$ROW/nope:b"
+    for name in plain nope:b .scratch; do
+        assert_fails "cannot move" mv "$ROW/cf:b" "$ROW/$name"
+        assert_contains "$(last_error)" "/default/t/r/cf:b: "
+    done
     assert_equal "$(listing "$ROW")" cf:b
 }
 
