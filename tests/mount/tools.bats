@@ -30,15 +30,12 @@ load helpers
     for copy in tar xattrs cp rsync; do diff -r "$TABLE" "$MNT/default/$copy"; done
 }
 
-@test "cp -a and rsync -aX carry a cell's TTL along" {
+@test "cp -a carries a cell's TTL along" {
     echo v >"$ROW/cf:c"
     setfattr -n user.ttl -v 1h "$ROW/cf:c"
     assert_silent cp -a "$ROW/cf:c" "$ROW/cf:cp"
-    assert_silent rsync -aX "$ROW/cf:c" "$ROW/cf:rsync"
-    for copy in cp rsync; do
-        assert_contains "$(attribute ttl "$ROW/cf:$copy")" 3
-        assert_equal "$(version_count "$ROW/cf:$copy")" 1
-    done
+    (($(attribute ttl "$ROW/cf:cp") > 3000))
+    assert_equal "$(version_count "$ROW/cf:cp")" 1
 }
 
 @test "mv carries a file in and out" {

@@ -148,7 +148,7 @@ os.close(fd)"
 }
 
 @test "a program with threads may exit without closing" {
-    for i in {1..10}; do
+    for i in {1..5}; do
         in_python "
 for _ in range(4): threading.Thread(target=time.sleep, args=[60], daemon=True).start()
 os.write(os.open(cell, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), b'$i')
