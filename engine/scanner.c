@@ -25,6 +25,7 @@ struct scanner {
     struct key_set keys;
     bool divisible;
     bool joins;
+    bool cuts_to_first; /* DETAIL_FIRST is wanted, but more is read */
     struct cursor *cursor;
     struct evaluator *evaluator; /* NULL without a filter */
 
@@ -67,9 +68,14 @@ static int plan_filter(struct scanner *scanner, const struct scanner *parent, st
                         &scanner->arena, &scanner->plan, &call->error);
     if (rc == 0)
         rc = evaluator_new(&scanner->scan, &scanner->plan, &scanner->evaluator, &call->error);
-    if (rc == 0)
-        scanner->joins |= evaluator_needs_whole_rows(scanner->evaluator);
-    return rc;
+    if (rc < 0)
+        return rc;
+    const struct selection *read = &scanner->plan.selection;
+    const bool one_cell =
+        read->detail == DETAIL_FIRST || (selection_is_one_column(read) && read->versions <= 1);
+    scanner->cuts_to_first = scanner->scan.selection.detail == DETAIL_FIRST && !one_cell;
+    scanner->joins |= evaluator_needs_whole_rows(scanner->evaluator);
+    return 0;
 }
 
 static struct key_range whole_range(const struct scanner *scanner)
@@ -294,7 +300,6 @@ static int take_run(struct scanner *scanner, struct rows *run, struct error *err
 /* `out` may be the run's own rows. */
 static size_t apply_window(struct scanner *scanner, struct rows run, struct row *out)
 {
-    const bool first_cell_only = scanner->scan.selection.detail == DETAIL_FIRST;
     size_t kept = 0;
     for (size_t i = 0; i < run.count && scanner->to_return > 0; i++) {
         struct row row = run.rows[i];
@@ -305,7 +310,7 @@ static size_t apply_window(struct scanner *scanner, struct rows run, struct row 
         scanner->in_row = row.partial;
         if (scanner->skipping)
             continue;
-        if (first_cell_only) {
+        if (scanner->cuts_to_first) {
             row.count = 1;
             row.partial = false;
             scanner->skipping = true;
@@ -319,7 +324,7 @@ static size_t apply_window(struct scanner *scanner, struct rows run, struct row 
 static bool has_window(const struct scanner *scanner)
 {
     return scanner->to_skip > 0 || scanner->to_return < UINT64_MAX || scanner->in_row ||
-           (scanner->scan.selection.detail == DETAIL_FIRST && scanner->evaluator);
+           scanner->cuts_to_first;
 }
 
 /* Replaces the run by the rows to return. They are good even after a failure. */

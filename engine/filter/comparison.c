@@ -1,7 +1,6 @@
 #include "engine/filter/comparison.h"
 
 #include "engine/base/escape.h"
-#include "engine/base/number.h"
 
 int comparison_prepare(const struct comparison *test, struct prepared_operand *prepared, struct error *err)
 {
@@ -11,7 +10,7 @@ int comparison_prepare(const struct comparison *test, struct prepared_operand *p
         return 0;
     if (!decimal_parse(test->operand, &prepared->number))
         return error_set(err, -EINVAL, "%s is not a number", SHOWN(test->operand));
-    prepared->is_integer = parse_int64(test->operand, &prepared->integer);
+    prepared->is_short = decimal_read_short(test->operand, &prepared->short_number);
     return 0;
 }
 
@@ -20,43 +19,17 @@ static bool order_passes(enum relation relation, int order)
     return (unsigned)relation >> (1 + (order > 0) - (order < 0)) & 1;
 }
 
-/* Reads the commonest kind of number, a few plain digits, faster than a parser that must refuse overflow. */
-static bool read_small_number(struct slice text, int64_t *number)
+bool comparison_passes_slowly(const struct comparison *test, struct slice subject, struct matcher *matcher)
 {
-    if (text.len == 0 || text.len > 18)
-        return false;
-    int64_t sum = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        const unsigned digit = (unsigned)(text.data[i] - '0');
-        if (digit > 9)
-            return false;
-        sum = sum * 10 + digit;
-    }
-    *number = sum;
-    return true;
-}
-
-static bool number_passes(const struct comparison *test, struct slice subject)
-{
-    const struct prepared_operand *operand = test->prepared;
-    int64_t integer;
-    if (operand->is_integer && read_small_number(subject, &integer))
-        return order_passes(test->relation, (integer > operand->integer) - (integer < operand->integer));
     struct decimal number;
-    return decimal_parse(subject, &number) &&
-           order_passes(test->relation, decimal_compare(&number, &operand->number));
-}
-
-bool comparison_passes(const struct comparison *test, struct slice subject, struct matcher *matcher)
-{
     if (test->comparator == COMPARATOR_NUMBER)
-        return number_passes(test, subject);
+        return decimal_parse(subject, &number) &&
+               order_passes(test->relation, decimal_compare(&number, &test->prepared->number));
     if (comparator_searches(test->comparator))
         return order_passes(test->relation, !pattern_search(test->prepared->pattern, subject, matcher));
     if (test->comparator == COMPARATOR_BINARY_PREFIX)
         subject = slice_head(subject, test->operand.len);
-    if (test->relation == RELATION_EQUAL)
-        return short_slices_equal(subject, test->operand);
+
     return order_passes(test->relation, slice_compare(subject, test->operand));
 }
 

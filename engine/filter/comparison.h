@@ -7,8 +7,8 @@
 struct prepared_operand {
     struct pattern *pattern;
     struct decimal number;
-    bool is_integer;
-    int64_t integer;
+    bool is_short; /* the number is also `short_number` */
+    double short_number;
     struct prepared_operand *next;
 };
 
@@ -20,9 +20,6 @@ static inline bool comparator_searches(enum comparator comparator)
 /* The caller frees the pattern. */
 MUST_CHECK int comparison_prepare(const struct comparison *test, struct prepared_operand *prepared,
                                   struct error *err);
-
-/* `matcher` is needed only by a comparator that searches. */
-bool comparison_passes(const struct comparison *test, struct slice subject, struct matcher *matcher);
 
 /* Finds a range that holds all the subjects that pass, or returns false if none can. */
 bool comparison_bounds(const struct comparison *test, struct arena *arena, struct key_range *range);
@@ -38,4 +35,21 @@ static inline bool short_slices_equal(struct slice a, struct slice b)
         if (a.data[i] != b.data[i])
             return false;
     return true;
+}
+
+/* For comparison_passes alone. */
+bool comparison_passes_slowly(const struct comparison *test, struct slice subject, struct matcher *matcher);
+
+/* `matcher` is needed only by a comparator that searches. */
+static inline bool comparison_passes(const struct comparison *test, struct slice subject,
+                                     struct matcher *matcher)
+{
+    if (test->comparator == COMPARATOR_BINARY && test->relation == RELATION_EQUAL)
+        return short_slices_equal(subject, test->operand);
+    double number;
+    if (test->comparator != COMPARATOR_NUMBER || !test->prepared->is_short ||
+        !decimal_read_short(subject, &number))
+        return comparison_passes_slowly(test, subject, matcher);
+    const double operand = test->prepared->short_number;
+    return (unsigned)test->relation >> ((number >= operand) + (number > operand)) & 1;
 }

@@ -14,3 +14,31 @@ struct decimal {
 MUST_CHECK bool decimal_parse(struct slice text, struct decimal *number);
 
 int decimal_compare(const struct decimal *a, const struct decimal *b);
+
+#define SHORT_DECIMAL_BYTES 15
+
+/* A quick way for the commonest numbers: a few digits, perhaps with a minus and a point. No two of those
+ * round to the same double, so they still compare exactly. It returns false for all other text. */
+static inline bool decimal_read_short(struct slice text, double *number)
+{
+    if (text.len == 0 || text.len > SHORT_DECIMAL_BYTES)
+        return false;
+    const bool negative = text.data[0] == '-';
+    int64_t digits = 0;
+    int64_t divisor = 0;
+    for (size_t i = negative; i < text.len; i++) {
+        const unsigned digit = (unsigned)(text.data[i] - '0');
+        if (digit <= 9) {
+            digits = digits * 10 + digit;
+            divisor *= 10;
+        } else if (text.data[i] == '.' && divisor == 0) {
+            divisor = 1;
+        } else {
+            return false;
+        }
+    }
+    *number = (double)(negative ? -digits : digits);
+    if (divisor > 1)
+        *number /= (double)divisor;
+    return text.len > (size_t)negative + (divisor > 0);
+}

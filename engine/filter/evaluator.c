@@ -40,6 +40,8 @@ struct evaluator {
     uint64_t returned_column;
     uint64_t returned_versions; /* of that column */
 
+    struct matcher where_matcher;
+    struct slice where_failed_at; /* the key of the row */
     struct matcher matcher;
     struct buffer work; /* a number for each cell's column, then the arrays of marks */
     struct buffer timestamps;
@@ -83,7 +85,7 @@ int evaluator_new(const struct scan *scan, const struct cell_plan *plan, struct 
     }
     const struct selection *read = &plan->selection;
     evaluator->mark_arrays = steps_mark_arrays(evaluator->steps);
-    evaluator->reads_one_column = read->column_count == 1 && read->columns[0].scope == SCOPE_COLUMN;
+    evaluator->reads_one_column = selection_is_one_column(read);
     evaluator->reads_old_versions = read->versions > 1;
     evaluator->judges_cells =
         evaluator->reads_unselected || !kinds_within(evaluator->kinds, KIND(FILTER_AND) | KINDS_OF_TERMS);
@@ -97,6 +99,7 @@ void evaluator_free(struct evaluator *evaluator)
     if (!evaluator)
         return;
     arena_free(&evaluator->arena);
+    matcher_free(&evaluator->where_matcher);
     matcher_free(&evaluator->matcher);
     buffer_free(&evaluator->last_family);
     buffer_free(&evaluator->last_qualifier);
@@ -140,32 +143,45 @@ static struct slice integer_text(struct evaluator *evaluator, struct slice bytes
     return arena_copy(arena, buffer_slice(&evaluator->digits));
 }
 
-static void show_integers(struct evaluator *evaluator, struct row *row, struct arena *arena)
+static struct row show_integers(struct evaluator *evaluator, struct row row, struct arena *arena)
 {
-    struct cell *cells = arena_alloc(arena, row->count * sizeof *cells);
+    struct cell *cells = arena_alloc(arena, row.count * sizeof *cells);
     if (!cells)
-        return;
-    for (size_t i = 0; i < row->count; i++) {
-        cells[i] = row->cells[i];
+        return row;
+    for (size_t i = 0; i < row.count; i++) {
+        cells[i] = row.cells[i];
         if (holds_integer(evaluator, &cells[i]))
             cells[i].value = integer_text(evaluator, cells[i].value, arena);
     }
-    row->cells = cells;
+    row.cells = cells;
+    return row;
 }
 
-static inline bool where_passes(struct evaluator *evaluator, const struct row *row)
+/* One test at a time over many rows, and no branch on its outcome, which no processor could foresee. */
+static size_t apply_where(struct evaluator *evaluator, struct where_test where, const struct row *rows,
+                          size_t count, struct row *out)
 {
-    for (size_t i = 0; i < evaluator->test_count; i++) {
-        const struct where_test *where = &evaluator->tests[i];
+    const bool look_up = !evaluator->reads_one_column;
+    struct matcher *matcher = &evaluator->where_matcher;
+    const int earlier_failure = matcher->failure; /* at a later row than any of these */
+    struct row *to = out;
+    matcher->failure = 0;
+    for (const struct row *row = rows; row < rows + count; row++) {
         size_t at = 0;
-        while (!evaluator->reads_one_column && at < row->count &&
-               !cell_is_in_column(&row->cells[at], &where->column))
+        while (look_up && at < row->count && !cell_is_in_column(&row->cells[at], &where.column))
             at++;
-        if (at == row->count ||
-            !comparison_passes(&where->test, slice_chomp(row->cells[at].value), &evaluator->matcher))
-            return false;
+        if (at == row->count)
+            continue;
+        const bool passed = comparison_passes(&where.test, slice_chomp(row->cells[at].value), matcher);
+        if (matcher->failure != 0) {
+            evaluator->where_failed_at = row->key;
+            return (size_t)(to - out);
+        }
+        *to = *row;
+        to += passed;
     }
-    return true;
+    matcher->failure = earlier_failure;
+    return (size_t)(to - out);
 }
 
 static bool is_selected(const struct evaluator *evaluator, const struct cell *cell)
@@ -290,24 +306,41 @@ static bool judge_row(struct evaluator *evaluator, struct row *row, struct arena
     return row->count > 0 || (evaluator->returned && !row->partial);
 }
 
+static int judge_rows(struct evaluator *evaluator, const struct row *rows, size_t *count, struct row *out,
+                      struct arena *arena, struct error *err)
+{
+    const size_t given = *count;
+    *count = 0;
+    for (size_t i = 0; i < given && !evaluator->finished; i++) {
+        struct row *row = &out[*count];
+        *row = rows[i];
+        const bool passed = !evaluator->judges_cells || judge_row(evaluator, row, arena);
+        if (arena->failed)
+            return error_no_memory(err);
+        if (evaluator->matcher.failure != 0)
+            return matcher_explain(&evaluator->matcher, row->key, err);
+        *count += passed;
+    }
+    return 0;
+}
+
 int evaluator_apply(struct evaluator *evaluator, const struct row *rows, size_t *count, struct row *out,
                     struct arena *arena, struct error *err)
 {
-    const size_t given = *count;
-    size_t kept = 0;
-    for (size_t i = 0; i < given && !evaluator->finished; i++) {
-        struct row *row = &out[kept];
-        *row = rows[i];
-        if (evaluator->integer_count > 0)
-            show_integers(evaluator, row, arena);
-        const bool passed =
-            where_passes(evaluator, row) && (!evaluator->judges_cells || judge_row(evaluator, row, arena));
-        if (evaluator->matcher.failure != 0 || arena->failed) {
-            *count = kept;
-            return arena->failed ? error_no_memory(err) : matcher_explain(&evaluator->matcher, row->key, err);
-        }
-        kept += passed;
+    if (evaluator->finished)
+        *count = 0;
+    if (evaluator->integer_count > 0) {
+        for (size_t i = 0; i < *count; i++)
+            out[i] = show_integers(evaluator, rows[i], arena);
+        rows = out;
     }
-    *count = kept;
-    return 0;
+    for (size_t i = 0; i < evaluator->test_count; i++) {
+        *count = apply_where(evaluator, evaluator->tests[i], rows, *count, out);
+        rows = out;
+    }
+    const bool done = rows == out && !evaluator->judges_cells && !arena->failed;
+    const int rc = done ? 0 : judge_rows(evaluator, rows, count, out, arena, err);
+    if (rc == 0 && evaluator->where_matcher.failure != 0 && !evaluator->finished)
+        return matcher_explain(&evaluator->where_matcher, evaluator->where_failed_at, err);
+    return rc < 0 ? rc : arena_check(arena, err);
 }

@@ -11,6 +11,11 @@
 #define MATCH_STEPS_A_BYTE 8
 #define MATCH_MEMORY_BYTES (16 * MIB)
 
+struct pattern {
+    pcre2_code *code;
+    bool native; /* compiled to machine code, which not every system allows */
+};
+
 struct match_state {
     pcre2_match_data *data;
     pcre2_match_context *context;
@@ -147,8 +152,15 @@ static int compile(struct buffer *source, uint32_t options, struct pattern **out
         pcre2_get_error_message(failure, cause, sizeof cause);
         return error_set(err, -EINVAL, "bad regular expression: %s", (const char *)cause);
     }
-    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE); /* where that fails, pcre2_match interprets */
-    *out = (struct pattern *)code;
+    *out = malloc(sizeof **out);
+    if (!*out) {
+        pcre2_code_free(code);
+        return error_no_memory(err);
+    }
+    size_t native_bytes = 0;
+    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+    pcre2_pattern_info(code, PCRE2_INFO_JITSIZE, &native_bytes);
+    **out = (struct pattern){code, native_bytes > 0};
     return 0;
 }
 
@@ -172,7 +184,9 @@ int pattern_compile(struct slice text, enum comparator comparator, struct patter
 
 void pattern_free(struct pattern *pattern)
 {
-    pcre2_code_free((pcre2_code *)pattern);
+    if (pattern)
+        pcre2_code_free(pattern->code);
+    free(pattern);
 }
 
 /* ---- Searching ---- */
@@ -205,8 +219,9 @@ static int search(const struct pattern *pattern, struct slice subject, struct ma
     }
     const struct match_state *state = matcher->state;
     pcre2_set_match_limit(state->context, (uint32_t)(MATCH_STEPS + MATCH_STEPS_A_BYTE * subject.len));
-    return pcre2_match((const pcre2_code *)pattern, subject.len > 0 ? subject.data : (PCRE2_SPTR) "",
-                       subject.len, 0, PCRE2_NO_UTF_CHECK, state->data, state->context);
+    return (pattern->native ? pcre2_jit_match
+                            : pcre2_match)(pattern->code, subject.len > 0 ? subject.data : (PCRE2_SPTR) "",
+                                           subject.len, 0, PCRE2_NO_UTF_CHECK, state->data, state->context);
 }
 
 bool pattern_search(const struct pattern *pattern, struct slice subject, struct matcher *matcher)

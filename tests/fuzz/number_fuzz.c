@@ -18,6 +18,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         REQUIRE(is_decimal && decimal_parse(buffer_slice(&text), &printed) &&
                 decimal_compare(&decimal, &printed) == 0);
     }
+    double quick;
+    if (decimal_read_short(input, &quick)) {
+        buffer_set(&text, input);
+        REQUIRE(is_decimal && quick == strtod(buffer_text(&text), NULL));
+    }
     if (parse_timestamp(input, &number)) {
         buffer_clear(&text);
         format_timestamp(&text, number);

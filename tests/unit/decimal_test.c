@@ -50,8 +50,10 @@ static void other_text_is_no_number(void **state UNUSED)
     static const char *const texts[] = {"",   "-",   ".",     "e5",   "1e",  "1e1.5", " 1",
                                         "1 ", "1,5", "1.2.3", "0x10", "nan", "inf"};
     struct decimal number;
+    double quick;
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        assert_false(decimal_parse(slice_of(texts[i]), &number));
+        assert_false(decimal_parse(slice_of(texts[i]), &number) ||
+                     decimal_read_short(slice_of(texts[i]), &quick));
 }
 
 int main(void)
