@@ -22,6 +22,7 @@ purposes=(build test)
 setup=(-Dtests=enabled)
 selection=()
 cluster=false
+everything=true
 
 for argument; do
     case $argument in
@@ -33,12 +34,14 @@ for argument; do
         build='build-tsan'
         setup+=(-Db_sanitize=thread -Doptimization=1)
         selection+=(--suite threads)
+        everything=false
         ;;
     --fuzz)
         build='build-fuzz'
         purposes+=(lint)
         setup+=(-Dfuzz=true '-Db_sanitize=address,undefined' -Db_lundef=false -Doptimization=1)
         selection+=(--suite fuzz)
+        everything=false
         export CC=clang
         ;;
     --long)
@@ -57,7 +60,10 @@ for argument; do
         usage >&2
         exit 2
         ;;
-    *) selection+=("$argument") ;;
+    *)
+        selection+=("$argument")
+        everything=false
+        ;;
     esac
 done
 $cluster || selection+=(--no-suite cluster)
@@ -69,8 +75,8 @@ if ! output=$(meson setup "${setup[@]}" "$build" 2>&1); then
     echo "$output" >&2
     exit 1
 fi
-# The fuzzers need only their own targets, which `meson test` builds.
-[[ $build == build-fuzz ]] || ninja -C "$build"
+# Otherwise `meson test` builds just what its tests need.
+! $everything || ninja -C "$build"
 
 # A daemon has no terminal, so sanitizers report into files.
 reports=$PWD/$build/sanitizer-reports
