@@ -27,6 +27,9 @@ extern const struct subcommand import_subcommand;
 extern const struct subcommand export_subcommand;
 extern const struct subcommand shell_subcommand;
 extern const struct subcommand backup_subcommand;
+extern const struct subcommand check_subcommand;
+extern const struct subcommand repair_subcommand;
+extern const struct subcommand dump_subcommand;
 extern const struct subcommand escape_subcommand;
 extern const struct subcommand unescape_subcommand;
 

@@ -12,6 +12,9 @@ static const struct subcommand *const subcommands[] = {
     &export_subcommand,
     &shell_subcommand,
     &backup_subcommand,
+    &check_subcommand,
+    &repair_subcommand,
+    &dump_subcommand,
     &escape_subcommand,
     &unescape_subcommand,
     /* clang-format on */

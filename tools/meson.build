@@ -1,11 +1,13 @@
 # Each subcommand and entrance adds its own sources and libraries to these lists.
 tool_sources = files(
   'backup.c',
+  'check.c',
   'cli.c',
   'daemon/daemon.c',
   'daemon/mount_point.c',
   'daemon/options.c',
   'daemon/process.c',
+  'dump.c',
   'escape.c',
   'export.c',
   'import.c',

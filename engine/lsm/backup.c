@@ -13,7 +13,6 @@
 #include "engine/lsm/directory.h"
 #include "engine/lsm/file_io.h"
 #include "engine/lsm/flush.h"
-#include "engine/lsm/rewrite.h"
 
 /* Each backup writes the memstores anew, so larger ones are flushed first. */
 #define SMALL_MEMSTORES_BYTES MIB
@@ -29,7 +28,6 @@ struct backup {
     struct catalog *catalog;
     uint64_t tick;
     uint64_t last_record;
-    int64_t now;
 };
 
 /* ---- The earlier backup ---- */
@@ -146,12 +144,12 @@ static int take_moment(struct backup *backup, struct error *err)
     backup->catalog = catalog_copy(lsm_catalog(lsm));
     backup->tick = atomic_load(&lsm->visible_tick);
     backup->last_record = wal_last(lsm->wal);
-    backup->now = lsm_now(lsm);
+    const int64_t now = lsm_now(lsm);
     pthread_mutex_unlock(&lsm->write_lock);
     if (!backup->catalog)
         return error_no_memory(err);
 
-    const struct manifest manifest = {.id = lsm->id, .first_needed = 1, .time = backup->now};
+    const struct manifest manifest = {.id = lsm->id, .first_needed = 1, .time = now};
     const uint64_t next_number = MAX(lsm->pool.next_number, backup->target->pool.next_number);
     struct buffer bytes = {0};
     int rc = manifest_encode(&manifest, backup->catalog, next_number, &bytes, err);
@@ -215,36 +213,16 @@ static int copy_files(struct backup *backup, struct error *err)
     return rc;
 }
 
-static int copy_memstore(struct backup *backup, const struct family *family, struct memstore *memstore,
-                         struct table *twin)
-{
-    if (memstore_bytes(memstore) == 0)
-        return 0;
-    struct run run = {0};
-    int rc = rewrite_memstore(&backup->target->pool, family->schema, memstore, backup->tick, backup->now,
-                              false, &twin->arena, &run, backup->call);
-    if (rc < 0 || !run.file)
-        return rc;
-    run.family_id = family->id;
-    backup->report->copied_files++;
-    backup->report->copied_bytes += run.bytes;
-    rc = directory_add_file(backup->target, run.file, &backup->call->error);
-    return rc < 0 ? rc : table_add_run(twin, &run, &backup->call->error);
-}
-
 static int copy_memstores(struct backup *backup)
 {
+    struct directory *target = backup->target;
+    const size_t before = BUFFER_COUNT(&target->files, struct file *);
     int rc = 0;
-    for (size_t i = 0; rc == 0 && i < backup->catalog->tables.count; i++) {
-        const struct table *table = backup->catalog->tables.items[i];
-        struct table *twin = backup->target->catalog->tables.items[i];
-        for (size_t j = 0; rc == 0 && j < table->family_count; j++) {
-            const struct family *family = &table->families[j];
-            rc = copy_memstore(backup, family, family->frozen, twin);
-            if (rc == 0)
-                rc = copy_memstore(backup, family, family->active, twin);
-        }
-    }
+    for (size_t i = 0; rc == 0 && i < backup->catalog->tables.count; i++)
+        rc = directory_add_memstores(target, backup->catalog->tables.items[i], backup->tick,
+                                     target->catalog->tables.items[i], backup->call);
+    backup->report->copied_files += BUFFER_COUNT(&target->files, struct file *) - before;
+    backup->report->copied_bytes += target->pool.bytes_written;
     return rc;
 }
 

@@ -18,6 +18,12 @@ static inline uint32_t checksum(struct slice bytes, uint64_t place)
     return (uint32_t)(XXH3_64bits(bytes.data, bytes.len) + place * 0x9E3779B1U);
 }
 
+/* The low half of the place at which `bytes` would have this checksum. The factor undoes the one above. */
+static inline uint32_t checksum_place(struct slice bytes, uint32_t stored)
+{
+    return (stored - checksum(bytes, 0)) * 0x0E8B2F51U;
+}
+
 static inline uint64_t key_hash(struct slice key)
 {
     return XXH3_64bits(key.data, key.len);

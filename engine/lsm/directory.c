@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "engine/lsm/lock.h"
+#include "engine/lsm/rewrite.h"
 
 #define LOCK_RETRY_MS 10
 #define CACHE_BYTES (16 * MIB)
@@ -29,8 +30,8 @@ int directory_lock(const struct disk *disk, bool create, int64_t wait_ms, int *f
 
 static bool comes_before_a_manifest(struct slice name)
 {
-    return slice_is(name, NEW_MANIFEST_NAME) || slice_is(name, MANIFEST_COPY_NAME) ||
-           slice_is(name, NEW_MANIFEST_COPY_NAME) || slice_is(name, "lost+found");
+    return slice_is(name, NEW_MANIFEST_NAME) || slice_is(name, NEW_MANIFEST_COPY_NAME) ||
+           slice_is(name, "lost+found");
 }
 
 static int count_name(void *context, const char *text)
@@ -48,6 +49,8 @@ static int count_name(void *context, const char *text)
         census->has_data = true;
     } else if (slice_is(name, MANIFEST_NAME)) {
         census->has_manifest = true;
+    } else if (slice_is(name, MANIFEST_COPY_NAME)) {
+        census->has_manifest_copy = true;
     } else if (slice_starts_with(name, slice_of(BACKUP_MARK_PREFIX)) && name.len < sizeof(struct file_name)) {
         memcpy(census->backup_mark.text, text, name.len + 1);
     } else if (slice_starts_with(name, slice_of(DAMAGED_PREFIX))) {
@@ -157,6 +160,52 @@ int directory_add_file(struct directory *directory, struct file *file, struct er
     if (directory->files.failed)
         file_unref(file);
     return buffer_check(&directory->files, err);
+}
+
+int directory_adopt_file(struct directory *directory, uint64_t number, struct file **file, struct error *err)
+{
+    struct file_facts facts = {.number = number, .written_at = directory->manifest.time};
+    struct descriptor descriptor;
+    int rc = descriptor_open(&descriptor, &directory->pool.disk,
+                             numbered_name(number, STORE_FILE_ENDING).text, ENV_READ, err);
+    if (rc == 0)
+        rc = descriptor_size(&descriptor, &facts.size, err);
+    descriptor_close(&descriptor);
+    if (rc < 0)
+        return rc;
+    *file = file_new(&directory->pool, &facts);
+    if (!*file)
+        return error_no_memory(err);
+    (*file)->live_bytes = 1; /* or its last reference would delete it */
+    return directory_add_file(directory, *file, err);
+}
+
+static int add_memstore(struct directory *directory, const struct family *family, struct memstore *memstore,
+                        uint64_t tick, struct table *to, struct call *call)
+{
+    if (memstore_bytes(memstore) == 0)
+        return 0;
+    struct run run = {0};
+    int rc = rewrite_memstore(&directory->pool, family->schema, memstore, tick, directory->manifest.time,
+                              false, &to->arena, &run, call);
+    if (rc < 0 || !run.file)
+        return rc;
+    run.family_id = family->id;
+    rc = directory_add_file(directory, run.file, &call->error);
+    return rc < 0 ? rc : table_add_run(to, &run, &call->error);
+}
+
+int directory_add_memstores(struct directory *directory, const struct table *from, uint64_t tick,
+                            struct table *to, struct call *call)
+{
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < from->family_count; i++) {
+        const struct family *family = &from->families[i];
+        rc = add_memstore(directory, family, family->frozen, tick, to, call);
+        if (rc == 0)
+            rc = add_memstore(directory, family, family->active, tick, to, call);
+    }
+    return rc;
 }
 
 int directory_commit(struct directory *directory, uint64_t last, struct error *err)

@@ -12,6 +12,7 @@
 /* What the names in a directory tell. */
 struct census {
     bool has_manifest;
+    bool has_manifest_copy;
     bool has_data;                /* a file that only comes after the first manifest */
     bool has_strangers;           /* a name that is none of ours */
     struct file_name backup_mark; /* empty if it has none */
@@ -51,6 +52,14 @@ MUST_CHECK int directory_load(struct directory *directory, const char *name, str
 
 /* Takes over the reference to a new file, whose number is the highest, also when it fails. */
 MUST_CHECK int directory_add_file(struct directory *directory, struct file *file, struct error *err);
+
+/* Adds a store file of which nothing is known but its number. */
+MUST_CHECK int directory_adopt_file(struct directory *directory, uint64_t number, struct file **file,
+                                    struct error *err);
+
+/* Writes the memstores of `from`, as they were at `tick`, as the newest files of `to`. */
+MUST_CHECK int directory_add_memstores(struct directory *directory, const struct table *from, uint64_t tick,
+                                       struct table *to, struct call *call);
 
 /* Makes `catalog` the directory's, durably, with a log that is empty and starts after record `last`. Removes
  * the files that it has no more use for. */

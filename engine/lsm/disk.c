@@ -125,6 +125,18 @@ int disk_read_whole(struct disk *disk, const char *name, struct buffer *out, str
     return rc;
 }
 
+int disk_write_whole(struct disk *disk, const char *name, struct slice bytes, struct error *err)
+{
+    struct descriptor file;
+    int rc = descriptor_open(&file, disk, name, ENV_CREATE, err);
+    if (rc == 0)
+        rc = descriptor_write(&file, 0, bytes, err);
+    if (rc == 0)
+        rc = descriptor_sync(&file, err);
+    descriptor_close(&file);
+    return rc;
+}
+
 int disk_rename(struct disk *disk, const char *from, const char *to, struct error *err)
 {
     struct path old;

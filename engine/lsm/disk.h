@@ -67,6 +67,8 @@ MUST_CHECK int disk_check_version(const struct disk *disk, const char *name, uin
 /* The numbers of the files with this ending, ascending, as an array of uint64_t. */
 MUST_CHECK int disk_list(struct disk *disk, const char *ending, struct buffer *numbers, struct error *err);
 MUST_CHECK int disk_read_whole(struct disk *disk, const char *name, struct buffer *out, struct error *err);
+/* Makes the content durable, but not the name. */
+MUST_CHECK int disk_write_whole(struct disk *disk, const char *name, struct slice bytes, struct error *err);
 MUST_CHECK int disk_rename(struct disk *disk, const char *from, const char *to, struct error *err);
 MUST_CHECK int disk_space(struct disk *disk, struct statvfs *space, struct error *err);
 MUST_CHECK int disk_remove(struct disk *disk, const char *name, struct error *err);

@@ -1,5 +1,7 @@
 #include "engine/lsm/manifest.h"
 
+#include <sys/random.h>
+
 #define MANIFEST_MAGIC "cellfs:m"
 
 /* ---- Writing ---- */
@@ -112,23 +114,21 @@ int manifest_encode(const struct manifest *manifest, const struct catalog *catal
     return rc < 0 ? rc : buffer_check(out, err);
 }
 
-static int write_durably(struct disk *disk, const char *name, struct slice bytes, struct error *err)
+int manifest_encode_new(struct buffer *out, struct error *err)
 {
-    struct descriptor file;
-    int rc = descriptor_open(&file, disk, name, ENV_CREATE, err);
-    if (rc == 0)
-        rc = descriptor_write(&file, 0, bytes, err);
-    if (rc == 0)
-        rc = descriptor_sync(&file, err);
-    descriptor_close(&file);
-    return rc;
+    struct manifest manifest = {.first_needed = 1};
+    const struct catalog catalog = {.namespaces = &(struct namespace_info){.name = DEFAULT_NAMESPACE},
+                                    .namespace_count = 1};
+    if (getentropy(&manifest.id, sizeof manifest.id) < 0)
+        return error_system(err, -errno, "cannot choose an id for the store");
+    return manifest_encode(&manifest, &catalog, 1, out, err);
 }
 
 int manifest_install(struct disk *disk, struct slice bytes, struct error *err)
 {
-    int rc = write_durably(disk, NEW_MANIFEST_NAME, bytes, err);
+    int rc = disk_write_whole(disk, NEW_MANIFEST_NAME, bytes, err);
     if (rc == 0)
-        rc = write_durably(disk, NEW_MANIFEST_COPY_NAME, bytes, err);
+        rc = disk_write_whole(disk, NEW_MANIFEST_COPY_NAME, bytes, err);
     /* Otherwise a power cut could keep the rename, and lose the name of a file that the manifest lists. */
     if (rc == 0)
         rc = disk_sync_names(disk, err);

@@ -24,6 +24,9 @@ struct manifest {
 MUST_CHECK int manifest_encode(const struct manifest *manifest, const struct catalog *catalog,
                                uint64_t next_number, struct buffer *out, struct error *err);
 
+/* That of an empty store with an id of its own. */
+MUST_CHECK int manifest_encode_new(struct buffer *out, struct error *err);
+
 /* Gives an unsealed catalog whose tables have no memstores yet, and sets the pool's next number. `files` gets
  * the only references to its files, as catalog_files orders them; they are the caller's also after a failure.
  */

@@ -1,0 +1,28 @@
+/* Reads a segment of the log, and finds the way back after damage. */
+#pragma once
+
+#include "engine/lsm/record.h"
+#include "engine/lsm/wal_segment.h"
+
+struct log_record {
+    uint64_t sequence;
+    int64_t time;
+    struct slice payload;
+    struct slice edits; /* within the payload; all are well-formed */
+};
+
+struct log_walk {
+    struct buffer content;
+    struct segment_reader reader;
+    bool has_sound_header;
+};
+
+/* A newer format is a failure. Close the walk also then. */
+MUST_CHECK int log_walk_open(struct log_walk *walk, struct disk *disk, uint64_t first_sequence,
+                             struct error *err);
+void log_walk_close(struct log_walk *walk);
+
+/* Gives the next sound record before `stop`, or returns false. It searches past unreadable records only if
+ * they were known to be synced: what lies beyond a torn tail has never been part of the store. */
+MUST_CHECK bool log_walk_next(struct log_walk *walk, uint64_t stop, uint64_t synced,
+                              struct log_record *record);

@@ -1,0 +1,179 @@
+/* The course of a check and of a repair. A repair writes only new files until it commits its manifest, so one
+ * that is interrupted has changed nothing, and can be run again. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "engine/lsm/offline/frame_walk.h"
+#include "engine/lsm/offline/survey.h"
+
+#define REPORT_NAME "REPORT"
+#define COPY_PIECE_BYTES MIB
+
+/* ---- The manifest ---- */
+
+/* Returns 1 having adopted it, or 0 having told why not. */
+static int try_manifest(struct survey *survey, const char *name)
+{
+    const int rc = directory_load(survey->directory, name, &survey->call.error);
+    if (rc != -ENOENT && !is_damage(rc))
+        return rc < 0 ? rc : 1;
+    survey_damage(survey, name, rc == -ENOENT ? "the file is missing" : "it fails its checks");
+    return 0;
+}
+
+/* After a crash the two may be one commit apart, which is no damage. */
+static int choose_manifest(struct survey *survey)
+{
+    const int has_copy = try_manifest(survey, MANIFEST_COPY_NAME);
+    const int has_own = has_copy < 0 ? has_copy : try_manifest(survey, MANIFEST_NAME);
+    if (has_own != 0)
+        return MIN(has_own, 0);
+    if (!has_copy)
+        return rebuild_catalog(survey);
+    survey_remark(survey, MANIFEST_COPY_NAME " is sound, and has all that " MANIFEST_NAME " had");
+    return directory_load(survey->directory, MANIFEST_COPY_NAME, &survey->call.error);
+}
+
+/* ---- Keeping the damaged files ---- */
+
+static int copy_content(const struct descriptor *from, const struct descriptor *to, struct error *err)
+{
+    uint64_t size = 0;
+    uint8_t *piece = malloc(COPY_PIECE_BYTES);
+    int rc = piece ? descriptor_size(from, &size, err) : error_no_memory(err);
+    for (uint64_t at = 0; rc == 0 && at < size; at += COPY_PIECE_BYTES) {
+        const size_t len = MIN(size - at, COPY_PIECE_BYTES);
+        rc = read_leniently(from, at, piece, len, err);
+        if (rc == 0)
+            rc = descriptor_write(to, at, slice_at(piece, len), err);
+    }
+    free(piece);
+    return rc < 0 ? rc : descriptor_sync(to, err);
+}
+
+/* A copy, since a file that was moved would be missing if the repair went no further. */
+static int keep_file(struct disk *disk, const char *name, struct disk *shelf, struct error *err)
+{
+    struct descriptor from;
+    struct descriptor to;
+    int rc = descriptor_open(&from, disk, name, ENV_READ, err);
+    if (rc < 0)
+        return rc == -ENOENT ? 0 : rc;
+    rc = descriptor_open(&to, shelf, name, ENV_CREATE, err);
+    if (rc == 0)
+        rc = copy_content(&from, &to, err);
+    descriptor_close(&to);
+    descriptor_close(&from);
+    return rc;
+}
+
+static int fill_shelf(struct survey *survey, struct disk *shelf, struct error *err)
+{
+    const struct file_name *names = BUFFER_ITEMS(&survey->damaged, struct file_name);
+    const size_t count = BUFFER_COUNT(&survey->damaged, struct file_name);
+    int rc = shelf->env->make_dir(shelf->env, shelf->path);
+    if (rc < 0)
+        return error_system(err, rc, "cannot make %s", shelf->path);
+    for (size_t i = 0; rc == 0 && i < count; i++)
+        rc = keep_file(&survey->directory->pool.disk, names[i].text, shelf, err);
+    if (rc == 0)
+        rc = disk_write_whole(shelf, REPORT_NAME, buffer_slice(&survey->report), err);
+    if (rc == 0)
+        rc = disk_sync_names(shelf, err);
+    /* The copies may be what has filled the disk. */
+    for (size_t i = 0; rc < 0 && i < count; i++)
+        disk_discard(shelf, names[i].text);
+    return rc;
+}
+
+static int keep_damaged_files(struct survey *survey, struct error *err)
+{
+    const struct disk *disk = &survey->directory->pool.disk;
+    struct verdict *verdict = survey->verdict;
+    (void)snprintf(verdict->kept_in, sizeof verdict->kept_in, DAMAGED_PREFIX "%" PRIu64,
+                   survey->directory->census.highest_repair + 1);
+    struct buffer path = {0};
+    buffer_printf(&path, "%s/%s", disk->path, verdict->kept_in);
+    struct disk shelf = {0};
+    int rc = buffer_check(&path, err);
+    if (rc == 0)
+        rc = disk_init(&shelf, disk->env, buffer_text(&path), false, err);
+    if (rc == 0)
+        rc = fill_shelf(survey, &shelf, err);
+    disk_free(&shelf);
+    buffer_free(&path);
+    return rc;
+}
+
+/* ---- The whole ---- */
+
+static int commit_repair(struct survey *survey, struct error *err)
+{
+    struct directory *directory = survey->directory;
+    const struct table_list *tables = &directory->catalog->tables;
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < tables->count; i++)
+        rc =
+            directory_add_memstores(directory, tables->items[i], UINT64_MAX, tables->items[i], &survey->call);
+    if (rc == 0)
+        rc = keep_damaged_files(survey, err);
+    return rc < 0 ? rc : directory_commit(directory, survey->last_record, err);
+}
+
+static int enter_directory(struct directory *directory, struct error *err)
+{
+    struct disk *disk = &directory->pool.disk;
+    int rc = directory_lock(disk, false, 0, &directory->lock_fd, err);
+    if (rc == -EBUSY)
+        return error_set(err, rc, "%s is in use: unmount it first", disk->path);
+    if (rc == 0)
+        rc = directory_census(disk, &directory->census, err);
+    /* Other programs have a MANIFEST too, so one that stands alone has to prove itself. */
+    const struct census *census = &directory->census;
+    if (rc < 0 || census->has_data || census->has_manifest_copy)
+        return rc;
+    rc = directory_load(directory, MANIFEST_NAME, err);
+    if (rc != -ENOENT && rc != -EBADMSG)
+        return rc;
+    return error_set(err, -ENOENT, "%s is no cellfs data directory", disk->path);
+}
+
+static int run_survey(const char *path, const struct env *env, struct survey *survey, struct error *err)
+{
+    struct error *cause = &survey->call.error;
+    *survey->verdict = (struct verdict){0};
+    int rc = directory_new(env, path, !survey->repairing, &survey->directory, cause);
+    if (rc == 0)
+        rc = enter_directory(survey->directory, cause);
+    if (rc == 0)
+        rc = choose_manifest(survey);
+    if (rc == 0)
+        rc = salvage_log(survey);
+    if (rc == 0)
+        rc = salvage_files(survey);
+    if (rc == 0 && (survey->report.failed || survey->damaged.failed))
+        rc = error_no_memory(cause);
+    if (rc == 0 && survey->repairing && survey->verdict->damaged_files > 0)
+        rc = commit_repair(survey, cause);
+    if (rc < 0)
+        *err = *cause;
+    directory_free(survey->directory);
+    buffer_free(&survey->line);
+    buffer_free(&survey->report);
+    buffer_free(&survey->damaged);
+    return rc;
+}
+
+int offline_check(const char *path, const struct env *env, const struct finding_listener *listener,
+                  struct verdict *verdict, struct error *err)
+{
+    return run_survey(path, env, &(struct survey){.listener = listener, .verdict = verdict}, err);
+}
+
+int offline_repair(const char *path, const struct env *env, const struct finding_listener *listener,
+                   struct verdict *verdict, struct error *err)
+{
+    return run_survey(path, env,
+                      &(struct survey){.repairing = true, .listener = listener, .verdict = verdict}, err);
+}

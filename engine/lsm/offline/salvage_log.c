@@ -1,0 +1,196 @@
+/* Replays the log past its holes. Each record is a change that was already settled, so it stands without
+ * those before it; only an append does not (replay.h). */
+#include <inttypes.h>
+
+#include "engine/lsm/offline/log_walk.h"
+#include "engine/lsm/offline/survey.h"
+#include "engine/lsm/replay.h"
+
+struct log_salvage {
+    struct replay replay;
+    struct survey *survey;
+    struct buffer firsts; /* of the segments */
+    uint64_t synced;
+    uint64_t next; /* the record that should come next */
+    uint64_t segment;
+    int64_t last_time; /* of the last sound record, or 0 */
+    bool has_holes;
+    struct memstore *dropped; /* the columns whose appends were told of, each in a row of its own */
+    struct buffer key;
+};
+
+static struct file_name segment_name(uint64_t first)
+{
+    return numbered_name(first, LOG_ENDING);
+}
+
+static uint64_t segment_stop(const struct log_salvage *log, size_t at)
+{
+    return at + 1 < BUFFER_COUNT(&log->firsts, uint64_t) ? BUFFER_ITEMS(&log->firsts, uint64_t)[at + 1]
+                                                         : UINT64_MAX;
+}
+
+/* ---- Saying what is lost ---- */
+
+/* Returns 1 the first time that it is asked about a column, and then 0. */
+static int is_news(struct log_salvage *log, const struct record_edit *edit, struct error *err)
+{
+    buffer_clear(&log->key);
+    add_varint(&log->key, edit->family_id);
+    buffer_add(&log->key, edit->row);
+    const struct tree_key key = {buffer_slice(&log->key), RANK_COLUMN, edit->qualifier};
+    struct tree_column *column =
+        log->key.failed ? NULL : memstore_column(log->dropped, &key, key_hash(key.row));
+    if (column && memstore_latest_put(column))
+        return 0;
+    const struct version mark = {.expires = NEVER, .value = slice_of("")};
+    return column && memstore_add_put(log->dropped, column, 1, &mark, NULL) ? 1 : error_no_memory(err);
+}
+
+static int drop_append(struct replay *replay, const struct record_edit *edit, struct error *err)
+{
+    struct log_salvage *log = CONTAINER_OF(replay, struct log_salvage, replay);
+    int rc = is_news(log, edit, err);
+    if (rc <= 0)
+        return rc;
+    if (!log->has_holes)
+        survey_damage(log->survey, segment_name(log->segment).text, "an append has no value to build on");
+    struct arena arena = {0};
+    const struct key_range row = {edit->row, key_successor(edit->row, &arena)};
+    const struct table_list *tables = &log->survey->directory->catalog->tables;
+    rc = arena_check(&arena, err);
+    for (size_t i = 0; rc == 0 && i < tables->count; i++)
+        survey_loss(log->survey, tables->items[i], edit->family_id, row, &edit->qualifier,
+                    ": later appends to it, since the value before them is in doubt");
+    arena_free(&arena);
+    return rc;
+}
+
+/* The records from `next` to `last` are gone. `until` is the time of the one after, or 0. */
+static void tell_hole(struct log_salvage *log, uint64_t last, int64_t until)
+{
+    struct survey *survey = log->survey;
+    survey_damage(survey, segment_name(log->segment).text, "record %" PRIu64 " is unreadable or missing",
+                  log->next);
+    buffer_printf(&survey->line, "lost: %" PRIu64 " change(s), the log's records %" PRIu64 " to %" PRIu64,
+                  last + 1 - log->next, log->next, last);
+    if (log->last_time > 0) {
+        buffer_add_text(&survey->line, ", from ");
+        add_time(&survey->line, log->last_time);
+    }
+    if (until > 0) {
+        buffer_add_text(&survey->line, ", until ");
+        add_time(&survey->line, until);
+    }
+    buffer_add_text(&survey->line, "; what they replaced or deleted, in any table, may show again");
+    survey_tell(survey, (struct finding){
+                            .kind = FINDING_LOST_RECORDS, .first_record = log->next, .last_record = last});
+    log->has_holes = true;
+    log->replay.doubtful_tick = log->replay.tick;
+    log->next = last + 1;
+}
+
+/* ---- Reading ---- */
+
+static int read_watermark(struct log_salvage *log, size_t at, struct error *err)
+{
+    struct log_walk walk;
+    const int rc = log_walk_open(&walk, &log->survey->directory->pool.disk,
+                                 BUFFER_ITEMS(&log->firsts, uint64_t)[at], err);
+    log->synced = MAX(log->synced, walk.reader.synced);
+    log_walk_close(&walk);
+    return rc;
+}
+
+static int take_record(struct log_salvage *log, uint64_t first, const struct log_record *record,
+                       struct error *err)
+{
+    if (record->sequence > log->next)
+        tell_hole(log, record->sequence - 1, record->time);
+    log->segment = first;
+    log->next++;
+    log->last_time = record->time;
+    log->survey->verdict->records++;
+    return replay_record(&log->replay, record->sequence, record->payload, err);
+}
+
+static int read_segment(struct log_salvage *log, size_t at, struct error *err)
+{
+    const uint64_t first = BUFFER_ITEMS(&log->firsts, uint64_t)[at];
+    struct log_walk walk;
+    int rc = log_walk_open(&walk, &log->survey->directory->pool.disk, first, err);
+    if (rc == 0 && !walk.has_sound_header && MAX(first, log->next) <= log->synced)
+        survey_damage(log->survey, segment_name(first).text, "its header fails its checks");
+    if (first <= log->next)
+        log->segment = first;
+
+    /* A search is in vain where no record is needed, and beyond a torn tail. */
+    const uint64_t searched = log->next <= log->synced || log->survey->lost_manifest ? log->synced : 0;
+    struct log_record record;
+    for (uint64_t expected = first; rc == 0 && log_walk_next(&walk, segment_stop(log, at), searched, &record);
+         expected = record.sequence + 1) {
+        if (record.sequence > log->next && log->next > log->synced)
+            break;
+        if (record.sequence > expected && record.sequence <= log->next)
+            survey_damage(log->survey, segment_name(first).text,
+                          "record %" PRIu64 " is unreadable, but is no longer needed", expected);
+        if (record.sequence >= log->next)
+            rc = take_record(log, first, &record, err);
+    }
+    log_walk_close(&walk);
+    return rc;
+}
+
+static int read_segments(struct log_salvage *log, struct error *err)
+{
+    const size_t count = BUFFER_COUNT(&log->firsts, uint64_t);
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < count; i++)
+        rc = segment_stop(log, i) > log->next ? read_watermark(log, i, err) : 0;
+    for (size_t i = 0; rc == 0 && i < count; i++)
+        rc = segment_stop(log, i) > log->next ? read_segment(log, i, err) : 0;
+    if (rc == 0 && log->next <= log->synced)
+        tell_hole(log, log->synced, 0);
+    /* The appends that were dropped can be read there. */
+    for (size_t i = 0; log->has_holes && i < count; i++)
+        survey_keep(log->survey, segment_name(BUFFER_ITEMS(&log->firsts, uint64_t)[i]).text);
+    return rc;
+}
+
+static int equip_tables(struct survey *survey)
+{
+    const struct table_list *tables = &survey->directory->catalog->tables;
+    for (size_t i = 0; i < tables->count; i++)
+        for (size_t j = 0; j < tables->items[i]->family_count; j++)
+            if (!(tables->items[i]->families[j].active = memstore_new(&survey->held_bytes)))
+                return error_no_memory(&survey->call.error);
+    return 0;
+}
+
+int salvage_log(struct survey *survey)
+{
+    struct directory *directory = survey->directory;
+    struct error *err = &survey->call.error;
+    struct log_salvage log = {
+        .replay = {.time = directory->manifest.time, .drop_append = drop_append},
+        .survey = survey,
+        .synced = directory->manifest.synced,
+        .next = directory->manifest.first_needed,
+        .segment = directory->manifest.first_needed,
+        .dropped = memstore_new(&survey->held_bytes),
+    };
+    int rc = log.dropped ? equip_tables(survey) : error_no_memory(err);
+    if (rc == 0)
+        rc = replay_begin(&log.replay, directory->catalog, err);
+    if (rc == 0)
+        rc = disk_list(&directory->pool.disk, LOG_ENDING, &log.firsts, err);
+    if (rc == 0)
+        rc = read_segments(&log, err);
+    directory->manifest.time = log.replay.time;
+    survey->last_record = log.next - 1;
+    replay_free(&log.replay);
+    memstore_unref(log.dropped);
+    buffer_free(&log.firsts);
+    buffer_free(&log.key);
+    return rc;
+}
