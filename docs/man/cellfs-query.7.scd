@@ -177,7 +177,7 @@ ignored, so one row's object can be copied onto another.
 
 # LIMITS
 
-One line or object of an import holds at most 128 MiB once decoded, in at most
+One line or object of an import holds at most 129 MiB once decoded, in at most
 4,194,304 fields. A wider row may be spread over several lines, as a dump does.
 The header of an output holds as many columns, with 64 MiB of names.
 

@@ -17,6 +17,7 @@ struct lane {
     size_t piece;
     struct scanner *scanner; /* NULL until the piece is begun, and once it has ended */
     bool ended;
+    bool in_row; /* the last row goes on */
     struct chunk chunk;
     void *state;
     struct error failure; /* if its code is set, what follows the chunk */
@@ -39,6 +40,7 @@ struct pipeline {
 
     struct monitor monitor; /* guards the fields below */
     size_t head;            /* the piece whose bytes come next; only the caller changes it */
+    bool resting;           /* the caller holds a huge chunk, so no other is begun */
     struct lane lanes[LANE_COUNT];
 };
 
@@ -61,8 +63,10 @@ static int fill_lane(const struct pipeline *pipeline, struct lane *lane, size_t 
         }
         if (rc <= 0)
             break;
-        for (size_t i = 0; i < batch.count; i++)
-            lane->chunk.rows += !batch.rows[i].partial;
+        for (size_t i = 0; i < batch.count; i++) {
+            lane->chunk.rows += !lane->in_row;
+            lane->in_row = batch.rows[i].partial;
+        }
         rc = pipeline->renderer.render(pipeline->renderer.context, lane->state, &batch, &lane->chunk.bytes,
                                        &call->error);
         if (rc == 0)
@@ -101,7 +105,7 @@ static void *run_worker(void *context)
     struct pipeline *pipeline = worker->pipeline;
     monitor_enter(&pipeline->monitor);
     while (!worker->call.cancelled) {
-        struct lane *lane = find_work_locked(pipeline);
+        struct lane *lane = pipeline->resting ? NULL : find_work_locked(pipeline);
         if (!lane)
             monitor_wait(&pipeline->monitor);
         else if (work_locked(pipeline, lane, CHUNK_BYTES_MAX, &worker->call) < 0)
@@ -181,8 +185,7 @@ static int advance_locked(struct pipeline *pipeline, struct chunk *chunk, struct
         *chunk = lane->chunk;
         lane->chunk = (struct chunk){.bytes = spent.bytes};
         buffer_clear(&lane->chunk.bytes);
-        if (spent.bytes.capacity > 4 * CHUNK_BYTES_MAX)
-            buffer_free(&lane->chunk.bytes);
+        pipeline->resting = chunk_is_huge(chunk);
     }
     if (lane->ended) {
         lane->ended = false;

@@ -9,8 +9,14 @@
 /* What a piece has rendered. */
 struct chunk {
     struct buffer bytes;
-    uint64_t rows;
+    uint64_t rows; /* that begin in it */
 };
+
+/* Only a large value makes one. Its memory is better freed than used again. */
+static inline bool chunk_is_huge(const struct chunk *chunk)
+{
+    return chunk->bytes.len > 8 * MIB;
+}
 
 struct renderer {
     /* Adds a batch to `out`. Several threads call it at once, each with the `state` of its own piece. */

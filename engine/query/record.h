@@ -8,7 +8,7 @@
 
 #include "engine/model/row.h"
 
-#define RECORD_BYTES_MAX (2 * VALUE_MAX)
+#define RECORD_BYTES_MAX (2 * VALUE_MAX + MIB)
 #define RECORD_FIELDS_MAX (4 * MIB)
 
 struct field {

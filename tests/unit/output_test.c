@@ -199,6 +199,25 @@ static void a_wide_row_stays_one_line(void **state)
     buffer_free(&file);
 }
 
+static void large_values_are_read_whole_and_their_row_counted_once(void **state)
+{
+    struct fixture *fixture = *state;
+    const struct slice value = slice_at(arena_zeroed(&fixture->scratch->arena, 3, MIB), 3 * MIB);
+    scratch_put(fixture->scratch, TABLE, "k", "cf:a", value, 1);
+    scratch_put(fixture->scratch, TABLE, "k", "cf:b", value, 1);
+    struct output *output = NULL;
+    struct transfer progress;
+    assert_ok(fixture, open_output(fixture, TABLE, "cells.tsv", &output));
+    for (int pass = 0; pass < 2; pass++) {
+        read_to_end(fixture, output, &fixture->text);
+        assert_int_equal(fixture->text.len,
+                         strlen(HEADER) + 2 * (strlen("k\tcf:a\t1\t\t\n") + strlen("\\x00") * value.len));
+        output_progress(output, &progress);
+        assert_int_equal(progress.rows, 1);
+    }
+    output_close(output);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -212,6 +231,7 @@ int main(void)
         FIXTURE_TEST(a_cancelled_read_loses_nothing),
         FIXTURE_TEST(pieces_come_in_order_also_reversed),
         FIXTURE_TEST(a_wide_row_stays_one_line),
+        FIXTURE_TEST(large_values_are_read_whole_and_their_row_counted_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
