@@ -16,6 +16,11 @@ unit_tests = [
   'syntax',
 ]
 
+# Those that also run under ThreadSanitizer.
+threaded_tests = ['output']
+
 foreach name : unit_tests
-  test(name, executable(name + '_test', name + '_test.c', dependencies: [engine, cmocka]), suite: 'unit', timeout: 300)
+  test(name, executable(name + '_test', name + '_test.c', dependencies: [engine, cmocka]),
+    suite: name in threaded_tests ? ['unit', 'threads'] : 'unit',
+    timeout: 300)
 endforeach
