@@ -3,7 +3,6 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <sched.h>
 #include <sys/socket.h>
 
 #include "tools/thrift/clock.h"
@@ -22,6 +21,7 @@
 
 /* Waking a thread costs more than most calls do, so a client that calls back to back is polled for. */
 #define POLL_MICROS 60
+#define POLL_PAUSE_MAX 255
 
 struct connection {
     struct wire_source source;
@@ -31,7 +31,8 @@ struct connection {
     size_t start; /* of the present message in `in` */
     struct buffer out;
     size_t large_bytes;
-    bool brisk;       /* the last call came soon after the reply before it */
+    size_t poll_pause; /* in calls */
+    size_t calls_unpolled;
     int64_t deadline; /* for all that is still to happen, or NEVER */
 };
 
@@ -68,16 +69,21 @@ static ssize_t try_receive(const struct connection *connection, uint8_t *room, s
     return got < 0 ? -errno : got;
 }
 
-static ssize_t poll_briefly(struct connection *connection, uint8_t *room, size_t len, int64_t until)
+/* Polling fails when the client is slow, or needs this very core. Each failure doubles the pause before the
+ * next try. Yielding instead would cost a whole time slice on a busy machine. */
+static ssize_t poll_briefly(struct connection *connection, uint8_t *room, size_t len)
 {
-    if (!connection->brisk || atomic_exchange(&connection->commons->polling, true))
+    if (connection->calls_unpolled++ < connection->poll_pause ||
+        atomic_exchange(&connection->commons->polling, true))
         return -EAGAIN;
+    const int64_t until = monotonic_micros() + POLL_MICROS;
     ssize_t got;
-    do {
-        sched_yield(); /* the client may be waiting for this core */
+    do
         got = try_receive(connection, room, len);
-    } while (got == -EAGAIN && monotonic_micros() < until);
+    while (got == -EAGAIN && monotonic_micros() < until);
     atomic_store(&connection->commons->polling, false);
+    connection->calls_unpolled = 0;
+    connection->poll_pause = got == -EAGAIN ? MIN(2 * connection->poll_pause + 1, POLL_PAUSE_MAX) : 0;
     return got;
 }
 
@@ -91,8 +97,7 @@ static int receive(struct connection *connection, struct error *err)
     if (!room)
         return error_no_memory(err);
 
-    const int64_t soon = monotonic_micros() + POLL_MICROS;
-    ssize_t got = idle ? poll_briefly(connection, room, len, soon) : -EAGAIN;
+    ssize_t got = idle ? poll_briefly(connection, room, len) : -EAGAIN;
     while (got == -EAGAIN) {
         const int rc = await(connection, POLLIN, idle, err);
         if (rc < 0)
@@ -101,8 +106,6 @@ static int receive(struct connection *connection, struct error *err)
     }
     if (got <= 0)
         return error_set(err, -ECONNRESET, "the client has left");
-    if (idle)
-        connection->brisk = monotonic_micros() < soon + POLL_MICROS; /* allowing for the time to wake */
     in->len += (size_t)got;
     return 0;
 }
