@@ -296,6 +296,13 @@ int store_describe(struct store *store, const char *table, struct arena *arena, 
     return store->ops->describe(store, table, arena, out, call);
 }
 
+int store_find_table(struct store *store, const char *table, struct arena *arena, struct table_info *out,
+                     struct call *call)
+{
+    return (store->ops->find_table ? store->ops->find_table : store->ops->describe)(store, table, arena, out,
+                                                                                    call);
+}
+
 int store_regions(struct store *store, const char *table, struct arena *arena, struct region_info **out,
                   size_t *count, struct call *call)
 {

@@ -212,6 +212,12 @@ MUST_CHECK int store_tables(struct store *store, const char *namespace, struct a
 
 MUST_CHECK int store_describe(struct store *store, const char *table, struct arena *arena,
                               struct table_info *out, struct call *call);
+
+/* The same for a caller that can do without the schema, which may be left empty. A cluster shows that only to
+ * those who may change it, and only while its master is there. */
+MUST_CHECK int store_find_table(struct store *store, const char *table, struct arena *arena,
+                                struct table_info *out, struct call *call);
+
 MUST_CHECK int store_regions(struct store *store, const char *table, struct arena *arena,
                              struct region_info **out, size_t *count, struct call *call);
 MUST_CHECK int store_snapshots(struct store *store, struct arena *arena, struct snapshot_info **out,

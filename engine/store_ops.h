@@ -49,6 +49,9 @@ struct store_ops {
                   size_t *count, struct call *call);
     int (*describe)(struct store *store, const char *table, struct arena *arena, struct table_info *out,
                     struct call *call);
+    /* NULL is `describe`. */
+    int (*find_table)(struct store *store, const char *table, struct arena *arena, struct table_info *out,
+                      struct call *call);
     int (*regions)(struct store *store, const char *table, struct arena *arena, struct region_info **out,
                    size_t *count, struct call *call);
     int (*snapshots)(struct store *store, struct arena *arena, struct snapshot_info **out, size_t *count,

@@ -77,14 +77,23 @@ int cluster_tables(struct store *store, const char *namespace, struct arena *are
     return sort_by_name((void *)names, *count, sizeof *names, arena, job.err);
 }
 
+int cluster_find_table(struct store *store, const char *table, UNUSED struct arena *arena,
+                       struct table_info *out, struct call *call)
+{
+    struct job job;
+    *out = (struct table_info){0};
+    const int rc = job_start_on(&job, store, table, call);
+    return rc < 0 ? rc : meta_state(&job, table, &out->enabled);
+}
+
 int cluster_describe(struct store *store, const char *table, struct arena *arena, struct table_info *out,
                      struct call *call)
 {
     struct job job;
-    *out = (struct table_info){.valid_ms = store->catalog_valid_ms};
-    int rc = job_start_on(&job, store, table, call);
+    int rc = cluster_find_table(store, table, arena, out, call);
     if (rc == 0)
-        rc = meta_state(&job, table, &out->enabled);
+        rc = job_start(&job, cluster_of(store), call);
+    out->valid_ms = store->catalog_valid_ms;
     return rc < 0 ? rc : table_read_schema(&job, table, arena, &out->schema);
 }
 

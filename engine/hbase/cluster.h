@@ -69,6 +69,8 @@ int cluster_tables(struct store *store, const char *namespace, struct arena *are
                    size_t *count, struct call *call);
 int cluster_describe(struct store *store, const char *table, struct arena *arena, struct table_info *out,
                      struct call *call);
+int cluster_find_table(struct store *store, const char *table, struct arena *arena, struct table_info *out,
+                       struct call *call);
 int cluster_regions(struct store *store, const char *table, struct arena *arena, struct region_info **out,
                     size_t *count, struct call *call);
 int cluster_snapshots(struct store *store, struct arena *arena, struct snapshot_info **out, size_t *count,

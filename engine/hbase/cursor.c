@@ -186,6 +186,7 @@ static int open_scanner(struct cluster_cursor *cursor, struct job *job)
                      .last = wire_bytes(reversed ? range.start : range.stop),
                      .with_last = reversed,
                      .reversed = reversed,
+                     .lazy_families = !reversed,
                      .reply_bytes = REPLY_BYTES,
                      .has_read_point = cursor->wide.open,
                      .read_point = scanner->read_point};
@@ -508,20 +509,21 @@ static int start(struct cluster_cursor *cursor, struct job *job, const char *tab
     cursor->range = key_range_copy(scan->range, arena);
     cursor->reversed = scan->reversed;
     cursor->first_rows = scan->expected_rows > 0 ? (uint32_t)MIN(scan->expected_rows, ROWS_MAX) : FIRST_ROWS;
-    const struct selection selection = selection_copy(&scan->selection, arena);
+    struct scan own = *scan;
+    own.selection = selection_copy(&scan->selection, arena);
     int rc = arena_check(arena, job->err);
     if (rc == 0)
-        rc = reading_plan(job, cursor->table, &selection, scan->filter, arena, &cursor->reading);
-    if (rc == 0 && selection_has_scratch(&selection))
-        rc = scratch_read(&cursor->cluster->scratch, table, scan->range, &selection, arena, &cursor->scratch,
-                          job->err);
+        rc = reading_plan(job, cursor->table, &own, arena, &cursor->reading);
+    if (rc == 0 && selection_has_scratch(&own.selection))
+        rc = scratch_read(&cursor->cluster->scratch, table, scan->range, &own.selection, arena,
+                          &cursor->scratch, job->err);
     if (rc == 0)
         rc = aim_at(cursor, cursor->range, job->err);
     if (rc < 0)
         return rc;
     /* Opening fails where reading would, so it reads the first batch. But a server may search long for that
      * when most cells are left out, and a cursor that is opened only to be cut up would waste it. */
-    cursor->unread = !cursor->done && !scan->filter && selection.column_count == 0;
+    cursor->unread = !cursor->done && !scan->filter && own.selection.column_count == 0;
     return cursor->unread ? fill(cursor, job) : table_check_enabled(job, table);
 }
 

@@ -41,7 +41,7 @@ int cluster_get(struct store *store, const char *table, const struct slice *keys
     struct action_result *results = NULL;
     int rc = job_start_on(&job, store, table, call);
     if (rc == 0)
-        rc = reading_plan(&job, table, selection, NULL, arena, &reading);
+        rc = reading_plan(&job, table, &(struct scan){.selection = *selection}, arena, &reading);
     if (rc == 0)
         rc = reading.remote ? multi_get(&job, table, &reading.get, keys, count, arena, &results)
                             : table_check_enabled(&job, table);

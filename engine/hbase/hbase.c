@@ -70,6 +70,7 @@ static const struct store_ops cluster_ops = {
     .namespaces = cluster_namespaces,
     .tables = cluster_tables,
     .describe = cluster_describe,
+    .find_table = cluster_find_table,
     .regions = cluster_regions,
     .snapshots = cluster_snapshots,
     .administer = cluster_administer,

@@ -103,7 +103,7 @@ static int read_newest(struct plan *plan, struct history *history, const struct 
         return rc;
     history->tested = true;
     *newest = history->count > 0 ? &history->versions[0].cell : NULL;
-    return *newest && !history->versions[0].whole ? PLAN_WAS_OVERTAKEN : 0;
+    return *newest && !history->versions[0].whole ? PLAN_NEEDS_ALL_VALUES : 0;
 }
 
 int plan_condition(struct plan *plan, const struct condition *condition)
@@ -215,7 +215,7 @@ static int relocate(struct plan *plan, struct history *history, const struct ver
     for (size_t i = count; rc == 0 && i-- > 0;) {
         struct version version = versions[i];
         version.cell.timestamp = MAX(version.cell.timestamp, previous + 1);
-        rc = version.whole ? step_to_free(history, &version.cell.timestamp) : PLAN_WAS_OVERTAKEN;
+        rc = version.whole ? step_to_free(history, &version.cell.timestamp) : PLAN_NEEDS_ALL_VALUES;
         previous = version.cell.timestamp;
         if (rc == 0)
             rc = insert_version(plan, history, version);
@@ -295,9 +295,10 @@ int plan_move(struct plan *plan, const struct column *from, const struct column 
         return 0;
     source->removed = true;
     sweep_from(source, 0);
-    if (target->stored_count > 0)
-        return write_version(plan, target,
-                             &(struct operation){.kind = OPERATION_PUT, .value = newest->value});
+    if (target->stored_count > 0) {
+        const int64_t ttl_ms = newest->expires == NEVER ? 0 : MAX(newest->expires - plan->now, 1);
+        return write_version(plan, target, &(struct operation){.value = newest->value, .ttl_ms = ttl_ms});
+    }
     rc = relocate(plan, target, source->stored, source->stored_count);
     if (rc == 0 && target->count == 0)
         return error_set(plan->err, -EINVAL,

@@ -8,7 +8,7 @@
 /* Besides 0 and an error, each step may find the probe wanting. */
 enum {
     PLAN_NEEDS_ALL_MARKS = 1,
-    PLAN_WAS_OVERTAKEN, /* the row changed while it was read */
+    PLAN_NEEDS_ALL_VALUES,
 };
 
 struct plan {

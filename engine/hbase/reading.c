@@ -53,6 +53,8 @@ void get_make_raw(Pb__Get *get, struct arena *arena)
 
 static void add_qualifier_range(struct junction *all, struct key_range range, struct arena *arena)
 {
+    if (range.start.len == 0 && range.stop.len == 0)
+        return;
     struct junction either = {.kind = JUNCTION_OR};
     if (range.start.len > 0)
         junction_add(&either, seek_qualifier(slice_of(""), arena));
@@ -60,9 +62,10 @@ static void add_qualifier_range(struct junction *all, struct key_range range, st
     junction_add(all, junction_filter(&either, arena));
 }
 
-int reading_plan(struct job *job, const char *table, const struct selection *selection,
-                 const struct filter *filter, struct arena *arena, struct reading *out)
+int reading_plan(struct job *job, const char *table, const struct scan *scan, struct arena *arena,
+                 struct reading *out)
 {
+    const struct selection *selection = &scan->selection;
     *out = (struct reading){.selection = *selection,
                             .remote = selection->column_count == 0,
                             .cache_ms = job->cluster->config.options.cache_ms};
@@ -83,12 +86,13 @@ int reading_plan(struct job *job, const char *table, const struct selection *sel
     out->sifts = selection->timed || qualifiers.start.len > 0;
 
     struct junction all = {.kind = JUNCTION_AND};
-    if (qualifiers.start.len > 0 || qualifiers.stop.len > 0)
-        add_qualifier_range(&all, qualifiers, arena);
+    /* A filter that seeks forward makes a reversed scan lose cells. */
+    add_qualifier_range(&all, scan->reversed ? (struct key_range){.stop = qualifiers.stop} : qualifiers,
+                        arena);
     if (selection->detail == DETAIL_FIRST && !out->sifts)
         junction_add(&all, first_cell());
-    else if (filter)
-        junction_push_down(&all, filter, selection, arena);
+    else if (scan->filter)
+        junction_push_down(&all, scan->filter, selection, arena);
     if (out->keys_only)
         junction_add(&all, lengths_for_values(arena));
     out->get.filter = junction_field(&all, arena);

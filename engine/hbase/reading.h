@@ -21,9 +21,9 @@ struct sieve {
     bool taken_any;
 };
 
-/* `filter` may be NULL. The reading lives in the arena, and borrows from the selection. */
-MUST_CHECK int reading_plan(struct job *job, const char *table, const struct selection *selection,
-                            const struct filter *filter, struct arena *arena, struct reading *out);
+/* The scan's range is not used. The reading lives in the arena, and borrows from the scan's selection. */
+MUST_CHECK int reading_plan(struct job *job, const char *table, const struct scan *scan, struct arena *arena,
+                            struct reading *out);
 
 /* Whether a cell from the server is selected. It also mends the value of a key. */
 bool reading_takes(const struct reading *reading, struct sieve *sieve, struct cell *cell);

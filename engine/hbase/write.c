@@ -78,6 +78,8 @@ static int attempt(struct edit *edit, struct arena *arena)
     if (rc == 0)
         rc = plan_finish(&plan);
     edit->request.all_marks |= rc == PLAN_NEEDS_ALL_MARKS;
+    if (rc == PLAN_NEEDS_ALL_VALUES)
+        edit->request.values = PROBE_ALL_VALUES;
     if (rc > 0)
         rc = VERDICT_NOT_APPLIED;
     else if (rc == 0)
