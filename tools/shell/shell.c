@@ -17,12 +17,11 @@ struct script {
     bool exited;
 };
 
-/* Sends the lines in the first `len` bytes of the input. Many go in one write, so that their puts are one
+/* Takes whole lines. Many go in one write, so that their puts are one
  * batch. A scan ends a write, and so is printed as it is produced. */
-static int run_lines(struct script *script, size_t len)
+static int run_lines(struct script *script, struct slice unsent)
 {
     int status = STATUS_OK;
-    struct slice unsent = slice_head(buffer_slice(&script->input), len);
     for (struct slice rest = unsent; status == STATUS_OK && rest.len > 0 && !script->exited;) {
         struct slice line;
         slice_cut(rest, '\n', &line, &rest);
@@ -33,7 +32,6 @@ static int run_lines(struct script *script, size_t len)
             unsent = rest;
         }
     }
-    buffer_consume(&script->input, len);
     return status;
 }
 
@@ -51,8 +49,11 @@ static int run_file(struct script *script, int fd, const char *name)
             break;
         input->len += (size_t)count;
         const uint8_t *newline = memrchr(room, '\n', (size_t)count);
-        if (newline)
-            status = run_lines(script, (size_t)(newline + 1 - input->data));
+        if (!newline)
+            continue;
+        const size_t len = (size_t)(newline + 1 - input->data);
+        status = run_lines(script, slice_at(input->data, len));
+        buffer_consume(input, len);
     }
     return status;
 }
@@ -69,6 +70,17 @@ static int run_named_file(struct script *script, const char *name)
     return status;
 }
 
+/* The last line may lack its newline. */
+static int run_rest(struct script *script)
+{
+    uint8_t *newline = buffer_push(&script->input, 1);
+    if (!newline)
+        return cli_fail("out of memory");
+    *newline = '\n';
+    const int status = run_lines(script, buffer_slice(&script->input));
+    return status == STATUS_OK ? preview_end(&script->parser) : status;
+}
+
 /* Runs `text`, or if that is NULL the file. */
 static int run_script(const char *directory, const char *text, const char *file)
 {
@@ -80,12 +92,8 @@ static int run_script(const char *directory, const char *text, const char *file)
         buffer_add_text(&script.input, text);
     else
         status = run_named_file(&script, file);
-    if (status == STATUS_OK && script.input.len > 0)
-        buffer_add_byte(&script.input, '\n');
     if (status == STATUS_OK)
-        status = script.input.failed ? cli_fail("out of memory") : run_lines(&script, script.input.len);
-    if (status == STATUS_OK)
-        status = preview_end(&script.parser);
+        status = run_rest(&script);
     control_close(&script.control);
     parser_free(&script.parser);
     buffer_free(&script.input);
