@@ -1,9 +1,12 @@
 #include "engine/base/arena.h"
 
-#include <stdlib.h>
+#include "engine/base/pages.h"
 
 #define FIRST_CHUNK_BYTES (KIB - 64)
 #define LARGEST_CHUNK_BYTES (64 * KIB - 64)
+
+/* From this size on, an arena grows by huge pages. */
+#define HUGE_ARENA_BYTES (16 * MIB)
 
 /* The first of the list is the one being filled. */
 struct arena_chunk {
@@ -16,7 +19,7 @@ static void free_chunks(struct arena_chunk *chunk)
 {
     while (chunk) {
         struct arena_chunk *next = chunk->next;
-        free(chunk);
+        pages_free(chunk, sizeof *chunk + chunk->size);
         chunk = next;
     }
 }
@@ -42,11 +45,13 @@ void arena_reset(struct arena *arena)
 void *arena_grow(struct arena *arena, size_t size)
 {
     const size_t taken = (size + 7) & ~(size_t)7;
-    const size_t usual = MIN(MAX(arena->bytes, FIRST_CHUNK_BYTES), LARGEST_CHUNK_BYTES);
+    const size_t usual = arena->bytes >= HUGE_ARENA_BYTES
+                             ? HUGE_PAGE_BYTES - sizeof(struct arena_chunk)
+                             : MIN(MAX(arena->bytes, FIRST_CHUNK_BYTES), LARGEST_CHUNK_BYTES);
     const bool alone = taken > usual / 4 && arena->chunks; /* the rest of the present chunk stays in use */
     const size_t chunk_size = alone ? taken : MAX(taken, usual);
 
-    struct arena_chunk *chunk = size < SIZE_MAX / 2 ? malloc(sizeof *chunk + chunk_size) : NULL;
+    struct arena_chunk *chunk = size < SIZE_MAX / 2 ? pages_new(sizeof *chunk + chunk_size) : NULL;
     if (!chunk) {
         arena->failed = true;
         return NULL;

@@ -5,6 +5,7 @@ engine_sources += files(
   'error_log.c',
   'escape.c',
   'number.c',
+  'pages.c',
   'posix_env.c',
   'spelling.c',
   'suggest.c',

@@ -1,6 +1,7 @@
 /* Borrowed bytes. */
 #pragma once
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -41,17 +42,33 @@ static inline struct slice slice_tail(struct slice bytes, size_t skip)
     return skip == 0 ? bytes : slice_at(bytes.data + skip, bytes.len - skip);
 }
 
-/* Unsigned byte order. */
+/* Unsigned byte order. Keys and qualifiers are mostly short, and for those a call of memcmp would be most of
+ * the cost. */
 static inline int slice_compare(struct slice a, struct slice b)
 {
     const size_t shared = MIN(a.len, b.len);
-    const int order = shared == 0 ? 0 : memcmp(a.data, b.data, shared);
-    return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
+    size_t at = 0;
+    if (shared > 64) {
+        const int order = memcmp(a.data, b.data, shared);
+        return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
+    }
+    for (; at + sizeof(uint64_t) <= shared; at += sizeof(uint64_t)) {
+        uint64_t x;
+        uint64_t y;
+        memcpy(&x, a.data + at, sizeof x);
+        memcpy(&y, b.data + at, sizeof y);
+        if (x != y)
+            return be64toh(x) < be64toh(y) ? -1 : 1;
+    }
+    for (; at < shared; at++)
+        if (a.data[at] != b.data[at])
+            return a.data[at] - b.data[at];
+    return (a.len > b.len) - (a.len < b.len);
 }
 
 static inline bool slice_equal(struct slice a, struct slice b)
 {
-    return a.len == b.len && (a.len == 0 || a.data == b.data || memcmp(a.data, b.data, a.len) == 0);
+    return a.len == b.len && (a.data == b.data || slice_compare(a, b) == 0);
 }
 
 static inline bool slice_is(struct slice bytes, const char *text)

@@ -107,7 +107,7 @@ void block_finish(struct block_builder *builder, unsigned edges, struct buffer *
     buffer_clear(&builder->names);
 }
 
-static bool parse_block(struct block *block, uint32_t *row_at)
+static bool parse_block(struct block *block)
 {
     const uint8_t *start = block->content.data;
     struct reader in = reader_of(block->content);
@@ -121,27 +121,43 @@ static bool parse_block(struct block *block, uint32_t *row_at)
         block->qualifiers[i].len = (uint8_t)qualifier.len;
     }
     for (uint32_t i = 0; i < block->heads.count; i++) {
-        row_at[i] = (uint32_t)(in.at - start);
+        block->row_at[i] = (uint32_t)(in.at - start);
         if (read_string(&in).len == 0 || read_string(&in).len == 0)
             return false;
     }
     return block->heads.count > 0 && !in.overrun && reader_left(&in) == 0;
 }
 
-int block_load(const struct frame *frame, bool favoured, struct block **out)
+/* After the struct lie the rows' heads, their offsets, and then the content. */
+static uint8_t *lay_out(struct block *block)
+{
+    block->heads.values = (uint32_t *)(block + 1);
+    block->row_at = &block->heads.values[block->heads.count];
+    uint8_t *content = (uint8_t *)&block->row_at[block->heads.count];
+    block->content.data = content;
+    return content;
+}
+
+static void block_moved(struct cached *copy)
+{
+    struct block *block = (struct block *)copy;
+    lay_out(block);
+    block->heads.prefix.data = block_key(block, 0).data;
+}
+
+int block_load(const struct frame *frame, const struct cache_place *place, struct block **out)
 {
     const uint32_t count = frame->items;
-    struct block *block = cached_new(sizeof *block + 2 * sizeof(uint32_t) * count + frame->size, favoured);
+    struct block *block =
+        cache_allocate(place, sizeof *block + 2 * sizeof(uint32_t) * count + frame->size, block_moved);
     if (!block)
         return -ENOMEM;
-    block->heads = (struct heads){.values = (uint32_t *)(block + 1), .count = count};
-    uint32_t *row_at = &block->heads.values[count];
-    uint8_t *content = (uint8_t *)&row_at[count];
-    block->row_at = row_at;
-    block->content = slice_at(content, frame->size);
+    block->heads.count = count;
+    block->content.len = frame->size;
+    uint8_t *content = lay_out(block);
 
     int rc = frame_expand(frame, content);
-    if (rc == 0 && !parse_block(block, row_at))
+    if (rc == 0 && !parse_block(block))
         rc = -EBADMSG;
     if (rc < 0) {
         cached_unref(&block->cached);

@@ -77,7 +77,7 @@ void block_finish(struct block_builder *builder, unsigned edges, struct buffer *
 struct block {
     struct cached cached;
     struct heads heads; /* its count is that of the rows */
-    const uint32_t *row_at;
+    uint32_t *row_at;
     struct slice content;
     int64_t base;
     uint8_t edges;
@@ -94,7 +94,7 @@ struct entry_reader {
 };
 
 /* Returns 0, -EBADMSG or -ENOMEM. */
-MUST_CHECK int block_load(const struct frame *frame, bool favoured, struct block **out);
+MUST_CHECK int block_load(const struct frame *frame, const struct cache_place *place, struct block **out);
 
 /* The first row at or after `key`, or the number of rows. */
 uint32_t block_search(const struct block *block, struct slice key);

@@ -1,159 +1,276 @@
 #include "engine/lsm/cache.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <utlist.h>
 
-#include "engine/base/compiler.h"
+#include "engine/base/pages.h"
 #include "engine/lsm/lock.h"
 
-/* Asking whether readers have left touches every processor's counter, so it is asked for many items at once.
- */
-#define EVICTION_BATCH_BYTES (128 * KIB)
+#define LEAST_SLAB_BYTES (8 * KIB)
+#define BYTES_PER_BUCKET (2 * KIB)
+#define ITEM_ALIGNMENT ((size_t)64)
 
-void cache_init(struct cache *cache, struct epoch *epoch, size_t limit_bytes,
-                const atomic_size_t *taken_bytes)
+/* Probation gives up slabs while it has more than an eighth of the cache. But every so many turns the
+ * protected queue gives one, or what was once hot would stay for ever. */
+#define PROBATION_SHARE 8
+#define TURNS_PER_PROTECTED_TURN 8
+
+/* Readers can keep items hot as fast as they are copied, so one allocation tries only so often. */
+#define TURNS_MAX 32
+
+struct slab {
+    atomic_uint references; /* one is the cache's own */
+    struct cache *cache;
+    uint8_t *memory;
+    size_t size;
+
+    /* Guarded by the cache's lock. */
+    size_t used;
+    bool retired;
+    uint64_t stamp;
+    struct slab *prev, *next;
+};
+
+int cache_init(struct cache *cache, struct epoch *epoch, size_t limit_bytes, const atomic_size_t *taken_bytes,
+               struct error *err)
 {
+    size_t buckets = 64;
+    while (buckets < limit_bytes / BYTES_PER_BUCKET)
+        buckets *= 2;
     *cache = (struct cache){
-        .epoch = epoch, .limit_bytes = limit_bytes, .taken_bytes = taken_bytes, .lock = BRIEF_LOCK};
+        .epoch = epoch,
+        .limit_bytes = limit_bytes,
+        .taken_bytes = taken_bytes,
+        .slab_bytes = MIN(MAX(limit_bytes / 32, LEAST_SLAB_BYTES), HUGE_PAGE_BYTES),
+        .buckets = calloc(buckets, sizeof *cache->buckets),
+        .bucket_mask = buckets - 1,
+        .lock = BRIEF_LOCK,
+    };
+    return cache->buckets ? 0 : error_no_memory(err);
 }
 
-void *cached_new(size_t bytes, bool favoured)
-{
-    struct cached *item = malloc(bytes);
-    if (item)
-        *item = (struct cached){.references = 1, .favoured = favoured, .bytes = (uint32_t)bytes};
-    return item;
-}
+/* ---- Slabs ---- */
 
-void cached_unref(struct cached *item)
+static void free_slab(struct slab *slab)
 {
-    if (item && atomic_fetch_sub_explicit(&item->references, 1, memory_order_acq_rel) == 1)
-        free(item);
-}
-
-static void unref_all(struct cached *items)
-{
-    while (items) {
-        struct cached *next = items->next;
-        cached_unref(items);
-        items = next;
-    }
+    if (slab)
+        pages_free(slab->memory, slab->size);
+    free(slab);
 }
 
 void cache_free(struct cache *cache)
 {
-    unref_all(cache->evicted.items);
-    unref_all(cache->waiting.items);
-}
-
-static void enqueue(struct cache_queue *queue, struct cached *item)
-{
-    DL_APPEND(queue->items, item);
-    queue->bytes += item->bytes;
-}
-
-static void dequeue_locked(struct cache *cache, struct cached *item)
-{
-    struct cache_queue *queue = item->protected ? &cache->protected : &cache->probation;
-    DL_DELETE(queue->items, item);
-    queue->bytes -= item->bytes;
-}
-
-static void evict_locked(struct cache *cache, struct cached *item)
-{
-    dequeue_locked(cache, item);
-    atomic_store(&item->slot->item, NULL);
-    item->slot = NULL;
-    if (item->parent)
-        item->parent->children--;
-    enqueue(&cache->evicted, item);
-}
-
-/* Looks at the oldest item of one queue, and either evicts it or gives it another turn. Returns false for an
- * item that cannot go at all. */
-static bool turn_locked(struct cache *cache, struct cached *item)
-{
-    const unsigned char heat = atomic_load_explicit(&item->heat, memory_order_relaxed);
-    if (heat == 0 && item->children == 0) {
-        evict_locked(cache, item);
-        return true;
+    struct slab *lists[] = {cache->probation.slabs, cache->protected.slabs, cache->retired.slabs};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        struct slab *slab;
+        struct slab *next;
+        DL_FOREACH_SAFE (lists[i], slab, next)
+            free_slab(slab);
     }
-    if (heat > 0)
-        atomic_store_explicit(&item->heat, heat - 1, memory_order_relaxed);
-    dequeue_locked(cache, item);
-    item->protected = true;
-    enqueue(&cache->protected, item);
-    return item->children == 0;
+    free_slab(cache->spare);
+    free((void *)cache->buckets);
 }
 
-static void trim_locked(struct cache *cache)
+static void enqueue(struct slab_queue *queue, struct slab *slab)
+{
+    DL_APPEND(queue->slabs, slab);
+    queue->bytes += slab->size;
+}
+
+static struct slab *dequeue(struct slab_queue *queue)
+{
+    struct slab *slab = queue->slabs;
+    DL_DELETE(queue->slabs, slab);
+    queue->bytes -= slab->size;
+    return slab;
+}
+
+static void unref_slab(struct slab *slab)
+{
+    if (atomic_fetch_sub_explicit(&slab->references, 1, memory_order_acq_rel) == 1) {
+        atomic_fetch_sub(&slab->cache->pinned_bytes, slab->size);
+        free_slab(slab);
+    }
+}
+
+void cached_ref(struct cached *item)
+{
+    atomic_fetch_add_explicit(&item->slab->references, 1, memory_order_relaxed);
+}
+
+void cached_unref(struct cached *item)
+{
+    if (item && item->slab)
+        unref_slab(item->slab);
+    else
+        free(item);
+}
+
+/* Lets go of the retired slabs that no epoch can reach any more, and keeps one for reuse. */
+static void collect_locked(struct cache *cache)
+{
+    while (cache->retired.slabs && epoch_passed(cache->epoch, cache->retired.slabs->stamp)) {
+        struct slab *slab = dequeue(&cache->retired);
+        if (!cache->spare && slab->size == cache->slab_bytes && atomic_load(&slab->references) == 1) {
+            cache->spare = slab;
+        } else {
+            atomic_fetch_add(&cache->pinned_bytes, slab->size);
+            unref_slab(slab);
+        }
+    }
+}
+
+static struct slab *new_slab_locked(struct cache *cache, size_t size)
+{
+    struct slab *slab = size == cache->slab_bytes ? cache->spare : NULL;
+    if (slab) {
+        cache->spare = NULL;
+        slab->used = 0;
+        slab->retired = false;
+        return slab;
+    }
+    slab = malloc(sizeof *slab);
+    uint8_t *memory = slab ? pages_new(size) : NULL;
+    if (!memory) {
+        free(slab);
+        return NULL;
+    }
+    *slab = (struct slab){.references = 1, .cache = cache, .memory = memory, .size = size};
+    return slab;
+}
+
+/* ---- Items ---- */
+
+static size_t room_for(size_t bytes)
+{
+    return roundup(bytes, ITEM_ALIGNMENT);
+}
+
+static bool has_room(const struct slab_queue *queue, size_t bytes)
+{
+    const struct slab *last = queue->slabs ? queue->slabs->prev : NULL;
+    return last && last->size - last->used >= room_for(bytes);
+}
+
+/* Takes room at the end of the queue for an item with this header. */
+static struct cached *place_locked(struct cache *cache, struct slab_queue *queue, const struct cached *header)
+{
+    if (!has_room(queue, header->bytes)) {
+        struct slab *slab = new_slab_locked(cache, MAX(cache->slab_bytes, room_for(header->bytes)));
+        if (!slab)
+            return NULL;
+        enqueue(queue, slab);
+    }
+    struct slab *slab = queue->slabs->prev;
+    struct cached *item = (struct cached *)(void *)(slab->memory + slab->used);
+    slab->used += room_for(header->bytes);
+    *item = (struct cached){.key = header->key,
+                            .slab = slab,
+                            .moved = header->moved,
+                            .bytes = header->bytes,
+                            .favoured = header->favoured};
+    return item;
+}
+
+static struct cached *copy_to_protected_locked(struct cache *cache, const struct cached *item,
+                                               unsigned char heat)
+{
+    struct cached *copy = place_locked(cache, &cache->protected, item);
+    if (!copy)
+        return NULL;
+    memcpy(copy + 1, item + 1, item->bytes - sizeof *item);
+    copy->moved(copy);
+    copy->published = true;
+    atomic_store_explicit(&copy->heat, heat, memory_order_relaxed);
+    atomic_store_explicit(&copy->next, atomic_load(&item->next), memory_order_relaxed);
+    return copy;
+}
+
+/* Gives up the queue's oldest slab. At most three quarters of it survive, favoured items aside, so that it is
+ * always some gain. */
+static void turn_locked(struct cache *cache, struct slab_queue *queue, bool keep_hot)
+{
+    struct slab *slab = dequeue(queue);
+    size_t kept_bytes = 0;
+    for (size_t at = 0; at < slab->used;) {
+        struct cached *item = (struct cached *)(void *)(slab->memory + at);
+        at += room_for(item->bytes);
+        if (!item->published)
+            continue;
+        const unsigned char heat = atomic_load_explicit(&item->heat, memory_order_relaxed);
+        const bool survives = keep_hot && heat > 0 && (item->favoured || kept_bytes < slab->size / 4 * 3);
+        struct cached *copy = survives ? copy_to_protected_locked(cache, item, heat - 1) : NULL;
+        kept_bytes += copy ? item->bytes : 0;
+
+        _Atomic(struct cached *) *link = cache_bucket(cache, item->key);
+        while (atomic_load(link) != item)
+            link = &atomic_load(link)->next;
+        atomic_store(link, copy ? copy : atomic_load(&item->next));
+    }
+    slab->retired = true;
+    slab->stamp = epoch_stamp(cache->epoch);
+    enqueue(&cache->retired, slab);
+}
+
+static void shrink_locked(struct cache *cache, size_t room)
 {
     const size_t taken =
-        cache->taken_bytes ? atomic_load_explicit(cache->taken_bytes, memory_order_relaxed) : 0;
-    const size_t limit = MAX(cache->limit_bytes - MIN(taken, cache->limit_bytes), cache->limit_bytes / 8);
-
-    /* An index stays for its children, and those may all be on probation. */
-    bool protected_gives = true;
-    while (cache->probation.bytes + cache->protected.bytes > limit) {
-        const bool from_probation = cache->probation.bytes > (protected_gives ? limit / 8 : 0);
-        struct cached *oldest = from_probation ? cache->probation.items : cache->protected.items;
-        protected_gives = turn_locked(cache, oldest);
+        (cache->taken_bytes ? atomic_load(cache->taken_bytes) : 0) + atomic_load(&cache->pinned_bytes);
+    /* Each queue needs a slab to fill, whatever the limit. */
+    const size_t least = MAX(cache->limit_bytes / 8, 3 * cache->slab_bytes);
+    const size_t limit = MAX(cache->limit_bytes - MIN(taken, cache->limit_bytes), least);
+    for (unsigned turns = 0; cache->probation.bytes + cache->protected.bytes > limit - MIN(room, limit);
+         turns++) {
+        const bool ages = ++cache->turns % TURNS_PER_PROTECTED_TURN == 0;
+        const bool from_probation =
+            !cache->protected.slabs || (!ages && cache->probation.bytes > limit / PROBATION_SHARE);
+        turn_locked(cache, from_probation ? &cache->probation : &cache->protected, turns < TURNS_MAX);
     }
+    collect_locked(cache);
 }
 
-/* Unlocks, and frees the evicted items that no reader can reach any more. */
-static void unlock_and_collect(struct cache *cache, size_t batch_bytes)
+void *cache_allocate(const struct cache_place *place, size_t bytes, void (*moved)(struct cached *copy))
 {
-    struct cached *unreachable = NULL;
-    if (cache->evicted.bytes >= batch_bytes &&
-        (!cache->waiting.items || epoch_passed(cache->epoch, cache->waiting_stamp))) {
-        unreachable = cache->waiting.items;
-        cache->waiting = cache->evicted;
-        cache->waiting_stamp = epoch_stamp(cache->epoch);
-        cache->evicted = (struct cache_queue){0};
+    struct cached header = {.moved = moved, .bytes = (uint32_t)bytes};
+    if (!place) {
+        struct cached *own = malloc(bytes);
+        if (own)
+            *own = header;
+        return own;
+    }
+    struct cache *cache = place->cache;
+    struct slab_queue *queue = place->favoured ? &cache->protected : &cache->probation;
+    header.key = place->key;
+    header.favoured = place->favoured;
+    pthread_mutex_lock(&cache->lock);
+    if (!has_room(queue, bytes))
+        shrink_locked(cache, MAX(cache->slab_bytes, bytes));
+    struct cached *item = place_locked(cache, queue, &header);
+    if (item)
+        cached_ref(item);
+    pthread_mutex_unlock(&cache->lock);
+    return item;
+}
+
+/* Two threads may both have loaded one frame. The later copy then hides the earlier, which cools and goes. */
+void cache_publish(struct cache *cache, struct cached *item)
+{
+    _Atomic(struct cached *) *bucket = cache_bucket(cache, item->key);
+    pthread_mutex_lock(&cache->lock);
+    if (!item->slab->retired) {
+        item->published = true;
+        atomic_store_explicit(&item->next, atomic_load(bucket), memory_order_relaxed);
+        atomic_store(bucket, item);
     }
     pthread_mutex_unlock(&cache->lock);
-    unref_all(unreachable);
-}
-
-void cache_insert(struct cache *cache, struct cached *parent, struct cache_slot *slot, struct cached *item)
-{
-    pthread_mutex_lock(&cache->lock);
-    if (atomic_load(&slot->item) || (parent && !parent->slot)) {
-        enqueue(&cache->evicted, item);
-    } else {
-        item->slot = slot;
-        item->parent = parent;
-        item->protected = item->favoured;
-        if (parent)
-            parent->children++;
-        enqueue(item->protected ? &cache->protected : &cache->probation, item);
-        atomic_store(&slot->item, item);
-        trim_locked(cache);
-    }
-    unlock_and_collect(cache, EVICTION_BATCH_BYTES);
-}
-
-void cache_evict(struct cache *cache, struct cache_slot *slot)
-{
-    if (!atomic_load(&slot->item))
-        return;
-    pthread_mutex_lock(&cache->lock);
-    struct cached *item = atomic_load(&slot->item);
-    if (item)
-        evict_locked(cache, item);
-    unlock_and_collect(cache, EVICTION_BATCH_BYTES);
 }
 
 size_t cache_trim(struct cache *cache)
 {
-    size_t bytes = 0;
-    /* The first round stamps what it evicts, and the second frees it unless a reader is still there. */
-    for (int round = 0; round < 2; round++) {
-        pthread_mutex_lock(&cache->lock);
-        trim_locked(cache);
-        bytes = cache->probation.bytes + cache->protected.bytes;
-        unlock_and_collect(cache, 0);
-    }
-    return bytes;
+    pthread_mutex_lock(&cache->lock);
+    shrink_locked(cache, 0);
+    const size_t bytes = cache->probation.bytes + cache->protected.bytes;
+    pthread_mutex_unlock(&cache->lock);
+    return bytes + atomic_load(&cache->pinned_bytes);
 }

@@ -1,38 +1,41 @@
-/* The block cache. It needs no table to find anything: each item hangs in a slot of the index that names it,
- * and readers load that slot inside an epoch, without a lock.
+/* The block cache: the decoded frames of store files, found by file and offset.
  *
- * New blocks wait in a probation queue, and only those read again move on to the protected one. So a scan
- * flushes no more than the probation queue. */
+ * Items are packed into slabs in their order of arrival, and the oldest slab is given up whole. So the
+ * cache's size is exactly the memory that it holds, however threads and sizes mix. New blocks go into a
+ * probation queue. When a slab's turn comes, only the items that were read again are copied on into the
+ * protected queue, so a scan flushes little but the probation queue.
+ *
+ * Finding an item takes no lock. Call cache_find, cache_allocate and cache_publish inside an epoch: an item
+ * then lasts until the caller leaves, or for as long as the caller has a reference. */
 #pragma once
 
 #include <pthread.h>
 #include <stddef.h>
 
+#include "engine/base/error.h"
 #include "engine/lsm/epoch.h"
 
-struct cached;
+struct slab;
 
-struct cache_slot {
-    _Atomic(struct cached *) item;
+struct cache_key {
+    uint64_t file;
+    uint64_t offset;
 };
 
-/* The start of one malloc'd block, which is freed with the last reference. */
+/* The start of an item. */
 struct cached {
-    atomic_uint references;
-    atomic_uchar heat; /* how many turns of its queue it will survive */
-    bool favoured;     /* an index, a filter, or a block of an IN_MEMORY family */
-
-    /* Guarded by the cache's lock. */
-    bool protected;
-    uint32_t children; /* items that hang in its own slots; it stays while there are any */
+    struct cache_key key;
+    _Atomic(struct cached *) next;      /* in its bucket */
+    struct slab *slab;                  /* NULL if it has one owner and is in no cache */
+    void (*moved)(struct cached *copy); /* mends the pointers that an item has into itself */
     uint32_t bytes;
-    struct cached *parent;
-    struct cache_slot *slot;
-    struct cached *prev, *next;
+    atomic_uchar heat; /* how many more turns it will survive */
+    bool favoured;     /* an index, a filter, or a block of an IN_MEMORY family */
+    bool published;    /* guarded by the cache's lock */
 };
 
-struct cache_queue {
-    struct cached *items; /* oldest first */
+struct slab_queue {
+    struct slab *slabs; /* oldest first */
     size_t bytes;
 };
 
@@ -40,52 +43,70 @@ struct cache {
     struct epoch *epoch;
     size_t limit_bytes;
     const atomic_size_t *taken_bytes; /* what others hold of that limit; may be NULL */
+    size_t slab_bytes;
+    _Atomic(struct cached *) *buckets;
+    size_t bucket_mask;
+    char apart[64];
     struct tally hits;
     struct tally misses;
+    atomic_size_t pinned_bytes; /* in slabs that were given up, and that cursors still refer to */
 
-    pthread_mutex_t lock; /* guards the rest */
-    struct cache_queue probation;
-    struct cache_queue protected;
-    /* Evicted items that a reader may still be looking at: those being gathered, and those that were stamped.
-     */
-    struct cache_queue evicted;
-    struct cache_queue waiting;
-    uint64_t waiting_stamp;
+    pthread_mutex_t lock; /* guards the rest, and changes to the buckets */
+    struct slab_queue probation;
+    struct slab_queue protected;
+    struct slab_queue retired; /* given up, but perhaps still seen in an epoch */
+    struct slab *spare;
+    unsigned turns;
 };
 
-void cache_init(struct cache *cache, struct epoch *epoch, size_t limit_bytes,
-                const atomic_size_t *taken_bytes);
-
-/* Every slot must have been emptied. */
+/* cache_free may be called also after a failure. */
+MUST_CHECK int cache_init(struct cache *cache, struct epoch *epoch, size_t limit_bytes,
+                          const atomic_size_t *taken_bytes, struct error *err);
 void cache_free(struct cache *cache);
 
-/* Allocates an item of `bytes` in all, with one reference; NULL without memory. */
-void *cached_new(size_t bytes, bool favoured);
+static inline _Atomic(struct cached *) *cache_bucket(const struct cache *cache, struct cache_key key)
+{
+    const uint64_t hash = (key.offset + (key.file << 40)) * UINT64_C(0x9E3779B97F4A7C15);
+    return &cache->buckets[(hash >> 32) & cache->bucket_mask];
+}
+
+/* The item or NULL, without a reference. */
+static inline struct cached *cache_find(const struct cache *cache, struct cache_key key)
+{
+    for (struct cached *item = atomic_load(cache_bucket(cache, key)); item; item = atomic_load(&item->next)) {
+        if (item->key.offset == key.offset && item->key.file == key.file) {
+            const unsigned char heat = item->favoured ? 3 : 1;
+            if (atomic_load_explicit(&item->heat, memory_order_relaxed) != heat)
+                atomic_store_explicit(&item->heat, heat, memory_order_relaxed);
+            return item;
+        }
+    }
+    return NULL;
+}
+
+/* Where an item is to go. */
+struct cache_place {
+    struct cache *cache;
+    struct cache_key key;
+    bool favoured;
+};
+
+/* An item of `bytes` in all, with one reference, for the caller to fill; NULL without memory. With no place
+ * it is the caller's own. */
+void *cache_allocate(const struct cache_place *place, size_t bytes, void (*moved)(struct cached *copy));
+
+/* Lets others find a filled item. */
+void cache_publish(struct cache *cache, struct cached *item);
+
+/* A reference keeps the item's whole slab in memory. */
+void cached_ref(struct cached *item);
 void cached_unref(struct cached *item);
 
-static inline void cached_ref(struct cached *item)
+/* Whether idle cursors hold so many slabs that no more references should be handed out. */
+static inline bool cache_is_pinned_down(const struct cache *cache)
 {
-    atomic_fetch_add_explicit(&item->references, 1, memory_order_relaxed);
+    return atomic_load_explicit(&cache->pinned_bytes, memory_order_relaxed) > cache->limit_bytes / 4;
 }
 
-/* The slot's item or NULL. Call it inside an epoch; the item lasts until the caller leaves. */
-static inline struct cached *cache_find(struct cache_slot *slot)
-{
-    struct cached *item = atomic_load(&slot->item);
-    if (item) {
-        const unsigned char heat = item->favoured ? 3 : 1;
-        if (atomic_load_explicit(&item->heat, memory_order_relaxed) != heat)
-            atomic_store_explicit(&item->heat, heat, memory_order_relaxed);
-    }
-    return item;
-}
-
-/* Takes over one reference, and hangs the item in the slot if that is still free. Call it inside an epoch;
- * the item lasts until the caller leaves. `parent` is the item that holds the slot, or NULL. */
-void cache_insert(struct cache *cache, struct cached *parent, struct cache_slot *slot, struct cached *item);
-
-/* Empties the slot. Its item must have no children left. */
-void cache_evict(struct cache *cache, struct cache_slot *slot);
-
-/* Evicts until the cache is within its limit again, and returns its size. */
+/* Shrinks the cache to what others leave of its limit, and returns its size. */
 size_t cache_trim(struct cache *cache);

@@ -100,8 +100,9 @@ int directory_new(const struct env *env, const char *path, bool read_only, struc
     if (!directory)
         return error_no_memory(err);
     *directory = (struct directory){.pool.lock = BRIEF_LOCK, .lock_fd = -1};
-    cache_init(&directory->pool.cache, &directory->pool.epoch, CACHE_BYTES, NULL);
-    int rc = disk_init(&directory->pool.disk, env ? env : &posix_env, path, read_only, err);
+    int rc = cache_init(&directory->pool.cache, &directory->pool.epoch, CACHE_BYTES, NULL, err);
+    if (rc == 0)
+        rc = disk_init(&directory->pool.disk, env ? env : &posix_env, path, read_only, err);
     if (rc == 0)
         rc = filter_shapes_init(&directory->pool.shapes, err);
     if (rc < 0) {

@@ -25,28 +25,13 @@ void file_ref(struct file *file)
     atomic_fetch_add_explicit(&file->references, 1, memory_order_relaxed);
 }
 
-static void evict_all(struct file_pool *pool, struct index *root)
-{
-    for (uint32_t i = 0; i < root->heads.count; i++) {
-        const struct epoch_pass pass = epoch_enter(&pool->epoch);
-        struct index *segment = (struct index *)cache_find(&root->entries[i].slot);
-        for (uint32_t j = 0; segment && j < segment->heads.count; j++)
-            cache_evict(&pool->cache, &segment->entries[j].slot);
-        epoch_leave(pass);
-        cache_evict(&pool->cache, &root->entries[i].slot);
-        cache_evict(&pool->cache, &root->entries[i].filter_slot);
-    }
-}
-
 void file_unref(struct file *file)
 {
     if (!file || atomic_fetch_sub_explicit(&file->references, 1, memory_order_acq_rel) > 1)
         return;
     struct index *root = atomic_load(&file->root);
-    if (root) {
-        evict_all(file->pool, root);
+    if (root)
         cached_unref(&root->cached);
-    }
     file_close(file);
     if (atomic_load(&file->live_bytes) == 0)
         disk_discard(&file->pool->disk, numbered_name(file->facts.number, STORE_FILE_ENDING).text);
@@ -68,12 +53,19 @@ struct frame_request {
     uint64_t offset;
     size_t size;
     enum layout layout;
-    bool favoured;
+    const struct cache_place *place; /* NULL keeps it out of the cache */
 };
 
-static int load_filter(const struct file *file, const struct frame *frame, struct filter_page **out)
+static void filter_moved(struct cached *copy)
 {
-    struct filter_page *page = cached_new(sizeof *page + frame->size, true);
+    struct filter_page *page = (struct filter_page *)copy;
+    page->bloom.bf = page->bitmap;
+}
+
+static int load_filter(const struct file *file, const struct frame *frame, const struct cache_place *place,
+                       struct filter_page **out)
+{
+    struct filter_page *page = cache_allocate(place, sizeof *page + frame->size, filter_moved);
     if (!page)
         return -ENOMEM;
     const int rc = frame_expand(frame, page->bitmap);
@@ -97,14 +89,16 @@ static int decode_item(const struct file *file, const struct frame_request *requ
     if (!frame_parse(bytes, request->offset, request->layout, &frame))
         rc = -EBADMSG;
     else if (request->layout == LAYOUT_BLOCK)
-        rc = block_load(&frame, request->favoured, &block);
+        rc = block_load(&frame, request->place, &block);
     else if (request->layout == LAYOUT_INDEX)
-        rc = index_load(&frame, request->offset, &index);
+        rc = index_load(&frame, request->offset, request->place, &index);
     else
-        rc = load_filter(file, &frame, &page);
+        rc = load_filter(file, &frame, request->place, &page);
     if (rc < 0)
         return file_fault(file, rc, request->offset, err);
     *out = block ? &block->cached : index ? &index->cached : &page->cached;
+    if (request->place)
+        cache_publish(request->place->cache, *out);
     return 0;
 }
 
@@ -151,7 +145,7 @@ static int locate_root(struct file *file, struct frame_request *root, struct err
     struct trailer trailer;
     if (!trailer_parse(bytes, trailer_at, &trailer) || trailer.digest != file->facts.digest)
         return file_fault(file, -EBADMSG, trailer_at, err);
-    *root = (struct frame_request){trailer.root_at, trailer_at - trailer.root_at, LAYOUT_INDEX, true};
+    *root = (struct frame_request){trailer.root_at, trailer_at - trailer.root_at, LAYOUT_INDEX, NULL};
     return disk_check_version(&file->pool->disk, numbered_name(file->facts.number, STORE_FILE_ENDING).text,
                               trailer.version, err);
 }
@@ -177,19 +171,20 @@ static struct index *root_of(struct file *file, struct error *err)
 }
 
 /* A segment's index or filter, which lasts until the caller leaves its epoch. */
-static struct cached *segment_item(struct file *file, struct index_entry *segment, enum layout layout,
+static struct cached *segment_item(struct file *file, const struct index_entry *segment, enum layout layout,
                                    struct error *err)
 {
     const bool is_index = layout == LAYOUT_INDEX;
-    struct cache_slot *slot = is_index ? &segment->slot : &segment->filter_slot;
-    struct cached *item = cache_find(slot);
+    const uint64_t offset = segment->offset + (is_index ? 0 : segment->size);
+    const struct cache_place place = {&file->pool->cache, {file->facts.number, offset}, true};
+    struct cached *item = cache_find(place.cache, place.key);
     if (item)
         return item;
-    const struct frame_request request = {segment->offset + (is_index ? 0 : segment->size),
-                                          is_index ? segment->size : segment->filter_size, layout, true};
+    const struct frame_request request = {offset, is_index ? segment->size : segment->filter_size, layout,
+                                          &place};
     if (load_item(file, &request, NULL, &item, err) < 0)
         return NULL;
-    cache_insert(&file->pool->cache, NULL, slot, item);
+    cached_unref(item);
     return item;
 }
 
@@ -279,27 +274,25 @@ int file_step_block(struct file *file, struct block_place *place, bool backward,
     return 1;
 }
 
-static int fetch_block(struct file *file, struct index *index, struct index_entry *entry,
-                       const struct block_policy *policy, struct cached **out, struct error *err)
+static int fetch_block(struct file *file, const struct index_entry *entry, const struct block_policy *policy,
+                       struct cached **out, struct error *err)
 {
     struct cache *cache = &file->pool->cache;
-    *out = cache_find(&entry->slot);
+    const struct cache_place place = {cache, {file->facts.number, entry->offset}, policy->favoured};
+    const bool shares = policy->cache && !cache_is_pinned_down(cache);
+    *out = shares ? cache_find(cache, place.key) : NULL;
     if (policy->cache)
         tally_add(*out ? &cache->hits : &cache->misses, 1);
-    if (*out) {
-        /* The search that follows would otherwise wait for each of these lines in turn. */
-        for (size_t line = 1; line < 8; line++)
-            __builtin_prefetch((const char *)*out + 64 * line);
-        cached_ref(*out);
-        return 0;
+    if (!*out) {
+        const struct frame_request request = {entry->offset, entry->size, LAYOUT_BLOCK,
+                                              shares ? &place : NULL};
+        return load_item(file, &request, policy->ahead, out, err);
     }
-    const struct frame_request request = {entry->offset, entry->size, LAYOUT_BLOCK, policy->favoured};
-    const int rc = load_item(file, &request, policy->ahead, out, err);
-    if (rc == 0 && policy->cache) {
-        cached_ref(*out);
-        cache_insert(cache, &index->cached, &entry->slot, *out);
-    }
-    return rc;
+    /* The search that follows would otherwise wait for each of these lines in turn. */
+    for (size_t line = 1; line < 8; line++)
+        __builtin_prefetch((const char *)*out + 64 * line);
+    cached_ref(*out);
+    return 0;
 }
 
 int file_read_block(struct file *file, struct block_place place, const struct block_policy *policy,
@@ -308,8 +301,7 @@ int file_read_block(struct file *file, struct block_place place, const struct bl
     struct cached *item = NULL;
     const struct epoch_pass pass = epoch_enter(&file->pool->epoch);
     struct index *index = segment_index(file, place.segment, err);
-    const int rc =
-        index ? fetch_block(file, index, &index->entries[place.block], policy, &item, err) : err->code;
+    const int rc = index ? fetch_block(file, &index->entries[place.block], policy, &item, err) : err->code;
     epoch_leave(pass);
     *out = (struct block *)item;
     return rc;

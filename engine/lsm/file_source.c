@@ -63,11 +63,6 @@ static int enter_block_of(struct file_source *self, const struct position *targe
     return rc < 0 ? rc : 1;
 }
 
-static bool row_goes_on(const struct file_source *self)
-{
-    return (self->block->edges & EDGE_LAST_ROW_CUT) && self->row_number + 1 == self->block->heads.count;
-}
-
 /* Picks the wide row up at the start of the block just entered, after `entered` was returned for it. */
 static int resume_row(struct file_source *self, int entered, struct error *err)
 {
@@ -86,7 +81,7 @@ static int read_entry(struct file_source *self, struct error *err)
 {
     self->has_entry = false;
     if (reader_left(&self->entries.in) == 0) {
-        if (!row_goes_on(self))
+        if (!file_source_row_goes_on(self))
             return 0;
         const int rc = resume_row(self, enter_neighbour(self, false, err), err);
         if (rc < 0)
@@ -177,7 +172,7 @@ static inline int skip_to_column(struct file_source *self, struct slice qualifie
     int rc = peek_entry(self, err);
     while (rc == 0 && self->has_entry && !(inclusive && qualifier.len == 0) &&
            slice_compare(self->entry.qualifier, qualifier) < !inclusive) {
-        if (reader_left(&self->entries.in) == 0 && row_goes_on(self))
+        if (reader_left(&self->entries.in) == 0 && file_source_row_goes_on(self))
             rc = inclusive ? jump_in_row(self, qualifier, err) : jump_past_column(self, qualifier, err);
         if (rc == 0)
             rc = read_entry(self, err);
@@ -254,7 +249,7 @@ static int step_forward(struct file_source *self, struct error *err)
         self->row_number++;
         return 1;
     }
-    if (row_goes_on(self)) {
+    if (file_source_row_goes_on(self)) {
         const struct position row_end = {.row = self->source.row, .row_end = true};
         const int rc = resume_row(self, enter_block_of(self, &row_end, err), err);
         if (rc < 0)

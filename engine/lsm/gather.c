@@ -54,6 +54,8 @@ bool gather_init(struct gather *gather, const struct selection *selection, const
         *gather = (struct gather){.selection = selection, .family = family};
     else if (gather->qualifier_count > 1)
         sort_qualifiers(gather, arena);
+    gather->is_plain = selection->versions <= 1 && !selection->timed &&
+                       selection->qualifiers.start.len == 0 && selection->qualifiers.stop.len == 0;
     return !arena->failed && (whole || gather->qualifier_count > 0);
 }
 
@@ -119,9 +121,68 @@ static int end_row(struct gather *gather)
     return 1;
 }
 
+/* Whether the column is wanted, of those that come in order. `*next` walks through the gather's qualifiers.
+ */
+static bool wants_column(const struct gather *gather, struct slice qualifier, size_t *next)
+{
+    int order = 0;
+    while (gather->qualifiers && *next < gather->qualifier_count &&
+           (order = slice_compare(gather->qualifiers[*next], qualifier)) <= 0) {
+        ++*next;
+        if (order == 0)
+            return true;
+    }
+    return !gather->qualifiers;
+}
+
+/* Most rows of a scan lie in a single block and hold only versions that no rule can hide. Such a row is
+ * copied straight from the block, which is several times faster. Returns false, with nothing added, for any
+ * other. */
+static bool gather_plain_row(const struct gather *gather, const struct merge *merge, struct basket *basket)
+{
+    const struct source *source = merge_sole_source(merge);
+    struct entry_reader entries;
+    const struct block *block = source ? source_whole_row(source, &entries) : NULL;
+    if (!block)
+        return false;
+    const struct family_schema *family = gather->family->schema;
+    const enum detail detail = gather->selection->detail;
+    const int64_t shift = source->file->facts.shift;
+    struct cell *const first = &basket->cells[basket->count];
+    struct cell *cell = first;
+    size_t next_qualifier = 0;
+    size_t bytes = 0;
+    int64_t oldest = NEVER;
+    while (reader_left(&entries.in) > 0) {
+        struct entry entry;
+        block_read_entry(block, &entries, &entry);
+        if (entry.kind != ENTRY_VERSION || entry.version.expires != NEVER ||
+            cell == basket->cells + basket->capacity)
+            return false;
+        if (!wants_column(gather, entry.qualifier, &next_qualifier) ||
+            (cell > first && slice_equal(entry.qualifier, cell[-1].qualifier)))
+            continue;
+        *cell++ = (struct cell){family->name, entry.qualifier, entry.version.value,
+                                time_after(entry.version.timestamp, shift), NEVER};
+        bytes += entry.version.value.len;
+        oldest = MIN(oldest, cell[-1].timestamp);
+        if (detail == DETAIL_FIRST || (gather->qualifiers && next_qualifier == gather->qualifier_count))
+            break;
+    }
+    const int64_t valid_until = time_after(oldest, family->ttl_ms);
+    if (entries.in.overrun || valid_until <= merge->now)
+        return false;
+    basket->count += (size_t)(cell - first);
+    basket->bytes += bytes;
+    basket->valid_until = MIN(basket->valid_until, valid_until);
+    return true;
+}
+
 int gather_row(struct gather *gather, struct merge *merge, struct basket *basket, struct error *err)
 {
     const struct selection *selection = gather->selection;
+    if (gather->is_plain && !gather->started && !basket->copy && gather_plain_row(gather, merge, basket))
+        return 1;
     for (;;) {
         if (gather->versions_left == 0) {
             const int more = next_column(gather, merge, err);

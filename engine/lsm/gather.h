@@ -23,6 +23,7 @@ struct gather {
     const struct family *family;
     const struct slice *qualifiers; /* ascending; NULL for all */
     size_t qualifier_count;
+    bool is_plain; /* it wants the newest version of those, whatever its time */
 
     /* In the present row. */
     bool started;

@@ -57,16 +57,34 @@ static bool parse_entries(struct index *index, uint64_t file_size)
     return index->heads.count > 0 && reader_left(&in) == 0;
 }
 
-int index_load(const struct frame *frame, uint64_t file_size, struct index **out)
+/* After the entries lie their heads, and then the content. */
+static uint8_t *lay_out(struct index *index)
+{
+    index->heads.values = (uint32_t *)&index->entries[index->heads.count];
+    uint8_t *content = (uint8_t *)&index->heads.values[index->heads.count];
+    index->content.data = content;
+    return content;
+}
+
+static void index_moved(struct cached *copy)
+{
+    struct index *index = (struct index *)copy;
+    lay_out(index);
+    index->heads.prefix.data = index_key(index, 0).row.data;
+}
+
+int index_load(const struct frame *frame, uint64_t file_size, const struct cache_place *place,
+               struct index **out)
 {
     const uint32_t count = frame->items;
-    struct index *index = cached_new(
-        sizeof *index + count * (sizeof(struct index_entry) + sizeof(uint32_t)) + frame->size, true);
+    struct index *index = cache_allocate(
+        place, sizeof *index + count * (sizeof(struct index_entry) + sizeof(uint32_t)) + frame->size,
+        index_moved);
     if (!index)
         return -ENOMEM;
-    index->heads = (struct heads){.values = (uint32_t *)&index->entries[count], .count = count};
-    uint8_t *content = (uint8_t *)&index->heads.values[count];
-    index->content = slice_at(content, frame->size);
+    index->heads.count = count;
+    index->content.len = frame->size;
+    uint8_t *content = lay_out(index);
 
     int rc = frame_expand(frame, content);
     if (rc == 0 && !parse_entries(index, file_size))

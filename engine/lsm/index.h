@@ -19,8 +19,6 @@ struct position {
 };
 
 struct index_entry {
-    struct cache_slot slot;
-    struct cache_slot filter_slot;
     uint64_t offset;
     uint32_t size;
     uint32_t filter_size;
@@ -38,7 +36,8 @@ void index_add_entry(struct buffer *content, const struct position *last, uint64
                      size_t filter_size);
 
 /* Returns 0, -EBADMSG or -ENOMEM. Entries that reach past `file_size` are damage. */
-MUST_CHECK int index_load(const struct frame *frame, uint64_t file_size, struct index **out);
+MUST_CHECK int index_load(const struct frame *frame, uint64_t file_size, const struct cache_place *place,
+                          struct index **out);
 
 struct position index_key(const struct index *index, uint32_t entry);
 

@@ -74,6 +74,12 @@ MUST_CHECK int merge_seek_column(struct merge *merge, struct slice qualifier, st
 MUST_CHECK int merge_next_column(struct merge *merge, struct error *err);
 void merge_release(struct merge *merge);
 
+/* The only source that has the present row, or NULL if there are several. */
+static inline const struct source *merge_sole_source(const struct merge *merge)
+{
+    return merge->at_row == 1 ? merge->order[0] : NULL;
+}
+
 /* Returns 1 with the column's next version, starting at its newest, or 0 if there is no more. */
 MUST_CHECK int merge_next_version(struct merge *merge, struct error *err);
 

@@ -54,7 +54,8 @@ static int move_column(const struct target *from, const struct target *to, const
         rc = error_set(err, -EEXIST, "row %s already has %s:%s", SHOWN(to->row),
                        SHOWN(to->family->schema->name), SHOWN(new_name));
     if (rc == 0 && !stays) {
-        struct version newest = {.timestamp = NEVER, .expires = NEVER, .value = history.versions[0].value};
+        struct version newest = history.versions[0];
+        newest.timestamp = NEVER;
         rc = value_only ? settle_put(to, new_name, &newest, NULL, err)
                         : take_over(to, new_name, &history, err);
         if (rc == 0)

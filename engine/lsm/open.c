@@ -88,13 +88,14 @@ static const struct store_ops lsm_ops = {
 };
 
 /* By default the cache has whatever memstores and loaders do not hold at the moment. */
-static void divide_memory(struct lsm *lsm, const struct store_options *options)
+static int divide_memory(struct lsm *lsm, const struct store_options *options, struct error *err)
 {
     lsm->memory_bytes = options->memory_bytes ? options->memory_bytes : DEFAULT_MEMORY_BYTES;
     const size_t fixed_bytes = lsm->memory_bytes / 100 * options->cache_percent;
     lsm->memstore_limit = options->fixed_cache ? lsm->memory_bytes - fixed_bytes : lsm->memory_bytes / 2;
-    cache_init(&lsm->pool.cache, &lsm->pool.epoch, options->fixed_cache ? fixed_bytes : lsm->memory_bytes,
-               options->fixed_cache ? &lsm->loader_bytes : &lsm->held_bytes);
+    return cache_init(&lsm->pool.cache, &lsm->pool.epoch,
+                      options->fixed_cache ? fixed_bytes : lsm->memory_bytes,
+                      options->fixed_cache ? &lsm->loader_bytes : &lsm->held_bytes, err);
 }
 
 int lsm_open(const char *path, const struct store_options *options, struct store **out, struct error *err)
@@ -117,10 +118,10 @@ int lsm_open(const char *path, const struct store_options *options, struct store
         lsm->workers[i] = (struct worker){.lsm = lsm, .wanted = true};
         condition_init(&lsm->workers[i].wake);
     }
-    divide_memory(lsm, options);
-
-    int rc =
-        disk_init(&lsm->pool.disk, options->env ? options->env : &posix_env, path, options->read_only, err);
+    int rc = divide_memory(lsm, options, err);
+    if (rc == 0)
+        rc = disk_init(&lsm->pool.disk, options->env ? options->env : &posix_env, path, options->read_only,
+                       err);
     if (rc == 0)
         rc = filter_shapes_init(&lsm->pool.shapes, err);
     if (rc == 0)

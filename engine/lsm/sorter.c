@@ -24,6 +24,7 @@ struct spill {
 struct sorter {
     struct file_pool *pool;
     struct family_schema rules; /* hide nothing: a merge of spills only lets the later of two cells win */
+    struct family_schema raw;   /* for spills that are bound to be merged: no filter, and no compression */
     const struct family_schema *family;
     bool timestamped;
     int64_t now;
@@ -35,7 +36,8 @@ struct sorter {
     struct buffer entries; /* of the row being written */
 
     struct file_writer *writer; /* of the last spill, while more may follow on from it */
-    struct buffer spills;       /* oldest first */
+    bool needs_merge;
+    struct buffer spills; /* oldest first */
     struct arena arena;
 };
 
@@ -52,6 +54,9 @@ struct sorter *sorter_new(struct file_pool *pool, const struct family_schema *fa
                               .now = now,
                               .expires = expires,
                               .in_order = true};
+    sorter->raw = *family;
+    sorter->raw.bloom = BLOOM_NONE;
+    sorter->raw.compression = COMPRESSION_NONE;
     sorter->rules.versions = ALL_VERSIONS;
     sorter->rules.min_versions = 0;
     sorter->rules.ttl_ms = NEVER;
@@ -233,10 +238,11 @@ static int write_items(struct sorter *sorter, const struct item *items, size_t c
 
 /* ---- Spills ---- */
 
-static int open_writer(struct sorter *sorter, struct error *err)
+static int open_writer(struct sorter *sorter, bool may_be_final, struct error *err)
 {
-    return file_writer_new(sorter->pool, sorter->family, sorter->now, sorter->family->versions,
-                           &sorter->writer, err);
+    sorter->needs_merge = sorter->needs_merge || !may_be_final;
+    return file_writer_new(sorter->pool, may_be_final ? sorter->family : &sorter->raw, sorter->now,
+                           sorter->family->versions, &sorter->writer, err);
 }
 
 static int close_writer(struct sorter *sorter, unsigned merges, bool durable, struct error *err)
@@ -259,7 +265,7 @@ static int merge_spills(struct sorter *sorter, size_t first, bool durable, struc
     const unsigned merges = spills[first].merges + 1;
     struct merge merge;
     merge_init(&merge, &sorter->rules, 0, false);
-    int rc = open_writer(sorter, &call->error);
+    int rc = open_writer(sorter, true, &call->error);
     for (size_t i = BUFFER_COUNT(&sorter->spills, struct spill); rc == 0 && i-- > first;)
         if (!merge_add_file(&merge, spills[i].run.file, spills[i].run.range, (struct block_policy){0}))
             rc = error_no_memory(&call->error);
@@ -290,7 +296,7 @@ static bool follows_on(const struct sorter *sorter)
     return !sorter->writer || slice_compare(first, file_writer_last_row(sorter->writer)) > 0;
 }
 
-int sorter_spill(struct sorter *sorter, struct call *call)
+static int spill(struct sorter *sorter, bool is_last, struct call *call)
 {
     const size_t count = BUFFER_COUNT(&sorter->items, struct item);
     if (count == 0)
@@ -304,7 +310,7 @@ int sorter_spill(struct sorter *sorter, struct call *call)
     }
     int rc = follows_on(sorter) ? 0 : end_spill(sorter, call);
     if (rc == 0 && !sorter->writer)
-        rc = open_writer(sorter, &call->error);
+        rc = open_writer(sorter, sorter->spills.len == 0 && (is_last || sorter->in_order), &call->error);
     if (rc == 0)
         rc = write_items(sorter, BUFFER_ITEMS(&sorter->items, struct item), count, &call->error);
 
@@ -316,6 +322,11 @@ int sorter_spill(struct sorter *sorter, struct call *call)
         buffer_free(&sorter->entries);
     }
     return rc;
+}
+
+int sorter_spill(struct sorter *sorter, struct call *call)
+{
+    return spill(sorter, false, call);
 }
 
 static void add_record(struct sorter *sorter, struct slice key, const struct cell *cells, size_t count)
@@ -360,8 +371,8 @@ int sorter_add(struct sorter *sorter, struct slice key, const struct cell *cells
 int sorter_finish(struct sorter *sorter, struct run *run, struct call *call)
 {
     *run = (struct run){0};
-    int rc = sorter_spill(sorter, call);
-    const bool single = sorter->spills.len == 0;
+    int rc = spill(sorter, true, call);
+    const bool single = !sorter->needs_merge;
     if (rc == 0 && sorter->writer)
         rc = close_writer(sorter, 0, single, &call->error);
     if (rc == 0 && !single)

@@ -1,5 +1,6 @@
 #include "engine/lsm/upkeep.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <utlist.h>
@@ -142,6 +143,8 @@ static void *run_flusher(void *argument)
             error_log_add(lsm->errors, "flush", call.error.message);
         was_failing = rc < 0;
         cache_trim(&lsm->pool.cache);
+        if (rc > 0)
+            malloc_trim(0); /* the cache takes over what small memstores held, and it does not use malloc */
         if (rc != 0)
             rest(worker, rc < 0 ? RETRY_MS : backlog_pause_ms(lsm));
     }

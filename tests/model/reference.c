@@ -291,7 +291,6 @@ static void put_moved(struct reference *to, struct slice key, const struct colum
     const struct cell *newest = reference_newest(&row, key, column);
     if (column->scope == SCOPE_COLUMN && (newest || is_scratch(ENTRIES(moved)[0].cell.family))) {
         ENTRIES(moved)[0].cell.timestamp = next_timestamp(to, newest);
-        ENTRIES(moved)[0].cell.expires = NEVER;
         moved->len = sizeof(struct entry);
     }
     for (size_t i = 0; i < ENTRY_COUNT(moved); i++) {
