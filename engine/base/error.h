@@ -38,5 +38,12 @@ void error_describe(struct error *err, int code, enum reason reason, const char 
 /* Describes a failed system call as "TEXT: strerror", and returns `code`, which is a negative errno. */
 int error_system(struct error *err, int code, const char *format, ...) PRINTF_LIKE(3);
 
+/* Keeps the message, and makes the error say that the change may have been applied. */
+static inline int error_outcome_unknown(struct error *err)
+{
+    err->reason = REASON_OUTCOME_UNKNOWN;
+    return err->code = -EIO;
+}
+
 /* Puts "TEXT: " before the message, and returns the error's code. */
 int error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2);

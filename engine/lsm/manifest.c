@@ -132,8 +132,11 @@ int manifest_install(struct disk *disk, struct slice bytes, struct error *err)
     /* Otherwise a power cut could keep the rename, and lose the name of a file that the manifest lists. */
     if (rc == 0)
         rc = disk_sync_names(disk, err);
-    if (rc == 0)
-        rc = disk_rename(disk, NEW_MANIFEST_NAME, MANIFEST_NAME, err);
+    /* POSIX promises that a failed rename did nothing, except after EIO. */
+    if (rc == 0 && (rc = disk_rename(disk, NEW_MANIFEST_NAME, MANIFEST_NAME, err)) == -EIO) {
+        disk_fail(disk, err);
+        return error_outcome_unknown(err);
+    }
     if (rc < 0) {
         disk_discard(disk, NEW_MANIFEST_NAME);
         disk_discard(disk, NEW_MANIFEST_COPY_NAME);
@@ -141,10 +144,7 @@ int manifest_install(struct disk *disk, struct slice bytes, struct error *err)
     }
     if (disk_rename(disk, NEW_MANIFEST_COPY_NAME, MANIFEST_COPY_NAME, err) < 0)
         disk_discard(disk, MANIFEST_COPY_NAME); /* an old one would mislead a repair */
-    if (disk_sync_names(disk, err) == 0)
-        return 0;
-    err->reason = REASON_OUTCOME_UNKNOWN;
-    return err->code = -EIO;
+    return disk_sync_names(disk, err) == 0 ? 0 : error_outcome_unknown(err);
 }
 
 /* ---- Reading. A fault in the content fails the reader, and is reported once at the end. ---- */

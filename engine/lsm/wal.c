@@ -259,6 +259,16 @@ struct recovery {
     struct buffer content;
 };
 
+static int read_segment(struct wal *wal, struct recovery *recovery, const struct segment *segment,
+                        struct segment_reader *reader, struct error *err)
+{
+    const int rc =
+        disk_read_whole(wal->disk, numbered_name(segment->first, LOG_ENDING).text, &recovery->content, err);
+    return rc < 0 ? rc
+                  : segment_reader_init(reader, wal->disk, segment->first, buffer_slice(&recovery->content),
+                                        err);
+}
+
 /* Applies the segment's records from the next one needed, and before `stop`, where another segment takes
  * over. */
 static int replay_segment(struct wal *wal, struct recovery *recovery, struct segment *segment, uint64_t stop,
@@ -266,9 +276,7 @@ static int replay_segment(struct wal *wal, struct recovery *recovery, struct seg
 {
     const struct file_name name = numbered_name(segment->first, LOG_ENDING);
     struct segment_reader reader;
-    int rc = disk_read_whole(wal->disk, name.text, &recovery->content, err);
-    if (rc == 0)
-        rc = segment_reader_init(&reader, wal->disk, segment->first, buffer_slice(&recovery->content), err);
+    int rc = read_segment(wal, recovery, segment, &reader, err);
     if (rc < 0)
         return rc;
     segment->size = recovery->content.len;
@@ -320,30 +328,64 @@ static int report_gap(const struct wal *wal, const struct recovery *recovery, st
                        recovery->next, recovery->synced);
 }
 
+/* After a failed sync Linux keeps the pages readable but calls them clean, so no later sync would write them.
+ * Writing them again makes it do so. */
+static int rewrite_unsynced(struct wal *wal, struct recovery *recovery, const struct segment *segment,
+                            struct error *err)
+{
+    struct segment_reader reader;
+    int rc = read_segment(wal, recovery, segment, &reader, err);
+    if (rc < 0)
+        return rc;
+    const uint8_t *start = recovery->content.data;
+    struct slice payload;
+    while (reader.next_sequence <= segment->last) {
+        if (!segment_read_record(&reader, &payload))
+            return error_set(err, -EIO, "%s/%s changed while it was read", wal->disk->path,
+                             segment->descriptor.name.text);
+        if (reader.next_sequence <= recovery->synced + 1)
+            start = reader.in.at;
+    }
+    return descriptor_write(&segment->descriptor, (uint64_t)(start - recovery->content.data),
+                            slice_at(start, (size_t)(reader.in.at - start)), err);
+}
+
+static int sync_replayed(struct wal *wal, struct recovery *recovery, struct segment *segment,
+                         struct error *err)
+{
+    int rc = descriptor_open(&segment->descriptor, wal->disk, numbered_name(segment->first, LOG_ENDING).text,
+                             ENV_UPDATE, err);
+    if (rc == 0)
+        rc = rewrite_unsynced(wal, recovery, segment, err);
+    if (rc == 0)
+        rc = descriptor_sync(&segment->descriptor, err);
+    descriptor_close(&segment->descriptor);
+    return rc;
+}
+
+static int remove_segment(struct wal *wal, struct segment *segment, struct error *err)
+{
+    const int rc = disk_remove(wal->disk, numbered_name(segment->first, LOG_ENDING).text, err);
+    DL_DELETE(wal->segments, segment);
+    free_segment(wal, segment);
+    return rc;
+}
+
 /* After a crash of the process, what was replayed may be in the page cache alone. And segments beyond a torn
  * tail must be gone for good before their numbers are given out again. */
-static int make_durable(struct wal *wal, struct error *err)
+static int make_durable(struct wal *wal, struct recovery *recovery, struct error *err)
 {
-    struct segment *segment;
-    struct segment *next;
     if (!wal->segments)
         return 0;
-    DL_FOREACH_SAFE (wal->segments, segment, next) {
-        const struct file_name name = numbered_name(segment->first, LOG_ENDING);
-        int rc = segment->last == 0
-                     ? disk_remove(wal->disk, name.text, err)
-                     : descriptor_open(&segment->descriptor, wal->disk, name.text, ENV_UPDATE, err);
-        if (rc == 0 && segment->last != 0)
-            rc = descriptor_sync(&segment->descriptor, err);
-        if (rc < 0)
-            return rc;
-        descriptor_close(&segment->descriptor);
-        if (segment->last == 0) {
-            DL_DELETE(wal->segments, segment);
-            free_segment(wal, segment);
-        }
+    int rc = 0;
+    for (struct segment *segment = wal->segments, *next; rc == 0 && segment; segment = next) {
+        next = segment->next;
+        if (segment->last == 0)
+            rc = remove_segment(wal, segment, err);
+        else if (segment->last > recovery->synced)
+            rc = sync_replayed(wal, recovery, segment, err);
     }
-    return disk_sync_names(wal->disk, err);
+    return rc < 0 ? rc : disk_sync_names(wal->disk, err);
 }
 
 int wal_open(struct disk *disk, const struct wal_replay *replay, struct wal **out, struct error *err)
@@ -356,11 +398,11 @@ int wal_open(struct disk *disk, const struct wal_replay *replay, struct wal **ou
 
     struct recovery recovery = {.replay = replay, .next = replay->first_needed, .synced = replay->synced};
     int rc = replay_segments(wal, &recovery, err);
-    buffer_free(&recovery.content);
     if (rc == 0 && recovery.next <= recovery.synced)
         rc = report_gap(wal, &recovery, err);
     if (rc == 0 && !disk->read_only)
-        rc = make_durable(wal, err);
+        rc = make_durable(wal, &recovery, err);
+    buffer_free(&recovery.content);
     if (rc < 0) {
         wal_close(wal);
         return rc;
