@@ -182,6 +182,17 @@ static int fail_syntax(struct session *session, struct call *call)
     return rc < 0 ? rc : fail(session, (struct origin){session->parser.fault, session->parser.lines}, call);
 }
 
+/* A change must not pass for refused, or it would be made again. */
+static int keep_reply(struct session *session, bool changed, struct error *err)
+{
+    const int rc = reply_settle(session->reply, err);
+    if (rc == 0 || !changed)
+        return rc;
+    err->code = -EIO;
+    err->reason = REASON_OUTCOME_UNKNOWN;
+    return error_prefix(err, "the command was carried out, but its reply is lost");
+}
+
 static int run_statement(struct session *session, const struct statement *statement,
                          const struct sender *sender, struct call *call)
 {
@@ -208,7 +219,7 @@ static int run_statement(struct session *session, const struct statement *statem
     if (rc == 0)
         rc = dispatch(&invocation, statement);
     if (rc == 0)
-        rc = reply_settle(session->reply, &call->error);
+        rc = keep_reply(session, flags & COMMAND_CHANGES, &call->error);
     session->listing = invocation.listing;
     session->listing_line = invocation.spot.line->number;
     if (rc < 0) {
