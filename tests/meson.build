@@ -5,6 +5,7 @@ endif
 
 subdir('unit')
 subdir('model')
+subdir('crash')
 subdir('mount')
 subdir('docs')
 subdir('interop')

@@ -1,11 +1,5 @@
 #include "tests/model/run.h"
 
-static const char *snapshot_name(size_t slot)
-{
-    static const char *const names[SNAPSHOT_COUNT] = {"s0", "s1"};
-    return names[slot];
-}
-
 static bool administer(struct run *run, struct admin request, int expected)
 {
     return run_expect(run, "store_administer", store_administer(run->store, &request, &run->call), expected);
@@ -172,7 +166,7 @@ bool play_rename(struct run *run, const struct action *action)
 bool play_snapshot(struct run *run, const struct action *action)
 {
     struct reference *snapshot = &run->world.snapshots[action->slot];
-    const char *name = snapshot_name(action->slot);
+    const char *name = model_snapshot(action->slot);
     if (snapshot->exists && !administer(run, (struct admin){.verb = ADMIN_DELETE_SNAPSHOT, .name = name}, 0))
         return false;
     reference_copy(snapshot, &run->world.tables[action->table]);
@@ -187,7 +181,7 @@ bool play_clone(struct run *run, const struct action *action)
     return administer(run,
                       (struct admin){.verb = ADMIN_CLONE_SNAPSHOT,
                                      .table = model_table(action->table),
-                                     .name = snapshot_name(action->slot)},
+                                     .name = model_snapshot(action->slot)},
                       0);
 }
 
@@ -195,8 +189,9 @@ bool play_restore(struct run *run, const struct action *action)
 {
     reference_copy(&run->world.tables[action->table], &run->world.snapshots[action->slot]);
     return administer_table(run, ADMIN_DISABLE_TABLE, action->table) &&
-           administer(
-               run, (struct admin){.verb = ADMIN_RESTORE_SNAPSHOT, .name = snapshot_name(action->slot)}, 0) &&
+           administer(run,
+                      (struct admin){.verb = ADMIN_RESTORE_SNAPSHOT, .name = model_snapshot(action->slot)},
+                      0) &&
            administer_table(run, ADMIN_ENABLE_TABLE, action->table);
 }
 

@@ -40,7 +40,7 @@ static bool check_all_tables(struct run *run)
     return true;
 }
 
-static bool play(struct run *run, const struct action *action)
+bool run_play(struct run *run, const struct action *action)
 {
     static bool (*const players[ACTION_KINDS])(struct run *, const struct action *) = {
         [ACTION_MUTATE] = play_mutations,
@@ -81,10 +81,21 @@ static bool play_all(struct run *run, uint64_t seed, size_t steps)
         buffer_printf(&run->log, "%4zu at %" PRId64 ": ", step, store_now(run->store));
         action_describe(&action, &run->log);
         buffer_add_byte(&run->log, '\n');
-        if (!play(run, &action))
+        if (!run_play(run, &action))
             return false;
     }
     return check_all_tables(run);
+}
+
+void run_free(struct run *run)
+{
+    for (size_t i = 0; i < TABLE_COUNT; i++)
+        reference_free(&run->world.tables[i]);
+    for (size_t i = 0; i < SNAPSHOT_COUNT; i++)
+        reference_free(&run->world.snapshots[i]);
+    arena_free(&run->arena);
+    arena_free(&run->scratch);
+    buffer_free(&run->log);
 }
 
 bool drive_history(const struct subject *subject, uint64_t seed, size_t steps)
@@ -101,13 +112,6 @@ bool drive_history(const struct subject *subject, uint64_t seed, size_t steps)
     if (!right)
         (void)fprintf(stderr, "%sThe history with the seed %" PRIu64 " failed.\n", buffer_text(&run.log),
                       seed);
-
-    for (size_t i = 0; i < TABLE_COUNT; i++)
-        reference_free(&run.world.tables[i]);
-    for (size_t i = 0; i < SNAPSHOT_COUNT; i++)
-        reference_free(&run.world.snapshots[i]);
-    arena_free(&run.arena);
-    arena_free(&run.scratch);
-    buffer_free(&run.log);
+    run_free(&run);
     return right;
 }

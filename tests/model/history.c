@@ -9,6 +9,12 @@ const char *model_table(size_t index)
     return names[index];
 }
 
+const char *model_snapshot(size_t slot)
+{
+    static const char *const names[SNAPSHOT_COUNT] = {"s0", "s1"};
+    return names[slot];
+}
+
 void history_start(struct history *history, uint64_t seed, struct arena *arena)
 {
     static const unsigned usual[ACTION_KINDS] = {

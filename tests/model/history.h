@@ -79,6 +79,7 @@ struct history {
 };
 
 const char *model_table(size_t index);
+const char *model_snapshot(size_t slot);
 
 /* The seed also picks the mix of actions, so that some histories go far in one direction. */
 void history_start(struct history *history, uint64_t seed, struct arena *arena);

@@ -32,6 +32,11 @@ bool run_fail(struct run *run, const char *format, ...) PRINTF_LIKE(2);
 /* Compares what a call returned with what it should have. */
 bool run_expect(struct run *run, const char *what, int rc, int expected);
 
+bool run_play(struct run *run, const struct action *action);
+
+/* Its cursors and its store must be closed. */
+void run_free(struct run *run);
+
 /* reads.c */
 bool check_get(struct run *run, const struct action *action);
 bool check_scan(struct run *run, const struct action *action);

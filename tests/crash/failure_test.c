@@ -1,0 +1,210 @@
+/* Each step of a script is tried with its first call failing, then its second, and so on until none is left.
+ * Past CELLFS_DENSITY calls the quick form takes ever longer strides. CELLFS_SEED picks the first history,
+ * and CELLFS_HISTORIES how many follow. Leaks of memory show under AddressSanitizer. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "tests/crash/fault.h"
+#include "tests/crash/script.h"
+#include "tests/support/cmocka.h"
+
+#define ACTIONS 60
+#define STEPS_AFTER_FAULT 2
+
+/* A trial starts on a store that was just opened, and plays fewer steps than this before the one that fails.
+ */
+#define STEPS_PER_START 4
+
+static uint64_t failed_calls[SIM_CALLS + 1];
+
+/* ---- What must hold after a fault ---- */
+
+static void check_error(const struct player *player, const struct fault *fault, int rc)
+{
+    static const int codes[FAULT_KINDS] = {EIO, ENOSPC, ENOMEM};
+    const struct error *error = &player->call.error;
+    const char *cause = fault->kind == FAULT_MEMORY ? "memory" : strerror(codes[fault->kind]);
+    if (rc >= 0)
+        player_fail(player, "the step succeeded, though it should be refused");
+    const bool fits =
+        rc == -codes[fault->kind] ||
+        (rc == -EIO && (fault->kind == FAULT_FULL_DISK || error->reason == REASON_OUTCOME_UNKNOWN));
+    if (!fits || rc != error->code || !strstr(error->message, cause))
+        player_fail(player, "the error %d does not name the cause: %d, %s", rc, error->code, error->message);
+}
+
+static void check_effect(struct player *player)
+{
+    const bool unknown = player->call.error.reason == REASON_OUTCOME_UNKNOWN;
+    if (player_is_at(player, player->done)) {
+        if (!unknown)
+            player->begun = player->done;
+    } else if (!unknown || !player_is_at(player, player->begun)) {
+        player_fail(player, "a step that failed has changed the store");
+    }
+}
+
+static bool takes_no_writes(struct player *player, const struct fault *fault)
+{
+    struct store_status status;
+    arena_reset(&player->arena);
+    player_require(player, store_status(player->store, &player->arena, &status, &player->call), "the status");
+    const bool in_doubt =
+        fault_struck(fault, SIM_SYNC) || fault_struck(fault, SIM_SYNC_DIR) || fault_struck(fault, SIM_RENAME);
+    if (status.failure && !in_doubt)
+        player_fail(player, "the store gave up without need: %s", status.failure);
+    const struct admin change = {.verb = ADMIN_CREATE_NAMESPACE, .name = "refused"};
+    if (status.failure && store_administer(player->store, &change, &player->call) != -EROFS)
+        player_fail(player, "a store that has given up takes a change");
+    return status.failure;
+}
+
+static void check_power_cut(const struct player *player, struct random *random, const char *when)
+{
+    circumstance_push("a power cut %s", when);
+    struct player next = player_successor(player, random);
+    player_recover(&next);
+    player_finish(&next);
+    circumstance_pop();
+}
+
+static void check_no_file_is_left_over(struct player *player)
+{
+    player_require(player, player_close(player), "closing");
+    const size_t files = sim_count_names(player->sim, ".cells");
+    player_recover(player);
+    if (sim_count_names(player->sim, ".cells") != files)
+        player_fail(player, "a needless file stayed until the next opening");
+}
+
+static void check_aftermath(struct player *player, const struct fault *fault, int rc)
+{
+    struct random random = {fault->nth};
+    const bool unharmed = rc == STEPS(player->script)[player->begun].rc;
+    if (unharmed)
+        player_accept(player, rc);
+    else
+        check_error(player, fault, rc);
+    if (!unharmed && player->store)
+        check_effect(player);
+    if (fault->kind != FAULT_MEMORY)
+        check_power_cut(player, &random, "just after that");
+
+    if (player->store && takes_no_writes(player, fault) && player_close(player) < 0)
+        check_error(player, fault, player->call.error.code);
+    if (!player->store)
+        player_recover(player);
+    else if (player->begun > player->done && player_is_at(player, player->begun))
+        player->done = player->begun;
+
+    player_advance(player, STEPS_AFTER_FAULT);
+    player_require(player, store_sync(player->store, &player->call), "a sync");
+    player->durable = player->done;
+    check_power_cut(player, &random, "a few steps and a sync later");
+    if (!fault_struck(fault, SIM_REMOVE))
+        check_no_file_is_left_over(player);
+}
+
+/* ---- Trials ---- */
+
+/* Returns whether the step came as far as the fault. */
+static bool try_fault(const struct player *start, size_t step, struct fault *fault)
+{
+    circumstance_push("%s at call %" PRIu64 "%s of step %zu", fault_name(fault), fault->nth,
+                      fault->lasts ? " and all later ones" : "", step);
+    struct player player = player_successor(start, NULL);
+    player_require(&player, player_open(&player), "opening");
+    player_advance(&player, step - 1 - start->done);
+
+    fault_arm(fault, player.sim);
+    const int rc = player_attempt(&player);
+    fault_disarm(player.sim);
+    if (fault->struck)
+        check_aftermath(&player, fault, rc);
+    else
+        player_accept(&player, rc);
+    player_finish(&player);
+    circumstance_pop();
+    for (size_t call = 0; call <= SIM_CALLS && !fault->lasts; call++)
+        failed_calls[call] += fault_struck(fault, call);
+    return fault->struck;
+}
+
+static void try_every_fault(const struct script *script)
+{
+    struct player start = {.script = script, .sim = sim_new()};
+    player_recover(&start);
+    for (size_t step = 1; step < STEP_COUNT(script); step++) {
+        for (unsigned mode = 0; mode < 2 * FAULT_KINDS; mode++)
+            for (uint64_t nth = 1;
+                 try_fault(&start, step, &(struct fault){.kind = mode / 2, .nth = nth, .lasts = mode % 2});)
+                nth += 1 + nth / effort("CELLFS_DENSITY", 16, UINT64_MAX);
+        if (step % STEPS_PER_START == 0)
+            player_advance(&start, STEPS_PER_START);
+    }
+    player_finish(&start);
+}
+
+static void report_failed_calls(void)
+{
+    printf("# failed so far: %" PRIu64 " allocations", failed_calls[SIM_CALLS]);
+    for (enum sim_call call = 0; call < SIM_CALLS; call++)
+        printf(", %" PRIu64 " %s", failed_calls[call], sim_call_name(call));
+    printf("\n");
+}
+
+/* ---- The tests ---- */
+
+static void a_store_that_could_not_be_made_is_made_at_the_next_try(UNUSED void **state)
+{
+    struct script script;
+    script_draw(&script, 1, STEPS_AFTER_FAULT, false);
+    for (unsigned mode = 0; mode < 2 * FAULT_KINDS; mode++) {
+        for (uint64_t nth = 1, struck = 1; struck; nth++) {
+            struct fault fault = {.kind = mode / 2, .nth = nth, .lasts = mode % 2};
+            struct player player = {.script = &script, .sim = sim_new()};
+            circumstance_push("%s at call %" PRIu64 " of the first opening", fault_name(&fault), nth);
+            fault_arm(&fault, player.sim);
+            const int rc = player_open(&player);
+            fault_disarm(player.sim);
+            check_aftermath(&player, &fault, rc);
+            player_finish(&player);
+            circumstance_pop();
+            struck = fault.struck;
+        }
+    }
+    script_free(&script);
+}
+
+static void a_failed_call_harms_nothing_in_the_store(UNUSED void **state)
+{
+    const uint64_t first = effort("CELLFS_SEED", 1, 1);
+    for (uint64_t seed = first; seed - first < effort("CELLFS_HISTORIES", 1, 60); seed++) {
+        struct script script;
+        script_draw(&script, seed, ACTIONS, true);
+        try_every_fault(&script);
+        script_free(&script);
+    }
+    report_failed_calls();
+}
+
+static void a_failed_call_harms_no_command_scan_or_import(UNUSED void **state)
+{
+    struct script script;
+    script_of_entrances(&script, 0);
+    try_every_fault(&script);
+    script_free(&script);
+    report_failed_calls();
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_store_that_could_not_be_made_is_made_at_the_next_try),
+        cmocka_unit_test(a_failed_call_harms_nothing_in_the_store),
+        cmocka_unit_test(a_failed_call_harms_no_command_scan_or_import),
+    };
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,144 @@
+/* Power cuts and kills before each call that changes the disk, and after each step. Every crash is recovered
+ * from on a copy of the disk, where the history then goes on and may crash again. CELLFS_SEED picks the first
+ * history, and CELLFS_CUTS how many cuts to make at least. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "tests/crash/script.h"
+#include "tests/support/cmocka.h"
+
+#define ACTIONS 80
+#define STEPS_AFTER_RECOVERY 4
+
+struct tally {
+    uint64_t cuts;
+    uint64_t cuts_in_recovery;
+    uint64_t cuts_after_kill;
+    uint64_t kills;
+};
+
+struct process {
+    struct player player;
+    struct random *random;
+    struct tally *tally;
+    unsigned again_percent; /* of its crashes, are followed by one at each point of the next process */
+    bool follows_kill;
+    bool recovering;
+};
+
+static int crash_here(void *context, enum sim_call call, const char *path);
+
+static void play_steps(struct process *process, size_t count)
+{
+    struct player *player = &process->player;
+    for (; count > 0 && player->done + 1 < STEP_COUNT(player->script); count--) {
+        player_advance(player, 1);
+        if (player->sim->watch)
+            crash_here(process, SIM_CALLS, NULL);
+    }
+}
+
+static void live(struct process *process, size_t steps, bool crashes)
+{
+    process->player.sim->watch = crashes ? crash_here : NULL;
+    process->player.sim->context = process;
+    process->recovering = true;
+    player_recover(&process->player);
+    process->recovering = false;
+    if (crashes)
+        crash_here(process, SIM_CALLS, NULL);
+    play_steps(process, steps);
+    player_finish(&process->player);
+}
+
+static void crash(const struct process *process, bool cut, bool again, const char *call, const char *path)
+{
+    struct process next = {.player = player_successor(&process->player, cut ? process->random : NULL),
+                           .random = process->random,
+                           .tally = process->tally,
+                           .follows_kill = !cut};
+    process->tally->cuts += cut;
+    process->tally->cuts_in_recovery += cut && process->recovering;
+    process->tally->cuts_after_kill += cut && process->follows_kill;
+    process->tally->kills += !cut;
+    circumstance_push("a %s in step %zu, before %s %s", cut ? "power cut" : "kill", process->player.begun,
+                      call, path);
+    live(&next, again ? 1 + random_below(next.random, STEPS_AFTER_RECOVERY) : 1, again);
+    circumstance_pop();
+}
+
+/* SIM_CALLS stands for the end of a step. */
+static int crash_here(void *context, enum sim_call call, const char *path)
+{
+    const struct process *process = context;
+    if (call < SIM_CREATE)
+        return 0;
+    const char *name = call == SIM_CALLS ? "the next" : sim_call_name(call);
+    path = path ? path : "step";
+    crash(process, true, random_chance(process->random, process->again_percent), name, path);
+    if (process->again_percent > 0)
+        crash(process, false,
+              random_chance(process->random, process->again_percent * (call == SIM_SYNC_DIR ? 3 : 1)), name,
+              path);
+    return 0;
+}
+
+static void crash_everywhere(const struct script *script, unsigned again_percent, struct random *random,
+                             struct tally *tally)
+{
+    struct process process = {.player = {.script = script, .sim = sim_new()},
+                              .random = random,
+                              .tally = tally,
+                              .again_percent = again_percent};
+    live(&process, SIZE_MAX, true);
+}
+
+/* Each of these writes starts a segment of the log, so a cut can lose one and keep the next. */
+static void writes_beyond_a_gap_in_the_log_never_return(UNUSED void **state)
+{
+    static const uint8_t zeros[200 * KIB];
+    const struct operation put = {.column = column_parse(slice_of("a:q")),
+                                  .value = slice_at(zeros, sizeof zeros)};
+    const struct mutation mutation = {.row = slice_of("k"), .operations = &put, .count = 1};
+    struct script script;
+    script_begin(&script, 1);
+    script_add(&script, (struct step){.perform = perform_schema,
+                                      .text = "create",
+                                      .action = {.kind = ACTION_CREATE, .families[0].rules.versions = 1},
+                                      .syncs = true});
+    for (int i = 0; i < 3; i++)
+        script_add(&script,
+                   (struct step){.perform = perform_mutation, .text = "put", .action.mutations = &mutation});
+    script_end(&script);
+    for (uint64_t seed = 0; seed < 10; seed++)
+        crash_everywhere(&script, 100, &(struct random){seed}, &(struct tally){0});
+    script_free(&script);
+}
+
+static void a_crash_leaves_a_prefix_with_every_synced_write(UNUSED void **state)
+{
+    const uint64_t cuts = effort("CELLFS_CUTS", 4000, 100000);
+    const uint64_t first = effort("CELLFS_SEED", 1, 1);
+    struct tally tally = {0};
+    uint64_t seed = first;
+    for (; tally.cuts < cuts; seed++) {
+        struct script script;
+        struct random random = {seed};
+        script_draw(&script, seed, ACTIONS, false);
+        crash_everywhere(&script, 3, &random, &tally);
+        script_free(&script);
+    }
+    printf("# %" PRIu64 " histories, %" PRIu64 " kills, %" PRIu64 " power cuts: %" PRIu64
+           " in a recovery, %" PRIu64 " after a kill\n",
+           seed - first, tally.kills, tally.cuts, tally.cuts_in_recovery, tally.cuts_after_kill);
+    assert_true(tally.cuts_in_recovery > 0 && tally.cuts_after_kill > 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_crash_leaves_a_prefix_with_every_synced_write),
+        cmocka_unit_test(writes_beyond_a_gap_in_the_log_never_return),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
