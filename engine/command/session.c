@@ -188,8 +188,7 @@ static int keep_reply(struct session *session, bool changed, struct error *err)
     const int rc = reply_settle(session->reply, err);
     if (rc == 0 || !changed)
         return rc;
-    err->code = -EIO;
-    err->reason = REASON_OUTCOME_UNKNOWN;
+    error_outcome_unknown(err);
     return error_prefix(err, "the command was carried out, but its reply is lost");
 }
 
