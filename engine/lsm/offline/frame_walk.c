@@ -97,7 +97,7 @@ static int look(struct walk *walk, uint64_t offset, size_t len, struct slice *by
 static int load_block(struct walk *walk, struct stretch *stretch, struct error *err)
 {
     struct block *block = NULL;
-    int rc = block_load(&stretch->frame, false, &block);
+    int rc = block_load(&stretch->frame, NULL, &block);
     if (rc < 0)
         return rc;
     struct order last = walk->last;
@@ -117,7 +117,8 @@ static int check_content(struct walk *walk, struct stretch *stretch, struct erro
     if (stretch->layout == LAYOUT_BLOCK)
         return load_block(walk, stretch, err);
     struct index *index = NULL;
-    const int rc = stretch->layout == LAYOUT_INDEX ? index_load(&stretch->frame, stretch->offset, &index) : 0;
+    const int rc =
+        stretch->layout == LAYOUT_INDEX ? index_load(&stretch->frame, stretch->offset, NULL, &index) : 0;
     if (index)
         cached_unref(&index->cached);
     return rc;
