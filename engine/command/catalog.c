@@ -221,7 +221,7 @@ int run_exists(struct invocation *invocation)
 {
     struct table_info info;
     const int rc =
-        store_describe(invocation->store, invocation->table, invocation->arena, &info, invocation->call);
+        store_find_table(invocation->store, invocation->table, invocation->arena, &info, invocation->call);
     if (rc < 0 && rc != -ENOENT)
         return rc;
     buffer_printf(invocation->out, "Table %s does %sexist\n", table_shown_name(invocation->table),
@@ -233,7 +233,7 @@ static int reply_whether(struct invocation *invocation, bool enabled)
 {
     struct table_info info;
     const int rc =
-        store_describe(invocation->store, invocation->table, invocation->arena, &info, invocation->call);
+        store_find_table(invocation->store, invocation->table, invocation->arena, &info, invocation->call);
     if (rc == 0)
         buffer_add_text(invocation->out, info.enabled == enabled ? "true\n" : "false\n");
     return rc;

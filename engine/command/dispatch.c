@@ -61,7 +61,8 @@ static int read_table_or_region(struct invocation *invocation, const struct valu
     struct table_info info;
     int rc = read_table(invocation, value, &invocation->table);
     if (rc == 0)
-        rc = store_describe(invocation->store, invocation->table, invocation->arena, &info, invocation->call);
+        rc = store_find_table(invocation->store, invocation->table, invocation->arena, &info,
+                              invocation->call);
     if (rc != -ENOENT && rc != -EINVAL && rc != -ENAMETOOLONG)
         return rc;
 
