@@ -282,7 +282,7 @@ static void detach_if_dropped(struct fs *fs, const char *table)
     struct arena arena = {0};
     struct table_info info;
     struct call call = {.no_wait = false};
-    if (store_describe(fs->store, table, &arena, &info, &call) == -ENOENT) {
+    if (store_find_table(fs->store, table, &arena, &info, &call) == -ENOENT) {
         fs_lock(fs);
         struct node *node = find_table_locked(fs, table);
         if (node)

@@ -29,6 +29,13 @@ static inline MUST_CHECK int table_describe(struct request *request, const struc
     return store_describe(request->fs->store, at->place.table, request_arena(request), out, &request->call);
 }
 
+/* The same, but perhaps without the schema, which a cluster does not show to every user. */
+static inline MUST_CHECK int table_find(struct request *request, const struct location *at,
+                                        struct table_info *out)
+{
+    return store_find_table(request->fs->store, at->place.table, request_arena(request), out, &request->call);
+}
+
 /* Runs `removal`, which takes the cell or version `at` out of the row in which `node` lies. If that was the
  * last, the row stays as an empty one. */
 MUST_CHECK int cell_leave_row(struct request *request, struct node *node, const struct location *at,

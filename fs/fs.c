@@ -22,9 +22,10 @@
 #define SPIN_US 50
 
 /* On a busy machine a sleeper is woken sooner than one who yields gets its turn again. A wait this long shows
- * that, and ends the spinning for a while. */
+ * that, and ends the spinning for many times as long. */
 #define CROWDED_US 500
-#define CROWDED_PAUSE_MS 50
+#define CROWDED_PAUSE_FACTOR 100
+#define LONGEST_PAUSE_US 3000000
 
 #define TICK_MS 50
 
@@ -86,7 +87,7 @@ static int take_request_soon(struct fs *fs, struct error *err)
         sched_yield();
         now = monotonic_us();
         if (now > start + CROWDED_US)
-            fs->spins_from = now / 1000 + CROWDED_PAUSE_MS;
+            fs->spins_from = (now + MIN((now - start) * CROWDED_PAUSE_FACTOR, LONGEST_PAUSE_US)) / 1000;
         rc = take_request(fs, err);
     }
     return rc;

@@ -133,6 +133,9 @@ own servers. These options apply only there:
 *principal=*_NAME_, *keytab=*_FILE_
 	Kerberos credentials, by default from the user's ticket cache.
 
+*server_principal=*_NAME_
+	The servers' Kerberos name, by default hbase/\_HOST.
+
 *tls*, *ca=*_FILE_, *cert=*_FILE_, *key=*_FILE_
 	Use TLS, and verify the servers.
 

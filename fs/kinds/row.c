@@ -10,7 +10,7 @@ static const struct fixed_entry entries[] = {
 static int stat_empty_row(struct request *request, const struct location *at, struct table_info *info,
                           struct facts *facts)
 {
-    const int rc = table_describe(request, at, info);
+    const int rc = table_find(request, at, info);
     if (rc < 0)
         return rc;
     facts->valid_ms = info->valid_ms;

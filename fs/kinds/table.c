@@ -18,7 +18,7 @@ static int table_stat(struct request *request, struct node *node, struct facts *
     struct table_info info;
     int rc = node_locate(request, node, &at);
     if (rc == 0)
-        rc = table_describe(request, &at, &info);
+        rc = table_find(request, &at, &info);
     if (rc != 0)
         return rc;
     facts->valid_ms = store_catalog_valid_ms(request->fs->store);

@@ -58,6 +58,31 @@ END
     assert_contains "$(last_error)" killed
 }
 
+# write_under_signal SIGNAL COUNT: writes so many slow commands to .ctl in one call, during which the signal
+# arrives and is caught. Prints how the call ended.
+write_under_signal() {
+    perl -e '($ctl, $daemon, $signal, $count) = @ARGV;
+        $SIG{$signal} = sub {};
+        $writer = $$;
+        pipe GO, STARTED;
+        if (!fork) {
+            close STARTED; <GO>;
+            do { open STAT, "/proc/$writer/stat" } until <STAT> =~ /\) S /;
+            kill $signal, $writer; kill CONT => $daemon; exit;
+        }
+        open CTL, ">", $ctl or die $!;
+        $commands = "add r cf:n; flush\n" x $count;
+        kill STOP => $daemon; close STARTED;
+        print syswrite(CTL, $commands) ? "finished" : "$!";
+        wait' "$TABLE/.ctl" "$DAEMON_PID" "$1" "$2"
+}
+
+@test "SIGINT cancels a slow command, and another caught signal does not" {
+    assert_equal "$(write_under_signal USR1 20) $(cat "$ROW/cf:n")" "finished 20"
+    assert_equal "$(write_under_signal INT 20000)" "Interrupted system call"
+    (($(cat "$ROW/cf:n") < 20020))
+}
+
 @test "what a command changes is seen at once through cached names" {
     for _ in {1..20}; do
         ctl "$TABLE" "put a cf:c v"
@@ -75,7 +100,6 @@ END
 
 @test "a removed cell that is still open is gone by name" {
     echo v >"$ROW/cf:c"
-    echo v >"$ROW/cf:d"
     exec 5<"$ROW/cf:c"
     ctl "$TABLE" "deleteall r cf:c"
     [[ ! -e $ROW/cf:c ]]

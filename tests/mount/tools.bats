@@ -30,12 +30,15 @@ load helpers
     for copy in tar xattrs cp rsync; do diff -r "$TABLE" "$MNT/default/$copy"; done
 }
 
-@test "cp -a carries a cell's TTL along" {
+@test "cp -a and rsync -aX carry a cell's TTL along" {
     echo v >"$ROW/cf:c"
     setfattr -n user.ttl -v 1h "$ROW/cf:c"
     assert_silent cp -a "$ROW/cf:c" "$ROW/cf:cp"
-    (($(attribute ttl "$ROW/cf:cp") > 3000))
-    assert_equal "$(version_count "$ROW/cf:cp")" 1
+    assert_silent rsync -aX "$ROW/cf:c" "$ROW/cf:rsync"
+    for copy in cp rsync; do
+        (($(attribute ttl "$ROW/cf:$copy") > 3000))
+        assert_equal "$(version_count "$ROW/cf:$copy")" 1
+    done
 }
 
 @test "mv carries a file in and out" {
