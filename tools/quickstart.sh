@@ -49,7 +49,7 @@ A sample table is mounted. Try:
   echo alice@example.org > alice/info:email
   getfattr -d alice/info:email
   cat alice/.versions/info:email/*
-  cat '.scan/where=info:age>30/rows.csv'
+  cat '.scan/where=info:age>30/columns=info:age,info:city/rows.csv'
   echo scan > .ctl; cat .ctl
   cat ../../.help
 

@@ -158,7 +158,7 @@ int cell_list_attributes(struct request *request, const struct location *at, str
 {
     struct row row;
     const int rc = read_versions(request, at, DETAIL_SIZES, 1, &row);
-    if (rc < 0)
+    if (rc != 0)
         return rc == -ENODATA ? 0 : rc;
     attribute_list_add(out, "user.timestamp");
     attribute_list_add(out, "user.version_count");
