@@ -169,6 +169,7 @@ static struct cached *place_locked(struct cache *cache, struct slab_queue *queue
                             .slab = slab,
                             .moved = header->moved,
                             .bytes = header->bytes,
+                            .heat = header->favoured,
                             .favoured = header->favoured};
     return item;
 }

@@ -1,19 +1,13 @@
 #!/usr/bin/env bash
 # bulk.sh [ROWS [RUNS]]: import, export, count and disk use, of cellfs through a mount and of the sqlite3 program
 # on a WITHOUT ROWID table. They take turns on the same files, and every result is verified.
-# Prints a tab-separated line for each measurement: work, unit, cellfs median, peer, peer median.
-set -euo pipefail
-export LC_ALL=C
+# shellcheck source=tests/bench/lib.bash
+source "$(dirname "$0")/lib.bash"
 
 rows=${1:-1000000}
 runs=${2:-5}
-cellfs=${CELLFS:-$(dirname "$0")/../../build/tools/cellfs}
-work=$(mktemp -d)
 table=$work/mnt/default/people
 columns=age,city,email,name,spent
-
-unmount() { ! mountpoint -q "$work/mnt" || timeout 120 "$cellfs" unmount "$work/mnt"; }
-trap 'unmount; rm -rf --one-file-system "$work"' EXIT
 
 # Customers in key order. The generator is spelt out so that every awk makes the same file.
 generate() {
@@ -41,17 +35,6 @@ generate() {
         }'
 }
 
-# record NAME NUMBER
-record() { echo "$2" >>"$work/$1.figures"; }
-
-# timed NAME COMMAND...: records its milliseconds, and leaves what it prints in $work/result.
-timed() {
-    rm -f "$work/result"
-    local start=${EPOCHREALTIME/./}
-    timeout 900 "${@:2}" >"$work/result" 2>"$work/messages" || { cat "$work/messages" >&2 && exit 1; }
-    record "$1" "$(((${EPOCHREALTIME/./} - start) / 100))e-1"
-}
-
 # verify FILE: the last result is that file, but for a header.
 verify() { grep -v '^row,\|^id,' "$work/result" | cmp - "$work/$1" >&2; }
 
@@ -59,12 +42,12 @@ measure_cellfs() {
     rm -rf "$work/data"
     timeout 60 "$cellfs" mount "$work/data" "$work/mnt"
     mkdir "$table"
-    timed "cellfs-import-$1" "$cellfs" import "$table" "$work/$1.csv"
-    timed "cellfs-export-cold" cat "$table/.scan/rows.csv"
+    timed "cellfs-import-$1" 1000 "$cellfs" import "$table" "$work/$1.csv"
+    timed "cellfs-export-cold" 1000 cat "$table/.scan/rows.csv"
     verify rows
-    timed cellfs-export cat "$table/.scan/rows.csv"
+    timed cellfs-export 1000 cat "$table/.scan/rows.csv"
     verify rows
-    timed cellfs-count cat "$table/.scan/where=cf:age>60/count"
+    timed cellfs-count 1000 cat "$table/.scan/where=cf:age>60/count"
     verify count
     unmount
     record "cellfs-disk-$1" "$(du -sk "$work/data" | awk '{ print $1 / 1024 }')"
@@ -75,18 +58,13 @@ measure_sqlite3() {
     rm -f "$db"
     sqlite3 "$db" 'CREATE TABLE people (id TEXT PRIMARY KEY, age INT, city TEXT, email TEXT, name TEXT, spent TEXT) WITHOUT ROWID'
     # It gets as much memory as cellfs has by default.
-    timed "sqlite3-import-$1" sqlite3 "$db" 'PRAGMA cache_size = -262144' ".import --csv --skip 1 '$work/$1.csv' people"
-    timed sqlite3-export sqlite3 -csv -header "$db" 'SELECT * FROM people'
+    timed "sqlite3-import-$1" 1000 sqlite3 "$db" 'PRAGMA cache_size = -262144' ".import --csv --skip 1 '$work/$1.csv' people"
+    timed sqlite3-export 1000 sqlite3 -csv -header "$db" 'SELECT * FROM people'
     verify rows
-    timed sqlite3-count sqlite3 "$db" 'SELECT count(*) FROM people WHERE age > 60'
+    timed sqlite3-count 1000 sqlite3 "$db" 'SELECT count(*) FROM people WHERE age > 60'
     verify count
     record "sqlite3-disk-$1" "$(du -sk "$db" | awk '{ print $1 / 1024 }')"
 }
-
-median() { sort -g "$work/$1.figures" | awk '{ figure[NR] = $1 } END { printf "%.1f", figure[int((NR + 1) / 2)] }'; }
-
-# report WORK UNIT NAME [PEER_NAME]
-report() { printf '%s\t%s\t%s\tsqlite3\t%s\n' "$1" "$2" "$(median "cellfs-$3")" "$(median "sqlite3-${4:-$3}")"; }
 
 generate >"$work/rows"
 awk -F, '$2 > 60 { count++ } END { print count + 0 }' "$work/rows" >"$work/count"
@@ -101,9 +79,9 @@ for ((run = 0; run < runs; run++)); do
     done
 done
 
-report "import $rows rows, sorted" ms import-sorted
-report "import $rows rows, shuffled" ms import-shuffled
-report "export as CSV, first time" ms export-cold export
-report "export as CSV, warm" ms export
-report "count with where=, warm" ms count
-report "disk for the table" MiB disk-sorted
+report "import $rows rows, sorted" ms sqlite3 import-sorted
+report "import $rows rows, shuffled" ms sqlite3 import-shuffled
+report "export as CSV, first time" ms sqlite3 export-cold export
+report "export as CSV, warm" ms sqlite3 export
+report "count with where=, warm" ms sqlite3 count
+report "disk for the table" MiB sqlite3 disk-sorted

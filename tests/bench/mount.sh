@@ -1,27 +1,15 @@
 #!/usr/bin/env bash
 # mount.sh [CELLS [ROWS [RUNS]]]: files of 100 bytes through a cellfs mount and through bindfs, both with their
 # defaults and on the disk of $TMPDIR. They take turns at the same work, and every result is verified.
-# Prints a tab-separated line for each measurement: work, unit, cellfs median, peer, peer median.
-set -euo pipefail
-export LC_ALL=C
+# shellcheck source=tests/bench/lib.bash
+source "$(dirname "$0")/lib.bash"
 
 cells=${1:-100000}
 rows=${2:-1000000}
 runs=${3:-3}
 sample=$((cells < 10000 ? cells : 10000)) # of the cells, for the work that is timed by the operation
-cellfs=${CELLFS:-$(dirname "$0")/../../build/tools/cellfs}
-load=$(dirname "$cellfs")/../tests/bench/mount_load
-work=$(mktemp -d)
+load=$programs/mount_load
 table=$work/mnt/default/t
-
-unmount() {
-    case $(findmnt -no FSTYPE "$work/mnt") in
-    '') ;;
-    fuse.cellfs) timeout 120 "$cellfs" unmount "$work/mnt" ;;
-    *) timeout 120 fusermount3 -u "$work/mnt" ;;
-    esac
-}
-trap 'unmount; rm -rf --one-file-system "$work"' EXIT
 
 # remount SYSTEM: the kernel forgets the mount's names, though not the files beneath it.
 remount() {
@@ -31,13 +19,6 @@ remount() {
     else
         timeout 60 bindfs --no-allow-other "$work/bindfs" "$work/mnt"
     fi
-}
-
-# timed NAME DIVISOR COMMAND...: records its microseconds over DIVISOR, and leaves what it prints in $work/result.
-timed() {
-    local start=${EPOCHREALTIME/./}
-    timeout 900 "${@:3}" >"$work/result"
-    echo "$(((${EPOCHREALTIME/./} - start) * 10 / $2))e-1" >>"$work/$1.figures"
 }
 
 verify_lines() { (($(sort -u "$work/result" | wc -l) == $1)) || { echo "a wrong listing" >&2 && exit 1; }; }
@@ -82,11 +63,6 @@ make_long_table() {
     { echo row,cf:c && seq -f r%07.0f,v "$rows"; } >"$work/mnt/default/long/.import/rows.csv"
 }
 
-median() { sort -g "$work/$1.figures" | awk '{ figure[NR] = $1 } END { printf "%.1f", figure[int((NR + 1) / 2)] }'; }
-
-# report WORK UNIT NAME
-report() { printf '%s\t%s\t%s\tbindfs\t%s\n' "$1" "$2" "$(median "cellfs-$3")" "$(median "bindfs-$3")"; }
-
 mkdir -p "$work/mnt" "$work/bindfs/default"
 awk -v table="$table" -v count="$sample" \
     'BEGIN { for (i = 0; i < count; i++) printf "%s/r%07d/cf:%d\n", table, i / 5, i % 5 }' >"$work/paths"
@@ -100,12 +76,12 @@ for ((run = 0; run < runs; run++)); do
     done
 done
 
-report create us create
-report overwrite us overwrite
-report "first read" us first
-report "repeated read" us again
-report "bash echo >" us echo
-report "bash read <" us read
-report "find over $cells cells" ms find
-report "rm -r of $cells cells" ms rm
-report "ls -U of $rows rows" ms ls
+report create us bindfs create
+report overwrite us bindfs overwrite
+report "first read" us bindfs first
+report "repeated read" us bindfs again
+report "bash echo >" us bindfs echo
+report "bash read <" us bindfs read
+report "find over $cells cells" ms bindfs find
+report "rm -r of $cells cells" ms bindfs rm
+report "ls -U of $rows rows" ms bindfs ls

@@ -6,6 +6,7 @@ unit_tests = [
   'escape',
   'filter',
   'import',
+  'lsm',
   'number',
   'output',
   'round_trip',

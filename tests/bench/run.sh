@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# run.sh [PART [ARGUMENT...]]: builds a release in build-release/, runs cellfs and each peer in turn on the same work,
+# and prints medians and ratios as Markdown tables. A ratio above 1 is in cellfs's favour. Without a PART it runs all
+# that need no cluster. Each part is a script in this directory, and says what arguments it takes.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+if [[ ${1:-} == -* || ! -x tests/bench/${1:-run}.sh ]]; then
+    echo "usage: tests/bench/run.sh [engine|mount|bulk|startup|gateway|growth|cluster [ARGUMENT...]]" >&2
+    exit 2
+fi
+tools/packages.sh build test bench >&2
+[[ -f build-release/build.ninja ]] || meson setup --buildtype=release -Db_lto=true -Dtests=enabled build-release >&2
+ninja -C build-release tools/cellfs tests/bench/{engine,mount,thrift}_load >&2
+export CELLFS=$PWD/build-release/tools/cellfs
+
+run_part() {
+    printf '\n| %s | Unit | cellfs | Against | | Ratio |\n|---|---|--:|---|--:|--:|\n' "${1^}"
+    "tests/bench/$1.sh" "${@:2}" | awk -F '\t' '{
+        is_rate = $2 ~ /^(cells|calls|rows)\/s$/
+        ratio = $3 == 0 || $5 == 0 ? "" : sprintf("%.1f", is_rate ? $3 / $5 : $5 / $3)
+        printf "| %s | %s | %s | %s | %s | %s |\n", $1, $2, $3, $4, $5, ratio }'
+}
+
+if (($# > 0)); then
+    run_part "$@"
+else
+    for part in engine mount bulk startup gateway growth; do
+        run_part "$part"
+    done
+fi

@@ -1,0 +1,349 @@
+/* What the embedded store promises beyond the data model: bounds on memory, descriptors, the log and the
+ * disk. */
+#include <dirent.h>
+
+#include "engine/lsm/filter_bits.h"
+#include "tests/support/random.h"
+#include "tests/support/scratch_store.h"
+
+#define TABLE "default:t"
+#define DAY_MS (INT64_C(24) * 60 * 60 * 1000)
+
+static int setup(void **state)
+{
+    struct scratch_store *scratch =
+        scratch_store_open((struct store_options){.memory_bytes = 2 * MIB, .manual_upkeep = true});
+    scratch_create_table(scratch, TABLE, "f", "1");
+    *state = scratch;
+    return 0;
+}
+
+static double metric(struct scratch_store *scratch, const char *name)
+{
+    struct store_status status;
+    assert_succeeds(store_status(scratch->store, &scratch->arena, &status, &scratch->call),
+                    &scratch->call.error);
+    for (size_t i = 0; i < status.metric_count; i++)
+        if (strcmp(status.metrics[i].name, name) == 0)
+            return status.metrics[i].value;
+    fail_msg("no metric %s", name);
+    return 0;
+}
+
+static void run(struct scratch_store *scratch, enum admin_verb verb)
+{
+    scratch_administer(scratch, (struct admin){.verb = verb, .table = TABLE});
+}
+
+/* A family's setting if the name has a family before it, as in "f.TTL"; otherwise the table's. */
+static int edit_setting(void *context, struct table_schema *schema, struct arena *arena, struct error *err)
+{
+    const struct setting *setting = context;
+    if (strncmp(setting->name, "f.", 2) == 0)
+        return family_restore_setting(&schema->families[0], slice_of(setting->name + 2),
+                                      slice_of(setting->value), arena, err);
+    return schema_restore_setting(schema, slice_of(setting->name), slice_of(setting->value), arena, err);
+}
+
+static void set(struct scratch_store *scratch, const char *name, const char *value)
+{
+    struct setting setting = {name, value};
+    scratch_administer(
+        scratch,
+        (struct admin){.verb = ADMIN_ALTER_TABLE, .table = TABLE, .edit = edit_setting, .context = &setting});
+}
+
+struct key {
+    char text[16];
+};
+
+static struct key key_of(size_t row)
+{
+    struct key key;
+    (void)snprintf(key.text, sizeof key.text, "r%07zu", row);
+    return key;
+}
+
+static void change(struct scratch_store *scratch, size_t row, struct operation operation)
+{
+    const struct key key = key_of(row);
+    operation.column = column_parse(slice_of("f:q"));
+    const struct mutation mutation = {.row = slice_of(key.text), .operations = &operation, .count = 1};
+    assert_succeeds(store_mutate(scratch->store, TABLE, &mutation, 1, NULL, &scratch->call),
+                    &scratch->call.error);
+}
+
+/* Each value is a kibibyte that does not compress. */
+static void fill(struct scratch_store *scratch, size_t first, size_t end, int64_t ttl_ms)
+{
+    struct random random = {first};
+    uint64_t value[KIB / sizeof(uint64_t)];
+    for (size_t row = first; row < end; row++) {
+        for (size_t i = 0; i < COUNT_OF(value); i++)
+            value[i] = random_next(&random);
+        change(scratch, row, (struct operation){.value = slice_at(value, sizeof value), .ttl_ms = ttl_ms});
+    }
+}
+
+/* The length of the row's value, or 0. */
+static size_t get(struct scratch_store *scratch, struct slice key)
+{
+    struct rows found;
+    arena_reset(&scratch->arena);
+    assert_succeeds(store_get(scratch->store, TABLE, &key, 1, &(struct selection){0}, &scratch->arena, &found,
+                              &scratch->call),
+                    &scratch->call.error);
+    return found.rows[0].count > 0 ? found.rows[0].cells[0].value.len : 0;
+}
+
+static void get_rows(struct scratch_store *scratch, size_t first, size_t end)
+{
+    for (size_t row = first; row < end; row++) {
+        const struct key key = key_of(row);
+        assert_int_equal(get(scratch, slice_of(key.text)), KIB);
+    }
+}
+
+static size_t count_rows(struct scratch_store *scratch)
+{
+    struct cursor *cursor;
+    struct rows batch;
+    size_t count = 0;
+    assert_succeeds(store_scan(scratch->store, TABLE, &(struct scan){0}, &cursor, &scratch->call),
+                    &scratch->call.error);
+    while (cursor_next(cursor, &batch, &scratch->call) > 0)
+        for (size_t i = 0; i < batch.count; i++)
+            count += !batch.rows[i].partial;
+    cursor_close(cursor);
+    return count;
+}
+
+static size_t count_names(const char *path, const char *ending)
+{
+    DIR *directory = opendir(path);
+    size_t count = 0;
+    for (const struct dirent *entry; directory && (entry = readdir(directory));)
+        count += strstr(entry->d_name, ending) != NULL;
+    assert_true(directory && closedir(directory) == 0);
+    return count;
+}
+
+static void ten_times_the_memory_is_written_and_read_within_it(void **state)
+{
+    struct scratch_store *scratch = *state;
+    for (size_t row = 0; row < 20000; row += 500) {
+        fill(scratch, row, row + 500, 0);
+        assert_true(metric(scratch, "memory_bytes") <= 2 * MIB);
+        assert_true(metric(scratch, "log_bytes") <= 3 * MIB);
+    }
+    assert_int_equal(count_rows(scratch), 20000);
+    get_rows(scratch, 0, 20000);
+    assert_true(metric(scratch, "memory_bytes") <= 2 * MIB);
+}
+
+static void a_quiet_table_does_not_keep_the_log_from_being_trimmed(void **state)
+{
+    struct scratch_store *scratch = *state;
+    scratch_create_table(scratch, "default:quiet", "f", "1");
+    scratch_put(scratch, "default:quiet", "r", "f:q", slice_of("v"), 0);
+    for (size_t row = 0; row < 20000; row += 1000) {
+        fill(scratch, row, row + 1000, 0);
+        run(scratch, ADMIN_UPKEEP);
+        assert_true(metric(scratch, "log_bytes") <= 4 * MIB);
+    }
+}
+
+static void a_memstore_is_flushed_by_age(void **state)
+{
+    struct scratch_store *scratch = *state;
+    fill(scratch, 0, 1, 0);
+    run(scratch, ADMIN_UPKEEP);
+    assert_int_equal(metric(scratch, "store_files"), 0);
+    scratch->sandbox.now += DAY_MS;
+    run(scratch, ADMIN_UPKEEP);
+    assert_int_equal(metric(scratch, "store_files"), 1);
+    assert_int_equal(count_names(scratch->sandbox.path, ".log"), 0);
+}
+
+static void a_scan_leaves_hot_blocks_in_the_cache(void **state)
+{
+    struct scratch_store *scratch = *state;
+    fill(scratch, 0, 8000, 0);
+    run(scratch, ADMIN_MAJOR_COMPACT);
+    for (int round = 0; round < 2; round++)
+        get_rows(scratch, 7800, 8000);
+    assert_int_equal(count_rows(scratch), 8000);
+    const double misses = metric(scratch, "cache_misses_total");
+    get_rows(scratch, 7800, 8000);
+    assert_int_equal(metric(scratch, "cache_misses_total"), misses);
+}
+
+static void an_in_memory_block_outlasts_a_scan_though_read_only_once(void **state)
+{
+    struct scratch_store *scratch = *state;
+    set(scratch, "f.IN_MEMORY", "true");
+    fill(scratch, 0, 100, 0);
+    run(scratch, ADMIN_FLUSH);
+    get_rows(scratch, 0, 1);
+    set(scratch, "f.IN_MEMORY", "false");
+    fill(scratch, 100, 4000, 0);
+    run(scratch, ADMIN_FLUSH);
+    assert_int_equal(count_rows(scratch), 4000);
+    const double misses = metric(scratch, "cache_misses_total");
+    get_rows(scratch, 0, 1);
+    assert_int_equal(metric(scratch, "cache_misses_total"), misses);
+}
+
+static void without_blockcache_no_block_is_kept(void **state)
+{
+    struct scratch_store *scratch = *state;
+    set(scratch, "f.BLOCKCACHE", "false");
+    fill(scratch, 0, 800, 0);
+    run(scratch, ADMIN_FLUSH);
+    get_rows(scratch, 0, 800);
+    assert_true(metric(scratch, "cache_bytes") <= 128 * KIB);
+}
+
+static void filters_spare_missing_rows_a_read(void **state)
+{
+    struct scratch_store *scratch = *state;
+    struct filter_shapes shapes;
+    assert_succeeds(filter_shapes_init(&shapes, &scratch->call.error), &scratch->call.error);
+    assert_true(shapes.trusted);
+    fill(scratch, 0, 1000, 0);
+    run(scratch, ADMIN_MAJOR_COMPACT);
+    for (size_t row = 0; row < 1000; row++) {
+        struct key key = key_of(row);
+        assert_int_equal(get(scratch, slice_at(key.text, strlen(key.text) + 1)), 0);
+    }
+    assert_true(metric(scratch, "cache_hits_total") + metric(scratch, "cache_misses_total") < 30);
+}
+
+static void more_files_than_descriptors_can_be_read(void **state)
+{
+    struct scratch_store *scratch = *state;
+    set(scratch, "COMPACTION_ENABLED", "false");
+    for (size_t row = 0; row < 400; row++) {
+        fill(scratch, row, row + 1, 0);
+        run(scratch, ADMIN_FLUSH);
+    }
+    assert_int_equal(metric(scratch, "store_files"), 400);
+    assert_int_equal(count_rows(scratch), 400);
+    assert_in_range(count_names("/proc/self/fd", ""), 0, 280);
+}
+
+static void assert_space_comes_back(struct scratch_store *scratch)
+{
+    assert_true(metric(scratch, "store_file_bytes") > 1000 * KIB);
+    scratch->sandbox.now += DAY_MS;
+    run(scratch, ADMIN_UPKEEP);
+    assert_int_equal(count_names(scratch->sandbox.path, ".cells"), 0);
+}
+
+static void deleted_rows_give_their_space_back_unasked(void **state)
+{
+    fill(*state, 0, 1000, 0);
+    run(*state, ADMIN_FLUSH);
+    for (size_t row = 0; row < 1000; row++)
+        change(*state, row, (struct operation){.kind = OPERATION_DELETE});
+    assert_space_comes_back(*state);
+}
+
+static void expired_cells_give_their_space_back_unasked(void **state)
+{
+    fill(*state, 0, 1000, 60000);
+    run(*state, ADMIN_FLUSH);
+    assert_space_comes_back(*state);
+}
+
+static void a_shortened_family_ttl_gives_space_back_unasked(void **state)
+{
+    fill(*state, 0, 1000, 0);
+    set(*state, "f.TTL", "60");
+    assert_space_comes_back(*state);
+}
+
+static void the_periodic_major_compaction_finds_a_little_garbage(void **state)
+{
+    struct scratch_store *scratch = *state;
+    fill(scratch, 0, 2000, 0);
+    run(scratch, ADMIN_MAJOR_COMPACT);
+    change(scratch, 7, (struct operation){.kind = OPERATION_DELETE});
+    scratch->sandbox.now += DAY_MS;
+    run(scratch, ADMIN_UPKEEP);
+    assert_int_equal(metric(scratch, "store_files"), 2);
+    scratch->sandbox.now += 6 * DAY_MS;
+    run(scratch, ADMIN_UPKEEP);
+    assert_int_equal(metric(scratch, "store_files"), 1);
+}
+
+static void splits_and_snapshots_copy_nothing(void **state)
+{
+    struct scratch_store *scratch = *state;
+    fill(scratch, 0, 2000, 0);
+    run(scratch, ADMIN_MAJOR_COMPACT);
+    const double written = metric(scratch, "written_bytes_total");
+    set(scratch, "MAX_FILESIZE", "300000");
+    run(scratch, ADMIN_UPKEEP);
+    scratch_administer(scratch, (struct admin){.verb = ADMIN_SNAPSHOT, .table = TABLE, .name = "s"});
+    assert_int_equal(metric(scratch, "regions"), 8);
+    assert_int_equal(metric(scratch, "written_bytes_total"), written);
+    assert_int_equal(count_rows(scratch), 2000);
+}
+
+static void appends_log_only_what_they_add(void **state)
+{
+    struct scratch_store *scratch = *state;
+    for (size_t i = 0; i < 5000; i++)
+        change(scratch, 0,
+               (struct operation){.kind = OPERATION_APPEND, .value = slice_of("a line of a log\n")});
+    assert_true(metric(scratch, "log_bytes") + metric(scratch, "written_bytes_total") <= 512 * KIB);
+    assert_int_equal(get(scratch, slice_of("r0000000")), 5000 * 16);
+}
+
+static void a_put_on_many_versions_does_not_read_them(void **state)
+{
+    struct scratch_store *scratch = *state;
+    set(scratch, "f.VERSIONS", "10000");
+    for (size_t i = 0; i < 2000; i++)
+        fill(scratch, 0, 1, 0);
+    run(scratch, ADMIN_MAJOR_COMPACT);
+    const double before = metric(scratch, "cache_hits_total") + metric(scratch, "cache_misses_total");
+    fill(scratch, 0, 1, 0);
+    assert_true(metric(scratch, "cache_hits_total") + metric(scratch, "cache_misses_total") - before <= 1);
+}
+
+static void what_has_expired_stays_gone_when_the_clock_is_set_back(void **state)
+{
+    struct scratch_store *scratch = *state;
+    fill(scratch, 0, 1, 1000);
+    scratch->sandbox.now += 2000;
+    assert_int_equal(count_rows(scratch), 0);
+    scratch->sandbox.now -= 2000;
+    assert_int_equal(count_rows(scratch), 0);
+}
+
+#define STORE_TEST(name) cmocka_unit_test_setup_teardown(name, setup, scratch_store_teardown)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        STORE_TEST(ten_times_the_memory_is_written_and_read_within_it),
+        STORE_TEST(a_quiet_table_does_not_keep_the_log_from_being_trimmed),
+        STORE_TEST(a_memstore_is_flushed_by_age),
+        STORE_TEST(a_scan_leaves_hot_blocks_in_the_cache),
+        STORE_TEST(an_in_memory_block_outlasts_a_scan_though_read_only_once),
+        STORE_TEST(without_blockcache_no_block_is_kept),
+        STORE_TEST(filters_spare_missing_rows_a_read),
+        STORE_TEST(more_files_than_descriptors_can_be_read),
+        STORE_TEST(deleted_rows_give_their_space_back_unasked),
+        STORE_TEST(expired_cells_give_their_space_back_unasked),
+        STORE_TEST(a_shortened_family_ttl_gives_space_back_unasked),
+        STORE_TEST(the_periodic_major_compaction_finds_a_little_garbage),
+        STORE_TEST(splits_and_snapshots_copy_nothing),
+        STORE_TEST(appends_log_only_what_they_add),
+        STORE_TEST(a_put_on_many_versions_does_not_read_them),
+        STORE_TEST(what_has_expired_stays_gone_when_the_clock_is_set_back),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
