@@ -11,10 +11,11 @@
 #define BYTES_PER_BUCKET (2 * KIB)
 #define ITEM_ALIGNMENT ((size_t)64)
 
-/* Probation gives up slabs while it has more than an eighth of the cache. But every so many turns the
- * protected queue gives one, or what was once hot would stay for ever. */
+/* Probation gives up slabs while it has more than an eighth of the cache. But a protected slab's turn comes
+ * too once the cache's whole size has passed through a few times, or what was once hot would stay for ever.
+ */
 #define PROBATION_SHARE 8
-#define TURNS_PER_PROTECTED_TURN 8
+#define PROTECTED_ROUNDS 4
 
 /* Readers can keep items hot as fast as they are copied, so one allocation tries only so often. */
 #define TURNS_MAX 32
@@ -27,6 +28,7 @@ struct slab {
 
     /* Guarded by the cache's lock. */
     size_t used;
+    uint64_t begun_at; /* by the cache's `passed_bytes` */
     bool retired;
     uint64_t stamp;
     struct slab *prev, *next;
@@ -160,6 +162,8 @@ static struct cached *place_locked(struct cache *cache, struct slab_queue *queue
         struct slab *slab = new_slab_locked(cache, MAX(cache->slab_bytes, room_for(header->bytes)));
         if (!slab)
             return NULL;
+        slab->begun_at = cache->passed_bytes;
+        cache->passed_bytes += slab->size;
         enqueue(queue, slab);
     }
     struct slab *slab = queue->slabs->prev;
@@ -223,9 +227,10 @@ static void shrink_locked(struct cache *cache, size_t room)
     const size_t limit = MAX(cache->limit_bytes - MIN(taken, cache->limit_bytes), least);
     for (unsigned turns = 0; cache->probation.bytes + cache->protected.bytes > limit - MIN(room, limit);
          turns++) {
-        const bool ages = ++cache->turns % TURNS_PER_PROTECTED_TURN == 0;
+        const struct slab *oldest = cache->protected.slabs;
         const bool from_probation =
-            !cache->protected.slabs || (!ages && cache->probation.bytes > limit / PROBATION_SHARE);
+            !oldest || (cache->probation.bytes > limit / PROBATION_SHARE &&
+                        cache->passed_bytes - oldest->begun_at < PROTECTED_ROUNDS * limit);
         turn_locked(cache, from_probation ? &cache->probation : &cache->protected, turns < TURNS_MAX);
     }
     collect_locked(cache);

@@ -56,7 +56,7 @@ struct cache {
     struct slab_queue protected;
     struct slab_queue retired; /* given up, but perhaps still seen in an epoch */
     struct slab *spare;
-    unsigned turns;
+    uint64_t passed_bytes; /* of all slabs ever begun */
 };
 
 /* cache_free may be called also after a failure. */

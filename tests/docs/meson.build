@@ -1,5 +1,6 @@
 # The examples of every page of this list are run as written.
 example_pages = [
+  'README.md',
   'docs/cookbook.md',
   'docs/from-hbase.md',
   'docs/guide.md',
