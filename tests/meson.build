@@ -6,6 +6,7 @@ endif
 subdir('unit')
 subdir('model')
 subdir('crash')
+subdir('format')
 subdir('mount')
 subdir('docs')
 subdir('interop')

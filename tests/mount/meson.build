@@ -5,6 +5,7 @@ mount_tests = [
   'backup',
   'concurrency',
   'control',
+  'damage',
   'directories',
   'entries',
   'memory',

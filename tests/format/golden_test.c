@@ -1,0 +1,57 @@
+/* Today's code reads the files that make_golden once wrote. */
+#include "engine/lsm/filter_bits.h"
+#include "engine/lsm/offline/offline.h"
+#include "tests/format/image.h"
+#include "tests/format/reading.h"
+#include "tests/support/scratch_store.h"
+
+static void every_cell_of_the_golden_directory_reads_as_written(void **state UNUSED)
+{
+    struct sandbox sandbox;
+    sandbox_open(&sandbox);
+    struct sample sample = sample_make(NULL, &sandbox, SAMPLE_ONE_SEGMENT);
+    struct image image;
+    image_take(&image, GOLDEN_DIRECTORY);
+    image_lay(&image, sandbox.path);
+
+    struct error err;
+    struct store *store;
+    const struct store_options options = {.env = &sandbox.env, .manual_upkeep = true};
+    assert_succeeds(store_open(sandbox.path, &options, &store, &err), &err);
+    sample_clone_snapshot(store);
+    for (size_t i = 0; i < COUNT_OF(sample_tables); i++)
+        assert_reads_as_sample(store, &sample, sample_tables[i], (struct leeway){0});
+    assert_succeeds(store_close(store, &err), &err);
+    image_free(&image);
+    sample_free(&sample);
+    sandbox_close(&sandbox);
+}
+
+static void the_golden_directory_passes_its_check(void **state UNUSED)
+{
+    struct error err;
+    struct verdict verdict;
+    assert_succeeds(offline_check(GOLDEN_DIRECTORY, NULL, NULL, &verdict, &err), &err);
+    assert_int_equal(verdict.damaged_files, 0);
+    assert_true(verdict.files > 0 && verdict.records > 0);
+}
+
+/* With a libbloom that is not trusted, the lookups above would pass without asking any filter. */
+static void this_libbloom_reads_the_filters(void **state UNUSED)
+{
+    struct error err;
+    struct filter_shapes shapes;
+    assert_succeeds(filter_shapes_init(&shapes, &err), &err);
+    print_message("libbloom %s\n", bloom_version());
+    assert_true(shapes.trusted);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_cell_of_the_golden_directory_reads_as_written),
+        cmocka_unit_test(the_golden_directory_passes_its_check),
+        cmocka_unit_test(this_libbloom_reads_the_filters),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,30 @@
+/* Writes the golden directory anew: make_golden tests/format/golden. Do that only with a new format version,
+ * or after a change to the sample. */
+#include "tests/format/image.h"
+#include "tests/format/sample.h"
+#include "tests/support/scratch_store.h"
+
+int main(int argc, char **argv)
+{
+    const char *name = argc == 2 ? strrchr(argv[1], '/') : NULL;
+    if (!name || strcmp(name, "/golden") != 0) {
+        fputs("usage: make_golden DIRECTORY/golden\n", stderr);
+        return 2;
+    }
+    struct scratch_store *scratch = scratch_store_open((struct store_options){.manual_upkeep = true});
+    struct sample sample = sample_make(scratch->store, &scratch->sandbox, SAMPLE_ONE_SEGMENT);
+    assert_succeeds(store_sync(scratch->store, &scratch->call), &scratch->call.error);
+    struct image image;
+    image_take(&image, scratch->sandbox.path);
+    for (struct image_file *file = image.files; file < image.files + image.count; file++) {
+        struct buffer *bytes = &file->bytes;
+        /* Most of a segment is room that no record has used. */
+        while (strstr(file->name, ".log") && bytes->len > 64 && bytes->data[bytes->len - 64] == 0 &&
+               memcmp(bytes->data + bytes->len - 64, bytes->data + bytes->len - 63, 63) == 0)
+            bytes->len--;
+    }
+    image_lay(&image, argv[1]);
+    image_free(&image);
+    sample_free(&sample);
+    return scratch_store_teardown((void **)&scratch) < 0;
+}

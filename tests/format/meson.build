@@ -1,0 +1,6 @@
+sample = declare_dependency(
+  link_with: static_library('sample', 'image.c', 'reading.c', 'sample.c', dependencies: [engine, cmocka]),
+  dependencies: [engine, cmocka])
+
+test('damage', executable('damage_test', 'damage_test.c', dependencies: sample), suite: 'format', timeout: 1800)
+executable('make_golden', 'make_golden.c', dependencies: sample)
