@@ -1,7 +1,11 @@
 /* `cellfs check` and `cellfs repair`: one survey of a data directory, without and with the cure. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "engine/lsm/disk.h"
 #include "engine/lsm/offline/offline.h"
 #include "engine/store.h"
 #include "tools/cli.h"
@@ -48,8 +52,24 @@ static int run_check(int argc, char **argv)
                     verdict.has_losses ? "all but what is listed as lost" : "everything");
 }
 
+/* Its owner is whoever mounts the store, which the directory's need not be. */
+static bool stat_manifest(const char *data, struct stat *status)
+{
+    const int directory = open(data, O_PATH | O_CLOEXEC);
+    if (directory < 0)
+        return false;
+    const bool found = fstatat(directory, MANIFEST_NAME, status, 0) == 0 ||
+                       fstatat(directory, MANIFEST_COPY_NAME, status, 0) == 0;
+    close(directory);
+    return found;
+}
+
 static int run_repair(int argc, char **argv)
 {
+    struct stat status;
+    if (argc == 2 && stat_manifest(argv[1], &status) && status.st_uid != geteuid())
+        return cli_fail("%s belongs to user %u, who could not read the repaired files: run this as that user",
+                        argv[1], (unsigned)status.st_uid);
     struct verdict verdict = {0};
     const int status = survey(&repair_subcommand, argc, argv, &verdict);
     if (status == STATUS_OK && verdict.damaged_files > 0)

@@ -66,15 +66,28 @@ release.
 
 *backup* _MNT_ _DIR_
 	Copies a mounted store, as of one moment, to a directory that can itself be
-	mounted. Onto an earlier backup it copies only what is new, and an
-	interrupted run leaves the earlier one whole.
+	mounted. _DIR_ must be missing, empty, or an earlier backup of this store
+	that is not mounted. That one is replaced, with anything that was written to
+	it: only new files are copied, and an interrupted run leaves it whole. Only
+	root and the user who mounted the store may back it up.
 
-*check* _DATA_, *repair* _DATA_
-	Verify a store that is not mounted, or salvage a damaged one. *repair* says
-	what was lost, and keeps the damaged files.
+*check* _DATA_
+	Reads all of a store that is not mounted, and changes nothing. It prints a
+	*damaged:* line for each fault and a *lost:* line for what a repair would
+	lose, and fails if there is any damage.
+
+*repair* _DATA_
+	Prints the same lines, and replaces the damaged files by what is sound in
+	them. Copies of them and the report stay in _DATA_/*damaged-*_N_. Where
+	something is lost, older versions and deleted cells can show again. It
+	succeeds once the store is sound, with or without losses.
 
 *dump* _FILE_
-	Prints a log or store file of a data directory.
+	Prints a log segment, a store file or a manifest, which it tells by their
+	names, as tab-separated lines. Lines that begin with *#* name the fields and
+	the file's parts. Of a damaged file it prints what is sound, and then fails.
+
+These four refuse a cluster, for which HBase has its own tools.
 
 # MOUNT OPTIONS
 

@@ -27,7 +27,7 @@ static int posix_open(UNUSED const struct env *env, const char *path, enum env_m
     static const int flags[] = {
         [ENV_READ] = O_RDONLY,
         [ENV_UPDATE] = O_RDWR,
-        [ENV_CREATE] = O_RDWR | O_CREAT | O_TRUNC,
+        [ENV_CREATE] = O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW,
     };
     *fd = open(path, flags[mode] | O_CLOEXEC, 0600);
     return checked(*fd);

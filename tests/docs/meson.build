@@ -4,6 +4,7 @@ example_pages = [
   'docs/cookbook.md',
   'docs/from-hbase.md',
   'docs/guide.md',
+  'docs/operations.md',
 ]
 
 foreach page : example_pages

@@ -6,16 +6,16 @@ load helpers
 
 back_up() { timeout 60 "$CELLFS" backup "$MNT" "${1:-$WORK/backup}"; }
 
-# Every version in the table t of a mount.
-content() { cat "$1/default/t/.scan/versions=all/tsv"; }
-
 # in_backup COMMAND...: runs it while the backup is mounted on COPY.
 in_backup() {
     COPY=$WORK/copy
     timeout 60 "$CELLFS" mount "$WORK/backup" "$COPY" && "$@" && timeout 60 "$CELLFS" unmount "$COPY"
 }
 
-copy_is_true() { assert_equal "$(content "$COPY")" "$(content "$MNT")"; }
+copy_is_true() {
+    local versions=default/t/.scan/versions=10/cells.tsv
+    diff "$COPY/$versions" "$MNT/$versions" && (($(wc -l <"$COPY/$versions") > 1))
+}
 
 # fill DIRECTORY TEXT: one more store file, whose size does not depend on the text's letters.
 fill() { ctl "$1" "put 't', 'r', 'cf:c', '$2', 5" "flush 't'" >/dev/null; }
@@ -130,6 +130,14 @@ fill() { ctl "$1" "put 't', 'r', 'cf:c', '$2', 5" "flush 't'" >/dev/null; }
     unmount_store
     DATA=$WORK/other mount_store
     assert_fails "another store" back_up
+}
+
+@test "a link in the directory leads the daemon to no other file" {
+    mkdir "$WORK/backup"
+    echo precious >"$WORK/victim"
+    ln -s "$WORK/victim" "$WORK/backup/MANIFEST.new"
+    assert_fails "symbolic links" back_up
+    assert_equal "$(<"$WORK/victim")" precious
 }
 
 @test "no other user makes the daemon write a backup, not even the files' owner" {

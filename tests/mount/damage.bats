@@ -42,8 +42,8 @@ whole_or_eio() {
     unmount_store
     spoil "$FILE" value-200-
     mount_store
-    for command in "cat $TABLE/k000200/cf:n" "stat $TABLE/k000200" "ls $TABLE" "cat $TABLE/.scan/tsv" \
-        "cat $TABLE/.scan/reverse/tsv" "cat $TABLE/.scan/count" "cat $TABLE/.scan/start=k000200/limit=1/keys" \
+    for command in "cat $TABLE/k000200/cf:n" "stat $TABLE/k000200" "ls $TABLE" "cat $TABLE/.scan/rows.csv" \
+        "cat $TABLE/.scan/reversed/cells.tsv" "cat $TABLE/.scan/count" "cat $TABLE/.scan/start=k000200/limit=1/keys" \
         "mkdir $TABLE/k000200" "rm -r $TABLE/k000200" "mv $TABLE/k000001 $TABLE/k000200"; do
         read -ra words <<<"$command"
         assert_fails "Input/output error" "${words[@]}"
@@ -168,4 +168,12 @@ whole_or_eio() {
     assert_fails "hbase hfile" cellfs dump hbase://localhost
     assert_fails "is not named as" cellfs dump "$DATA"
     assert_fails "No such file" cellfs dump "$WORK/MANIFEST"
+}
+
+@test "root does not repair a user's store into files that the user cannot read" {
+    ((EUID == 0)) || skip "only root can give files away"
+    unmount_store
+    chown -R 61001 "$DATA"
+    assert_fails "run this as that user" cellfs repair "$DATA"
+    cellfs check "$DATA"
 }
