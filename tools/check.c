@@ -66,10 +66,10 @@ static bool stat_manifest(const char *data, struct stat *status)
 
 static int run_repair(int argc, char **argv)
 {
-    struct stat status;
-    if (argc == 2 && stat_manifest(argv[1], &status) && status.st_uid != geteuid())
+    struct stat manifest;
+    if (argc == 2 && stat_manifest(argv[1], &manifest) && manifest.st_uid != geteuid())
         return cli_fail("%s belongs to user %u, who could not read the repaired files: run this as that user",
-                        argv[1], (unsigned)status.st_uid);
+                        argv[1], (unsigned)manifest.st_uid);
     struct verdict verdict = {0};
     const int status = survey(&repair_subcommand, argc, argv, &verdict);
     if (status == STATUS_OK && verdict.damaged_files > 0)

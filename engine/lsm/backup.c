@@ -247,6 +247,8 @@ int lsm_backup(struct store *store, const char *path, struct backup_report *repo
         rc = copy_memstores(&backup);
     if (rc == 0)
         rc = directory_commit(backup.target, backup.last_record, err);
+    if (rc == 0)
+        directory_tidy(backup.target);
     directory_free(backup.target);
     catalog_free(backup.catalog);
     buffer_free(&backup.reusable);

@@ -218,21 +218,24 @@ int directory_commit(struct directory *directory, uint64_t last, struct error *e
     directory->manifest.first_needed = directory->manifest.synced + 1;
     catalog_seal(directory->catalog);
 
-    struct disk *disk = &directory->pool.disk;
     struct buffer bytes = {0};
-    struct buffer live = {0};
-    int rc = catalog_files(directory->catalog, &live, err);
+    int rc =
+        manifest_encode(&directory->manifest, directory->catalog, directory->pool.next_number, &bytes, err);
     if (rc == 0)
-        rc = manifest_encode(&directory->manifest, directory->catalog, directory->pool.next_number, &bytes,
-                             err);
-    if (rc == 0)
-        rc = manifest_install(disk, buffer_slice(&bytes), err);
+        rc = manifest_install(&directory->pool.disk, buffer_slice(&bytes), err);
     if (rc == 0 || err->reason == REASON_OUTCOME_UNKNOWN)
         catalog_count_live_bytes(directory->catalog, NULL);
-    struct error ignored; /* what stays is removed when the store is next opened */
-    if (rc == 0 && directory_sweep(disk, &live, &ignored) == 0)
-        discard_all_but(disk, LOG_ENDING, &(struct buffer){0}, &ignored);
-    buffer_free(&live);
     buffer_free(&bytes);
     return rc;
+}
+
+void directory_tidy(struct directory *directory)
+{
+    struct disk *disk = &directory->pool.disk;
+    struct buffer live = {0};
+    struct error ignored;
+    if (catalog_files(directory->catalog, &live, &ignored) == 0 &&
+        directory_sweep(disk, &live, &ignored) == 0)
+        discard_all_but(disk, LOG_ENDING, &(struct buffer){0}, &ignored);
+    buffer_free(&live);
 }

@@ -61,6 +61,8 @@ MUST_CHECK int directory_adopt_file(struct directory *directory, uint64_t number
 MUST_CHECK int directory_add_memstores(struct directory *directory, const struct table *from, uint64_t tick,
                                        struct table *to, struct call *call);
 
-/* Makes `catalog` the directory's, durably, with a log that is empty and starts after record `last`. Removes
- * the files that it has no more use for. */
+/* Makes `catalog` the directory's, durably, with a log that is empty and starts after record `last`. */
 MUST_CHECK int directory_commit(struct directory *directory, uint64_t last, struct error *err);
+
+/* After a commit: removes the files that it has no more use for. What stays goes when the store is opened. */
+void directory_tidy(struct directory *directory);

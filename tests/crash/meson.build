@@ -6,10 +6,11 @@ scripts = declare_dependency(
     dependencies: [model, sim]),
   dependencies: [model, sim, cmocka])
 
-test('failure',
-  executable('failure_test', 'failure_test.c', 'fault.c',
-    dependencies: scripts,
-    link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=pthread_create'),
+faults = declare_dependency(
+  sources: 'fault.c',
+  link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=pthread_create')
+
+test('failure', executable('failure_test', 'failure_test.c', dependencies: [scripts, faults]),
   suite: 'crash', timeout: 600)
 
 # These objects take the place of their namesakes in the engine.
@@ -26,4 +27,8 @@ foreach name : ['power', 'threads']
   droppable_tests += executable('droppable_' + name,
     objects: program.extract_all_objects(recursive: false), link_whole: droppable_syncs, dependencies: scripts)
 endforeach
+repair_test = executable('repair_test', 'repair_test.c', dependencies: [sim, faults, cmocka])
+test('repair', repair_test, suite: 'crash', timeout: 600)
+droppable_tests += executable('droppable_repair', 'repair_test.c',
+  link_whole: droppable_syncs, dependencies: [sim, faults, cmocka])
 test('each_sync', each_sync, args: ['test', droppable_tests], suite: 'crash', timeout: 600)

@@ -87,7 +87,7 @@ static int fill_shelf(struct survey *survey, struct disk *shelf, struct error *e
     return rc;
 }
 
-static int keep_damaged_files(struct survey *survey, struct error *err)
+static int name_shelf(struct survey *survey, struct disk *shelf, struct error *err)
 {
     const struct disk *disk = &survey->directory->pool.disk;
     struct verdict *verdict = survey->verdict;
@@ -95,14 +95,25 @@ static int keep_damaged_files(struct survey *survey, struct error *err)
                    survey->directory->census.highest_repair + 1);
     struct buffer path = {0};
     buffer_printf(&path, "%s/%s", disk->path, verdict->kept_in);
-    struct disk shelf = {0};
-    int rc = buffer_check(&path, err);
-    if (rc == 0)
-        rc = disk_init(&shelf, disk->env, buffer_text(&path), false, err);
-    if (rc == 0)
-        rc = fill_shelf(survey, &shelf, err);
-    disk_free(&shelf);
+    const char *text = buffer_text(&path);
+    const int rc = path.failed ? error_no_memory(err) : disk_init(shelf, disk->env, text, false, err);
     buffer_free(&path);
+    return rc;
+}
+
+/* A copy lacks the pages that the disk refused, and may give another day. So once the store has no more use
+ * for the originals, they take the copies' places. */
+static int shelve_originals(const struct survey *survey, struct error *err)
+{
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&survey->damaged, struct file_name); i++) {
+        const char *name = BUFFER_ITEMS(&survey->damaged, struct file_name)[i].text;
+        char shelved[sizeof survey->verdict->kept_in + sizeof(struct file_name)];
+        (void)snprintf(shelved, sizeof shelved, "%s/%s", survey->verdict->kept_in, name);
+        if (!slice_starts_with(slice_of(name), slice_of(MANIFEST_NAME)))
+            rc = disk_rename(&survey->directory->pool.disk, name, shelved, err);
+        rc = rc == -ENOENT ? 0 : rc;
+    }
     return rc;
 }
 
@@ -116,9 +127,19 @@ static int commit_repair(struct survey *survey, struct error *err)
     for (size_t i = 0; rc == 0 && i < tables->count; i++)
         rc =
             directory_add_memstores(directory, tables->items[i], UINT64_MAX, tables->items[i], &survey->call);
+    struct disk shelf = {0};
     if (rc == 0)
-        rc = keep_damaged_files(survey, err);
-    return rc < 0 ? rc : directory_commit(directory, survey->last_record, err);
+        rc = name_shelf(survey, &shelf, err);
+    if (rc == 0)
+        rc = fill_shelf(survey, &shelf, err);
+    disk_free(&shelf);
+    if (rc == 0)
+        rc = directory_commit(directory, survey->last_record, err);
+    if (rc == 0)
+        rc = shelve_originals(survey, err);
+    if (rc == 0)
+        directory_tidy(directory);
+    return rc;
 }
 
 static int enter_directory(struct directory *directory, struct error *err)

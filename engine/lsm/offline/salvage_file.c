@@ -43,7 +43,9 @@ static int entry_is_whole(const struct examination *exam, const struct entry *en
 {
     if (!exam->is_suspect || entry->kind != ENTRY_LARGE_VERSION)
         return 1;
-    const int rc = file_read_large(exam->file, &entry->version, ignore_piece, NULL, err);
+    int rc = file_read_large(exam->file, &entry->version, ignore_piece, NULL, err);
+    if (rc == -EIO) /* a failing disk gets a second try, as it does for blocks */
+        rc = file_read_large(exam->file, &entry->version, ignore_piece, NULL, err);
     return is_damage(rc) ? 0 : rc < 0 ? rc : 1;
 }
 
@@ -278,16 +280,22 @@ static int rewrite_file(struct examination *exam, const struct family_schema *fa
         rc = file_writer_finish(job.writer, true, &exam->arena, whole, err);
     file_writer_free(job.writer);
     buffer_free(&job.qualifier);
-    if (rc < 0 || !whole->file)
+    if (rc == 0 && whole->file)
+        rc = directory_add_file(directory, whole->file, err);
+    if (rc < 0)
         return rc;
+    struct file_facts *facts = whole->file ? &whole->file->facts : NULL;
+    if (!facts || facts->versions != exam->versions || facts->markers != exam->markers)
+        return error_set(err, -EIO,
+                         "%s/%s reads differently each time: copy the directory to a sound disk first",
+                         directory->pool.disk.path, exam->name.text);
     if (before->shift != 0) { /* the writer has seen the times without it */
-        struct file_facts *facts = &whole->file->facts;
         facts->shift = before->shift;
         facts->newest = time_after(facts->newest, before->shift);
         facts->mortal = MIN(before->mortal, facts->versions);
         facts->mean_end = before->mean_end;
     }
-    return directory_add_file(directory, whole->file, err);
+    return 0;
 }
 
 struct replacement {
