@@ -73,7 +73,7 @@ int decoder_add(struct decoder *decoder, struct slice bytes, struct buffer *out,
         return buffer_check(out, err);
     }
     buffer_add(&decoder->held, bytes);
-    if (decoder->held.failed)
+    if (decoder->held.failed || !decoder->held.data)
         return error_no_memory(err);
     struct slice rest = buffer_slice(&decoder->held);
     const bool readable = decoder->converts ? convert(decoder->converter, &rest, out) : pass_utf8(&rest, out);
