@@ -85,8 +85,9 @@ class Mount:
             if self.pid:
                 self.stop()
         finally:
-            if self.pid:
+            if f" {self.root} " in Path("/proc/self/mountinfo").read_text():
                 subprocess.run(["fusermount3", "-uz", self.root], timeout=PATIENCE)
+            if self.pid:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(self.pid, signal.SIGKILL)
             reports = "".join(path.read_text() for path in self.work.glob("sanitizer.*"))
