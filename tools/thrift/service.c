@@ -70,7 +70,7 @@ static void raise_undeclared(struct client *client, const struct envelope *envel
     log_failure(client, envelope);
     struct wire_writer reply = message_begin(envelope, MESSAGE_EXCEPTION, out);
     write_cause(&reply, exception, &client->call.error);
-    wire_i32_field(&reply, 2, type);
+    wire_i32_field(&reply, 2, (int32_t)type);
     message_end(envelope, &reply);
 }
 
