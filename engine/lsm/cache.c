@@ -11,11 +11,7 @@
 #define BYTES_PER_BUCKET (2 * KIB)
 #define ITEM_ALIGNMENT ((size_t)64)
 
-/* Probation gives up slabs while it has more than an eighth of the cache. But a protected slab's turn comes
- * too once the cache's whole size has passed through a few times, or what was once hot would stay for ever.
- */
-#define PROBATION_SHARE 8
-#define PROTECTED_ROUNDS 4
+#define SPARE_SLABS 3
 
 /* Readers can keep items hot as fast as they are copied, so one allocation tries only so often. */
 #define TURNS_MAX 32
@@ -28,7 +24,6 @@ struct slab {
 
     /* Guarded by the cache's lock. */
     size_t used;
-    uint64_t begun_at; /* by the cache's `passed_bytes` */
     bool retired;
     uint64_t stamp;
     struct slab *prev, *next;
@@ -47,31 +42,31 @@ int cache_init(struct cache *cache, struct epoch *epoch, size_t limit_bytes, con
         .slab_bytes = MIN(MAX(limit_bytes / 32, LEAST_SLAB_BYTES), HUGE_PAGE_BYTES),
         .buckets = calloc(buckets, sizeof *cache->buckets),
         .bucket_mask = buckets - 1,
+        .missed = calloc(buckets / 2, sizeof *cache->missed),
         .lock = BRIEF_LOCK,
     };
-    return cache->buckets ? 0 : error_no_memory(err);
+    return cache->buckets && cache->missed ? 0 : error_no_memory(err);
 }
 
 /* ---- Slabs ---- */
 
 static void free_slab(struct slab *slab)
 {
-    if (slab)
-        pages_free(slab->memory, slab->size);
+    pages_free(slab->memory, slab->size);
     free(slab);
 }
 
 void cache_free(struct cache *cache)
 {
-    struct slab *lists[] = {cache->probation.slabs, cache->protected.slabs, cache->retired.slabs};
+    struct slab *lists[] = {cache->live.slabs, cache->retired.slabs, cache->spare.slabs};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         struct slab *slab;
         struct slab *next;
         DL_FOREACH_SAFE (lists[i], slab, next)
             free_slab(slab);
     }
-    free_slab(cache->spare);
     free((void *)cache->buckets);
+    free((void *)cache->missed);
 }
 
 static void enqueue(struct slab_queue *queue, struct slab *slab)
@@ -109,13 +104,14 @@ void cached_unref(struct cached *item)
         free(item);
 }
 
-/* Lets go of the retired slabs that no epoch can reach any more, and keeps one for reuse. */
+/* Lets go of the retired slabs that no epoch can reach any more, and keeps a few for reuse. */
 static void collect_locked(struct cache *cache)
 {
     while (cache->retired.slabs && epoch_passed(cache->epoch, cache->retired.slabs->stamp)) {
         struct slab *slab = dequeue(&cache->retired);
-        if (!cache->spare && slab->size == cache->slab_bytes && atomic_load(&slab->references) == 1) {
-            cache->spare = slab;
+        if (cache->spare.bytes < SPARE_SLABS * cache->slab_bytes && slab->size == cache->slab_bytes &&
+            atomic_load(&slab->references) == 1) {
+            enqueue(&cache->spare, slab);
         } else {
             atomic_fetch_add(&cache->pinned_bytes, slab->size);
             unref_slab(slab);
@@ -125,9 +121,8 @@ static void collect_locked(struct cache *cache)
 
 static struct slab *new_slab_locked(struct cache *cache, size_t size)
 {
-    struct slab *slab = size == cache->slab_bytes ? cache->spare : NULL;
+    struct slab *slab = size == cache->slab_bytes && cache->spare.slabs ? dequeue(&cache->spare) : NULL;
     if (slab) {
-        cache->spare = NULL;
         slab->used = 0;
         slab->retired = false;
         return slab;
@@ -155,15 +150,14 @@ static bool has_room(const struct slab_queue *queue, size_t bytes)
     return last && last->size - last->used >= room_for(bytes);
 }
 
-/* Takes room at the end of the queue for an item with this header. */
-static struct cached *place_locked(struct cache *cache, struct slab_queue *queue, const struct cached *header)
+/* Takes room in the newest slab for an item with this header. */
+static struct cached *place_locked(struct cache *cache, const struct cached *header)
 {
+    struct slab_queue *queue = &cache->live;
     if (!has_room(queue, header->bytes)) {
         struct slab *slab = new_slab_locked(cache, MAX(cache->slab_bytes, room_for(header->bytes)));
         if (!slab)
             return NULL;
-        slab->begun_at = cache->passed_bytes;
-        cache->passed_bytes += slab->size;
         enqueue(queue, slab);
     }
     struct slab *slab = queue->slabs->prev;
@@ -178,10 +172,9 @@ static struct cached *place_locked(struct cache *cache, struct slab_queue *queue
     return item;
 }
 
-static struct cached *copy_to_protected_locked(struct cache *cache, const struct cached *item,
-                                               unsigned char heat)
+static struct cached *copy_on_locked(struct cache *cache, const struct cached *item, unsigned char heat)
 {
-    struct cached *copy = place_locked(cache, &cache->protected, item);
+    struct cached *copy = place_locked(cache, item);
     if (!copy)
         return NULL;
     memcpy(copy + 1, item + 1, item->bytes - sizeof *item);
@@ -192,11 +185,11 @@ static struct cached *copy_to_protected_locked(struct cache *cache, const struct
     return copy;
 }
 
-/* Gives up the queue's oldest slab. At most three quarters of it survive, favoured items aside, so that it is
+/* Gives up the oldest slab. At most three quarters of it survive, favoured items aside, so that it is
  * always some gain. */
-static void turn_locked(struct cache *cache, struct slab_queue *queue, bool keep_hot)
+static void turn_locked(struct cache *cache, bool keep_hot)
 {
-    struct slab *slab = dequeue(queue);
+    struct slab *slab = dequeue(&cache->live);
     size_t kept_bytes = 0;
     for (size_t at = 0; at < slab->used;) {
         struct cached *item = (struct cached *)(void *)(slab->memory + at);
@@ -205,7 +198,7 @@ static void turn_locked(struct cache *cache, struct slab_queue *queue, bool keep
             continue;
         const unsigned char heat = atomic_load_explicit(&item->heat, memory_order_relaxed);
         const bool survives = keep_hot && heat > 0 && (item->favoured || kept_bytes < slab->size / 4 * 3);
-        struct cached *copy = survives ? copy_to_protected_locked(cache, item, heat - 1) : NULL;
+        struct cached *copy = survives ? copy_on_locked(cache, item, heat - 1) : NULL;
         kept_bytes += copy ? item->bytes : 0;
 
         _Atomic(struct cached *) *link = cache_bucket(cache, item->key);
@@ -218,22 +211,31 @@ static void turn_locked(struct cache *cache, struct slab_queue *queue, bool keep
     enqueue(&cache->retired, slab);
 }
 
-static void shrink_locked(struct cache *cache, size_t room)
+/* What others leave of the limit. Indexes and filters need some room whatever they take. */
+static size_t present_limit(const struct cache *cache)
 {
     const size_t taken =
         (cache->taken_bytes ? atomic_load(cache->taken_bytes) : 0) + atomic_load(&cache->pinned_bytes);
-    /* Each queue needs a slab to fill, whatever the limit. */
-    const size_t least = MAX(cache->limit_bytes / 8, 3 * cache->slab_bytes);
-    const size_t limit = MAX(cache->limit_bytes - MIN(taken, cache->limit_bytes), least);
-    for (unsigned turns = 0; cache->probation.bytes + cache->protected.bytes > limit - MIN(room, limit);
-         turns++) {
-        const struct slab *oldest = cache->protected.slabs;
-        const bool from_probation =
-            !oldest || (cache->probation.bytes > limit / PROBATION_SHARE &&
-                        cache->passed_bytes - oldest->begun_at < PROTECTED_ROUNDS * limit);
-        turn_locked(cache, from_probation ? &cache->probation : &cache->protected, turns < TURNS_MAX);
-    }
+    const size_t least = MAX(cache->limit_bytes / 8, 2 * cache->slab_bytes);
+    return MAX(cache->limit_bytes - MIN(taken, cache->limit_bytes), least);
+}
+
+static void shrink_locked(struct cache *cache, size_t room)
+{
+    const size_t limit = present_limit(cache);
+    for (unsigned turns = 0; cache->live.bytes > limit - MIN(room, limit); turns++)
+        turn_locked(cache, turns < TURNS_MAX);
     collect_locked(cache);
+}
+
+bool cache_admits(struct cache *cache, struct cache_key key)
+{
+    if (cache->live.bytes + cache->slab_bytes <= present_limit(cache))
+        return true;
+    const uint64_t hash = cache_hash(key);
+    _Atomic uint16_t *missed = &cache->missed[((hash >> 32) & cache->bucket_mask) / 2];
+    const uint16_t fingerprint = (uint16_t)(hash >> 16);
+    return atomic_exchange_explicit(missed, fingerprint, memory_order_relaxed) == fingerprint;
 }
 
 void *cache_allocate(const struct cache_place *place, size_t bytes, void (*moved)(struct cached *copy))
@@ -246,13 +248,12 @@ void *cache_allocate(const struct cache_place *place, size_t bytes, void (*moved
         return own;
     }
     struct cache *cache = place->cache;
-    struct slab_queue *queue = place->favoured ? &cache->protected : &cache->probation;
     header.key = place->key;
     header.favoured = place->favoured;
     pthread_mutex_lock(&cache->lock);
-    if (!has_room(queue, bytes))
+    if (!has_room(&cache->live, bytes))
         shrink_locked(cache, MAX(cache->slab_bytes, bytes));
-    struct cached *item = place_locked(cache, queue, &header);
+    struct cached *item = place_locked(cache, &header);
     if (item)
         cached_ref(item);
     pthread_mutex_unlock(&cache->lock);
@@ -276,7 +277,6 @@ size_t cache_trim(struct cache *cache)
 {
     pthread_mutex_lock(&cache->lock);
     shrink_locked(cache, 0);
-    const size_t bytes = cache->probation.bytes + cache->protected.bytes;
     pthread_mutex_unlock(&cache->lock);
-    return bytes + atomic_load(&cache->pinned_bytes);
+    return cache->live.bytes + atomic_load(&cache->pinned_bytes);
 }

@@ -1,9 +1,9 @@
 /* The block cache: the decoded frames of store files, found by file and offset.
  *
- * Items are packed into slabs in their order of arrival, and the oldest slab is given up whole. So the
- * cache's size is exactly the memory that it holds, however threads and sizes mix. New blocks go into a
- * probation queue. When a slab's turn comes, only the items that were read again are copied on into the
- * protected queue, so a scan flushes little but the probation queue.
+ * Items are packed into slabs in their order of arrival, and the oldest slab is given up whole, so the
+ * cache's size is exactly the memory that it holds, however threads and sizes mix. Items that were read again
+ * are first copied on. A full cache admits a block only when it is missed for the second time within a while,
+ * so a scan passes it by.
  *
  * Finding an item takes no lock. Call cache_find, cache_allocate and cache_publish inside an epoch: an item
  * then lasts until the caller leaves, or for as long as the caller has a reference. */
@@ -36,7 +36,7 @@ struct cached {
 
 struct slab_queue {
     struct slab *slabs; /* oldest first */
-    size_t bytes;
+    atomic_size_t bytes;
 };
 
 struct cache {
@@ -46,17 +46,16 @@ struct cache {
     size_t slab_bytes;
     _Atomic(struct cached *) *buckets;
     size_t bucket_mask;
+    _Atomic uint16_t *missed; /* fingerprints of blocks that were not admitted, one for every other bucket */
     char apart[64];
     struct tally hits;
     struct tally misses;
     atomic_size_t pinned_bytes; /* in slabs that were given up, and that cursors still refer to */
 
     pthread_mutex_t lock; /* guards the rest, and changes to the buckets */
-    struct slab_queue probation;
-    struct slab_queue protected;
+    struct slab_queue live;
     struct slab_queue retired; /* given up, but perhaps still seen in an epoch */
-    struct slab *spare;
-    uint64_t passed_bytes; /* of all slabs ever begun */
+    struct slab_queue spare;
 };
 
 /* cache_free may be called also after a failure. */
@@ -64,10 +63,14 @@ MUST_CHECK int cache_init(struct cache *cache, struct epoch *epoch, size_t limit
                           const atomic_size_t *taken_bytes, struct error *err);
 void cache_free(struct cache *cache);
 
+static inline uint64_t cache_hash(struct cache_key key)
+{
+    return (key.offset + (key.file << 40)) * UINT64_C(0x9E3779B97F4A7C15);
+}
+
 static inline _Atomic(struct cached *) *cache_bucket(const struct cache *cache, struct cache_key key)
 {
-    const uint64_t hash = (key.offset + (key.file << 40)) * UINT64_C(0x9E3779B97F4A7C15);
-    return &cache->buckets[(hash >> 32) & cache->bucket_mask];
+    return &cache->buckets[(cache_hash(key) >> 32) & cache->bucket_mask];
 }
 
 /* The item or NULL, without a reference. */
@@ -90,6 +93,9 @@ struct cache_place {
     struct cache_key key;
     bool favoured;
 };
+
+/* Whether a block that was just missed should go in. */
+bool cache_admits(struct cache *cache, struct cache_key key);
 
 /* An item of `bytes` in all, with one reference, for the caller to fill; NULL without memory. With no place
  * it is the caller's own. */

@@ -237,8 +237,10 @@ int file_find_block(struct file *file, const struct position *target, struct blo
 
     const struct epoch_pass pass = epoch_enter(&file->pool->epoch);
     const struct index *index = segment_index(file, place->segment, err);
-    if (index)
+    if (index) {
+        heads_prefetch(&index->heads);
         place->block = MIN(index_search(index, target), index->heads.count - 1);
+    }
     epoch_leave(pass);
     return index ? 1 : err->code;
 }
@@ -284,8 +286,9 @@ static int fetch_block(struct file *file, const struct index_entry *entry, const
     if (policy->cache)
         tally_add(*out ? &cache->hits : &cache->misses, 1);
     if (!*out) {
+        const bool admitted = shares && (policy->favoured || cache_admits(cache, place.key));
         const struct frame_request request = {entry->offset, entry->size, LAYOUT_BLOCK,
-                                              shares ? &place : NULL};
+                                              admitted ? &place : NULL};
         return load_item(file, &request, policy->ahead, out, err);
     }
     /* The search that follows would otherwise wait for each of these lines in turn. */

@@ -38,6 +38,14 @@ static inline uint32_t head_of(struct slice key, size_t skip)
     return head;
 }
 
+/* For heads that are unlikely to be in the processor's cache: a search would wait for line after line. */
+static inline void heads_prefetch(const struct heads *heads)
+{
+    __builtin_prefetch(heads->prefix.data);
+    for (uint32_t i = 0; i < heads->count; i += 64 / sizeof *heads->values)
+        __builtin_prefetch(&heads->values[i]);
+}
+
 /* How many values are below `head`. It has no branch to mispredict. */
 static inline uint32_t heads_below(const uint32_t *values, uint32_t count, uint64_t head)
 {

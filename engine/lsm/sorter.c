@@ -32,7 +32,9 @@ struct sorter {
 
     struct buffer records;
     struct buffer items;
-    bool in_order;         /* the items are */
+    bool in_order;   /* the items are */
+    size_t last_row; /* cells that came together under the last key */
+    size_t widest_row;
     struct buffer entries; /* of the row being written */
 
     struct file_writer *writer; /* of the last spill, while more may follow on from it */
@@ -86,8 +88,8 @@ void sorter_free(struct sorter *sorter)
 
 size_t sorter_bytes(const struct sorter *sorter)
 {
-    /* Sorting takes a second array of items. */
-    return sorter->records.len + 2 * sorter->items.len;
+    /* Sorting takes a second array of items, and writing a row an entry for each of its cells. */
+    return sorter->records.len + 2 * sorter->items.len + sorter->widest_row * sizeof(struct entry);
 }
 
 static struct reader record_at(const struct sorter *sorter, size_t at)
@@ -315,7 +317,7 @@ static int spill(struct sorter *sorter, bool is_last, struct call *call)
         rc = write_items(sorter, BUFFER_ITEMS(&sorter->items, struct item), count, &call->error);
 
     sorter->in_order = true;
-    sorter->records.len = sorter->items.len = 0;
+    sorter->records.len = sorter->items.len = sorter->last_row = sorter->widest_row = 0;
     if (sorter->records.capacity > 4 * ORDERED_BYTES) { /* another family may need the memory next */
         buffer_free(&sorter->records);
         buffer_free(&sorter->items);
@@ -353,16 +355,17 @@ int sorter_add(struct sorter *sorter, struct slice key, const struct cell *cells
                struct call *call)
 {
     const size_t held = BUFFER_COUNT(&sorter->items, struct item);
-    if (held > 0 && sorter->in_order) {
-        const int order =
-            slice_compare(key, key_of(sorter, &BUFFER_ITEMS(&sorter->items, struct item)[held - 1]));
-        sorter->in_order = order >= 0;
-        const int rc = order > 0 && sorter->records.len >= ORDERED_BYTES && follows_on(sorter)
-                           ? sorter_spill(sorter, call)
-                           : 0;
+    const int order =
+        held == 0 ? 1
+                  : slice_compare(key, key_of(sorter, &BUFFER_ITEMS(&sorter->items, struct item)[held - 1]));
+    sorter->in_order = sorter->in_order && order >= 0;
+    if (sorter->in_order && order > 0 && sorter->records.len >= ORDERED_BYTES && follows_on(sorter)) {
+        const int rc = sorter_spill(sorter, call);
         if (rc < 0)
             return rc;
     }
+    sorter->last_row = count + (order == 0 ? sorter->last_row : 0);
+    sorter->widest_row = MAX(sorter->widest_row, sorter->last_row);
     add_record(sorter, key, cells, count);
     return sorter->records.failed ? error_no_memory(&call->error)
                                   : buffer_check(&sorter->items, &call->error);

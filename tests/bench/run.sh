@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# run.sh [PART [ARGUMENT...]]: builds a release in build-release/, runs cellfs and each peer in turn on the same work,
+# run.sh [PART [ARGUMENT...]]: builds as users do, in build/, runs cellfs and each peer in turn on the same work,
 # and prints medians and ratios as Markdown tables. A ratio above 1 is in cellfs's favour. Without a PART it runs all
 # that need no cluster. Each part is a script in this directory, and says what arguments it takes.
 set -euo pipefail
@@ -10,9 +10,9 @@ if [[ ${1:-} == -* || ! -x tests/bench/${1:-run}.sh ]]; then
     exit 2
 fi
 tools/packages.sh build test bench >&2
-[[ -f build-release/build.ninja ]] || meson setup --buildtype=release -Db_lto=true -Dtests=enabled build-release >&2
-ninja -C build-release tools/cellfs tests/bench/{engine,mount,thrift}_load >&2
-export CELLFS=$PWD/build-release/tools/cellfs
+[[ ! -f build/build.ninja ]] || again=--reconfigure
+meson setup -Dtests=enabled ${again:+"$again"} build >&2
+ninja -C build tools/cellfs tests/bench/{engine,mount,thrift}_load >&2
 
 run_part() {
     printf '\n| %s | Unit | cellfs | Against | | Ratio |\n|---|---|--:|---|--:|--:|\n' "${1^}"
