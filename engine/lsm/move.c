@@ -8,20 +8,25 @@ static struct target target_at(struct transaction *transaction, struct table *ta
     return (struct target){transaction, table, NULL, row, key_hash(row)};
 }
 
-/* Gives the versions to a column that has none. */
-static int take_over(const struct target *to, struct slice qualifier, const struct history *history,
-                     struct error *err)
+static int check_survives(const struct target *to, const struct history *history, struct error *err)
 {
     const struct family_schema *family = to->family->schema;
-    if (family->min_versions == 0 &&
-        time_after(history->versions[0].timestamp, family->ttl_ms) <= to->transaction->now)
-        return error_set(err, -EINVAL,
-                         "the cell is older than the TTL of family %s, and would be gone at once",
-                         SHOWN(family->name));
-    return settle_restate(to, qualifier, history->versions, history->count, err);
+    if (family->min_versions > 0 ||
+        time_after(history->versions[0].timestamp, family->ttl_ms) > to->transaction->now)
+        return 0;
+    return error_set(err, -EINVAL, "the cell is older than the TTL of family %s, and would be gone at once",
+                     SHOWN(family->name));
 }
 
 /* ---- A cell ---- */
+
+/* Gives the versions to a column that shows none. */
+static int take_over(const struct target *to, struct slice qualifier, const struct history *history,
+                     struct error *err)
+{
+    const int rc = check_survives(to, history, err);
+    return rc < 0 ? rc : settle_restate(to, qualifier, history->versions, history->count, err);
+}
 
 /* Returns 1 if the column has a version, and otherwise 0. */
 static int column_exists(const struct target *target, struct slice qualifier, struct error *err)
@@ -97,21 +102,31 @@ static int row_exists(struct target *target, struct error *err)
     return found;
 }
 
-static int copy_column(const struct target *from, struct slice qualifier, const void *context,
-                       struct error *err)
+static int copy_column(const struct target *from, struct slice qualifier, const void *to, struct error *err)
 {
-    struct target to = *(const struct target *)context;
-    struct family *family;
-    int rc = table_need_family(to.table, from->family->schema->name, &family, err);
-    if (rc < 0)
-        return rc;
-    to.family = family;
     struct history history;
-    rc = history_read(&history, from, qualifier, HISTORY_ALL, true, err);
+    int rc = history_read(&history, from, qualifier, HISTORY_ALL, true, err);
     if (rc == 0)
-        rc = take_over(&to, qualifier, &history, err);
+        rc = check_survives(to, &history, err);
+    if (rc == 0)
+        rc = settle_fill(to, qualifier, history.versions, history.count, err);
     history_close(&history);
     return rc;
+}
+
+static int move_family(const struct target *from, struct target *to, struct error *err)
+{
+    struct family *family;
+    int rc = target_visit_columns(from, stop_at_first, NULL, err);
+    if (rc <= 0)
+        return rc;
+    rc = table_need_family(to->table, from->family->schema->name, &family, err);
+    to->family = family;
+    if (rc == 0) /* what the target hides must stay hidden */
+        rc = settle_delete(to, NULL, NEVER, err);
+    if (rc == 0)
+        rc = target_visit_columns(from, copy_column, to, err);
+    return rc < 0 ? rc : settle_delete(from, NULL, NEVER, err);
 }
 
 static int move_row(struct target *from, struct target *to, struct error *err)
@@ -126,10 +141,7 @@ static int move_row(struct target *from, struct target *to, struct error *err)
         return error_set(err, -ENOTEMPTY, "row %s is not empty", SHOWN(to->row));
     for (size_t i = 0; rc == 0 && i < from->table->family_count; i++) {
         from->family = &from->table->families[i];
-        const uint64_t tick = from->transaction->tick;
-        rc = target_visit_columns(from, copy_column, to, err);
-        if (rc == 0 && from->transaction->tick != tick)
-            rc = settle_delete(from, NULL, NEVER, err);
+        rc = move_family(from, to, err);
     }
     return rc;
 }

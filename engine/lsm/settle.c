@@ -10,12 +10,12 @@ int settle_delete(const struct target *target, const struct slice *qualifier, in
     return rc < 0 ? rc : target_add_floor(target, column, floor, err);
 }
 
-/* Leaves out the versions that have expired by their own TTL. */
-static int restate(const struct target *target, struct tree_column *column, const struct version *versions,
-                   size_t count, struct error *err)
+int settle_fill(const struct target *target, struct slice qualifier, const struct version *versions,
+                size_t count, struct error *err)
 {
-    int rc = target_add_floor(target, column, NEVER, err);
-    while (rc == 0 && count-- > 0)
+    struct tree_column *column;
+    int rc = target_column(target, &qualifier, &column, err);
+    for (count = MIN(count, target->family->schema->versions); rc == 0 && count-- > 0;)
         if (versions[count].expires > target->transaction->now)
             rc = target_add_put(target, column, &versions[count], NULL, err);
     return rc;
@@ -24,9 +24,8 @@ static int restate(const struct target *target, struct tree_column *column, cons
 int settle_restate(const struct target *target, struct slice qualifier, const struct version *versions,
                    size_t count, struct error *err)
 {
-    struct tree_column *column;
-    const int rc = target_column(target, &qualifier, &column, err);
-    return rc < 0 ? rc : restate(target, column, versions, MIN(count, target->family->schema->versions), err);
+    const int rc = settle_delete(target, &qualifier, NEVER, err);
+    return rc < 0 ? rc : settle_fill(target, qualifier, versions, count, err);
 }
 
 static int floor_below(const struct target *target, struct tree_column *column, int64_t oldest_kept,
@@ -56,7 +55,7 @@ static int remove_from(const struct target *target, struct tree_column *column, 
         return target_add_floor(target, column, version->timestamp, err);
     *version = (struct version){.timestamp = version->timestamp, .expires = HUSK};
     if (family->min_versions > 0)
-        return restate(target, column, history->versions, history->count, err);
+        return settle_restate(target, tree_key_of(column).qualifier, history->versions, history->count, err);
     const int rc = target_add_put(target, column, version, NULL, err);
     if (rc < 0 || history->count < family->versions)
         return rc;
@@ -120,7 +119,7 @@ static int put_among_expiring(const struct target *target, struct tree_column *c
     int rc = history_read(&history, target, tree_key_of(column).qualifier, HISTORY_ALL,
                           family->min_versions > 0, err);
     if (rc == 0 && family->min_versions > 0)
-        rc = restate(target, column, history.versions, history.count, err);
+        rc = settle_restate(target, tree_key_of(column).qualifier, history.versions, history.count, err);
     if (rc == 0)
         rc = target_add_put(target, column, version, base, err);
     if (rc == 0)

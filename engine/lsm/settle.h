@@ -23,6 +23,10 @@ MUST_CHECK int settle_put(const struct target *target, struct slice qualifier, s
 MUST_CHECK int settle_delete(const struct target *target, const struct slice *qualifier, int64_t floor,
                              struct error *err);
 
-/* Makes these, which are newest first, the column's only versions. */
+/* Gives these versions, which are newest first, to a column that has just been deleted. */
+MUST_CHECK int settle_fill(const struct target *target, struct slice qualifier,
+                           const struct version *versions, size_t count, struct error *err);
+
+/* Deletes the column, and fills it. */
 MUST_CHECK int settle_restate(const struct target *target, struct slice qualifier,
                               const struct version *versions, size_t count, struct error *err);

@@ -5,10 +5,26 @@
 #define KEPT_STEPS_BYTES (64 * KIB)
 
 struct step {
-    struct record_edit edit;
-    struct memstore *memstore;
+    const struct family *family;
     struct tree_column *column;
+    const struct edit *edit;
+    const struct edit *base;
 };
+
+static struct record_edit record_edit_of(const struct step *step)
+{
+    const struct edit *edit = step->edit;
+    const struct tree_key key = tree_key_of(step->column);
+    const enum edit_kind floor_kind = key.rank == RANK_ROW_FLOOR ? EDIT_ROW_FLOOR : EDIT_FLOOR;
+    const enum edit_kind put_kind = step->base ? EDIT_APPEND : EDIT_PUT;
+    const struct slice value =
+        slice_tail(slice_at(edit->value, edit->value_len), step->base ? step->base->value_len : 0);
+    return (struct record_edit){edit->value ? put_kind : floor_kind,
+                                step->family->id,
+                                key.row,
+                                key.qualifier,
+                                {edit->timestamp, edit->expires, value, 0}};
+}
 
 struct transaction transaction_begin_locked(struct lsm *lsm)
 {
@@ -29,11 +45,15 @@ static int log_steps(const struct transaction *transaction, const struct step *s
     if (rc < 0)
         return rc;
     uint8_t *at = put_varint(start, (uint64_t)transaction->now);
-    for (size_t i = 0; i < count; i++)
-        at = record_put_edit(at, transaction->now, &steps[i].edit, i > 0 ? &steps[i - 1].edit : NULL);
+    struct record_edit before;
+    for (size_t i = 0; i < count; i++) {
+        const struct record_edit edit = record_edit_of(&steps[i]);
+        at = record_put_edit(at, transaction->now, &edit, i > 0 ? &before : NULL);
+        before = edit;
+    }
     const uint64_t sequence = wal_commit(lsm->wal, (size_t)(at - start));
     for (size_t i = 0; i < count; i++)
-        memstore_note_record(steps[i].memstore, sequence, transaction->now);
+        memstore_note_record(steps[i].family->active, sequence, transaction->now);
     worker_wake_locked(lsm, WORKER_SYNCER);
     return 0;
 }
@@ -96,18 +116,7 @@ static int add_edit(const struct target *target, struct tree_column *column, con
     if (!edit || !step)
         return edit ? 0 : error_no_memory(err);
 
-    const enum edit_kind floor_kind = key.rank == RANK_ROW_FLOOR ? EDIT_ROW_FLOOR : EDIT_FLOOR;
-    const enum edit_kind put_kind = base ? EDIT_APPEND : EDIT_PUT;
-    const struct slice value = slice_tail(slice_at(edit->value, edit->value_len), base ? base->value_len : 0);
-    *step = (struct step){
-        .edit = {version ? put_kind : floor_kind,
-                 target->family->id,
-                 key.row,
-                 key.qualifier,
-                 {edit->timestamp, edit->expires, value, 0}},
-        .memstore = memstore,
-        .column = column,
-    };
+    *step = (struct step){target->family, column, edit, base};
     transaction->steps->len += sizeof *step;
     return 0;
 }
