@@ -114,10 +114,7 @@ static int publish_content(struct request *request, struct draft *draft)
         return rc;
     rc = send(request, draft, &at, content);
     content_unview(&draft->content, content);
-    if (rc < 0)
-        return rc;
-    row_mark_filled(request->fs, draft->handle.node);
-    return draft->syncs ? store_sync(request->fs->store, &request->call) : 0;
+    return rc;
 }
 
 static int publish(struct request *request, struct draft *draft)
@@ -130,12 +127,17 @@ static int publish(struct request *request, struct draft *draft)
     if (request->call.no_wait && (draft->syncs || draft->content.size - draft->stored > INLINE_BYTES_MAX))
         return -EAGAIN;
     const int rc = publish_content(request, draft);
-    if (rc == 0) {
-        draft->due = DUE_NOTHING;
-        draft->stored = draft->appends ? draft->content.size : 0;
-        store_release(request->fs->store, &draft->admission);
-    }
-    return settle(request, draft, rc);
+    /* Nothing was applied, so it stays due: at the latest the release, which nothing cancels, publishes it.
+     */
+    if (rc == -EINTR)
+        return request_answer(request, rc);
+    if (rc != 0)
+        return settle(request, draft, rc);
+    draft->due = DUE_NOTHING;
+    draft->stored = draft->appends ? draft->content.size : 0;
+    store_release(request->fs->store, &draft->admission);
+    row_mark_filled(request->fs, draft->handle.node);
+    return draft->syncs ? store_sync(request->fs->store, &request->call) : 0;
 }
 
 /* ---- The handle ---- */

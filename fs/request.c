@@ -33,7 +33,9 @@ int request_check_writable(struct request *request)
 static int wait_while_locked(struct request *request, bool (*blocked)(struct request *request))
 {
     while (blocked(request)) {
-        const int rc = call_may_wait(&request->call);
+        /* A close must get its turn even if it is cancelled, or its writer's death would go unnoticed. */
+        const bool stays = request->service->closes && !request->call.no_wait;
+        const int rc = stays ? 0 : call_may_wait(&request->call);
         if (rc < 0)
             return rc;
         pthread_cond_wait(&request->fs->request_ended, &request->fs->mutex);

@@ -140,6 +140,9 @@ os.close(fd)"
     echo a >"$ROW/cf:c"
     run sh -c 'exec >>"$1"; echo b; kill -9 $$' - "$ROW/cf:c"
     assert_equal "$(paste -sd, "$ROW/cf:c")" a,b
+    # So much is published by a worker, which the kernel interrupts.
+    run perl -e 'open F, ">>", $ARGV[0] or die; syswrite F, "c" x 2000000; kill 9, $$' "$ROW/cf:c"
+    assert_equal "$(wc -c <"$ROW/cf:c")" 2000004
 }
 
 @test "the death of a process that only shares the file loses nothing" {
