@@ -16,9 +16,10 @@ endif
 # The product is held to these; the tests only to the warning level.
 strict_args = ['-Wconversion', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla']
 root_include = include_directories('.')
+doc_dir = get_option('datadir') / 'doc/cellfs'
 
 subdir('engine')
 subdir('fs')
 subdir('tools')
-subdir('docs/man')
+subdir('docs')
 subdir('tests')

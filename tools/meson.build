@@ -28,3 +28,6 @@ cellfs = executable('cellfs', tool_sources,
   c_args: strict_args + tool_args,
   dependencies: tool_deps,
   install: true)
+
+subdir('library')
+subdir('install')

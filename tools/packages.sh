@@ -13,6 +13,7 @@ declare -A packages=(
     "
     [test]="
         bats libcmocka-dev
+        bash-completion systemd zsh
         chromium jq protobuf-compiler python3 python3-venv rsync tmux vim
     "
     [lint]="
@@ -21,13 +22,16 @@ declare -A packages=(
     [bench]="
         bindfs librocksdb-dev sqlite3
     "
+    [deb]="
+        build-essential debhelper
+    "
     [cluster]="
         default-jdk-headless faketime krb5-admin-server krb5-kdc krb5-user maven openssl
     "
 )
 
 usage() {
-    echo "usage: $0 PURPOSE...   (build, test, lint, bench, cluster)" >&2
+    echo "usage: $0 PURPOSE...   (build, test, lint, bench, deb, cluster)" >&2
     exit 2
 }
 

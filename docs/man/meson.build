@@ -1,6 +1,7 @@
 # The source of each page, by the page's name.
 man_sources = {
   'cellfs.1': 'cellfs.1.scd',
+  'cellfs.3': 'cellfs.3.scd',
   'cellfs.5': 'cellfs.5.scd',
   'cellfs-commands.7': custom_target('cellfs-commands.7.scd',
     input: 'cellfs-commands.7.scd',
@@ -13,9 +14,10 @@ man_sources = {
 }
 
 scdoc = find_program('scdoc', required: get_option('man'))
+man_pages = []
 if scdoc.found()
   foreach page, source : man_sources
-    custom_target(page,
+    man_pages += custom_target(page,
       input: source,
       output: page,
       command: scdoc,

@@ -1,0 +1,29 @@
+#compdef cellfs
+# Completion of cellfs for zsh. The subcommands, options and terms come from the program's own help.
+
+local program=${~words[1]}
+local -a offered
+
+if ((CURRENT == 2)) || [[ $words[2] == help ]]; then
+    offered=(${(f)"$($program --help | sed -nE 's/^  ([a-z]+)  +/\1:/p')"} --help --version)
+    _describe command offered
+    return
+fi
+
+shift words
+((CURRENT--))
+case $words[1] in
+mount)
+    offered=($($program mount --help | awk '$1 == "-o" { gsub(/=[^,]*/, "::value:", $2); gsub(/,/, " ", $2); print $2 }'))
+    _arguments '-f[stay in the foreground]' "*-o[mount options]:option:_values -s , option $offered" \
+        '1:data directory:_directories' '2:mount point:_directories'
+    ;;
+shell) _arguments '-c[run these commands]:commands:' '1:mount point:_directories' '2:script:_files' ;;
+escape) _arguments '--quote[print a double-quoted string]' '1:key:' ;;
+import | export)
+    offered=($($program $words[1] --help | sed '/^Example/,$d' | grep -oE ' [a-z0-9]+='))
+    _arguments '1:table:_directories' '*: :{compadd -S "" -a offered; _files}'
+    ;;
+unmount | backup | check | repair) _directories ;;
+*) _files ;;
+esac
