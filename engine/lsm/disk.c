@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,6 +49,10 @@ int disk_fail(struct disk *disk, const struct error *err)
                        "the store takes no writes until it is mounted again: %s", err->message);
         atomic_store(&disk->failed, true);
     }
+    /* Or a sync that has failed here could be tried again, while another thread still describes its failure.
+     */
+    while (!atomic_load(&disk->failed))
+        sched_yield();
     return err->code;
 }
 
