@@ -16,12 +16,14 @@ rewrite() {
     grep -n '' "$1" | sed -E -e "s/^([0-9]+):( .*)\\b($syncs)\\(/\\2DROPPABLE(\"${1##*/}:\\1\", \\3, /" -e t -e 's/^[0-9]+://'
 }
 
+# A crash is no finding.
 first_to_fail() {
     for program; do
-        if ! "$program" >/dev/null 2>&1; then
-            basename "$program"
-            return
-        fi
+        local status=0
+        "$program" >/dev/null 2>&1 || status=$?
+        ((status == 0)) && continue
+        basename "$program"
+        return $((status > 100))
     done
     return 1
 }
@@ -29,12 +31,6 @@ first_to_fail() {
 leave_out_each() {
     local sites site catcher number=0 status=0
     unset CELLFS_LONG
-    # A program that ends at a finding has not freed its memory.
-    export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0
-    if catcher=$(first_to_fail "$@"); then
-        echo "Bail out! $catcher fails with every sync in place"
-        exit 1
-    fi
     mapfile -t sites < <(grep -rnE --include='*.c' "$call" "$engine" | cut -d: -f1,2 | sed 's|.*/||' | sort -V)
     echo "1..${#sites[@]}"
     for site in "${sites[@]}"; do

@@ -1,6 +1,6 @@
 /* Each step of a script is tried with its first call failing, then its second, and so on until none is left.
- * Past CELLFS_DENSITY calls the quick form takes ever longer strides. CELLFS_SEED picks the first history,
- * and CELLFS_HISTORIES how many follow. Leaks of memory show under AddressSanitizer. */
+ * CELLFS_SEED picks the first history, and CELLFS_HISTORIES how many follow. Leaks of memory show under
+ * AddressSanitizer. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -21,16 +21,8 @@ static uint64_t failed_calls[SIM_CALLS + 1];
 
 static void check_error(const struct player *player, const struct fault *fault, int rc)
 {
-    static const int codes[FAULT_KINDS] = {EIO, ENOSPC, ENOMEM};
-    const struct error *error = &player->call.error;
-    const char *cause = fault->kind == FAULT_MEMORY ? "memory" : strerror(codes[fault->kind]);
-    if (rc >= 0)
-        player_fail(player, "the step succeeded, though it should be refused");
-    const bool fits =
-        rc == -codes[fault->kind] ||
-        (rc == -EIO && (fault->kind == FAULT_FULL_DISK || error->reason == REASON_OUTCOME_UNKNOWN));
-    if (!fits || rc != error->code || !strstr(error->message, cause))
-        player_fail(player, "the error %d does not name the cause: %d, %s", rc, error->code, error->message);
+    if (!fault_is_named(fault, rc, &player->call.error))
+        player_fail(player, "the result %d does not name the cause: %s", rc, player->call.error.message);
 }
 
 static void check_effect(struct player *player)
@@ -71,9 +63,9 @@ static void check_power_cut(const struct player *player, struct random *random, 
 static void check_no_file_is_left_over(struct player *player)
 {
     player_require(player, player_close(player), "closing");
-    const size_t files = sim_count_names(player->sim, ".cells");
+    const size_t files = sim_count_names(player->sim, DATA_PATH "/*.cells");
     player_recover(player);
-    if (sim_count_names(player->sim, ".cells") != files)
+    if (sim_count_names(player->sim, DATA_PATH "/*.cells") != files)
         player_fail(player, "a needless file stayed until the next opening");
 }
 
@@ -138,7 +130,7 @@ static void try_every_fault(const struct script *script)
         for (unsigned mode = 0; mode < 2 * FAULT_KINDS; mode++)
             for (uint64_t nth = 1;
                  try_fault(&start, step, &(struct fault){.kind = mode / 2, .nth = nth, .lasts = mode % 2});)
-                nth += 1 + nth / effort("CELLFS_DENSITY", 16, UINT64_MAX);
+                nth = fault_next(nth);
         if (step % STEPS_PER_START == 0)
             player_advance(&start, STEPS_PER_START);
     }

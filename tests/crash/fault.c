@@ -1,5 +1,7 @@
 #include "tests/crash/fault.h"
 
+#include <stdlib.h>
+
 static struct fault *armed;
 
 static bool strikes(enum fault_kind kind, enum sim_call call)
@@ -36,6 +38,20 @@ const char *fault_name(const struct fault *fault)
 {
     static const char *const names[FAULT_KINDS] = {"a broken disk", "a full disk", "a lack of memory"};
     return names[fault->kind];
+}
+
+bool fault_is_named(const struct fault *fault, int rc, const struct error *error)
+{
+    static const int codes[FAULT_KINDS] = {EIO, ENOSPC, ENOMEM};
+    const bool in_doubt = fault_struck(fault, SIM_SYNC) || fault_struck(fault, SIM_SYNC_DIR) ||
+                          error->reason == REASON_OUTCOME_UNKNOWN;
+    return rc == error->code && (rc == -codes[fault->kind] || (rc == -EIO && in_doubt)) &&
+           strstr(error->message, fault->kind == FAULT_MEMORY ? "memory" : strerror(codes[fault->kind]));
+}
+
+uint64_t fault_next(uint64_t nth)
+{
+    return nth + 1 + (getenv("CELLFS_LONG") ? 0 : nth / 16);
 }
 
 /* ---- Memory ---- */

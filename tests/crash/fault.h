@@ -26,6 +26,12 @@ void fault_disarm(struct sim *sim);
 
 const char *fault_name(const struct fault *fault);
 
+/* Whether the result is a failure that gives this fault as its cause. */
+bool fault_is_named(const struct fault *fault, int rc, const struct error *error);
+
+/* The call to fail after the nth. Without CELLFS_LONG, the strides grow. */
+uint64_t fault_next(uint64_t nth);
+
 static inline bool fault_struck(const struct fault *fault, enum sim_call call)
 {
     return fault->struck >> call & 1;

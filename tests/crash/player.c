@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "engine/lsm/offline/offline.h"
 #include "tests/crash/script.h"
 
 #define CIRCUMSTANCES_MAX 8
@@ -53,11 +54,16 @@ void player_require(const struct player *player, int rc, const char *what)
 
 /* ---- Opening ---- */
 
-int player_open(struct player *player)
+static int open_at(struct player *player, const char *path)
 {
     const struct store_options options = {
         .memory_bytes = player->script->memory_bytes, .env = &player->sim->env, .manual_upkeep = true};
-    return store_open(DATA_PATH, &options, &player->store, &player->call.error);
+    return store_open(path, &options, &player->store, &player->call.error);
+}
+
+int player_open(struct player *player)
+{
+    return open_at(player, DATA_PATH);
 }
 
 int player_close(struct player *player)
@@ -81,9 +87,34 @@ bool player_is_at(struct player *player, size_t step)
     return tables_of(player) == STEPS(player->script)[step].state.tables;
 }
 
+static void check_backup(const struct player *player)
+{
+    struct player reader = player_successor(player, NULL);
+    reader.sim->now = 0;
+    circumstance_push("that the backup is opened");
+    const int rc = open_at(&reader, BACKUP_PATH);
+    if (rc == -EBADMSG && player->first_backup == 0 &&
+        sim_count_names(reader.sim, BACKUP_PATH "/MANIFEST") == 0) {
+        sim_free(reader.sim);
+    } else {
+        player_require(&reader, rc, "opening");
+        reader.done = player->last_backup;
+        while (reader.done > player->first_backup &&
+               (STEPS(player->script)[reader.done].perform != perform_backup ||
+                !player_is_at(&reader, reader.done)))
+            reader.done--;
+        if (reader.done == 0) /* nothing was begun, and so a new store was made */
+            reader.sim->now = STEPS(player->script)[0].now;
+        player_finish(&reader);
+    }
+    circumstance_pop();
+}
+
 void player_recover(struct player *player)
 {
     const struct step *steps = STEPS(player->script);
+    if (player->first_backup != player->last_backup || steps[player->begun].perform == perform_backup)
+        check_backup(player);
     /* The clock is set back, so that the store must also know the time of the last step that it has. */
     player->sim->now = steps[player->done].now;
     player_require(player, player_open(player), "recovery");
@@ -105,10 +136,27 @@ struct player player_successor(const struct player *player, struct random *rando
                           .sim = sim_copy(player->sim),
                           .durable = player->durable,
                           .done = random ? player->durable : player->done,
-                          .begun = player->begun};
+                          .begun = player->begun,
+                          .first_backup = player->first_backup,
+                          .last_backup = player->last_backup};
     if (random)
         sim_cut_power(next.sim, random);
     return next;
+}
+
+static void refuse_damage(void *player, const struct finding *finding)
+{
+    if (finding->kind != FINDING_REMARK)
+        player_fail(player, "a check finds: %s", finding->text);
+}
+
+void player_check_files(struct player *player)
+{
+    const struct finding_listener listener = {refuse_damage, player};
+    struct verdict verdict;
+    player_require(player,
+                   offline_check(DATA_PATH, &player->sim->env, &listener, &verdict, &player->call.error),
+                   "a check");
 }
 
 void player_finish(struct player *player)

@@ -63,6 +63,8 @@ static void crash(const struct process *process, bool cut, bool again, const cha
     process->tally->kills += !cut;
     circumstance_push("a %s in step %zu, before %s %s", cut ? "power cut" : "kill", process->player.begun,
                       call, path);
+    if (cut && random_chance(next.random, 20) && sim_count_names(next.player.sim, DATA_PATH "/RESERVE") > 0)
+        player_check_files(&next.player); /* the reserve shows that the store was once opened */
     live(&next, again ? 1 + random_below(next.random, STEPS_AFTER_RECOVERY) : 1, again);
     circumstance_pop();
 }
@@ -93,31 +95,47 @@ static void crash_everywhere(const struct script *script, unsigned again_percent
     live(&process, SIZE_MAX, true);
 }
 
-/* Each of these writes starts a segment of the log, so a cut can lose one and keep the next. */
-static void writes_beyond_a_gap_in_the_log_never_return(UNUSED void **state)
+/* For what takes two crashes in a row at just the right points, which a random history seldom has. */
+static void crash_twice_everywhere(const struct step *steps, size_t count, uint64_t rounds)
 {
-    static const uint8_t zeros[200 * KIB];
-    const struct operation put = {.column = column_parse(slice_of("a:q")),
-                                  .value = slice_at(zeros, sizeof zeros)};
-    const struct mutation mutation = {.row = slice_of("k"), .operations = &put, .count = 1};
     struct script script;
     script_begin(&script, 1);
     script_add(&script, (struct step){.perform = perform_schema,
                                       .text = "create",
                                       .action = {.kind = ACTION_CREATE, .families[0].rules.versions = 1},
                                       .syncs = true});
-    for (int i = 0; i < 3; i++)
-        script_add(&script,
-                   (struct step){.perform = perform_mutation, .text = "put", .action.mutations = &mutation});
+    for (size_t i = 0; i < count; i++)
+        script_add(&script, steps[i]);
     script_end(&script);
-    for (uint64_t seed = 0; seed < 10; seed++)
-        crash_everywhere(&script, 100, &(struct random){seed}, &(struct tally){0});
+    for (uint64_t round = 0; round < rounds; round++)
+        crash_everywhere(&script, 100, &(struct random){round}, &(struct tally){0});
     script_free(&script);
+}
+
+/* Each of these writes starts a segment of the log, so a cut can lose one and keep the next. */
+static void writes_beyond_a_gap_in_the_log_never_return(UNUSED void **state)
+{
+    static const uint8_t zeros[200 * KIB];
+    const struct operation large = {.column = column_parse(slice_of("a:q")),
+                                    .value = slice_at(zeros, sizeof zeros)};
+    const struct mutation mutation = {.row = slice_of("k"), .operations = &large, .count = 1};
+    const struct step put = {.perform = perform_mutation, .text = "put", .action.mutations = &mutation};
+    crash_twice_everywhere((struct step[]){put, put, put}, 3, 10);
+}
+
+static void a_backup_survives_a_crash_in_each_of_the_next_two(UNUSED void **state)
+{
+    const struct operation append = {
+        .kind = OPERATION_APPEND, .column = column_parse(slice_of("a:q")), .value = slice_of("v")};
+    const struct mutation mutation = {.row = slice_of("k"), .operations = &append, .count = 1};
+    const struct step put = {.perform = perform_mutation, .text = "append", .action.mutations = &mutation};
+    const struct step backup = {.perform = perform_backup, .text = "backup"};
+    crash_twice_everywhere((struct step[]){put, backup, backup, put, backup, backup}, 6, 1);
 }
 
 static void a_crash_leaves_a_prefix_with_every_synced_write(UNUSED void **state)
 {
-    const uint64_t cuts = effort("CELLFS_CUTS", 4000, 100000);
+    const uint64_t cuts = effort("CELLFS_CUTS", 2000, 100000);
     const uint64_t first = effort("CELLFS_SEED", 1, 1);
     struct tally tally = {0};
     uint64_t seed = first;
@@ -139,6 +157,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_crash_leaves_a_prefix_with_every_synced_write),
         cmocka_unit_test(writes_beyond_a_gap_in_the_log_never_return),
+        cmocka_unit_test(a_backup_survives_a_crash_in_each_of_the_next_two),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

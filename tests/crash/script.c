@@ -18,13 +18,14 @@ void script_add(struct script *script, struct step step)
 {
     struct player *recorder = script->recorder;
     recorder->answer = 0;
+    recorder->begun = STEP_COUNT(script);
     step.rc = step.perform(recorder, &step);
     step.answer = recorder->answer;
     step.now = recorder->sim->now;
     player_require(recorder, hash_tables(recorder->store, &step.state.tables, &recorder->call), "reading");
     player_require(recorder, hash_snapshots(recorder->store, &step.state.snapshots, &recorder->call),
                    "reading");
-    recorder->done = recorder->begun = STEP_COUNT(script);
+    recorder->done = recorder->begun;
     step.syncs |= step.changes_sync && step.state.tables != STEPS(script)[recorder->done - 1].state.tables;
     buffer_add(&script->steps, slice_at(&step, sizeof step));
 }
@@ -39,6 +40,7 @@ void script_free(struct script *script)
 {
     buffer_free(&script->steps);
     arena_free(&script->arena);
+    arena_free(&script->model_arena);
 }
 
 /* ---- The steps of an action ---- */
@@ -170,8 +172,12 @@ void script_draw(struct script *script, uint64_t seed, size_t actions, bool with
         confirm(script, &model, &action);
         if (dice_chance(&history.dice, 8))
             script_add(script, (struct step){.perform = perform_sync, .text = "sync", .syncs = true});
+        if (dice_chance(&history.dice, 3))
+            script_add(script, (struct step){.perform = perform_backup, .text = "backup"});
     }
     player_require(script->recorder, store_close(model.store, &script->recorder->call.error), "closing");
+    script->model_arena = model.arena;
+    model.arena = (struct arena){0};
     run_free(&model);
     sim_free(sim);
     script_end(script);

@@ -6,6 +6,7 @@
 #include "tests/model/history.h"
 
 #define DATA_PATH "/data"
+#define BACKUP_PATH "/backup"
 
 struct player;
 struct step;
@@ -40,7 +41,8 @@ struct script {
     uint64_t memory_bytes;
     struct buffer steps;
     struct arena arena;
-    struct player *recorder; /* while steps are added */
+    struct arena model_arena; /* actions borrow from the values that the model has made */
+    struct player *recorder;  /* while steps are added */
 };
 
 #define STEPS(script) BUFFER_ITEMS(&(script)->steps, struct step)
@@ -59,6 +61,9 @@ struct player {
     size_t durable;
     size_t done;
     size_t begun;
+    /* The backup must have the state of a step in this range that made one. From 0 it may be unfinished. */
+    size_t first_backup;
+    size_t last_backup;
 };
 
 /* ---- script.c ---- */
@@ -75,8 +80,8 @@ void script_draw(struct script *script, uint64_t seed, size_t actions, bool with
 
 /* ---- steps.c ---- */
 
-perform_fn perform_nothing, perform_wait, perform_sync, perform_reopen, perform_mutation, perform_move,
-    perform_load, perform_request, perform_schema, perform_upkeep, perform_get, perform_scan;
+perform_fn perform_nothing, perform_wait, perform_sync, perform_backup, perform_reopen, perform_mutation,
+    perform_move, perform_load, perform_request, perform_schema, perform_upkeep, perform_get, perform_scan;
 
 /* ---- entrances.c ---- */
 
@@ -115,6 +120,9 @@ void player_accept(struct player *player, int rc);
 void player_advance(struct player *player, size_t count);
 
 bool player_is_at(struct player *player, size_t step);
+
+/* `cellfs check` must find no damage. The store must be closed. */
+void player_check_files(struct player *player);
 
 /* A process that starts on the disk as a kill, or with `random` a power cut, would leave it now. */
 struct player player_successor(const struct player *player, struct random *random);

@@ -1,6 +1,7 @@
 #include "tests/crash/sim.h"
 
 #include <assert.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -459,13 +460,12 @@ void sim_cut_power(struct sim *sim, struct random *random)
         sim_file_cut(&FILES(sim)[LINKS(&sim->names)[i].file], RANDOM_PICK(random, percents), random);
 }
 
-size_t sim_count_names(struct sim *sim, const char *ending)
+size_t sim_count_names(struct sim *sim, const char *pattern)
 {
     size_t count = 0;
     enter(&sim->env);
     for (size_t i = 0; i < LINK_COUNT(&sim->names); i++) {
-        const char *dot = strrchr(LINKS(&sim->names)[i].path.text, '.');
-        count += dot && strcmp(dot, ending) == 0;
+        count += fnmatch(pattern, LINKS(&sim->names)[i].path.text, 0) == 0;
     }
     leave(sim, 0);
     return count;

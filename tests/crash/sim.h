@@ -60,7 +60,8 @@ struct sim *sim_copy(struct sim *sim);
 /* Loses, tears and reorders what was not synced. Nothing may be open. */
 void sim_cut_power(struct sim *sim, struct random *random);
 
-size_t sim_count_names(struct sim *sim, const char *ending);
+/* Of the paths that match, as in fnmatch. */
+size_t sim_count_names(struct sim *sim, const char *pattern);
 
 /* Whether this thread is inside a simulated disk, whose allocations are none of the engine's. */
 bool sim_is_working(void);

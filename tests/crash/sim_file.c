@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #define SECTOR_BYTES 512
+#define WORD_BYTES 8 /* is never torn */
 
 /* ---- Images ---- */
 
@@ -151,7 +152,8 @@ void sim_file_fail_sync(struct sim_file *file)
 /* A sector that is not kept whole is lost, torn, or shows what the disk held there before the file grew. */
 static void spoil(struct sector *sector, bool beyond_old_end, struct random *random)
 {
-    const size_t kept = random_chance(random, 30) ? random_below(random, SECTOR_BYTES) : 0;
+    const size_t kept =
+        random_chance(random, 30) ? WORD_BYTES * random_below(random, SECTOR_BYTES / WORD_BYTES) : 0;
     memcpy(sector->new + kept, sector->old + kept, SECTOR_BYTES - kept);
     if (beyond_old_end && random_chance(random, 20))
         for (size_t i = kept; i < SECTOR_BYTES; i++)

@@ -17,6 +17,17 @@ int perform_sync(struct player *player, UNUSED const struct step *step)
     return store_sync(player->store, &player->call);
 }
 
+int perform_backup(struct player *player, UNUSED const struct step *step)
+{
+    struct backup_report report;
+    player->first_backup = MIN(player->first_backup, player->begun);
+    player->last_backup = MAX(player->last_backup, player->begun);
+    const int rc = store_backup(player->store, BACKUP_PATH, &report, &player->call);
+    if (rc == 0)
+        player->first_backup = player->last_backup = player->begun;
+    return rc;
+}
+
 int perform_reopen(struct player *player, UNUSED const struct step *step)
 {
     const int rc = player_close(player);

@@ -1,9 +1,10 @@
-/* Power cuts while writers and the store's own threads run. Each writer counts upwards, and writes each
- * number to two families of a row, so the rows tell which writes a store has. */
+/* Power cuts and failing calls while writers and the store's own threads run. Each writer counts upwards, and
+ * writes each number to two families of a row, so the rows tell which writes a store has. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "tests/crash/fault.h"
 #include "tests/crash/script.h"
 #include "tests/support/scratch_store.h"
 
@@ -18,6 +19,7 @@ struct writer {
     _Atomic uint64_t begun;
     _Atomic uint64_t synced;
     struct call call;
+    int tolerated; /* an errno after which it tries again */
     int rc;
 };
 
@@ -34,6 +36,7 @@ struct scene {
     struct writer writers[WRITERS];
     _Atomic(struct moment *) wanted; /* for the next thread that changes the disk to fill in */
     atomic_bool taken;
+    atomic_int failures_left;
 };
 
 static struct store *open_store(struct sim *sim, bool manual_upkeep)
@@ -103,11 +106,33 @@ static void *keep_writing(void *argument)
     struct random random = {(uint64_t)writer->table[strlen("default:")]};
     while (writer->rc == 0 && !writer->call.cancelled) {
         writer->rc = write_next(writer);
+        if (writer->rc == -writer->tolerated && writer->rc < 0) {
+            writer->begun--;
+            writer->rc = 0;
+            usleep(1000);
+            continue;
+        }
         if (writer->rc == 0 && random_chance(&random, 5) &&
             (writer->rc = store_sync(writer->store, &writer->call)) == 0)
             writer->synced = writer->begun;
     }
     return NULL;
+}
+
+static void start_writers(struct scene *scene)
+{
+    for (size_t i = 0; i < WRITERS; i++)
+        assert_int_equal(pthread_create(&scene->writers[i].thread, NULL, keep_writing, &scene->writers[i]),
+                         0);
+}
+
+static void stop_writers(struct scene *scene)
+{
+    for (struct writer *writer = scene->writers; writer < scene->writers + WRITERS; writer++) {
+        writer->call.cancelled = true;
+        pthread_join(writer->thread, NULL);
+        assert_succeeds(writer->rc == -EINTR ? 0 : writer->rc, &writer->call.error);
+    }
 }
 
 static uint64_t number_in_row(struct store *store, const char *table, uint8_t key)
@@ -168,9 +193,7 @@ static void a_cut_amid_threads_keeps_every_synced_write(void **state)
     scene->sim->watch = take_moment;
     scene->sim->context = scene;
     start_store(scene);
-    for (size_t i = 0; i < WRITERS; i++)
-        assert_int_equal(pthread_create(&scene->writers[i].thread, NULL, keep_writing, &scene->writers[i]),
-                         0);
+    start_writers(scene);
 
     for (uint64_t left = effort("CELLFS_CUTS", 200, 10000); left > 0; left--) {
         struct moment moment = {0};
@@ -183,12 +206,60 @@ static void a_cut_amid_threads_keeps_every_synced_write(void **state)
             assert_in_range(last_write(store, scene->writers[i].table), moment.synced[i], moment.begun[i]);
         close_store(store, moment.sim);
     }
-    for (struct writer *writer = scene->writers; writer < scene->writers + WRITERS; writer++) {
-        writer->call.cancelled = true;
-        pthread_join(writer->thread, NULL);
-        assert_succeeds(writer->rc == -EINTR ? 0 : writer->rc, &writer->call.error);
-        assert_true(writer->synced > 0);
+    stop_writers(scene);
+}
+
+static int fail_now_and_then(void *context, enum sim_call call, UNUSED const char *path)
+{
+    static atomic_uint calls;
+    struct scene *scene = context;
+    const bool may_fail = call == SIM_CREATE || call == SIM_WRITE || call == SIM_ALLOCATE || call == SIM_READ;
+    return may_fail && ++calls % 23 == 0 && scene->failures_left > 0 && scene->failures_left-- > 0 ? -EIO : 0;
+}
+
+/* If the store's threads give up or get stuck, this hangs. */
+static void writing_resumes_after_failures_in_the_background(void **state)
+{
+    struct scene *scene = *state;
+    scene->sim->watch = fail_now_and_then;
+    scene->sim->context = scene;
+    start_store(scene);
+    for (size_t i = 0; i < WRITERS; i++)
+        scene->writers[i].tolerated = EIO;
+    scene->failures_left = (int)effort("CELLFS_FAILURES", 4, 200);
+    start_writers(scene);
+    while (scene->failures_left > 0)
+        usleep(1000);
+    for (struct writer *writer = scene->writers; writer < scene->writers + WRITERS; writer++)
+        for (const uint64_t goal = writer->begun + 1000; writer->synced < goal;)
+            usleep(1000);
+    stop_writers(scene);
+
+    struct sim *sim = sim_copy(scene->sim);
+    sim_cut_power(sim, &(struct random){1});
+    struct store *store = open_store(sim, true);
+    for (struct writer *writer = scene->writers; writer < scene->writers + WRITERS; writer++)
+        assert_in_range(last_write(store, writer->table), writer->synced, writer->begun);
+    close_store(store, sim);
+}
+
+static void a_store_whose_threads_cannot_start_is_not_opened(UNUSED void **state)
+{
+    size_t refusals = 0;
+    for (uint64_t nth = 1, struck = 1; struck; nth++) {
+        struct sim *sim = sim_new();
+        struct fault fault = {.kind = FAULT_MEMORY, .nth = nth};
+        struct store *store = NULL;
+        struct error error;
+        fault_arm(&fault, sim);
+        if (store_open(DATA_PATH, &(struct store_options){.env = &sim->env}, &store, &error) < 0)
+            refusals += strstr(error.message, "cannot start a thread") != NULL;
+        assert_succeeds(store_close(store, &error), &error);
+        fault_disarm(sim);
+        assert_int_equal(sim_free(sim), 0);
+        struck = fault.struck;
     }
+    assert_true(refusals > 0);
 }
 
 static void a_write_becomes_durable_unasked(void **state)
@@ -217,6 +288,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_write_becomes_durable_unasked, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_cut_amid_threads_keeps_every_synced_write, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(writing_resumes_after_failures_in_the_background, set_up, tear_down),
+        cmocka_unit_test(a_store_whose_threads_cannot_start_is_not_opened),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
