@@ -13,7 +13,10 @@ static int check_directory_is_empty(struct disk *disk, struct error *err)
     if (rc < 0)
         return rc;
     if (census.backup_mark.text[0] != '\0')
-        return disk_damage(disk, MANIFEST_NAME, err, "the file is missing, or the backup was never finished");
+        return error_set(err, -EBADMSG,
+                         "%s is a backup that was never finished, or has lost its " MANIFEST_NAME
+                         ": run `cellfs backup` again, or else `cellfs repair`",
+                         disk->path);
     if (census.has_data)
         return disk_damage(disk, MANIFEST_NAME, err, "the file is missing");
     if (census.has_strangers)
