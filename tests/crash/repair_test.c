@@ -42,7 +42,8 @@ static int spoil_file(void *context, const char *name)
     struct buffer bytes = {0};
     (void)snprintf(path, sizeof path, DATA "/%s", name);
     assert_true(read_file(bench->damaged, path, &bytes));
-    uint8_t *place = memmem(bytes.data, bytes.len, strstr(name, ".cells") ? "spoil file" : "spoil log!", 10);
+    uint8_t *place =
+        memmem(buffer_text(&bytes), bytes.len, strstr(name, ".cells") ? "spoil file" : "spoil log!", 10);
     int fd;
     if (place) {
         *place = 0;

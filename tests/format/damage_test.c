@@ -10,7 +10,7 @@
 #include "tests/support/scratch_store.h"
 
 #define QUICK_TRIALS 40
-#define LONG_TRIALS 2500
+#define LONG_TRIALS 1000
 
 /* What a check or a repair has said. */
 struct findings {

@@ -1,5 +1,7 @@
 #include "tests/format/sample.h"
 
+#include <endian.h>
+
 #include "tests/support/random.h"
 #include "tests/support/scratch_store.h"
 
@@ -35,11 +37,12 @@ static struct slice value_of(const struct sample_version *version, struct arena 
 {
     struct random random = {version->seed};
     const uint64_t phrase = random_next(&random);
-    uint8_t *bytes = arena_alloc(arena, version->len + 1);
-    assert_non_null(bytes);
-    for (size_t i = 0; i < version->len; i++)
-        bytes[i] = (uint8_t)((phrase >> (i % 8 * 8)) + i / 50000);
-    return slice_at(bytes, version->len);
+    const size_t count = version->len / sizeof phrase + 1;
+    uint64_t *words = arena_alloc(arena, count * sizeof phrase);
+    assert_non_null(words);
+    for (size_t i = 0; i < count; i++)
+        words[i] = htole64(phrase + i / 8192);
+    return slice_at(words, version->len);
 }
 
 struct slice sample_family(const struct sample_version *version)

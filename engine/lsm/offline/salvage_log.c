@@ -38,9 +38,10 @@ static int is_news(struct log_salvage *log, const struct record_edit *edit, stru
     buffer_clear(&log->key);
     add_varint(&log->key, edit->family_id);
     buffer_add(&log->key, edit->row);
+    if (log->key.failed || !log->key.data)
+        return error_no_memory(err);
     const struct tree_key key = {buffer_slice(&log->key), RANK_COLUMN, edit->qualifier};
-    struct tree_column *column =
-        log->key.failed ? NULL : memstore_column(log->dropped, &key, key_hash(key.row));
+    struct tree_column *column = memstore_column(log->dropped, &key, key_hash(key.row));
     if (column && memstore_latest_put(column))
         return 0;
     const struct version mark = {.expires = NEVER, .value = slice_of("")};
