@@ -7,7 +7,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "engine/model/row.h"
+
 #define SPOOL_MEMORY_BYTES (12 * MIB)
+#define LAST_RESORT_BYTES (SPOOL_MEMORY_BYTES + 2 * VALUE_MAX)
 #define ALWAYS_IN_MEMORY_BYTES 512 /* a file of its own would cost more */
 
 static int spool_failure(struct error *err)
@@ -36,6 +39,9 @@ static void free_memory(struct content *content, struct spool *spool)
 
 static int move_to_file(struct content *content, struct spool *spool, struct error *err)
 {
+    /* The store needs descriptors too, or others' writes would fail at their close. */
+    if (spool->file_count >= (size_t)sysconf(_SC_OPEN_MAX) / 2)
+        return error_set(err, -ENFILE, "too many large files are open in this mount");
     char path[PATH_MAX];
     snprintf(path, sizeof(path), "%s/.open-XXXXXX", spool->dir);
     const int fd = mkostemp(path, O_CLOEXEC);
@@ -48,6 +54,7 @@ static int move_to_file(struct content *content, struct spool *spool, struct err
         return rc;
     }
     free_memory(content, spool);
+    spool->file_count++;
     content->in_file = true;
     content->fd = fd;
     return 0;
@@ -68,12 +75,21 @@ static int make_room(struct content *content, struct spool *spool, size_t size, 
     return 0;
 }
 
+/* It leaves no hole: on a full tmpfs, even reading one through a mapping raises SIGBUS. */
+static int resize_file(const struct content *content, size_t size)
+{
+    if (size <= content->size)
+        return ftruncate(content->fd, (off_t)size);
+    errno = posix_fallocate(content->fd, (off_t)content->size, (off_t)(size - content->size));
+    return errno == 0 ? 0 : -1;
+}
+
 int content_resize(struct content *content, struct spool *spool, size_t size, struct error *err)
 {
     const int rc = make_room(content, spool, size, err);
     if (rc < 0)
         return rc;
-    if (content->in_file && ftruncate(content->fd, (off_t)size) < 0)
+    if (content->in_file && resize_file(content, size) < 0)
         return spool_failure(err);
     if (!content->in_file && size > content->size)
         memset(content->memory.data + content->size, 0, size - content->size);
@@ -97,6 +113,22 @@ int content_write(struct content *content, struct spool *spool, size_t offset, s
         slice_write(content->memory.data + offset, bytes);
     content->size = MAX(content->size, offset + bytes.len);
     return 0;
+}
+
+int content_keep(struct content *content, struct spool *spool, struct slice bytes, struct error *err)
+{
+    struct error failure;
+    if (content_write(content, spool, 0, bytes, &failure) == 0)
+        return 0;
+    content_free(content, spool);
+    if (spool->memory_bytes + bytes.len > LAST_RESORT_BYTES) {
+        *err = failure;
+        return err->code;
+    }
+    buffer_add(&content->memory, bytes);
+    spool->memory_bytes += content->memory.capacity;
+    content->size = content->memory.len;
+    return buffer_check(&content->memory, err);
 }
 
 int content_read(const struct content *content, size_t offset, size_t size, struct buffer *out,
@@ -133,8 +165,10 @@ void content_unview(const struct content *content, struct slice view)
 
 void content_free(struct content *content, struct spool *spool)
 {
-    if (content->in_file)
+    if (content->in_file) {
         close(content->fd);
+        spool->file_count--;
+    }
     free_memory(content, spool);
     *content = (struct content){0};
 }

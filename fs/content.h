@@ -9,6 +9,7 @@
 struct spool {
     const char *dir;
     atomic_size_t memory_bytes;
+    atomic_size_t file_count;
 };
 
 struct content {
@@ -22,6 +23,10 @@ struct content {
 MUST_CHECK int content_write(struct content *content, struct spool *spool, size_t offset, struct slice bytes,
                              struct error *err);
 MUST_CHECK int content_resize(struct content *content, struct spool *spool, size_t size, struct error *err);
+
+/* Fills an empty content that will only be read. That works on a full disk too, within a larger bound. */
+MUST_CHECK int content_keep(struct content *content, struct spool *spool, struct slice bytes,
+                            struct error *err);
 
 /* Adds up to `size` bytes from `offset` on to `out`. */
 MUST_CHECK int content_read(const struct content *content, size_t offset, size_t size, struct buffer *out,

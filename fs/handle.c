@@ -101,6 +101,6 @@ int snapshot_open(struct request *request, struct node *node, struct slice bytes
     struct snapshot *snapshot = handle_new(request, &ops, sizeof(*snapshot));
     if (!snapshot)
         return -ENOMEM;
-    const int rc = content_write(&snapshot->content, &request->fs->spool, 0, bytes, &request->call.error);
+    const int rc = content_keep(&snapshot->content, &request->fs->spool, bytes, &request->call.error);
     return handle_open(request, node, &snapshot->handle, rc);
 }

@@ -25,7 +25,8 @@ struct env {
     /* Extends the file with zeros for which the disk has set room aside. */
     int (*allocate)(const struct env *env, int fd, uint64_t size);
     int (*truncate)(const struct env *env, int fd, uint64_t size);
-    /* A shared, writable mapping of the file's start. What is stored there counts as written. */
+    /* A shared, writable mapping of the file's start. What is stored there counts as written. ENODEV if a
+     * store there could fail although the file is allocated: that would be a signal, not an error. */
     int (*map)(const struct env *env, int fd, size_t size, uint8_t **address);
     void (*unmap)(const struct env *env, uint8_t *address, size_t size);
     /* Makes the content and size durable, but not the name. */

@@ -3,10 +3,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -83,6 +85,12 @@ static int posix_truncate(UNUSED const struct env *env, int fd, uint64_t size)
 
 static int posix_map(UNUSED const struct env *env, int fd, size_t size, uint8_t **address)
 {
+    /* Others may copy a block on write, as btrfs and ZFS do, and XFS once the file has been copied. */
+    struct statfs filesystem;
+    if (fstatfs(fd, &filesystem) < 0)
+        return -errno;
+    if (filesystem.f_type != EXT4_SUPER_MAGIC && filesystem.f_type != TMPFS_MAGIC)
+        return -ENODEV;
     void *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (mapping == MAP_FAILED)
         return -errno;

@@ -1,18 +1,19 @@
 #include "engine/lsm/commit.h"
 
+#include "engine/lsm/compaction_policy.h"
 #include "engine/lsm/manifest.h"
 
-static uint64_t compaction_bytes_of(const struct table *table)
+static uint64_t compaction_bytes_of(const struct table *table, const struct family *family)
 {
     uint64_t most = 0;
+    uint64_t total = 0;
     for (size_t i = 0; i < table->region_count; i++) {
-        for (size_t j = 0; j < table->family_count; j++) {
-            /* A file that regions share is freed only when the last of them has been compacted. */
-            const struct store_size size = region_store_size(&table->regions[i], table->families[j].id);
-            most = MAX(most, MIN(size.file_bytes, 2 * MAX(size.bytes, table->schema.max_file_bytes)));
-        }
+        /* A file that regions share is freed only when the last of them has been compacted. */
+        const struct store_size size = region_store_size(&table->regions[i], family->id);
+        most = MAX(most, MIN(size.file_bytes, 2 * MAX(size.bytes, table->schema.max_file_bytes)));
+        total += size.bytes;
     }
-    return most;
+    return MAX(most, MIN(total, most + COMPACTION_BATCH_BYTES));
 }
 
 void lsm_take_stock_locked(struct lsm *lsm)
@@ -23,10 +24,12 @@ void lsm_take_stock_locked(struct lsm *lsm)
     lsm->disk_credit = 0;
     for (size_t i = 0; i < tables->count; i++) {
         const struct table *table = tables->items[i];
-        for (size_t j = 0; j < table->family_count; j++)
+        for (size_t j = 0; j < table->family_count; j++) {
             lsm->unflushed_bytes +=
                 memstore_bytes(table->families[j].active) + memstore_bytes(table->families[j].frozen);
-        lsm->compaction_bytes = MAX(lsm->compaction_bytes, compaction_bytes_of(table));
+            lsm->compaction_bytes =
+                MAX(lsm->compaction_bytes, compaction_bytes_of(table, &table->families[j]));
+        }
     }
 }
 

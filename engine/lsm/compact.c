@@ -4,8 +4,6 @@
 #include "engine/lsm/commit.h"
 #include "engine/lsm/rewrite.h"
 
-/* Small regions share an output file and a commit, until their inputs come to this much. */
-#define BATCH_BYTES (32 * MIB)
 #define REST_AFTER_DAMAGE_MS (60 * 60 * 1000)
 #define REST_AFTER_FAILURE_MS (10 * 1000)
 
@@ -91,7 +89,7 @@ static int deal_out(struct compaction *compaction, const struct pass *pass, size
 /* Picks the windows of the next batch, as results that have no run yet. */
 static void plan_batch(struct compaction *compaction, struct pass *pass)
 {
-    for (uint64_t bytes = 0; pass->next_region < pass->table->region_count && bytes < BATCH_BYTES;
+    for (uint64_t bytes = 0; pass->next_region < pass->table->region_count && bytes < COMPACTION_BATCH_BYTES;
          pass->next_region++) {
         const struct region *region = &pass->table->regions[pass->next_region];
         if (pass->region_id != 0 && region->id != pass->region_id)

@@ -3,6 +3,9 @@
 
 #include "engine/lsm/table.h"
 
+/* Small regions share an output file and a commit, until their inputs come to this much. */
+#define COMPACTION_BATCH_BYTES (32 * MIB)
+
 enum compaction_kind {
     COMPACTION_DUE,   /* only what pays by itself */
     COMPACTION_MINOR, /* asked for: any two runs will do */

@@ -1,17 +1,12 @@
 #include "engine/lsm/disk.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-struct path {
-    char text[PATH_MAX];
-};
-
-static void path_of(struct path *path, const struct disk *disk, const char *name)
+void disk_path(const struct disk *disk, const char *name, struct file_path *path)
 {
     (void)snprintf(path->text, sizeof path->text, "%s/%s", disk->path, name);
 }
@@ -33,7 +28,8 @@ int disk_init(struct disk *disk, const struct env *env, const char *path, bool r
 {
     if (strlen(path) + sizeof(struct file_name) >= PATH_MAX)
         return error_set(err, -ENAMETOOLONG, "the data directory's path is too long");
-    *disk = (struct disk){.env = env, .path = strdup(path), .read_only = read_only};
+    *disk = (struct disk){
+        .env = env, .path = strdup(path), .read_only = read_only, .reserve.lock = PTHREAD_MUTEX_INITIALIZER};
     return disk->path ? 0 : error_no_memory(err);
 }
 
@@ -144,10 +140,10 @@ int disk_write_whole(struct disk *disk, const char *name, struct slice bytes, st
 
 int disk_rename(struct disk *disk, const char *from, const char *to, struct error *err)
 {
-    struct path old;
-    struct path new;
-    path_of(&old, disk, from);
-    path_of(&new, disk, to);
+    struct file_path old;
+    struct file_path new;
+    disk_path(disk, from, &old);
+    disk_path(disk, to, &new);
     const int rc = disk->env->rename(disk->env, old.text, new.text);
     return rc < 0 ? error_system(err, rc, "cannot rename %s to %s", old.text, to) : 0;
 }
@@ -160,41 +156,18 @@ int disk_space(struct disk *disk, struct statvfs *space, struct error *err)
 
 int disk_remove(struct disk *disk, const char *name, struct error *err)
 {
-    struct path path;
-    path_of(&path, disk, name);
+    struct file_path path;
+    disk_path(disk, name, &path);
     const int rc = disk->env->remove(disk->env, path.text);
     return rc < 0 ? error_system(err, rc, "cannot remove %s", path.text) : 0;
 }
 
 void disk_discard(struct disk *disk, const char *name)
 {
-    struct path path;
-    path_of(&path, disk, name);
+    struct file_path path;
+    disk_path(disk, name, &path);
     if (!disk->read_only)
         disk->env->remove(disk->env, path.text);
-}
-
-void disk_refill_reserve(struct disk *disk)
-{
-    struct descriptor file;
-    struct error ignored;
-    if (atomic_load(&disk->has_reserve) ||
-        descriptor_open(&file, disk, RESERVE_NAME, ENV_CREATE, &ignored) < 0)
-        return;
-    if (descriptor_allocate(&file, RESERVE_BYTES, &ignored) == 0)
-        atomic_store(&disk->has_reserve, true);
-    else
-        disk_discard(disk, RESERVE_NAME);
-    descriptor_close(&file);
-}
-
-/* Whether a call that ended with `rc` is worth another try. */
-static bool gave_up_reserve(struct disk *disk, int rc)
-{
-    if ((rc != -ENOSPC && rc != -EDQUOT) || !atomic_exchange(&disk->has_reserve, false))
-        return false;
-    disk_discard(disk, RESERVE_NAME);
-    return true;
 }
 
 int disk_sync_names(struct disk *disk, struct error *err)
@@ -208,8 +181,8 @@ int disk_sync_names(struct disk *disk, struct error *err)
 
 int disk_sync_parent(struct disk *disk, struct error *err)
 {
-    struct path parent;
-    path_of(&parent, disk, "..");
+    struct file_path parent;
+    disk_path(disk, "..", &parent);
     const int rc = disk->env->sync_dir(disk->env, parent.text);
     /* A parent that we may not read is not one in which we have just made the directory. */
     return rc < 0 && rc != -EACCES ? error_system(err, rc, "cannot sync %s", parent.text) : 0;
@@ -229,14 +202,14 @@ int descriptor_sync(const struct descriptor *file, struct error *err)
 int descriptor_open(struct descriptor *file, struct disk *disk, const char *name, enum env_mode mode,
                     struct error *err)
 {
-    struct path path;
-    path_of(&path, disk, name);
+    struct file_path path;
+    disk_path(disk, name, &path);
     file->disk = disk;
     (void)snprintf(file->name.text, sizeof file->name.text, "%s", name);
     int rc;
     do
         rc = disk->env->open(disk->env, path.text, mode, &file->fd);
-    while (gave_up_reserve(disk, rc));
+    while (reserve_give_up(disk, rc, name, 0));
     if (rc < 0)
         file->fd = -1;
     return outcome(file, rc, "open", err);
@@ -270,7 +243,7 @@ int descriptor_write(const struct descriptor *file, uint64_t offset, struct slic
     int rc;
     do
         rc = env->write(env, file->fd, offset, bytes);
-    while (gave_up_reserve(file->disk, rc));
+    while (reserve_give_up(file->disk, rc, file->name.text, bytes.len));
     return outcome(file, rc, "write", err);
 }
 
@@ -280,6 +253,6 @@ int descriptor_allocate(const struct descriptor *file, uint64_t size, struct err
     int rc;
     do
         rc = env->allocate(env, file->fd, size);
-    while (gave_up_reserve(file->disk, rc));
+    while (reserve_give_up(file->disk, rc, file->name.text, size));
     return outcome(file, rc, "extend", err);
 }

@@ -1,11 +1,12 @@
 /* The data directory: the names of its files, and calls on them that describe their failures. Any thread. */
 #pragma once
 
-#include <pthread.h>
+#include <limits.h>
 #include <stdatomic.h>
 
 #include "engine/base/buffer.h"
 #include "engine/base/env.h"
+#include "engine/lsm/reserve.h"
 
 /* Each kind of file carries it. A higher one is refused. */
 #define FORMAT_VERSION 1
@@ -14,13 +15,12 @@
 #define NEW_MANIFEST_NAME "MANIFEST.new"
 #define MANIFEST_COPY_NAME "MANIFEST.copy"
 #define NEW_MANIFEST_COPY_NAME "MANIFEST.copy.new"
-#define RESERVE_NAME "RESERVE"
 #define LOG_ENDING ".log"
 #define STORE_FILE_ENDING ".cells"
 
-/* RESERVE holds this much of the disk, and gives it up when a write would fail for want of it. So data can be
- * deleted even after another program has filled the disk. */
-#define RESERVE_BYTES (2 * MIB)
+struct file_path {
+    char text[PATH_MAX];
+};
 
 struct file_name {
     char text[32];
@@ -30,7 +30,7 @@ struct disk {
     const struct env *env;
     char *path;
     bool read_only;
-    atomic_bool has_reserve;
+    struct reserve reserve;
 
     /* Set once, when durability can no longer be promised. `failure` is complete before `failed` is true. */
     atomic_bool failing;
@@ -51,6 +51,7 @@ bool name_number(const char *name, const char *ending, uint64_t *number);
 MUST_CHECK int disk_init(struct disk *disk, const struct env *env, const char *path, bool read_only,
                          struct error *err);
 void disk_free(struct disk *disk);
+void disk_path(const struct disk *disk, const char *name, struct file_path *path);
 
 /* Makes `err` stick: from now on disk_check_writable fails with it. Returns its code. */
 int disk_fail(struct disk *disk, const struct error *err);
@@ -75,9 +76,6 @@ MUST_CHECK int disk_remove(struct disk *disk, const char *name, struct error *er
 
 /* For a file that nothing refers to. If it stays, the next opening of the store removes it. */
 void disk_discard(struct disk *disk, const char *name);
-
-/* Sets RESERVE aside again, if it can. */
-void disk_refill_reserve(struct disk *disk);
 
 /* A failed sync sticks, since the kernel may have dropped the pages and would call a second try a success. */
 MUST_CHECK int disk_sync_names(struct disk *disk, struct error *err);

@@ -55,7 +55,6 @@ struct lsm {
     size_t unflushed_bytes;
     size_t unpaced_bytes;       /* written since writers were last slowed */
     uint64_t disk_credit;       /* may be written before the disk's free space is looked at again */
-    uint64_t reserved_bytes;    /* by admissions */
     uint64_t compaction_bytes;  /* the most that a compaction needs of the disk */
     struct error flush_failure; /* of the last flush; its code is 0 if that went well */
     bool short_of_disk;         /* a write was refused, and flushing would give back the log's room */

@@ -47,6 +47,7 @@ engine_sources += files(
   'recover.c',
   'regions.c',
   'replay.c',
+  'reserve.c',
   'rewrite.c',
   'room.c',
   'run.c',

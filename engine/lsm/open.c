@@ -130,7 +130,7 @@ int lsm_open(const char *path, const struct store_options *options, struct store
     if (rc == 0)
         rc = lsm_recover(lsm, err);
     if (rc == 0 && !options->read_only)
-        disk_refill_reserve(&lsm->pool.disk);
+        reserve_open(&lsm->pool.disk);
     if (rc == 0 && !options->read_only && !options->manual_upkeep)
         rc = upkeep_start(lsm, err);
     if (rc < 0) {

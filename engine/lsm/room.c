@@ -8,6 +8,7 @@
 
 #define DISK_MARGIN_BYTES MIB
 #define CREDIT_BYTES MIB
+#define LEAST_FREE_INODES 16
 
 /* From this share of the limit on, writers pause after each so many bytes, and the longer the fuller it is.
  */
@@ -15,32 +16,66 @@
 #define PACE_BYTES (256 * KIB)
 #define LONGEST_PAUSE_US 1000
 
-int room_on_disk_locked(struct lsm *lsm, size_t bytes, struct error *err)
+static int check_space_locked(struct lsm *lsm, size_t bytes, struct error *err)
 {
-    if (bytes < lsm->disk_credit)
-        return 0;
     struct disk *disk = &lsm->pool.disk;
     struct statvfs space;
     const int rc = disk_space(disk, &space, err);
     if (rc < 0)
         return rc;
+    if (space.f_files > 0 && space.f_favail < LEAST_FREE_INODES)
+        return error_set(err, -ENOSPC, "the disk under %s is full: it has too few free inodes", disk->path);
+
     /* What is written goes to the log, then to a store file, and then perhaps through a compaction. */
-    const uint64_t free_bytes = (uint64_t)space.f_bavail * space.f_frsize;
-    const uint64_t needed = 3 * (bytes + lsm->reserved_bytes) + 2 * lsm->unflushed_bytes +
-                            lsm->compaction_bytes + DISK_MARGIN_BYTES +
-                            (atomic_load(&disk->has_reserve) ? 0 : RESERVE_BYTES);
-    if (free_bytes >= needed || space.f_blocks == 0) { /* some filesystems tell nothing */
-        disk_refill_reserve(disk);
-        lsm->disk_credit = space.f_blocks == 0 ? CREDIT_BYTES : MIN((free_bytes - needed) / 4, CREDIT_BYTES);
+    const uint64_t needed = 3 * (bytes + atomic_load(&disk->reserve.promised_bytes)) +
+                            2 * lsm->unflushed_bytes + lsm->compaction_bytes + DISK_MARGIN_BYTES +
+                            RESERVE_BYTES;
+    const uint64_t free_bytes = (uint64_t)space.f_bavail * space.f_frsize + atomic_load(&disk->reserve.bytes);
+    const bool is_known = space.f_blocks > 0;
+    if (is_known && free_bytes < needed)
+        return error_set(err, -ENOSPC,
+                         "the disk under %s is full: %" PRIu64 " KiB are free, and %" PRIu64
+                         " KiB are needed to write and still be able to compact",
+                         disk->path, free_bytes / KIB, needed / KIB);
+    lsm->disk_credit = is_known ? MIN((free_bytes - needed) / 4, CREDIT_BYTES) : CREDIT_BYTES;
+    return 0;
+}
+
+/* Only really taking the room tells of a quota, and of a filesystem that misjudges its free space. */
+static int fill_reserve(struct disk *disk, struct error *err)
+{
+    const int rc = reserve_fill(disk);
+    return rc < 0 ? error_system(err, rc, "cannot set room aside in %s", disk->path) : 0;
+}
+
+int room_on_disk_locked(struct lsm *lsm, size_t bytes, struct error *err)
+{
+    if (bytes < lsm->disk_credit)
         return 0;
+    int rc = check_space_locked(lsm, bytes, err);
+    if (rc == 0)
+        rc = fill_reserve(&lsm->pool.disk, err);
+    if (rc < 0) {
+        lsm->disk_credit = 0;
+        lsm->short_of_disk = true;
+        worker_wake_locked(lsm, WORKER_FLUSHER);
     }
-    lsm->disk_credit = 0;
-    lsm->short_of_disk = true;
-    worker_wake_locked(lsm, WORKER_FLUSHER);
-    return error_set(err, -ENOSPC,
-                     "the disk under %s is full: %" PRIu64 " KiB are free, and %" PRIu64
-                     " KiB are needed to write and still be able to compact",
-                     disk->path, free_bytes / KIB, needed / KIB);
+    return rc;
+}
+
+int room_promise_locked(struct lsm *lsm, size_t bytes, struct error *err)
+{
+    atomic_fetch_add(&lsm->pool.disk.reserve.promised_bytes, bytes);
+    lsm->disk_credit = 0; /* others may have filled the disk since, and this is the last chance to refuse */
+    const int rc = room_on_disk_locked(lsm, 0, err);
+    if (rc < 0)
+        room_end_promise(lsm, bytes);
+    return rc;
+}
+
+void room_end_promise(struct lsm *lsm, size_t bytes)
+{
+    atomic_fetch_sub(&lsm->pool.disk.reserve.promised_bytes, bytes);
 }
 
 int room_on_disk(struct lsm *lsm, struct error *err)

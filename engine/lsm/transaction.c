@@ -41,7 +41,7 @@ static int log_steps(const struct transaction *transaction, const struct step *s
 {
     struct lsm *lsm = transaction->lsm;
     uint8_t *start;
-    const int rc = wal_reserve(lsm->wal, transaction->record_bytes, &start, err);
+    int rc = wal_reserve(lsm->wal, transaction->record_bytes, &start, err);
     if (rc < 0)
         return rc;
     uint8_t *at = put_varint(start, (uint64_t)transaction->now);
@@ -51,7 +51,10 @@ static int log_steps(const struct transaction *transaction, const struct step *s
         at = record_put_edit(at, transaction->now, &edit, i > 0 ? &before : NULL);
         before = edit;
     }
-    const uint64_t sequence = wal_commit(lsm->wal, (size_t)(at - start));
+    rc = wal_commit(lsm->wal, (size_t)(at - start), err);
+    if (rc < 0)
+        return rc;
+    const uint64_t sequence = wal_last(lsm->wal);
     for (size_t i = 0; i < count; i++)
         memstore_note_record(steps[i].family->active, sequence, transaction->now);
     worker_wake_locked(lsm, WORKER_SYNCER);

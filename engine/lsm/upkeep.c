@@ -142,6 +142,7 @@ static void *run_flusher(void *argument)
         if (rc < 0 && !was_failing)
             error_log_add(lsm->errors, "flush", call.error.message);
         was_failing = rc < 0;
+        reserve_trim(&lsm->pool.disk);
         cache_trim(&lsm->pool.cache);
         if (rc > 0)
             malloc_trim(0); /* the cache takes over what small memstores held, and it does not use malloc */

@@ -17,6 +17,7 @@ struct segment {
     size_t size;
     struct descriptor descriptor; /* open until it has ended and is synced */
     bool name_synced;
+    bool mapped; /* or else `map` is plain memory, and each change to it has to be written */
     struct segment *prev, *next;
 };
 
@@ -59,6 +60,14 @@ uint64_t wal_sync_count(const struct wal *wal)
 
 /* ---- Appending ---- */
 
+static void release_map(struct wal *wal, uint8_t *map, size_t size, bool mapped)
+{
+    if (mapped)
+        wal->disk->env->unmap(wal->disk->env, map, size);
+    else
+        free(map);
+}
+
 void wal_seal(struct wal *wal)
 {
     struct segment *segment = wal->present;
@@ -66,38 +75,70 @@ void wal_seal(struct wal *wal)
     if (!segment)
         return;
     const size_t size = segment->size;
+    const bool mapped = segment->mapped;
     pthread_mutex_lock(&wal->lock);
     segment->last = wal_last(wal);
     wal->present = NULL;
     wal->map = NULL;
     pthread_mutex_unlock(&wal->lock);
-    wal->disk->env->unmap(wal->disk->env, map, size);
+    release_map(wal, map, size, mapped);
+}
+
+static int allocate_segment(struct wal *wal, struct segment *segment, size_t needed, struct error *err)
+{
+    const struct env *env = wal->disk->env;
+    const size_t least = MAX(needed, SMALLEST_SEGMENT_BYTES);
+    segment->size = MIN(wal_bytes(wal), LARGEST_SEGMENT_BYTES);
+
+    /* On a disk that is nearly full, a large segment would take the room that a flush needs. Nor is it worth
+     * any of the reserve, when a quota refuses it. */
+    struct statvfs space;
+    if (segment->size > least && env->space(env, wal->disk->path, &space) == 0 &&
+        space.f_bavail * space.f_frsize > 16 * LARGEST_SEGMENT_BYTES) {
+        if (env->allocate(env, segment->descriptor.fd, segment->size) == 0)
+            return 0;
+        env->truncate(env, segment->descriptor.fd, 0);
+    }
+    segment->size = least;
+    return descriptor_allocate(&segment->descriptor, least, err);
+}
+
+/* Also gives it its header. */
+static int map_segment(struct wal *wal, struct segment *segment, uint8_t **map, struct error *err)
+{
+    const struct env *env = wal->disk->env;
+    int rc = env->map(env, segment->descriptor.fd, segment->size, map);
+    if (rc < 0 && rc != -ENODEV)
+        return error_system(err, rc, "cannot map %s/%s", wal->disk->path, segment->descriptor.name.text);
+    segment->mapped = rc == 0;
+    if (!segment->mapped)
+        *map = malloc(segment->size);
+    if (!*map)
+        return error_no_memory(err);
+    memset(*map, 0, SEGMENT_HEADER_BYTES);
+    put_u32(put_u32(slice_write(*map, slice_of(SEGMENT_MAGIC)), FORMAT_VERSION), ~(uint32_t)FORMAT_VERSION);
+    rc = segment->mapped
+             ? 0
+             : descriptor_write(&segment->descriptor, 0, slice_at(*map, SEGMENT_HEADER_BYTES), err);
+    if (rc < 0)
+        free(*map);
+    return rc;
 }
 
 static int create_segment(struct wal *wal, struct segment *segment, size_t needed, uint8_t **map,
                           struct error *err)
 {
-    const struct env *env = wal->disk->env;
     const struct file_name name = numbered_name(segment->first, LOG_ENDING);
     int rc = descriptor_open(&segment->descriptor, wal->disk, name.text, ENV_CREATE, err);
     if (rc < 0)
         return rc;
-
-    /* On a disk that is nearly full, a large segment would take the room that a flush needs. */
-    struct statvfs space;
-    const bool roomy = env->space(env, wal->disk->path, &space) == 0 &&
-                       space.f_bavail * space.f_frsize > 16 * LARGEST_SEGMENT_BYTES;
-    segment->size =
-        MAX(MAX(needed, SMALLEST_SEGMENT_BYTES), roomy ? MIN(wal_bytes(wal), LARGEST_SEGMENT_BYTES) : 0);
-    rc = descriptor_allocate(&segment->descriptor, segment->size, err);
-    if (rc == 0) {
-        rc = env->map(env, segment->descriptor.fd, segment->size, map);
-        if (rc == 0)
-            return 0;
-        error_system(err, rc, "cannot map %s/%s", wal->disk->path, name.text);
+    rc = allocate_segment(wal, segment, needed, err);
+    if (rc == 0)
+        rc = map_segment(wal, segment, map, err);
+    if (rc < 0) {
+        descriptor_close(&segment->descriptor);
+        disk_discard(wal->disk, name.text);
     }
-    descriptor_close(&segment->descriptor);
-    disk_discard(wal->disk, name.text);
     return rc;
 }
 
@@ -113,8 +154,6 @@ static int start_segment(struct wal *wal, size_t record_bytes, struct error *err
         free(segment);
         return rc;
     }
-    put_u32(put_u32(slice_write(map, slice_of(SEGMENT_MAGIC)), FORMAT_VERSION), ~(uint32_t)FORMAT_VERSION);
-
     wal_seal(wal);
     atomic_fetch_add(&wal->bytes, segment->size);
     pthread_mutex_lock(&wal->lock);
@@ -138,19 +177,37 @@ int wal_reserve(struct wal *wal, size_t len, uint8_t **payload, struct error *er
     return 0;
 }
 
-uint64_t wal_commit(struct wal *wal, size_t len)
+int wal_commit(struct wal *wal, size_t len, struct error *err)
 {
     const uint64_t sequence = atomic_load_explicit(&wal->last, memory_order_relaxed) + 1;
     uint8_t *record = wal->map + wal->used;
     uint8_t *checked = record + sizeof(uint32_t);
     put_u32(checked, (uint32_t)len);
     put_u32(record, checksum(slice_at(checked, sizeof(uint32_t) + len), sequence));
+    if (!wal->present->mapped) {
+        const int rc = descriptor_write(&wal->present->descriptor, wal->used,
+                                        slice_at(record, RECORD_HEADER_BYTES + len), err);
+        if (rc < 0)
+            return rc;
+    }
     wal->used += RECORD_HEADER_BYTES + len;
     atomic_store_explicit(&wal->last, sequence, memory_order_release);
-    return sequence;
+    return 0;
 }
 
 /* ---- Syncing ---- */
+
+/* It may lag, so a failure to write it does no harm. */
+static void set_watermark_locked(struct wal *wal, uint64_t synced)
+{
+    const struct env *env = wal->disk->env;
+    const uint64_t watermark = segment_watermark(wal->present->first, synced);
+    if (wal->present->mapped)
+        atomic_store((_Atomic uint64_t *)(void *)(wal->map + SEGMENT_WATERMARK_AT), watermark);
+    else
+        env->write(env, wal->present->descriptor.fd, SEGMENT_WATERMARK_AT,
+                   slice_at(&watermark, sizeof watermark));
+}
 
 static void note_synced_locked(struct wal *wal, uint64_t synced)
 {
@@ -159,8 +216,7 @@ static void note_synced_locked(struct wal *wal, uint64_t synced)
     for (struct segment *segment = wal->segments; segment && segment->last <= synced; segment = segment->next)
         descriptor_close(&segment->descriptor);
     if (wal->present && synced + 1 >= wal->present->first)
-        atomic_store((_Atomic uint64_t *)(void *)(wal->map + SEGMENT_WATERMARK_AT),
-                     segment_watermark(wal->present->first, synced));
+        set_watermark_locked(wal, synced);
 }
 
 /* Syncs all that has been committed. It drops the lock meanwhile; `syncing` keeps the segments where they

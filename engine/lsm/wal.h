@@ -6,8 +6,9 @@
  * synced record:  u32 checksum of the rest, with its number | u32 length | payload
  *
  * A segment is preallocated and mapped, so a record is in the kernel's hands, and safe from a crash of the
- * process, without a system call. The log ends at the first record that fails its checksum. If a watermark or
- * the manifest says that this record had been synced, that is damage; otherwise it is a torn tail. */
+ * process, without a system call. Where a mapping is not safe, each record is written instead. The log ends
+ * at the first record that fails its checksum. If a watermark or the manifest says that this record had been
+ * synced, that is damage; otherwise it is a torn tail. */
 #pragma once
 
 #include "engine/lsm/disk.h"
@@ -36,8 +37,8 @@ void wal_close(struct wal *wal);
 /* Gives room for the next record's payload. It is not part of the log until it is committed. */
 MUST_CHECK int wal_reserve(struct wal *wal, size_t len, uint8_t **payload, struct error *err);
 
-/* Takes the first `len` bytes of that room, and returns the record's number. */
-uint64_t wal_commit(struct wal *wal, size_t len);
+/* Takes the first `len` bytes of that room, as the record that wal_last then gives. */
+MUST_CHECK int wal_commit(struct wal *wal, size_t len, struct error *err);
 
 /* Ends the present segment, so that it can be trimmed. */
 void wal_seal(struct wal *wal);

@@ -173,12 +173,9 @@ static int admit_locked(struct lsm *lsm, const struct place *place, size_t bytes
         rc = room_check_flushing_locked(lsm, err);
     if (rc < 0 || bytes <= admission->reserved_bytes)
         return rc;
-    lsm->disk_credit = 0; /* others may have filled the disk since, and this is the last chance to refuse */
-    rc = room_on_disk_locked(lsm, bytes - admission->reserved_bytes, err);
-    if (rc == 0) {
-        lsm->reserved_bytes += bytes - admission->reserved_bytes;
+    rc = room_promise_locked(lsm, bytes - admission->reserved_bytes, err);
+    if (rc == 0)
         admission->reserved_bytes = bytes;
-    }
     return rc;
 }
 
@@ -197,9 +194,6 @@ int lsm_admit(struct store *store, const struct place *place, size_t value_bytes
 
 void lsm_release(struct store *store, struct admission *admission)
 {
-    struct lsm *lsm = lsm_of(store);
-    pthread_mutex_lock(&lsm->write_lock);
-    lsm->reserved_bytes -= admission->reserved_bytes;
-    pthread_mutex_unlock(&lsm->write_lock);
+    room_end_promise(lsm_of(store), admission->reserved_bytes);
     admission->reserved_bytes = 0;
 }
