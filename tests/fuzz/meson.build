@@ -6,6 +6,7 @@ fuzz_targets = {
   'filter': [engine],
   'import': [engine],
   'number': [engine],
+  'spelling': [engine],
   'terms': [engine],
   'thrift': [engine, declare_dependency(sources: thrift_codec_sources + thrift_service_sources)],
 }
