@@ -14,6 +14,7 @@ declare -A packages=(
     [test]="
         bats libcmocka-dev
         bash-completion systemd zsh
+        btrfs-progs e2fsprogs
         chromium jq protobuf-compiler python3 python3-venv rsync tmux vim
     "
     [lint]="

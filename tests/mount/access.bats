@@ -80,3 +80,79 @@ END
         exec setpriv --reuid nobody --regid nogroup --clear-groups bash -e script'
     assert_equal "$output" $'kept\nexited'
 }
+
+# What a change of any kind would show in.
+fingerprint() {
+    ctl "$MNT" list list_namespace list_snapshots "describe 't'"
+    cat "$TABLE/.scan/cells.tsv" "$TABLE/.regions"
+    find "$TABLE"
+}
+
+# try_changes USER REFUSAL: each way to change something must fail.
+try_changes() {
+    local attempt command
+    for attempt in 'echo w >r/cf:c' 'echo w >>r/cf:c' 'echo w 1<>r/cf:c' ': >r/cf:new' 'truncate -s 0 r/cf:c' \
+        'flock r/cf:new true' 'echo w >r/.new' 'mv r/cf:c r/cf:d' 'mv r s' 'mv ../t ../u' 'rm -f r/cf:c' \
+        'rm -f r/.versions/cf:c/*' 'mkdir s' 'mkdir ../u' 'mkdir ../../space' 'rmdir ../empty' \
+        'setfattr -n user.ttl -v 1 r/cf:c' 'setfattr -n user.ttl -v 1 r' 'setfattr -x user.ttl r/cf:c' \
+        'setfattr -n user.version.1 -v w r/cf:c' 'setfattr -n user.cf.ttl -v 1 .' \
+        'echo {} >r/.json' 'echo row >.import/key=row/a.csv'; do
+        assert_fails "$2" as "$1" bash -c "cd '$TABLE' && $attempt"
+    done
+    for command in "put t r cf:c w" "append t r cf:c w" "incr t r cf:n" "add t r cf:n" "delete t r cf:c" \
+        "deleteall t r" "check_and_put t r cf:c v w" "check_and_delete t r cf:c v" "create u cf" "disable t" \
+        "enable t" "drop empty" "truncate t" "truncate_preserve t" "alter t other" "clone_table_schema t u" \
+        "create_namespace space" "drop_namespace spare" "flush t" "compact t" "major_compact t" "split t k" \
+        "snapshot t new" "clone_snapshot old u" "restore_snapshot old" "delete_snapshot old"; do
+        assert_fails "$2" write_as "$1" "$command" "$MNT/.ctl"
+    done
+}
+
+mount_more() {
+    mount_sample "$@"
+    ctl "$MNT" "create empty cf" "disable empty" "create_namespace spare" "snapshot t old"
+}
+
+# bats test_tags=directory
+@test "without write permission no file, attribute or command changes anything" {
+    mount_more -o allow_other
+    before=$(fingerprint)
+    try_changes $STRANGER denied
+    assert_equal "$(fingerprint)" "$before"
+}
+
+# bats test_tags=directory
+@test "a read-only mount changes no byte of the data directory, even after a crash" {
+    mount_more
+    echo logged >"$ROW/cf:d"
+    kill -9 "$DAEMON_PID"
+    files() { find "$DATA" -printf '%p %T@\n' -type f -exec sha256sum {} \; | sort; }
+    flock "$DATA" true # until the daemon is gone
+    before=$(files)
+    mount_store -o ro
+    try_changes 0 Read-only
+    assert_equal "$(cat "$ROW/cf:d")" logged
+    unmount_store
+    assert_equal "$(files)" "$before"
+}
+
+# bats test_tags=directory
+@test "the data directory and a backup are closed to others, whatever the umask" {
+    umask 0
+    mount_sample -o allow_other,umask=0
+    ctl "$TABLE" flush "put r cf:d logged"
+    "$CELLFS" backup "$MNT" "$WORK/backup"
+    as $STRANGER ls "$WORK"
+    assert_fails denied as $STRANGER ls "$DATA"
+    assert_fails denied as $STRANGER ls "$WORK/backup"
+    assert_equal "$(find "$DATA" "$WORK/backup" -perm /077)" ""
+}
+
+# bats test_tags=directory
+@test "even a user who may write cannot make the daemon read a file" {
+    mount_sample -o allow_other,uid=$OWNER
+    (umask 077 && echo secret >"$WORK/keys")
+    assert_fails denied write_as $OWNER "create 'u', 'cf', SPLITS_FILE => '$WORK/keys'" "$MNT/.ctl"
+    assert_contains "$(last_error)" "only the user who opened the store"
+    is_gone "$MNT/default/u"
+}

@@ -38,7 +38,10 @@ setup() {
     mkdir "$ROW"
 }
 
-teardown() {
+teardown() { unmount_all; }
+
+# Fails if a mount under WORK will not end, or if a sanitizer has reported.
+unmount_all() {
     local failed=0 point report
     cd /
     while read -r point; do
@@ -46,7 +49,8 @@ teardown() {
         failed=1
         fusermount3 -uz "$point"
         if grep -qaF "$WORK" "/proc/${DAEMON_PID:-0}/cmdline" 2>/dev/null; then kill -9 "$DAEMON_PID"; fi
-    done < <(awk -v under="$WORK/" 'index($5, under) == 1 { print $5 }' /proc/self/mountinfo)
+    done < <(awk -v under="$WORK/" 'index($5, under) == 1 && / - fuse/ { print $5 }' /proc/self/mountinfo)
+    awk -v under="$WORK/" 'index($5, under) == 1 { print $5 }' /proc/self/mountinfo | xargs -r umount -l
     for report in "$WORK"/sanitizer.*; do
         [[ -e $report ]] || continue
         cat "$report"

@@ -8,6 +8,11 @@ mount_tests = [
   'damage',
   'directories',
   'entries',
+  'exerciser',
+  'full_disk',
+  'kills',
+  'limits',
+  'load',
   'memory',
   'program',
   'query',
@@ -15,7 +20,7 @@ mount_tests = [
   'tools',
   'writing',
 ]
-threaded_mount_tests = ['concurrency', 'control', 'entries']
+threaded_mount_tests = ['concurrency', 'control', 'entries', 'load']
 
 bats = find_program('bats', required: get_option('tests'))
 if bats.found()
