@@ -125,14 +125,7 @@ static int drop_table(struct job *job, const struct admin *request, struct arena
 
 static int refuse_content(struct job *job, const char *table)
 {
-    const struct scan scan = {.selection = {.scratch = true, .detail = DETAIL_FIRST}, .expected_rows = 1};
-    struct cursor *cursor;
-    struct rows batch;
-    int rc = cluster_scan(&job->cluster->store, table, &scan, &cursor, job->call);
-    if (rc < 0)
-        return rc;
-    rc = cursor->ops->next(cursor, &batch, job->call);
-    cursor->ops->close(cursor);
+    const int rc = table_has_rows(job, table, true);
     return rc > 0 ? error_set(job->err, -ENOTEMPTY, "table %s is not empty", table_shown_name(table)) : rc;
 }
 

@@ -13,10 +13,10 @@ static int name_order(const void *a, const void *b)
 
 static int sort_by_name(void *items, size_t count, size_t size, const struct arena *arena, struct error *err)
 {
-    const int rc = arena_check(arena, err);
-    if (rc == 0)
-        qsort(items, count, size, name_order);
-    return rc;
+    if (!items || arena->failed)
+        return error_no_memory(err);
+    qsort(items, count, size, name_order);
+    return 0;
 }
 
 int cluster_namespaces(struct store *store, struct arena *arena, struct namespace_info **out, size_t *count,
@@ -28,7 +28,7 @@ int cluster_namespaces(struct store *store, struct arena *arena, struct namespac
     if (rc == 0)
         rc = master_call(&job, "ListNamespaceDescriptors", &(Pb__Empty){MESSAGE(empty)}.base,
                          TYPE_OF(namespaces), arena, &found);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     struct namespace_info *infos = *out = ARENA_NEW(arena, struct namespace_info, found->n_namespaces);
     *count = found->n_namespaces;
@@ -63,7 +63,7 @@ int cluster_tables(struct store *store, const char *namespace, struct arena *are
     int rc = job_start(&job, cluster_of(store), call);
     if (rc == 0)
         rc = list_tables(&job, namespace, arena, &found);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     const char **names = *out = ARENA_NEW(arena, const char *, found->n_tables);
     *count = 0;
@@ -106,7 +106,7 @@ int cluster_snapshots(struct store *store, struct arena *arena, struct snapshot_
     if (rc == 0)
         rc = master_call(&job, "GetCompletedSnapshots", &(Pb__Empty){MESSAGE(empty)}.base, TYPE_OF(snapshots),
                          arena, &found);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     struct snapshot_info *infos = *out = ARENA_NEW(arena, struct snapshot_info, found->n_snapshots);
     *count = 0;

@@ -50,6 +50,9 @@ static inline struct cluster *cluster_of(struct store *store)
 /* job_start for a call about one table, which must exist for this mount. */
 MUST_CHECK int job_start_on(struct job *job, struct store *store, const char *table, struct call *call);
 
+/* Returns 1 or 0. With `scratch`, a row of scratch files counts too. */
+MUST_CHECK int table_has_rows(struct job *job, const char *table, bool scratch);
+
 int cluster_get(struct store *store, const char *table, const struct slice *keys, size_t count,
                 const struct selection *selection, struct arena *arena, struct row *rows, int64_t *valid_ms,
                 struct call *call);

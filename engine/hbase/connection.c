@@ -1,5 +1,6 @@
 #include "engine/hbase/connection.h"
 
+#include <assert.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -48,9 +49,11 @@ static int trouble(struct job *job, const struct server *server, int rc, bool he
 {
     const bool opening = !job->cluster->opened;
     if (opening && !heard && (rc == -ECONNRESET || rc == -EPIPE))
-        rc = error_set(job->err, -EPROTO, "it closed the connection at once; %s",
-                       job->cluster->tls ? "does it use TLS, and does it want cert= and key=?"
-                                         : "if it demands TLS, give the option tls");
+        rc = error_set(
+            job->err, -EPROTO, "it closed the connection at once; %s%s",
+            job->cluster->tls ? "does it use TLS, and does it want cert= and key=?"
+                              : "if it demands TLS, give the option tls",
+            job->cluster->config.registry ? " (and an old HBase is found only by hbase://ZOOKEEPER)" : "");
     error_prefix(job->err, "%s:%u", server->host, server->port);
     const bool final = rc == -EINTR || rc == -ENOMEM || rc == -EBADMSG ||
                        (rc == -ETIMEDOUT && steady_ms() >= job->deadline) ||
@@ -283,7 +286,7 @@ int exchange_begin(struct exchange *exchange, struct job *job, const struct serv
     int rc = job_check(job);
     if (rc == 0)
         rc = connection_get(job, server, request->service, &connection);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     *exchange = (struct exchange){
         .connection = connection, .reply_type = request->reply_type, .frame = exchange->frame};
@@ -306,6 +309,7 @@ int exchange_begin(struct exchange *exchange, struct job *job, const struct serv
 int exchange_finish(struct exchange *exchange, struct job *job, struct arena *arena, struct reply *reply)
 {
     struct connection *connection = exchange->connection;
+    assert(connection);
     const int64_t since = steady_ms();
     int rc = 0;
     pthread_mutex_lock(&connection->mutex);

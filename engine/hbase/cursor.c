@@ -1,5 +1,6 @@
 /* A scan, region by region. The cursor itself knows which keys are left, so whatever befalls a server's
  * scanner, a new one goes on from there, and no row is lost or repeated. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "engine/hbase/cluster.h"
@@ -210,9 +211,10 @@ static int receive(struct cluster_cursor *cursor, struct job *job, struct reply 
         if (rc < 0 && !exchange->connection)
             drop_scanner(cursor);
     } while (region_retries(job, cursor->table, key, side, &rc));
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     const Pb__ScanReply *message = reply->message;
+    assert(message);
     if (!scanner->open && !cursor->wide.open)
         scanner->read_point = message->read_point;
     scanner->id = message->scanner;
@@ -406,7 +408,7 @@ static int fill(struct cluster_cursor *cursor, struct job *job)
     arena_reset(&cursor->batch_arena);
     buffer_clear(&cursor->rows);
     buffer_clear(&cursor->cells);
-    struct reply reply;
+    struct reply reply = {0};
     int rc = 0;
     if (!cursor->done && (rc = receive(cursor, job, &reply)) == 0)
         rc = take_reply(cursor, job, &reply);
@@ -474,7 +476,7 @@ static int cursor_cut(struct cursor *base, UNUSED size_t piece_bytes, struct are
     int rc = job_start(&job, cursor->cluster, call);
     if (rc == 0)
         rc = meta_list(&job, cursor->table, arena, &regions, &region_count);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     *cuts = ARENA_NEW(arena, struct slice, region_count);
     *count = 0;
@@ -515,8 +517,8 @@ static int start(struct cluster_cursor *cursor, struct job *job, const char *tab
     if (rc == 0)
         rc = reading_plan(job, cursor->table, &own, arena, &cursor->reading);
     if (rc == 0 && selection_has_scratch(&own.selection))
-        rc = scratch_read(&cursor->cluster->scratch, table, scan->range, &own.selection, arena,
-                          &cursor->scratch, job->err);
+        rc = scratch_read(cursor->cluster, table, scan->range, &own.selection, arena, &cursor->scratch,
+                          job->err);
     if (rc == 0)
         rc = aim_at(cursor, cursor->range, job->err);
     if (rc < 0)
@@ -545,5 +547,18 @@ int cluster_scan(struct store *store, const char *table, const struct scan *scan
         cursor_free(&cursor->base);
     else
         *out = &cursor->base;
+    return rc;
+}
+
+int table_has_rows(struct job *job, const char *table, bool scratch)
+{
+    const struct scan scan = {.selection = {.scratch = scratch, .detail = DETAIL_FIRST}, .expected_rows = 1};
+    struct cursor *cursor = NULL;
+    struct rows batch;
+    int rc = cluster_scan(&job->cluster->store, table, &scan, &cursor, job->call);
+    if (cursor) {
+        rc = cursor_take(cursor, &batch, job->call);
+        cursor_free(cursor);
+    }
     return rc;
 }

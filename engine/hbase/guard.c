@@ -1,5 +1,7 @@
 #include "engine/hbase/guard.h"
 
+#include <assert.h>
+
 #include "engine/hbase/cluster.h"
 #include "engine/hbase/filters.h"
 #include "engine/hbase/lineage.h"
@@ -115,6 +117,7 @@ static int send_guarded(struct job *job, const struct plan *plan)
     struct junction all = {.kind = JUNCTION_AND};
     Pb__JavaObject nothing = binary_comparator(slice_of(""), arena);
     Pb__Condition condition = {MESSAGE(condition), .row = wire_bytes(plan->row)};
+    assert(plan->probe.histories);
     const struct history *absent = absent_witness(&plan->probe);
     if (absent) {
         condition = value_condition(plan->row, &absent->column, &nothing);

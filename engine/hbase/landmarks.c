@@ -34,7 +34,7 @@ static int ask_zookeeper(struct job *job, const struct server *seed, enum landma
         rc = wire_unpack_stored(TYPE_OF(server_reply), buffer_slice(&value), arena, &message, job->err);
     buffer_free(&path);
     buffer_free(&value);
-    return rc < 0 ? rc : server_of_name(((Pb__ServerReply *)message)->server, out, job->err);
+    return rc != 0 ? rc : server_of_name(((Pb__ServerReply *)message)->server, out, job->err);
 }
 
 static int ask_registry(struct job *job, const struct server *seed, enum landmark landmark,

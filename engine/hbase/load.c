@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/hbase/cluster.h"
+#include "engine/hbase/guard.h"
 #include "engine/hbase/multi.h"
 #include "engine/hbase/vet.h"
 
@@ -21,6 +22,7 @@ struct cluster_loader {
     struct spool cells;
     struct spool markers;
     struct load_report report;
+    bool rehearsed;
 };
 
 /* The lanes each send another stretch of the keys, so that several regions are at work at once. */
@@ -173,6 +175,17 @@ static int choose_timestamp(struct cluster_loader *loader, struct job *job, int6
     return rc;
 }
 
+/* Plain cells do not, if they push out either nothing or all that a column has. */
+static int needs_vetting(const struct cluster_loader *loader, struct job *job)
+{
+    if (loader->load.timestamped || loader->load.ttl_ms > 0)
+        return 1;
+    for (size_t i = 0; i < loader->rules.schema.family_count; i++)
+        if (loader->rules.schema.families[i].versions > 1)
+            return table_has_rows(job, loader->rules.table, false);
+    return 0;
+}
+
 static int stopped(const struct sending *sending, struct error *err)
 {
     uint64_t all_bytes = 0;
@@ -197,7 +210,7 @@ static int commit(struct loader *base, struct load_report *report, struct call *
     struct sending cells = {.job = &job, .table = loader->rules.table, .spool = &loader->cells};
     job_renew(&job);
     rc = choose_timestamp(loader, &job, &cells.timestamp);
-    if (rc == 0 && (loader->load.timestamped || loader->load.ttl_ms > 0))
+    if (rc == 0 && (rc = needs_vetting(loader, &job)) > 0)
         rc = vet_load(&job, &loader->rules, &loader->cells, cells.timestamp, &loader->markers);
     if (rc < 0)
         return rc;
@@ -240,6 +253,16 @@ static int add_cell(struct cluster_loader *loader, struct slice row, const struc
     return spool_add(&loader->cells, &pair, err);
 }
 
+/* A missing permission then shows at once, and not after the whole file has been read. */
+static int rehearse(struct cluster_loader *loader, const struct row *row, struct call *call)
+{
+    const struct column column = {row->cells[0].family, row->cells[0].qualifier, SCOPE_COLUMN};
+    struct job job;
+    const int rc = job_start(&job, loader->cluster, call);
+    loader->rehearsed = true;
+    return rc < 0 ? rc : guard_rehearse(&job, loader->rules.table, row->key, &column, &loader->arena);
+}
+
 /* A file that is in the order of its keys then needs no sorting. */
 static int add(struct loader *base, const struct row *row, struct call *call)
 {
@@ -259,7 +282,7 @@ static int add(struct loader *base, const struct row *row, struct call *call)
     int rc = call_check_cancelled(call);
     for (size_t i = 0; rc == 0 && i < row->count; i++)
         rc = add_cell(loader, row->key, cells[i], now, &call->error);
-    return rc;
+    return rc == 0 && row->count > 0 && !loader->rehearsed ? rehearse(loader, row, call) : rc;
 }
 
 static void loader_free(struct loader *base)

@@ -153,7 +153,7 @@ static int list_once(struct job *job, const char *table, struct arena *arena, st
     for (;;) {
         struct slice cells;
         int rc = read_page(job, after, end, false, PAGE_ROWS, arena, &cells);
-        if (rc < 0)
+        if (rc != 0)
             return rc;
         if (cells.len == 0)
             return error_set(job->err, SETBACK_BUSY, "the regions of '%s' are changing",
@@ -190,7 +190,7 @@ int meta_list(struct job *job, const char *table, struct arena *arena, struct re
         const int state = is_setback(rc) ? meta_state(job, table, &enabled) : 0;
         rc = state < 0 ? state : rc;
     } while (job_retries(job, &rc));
-    *out = (struct region *)arena_copy(arena, buffer_slice(&regions)).data;
+    *out = regions.data ? (struct region *)arena_copy(arena, buffer_slice(&regions)).data : NULL;
     *count = BUFFER_COUNT(&regions, struct region);
     buffer_free(&regions);
     return rc < 0 ? rc : arena_check(arena, job->err);
@@ -209,7 +209,7 @@ static int read_state(struct job *job, const char *table, struct arena *arena, b
     const struct request request = {SERVICE_CLIENT, "Get", &message.base, .reply_type = TYPE_OF(empty)};
     struct reply reply;
     int rc = landmark_call(job, LANDMARK_META, &request, arena, &reply);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     if (reply.cells.len == 0)
         return no_such_table(table, job->err);

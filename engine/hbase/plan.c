@@ -1,7 +1,5 @@
 #include "engine/hbase/plan.h"
 
-#include <inttypes.h>
-
 #include "engine/base/escape.h"
 #include "engine/hbase/lineage.h"
 
@@ -170,11 +168,7 @@ static int stamp(struct plan *plan, struct history *history, const struct operat
         remove_version(history, newest);
         return step_to_free(history, &cell->timestamp);
     }
-    return error_set(plan->err, -EBUSY,
-                     "on a cluster the version at %" PRId64
-                     " would return when the one that replaces it expires; "
-                     "delete it, run flush and then major_compact on the table, and write it again",
-                     cell->timestamp);
+    return history_refuse_ttl(history, plan->row, cell->timestamp, plan->err);
 }
 
 static struct slice next_lineage(struct plan *plan, const struct history *history)
@@ -295,10 +289,9 @@ int plan_move(struct plan *plan, const struct column *from, const struct column 
         return 0;
     source->removed = true;
     sweep_from(source, 0);
-    if (target->stored_count > 0) {
-        const int64_t ttl_ms = newest->expires == NEVER ? 0 : MAX(newest->expires - plan->now, 1);
-        return write_version(plan, target, &(struct operation){.value = newest->value, .ttl_ms = ttl_ms});
-    }
+    if (target->stored_count > 0)
+        return write_version(
+            plan, target, &(struct operation){.value = newest->value, .ttl_ms = ttl_left(newest, plan->now)});
     rc = relocate(plan, target, source->stored, source->stored_count);
     if (rc == 0 && target->count == 0)
         return error_set(plan->err, -EINVAL,

@@ -38,3 +38,9 @@ MUST_CHECK int plan_move(struct plan *plan, const struct column *from, const str
 
 MUST_CHECK int plan_finish(struct plan *plan);
 void plan_free(struct plan *plan);
+
+/* The `ttl_ms` of a write that keeps the cell's expiry. */
+static inline int64_t ttl_left(const struct cell *cell, int64_t now)
+{
+    return cell->expires == NEVER ? 0 : MAX(cell->expires - now, 1);
+}

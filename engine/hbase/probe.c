@@ -35,6 +35,8 @@ static struct column column_of(const struct key_value *pair)
 
 static struct marks cells_of(struct marks row, const struct column *column)
 {
+    if (!row.items)
+        return (struct marks){0};
     size_t low = 0;
     for (size_t high = row.count; low < high;) {
         const size_t middle = low + (high - low) / 2;
@@ -48,7 +50,7 @@ static struct marks cells_of(struct marks row, const struct column *column)
     size_t end = low;
     while (end < row.count && cell_compare_column(&row.items[end].cell, &wanted) == 0)
         end++;
-    return (struct marks){end > low ? row.items + low : NULL, end - low};
+    return (struct marks){row.items + low, end - low};
 }
 
 /* ---- Histories ---- */
@@ -97,6 +99,14 @@ int history_refuse(const struct history *history, struct slice row, int64_t time
     return error_set(err, -EBUSY,
                      "row %s, %s:%s: on a cluster an earlier delete would hide a version at %" PRId64
                      "; run flush and then major_compact on the table, and write it again",
+                     SHOWN(row), SHOWN(history->column.family), SHOWN(history->column.qualifier), timestamp);
+}
+
+int history_refuse_ttl(const struct history *history, struct slice row, int64_t timestamp, struct error *err)
+{
+    return error_set(err, -EBUSY,
+                     "row %s, %s:%s: on a cluster the version at %" PRId64 " would return when the one that "
+                     "replaces it expires; delete it, run flush and then major_compact, and write it again",
                      SHOWN(row), SHOWN(history->column.family), SHOWN(history->column.qualifier), timestamp);
 }
 

@@ -82,5 +82,8 @@ bool history_masks(const struct history *history, int64_t timestamp);
 /* Describes the refusal of a version that history_masks: EBUSY. */
 int history_refuse(const struct history *history, struct slice row, int64_t timestamp, struct error *err);
 
+/* The same for a version that would expire before the one that it replaces, which HBase would then show. */
+int history_refuse_ttl(const struct history *history, struct slice row, int64_t timestamp, struct error *err);
+
 /* NULL if there is none. */
 const struct version *version_at(const struct version *versions, size_t count, int64_t timestamp);

@@ -4,13 +4,13 @@
 
 #include "engine/hbase/cluster.h"
 
-/* The list has those who hold a lock and those who wait for one, in the order of their arrival. */
-static bool is_first_locked(const struct cluster *cluster, const struct row_lock *lock)
+/* The list has those who hold a lock and those who wait for one, the latest first. */
+static bool is_first_locked(const struct row_lock *lock)
 {
-    const struct row_lock *other = cluster->row_locks;
-    while (!slice_equal(other->row, lock->row) || strcmp(other->table, lock->table) != 0)
-        other = other->next;
-    return other == lock;
+    for (const struct row_lock *earlier = lock->next; earlier; earlier = earlier->next)
+        if (slice_equal(earlier->row, lock->row) && strcmp(earlier->table, lock->table) == 0)
+            return false;
+    return true;
 }
 
 int row_lock(struct job *job, struct row_lock *lock)
@@ -18,8 +18,8 @@ int row_lock(struct job *job, struct row_lock *lock)
     struct cluster *cluster = job->cluster;
     int rc = 0;
     pthread_mutex_lock(&cluster->mutex);
-    DL_APPEND(cluster->row_locks, lock);
-    while (!is_first_locked(cluster, lock) && (rc = job_check(job)) == 0)
+    LL_PREPEND(cluster->row_locks, lock);
+    while (!is_first_locked(lock) && (rc = job_check(job)) == 0)
         job_wait_slice(&cluster->row_unlocked, &cluster->mutex);
     pthread_mutex_unlock(&cluster->mutex);
     if (rc < 0)
@@ -31,7 +31,7 @@ void row_unlock(struct job *job, struct row_lock *lock)
 {
     struct cluster *cluster = job->cluster;
     pthread_mutex_lock(&cluster->mutex);
-    DL_DELETE(cluster->row_locks, lock);
+    LL_DELETE(cluster->row_locks, lock);
     pthread_cond_broadcast(&cluster->row_unlocked);
     pthread_mutex_unlock(&cluster->mutex);
 }

@@ -7,7 +7,7 @@
 struct row_lock {
     const char *table;
     struct slice row;
-    struct row_lock *prev, *next;
+    struct row_lock *next;
 };
 
 MUST_CHECK int row_lock(struct job *job, struct row_lock *lock);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "engine/hbase/cluster.h"
+
 /* In a list ordered by table, row and name. Editors and copy tools leave few. */
 struct scratch_file {
     struct scratch_file *next;
@@ -52,22 +54,25 @@ static void add_file(const struct scratch_file *file, const struct selection *se
     row->count++;
 }
 
-int scratch_read(struct scratch *scratch, const char *table, struct key_range range,
+int scratch_read(struct cluster *cluster, const char *table, struct key_range range,
                  const struct selection *selection, struct arena *arena, struct rows *out, struct error *err)
 {
+    struct scratch *scratch = &cluster->scratch;
+    const int64_t now = clock_steady_now(cluster);
     struct buffer rows = {0};
     struct buffer cells = {0};
     pthread_mutex_lock(&scratch->mutex);
     for (const struct scratch_file *file = scratch->files; file; file = file->next)
         if (strcmp(file->table, table) == 0 && key_range_holds(range, file->row) &&
-            is_selected(selection, &file->cell))
+            file->cell.expires > now && is_selected(selection, &file->cell))
             add_file(file, selection, &rows, &cells, arena);
     pthread_mutex_unlock(&scratch->mutex);
 
-    struct row *kept = (struct row *)arena_copy(arena, buffer_slice(&rows)).data;
-    const struct cell *next = (const struct cell *)arena_copy(arena, buffer_slice(&cells)).data;
+    struct row *kept = rows.data ? (struct row *)arena_copy(arena, buffer_slice(&rows)).data : NULL;
+    const struct cell *next =
+        cells.data ? (const struct cell *)arena_copy(arena, buffer_slice(&cells)).data : NULL;
     const bool failed = rows.failed || cells.failed || arena->failed;
-    *out = (struct rows){.rows = kept, .count = failed ? 0 : BUFFER_COUNT(&rows, struct row)};
+    *out = (struct rows){.rows = kept, .count = failed || !kept ? 0 : BUFFER_COUNT(&rows, struct row)};
     for (size_t i = 0; i < out->count; next += kept[i++].count)
         kept[i].cells = next;
     buffer_free(&rows);
@@ -91,13 +96,13 @@ void scratch_join(struct row *row, const struct row *files, const struct selecti
     row->count = selection->detail == DETAIL_FIRST ? 1 : count + files->count;
 }
 
-int scratch_find(struct scratch *scratch, const char *table, struct slice row, struct slice name,
+int scratch_find(struct cluster *cluster, const char *table, struct slice row, struct slice name,
                  struct arena *arena, const struct cell **out, struct error *err)
 {
     const struct column column = {slice_of(SCRATCH_FAMILY), name, SCOPE_COLUMN};
     struct rows found;
     const int rc =
-        scratch_read(scratch, table, (struct key_range){row, key_successor(row, arena)},
+        scratch_read(cluster, table, (struct key_range){row, key_successor(row, arena)},
                      &(struct selection){.columns = &column, .column_count = 1}, arena, &found, err);
     *out = found.count > 0 ? found.rows[0].cells : NULL;
     return rc;
@@ -110,6 +115,16 @@ static void remove_locked(struct scratch *scratch, struct scratch_file **link)
     scratch->bytes -= file->arena.bytes;
     arena_free(&file->arena);
     free(file);
+}
+
+static void expire_locked(struct scratch *scratch, int64_t now)
+{
+    for (struct scratch_file **link = &scratch->files; *link;) {
+        if ((*link)->cell.expires <= now)
+            remove_locked(scratch, link);
+        else
+            link = &(*link)->next;
+    }
 }
 
 static int file_order(const struct scratch_file *file, const char *table, struct slice row, struct slice name)
@@ -178,6 +193,8 @@ static int write_locked(struct scratch *scratch, const char *table, struct slice
     const bool as_given =
         operation->has_timestamp && (!operation->amend || (old && old->timestamp == operation->timestamp));
     file->cell.timestamp = as_given ? operation->timestamp : MAX(now, old ? old->timestamp + 1 : 0);
+    if (operation->ttl_ms > 0)
+        file->cell.expires = time_after(as_given ? operation->timestamp : now, operation->ttl_ms);
     if (operation->outcome)
         operation->outcome->timestamp = file->cell.timestamp;
     if (operation->outcome && operation->outcome->value)
@@ -190,7 +207,7 @@ static int write_locked(struct scratch *scratch, const char *table, struct slice
     return 0;
 }
 
-static bool deletes(const struct operation *operation, const struct cell *cell)
+static bool concerns(const struct operation *operation, const struct cell *cell)
 {
     if (operation->column.scope == SCOPE_COLUMN && !slice_equal(operation->column.qualifier, cell->qualifier))
         return false;
@@ -201,22 +218,23 @@ static bool deletes(const struct operation *operation, const struct cell *cell)
 int scratch_apply(struct scratch *scratch, const char *table, struct slice row,
                   const struct operation *operation, int64_t now, struct error *err)
 {
-    if (operation->ttl_ms > 0 || operation->kind == OPERATION_INCREMENT || operation->kind == OPERATION_ADD)
-        return error_set(err, -ENOTSUP, "a scratch file on a cluster has no TTL, and is no counter");
+    if (operation->kind == OPERATION_INCREMENT || operation->kind == OPERATION_ADD)
+        return error_set(err, -ENOTSUP, "a scratch file on a cluster is no counter");
     int rc = 0;
     pthread_mutex_lock(&scratch->mutex);
+    expire_locked(scratch, now);
     if (operation_writes(operation)) {
         rc = write_locked(scratch, table, row, operation, now, err);
-    } else if (operation->kind != OPERATION_SET_TTL) {
-        for (struct scratch_file **link = &scratch->files; *link;) {
-            const struct scratch_file *file = *link;
+    } else {
+        const int64_t expires = operation->kind != OPERATION_SET_TTL ? now
+                                : operation->ttl_ms > 0              ? time_after(now, operation->ttl_ms)
+                                                                     : NEVER;
+        for (struct scratch_file *file = scratch->files; file; file = file->next)
             if (strcmp(file->table, table) == 0 && slice_equal(file->row, row) &&
-                deletes(operation, &file->cell))
-                remove_locked(scratch, link);
-            else
-                link = &(*link)->next;
-        }
+                concerns(operation, &file->cell))
+                file->cell.expires = expires;
     }
+    expire_locked(scratch, now);
     pthread_mutex_unlock(&scratch->mutex);
     return rc;
 }

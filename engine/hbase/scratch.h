@@ -6,6 +6,8 @@
 #include "engine/model/mutation.h"
 #include "engine/model/selection.h"
 
+struct cluster;
+
 struct scratch {
     size_t limit_bytes;
     pthread_mutex_t mutex; /* guards the fields below */
@@ -21,7 +23,7 @@ static inline bool column_is_scratch(const struct column *column)
 bool selection_has_scratch(const struct selection *selection);
 
 /* Copies of the selected files in the range, as ascending rows. */
-MUST_CHECK int scratch_read(struct scratch *scratch, const char *table, struct key_range range,
+MUST_CHECK int scratch_read(struct cluster *cluster, const char *table, struct key_range range,
                             const struct selection *selection, struct arena *arena, struct rows *out,
                             struct error *err);
 
@@ -30,7 +32,7 @@ void scratch_join(struct row *row, const struct row *files, const struct selecti
                   struct arena *arena);
 
 /* A copy of one file, or NULL. */
-MUST_CHECK int scratch_find(struct scratch *scratch, const char *table, struct slice row, struct slice name,
+MUST_CHECK int scratch_find(struct cluster *cluster, const char *table, struct slice row, struct slice name,
                             struct arena *arena, const struct cell **out, struct error *err);
 
 /* The caller holds the row's lock. */

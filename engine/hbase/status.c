@@ -114,10 +114,12 @@ int cluster_regions(struct store *store, const char *table, struct arena *arena,
     int rc = job_start_on(&job, store, table, call);
     if (rc == 0)
         rc = meta_list(&job, table, arena, &regions, count);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     struct region_info *infos = *out = ARENA_NEW(arena, struct region_info, *count);
-    for (size_t i = 0; infos && i < *count; i++)
+    if (!infos)
+        return error_no_memory(job.err);
+    for (size_t i = 0; i < *count; i++)
         infos[i] = (struct region_info){.name = arena_text(arena, region_short_name(&regions[i])),
                                         .id = regions[i].id,
                                         .range = regions[i].range,
@@ -148,8 +150,17 @@ static void list_servers(const Pb__ClusterStatus *status, struct arena *arena, s
         qsort(out->servers, out->server_count, sizeof *out->servers, server_order);
 }
 
-static void list_metrics(const struct cluster *cluster, const Pb__ClusterStatus *status, struct arena *arena,
-                         struct store_status *out)
+static void add_metrics(struct store_status *out, const struct metric *metrics, size_t count,
+                        struct arena *arena)
+{
+    struct metric *all = ARENA_NEW(arena, struct metric, out->metric_count + count);
+    for (size_t i = 0; all && i < out->metric_count + count; i++)
+        all[i] = i < out->metric_count ? out->metrics[i] : metrics[i - out->metric_count];
+    out->metrics = all;
+    out->metric_count = all ? out->metric_count + count : 0;
+}
+
+static void list_metrics(const Pb__ClusterStatus *status, struct arena *arena, struct store_status *out)
 {
     double regions = 0;
     double files = 0;
@@ -174,13 +185,19 @@ static void list_metrics(const struct cluster *cluster, const Pb__ClusterStatus 
         {"store_files", "Store files of all regions", files},
         {"store_file_bytes", "Their size, counted in whole MiB for each region", file_bytes},
         {"memstore_bytes", "Data not yet flushed, counted likewise", memstore_bytes},
+    };
+    add_metrics(out, metrics, COUNT_OF(metrics), arena);
+}
+
+static void list_own_metrics(const struct cluster *cluster, struct arena *arena, struct store_status *out)
+{
+    const struct metric metrics[] = {
         {"cluster_calls_total", "Calls that this mount has made to the cluster", (double)cluster->calls},
         {"settled_writes_total", "Writes cut off by a failure, whose outcome was found out",
          (double)cluster->settled_doubts},
         {"unknown_writes_total", "Writes whose outcome stayed unknown", (double)cluster->unknown_outcomes},
     };
-    out->metrics = (struct metric *)arena_copy(arena, slice_at(metrics, sizeof metrics)).data;
-    out->metric_count = COUNT_OF(metrics);
+    add_metrics(out, metrics, COUNT_OF(metrics), arena);
 }
 
 static const char *text_of(const Pb__Text *text, struct arena *arena)
@@ -199,16 +216,17 @@ int cluster_status(struct store *store, struct arena *arena, struct store_status
     job.deadline = MIN(job.deadline, steady_ms() + STATUS_WAIT_MS);
     rc = status_read(&job, arena, &status);
     *out = (struct store_status){.address = job.cluster->config.address};
+    list_own_metrics(job.cluster, arena, out);
     if (rc == -ETIMEDOUT) {
         out->failure = arena_text(arena, slice_of(job.err->message));
         out->id = out->version = "";
         return arena_check(arena, job.err);
     }
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     out->id = text_of(status->id, arena);
     out->version = text_of(status->version, arena);
     list_servers(status, arena, out);
-    list_metrics(job.cluster, status, arena, out);
+    list_metrics(status, arena, out);
     return arena_check(arena, job.err);
 }

@@ -65,7 +65,7 @@ int table_read_schema(struct job *job, const char *table, struct arena *arena, s
     const Pb__TableSchemas *found;
     const int rc =
         master_call(job, "GetTableDescriptors", &query.base, TYPE_OF(table_schemas), arena, &found);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     if (found->n_tables == 0)
         return no_such_table(table, job->err);

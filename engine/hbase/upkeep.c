@@ -61,7 +61,7 @@ static int read_report(struct chore *chore, bool with_middle, const Pb__RegionRe
                                    .with_middle = with_middle};
     struct reply reply;
     const int rc = ask_server(chore, "GetRegionInfo", &query.base, TYPE_OF(region_report), &reply);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     *report = reply.message;
     return 0;
@@ -140,7 +140,7 @@ static int major_compact(struct chore *chore)
     int rc = await_idle(chore, 0);
     if (rc == 0)
         rc = read_load(chore, &before);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     for (Pb__RegionLoad load = before;
          rc == 0 && load.files > 0 && load.major_compacted_at <= before.major_compacted_at;) {
@@ -193,7 +193,7 @@ static int split(struct chore *chore)
     int rc = await_independence(chore);
     if (rc == 0)
         rc = read_report(chore, request->key_count == 0, &report);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     const struct slice key = request->key_count > 0 ? request->keys[0] : wire_slice(report->middle);
     if (key.len == 0)
@@ -367,7 +367,7 @@ int upkeep_move(struct job *job, const struct admin *request, struct arena *aren
     int rc = find_region(&chore, request->region);
     if (rc == 0)
         rc = status_read(job, arena, &status);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     Pb__RegionName name = short_wire_name(&chore.region);
     Pb__MoveOrder order = {MESSAGE(move_order), .region = &name};

@@ -35,6 +35,14 @@ static int64_t newest_pushed_out(const struct history *history, struct marks loa
     return timestamp;
 }
 
+static const struct key_value *put_at(struct marks marks, int64_t timestamp)
+{
+    for (size_t i = 0; i < marks.count; i++)
+        if (marks.items[i].type == CELL_PUT && marks.items[i].cell.timestamp == timestamp)
+            return &marks.items[i];
+    return NULL;
+}
+
 static int vet_column(const struct vetting *vetting, struct marks loaded, struct marks row_marks)
 {
     struct error *err = vetting->job->err;
@@ -51,9 +59,15 @@ static int vet_column(const struct vetting *vetting, struct marks loaded, struct
         const struct cell *cell = &loaded.items[i].cell;
         if (vetting->timestamp < 0 && history_masks(&history, cell->timestamp))
             return history_refuse(&history, first->row, cell->timestamp, err);
+        const bool may_uncover = vetting->timestamp < 0 && cell->expires != NEVER;
+        const struct key_value *old = may_uncover ? put_at(history.own, cell->timestamp) : NULL;
+        if (old && cell->expires < old->cell.expires)
+            return history_refuse_ttl(&history, first->row, cell->timestamp, err);
         expires |= cell->expires != NEVER;
     }
-    const int64_t floor = expires ? newest_pushed_out(&history, loaded) : NO_TIMESTAMP;
+    /* Of the versions that stay, any may have a TTL. */
+    const bool may_shrink = expires || history.family->versions > loaded.count;
+    const int64_t floor = may_shrink ? newest_pushed_out(&history, loaded) : NO_TIMESTAMP;
     if (floor <= history.floor || floor > clock_now(vetting->job->cluster))
         return 0;
     const struct key_value marker = {
@@ -75,14 +89,20 @@ static int vet_piece(const struct vetting *vetting, struct slice block, struct a
     if (!keys)
         return error_no_memory(job->err);
     size_t rows = 0;
+    bool needs_ttls = false;
     for (size_t i = 0; i < count; i++) {
         if (vetting->timestamp >= 0)
             cells[i].cell.timestamp = vetting->timestamp;
+        else
+            needs_ttls |= cells[i].cell.expires != NEVER;
         if (rows == 0 || !slice_equal(keys[rows - 1], cells[i].row))
             keys[rows++] = cells[i].row;
     }
     Pb__Get get = get_of_columns(NULL, 0, ALL_VERSIONS, arena);
-    get_marks(&get, NULL, 0, arena);
+    if (needs_ttls) /* only whole cells tell them */
+        get_make_raw(&get, arena);
+    else
+        get_marks(&get, NULL, 0, arena);
     struct action_result *found;
     rc = multi_get(job, vetting->rules->table, &get, keys, rows, arena, &found);
 

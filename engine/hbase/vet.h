@@ -4,7 +4,7 @@
 #include "engine/hbase/spool.h"
 #include "engine/hbase/tables.h"
 
-/* Refuses more versions of a column than its family keeps, and versions that an earlier delete would hide.
+/* Refuses more versions of a column than its family keeps, and the versions that probe.h has refusals for.
  * Adds to `markers` a delete for what the cells push out, where a TTL would later let that return.
  * `timestamp` is that of all the cells, or negative if they have their own. */
 MUST_CHECK int vet_load(struct job *job, const struct table_rules *rules, const struct spool *cells,

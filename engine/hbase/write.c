@@ -132,10 +132,13 @@ static int run(struct edit *edit, const char *table)
 
 static void ask_about(struct probe_request *request, struct column *columns, const struct column *column)
 {
-    const struct column *last = request->column_count > 0 ? &columns[request->column_count - 1] : NULL;
-    if (!last || last->scope != SCOPE_COLUMN || column->scope != SCOPE_COLUMN ||
-        !slice_equal(last->family, column->family) || !slice_equal(last->qualifier, column->qualifier))
-        columns[request->column_count++] = *column;
+    if (request->column_count > 0) {
+        const struct column *last = &columns[request->column_count - 1];
+        if (last->scope == SCOPE_COLUMN && column->scope == SCOPE_COLUMN &&
+            slice_equal(last->family, column->family) && slice_equal(last->qualifier, column->qualifier))
+            return;
+    }
+    columns[request->column_count++] = *column;
 }
 
 static void describe_needs(const struct mutation *mutation, struct column *columns,
@@ -170,8 +173,8 @@ static int check_scratch_condition(struct job *job, const char *table, const str
     if (condition->kind == CONDITION_NONE || !column_is_scratch(&condition->column))
         return 0;
     const struct cell *file;
-    const int rc = scratch_find(&job->cluster->scratch, table, mutation->row, condition->column.qualifier,
-                                arena, &file, job->err);
+    const int rc =
+        scratch_find(job->cluster, table, mutation->row, condition->column.qualifier, arena, &file, job->err);
     return rc < 0 ? rc : condition_check(condition, file, job->err);
 }
 
@@ -218,16 +221,16 @@ int cluster_mutate(struct store *store, const char *table, const struct mutation
 static int move_scratch_file(struct job *job, const struct place *from, const struct place *to,
                              bool keep_target, struct arena *arena)
 {
-    struct scratch *scratch = &job->cluster->scratch;
     const struct cell *file;
-    int rc = scratch_find(scratch, from->table, from->row, from->column.qualifier, arena, &file, job->err);
+    int rc =
+        scratch_find(job->cluster, from->table, from->row, from->column.qualifier, arena, &file, job->err);
     if (rc < 0)
         return rc;
     if (!file)
         return error_set(job->err, -ENOENT, "there is no scratch file %s", SHOWN(from->column.qualifier));
     const struct operation operations[] = {
         {.kind = OPERATION_DELETE, .column = from->column},
-        {.kind = OPERATION_PUT, .column = to->column, .value = file->value}};
+        {.column = to->column, .value = file->value, .ttl_ms = ttl_left(file, clock_now(job->cluster))}};
     const struct mutation mutation = {
         to->row, operations, COUNT_OF(operations),
         .condition = {.kind = keep_target ? CONDITION_ABSENT : CONDITION_NONE, .column = to->column}};
