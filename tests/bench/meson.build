@@ -6,3 +6,4 @@ if rocksdb.found()
   executable('engine_load', 'engine_load.c', 'engine_cellfs.c', 'engine_rocksdb.c',
     dependencies: [engine, rocksdb.partial_dependency(link_args: true, links: true)])
 endif
+executable('cluster_calls', 'cluster_calls.c', dependencies: engine)
