@@ -10,7 +10,7 @@ usage: tests/run.sh [OPTION...] [TEST...]
   --asan      under AddressSanitizer and UBSan, in build-asan/
   --tsan      the concurrent tests under ThreadSanitizer, in build-tsan/
   --fuzz      the fuzzers instead of the tests, in build-fuzz/
-  --long      many more random cases; with --fuzz, ten minutes for each fuzzer
+  --long      many more random cases, and the slow tests; with --fuzz, ten minutes for each fuzzer
   --cluster   also the tests that start a real HBase, which is downloaded the first time
 
 A TEST is a name that `meson test -C build --list` shows.
@@ -67,6 +67,7 @@ for argument; do
     esac
 done
 $cluster || selection+=(--no-suite cluster)
+[[ -n ${CELLFS_LONG:-} ]] || selection+=(--no-suite long)
 [[ $build != build-fuzz ]] || setup+=("-Dfuzz_seconds=$((${CELLFS_LONG:-0} ? 600 : 0))")
 
 tools/packages.sh "${purposes[@]}"

@@ -10,6 +10,9 @@ fuzz_targets = {
   'terms': [engine],
   'thrift': [engine, declare_dependency(sources: thrift_codec_sources + thrift_service_sources)],
 }
+if have_hbase
+  fuzz_targets += {'reply': [engine]}
+endif
 
 seconds = get_option('fuzz_seconds')
 effort = seconds > 0 ? ['-max_total_time=@0@'.format(seconds)] : ['-seed=1', '-runs=100000', '-max_total_time=20']

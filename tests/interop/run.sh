@@ -1,22 +1,11 @@
 #!/usr/bin/env bash
-# Runs pytest here, with the clients of requirements.txt. They are installed once, into the user's cache.
+# Runs pytest here, with the clients of requirements.txt.
 # usage: CELLFS=PROGRAM run.sh [PYTEST_ARGUMENT...]
 set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
 CELLFS=$(realpath "${CELLFS:-$here/../../build/tools/cellfs}")
-export CELLFS PYTHONDONTWRITEBYTECODE=1
-
-version=$( (python3 --version && cat "$here/requirements.txt") | sha256sum | cut -c1-12)
-venv=${XDG_CACHE_HOME:-$HOME/.cache}/cellfs/interop-$version
-mkdir -p "$venv"
-(
-    flock 9
-    [[ ! -e $venv/complete ]] || exit 0
-    python3 -m venv "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$here/requirements.txt"
-    touch "$venv/complete"
-) 9>"$venv.lock"
+export CELLFS
 
 cd "$here"
-exec "$venv/bin/python" -m pytest -p no:cacheprovider -q -rfEs "$@"
+exec ./python.sh -m pytest -p no:cacheprovider -q -rfEs "$@"

@@ -81,7 +81,7 @@ static bool play_all(struct run *run, uint64_t seed, size_t steps)
         buffer_printf(&run->log, "%4zu at %" PRId64 ": ", step, store_now(run->store));
         action_describe(&action, &run->log);
         buffer_add_byte(&run->log, '\n');
-        if (!run_play(run, &action))
+        if (!(run->subject->play ? run->subject->play : run_play)(run, &action))
             return false;
     }
     return check_all_tables(run);

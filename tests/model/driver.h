@@ -3,12 +3,17 @@
 
 #include "engine/store.h"
 
+struct action;
+struct run;
+
 /* The store under test, and its clock, which must stand still unless it is moved. */
 struct subject {
     const char *address; /* of a store without tables */
     struct store_options options;
     void (*advance_clock)(void *context, int64_t ms);
     void *context;
+    /* If it is set, it plays each action, as run_play of run.h would. */
+    bool (*play)(struct run *run, const struct action *action);
 };
 
 /* At the first difference it prints the history, the difference and the seed, and returns false. */

@@ -66,8 +66,8 @@ load helpers
 
 @test "a family's settings are attributes of its table" {
     ctl "$TABLE" "alter NAME => 'a.b'"
-    setfattr -n user.a.b.compression -v zstd "$TABLE"
-    assert_equal "$(attribute a.b.compression "$TABLE") $(attribute families "$TABLE" | paste -sd' ')" "ZSTD a.b cf one"
+    setfattr -n user.a.b.bloomfilter -v rowcol "$TABLE"
+    assert_equal "$(attribute a.b.bloomfilter "$TABLE") $(attribute families "$TABLE" | paste -sd' ')" "ROWCOL a.b cf one"
     assert_fails "Invalid argument" setfattr -n user.one.min_versions -v 5 "$TABLE"
 }
 

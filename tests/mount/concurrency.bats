@@ -47,6 +47,7 @@ both_ways() {
     both_ways check
 }
 
+# bats test_tags=bulk
 @test "the next command sees an empty version" {
     empty() {
         for _ in {1..30}; do
@@ -59,6 +60,7 @@ both_ways() {
     both_ways check
 }
 
+# bats test_tags=bulk
 @test "readers see whole values, however they are replaced" {
     play() {
         perl -e '($role, $row) = @ARGV; @values = ("a" x 200000, "b" x 10, "c" x 5000);
@@ -79,6 +81,7 @@ both_ways() {
     both_ways check
 }
 
+# bats test_tags=directory
 @test "names may be made, renamed and deleted through every entrance at once" {
     churn() {
         perl -e '($seed, $table) = @ARGV; srand $seed;
@@ -99,6 +102,7 @@ both_ways() {
     both_ways check
 }
 
+# bats test_tags=bulk
 @test "every write that returned survives a crash under load" {
     write_until_failure() {
         perl -e '$| = 1; for ($i = 1; open(F, ">", "$ARGV[0]/cf:$ARGV[1]-$i") && syswrite(F, $i) && close F; $i++) {

@@ -60,6 +60,7 @@ fill() { seq "$1" | awk '{ printf "put k%06d cf:n %0100d\n", $1, $1 }' >"$TABLE/
     cmp "$WORK/value" "$ROW/cf:big"
 }
 
+# bats test_tags=bulk
 @test "a long scan is read whole, from its descriptor or as the last reply" {
     fill 50000
     ctl "$TABLE" scan >"$WORK/streamed"

@@ -5,6 +5,8 @@
 load helpers
 
 @test "mkdir makes a namespace, a table with one family, and a row" {
+    before=$(listing "$MNT")
+    assert_equal "${before% hbase}" ".ctl .errors .help .status default"
     mkdir -p "$MNT/shop/orders/1"
     assert_equal "$(attribute families "$MNT/shop/orders") $(attribute cf.versions "$MNT/shop/orders")" "cf 3"
     assert_fails "not permitted" mkdir "$MNT/shop/orders/1/deeper"
@@ -12,7 +14,7 @@ load helpers
     assert_fails "Invalid argument" mkdir "$MNT/shop/.hidden"
     for directory in shop shop/orders; do assert_fails "not empty" rmdir "$MNT/$directory"; done
     rmdir "$MNT/shop/orders/1" "$MNT/shop/orders" "$MNT/shop"
-    assert_equal "$(listing "$MNT")" ".ctl .errors .help .status default"
+    assert_equal "$(listing "$MNT")" "$before"
 }
 
 @test "an empty row is listed in its place, but not scanned, and ends with the mount" {
@@ -55,6 +57,7 @@ load helpers
     assert_equal "$(cat "$TABLE"/*/*)" C
 }
 
+# bats test_tags=bulk
 @test "a listing gives each lasting entry once, in key order, while others come and go" {
     rmdir "$ROW"
     put_rows 6000
@@ -69,6 +72,7 @@ END
     seq -f 'k%06g' 6000 | cmp - "$WORK/listed"
 }
 
+# bats test_tags=bulk
 @test "a listing can be rewound and resumed" {
     put_rows 3000
     perl -e 'opendir D, $ARGV[0] or die; readdir D for 1..1500; $place = telldir D; @rest = readdir D;
@@ -76,6 +80,7 @@ END
         3003 == (() = readdir D) or die "rewound"' "$TABLE"
 }
 
+# bats test_tags=bulk
 @test "a wide row lists whole and is removed whole" {
     seq 5000 | awk '{ printf "put r %s:%05d v\n", $1 % 2 ? "cf" : "one", $1 }' >"$TABLE/.ctl"
     ls -U "$ROW" >"$WORK/listed"
@@ -106,6 +111,7 @@ END
     assert_fails "denied" put "$MNT/.status" v
 }
 
+# bats test_tags=directory
 @test "a cell moves with its versions, or becomes the newest version of its target" {
     for value in 1 2; do echo $value >"$ROW/cf:a"; done
     echo 0 >"$ROW/cf:b"
@@ -122,6 +128,7 @@ END
     assert_equal "$(listing "$ROW")" cf:b
 }
 
+# bats test_tags=directory
 @test "a row or table is renamed only onto an empty one" {
     ctl "$TABLE" "put a cf:c A" "put b cf:c B"
     assert_fails "not empty" mv -T "$TABLE/a" "$TABLE/b"
@@ -144,6 +151,7 @@ END
     assert_equal "$(listing "$TABLE") $(cat "$TABLE/moved/cf:c")" "moved v"
 }
 
+# bats test_tags=directory
 @test "a scratch file lasts, but is no cell until it is renamed onto one" {
     echo draft >"$ROW/.new"
     temporary=$(mktemp -p "$ROW")
@@ -156,6 +164,7 @@ END
     assert_equal "$(listing "$ROW") $(cat "$ROW/cf:c")" "cf:c draft"
 }
 
+# bats test_tags=directory
 @test "df shows the disk under the data" {
     assert_equal "$(df --output=size,fstype "$MNT" | tail -n 1 | xargs)" \
         "$(df --output=size "$DATA" | tail -n 1 | xargs) fuse.cellfs"

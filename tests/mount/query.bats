@@ -25,6 +25,7 @@ numbered() {
     assert_equal "$(stat -c %s "$output")" 0
 }
 
+# bats test_tags=directory
 @test "an open output keeps its moment" {
     echo old >"$ROW/cf:a"
     exec 7<"$TABLE/.scan/rows.jsonl" 8<"$TABLE/.scan/count"

@@ -54,6 +54,7 @@ need_libedit() { grep -qa libedit.so "$CELLFS" || skip "built without libedit"; 
     assert_equal "$(listing "$ROW")" cf:a
 }
 
+# bats test_tags=bulk
 @test "an error deep in a long script has its own line number" {
     seq 100000 | awk '{ printf "put t k%d %s:n %d\n", $1, $1 == 77777 ? "no" : "cf", $1 }' >"$WORK/script"
     assert_fails "(line 77777)" shell "$MNT" "$WORK/script"
@@ -99,6 +100,7 @@ need_libedit() { grep -qa libedit.so "$CELLFS" || skip "built without libedit"; 
     leave_prompt
 }
 
+# bats test_tags=bulk
 @test "Ctrl-C drops a half-typed command and cancels a running one, but keeps the shell" {
     seq 300000 | awk '{ printf "put k%06d cf:n %0100d\n", $1, $1 }' >"$TABLE/.ctl"
     start_prompt

@@ -14,6 +14,7 @@ load helpers
     assert_equal "$(cat "$ROW/.versions/cf:c"/* | paste -sd,) $(listing "$ROW")" "a,b,c,d,ee cf:c"
 }
 
+# bats test_tags=bulk
 @test "tar, cp and rsync take a table out and put it back" {
     put_rows 50
     head -c 300000 /dev/urandom >"$ROW/cf:large"

@@ -210,6 +210,7 @@ os.close(fd)"
     assert_equal "$(cat "$ROW/cf:c")" kept
 }
 
+# bats test_tags=directory
 @test "the largest value fits, and one byte more publishes nothing" {
     head -c 64M /dev/zero >"$ROW/one:c"
     assert_fails "too large" put_appending "$ROW/one:c"

@@ -1,0 +1,75 @@
+#!/usr/bin/env bats
+# A cluster with a KDC, access control, and all three levels of protection on offer.
+load helpers
+
+export KRB5_CONFIG=$CLUSTER_DIR/krb5.conf PEER_KEYTAB=$CLUSTER_DIR/admin.keytab
+STORE_OPTIONS=(-o "writable,principal=admin,keytab=$CLUSTER_DIR/admin.keytab")
+
+setup() {
+    name_table
+    export KRB5CCNAME=FILE:$WORK/tickets KRB5_CLIENT_KTNAME=$WORK/no.keytab
+    mount_store
+    mkdir "$TABLE" "$ROW"
+    echo v >"$ROW/cf:a"
+}
+
+# site NAME=VALUE...
+site() {
+    local pair
+    echo '<configuration>'
+    for pair; do echo "<property><name>${pair%%=*}</name><value>${pair#*=}</value></property>"; done
+    echo '</configuration>'
+}
+
+@test "each level of protection carries large values and TTLs" {
+    head -c 3000000 /dev/urandom >"$WORK/value"
+    for level in authentication integrity privacy; do
+        site "hbase.rpc.protection=$level" >"$WORK/site.xml"
+        mount_other "${STORE_OPTIONS[@]}" -o "site=$WORK/site.xml"
+        cp "$WORK/value" "$OTHER_ROW/cf:$level"
+        setfattr -n user.ttl -v 1h "$OTHER_ROW/cf:$level"
+        cmp "$WORK/value" "$OTHER_ROW/cf:$level"
+        (($(attribute ttl "$ROW/cf:$level") > 3000))
+        timeout 60 "$CELLFS" unmount "$OTHER"
+    done
+    [[ ! -e $WORK/tickets ]]
+}
+
+@test "the user's ticket is taken without being asked for, and its absence is named" {
+    refused "kinit" "$CELLFS_CLUSTER"
+    kinit -kt "$CLUSTER_DIR/admin.keytab" admin
+    refused "server_principal=" "$CELLFS_CLUSTER" -o server_principal=nobody/_HOST
+    mount_other
+    assert_equal "$(cat "$OTHER_ROW/cf:a")" v
+}
+
+@test "a mount outlives its first ticket" {
+    sed 's/^\[libdefaults\]/&\nticket_lifetime = 2s/' "$KRB5_CONFIG" >"$WORK/krb5.conf"
+    KRB5_CONFIG=$WORK/krb5.conf mount_other "${STORE_OPTIONS[@]}"
+    KRB5_CONFIG=$WORK/krb5.conf kinit -kt "$CLUSTER_DIR/admin.keytab" admin
+    expired() { ! klist -s; }
+    wait_until expired
+    # So far that mount has spoken only to the master, so these need new connections.
+    echo w >"$OTHER_ROW/cf:a"
+    ctl "$OTHER_TABLE" flush
+    assert_equal "$(values "$OTHER_ROW/cf:a")" "w v"
+}
+
+@test "a user does what the cluster grants, and hears of the rest at open" {
+    mkdir "$TABLE-secret" "$TABLE-shared"
+    ctl "$TABLE-secret" "put r, cf:a, v"
+    peer "grant $NAME guest R" "grant $NAME-shared guest RW"
+    mount_other -o "writable,principal=guest,keytab=$CLUSTER_DIR/guest.keytab"
+    wait_until grep -qs v "$OTHER_ROW/cf:a"
+    assert_equal "$(listing "$OTHER_TABLE") $(cat "$OTHER_TABLE/.scan/where=cf:a=v/count")" "r 1"
+    assert_equal "$(cat "$OTHER_TABLE/.scan/rows.csv")" "$(cat "$TABLE/.scan/rows.csv")"
+    assert_fails "Permission denied" put "$OTHER_ROW/cf:a" w
+    assert_fails "Permission denied" rm "$OTHER_ROW/cf:a"
+    assert_fails "Permission denied" cat "$OTHER_TABLE-secret/r/cf:a"
+    assert_fails "Permission denied" mkdir "$OTHER_TABLE-new"
+
+    mkdir "$OTHER_TABLE-shared/r"
+    wait_until put "$OTHER_TABLE-shared/r/cf:a" one 2>/dev/null
+    echo two >>"$OTHER_TABLE-shared/r/cf:a"
+    assert_equal "$(values "$TABLE-shared/r/cf:a")" "onetwo one"
+}

@@ -1,0 +1,207 @@
+#!/usr/bin/env bats
+# What holds on a cluster in particular: its options, its limits, and the data model where HBase's differs.
+load helpers
+
+gone() { [[ ! -e $1 ]]; }
+holds() { [[ $(values "$1") == "$2" ]]; }
+regions() { tail -n +2 "$TABLE/.regions" | cut -f "$1"; }
+
+@test "a cluster is read-only without writable, and its own namespace always is" {
+    echo v >"$ROW/cf:a"
+    mount_other -o rw
+    assert_equal "$(cat "$OTHER_ROW/cf:a")" v
+    assert_fails "Read-only" put "$OTHER_ROW/cf:a" w
+    assert_fails "Read-only" mkdir "$OTHER/default/new"
+    assert_contains "$(cat "$MNT/hbase/meta/.scan/keys")" "$NAME,,"
+    assert_fails "Read-only" put "$MNT/hbase/meta/$NAME/table:state" x
+    assert_fails "never changed" ctl "$MNT" "disable 'hbase:meta'"
+}
+
+@test "tables= leaves the others out" {
+    mkdir "$MNT/default/x$NAME"
+    mount_other -o "writable,tables=$NAME,tables=nothing:*"
+    assert_equal "$(listing "$OTHER/default")" "$NAME"
+    gone "$OTHER/default/x$NAME"
+    assert_fails ERROR ctl "$OTHER" "disable 'x$NAME'"
+    assert_fails "tables=" ctl "$OTHER" "create 'y$NAME', 'f'"
+}
+
+@test "the registry and a site file lead to the same cluster" {
+    echo v >"$ROW/cf:a"
+    for port in $((CLUSTER_PORT + 3)) $((CLUSTER_PORT + 5)); do
+        timeout 60 "$CELLFS" mount "hbase+rpc://127.0.0.1:$port" "$OTHER"
+        assert_equal "$(cat "$OTHER_ROW/cf:a")" v
+        timeout 60 "$CELLFS" unmount "$OTHER"
+    done
+    timeout 60 "$CELLFS" mount hbase:// "$OTHER" -o "site=$CLUSTER_DIR/conf/hbase-site.xml"
+    assert_equal "$(cat "$OTHER_ROW/cf:a")" v
+}
+
+@test "a wrong address or option fails the mount at once, and says why" {
+    local unused=$((CLUSTER_PORT + 29))
+    refused "no ZooKeeper answers at 127.0.0.1:$unused" "hbase://127.0.0.1:$unused"
+    refused "Connection refused" "hbase+rpc://127.0.0.1:$unused"
+    refused "has no /elsewhere/master" "$CELLFS_CLUSTER/elsewhere"
+    refused "not HOST or HOST:PORT" hbase://127.0.0.1:port
+    refused "site=FILE" hbase://
+    refused "No such file" hbase:// -o "site=$WORK/missing.xml"
+    echo '<configuration><property>' >"$WORK/cut.xml"
+    refused "line 2" hbase:// -o "site=$WORK/cut.xml"
+    refused "30s" "$CELLFS_CLUSTER" -o timeout=soon
+    refused "TLS" "$CELLFS_CLUSTER" -o tls
+    assert_fails "cluster" "$CELLFS" check "$CELLFS_CLUSTER"
+}
+
+@test "what the cluster would refuse fails before close" {
+    assert_fails "Invalid argument" put "$ROW/nofamily:a" v
+    assert_fails "File too large" dd if=/dev/zero of="$ROW/cf:big" bs=1M count=11
+    gone "$ROW/cf:big"
+    head -c 10000000 /dev/urandom >"$WORK/big"
+    cp "$WORK/big" "$ROW/one:big"
+    cmp "$WORK/big" "$ROW/one:big"
+    assert_fails "limit" ctl "$TABLE" "put '$(printf %040000d 0)', 'cf:a', 'v'"
+    mount_other -o writable
+    ctl "$OTHER_TABLE" "alter READONLY => 'true'"
+    assert_fails "Read-only" put "$ROW/cf:a" v
+    ctl "$OTHER_TABLE" "alter READONLY => 'false'" disable
+    assert_fails "busy" put "$ROW/cf:a" v
+}
+
+@test "a write after a delete is never hidden, and two in a millisecond are two" {
+    for i in {1..15}; do
+        ctl "$TABLE" "put r, cf:a, old" "deleteall r" "put r, cf:a, $i" "put r, cf:a, $i+" >/dev/null
+        assert_equal "$(values "$ROW/cf:a")" "$i+ $i"
+    done
+}
+
+@test "a timestamp that a delete would hide is refused, and the remedy works" {
+    ctl "$TABLE" "put r, cf:a, old, 2000" "deleteall r" "put r, cf:b, other"
+    assert_fails "flush and then major_compact" ctl "$TABLE" "put r, cf:a, new, 1000"
+    printf 'row\tcolumn\ttimestamp\tvalue\texpires\nq\tcf:a\t5\tfine\t\nr\tcf:a\t1000\tnew\t\n' >"$WORK/dump.tsv"
+    assert_fails "flush and then major_compact" "$CELLFS" import "$TABLE" "$WORK/dump.tsv"
+    gone "$TABLE/q"
+    ctl "$TABLE" "put r, cf:c, lasting, 1000"
+    printf 'row\tcolumn\ttimestamp\tvalue\texpires\nr\tcf:c\t1000\tbrief\t9000000000000\n' >"$WORK/brief.tsv"
+    assert_fails "would return" "$CELLFS" import "$TABLE" "$WORK/brief.tsv"
+    ctl "$TABLE" flush major_compact "put r, cf:a, new, 1000"
+    assert_equal "$(values "$ROW/cf:a")" new
+}
+
+@test "a version that was pushed out never returns" {
+    ctl "$TABLE" "put r, two:deleted, 1" "put r, two:deleted, 2" "put r, two:deleted, 3" "delete r, two:deleted"
+    assert_equal "$(values "$ROW/two:deleted")" 2
+    ctl "$TABLE" "put r, one:imported, 1" "put r, one:put, 1" "put r, one:put, 2, {TTL => 1500}" \
+        "put r, two:a, 1" "put r, two:a, 2, {TTL => 1500}" "put r, two:a, 3" \
+        "put r, two:b, 1" "put r, two:b, 2, {TTL => 3000}" "put r, two:set, 1" "put r, two:set, 2" "put r, two:set, 3"
+    setfattr -n user.ttl -v 1 "$ROW/two:set"
+    printf 'row,one:imported\nr,2\n' >"$WORK/rows.csv"
+    "$CELLFS" import "$TABLE" ttl=1s "$WORK/rows.csv"
+    printf 'row,two:b\nr,3\n' >"$TABLE/.import/rows.csv"
+    wait_until holds "$ROW/two:b" 3
+    wait_until gone "$ROW/one:imported"
+    wait_until gone "$ROW/one:put"
+    wait_until gone "$ROW/two:set"
+    wait_until holds "$ROW/two:a" 3
+}
+
+@test "a version that has expired pushes nothing out" {
+    ctl "$TABLE" "put r, two:a, 1" "put r, two:a, 2, {TTL => 200}" "put r, two:b, 1" "put r, two:b, 2, {TTL => 200}"
+    wait_until holds "$ROW/two:b" 1
+    printf 'row,two:a\nr,3\n' >"$TABLE/.import/rows.csv"
+    ctl "$TABLE" "put r, two:b, 3, {TTL => 600000}"
+    assert_equal "$(values "$ROW/two:a"), $(values "$ROW/two:b")" "3 1, 3 1"
+}
+
+@test "mv works within a row, there and back, and nowhere else" {
+    ctl "$TABLE" "put r, cf:a, 1" "put r, cf:a, 2" "put s, cf:x, 1"
+    for _ in 1 2 3; do
+        mv "$ROW/cf:a" "$ROW/cf:b"
+        mv "$ROW/cf:b" "$ROW/cf:a"
+    done
+    assert_equal "$(listing "$ROW") $(values "$ROW/cf:a")" "cf:a 2 1"
+    assert_fails "not supported" mv "$ROW/cf:a" "$TABLE/s/cf:a"
+    assert_fails "not supported" mv "$ROW" "$TABLE/moved"
+    assert_fails "not supported" mv "$TABLE" "$TABLE-moved"
+}
+
+@test "a scratch file is listed, but ends with the mount" {
+    echo draft >"$ROW/.new"
+    assert_equal "$(listing "$TABLE") $(listing "$ROW") $(cat "$TABLE/.scan/count")" "r .new 0"
+    cp "$ROW/.new" "$ROW/.kept"
+    mv "$ROW/.new" "$ROW/cf:a"
+    remount
+    assert_equal "$(listing "$ROW") $(cat "$ROW/cf:a")" "cf:a draft"
+}
+
+@test "a scan goes on through splits, merges and moves, without a loss or a repeat" {
+    { echo row,cf:v && seq -f "k%06g,$(printf %0200d 0)" 100000; } >"$WORK/rows.csv"
+    "$CELLFS" import "$TABLE" "$WORK/rows.csv"
+    exec {scan}<"$TABLE/.scan/columns=cf:v/rows.csv"
+    {
+        for change in "split k050000" "split k075000" move merge ${CELLFS_LONG:+lapse}; do
+            dd bs=1M count=3 iflag=fullblock status=none <&"$scan"
+            case $change in
+            move) for region in $(regions 1); do ctl "$MNT" "move '$region', 'localhost:$((CLUSTER_PORT + 5))'"; done ;;
+            merge) ctl "$MNT" "merge_region $(regions 1 | head -n 2 | sed "s/.*/'&'/" | paste -sd,)" ;;
+            lapse) sleep 25 ;; # a scanner's lease, and the time that a server takes to notice
+            *) ctl "$TABLE" "$change" ;;
+            esac >/dev/null
+        done
+        cat <&"$scan"
+    } >"$WORK/read.csv"
+    exec {scan}<&-
+    cmp "$WORK/rows.csv" "$WORK/read.csv"
+    assert_equal "$(regions 2 | paste -sd,)" ,k075000
+    assert_equal "$(regions 7 | tail -n 1)" "localhost:$((CLUSTER_PORT + 5))"
+    ctl "$MNT" balancer
+    assert_equal "$(cat "$TABLE/.scan/count")" 100000
+}
+
+@test "a wide row comes whole, also when its region moves half way" {
+    { printf 'row\tcolumn\ttimestamp\tvalue\texpires\n' && seq -f "r	cf:%06g	7	$(printf %0300d 0)	" 60000; } >"$WORK/dump.tsv"
+    "$CELLFS" import "$TABLE" "$WORK/dump.tsv"
+    exec {scan}<"$TABLE/.scan/cells.tsv"
+    dd bs=1M count=1 iflag=fullblock status=none <&"$scan" >"$WORK/read.tsv"
+    ctl "$TABLE" "put r, cf:059999, later"
+    ctl "$MNT" "move '$(regions 1)'"
+    cat <&"$scan" >>"$WORK/read.tsv"
+    exec {scan}<&-
+    assert_equal "$(wc -l <"$WORK/read.tsv")" 60001
+    cmp <(head -n 59999 "$WORK/dump.tsv") <(head -n 59999 "$WORK/read.tsv")
+}
+
+@test "an import larger than its memory is sorted, and the later line wins" {
+    local padding
+    padding=$(printf %01000d 0)
+    { echo row,cf:v && seq -f "k%05g,early$padding" 40000 -1 1 && seq -f "k%05g,late" 1 2 40000; } >"$WORK/rows.csv"
+    "$CELLFS" import "$TABLE" "$WORK/rows.csv"
+    assert_equal "$(cat "$TABLE/.scan/count") $(cat "$TABLE/.scan/where=cf:v=late/count")" "40000 20000"
+    assert_equal "$(values "$TABLE/k00001/cf:v")" late
+}
+
+@test "a stuck server holds up only its own tables, and a wait for it can be ended" {
+    local stuck=$MNT/default/x$NAME meta_server frozen
+    mkdir "$stuck"
+    meta_server=$(tail -n 1 "$MNT/hbase/meta/.regions" | cut -f 7)
+    frozen=$((${meta_server#*:} == CLUSTER_PORT + 5 ? 2 : 1))
+    ctl "$MNT" "move '$(regions 1)', '$meta_server'" "put 'x$NAME', r, cf:a, v" \
+        "move '$(tail -n 1 "$stuck/.regions" | cut -f 1)', 'localhost:$((CLUSTER_PORT + 4 + frozen))'"
+    mount_other -o timeout=1s
+    cluster freeze server$frozen
+    run -124 timeout -k 5 -s INT 0.5 cat "$stuck/r/cf:a"
+    cat "$stuck/r/cf:a" >"$WORK/waited" &
+    local waiter=$!
+    echo v >"$ROW/cf:a"
+    assert_equal "$(timeout 10 cat "$ROW/cf:a")" v
+    assert_contains "$(ctl "$MNT" list)" "$NAME"
+    assert_fails "timed out" timeout 10 cat "$OTHER/default/x$NAME/r/cf:a"
+    timeout 10 "$CELLFS" unmount "$OTHER"
+    cluster thaw server$frozen
+    wait $waiter
+    assert_equal "$(cat "$WORK/waited")" v
+}
+
+@test "status names the servers" {
+    assert_equal "$(status_value live_servers)" 2
+    assert_contains "$(ctl "$MNT" "status 'simple'")" "localhost:$((CLUSTER_PORT + 6))"
+}

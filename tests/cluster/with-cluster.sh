@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# with-cluster.sh [OPTION...] -- COMMAND...: runs the command beside a new cluster, which takes the options of
+# `tools/cluster.sh up`. Its address is in CELLFS_CLUSTER, and CELLFS_CLUSTER_TOOL names that script.
+# If CELLFS_CLUSTER is set already, that cluster is used, and the tests DROP ALL ITS TABLES. So it must be one
+# that the script runs in CLUSTER_DIR.
+set -euo pipefail
+
+CELLFS_CLUSTER_TOOL=$(realpath "$(dirname "$0")/../../tools/cluster.sh")
+export CELLFS_CLUSTER_TOOL CELLFS_CLUSTER CLUSTER_DIR CLUSTER_PORT
+options=()
+while [[ $1 != -- ]]; do
+    options+=("$1")
+    shift
+done
+shift
+
+# Below the ports that the kernel hands out by itself.
+free_ports() {
+    local first port
+    while :; do
+        first=$((22000 + RANDOM % 300 * 30))
+        for ((port = first; port < first + 30; port++)); do
+            ! grep -qs "^ *[0-9]*: [0-9A-F]*:$(printf %04X $port) " /proc/net/tcp /proc/net/tcp6 || continue 2
+        done
+        echo $first
+        return
+    done
+}
+
+if [[ -n ${CELLFS_CLUSTER:-} ]]; then
+    if [[ $CELLFS_CLUSTER != "hbase://127.0.0.1:${CLUSTER_PORT:-}"* || ! -e ${CLUSTER_DIR:-}/options ]]; then
+        echo "CELLFS_CLUSTER is not the local cluster of CLUSTER_DIR and CLUSTER_PORT" >&2
+        exit 2
+    fi
+else
+    CLUSTER_DIR=$(mktemp -d)
+    CLUSTER_PORT=$(free_ports)
+    trap '"$CELLFS_CLUSTER_TOOL" down' EXIT
+    trap 'exit 143' TERM INT
+    CELLFS_CLUSTER=$("$CELLFS_CLUSTER_TOOL" up "${options[@]}")
+fi
+"$@"

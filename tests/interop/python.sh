@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Runs Python with the clients of requirements.txt. They are installed once, into the user's cache.
+set -euo pipefail
+
+here=$(dirname "$(realpath "$0")")
+version=$( (python3 --version && cat "$here/requirements.txt") | sha256sum | cut -c1-12)
+venv=${XDG_CACHE_HOME:-$HOME/.cache}/cellfs/interop-$version
+mkdir -p "$venv"
+(
+    flock 9
+    [[ ! -e $venv/complete ]] || exit 0
+    python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$here/requirements.txt"
+    touch "$venv/complete"
+) 9>"$venv.lock"
+
+PYTHONDONTWRITEBYTECODE=1 exec "$venv/bin/python" "$@"
