@@ -22,7 +22,7 @@ lose_server() {
 server_of_last_region() { echo $(($(tail -n 1 "$TABLE/.regions" | cut -d: -f 2) - CLUSTER_PORT - 4)); }
 
 @test "the same bytes come back, though a server died during the import and another during the export" {
-    local job server export
+    local job server scan
     ctl "$MNT" "disable '$NAME'" "drop '$NAME'" \
         "create '$NAME', 'cf', SPLITS => [$(seq -f "'k%09.0f'" $((ROWS / 4)) $((ROWS / 4)) $((ROWS - 1)) | paste -sd,)]"
     awk -v rows="$ROWS" 'BEGIN { print "row,cf:a,cf:b"; for (i = 0; i < rows; i++) printf "k%09d,%d,user%d\n", i, i % 997, i }' \
@@ -36,11 +36,11 @@ server_of_last_region() { echo $(($(tail -n 1 "$TABLE/.regions" | cut -d: -f 2) 
     kill -0 $job
     lose_server "$server" wait $job
 
-    exec {export}<"$TABLE/.scan/columns=cf:a,cf:b/rows.csv"
-    dd bs=64K count=1 iflag=fullblock status=none <&"$export" >"$WORK/read.csv"
-    read_rest() { cat <&"$export" >>"$WORK/read.csv"; }
+    exec {scan}<"$TABLE/.scan/columns=cf:a,cf:b/rows.csv"
+    dd bs=64K count=1 iflag=fullblock status=none <&"$scan" >"$WORK/read.csv"
+    read_rest() { cat <&"$scan" >>"$WORK/read.csv"; }
     lose_server "$(server_of_last_region)" read_rest
-    exec {export}<&-
+    exec {scan}<&-
     cmp "$WORK/rows.csv" "$WORK/read.csv"
     assert_equal "$(cat "$TABLE/.scan/count")" "$ROWS"
 }
