@@ -127,6 +127,7 @@ struct admission {
     size_t reserved_bytes;
     bool claimed; /* the store claimed the cell with an empty version, which the write should amend */
     int64_t claim_timestamp;
+    uint64_t creation; /* the store's own note of an exclusive create that is not yet written */
 };
 
 /* Refuses now whatever would make a later write of `value_bytes` to the column fail, or else sets room aside.

@@ -192,7 +192,7 @@ static uint64_t queue_expiry_locked(struct fs *fs, struct node *node)
     return ++fs->expiries_queued;
 }
 
-static void settle(struct fs *fs, struct buffer *doubts, bool wait)
+static void send_doubts(struct fs *fs, struct buffer *doubts, bool wait)
 {
     struct doubt *items = BUFFER_ITEMS(doubts, struct doubt);
     const size_t count = BUFFER_COUNT(doubts, struct doubt);
@@ -221,7 +221,7 @@ void cache_doubt(struct fs *fs, struct node *top)
     fs_lock(fs);
     doubt_tree_locked(&doubts, top, true);
     fs_unlock(fs);
-    settle(fs, &doubts, false);
+    send_doubts(fs, &doubts, false);
 }
 
 /* ---- The listener ---- */
@@ -259,6 +259,7 @@ static void doubt_row_locked(struct fs *fs, struct buffer *doubts, struct node *
     bool whole = !mutation;
     bool may_remove = !mutation;
     bool writes = false;
+    bool sets_ttl = false;
     for (size_t i = 0; mutation && i < mutation->count; i++) {
         const struct operation *operation = &mutation->operations[i];
         const bool removes = !operation_writes(operation) || operation->ttl_ms != 0;
@@ -267,11 +268,15 @@ static void doubt_row_locked(struct fs *fs, struct buffer *doubts, struct node *
         whole |= operation->column.scope != SCOPE_COLUMN;
         if (!whole && row->children)
             doubt_locked(doubts, find_cell_locked(fs, row, &operation->column), removes);
+        sets_ttl |= operation->ttl_ms != 0;
     }
     if (whole)
         doubt_tree_locked(doubts, row, true);
     else if (may_remove || row->held)
         doubt_locked(doubts, row, may_remove);
+    /* A name would keep its long timeout, and be found after the expiry if the file is open by then. */
+    for (size_t i = 0; sets_ttl && i < BUFFER_COUNT(doubts, struct doubt); i++)
+        BUFFER_ITEMS(doubts, struct doubt)[i].name_too = true;
     if (writes)
         node_set_held_locked(fs, row, false);
 }
@@ -319,7 +324,7 @@ static void on_change(void *context, const struct change *change)
     fs_unlock(fs);
     if (has_empty_rows)
         detach_if_dropped(fs, change->name);
-    settle(fs, &doubts, change->origin != &fs->origin_busy);
+    send_doubts(fs, &doubts, change->origin != &fs->origin_busy);
 }
 
 int cache_start(struct fs *fs, struct error *err)

@@ -125,8 +125,7 @@ void row_mark_filled(struct fs *fs, struct node *node)
     node->fresh_until = 0;
     node->just_seen_by = 0;
     struct node *row = row_of_locked(node);
-    if (row->held)
-        row->fresh_until = 0;
+    row->fresh_until = 0; /* the new version may end sooner than the one before */
     node_set_held_locked(fs, row, false);
     fs_unlock(fs);
 }

@@ -42,7 +42,7 @@ static void note_size(struct draft *draft)
 }
 
 /* Returns `rc`. Any failure but "try again" is final. */
-static int settle(struct request *request, struct draft *draft, int rc)
+static int conclude(struct request *request, struct draft *draft, int rc)
 {
     if (rc < 0 && !(rc == -EAGAIN && request->call.no_wait)) {
         draft->failure = rc;
@@ -132,7 +132,7 @@ static int publish(struct request *request, struct draft *draft)
     if (rc == -EINTR)
         return request_answer(request, rc);
     if (rc != 0)
-        return settle(request, draft, rc);
+        return conclude(request, draft, rc);
     draft->due = DUE_NOTHING;
     draft->stored = draft->appends ? draft->content.size : 0;
     store_release(request->fs->store, &draft->admission);
@@ -167,7 +167,7 @@ static int write_draft(struct request *request)
             content_write(&draft->content, &request->fs->spool, offset, request->bytes, &request->call.error);
     if (rc == 0)
         draft->due = DUE_WRITES;
-    return settle(request, draft, rc);
+    return conclude(request, draft, rc);
 }
 
 /* Puts the stored value before what is not yet published. */
@@ -222,7 +222,7 @@ static int truncate_draft(struct request *request)
         rc = content_resize(&draft->content, &request->fs->spool, request->offset, &request->call.error);
     if (rc == 0)
         draft->due = DUE_WRITES;
-    return settle(request, draft, rc);
+    return conclude(request, draft, rc);
 }
 
 static int flush_draft(struct request *request)
@@ -244,7 +244,7 @@ static int flush_draft(struct request *request)
     if (closing == CLOSING_KILLED_BYSTANDER)
         draft->due = DUE_NOTHING;
     else
-        settle(request, draft, -EIO);
+        conclude(request, draft, -EIO);
     return 0;
 }
 

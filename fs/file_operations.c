@@ -45,7 +45,14 @@ static int serve_open(struct request *request)
     if (rc == 0)
         rc = node->kind->open(request, node);
     const bool vanished = rc == -ENOENT || (rc == -EINVAL && request->call.error.reason == REASON_NO_FAMILY);
-    return vanished && node->kind->stat ? open_vanished(request) : rc;
+    if (vanished && node->kind->stat)
+        rc = open_vanished(request);
+    if (rc == 0) {
+        fs_lock(request->fs);
+        node->retried_by = 0;
+        fs_unlock(request->fs);
+    }
+    return rc;
 }
 
 static void reply_open(struct request *request)
@@ -174,6 +181,8 @@ static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset, st
 static int serve_write(struct request *request)
 {
     const int rc = claim_handle(request);
+    if (rc == -EINTR && request->fs->stopping)
+        request->handle->spoiled = true;
     if (rc < 0)
         return rc;
     writers_add(&request->handle->writers, request->thread);
@@ -205,7 +214,7 @@ static int serve_flush(struct request *request)
     if (rc < 0)
         return rc;
     request->handle->writers.closed_last = true;
-    return request->handle->ops->flush(request);
+    return request->handle->spoiled ? -EIO : request->handle->ops->flush(request);
 }
 
 static void on_flush(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *file)
@@ -218,7 +227,7 @@ static int serve_fsync(struct request *request)
 {
     int rc = claim_handle(request);
     if (rc == 0 && request->handle->ops->sync)
-        rc = request->handle->ops->sync(request);
+        rc = request->handle->spoiled ? -EIO : request->handle->ops->sync(request);
     return rc < 0 ? rc : store_sync(request->fs->store, &request->call);
 }
 
@@ -232,7 +241,7 @@ static int serve_release(struct request *request)
 {
     struct handle *handle = request->handle;
     int rc = handle->ops->frees_slowly && request->call.no_wait ? -EAGAIN : claim_handle(request);
-    if (rc == 0 && handle->ops->release)
+    if (rc == 0 && handle->ops->release && !handle->spoiled)
         rc = handle->ops->release(request);
     if (rc == -EAGAIN && request->call.no_wait)
         return rc;

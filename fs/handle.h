@@ -28,7 +28,8 @@ struct handle {
     struct node *node;
     struct writers writers;      /* if it has `flush` */
     _Atomic uint64_t draft_size; /* if it is a draft */
-    struct handle *prev, *next;  /* under the filesystem's mutex */
+    atomic_bool spoiled; /* a request never reached it, so what it has gathered must not be published */
+    struct handle *prev, *next; /* under the filesystem's mutex */
 };
 
 /* A zeroed implementation of `size` bytes, or NULL with the failure described. */

@@ -46,7 +46,7 @@ int listing_scan(struct request *request, struct listing *listing, struct select
         int rc = node_locate(request, request->node, &at);
         if (rc < 0)
             return rc;
-        struct scan scan = {.selection = selection};
+        struct scan scan = {.range.start = buffer_slice(&listing->next_row), .selection = selection};
         if (at.place.row.len > 0) {
             scan.range = key_range_of_row(at.place.row, request_arena(request));
             scan.expected_rows = 1;
@@ -61,7 +61,12 @@ int listing_scan(struct request *request, struct listing *listing, struct select
         if (rc < 0)
             return rc;
     }
-    return cursor_next(listing->cursor, batch, &request->call);
+    const int rc = cursor_next(listing->cursor, batch, &request->call);
+    if (rc <= 0 || selection.detail != DETAIL_FIRST)
+        return rc;
+    buffer_set(&listing->next_row, batch->rows[batch->count - 1].key);
+    buffer_add_byte(&listing->next_row, 0);
+    return listing->next_row.failed ? error_no_memory(&request->call.error) : rc;
 }
 
 int listing_add_columns(struct request *request, struct listing *listing, bool scratch, mode_t type)
@@ -93,6 +98,7 @@ static void close_source(struct listing *listing)
         query_keys_close(listing->keys);
     listing->cursor = NULL;
     listing->keys = NULL;
+    buffer_clear(&listing->next_row);
     arena_reset(&listing->arena);
     listing->empty_rows = NULL;
     listing->empty_row_count = 0;
@@ -152,6 +158,11 @@ static int read_listing(struct request *request, struct buffer *out)
     }
     if (listing->ended)
         close_source(listing);
+    /* Nor must one that is left half read. A cursor that never had to wait is cheap to open again. */
+    if (request->call.no_wait && listing->next_row.len > 0) {
+        cursor_close(listing->cursor);
+        listing->cursor = NULL;
+    }
     buffer_add(out, slice_at(listing->entries.data, measure_entries(listing, request->size, true)));
     return buffer_check(&listing->entries, &request->call.error);
 }
@@ -199,6 +210,7 @@ static void free_listing(struct fs *fs UNUSED, struct handle *handle)
     close_source(listing);
     arena_free(&listing->arena);
     buffer_free(&listing->entries);
+    buffer_free(&listing->next_row);
     buffer_free(&listing->key);
     buffer_free(&listing->name);
 }

@@ -15,6 +15,7 @@ struct listing {
     bool ended;
 
     struct cursor *cursor;
+    struct buffer next_row; /* where a table's cursor is opened again, if it was closed on the way */
     struct query_keys *keys;
     struct arena arena;
     const struct slice *empty_rows; /* those still to come, in key order */

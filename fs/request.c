@@ -46,7 +46,8 @@ static int wait_while_locked(struct request *request, bool (*blocked)(struct req
 /* The kernel does not wait for a RELEASE, yet the next command must see what that publishes. */
 static bool follows_a_release(struct request *request)
 {
-    if (request->node->kind->never_waits)
+    /* Without an open directory to sync or back up, the root shows nothing that a write changes. */
+    if (request->node->kind->never_waits || (request->node == request->fs->root && !request->handle))
         return false;
     const struct request *other;
     DL_FOREACH (request->fs->deferred, other) {
@@ -188,11 +189,12 @@ void request_submit(fuse_req_t req, fuse_ino_t id, struct request *request)
     request->started_at = fs->now;
     request->call.no_wait = true;
 
-    int rc = fs->stopping && !request->service->releases ? -ENOTCONN : attempt(request, &fs->workspace);
-    if (rc == -EAGAIN) {
-        rc = workers_take(request);
-        if (rc == 0)
-            return;
-    }
-    reply(request, rc);
+    /* A shell ignores a failed close, so what was written whole is still published. */
+    const bool refused = fs->stopping && !request->service->releases && !request->service->closes;
+    const int rc = refused ? -ENOTCONN : attempt(request, &fs->workspace);
+    const int handed_over = rc == -EAGAIN ? workers_take(request) : 0;
+    if ((refused || handed_over < 0) && request->handle)
+        request->handle->spoiled = true;
+    if (rc != -EAGAIN || handed_over < 0)
+        reply(request, rc == -EAGAIN ? handed_over : rc);
 }

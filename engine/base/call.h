@@ -7,7 +7,8 @@
 #include "engine/base/error.h"
 
 struct call {
-    /* Fail with EAGAIN, having changed nothing, rather than wait for a peer, a sync or room. */
+    /* Fail with EAGAIN, having changed nothing, rather than wait for a peer, a sync or room, or work for
+     * long. Reading a local disk does not count as waiting. */
     bool no_wait;
     /* Any thread may set it. A call that waits or works for long then fails with EINTR within 100 ms. */
     atomic_bool cancelled;

@@ -13,6 +13,7 @@ struct definition {
     struct arena *arena; /* the schema's */
     struct error *err;
     struct buffer notices;
+    struct table_schema removed; /* the families that an `alter` has deleted so far */
     const struct value *splits[SPLIT_OPTION_COUNT];
 };
 
@@ -111,6 +112,9 @@ static int add_family(struct definition *definition, const struct value *name, s
 {
     struct slice text = {0};
     const int rc = read_text(definition->invocation, name, "a family", &text);
+    if (rc == 0 && schema_family(&definition->removed, text))
+        return refuse(definition->invocation, name,
+                      "%s is deleted by this command; add it again with a second one", SHOWN(text));
     return rc < 0 ? rc
                   : blame(definition->invocation, name,
                           schema_add_family(definition->schema, text, definition->arena, family,
@@ -128,6 +132,15 @@ static int apply_settings(struct definition *definition, const struct value *has
             rc = apply_option(definition, family, key);
     }
     return rc;
+}
+
+static int remove_family(struct definition *definition, struct slice name)
+{
+    struct family_schema *noted;
+    const int rc =
+        schema_remove_family(definition->schema, definition->invocation->table, name, definition->err);
+    return rc < 0 ? rc
+                  : schema_add_family(&definition->removed, name, definition->arena, &noted, definition->err);
 }
 
 /* Removes the families or the table's settings that `names` lists. The hash may hold nothing else. */
@@ -148,7 +161,7 @@ static int apply_removal(struct definition *definition, const struct value *hash
         struct slice name = {0};
         rc = read_text(invocation, item, "NAME", &name);
         if (rc == 0 && of_families)
-            rc = schema_remove_family(definition->schema, invocation->table, name, definition->err);
+            rc = remove_family(definition, name);
         else if (rc == 0)
             rc = schema_unset(definition->schema, name, definition->err);
         rc = blame(invocation, item, rc);

@@ -42,6 +42,28 @@ static bool needs_rewrite(const struct table *table, const struct family *family
            has_husks(table, family);
 }
 
+static int set_ttl_clocks(struct catalog *draft, const struct alteration *alteration, int64_t stopped_at,
+                          struct error *err)
+{
+    struct table *table = catalog_table_by_id(draft, alteration->table_id);
+    const int rc = catalog_edit(draft, &table, err);
+    for (size_t i = 0; rc == 0 && i < table->family_count; i++)
+        table->families[i].ttl_stopped_at =
+            changed_rules(&table->families[i], &alteration->schema) ? stopped_at : 0;
+    return rc < 0 ? rc : COMMIT_IN_MEMORY;
+}
+
+static int stop_ttls(struct lsm *lsm, struct catalog *draft, const void *alteration, struct error *err)
+{
+    return set_ttl_clocks(draft, alteration, lsm_now(lsm), err);
+}
+
+static int resume_ttls(UNUSED struct lsm *lsm, struct catalog *draft, const void *alteration,
+                       struct error *err)
+{
+    return set_ttl_clocks(draft, alteration, 0, err);
+}
+
 static int rewrite_families(struct lsm *lsm, struct alteration *alteration, struct call *call)
 {
     struct table *table = lsm_hold_table_by_id(lsm, alteration->table_id);
@@ -69,6 +91,8 @@ static int install(struct lsm *lsm, struct catalog *draft, const void *context, 
     if (rc < 0)
         return rc;
     compaction_apply(&alteration->rewrites, table);
+    for (size_t i = 0; i < table->family_count; i++)
+        table->families[i].ttl_stopped_at = 0;
     rc = schema_copy(&table->schema, &alteration->schema, &table->arena, err);
     if (rc == 0)
         rc = table_set_families(table, table, err);
@@ -95,10 +119,15 @@ int alter_table(struct lsm *lsm, struct claim *claim, const struct table *table,
         claim_close_table(lsm, claim);
         rc = flush_table(lsm, table->id, call);
         if (rc == 0)
+            rc = lsm_commit(lsm, stop_ttls, &alteration, &call->error);
+        if (rc == 0)
             rc = rewrite_families(lsm, &alteration, call);
     }
     if (rc == 0)
         rc = lsm_commit(lsm, install, &alteration, &call->error);
+    struct error later;
+    if (rc < 0 && rules_change && lsm_commit(lsm, resume_ttls, &alteration, &later) < 0)
+        error_log_add(lsm->errors, "alter", later.message);
     compaction_free(&alteration.rewrites);
     return rc;
 }

@@ -122,7 +122,8 @@ static bool parse_block(struct block *block)
     }
     for (uint32_t i = 0; i < block->heads.count; i++) {
         block->row_at[i] = (uint32_t)(in.at - start);
-        if (read_string(&in).len == 0 || read_string(&in).len == 0)
+        const struct slice key = read_string(&in);
+        if (key.len == 0 || read_string(&in).len == 0)
             return false;
     }
     return block->heads.count > 0 && !in.overrun && reader_left(&in) == 0;

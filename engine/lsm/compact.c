@@ -49,6 +49,7 @@ static int merge_window(const struct pass *pass, const struct region *region, st
 {
     struct merge merge;
     merge_init(&merge, pass->rules, pass->now, false);
+    merge.family_now = family_ttl_time(pass->family, pass->now);
     int rc = 0;
     for (size_t i = window.end; rc == 0 && i-- > window.first;) {
         const struct run *run = &region->runs[i];

@@ -2,7 +2,8 @@
 
 #define WINDOW_RUNS_MAX 10
 #define CROWDED_RUNS 12 /* from here on something is merged, whatever the sizes */
-#define SMALL_RUN_BYTES (256 * KIB)
+#define BACKLOG_RUNS 20
+#define LEAST_WEIGHT (256 * KIB) /* smaller runs count as equals */
 #define SIZE_RATIO 1.2
 #define GARBAGE_SHARE 0.25
 
@@ -16,7 +17,7 @@ static bool major_is_due(const struct table *table, const struct region *region,
 }
 
 /* What the runs of a store say about its garbage, in versions. */
-struct census {
+struct garbage {
     const struct run *oldest;
     size_t runs;
     double versions;
@@ -26,32 +27,32 @@ struct census {
     bool resting;
 };
 
-static struct census take_census(const struct region *region, const struct family *family, int64_t now)
+static struct garbage survey_garbage(const struct region *region, const struct family *family, int64_t now)
 {
-    struct census census = {0};
+    struct garbage survey = {0};
     for (const struct run *run = region->runs; run < region->runs + region->run_count; run++) {
         if (run->family_id != family->id)
             continue;
         const struct file_facts *facts = &run->file->facts;
         const double share = MIN((double)run->bytes / (double)facts->size, 1);
-        if (census.runs++ == 0)
-            census.oldest = run;
-        census.versions += share * (double)facts->versions;
-        census.markers += share * (double)facts->markers;
+        if (survey.runs++ == 0)
+            survey.oldest = run;
+        survey.versions += share * (double)facts->versions;
+        survey.markers += share * (double)facts->markers;
         if (time_after(facts->newest, family->schema->ttl_ms) <= now && family->schema->min_versions == 0)
-            census.dead += share * (double)facts->versions;
+            survey.dead += share * (double)facts->versions;
         else if (facts->mortal > 0 && facts->mean_end <= now)
-            census.dead += share * (double)facts->mortal / 2;
-        census.pins_dead_file |= facts->size >= MIB && atomic_load(&run->file->live_bytes) < facts->size / 2;
-        census.resting |= atomic_load(&run->file->rest_until) > now;
+            survey.dead += share * (double)facts->mortal / 2;
+        survey.pins_dead_file |= facts->size >= MIB && atomic_load(&run->file->live_bytes) < facts->size / 2;
+        survey.resting |= atomic_load(&run->file->rest_until) > now;
     }
-    return census;
+    return survey;
 }
 
-static bool has_much_garbage(const struct census *census)
+static bool has_much_garbage(const struct garbage *survey)
 {
-    const double garbage = census->markers + census->dead;
-    return census->pins_dead_file || (garbage > 0 && garbage >= GARBAGE_SHARE * census->versions);
+    const double garbage = survey->markers + survey->dead;
+    return survey->pins_dead_file || (garbage > 0 && garbage >= GARBAGE_SHARE * survey->versions);
 }
 
 struct candidate {
@@ -87,8 +88,8 @@ static struct window best_minor(const struct region *region, const struct family
             candidate.runs++;
             candidate.window.end = i + 1;
             candidate.window.bytes += run->bytes;
-            weight += MAX(run->bytes, SMALL_RUN_BYTES);
-            heaviest = MAX(heaviest, MAX(run->bytes, SMALL_RUN_BYTES));
+            weight += MAX(run->bytes, LEAST_WEIGHT);
+            heaviest = MAX(heaviest, MAX(run->bytes, LEAST_WEIGHT));
             const bool balanced = any_sizes || (double)heaviest <= SIZE_RATIO * (double)(weight - heaviest);
             if (candidate.runs >= least && balanced && is_better(&candidate, &best))
                 best = candidate;
@@ -100,29 +101,40 @@ static struct window best_minor(const struct region *region, const struct family
 struct window choose_window(const struct table *table, const struct region *region,
                             const struct family *family, enum compaction_kind kind, int64_t now)
 {
-    const struct census census = take_census(region, family, now);
-    if (!census.oldest)
+    const struct garbage survey = survey_garbage(region, family, now);
+    if (!survey.oldest)
         return (struct window){0};
-    const size_t oldest_at = (size_t)(census.oldest - region->runs);
+    const size_t oldest_at = (size_t)(survey.oldest - region->runs);
     if (kind == COMPACTION_MAJOR ||
-        (kind == COMPACTION_DUE && !census.resting &&
-         (has_much_garbage(&census) || major_is_due(table, region, census.oldest, now))))
+        (kind == COMPACTION_DUE && !survey.resting &&
+         (has_much_garbage(&survey) || major_is_due(table, region, survey.oldest, now))))
         return (struct window){oldest_at, region->run_count, region_store_size(region, family->id).bytes,
                                true};
 
     const size_t least = kind == COMPACTION_MINOR ? 2 : MAX(table->schema.compaction_min, 2);
     struct window window = best_minor(region, family, least, false, now);
-    if (window.end == 0 && (kind == COMPACTION_MINOR || census.runs >= CROWDED_RUNS))
+    if (window.end == 0 && (kind == COMPACTION_MINOR || survey.runs >= CROWDED_RUNS))
         window = best_minor(region, family, least, true, now);
     window.has_oldest = window.first == oldest_at;
     return window;
 }
 
-size_t table_most_runs(const struct table *table)
+size_t table_due_compactions(const struct table *table, int64_t now)
 {
-    size_t most = 0;
-    for (size_t i = 0; i < table->region_count; i++)
+    size_t count = 0;
+    for (size_t i = 0; table->schema.compaction_enabled && i < table->region_count; i++)
+        for (size_t j = 0; j < table->family_count; j++)
+            count +=
+                choose_window(table, &table->regions[i], &table->families[j], COMPACTION_DUE, now).end > 0;
+    return count;
+}
+
+size_t table_backlog(const struct table *table)
+{
+    const size_t allowed = MAX(BACKLOG_RUNS, table->schema.compaction_min);
+    size_t most = allowed;
+    for (size_t i = 0; table->schema.compaction_enabled && i < table->region_count; i++)
         for (size_t j = 0; j < table->family_count; j++)
             most = MAX(most, region_store_size(&table->regions[i], table->families[j].id).runs);
-    return most;
+    return most - allowed;
 }

@@ -23,5 +23,9 @@ struct window {
 struct window choose_window(const struct table *table, const struct region *region,
                             const struct family *family, enum compaction_kind kind, int64_t now);
 
-/* The most runs that any of its stores has. */
-size_t table_most_runs(const struct table *table);
+/* How many of its stores are due for a compaction. */
+size_t table_due_compactions(const struct table *table, int64_t now);
+
+/* By how many runs compaction has fallen behind in its most crowded store. Whoever adds runs should then slow
+ * down. */
+size_t table_backlog(const struct table *table);

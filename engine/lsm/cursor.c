@@ -8,6 +8,9 @@
 #define BATCH_CELLS 1024
 #define BATCH_BYTES (256 * KIB)
 
+/* After so many turns without a row, deleted ones say, going on counts as waiting. */
+#define BRIEF_TURNS 8
+
 /* One family of the scan. */
 struct lane {
     struct gather gather;
@@ -105,6 +108,7 @@ static int open_lane(struct lsm_cursor *self, struct lane *lane, struct key_rang
             !merge_add_file(&lane->merge, run->file, part, family_policy(family)))
             return error_no_memory(err);
     }
+    lane->merge.family_now = family_ttl_time(family, lane->merge.now);
     gather_restart(&lane->gather);
     return merge_seek_row(&lane->merge, slice_of(""), err);
 }
@@ -241,8 +245,8 @@ static int lsm_cursor_next(struct cursor *cursor, struct rows *batch, struct cal
 {
     struct lsm_cursor *self = self_of(cursor);
     self->row_count = 0;
-    while (self->region && self->row_count == 0 && self->failure.code == 0) {
-        const int rc = call_check_cancelled(call);
+    for (unsigned turns = 0; self->region && self->row_count == 0 && self->failure.code == 0; turns++) {
+        const int rc = turns < BRIEF_TURNS ? call_check_cancelled(call) : call_may_wait(call);
         if (rc < 0)
             return rc;
         if (advance(self, &call->error) < 0)

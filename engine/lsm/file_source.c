@@ -1,5 +1,7 @@
 #include "engine/lsm/file_source.h"
 
+#include <assert.h>
+
 static struct file_source *self_of(struct source *source)
 {
     return CONTAINER_OF(source, struct file_source, source);
@@ -27,6 +29,7 @@ static int enter_block(struct file_source *self, struct block_place place, struc
     const int rc = file_read_block(self->source.file, place, &self->policy, &self->block, err);
     if (rc < 0)
         return rc;
+    assert(self->block);
     self->place = place;
     self->block_in_range = false;
     *self->held_bytes += self->block->cached.bytes;

@@ -170,7 +170,7 @@ static bool gather_plain_row(const struct gather *gather, const struct merge *me
             break;
     }
     const int64_t valid_until = time_after(oldest, family->ttl_ms);
-    if (entries.in.overrun || valid_until <= merge->now)
+    if (entries.in.overrun || valid_until <= merge->family_now)
         return false;
     basket->count += (size_t)(cell - first);
     basket->bytes += bytes;

@@ -3,7 +3,7 @@
 
 /* An epoch holds back the freeing of memory, so a long list of keys is read in several. */
 #define KEYS_PER_EPOCH 64
-#define HELD_BLOCK_BYTES MIB
+#define RELEASE_BYTES MIB
 
 static int make_room_for_cell(struct basket *basket, struct error *err)
 {
@@ -76,8 +76,7 @@ static int read_rows(struct lsm *lsm, const char *name, const struct selection *
     if (rc < 0)
         return rc;
     const struct moment moment = moment_of(lsm, table);
-    struct basket basket = {
-        .byte_limit = HELD_BLOCK_BYTES, .arena = arena, .copy = true, .valid_until = NEVER};
+    struct basket basket = {.byte_limit = RELEASE_BYTES, .arena = arena, .copy = true, .valid_until = NEVER};
     for (size_t i = 0; rc == 0 && i < count; i++)
         rc = read_row(&moment, selection, &rows[i], &basket, err);
     *valid_ms = MIN(*valid_ms, validity_ms(basket.valid_until, moment.now));

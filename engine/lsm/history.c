@@ -31,7 +31,10 @@ int history_read(struct history *history, const struct target *target, struct sl
         if (!version)
             return error_no_memory(err);
         *version = merge->version;
-        rc = values ? merge_value(merge, &history->arena, &version->value, err) : 0;
+        rc = transaction_spend(target->transaction,
+                               values && version_is_large(version) ? version->value.len : 0, err);
+        if (rc == 0 && values)
+            rc = merge_value(merge, &history->arena, &version->value, err);
         history->count++;
         if (rc < 0 || depth == HISTORY_NEWEST)
             return rc;

@@ -2,6 +2,7 @@
 
 #include "engine/lsm/claim.h"
 #include "engine/lsm/commit.h"
+#include "engine/lsm/compact.h"
 #include "engine/lsm/flush.h"
 #include "engine/lsm/rewrite.h"
 #include "engine/lsm/settle.h"
@@ -137,7 +138,7 @@ static int settle_file(struct job *job, const struct run *run)
 {
     static const struct family_schema show_all = {.versions = ALL_VERSIONS, .ttl_ms = NEVER};
     struct error *err = &job->call->error;
-    struct transaction transaction = {.lsm = job->lsm, .now = job->now};
+    struct transaction transaction = {.lsm = job->lsm, .now = job->now, .allowance = SIZE_MAX};
     struct merge loaded;
     merge_init(&loaded, &show_all, 0, false);
     int rc = merge_add_file(&loaded, run->file, run->range, (struct block_policy){0})
@@ -210,7 +211,14 @@ int ingest(struct lsm *lsm, const struct ingestion *ingestion, struct call *call
     if (rc < 0)
         return rc;
     rc = check_unchanged(ingestion, table, &call->error);
+    const bool has_backlog = table_backlog(table) > 0;
     table_unref(table);
+    /* Each load takes the table from the compactor, so a series of them has to do its work. */
+    if (rc == 0 && has_backlog) {
+        rc = compact(lsm, &(struct compaction_request){.table_id = claim.table_id, .kind = COMPACTION_DUE},
+                     call);
+        rc = MIN(rc, 0);
+    }
     /* Memstores must be older than the load. Most of them is flushed before writers are made to wait. */
     if (rc == 0)
         rc = flush_table(lsm, claim.table_id, call);

@@ -131,16 +131,6 @@ struct totals {
     uint64_t stalls;
 };
 
-static size_t count_due_compactions(const struct table *table, int64_t now)
-{
-    size_t count = 0;
-    for (size_t i = 0; table->schema.compaction_enabled && i < table->region_count; i++)
-        for (size_t j = 0; j < table->family_count; j++)
-            count +=
-                choose_window(table, &table->regions[i], &table->families[j], COMPACTION_DUE, now).end > 0;
-    return count;
-}
-
 static int count_catalog(struct lsm *lsm, struct totals *totals, struct error *err)
 {
     const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
@@ -148,7 +138,7 @@ static int count_catalog(struct lsm *lsm, struct totals *totals, struct error *e
     totals->tables = catalog->tables.count;
     for (size_t i = 0; i < catalog->tables.count; i++) {
         totals->regions += catalog->tables.items[i]->region_count;
-        totals->pending_compactions += count_due_compactions(catalog->tables.items[i], lsm_now(lsm));
+        totals->pending_compactions += table_due_compactions(catalog->tables.items[i], lsm_now(lsm));
     }
     struct buffer files = {0};
     const int rc = catalog_files(catalog, &files, err);

@@ -172,7 +172,7 @@ int lsm_load(struct store *store, const char *table, const struct load *load, st
         rc = room_on_disk(lsm, &call->error);
     if (rc == 0)
         rc = copy_outline(lsm, table, &outline, &call->error);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     struct sorter **sorters = ARENA_NEW(&outline->arena, struct sorter *, outline->family_count);
     struct lsm_loader *self = sorters ? malloc(sizeof *self) : NULL;

@@ -66,6 +66,7 @@ int lookup_open(const struct lookup *lookup, struct merge *merge, struct error *
     struct search search = {lookup, merge, table_region_of(lookup->moment->table, lookup->row),
                             lookup->newest_only};
     merge_init(merge, family->schema, lookup->moment->now, false);
+    merge->family_now = family_ttl_time(family, merge->now);
 
     int done = visit_memstore(&search, family->active, err);
     if (done == 0)

@@ -58,6 +58,7 @@ struct lsm {
     uint64_t compaction_bytes;  /* the most that a compaction needs of the disk */
     struct error flush_failure; /* of the last flush; its code is 0 if that went well */
     bool short_of_disk;         /* a write was refused, and flushing would give back the log's room */
+    struct buffer creations;    /* the cells of exclusive creates under way, as creation_hash gives them */
     struct claim *claims;
     struct task *tasks;
     uint64_t stall_count;

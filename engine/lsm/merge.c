@@ -4,7 +4,7 @@ void merge_init(struct merge *merge, const struct family_schema *family, int64_t
 {
     /* Field by field, since most of it is room for sources and a lookup is in a hurry. */
     merge->family = family;
-    merge->now = now;
+    merge->now = merge->family_now = now;
     merge->reversed = reversed;
     merge->show_husks = merge->has_row = merge->has_column = false;
     merge->held_bytes = merge->count = merge->at_row = 0;
@@ -92,7 +92,7 @@ static bool comes_before(const struct merge *merge, const struct source *a, cons
 }
 
 /* Moves the source at `at` to its place among those after it, which are in order. */
-static void settle(struct merge *merge, size_t at)
+static void reorder(struct merge *merge, size_t at)
 {
     struct source **order = merge->order;
     struct source *source = order[at];
@@ -136,7 +136,7 @@ void merge_start(struct merge *merge)
     for (struct source *source = merge->oldest; source; source = source->newer)
         merge->order[merge->count++] = source;
     for (size_t i = merge->count; i-- > 0;)
-        settle(merge, i);
+        reorder(merge, i);
     show_row(merge);
 }
 
@@ -157,7 +157,7 @@ int merge_next_row(struct merge *merge, struct error *err)
         const int rc = merge->order[i]->ops->next_row(merge->order[i], err);
         if (rc < 0)
             return rc;
-        settle(merge, i);
+        reorder(merge, i);
     }
     show_row(merge);
     return 0;
@@ -275,7 +275,7 @@ int merge_next_version(struct merge *merge, struct error *err)
         if (rc <= 0)
             return rc;
         const int64_t family_end = time_after(merge->version.timestamp, family->ttl_ms);
-        const bool too_old = family_end <= merge->now;
+        const bool too_old = family_end <= merge->family_now;
         if (too_old && !is_shielded(merge, family_end))
             break;
         rc = family->min_versions > 0 ? count_for_shield(merge, err) : 0;

@@ -1,5 +1,6 @@
 /* Merges the sources of one family into what a reader sees. This is the one place that applies floors,
  * VERSIONS, TTL and MIN_VERSIONS: reads, flushes and compactions all go through it, so they cannot disagree.
+ * Only gather.c passes it by, for rows in which no rule can hide anything.
  *
  * It relies on writers for two things (settle.h): a version that was pushed out is under a floor before
  * anything newer can be deleted or expire, and under MIN_VERSIONS a column with TTLs of its own lies in a
@@ -21,6 +22,7 @@ union any_source {
 struct merge {
     const struct family_schema *family;
     int64_t now;
+    int64_t family_now; /* for the family's TTL; its opener may set it back */
     bool reversed;
     bool show_husks; /* also show, as husks, the versions that have expired by their own TTL */
 

@@ -29,6 +29,7 @@ static void free_store(struct lsm *lsm)
         lsm->pool.disk.env->close(lsm->pool.disk.env, lsm->directory_fd);
     disk_free(&lsm->pool.disk);
     buffer_free(&lsm->steps);
+    buffer_free(&lsm->creations);
     pthread_cond_destroy(&lsm->progress);
     for (size_t i = 0; i < WORKER_KINDS; i++)
         pthread_cond_destroy(&lsm->workers[i].wake);

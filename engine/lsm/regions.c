@@ -156,14 +156,19 @@ static int split_large(struct lsm *lsm, struct catalog *draft, const void *table
                        NULL, err);
 }
 
+bool regions_are_due_to_split(const struct table *table)
+{
+    for (size_t i = 0; table->schema.split_enabled && i < table->region_count; i++)
+        if (is_too_large(table, &table->regions[i]))
+            return true;
+    return false;
+}
+
 int regions_split_large(struct lsm *lsm, uint64_t table_id, struct error *err)
 {
     struct table *before = lsm_hold_table_by_id(lsm, table_id);
-    bool due = false;
-    for (size_t i = 0; before && before->schema.split_enabled && !due && i < before->region_count; i++)
-        due = is_too_large(before, &before->regions[i]);
     int rc = 0;
-    if (due) {
+    if (before && regions_are_due_to_split(before)) {
         struct task task;
         task_begin(lsm, &task, "split", before->name);
         rc = lsm_commit(lsm, split_large, &table_id, err);

@@ -14,6 +14,8 @@ MUST_CHECK int region_by_name(const struct table *table, const char *name, struc
 catalog_edit_fn regions_split;
 catalog_edit_fn regions_merge;
 
+bool regions_are_due_to_split(const struct table *table);
+
 /* Halves each region that has outgrown MAX_FILESIZE. Returns 1, or 0 if it split none. The caller has a
  * claim. */
 MUST_CHECK int regions_split_large(struct lsm *lsm, uint64_t table_id, struct error *err);

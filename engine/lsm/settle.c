@@ -1,6 +1,7 @@
 #include "engine/lsm/settle.h"
 
 #include "engine/base/escape.h"
+#include "engine/lsm/creations.h"
 
 int settle_delete(const struct target *target, const struct slice *qualifier, int64_t floor,
                   struct error *err)
@@ -313,8 +314,9 @@ static int apply(struct target *target, const struct operation *operation, struc
     return rc;
 }
 
-static int test(struct target *target, const struct condition *condition, struct error *err)
+static int test(struct target *target, const struct mutation *mutation, struct error *err)
 {
+    const struct condition *condition = &mutation->condition;
     int rc = aim_at(target, condition->column.family, err);
     if (rc < 0)
         return rc;
@@ -322,8 +324,12 @@ static int test(struct target *target, const struct condition *condition, struct
     struct cell cell;
     rc = history_read(&history, target, condition->column.qualifier, HISTORY_NEWEST,
                       condition->kind >= CONDITION_EQUAL, err);
+    const uint64_t creation = creation_hash(target->family, target->row_hash, condition->column.qualifier);
+    const bool is_promised = history.count == 0 && !mutation->admitted &&
+                             creation_find(&target->transaction->lsm->creations, creation);
     if (rc == 0)
-        rc = condition_check(condition, history_newest_cell(&history, &cell), err);
+        rc = condition_check(condition,
+                             is_promised ? &(struct cell){0} : history_newest_cell(&history, &cell), err);
     history_close(&history);
     return rc;
 }
@@ -332,7 +338,7 @@ int settle_mutation(struct transaction *transaction, struct table *table, const 
                     struct error *err)
 {
     struct target target = {transaction, table, NULL, mutation->row, key_hash(mutation->row)};
-    int rc = mutation->condition.kind == CONDITION_NONE ? 0 : test(&target, &mutation->condition, err);
+    int rc = mutation->condition.kind == CONDITION_NONE ? 0 : test(&target, mutation, err);
     for (size_t i = 0; rc == 0 && i < mutation->count; i++)
         rc = apply(&target, &mutation->operations[i], err);
     return rc;

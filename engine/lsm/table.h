@@ -13,6 +13,10 @@ struct family {
     struct memstore *active; /* NULL in a snapshot */
     struct memstore *frozen; /* being flushed, or NULL */
 
+    /* While an alter rewrites it, its TTL stands still at this time: what expired meanwhile could come back
+     * with the new schema. Otherwise 0. */
+    int64_t ttl_stopped_at;
+
     /* Of its runs, once sealed. */
     int64_t files_newest;
     bool files_expiring;
@@ -76,6 +80,11 @@ size_t table_active_bytes(const struct table *table);
 
 /* The first log record that its memstores hold, or UINT64_MAX. */
 uint64_t table_first_sequence(const struct table *table);
+
+static inline int64_t family_ttl_time(const struct family *family, int64_t now)
+{
+    return family->ttl_stopped_at == 0 ? now : MIN(now, family->ttl_stopped_at);
+}
 
 static inline bool family_is_scratch(const struct family *family)
 {

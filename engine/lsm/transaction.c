@@ -4,6 +4,10 @@
 
 #define KEPT_STEPS_BYTES (64 * KIB)
 
+/* About a millisecond of work, if each edit counts as so many bytes. */
+#define BRIEF_ALLOWANCE (2 * MIB)
+#define EDIT_COST KIB
+
 struct step {
     const struct family *family;
     struct tree_column *column;
@@ -26,14 +30,23 @@ static struct record_edit record_edit_of(const struct step *step)
                                 {edit->timestamp, edit->expires, value, 0}};
 }
 
-struct transaction transaction_begin_locked(struct lsm *lsm)
+struct transaction transaction_begin_locked(struct lsm *lsm, bool brief)
 {
     buffer_clear(&lsm->steps);
     return (struct transaction){.lsm = lsm,
                                 .now = lsm_now(lsm),
                                 .tick = lsm->last_tick,
                                 .steps = &lsm->steps,
+                                .allowance = brief ? BRIEF_ALLOWANCE : SIZE_MAX,
                                 .record_bytes = VARINT_BYTES_MAX};
+}
+
+int transaction_spend(struct transaction *transaction, size_t value_bytes, struct error *err)
+{
+    if (EDIT_COST + value_bytes > transaction->allowance)
+        return error_set(err, -EAGAIN, "the change would take long");
+    transaction->allowance -= EDIT_COST + value_bytes;
+    return 0;
 }
 
 static int log_steps(const struct transaction *transaction, const struct step *steps, size_t count,
@@ -102,6 +115,9 @@ static int add_edit(const struct target *target, struct tree_column *column, con
     struct memstore *memstore = target->family->active;
     const struct tree_key key = tree_key_of(column);
     struct step *step = NULL;
+    const int rc = transaction_spend(transaction, version ? version->value.len : 0, err);
+    if (rc < 0)
+        return rc;
     if (transaction->steps) {
         transaction->record_bytes +=
             RECORD_EDIT_OVERHEAD + key.row.len + key.qualifier.len + (version ? version->value.len : 0);

@@ -11,7 +11,8 @@ struct transaction {
     int64_t now;
     uint64_t tick; /* of its last edit */
     struct buffer
-        *steps; /* NULL if the edits are for a private table, and are neither logged nor taken back */
+        *steps;       /* NULL if the edits are for a private table, and are neither logged nor taken back */
+    size_t allowance; /* how much more it may read and write, in bytes */
     size_t record_bytes; /* at most */
     size_t grown_bytes;  /* in memstores */
 };
@@ -25,7 +26,11 @@ struct target {
     uint64_t row_hash;
 };
 
-struct transaction transaction_begin_locked(struct lsm *lsm);
+/* One that is `brief` fails with EAGAIN rather than work for long. */
+struct transaction transaction_begin_locked(struct lsm *lsm, bool brief);
+
+/* Takes from the allowance for one version or floor, with so many bytes of value. */
+MUST_CHECK int transaction_spend(struct transaction *transaction, size_t value_bytes, struct error *err);
 
 /* Commits if `rc` is 0, and takes the edits back if that or `rc` is a failure, which it returns. */
 MUST_CHECK int transaction_end_locked(struct transaction *transaction, int rc, struct error *err);

@@ -17,28 +17,33 @@
 #define IDLE_LOOK_MS 30000
 #define RETRY_MS 1000
 
-/* Past this many runs in a store, each flush waits a little longer for compaction, which in turn slows
- * writers. */
-#define BACKLOG_RUNS 20
+/* For each run that compaction is behind, a flush waits this long, which in turn slows writers. */
 #define BACKLOG_PAUSE_MS 100
 #define BACKLOG_PAUSE_MAX_MS 2000
 
 /* ---- The jobs ---- */
 
-/* The id of the table that comes next by id, or 0. Names may change between two calls. */
-static uint64_t next_table_id(struct lsm *lsm, uint64_t after, struct table_name *name)
+struct due_table {
+    uint64_t id;
+    struct table_name name;
+};
+
+/* Fills an array of those. Without memory it has fewer, and the rest come up in a later round. */
+static void list_due_tables(struct lsm *lsm, struct buffer *due)
 {
     const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
     const struct table_list *tables = &lsm_catalog(lsm)->tables;
-    const struct table *next = NULL;
-    for (size_t i = 0; i < tables->count; i++)
-        if (tables->items[i]->id > after && (!next || tables->items[i]->id < next->id))
-            next = tables->items[i];
-    const uint64_t id = next ? next->id : 0;
-    if (next)
-        (void)snprintf(name->full, sizeof name->full, "%s", next->name);
+    const int64_t now = lsm_now(lsm);
+    for (size_t i = 0; i < tables->count; i++) {
+        const struct table *table = tables->items[i];
+        const bool is_due = regions_are_due_to_split(table) || table_due_compactions(table, now) > 0;
+        struct due_table *entry = is_due ? buffer_push(due, sizeof *entry) : NULL;
+        if (entry) {
+            entry->id = table->id;
+            (void)snprintf(entry->name.full, sizeof entry->name.full, "%s", table->name);
+        }
+    }
     epoch_leave(pass);
-    return id;
 }
 
 /* Returns 1 if it changed the table, on which the caller has a claim. */
@@ -53,25 +58,34 @@ static int tend_table(struct lsm *lsm, uint64_t table_id, struct call *call)
     return compact(lsm, &(struct compaction_request){.table_id = table_id, .kind = COMPACTION_DUE}, call);
 }
 
+static int tend_to_the_end(struct lsm *lsm, const char *name, struct call *call)
+{
+    struct claim claim;
+    struct table *table;
+    int rc = claim_take(lsm, name, &claim, &table, call);
+    if (rc < 0)
+        return rc == -ENOENT ? 0 : rc;
+    table_unref(table);
+    do
+        rc = tend_table(lsm, claim.table_id, call);
+    while (rc > 0);
+    claim_release(lsm, &claim);
+    return rc;
+}
+
 int upkeep_now(struct lsm *lsm, struct call *call)
 {
     int rc;
     do
         rc = flush_what_is_due(lsm, call);
     while (rc > 0);
-    struct table_name name;
-    for (uint64_t id = 0; rc == 0 && (id = next_table_id(lsm, id, &name)) != 0;) {
-        struct claim claim;
-        struct table *table;
-        rc = claim_take(lsm, name.full, &claim, &table, call);
-        if (rc < 0)
-            return rc;
-        table_unref(table);
-        do
-            rc = tend_table(lsm, claim.table_id, call);
-        while (rc > 0);
-        claim_release(lsm, &claim);
-    }
+    struct buffer due = {0};
+    list_due_tables(lsm, &due);
+    for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&due, struct due_table); i++)
+        rc = tend_to_the_end(lsm, BUFFER_ITEMS(&due, struct due_table)[i].name.full, call);
+    if (rc == 0)
+        rc = buffer_check(&due, &call->error);
+    buffer_free(&due);
     return rc;
 }
 
@@ -120,15 +134,12 @@ static int64_t backlog_pause_ms(struct lsm *lsm)
 {
     const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
     const struct table_list *tables = &lsm_catalog(lsm)->tables;
-    size_t most = BACKLOG_RUNS;
-    for (size_t i = 0; i < tables->count; i++) {
-        const struct table *table = tables->items[i];
-        if (table->schema.compaction_enabled && table->schema.compaction_min < BACKLOG_RUNS &&
-            table_active_bytes(table) > 0)
-            most = MAX(most, table_most_runs(table));
-    }
+    size_t most = 0;
+    for (size_t i = 0; i < tables->count; i++)
+        if (table_active_bytes(tables->items[i]) > 0)
+            most = MAX(most, table_backlog(tables->items[i]));
     epoch_leave(pass);
-    return MIN((int64_t)(most - BACKLOG_RUNS) * BACKLOG_PAUSE_MS, BACKLOG_PAUSE_MAX_MS);
+    return MIN((int64_t)most * BACKLOG_PAUSE_MS, BACKLOG_PAUSE_MAX_MS);
 }
 
 static void *run_flusher(void *argument)
@@ -152,27 +163,33 @@ static void *run_flusher(void *argument)
     return NULL;
 }
 
+/* Returns false after a failure, which it has logged. */
+static bool tend_if_free(struct lsm *lsm, const struct due_table *table)
+{
+    struct call call = {0};
+    struct claim claim;
+    if (!claim_try(lsm, table->id, &claim, &call))
+        return true;
+    const int rc = tend_table(lsm, table->id, &call);
+    claim_release(lsm, &claim);
+    if (rc >= 0 || rc == -EINTR)
+        return true;
+    error_prefix(&call.error, "%s", table_shown_name(table->name.full));
+    error_log_add(lsm->errors, "compaction", call.error.message);
+    return false;
+}
+
 /* A commit makes the compactor wanted, so it goes round again for as long as it finds work. */
 static void *run_compactor(void *argument)
 {
     struct worker *worker = argument;
-    struct lsm *lsm = worker->lsm;
-    struct table_name name;
     while (await_work(worker, IDLE_LOOK_MS)) {
+        struct buffer due = {0};
         bool failed = false;
-        for (uint64_t id = 0; (id = next_table_id(lsm, id, &name)) != 0;) {
-            struct call call = {0};
-            struct claim claim;
-            if (!claim_try(lsm, id, &claim, &call))
-                continue;
-            const int rc = tend_table(lsm, id, &call);
-            claim_release(lsm, &claim);
-            if (rc < 0 && rc != -EINTR) {
-                error_prefix(&call.error, "%s", table_shown_name(name.full));
-                error_log_add(lsm->errors, "compaction", call.error.message);
-                failed = true;
-            }
-        }
+        list_due_tables(worker->lsm, &due);
+        for (size_t i = 0; i < BUFFER_COUNT(&due, struct due_table); i++)
+            failed |= !tend_if_free(worker->lsm, &BUFFER_ITEMS(&due, struct due_table)[i]);
+        buffer_free(&due);
         if (failed)
             rest(worker, 5 * RETRY_MS);
     }

@@ -2,6 +2,7 @@
 
 #include "engine/base/escape.h"
 #include "engine/lsm/claim.h"
+#include "engine/lsm/creations.h"
 #include "engine/lsm/flush.h"
 #include "engine/lsm/move.h"
 #include "engine/lsm/room.h"
@@ -12,6 +13,14 @@
 
 /* What a cell takes besides its bytes, generously. */
 #define CELL_OVERHEAD 256
+
+/* Another writer may hold the lock for long, to move a wide row, say. */
+static int lock_for(struct lsm *lsm, struct call *call)
+{
+    if (!call->no_wait)
+        return -pthread_mutex_lock(&lsm->write_lock);
+    return lock_soon(&lsm->write_lock) ? 0 : call_may_wait(call);
+}
 
 static int find_writable_locked(struct lsm *lsm, const char *name, struct table **table, struct error *err)
 {
@@ -84,7 +93,7 @@ static int mutate_locked(struct lsm *lsm, const char *name, const struct mutatio
     if (rc < 0)
         return rc;
 
-    struct transaction transaction = transaction_begin_locked(lsm);
+    struct transaction transaction = transaction_begin_locked(lsm, call->no_wait);
     rc = settle_mutation(&transaction, table, mutation, &call->error);
     rc = finish_locked(&transaction, table, rc, &call->error);
     if (rc == 0 && table->schema.fsync)
@@ -98,9 +107,8 @@ int lsm_mutate(struct store *store, const char *table, const struct mutation *mu
     struct lsm *lsm = lsm_of(store);
     uint64_t to_sync = 0;
     int rc = 0;
-    while (rc == 0 && *applied < count) {
+    while (rc == 0 && *applied < count && (rc = lock_for(lsm, call)) == 0) {
         const size_t turn_end = MIN(*applied + MUTATIONS_PER_TURN, count);
-        pthread_mutex_lock(&lsm->write_lock);
         while (*applied < turn_end &&
                (rc = mutate_locked(lsm, table, &mutations[*applied], &to_sync, call)) == 0)
             ++*applied;
@@ -116,15 +124,16 @@ int lsm_move(struct store *store, const struct place *from, const struct place *
     struct lsm *lsm = lsm_of(store);
     struct move move = {.from = from, .to = to, .keep_target = keep_target};
     uint64_t to_sync = 0;
-    int rc;
-    pthread_mutex_lock(&lsm->write_lock);
+    int rc = lock_for(lsm, call);
+    if (rc < 0)
+        return rc;
     do {
         rc = try_enter_locked(lsm, from->table, false, &move.from_table, call);
         if (rc == 0)
             rc = try_enter_locked(lsm, to->table, false, &move.to_table, call);
     } while (rc > 0);
     if (rc == 0) {
-        struct transaction transaction = transaction_begin_locked(lsm);
+        struct transaction transaction = transaction_begin_locked(lsm, call->no_wait);
         rc = settle_move(&transaction, &move, &call->error);
         if (rc == 0)
             rc = room_on_disk_locked(lsm, transaction.record_bytes, &call->error);
@@ -150,13 +159,25 @@ static int check_absent_locked(struct lsm *lsm, struct table *table, const struc
                                struct error *err)
 {
     const struct mutation probe = {.row = place->row,
-                                   .condition = {.kind = CONDITION_ABSENT, .column = place->column}};
-    struct transaction transaction = transaction_begin_locked(lsm);
+                                   .condition = {.kind = CONDITION_ABSENT, .column = place->column},
+                                   .admitted = true};
+    struct transaction transaction = transaction_begin_locked(lsm, false);
     const int rc = settle_mutation(&transaction, table, &probe, err);
     if (rc != -ECANCELED)
         return rc;
     return error_set(err, -EEXIST, "%s:%s already exists", SHOWN(place->column.family),
                      SHOWN(place->column.qualifier));
+}
+
+static int note_creation_locked(struct lsm *lsm, const struct family *family, const struct place *place,
+                                struct admission *admission, struct error *err)
+{
+    uint64_t *hash = buffer_push(&lsm->creations, sizeof *hash);
+    lsm->creations.failed = false;
+    if (!hash)
+        return error_no_memory(err);
+    admission->creation = *hash = creation_hash(family, key_hash(place->row), place->column.qualifier);
+    return 0;
 }
 
 static int admit_locked(struct lsm *lsm, const struct place *place, size_t bytes, bool exclusive,
@@ -169,6 +190,8 @@ static int admit_locked(struct lsm *lsm, const struct place *place, size_t bytes
         rc = table_need_family(table, place->column.family, &family, err);
     if (rc == 0 && exclusive)
         rc = check_absent_locked(lsm, table, place, err);
+    if (rc == 0 && exclusive && admission->creation == 0)
+        rc = note_creation_locked(lsm, family, place, admission, err);
     if (rc == 0)
         rc = room_check_flushing_locked(lsm, err);
     if (rc < 0 || bytes <= admission->reserved_bytes)
@@ -186,14 +209,22 @@ int lsm_admit(struct store *store, const struct place *place, size_t value_bytes
     /* In whole pages, so that the writes that follow an open seldom have to ask the disk again. */
     const size_t bytes =
         roundup(CELL_OVERHEAD + place->row.len + place->column.qualifier.len + value_bytes, 4 * KIB);
-    pthread_mutex_lock(&lsm->write_lock);
-    const int rc = admit_locked(lsm, place, bytes, exclusive, admission, &call->error);
+    int rc = lock_for(lsm, call);
+    if (rc < 0)
+        return rc;
+    rc = admit_locked(lsm, place, bytes, exclusive, admission, &call->error);
     pthread_mutex_unlock(&lsm->write_lock);
     return rc;
 }
 
 void lsm_release(struct store *store, struct admission *admission)
 {
-    room_end_promise(lsm_of(store), admission->reserved_bytes);
-    admission->reserved_bytes = 0;
+    struct lsm *lsm = lsm_of(store);
+    if (admission->creation != 0) {
+        pthread_mutex_lock(&lsm->write_lock);
+        creation_remove(&lsm->creations, admission->creation);
+        pthread_mutex_unlock(&lsm->write_lock);
+    }
+    room_end_promise(lsm, admission->reserved_bytes);
+    admission->reserved_bytes = admission->creation = 0;
 }

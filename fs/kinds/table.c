@@ -73,7 +73,7 @@ static void list_empty_rows(struct request *request, struct listing *listing, co
 static int table_list(struct request *request, struct listing *listing)
 {
     struct rows batch = {0};
-    int rc = listing->cursor ? 0 : gather_empty_rows(request, listing);
+    int rc = listing->cursor || listing->next_row.len > 0 ? 0 : gather_empty_rows(request, listing);
     if (rc == 0)
         rc = listing_scan(request, listing, (struct selection){.scratch = true, .detail = DETAIL_FIRST},
                           &batch);

@@ -76,3 +76,10 @@ load helpers
     assert_fails "too long" attribute "version.$(attribute timestamp "$ROW/cf:c")" "$ROW/cf:c"
     assert_contains "$(last_error)" .versions
 }
+
+@test "a cell that expires while it is open is not found by name" {
+    put "$ROW/cf:q" v
+    stat "$ROW/cf:q" >/dev/null
+    setfattr -n user.ttl -v 2 "$ROW/cf:q"
+    wait_until is_gone "$ROW/cf:q" 4<"$ROW/cf:q"
+}

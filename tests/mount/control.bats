@@ -112,3 +112,9 @@ fill() { seq "$1" | awk '{ printf "put k%06d cf:n %0100d\n", $1, $1 }' >"$TABLE/
     HOME=$WORK PATH=${CELLFS%/*}:$PATH bash -e "$WORK/examples" </dev/null
     assert_equal "$(<default/users/alice/cf:visits) $(<default/users/anna/cf:age)" "1 30"
 }
+
+@test "one alter cannot both delete a family and add it again" {
+    put "$ROW/one:q" v
+    assert_fails "second one" ctl "$TABLE" "alter {NAME => 'one', METHOD => 'delete'}, 'one'"
+    assert_equal "$(cat "$ROW/one:q")" v
+}

@@ -44,3 +44,18 @@ END
     }
     wait_until is_still
 }
+
+@test "listings that are left half read hold no memstores" {
+    remount -o memory=8M
+    local held=() round fd
+    for round in {1..12}; do
+        seq 5000 | awk -v round="$round" '{ printf "put k%06d cf:n %0200d\n", $1, round }' >"$TABLE/.ctl"
+        exec {fd}< <(perl -e '$| = 1; opendir D, $ARGV[0] or die; scalar readdir D; print "$$\n"; sleep 60' "$TABLE" 3>&-)
+        read -r "held[round]" <&"$fd"
+        ctl "$TABLE" flush
+    done
+    local bytes
+    bytes=$(status_value memory_bytes)
+    kill "${held[@]}"
+    ((bytes <= 8 << 20))
+}

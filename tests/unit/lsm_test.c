@@ -323,6 +323,79 @@ static void what_has_expired_stays_gone_when_the_clock_is_set_back(void **state)
     assert_int_equal(count_rows(scratch), 0);
 }
 
+static void a_series_of_loads_keeps_few_files(void **state)
+{
+    struct scratch_store *scratch = *state;
+    const struct cell cell = {.family = slice_of("f"), .qualifier = slice_of("q"), .value = slice_of("v")};
+    for (size_t i = 0; i < 60; i++) {
+        const struct key key = key_of(i);
+        struct loader *loader;
+        struct load_report report;
+        assert_int_equal(store_load(scratch->store, TABLE, &(struct load){0}, &loader, &scratch->call), 0);
+        assert_int_equal(
+            loader_add(loader, &(struct row){slice_of(key.text), &cell, 1, false}, &scratch->call), 0);
+        assert_int_equal(loader_commit(loader, &report, &scratch->call), 0);
+        loader_close(loader);
+        assert_in_range(metric(scratch, "store_files"), 1, 22);
+    }
+    assert_int_equal(count_rows(scratch), 60);
+}
+
+static void long_work_is_not_done_by_a_call_that_must_not_wait(void **state)
+{
+    struct scratch_store *scratch = *state;
+    for (size_t i = 0; i < 2000; i++) {
+        char column[16];
+        (void)snprintf(column, sizeof column, "f:%zu", i);
+        scratch_put(scratch, TABLE, "from", column, slice_of("v"), 0);
+    }
+    const struct place from = {TABLE, slice_of("from"), {.scope = SCOPE_ROW}};
+    const struct place to = {TABLE, slice_of("to"), {.scope = SCOPE_ROW}};
+    assert_int_equal(store_move(scratch->store, &from, &to, false, &(struct call){.no_wait = true}), -EAGAIN);
+    assert_int_equal(get(scratch, to.row), 0);
+    assert_int_equal(store_move(scratch->store, &from, &to, false, &scratch->call), 0);
+    assert_int_equal(get(scratch, to.row), 1);
+}
+
+static void a_check_for_absence_loses_to_an_exclusive_create(void **state)
+{
+    struct scratch_store *scratch = *state;
+    const struct place place = {TABLE, slice_of("r"), column_parse(slice_of("f:lock"))};
+    const struct operation put = {.column = place.column, .value = slice_of("mine")};
+    const struct mutation rival = {
+        place.row, &put, 1, {.kind = CONDITION_ABSENT, .column = place.column}, false};
+    struct admission admission = {0};
+    assert_int_equal(store_admit(scratch->store, &place, 0, true, &admission, &scratch->call), 0);
+    assert_int_equal(store_mutate(scratch->store, TABLE, &rival, 1, NULL, &scratch->call), -ECANCELED);
+    store_release(scratch->store, &admission);
+    assert_int_equal(store_mutate(scratch->store, TABLE, &rival, 1, NULL, &scratch->call), 0);
+}
+
+static struct scratch_store *altered;
+static size_t rows_seen_during_alter;
+
+/* The rewrite syncs its file, and by then the old TTL has run out. */
+static int sync_late(const struct env *env UNUSED, int fd UNUSED)
+{
+    altered->sandbox.now += DAY_MS;
+    rows_seen_during_alter = MIN(rows_seen_during_alter, count_rows(altered));
+    return 0;
+}
+
+static void nothing_expires_during_an_alter_and_then_returns(void **state)
+{
+    struct scratch_store *scratch = altered = *state;
+    set(scratch, "f.TTL", "60");
+    fill(scratch, 0, 10, 0);
+    run(scratch, ADMIN_FLUSH);
+    rows_seen_during_alter = SIZE_MAX;
+    scratch->sandbox.env.sync = sync_late;
+    set(scratch, "f.TTL", "100000000");
+    scratch->sandbox.env.sync = sandbox_sync;
+    assert_int_equal(rows_seen_during_alter, 10);
+    assert_int_equal(count_rows(scratch), 10);
+}
+
 #define STORE_TEST(name) cmocka_unit_test_setup_teardown(name, setup, scratch_store_teardown)
 
 int main(void)
@@ -344,6 +417,10 @@ int main(void)
         STORE_TEST(appends_log_only_what_they_add),
         STORE_TEST(a_put_on_many_versions_does_not_read_them),
         STORE_TEST(what_has_expired_stays_gone_when_the_clock_is_set_back),
+        STORE_TEST(a_series_of_loads_keeps_few_files),
+        STORE_TEST(long_work_is_not_done_by_a_call_that_must_not_wait),
+        STORE_TEST(a_check_for_absence_loses_to_an_exclusive_create),
+        STORE_TEST(nothing_expires_during_an_alter_and_then_returns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
