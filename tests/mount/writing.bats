@@ -239,3 +239,12 @@ os.kill($DAEMON_PID, signal.SIGKILL)"
     mount_store
     assert_equal "$(cat "$ROW/cf:closed" "$ROW/cf:c" | paste -sd,)" closed,old
 }
+
+# bats test_tags=directory
+@test "a daemon that is told to stop publishes no value that it has cut short" {
+    put "$ROW/cf:q" old
+    perl -e 'open F, ">", $ARGV[0] or die; syswrite F, "half"; kill "TERM", $ARGV[1];
+             1 while syswrite F, "x"; close F' "$ROW/cf:q" "$DAEMON_PID"
+    mount_store
+    assert_equal "$(cat "$ROW/cf:q")" old
+}
