@@ -156,7 +156,8 @@ void script_draw(struct script *script, uint64_t seed, size_t actions, bool with
 {
     script_begin(script, seed);
     struct sim *sim = sim_new();
-    const struct subject subject = {DATA_PATH, {.env = &sim->env, .manual_upkeep = true}, advance_clock, sim};
+    const struct subject subject = {
+        DATA_PATH, {.env = &sim->env, .manual_upkeep = true}, advance_clock, sim, NULL};
     struct run model = {.subject = &subject};
     player_require(script->recorder,
                    store_open(DATA_PATH, &subject.options, &model.store, &script->recorder->call.error),

@@ -81,5 +81,7 @@ load helpers
     put "$ROW/cf:q" v
     stat "$ROW/cf:q" >/dev/null
     setfattr -n user.ttl -v 2 "$ROW/cf:q"
-    wait_until is_gone "$ROW/cf:q" 4<"$ROW/cf:q"
+    exec 4<"$ROW/cf:q"
+    wait_until is_gone "$ROW/cf:q"
+    exec 4<&-
 }
