@@ -3,7 +3,9 @@
 
 int web_start(const struct port_options *options UNUSED, struct web_server **out UNUSED, struct error *err)
 {
-    return error_set(err, -ENOTSUP, "web: this cellfs was built without libmicrohttpd, which the page needs");
+    return error_set(err, -ENOTSUP,
+                     "web: this cellfs was built without the status page; install libmicrohttpd-dev and "
+                     "libjansson-dev, and build it again");
 }
 
 void web_stop(struct web_server *server UNUSED)
