@@ -2,6 +2,9 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
+
+#include "engine/base/suggest.h"
 
 static __attribute__((format(printf, 1, 0))) void complain(const char *format, va_list arguments)
 {
@@ -28,4 +31,21 @@ int cli_usage(const struct subcommand *subcommand, const char *format, ...)
     va_end(arguments);
     fprintf(stderr, "usage: cellfs %s %s\n", subcommand->name, subcommand->arguments);
     return STATUS_USAGE;
+}
+
+int cli_refuse_flag(const struct subcommand *subcommand, const char *flag)
+{
+    struct suggestion nearest = {.word = slice_of(flag)};
+    suggestion_consider(&nearest, "--help");
+    for (size_t i = 0; i < COUNT_OF(subcommand->flags) && subcommand->flags[i]; i++)
+        suggestion_consider(&nearest, subcommand->flags[i]);
+    if (nearest.best)
+        return cli_usage(subcommand, "unknown flag '%s'; did you mean '%s'?", flag, nearest.best);
+    return cli_usage(subcommand, "unknown flag '%s'", flag);
+}
+
+int cli_refuse_parsed_flag(const struct subcommand *subcommand, char **argv)
+{
+    const char letter[] = {'-', (char)optopt, '\0'};
+    return cli_refuse_flag(subcommand, optopt != 0 ? letter : argv[optind - 1]);
 }

@@ -16,7 +16,9 @@ struct subcommand {
     const char *name;
     const char *arguments; /* as in "DATA MNT [-f]" */
     const char *summary;   /* a few words, for the list of subcommands */
-    const char *help;      /* whole lines that fit a screen, with an example */
+    const char *help;      /* whole lines that fit a screen of 80 by 24, with an example */
+    /* What a misspelt flag may have meant. If there is none, main.c refuses every flag. */
+    const char *flags[2];
     /* argv[0] is the subcommand's name. Returns the exit status. */
     int (*run)(int argc, char **argv);
 };
@@ -41,3 +43,8 @@ int cli_fail(const char *format, ...) PRINTF_LIKE(1);
 
 /* The same, followed by the subcommand's usage line; returns STATUS_USAGE. */
 int cli_usage(const struct subcommand *subcommand, const char *format, ...) PRINTF_LIKE(2);
+
+/* These end in cli_usage, and suggest the nearest flag. The second is for the flag that getopt_long has just
+ * refused. */
+int cli_refuse_flag(const struct subcommand *subcommand, const char *flag);
+int cli_refuse_parsed_flag(const struct subcommand *subcommand, char **argv);

@@ -60,8 +60,11 @@ static int convert_lines(converter *convert, struct buffer *out)
 /* `operands` ends with NULL. Any word is an operand, also one that looks like an option: keys do. */
 static int convert_operands(const struct subcommand *subcommand, converter *convert, char **operands)
 {
-    if (operands[0] && operands[1] && strcmp(operands[0], "--") == 0)
+    if (operands[0] && operands[1] && strncmp(operands[0], "--", 2) == 0) {
+        if (operands[0][2] != '\0')
+            return cli_refuse_flag(subcommand, operands[0]);
         operands++;
+    }
     if (operands[0] && operands[1])
         return cli_usage(subcommand, "too many arguments; give several as lines on standard input");
     struct buffer out = {0};
@@ -87,13 +90,14 @@ const struct subcommand escape_subcommand = {
     .name = "escape",
     .arguments = "[--quote] [--] [KEY]",
     .summary = "Print the file name of a key",
-    .help = "Prints the file name of a row key, or of a whole FAMILY:QUALIFIER. Without KEY it\n"
-            "converts each line of standard input.\n\n"
+    .help = "Prints the file name of a row key, or of a whole FAMILY:QUALIFIER. Without KEY\n"
+            "it converts each line of standard input.\n\n"
             "  --quote   print a double-quoted string instead, which stays one argument of a\n"
             "            command whatever it holds\n\n"
             "Example:\n"
             "  cat \"mnt/default/pages/$(cellfs escape -- example.org/index)/cf:title\"\n"
             "  echo \"add words $(cellfs escape --quote -- \"$word\") cf:n\" > mnt/.ctl\n",
+    .flags = {"--quote", "--"},
     .run = run_escape,
 };
 
@@ -101,9 +105,10 @@ const struct subcommand unescape_subcommand = {
     .name = "unescape",
     .arguments = "[--] [NAME]",
     .summary = "Print the key of a file name",
-    .help = "Prints the key that a file name stands for. Without NAME it converts each line of\n"
-            "standard input.\n\n"
+    .help = "Prints the key that a file name stands for. Without NAME it converts each line\n"
+            "of standard input.\n\n"
             "Example:\n"
             "  ls mnt/default/pages | cellfs unescape\n",
+    .flags = {"--"},
     .run = run_unescape,
 };

@@ -126,11 +126,11 @@ static int export_main(int argc, char **argv)
 const struct subcommand export_subcommand = {
     .name = "export",
     .arguments = "TABLE_DIR [TERM...] FILE",
-    .summary = "save rows as CSV, TSV or JSON Lines, or a table as a dump",
+    .summary = "Save rows as CSV, TSV or JSON Lines, or a table as a dump",
     .help = "Writes the selected rows to FILE, or with - to standard output. An earlier\n"
             "FILE is replaced only once the new one is whole.\n\n"
-            "  format=csv|tsv|jsonl|keys|count   if the ending of FILE does not say\n"
-            "  format=cells                      a lossless dump, as for a FILE named cells.tsv\n"
+            "  format=csv|tsv|jsonl|keys|count  if the ending of FILE does not say\n"
+            "  format=cells                     a lossless dump, as for a FILE cells.tsv\n"
             "  row=K prefix=P start=K after=K stop=K reversed offset=N limit=N\n"
             "  columns=f,f:q where=f:q=V filter=TEXT int=f:q\n"
             "  versions=N since=T until=T verbatim\n\n"

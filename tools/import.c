@@ -72,7 +72,7 @@ static int import_main(int argc, char **argv)
 const struct subcommand import_subcommand = {
     .name = "import",
     .arguments = "TABLE_DIR [TERM...] FILE",
-    .summary = "load a CSV, TSV or JSON Lines file into a table",
+    .summary = "Load a CSV, TSV or JSON Lines file into a table",
     .help = "Loads FILE, or with - standard input, all or nothing.\n\n"
             "  format=csv|tsv|jsonl  if the ending of FILE does not say\n"
             "  key=COLUMN            the row key; by default `row`, or else the first\n"

@@ -31,7 +31,7 @@ static void print_overview(FILE *out)
           "  cellfs mount ~/data ~/mnt\n"
           "  mkdir -p ~/mnt/default/users/alice\n"
           "  echo a@example.org > ~/mnt/default/users/alice/cf:email\n\n"
-          "'cellfs COMMAND --help' explains a command, and 'cellfs --version' names the release.\n",
+          "'cellfs COMMAND --help' explains one, and 'cellfs --version' names the release.\n",
           out);
 }
 
@@ -52,6 +52,10 @@ static const struct subcommand *find_subcommand(const char *name)
 static int refuse_unknown(const char *name)
 {
     struct suggestion nearest = {.word = slice_of(name)};
+    /* The first of equals wins, and "umount" is as near to "mount" as to what it means. */
+    static const char *const first[] = {"unmount", "help", "--help", "--version"};
+    for (size_t i = 0; i < COUNT_OF(first); i++)
+        suggestion_consider(&nearest, first[i]);
     for (size_t i = 0; i < COUNT_OF(subcommands); i++)
         suggestion_consider(&nearest, subcommands[i]->name);
     if (nearest.best)
@@ -72,6 +76,20 @@ static bool asks_for_help(int argc, char **argv)
         if (is_help_flag(argv[i]))
             return true;
     return false;
+}
+
+/* Drops a "--", after which an operand may begin with a dash. */
+static int run_without_flags(const struct subcommand *subcommand, int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], "--") == 0) {
+            memmove(argv + i, argv + i + 1, (size_t)(argc - i) * sizeof *argv);
+            return subcommand->run(argc - 1, argv);
+        }
+        if (argv[i][0] == '-' && argv[i][1] != '\0')
+            return cli_refuse_flag(subcommand, argv[i]);
+    }
+    return subcommand->run(argc, argv);
 }
 
 static int dispatch(int argc, char **argv)
@@ -97,7 +115,8 @@ static int dispatch(int argc, char **argv)
         return refuse_unknown(name);
     if (help || asks_for_help(argc - 1, argv + 1))
         return print_help(subcommand);
-    return subcommand->run(argc - 1, argv + 1);
+    return subcommand->flags[0] ? subcommand->run(argc - 1, argv + 1)
+                                : run_without_flags(subcommand, argc - 1, argv + 1);
 }
 
 int main(int argc, char **argv)

@@ -25,7 +25,7 @@ static int run_mount(int argc, char **argv)
         else if (flag == ':')
             return cli_usage(&mount_subcommand, "-o needs a list of options");
         else if (flag != 'o')
-            return cli_usage(&mount_subcommand, "unknown flag '%s'", argv[optind - 1]);
+            return cli_refuse_parsed_flag(&mount_subcommand, argv);
         else if (daemon_options_parse(&options, optarg, &err) < 0)
             return cli_usage(&mount_subcommand, "%s", err.message);
     }
@@ -38,8 +38,9 @@ const struct subcommand mount_subcommand = {
     .name = "mount",
     .arguments = "DATA MNT [-f] [-o OPTION,...]",
     .summary = "Show a store as directories and files",
-    .help = "Mounts the store in the directory DATA on MNT, making both if they are missing, and\n"
-            "returns once the mount answers. DATA may also be a cluster: hbase://ZOOKEEPER.\n\n"
+    .help = "Mounts the store in the directory DATA on MNT, making both if they are missing,\n"
+            "and returns once the mount answers. DATA may also be a cluster:\n"
+            "hbase://ZOOKEEPER.\n\n"
             "  -f                     stay in the foreground, and log to standard error\n"
             "  -o ro                  refuse every change\n"
             "  -o memory=SIZE         for write buffers and caches together (256M)\n"
@@ -52,5 +53,6 @@ const struct subcommand mount_subcommand = {
             "cellfs(1) has the rest.\n\n"
             "Example:\n"
             "  cellfs mount ~/data ~/mnt -o memory=1G\n",
+    .flags = {"--foreground", "--options"},
     .run = run_mount,
 };

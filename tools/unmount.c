@@ -67,7 +67,8 @@ const struct subcommand unmount_subcommand = {
     .arguments = "MNT",
     .summary = "End a mount",
     .help = "Unmounts MNT, and returns once everything is on disk and the daemon has exited.\n"
-            "It refuses while a file there is open, and also clears a mount that a crash left.\n\n"
+            "It refuses while a file there is open, and also clears a mount that a crash\n"
+            "left.\n\n"
             "Example:\n"
             "  cellfs unmount ~/mnt\n",
     .run = run_unmount,

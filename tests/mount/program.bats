@@ -17,7 +17,7 @@ write_sample() {
     for subcommand in $("$CELLFS" --help | awk '/^  [a-z]+  / { print $1 }'); do
         run -0 "$CELLFS" "$subcommand" --help
         assert_contains "$output" Example
-        ((${#lines[@]} <= 30))
+        (($(wc -l <<<"$output") <= 24))
     done
     assert_contains "$("$CELLFS" --version)" "cellfs "
 }
@@ -32,6 +32,20 @@ write_sample() {
     run -2 "$CELLFS"
     run -1 "$CELLFS" unmount "$WORK"
     [[ ! -e $DATA && ! -e $MNT ]]
+}
+
+@test "every subcommand refuses an unknown flag on standard error, and suggests the nearest" {
+    for subcommand in $("$CELLFS" --help | awk '/^  [a-z]+  / { print $1 }'); do
+        run -2 --separate-stderr "$CELLFS" "$subcommand" --hlep "$DATA"
+        assert_equal "$output" ""
+        assert_contains "$stderr" "did you mean '--help'"
+    done
+    assert_fails "did you mean '--foreground'" "$CELLFS" mount --foregrund "$DATA" "$MNT"
+    assert_fails "unknown flag '-x'" "$CELLFS" mount -xf "$DATA" "$MNT"
+    assert_fails "did you mean '--quote'" "$CELLFS" escape --qoute key
+    assert_fails "did you mean '--version'" "$CELLFS" --verison
+    assert_fails "did you mean 'unmount'" "$CELLFS" umount "$MNT"
+    assert_fails "cannot open -data" "$CELLFS" check -- -data
 }
 
 @test "escape and unescape undo each other" {

@@ -2,6 +2,7 @@
 #include "tools/shell/shell.h"
 
 #include <fcntl.h>
+#include <getopt.h>
 #include <unistd.h>
 
 #include "engine/command/command.h"
@@ -102,12 +103,13 @@ static int run_script(const char *directory, const char *text, const char *file)
 
 static int run_shell(int argc, char **argv)
 {
+    static const struct option no_long_options[] = {{0}};
     const char *text = NULL;
-    for (int option; (option = getopt(argc, argv, ":c:")) != -1; text = optarg) {
+    for (int option; (option = getopt_long(argc, argv, ":c:", no_long_options, NULL)) != -1; text = optarg) {
         if (option == ':')
             return cli_usage(&shell_subcommand, "-c needs a command");
         if (option != 'c')
-            return cli_usage(&shell_subcommand, "unknown option -%c", optopt);
+            return cli_refuse_parsed_flag(&shell_subcommand, argv);
         if (text)
             return cli_usage(&shell_subcommand, "give -c once, with ';' between commands");
     }
@@ -127,11 +129,12 @@ const struct subcommand shell_subcommand = {
     .name = "shell",
     .arguments = "MNT [FILE | -c COMMAND]",
     .summary = "Run the commands of the HBase shell",
-    .help = "Runs the commands of the HBase shell on a mount: at a prompt, or from FILE, COMMAND\n"
-            "or standard input. A script stops at its first error, with status 1. With a table's\n"
-            "directory for MNT, commands leave the table out.\n\n"
+    .help = "Runs the commands of the HBase shell on a mount: at a prompt, or from FILE,\n"
+            "COMMAND or standard input. A script stops at its first error, with status 1.\n"
+            "With a table's directory for MNT, commands leave the table out.\n\n"
             "At the prompt, 'help' lists the commands, Tab completes, and Ctrl-C cancels.\n\n"
             "Example:\n"
-            "  cellfs shell mnt -c \"create 'users', 'info'; put 'users', 'alice', 'info:age', 30\"\n",
+            "  cellfs shell mnt -c \"create 't', 'info'; put 't', 'alice', 'info:age', 30\"\n",
+    .flags = {"-c"},
     .run = run_shell,
 };
