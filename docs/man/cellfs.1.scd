@@ -177,4 +177,4 @@ own servers. These options apply only there:
 
 # SEE ALSO
 
-*cellfs*(5), *cellfs-commands*(7), *cellfs-query*(7), *cellfs-filters*(7)
+*cellfs*(3), *cellfs*(5), *cellfs-commands*(7), *cellfs-query*(7), *cellfs-filters*(7)

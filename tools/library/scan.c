@@ -75,8 +75,10 @@ static int fetch_batch(struct cellfs_scan *scan)
     struct call call = {0};
     struct rows batch;
     const int rc = scanner_next(scan->scanner, &batch, &call);
-    scan->batch = rc > 0 ? batch : (struct rows){0};
-    scan->row = 0;
+    if (rc > 0) {
+        scan->batch = batch;
+        scan->row = 0;
+    }
     return library_result(rc, &call.error);
 }
 
@@ -88,9 +90,11 @@ static struct cellfs_bytes bytes_from(struct slice bytes)
 int cellfs_scan_next(struct cellfs_scan *scan, const struct cellfs_cell **cell)
 {
     for (;; scan->row++, scan->cell = 0) {
-        const int rc = scan->row < scan->batch.count ? 1 : fetch_batch(scan);
-        if (rc <= 0)
-            return rc;
+        while (scan->row == scan->batch.count) {
+            const int rc = fetch_batch(scan);
+            if (rc <= 0)
+                return rc;
+        }
         const struct row *row = &scan->batch.rows[scan->row];
         if (scan->cell == row->count)
             continue;
