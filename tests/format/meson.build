@@ -4,3 +4,8 @@ sample = declare_dependency(
 
 test('damage', executable('damage_test', 'damage_test.c', dependencies: sample), suite: 'format', timeout: 1800)
 executable('make_golden', 'make_golden.c', dependencies: sample)
+test('golden',
+  executable('golden_test', 'golden_test.c',
+    c_args: '-DGOLDEN_DIRECTORY="@0@"'.format(meson.current_source_dir() / 'golden'),
+    dependencies: sample),
+  suite: 'format')
