@@ -4,11 +4,7 @@
  *   row:   string key | string entries
  *   entry: u8 tag | [string qualifier] | [varint timestamp] | [varint expires] | [string value]
  *
- * The tag's high four bits number the qualifier in the block's list from 1; with 0 it follows. Its low two
- * give the kind, and the others say which of the times follow. A timestamp is a difference from that of the
- * entry before in the row, or from the base, and is left out when they are equal or a floor is NEVER.
- * `expires` is a difference from the timestamp. In place of a large value stand its varint length and varint
- * offset.
+ * docs/format.md has the details.
  *
  * A row's floor comes first, then each column's floor and its versions, newest first. A wide row is cut
  * between entries, and its key is repeated in the next block. */

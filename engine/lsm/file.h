@@ -2,8 +2,7 @@
  *
  *   segment...  root index  trailer
  *   segment:    blocks and large values, then their index, then a bloom filter of their keys
- *   trailer:    u64 offset of the root | u64 digest | u32 format version | u32 checksum |
- * "cellfs:f"
+ *   trailer:    u64 offset of the root | u64 digest | u32 version | u32 checksum | "cellfs:f"
  *
  * The root stays in memory once read. All else passes through the block cache. Any thread may call anything.
  */

@@ -1,7 +1,6 @@
 /* A store file is a row of frames, each checksummed and compressed on its own:
  *
- *   u32 checksum of the rest, at this offset | u8 layout | u8 codec | varint items | varint size | string
- * payload
+ *   u32 checksum | u8 layout | u8 codec | varint items | varint size | string payload
  *
  * `size` is that of the payload once it is decompressed. */
 #pragma once

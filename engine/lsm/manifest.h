@@ -2,13 +2,8 @@
  * renames it into place.
  *
  *   "cellfs:m" | u32 format version | body | u32 checksum of all before; later versions keep this envelope
- *   body:      id | next number | first needed record | synced record | time | namespaces | files | tables |
- * snapshots namespace: name | settings file:      the fields of struct file_facts, in order table:     id |
- * name | snapshot's name, or empty | created | enabled | flushed record | settings | families (name |
- * settings) | an id for each family, in name order with the scratch family | regions region:    id | start |
- * runs (file | family id | start | stop | bytes)
  *
- * Numbers are varints, a list is its count and its items, and settings are a list of name and value. */
+ * docs/format.md lists the body's fields. */
 #pragma once
 
 #include "engine/lsm/catalog.h"

@@ -1,12 +1,9 @@
 /* The payload of a log record: the edits of one atomic change, already settled, so that replay reads nothing.
  *
  *   varint time | edits
- *   edit: u8 flags | [varint family id | string row] | [string qualifier] | varint timestamp | [varint
- * expires] | [string value]
+ *   edit: u8 flags | [family id | row] | [qualifier] | timestamp | [expires] | [value]
  *
- * The low two bits of the flags are the kind. The family and row are left out when they are those of the edit
- * before. The timestamp is a difference from the record's time, and `expires` one from the timestamp. A row's
- * floor has no qualifier, and a floor no value. */
+ * docs/format.md has the details. */
 #pragma once
 
 #include "engine/lsm/coding.h"

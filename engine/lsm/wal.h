@@ -2,8 +2,8 @@
  * number.
  *
  *   segment: "cellfs:l" | u32 format version | u32 its complement | watermark | records | zeros
- *   watermark: u32 count | u32 checksum of it; all records before this segment, and so many in it, were
- * synced record:  u32 checksum of the rest, with its number | u32 length | payload
+ *   watermark: u32 count of synced records | u32 checksum
+ *   record: u32 checksum of the rest, with its number | u32 length | payload
  *
  * A segment is preallocated and mapped, so a record is in the kernel's hands, and safe from a crash of the
  * process, without a system call. Where a mapping is not safe, each record is written instead. The log ends
