@@ -1,6 +1,7 @@
 /* `cellfs unmount`: ends a mount, and waits for its daemon. */
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -8,6 +9,8 @@
 #include "fs/ioctl.h"
 #include "tools/cli.h"
 #include "tools/daemon/mount_point.h"
+
+#define PATIENCE_MS 5000
 
 struct farewell {
     int daemon_fd;    /* readable once the daemon has exited; -1 if it is not ours to ask */
@@ -27,15 +30,26 @@ static struct farewell sync_and_watch(const char *mount_point)
     return farewell;
 }
 
+static void await_daemon(int daemon_fd)
+{
+    struct pollfd exited = {.fd = daemon_fd, .events = POLLIN};
+    if (TEMP_FAILURE_RETRY(poll(&exited, 1, PATIENCE_MS)) != 0)
+        return;
+    (void)fputs(
+        "cellfs: waiting for the daemon, which is still writing, or still serves a copy of the mount\n"
+        "(a bind mount, or one in a container)\n",
+        stderr);
+    TEMP_FAILURE_RETRY(poll(&exited, 1, -1));
+}
+
 static int unmount_live(const char *mount_point)
 {
     const struct farewell farewell = sync_and_watch(mount_point);
     struct error err;
     const int rc = mount_point_unmount(mount_point, false, &err);
     if (farewell.daemon_fd >= 0) {
-        struct pollfd exited = {.fd = farewell.daemon_fd, .events = POLLIN};
         if (rc == 0)
-            TEMP_FAILURE_RETRY(poll(&exited, 1, -1));
+            await_daemon(farewell.daemon_fd);
         close(farewell.daemon_fd);
     }
     if (rc < 0)

@@ -90,6 +90,17 @@ write_sample() {
     has_exited "$DAEMON_PID"
 }
 
+@test "unmount says why it waits while a copy of the mount is left" {
+    ((EUID == 0)) || skip "only root can bind a mount"
+    mount_store
+    mkdir "$WORK/copy"
+    mount --bind "$MNT" "$WORK/copy"
+    unmount_store 2>"$WORK/said" 3>&- &
+    wait_until grep -q "copy of the mount" "$WORK/said"
+    umount "$WORK/copy"
+    wait $!
+}
+
 @test "SIGTERM unmounts, keeps what was closed, and drops what was not" {
     mount_store
     write_sample
