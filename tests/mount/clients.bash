@@ -131,7 +131,8 @@ fail_client() {
     exit 1
 }
 
-# client NAME STEPS PAUSE: checks what it finds, and takes that many steps or stops at the notice.
+# client NAME STEPS PAUSE: checks what it finds, and takes that many steps or stops at the notice. With a pause
+# it also checks each step; without, it does nothing else, so that a kill finds it writing.
 client() {
     local name=$1 kind=${1%-*} row=$TABLE/$1 acknowledged n value csv
     trap - DEBUG ERR
@@ -149,8 +150,9 @@ client() {
         "${kind}_step" "$n" || has_notice || fail_client "step $n failed"
         has_notice && break
         record "$n"
+        [[ $3 != 0 ]] || continue
         holds "$n" || has_notice || fail_client "step $n does not show"
-        [[ $3 == 0 ]] || pause "$3"
+        pause "$3"
     done
     exit 0
 }
