@@ -61,11 +61,11 @@ const struct subcommand backup_subcommand = {
     .name = "backup",
     .arguments = "MNT DIR",
     .summary = "Copy a mounted store",
-    .help =
-        "Makes DIR a copy of the store as it is now, while reads and writes go on. DIR can be mounted.\n"
-        "DIR must be new, empty, or an earlier backup of this store. That one is replaced: only new files\n"
-        "are copied, and it stays whole if the run is interrupted.\n\n"
-        "Example:\n"
-        "  cellfs backup ~/mnt /media/usb/cells\n",
+    .help = "Makes DIR a copy of the store as it is now, while reads and writes go on. DIR\n"
+            "can be mounted. DIR must be new, empty, or an earlier backup of this store.\n"
+            "That one is replaced: only new files are copied, and it stays whole if the run\n"
+            "is interrupted.\n\n"
+            "Example:\n"
+            "  cellfs backup ~/mnt /media/usb/cells\n",
     .run = run_backup,
 };

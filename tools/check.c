@@ -83,11 +83,10 @@ const struct subcommand check_subcommand = {
     .name = "check",
     .arguments = "DATA",
     .summary = "Verify a data directory",
-    .help =
-        "Reads all of a store that is not mounted, or of a backup, and changes nothing. It lists any damage\n"
-        "and what a repair would lose, and then fails.\n\n"
-        "Example:\n"
-        "  cellfs check ~/data\n",
+    .help = "Reads all of a store that is not mounted, or of a backup, and changes nothing.\n"
+            "It lists any damage and what a repair would lose, and then fails.\n\n"
+            "Example:\n"
+            "  cellfs check ~/data\n",
     .run = run_check,
 };
 
@@ -95,11 +94,10 @@ const struct subcommand repair_subcommand = {
     .name = "repair",
     .arguments = "DATA",
     .summary = "Salvage a damaged data directory",
-    .help =
-        "Keeps all that is sound in a store that is not mounted, and lists what is lost. Older versions and\n"
-        "deleted cells can then show again; 'cellfs check' tells beforehand. The damaged files are kept in\n"
-        "DATA/damaged-N.\n\n"
-        "Example:\n"
-        "  cellfs repair ~/data\n",
+    .help = "Keeps all that is sound in a store that is not mounted, and lists what is lost.\n"
+            "Older versions and deleted cells can then show again; 'cellfs check' tells\n"
+            "beforehand. The damaged files are kept in DATA/damaged-N.\n\n"
+            "Example:\n"
+            "  cellfs repair ~/data\n",
     .run = run_repair,
 };

@@ -26,10 +26,9 @@ const struct subcommand dump_subcommand = {
     .name = "dump",
     .arguments = "FILE",
     .summary = "Print a file of a data directory",
-    .help =
-        "Prints a log segment, a store file or the manifest as tab-separated lines. Of a damaged file it\n"
-        "prints what is sound, and then fails.\n\n"
-        "Example:\n"
-        "  cellfs dump ~/data/MANIFEST\n",
+    .help = "Prints a log segment, a store file or the manifest as tab-separated lines. Of a\n"
+            "damaged file it prints what is sound, and then fails.\n\n"
+            "Example:\n"
+            "  cellfs dump ~/data/MANIFEST\n",
     .run = run_dump,
 };

@@ -17,7 +17,7 @@ write_sample() {
     for subcommand in $("$CELLFS" --help | awk '/^  [a-z]+  / { print $1 }'); do
         run -0 "$CELLFS" "$subcommand" --help
         assert_contains "$output" Example
-        (($(wc -l <<<"$output") <= 24))
+        (($(wc -l <<<"$output") <= 24 && $(wc -L <<<"$output") <= 80))
     done
     assert_contains "$("$CELLFS" --version)" "cellfs "
 }
