@@ -16,6 +16,11 @@ static int malformed(const struct file_source *self, struct error *err)
 
 /* ---- Blocks ---- */
 
+static bool lies_beyond(struct block_place place, struct block_place other)
+{
+    return place.segment != other.segment ? place.segment > other.segment : place.block > other.block;
+}
+
 static int enter_block(struct file_source *self, struct block_place place, struct error *err)
 {
     if (self->block && place.segment == self->place.segment && place.block == self->place.block)
@@ -152,8 +157,7 @@ static int jump_in_row(struct file_source *self, struct slice qualifier, struct 
     const int rc = file_find_block(self->source.file, &target, &place, err);
     if (rc <= 0)
         return rc;
-    if (place.segment < self->place.segment ||
-        (place.segment == self->place.segment && place.block <= self->place.block + 1))
+    if (!lies_beyond(place, (struct block_place){self->place.segment, self->place.block + 1}))
         return 0; /* reading on is as good, and keeps the readahead */
     const int entered = enter_block(self, place, err);
     return resume_row(self, entered < 0 ? entered : 1, err);
@@ -254,9 +258,10 @@ static int step_forward(struct file_source *self, struct error *err)
     }
     if (file_source_row_goes_on(self)) {
         const struct position row_end = {.row = self->source.row, .row_end = true};
+        const struct block_place before = self->place;
         const int rc = resume_row(self, enter_block_of(self, &row_end, err), err);
-        if (rc < 0)
-            return rc;
+        if (rc < 0 || !lies_beyond(self->place, before))
+            return rc < 0 ? rc : malformed(self, err);
         if (self->block->heads.count > 1) {
             self->row_number = 1;
             return 1;
@@ -301,8 +306,11 @@ static int next_row(struct source *source, struct error *err)
     struct file_source *self = self_of(source);
     if (!source->reversed)
         return show_row_if(self, step_forward(self, err), err);
-    const int found = self->left_row_start ? find_row(self, source->row, err) : 1;
-    return show_row_if(self, found <= 0 ? found : step_back(self, err), err);
+    const struct slice before = source->row;
+    const int found = self->left_row_start ? find_row(self, before, err) : 1;
+    const int rc = show_row_if(self, found <= 0 ? found : step_back(self, err), err);
+    /* An index that disagrees with its blocks would lead in a circle. */
+    return rc == 0 && source->has_row && slice_compare(source->row, before) >= 0 ? malformed(self, err) : rc;
 }
 
 /* ---- Holding blocks ---- */
