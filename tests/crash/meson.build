@@ -15,7 +15,7 @@ droppable_syncs = static_library('droppable_syncs',
   dependencies: engine)
 
 droppable_tests = []
-foreach name : ['power', 'repair', 'threads', 'failure']
+foreach name : ['repair', 'power', 'threads', 'failure']
   program = executable(name + '_test', name + '_test.c', dependencies: scripts)
   test(name, program, suite: 'crash', timeout: 600)
   droppable_tests += executable('droppable_' + name,

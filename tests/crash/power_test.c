@@ -95,8 +95,8 @@ static void crash_everywhere(const struct script *script, unsigned again_percent
     live(&process, SIZE_MAX, true);
 }
 
-/* For what takes two crashes in a row at just the right points, which a random history seldom has. */
-static void crash_twice_everywhere(const struct step *steps, size_t count, uint64_t rounds)
+/* On a table with the family "a". A random history seldom has two crashes at just the right points. */
+static void crash_in_steps(const struct step *steps, size_t count, unsigned again_percent, uint64_t rounds)
 {
     struct script script;
     script_begin(&script, 1);
@@ -108,7 +108,7 @@ static void crash_twice_everywhere(const struct step *steps, size_t count, uint6
         script_add(&script, steps[i]);
     script_end(&script);
     for (uint64_t round = 0; round < rounds; round++)
-        crash_everywhere(&script, 100, &(struct random){round}, &(struct tally){0});
+        crash_everywhere(&script, again_percent, &(struct random){round}, &(struct tally){0});
     script_free(&script);
 }
 
@@ -120,17 +120,49 @@ static void writes_beyond_a_gap_in_the_log_never_return(UNUSED void **state)
                                     .value = slice_at(zeros, sizeof zeros)};
     const struct mutation mutation = {.row = slice_of("k"), .operations = &large, .count = 1};
     const struct step put = {.perform = perform_mutation, .text = "put", .action.mutations = &mutation};
-    crash_twice_everywhere((struct step[]){put, put, put}, 3, 10);
+    crash_in_steps((struct step[]){put, put, put}, 3, 100, 10);
 }
+
+static const struct operation append = {.kind = OPERATION_APPEND,
+                                        .column = {SLICE_LITERAL("a"), SLICE_LITERAL("q"), SCOPE_COLUMN},
+                                        .value = SLICE_LITERAL("v")};
+static const struct mutation small_mutation = {.row = SLICE_LITERAL("k"), .operations = &append, .count = 1};
+static const struct step small_write = {
+    .perform = perform_mutation, .text = "append", .action.mutations = &small_mutation};
 
 static void a_backup_survives_a_crash_in_each_of_the_next_two(UNUSED void **state)
 {
-    const struct operation append = {
-        .kind = OPERATION_APPEND, .column = column_parse(slice_of("a:q")), .value = slice_of("v")};
-    const struct mutation mutation = {.row = slice_of("k"), .operations = &append, .count = 1};
-    const struct step put = {.perform = perform_mutation, .text = "append", .action.mutations = &mutation};
     const struct step backup = {.perform = perform_backup, .text = "backup"};
-    crash_twice_everywhere((struct step[]){put, backup, backup, put, backup, backup}, 6, 1);
+    const struct step steps[] = {small_write, backup, backup, small_write, backup};
+    crash_in_steps(steps, COUNT_OF(steps), 50, 1);
+}
+
+static void each_kind_of_sync_covers_the_writes_before_it(UNUSED void **state)
+{
+    struct step synced_write = small_write;
+    synced_write.syncs = true;
+    const struct step steps[] = {
+        small_write,
+        {.perform = perform_sync, .text = "sync", .syncs = true},
+        small_write,
+        {.perform = perform_request,
+         .text = "create a namespace",
+         .request = {.verb = ADMIN_CREATE_NAMESPACE, .name = "n"},
+         .syncs = true},
+        small_write,
+        {.perform = perform_request,
+         .text = "flush",
+         .request = {.verb = ADMIN_FLUSH, .table = model_table(0)},
+         .syncs = true},
+        small_write,
+        {.perform = perform_reopen, .text = "reopen", .syncs = true},
+        {.perform = perform_schema,
+         .text = "alter to FSYNC_WAL",
+         .action = {.kind = ACTION_ALTER, .slot = 1, .settings = {{"DURABILITY", "FSYNC_WAL"}}},
+         .syncs = true},
+        synced_write,
+    };
+    crash_in_steps(steps, COUNT_OF(steps), 20, 1);
 }
 
 static void a_crash_leaves_a_prefix_with_every_synced_write(UNUSED void **state)
@@ -155,9 +187,10 @@ static void a_crash_leaves_a_prefix_with_every_synced_write(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_crash_leaves_a_prefix_with_every_synced_write),
+        cmocka_unit_test(each_kind_of_sync_covers_the_writes_before_it),
         cmocka_unit_test(writes_beyond_a_gap_in_the_log_never_return),
         cmocka_unit_test(a_backup_survives_a_crash_in_each_of_the_next_two),
+        cmocka_unit_test(a_crash_leaves_a_prefix_with_every_synced_write),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
