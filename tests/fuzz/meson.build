@@ -1,12 +1,16 @@
 # Every NAME_fuzz.c is one libFuzzer target, built with the dependencies given here. NAME.dict, if there is
 # one, holds words of its input.
+forgery = declare_dependency(sources: 'forgery.c', dependencies: sim)
 fuzz_targets = {
   'command': [engine],
   'escape': [engine],
   'filter': [engine],
   'import': [engine],
+  'log': [forgery],
+  'manifest': [forgery],
   'number': [engine],
   'spelling': [engine],
+  'store_file': [forgery],
   'terms': [engine],
   'thrift': [engine, declare_dependency(sources: thrift_codec_sources + thrift_service_sources)],
 }
@@ -21,7 +25,8 @@ foreach name, dependencies : fuzz_targets
   dictionary = meson.current_source_dir() / name + '.dict'
   test(name,
     executable(name + '_fuzz', name + '_fuzz.c', dependencies: dependencies, link_args: '-fsanitize=fuzzer'),
-    args: effort + ['-timeout=20'] + (import('fs').exists(dictionary) ? ['-dict=' + dictionary] : []),
+    # Weighing inputs by their entropy takes longer than running them, once they reach much of the engine.
+    args: effort + ['-timeout=20', '-entropic=0'] + (import('fs').exists(dictionary) ? ['-dict=' + dictionary] : []),
     suite: 'fuzz',
     timeout: seconds + 300)
 endforeach
