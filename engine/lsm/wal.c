@@ -177,6 +177,28 @@ int wal_reserve(struct wal *wal, size_t len, uint8_t **payload, struct error *er
     return 0;
 }
 
+static void free_segment(struct wal *wal, struct segment *segment)
+{
+    atomic_fetch_sub(&wal->bytes, segment->size);
+    descriptor_close(&segment->descriptor);
+    free(segment);
+}
+
+/* The next segment would have the same name, and trimming the empty one would then delete that. */
+static void drop_empty_segment(struct wal *wal)
+{
+    struct segment *segment = wal->present;
+    uint8_t *map = wal->map;
+    pthread_mutex_lock(&wal->lock);
+    DL_DELETE(wal->segments, segment);
+    wal->present = NULL;
+    wal->map = NULL;
+    pthread_mutex_unlock(&wal->lock);
+    release_map(wal, map, segment->size, segment->mapped);
+    disk_discard(wal->disk, segment->descriptor.name.text);
+    free_segment(wal, segment);
+}
+
 int wal_commit(struct wal *wal, size_t len, struct error *err)
 {
     const uint64_t sequence = atomic_load_explicit(&wal->last, memory_order_relaxed) + 1;
@@ -187,6 +209,8 @@ int wal_commit(struct wal *wal, size_t len, struct error *err)
     if (!wal->present->mapped) {
         const int rc = descriptor_write(&wal->present->descriptor, wal->used,
                                         slice_at(record, RECORD_HEADER_BYTES + len), err);
+        if (rc < 0 && wal->used == SEGMENT_HEADER_BYTES)
+            drop_empty_segment(wal);
         if (rc < 0)
             return rc;
     }
@@ -265,13 +289,6 @@ int wal_sync(struct wal *wal, uint64_t sequence, struct error *err)
     }
     pthread_mutex_unlock(&wal->lock);
     return rc;
-}
-
-static void free_segment(struct wal *wal, struct segment *segment)
-{
-    atomic_fetch_sub(&wal->bytes, segment->size);
-    descriptor_close(&segment->descriptor);
-    free(segment);
 }
 
 void wal_trim(struct wal *wal, uint64_t first_needed)
