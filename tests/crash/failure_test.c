@@ -8,7 +8,7 @@
 #include "tests/crash/script.h"
 #include "tests/support/cmocka.h"
 
-#define ACTIONS 60
+#define ACTIONS 50
 #define STEPS_AFTER_FAULT 2
 
 /* A trial starts on a store that was just opened, and plays fewer steps than this before the one that fails.
@@ -124,7 +124,7 @@ static bool try_fault(const struct player *start, size_t step, struct fault *fau
 
 static void try_every_fault(const struct script *script)
 {
-    struct player start = {.script = script, .sim = sim_new()};
+    struct player start = player_new(script);
     player_recover(&start);
     for (size_t step = 1; step < STEP_COUNT(script); step++) {
         for (unsigned mode = 0; mode < 2 * FAULT_KINDS; mode++)
@@ -154,7 +154,7 @@ static void a_store_that_could_not_be_made_is_made_at_the_next_try(UNUSED void *
     for (unsigned mode = 0; mode < 2 * FAULT_KINDS; mode++) {
         for (uint64_t nth = 1, struck = 1; struck; nth++) {
             struct fault fault = {.kind = mode / 2, .nth = nth, .lasts = mode % 2};
-            struct player player = {.script = &script, .sim = sim_new()};
+            struct player player = player_new(&script);
             circumstance_push("%s at call %" PRIu64 " of the first opening", fault_name(&fault), nth);
             fault_arm(&fault, player.sim);
             const int rc = player_open(&player);
@@ -168,10 +168,45 @@ static void a_store_that_could_not_be_made_is_made_at_the_next_try(UNUSED void *
     script_free(&script);
 }
 
+/* The trials try a step again, but a caller may as well go on with a write that needs a new segment. */
+static void a_write_that_failed_takes_no_later_one_with_it(UNUSED void **state)
+{
+    static const uint8_t zeros[300 * KIB];
+    struct operation put = {.column = column_parse(slice_of("a:q")),
+                            .value = slice_at(zeros, sizeof zeros),
+                            .has_timestamp = true};
+    const struct mutation mutation = {.row = slice_of("k"), .operations = &put, .count = 1};
+    struct script script;
+    script_begin(&script, 2);
+    script_add_table(&script);
+    script_add(&script,
+               (struct step){.perform = perform_mutation, .text = "put", .action.mutations = &mutation});
+    script_add(&script, (struct step){.perform = perform_reopen, .text = "reopen", .syncs = true});
+    script_end(&script);
+
+    for (uint64_t nth = 1, struck = 1; struck; nth++) {
+        struct fault fault = {.kind = FAULT_BROKEN_DISK, .nth = nth};
+        struct player player = player_new(&script);
+        player_recover(&player);
+        player_advance(&player, 1);
+        put.value.len = 1;
+        fault_arm(&fault, player.sim);
+        const int rc = player_attempt(&player);
+        fault_disarm(player.sim);
+        put.value.len = sizeof zeros;
+        if (rc < 0)
+            check_error(&player, &fault, rc);
+        player_advance(&player, SIZE_MAX);
+        player_finish(&player);
+        struck = fault.struck;
+    }
+    script_free(&script);
+}
+
 static void a_failed_call_harms_nothing_in_the_store(UNUSED void **state)
 {
     const uint64_t first = effort("CELLFS_SEED", 1, 1);
-    for (uint64_t seed = first; seed - first < effort("CELLFS_HISTORIES", 1, 60); seed++) {
+    for (uint64_t seed = first; seed - first < effort("CELLFS_HISTORIES", 2, 60); seed++) {
         struct script script;
         script_draw(&script, seed, ACTIONS, true);
         try_every_fault(&script);
@@ -193,6 +228,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_store_that_could_not_be_made_is_made_at_the_next_try),
+        cmocka_unit_test(a_write_that_failed_takes_no_later_one_with_it),
         cmocka_unit_test(a_failed_call_harms_nothing_in_the_store),
         cmocka_unit_test(a_failed_call_harms_no_command_scan_or_import),
     };

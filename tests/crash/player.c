@@ -54,6 +54,13 @@ void player_require(const struct player *player, int rc, const char *what)
 
 /* ---- Opening ---- */
 
+struct player player_new(const struct script *script)
+{
+    struct sim *sim = sim_new();
+    sim->refuses_maps = script->seed % 2 == 0;
+    return (struct player){.script = script, .sim = sim};
+}
+
 static int open_at(struct player *player, const char *path)
 {
     const struct store_options options = {

@@ -88,22 +88,18 @@ static int crash_here(void *context, enum sim_call call, const char *path)
 static void crash_everywhere(const struct script *script, unsigned again_percent, struct random *random,
                              struct tally *tally)
 {
-    struct process process = {.player = {.script = script, .sim = sim_new()},
-                              .random = random,
-                              .tally = tally,
-                              .again_percent = again_percent};
+    struct process process = {
+        .player = player_new(script), .random = random, .tally = tally, .again_percent = again_percent};
     live(&process, SIZE_MAX, true);
 }
 
-/* On a table with the family "a". A random history seldom has two crashes at just the right points. */
-static void crash_in_steps(const struct step *steps, size_t count, unsigned again_percent, uint64_t rounds)
+/* A random history seldom has two crashes at just the right points. */
+static void crash_in_steps(const struct step *steps, size_t count, uint64_t seed, unsigned again_percent,
+                           uint64_t rounds)
 {
     struct script script;
-    script_begin(&script, 1);
-    script_add(&script, (struct step){.perform = perform_schema,
-                                      .text = "create",
-                                      .action = {.kind = ACTION_CREATE, .families[0].rules.versions = 1},
-                                      .syncs = true});
+    script_begin(&script, seed);
+    script_add_table(&script);
     for (size_t i = 0; i < count; i++)
         script_add(&script, steps[i]);
     script_end(&script);
@@ -120,7 +116,7 @@ static void writes_beyond_a_gap_in_the_log_never_return(UNUSED void **state)
                                     .value = slice_at(zeros, sizeof zeros)};
     const struct mutation mutation = {.row = slice_of("k"), .operations = &large, .count = 1};
     const struct step put = {.perform = perform_mutation, .text = "put", .action.mutations = &mutation};
-    crash_in_steps((struct step[]){put, put, put}, 3, 100, 10);
+    crash_in_steps((struct step[]){put, put, put}, 3, 1, 100, 10);
 }
 
 static const struct operation append = {.kind = OPERATION_APPEND,
@@ -134,7 +130,7 @@ static void a_backup_survives_a_crash_in_each_of_the_next_two(UNUSED void **stat
 {
     const struct step backup = {.perform = perform_backup, .text = "backup"};
     const struct step steps[] = {small_write, backup, backup, small_write, backup};
-    crash_in_steps(steps, COUNT_OF(steps), 50, 1);
+    crash_in_steps(steps, COUNT_OF(steps), 1, 50, 1);
 }
 
 static void each_kind_of_sync_covers_the_writes_before_it(UNUSED void **state)
@@ -162,7 +158,8 @@ static void each_kind_of_sync_covers_the_writes_before_it(UNUSED void **state)
          .syncs = true},
         synced_write,
     };
-    crash_in_steps(steps, COUNT_OF(steps), 20, 1);
+    for (uint64_t seed = 1; seed <= 2; seed++)
+        crash_in_steps(steps, COUNT_OF(steps), seed, 10, 1);
 }
 
 static void a_crash_leaves_a_prefix_with_every_synced_write(UNUSED void **state)

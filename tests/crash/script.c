@@ -9,7 +9,7 @@ void script_begin(struct script *script, uint64_t seed)
     static const uint64_t memory_sizes[] = {64 * KIB, 16 * MIB, 256 * KIB};
     *script = (struct script){.seed = seed, .memory_bytes = memory_sizes[seed % COUNT_OF(memory_sizes)]};
     struct player *recorder = script->recorder = ARENA_NEW(&script->arena, struct player, 1);
-    *recorder = (struct player){.script = script, .sim = sim_new()};
+    *recorder = player_new(script);
     player_require(recorder, player_open(recorder), "opening");
     script_add(script, (struct step){.perform = perform_nothing, .text = "nothing"});
 }
@@ -28,6 +28,14 @@ void script_add(struct script *script, struct step step)
     recorder->done = recorder->begun;
     step.syncs |= step.changes_sync && step.state.tables != STEPS(script)[recorder->done - 1].state.tables;
     buffer_add(&script->steps, slice_at(&step, sizeof step));
+}
+
+void script_add_table(struct script *script)
+{
+    script_add(script, (struct step){.perform = perform_schema,
+                                     .text = "create",
+                                     .action = {.kind = ACTION_CREATE, .families[0].rules.versions = 1},
+                                     .syncs = true});
 }
 
 void script_end(struct script *script)

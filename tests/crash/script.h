@@ -72,6 +72,10 @@ void script_begin(struct script *script, uint64_t seed);
 
 /* Plays the step, and notes what came of it. */
 void script_add(struct script *script, struct step step);
+
+/* A step that creates the model's first table, with the family "a". */
+void script_add_table(struct script *script);
+
 void script_end(struct script *script);
 void script_free(struct script *script);
 
@@ -105,6 +109,9 @@ void circumstance_push(const char *format, ...) PRINTF_LIKE(1);
 void circumstance_pop(void);
 _Noreturn void player_fail(const struct player *player, const char *format, ...) PRINTF_LIKE(2);
 void player_require(const struct player *player, int rc, const char *what);
+
+/* On an empty disk. With an even seed, that refuses mappings. */
+struct player player_new(const struct script *script);
 
 MUST_CHECK int player_open(struct player *player);
 MUST_CHECK int player_close(struct player *player);

@@ -234,7 +234,9 @@ static int sim_read(const struct env *env, int fd, uint64_t offset, void *to, si
 static int sim_write(const struct env *env, int fd, uint64_t offset, struct slice bytes)
 {
     const struct visit visit = enter_file(env, SIM_WRITE, fd);
-    sim_file_write(visit.file, offset, visit.rc == 0 ? bytes : slice_head(bytes, bytes.len / 2));
+    sim_file_write(visit.file, offset,
+                   visit.rc == 0 ? bytes
+                                 : slice_head(bytes, bytes.len / 2 / SIM_WORD_BYTES * SIM_WORD_BYTES));
     return leave(visit.sim, visit.rc);
 }
 
@@ -255,7 +257,9 @@ static int sim_truncate(const struct env *env, int fd, uint64_t size)
 
 static int sim_map(const struct env *env, int fd, size_t size, uint8_t **address)
 {
-    const struct visit visit = enter_file(env, SIM_MAP, fd);
+    struct visit visit = enter_file(env, SIM_MAP, fd);
+    if (visit.rc == 0 && visit.sim->refuses_maps)
+        visit.rc = -ENODEV;
     assert(size <= visit.file->cached.size);
     if (visit.rc == 0)
         *address = sim_file_map(visit.file);
@@ -435,6 +439,7 @@ struct sim *sim_copy(struct sim *sim)
 {
     enter(&sim->env);
     struct sim *copy = allocate_sim(sim->now);
+    copy->refuses_maps = sim->refuses_maps;
     for (size_t i = 0; i < FILE_COUNT(sim); i++)
         sim_file_copy(buffer_push(&copy->files, sizeof(struct sim_file)), &FILES(sim)[i]);
     buffer_add(&copy->names, buffer_slice(&sim->names));

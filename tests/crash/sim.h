@@ -33,6 +33,7 @@ enum sim_call {
 struct sim {
     struct env env;
     _Atomic int64_t now;
+    bool refuses_maps; /* as a filesystem that copies on write does */
     /* If set, it runs before each call, and may fail it by returning a negative errno. A write that fails is
      * half done. So may a rename be, which with EIO takes effect. */
     int (*watch)(void *context, enum sim_call call, const char *path);

@@ -3,7 +3,6 @@
 #include <assert.h>
 
 #define SECTOR_BYTES 512
-#define WORD_BYTES 8 /* is never torn */
 
 /* ---- Images ---- */
 
@@ -153,7 +152,7 @@ void sim_file_fail_sync(struct sim_file *file)
 static void spoil(struct sector *sector, bool beyond_old_end, struct random *random)
 {
     const size_t kept =
-        random_chance(random, 30) ? WORD_BYTES * random_below(random, SECTOR_BYTES / WORD_BYTES) : 0;
+        random_chance(random, 30) ? SIM_WORD_BYTES * random_below(random, SECTOR_BYTES / SIM_WORD_BYTES) : 0;
     memcpy(sector->new + kept, sector->old + kept, SECTOR_BYTES - kept);
     if (beyond_old_end && random_chance(random, 20))
         for (size_t i = kept; i < SECTOR_BYTES; i++)

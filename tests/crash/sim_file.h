@@ -4,6 +4,8 @@
 #include "engine/base/buffer.h"
 #include "tests/support/random.h"
 
+#define SIM_WORD_BYTES 8 /* is never torn */
+
 /* The bytes from `stored.len` to `size` are zeros. */
 struct sim_image {
     struct buffer stored;

@@ -17,7 +17,8 @@ void hash_number(uint64_t *hash, int64_t number)
 /* Where a row is cut into parts makes no difference. */
 void hash_rows(uint64_t *hash, const struct rows *rows, enum detail detail)
 {
-    for (const struct row *row = rows->rows; row < rows->rows + rows->count; row++) {
+    for (size_t at = 0; at < rows->count; at++) {
+        const struct row *row = &rows->rows[at];
         for (size_t i = 0; i < row->count; i++) {
             const struct cell *cell = &row->cells[i];
             hash_bytes(hash, row->key);

@@ -140,12 +140,13 @@ static bool went_well(int rc)
 static void touch_rows(const struct rows *rows)
 {
     struct buffer copy = {0};
-    for (const struct row *row = rows->rows; row < rows->rows + rows->count; row++) {
+    for (size_t at = 0; at < rows->count; at++) {
+        const struct row *row = &rows->rows[at];
         buffer_set(&copy, row->key);
-        for (const struct cell *cell = row->cells; cell < row->cells + row->count; cell++) {
-            buffer_add(&copy, cell->qualifier);
-            if (cell->value.data)
-                buffer_add(&copy, cell->value);
+        for (size_t i = 0; i < row->count; i++) {
+            buffer_add(&copy, row->cells[i].qualifier);
+            if (row->cells[i].value.data)
+                buffer_add(&copy, row->cells[i].value);
         }
     }
     buffer_free(&copy);
