@@ -204,8 +204,12 @@ start() {
     *) die "there is no node '$node'" ;;
     esac
     # The variable marks the process as this cluster's, so that a reused process id is never signalled.
-    CLUSTER_NODE=$dir/$node setsid "${java[@]}" "${command[@]}" </dev/null &>>"$dir/logs/$node" 3>&- &
-    echo $! >"$dir/pids/$node"
+    # Its own process group keeps Ctrl-C from it; a session of its own would also keep `nice` from it.
+    (
+        set -m
+        CLUSTER_NODE=$dir/$node "${java[@]}" "${command[@]}" </dev/null &>>"$dir/logs/$node" 3>&- &
+        echo $! >"$dir/pids/$node"
+    )
     await "$node" pid "$node"
 }
 

@@ -55,16 +55,15 @@ static int ask_server(struct chore *chore, const char *method, const ProtobufCMe
     return rc;
 }
 
-static int read_report(struct chore *chore, bool with_middle, const Pb__RegionReport **report)
+static int read_report(struct chore *chore, bool with_middle, Pb__RegionReport *report)
 {
     const Pb__RegionQuery query = {MESSAGE(region_query), .region = &chore->name, .with_compaction = true,
                                    .with_middle = with_middle};
-    struct reply reply;
+    struct reply reply = {0};
     const int rc = ask_server(chore, "GetRegionInfo", &query.base, TYPE_OF(region_report), &reply);
-    if (rc != 0)
-        return rc;
-    *report = reply.message;
-    return 0;
+    if (rc == 0 && reply.message)
+        *report = *(const Pb__RegionReport *)reply.message;
+    return rc;
 }
 
 static int read_load(struct chore *chore, Pb__RegionLoad *out)
@@ -112,9 +111,9 @@ static int await_idle(struct chore *chore, int64_t at_least_ms)
 {
     const int64_t began_at = steady_ms();
     for (;;) {
-        const Pb__RegionReport *report = NULL;
+        Pb__RegionReport report = {0};
         int rc = read_report(chore, false, &report);
-        if (rc < 0 || (report->compaction == 0 && steady_ms() - began_at >= at_least_ms))
+        if (rc < 0 || (report.compaction == 0 && steady_ms() - began_at >= at_least_ms))
             return rc;
         rc = procedure_pause(chore->job, began_at);
         if (rc < 0)
@@ -136,7 +135,7 @@ static int major_compact(struct chore *chore)
         return compact(chore);
     const int64_t began_at = steady_ms();
     int64_t asked_at = -ASK_AGAIN_MS;
-    Pb__RegionLoad before;
+    Pb__RegionLoad before = {0};
     int rc = await_idle(chore, 0);
     if (rc == 0)
         rc = read_load(chore, &before);
@@ -166,15 +165,15 @@ static int await_independence(struct chore *chore)
 {
     const int64_t began_at = steady_ms();
     for (int64_t asked_at = -ASK_AGAIN_MS;;) {
-        const Pb__RegionReport *report = NULL;
+        Pb__RegionReport report = {0};
         int rc = read_report(chore, false, &report);
-        if (rc < 0 || report->mergeable)
+        if (rc < 0 || report.mergeable)
             return rc;
         if (steady_ms() - began_at > REFERENCES_MS)
             return error_set(chore->job->err, -EBUSY,
                              "region %s still uses the files of the one that it came from",
                              SHOWN(region_short_name(&chore->region)));
-        if (report->compaction == 0 && steady_ms() - asked_at >= ASK_AGAIN_MS) {
+        if (report.compaction == 0 && steady_ms() - asked_at >= ASK_AGAIN_MS) {
             asked_at = steady_ms();
             rc = order_compaction(chore, false);
         }
@@ -189,13 +188,13 @@ static int split(struct chore *chore)
     if (request->key_count > 0 && slice_equal(request->keys[0], chore->region.range.start))
         return error_set(chore->job->err, -EINVAL, "a region already starts at '%s'",
                          SHOWN(request->keys[0]));
-    const Pb__RegionReport *report = NULL;
+    Pb__RegionReport report = {0};
     int rc = await_independence(chore);
     if (rc == 0)
         rc = read_report(chore, request->key_count == 0, &report);
     if (rc != 0)
         return rc;
-    const struct slice key = request->key_count > 0 ? request->keys[0] : wire_slice(report->middle);
+    const struct slice key = request->key_count > 0 ? request->keys[0] : wire_slice(report.middle);
     if (key.len == 0)
         return 0; /* it is too small to have a middle */
     const struct region *region = &chore->region;

@@ -7,23 +7,23 @@ import time
 
 import happybase
 
-CALLS = 3000
 port, name, rows = int(sys.argv[1]), sys.argv[2], int(sys.argv[3])
+calls = min(rows, 3000)
 connection = happybase.Connection("127.0.0.1", port)
 connection.create_table(name, {"cf": {}})
 table = connection.table(name)
 
 
 def put():
-    for n in range(CALLS):
+    for n in range(calls):
         table.put(b"k%09d" % n, {b"cf:a": b"%d" % (n % 1000)})
-    return CALLS
+    return calls
 
 
 def get():
-    for n in range(CALLS):
+    for n in range(calls):
         assert table.row(b"k%09d" % n) == {b"cf:a": b"%d" % (n % 1000)}
-    return CALLS
+    return calls
 
 
 def batch():

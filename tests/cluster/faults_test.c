@@ -152,6 +152,8 @@ static void cluster(const char *command, const char *kind, int number)
     char *arguments[] = {getenv("CELLFS_CLUSTER_TOOL"), (char *)command, node, NULL};
     pid_t child;
     int status;
+    if (!arguments[0])
+        abort();
     assert_int_equal(posix_spawn(&child, arguments[0], NULL, NULL, arguments, environ), 0);
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
