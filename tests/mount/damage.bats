@@ -4,6 +4,7 @@
 load helpers
 
 ROWS=400
+[[ -z ${CELLFS_LONG:-} ]] || export BATS_TEST_TIMEOUT=1800
 
 # Rows k000001 and up in one uncompressed store file, FILE, with the value "value-N-...".
 setup() {

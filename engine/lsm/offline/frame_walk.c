@@ -131,7 +131,8 @@ static int try_frame(struct walk *walk, uint64_t offset, struct stretch *stretch
     int rc = look(walk, offset, FRAME_HEADER_MAX, &bytes, err);
     if (rc < 0)
         return rc;
-    struct reader header = reader_of(slice_tail(bytes, sizeof(uint32_t)));
+    struct reader header = reader_of(bytes);
+    read_u32(&header);
     *stretch = (struct stretch){.offset = offset, .layout = (enum layout)read_u8(&header)};
     if (stretch->layout < LAYOUT_BLOCK || stretch->layout > LAYOUT_PIECE ||
         read_u8(&header) > COMPRESSION_ZSTD)
