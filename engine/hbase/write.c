@@ -279,7 +279,8 @@ static int claim(struct store *store, const struct place *place, struct admissio
 {
     struct outcome outcome = {0};
     const struct operation put = {.kind = OPERATION_PUT, .column = place->column, .outcome = &outcome};
-    const struct mutation mutation = {place->row, &put, 1, .condition = {CONDITION_ABSENT, place->column}};
+    const struct mutation mutation = {place->row, &put, 1,
+                                      .condition = {.kind = CONDITION_ABSENT, .column = place->column}};
     size_t applied = 0;
     const int rc = cluster_mutate(store, place->table, &mutation, 1, &applied, call);
     if (rc < 0)
@@ -294,9 +295,12 @@ static int rehearse(struct store *store, const struct place *place, bool exclusi
     struct job job;
     struct arena arena = {0};
     const bool scratch = column_is_scratch(&place->column);
-    struct edit edit = {.job = &job, .arena = &arena, .request = {place->row, &place->column, !scratch}};
+    struct edit edit = {.job = &job,
+                        .arena = &arena,
+                        .request = {.row = place->row, .columns = &place->column, .column_count = !scratch}};
     const struct mutation absent = {
-        place->row, .condition = {exclusive ? CONDITION_ABSENT : CONDITION_NONE, place->column}};
+        place->row,
+        .condition = {.kind = exclusive ? CONDITION_ABSENT : CONDITION_NONE, .column = place->column}};
     int rc = job_start_on(&job, store, place->table, call);
     if (rc == 0)
         rc = prepare(&edit, place->table);

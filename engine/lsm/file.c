@@ -107,7 +107,7 @@ static int load_item(struct file *file, const struct frame_request *request, str
 {
     uint8_t small[16 * KIB];
     struct readahead once = {0};
-    struct slice bytes = slice_at(small, request->size);
+    struct slice bytes = {small, request->size};
     int rc;
     if (!ahead && request->size <= sizeof small)
         rc = file_read(file, request->offset, small, request->size, err);

@@ -1,5 +1,6 @@
 """Who may use the ports: on loopback, a connection has the rights that its user has in the mount."""
 
+import encodings.idna  # noqa: F401 (sockets load it late, when the other user may not be able to read Python's files)
 import multiprocessing
 import os
 import pwd
