@@ -38,9 +38,11 @@ server_of_last_region() { echo $(($(tail -n 1 "$TABLE/.regions" | cut -d: -f 2) 
 
     exec {scan}<"$TABLE/.scan/columns=cf:a,cf:b/rows.csv"
     dd bs=64K count=1 iflag=fullblock status=none <&"$scan" >"$WORK/read.csv"
-    read_rest() { cat <&"$scan" >>"$WORK/read.csv"; }
+    read_rest() {
+        cat <&"$scan" >>"$WORK/read.csv"
+        exec {scan}<&- # or the server that is started next would inherit it
+    }
     lose_server "$(server_of_last_region)" read_rest
-    exec {scan}<&-
     cmp "$WORK/rows.csv" "$WORK/read.csv"
     assert_equal "$(cat "$TABLE/.scan/count")" "$ROWS"
 }

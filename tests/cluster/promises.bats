@@ -92,10 +92,11 @@ regions() { tail -n +2 "$TABLE/.regions" | cut -f "$1"; }
     assert_equal "$(values "$ROW/two:deleted")" 2
     ctl "$TABLE" "put r, one:imported, 1" "put r, one:put, 1" "put r, one:put, 2, {TTL => 1500}" \
         "put r, two:a, 1" "put r, two:a, 2, {TTL => 1500}" "put r, two:a, 3" \
-        "put r, two:b, 1" "put r, two:b, 2, {TTL => 3000}" "put r, two:set, 1" "put r, two:set, 2" "put r, two:set, 3"
+        "put r, two:set, 1" "put r, two:set, 2" "put r, two:set, 3"
     setfattr -n user.ttl -v 1 "$ROW/two:set"
     printf 'row,one:imported\nr,2\n' >"$WORK/rows.csv"
     "$CELLFS" import "$TABLE" ttl=1s "$WORK/rows.csv"
+    ctl "$TABLE" "put r, two:b, 1" "put r, two:b, 2, {TTL => 4000}"
     printf 'row,two:b\nr,3\n' >"$TABLE/.import/rows.csv"
     wait_until holds "$ROW/two:b" 3
     wait_until gone "$ROW/one:imported"
