@@ -149,16 +149,29 @@ int manifest_install(struct disk *disk, struct slice bytes, struct error *err)
 
 /* ---- Reading. A fault in the content fails the reader, and is reported once at the end. ---- */
 
+/* Far from where counting on would overflow. */
+#define NUMBER_MAX (INT64_MAX / 2)
+
 struct decoder {
     struct reader in;
     struct buffer *files;
     struct error *err;
+    uint64_t next_number;
 };
 
 /* Each item takes a byte at least, so a count cannot ask for much more memory than the manifest's size. */
 static size_t read_count(struct reader *in)
 {
     return read_at_most(in, reader_left(in));
+}
+
+/* One that was not given out yet would be given out again, and a new file would overwrite a live one. */
+static uint64_t read_id(struct decoder *decoder)
+{
+    const uint64_t id = read_varint(&decoder->in);
+    if (id == 0 || id >= decoder->next_number)
+        reader_fail(&decoder->in);
+    return id;
 }
 
 static const char *read_text(struct reader *in, struct arena *arena)
@@ -185,7 +198,7 @@ static int read_files(struct decoder *decoder, struct file_pool *pool)
     uint64_t before = 0;
     for (size_t left = read_count(in); left > 0 && !in->overrun; left--) {
         struct file_facts facts;
-        facts.number = read_varint(in);
+        facts.number = read_id(decoder);
         facts.size = read_at_most(in, INT64_MAX);
         facts.digest = read_varint(in);
         facts.bloom = (enum bloom_kind)read_at_most(in, BLOOM_ROWCOL);
@@ -230,14 +243,14 @@ static int read_schema(struct decoder *decoder, struct table *table)
     if (rc == 0)
         rc = table_set_families(table, NULL, decoder->err);
     for (size_t i = 0; i < table->family_count; i++)
-        table->families[i].id = read_varint(in);
+        table->families[i].id = read_id(decoder);
     return rc;
 }
 
 static void read_region(struct decoder *decoder, struct region *region, struct arena *arena)
 {
     struct reader *in = &decoder->in;
-    region->id = read_varint(in);
+    region->id = read_id(decoder);
     region->range.start = arena_copy(arena, read_string(in));
     const size_t count = read_count(in);
     region->runs = ARENA_NEW(arena, struct run, count);
@@ -248,9 +261,21 @@ static void read_region(struct decoder *decoder, struct region *region, struct a
         run->range.start = arena_copy(arena, read_string(in));
         run->range.stop = arena_copy(arena, read_string(in));
         run->bytes = read_at_most(in, INT64_MAX);
-        if (!run->file || run->range.stop.len == 0)
+        if (!run->file || run->range.stop.len == 0 || key_range_is_empty(run->range))
             reader_fail(in);
     }
+}
+
+/* A split takes its key from a run. */
+static bool holds_its_runs(const struct region *region)
+{
+    for (size_t i = 0; i < region->run_count; i++) {
+        const struct key_range range = region->runs[i].range;
+        const struct key_range inside = key_range_intersect(range, region->range);
+        if (!slice_equal(inside.start, range.start) || !slice_equal(inside.stop, range.stop))
+            return false;
+    }
+    return true;
 }
 
 static void read_regions(struct decoder *decoder, struct table *table)
@@ -265,6 +290,9 @@ static void read_regions(struct decoder *decoder, struct table *table)
         if (i > 0)
             regions[i - 1].range.stop = start;
     }
+    for (size_t i = 0; i < table->region_count; i++)
+        if (!holds_its_runs(&regions[i]))
+            reader_fail(&decoder->in);
     if (count == 0)
         reader_fail(&decoder->in);
 }
@@ -275,7 +303,7 @@ static int read_table(struct decoder *decoder, struct catalog *catalog)
     struct table *table = table_new();
     if (!table)
         return error_no_memory(decoder->err);
-    table->id = read_varint(in);
+    table->id = read_id(decoder);
     table->name = read_text(in, &table->arena);
     const char *snapshot = read_text(in, &table->arena);
     table->snapshot = snapshot[0] ? snapshot : NULL;
@@ -299,9 +327,13 @@ static int read_body(struct decoder *decoder, struct file_pool *pool, struct man
 {
     struct reader *in = &decoder->in;
     manifest->id = read_varint(in);
-    atomic_store(&pool->next_number, read_at_most(in, INT64_MAX));
-    manifest->first_needed = read_at_most(in, INT64_MAX);
-    manifest->synced = read_at_most(in, INT64_MAX);
+    decoder->next_number = read_at_most(in, NUMBER_MAX);
+    atomic_store(&pool->next_number, decoder->next_number);
+    manifest->first_needed = read_varint(in);
+    manifest->synced = read_at_most(in, NUMBER_MAX);
+    if (decoder->next_number == 0 || manifest->first_needed == 0 ||
+        manifest->first_needed > manifest->synced + 1)
+        reader_fail(in);
     manifest->time = (int64_t)read_at_most(in, NEVER / 2);
     int rc = 0;
     for (size_t left = read_count(in); rc == 0 && left > 0 && !in->overrun; left--)
@@ -311,7 +343,7 @@ static int read_body(struct decoder *decoder, struct file_pool *pool, struct man
     for (int list = 0; list < 2; list++)
         for (size_t left = read_count(in); rc == 0 && left > 0 && !in->overrun; left--)
             rc = read_table(decoder, catalog);
-    if (rc != -ENOMEM && (rc < 0 || in->overrun || reader_left(in) > 0 || manifest->first_needed == 0))
+    if (rc != -ENOMEM && (rc < 0 || in->overrun || reader_left(in) > 0))
         return disk_damage(&pool->disk, MANIFEST_NAME, decoder->err, "its content is malformed");
     return rc;
 }
@@ -321,7 +353,7 @@ int manifest_decode(struct slice bytes, struct file_pool *pool, struct manifest 
 {
     const struct slice checked = slice_head(bytes, bytes.len - MIN(bytes.len, sizeof(uint32_t)));
     struct reader end = reader_of(slice_tail(bytes, checked.len));
-    struct decoder decoder = {reader_of(checked), files, err};
+    struct decoder decoder = {.in = reader_of(checked), .files = files, .err = err};
     if (read_u32(&end) != checksum(checked, 0) ||
         !slice_is(read_bytes(&decoder.in, strlen(MANIFEST_MAGIC)), MANIFEST_MAGIC))
         return disk_damage(&pool->disk, MANIFEST_NAME, err, "it fails its checksum");
