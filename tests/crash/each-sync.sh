@@ -31,6 +31,7 @@ first_to_fail() {
 leave_out_each() {
     local sites site catcher number=0 status=0
     unset CELLFS_LONG
+    export CELLFS_CUTS=1 # the fixed histories do the catching
     mapfile -t sites < <(grep -rnE --include='*.c' "$call" "$engine" | cut -d: -f1,2 | sed 's|.*/||' | sort -V)
     echo "1..${#sites[@]}"
     for site in "${sites[@]}"; do

@@ -7,6 +7,18 @@ scripts = declare_dependency(
   link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=pthread_create',
   dependencies: [model, sim, cmocka])
 
+names = ['power', 'repair', 'threads', 'failure']
+programs = {}
+foreach name : names
+  programs += {name: executable(name + '_test', name + '_test.c', dependencies: scripts)}
+  test(name, programs[name], suite: 'crash', timeout: 600)
+endforeach
+
+# A sanitizer has nothing to add to the rest.
+if get_option('b_sanitize') != 'none'
+  subdir_done()
+endif
+
 # These objects take the place of their namesakes in the engine.
 each_sync = find_program('each-sync.sh')
 droppable_syncs = static_library('droppable_syncs',
@@ -15,10 +27,10 @@ droppable_syncs = static_library('droppable_syncs',
   dependencies: engine)
 
 droppable_tests = []
-foreach name : ['repair', 'power', 'threads', 'failure']
-  program = executable(name + '_test', name + '_test.c', dependencies: scripts)
-  test(name, program, suite: 'crash', timeout: 600)
+foreach name : names
   droppable_tests += executable('droppable_' + name,
-    objects: program.extract_all_objects(recursive: false), link_whole: droppable_syncs, dependencies: scripts)
+    objects: programs[name].extract_all_objects(recursive: false),
+    link_whole: droppable_syncs,
+    dependencies: scripts)
 endforeach
-test('each_sync', each_sync, args: ['test', droppable_tests], suite: 'crash', timeout: 1800)
+test('each_sync', each_sync, args: ['test', droppable_tests], suite: 'crash', timeout: 600)

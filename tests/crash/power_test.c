@@ -94,8 +94,7 @@ static void crash_everywhere(const struct script *script, unsigned again_percent
 }
 
 /* A random history seldom has two crashes at just the right points. */
-static void crash_in_steps(const struct step *steps, size_t count, uint64_t seed, unsigned again_percent,
-                           uint64_t rounds)
+static void crash_in_steps(const struct step *steps, size_t count, uint64_t seed, unsigned again_percent)
 {
     struct script script;
     script_begin(&script, seed);
@@ -103,20 +102,52 @@ static void crash_in_steps(const struct step *steps, size_t count, uint64_t seed
     for (size_t i = 0; i < count; i++)
         script_add(&script, steps[i]);
     script_end(&script);
-    for (uint64_t round = 0; round < rounds; round++)
-        crash_everywhere(&script, again_percent, &(struct random){round}, &(struct tally){0});
+    crash_everywhere(&script, again_percent, &(struct random){seed}, &(struct tally){0});
     script_free(&script);
 }
 
-/* Each of these writes starts a segment of the log, so a cut can lose one and keep the next. */
-static void writes_beyond_a_gap_in_the_log_never_return(UNUSED void **state)
+/* As a power cut may: the log's second segment is kept, and the first is lost. */
+static void lose_first_segment(const struct env *env)
 {
-    static const uint8_t zeros[200 * KIB];
+    int fd;
+    assert_int_equal(env->open(env, DATA_PATH "/000000000002.log", ENV_UPDATE, &fd), 0);
+    assert_int_equal(env->sync(env, fd), 0);
+    env->close(env, fd);
+    assert_int_equal(env->remove(env, DATA_PATH "/000000000001.log"), 0);
+    assert_int_equal(env->sync_dir(env, DATA_PATH), 0);
+}
+
+static void a_write_beyond_a_gap_in_the_log_never_returns(UNUSED void **state)
+{
+    static const uint8_t zeros[200 * KIB]; /* two do not fit in one segment */
     const struct operation large = {.column = column_parse(slice_of("a:q")),
                                     .value = slice_at(zeros, sizeof zeros)};
     const struct mutation mutation = {.row = slice_of("k"), .operations = &large, .count = 1};
-    const struct step put = {.perform = perform_mutation, .text = "put", .action.mutations = &mutation};
-    crash_in_steps((struct step[]){put, put, put}, 3, 1, 100, 10);
+    struct script script;
+    script_begin(&script, 1);
+    script_add_table(&script);
+    for (int i = 0; i < 2; i++)
+        script_add(&script,
+                   (struct step){.perform = perform_mutation, .text = "put", .action.mutations = &mutation});
+    script_end(&script);
+
+    struct player first = player_new(&script);
+    player_recover(&first);
+    player_advance(&first, SIZE_MAX);
+    struct player second = player_successor(&first, NULL);
+    player_finish(&first);
+    lose_first_segment(&second.sim->env);
+    second.done = second.durable;
+    player_recover(&second);
+    player_advance(&second, 1); /* which closes the gap */
+    struct random random = {1};
+    for (int i = 0; i < 200; i++) {
+        struct player third = player_successor(&second, &random);
+        player_recover(&third);
+        player_finish(&third);
+    }
+    player_finish(&second);
+    script_free(&script);
 }
 
 static const struct operation append = {.kind = OPERATION_APPEND,
@@ -130,7 +161,7 @@ static void a_backup_survives_a_crash_in_each_of_the_next_two(UNUSED void **stat
 {
     const struct step backup = {.perform = perform_backup, .text = "backup"};
     const struct step steps[] = {small_write, backup, backup, small_write, backup};
-    crash_in_steps(steps, COUNT_OF(steps), 1, 50, 1);
+    crash_in_steps(steps, COUNT_OF(steps), 1, 50);
 }
 
 static void each_kind_of_sync_covers_the_writes_before_it(UNUSED void **state)
@@ -159,7 +190,7 @@ static void each_kind_of_sync_covers_the_writes_before_it(UNUSED void **state)
         synced_write,
     };
     for (uint64_t seed = 1; seed <= 2; seed++)
-        crash_in_steps(steps, COUNT_OF(steps), seed, 10, 1);
+        crash_in_steps(steps, COUNT_OF(steps), seed, 10);
 }
 
 static void a_crash_leaves_a_prefix_with_every_synced_write(UNUSED void **state)
@@ -185,7 +216,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_kind_of_sync_covers_the_writes_before_it),
-        cmocka_unit_test(writes_beyond_a_gap_in_the_log_never_return),
+        cmocka_unit_test(a_write_beyond_a_gap_in_the_log_never_returns),
         cmocka_unit_test(a_backup_survives_a_crash_in_each_of_the_next_two),
         cmocka_unit_test(a_crash_leaves_a_prefix_with_every_synced_write),
     };
