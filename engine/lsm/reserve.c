@@ -83,11 +83,13 @@ bool reserve_give_up(struct disk *disk, int rc, const char *name, uint64_t bytes
         name_number(name, STORE_FILE_ENDING, &number) ? full_size(reserve) - RESERVE_BYTES / 2 : 0;
     const uint64_t held = atomic_load(&reserve->bytes);
     const uint64_t left = held - MIN(held - MIN(held, kept), roundup(bytes + SPARE_BYTES, SPARE_BYTES));
-    const bool gave = left < held && (left == 0 || resize_locked(disk, left) == 0);
-    if (gave && left == 0) {
-        disk_discard(disk, RESERVE_NAME); /* its inode may be what is lacking */
+    const bool shrank = left > 0 && left < held && resize_locked(disk, left) == 0;
+    /* Its inode may be what is lacking, and where blocks are copied on write even shrinking it takes room. */
+    const bool goes = !shrank && held > 0 && kept == 0;
+    if (goes) {
+        disk_discard(disk, RESERVE_NAME);
         atomic_store(&reserve->bytes, 0);
     }
     pthread_mutex_unlock(&reserve->lock);
-    return gave;
+    return shrank || goes;
 }
