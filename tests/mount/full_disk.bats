@@ -87,7 +87,7 @@ start_greedy_filler() {
     GREEDY_PID=$!
 }
 
-forget() { rm "${@/#/$ROW/}" "${@/#/$WORK/expected/}"; }
+forget() { rm "${@/#/$ROW/}" && rm "${@/#/$WORK/expected/}"; }
 
 @test "filled through the mount, it keeps each write that succeeded, and deleting makes room" {
     check() {
@@ -242,8 +242,12 @@ forget() { rm "${@/#/$ROW/}" "${@/#/$WORK/expected/}"; }
         for n in {1..8}; do
             sync "$ROW"
             fill_from_outside
-            forget "cf:$n"
+            # Here the reserve comes free only as a whole, and the filler takes what is left of it.
+            forget "cf:$n" 2>"$WORK/said" || assert_contains "$(<"$WORK/said")" "No space left"
         done
+        assert_kept
+        rm "$DISK/filler"
+        sync -f "$DISK"
         crash_and_remount
         assert_kept
     }
