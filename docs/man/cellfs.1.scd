@@ -67,8 +67,8 @@ release.
 *backup* _MNT_ _DIR_
 	Copies a mounted store, as of one moment, to a directory that can itself be
 	mounted. _DIR_ must be missing, empty, or an earlier backup of this store
-	that is not mounted. That one is replaced, with anything that was written to
-	it: only new files are copied, and an interrupted run leaves it whole. Only
+	that is not mounted and was not changed. That one is replaced:
+	only new files are copied, and an interrupted run leaves it whole. Only
 	root and the user who mounted the store may back it up.
 
 *check* _DATA_

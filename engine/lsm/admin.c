@@ -1,6 +1,7 @@
 #include "engine/lsm/admin.h"
 
 #include "engine/lsm/alter.h"
+#include "engine/lsm/backup.h"
 #include "engine/lsm/compact.h"
 #include "engine/lsm/flush.h"
 #include "engine/lsm/read.h"
@@ -177,7 +178,9 @@ static int claim_and_run(struct lsm *lsm, const struct admin *request, struct ca
 int lsm_administer(struct store *store, const struct admin *request, struct call *call)
 {
     struct lsm *lsm = lsm_of(store);
-    const int rc = call_may_wait(call);
+    int rc = call_may_wait(call);
+    if (rc == 0)
+        rc = backup_detach(lsm, &call->error);
     if (rc < 0)
         return rc;
     switch (request->verb) {

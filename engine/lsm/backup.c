@@ -30,6 +30,25 @@ struct backup {
     uint64_t last_record;
 };
 
+int backup_detach_locked(struct lsm *lsm, struct error *err)
+{
+    if (lsm->backup_mark.text[0] == '\0')
+        return 0;
+    const int rc = disk_remove(&lsm->pool.disk, lsm->backup_mark.text, err);
+    if (rc < 0 && rc != -ENOENT)
+        return rc;
+    lsm->backup_mark.text[0] = '\0';
+    return 0;
+}
+
+int backup_detach(struct lsm *lsm, struct error *err)
+{
+    pthread_mutex_lock(&lsm->write_lock);
+    const int rc = backup_detach_locked(lsm, err);
+    pthread_mutex_unlock(&lsm->write_lock);
+    return rc;
+}
+
 /* ---- The earlier backup ---- */
 
 static int leave_mark(struct disk *disk, const struct file_name *mark, struct error *err)
@@ -61,7 +80,8 @@ static int claim_directory(struct directory *target, uint64_t id, struct error *
     if (census->backup_mark.text[0] != '\0')
         return error_set(err, -EEXIST, "%s is a backup of another store", disk->path);
     if (census->has_manifest || census->has_data)
-        return error_set(err, -EEXIST, "%s holds a store, and is no backup", disk->path);
+        return error_set(err, -EEXIST, "%s holds a store that is no backup, or a backup that was written to",
+                         disk->path);
     if (census->has_strangers)
         return error_set(err, -ENOTEMPTY, "%s is not empty, and is no backup", disk->path);
     return leave_mark(disk, &mark, err);

@@ -1,5 +1,6 @@
 #include "engine/lsm/ingest.h"
 
+#include "engine/lsm/backup.h"
 #include "engine/lsm/claim.h"
 #include "engine/lsm/commit.h"
 #include "engine/lsm/compact.h"
@@ -225,6 +226,8 @@ int ingest(struct lsm *lsm, const struct ingestion *ingestion, struct call *call
     claim_close_table(lsm, &claim);
     if (rc == 0)
         rc = flush_table(lsm, claim.table_id, call);
+    if (rc == 0)
+        rc = backup_detach(lsm, &call->error);
     if (rc == 0)
         rc = ingest_closed(&(struct job){.lsm = lsm, .ingestion = ingestion, .call = call});
     claim_release(lsm, &claim);

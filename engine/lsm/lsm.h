@@ -53,12 +53,13 @@ struct lsm {
     uint64_t last_tick;
     struct buffer steps; /* of the transaction */
     size_t unflushed_bytes;
-    size_t unpaced_bytes;       /* written since writers were last slowed */
-    uint64_t disk_credit;       /* may be written before the disk's free space is looked at again */
-    uint64_t compaction_bytes;  /* the most that a compaction needs of the disk */
-    struct error flush_failure; /* of the last flush; its code is 0 if that went well */
-    bool short_of_disk;         /* a write was refused, and flushing would give back the log's room */
-    struct buffer creations;    /* the cells of exclusive creates under way, as creation_hash gives them */
+    size_t unpaced_bytes;         /* written since writers were last slowed */
+    uint64_t disk_credit;         /* may be written before the disk's free space is looked at again */
+    uint64_t compaction_bytes;    /* the most that a compaction needs of the disk */
+    struct error flush_failure;   /* of the last flush; its code is 0 if that went well */
+    bool short_of_disk;           /* a write was refused, and flushing would give back the log's room */
+    struct buffer creations;      /* the cells of exclusive creates under way, as creation_hash gives them */
+    struct file_name backup_mark; /* if the directory is a backup that nobody has changed */
     struct claim *claims;
     struct task *tasks;
     uint64_t stall_count;

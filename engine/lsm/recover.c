@@ -106,6 +106,9 @@ int lsm_recover(struct lsm *lsm, struct error *err)
         rc = renew_manifest_copy(disk, buffer_slice(&bytes), err);
     if (rc == 0 && !disk->read_only)
         rc = directory_sweep(disk, &files, err);
+    struct census census;
+    if (rc == 0 && (rc = directory_census(disk, &census, err)) == 0)
+        lsm->backup_mark = census.backup_mark;
     files_release(&files);
     buffer_free(&bytes);
     if (rc == 0)

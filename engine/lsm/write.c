@@ -1,6 +1,7 @@
 #include "engine/lsm/write.h"
 
 #include "engine/base/escape.h"
+#include "engine/lsm/backup.h"
 #include "engine/lsm/claim.h"
 #include "engine/lsm/creations.h"
 #include "engine/lsm/flush.h"
@@ -49,6 +50,8 @@ static int finish_locked(struct transaction *transaction, const struct table *ta
                          struct error *err)
 {
     struct lsm *lsm = transaction->lsm;
+    if (rc == 0)
+        rc = backup_detach_locked(lsm, err);
     rc = transaction_end_locked(transaction, rc, err);
     if (transaction->grown_bytes > 0 && flush_is_urgent_locked(lsm, table))
         worker_wake_locked(lsm, WORKER_FLUSHER);

@@ -44,12 +44,11 @@ fill() { ctl "$1" "put 't', 'r', 'cf:c', '$2', 5" "flush 't'" >/dev/null; }
     in_backup copy_is_true
 }
 
-@test "a backup that was written to becomes a true copy again" {
+@test "a backup that was written to is never replaced" {
     back_up
-    in_backup eval 'fill "$COPY" stale && put "$COPY/default/t/r/cf:logged" stale'
-    fill "$MNT" fresh
-    back_up
-    in_backup copy_is_true
+    in_backup eval 'ctl "$COPY" "put t r cf:logged mine"'
+    assert_fails "written to" back_up
+    in_backup eval 'assert_equal "$(cat "$COPY/default/t/r/cf:logged")" mine'
 }
 
 @test "a store restored from an older backup is not confused with its other future" {
