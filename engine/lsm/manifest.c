@@ -110,7 +110,8 @@ int manifest_encode(const struct manifest *manifest, const struct catalog *catal
     buffer_free(&files);
     add_tables(out, &catalog->tables);
     add_tables(out, &catalog->snapshots);
-    add_u32(out, checksum(buffer_slice(out), 0));
+    if (out->data)
+        add_u32(out, checksum(buffer_slice(out), 0));
     return rc < 0 ? rc : buffer_check(out, err);
 }
 
