@@ -284,7 +284,8 @@ static void read_regions(struct decoder *decoder, struct table *table)
     const size_t count = read_count(&decoder->in);
     struct region *regions = table->regions = ARENA_NEW(&table->arena, struct region, count);
     for (size_t i = 0; regions && i < count && !decoder->in.overrun; i++) {
-        read_region(decoder, &regions[table->region_count++], &table->arena);
+        table->region_count++;
+        read_region(decoder, regions + i, &table->arena);
         const struct slice start = regions[i].range.start;
         if (i == 0 ? start.len > 0 : slice_compare(start, regions[i - 1].range.start) <= 0)
             reader_fail(&decoder->in);
