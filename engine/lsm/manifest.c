@@ -292,7 +292,7 @@ static void read_regions(struct decoder *decoder, struct table *table)
         if (i > 0)
             regions[i - 1].range.stop = start;
     }
-    for (size_t i = 0; i < table->region_count; i++)
+    for (size_t i = 0; regions && i < table->region_count; i++)
         if (!holds_its_runs(&regions[i]))
             reader_fail(&decoder->in);
     if (count == 0)

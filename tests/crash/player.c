@@ -89,9 +89,30 @@ static uint64_t tables_of(struct player *player)
     return hash;
 }
 
+static uint64_t snapshots_of(struct player *player)
+{
+    uint64_t hash;
+    player_require(player, hash_snapshots(player->store, &hash, &player->call), "reading all snapshots");
+    return hash;
+}
+
 bool player_is_at(struct player *player, size_t step)
 {
     return tables_of(player) == STEPS(player->script)[step].state.tables;
+}
+
+/* The step that made the backup which the player has opened, or else the first that may have. */
+static size_t find_backup(struct player *reader)
+{
+    const uint64_t tables = tables_of(reader);
+    const uint64_t snapshots = snapshots_of(reader);
+    for (size_t at = reader->last_backup; at > reader->first_backup; at--) {
+        const struct step *step = &STEPS(reader->script)[at];
+        if (step->perform == perform_backup && step->state.tables == tables &&
+            step->state.snapshots == snapshots)
+            return at;
+    }
+    return reader->first_backup;
 }
 
 static void check_backup(const struct player *player)
@@ -105,11 +126,7 @@ static void check_backup(const struct player *player)
         sim_free(reader.sim);
     } else {
         player_require(&reader, rc, "opening");
-        reader.done = player->last_backup;
-        while (reader.done > player->first_backup &&
-               (STEPS(player->script)[reader.done].perform != perform_backup ||
-                !player_is_at(&reader, reader.done)))
-            reader.done--;
+        reader.done = find_backup(&reader);
         if (reader.done == 0) /* nothing was begun, and so a new store was made */
             reader.sim->now = STEPS(player->script)[0].now;
         player_finish(&reader);
@@ -126,13 +143,12 @@ void player_recover(struct player *player)
     player->sim->now = steps[player->done].now;
     player_require(player, player_open(player), "recovery");
     const uint64_t tables = tables_of(player);
-    size_t at = player->begun;
-    while (steps[at].state.tables != tables && at > 0)
-        at--;
+    /* The earliest that fits: what a step does to a disabled table does not show, but it may be repeated. */
+    size_t at = player->done;
+    while (at < player->begun && steps[at].state.tables != tables)
+        at++;
     if (steps[at].state.tables != tables)
-        player_fail(player, "the store holds no prefix of its history");
-    if (at < player->done)
-        player_fail(player, "the store went back to step %zu", at);
+        player_fail(player, "the store holds the state of no step from the one done to the one begun");
     player->durable = player->done = player->begun = at;
     player->sim->now = steps[at].now;
 }
@@ -168,12 +184,10 @@ void player_check_files(struct player *player)
 
 void player_finish(struct player *player)
 {
-    uint64_t snapshots;
     player->sim->watch = NULL;
     if (!player_is_at(player, player->done))
         player_fail(player, "the tables differ from those of an undisturbed store");
-    player_require(player, hash_snapshots(player->store, &snapshots, &player->call), "reading all snapshots");
-    if (snapshots != STEPS(player->script)[player->done].state.snapshots)
+    if (snapshots_of(player) != STEPS(player->script)[player->done].state.snapshots)
         player_fail(player, "the snapshots differ from those of an undisturbed store");
     player_require(player, player_close(player), "closing");
     arena_free(&player->arena);

@@ -81,8 +81,9 @@ static struct link *find(const struct buffer *links, struct path path)
 
 static void unlink_from(struct buffer *links, struct link *link)
 {
-    *link = LINKS(links)[LINK_COUNT(links) - 1];
+    assert(links->data);
     links->len -= sizeof *link;
+    *link = LINKS(links)[LINK_COUNT(links)];
 }
 
 static void apply(struct buffer *names, const struct name_change *change)

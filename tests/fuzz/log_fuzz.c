@@ -3,6 +3,8 @@
 
 static void seal(struct buffer *content, uint64_t sequence)
 {
+    if (!content->data)
+        return;
     struct reader in = reader_of(buffer_slice(content));
     read_bytes(&in, SEGMENT_HEADER_BYTES);
     for (;; sequence++) {
