@@ -6,15 +6,10 @@
 
 #include "tests/model/driver.h"
 #include "tests/support/cmocka.h"
+#include "tests/support/environment.h"
 #include "tests/support/sandbox.h"
 
 #define STEPS 600
-
-static uint64_t from_environment(const char *name, uint64_t usual)
-{
-    const char *text = getenv(name);
-    return text ? strtoull(text, NULL, 10) : usual;
-}
 
 static void advance_clock(void *sandbox, int64_t ms)
 {
@@ -24,10 +19,10 @@ static void advance_clock(void *sandbox, int64_t ms)
 static void the_store_behaves_as_a_sorted_map(void **state UNUSED)
 {
     static const uint64_t memory_sizes[] = {64 * KIB, 256 * KIB, 16 * MIB};
-    const uint64_t first = from_environment("CELLFS_SEED", 1);
-    const uint64_t count = from_environment("CELLFS_HISTORIES", getenv("CELLFS_SEED")   ? 1
-                                                                : getenv("CELLFS_LONG") ? 5000
-                                                                                        : 100);
+    const uint64_t first = number_from("CELLFS_SEED", 1);
+    const uint64_t count = number_from("CELLFS_HISTORIES", getenv("CELLFS_SEED")   ? 1
+                                                           : getenv("CELLFS_LONG") ? 5000
+                                                                                   : 100);
     for (uint64_t seed = first; seed - first < count; seed++) {
         (void)fprintf(stderr, "seed %" PRIu64 "\n", seed); /* a crash leaves no other trace of it */
         struct sandbox sandbox;
