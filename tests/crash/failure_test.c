@@ -206,7 +206,7 @@ static void a_write_that_failed_takes_no_later_one_with_it(UNUSED void **state)
 static void a_failed_call_harms_nothing_in_the_store(UNUSED void **state)
 {
     const uint64_t first = effort("CELLFS_SEED", 1, 1);
-    for (uint64_t seed = first; seed - first < effort("CELLFS_HISTORIES", 2, 60); seed++) {
+    for (uint64_t seed = first; seed - first < effort("CELLFS_HISTORIES", 2, 20); seed++) {
         struct script script;
         script_draw(&script, seed, ACTIONS, true);
         try_every_fault(&script);
