@@ -221,6 +221,7 @@ void node_detach_locked(struct fs *fs, struct node *node)
     DL_FOREACH_SAFE (node->children, child, following)
         node_detach_locked(fs, child);
     unattach(fs, node);
+    ASSUME(node->refs > 0);
     node_set_held_locked(fs, node, false);
     node_unref_locked(fs, node);
 }

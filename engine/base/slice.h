@@ -48,6 +48,7 @@ static inline int slice_compare(struct slice a, struct slice b)
 {
     const size_t shared = MIN(a.len, b.len);
     size_t at = 0;
+    ASSUME((a.data && b.data) || shared == 0);
     if (shared > 64) {
         const int order = memcmp(a.data, b.data, shared);
         return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
@@ -99,6 +100,7 @@ static inline bool slice_cut(struct slice bytes, uint8_t separator, struct slice
 /* Copies the bytes to `to`, and returns where they end there. */
 static inline uint8_t *slice_write(uint8_t *to, struct slice bytes)
 {
+    ASSUME(bytes.data || bytes.len == 0);
     if (bytes.len > 0)
         memcpy(to, bytes.data, bytes.len);
     return to + bytes.len;

@@ -28,7 +28,7 @@ static int find_writable_locked(struct lsm *lsm, const char *name, struct table 
     int rc = disk_check_writable(&lsm->pool.disk, err);
     if (rc == 0)
         rc = catalog_need_table(lsm_catalog(lsm), name, table, err);
-    return rc < 0 ? rc : table_check_writable(*table, err);
+    return rc != 0 ? rc : table_check_writable(*table, err);
 }
 
 /* Returns 1 if it had to let go of the lock, so that all must be looked at again. */
@@ -38,7 +38,7 @@ static int try_enter_locked(struct lsm *lsm, const char *name, bool urgent, stru
     int rc = find_writable_locked(lsm, name, table, &call->error);
     if (rc == 0 && (*table)->schema.fsync)
         rc = call_may_wait(call);
-    if (rc < 0)
+    if (rc != 0)
         return rc;
     if (!table_is_closed_locked(lsm, (*table)->id))
         return room_in_memory_locked(lsm, urgent, call);
