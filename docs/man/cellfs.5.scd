@@ -95,7 +95,8 @@ just after its last close.
 *Appending* adds all that one open wrote in one piece, as a new version.
 Concurrent appends lose nothing, and a killed appender's bytes are kept.
 
-*rm* deletes every version. *mv* to a new name takes the versions along, and onto an
+*rm* deletes every version. *mv* to a new name takes along the versions that its new
+family keeps, and is refused if that would keep none. Onto an
 existing cell adds its newest version there. From outside the mount, *mv* and *tar*
 remove the target first, and with it its history; *cp* does not.
 

@@ -13,9 +13,9 @@ cluster_tests = {
   'cluster_model': ['--', cluster_model_test],
   'cluster_kerberos': ['--kerberos=authentication,integrity,privacy', '--', bats_on, files('kerberos.bats')],
   'cluster_tls': ['--tls', '--', bats_on, files('tls.bats')],
-  'cluster_faults': ['--hdfs', '--standby', '--', faults_test],
 }
 long_cluster_tests = {
+  'cluster_faults': ['--hdfs', '--standby', '--', faults_test],
   'cluster_load': ['--hdfs', '--', bats_on, files('load.bats')],
 }
 
