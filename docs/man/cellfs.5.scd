@@ -97,7 +97,7 @@ Concurrent appends lose nothing, and a killed appender's bytes are kept.
 
 *rm* deletes every version. *mv* to a new name takes along the versions that its new
 family keeps, and is refused if that would keep none. Onto an
-existing cell adds its newest version there. From outside the mount, *mv* and *tar*
+existing cell it adds its newest version there. From outside the mount, *mv* and *tar*
 remove the target first, and with it its history; *cp* does not.
 
 With O_EXCL exactly one creator wins. *flock*(2) and *fcntl*(2) locks work among the
