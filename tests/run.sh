@@ -85,6 +85,7 @@ results=$build/meson-logs/testlog.json
 rm -rf "$reports" "$results"
 mkdir "$reports"
 export ASAN_OPTIONS="log_path='$reports/asan'"
+export LSAN_OPTIONS="suppressions='$PWD/tests/support/library-leaks.txt':print_suppressions=0"
 export UBSAN_OPTIONS="log_path='$reports/ubsan':halt_on_error=1:print_stacktrace=1"
 export TSAN_OPTIONS="log_path='$reports/tsan':second_deadlock_stack=1"
 export CMOCKA_MESSAGE_OUTPUT=TAP

@@ -211,7 +211,8 @@ static int show_row(struct file_source *self, struct error *err)
     source->row_floor = NO_FLOOR;
     self->has_entry = false;
     self->left_row_start = false;
-    if ((*self->entries.in.at & TAG_KIND) != ENTRY_ROW_FLOOR)
+    struct reader first_tag = self->entries.in;
+    if ((read_u8(&first_tag) & TAG_KIND) != ENTRY_ROW_FLOOR)
         return 0;
     const int rc = read_entry(self, err);
     source->row_floor = self->entry.version.timestamp;
