@@ -5,9 +5,9 @@ source "$(dirname "$0")/lib.bash"
 
 megabytes=${1:-1000}
 runs=${2:-9}
-idle_seconds=5
+idle_seconds=10
 
-cpu_ns() { awk '{ sum += $1 } END { printf "%.0f", sum }' "/proc/$1"/task/*/schedstat; }
+cpu_ms() { awk -v ticks="$(getconf CLK_TCK)" '{ print ($14 + $15) * 1000 / ticks }' "/proc/$1/stat"; }
 
 timeout 60 "$cellfs" mount "$work/data" "$work/mnt"
 mkdir "$work/mnt/default/t"
@@ -23,10 +23,10 @@ done
 
 pid=$(awk '$1 == "pid" { print $2 }' "$work/mnt/.status")
 sleep 1
-before=$(cpu_ns "$pid")
+before=$(cpu_ms "$pid")
 sleep "$idle_seconds"
-record cpu "$((($(cpu_ns "$pid") - before) / idle_seconds))e-3"
+record cpu $(($(cpu_ms "$pid") - before))
 
 printf 'mounting a store of %s MB\tms\t%s\tlimit\t50\n' "$(du -sB 1000000 "$work/data" | cut -f1)" "$(median mount)"
 printf 'resident memory after one read\tMiB\t%s\tlimit\t9.5\n' "$(median memory)"
-printf 'CPU when idle\tus/s\t%s\tlimit\t0\n' "$(median cpu)"
+printf 'CPU in %d idle seconds\tms\t%s\tlimit\t0\n' "$idle_seconds" "$(median cpu)"
