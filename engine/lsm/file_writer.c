@@ -212,6 +212,10 @@ static bool row_must_be_cut(const struct file_writer *writer)
 
 static int start_next_row(struct file_writer *writer, struct error *err)
 {
+    /* Only damage that passed its checksum can cause this, and it must not spread to a file that looks sound.
+     */
+    if (slice_compare(writer->next_row, buffer_slice(&writer->row)) <= 0)
+        return error_set(err, -EBADMSG, "a store file has row %s out of order", SHOWN(writer->next_row));
     const int rc = block_is_full(writer) ? end_block(writer, false, false, err) : 0;
     if (rc < 0)
         return rc;

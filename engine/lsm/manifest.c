@@ -243,8 +243,12 @@ static int read_schema(struct decoder *decoder, struct table *table)
     }
     if (rc == 0)
         rc = table_set_families(table, NULL, decoder->err);
-    for (size_t i = 0; i < table->family_count; i++)
-        table->families[i].id = read_id(decoder);
+    for (size_t i = 0; i < table->family_count; i++) {
+        const uint64_t id = read_id(decoder);
+        if (table_family_by_id(table, id))
+            reader_fail(in);
+        table->families[i].id = id;
+    }
     return rc;
 }
 
@@ -309,6 +313,8 @@ static int read_table(struct decoder *decoder, struct catalog *catalog)
     table->name = read_text(in, &table->arena);
     const char *snapshot = read_text(in, &table->arena);
     table->snapshot = snapshot[0] ? snapshot : NULL;
+    if (!table->snapshot && catalog_table_by_id(catalog, table->id))
+        reader_fail(in);
     table->created_at = read_time(in);
     table->enabled = read_at_most(in, 1);
     table->flushed_sequence = read_varint(in);

@@ -58,6 +58,11 @@ int run_clip(const struct run *run, struct key_range range, struct arena *arena,
         rc = walk_rows(run->file, range, true, &no_steps, arena, &last, err);
     if (rc <= 0)
         return rc;
+    if (!key_range_holds(range, out->range.start) || !key_range_holds(range, last) ||
+        slice_compare(last, out->range.start) < 0)
+        return disk_damage(&run->file->pool->disk,
+                           numbered_name(run->file->facts.number, STORE_FILE_ENDING).text, err,
+                           "its rows are out of order");
     out->range.stop = key_successor(last, arena);
     struct extent extent = {0};
     rc = arena->failed ? error_no_memory(err) : extent_of(run->file, out->range, &extent, err);

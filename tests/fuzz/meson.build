@@ -19,9 +19,11 @@ if have_hbase
 endif
 
 seconds = get_option('fuzz_seconds')
-effort = seconds > 0 ? ['-max_total_time=@0@'.format(seconds)] : ['-seed=1', '-runs=100000', '-max_total_time=20']
 
 foreach name, dependencies : fuzz_targets
+  # A forged file is tried on a whole store, which takes a hundred times as long as parsing.
+  runs = name in ['log', 'manifest', 'store_file'] ? 1500 : 25000
+  effort = seconds > 0 ? ['-max_total_time=@0@'.format(seconds)] : ['-seed=1', '-runs=@0@'.format(runs)]
   dictionary = meson.current_source_dir() / name + '.dict'
   test(name,
     executable(name + '_fuzz', name + '_fuzz.c', dependencies: dependencies, link_args: '-fsanitize=fuzzer'),
