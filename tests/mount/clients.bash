@@ -213,3 +213,13 @@ prepare_clients() {
 }
 
 total_steps() { cat "$WORK"/records/* | awk '{ sum += $1 } END { print sum }'; }
+
+setup() {
+    prepare_paths
+    mount_store -o memory=16M
+}
+
+teardown() {
+    abandon_clients
+    unmount_all
+}

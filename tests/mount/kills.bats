@@ -8,16 +8,6 @@ if [[ -n ${CELLFS_LONG:-} ]]; then KILLS=1000 BATS_TEST_TIMEOUT=7200; else KILLS
 load helpers
 load clients
 
-setup() {
-    prepare_paths
-    mount_store -o memory=16M
-}
-
-teardown() {
-    abandon_clients
-    unmount_all
-}
-
 # No kill comes before each client has checked what the one before left.
 await_checks() {
     local checked=()

@@ -14,16 +14,6 @@ BATS_TEST_TIMEOUT=$((LOAD_SECONDS + 3 * HANG_SECONDS))
 load helpers
 load clients
 
-setup() {
-    prepare_paths
-    mount_store -o memory=16M
-}
-
-teardown() {
-    abandon_clients
-    unmount_all
-}
-
 # Adds a line to the samples: seconds, KiB resident, descriptors, KiB on disk.
 sample() {
     local descriptors=("/proc/$DAEMON_PID/fd"/*) resident disk
