@@ -155,6 +155,12 @@ int cursor_partition(struct cursor *cursor, size_t piece_bytes, struct arena *ar
     return cursor->ops->partition(cursor, piece_bytes, arena, cuts, count, call);
 }
 
+int cursor_columns(struct cursor *cursor, struct arena *arena, struct column **out, size_t *count,
+                   struct call *call)
+{
+    return cursor->ops->columns ? cursor->ops->columns(cursor, arena, out, count, call) : 0;
+}
+
 void cursor_close(struct cursor *cursor)
 {
     if (cursor)

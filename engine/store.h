@@ -106,6 +106,11 @@ MUST_CHECK int cursor_fork(struct cursor *cursor, const struct scan *scan, struc
 MUST_CHECK int cursor_partition(struct cursor *cursor, size_t piece_bytes, struct arena *arena,
                                 struct slice **cuts, size_t *count, struct call *call);
 
+/* Returns 1 with columns, in any order, among which are all that the cursor can return; or 0 if only a scan
+ * can tell. It may take some milliseconds. */
+MUST_CHECK int cursor_columns(struct cursor *cursor, struct arena *arena, struct column **out, size_t *count,
+                              struct call *call);
+
 void cursor_close(struct cursor *cursor);
 
 /* ---- Writing ---- */

@@ -12,6 +12,9 @@ struct cursor_ops {
     int (*partition)(struct cursor *cursor, size_t piece_bytes, struct arena *arena, struct slice **cuts,
                      size_t *count, struct call *call);
     void (*close)(struct cursor *cursor);
+    /* NULL if it never can tell. */
+    int (*columns)(struct cursor *cursor, struct arena *arena, struct column **out, size_t *count,
+                   struct call *call);
 };
 
 struct loader_ops {

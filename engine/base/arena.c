@@ -15,18 +15,18 @@ struct arena_chunk {
     alignas(8) uint8_t data[];
 };
 
-static void free_chunks(struct arena_chunk *chunk)
+static void free_chunks(struct page_pool *pool, struct arena_chunk *chunk)
 {
     while (chunk) {
         struct arena_chunk *next = chunk->next;
-        pages_free(chunk, sizeof *chunk + chunk->size);
+        pages_free(pool, chunk, sizeof *chunk + chunk->size);
         chunk = next;
     }
 }
 
 void arena_free(struct arena *arena)
 {
-    free_chunks(arena->chunks);
+    free_chunks(arena->pool, arena->chunks);
     *arena = (struct arena){0};
 }
 
@@ -37,7 +37,7 @@ void arena_reset(struct arena *arena)
         arena_free(arena);
         return;
     }
-    free_chunks(kept->next);
+    free_chunks(arena->pool, kept->next);
     kept->next = NULL;
     *arena = (struct arena){.chunks = kept, .next = kept->data, .room = kept->size, .bytes = kept->size};
 }
@@ -51,7 +51,8 @@ void *arena_grow(struct arena *arena, size_t size)
     const bool alone = taken > usual / 4 && arena->chunks; /* the rest of the present chunk stays in use */
     const size_t chunk_size = alone ? taken : MAX(taken, usual);
 
-    struct arena_chunk *chunk = size < SIZE_MAX / 2 ? pages_new(sizeof *chunk + chunk_size) : NULL;
+    struct arena_chunk *chunk =
+        size < SIZE_MAX / 2 ? pages_new(arena->pool, sizeof *chunk + chunk_size) : NULL;
     if (!chunk) {
         arena->failed = true;
         return NULL;

@@ -13,7 +13,8 @@ struct arena {
     struct arena_chunk *chunks;
     uint8_t *next;
     size_t room;
-    size_t bytes; /* taken from the system */
+    size_t bytes;           /* taken from the system */
+    struct page_pool *pool; /* for its huge pages, until it is freed or reset; may be NULL */
     bool failed;
 };
 

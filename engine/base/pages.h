@@ -2,10 +2,24 @@
  * them: they take one fault instead of 512, and go back to it when freed, whichever thread frees them. */
 #pragma once
 
+#include <pthread.h>
+#include <stdatomic.h>
+
 #include "engine/base/compiler.h"
 
 #define HUGE_PAGE_BYTES (2 * MIB)
 
-/* NULL without memory. */
-void *pages_new(size_t bytes);
-void pages_free(void *pages, size_t bytes);
+/* Keeps freed huge pages for reuse, since the kernel clears each one that it hands out. Any thread may use
+ * it. */
+struct page_pool {
+    atomic_size_t held_bytes; /* the spare pages, and whatever its users add for what they hold */
+    pthread_mutex_t lock;     /* guards the list */
+    struct spare_page *spare;
+};
+
+/* NULL without memory. The pool may be NULL. */
+void *pages_new(struct page_pool *pool, size_t bytes);
+void pages_free(struct page_pool *pool, void *pages, size_t bytes);
+
+/* Gives the spare pages back to the kernel. */
+void page_pool_trim(struct page_pool *pool);

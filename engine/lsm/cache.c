@@ -52,7 +52,7 @@ int cache_init(struct cache *cache, struct epoch *epoch, size_t limit_bytes, con
 
 static void free_slab(struct slab *slab)
 {
-    pages_free(slab->memory, slab->size);
+    pages_free(NULL, slab->memory, slab->size);
     free(slab);
 }
 
@@ -128,7 +128,7 @@ static struct slab *new_slab_locked(struct cache *cache, size_t size)
         return slab;
     }
     slab = malloc(sizeof *slab);
-    uint8_t *memory = slab ? pages_new(size) : NULL;
+    uint8_t *memory = slab ? pages_new(NULL, size) : NULL;
     if (!memory) {
         free(slab);
         return NULL;

@@ -109,7 +109,7 @@ int lsm_equip_table(struct lsm *lsm, struct table *table, struct error *err)
         if (family->id == 0)
             family->id = lsm_new_id(lsm);
         if (!family->active)
-            family->active = memstore_new(&lsm->held_bytes);
+            family->active = memstore_new(&lsm->pages);
         if (!family->active)
             return error_no_memory(err);
     }

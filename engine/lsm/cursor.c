@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "engine/lsm/columns.h"
 #include "engine/lsm/gather.h"
 #include "engine/lsm/read.h"
 
@@ -7,6 +8,9 @@
 #define BATCH_ROWS 512
 #define BATCH_CELLS 1024
 #define BATCH_BYTES (256 * KIB)
+
+/* Values longer than this are read by one thread of a scan, and take their memory from the cache. */
+#define HUGE_VALUE_BYTES (8 * MIB)
 
 /* After so many turns without a row, deleted ones say, going on counts as waiting. */
 #define BRIEF_TURNS 8
@@ -45,6 +49,7 @@ struct lsm_cursor {
     size_t row_count;
     struct basket basket;
     struct arena batch_arena;
+    size_t held_bytes; /* of that, as the store was told */
 };
 
 static struct lsm_cursor *self_of(struct cursor *cursor)
@@ -208,6 +213,16 @@ static int fill_batch(struct lsm_cursor *self, struct error *err)
     return 0;
 }
 
+static void account_for_batch(struct lsm_cursor *self)
+{
+    const size_t bytes = self->batch_arena.bytes > HUGE_VALUE_BYTES ? self->batch_arena.bytes : 0;
+    if (bytes == self->held_bytes)
+        return;
+    atomic_fetch_add(&self->lsm->pages.held_bytes, bytes - self->held_bytes);
+    self->held_bytes = bytes;
+    cache_trim(&self->lsm->pool.cache);
+}
+
 static int start_batch(struct lsm_cursor *self, struct error *err)
 {
     for (size_t i = 0; self->region_open && i < self->lane_count; i++)
@@ -236,6 +251,7 @@ static int advance(struct lsm_cursor *self, struct error *err)
         rc = open_region(self, err);
     if (rc == 0)
         rc = fill_batch(self, err);
+    account_for_batch(self);
     if (rc > 0 && self->row_count == 0) /* the rows borrow from the region's sources */
         go_to_next_region(self);
     return MIN(rc, 0);
@@ -308,6 +324,25 @@ static const struct run *largest_run(const struct lsm_cursor *self, const struct
     return largest;
 }
 
+static bool has_huge_values(const struct region *region)
+{
+    for (size_t i = 0; i < region->run_count; i++)
+        if (region->runs[i].file->facts.longest_value > HUGE_VALUE_BYTES)
+            return true;
+    return false;
+}
+
+/* The arena also takes over the buffer's failure. */
+static void *move_into(struct arena *arena, struct buffer *items)
+{
+    uint8_t *copy = arena_alloc(arena, items->len);
+    if (copy)
+        slice_write(copy, buffer_slice(items));
+    arena->failed |= items->failed;
+    buffer_free(items);
+    return copy;
+}
+
 static int lsm_cursor_partition(struct cursor *cursor, size_t piece_bytes, struct arena *arena,
                                 struct slice **cuts, size_t *count, struct call *call)
 {
@@ -322,6 +357,10 @@ static int lsm_cursor_partition(struct cursor *cursor, size_t piece_bytes, struc
     for (const struct region *region = first;
          rc == 0 && region < end && (region == first || key_range_holds(range, region->range.start));
          region++) {
+        if (self->scan.selection.detail == DETAIL_VALUES && has_huge_values(region)) {
+            buffer_clear(&found);
+            break;
+        }
         if (uncut_bytes >= stored_bytes) {
             const struct slice key = arena_copy(arena, region->range.start);
             buffer_add(&found, slice_at(&key, sizeof key));
@@ -332,13 +371,22 @@ static int lsm_cursor_partition(struct cursor *cursor, size_t piece_bytes, struc
         rc = run ? run_cuts(run, range, stored_bytes, arena, &found, &call->error) : 0;
     }
     *count = BUFFER_COUNT(&found, struct slice);
-    *cuts = arena_alloc(arena, found.len);
-    if (*cuts)
-        slice_write((uint8_t *)*cuts, buffer_slice(&found));
-    if (rc == 0 && (found.failed || arena->failed))
-        rc = error_no_memory(&call->error);
-    buffer_free(&found);
-    return rc;
+    *cuts = move_into(arena, &found);
+    return rc < 0 ? rc : arena_check(arena, &call->error);
+}
+
+static int lsm_cursor_columns(struct cursor *cursor, struct arena *arena, struct column **out, size_t *count,
+                              struct call *call)
+{
+    const struct lsm_cursor *self = self_of(cursor);
+    struct buffer found = {0};
+    int rc = 1;
+    for (size_t i = 0; rc > 0 && i < self->lane_count; i++)
+        rc = family_list_columns(self->table, self->lanes[i].gather.family, self->scan.range, arena, &found,
+                                 &call->error);
+    *count = BUFFER_COUNT(&found, struct column);
+    *out = move_into(arena, &found);
+    return rc > 0 && arena->failed ? error_no_memory(&call->error) : rc;
 }
 
 static void lsm_cursor_close(struct cursor *cursor)
@@ -348,6 +396,7 @@ static void lsm_cursor_close(struct cursor *cursor)
     table_unref(self->table);
     buffer_free(&self->sought);
     arena_free(&self->batch_arena);
+    account_for_batch(self);
     arena_free(&self->arena);
     free(self);
 }
@@ -367,8 +416,8 @@ static void choose_lanes(struct lsm_cursor *self)
 int cursor_open_at(struct lsm *lsm, const struct moment *moment, const struct scan *scan, struct cursor **out,
                    struct error *err)
 {
-    static const struct cursor_ops ops = {lsm_cursor_next, lsm_cursor_seek, lsm_cursor_fork,
-                                          lsm_cursor_partition, lsm_cursor_close};
+    static const struct cursor_ops ops = {lsm_cursor_next,      lsm_cursor_seek,  lsm_cursor_fork,
+                                          lsm_cursor_partition, lsm_cursor_close, lsm_cursor_columns};
     const int rc = selection_check_families(&scan->selection, moment->table, err);
     if (rc < 0)
         return rc;

@@ -352,12 +352,34 @@ int file_read_large(struct file *file, const struct version *version,
     return rc;
 }
 
-/* ---- Estimates ---- */
+/* ---- Qualifiers ---- */
 
 static uint64_t end_of(const struct index_entry *entry)
 {
     return entry->offset + entry->size + entry->filter_size;
 }
+
+int file_add_qualifiers(struct file *file, struct qualifier_set *set, struct error *err)
+{
+    const struct index *root = root_of(file, err);
+    struct frame_request after = {0};
+    if (!root || locate_root(file, &after, err) < 0)
+        return err->code;
+    const uint64_t offset = end_of(&root->entries[root->heads.count - 1]);
+    const size_t size = after.offset - offset;
+    uint8_t bytes[FRAME_HEADER_MAX + QUALIFIER_SET_BYTES];
+    struct frame frame;
+    /* The rows tell the same, so damage here costs only time. */
+    if (size == 0 || size > sizeof bytes || file_read(file, offset, bytes, size, err) < 0 ||
+        !frame_parse(slice_at(bytes, size), offset, LAYOUT_QUALIFIERS, &frame) ||
+        frame.codec != COMPRESSION_NONE)
+        set->incomplete = true;
+    else
+        qualifier_set_add_strings(set, frame.payload);
+    return 0;
+}
+
+/* ---- Estimates ---- */
 
 int file_offset_of(struct file *file, struct slice key, uint64_t *offset, struct error *err)
 {

@@ -1,6 +1,6 @@
 /* A store file: rows of one family, sorted, never changed.
  *
- *   segment...  root index  trailer
+ *   segment...  qualifiers, if they are few  root index  trailer
  *   segment:    blocks and large values, then their index, then a bloom filter of their keys
  *   trailer:    u64 offset of the root | u64 digest | u32 version | u32 checksum | "cellfs:f"
  *
@@ -12,6 +12,7 @@
 #include "engine/lsm/disk.h"
 #include "engine/lsm/filter_bits.h"
 #include "engine/lsm/index.h"
+#include "engine/lsm/qualifiers.h"
 
 #define FILE_MAGIC "cellfs:f"
 #define FILE_TRAILER_BYTES 32
@@ -48,6 +49,7 @@ struct file_facts {
     uint64_t mortal;   /* versions that either kind of TTL will end, at `mean_end` on average */
     int64_t mean_end;
     int64_t written_at;
+    uint64_t longest_value;
 };
 
 struct file {
@@ -149,6 +151,9 @@ MUST_CHECK int file_read_block(struct file *file, struct block_place place, cons
 MUST_CHECK int file_read_large(struct file *file, const struct version *version,
                                int (*take)(void *context, struct slice piece, struct error *err),
                                void *context, struct error *err);
+
+/* Adds the qualifiers of all its versions, or else leaves the set incomplete. */
+MUST_CHECK int file_add_qualifiers(struct file *file, struct qualifier_set *set, struct error *err);
 
 /* About where the rows from `key` on begin. */
 MUST_CHECK int file_offset_of(struct file *file, struct slice key, uint64_t *offset, struct error *err);

@@ -35,6 +35,7 @@ struct file_writer {
     struct level segment;
     struct level root;
     struct buffer hashes; /* for the segment's filter */
+    struct qualifier_set qualifiers;
 
     struct slice next_row; /* begun, but without an entry so far */
     struct buffer first_row;
@@ -76,9 +77,9 @@ void file_writer_free(struct file_writer *writer)
         descriptor_close(&writer->descriptor);
         disk_discard(&writer->pool->disk, writer->descriptor.name.text);
     }
-    struct buffer *buffers[] = {&writer->output,       &writer->content,  &writer->segment.content,
-                                &writer->root.content, &writer->hashes,   &writer->row,
-                                &writer->qualifier,    &writer->first_row};
+    struct buffer *buffers[] = {&writer->output,       &writer->content,   &writer->segment.content,
+                                &writer->root.content, &writer->hashes,    &writer->row,
+                                &writer->qualifier,    &writer->first_row, &writer->qualifiers.strings};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     frame_writer_free(&writer->frames);
@@ -114,7 +115,8 @@ static int write_output(struct file_writer *writer, struct error *err)
 static int write_frame(struct file_writer *writer, enum layout layout, uint32_t items, struct slice content,
                        struct error *err)
 {
-    const enum compression codec = layout == LAYOUT_FILTER ? COMPRESSION_NONE : writer->family->compression;
+    const bool is_plain = layout == LAYOUT_FILTER || layout == LAYOUT_QUALIFIERS;
+    const enum compression codec = is_plain ? COMPRESSION_NONE : writer->family->compression;
     frame_write(&writer->frames, &writer->output, offset_now(writer), layout, codec, items, content);
     return writer->output.len >= OUTPUT_BYTES ? write_output(writer, err)
                                               : buffer_check(&writer->output, err);
@@ -271,6 +273,7 @@ static void note_version(struct file_writer *writer, const struct version *versi
         return;
     }
     facts->versions++;
+    facts->longest_value = MAX(facts->longest_value, version->value.len);
     facts->newest = MAX(facts->newest, version->timestamp);
     if (version->expires != NEVER) {
         facts->expiring++;
@@ -295,6 +298,7 @@ static int add_version(struct file_writer *writer, const struct entry *entry, st
                          SHOWN(buffer_slice(&writer->row)), SHOWN(writer->family->name),
                          SHOWN(entry->qualifier), writer->version_limit);
     note_version(writer, &entry->version);
+    qualifier_set_add(&writer->qualifiers, entry->qualifier);
     if (version_is_large(&entry->version) ||
         entry->version.value.len > 2 * (size_t)writer->family->block_bytes)
         return add_large(writer, entry, from, err);
@@ -357,6 +361,8 @@ int file_writer_finish(struct file_writer *writer, bool durable, struct arena *a
     if (writer->row.len == 0)
         return 0;
     int rc = end_block(writer, false, true, err);
+    if (rc == 0 && !writer->qualifiers.incomplete)
+        rc = write_buffer(writer, LAYOUT_QUALIFIERS, 0, &writer->qualifiers.strings, err);
     if (rc == 0)
         rc = write_root_and_trailer(writer, err);
     if (rc == 0 && durable)

@@ -11,10 +11,11 @@
 #define FRAME_HEADER_MAX (6 + 3 * VARINT_BYTES_MAX)
 
 enum layout {
-    LAYOUT_BLOCK = 1, /* block.h; the items are rows */
-    LAYOUT_INDEX,     /* index.h; the items are entries */
-    LAYOUT_FILTER,    /* filter_bits.h */
-    LAYOUT_PIECE,     /* part of a large value */
+    LAYOUT_BLOCK = 1,  /* block.h; the items are rows */
+    LAYOUT_INDEX,      /* index.h; the items are entries */
+    LAYOUT_FILTER,     /* filter_bits.h */
+    LAYOUT_PIECE,      /* part of a large value */
+    LAYOUT_QUALIFIERS, /* qualifiers.h */
 };
 
 struct frame {

@@ -181,7 +181,7 @@ static void list_metrics(struct lsm *lsm, const struct totals *totals, struct ar
         {"log_bytes", "Size of the write-ahead log", (double)wal_bytes(lsm->wal)},
         {"memory_limit_bytes", "The option memory=", (double)lsm->memory_bytes},
         {"memory_bytes", "Memory in write buffers and caches",
-         (double)(cache_bytes + atomic_load(&lsm->held_bytes))},
+         (double)(cache_bytes + atomic_load(&lsm->pages.held_bytes))},
         {"memstore_bytes", "Memory in memstores that are not yet flushed", (double)totals->memstore_bytes},
         {"cache_bytes", "Memory in the block cache", (double)cache_bytes},
         {"cache_hits_total", "Blocks found in the cache", hits},

@@ -35,7 +35,7 @@ static void account(struct lsm_loader *self)
     size_t bytes = 0;
     for (size_t i = 0; i < self->table->family_count; i++)
         bytes += self->sorters[i] ? sorter_bytes(self->sorters[i]) : 0;
-    atomic_fetch_add(&self->lsm->held_bytes, bytes - self->accounted_bytes);
+    atomic_fetch_add(&self->lsm->pages.held_bytes, bytes - self->accounted_bytes);
     atomic_fetch_add(&self->lsm->loader_bytes, bytes - self->accounted_bytes);
     self->accounted_bytes = bytes;
     self->unaccounted_bytes = 0;

@@ -39,7 +39,7 @@ struct lsm {
 
     char apart[64];
     _Atomic uint64_t visible_tick; /* the last edit that readers may see */
-    atomic_size_t held_bytes; /* by memstores, also flushed ones that a cursor still reads, and by loaders */
+    struct page_pool pages; /* held by memstores, also flushed ones that a cursor still reads, and loaders */
     atomic_size_t loader_bytes;
     _Atomic uint64_t flush_count;
     _Atomic uint64_t compaction_count;
@@ -78,11 +78,17 @@ static inline struct catalog *lsm_catalog(struct lsm *lsm)
     return atomic_load(&lsm->catalog);
 }
 
+/* The latest that lsm_now has given anyone. */
+static inline int64_t lsm_latest_time(struct lsm *lsm)
+{
+    return atomic_load_explicit(&lsm->clock, memory_order_relaxed);
+}
+
 /* The machine's clock, held still whenever it is set back: what has expired must not return. */
 static inline int64_t lsm_now(struct lsm *lsm)
 {
     const int64_t now = lsm->pool.disk.env->now_ms(lsm->pool.disk.env);
-    int64_t latest = atomic_load_explicit(&lsm->clock, memory_order_relaxed);
+    int64_t latest = lsm_latest_time(lsm);
     while (latest < now && !atomic_compare_exchange_weak(&lsm->clock, &latest, now))
         continue;
     return MAX(latest, now);

@@ -31,6 +31,7 @@ static void add_facts(struct buffer *out, const struct file_facts *facts)
         facts->mortal,
         (uint64_t)facts->mean_end,
         (uint64_t)facts->written_at,
+        facts->longest_value,
     };
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         add_varint(out, fields[i]);
@@ -212,6 +213,7 @@ static int read_files(struct decoder *decoder, struct file_pool *pool)
         facts.mortal = read_varint(in);
         facts.mean_end = read_time(in);
         facts.written_at = read_time(in);
+        facts.longest_value = read_varint(in);
         if (facts.number <= before)
             reader_fail(in);
         before = facts.number;

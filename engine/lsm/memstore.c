@@ -13,12 +13,11 @@ struct row_set {
     _Atomic uint32_t slots[];
 };
 
-struct memstore *memstore_new(atomic_size_t *held_bytes)
+struct memstore *memstore_new(struct page_pool *pool)
 {
     struct memstore *memstore = malloc(sizeof *memstore);
     if (memstore)
-        *memstore =
-            (struct memstore){.references = 1, .held_bytes = held_bytes, .newest = -1, .lock = BRIEF_LOCK};
+        *memstore = (struct memstore){.references = 1, .newest = -1, .arena.pool = pool, .lock = BRIEF_LOCK};
     return memstore;
 }
 
@@ -32,7 +31,8 @@ void memstore_unref(struct memstore *memstore)
 {
     if (!memstore || atomic_fetch_sub_explicit(&memstore->references, 1, memory_order_acq_rel) > 1)
         return;
-    atomic_fetch_sub(memstore->held_bytes, memstore_bytes(memstore));
+    if (memstore->arena.pool)
+        atomic_fetch_sub(&memstore->arena.pool->held_bytes, memstore_bytes(memstore));
     arena_free(&memstore->arena);
     free(memstore);
 }
@@ -42,7 +42,8 @@ static void account(struct memstore *memstore)
     const size_t grown = memstore->arena.bytes - memstore_bytes(memstore);
     if (grown > 0) {
         atomic_store_explicit(&memstore->bytes, memstore->arena.bytes, memory_order_relaxed);
-        atomic_fetch_add(memstore->held_bytes, grown);
+        if (memstore->arena.pool)
+            atomic_fetch_add(&memstore->arena.pool->held_bytes, grown);
     }
 }
 
@@ -56,6 +57,15 @@ size_t memstore_bytes_in(struct memstore *memstore, struct key_range range)
         range.stop.len == 0 ? 1 : tree_share_before(&memstore->tree, &(struct tree_key){.row = range.stop});
     pthread_mutex_unlock(&memstore->lock);
     return (size_t)(MAX(stop - start, 0) * (double)memstore_bytes(memstore));
+}
+
+unsigned memstore_read_from(struct memstore *memstore, const struct tree_key *key, bool after,
+                            const struct tree_column **columns)
+{
+    pthread_mutex_lock(&memstore->lock);
+    const unsigned count = tree_read_from(&memstore->tree, key, after, columns);
+    pthread_mutex_unlock(&memstore->lock);
+    return count;
 }
 
 /* ---- The set of rows ---- */
@@ -80,6 +90,13 @@ bool memstore_may_hold(const struct memstore *memstore, uint64_t row_hash)
     const struct row_set *set = memstore ? atomic_load_explicit(&memstore->rows, memory_order_acquire) : NULL;
     return set && atomic_load_explicit(&set->slots[slot_for(set, fingerprint_of(row_hash))],
                                        memory_order_relaxed) != 0;
+}
+
+void memstore_expect(const struct memstore *memstore, uint64_t row_hash)
+{
+    const struct row_set *set = atomic_load_explicit(&memstore->rows, memory_order_relaxed);
+    if (set)
+        __builtin_prefetch(&set->slots[fingerprint_of(row_hash) & set->mask]);
 }
 
 static struct row_set *set_with_room(struct memstore *memstore)
@@ -109,7 +126,7 @@ struct tree_column *memstore_column(struct memstore *memstore, const struct tree
     if (!set)
         return NULL;
     const uint32_t fingerprint = fingerprint_of(row_hash);
-    __builtin_prefetch(&set->slots[fingerprint & set->mask]);
+    memstore_expect(memstore, row_hash);
 
     pthread_mutex_lock(&memstore->lock);
     struct tree_column *column = tree_obtain(&memstore->tree, key, &memstore->arena);

@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 
+#include "engine/base/pages.h"
 #include "engine/lsm/column_tree.h"
 #include "engine/lsm/version.h"
 #include "engine/model/selection.h"
@@ -26,7 +27,6 @@ struct edit {
 
 struct memstore {
     atomic_uint references;
-    atomic_size_t *held_bytes; /* the sum over all memstores */
 
     /* Written by the writer, read by anyone. */
     _Atomic(struct row_set *) rows;
@@ -46,8 +46,8 @@ struct memstore {
     struct column_tree tree;
 };
 
-/* With one reference; NULL without memory. */
-struct memstore *memstore_new(atomic_size_t *held_bytes);
+/* With one reference; NULL without memory. What it takes counts as held in the pool, if it has one. */
+struct memstore *memstore_new(struct page_pool *pool);
 void memstore_ref(struct memstore *memstore);
 void memstore_unref(struct memstore *memstore);
 
@@ -59,10 +59,17 @@ static inline size_t memstore_bytes(const struct memstore *memstore)
 /* About how much of it lies in the range. */
 size_t memstore_bytes_in(struct memstore *memstore, struct key_range range);
 
+/* As tree_read_from. */
+unsigned memstore_read_from(struct memstore *memstore, const struct tree_key *key, bool after,
+                            const struct tree_column **columns);
+
 /* Takes no lock, and is seldom wrong when it says yes. */
 bool memstore_may_hold(const struct memstore *memstore, uint64_t row_hash);
 
 /* ---- For the writer. Each returns NULL without memory. ---- */
+
+/* A hint that the row will be written soon. */
+void memstore_expect(const struct memstore *memstore, uint64_t row_hash);
 
 struct tree_column *memstore_column(struct memstore *memstore, const struct tree_key *key, uint64_t row_hash);
 

@@ -19,9 +19,7 @@ static const struct tree_column *current(const struct memstore_source *self)
 
 static void move_to(struct memstore_source *self, const struct tree_key *key, bool after)
 {
-    pthread_mutex_lock(&self->memstore->lock);
-    self->count = tree_read_from(&self->memstore->tree, key, after, self->window);
-    pthread_mutex_unlock(&self->memstore->lock);
+    self->count = memstore_read_from(self->memstore, key, after, self->window);
     self->at = 0;
 }
 

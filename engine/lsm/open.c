@@ -24,6 +24,7 @@ static void free_store(struct lsm *lsm)
 {
     wal_close(lsm->wal);
     catalog_free(lsm_catalog(lsm));
+    page_pool_trim(&lsm->pages);
     cache_free(&lsm->pool.cache);
     if (lsm->directory_fd >= 0)
         lsm->pool.disk.env->close(lsm->pool.disk.env, lsm->directory_fd);
@@ -96,7 +97,7 @@ static int divide_memory(struct lsm *lsm, const struct store_options *options, s
     lsm->memstore_limit = options->fixed_cache ? lsm->memory_bytes - fixed_bytes : lsm->memory_bytes / 2;
     return cache_init(&lsm->pool.cache, &lsm->pool.epoch,
                       options->fixed_cache ? fixed_bytes : lsm->memory_bytes,
-                      options->fixed_cache ? &lsm->loader_bytes : &lsm->held_bytes, err);
+                      options->fixed_cache ? &lsm->loader_bytes : &lsm->pages.held_bytes, err);
 }
 
 int lsm_open(const char *path, const struct store_options *options, struct store **out, struct error *err)
@@ -110,6 +111,7 @@ int lsm_open(const char *path, const struct store_options *options, struct store
         .manual_upkeep = options->manual_upkeep,
         .errors = options->errors,
         .pool.lock = BRIEF_LOCK,
+        .pages.lock = BRIEF_LOCK,
         .flush_lock = PLAIN_LOCK,
         .commit_lock = PLAIN_LOCK,
         .write_lock = BRIEF_LOCK,

@@ -30,11 +30,11 @@ static struct record_edit record_edit_of(const struct step *step)
                                 {edit->timestamp, edit->expires, value, 0}};
 }
 
-struct transaction transaction_begin_locked(struct lsm *lsm, bool brief)
+struct transaction transaction_begin_locked(struct lsm *lsm, int64_t now, bool brief)
 {
     buffer_clear(&lsm->steps);
     return (struct transaction){.lsm = lsm,
-                                .now = lsm_now(lsm),
+                                .now = now,
                                 .tick = lsm->last_tick,
                                 .steps = &lsm->steps,
                                 .allowance = brief ? BRIEF_ALLOWANCE : SIZE_MAX,

@@ -27,7 +27,7 @@ struct target {
 };
 
 /* One that is `brief` fails with EAGAIN rather than work for long. */
-struct transaction transaction_begin_locked(struct lsm *lsm, bool brief);
+struct transaction transaction_begin_locked(struct lsm *lsm, int64_t now, bool brief);
 
 /* Takes from the allowance for one version or floor, with so many bytes of value. */
 MUST_CHECK int transaction_spend(struct transaction *transaction, size_t value_bytes, struct error *err);

@@ -120,8 +120,10 @@ static void *run_syncer(void *argument)
     struct worker *worker = argument;
     struct lsm *lsm = worker->lsm;
     while (await_work(worker, IDLE_LOOK_MS)) {
-        if (wal_synced(lsm->wal) == wal_last(lsm->wal))
+        if (wal_synced(lsm->wal) == wal_last(lsm->wal)) {
+            page_pool_trim(&lsm->pages); /* writers have paused, so the cache may have their memory */
             continue;
+        }
         rest(worker, SYNC_DELAY_MS);
         struct error error;
         if (wal_sync(lsm->wal, wal_last(lsm->wal), &error) < 0)

@@ -12,6 +12,10 @@
 /* A long batch lets other writers in after so many. */
 #define MUTATIONS_PER_TURN 256
 
+/* A batch reads the machine's clock for every so many, and announces each row to memstores so far ahead. */
+#define MUTATIONS_PER_CLOCK 16
+#define MUTATIONS_AHEAD 4
+
 /* What a cell takes besides its bytes, generously. */
 #define CELL_OVERHEAD 256
 
@@ -82,9 +86,17 @@ static size_t bytes_to_admit(const struct mutation *mutation)
     return bytes;
 }
 
-static int mutate_locked(struct lsm *lsm, const char *name, const struct mutation *mutation,
-                         uint64_t *to_sync, struct call *call)
+static void expect_row(const struct table *table, struct slice row)
 {
+    const uint64_t hash = key_hash(row);
+    for (size_t i = 0; i < table->family_count; i++)
+        memstore_expect(table->families[i].active, hash);
+}
+
+static int mutate_locked(struct lsm *lsm, const char *name, const struct mutation *mutations, size_t count,
+                         size_t at, uint64_t *to_sync, struct call *call)
+{
+    const struct mutation *mutation = &mutations[at];
     const size_t bytes = bytes_to_admit(mutation);
     struct table *table = NULL;
     int rc;
@@ -96,7 +108,10 @@ static int mutate_locked(struct lsm *lsm, const char *name, const struct mutatio
     if (rc < 0)
         return rc;
 
-    struct transaction transaction = transaction_begin_locked(lsm, call->no_wait);
+    if (at + MUTATIONS_AHEAD < count)
+        expect_row(table, mutations[at + MUTATIONS_AHEAD].row);
+    const int64_t now = at % MUTATIONS_PER_CLOCK == 0 ? lsm_now(lsm) : lsm_latest_time(lsm);
+    struct transaction transaction = transaction_begin_locked(lsm, now, call->no_wait);
     rc = settle_mutation(&transaction, table, mutation, &call->error);
     rc = finish_locked(&transaction, table, rc, &call->error);
     if (rc == 0 && table->schema.fsync)
@@ -113,7 +128,7 @@ int lsm_mutate(struct store *store, const char *table, const struct mutation *mu
     while (rc == 0 && *applied < count && (rc = lock_for(lsm, call)) == 0) {
         const size_t turn_end = MIN(*applied + MUTATIONS_PER_TURN, count);
         while (*applied < turn_end &&
-               (rc = mutate_locked(lsm, table, &mutations[*applied], &to_sync, call)) == 0)
+               (rc = mutate_locked(lsm, table, mutations, count, *applied, &to_sync, call)) == 0)
             ++*applied;
         pthread_mutex_unlock(&lsm->write_lock);
     }
@@ -136,7 +151,7 @@ int lsm_move(struct store *store, const struct place *from, const struct place *
             rc = try_enter_locked(lsm, to->table, false, &move.to_table, call);
     } while (rc > 0);
     if (rc == 0) {
-        struct transaction transaction = transaction_begin_locked(lsm, call->no_wait);
+        struct transaction transaction = transaction_begin_locked(lsm, lsm_now(lsm), call->no_wait);
         rc = settle_move(&transaction, &move, &call->error);
         if (rc == 0)
             rc = room_on_disk_locked(lsm, transaction.record_bytes, &call->error);
@@ -164,7 +179,7 @@ static int check_absent_locked(struct lsm *lsm, struct table *table, const struc
     const struct mutation probe = {.row = place->row,
                                    .condition = {.kind = CONDITION_ABSENT, .column = place->column},
                                    .admitted = true};
-    struct transaction transaction = transaction_begin_locked(lsm, false);
+    struct transaction transaction = transaction_begin_locked(lsm, lsm_now(lsm), false);
     const int rc = settle_mutation(&transaction, table, &probe, err);
     if (rc != -ECANCELED)
         return rc;

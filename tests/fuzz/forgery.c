@@ -161,7 +161,10 @@ static void scan(const char *table, const struct selection *selection, bool reve
     if (!went_well(store_scan(store, table, &(struct scan){.reversed = reversed, .selection = *selection},
                               &cursor, &call)))
         return;
-    int rc = cursor_partition(cursor, 64, &arena, &cuts, &count, &call);
+    struct column *columns;
+    int rc = cursor_columns(cursor, &arena, &columns, &count, &call);
+    if (went_well(rc))
+        rc = cursor_partition(cursor, 64, &arena, &cuts, &count, &call);
     for (int pass = 0; pass < 2 && went_well(rc); pass++) {
         while ((rc = cursor_next(cursor, &batch, &call)) > 0)
             touch_rows(&batch);

@@ -396,6 +396,46 @@ static void nothing_expires_during_an_alter_and_then_returns(void **state)
     assert_int_equal(count_rows(scratch), 10);
 }
 
+/* How many columns a cursor says that the range may have, or -1 if it cannot tell. */
+static int count_columns(struct scratch_store *scratch, const char *start, const char *stop)
+{
+    struct cursor *cursor;
+    struct column *columns;
+    size_t count;
+    assert_succeeds(store_scan(scratch->store, TABLE,
+                               &(struct scan){.range = {slice_of(start), slice_of(stop)}}, &cursor,
+                               &scratch->call),
+                    &scratch->call.error);
+    const int rc = cursor_columns(cursor, &scratch->arena, &columns, &count, &scratch->call);
+    cursor_close(cursor);
+    assert_succeeds(rc, &scratch->call.error);
+    return rc > 0 ? (int)count : -1;
+}
+
+static void few_columns_are_known_without_reading_a_block(void **state)
+{
+    struct scratch_store *scratch = *state;
+    assert_int_equal(count_columns(scratch, "", ""), 0);
+    fill(scratch, 0, 100, 0);
+    scratch_put(scratch, TABLE, "a", "f:", slice_of("v"), 0);
+    run(scratch, ADMIN_FLUSH);
+    scratch_put(scratch, TABLE, "s", "f:q", slice_of("v"), 0);
+    scratch_put(scratch, TABLE, "t", "f:new", slice_of("v"), 0);
+    assert_int_equal(count_columns(scratch, "", ""), 3);
+    assert_int_equal(count_columns(scratch, "s", "t"), 1);
+
+    for (size_t i = 0; i < 300; i++) {
+        char column[16];
+        (void)snprintf(column, sizeof column, "f:%zu", i);
+        scratch_put(scratch, TABLE, "wide", column, slice_of("v"), 0);
+    }
+    assert_int_equal(count_columns(scratch, "", ""), -1);
+    run(scratch, ADMIN_FLUSH);
+    assert_int_equal(count_columns(scratch, "", ""), -1);
+    assert_int_equal(count_columns(scratch, "", "b"), 2);
+    assert_true(metric(scratch, "cache_misses_total") == 0);
+}
+
 #define STORE_TEST(name) cmocka_unit_test_setup_teardown(name, setup, scratch_store_teardown)
 
 int main(void)
@@ -421,6 +461,7 @@ int main(void)
         STORE_TEST(long_work_is_not_done_by_a_call_that_must_not_wait),
         STORE_TEST(a_check_for_absence_loses_to_an_exclusive_create),
         STORE_TEST(nothing_expires_during_an_alter_and_then_returns),
+        STORE_TEST(few_columns_are_known_without_reading_a_block),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -144,7 +144,8 @@ static int dump_stretch(void *context, const struct stretch *stretch, struct err
     static const char *const layouts[] = {[LAYOUT_BLOCK] = "block",
                                           [LAYOUT_INDEX] = "index",
                                           [LAYOUT_FILTER] = "bloom filter",
-                                          [LAYOUT_PIECE] = "piece of a large value"};
+                                          [LAYOUT_PIECE] = "piece of a large value",
+                                          [LAYOUT_QUALIFIERS] = "list of qualifiers"};
     static const char *const codecs[] = {[COMPRESSION_NONE] = "none",
                                          [COMPRESSION_SNAPPY] = "snappy",
                                          [COMPRESSION_LZ4] = "lz4",

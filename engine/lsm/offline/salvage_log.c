@@ -163,7 +163,7 @@ static int equip_tables(struct survey *survey)
     const struct table_list *tables = &survey->directory->catalog->tables;
     for (size_t i = 0; i < tables->count; i++)
         for (size_t j = 0; j < tables->items[i]->family_count; j++)
-            if (!(tables->items[i]->families[j].active = memstore_new(&survey->held_bytes)))
+            if (!(tables->items[i]->families[j].active = memstore_new(NULL)))
                 return error_no_memory(&survey->call.error);
     return 0;
 }
@@ -178,7 +178,7 @@ int salvage_log(struct survey *survey)
         .synced = directory->manifest.synced,
         .next = directory->manifest.first_needed,
         .segment = directory->manifest.first_needed,
-        .dropped = memstore_new(&survey->held_bytes),
+        .dropped = memstore_new(NULL),
     };
     int rc = log.dropped ? equip_tables(survey) : error_no_memory(err);
     if (rc == 0)

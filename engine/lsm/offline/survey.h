@@ -14,7 +14,7 @@ struct survey {
     struct buffer damaged; /* struct file_name of the files to keep */
     bool lost_manifest;
     uint64_t last_record;
-    atomic_size_t held_bytes;
+
     struct call call;
 };
 
