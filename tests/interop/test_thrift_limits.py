@@ -1,8 +1,11 @@
 """Limits, and clients that stall or send nonsense."""
 
 import contextlib
+import re
 import socket
 import struct
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import happybase  # noqa: F401 (it loads Hbase_thrift)
 import pytest
@@ -128,6 +131,52 @@ def test_stalled_clients_hold_up_neither_others_nor_the_unmount(unstarted):
         assert mount.connect().table("t").row(b"r") == {b"f:q": b"v"}
         mount.stop()
     assert mount.start().connect().table("t").row(b"r") == {b"f:q": b"v"}
+
+
+def is_sanitized(mount):
+    """A sanitizer's own memory would count as the daemon's."""
+    return re.search(rb"__[at]san_init", Path(f"/proc/{mount.pid}/exe").read_bytes())
+
+
+def peak_bytes(mount):
+    return int(Path(f"/proc/{mount.pid}/status").read_text().split("VmHWM:")[1].split()[0]) << 10
+
+
+@pytest.mark.parametrize("work", ["put", "rows", "scan"])
+def test_many_large_calls_at_once_stay_within_the_memory_of_the_mount(unstarted, work):
+    mount = unstarted.start("memory=16M")
+    mount.ctl("create 't', 'f'")
+    rows = {b"%03d" % number: {b"f:q": bytes([number]) * 50_000} for number in range(160)}
+
+    def put(table):
+        with table.batch() as batch:
+            for key, cells in rows.items():
+                batch.put(key, cells)
+        return table.rows([b"000", b"159"]) == [(key, rows[key]) for key in (b"000", b"159")]
+
+    works = {
+        "put": put,
+        "rows": lambda table: dict(table.rows(list(rows))) == rows,
+        "scan": lambda table: dict(table.scan()) == rows,
+    }
+    tables = [mount.connect().table("t") for _ in range(24)]
+    put(tables[0])
+    with ThreadPoolExecutor(len(tables)) as pool:
+        assert all(pool.map(works[work], tables))
+    assert is_sanitized(mount) or peak_bytes(mount) <= (16 + 64) * MIB
+
+
+def test_a_stalled_client_gives_way_to_a_large_call(unstarted):
+    mount = unstarted.start()
+    mount.ctl("create 't', 'f'")
+    table = mount.connect().table("t")
+    large = {b"f:q": b"v" * 16 * MIB}
+    table.put(b"large", large)
+    with mount.socket() as deaf:
+        deaf.sendall(head(b"getRow") + bytes_field(1, b"t") + bytes_field(2, b"large") + b"\0")
+        deaf.recv(1)
+        assert table.row(b"large") == large
+        wait_until(lambda: "stalled" in mount.errors())
 
 
 def test_a_connection_past_the_limit_is_told_so(unstarted):

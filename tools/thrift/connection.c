@@ -9,15 +9,14 @@
 #include "tools/thrift/service.h"
 
 #define REQUEST_BYTES_MAX (128 * MIB)
-#define STALL_SECONDS 60
-#define FAREWELL_SECONDS 2
-
-/* A connection always has this much for a request and for a reply. The rest comes from a common allowance, so
- * that stalled clients can neither exhaust memory nor hold up ordinary calls. */
-#define OWN_BYTES MIB
-#define LARGE_BYTES_MAX GIB
-
+#define ITEM_BYTES 192 /* what an item of a list becomes, once it is decoded and made an operation */
 #define READ_BYTES (16 * KIB)
+#define READ_BYTES_MAX MIB
+
+#define STALL_SECONDS 60
+#define COSTLY_STALL_SECONDS 10 /* while others wait for the memory that it holds */
+#define FAREWELL_SECONDS 2
+#define IDLE_MS 100 /* for so long a client keeps its large buffers for its next call */
 
 /* Waking a thread costs more than most calls do, so a client that calls back to back is polled for. */
 #define POLL_MICROS 60
@@ -26,41 +25,51 @@
 struct connection {
     struct wire_source source;
     int fd;
-    struct connection_commons *commons;
+    struct share *share;
+    atomic_bool *polling;
     struct buffer in;
     size_t start; /* of the present message in `in` */
     struct buffer out;
-    size_t large_bytes;
     size_t poll_pause; /* in calls */
     size_t calls_unpolled;
     int64_t deadline; /* for all that is still to happen, or NEVER */
 };
 
-/* Changes the connection's share of the allowance to what `bytes` need, unless there is not that much. */
-static bool hold(struct connection *connection, size_t bytes)
+/* Gives back all memory but that of calls yet to be read. */
+static void shrink(struct connection *connection)
 {
-    const size_t large = bytes > OWN_BYTES ? bytes - OWN_BYTES : 0;
-    const size_t change = large - connection->large_bytes; /* wraps around to give back */
-    if (change == 0)
-        return true;
-    const size_t total = atomic_fetch_add(&connection->commons->large_bytes, change) + change;
-    if (large > connection->large_bytes && total > LARGE_BYTES_MAX) {
-        atomic_fetch_sub(&connection->commons->large_bytes, change);
-        return false;
-    }
-    connection->large_bytes = large;
-    return true;
+    struct buffer rest = {0};
+    buffer_add(&rest, slice_tail(buffer_slice(&connection->in), connection->start));
+    buffer_free(&connection->in);
+    buffer_free(&connection->out);
+    share_release(connection->share);
+    connection->in = rest;
+    connection->start = 0;
 }
 
-static int await(const struct connection *connection, short event, bool idle, struct error *err)
+static bool is_ready(const struct connection *connection, short event, int timeout_ms)
 {
-    int timeout_ms = idle ? -1 : STALL_SECONDS * 1000;
-    if (connection->deadline != NEVER)
-        timeout_ms = (int)((connection->deadline - monotonic_micros()) / 1000);
-    const bool late = connection->deadline != NEVER && timeout_ms <= 0;
-    if (late || poll(&(struct pollfd){.fd = connection->fd, .events = event}, 1, timeout_ms) == 0)
-        return error_set(err, -ETIMEDOUT, "the client stalled in the middle of a call");
-    return 0;
+    return poll(&(struct pollfd){.fd = connection->fd, .events = event}, 1, timeout_ms) != 0;
+}
+
+static void await_next_call(struct connection *connection)
+{
+    while (!is_ready(connection, POLLIN, share_is_drawn(connection->share) ? IDLE_MS : -1))
+        shrink(connection);
+}
+
+/* In the middle of a call or reply. */
+static int await(const struct connection *connection, short event, struct error *err)
+{
+    const int64_t began = monotonic_micros();
+    for (int64_t now = began; now < connection->deadline; now = monotonic_micros()) {
+        const int patience = share_is_wanted(connection->share) ? COSTLY_STALL_SECONDS : STALL_SECONDS;
+        if (now - began >= patience * MICROS_PER_SECOND)
+            break;
+        if (is_ready(connection, event, 1000))
+            return 0;
+    }
+    return error_set(err, -ETIMEDOUT, "the client stalled in the middle of a call");
 }
 
 static ssize_t try_receive(const struct connection *connection, uint8_t *room, size_t len)
@@ -73,47 +82,44 @@ static ssize_t try_receive(const struct connection *connection, uint8_t *room, s
  * next try. Yielding instead would cost a whole time slice on a busy machine. */
 static ssize_t poll_briefly(struct connection *connection, uint8_t *room, size_t len)
 {
-    if (connection->calls_unpolled++ < connection->poll_pause ||
-        atomic_exchange(&connection->commons->polling, true))
+    if (connection->calls_unpolled++ < connection->poll_pause || atomic_exchange(connection->polling, true))
         return -EAGAIN;
     const int64_t until = monotonic_micros() + POLL_MICROS;
     ssize_t got;
     do
         got = try_receive(connection, room, len);
     while (got == -EAGAIN && monotonic_micros() < until);
-    atomic_store(&connection->commons->polling, false);
+    atomic_store(connection->polling, false);
     connection->calls_unpolled = 0;
     connection->poll_pause = got == -EAGAIN ? MIN(2 * connection->poll_pause + 1, POLL_PAUSE_MAX) : 0;
     return got;
 }
 
-/* Adds at least one byte to `in`. ECONNRESET when the client has left. */
+/* Adds what has arrived to `in`, after waiting for that. ECONNRESET when the client has left. */
 static int receive(struct connection *connection, struct error *err)
 {
     struct buffer *in = &connection->in;
-    const bool idle = in->len == 0;
-    const size_t len = MIN(MAX(in->len, READ_BYTES), OWN_BYTES);
+    const bool idle = in->len == 0 && connection->deadline == NEVER;
+    const size_t len = MIN(MAX(in->len, READ_BYTES), READ_BYTES_MAX);
+    share_cover(connection->share, SHARE_CALL, MAX(in->capacity, in->len + len));
     uint8_t *room = buffer_room(in, len);
     if (!room)
         return error_no_memory(err);
 
-    ssize_t got = idle ? poll_briefly(connection, room, len) : -EAGAIN;
-    while (got == -EAGAIN) {
-        const int rc = await(connection, POLLIN, idle, err);
-        if (rc < 0)
-            return rc;
+    ssize_t got = idle ? poll_briefly(connection, room, len) : try_receive(connection, room, len);
+    if (got == -EAGAIN && idle) {
+        await_next_call(connection);
+        room = buffer_room(in, len);
+        if (!room)
+            return error_no_memory(err);
         got = try_receive(connection, room, len);
     }
+    if (got == -EAGAIN)
+        return idle ? 0 : await(connection, POLLIN, err);
     if (got <= 0)
         return error_set(err, -ECONNRESET, "the client has left");
     in->len += (size_t)got;
     return 0;
-}
-
-static int refuse_large(struct error *err, const char *what)
-{
-    return error_set(err, -ENOBUFS, "%s, because large calls hold all %zu MiB that they may: try again", what,
-                     LARGE_BYTES_MAX / MIB);
 }
 
 /* Memory is taken as bytes arrive, never for a length that a client only claims. */
@@ -126,8 +132,7 @@ static int fill(struct wire_source *source, struct slice *bytes, size_t wanted, 
 
     int rc = 0;
     while (rc == 0 && connection->in.len < wanted)
-        rc = hold(connection, connection->in.len) ? receive(connection, err)
-                                                  : refuse_large(err, "the call was not run");
+        rc = receive(connection, err);
     *bytes = buffer_slice(&connection->in);
     return rc;
 }
@@ -142,6 +147,8 @@ static int read_call(struct connection *connection, size_t limit, struct message
     };
     const int rc = message_read(&reader, message);
     connection->start += reader.at;
+    if (rc == 0)
+        share_cover(connection->share, SHARE_CALL, connection->in.capacity + reader.items * ITEM_BYTES);
     return rc;
 }
 
@@ -154,38 +161,27 @@ static int send_reply(struct connection *connection, struct error *err)
         if (sent >= 0)
             rest = slice_tail(rest, (size_t)sent);
         else if (errno == EAGAIN)
-            rc = await(connection, POLLOUT, false, err);
+            rc = await(connection, POLLOUT, err);
         else
             rc = error_set(err, -ECONNRESET, "the client has left");
     }
     return rc;
 }
 
-/* Gives back the memory of a large call that has been run. */
-static void shrink_input(struct connection *connection)
-{
-    if (connection->in.capacity <= OWN_BYTES)
-        return;
-    struct buffer rest = {0};
-    buffer_add(&rest, slice_tail(buffer_slice(&connection->in), connection->start));
-    buffer_free(&connection->in);
-    connection->in = rest;
-    connection->start = 0;
-}
-
 static void release(struct connection *connection)
 {
     buffer_free(&connection->in);
     buffer_free(&connection->out);
-    hold(connection, 0);
+    share_release(connection->share);
 }
 
-static struct connection connection_on(int fd, struct connection_commons *commons)
+static struct connection connection_on(int fd, struct client *client, atomic_bool *polling)
 {
     const int on = 1;
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on); /* finds a machine that went away */
-    return (struct connection){.source = {fill}, .fd = fd, .commons = commons, .deadline = NEVER};
+    return (struct connection){
+        .source = {fill}, .fd = fd, .share = &client->share, .polling = polling, .deadline = NEVER};
 }
 
 static void set_farewell_deadline(struct connection *connection)
@@ -209,28 +205,24 @@ static void bid_farewell(struct connection *connection, struct client *client, c
     if (send_reply(connection, &ignored) < 0)
         return;
     shutdown(connection->fd, SHUT_WR);
-    while (await(connection, POLLIN, false, &ignored) == 0 &&
+    while (await(connection, POLLIN, &ignored) == 0 &&
            recv(connection->fd, NULL, REQUEST_BYTES_MAX, MSG_DONTWAIT | MSG_TRUNC) > 0)
         continue;
 }
 
 static int answer(struct connection *connection, struct client *client, const struct message *message)
 {
-    struct error *err = &client->call.error;
     service_answer(client, message, &connection->out);
-    shrink_input(connection);
-    if (!hold(connection, connection->out.len))
-        return refuse_large(err, "the call was run but its reply is dropped");
-    const int rc = send_reply(connection, err);
-    if (connection->out.capacity > OWN_BYTES)
-        buffer_free(&connection->out);
-    hold(connection, 0);
+    share_cover(connection->share, SHARE_REPLY, connection->out.capacity);
+    const int rc = send_reply(connection, &client->call.error);
+    if (connection->share->has_turn || share_is_wanted(connection->share))
+        shrink(connection);
     return rc;
 }
 
-void connection_serve(int fd, struct client *client, struct connection_commons *commons)
+void connection_serve(int fd, struct client *client, atomic_bool *polling)
 {
-    struct connection connection = connection_on(fd, commons);
+    struct connection connection = connection_on(fd, client, polling);
     struct message message;
     int rc;
     do {
@@ -246,9 +238,9 @@ void connection_serve(int fd, struct client *client, struct connection_commons *
     release(&connection);
 }
 
-void connection_refuse(int fd, struct client *client, struct connection_commons *commons)
+void connection_refuse(int fd, struct client *client, atomic_bool *polling)
 {
-    struct connection connection = connection_on(fd, commons);
+    struct connection connection = connection_on(fd, client, polling);
     struct message message;
     struct error ignored;
     set_farewell_deadline(&connection);

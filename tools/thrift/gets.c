@@ -1,10 +1,10 @@
 /* get, getVer and getRow(s), in all their forms. */
 #include "tools/thrift/methods.h"
 
-/* Rows are fetched in steps, so that the limit on a reply stops a request before memory does. A step
- * is only long once the rows have proved small. */
-#define SHORT_STEP_KEYS 8
-#define LONG_STEP_KEYS 128
+/* Rows are fetched in steps of about STEP_BYTES, as far as those before tell their size. */
+#define FIRST_STEP_KEYS 4
+#define STEP_KEYS_MAX 128
+#define STEP_BYTES MIB
 
 static int get(struct request *request, const struct slice *keys, size_t count,
                const struct selection *selection, struct arena *arena, struct rows *out)
@@ -14,7 +14,10 @@ static int get(struct request *request, const struct slice *keys, size_t count,
         if (rc < 0)
             return request_reject(request, rc);
     }
-    return store_get(request->store, request->table.full, keys, count, selection, arena, out, request->call);
+    const int rc =
+        store_get(request->store, request->table.full, keys, count, selection, arena, out, request->call);
+    share_cover(&request->client->share, SHARE_REPLY, request->reply.out->capacity + arena->bytes);
+    return rc;
 }
 
 int handle_get_cells(struct request *request)
@@ -64,14 +67,14 @@ static int get_rows(struct request *request, const struct slice *keys, size_t co
     int rc = request_selection(request, request->args.columns, &selection);
     struct wire_collection list = wire_begin_collection(&request->reply, 0, WIRE_LIST, WIRE_STRUCT);
     struct arena arena = {0};
-    for (size_t done = 0, step = SHORT_STEP_KEYS; rc == 0 && done < count;) {
+    for (size_t done = 0, step = FIRST_STEP_KEYS; rc == 0 && done < count;) {
         struct rows found;
         step = MIN(step, count - done);
         rc = get(request, keys + done, step, &selection, &arena, &found);
         if (rc == 0)
             rc = add_rows(request, &found, &list);
         done += step;
-        step = arena.bytes / step < MIB ? LONG_STEP_KEYS : SHORT_STEP_KEYS;
+        step = MIN(1 + step * STEP_BYTES / (1 + arena.bytes), STEP_KEYS_MAX);
         arena_reset(&arena);
     }
     arena_free(&arena);

@@ -1,6 +1,7 @@
 # The fuzzer and the load generator build on these too.
 thrift_codec_sources = files('decode.c', 'message.c', 'wire_read.c', 'wire_write.c')
 thrift_service_sources = files(
+  'allowance.c',
   'gets.c',
   'methods.c',
   'mutations.c',

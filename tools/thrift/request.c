@@ -6,6 +6,7 @@ int request_check_reply(struct request *request)
         return error_set(&request->call->error, -EFBIG,
                          "the reply is over the limit of %zu MiB: ask for fewer rows, columns or versions",
                          REPLY_BYTES_MAX / MIB);
+    share_cover(&request->client->share, SHARE_REPLY, request->reply.out->capacity);
     return buffer_check(request->reply.out, &request->call->error);
 }
 

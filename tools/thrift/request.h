@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/port/port.h"
+#include "tools/thrift/allowance.h"
 #include "tools/thrift/decode.h"
 
 #define REPLY_BYTES_MAX (256 * MIB)
@@ -80,6 +81,7 @@ struct client {
     struct error_log *errors;
     struct scan_registry *scans;
     struct peer peer;
+    struct share share;
     struct call call;
     struct arena arena; /* reset after each request */
 };
@@ -120,7 +122,7 @@ static inline int request_reject(struct request *request, int rc)
                          ILLEGAL_ARGUMENT_EXCEPTION);
 }
 
-/* Fails once the reply is too large, or memory has run out. */
+/* Fails once the reply is too large, or memory has run out. It may wait for others to send theirs. */
 MUST_CHECK int request_check_reply(struct request *request);
 
 /* column_parse, but scratch files stay out of reach. */

@@ -1,6 +1,7 @@
 /* One thread accepts, and each connection has a thread of its own, since any call to a store may block. */
 #include "tools/thrift/server.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -32,7 +33,8 @@ struct thrift_server {
     struct store *store;
     struct error_log *errors;
     struct scan_registry *scans;
-    struct connection_commons commons;
+    struct allowance allowance;
+    atomic_bool polling;
     pthread_t thread;
     int wake; /* an eventfd: a worker has finished, or the server is stopping */
     atomic_bool stopping;
@@ -47,9 +49,9 @@ static void *work(void *argument)
 {
     struct worker *worker = argument;
     if (worker->refused)
-        connection_refuse(worker->fd, &worker->client, &worker->server->commons);
+        connection_refuse(worker->fd, &worker->client, &worker->server->polling);
     else
-        connection_serve(worker->fd, &worker->client, &worker->server->commons);
+        connection_serve(worker->fd, &worker->client, &worker->server->polling);
     scan_registry_forget_client(&worker->client);
     arena_free(&worker->client.arena);
     atomic_store(&worker->finished, true);
@@ -116,6 +118,7 @@ static void accept_connection(struct thrift_server *server)
         worker->client.store = server->store;
         worker->client.errors = server->errors;
         worker->client.scans = server->scans;
+        worker->client.share.allowance = &server->allowance;
         if (start_worker(worker) == 0)
             return;
         error_log_add(server->errors, "thrift", worker->client.call.error.message);
@@ -153,6 +156,7 @@ static void free_server(struct thrift_server *server)
         close(server->wake);
     close(server->port.fd);
     scan_registry_free(server->scans);
+    allowance_destroy(&server->allowance);
     free(server);
 }
 
@@ -168,6 +172,13 @@ static int start_accepting(struct thrift_server *server, struct error *err)
     return failure == 0 ? 0 : error_system(err, -failure, "cannot start the Thrift gateway");
 }
 
+/* Left alone, malloc keeps as much for each thread as its largest call took, which undoes the allowance. */
+static void limit_malloc_reserves(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 2 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 2 * MIB);
+}
+
 int thrift_start(const struct port_options *options, struct thrift_server **out, struct error *err)
 {
     struct thrift_server *server = calloc(1, sizeof *server);
@@ -179,6 +190,8 @@ int thrift_start(const struct port_options *options, struct thrift_server **out,
     }
     server->store = options->store;
     server->errors = options->errors;
+    allowance_init(&server->allowance);
+    limit_malloc_reserves();
     const int rc = start_accepting(server, err);
     if (rc < 0)
         free_server(server);
