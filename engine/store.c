@@ -19,6 +19,10 @@ int store_options_parse(struct store_options *options, const char *option, struc
     struct slice name;
     struct slice value;
     slice_cut(slice_of(option), '=', &name, &value);
+    if (strcmp(option, "ro") == 0) {
+        options->read_only = true;
+        return 1;
+    }
     if (slice_is(name, "memory")) {
         if (!parse_size(value, &options->memory_bytes) || options->memory_bytes < LEAST_MEMORY_BYTES)
             return error_set(err, -EINVAL, "memory=%s is no size of 1M or more, such as 512M or 2G",

@@ -15,13 +15,11 @@ static int find_directories(char **argv, struct path *mount_point, struct path *
     if (rc == 0)
         rc = store_address_check_local(argv[2], err);
     if (rc == 0)
-        rc = path_resolve(argv[1], mount_point, err);
+        rc = mount_point_require(argv[1], mount_point, &data, err);
     if (rc == 0)
         rc = path_resolve(argv[2], target, err);
     if (rc < 0)
         return rc;
-    if (!mount_point_find(mount_point->text, &data))
-        return error_set(err, -ENOENT, "no store is mounted on %s", mount_point->text);
     if (path_is_within(target->text, mount_point->text) || path_is_within(target->text, data.text))
         return error_set(err, -EINVAL, "%s lies in the store that it would be a backup of", target->text);
     rc = store_address_check_local(data.text, err);

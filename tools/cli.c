@@ -41,6 +41,9 @@ int cli_refuse_flag(const struct subcommand *subcommand, const char *flag)
         suggestion_consider(&nearest, subcommand->flags[i]);
     if (nearest.best)
         return cli_usage(subcommand, "unknown flag '%s'; did you mean '%s'?", flag, nearest.best);
+    if (subcommand->before_setting && strchr(flag, '='))
+        return cli_usage(subcommand, "unknown flag '%s'; did you mean '%s%s'?", flag,
+                         subcommand->before_setting, flag + strspn(flag, "-"));
     return cli_usage(subcommand, "unknown flag '%s'", flag);
 }
 

@@ -19,6 +19,8 @@ struct subcommand {
     const char *help;      /* whole lines that fit a screen of 80 by 24, with an example */
     /* What a misspelt flag may have meant. If there is none, main.c refuses every flag. */
     const char *flags[2];
+    /* If it takes NAME=VALUE, what stands before that; for those who write --NAME=VALUE. */
+    const char *before_setting;
     /* argv[0] is the subcommand's name. Returns the exit status. */
     int (*run)(int argc, char **argv);
 };

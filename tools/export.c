@@ -9,6 +9,7 @@
 
 #include "engine/query/import_terms.h"
 #include "engine/query/output.h"
+#include "tools/daemon/mount_point.h"
 #include "tools/transfer.h"
 
 /* The file being written, which takes the place of FILE only once it is whole. */
@@ -41,11 +42,13 @@ static int copy_output(struct transfer_job *job, int target)
     return STATUS_OK;
 }
 
-static int copy_and_close(struct transfer_job *job, int target)
+static int copy_and_close(struct transfer_job *job, int target, bool durably)
 {
     if (target < 0)
         return transfer_fail_in_file(job);
-    const int status = copy_output(job, target);
+    int status = copy_output(job, target);
+    if (status == STATUS_OK && durably && fsync(target) != 0)
+        status = transfer_fail_in_file(job);
     return close(target) != 0 && status == STATUS_OK ? transfer_fail_in_file(job) : status;
 }
 
@@ -56,10 +59,12 @@ static void remove_draft_and_end(int number)
     (void)raise(number);
 }
 
-static int open_draft(const char *path, mode_t mode)
+/* Beside the resolved `path`. The dot makes it a scratch file where that is a cell. */
+static int open_draft(const char *path)
 {
     static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
-    if (snprintf(draft, sizeof draft, "%s.XXXXXX", path) >= (int)sizeof draft) {
+    if (snprintf(draft, sizeof draft, "%.*s.cellfs-XXXXXX", (int)(basename(path) - path), path) >=
+        (int)sizeof draft) {
         errno = ENAMETOOLONG;
         return -1;
     }
@@ -69,15 +74,51 @@ static int open_draft(const char *path, mode_t mode)
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         if (signal(endings[i], remove_draft_and_end) == SIG_IGN)
             (void)signal(endings[i], SIG_IGN);
-    fchmod(fd, mode); /* a filesystem without modes is no reason to stop */
     return fd;
 }
 
-static mode_t usual_mode(void)
+/* As far as the filesystem and our rights allow. The rights of one group never pass to another. */
+static void take_on_access(int fd, const struct stat *earlier)
+{
+    const bool same_group =
+        fchown(fd, earlier->st_uid, earlier->st_gid) == 0 || fchown(fd, (uid_t)-1, earlier->st_gid) == 0;
+    fchmod(fd, earlier->st_mode & (same_group ? 0777 : 0707));
+}
+
+static void take_usual_access(int fd)
 {
     const mode_t mask = umask(0);
     umask(mask);
-    return 0666 & ~mask;
+    fchmod(fd, 0666 & ~mask);
+}
+
+/* `earlier` is NULL if there is no such file yet. */
+static int replace_file(struct transfer_job *job, const struct stat *earlier)
+{
+    struct path target;
+    struct error err;
+    if (path_resolve(job->file, &target, &err) < 0)
+        return cli_fail("%s", err.message);
+    const int fd = earlier && access(target.text, W_OK) != 0 ? -1 : open_draft(target.text);
+    if (fd < 0)
+        return transfer_fail_in_file(job);
+    if (earlier)
+        take_on_access(fd, earlier);
+    else
+        take_usual_access(fd);
+    /* Without the sync, a power cut could leave neither file. */
+    int status = copy_and_close(job, fd, earlier != NULL);
+    if (status == STATUS_OK && rename(draft, target.text) != 0)
+        status = transfer_fail_in_file(job);
+    if (status != STATUS_OK)
+        unlink(draft);
+    return status;
+}
+
+/* A link such as /dev/stdout, which stands for an open file and not for that file's name. */
+static bool names_descriptor(const char *path, const struct stat *entry)
+{
+    return S_ISLNK(entry->st_mode) && (path_is_within(path, "/dev") || path_is_within(path, "/proc"));
 }
 
 static int write_file(struct transfer_job *job)
@@ -85,19 +126,11 @@ static int write_file(struct transfer_job *job)
     if (transfer_is_piped(job))
         return copy_output(job, STDOUT_FILENO);
     struct stat present;
-    const bool exists = lstat(job->file, &present) == 0;
-    if (exists && !S_ISREG(present.st_mode))
-        return copy_and_close(job, open(job->file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-    if (exists && access(job->file, W_OK) != 0)
-        return transfer_fail_in_file(job);
-
-    const int fd = open_draft(job->file, exists ? present.st_mode & 0777 : usual_mode());
-    int status = copy_and_close(job, fd);
-    if (status == STATUS_OK && rename(draft, job->file) != 0)
-        status = transfer_fail_in_file(job);
-    if (status != STATUS_OK && fd >= 0)
-        unlink(draft);
-    return status;
+    if (lstat(job->file, &present) != 0)
+        return replace_file(job, NULL);
+    if (!names_descriptor(job->file, &present) && stat(job->file, &present) == 0 && S_ISREG(present.st_mode))
+        return replace_file(job, &present);
+    return copy_and_close(job, open(job->file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), false);
 }
 
 static int export_file(struct transfer_job *job)
@@ -137,5 +170,6 @@ const struct subcommand export_subcommand = {
             "cellfs-query(7) explains the terms.\n\n"
             "Example:\n"
             "  cellfs export ~/mnt/default/users prefix=a 'where=cf:age>=18' adults.csv\n",
+    .before_setting = "",
     .run = export_main,
 };

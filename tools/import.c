@@ -86,5 +86,6 @@ const struct subcommand import_subcommand = {
             "  verbatim              keep the ' that stands before a formula\n\n"
             "Example:\n"
             "  cellfs import ~/mnt/default/users key=email encoding=CP1252 people.csv\n",
+    .before_setting = "",
     .run = import_main,
 };

@@ -1,5 +1,7 @@
 /* The `cellfs` program: finds the subcommand and runs it. */
+#include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "engine/base/suggest.h"
 #include "tools/cli.h"
@@ -119,8 +121,18 @@ static int dispatch(int argc, char **argv)
                                 : run_without_flags(subcommand, argc - 1, argv + 1);
 }
 
+/* Or a store's file or a .ctl would take the number, and get what is printed. Each is opened the wrong way
+ * round, so that using it fails as before. */
+static void occupy_closed_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int argc, char **argv)
 {
+    occupy_closed_descriptors();
     const int status = dispatch(argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == STATUS_OK)
         return cli_fail("standard output: %s", strerror(errno));

@@ -54,5 +54,6 @@ const struct subcommand mount_subcommand = {
             "Example:\n"
             "  cellfs mount ~/data ~/mnt -o memory=1G\n",
     .flags = {"--foreground", "--options"},
+    .before_setting = "-o ",
     .run = run_mount,
 };

@@ -80,7 +80,8 @@ static int open_entry(struct transfer_job *job, struct buffer *path, const char 
 {
     struct stat found;
     if (stat(job->table_dir, &found) != 0)
-        return cli_fail("%s: %s", job->table_dir, strerror(errno));
+        return cli_fail("%s: %s%s", job->table_dir, strerror(errno),
+                        errno == ENOENT && (flags & O_CREAT) ? "; make the table first, with mkdir" : "");
     if (stat(buffer_text(path), &found) != 0)
         return cli_fail("%s is not a table's directory, such as MNT/default/users", job->table_dir);
     buffer_printf(path, "/%s%s", buffer_text(&job->terms), name);

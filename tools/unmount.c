@@ -67,10 +67,8 @@ static int run_unmount(int argc, char **argv)
     struct path mount_point;
     struct path source;
     struct error err;
-    if (path_resolve(argv[1], &mount_point, &err) < 0)
+    if (mount_point_require(argv[1], &mount_point, &source, &err) < 0)
         return cli_fail("%s", err.message);
-    if (!mount_point_find(mount_point.text, &source))
-        return cli_fail("no store is mounted on %s", mount_point.text);
     if (!mount_point_is_dead(mount_point.text))
         return unmount_live(mount_point.text);
     return mount_point_unmount(mount_point.text, true, &err) < 0 ? cli_fail("%s", err.message) : STATUS_OK;

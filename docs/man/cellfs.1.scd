@@ -51,11 +51,17 @@ release.
 
 *shell* _MNT_ [_FILE_ | *-c* _COMMAND_]
 	Runs the commands of *cellfs-commands*(7) at a prompt, or from _FILE_ or
-	standard input. A script stops at its first error.
+	standard input. A script stops at its first error. With a table's directory
+	for _MNT_, commands leave the table out.
 
 *import*, *export* _TABLE_DIR_ [_TERM_...] _FILE_
 	Load a file into a table, or write a scan to one, with the terms of
-	*cellfs-query*(7).
+	*cellfs-query*(7). The ending of _FILE_ picks the format, or else the term
+	*format=* does: *csv*, *tsv* or *jsonl*, and for *export* also *keys*, *count*
+	or *cells*, the dump. A _FILE_ of *-* is standard input or output.
+
+	The table must exist. *export* replaces an earlier _FILE_ only once the new one
+	is whole and on disk, and keeps its owner and mode where it may.
 
 *escape* [_KEY_], *unescape* [_NAME_]
 	Turn a row key, or a whole _FAMILY_:_QUALIFIER_, into its file name and back.

@@ -256,11 +256,26 @@ static void threads_share_a_store_but_not_their_errors(void **state)
 
 #define ON_A_STORE(test) cmocka_unit_test_setup_teardown(test, open_store, close_store)
 
+static void scratch_files_are_out_of_reach(void **state)
+{
+    (void)state;
+    char *value;
+    uint64_t rows;
+    assert_refused(cellfs_put(store, "t", TEXT("r"), TEXT(".scratch:.x"), TEXT("v")), EINVAL,
+                   "no family name");
+    assert_refused(cellfs_delete(store, "t", TEXT("r"), TEXT(".scratch")), EINVAL, "no family name");
+    assert_refused(cellfs_get(store, "t", TEXT("r"), TEXT(".scratch:.x"), &value, NULL), EINVAL,
+                   "no family name");
+    assert_refused(cellfs_count(store, "t", &(struct cellfs_term){"columns", TEXT(".scratch")}, 1, &rows),
+                   EINVAL, ".scratch");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_A_STORE(any_bytes_come_back_and_empty_is_not_absent),
         ON_A_STORE(bad_input_is_refused_with_its_cause),
+        ON_A_STORE(scratch_files_are_out_of_reach),
         ON_A_STORE(batch_stops_at_a_failed_condition),
         ON_A_STORE(misused_batch_changes_nothing),
         ON_A_STORE(terms_select_as_in_a_mount),

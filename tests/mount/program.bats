@@ -27,7 +27,7 @@ write_sample() {
     assert_contains "$output" "did you mean 'mount'"
     run -2 "$CELLFS" mount "$DATA" "$MNT" -o memroy=1G
     assert_contains "$output" "did you mean 'memory'"
-    for option in umask=999 uid=no-such-user memory=lots thrift; do run -2 "$CELLFS" mount "$DATA" "$MNT" -o "$option"; done
+    for option in umask=999 uid=no-such-user memory=lots thrift thrift=http web=0; do run -2 "$CELLFS" mount "$DATA" "$MNT" -o "$option"; done
     run -2 "$CELLFS" mount "$DATA"
     run -2 "$CELLFS"
     run -1 "$CELLFS" unmount "$WORK"
@@ -41,6 +41,8 @@ write_sample() {
         assert_contains "$stderr" "did you mean '--help'"
     done
     assert_fails "did you mean '--foreground'" "$CELLFS" mount --foregrund "$DATA" "$MNT"
+    assert_fails "did you mean '-o memory=1G'" "$CELLFS" mount --memory=1G "$DATA" "$MNT"
+    assert_fails "did you mean 'limit=3'" "$CELLFS" export "$TABLE" --limit=3 rows.csv
     assert_fails "unknown flag '-x'" "$CELLFS" mount -xf "$DATA" "$MNT"
     assert_fails "did you mean '--quote'" "$CELLFS" escape --qoute key
     assert_fails "did you mean '--version'" "$CELLFS" --verison
@@ -78,6 +80,20 @@ write_sample() {
     mount_store
     assert_fails "already has" "$CELLFS" mount "$WORK/other" "$MNT"
     [[ ! -e $WORK/other ]]
+}
+
+@test "a data directory in place of its mount point is told where that is" {
+    mount_store
+    assert_fails "give its mount point $MNT" "$CELLFS" unmount "$DATA"
+    assert_fails "give its mount point $MNT" "$CELLFS" backup "$DATA" "$WORK/backup"
+}
+
+@test "with standard output closed, replies are not run as commands" {
+    mount_store
+    write_sample
+    run -1 bash -c '"$CELLFS" shell "$0" -c list >&-' "$MNT"
+    assert_contains "$output" "standard output"
+    assert_equal "$(cat "$MNT/.errors")" ""
 }
 
 @test "unmount refuses while a file is open, and otherwise outlasts the daemon" {
@@ -131,9 +147,11 @@ os.chdir(work)
 listener = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
 listener.bind(f'\0cellfs-test-{os.getpid()}')
 listener.settimeout(30)
-daemon = subprocess.Popen([program, 'mount', '-f', data, mnt], stderr=subprocess.PIPE,
-                          env={**os.environ, 'NOTIFY_SOCKET': f'@cellfs-test-{os.getpid()}'})
-assert listener.recv(100).startswith(b'READY=1\n')
+os.environ['NOTIFY_SOCKET'] = f'@cellfs-test-{os.getpid()}'
+subprocess.run([program, 'mount', data, mnt], check=True)  # in the background it must say nothing
+subprocess.run([program, 'unmount', mnt], check=True)
+daemon = subprocess.Popen([program, 'mount', '-f', data, mnt], stderr=subprocess.PIPE)
+assert listener.recv(100) == f'READY=1\nMAINPID={daemon.pid}\n'.encode()
 subprocess.run(['mkdir', mnt + '/not valid'], stderr=subprocess.DEVNULL)
 daemon.terminate()
 assert b'/not valid: ' in daemon.communicate(timeout=30)[1] and daemon.returncode == 0

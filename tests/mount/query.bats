@@ -115,6 +115,7 @@ numbered() {
     assert_fails "bad.csv: line 2: it has 3 fields" "$CELLFS" import "$TABLE" family=cf "$WORK/bad.csv"
     assert_fails "nope" "$CELLFS" import "$TABLE" family=nope "$WORK/bad.csv"
     assert_fails "did you mean family?" "$CELLFS" import "$TABLE" famly=cf "$WORK/bad.csv"
+    assert_fails "make the table first" "$CELLFS" import "$MNT/default/missing" "$WORK/bad.csv"
     assert_fails "needs format=" "$CELLFS" import "$TABLE" -
     assert_fails "Is a directory" "$CELLFS" import "$TABLE" format=csv "$WORK"
     assert_fails "not a table's directory" "$CELLFS" import "$MNT/default" "$WORK/bad.csv"
@@ -128,7 +129,25 @@ numbered() {
     printf 'a%.0s' {1..60} >"$ROW/cf:a"
     echo '!' >>"$ROW/cf:a"
     assert_fails "regular expression" "$CELLFS" export "$TABLE" 'where=cf:a~^(a|aa)+$' "$WORK/out/rows.csv"
+    ln -s out/rows.csv "$WORK/link.csv"
+    assert_fails "regular expression" "$CELLFS" export "$TABLE" 'where=cf:a~^(a|aa)+$' "$WORK/link.csv"
     assert_equal "$(listing "$WORK/out") $(cat "$WORK/out/rows.csv")" "rows.csv earlier"
+}
+
+@test "an export keeps a file's owner, mode and links to it, whatever its name" {
+    put_rows 2
+    file=$WORK/$(printf '%0255d' 0)
+    echo earlier >"$file"
+    chmod 640 "$file"
+    ((EUID != 0)) || chown 12345:23456 "$file"
+    access=$(stat -c '%u %g %a' "$file")
+    ln -s "$file" "$WORK/link"
+    "$CELLFS" export "$TABLE" format=count "$WORK/link"
+    assert_equal "$(stat -c '%u %g %a' "$file") $(cat "$file")" "$access 2"
+    { "$CELLFS" export "$TABLE" format=count /dev/stdout && echo after; } >>"$WORK/log"
+    assert_equal "$(paste -sd' ' "$WORK/log")" "2 after"
+    for _ in 1 2; do "$CELLFS" export "$TABLE" prefix=k format=count "$ROW/cf:total"; done
+    assert_equal "$(listing "$ROW") $(version_count "$ROW/cf:total")" "cf:total 2"
 }
 
 @test "a terminal gets a progress bar" {

@@ -130,9 +130,9 @@ static int start_ports(struct daemon *daemon, struct error *err)
     struct port_options port = {
         .access = daemon->options.access, .store = daemon->store, .errors = daemon->errors};
     port.address = daemon->options.thrift;
-    const int rc = port.address ? thrift_start(&port, &daemon->thrift, err) : 0;
+    const int rc = port.address.text ? thrift_start(&port, &daemon->thrift, err) : 0;
     port.address = daemon->options.web;
-    return rc == 0 && port.address ? web_start(&port, &daemon->web, err) : rc;
+    return rc == 0 && port.address.text ? web_start(&port, &daemon->web, err) : rc;
 }
 
 static int start(struct daemon *daemon, struct error *err)
@@ -142,6 +142,9 @@ static int start(struct daemon *daemon, struct error *err)
         return error_no_memory(err);
     daemon->options.store.errors = daemon->errors;
     int rc = store_open(daemon->address.text, &daemon->options.store, &daemon->store, err);
+    struct path other;
+    if (rc == -EBUSY && mount_point_of(daemon->address.text, &other))
+        return error_set(err, rc, "%s is in use: it is mounted on %s", daemon->address.text, other.text);
     if (rc < 0)
         return rc;
     daemon_process_catch_signals();

@@ -66,7 +66,8 @@ int path_make_directories(const char *path, bool itself, struct error *err)
     return 0;
 }
 
-bool mount_point_find(const char *path, struct path *source)
+/* Finds the last line of the mount table with `key` as its directory or its source, and gives the other. */
+static bool find_mount(const char *key, bool by_source, struct path *other)
 {
     FILE *mounts = setmntent("/proc/self/mounts", "re");
     if (!mounts)
@@ -75,13 +76,34 @@ bool mount_point_find(const char *path, struct path *source)
     struct mntent entry;
     char text[4 * PATH_MAX];
     while (getmntent_r(mounts, &entry, text, sizeof(text))) {
-        if (strcmp(entry.mnt_dir, path) != 0)
+        if (strcmp(by_source ? entry.mnt_fsname : entry.mnt_dir, key) != 0)
             continue;
         found = strcmp(entry.mnt_type, "fuse." FS_SUBTYPE) == 0;
-        snprintf(source->text, sizeof(source->text), "%s", entry.mnt_fsname);
+        snprintf(other->text, sizeof(other->text), "%s", by_source ? entry.mnt_dir : entry.mnt_fsname);
     }
     endmntent(mounts);
     return found;
+}
+
+bool mount_point_find(const char *path, struct path *source)
+{
+    return find_mount(path, false, source);
+}
+
+bool mount_point_of(const char *source, struct path *mount_point)
+{
+    return find_mount(source, true, mount_point);
+}
+
+int mount_point_require(const char *typed, struct path *mount_point, struct path *source, struct error *err)
+{
+    const int rc = path_resolve(typed, mount_point, err);
+    if (rc < 0 || mount_point_find(mount_point->text, source))
+        return rc;
+    struct path meant;
+    if (mount_point_of(mount_point->text, &meant))
+        return error_set(err, -ENOENT, "%s is a data directory: give its mount point %s", typed, meant.text);
+    return error_set(err, -ENOENT, "no store is mounted on %s", mount_point->text);
 }
 
 /* A `stat` could still be answered from the kernel's cache. */

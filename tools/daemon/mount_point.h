@@ -22,6 +22,13 @@ MUST_CHECK int path_make_directories(const char *path, bool itself, struct error
 /* Whether a store is mounted on top at this resolved path. `source` gets its address. */
 bool mount_point_find(const char *path, struct path *source);
 
+/* The other way round: where the store at this resolved path is mounted. */
+bool mount_point_of(const char *source, struct path *mount_point);
+
+/* Resolves a path as a user typed it, and fails unless a store is mounted there. */
+MUST_CHECK int mount_point_require(const char *typed, struct path *mount_point, struct path *source,
+                                   struct error *err);
+
 /* Whether its daemon is gone. */
 bool mount_point_is_dead(const char *path);
 

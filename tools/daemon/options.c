@@ -105,14 +105,12 @@ static int parse_option(struct daemon_options *options, const char *option, stru
         return parse_gid(value, &options->access.gid, err);
     if (value && slice_is(name, "umask"))
         return parse_umask(value, &options->access.umask, err);
-
     if (value && slice_is(name, "thrift"))
-        options->thrift = value;
-    else if (value && slice_is(name, "web"))
-        options->web = value;
-    else if (strcmp(option, "ro") == 0)
-        options->store.read_only = true;
-    else if (strcmp(option, "allow_other") == 0)
+        return port_address_parse(value, &options->thrift, err) < 0 ? error_prefix(err, "thrift") : 0;
+    if (value && slice_is(name, "web"))
+        return port_address_parse(value, &options->web, err) < 0 ? error_prefix(err, "web") : 0;
+
+    if (strcmp(option, "allow_other") == 0)
         options->access.allow_other = true;
     else if (strcmp(option, "public") == 0)
         options->access.is_public = true;

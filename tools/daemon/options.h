@@ -6,8 +6,8 @@
 struct daemon_options {
     struct store_options store;
     struct port_access access;
-    const char *thrift; /* these two are [HOST:]PORT, or NULL */
-    const char *web;
+    struct port_address thrift;
+    struct port_address web;
 };
 
 void daemon_options_init(struct daemon_options *options);

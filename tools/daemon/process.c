@@ -81,10 +81,6 @@ static void on_stop_signal(int number UNUSED)
 bool daemon_process_begin(struct daemon_process *process, bool foreground, int *status)
 {
     process->ready_fd = -1;
-    /* Or a store's file would take the number, and get what is printed. */
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0)
-            open("/dev/null", O_RDWR);
     if (!foreground && !fork_daemon(process, status))
         return false;
     raise_file_limit();
@@ -145,9 +141,11 @@ void daemon_process_ready(struct daemon_process *process)
 {
     if (chdir("/") < 0)
         daemon_log("cannot leave the working directory");
-    notify_systemd();
-    if (process->ready_fd < 0)
+    /* In the background, the socket is that of whichever service ran the command. */
+    if (process->ready_fd < 0) {
+        notify_systemd();
         return;
+    }
     leave_terminal();
     if (write(process->ready_fd, "", 1) < 0)
         daemon_log("the command that started the daemon is gone");

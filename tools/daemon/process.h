@@ -16,7 +16,7 @@ bool daemon_process_begin(struct daemon_process *process, bool foreground, int *
 /* Until this call a signal ends the process at once, as it should while that waits for a store. */
 void daemon_process_catch_signals(void);
 
-/* Lets the parent return, and tells systemd if that is listening. */
+/* Lets the parent return, or in the foreground tells systemd if that is listening. */
 void daemon_process_ready(struct daemon_process *process);
 
 /* To standard error, or to syslog once the terminal is left. Any thread. */

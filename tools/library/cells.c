@@ -4,6 +4,20 @@
 #include "engine/base/escape.h"
 #include "tools/library/library.h"
 
+/* The store would also take the family of a mount's scratch files, which is no family's name. */
+static int check_family(const struct column *column, struct error *err)
+{
+    return slice_is(column->family, SCRATCH_FAMILY) ? family_name_check(column->family, err) : 0;
+}
+
+static int check_families(const struct mutation *mutation, struct error *err)
+{
+    int rc = check_family(&mutation->condition.column, err);
+    for (size_t i = 0; rc == 0 && i < mutation->count; i++)
+        rc = check_family(&mutation->operations[i].column, err);
+    return rc;
+}
+
 static int read_newest(struct store *store, const char *table, struct slice row, struct column column,
                        struct arena *arena, struct rows *found, struct call *call)
 {
@@ -14,6 +28,8 @@ static int read_newest(struct store *store, const char *table, struct slice row,
     int rc = table_name_parse(slice_of(table), &name, &call->error);
     if (rc == 0)
         rc = row_key_check(row, &call->error);
+    if (rc == 0)
+        rc = check_family(&column, &call->error);
     const struct selection selection = {.columns = &column, .column_count = 1};
     return rc < 0 ? rc : store_get(store, name.full, &row, 1, &selection, arena, found, call);
 }
@@ -52,6 +68,8 @@ int library_mutate(struct cellfs_store *store, const char *table, const struct m
     struct call call = {0};
     struct table_name name;
     int rc = table_name_parse(slice_of(table), &name, &call.error);
+    for (size_t i = 0; rc == 0 && i < count; i++)
+        rc = check_families(&mutations[i], &call.error);
     if (rc == 0)
         rc = store_mutate(store->store, name.full, mutations, count, applied, &call);
     return library_result(rc, &call.error);

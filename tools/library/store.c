@@ -24,13 +24,9 @@ const char *cellfs_error(void)
 static int parse_options(char *list, struct store_options *options, struct error *err)
 {
     for (const char *option; (option = strsep(&list, ","));) {
-        if (strcmp(option, "ro") == 0) {
-            options->read_only = true;
-        } else if (option[0] != '\0') {
-            const int taken = store_options_parse(options, option, err);
-            if (taken <= 0)
-                return taken < 0 ? taken : error_set(err, -EINVAL, "'%s' is no option of a store", option);
-        }
+        const int taken = option[0] == '\0' ? 1 : store_options_parse(options, option, err);
+        if (taken <= 0)
+            return taken < 0 ? taken : error_set(err, -EINVAL, "'%s' is no option of a store", option);
     }
     return 0;
 }

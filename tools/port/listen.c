@@ -8,18 +8,20 @@
 #include "engine/base/number.h"
 #include "tools/port/port.h"
 
-static int parse_address(const char *address, struct port *port, int64_t *number, struct error *err)
+int port_address_parse(const char *text, struct port_address *out, struct error *err)
 {
-    const char *colon = strrchr(address, ':');
-    struct slice host = colon ? slice_at(address, (size_t)(colon - address)) : slice_of("127.0.0.1");
+    const char *colon = strrchr(text, ':');
+    struct slice host = colon ? slice_at(text, (size_t)(colon - text)) : slice_of("127.0.0.1");
     if (host.len >= 2 && host.data[0] == '[' && host.data[host.len - 1] == ']')
         host = slice_at(host.data + 1, host.len - 2);
 
-    if (host.len == 0 || host.len >= sizeof port->host ||
-        !parse_int64(slice_of(colon ? colon + 1 : address), number) || *number < 1 || *number > UINT16_MAX)
+    int64_t number;
+    if (host.len == 0 || host.len >= sizeof out->host ||
+        !parse_int64(slice_of(colon ? colon + 1 : text), &number) || number < 1 || number > UINT16_MAX)
         return error_set(err, -EINVAL, "'%s' is not [HOST:]PORT with a port from 1 to 65535",
-                         SHOWN(slice_of(address)));
-    *slice_write((uint8_t *)port->host, host) = '\0';
+                         SHOWN(slice_of(text)));
+    *out = (struct port_address){.text = text, .number = (uint16_t)number};
+    slice_write((uint8_t *)out->host, host);
     return 0;
 }
 
@@ -40,8 +42,9 @@ static const struct addrinfo *prefer_ipv4(const struct addrinfo *addresses)
     return addresses;
 }
 
-static int listen_at(const struct addrinfo *address, const char *name, struct port *port, struct error *err)
+static int listen_at(const struct addrinfo *address, struct port *port, struct error *err)
 {
+    const char *name = port->address.text;
     port->loopback = is_loopback(address);
     if (!port->loopback && !port->access.is_public)
         return error_set(err, -EACCES,
@@ -63,20 +66,15 @@ static int listen_at(const struct addrinfo *address, const char *name, struct po
 
 int port_open(const struct port_options *options, struct port *port, struct error *err)
 {
-    *port = (struct port){.fd = -1, .access = options->access};
-    int64_t number = 0;
-    int rc = parse_address(options->address, port, &number, err);
-    if (rc < 0)
-        return rc;
-
+    *port = (struct port){.fd = -1, .address = options->address, .access = options->access};
     char service[8];
-    snprintf(service, sizeof service, "%u", (uint16_t)number);
+    snprintf(service, sizeof service, "%u", port->address.number);
     const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *addresses;
-    rc = getaddrinfo(port->host, service, &hints, &addresses);
+    int rc = getaddrinfo(port->address.host, service, &hints, &addresses);
     if (rc != 0)
-        return error_set(err, -EINVAL, "cannot find the host '%s': %s", port->host, gai_strerror(rc));
-    rc = listen_at(prefer_ipv4(addresses), options->address, port, err);
+        return error_set(err, -EINVAL, "cannot find the host '%s': %s", port->address.host, gai_strerror(rc));
+    rc = listen_at(prefer_ipv4(addresses), port, err);
     freeaddrinfo(addresses);
     return rc;
 }

@@ -15,9 +15,18 @@ struct port_access {
     bool is_public; /* an address beyond loopback may be used */
 };
 
+struct port_address {
+    const char *text; /* [HOST:]PORT as it was given; NULL for no port */
+    char host[256];   /* without brackets */
+    uint16_t number;
+};
+
+/* `out` borrows `text`. */
+MUST_CHECK int port_address_parse(const char *text, struct port_address *out, struct error *err);
+
 /* What a server is started with. `store` and `errors` must outlive it. */
 struct port_options {
-    const char *address; /* [HOST:]PORT */
+    struct port_address address;
     struct port_access access;
     struct store *store;
     struct error_log *errors;
@@ -26,7 +35,7 @@ struct port_options {
 struct port {
     int fd; /* listening and non-blocking; the caller closes it */
     bool loopback;
-    char host[256]; /* as it was given, without brackets */
+    struct port_address address;
     struct port_access access;
 };
 

@@ -85,7 +85,7 @@ static bool is_own_host(const struct port *port, const char *host)
     struct in6_addr address;
     char machine[HOST_NAME_MAX + 1] = "";
     return inet_pton(AF_INET, host, &address) == 1 || inet_pton(AF_INET6, host, &address) == 1 ||
-           strcasecmp(host, "localhost") == 0 || strcasecmp(host, port->host) == 0 ||
+           strcasecmp(host, "localhost") == 0 || strcasecmp(host, port->address.host) == 0 ||
            (!port->loopback && gethostname(machine, HOST_NAME_MAX) == 0 && strcasecmp(host, machine) == 0);
 }
 
@@ -96,7 +96,7 @@ static int check_host(const struct port *port, const char *header, struct error 
     const bool bracketed = header[0] == '[';
     const struct slice name =
         slice_at(header + bracketed, strcspn(header + bracketed, bracketed ? "]" : ":"));
-    char host[sizeof port->host];
+    char host[sizeof port->address.host];
     *slice_write((uint8_t *)host, slice_head(name, sizeof host - 1)) = '\0';
     if (name.len < sizeof host && is_own_host(port, host))
         return 0;
