@@ -1,6 +1,6 @@
 subdir('man')
 
 # As in the source, so that the links between the pages hold.
-install_data('../README.md', '../CHANGELOG.md', install_dir: doc_dir)
+install_data('../README.md', '../CHANGELOG.md', '../LICENSE', install_dir: doc_dir)
 install_subdir('.', install_dir: doc_dir / 'docs', strip_directory: true,
   exclude_files: 'meson.build', exclude_directories: 'man')

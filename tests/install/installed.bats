@@ -45,6 +45,12 @@ END
     diff -r -x man -x meson.build "$BATS_TEST_DIRNAME/../../docs" "$ROOT/share/doc/cellfs/docs"
 }
 
+@test "every link of the installed manual leads to a file" {
+    cd "$ROOT/share/doc/cellfs"
+    links=$(grep -roP --include='*.md' '\]\((?!https?:)\K[^)#]+' .)
+    while IFS=: read -r page target; do ls "${page%/*}/$target" >/dev/null; done <<<"$links"
+}
+
 @test "systemd accepts both units" {
     export XDG_RUNTIME_DIR=$WORK
     for manager in system user; do
