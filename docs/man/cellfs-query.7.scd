@@ -108,7 +108,8 @@ import takes off again. Such a field is no number, and begins with *=*, *+*, *-*
 A file written into _TABLE_/.import/ is loaded when it is closed, all or nothing,
 whatever its size. A shell ignores a failure at close, so use *cp*(1) or *cellfs
 import* to see every one. A bad line fails the import, and the message gives its
-number and the cause.
+number and the cause. A line with fewer fields than the header is bad, since it
+may have been cut short. There are no comment lines.
 
 The name's ending, in any letter case, picks the format: _.csv_; _.tsv_ or
 _.tab_; _.jsonl_, _.ndjson_ or _.json_. These change nothing: a byte order mark,
@@ -127,8 +128,10 @@ span lines.
 The outputs load back: _rows.csv_ and _rows.jsonl_ as the newest values, and
 _rows.tsv_ as those that are not empty. CSV that is not UTF-8 needs
 *encoding=binary*. A dump, known by its header, gives an equal table. It is
-refused if it has more versions of a cell than the family keeps. Cells that
-arrive already expired are counted in the closing message and in _.errors_.
+refused if it has more versions of a cell than the family keeps. Another header
+with *row*, *column*, *timestamp* and *value* is refused unless *key=* is given.
+Cells that arrive already expired are counted in the closing message and in
+_.errors_.
 
 # TERMS OF AN IMPORT
 

@@ -25,6 +25,26 @@ size_t utf8_char_len(struct slice bytes)
     return len;
 }
 
+struct slice utf8_head(struct slice bytes, size_t len)
+{
+    for (size_t back = 1; bytes.len > len && back < 4 && back <= len; back++)
+        if (utf8_char_len(slice_tail(bytes, len - back)) > back)
+            return slice_head(bytes, len - back);
+    return slice_head(bytes, len);
+}
+
+size_t utf8_write(uint8_t *to, uint32_t code)
+{
+    static const uint8_t leads[] = {0, 0x00, 0xC0, 0xE0, 0xF0};
+    if (code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
+        return 0;
+    const size_t len = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+    for (size_t i = len - 1; i > 0; i--, code >>= 6)
+        to[i] = (uint8_t)(0x80 | (code & 0x3F));
+    to[0] = (uint8_t)(leads[len] | code);
+    return len;
+}
+
 static uint64_t load_word(const uint8_t *at)
 {
     uint64_t word;
@@ -129,6 +149,17 @@ void unescape(struct buffer *out, struct slice text)
         text = slice_tail(text, low >= 0 ? 3 : 0);
     }
     buffer_add(out, plain);
+}
+
+struct slice unescape_copy(struct arena *arena, struct slice text)
+{
+    struct buffer bytes = {0};
+    unescape(&bytes, text);
+    const char *copy = arena_text(arena, buffer_slice(&bytes));
+    const struct slice result = copy ? slice_at(copy, bytes.len) : slice_of("");
+    arena->failed |= bytes.failed;
+    buffer_free(&bytes);
+    return result;
 }
 
 struct shown shown_bytes(struct slice bytes)

@@ -1,6 +1,7 @@
 /* Bytes as text: UTF-8 stands as itself, and other bytes as \xHH in upper case. */
 #pragma once
 
+#include "engine/base/arena.h"
 #include "engine/base/buffer.h"
 
 enum escape_style {
@@ -14,9 +15,18 @@ void escape(struct buffer *out, struct slice bytes, enum escape_style style);
 /* Turns each \xHH, in either case, into its byte. Any other backslash is itself. */
 void unescape(struct buffer *out, struct slice text);
 
+/* The same as a copy with a NUL after it; arena_check tells whether it is whole. */
+struct slice unescape_copy(struct arena *arena, struct slice text);
+
 /* The length of the valid UTF-8 character with which `bytes` starts, or 0. */
 size_t utf8_char_len(struct slice bytes);
 bool utf8_valid(struct slice bytes);
+
+/* As slice_head, without half a character at the end. */
+struct slice utf8_head(struct slice bytes, size_t len);
+
+/* Writes a character's bytes, at most four, and returns their number: 0 for a code that is no character. */
+size_t utf8_write(uint8_t *to, uint32_t code);
 
 /* Users' bytes for a message: escaped, and cut with "..." when long. The text lasts until the end of the
  * statement, as in error_set(err, -EINVAL, "no row %s", SHOWN(key)). */

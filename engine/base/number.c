@@ -226,6 +226,14 @@ static uint8_t *write_digits(uint8_t *to, size_t width, uint64_t number)
     return to + width;
 }
 
+int64_t decode_big_endian(struct slice bytes)
+{
+    uint64_t bits = bytes.data[0] & 0x80 ? UINT64_MAX : 0;
+    for (size_t i = 0; i < bytes.len; i++)
+        bits = bits << 8 | bytes.data[i];
+    return (int64_t)bits;
+}
+
 void format_int64(struct buffer *out, int64_t number)
 {
     const uint64_t magnitude = number < 0 ? -(uint64_t)number : (uint64_t)number;

@@ -16,6 +16,9 @@ MUST_CHECK bool parse_duration(struct slice text, int64_t bare_unit_ms, int64_t 
 /* Milliseconds since 1970, or an ISO 8601 date or time, which is local unless it names a zone. */
 MUST_CHECK bool parse_timestamp(struct slice text, int64_t *ms);
 
+/* A signed integer of 1 to 8 bytes, as Java stores it. */
+int64_t decode_big_endian(struct slice bytes);
+
 void format_int64(struct buffer *out, int64_t number);
 
 /* Local ISO 8601 time, as HBase's shell prints it; parse_timestamp reads it back exactly. */

@@ -1,4 +1,6 @@
 /* The commands that shape a table: create, alter and clone_table_schema. */
+#include <strings.h>
+
 #include "engine/base/escape.h"
 #include "engine/base/suggest.h"
 #include "engine/command/handlers.h"
@@ -29,7 +31,8 @@ static const struct value *hash_get(const struct value *hash, const char *name)
 static int check_repeats(struct invocation *invocation, const struct value *hash, const struct value *key)
 {
     for (const struct value *earlier = hash->items; earlier != key; earlier = earlier->next)
-        if (slice_equal(earlier->text, key->text))
+        if (earlier->text.len == key->text.len &&
+            strncasecmp((const char *)earlier->text.data, (const char *)key->text.data, key->text.len) == 0)
             return refuse(invocation, key, "%s is given twice; each family needs braces of its own",
                           SHOWN(key->text));
     return 0;
@@ -241,7 +244,6 @@ static int edit_schema(void *context, struct table_schema *schema, struct arena 
     struct definition *definition = context;
     definition->schema = schema;
     definition->arena = arena;
-    buffer_clear(&definition->notices);
     const int rc = apply_arguments(definition);
     if (rc < 0 && err != definition->err)
         *err = *definition->err;

@@ -9,9 +9,11 @@ typedef int command_handler(struct invocation *invocation);
 MUST_CHECK int dispatch(struct invocation *invocation, const struct statement *statement);
 
 /* catalog.c */
-command_handler run_create_namespace, run_drop_namespace, run_describe_namespace, run_list_namespace,
-    run_list_namespace_tables, run_list, run_exists, run_is_enabled, run_is_disabled, run_list_snapshots,
-    run_list_table_snapshots;
+command_handler run_list_namespace, run_list_namespace_tables, run_list, run_exists, run_is_enabled,
+    run_is_disabled, run_list_snapshots, run_list_table_snapshots;
+
+/* namespaces.c */
+command_handler run_create_namespace, run_drop_namespace, run_describe_namespace;
 
 /* define.c */
 command_handler run_create, run_alter, run_clone_table_schema;

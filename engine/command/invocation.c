@@ -5,6 +5,7 @@
 #include "engine/base/escape.h"
 #include "engine/base/number.h"
 #include "engine/base/suggest.h"
+#include "engine/command/reply.h"
 
 #define NUMBER_BYTES_MAX 40
 
@@ -146,15 +147,37 @@ int read_end(struct invocation *invocation)
                   command->arguments);
 }
 
-int read_cell_address(struct invocation *invocation, struct slice *row, struct column *column)
+int read_column(struct invocation *invocation, const struct value *value, struct column *out)
 {
     struct slice text = {0};
+    const int rc = read_text(invocation, value, "the column", &text);
+    if (rc < 0 || !value)
+        return rc;
+    *out = column_parse(text);
+    /* The store would take this family, which holds scratch files; to users it does not exist. */
+    if (slice_is(out->family, SCRATCH_FAMILY))
+        return blame(invocation, value, family_name_check(out->family, &invocation->call->error));
+    return 0;
+}
+
+int read_cell_address(struct invocation *invocation, struct slice *row, struct column *column)
+{
     int rc = read_text(invocation, take(invocation), "the row", row);
     if (rc == 0)
-        rc = read_text(invocation, take(invocation), "the column", &text);
-    *column = column_parse(text);
+        rc = read_column(invocation, take(invocation), column);
     column->scope = SCOPE_COLUMN;
     return rc;
+}
+
+int keep_reply(struct invocation *invocation)
+{
+    struct error *err = &invocation->call->error;
+    const int rc = reply_settle(invocation->reply, err);
+    if (rc == 0 || !(invocation->command->flags & COMMAND_CHANGES))
+        return rc;
+    /* A change must not pass for refused, or it would be made again. */
+    error_outcome_unknown(err);
+    return error_prefix(err, "the command was carried out, but its reply is lost");
 }
 
 void reply_counter(struct buffer *out, int64_t number)

@@ -15,7 +15,8 @@ struct invocation {
     struct call *call;
     struct arena *arena; /* lasts until the queue has been written */
     struct write_queue *queue;
-    struct buffer *out;
+    struct reply *reply;
+    struct buffer *out; /* its tail */
 
     const char *implied_table; /* of the session, or NULL */
     const char *table;         /* the full name, with COMMAND_ON_TABLE */
@@ -68,6 +69,7 @@ MUST_CHECK int read_boolean(struct invocation *invocation, const struct value *v
                             bool *out);
 MUST_CHECK int read_timestamp(struct invocation *invocation, const struct value *value, int64_t *out);
 MUST_CHECK int read_table(struct invocation *invocation, const struct value *value, const char **out);
+MUST_CHECK int read_column(struct invocation *invocation, const struct value *value, struct column *out);
 
 /* A name that `check` accepts, as a C string. */
 MUST_CHECK int read_name(struct invocation *invocation, const struct value *value,
@@ -92,6 +94,9 @@ MUST_CHECK int read_region(struct invocation *invocation, const struct value *va
 
 /* Whether the value is the name of the session's own table, which should have been left out. */
 bool names_implied_table(const struct invocation *invocation, const struct value *value);
+
+/* Moves what was replied so far out of memory, if it is long. A change must have been made by then. */
+MUST_CHECK int keep_reply(struct invocation *invocation);
 
 /* The line that ends every listing. */
 void reply_row_count(struct buffer *out, uint64_t rows);

@@ -1,5 +1,7 @@
 #include "engine/command/lexer.h"
 
+#include "engine/base/escape.h"
+
 enum byte_class {
     BYTE_PLAIN,
     BYTE_SPACE,
@@ -125,29 +127,16 @@ static size_t read_digits(struct slice text, size_t *at, unsigned base, size_t m
     return count;
 }
 
-/* Returns the number of bytes, which is 0 for a code that is no character. */
-static size_t write_utf8(uint8_t *to, uint32_t code)
-{
-    static const uint8_t leads[] = {0, 0x00, 0xC0, 0xE0, 0xF0};
-    if (code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
-        return 0;
-    const size_t len = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    for (size_t i = len - 1; i > 0; i--, code >>= 6)
-        to[i] = (uint8_t)(0x80 | (code & 0x3F));
-    to[0] = (uint8_t)(leads[len] | code);
-    return len;
-}
-
 static size_t decode_unicode(struct slice text, size_t *at, uint8_t *to)
 {
     uint32_t code;
     if (!starts_at(text, *at, "{"))
-        return read_digits(text, at, 16, 4, &code) == 4 ? write_utf8(to, code) : 0;
+        return read_digits(text, at, 16, 4, &code) == 4 ? utf8_write(to, code) : 0;
     ++*at;
     if (read_digits(text, at, 16, 6, &code) == 0 || !starts_at(text, *at, "}"))
         return 0;
     ++*at;
-    return write_utf8(to, code);
+    return utf8_write(to, code);
 }
 
 /* Decodes what follows a backslash in double quotes. Returns the bytes written, or 0 if it is malformed. */

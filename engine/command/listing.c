@@ -1,97 +1,13 @@
 #include "engine/command/listing.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "engine/base/escape.h"
 #include "engine/base/number.h"
 #include "engine/command/invocation.h"
 
-struct formatter {
-    const char *name;
-    size_t width; /* a value of another length is shown as usual; 0 is any */
-    void (*show)(struct buffer *out, struct slice value);
-};
-
-static void show_escaped(struct buffer *out, struct slice value)
-{
-    escape(out, value, ESCAPE_FIELD);
-}
-
-/* Unlike the usual form it keeps backslashes; but no byte may break the line or steer a terminal. */
-static void show_text(struct buffer *out, struct slice value)
-{
-    struct slice piece;
-    while (slice_cut(value, '\\', &piece, &value)) {
-        show_escaped(out, piece);
-        buffer_add_byte(out, '\\');
-    }
-    show_escaped(out, piece);
-}
-
-static void show_hex(struct buffer *out, struct slice value)
-{
-    for (size_t i = 0; i < value.len; i++)
-        buffer_printf(out, "%02x", value.data[i]);
-}
-
-/* Big-endian, with the sign extended. */
-static uint64_t bits_of(struct slice value)
-{
-    uint64_t bits = value.data[0] & 0x80 ? UINT64_MAX : 0;
-    for (size_t i = 0; i < value.len; i++)
-        bits = bits << 8 | value.data[i];
-    return bits;
-}
-
-static void show_integer(struct buffer *out, struct slice value)
-{
-    format_int64(out, (int64_t)bits_of(value));
-}
-
-static void show_boolean(struct buffer *out, struct slice value)
-{
-    buffer_add_text(out, value.data[0] ? "true" : "false");
-}
-
-/* With the fewest digits that read back as the same number. */
-static void show_real(struct buffer *out, struct slice value)
-{
-    const union {
-        uint64_t bits;
-        double real;
-    } wide = {bits_of(value)};
-    const union {
-        uint32_t bits;
-        float real;
-    } narrow = {(uint32_t)wide.bits};
-    const bool is_narrow = value.len == sizeof narrow;
-    char text[32];
-    for (int digits = is_narrow ? 6 : 15; digits <= 17; digits++) {
-        (void)snprintf(text, sizeof text, "%.*g", digits, is_narrow ? (double)narrow.real : wide.real);
-        if (is_narrow ? strtof(text, NULL) == narrow.real : strtod(text, NULL) == wide.real)
-            break;
-    }
-    buffer_printf(out, "%s%s", text, text[strspn(text, "-0123456789")] ? "" : ".0");
-}
-
-static const struct formatter formatters[] = {
-    {"toStringBinary", 0, show_escaped}, {"toString", 0, show_text}, {"toHex", 0, show_hex},
-    {"toShort", 2, show_integer},        {"toInt", 4, show_integer}, {"toLong", 8, show_integer},
-    {"toFloat", 4, show_real},           {"toDouble", 8, show_real}, {"toBoolean", 1, show_boolean},
-};
-
-const struct formatter *formatter_find(struct slice name)
-{
-    const struct slice class = SLICE_LITERAL("c(org.apache.hadoop.hbase.util.Bytes).");
-    if (slice_starts_with(name, class))
-        name = slice_tail(name, class.len);
-    for (size_t i = 0; i < COUNT_OF(formatters); i++)
-        if (slice_is(name, formatters[i].name))
-            return &formatters[i];
-    return NULL;
-}
+#define STEP_BYTES (256 * KIB)
 
 struct listing *listing_new(enum listing_kind kind)
 {
@@ -105,12 +21,12 @@ void listing_free(struct listing *listing)
 {
     if (!listing)
         return;
-    if (listing->scanner)
-        scanner_close(listing->scanner);
+    scanner_close(listing->scanner);
     filter_free(listing->filter);
     buffer_free(&listing->formats);
     buffer_free(&listing->line_start);
     buffer_free(&listing->timestamp_text);
+    buffer_free(&listing->value.after);
     arena_free(&listing->arena);
     free(listing);
 }
@@ -125,24 +41,17 @@ static const struct formatter *formatter_of(const struct listing *listing, const
     return listing->formatter;
 }
 
-/* At most `max` bytes, without half a character at the end. */
-static struct slice shortened(struct slice value, size_t max)
-{
-    for (size_t back = 1; value.len > max && back < 4 && back <= max; back++)
-        if (utf8_char_len(slice_tail(value, max - back)) > back)
-            return slice_head(value, max - back);
-    return slice_head(value, max);
-}
-
-static void show_value(const struct listing *listing, const struct cell *cell, struct buffer *out)
+/* Returns where the rest of the line goes. */
+static struct buffer *show_value(struct listing *listing, const struct cell *cell, struct buffer *out)
 {
     const struct formatter *formatter = formatter_of(listing, cell);
-    if (formatter && formatter->width > 0 && formatter->width == cell->value.len)
+    if (formatter && formatter->width > 0 && formatter->width == cell->value.len) {
         formatter->show(out, cell->value);
-    else if (formatter && formatter->width == 0)
-        formatter->show(out, shortened(cell->value, listing->max_value_bytes));
-    else
-        show_escaped(out, shortened(cell->value, listing->max_value_bytes));
+        return out;
+    }
+    const struct encoding encoding = {formatter && formatter->width == 0 ? formatter->show : show_escaped,
+                                      utf8_head};
+    return long_value_add(&listing->value, out, utf8_head(cell->value, listing->max_value_bytes), encoding);
 }
 
 static void show_cell(struct listing *listing, const struct cell *cell, struct buffer *out)
@@ -160,33 +69,44 @@ static void show_cell(struct listing *listing, const struct cell *cell, struct b
     buffer_add_byte(out, ':');
     show_escaped(out, cell->qualifier);
     buffer_add(out, buffer_slice(&listing->timestamp_text));
-    show_value(listing, cell, out);
-    buffer_add_byte(out, '\n');
+    buffer_add_byte(show_value(listing, cell, out), '\n');
 }
 
-static void show_row(struct listing *listing, const struct row *row, struct buffer *out)
+static void begin_row(struct listing *listing, struct slice key, struct buffer *out)
 {
+    listing->rows++;
+    if (listing->kind == LISTING_COUNT) {
+        if (listing->rows % listing->interval != 0)
+            return;
+        buffer_printf(out, "Current count: %" PRIu64 ", row: ", listing->rows);
+        show_escaped(out, key);
+        buffer_add_byte(out, '\n');
+        return;
+    }
     buffer_set(&listing->line_start, slice_of(" "));
     if (listing->kind == LISTING_SCAN) {
-        show_escaped(&listing->line_start, row->key);
+        show_escaped(&listing->line_start, key);
         buffer_add_text(&listing->line_start, " column=");
     }
     out->failed |= listing->line_start.failed;
-    for (size_t i = 0; i < row->count; i++)
-        show_cell(listing, &row->cells[i], out);
 }
 
-static void take_row(struct listing *listing, const struct row *row, struct buffer *out)
+/* Shows the next piece of a value or the next cell, or else passes on to the next row. */
+static void step(struct listing *listing, struct buffer *out)
 {
-    const bool is_new = !listing->inside_row;
-    listing->inside_row = row->partial;
-    listing->rows += is_new;
-    if (listing->kind != LISTING_COUNT) {
-        show_row(listing, row, out);
-    } else if (is_new && listing->rows % listing->interval == 0) {
-        buffer_printf(out, "Current count: %" PRIu64 ", row: ", listing->rows);
-        show_escaped(out, row->key);
-        buffer_add_byte(out, '\n');
+    const struct row *row = listing->batch.rows;
+    if (!listing->inside_row)
+        begin_row(listing, row->key, out);
+    listing->inside_row = true;
+    if (long_value_is_due(&listing->value)) {
+        long_value_go_on(&listing->value, out);
+    } else if (listing->kind != LISTING_COUNT && listing->cells_shown < row->count) {
+        show_cell(listing, &row->cells[listing->cells_shown++], out);
+    } else {
+        listing->inside_row = row->partial;
+        listing->cells_shown = 0;
+        listing->batch.rows++;
+        listing->batch.count--;
     }
 }
 
@@ -194,17 +114,16 @@ int listing_next(struct listing *listing, struct buffer *out, struct call *call)
 {
     static const char *const headers[] = {
         [LISTING_GET] = "COLUMN  CELL\n", [LISTING_SCAN] = "ROW  COLUMN+CELL\n", [LISTING_COUNT] = ""};
-    struct rows batch;
     int rc = call_check_cancelled(call);
     if (rc == 0)
-        rc = scanner_next(listing->scanner, &batch, call);
+        rc = listing->batch.count > 0 ? 1 : scanner_next(listing->scanner, &listing->batch, call);
     if (rc < 0)
         return rc;
     if (!listing->started)
         buffer_add_text(out, headers[listing->kind]);
     listing->started = true;
-    for (size_t i = 0; rc > 0 && i < batch.count; i++)
-        take_row(listing, &batch.rows[i], out);
+    for (const size_t end = out->len + STEP_BYTES; listing->batch.count > 0 && out->len < end;)
+        step(listing, out);
     if (rc == 0)
         reply_row_count(out, listing->rows);
     return out->failed ? error_no_memory(&call->error) : rc;

@@ -1,6 +1,8 @@
-/* The reply to `get`, `scan` or `count`, produced a batch of rows at a time. */
+/* The reply to `get`, `scan` or `count`, produced a little at a time. */
 #pragma once
 
+#include "engine/base/long_value.h"
+#include "engine/command/formatter.h"
 #include "engine/scanner.h"
 
 enum listing_kind {
@@ -8,12 +10,6 @@ enum listing_kind {
     LISTING_SCAN,
     LISTING_COUNT,
 };
-
-/* One of the ways to show a value that HBase's Bytes class offers, such as toLong. */
-struct formatter;
-
-/* NULL for an unknown name. */
-const struct formatter *formatter_find(struct slice name);
 
 struct column_format {
     struct column column;
@@ -32,6 +28,9 @@ struct listing {
     struct scanner *scanner;
 
     bool started;
+    struct rows batch;  /* what is left of it */
+    size_t cells_shown; /* of its first row */
+    struct long_value value;
     bool inside_row;
     uint64_t rows;
     struct buffer line_start; /* of each line of the row */
@@ -43,5 +42,6 @@ struct listing {
 struct listing *listing_new(enum listing_kind kind);
 void listing_free(struct listing *listing);
 
-/* Adds whole lines. Returns 1 if there are more, and 0 after the last. After EINTR it can go on. */
+/* Adds whole lines, or while `value` is due a part of one. Returns 1 if there is more, and 0 after the last.
+ * After EINTR it can go on. */
 MUST_CHECK int listing_next(struct listing *listing, struct buffer *out, struct call *call);

@@ -47,10 +47,9 @@ struct reading {
 };
 
 /* 'f:q:toLong' also says how to show the column; any other ending belongs to the qualifier. */
-static void add_column(struct reading *reading, struct slice text)
+static void add_column(struct reading *reading, struct column column)
 {
     struct listing *listing = reading->listing;
-    struct column column = column_parse(text);
     const uint8_t *colon =
         column.qualifier.len > 0 ? memrchr(column.qualifier.data, ':', column.qualifier.len) : NULL;
     const size_t kept = colon ? (size_t)(colon - column.qualifier.data) : 0;
@@ -68,11 +67,11 @@ static int read_columns(struct reading *reading, const struct value *columns)
 {
     for (const struct value *item = columns ? first_item(columns) : NULL; item;
          item = next_item(columns, item)) {
-        struct slice text = {0};
-        const int rc = read_text(reading->invocation, item, "a column", &text);
+        struct column column = {0};
+        const int rc = read_column(reading->invocation, item, &column);
         if (rc < 0)
             return rc;
-        add_column(reading, text);
+        add_column(reading, column);
     }
     return 0;
 }
@@ -323,7 +322,7 @@ int run_count(struct invocation *invocation)
 int run_get_counter(struct invocation *invocation)
 {
     struct slice key = {0};
-    struct column column;
+    struct column column = {0};
     int rc = read_cell_address(invocation, &key, &column);
     if (rc < 0)
         return rc;

@@ -95,6 +95,8 @@ static int produce(struct session *session, uint64_t wanted_end, struct call *ca
 
 static int fail_listing(struct session *session, struct error *err)
 {
+    if (long_value_is_due(&session->listing->value))
+        buffer_add_byte(&session->reply->tail, '\n');
     end_listing(session);
     return reply_error(session, (struct origin){.line = session->listing_line}, err);
 }
@@ -182,16 +184,6 @@ static int fail_syntax(struct session *session, struct call *call)
     return rc < 0 ? rc : fail(session, (struct origin){session->parser.fault, session->parser.lines}, call);
 }
 
-/* A change must not pass for refused, or it would be made again. */
-static int keep_reply(struct session *session, bool changed, struct error *err)
-{
-    const int rc = reply_settle(session->reply, err);
-    if (rc == 0 || !changed)
-        return rc;
-    error_outcome_unknown(err);
-    return error_prefix(err, "the command was carried out, but its reply is lost");
-}
-
 static int run_statement(struct session *session, const struct statement *statement,
                          const struct sender *sender, struct call *call)
 {
@@ -210,6 +202,7 @@ static int run_statement(struct session *session, const struct statement *statem
         .call = call,
         .arena = &session->parser.arena,
         .queue = &session->queue,
+        .reply = session->reply,
         .out = &session->reply->tail,
         .implied_table = session->table.full[0] ? session->table.full : NULL,
         .spot = statement->name.spot,
@@ -218,7 +211,7 @@ static int run_statement(struct session *session, const struct statement *statem
     if (rc == 0)
         rc = dispatch(&invocation, statement);
     if (rc == 0)
-        rc = keep_reply(session, flags & COMMAND_CHANGES, &call->error);
+        rc = keep_reply(&invocation);
     session->listing = invocation.listing;
     session->listing_line = invocation.spot.line->number;
     if (rc < 0) {

@@ -15,27 +15,16 @@
 const char *const split_option_names[SPLIT_OPTION_COUNT] = {"SPLITS", "SPLITS_FILE", "NUMREGIONS",
                                                             "SPLITALGO"};
 
-static void add_key(struct invocation *invocation, struct slice key, struct buffer *keys)
-{
-    const struct slice copy = arena_copy(invocation->arena, key);
-    buffer_add(keys, slice_at(&copy, sizeof copy));
-}
-
 /* As in HBase, \xHH is a byte here even within single quotes. */
 static int add_spelt_key(struct invocation *invocation, struct slice text, struct buffer *keys)
 {
     struct error *err = &invocation->call->error;
     if (BUFFER_COUNT(keys, struct slice) >= REGIONS_MAX - 1)
         return error_set(err, -EFBIG, "a new table can have at most %d regions", REGIONS_MAX);
-    struct buffer key = {0};
-    unescape(&key, text);
-    int rc = buffer_check(&key, err);
-    if (rc == 0)
-        rc = row_key_check(buffer_slice(&key), err);
-    if (rc == 0)
-        add_key(invocation, buffer_slice(&key), keys);
-    buffer_free(&key);
-    return rc;
+    const struct slice key = unescape_copy(invocation->arena, text);
+    buffer_add(keys, slice_at(&key, sizeof key));
+    const int rc = arena_check(invocation->arena, err);
+    return rc < 0 ? rc : row_key_check(key, err);
 }
 
 static int add_listed(struct invocation *invocation, const struct value *list, struct buffer *keys)
@@ -162,8 +151,10 @@ static int add_computed(struct invocation *invocation, const struct value *count
     int64_t regions = 0;
     const int rc = read_number(invocation, count, "NUMREGIONS", 2, REGIONS_MAX, &regions);
     for (int64_t i = 1; rc == 0 && i < regions; i++) {
-        char key[16];
-        add_key(invocation, slice_at(key, algorithms[chosen].key((uint64_t)i, (uint64_t)regions, key)), keys);
+        char text[16];
+        const size_t len = algorithms[chosen].key((uint64_t)i, (uint64_t)regions, text);
+        const struct slice key = arena_copy(invocation->arena, slice_at(text, len));
+        buffer_add(keys, slice_at(&key, sizeof key));
     }
     return rc;
 }

@@ -1,5 +1,6 @@
 /* The commands that change cells. */
 #include "engine/base/escape.h"
+#include "engine/base/long_value.h"
 #include "engine/base/number.h"
 #include "engine/command/handlers.h"
 #include "engine/command/write_queue.h"
@@ -20,22 +21,13 @@ static struct edit *new_edit(struct invocation *invocation, enum operation_kind 
     return edit;
 }
 
-/* The store would take this family, which holds scratch files; to users it does not exist. */
-static int check_family(struct invocation *invocation, const struct column *column)
-{
-    if (!slice_is(column->family, SCRATCH_FAMILY))
-        return 0;
-    return family_name_check(column->family, &invocation->call->error);
-}
-
 /* Starts an edit from the next two arguments, a row and a column. */
 static int read_edit(struct invocation *invocation, enum operation_kind kind, struct edit **out)
 {
     *out = new_edit(invocation, kind);
     if (!*out)
         return error_no_memory(&invocation->call->error);
-    const int rc = read_cell_address(invocation, &(*out)->mutation.row, &(*out)->operation.column);
-    return rc < 0 ? rc : check_family(invocation, &(*out)->operation.column);
+    return read_cell_address(invocation, &(*out)->mutation.row, &(*out)->operation.column);
 }
 
 static int read_ttl(struct invocation *invocation, const struct value *ttl, int64_t *ms)
@@ -101,13 +93,12 @@ int run_put(struct invocation *invocation)
 /* The arguments after the row: a column, a family or '' for the row; and a timestamp. */
 static int read_delete_target(struct invocation *invocation, struct operation *operation)
 {
-    struct slice text = {0};
-    int rc = read_text(invocation, take(invocation), "the column", &text);
-    operation->column = text.len > 0 ? column_parse(text) : (struct column){.scope = SCOPE_ROW};
+    const struct value *column = take(invocation);
+    const bool whole_row = !column || (value_is_text(column) && column->text.len == 0);
+    operation->column.scope = SCOPE_ROW;
     operation->has_timestamp = invocation->next;
-    if (rc == 0)
-        rc = read_timestamp(invocation, take(invocation), &operation->timestamp);
-    return rc < 0 ? rc : check_family(invocation, &operation->column);
+    const int rc = whole_row ? 0 : read_column(invocation, column, &operation->column);
+    return rc < 0 ? rc : read_timestamp(invocation, take(invocation), &operation->timestamp);
 }
 
 static int read_delete(struct invocation *invocation, enum operation_kind kind, struct edit **out)
@@ -157,7 +148,9 @@ static int delete_batch(struct invocation *invocation, const struct rows *batch,
         rc = write_queue_add(invocation->queue, invocation->store, invocation->table, &mutation,
                              invocation->spot, invocation->call);
     }
-    return rc < 0 ? rc : write_queue_write(invocation->queue, invocation->store, invocation->call);
+    /* Also after a failure, since the queue borrows from the batch. */
+    const int written = write_queue_write(invocation->queue, invocation->store, invocation->call);
+    return written < 0 ? written : rc;
 }
 
 static int delete_rows(struct invocation *invocation, struct key_range range,
@@ -251,6 +244,20 @@ int run_add(struct invocation *invocation)
     return advance_counter(invocation, OPERATION_ADD);
 }
 
+static int reply_current_value(struct invocation *invocation, struct slice value)
+{
+    int rc = 0;
+    buffer_add_text(invocation->out, "CURRENT VALUE = ");
+    while (rc == 0 && value.len > 0) {
+        const struct slice piece = utf8_head(value, LONG_VALUE_PIECE_BYTES);
+        escape(invocation->out, piece, ESCAPE_FIELD);
+        value = slice_tail(value, piece.len);
+        rc = keep_reply(invocation);
+    }
+    buffer_add_byte(invocation->out, '\n');
+    return rc;
+}
+
 int run_append(struct invocation *invocation)
 {
     struct edit *edit;
@@ -263,11 +270,8 @@ int run_append(struct invocation *invocation)
     struct outcome outcome = {.value = &whole};
     edit->operation.outcome = &outcome;
     rc = apply(invocation, edit);
-    if (rc == 0) {
-        buffer_add_text(invocation->out, "CURRENT VALUE = ");
-        escape(invocation->out, buffer_slice(&whole), ESCAPE_FIELD);
-        buffer_add_byte(invocation->out, '\n');
-    }
+    if (rc == 0)
+        rc = reply_current_value(invocation, buffer_slice(&whole));
     buffer_free(&whole);
     return rc;
 }

@@ -134,11 +134,8 @@ static bool holds_integer(const struct evaluator *evaluator, const struct cell *
 
 static struct slice integer_text(struct evaluator *evaluator, struct slice bytes, struct arena *arena)
 {
-    uint64_t bits = bytes.data[0] & 0x80 ? UINT64_MAX : 0;
-    for (size_t i = 0; i < bytes.len; i++)
-        bits = bits << 8 | bytes.data[i];
     evaluator->digits.len = 0;
-    format_int64(&evaluator->digits, (int64_t)bits);
+    format_int64(&evaluator->digits, decode_big_endian(bytes));
     arena->failed |= evaluator->digits.failed;
     return arena_copy(arena, buffer_slice(&evaluator->digits));
 }
@@ -318,7 +315,7 @@ static int judge_rows(struct evaluator *evaluator, const struct row *rows, size_
         if (arena->failed)
             return error_no_memory(err);
         if (evaluator->matcher.failure != 0)
-            return matcher_explain(&evaluator->matcher, row->key, err);
+            return matcher_explain(&evaluator->matcher, "row", row->key, err);
         *count += passed;
     }
     return 0;
@@ -341,6 +338,6 @@ int evaluator_apply(struct evaluator *evaluator, const struct row *rows, size_t 
     const bool done = rows == out && !evaluator->judges_cells && !arena->failed;
     const int rc = done ? 0 : judge_rows(evaluator, rows, count, out, arena, err);
     if (rc == 0 && evaluator->where_matcher.failure != 0 && !evaluator->finished)
-        return matcher_explain(&evaluator->where_matcher, evaluator->where_failed_at, err);
+        return matcher_explain(&evaluator->where_matcher, "row", evaluator->where_failed_at, err);
     return rc < 0 ? rc : arena_check(arena, err);
 }

@@ -164,10 +164,11 @@ static int compile(struct buffer *source, uint32_t options, struct pattern **out
     return 0;
 }
 
-int pattern_compile(struct slice text, enum comparator comparator, struct pattern **out, struct error *err)
+static int compile_as(struct slice text, enum comparator comparator, uint32_t options, struct pattern **out,
+                      struct error *err)
 {
     struct buffer source = {0};
-    uint32_t options = comparator == COMPARATOR_REGEX ? 0 : PCRE2_CASELESS;
+    options |= comparator == COMPARATOR_REGEX ? 0 : PCRE2_CASELESS;
     int rc = 0;
     if (comparator == COMPARATOR_SUBSTRING) {
         options |= PCRE2_LITERAL;
@@ -180,6 +181,16 @@ int pattern_compile(struct slice text, enum comparator comparator, struct patter
         rc = compile(&source, options, out, err);
     buffer_free(&source);
     return rc;
+}
+
+int pattern_compile(struct slice text, enum comparator comparator, struct pattern **out, struct error *err)
+{
+    return compile_as(text, comparator, 0, out, err);
+}
+
+int pattern_compile_whole(struct slice text, struct pattern **out, struct error *err)
+{
+    return compile_as(text, COMPARATOR_REGEX, PCRE2_ANCHORED | PCRE2_ENDANCHORED, out, err);
 }
 
 void pattern_free(struct pattern *pattern)
@@ -234,14 +245,14 @@ bool pattern_search(const struct pattern *pattern, struct slice subject, struct 
     return rc >= 0;
 }
 
-int matcher_explain(const struct matcher *matcher, struct slice key, struct error *err)
+int matcher_explain(const struct matcher *matcher, const char *noun, struct slice name, struct error *err)
 {
     if (matcher->failure == PCRE2_ERROR_NOMEMORY)
         return error_no_memory(err);
     PCRE2_UCHAR cause[160];
     pcre2_get_error_message(matcher->failure, cause, sizeof cause);
-    return error_set(err, -EINVAL, "row %s: the regular expression takes too much work (%s)", SHOWN(key),
-                     (const char *)cause);
+    return error_set(err, -EINVAL, "%s %s: the regular expression takes too much work (%s)", noun,
+                     SHOWN(name), (const char *)cause);
 }
 
 void matcher_free(struct matcher *matcher)

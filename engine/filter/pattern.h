@@ -16,11 +16,14 @@ struct matcher {
 /* For COMPARATOR_REGEX, COMPARATOR_REGEX_NO_CASE and COMPARATOR_SUBSTRING. */
 MUST_CHECK int pattern_compile(struct slice text, enum comparator comparator, struct pattern **out,
                                struct error *err);
+
+/* A regular expression that must match all of the subject. */
+MUST_CHECK int pattern_compile_whole(struct slice text, struct pattern **out, struct error *err);
 void pattern_free(struct pattern *pattern);
 
 /* A search that gives up returns false and is remembered, so that many can be checked at once. */
 bool pattern_search(const struct pattern *pattern, struct slice subject, struct matcher *matcher);
 
-/* Describes the matcher's failure, which it met in the row with this key. */
-int matcher_explain(const struct matcher *matcher, struct slice key, struct error *err);
+/* Describes the matcher's failure, which it met at the "row", say, of this name. */
+int matcher_explain(const struct matcher *matcher, const char *noun, struct slice name, struct error *err);
 void matcher_free(struct matcher *matcher);

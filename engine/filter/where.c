@@ -35,16 +35,6 @@ static const struct where_operator *split_term(struct slice term, struct slice *
     return NULL;
 }
 
-static struct slice copy_unescaped(struct arena *arena, struct slice text)
-{
-    struct buffer bytes = {0};
-    unescape(&bytes, text);
-    const struct slice copy = arena_copy(arena, buffer_slice(&bytes));
-    arena->failed |= bytes.failed;
-    buffer_free(&bytes);
-    return copy;
-}
-
 /* `name` lies in the tree. */
 static int new_column_node(struct filter_tree *tree, enum filter_kind kind, struct slice name,
                            struct filter **out, struct error *err)
@@ -69,9 +59,9 @@ int filter_add_where(struct filter **filter, struct slice term, struct error *er
     if (!tree)
         return error_no_memory(err);
 
-    operand = copy_unescaped(&tree->arena, operand);
+    operand = unescape_copy(&tree->arena, operand);
     struct filter *node;
-    int rc = new_column_node(tree, FILTER_WHERE, copy_unescaped(&tree->arena, name), &node, err);
+    int rc = new_column_node(tree, FILTER_WHERE, unescape_copy(&tree->arena, name), &node, err);
     if (rc < 0)
         return rc;
     node->test =

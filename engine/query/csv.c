@@ -148,6 +148,11 @@ int csv_finish(const struct csv_reader *reader, struct error *err)
     return reader->state == CSV_QUOTED ? error_set(err, -EINVAL, "a quote is never closed") : 0;
 }
 
+static const char *separator_name(uint8_t mark)
+{
+    return mark == ',' ? "comma" : mark == ';' ? "semicolon" : mark == '\t' ? "tab" : "bar";
+}
+
 int csv_find_separator(struct csv_reader *reader, struct slice text, bool ended, size_t fields,
                        struct error *err)
 {
@@ -165,16 +170,20 @@ int csv_find_separator(struct csv_reader *reader, struct slice text, bool ended,
         if (len > 0 && !quoted && text.data[len] == ' ')
             before_space[text.data[len - 1]]++;
     }
-    if (fields == 0 && counts[','] > 0 && counts[';'] + counts['\t'] > 0)
-        return error_set(
-            err, -EINVAL,
-            "the separator could be a comma or a %s; name it with separator=, or leave a title out "
-            "with skip=",
-            counts[';'] > 0 ? "semicolon" : "tab");
-    uint8_t found = ',';
-    for (size_t i = COUNT_OF(candidates); i-- > 0;)
-        if (fields > 0 ? counts[candidates[i]] == fields - 1 : counts[candidates[i]] > 0)
-            found = candidates[i];
+    uint8_t found = 0;
+    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+        const uint8_t mark = candidates[i];
+        if (fields > 0 ? counts[mark] != fields - 1 : counts[mark] == 0)
+            continue;
+        /* A spreadsheet that separates otherwise leaves commas unquoted, and values may hold any mark. */
+        if (found && (fields > 0 || (found == ',' && mark != '|')))
+            return error_set(err, -EINVAL,
+                             "the separator could be a %s or a %s; name it with separator=, or leave a title "
+                             "out with skip=",
+                             separator_name(found), separator_name(mark));
+        found = found ? found : mark;
+    }
+    found = found ? found : ',';
     reader->separator = found;
     reader->spaced = fields == 0 && counts[found] > 0 && before_space[found] == counts[found];
     return 1;

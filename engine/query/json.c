@@ -183,15 +183,6 @@ static int32_t code_unit(struct slice text)
     return unit;
 }
 
-static void add_utf8(struct buffer *out, int32_t code)
-{
-    static const int32_t leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    buffer_add_byte(out, (uint8_t)(leads[more] | code >> 6 * more));
-    while (more-- > 0)
-        buffer_add_byte(out, (uint8_t)(0x80 | (code >> 6 * more & 0x3F)));
-}
-
 static int read_escape(struct parse *parse)
 {
     const struct slice input = parse->input;
@@ -212,7 +203,8 @@ static int read_escape(struct parse *parse)
     /* A nested value stays JSON, so there only a needless escape is resolved, as base64's \/ has to be. */
     if (parse->reader->depth > 1 && code < 0x80 && needs_escape((uint8_t)code))
         return keep(parse, len);
-    add_utf8(&parse->record->text, code);
+    uint8_t character[4];
+    buffer_add(&parse->record->text, slice_at(character, utf8_write(character, (uint32_t)code)));
     return skip(parse, len);
 }
 

@@ -9,8 +9,8 @@
 #include "engine/base/number.h"
 #include "engine/base/suggest.h"
 #include "engine/model/mutation.h"
+#include "engine/model/names.h"
 #include "engine/query/dump.h"
-#include "engine/query/terms.h"
 
 /* Where a field's value goes. */
 struct target {
@@ -93,6 +93,23 @@ static int check_families(const struct mapping *mapping, struct error *err)
     for (const struct integer_column *integer = mapping->terms->integers; integer; integer = integer->next)
         if (!schema_family(mapping->schema, integer->column.family))
             return schema_no_family(mapping->schema, mapping->table, integer->column.family, err);
+    return 0;
+}
+
+/* Quotes are data in TSV, but a spreadsheet that saves with tabs puts them around some fields. */
+static int check_unquoted(const struct mapping *mapping, const struct fields *fields, struct error *err)
+{
+    if (mapping->terms->format != IMPORT_TSV || !mapping->foreign || mapping->terms->verbatim)
+        return 0;
+    for (size_t i = 0; i < fields->count; i++) {
+        const struct slice text = field_bytes(fields, i);
+        if (text.len >= 2 && text.data[0] == '"' &&
+            (text.data[text.len - 1] == '"' || fields->count != mapping->field_count))
+            return error_set(err, -EINVAL,
+                             "field %zu is in quotes; add format=csv if a spreadsheet put them there, or "
+                             "verbatim to keep them",
+                             i + 1);
+    }
     return 0;
 }
 
@@ -184,15 +201,41 @@ static int find_targets(struct mapping *mapping, const struct slice *names, stru
     return check_targets(mapping, err);
 }
 
+/* Returns 1 for the header of a dump, in any letter case, and 0 for that of ordinary rows. */
+static int is_dump_header(const struct mapping *mapping, const struct slice *names, size_t count,
+                          struct error *err)
+{
+    size_t named = 0;
+    size_t in_place = 0;
+    unsigned present = 1U << DUMP_EXPIRES; /* a bit for each field; this one is the likeliest to be cut off */
+    for (size_t i = 0; i < count; i++) {
+        named += trimmed(names[i]).len > 0;
+        for (size_t field = 0; field < DUMP_FIELD_COUNT; field++) {
+            const bool same = keyword_is(trimmed(names[i]), dump_header[field]);
+            present |= (unsigned)same << field;
+            in_place += same && field == i;
+        }
+    }
+    if (named == DUMP_FIELD_COUNT && in_place == DUMP_FIELD_COUNT)
+        return 1;
+    /* As ordinary rows, all the cells of each row would fall onto the same few columns. */
+    if (present == (1U << DUMP_FIELD_COUNT) - 1 && mapping->terms->key.len == 0)
+        return error_set(err, -EINVAL,
+                         "the header is nearly that of a dump, which is row, column, timestamp, value, "
+                         "expires; make it so, or name the key with key= to load ordinary rows");
+    return 0;
+}
+
 static int take_names(struct mapping *mapping, const struct slice *names, size_t count, uint64_t line,
                       struct error *err)
 {
-    mapping->field_count = count;
+    const int dump = is_dump_header(mapping, names, count, err);
+    if (dump < 0)
+        return dump;
+    mapping->dump = dump;
+    mapping->field_count = dump ? DUMP_FIELD_COUNT : count;
     mapping->header_line = line;
     mapping->foreign = !slice_is(names[0], KEY_NAME);
-    mapping->dump = count == DUMP_FIELD_COUNT;
-    for (size_t i = 0; mapping->dump && i < count; i++)
-        mapping->dump = slice_is(names[i], dump_header[i]);
     if (mapping->dump) {
         mapping->named_count = DUMP_EXPIRES; /* an editor may have stripped the last tab */
         if (mapping->terms->ttl_ms != 0 || mapping->terms->key.len > 0)
@@ -211,7 +254,8 @@ static int take_header(struct mapping *mapping, const struct fields *fields, str
         names[i] = arena_copy(mapping->arena, field_bytes(fields, i));
     if (!names || mapping->arena->failed)
         return error_no_memory(err);
-    return take_names(mapping, names, fields->count, fields->line, err);
+    const int rc = take_names(mapping, names, fields->count, fields->line, err);
+    return check_unquoted(mapping, fields, err) < 0 ? -EINVAL : rc;
 }
 
 int mapping_start(struct mapping *mapping, struct error *err)
@@ -223,11 +267,16 @@ int mapping_start(struct mapping *mapping, struct error *err)
 
 /* ---- Lines of CSV and TSV ---- */
 
-/* When the very first line does not fit the header, the header is the likelier culprit. */
-static int blame_header(const struct mapping *mapping, const struct fields *fields, struct error *err)
+/* For a line that does not fit the header. If it is the very first, the header is the likelier culprit. */
+static int explain_misfit(const struct mapping *mapping, const struct fields *fields, struct error *err)
 {
     const size_t used = strlen(err->message);
-    if (mapping->rows == 0 && mapping->header_line > 0)
+    const struct slice mark = slice_of("#");
+    if (slice_starts_with(field_bytes(fields, 0), mark) ||
+        (mapping->rows == 0 && slice_starts_with(mapping->key_name, mark)))
+        (void)snprintf(err->message + used, sizeof err->message - used,
+                       "; # begins no comment, so take such lines out, as grep -v '^#' does");
+    else if (mapping->rows == 0 && mapping->header_line > 0)
         (void)snprintf(err->message + used, sizeof err->message - used,
                        "; if this line is the header and those above are a title, add skip=%" PRIu64,
                        fields->line - 1);
@@ -249,22 +298,7 @@ static int check_field_count(const struct mapping *mapping, const struct fields 
                        fields->count == 1 ? "" : "s", mapping->field_count);
     else
         return 0;
-    return blame_header(mapping, fields, err);
-}
-
-/* Quotes are data in TSV, but a spreadsheet that saves with tabs puts them around some fields. */
-static int check_unquoted(const struct mapping *mapping, const struct fields *fields, struct error *err)
-{
-    for (size_t i = 0; i < fields->count; i++) {
-        const struct slice text = field_bytes(fields, i);
-        if (text.len >= 2 && text.data[0] == '"' &&
-            (text.data[text.len - 1] == '"' || fields->count != mapping->field_count))
-            return error_set(err, -EINVAL,
-                             "field %zu is in quotes; add format=csv if a spreadsheet put them there, or "
-                             "verbatim to keep them",
-                             i + 1);
-    }
-    return 0;
+    return explain_misfit(mapping, fields, err);
 }
 
 static int check_key(struct slice key, struct error *err)
@@ -311,6 +345,8 @@ static int parse_time(const struct fields *fields, enum dump_field field, int64_
 static int map_version(struct mapping *mapping, const struct fields *fields, struct arena *arena,
                        struct cell *cell, struct error *err)
 {
+    if (fields->items[DUMP_COLUMN].len == 0)
+        return error_set(err, -EINVAL, "the column is empty");
     struct target target;
     int rc = find_target(mapping, field_bytes(fields, DUMP_COLUMN), &target, err);
     if (rc == 0)
@@ -337,7 +373,7 @@ static int map_values(struct mapping *mapping, const struct fields *fields, stru
         } else if (value.len > 0) {
             error_describe(err, -EINVAL, REASON_NONE, "field %zu has a value, but no name in the header",
                            target->field + 1);
-            return blame_header(mapping, fields, err);
+            return explain_misfit(mapping, fields, err);
         }
     }
     mapping->rows++;
@@ -347,9 +383,7 @@ static int map_values(struct mapping *mapping, const struct fields *fields, stru
 static int map_line(struct mapping *mapping, const struct fields *fields, struct arena *arena,
                     struct row *row, struct error *err)
 {
-    const bool may_be_quoted =
-        mapping->terms->format == IMPORT_TSV && mapping->foreign && !mapping->terms->verbatim;
-    int rc = may_be_quoted ? check_unquoted(mapping, fields, err) : 0;
+    int rc = check_unquoted(mapping, fields, err);
     if (rc == 0)
         rc = check_field_count(mapping, fields, err);
     if (rc < 0)
@@ -367,6 +401,11 @@ static int map_line(struct mapping *mapping, const struct fields *fields, struct
 }
 
 /* ---- JSON objects ---- */
+
+static struct slice unescaped(struct slice text, struct arena *arena)
+{
+    return text.len > 0 && memchr(text.data, '\\', text.len) ? unescape_copy(arena, text) : text;
+}
 
 int mapping_map_members(const struct mapping *mapping, const struct fields *fields, struct arena *arena,
                         struct row *row, struct error *err)

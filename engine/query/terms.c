@@ -4,24 +4,6 @@
 #include "engine/base/number.h"
 #include "engine/base/suggest.h"
 
-static struct slice terminated(struct slice bytes, struct arena *arena)
-{
-    const char *copy = arena_text(arena, bytes);
-    return copy ? slice_at(copy, bytes.len) : slice_of("");
-}
-
-struct slice unescaped(struct slice text, struct arena *arena)
-{
-    if (text.len == 0 || !memchr(text.data, '\\', text.len))
-        return text;
-    struct buffer bytes = {0};
-    unescape(&bytes, text);
-    const struct slice copy = terminated(buffer_slice(&bytes), arena);
-    arena->failed |= bytes.failed;
-    buffer_free(&bytes);
-    return copy;
-}
-
 static int refuse_unknown(struct grammar grammar, struct slice name, struct error *err)
 {
     struct suggestion suggestion = {.word = name};
@@ -54,8 +36,7 @@ static int take_term(struct grammar grammar, struct slice text, uint32_t *seen, 
         return error_set(err, -EINVAL, "%s is given twice", term->name);
     *seen |= 1U << index;
 
-    value.typed = terminated(value.typed, arena);
-    value.bytes = unescaped(value.typed, arena);
+    value.bytes = unescape_copy(arena, value.typed);
     const int rc = arena_check(arena, err);
     return rc < 0 ? rc : term->take(into, value, err);
 }
@@ -66,7 +47,7 @@ int terms_parse(struct grammar grammar, const char *list, void *into, struct are
     for (struct slice rest = slice_of(list), text; rest.len > 0;) {
         slice_cut(rest, '/', &text, &rest);
         if (take_term(grammar, text, &seen, into, arena, err) < 0)
-            return error_prefix(err, "%s", SHOWN(unescaped(text, arena)));
+            return error_prefix(err, "%s", SHOWN(unescape_copy(arena, text)));
     }
     return arena_check(arena, err);
 }
@@ -108,7 +89,7 @@ int term_items(struct term_value value, struct slice **items, size_t *count, str
     for (size_t i = 0; i < *count; i++) {
         struct slice item;
         slice_cut(rest, ',', &item, &rest);
-        (*items)[i] = unescaped(item, value.arena);
+        (*items)[i] = unescape_copy(value.arena, item);
     }
     return arena_check(value.arena, err);
 }

@@ -4,10 +4,9 @@
 #include "engine/base/arena.h"
 #include "engine/base/buffer.h"
 
-/* Both slices lie in `arena`, and a NUL follows each. */
 struct term_value {
-    struct slice typed;
-    struct slice bytes; /* with each \xHH as its byte */
+    struct slice typed; /* borrowed for the call */
+    struct slice bytes; /* with each \xHH as its byte; it lies in `arena`, and a NUL follows it */
     struct arena *arena;
 };
 
@@ -35,6 +34,3 @@ MUST_CHECK int term_count(struct term_value value, uint64_t *count, struct error
 
 /* Cuts the value at its commas; \x2C is a comma within an item. */
 MUST_CHECK int term_items(struct term_value value, struct slice **items, size_t *count, struct error *err);
-
-/* `text` with each \xHH as its byte: itself, or a copy. arena_check tells whether it is whole. */
-struct slice unescaped(struct slice text, struct arena *arena);

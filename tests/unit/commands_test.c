@@ -73,6 +73,9 @@ static void reads_select_columns_and_versions(void **state UNUSED)
     assert_values("get t r VERSIONS => 2", "3 2 b c");
     assert_values("get t r {COLUMN => f:a, TIMESTAMP => 1970-01-01T00:00:02}", "2");
     assert_values("scan t {COLUMNS => [f], TIMERANGE => [1000, 3000], VERSIONS => 9}", "2 1");
+    assert_refused("get t r .scratch", EINVAL, "no family name");
+    assert_refused("scan t COLUMNS => .scratch:.swp", EINVAL, "no family name");
+    assert_refused("get_counter t r .scratch:.swp", EINVAL, "no family name");
     assert_refused("get t r none", EINVAL, "no family 'none'");
     assert_refused("get t r TIMERANGE => [2, 1]", EINVAL, "ends before");
     assert_refused("put t r f:a two words", EINVAL, "text with spaces goes in quotes");
@@ -95,6 +98,7 @@ static void formatters_show_the_numbers_of_java(void **state UNUSED)
         "put t r f:r \"\\x40\\0\\0\\0\"; put t r f:s:t 'é\\é'");
     assert_values("get t r f:i:toInt f:d:toDouble f:r:toFloat f:s:t", "0.1 -2 2.0 é\\x5Cé");
     assert_values("get t r COLUMN => f:s:t, FORMATTER => toString, MAXLENGTH => 4", "é\\");
+    assert_values("get t r f:d:toHex", "3fb999999999999a");
     assert_values("get t r f:i:toLong", "\\xFF\\xFF\\xFF\\xFE");
 }
 
@@ -234,7 +238,8 @@ static void listings_match_whole_names(void **state UNUSED)
     assert_has(ask("describe_namespace shop"), "{NAME => 'shop', owner => 'me'}");
     assert_string_equal(ask("list_table_snapshots tt"),
                         "SNAPSHOT  TABLE + CREATION TIME\n s2 tt (1970-01-01T00:16:40)\n1 row(s)\n");
-    assert_refused("list *", EINVAL, "no regular expression");
+    assert_refused("list *", EINVAL, "no pattern such as");
+    assert_refused("create x {NAME => f, VERSIONS => 1, versions => 2}", EINVAL, "twice");
     assert_refused("drop_namespace shop", ENOTEMPTY, "shop");
 }
 

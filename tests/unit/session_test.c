@@ -141,6 +141,25 @@ static void a_cancelled_read_goes_on_where_it_was(void **state UNUSED)
     buffer_free(&text);
 }
 
+/* Characters of three bytes, shifted by one, lie across every cut. */
+static void a_long_value_is_shown_whole(void **state UNUSED)
+{
+    struct buffer value = {0};
+    buffer_add_byte(&value, 'x');
+    while (value.len < 2 * MIB)
+        buffer_add_text(&value, "\u20AC");
+    scratch_put(scratch, "default:t", "r", "f:a", buffer_slice(&value), 1);
+    ask("put t r f:b next 1");
+    const char *shown = strstr(ask("get t r"), "value=") + strlen("value=");
+    assert_memory_equal(shown, value.data, value.len);
+    assert_string_equal(shown + value.len,
+                        "\n f:b timestamp=1970-01-01T00:00:00.001, value=next\n1 row(s)\n");
+    shown = ask("append t r f:a end") + strlen("CURRENT VALUE = ");
+    assert_memory_equal(shown, value.data, value.len);
+    assert_string_equal(shown + value.len, "end\n");
+    buffer_free(&value);
+}
+
 static void a_reply_that_cannot_be_kept_is_an_error(void **state UNUSED)
 {
     put_many_rows();
@@ -232,6 +251,7 @@ int main(void)
         SESSION_TEST(a_long_scan_shows_the_table_as_it_was),
         SESSION_TEST(a_long_last_reply_is_kept_whole),
         SESSION_TEST(a_cancelled_read_goes_on_where_it_was),
+        SESSION_TEST(a_long_value_is_shown_whole),
         SESSION_TEST(a_reply_that_cannot_be_kept_is_an_error),
         SESSION_TEST(an_endless_line_is_refused_at_the_limit),
         SESSION_TEST(a_sender_without_rights_can_only_ask),
