@@ -119,10 +119,7 @@ static int publish_content(struct request *request, struct draft *draft)
 
 static int publish(struct request *request, struct draft *draft)
 {
-    fs_lock(request->fs);
-    const bool removed = !draft->handle.node->attached;
-    fs_unlock(request->fs);
-    if (draft->due == DUE_NOTHING || removed)
+    if (draft->due == DUE_NOTHING || !node_is_attached(request->fs, draft->handle.node))
         return 0;
     if (request->call.no_wait && (draft->syncs || draft->content.size - draft->stored > INLINE_BYTES_MAX))
         return -EAGAIN;
@@ -300,13 +297,10 @@ static int start_draft(struct request *request, struct draft *draft, struct node
 {
     const int flags = request->flags;
     const bool exclusive = (flags & O_EXCL) && at->version == NO_VERSION;
-    fs_lock(request->fs);
-    const bool being_written = handle_any_draft_locked(node);
-    const bool removed = !node->attached;
-    fs_unlock(request->fs);
+    const bool being_written = handle_any_draft(request->fs, node);
     if (exclusive && being_written)
         return -EEXIST;
-    if (removed && !request->creating)
+    if (!request->creating && !node_is_attached(request->fs, node))
         return -ENOENT;
 
     draft->appends = (flags & O_APPEND) && !(flags & O_TRUNC) && at->version == NO_VERSION;

@@ -123,7 +123,7 @@ static int serve_mknod(struct request *request)
         return -EAGAIN;
     int rc = create_child(request);
     if (rc == 0)
-        rc = handle_run_once(request, request->opened, NULL);
+        rc = handle_run_once(request, NULL);
     if (rc == 0)
         reply_with_new_child(request, 0);
     return rc;

@@ -40,8 +40,10 @@ void handle_close(struct fs *fs, struct handle *handle)
     free(handle);
 }
 
-int handle_run_once(struct request *request, struct handle *handle, int (*operation)(struct request *request))
+int handle_run_once(struct request *request, int (*operation)(struct request *request))
 {
+    struct handle *handle = request->opened;
+    request->opened = NULL;
     request_set_handle(request, handle);
     int rc = operation ? operation(request) : 0;
     if (rc == 0 && handle->ops->release)
@@ -57,6 +59,14 @@ bool handle_any_draft_locked(const struct node *node)
     while (handle && !handle->ops->is_draft)
         handle = handle->next;
     return handle != NULL;
+}
+
+bool handle_any_draft(struct fs *fs, const struct node *node)
+{
+    fs_lock(fs);
+    const bool any = handle_any_draft_locked(node);
+    fs_unlock(fs);
+    return any;
 }
 
 bool handle_any_draft_below(struct fs *fs, struct node *top)

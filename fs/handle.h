@@ -40,12 +40,13 @@ int handle_open(struct request *request, struct node *node, struct handle *handl
 
 void handle_close(struct fs *fs, struct handle *handle);
 
-/* For a handle that the request has just opened for itself: runs `operation`, unless NULL, and closes it. On
- * a worker alone. */
-MUST_CHECK int handle_run_once(struct request *request, struct handle *handle,
-                               int (*operation)(struct request *request));
+/* Takes the handle that the request has just opened for itself, runs `operation` on it unless that is NULL,
+ * and closes it. On a worker alone. */
+MUST_CHECK int handle_run_once(struct request *request, int (*operation)(struct request *request));
 
+/* Whether the cell is being written. */
 bool handle_any_draft_locked(const struct node *node);
+bool handle_any_draft(struct fs *fs, const struct node *node);
 
 /* Whether a cell at or below the node is being written. */
 bool handle_any_draft_below(struct fs *fs, struct node *top);

@@ -92,10 +92,8 @@ int listing_add_columns(struct request *request, struct listing *listing, bool s
 /* An open directory must not keep the store's old files alive once it has been read. */
 static void close_source(struct listing *listing)
 {
-    if (listing->cursor)
-        cursor_close(listing->cursor);
-    if (listing->keys)
-        query_keys_close(listing->keys);
+    cursor_close(listing->cursor);
+    query_keys_close(listing->keys);
     listing->cursor = NULL;
     listing->keys = NULL;
     buffer_clear(&listing->next_row);

@@ -35,12 +35,7 @@ static int new_child(struct request *request, struct node *parent, struct slice 
     int rc = request_check_writable(request);
     if (rc == 0)
         rc = node_child(request, parent, name, out);
-    if (rc != -ENOENT)
-        return rc;
-    fs_lock(request->fs);
-    const bool parent_exists = parent->attached;
-    fs_unlock(request->fs);
-    return parent_exists ? -EINVAL : rc;
+    return rc == -ENOENT && node_is_attached(request->fs, parent) ? -EINVAL : rc;
 }
 
 int request_new_child(struct request *request)
@@ -85,9 +80,7 @@ static void on_forget_multi(fuse_req_t req, size_t count, struct fuse_forget_dat
 static int facts_even_if_removed(struct request *request, struct facts *facts)
 {
     struct node *node = request->node;
-    fs_lock(request->fs);
-    const bool attached = node->attached;
-    fs_unlock(request->fs);
+    const bool attached = node_is_attached(request->fs, node);
     const int rc = attached ? facts_get(request, node, true, facts) : -ENOENT;
     if (rc != -ENOENT)
         return rc;
@@ -128,7 +121,7 @@ static int truncate_by_name(struct request *request)
     int rc = request_claim(request, request->node, NULL, false);
     if (rc == 0)
         rc = request->node->kind->open(request, request->node);
-    return rc < 0 ? rc : handle_run_once(request, request->opened, request->opened->ops->truncate);
+    return rc < 0 ? rc : handle_run_once(request, request->opened->ops->truncate);
 }
 
 static int truncate_open_file(struct request *request)

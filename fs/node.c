@@ -251,6 +251,14 @@ void node_move(struct fs *fs, struct node *node, struct node *target, struct lab
     fs_unlock(fs);
 }
 
+bool node_is_attached(struct fs *fs, const struct node *node)
+{
+    fs_lock(fs);
+    const bool attached = node->attached;
+    fs_unlock(fs);
+    return attached;
+}
+
 bool node_set_held_locked(struct fs *fs, struct node *node, bool held)
 {
     const bool was_held = node->held;

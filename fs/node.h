@@ -108,6 +108,8 @@ void node_detach_locked(struct fs *fs, struct node *node);
 struct label *node_copy_label(struct fs *fs, const struct node *target);
 void node_move(struct fs *fs, struct node *node, struct node *target, struct label *label);
 
+bool node_is_attached(struct fs *fs, const struct node *node);
+
 /* Returns whether it was held before. */
 bool node_set_held_locked(struct fs *fs, struct node *node, bool held);
 bool node_set_held(struct fs *fs, struct node *node, bool held);

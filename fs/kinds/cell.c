@@ -30,15 +30,12 @@ static bool is_made_as_by_mkstemp(const struct request *request)
 /* As `flock FILE` does. Nothing can be written, so there is nothing to wait for. */
 static int create_for_reading(struct request *request, struct node *node, const struct location *at)
 {
-    fs_lock(request->fs);
-    const bool being_written = handle_any_draft_locked(node);
-    fs_unlock(request->fs);
-    if (being_written)
+    if (handle_any_draft(request->fs, node))
         return request->flags & O_EXCL ? -EEXIST : 0;
     if (request->call.no_wait)
         return -EAGAIN;
     const int rc = draft_open(request, node, at);
-    return rc < 0 ? rc : handle_run_once(request, request->opened, NULL);
+    return rc < 0 ? rc : handle_run_once(request, NULL);
 }
 
 static int open_for_reading(struct request *request, struct node *node, const struct location *at)
@@ -77,9 +74,7 @@ int cell_open(struct request *request, struct node *node)
 
 static int delete_cell(struct request *request, const struct location *at)
 {
-    fs_lock(request->fs);
-    const bool being_written = handle_any_draft_locked(request->child);
-    fs_unlock(request->fs);
+    const bool being_written = handle_any_draft(request->fs, request->child);
     return cell_change(request, at, (struct operation){.kind = OPERATION_DELETE}, !being_written);
 }
 

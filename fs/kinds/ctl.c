@@ -39,8 +39,7 @@ static void keep_last_reply(struct fs *fs, const struct node *node, struct reply
 {
     struct last_reply *newest = reply ? malloc(sizeof(*newest)) : NULL;
     if (!newest) {
-        if (reply)
-            reply_unref(reply);
+        reply_unref(reply);
         return;
     }
     fs_lock(fs);
@@ -68,9 +67,7 @@ static int read_last_reply(struct request *request, struct buffer *out)
 
 static void free_reply_reader(struct fs *fs UNUSED, struct handle *handle)
 {
-    struct reply *reply = ((struct reply_reader *)handle)->reply;
-    if (reply)
-        reply_unref(reply);
+    reply_unref(((struct reply_reader *)handle)->reply);
 }
 
 static int open_last_reply(struct request *request, struct node *node)
@@ -179,8 +176,7 @@ static int read_replies(struct request *request, struct buffer *out)
 static void free_ctl(struct fs *fs UNUSED, struct handle *handle)
 {
     struct ctl *ctl = (struct ctl *)handle;
-    if (ctl->session)
-        session_free(ctl->session);
+    session_free(ctl->session);
 }
 
 static int is_in_group(struct request *request, gid_t group)

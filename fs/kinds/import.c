@@ -77,9 +77,7 @@ static int control_import(struct request *request, struct buffer *out)
 
 static void free_import(struct fs *fs UNUSED, struct handle *handle)
 {
-    struct importer *importer = ((struct import *)handle)->importer;
-    if (importer)
-        importer_close(importer);
+    importer_close(((struct import *)handle)->importer);
 }
 
 static int open_import(struct request *request, struct node *node)

@@ -42,9 +42,7 @@ static int control_output(struct request *request, struct buffer *out)
 
 static void free_output(struct fs *fs UNUSED, struct handle *handle)
 {
-    struct output *output = ((struct output_reader *)handle)->output;
-    if (output)
-        output_close(output);
+    output_close(((struct output_reader *)handle)->output);
 }
 
 static int open_output(struct request *request, struct node *node)
