@@ -6,6 +6,7 @@
 #define LONGEST_TIMEOUT_MS (86400 * 1000)
 #define KERNEL_TICKS_MS 25 /* the kernel rounds a timeout up, and counts it by a coarse clock */
 #define IO_BLOCK_BYTES (128 * KIB)
+#define SHORT_LISTING_BLOCK_BYTES (4 * KIB)
 
 static bool recall(struct request *request, struct node *node, struct facts *out)
 {
@@ -82,6 +83,13 @@ static mode_t mode_of(const struct fs *fs, const struct node_kind *kind)
     return S_IFREG | (kind->writable ? cell_mode(fs) : readers);
 }
 
+/* The C library lists a directory through a buffer of at least this size, and the kernel sets up as many
+ * pages for each request. Only a table is likely to fill them. */
+static blksize_t block_size_of(const struct node_kind *kind)
+{
+    return kind->type == S_IFDIR && kind->key != KEY_TABLE ? SHORT_LISTING_BLOCK_BYTES : IO_BLOCK_BYTES;
+}
+
 void facts_reply(struct request *request, struct node *node, const struct facts *facts, bool named)
 {
     struct fs *fs = request->fs;
@@ -110,7 +118,7 @@ void facts_reply(struct request *request, struct node *node, const struct facts 
         .attr.st_uid = fs->options.uid,
         .attr.st_gid = fs->options.gid,
         .attr.st_size = (off_t)facts->size,
-        .attr.st_blksize = IO_BLOCK_BYTES,
+        .attr.st_blksize = block_size_of(node->kind),
         .attr.st_blocks = (blkcnt_t)((facts->size + 511) / 512),
         .attr.st_atim = time,
         .attr.st_mtim = time,
