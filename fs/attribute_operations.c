@@ -66,6 +66,7 @@ static int serve_getxattr(struct request *request)
     return rc < 0 ? rc : check_fits(request);
 }
 
+/* After ENOTSUP, `ls -l` stops asking each file for its security label. */
 static void on_getxattr(fuse_req_t req, fuse_ino_t id, const char *name, size_t size)
 {
     static const struct service service = {.serve = serve_getxattr, .reply = reply_sized};
@@ -73,7 +74,7 @@ static void on_getxattr(fuse_req_t req, fuse_ino_t id, const char *name, size_t 
     if (is_users(name, &bare))
         request_submit(req, id, &(struct request){.service = &service, .attribute = bare, .size = size});
     else
-        fuse_reply_err(req, strncmp(name, "system.", strlen("system.")) == 0 ? ENOTSUP : ENODATA);
+        fuse_reply_err(req, ENOTSUP);
 }
 
 static int serve_listxattr(struct request *request)

@@ -46,6 +46,11 @@ load helpers
     for wrong in 0 -5 soon; do assert_fails "Invalid argument" setfattr -n user.ttl -v "$wrong" "$ROW/cf:c"; done
 }
 
+@test "attributes outside the user's namespace are not supported" {
+    assert_fails "not supported" getfattr -n security.selinux "$ROW"
+    assert_fails "not supported" getfattr -n system.posix_acl_access "$ROW"
+}
+
 @test "an expired cell and its row leave the kernel's caches at once" {
     ctl "$TABLE" "put gone cf:c v" "put half cf:c old"
     ls -lR "$TABLE" >/dev/null
