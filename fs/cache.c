@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 
 #include "engine/base/spelling.h"
+#include "fs/facts.h"
 #include "fs/kind.h"
 #include "fs/names.h"
 
@@ -253,29 +254,40 @@ static struct node *find_cell_locked(struct fs *fs, struct node *row, const stru
     return cell;
 }
 
+/* Whether its TTL may end before a timeout that the kernel already has. */
+static bool expires_soon(const struct operation *operation)
+{
+    return operation->ttl_ms != 0 && (operation->has_timestamp || operation->ttl_ms < LONGEST_TIMEOUT_MS);
+}
+
+static bool deletes(const struct operation *operation)
+{
+    return operation->kind == OPERATION_DELETE || operation->kind == OPERATION_DELETE_VERSION;
+}
+
 static void doubt_row_locked(struct fs *fs, struct buffer *doubts, struct node *row,
                              const struct mutation *mutation)
 {
     bool whole = !mutation;
     bool may_remove = !mutation;
     bool writes = false;
-    bool sets_ttl = false;
+    bool expiring = false;
     for (size_t i = 0; mutation && i < mutation->count; i++) {
         const struct operation *operation = &mutation->operations[i];
-        const bool removes = !operation_writes(operation) || operation->ttl_ms != 0;
+        const bool removes = deletes(operation) || expires_soon(operation);
         may_remove |= removes;
         writes |= operation_writes(operation);
         whole |= operation->column.scope != SCOPE_COLUMN;
         if (!whole && row->children)
             doubt_locked(doubts, find_cell_locked(fs, row, &operation->column), removes);
-        sets_ttl |= operation->ttl_ms != 0;
+        expiring |= expires_soon(operation);
     }
     if (whole)
-        doubt_tree_locked(doubts, row, true);
+        doubt_tree_locked(doubts, row, may_remove);
     else if (may_remove || row->held)
         doubt_locked(doubts, row, may_remove);
     /* A name would keep its long timeout, and be found after the expiry if the file is open by then. */
-    for (size_t i = 0; sets_ttl && i < BUFFER_COUNT(doubts, struct doubt); i++)
+    for (size_t i = 0; expiring && i < BUFFER_COUNT(doubts, struct doubt); i++)
         BUFFER_ITEMS(doubts, struct doubt)[i].name_too = true;
     if (writes)
         node_set_held_locked(fs, row, false);

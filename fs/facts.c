@@ -3,7 +3,6 @@
 #include "fs/handle.h"
 #include "fs/kind.h"
 
-#define LONGEST_TIMEOUT_MS (86400 * 1000)
 #define KERNEL_TICKS_MS 25 /* the kernel rounds a timeout up, and counts it by a coarse clock */
 #define IO_BLOCK_BYTES (128 * KIB)
 #define SHORT_LISTING_BLOCK_BYTES (4 * KIB)

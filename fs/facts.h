@@ -3,6 +3,9 @@
 
 #include "fs/request.h"
 
+/* Nothing is kept for longer, so an expiry that lies further ahead needs no notice to the kernel. */
+#define LONGEST_TIMEOUT_MS (600 * 1000)
+
 /* ENOENT if nothing has the node's name. A cell that is being written shows its writer what it has written,
  * and others the value before. With `reuse`, what the store said earlier will do while it is valid. */
 MUST_CHECK int facts_get(struct request *request, struct node *node, bool reuse, struct facts *out);

@@ -62,6 +62,18 @@ load helpers
     assert_equal "$(stat -c %s "$TABLE/half/cf:c") $(listing "$TABLE")" "3 half r"
 }
 
+@test "a long TTL that is cut short, or counts from long ago, also ends in the kernel's caches" {
+    ctl "$TABLE" "put cut cf:c v" "put old cf:c v 1"
+    setfattr -n user.ttl -v 1d "$TABLE/cut"
+    ls -lR "$TABLE" >/dev/null
+    exec 5<"$TABLE/cut/cf:c" 6<"$TABLE/old/cf:c"
+    setfattr -n user.ttl -v 100ms "$TABLE/cut"
+    ctl "$TABLE" "put old, cf:c, v, 1, {TTL => '1d'}"
+    sleep 0.11
+    [[ ! -e $TABLE/cut/cf:c && ! -e $TABLE/cut && ! -e $TABLE/old/cf:c && ! -e $TABLE/old ]]
+    exec 5<&- 6<&-
+}
+
 @test "a counter shows in decimal" {
     ctl "$TABLE" "incr r cf:n -3"
     assert_equal "$(attribute counter "$ROW/cf:n")" -3
