@@ -19,7 +19,9 @@ int feed_write(struct request *request)
         return -EAGAIN;
     /* The request locks no directory, so others can see its changes before it returns. */
     request->call.origin = NULL;
-    return feed->ops->take(request, feed);
+    const int rc = feed->ops->take(request, feed);
+    /* Part of it may have been acted on, and after EINTR most programs send all of it again. */
+    return rc == -EINTR ? -EIO : rc;
 }
 
 int feed_flush(struct request *request)

@@ -23,6 +23,10 @@ and a descriptor opened only for writing runs nothing more. Consecutive *put*,
 *delete* and *deleteall* lines of one write reach the store together, which is
 much faster than a write for each.
 
+A write that a signal cancels fails with EIO. The kernel reports a failure late
+in a long write as a short count; sending the rest again then gives the errno,
+and runs nothing twice.
+
 Under the mount option *ro*, and for a user who may not write cells, only the
 commands that change nothing work.
 

@@ -98,8 +98,10 @@ struct ctl {
     uint64_t file_offset; /* stands for `reply_offset` */
     uint64_t reply_offset;
     uint64_t replies_given; /* the end of the furthest read */
-    size_t last_write_bytes;
-    int unreported_failure;
+
+    bool may_continue;  /* the next request may be a later piece of the same write */
+    int hidden_failure; /* of the last request, if the writer may not have been told */
+    struct buffer failed_piece;
 };
 
 static uint64_t reply_offset_at(const struct ctl *ctl, uint64_t file_offset)
@@ -113,23 +115,37 @@ static struct sender sender_of(const struct request *request, const struct ctl *
     return (struct sender){ctl->may_change, is_ours ? request->thread : 0};
 }
 
+/* A piece ends after so many pages, and each part of a writev takes one, however short it is. */
+static bool may_be_cut(struct slice piece)
+{
+    return piece.len >= TRANSFER_BYTES / (size_t)getpagesize();
+}
+
+/* It may be cut elsewhere this time. */
+static bool is_sent_again(const struct ctl *ctl, struct slice piece)
+{
+    const struct slice failed = buffer_slice(&ctl->failed_piece);
+    return slice_starts_with(piece, failed) || slice_starts_with(failed, piece);
+}
+
 /* The kernel cuts a long write into pieces, and reports the failure of a later one as a short write. The
- * caller then sends that piece again, which must fail without running its commands a second time. */
+ * caller then sends that piece again, which must fail without running its commands a second time. Nothing
+ * marks a piece as a later one, so any that could be is taken for one. */
 static int feed_session(struct request *request, struct ctl *ctl)
 {
-    const int earlier_failure = ctl->unreported_failure;
-    const size_t earlier_bytes = ctl->last_write_bytes;
-    ctl->unreported_failure = 0;
-    ctl->last_write_bytes = request->bytes.len;
-    if (earlier_failure != 0 && request->bytes.len == earlier_bytes) {
-        ctl->last_write_bytes = 0;
-        return earlier_failure;
-    }
+    const int repeated_failure = is_sent_again(ctl, request->bytes) ? ctl->hidden_failure : 0;
+    ctl->hidden_failure = 0;
+    buffer_clear(&ctl->failed_piece);
+    if (repeated_failure < 0)
+        return repeated_failure;
     const struct sender sender = sender_of(request, ctl);
     const int rc = session_feed(ctl->session, request->bytes, &sender, &request->call);
     keep_last_reply(request->fs, ctl->feed.handle.node, session_take_last_reply(ctl->session));
-    if (earlier_bytes > TRANSFER_BYTES - (size_t)getpagesize())
-        ctl->unreported_failure = rc;
+    if (rc < 0 && ctl->may_continue) {
+        ctl->hidden_failure = rc;
+        buffer_add(&ctl->failed_piece, request->bytes);
+    }
+    ctl->may_continue = rc >= 0 && may_be_cut(request->bytes);
     return rc;
 }
 
@@ -166,6 +182,7 @@ static int read_replies(struct request *request, struct buffer *out)
     struct ctl *ctl = (struct ctl *)request->handle;
     if (request->call.no_wait)
         return -EAGAIN;
+    ctl->may_continue = false;
     const uint64_t offset = reply_offset_at(ctl, request->offset);
     const int rc = session_read(ctl->session, offset, request->size, out, &request->call);
     if (rc >= 0 && out->len > 0)
@@ -177,6 +194,7 @@ static void free_ctl(struct fs *fs UNUSED, struct handle *handle)
 {
     struct ctl *ctl = (struct ctl *)handle;
     session_free(ctl->session);
+    buffer_free(&ctl->failed_piece);
 }
 
 static int is_in_group(struct request *request, gid_t group)

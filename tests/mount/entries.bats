@@ -22,18 +22,46 @@ load helpers
 
 say() { echo "$2" >&"$1"; }
 
-@test "a failure late in a very long write runs nothing twice" {
-    python3 - "$TABLE/.ctl" <<'END'
-import errno, sys
+# fail_late CODE: runs Python that must end with EINVAL. It has `fd`, a read-write .ctl, and `failing`, which counts
+# once and then fails.
+fail_late() {
+    python3 - "$TABLE/.ctl" "$1" <<'END'
+import errno, os, sys
+fd = os.open(sys.argv[1], os.O_RDWR)
+failing = b'add r cf:n\nnonsense\n'
 try:
-    with open(sys.argv[1], 'r+b', buffering=0) as ctl:
-        script = b'# padding\n' * 120000 + b'add r cf:n\nnonsense\n'
-        ctl.write(script[ctl.write(script):])
+    exec(sys.argv[2])
     sys.exit('no failure')
 except OSError as failure:
     assert failure.errno == errno.EINVAL
 END
+}
+
+@test "a failure late in a very long write runs nothing twice, whatever follows the rest" {
+    fail_late "text = b'\n' * 1200000 + failing; os.write(fd, text[os.write(fd, text):])"
     assert_equal "$(cat "$ROW/cf:n")" 1
+    fail_late "text = b'\n' * 1200000 + failing; os.write(fd, text[os.write(fd, text):] + b'list\n')"
+    assert_equal "$(cat "$ROW/cf:n")" 2
+}
+
+@test "a failure late in a write of many parts runs nothing twice" {
+    fail_late "parts = [b'#%d\n' % i for i in range(300)] + [failing]; os.write(fd, b''.join(parts)[os.writev(fd, parts):])"
+    assert_equal "$(cat "$ROW/cf:n")" 1
+}
+
+@test "after a failure that follows a long write, another command runs, and so does a deliberate repeat" {
+    send() { echo "$1" >&5; }
+    exec 5<>"$TABLE/.ctl"
+    python3 -c "import os; os.write(5, b'#' * (2**20 - 4096) + b'\n')"
+    assert_fails "Invalid argument" send "dda r cf:n"
+    send "add r cf:n"
+    printf '#%1000s\n' '' >&5
+    cat <&5
+    assert_fails "canceled" send "check_and_put r cf:n 2 3"
+    echo 2 >"$ROW/cf:n"
+    send "check_and_put r cf:n 2 3"
+    exec 5>&-
+    assert_equal "$(cat "$ROW/cf:n")" 3
 }
 
 @test "each .ctl remembers the reply to its last command" {
@@ -79,7 +107,8 @@ write_under_signal() {
 
 @test "SIGINT cancels a slow command, and another caught signal does not" {
     assert_equal "$(write_under_signal USR1 20) $(cat "$ROW/cf:n")" "finished 20"
-    assert_equal "$(write_under_signal INT 20000)" "Interrupted system call"
+    # Not EINTR, after which many programs would send the commands again.
+    assert_equal "$(write_under_signal INT 20000)" "Input/output error"
     (($(cat "$ROW/cf:n") < 20020))
 }
 
