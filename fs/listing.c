@@ -61,12 +61,7 @@ int listing_scan(struct request *request, struct listing *listing, struct select
         if (rc < 0)
             return rc;
     }
-    const int rc = cursor_next(listing->cursor, batch, &request->call);
-    if (rc <= 0 || selection.detail != DETAIL_FIRST)
-        return rc;
-    buffer_set(&listing->next_row, batch->rows[batch->count - 1].key);
-    buffer_add_byte(&listing->next_row, 0);
-    return listing->next_row.failed ? error_no_memory(&request->call.error) : rc;
+    return cursor_next(listing->cursor, batch, &request->call);
 }
 
 int listing_add_columns(struct request *request, struct listing *listing, bool scratch, mode_t type)
@@ -98,8 +93,8 @@ static void close_source(struct listing *listing)
     listing->keys = NULL;
     buffer_clear(&listing->next_row);
     arena_reset(&listing->arena);
-    listing->empty_rows = NULL;
-    listing->empty_row_count = 0;
+    buffer_clear(&listing->empty_rows);
+    listing->holds_seen = 0;
 }
 
 static void rewind_listing(struct fs *fs, struct listing *listing)
@@ -209,6 +204,7 @@ static void free_listing(struct fs *fs UNUSED, struct handle *handle)
     arena_free(&listing->arena);
     buffer_free(&listing->entries);
     buffer_free(&listing->next_row);
+    buffer_free(&listing->empty_rows);
     buffer_free(&listing->key);
     buffer_free(&listing->name);
 }

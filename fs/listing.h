@@ -18,8 +18,8 @@ struct listing {
     struct buffer next_row; /* where a table's cursor is opened again, if it was closed on the way */
     struct query_keys *keys;
     struct arena arena;
-    const struct slice *empty_rows; /* those still to come, in key order */
-    size_t empty_row_count;
+    struct buffer empty_rows; /* slices of the keys still to come, the next one last */
+    uint64_t holds_seen;
     struct buffer key;
     struct buffer name;
 };

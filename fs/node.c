@@ -267,6 +267,8 @@ bool node_set_held_locked(struct fs *fs, struct node *node, bool held)
     struct node *parent = node_parent_locked(node);
     parent->held_children = parent->held_children + held - was_held;
     node->held = held;
+    if (held)
+        node->hold_number = ++fs->holds;
     collect(fs, node);
     return was_held;
 }

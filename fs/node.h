@@ -40,8 +40,9 @@ struct node {
     uint64_t lookups; /* the kernel's references */
     uint32_t refs;    /* ours */
     uint32_t held_children;
-    bool attached; /* its name leads to it; false once it is removed, and for a private node */
-    bool held;     /* an empty row: it exists though the store has nothing of it */
+    uint64_t hold_number; /* the filesystem's count of holds when it last became held */
+    bool attached;        /* its name leads to it; false once it is removed, and for a private node */
+    bool held;            /* an empty row: it exists though the store has nothing of it */
 
     uint64_t size; /* these two as last seen */
     int64_t modified_at;

@@ -53,6 +53,7 @@ struct fs {
     struct node *root;
     struct node *named;         /* a hash table of the attached nodes, oldest first */
     struct node *next_to_evict; /* goes round that table */
+    uint64_t holds;             /* counts the times that a node became held */
     size_t node_bytes;
     size_t eviction_debt_bytes;
     struct buffer spelling; /* of the key that a change names */

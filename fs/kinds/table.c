@@ -39,51 +39,75 @@ static int table_child(struct request *request, struct node *parent, struct slic
 
 /* ---- Listing: the stored rows, merged with the empty ones ---- */
 
-static int gather_empty_rows(struct request *request, struct listing *listing)
+static int descending(const void *left, const void *right)
 {
-    const struct node *table = request->node;
-    size_t count = 0;
-    fs_lock(request->fs);
-    struct slice *keys =
-        table->held_children ? ARENA_NEW(&listing->arena, struct slice, table->held_children) : NULL;
-    for (const struct node *row = table->children; keys && row && count < table->held_children;
-         row = row->next)
-        if (row->held)
-            keys[count++] = arena_copy(&listing->arena, node_key_locked(row));
-    fs_unlock(request->fs);
-    if (count > 0)
-        qsort(keys, count, sizeof(*keys), slice_order);
-    listing->empty_rows = keys;
-    listing->empty_row_count = count;
-    return arena_check(&listing->arena, &request->call.error);
+    return slice_order(right, left);
 }
 
-/* Lists those before `key`, or with NULL all. */
-static void list_empty_rows(struct request *request, struct listing *listing, const struct slice *key)
+/* Adds those ahead that have become empty since the last call. */
+static void gather_empty_rows(struct request *request, struct listing *listing)
 {
-    for (; listing->empty_row_count > 0; listing->empty_rows++, listing->empty_row_count--) {
-        const int order = key ? slice_compare(*listing->empty_rows, *key) : -1;
+    struct fs *fs = request->fs;
+    const struct node *table = request->node;
+    struct buffer *keys = &listing->empty_rows;
+    const size_t len_before = keys->len;
+    fs_lock(fs);
+    uint32_t left = fs->holds > listing->holds_seen ? table->held_children : 0;
+    for (const struct node *row = table->children; row && left > 0; row = row->next) {
+        left -= row->held;
+        if (!row->held || row->hold_number <= listing->holds_seen ||
+            slice_compare(node_key_locked(row), buffer_slice(&listing->next_row)) < 0)
+            continue;
+        const struct slice key = arena_copy(&listing->arena, node_key_locked(row));
+        buffer_add(keys, slice_at(&key, sizeof(key)));
+    }
+    listing->holds_seen = fs->holds;
+    fs_unlock(fs);
+    if (keys->len > len_before)
+        qsort(keys->data, BUFFER_COUNT(keys, struct slice), sizeof(struct slice), descending);
+}
+
+/* Lists those before `limit`, or with NULL all. A row that was filled and emptied again is there twice. */
+static void list_empty_rows(struct request *request, struct listing *listing, const struct slice *limit)
+{
+    const struct slice *keys = BUFFER_ITEMS(&listing->empty_rows, struct slice);
+    size_t count = BUFFER_COUNT(&listing->empty_rows, struct slice);
+    for (; count > 0; count--) {
+        const struct slice key = keys[count - 1];
+        const int order = limit ? slice_compare(key, *limit) : -1;
         if (order > 0)
             break;
-        if (order < 0)
-            listing_add_key(request, listing, *listing->empty_rows, ESCAPE_ROW, S_IFDIR);
+        if (order < 0 && !(count > 1 && slice_equal(key, keys[count - 2])))
+            listing_add_key(request, listing, key, ESCAPE_ROW, S_IFDIR);
     }
+    listing->empty_rows.len = count * sizeof(*keys);
 }
 
+/* A row is held before its last cell goes, and until its first has come. So one that exists throughout and is
+ * missing from a batch was held just before that, or just after. */
 static int table_list(struct request *request, struct listing *listing)
 {
+    struct error *err = &request->call.error;
     struct rows batch = {0};
-    int rc = listing->cursor || listing->next_row.len > 0 ? 0 : gather_empty_rows(request, listing);
-    if (rc == 0)
-        rc = listing_scan(request, listing, (struct selection){.scratch = true, .detail = DETAIL_FIRST},
-                          &batch);
-    for (size_t i = 0; rc > 0 && i < batch.count; i++) {
+    gather_empty_rows(request, listing);
+    const int more =
+        listing_scan(request, listing, (struct selection){.scratch = true, .detail = DETAIL_FIRST}, &batch);
+    if (more < 0)
+        return more;
+    gather_empty_rows(request, listing);
+    for (size_t i = 0; more && i < batch.count; i++) {
         list_empty_rows(request, listing, &batch.rows[i].key);
         listing_add_key(request, listing, batch.rows[i].key, ESCAPE_ROW, S_IFDIR);
     }
-    if (rc == 0)
+    if (more) {
+        buffer_set(&listing->next_row, batch.rows[batch.count - 1].key);
+        buffer_add_byte(&listing->next_row, 0);
+    } else {
         list_empty_rows(request, listing, NULL);
-    return rc;
+    }
+    if (listing->next_row.failed || listing->empty_rows.failed || arena_check(&listing->arena, err) < 0)
+        return error_no_memory(err);
+    return more;
 }
 
 /* ---- Making, removing, renaming ---- */

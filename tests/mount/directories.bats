@@ -73,6 +73,26 @@ END
 }
 
 # bats test_tags=bulk
+@test "a listing gives a row once that loses its last cell meanwhile, or gets its first" {
+    put_rows 12000
+    rm "$TABLE"/k01199[12]/cf:n
+    python3 - "$TABLE" >"$WORK/listed" <<'END'
+import os, sys
+os.chdir(sys.argv[1])
+entries = os.scandir()
+print(next(entries).name)
+for row in 'k011991', 'k011992':
+    with open(row + '/cf:n', 'w') as cell:
+        cell.write('v')
+for row in 'k000001', 'k011990', 'k011992', 'k012000':
+    os.remove(row + '/cf:n')
+for entry in entries:
+    print(entry.name)
+END
+    { seq -f 'k%06g' 12000 && echo r; } | diff - "$WORK/listed"
+}
+
+# bats test_tags=bulk
 @test "a listing can be rewound and resumed" {
     put_rows 3000
     perl -e 'opendir D, $ARGV[0] or die; readdir D for 1..1500; $place = telldir D; @rest = readdir D;
