@@ -27,8 +27,8 @@ measure() {
         fresh_load "$1" 1024 "$threads" sequential-put
         fresh_load "$1" 1024 "$threads" batched-put
         fresh_load "$1" 1024 "$threads" random-put reopen first-get reopen first-scan scan get missing-get seek mix
+        fresh_load "$1" 128 "$threads" random-put reopen first-scan get missing-get seek mix
     done
-    fresh_load "$1" 128 1 random-put reopen first-scan get missing-get seek mix
     fresh_load "$1" 1024 16 synced-put
 }
 
@@ -55,6 +55,6 @@ report_steps() {
 for threads in 1 2; do
     report_steps 1024 "$threads" random-put sequential-put batched-put first-get get missing-get seek first-scan scan \
         mix mix-tail
+    report_steps 128 "$threads" random-put get missing-get seek first-scan mix mix-tail
 done
-report_steps 128 1 random-put get missing-get seek first-scan mix mix-tail
 report_steps 1024 16 synced-put

@@ -82,6 +82,12 @@ job_find() {
     expect_result "$size"
 }
 
+job_links() {
+    load_people
+    script_step "cat through the links of rows/ under limit=" 'cd "$table/.scan/limit=$1/rows" && cat ./*/cf:age | wc -c'
+    expect_result $((size * 19 / 10))
+}
+
 job_wide_row() {
     mkdir "$table"
     each "put t r cf:q%09d %d" | ctl_step "put lines"
@@ -89,6 +95,8 @@ job_wide_row() {
     expect_lines "$size"
     echo "flush t" | ctl
     step ".json" cat "$table/r/.json"
+    step "count with where=" cat "$table/.scan/where=cf:q000000007=7/count"
+    expect_result 1
     step "mv" mv "$table/r" "$table/s"
 }
 
@@ -98,6 +106,7 @@ job_versions() {
     script_step "echo" 'for ((i = 0; i < $1; i++)); do echo "$i" >"$table/r/cf:q"; done'
     script_step "cat of each" 'cat "$table/r/.versions/cf:q/"*'
     expect_lines "$size"
+    each "put 't', 'r', 'cf:brief', %d, {TTL => 3600000}" | ctl_step "put lines with a TTL"
 }
 
 job_appends() {
@@ -120,6 +129,18 @@ job_value_bytes() {
     step "cp in" cp "$work/value" "$table/r/cf:q"
     echo "major_compact t" | ctl_step "major_compact"
     step "cmp" cmp "$work/value" "$table/r/cf:q"
+}
+
+job_large_values() {
+    local row
+    head -c "$size" /dev/urandom >"$work/value"
+    mkdir -p "$table"/{a,b,c,d} "$table-copy"
+    for row in a b c d; do cp "$work/value" "$table/$row/cf:q"; done
+    echo "flush t" | ctl
+    step "cells.tsv" cat "$table/.scan/cells.tsv"
+    mv "$work/result" "$work/cells.tsv"
+    step "import of that" cp "$work/cells.tsv" "$table-copy/.import/"
+    cmp "$work/value" "$table-copy/d/cf:q"
 }
 
 job_tables() {
@@ -180,11 +201,13 @@ run_job commands 1000000 rows
 run_job outputs 1000000 "rows of 5 columns"
 run_job filters 1000000 "rows counted"
 run_job find 10000000 cells
+run_job links 20000 rows
 run_job wide_row 1000000 "columns in a row"
 run_job versions 10000 "versions of a cell"
 run_job appends 20000 "appends to a cell"
 run_job attributes 50000 cells
 run_job value_bytes $((64 << 20)) "bytes in a value"
+run_job large_values $((64 << 20)) "bytes in each of 4 values"
 run_job tables 1000 tables
 run_job regions 5000 regions
 run_job busy_reads 2000000 rows
