@@ -2,6 +2,7 @@
 
 import struct
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import happybase
 import pytest
@@ -311,6 +312,14 @@ def test_the_mount_and_thrift_see_each_others_writes_at_once(mount, connection, 
     connection.delete_table(table.name, disable=True)
     mount.shell(f"test ! -e {path}; mkdir {path}")
     assert list(table.families()) == [b"cf"]
+
+
+def test_the_example_of_the_manual_runs(mount):
+    page = (Path(__file__).parents[2] / "docs/gateway.md").read_text()
+    example = page.split("```python\n")[1].split("```")[0]
+    assert example.count('("localhost")') == 1
+    exec(example.replace('("localhost")', f'("localhost", {mount.thrift_port})'), {})
+    assert mount.shell("cat default/users/alice/info:email") == b"alice@example.org"
 
 
 def test_scratch_files_are_out_of_reach(mount, table):

@@ -14,9 +14,10 @@ static int get(struct request *request, const struct slice *keys, size_t count,
         if (rc < 0)
             return request_reject(request, rc);
     }
+    const size_t before = arena->bytes;
     const int rc =
         store_get(request->store, request->table.full, keys, count, selection, arena, out, request->call);
-    share_cover(&request->client->share, SHARE_REPLY, request->reply.out->capacity + arena->bytes);
+    share_cover(&request->client->share, SHARE_REPLY, request->reply.out->capacity + arena->bytes - before);
     return rc;
 }
 
