@@ -118,7 +118,7 @@ fill() { ctl "$1" "put 't', 'r', 'cf:c', '$2', 5" "flush 't'" >/dev/null; }
     assert_fails "lies in the store" back_up "$DATA"
     assert_fails "lies in the store" back_up "$MNT/default/copy"
     assert_fails ExportSnapshot back_up hbase://localhost
-    assert_fails "no store is mounted" "$CELLFS" backup "$DATA" "$WORK/backup"
+    assert_fails "give its mount point" "$CELLFS" backup "$DATA" "$WORK/backup"
 
     back_up
     in_backup assert_fails "in use" back_up
