@@ -89,9 +89,7 @@ static int claim_directory(struct directory *target, uint64_t id, struct error *
 
 static int digest_order(const void *a, const void *b)
 {
-    const uint64_t x = ((const struct file_facts *)a)->digest;
-    const uint64_t y = ((const struct file_facts *)b)->digest;
-    return (x > y) - (x < y);
+    return number_order(&((const struct file_facts *)a)->digest, &((const struct file_facts *)b)->digest);
 }
 
 static int list_reusable(struct backup *backup, struct error *err)
@@ -169,7 +167,8 @@ static int take_moment(struct backup *backup, struct error *err)
     if (!backup->catalog)
         return error_no_memory(err);
 
-    const struct manifest manifest = {.id = lsm->id, .first_needed = 1, .time = now};
+    const struct manifest manifest = {
+        .id = lsm->id, .first_needed = 1, .synced = backup->last_record, .time = now};
     const uint64_t next_number = MAX(lsm->pool.next_number, backup->target->pool.next_number);
     struct buffer bytes = {0};
     int rc = manifest_encode(&manifest, backup->catalog, next_number, &bytes, err);

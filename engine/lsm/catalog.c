@@ -250,9 +250,7 @@ static void collect_file(void *files, const struct run *run)
 
 static int compare_number(const void *number, const void *item)
 {
-    const uint64_t x = *(const uint64_t *)number;
-    const uint64_t y = (*(struct file *const *)item)->facts.number;
-    return (x > y) - (x < y);
+    return number_order(number, &(*(struct file *const *)item)->facts.number);
 }
 
 static int file_order(const void *a, const void *b)

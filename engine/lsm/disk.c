@@ -94,7 +94,7 @@ static int collect_number(void *context, const char *name)
     return 0;
 }
 
-static int number_order(const void *a, const void *b)
+int number_order(const void *a, const void *b)
 {
     const uint64_t x = *(const uint64_t *)a;
     const uint64_t y = *(const uint64_t *)b;

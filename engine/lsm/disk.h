@@ -48,6 +48,9 @@ struct descriptor {
 struct file_name numbered_name(uint64_t number, const char *ending);
 bool name_number(const char *name, const char *ending, uint64_t *number);
 
+/* A qsort and bsearch comparison for arrays of uint64_t. */
+int number_order(const void *a, const void *b);
+
 MUST_CHECK int disk_init(struct disk *disk, const struct env *env, const char *path, bool read_only,
                          struct error *err);
 void disk_free(struct disk *disk);

@@ -1,8 +1,12 @@
 #include "engine/lsm/manifest.h"
 
+#include <stdlib.h>
 #include <sys/random.h>
 
 #define MANIFEST_MAGIC "cellfs:m"
+
+/* Of ids and records. Far from where counting on would overflow. */
+#define NUMBER_MAX (INT64_MAX / 2)
 
 /* ---- Writing ---- */
 
@@ -90,6 +94,8 @@ static void add_u32(struct buffer *out, uint32_t number)
 int manifest_encode(const struct manifest *manifest, const struct catalog *catalog, uint64_t next_number,
                     struct buffer *out, struct error *err)
 {
+    if (next_number > NUMBER_MAX || manifest->synced > NUMBER_MAX)
+        return error_set(err, -EOVERFLOW, "the numbers of the store's files or log records are used up");
     buffer_add_text(out, MANIFEST_MAGIC);
     add_u32(out, FORMAT_VERSION);
     add_varint(out, manifest->id);
@@ -151,14 +157,13 @@ int manifest_install(struct disk *disk, struct slice bytes, struct error *err)
 
 /* ---- Reading. A fault in the content fails the reader, and is reported once at the end. ---- */
 
-/* Far from where counting on would overflow. */
-#define NUMBER_MAX (INT64_MAX / 2)
-
 struct decoder {
     struct reader in;
     struct buffer *files;
     struct error *err;
     uint64_t next_number;
+    uint64_t synced;
+    struct buffer ids; /* of the tables with their families and regions; snapshots repeat them */
 };
 
 /* Each item takes a byte at least, so a count cannot ask for much more memory than the manifest's size. */
@@ -182,10 +187,21 @@ static const char *read_text(struct reader *in, struct arena *arena)
     return text ? text : "";
 }
 
+/* One that can stand in a path. The rule for new names is not asked, as its letters depend on a library. */
+static bool is_name(struct slice name)
+{
+    for (size_t i = 0; i < name.len; i++)
+        if (name.data[i] < ' ' || name.data[i] == '/' || name.data[i] == ':')
+            return false;
+    return name.len > 0 && name.len <= NAME_BYTES_MAX && name.data[0] != '.';
+}
+
 static int read_namespace(struct decoder *decoder, struct catalog *catalog)
 {
     struct reader *in = &decoder->in;
     struct namespace_info namespace = {.name = read_text(in, &catalog->arena)};
+    if (!is_name(slice_of(namespace.name)) || catalog_namespace(catalog, slice_of(namespace.name)))
+        reader_fail(in);
     int rc = 0;
     for (size_t left = read_count(in); rc == 0 && left > 0; left--) {
         const struct slice name = read_string(in);
@@ -204,8 +220,8 @@ static int read_files(struct decoder *decoder, struct file_pool *pool)
         facts.size = read_at_most(in, INT64_MAX);
         facts.digest = read_varint(in);
         facts.bloom = (enum bloom_kind)read_at_most(in, BLOOM_ROWCOL);
-        facts.shift = read_time(in);
-        facts.newest = read_time(in);
+        facts.shift = (int64_t)read_at_most(in, NEVER / 2);
+        facts.newest = (int64_t)read_at_most(in, NEVER - 1);
         facts.versions = read_varint(in);
         facts.markers = read_varint(in);
         facts.husks = read_varint(in);
@@ -213,7 +229,7 @@ static int read_files(struct decoder *decoder, struct file_pool *pool)
         facts.mortal = read_varint(in);
         facts.mean_end = read_time(in);
         facts.written_at = read_time(in);
-        facts.longest_value = read_varint(in);
+        facts.longest_value = read_at_most(in, VALUE_MAX);
         if (facts.number <= before)
             reader_fail(in);
         before = facts.number;
@@ -244,6 +260,8 @@ static int read_schema(struct decoder *decoder, struct table *table)
         }
     }
     if (rc == 0)
+        rc = schema_check(&table->schema, decoder->err);
+    if (rc == 0)
         rc = table_set_families(table, NULL, decoder->err);
     for (size_t i = 0; i < table->family_count; i++) {
         const uint64_t id = read_id(decoder);
@@ -273,13 +291,14 @@ static void read_region(struct decoder *decoder, struct region *region, struct a
     }
 }
 
-/* A split takes its key from a run. */
-static bool holds_its_runs(const struct region *region)
+/* A split takes its key from a run, and the file of a run without a family would be deleted. */
+static bool holds_its_runs(const struct table *table, const struct region *region)
 {
     for (size_t i = 0; i < region->run_count; i++) {
         const struct key_range range = region->runs[i].range;
         const struct key_range inside = key_range_intersect(range, region->range);
-        if (!slice_equal(inside.start, range.start) || !slice_equal(inside.stop, range.stop))
+        if (!slice_equal(inside.start, range.start) || !slice_equal(inside.stop, range.stop) ||
+            !table_family_by_id(table, region->runs[i].family_id))
             return false;
     }
     return true;
@@ -299,10 +318,43 @@ static void read_regions(struct decoder *decoder, struct table *table)
             regions[i - 1].range.stop = start;
     }
     for (size_t i = 0; regions && i < table->region_count; i++)
-        if (!holds_its_runs(&regions[i]))
+        if (!holds_its_runs(table, &regions[i]))
             reader_fail(&decoder->in);
     if (count == 0)
         reader_fail(&decoder->in);
+}
+
+/* A snapshot may outlive its table's namespace. */
+static bool has_free_name(const struct table *table, const struct catalog *catalog)
+{
+    struct slice namespace;
+    struct slice base;
+    if (!slice_cut(slice_of(table->name), ':', &namespace, &base) || !is_name(namespace) || !is_name(base))
+        return false;
+    if (table->snapshot)
+        return is_name(slice_of(table->snapshot)) && !table_list_find(&catalog->snapshots, table->snapshot);
+    return catalog_namespace(catalog, namespace) && !table_list_find(&catalog->tables, table->name);
+}
+
+static void note_ids(const struct table *table, struct buffer *ids)
+{
+    buffer_add(ids, slice_at(&table->id, sizeof(uint64_t)));
+    for (size_t i = 0; i < table->family_count; i++)
+        buffer_add(ids, slice_at(&table->families[i].id, sizeof(uint64_t)));
+    for (size_t i = 0; i < table->region_count; i++)
+        buffer_add(ids, slice_at(&table->regions[i].id, sizeof(uint64_t)));
+}
+
+static int check_ids_differ(struct decoder *decoder)
+{
+    uint64_t *ids = BUFFER_ITEMS(&decoder->ids, uint64_t);
+    const size_t count = BUFFER_COUNT(&decoder->ids, uint64_t);
+    if (count > 0)
+        qsort(ids, count, sizeof *ids, number_order);
+    for (size_t i = 1; i < count; i++)
+        if (ids[i] == ids[i - 1])
+            reader_fail(&decoder->in);
+    return buffer_check(&decoder->ids, decoder->err);
 }
 
 static int read_table(struct decoder *decoder, struct catalog *catalog)
@@ -315,12 +367,10 @@ static int read_table(struct decoder *decoder, struct catalog *catalog)
     table->name = read_text(in, &table->arena);
     const char *snapshot = read_text(in, &table->arena);
     table->snapshot = snapshot[0] ? snapshot : NULL;
-    if (!table->snapshot && catalog_table_by_id(catalog, table->id))
-        reader_fail(in);
     table->created_at = read_time(in);
     table->enabled = read_at_most(in, 1);
-    table->flushed_sequence = read_varint(in);
-    if (!strchr(table->name, ':'))
+    table->flushed_sequence = read_at_most(in, decoder->synced); /* replay would skip later writes */
+    if (!has_free_name(table, catalog))
         reader_fail(in);
     const int rc = read_schema(decoder, table);
     if (rc < 0) {
@@ -329,6 +379,8 @@ static int read_table(struct decoder *decoder, struct catalog *catalog)
         return lacked_memory ? error_no_memory(decoder->err) : rc;
     }
     read_regions(decoder, table);
+    if (!table->snapshot)
+        note_ids(table, &decoder->ids);
     return catalog_put(catalog, table, decoder->err);
 }
 
@@ -340,7 +392,7 @@ static int read_body(struct decoder *decoder, struct file_pool *pool, struct man
     decoder->next_number = read_at_most(in, NUMBER_MAX);
     atomic_store(&pool->next_number, decoder->next_number);
     manifest->first_needed = read_varint(in);
-    manifest->synced = read_at_most(in, NUMBER_MAX);
+    manifest->synced = decoder->synced = read_at_most(in, NUMBER_MAX);
     if (decoder->next_number == 0 || manifest->first_needed == 0 ||
         manifest->first_needed > manifest->synced + 1)
         reader_fail(in);
@@ -348,11 +400,17 @@ static int read_body(struct decoder *decoder, struct file_pool *pool, struct man
     int rc = 0;
     for (size_t left = read_count(in); rc == 0 && left > 0 && !in->overrun; left--)
         rc = read_namespace(decoder, catalog);
+    if (!catalog_namespace(catalog, slice_of(DEFAULT_NAMESPACE)))
+        reader_fail(in);
     if (rc == 0)
         rc = read_files(decoder, pool);
     for (int list = 0; list < 2; list++)
         for (size_t left = read_count(in); rc == 0 && left > 0 && !in->overrun; left--)
             rc = read_table(decoder, catalog);
+    if (rc == 0)
+        rc = check_ids_differ(decoder);
+    if (catalog->arena.failed)
+        return error_no_memory(decoder->err);
     if (rc != -ENOMEM && (rc < 0 || in->overrun || reader_left(in) > 0))
         return disk_damage(&pool->disk, MANIFEST_NAME, decoder->err, "its content is malformed");
     return rc;
@@ -372,6 +430,7 @@ int manifest_decode(struct slice bytes, struct file_pool *pool, struct manifest 
         return rc;
     *catalog = catalog_new();
     rc = *catalog ? read_body(&decoder, pool, manifest, *catalog) : error_no_memory(err);
+    buffer_free(&decoder.ids);
     if (rc < 0) {
         catalog_free(*catalog);
         *catalog = NULL;

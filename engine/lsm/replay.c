@@ -10,9 +10,8 @@ struct destination {
 
 static int destination_order(const void *a, const void *b)
 {
-    const uint64_t x = ((const struct destination *)a)->family_id;
-    const uint64_t y = ((const struct destination *)b)->family_id;
-    return (x > y) - (x < y);
+    return number_order(&((const struct destination *)a)->family_id,
+                        &((const struct destination *)b)->family_id);
 }
 
 int replay_begin(struct replay *replay, const struct catalog *catalog, struct error *err)
