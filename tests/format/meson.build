@@ -3,6 +3,7 @@ sample = declare_dependency(
   dependencies: [engine, cmocka])
 
 test('damage', executable('damage_test', 'damage_test.c', dependencies: sample), suite: 'format', timeout: 1800)
+test('forged', executable('forged_test', 'forged_test.c', dependencies: sample), suite: 'format')
 executable('make_golden', 'make_golden.c', dependencies: sample)
 test('golden',
   executable('golden_test', 'golden_test.c',

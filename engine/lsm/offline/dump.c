@@ -104,11 +104,15 @@ static int dump_log(struct dump *dump, uint64_t next, struct error *err)
     dump->met_damage = !walk.has_sound_header;
     while (rc == 0 && log_walk_next(&walk, UINT64_MAX, UINT64_MAX, &record)) {
         add_unreadable(dump, next, record.sequence - 1, synced);
+        if (record.follows_stray_bytes)
+            buffer_add_text(&dump->out, "# stray bytes\n");
+        dump->met_damage |= record.follows_stray_bytes && record.sequence <= synced;
         next = record.sequence + 1;
         rc = dump_record(dump, &record, err);
     }
     if (rc == 0)
-        add_unreadable(dump, next, synced, synced);
+        add_unreadable(dump, next, MAX(synced, walk.last_malformed), synced);
+    dump->met_damage |= walk.last_malformed > 0;
     log_walk_close(&walk);
     return rc;
 }

@@ -49,18 +49,30 @@ int block_walk(const struct block *block, entry_visitor *visit, void *context, s
     return rc;
 }
 
-struct order {
+struct placed_entry {
     struct slice row;
-    struct slice qualifier;
+    struct entry entry;
 };
 
-static int check_order(void *context, struct slice row, const struct entry *entry, UNUSED struct error *err)
+/* In the order that block.h gives. */
+static bool follows_in_row(const struct entry *entry, const struct entry *before)
 {
-    struct order *before = context;
+    if (entry->kind == ENTRY_ROW_FLOOR || before->kind == ENTRY_ROW_FLOOR)
+        return entry->kind != ENTRY_ROW_FLOOR;
+    const int order = slice_compare(entry->qualifier, before->qualifier);
+    if (order != 0 || entry->kind == ENTRY_FLOOR)
+        return order > 0;
+    return before->kind == ENTRY_FLOOR || entry->version.timestamp <= before->version.timestamp;
+}
+
+static int check_entry(void *context, struct slice row, const struct entry *entry, UNUSED struct error *err)
+{
+    struct placed_entry *before = context;
     const int order = slice_compare(row, before->row);
-    if (order < 0 || (order == 0 && slice_compare(entry->qualifier, before->qualifier) < 0))
+    if (order < 0 || (order == 0 && !follows_in_row(entry, &before->entry)) ||
+        (entry->kind == ENTRY_ROW_FLOOR && entry->qualifier.len > 0))
         return -EBADMSG;
-    *before = (struct order){row, entry->qualifier};
+    *before = (struct placed_entry){row, *entry};
     return 0;
 }
 
@@ -72,8 +84,8 @@ struct walk {
     uint64_t frames_end;
     struct buffer window;
     uint64_t window_at;
-    struct block *block; /* the last sound one */
-    struct order last;   /* in it */
+    struct block *block;      /* the last sound one */
+    struct placed_entry last; /* in it */
 };
 
 /* Up to `len` bytes, fewer where the frames end. They last until the next call. */
@@ -100,8 +112,8 @@ static int load_block(struct walk *walk, struct stretch *stretch, struct error *
     int rc = block_load(&stretch->frame, NULL, &block);
     if (rc < 0)
         return rc;
-    struct order last = walk->last;
-    rc = block_walk(block, check_order, &last, err);
+    struct placed_entry last = walk->last;
+    rc = block_walk(block, check_entry, &last, err);
     struct block *spent = rc < 0 ? block : walk->block;
     if (spent)
         cached_unref(&spent->cached);

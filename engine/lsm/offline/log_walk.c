@@ -79,14 +79,18 @@ static bool skip_damage(struct segment_reader *reader, uint64_t stop)
 bool log_walk_next(struct log_walk *walk, uint64_t stop, uint64_t synced, struct log_record *record)
 {
     struct segment_reader *reader = &walk->reader;
+    record->follows_stray_bytes = false;
     while (reader->next_sequence < stop) {
         struct slice payload;
         record->sequence = reader->next_sequence;
         if (segment_read_record(reader, &payload)) {
             if (parse_payload(payload, record))
                 return true;
+            walk->last_malformed = record->sequence;
         } else if (record->sequence > synced || !skip_damage(reader, stop)) {
             break;
+        } else {
+            record->follows_stray_bytes = reader->next_sequence == record->sequence;
         }
     }
     return false;

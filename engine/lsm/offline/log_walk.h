@@ -8,13 +8,15 @@ struct log_record {
     uint64_t sequence;
     int64_t time;
     struct slice payload;
-    struct slice edits; /* within the payload; all are well-formed */
+    struct slice edits;       /* within the payload; all are well-formed */
+    bool follows_stray_bytes; /* they have taken no record's place, but a mount would stop at them */
 };
 
 struct log_walk {
     struct buffer content;
     struct segment_reader reader;
     bool has_sound_header;
+    uint64_t last_malformed; /* of the records that it has passed although their checksums hold; or 0 */
 };
 
 /* A newer format is a failure. Close the walk also then. */

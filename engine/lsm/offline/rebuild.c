@@ -57,7 +57,7 @@ static void note_families(const struct log_record *record, struct buffer *ids)
         size_t at = BUFFER_COUNT(ids, uint64_t);
         while (at > 0 && BUFFER_ITEMS(ids, uint64_t)[at - 1] != edit.family_id)
             at--;
-        if (at == 0 && edit.family_id < INT64_MAX / 2)
+        if (at == 0 && edit.family_id > 0 && edit.family_id < INT64_MAX / 2)
             buffer_add(ids, slice_at(&edit.family_id, sizeof edit.family_id));
     }
 }

@@ -307,8 +307,8 @@ static int replace_run(struct examination *exam, struct table *table, struct run
                        struct error *err)
 {
     const struct family *family = table_family_by_id(table, run->family_id);
-    int rc = family && !by->is_written ? rewrite_file(exam, family->schema, &by->whole, err) : 0;
-    by->is_written |= family != NULL;
+    int rc = by->is_written ? 0 : rewrite_file(exam, family->schema, &by->whole, err);
+    by->is_written = true;
     by->whole.family_id = run->family_id;
     if (rc == 0 && by->whole.file)
         rc = run_clip(&by->whole, run->range, &table->arena, run, err);

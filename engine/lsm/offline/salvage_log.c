@@ -103,6 +103,19 @@ static int read_watermark(struct log_salvage *log, size_t at, struct error *err)
     return rc;
 }
 
+/* No tear leaves a right checksum. So a malformed record that has one is damage, as if it had been synced. */
+static bool next_record(struct log_salvage *log, struct log_walk *walk, uint64_t stop,
+                        struct log_record *record)
+{
+    const bool continues = walk->reader.next_sequence <= MAX(log->next, log->synced + 1);
+    /* A search is in vain where no record is needed, and beyond a torn tail. */
+    const uint64_t searched = log->next <= log->synced || log->survey->lost_manifest ? log->synced : 0;
+    const bool found = log_walk_next(walk, stop, searched, record);
+    if (continues)
+        log->synced = MAX(log->synced, walk->last_malformed);
+    return found;
+}
+
 static int take_record(struct log_salvage *log, uint64_t first, const struct log_record *record,
                        struct error *err)
 {
@@ -125,16 +138,17 @@ static int read_segment(struct log_salvage *log, size_t at, struct error *err)
     if (first <= log->next)
         log->segment = first;
 
-    /* A search is in vain where no record is needed, and beyond a torn tail. */
-    const uint64_t searched = log->next <= log->synced || log->survey->lost_manifest ? log->synced : 0;
     struct log_record record;
-    for (uint64_t expected = first; rc == 0 && log_walk_next(&walk, segment_stop(log, at), searched, &record);
+    for (uint64_t expected = first; rc == 0 && next_record(log, &walk, segment_stop(log, at), &record);
          expected = record.sequence + 1) {
         if (record.sequence > log->next && log->next > log->synced)
             break;
         if (record.sequence > expected && record.sequence <= log->next)
             survey_damage(log->survey, segment_name(first).text,
                           "record %" PRIu64 " is unreadable, but is no longer needed", expected);
+        if (record.follows_stray_bytes)
+            survey_damage(log->survey, segment_name(first).text, "stray bytes lie before record %" PRIu64,
+                          record.sequence);
         if (record.sequence >= log->next)
             rc = take_record(log, first, &record, err);
     }

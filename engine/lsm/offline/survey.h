@@ -14,7 +14,6 @@ struct survey {
     struct buffer damaged; /* struct file_name of the files to keep */
     bool lost_manifest;
     uint64_t last_record;
-
     struct call call;
 };
 
