@@ -2,19 +2,42 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
+#include "engine/base/escape.h"
+
+#define ELLIPSIS "..."
+
+/* Ends the message with an ellipsis, after a whole character, so that it takes at most `size` bytes. */
+static void shorten(struct error *err, size_t size)
+{
+    const struct slice kept = utf8_head(slice_of(err->message), size - sizeof ELLIPSIS);
+    memcpy(err->message + kept.len, ELLIPSIS, sizeof ELLIPSIS);
+}
+
+static __attribute__((format(printf, 2, 0))) void set_message(struct error *err, const char *format,
+                                                              va_list args)
+{
+    if ((size_t)vsnprintf(err->message, sizeof err->message, format, args) >= sizeof err->message)
+        shorten(err, sizeof err->message);
+}
+
+/* A long path before it must not crowd the cause out. */
 static void append_cause(struct error *err, const char *cause)
 {
+    const size_t room = sizeof err->message - strlen(": ") - MIN(strlen(cause), sizeof err->message / 2);
+    if (strlen(err->message) >= room)
+        shorten(err, room);
     const size_t used = strlen(err->message);
-    (void)snprintf(err->message + used, sizeof err->message - used, ": %s", cause);
+    if (used + (size_t)snprintf(err->message + used, sizeof err->message - used, ": %s", cause) >=
+        sizeof err->message)
+        shorten(err, sizeof err->message);
 }
 
 void error_describe(struct error *err, int code, enum reason reason, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    (void)vsnprintf(err->message, sizeof err->message, format, args);
+    set_message(err, format, args);
     va_end(args);
     err->code = code;
     err->reason = reason;
@@ -25,7 +48,7 @@ int error_system(struct error *err, int code, const char *format, ...)
     char cause[128];
     va_list args;
     va_start(args, format);
-    (void)vsnprintf(err->message, sizeof err->message, format, args);
+    set_message(err, format, args);
     va_end(args);
     append_cause(err, strerror_r(-code, cause, sizeof cause));
     err->code = code;
@@ -38,7 +61,7 @@ int error_prefix(struct error *err, const char *format, ...)
     const struct error cause = *err;
     va_list args;
     va_start(args, format);
-    (void)vsnprintf(err->message, sizeof err->message, format, args);
+    set_message(err, format, args);
     va_end(args);
     append_cause(err, cause.message);
     return err->code;

@@ -2,6 +2,7 @@
 unit_tests = [
   'commands',
   'decimal',
+  'error',
   'error_log',
   'escape',
   'filter',
