@@ -173,8 +173,8 @@ static int name_to_key(struct request *request, struct node *parent, struct slic
                        enum escape_style style, struct buffer *key)
 {
     const enum spelling_kind kind = spelling_parse(key, name, style);
-    if (kind == SPELLING_WHOLE)
-        return 0;
+    if (kind == SPELLING_WHOLE || key->failed)
+        return buffer_check(key, &request->call.error);
     if (kind == SPELLING_WRONG)
         return request_refuse(request, -ENOENT,
                               "no key is spelt this way; 'cellfs escape' gives a key's name");

@@ -1,6 +1,5 @@
 #include "engine/base/escape.h"
 
-#define ESCAPE_BYTES 4
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 size_t utf8_char_len(struct slice bytes)

@@ -4,6 +4,8 @@
 #include "engine/base/arena.h"
 #include "engine/base/buffer.h"
 
+#define ESCAPE_BYTES 4 /* \xHH */
+
 enum escape_style {
     ESCAPE_FIELD,     /* a backslash, control bytes, and bytes that are not UTF-8: TSV, replies, messages */
     ESCAPE_QUALIFIER, /* the same, and a slash */
@@ -17,6 +19,12 @@ void unescape(struct buffer *out, struct slice text);
 
 /* The same as a copy with a NUL after it; arena_check tells whether it is whole. */
 struct slice unescape_copy(struct arena *arena, struct slice text);
+
+/* Whatever the locale. */
+static inline uint8_t ascii_lower(uint8_t byte)
+{
+    return byte >= 'A' && byte <= 'Z' ? (uint8_t)(byte | 0x20) : byte;
+}
 
 /* The length of the valid UTF-8 character with which `bytes` starts, or 0. */
 size_t utf8_char_len(struct slice bytes);

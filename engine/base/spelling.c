@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-#define ESCAPE_BYTES 4 /* \xHH */
 #define HASH_MARK "\\#"
 #define SUFFIX_BYTES (sizeof(HASH_MARK) - 1 + 2 * sizeof(XXH128_hash_t))
 
@@ -49,7 +48,8 @@ enum spelling_kind spelling_parse(struct buffer *key, struct slice name, enum es
         buffer_add(key, name);
         return SPELLING_WHOLE;
     }
-    const bool shortened = name.len > SUFFIX_BYTES &&
+    /* Any shorter start is that of no shortened key, and the search for one could take a whole table. */
+    const bool shortened = name.len > SPELLING_MAX - ESCAPE_BYTES &&
                            slice_starts_with(slice_tail(name, name.len - SUFFIX_BYTES), slice_of(HASH_MARK));
     const struct slice text = shortened ? slice_head(name, name.len - SUFFIX_BYTES) : name;
     const size_t start = key->len;
@@ -58,6 +58,7 @@ enum spelling_kind spelling_parse(struct buffer *key, struct slice name, enum es
     struct buffer again = {0};
     escape(&again, slice_tail(buffer_slice(key), start), style);
     const bool canonical = slice_equal(buffer_slice(&again), text);
+    key->failed |= again.failed;
     buffer_free(&again);
     if (!canonical)
         return SPELLING_WRONG;

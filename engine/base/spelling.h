@@ -15,5 +15,5 @@ enum spelling_kind {
     SPELLING_SHORTENED, /* it gives only how the key starts */
 };
 
-/* Adds to `key` what the name tells of it. */
+/* Adds to `key` what the name tells of it. The answer counts only if buffer_check then passes. */
 enum spelling_kind spelling_parse(struct buffer *key, struct slice name, enum escape_style style);

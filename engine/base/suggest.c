@@ -1,11 +1,8 @@
 #include "engine/base/suggest.h"
 
-#define WORD_BYTES_MAX 63
+#include "engine/base/escape.h"
 
-static uint8_t lower(uint8_t byte)
-{
-    return byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte;
-}
+#define WORD_BYTES_MAX 63
 
 /* How many bytes must be added, dropped, replaced or swapped with a neighbour. */
 static size_t edit_distance(struct slice a, struct slice b)
@@ -17,11 +14,11 @@ static size_t edit_distance(struct slice a, struct slice b)
                 cost[i][j] = (uint8_t)(i + j);
                 continue;
             }
-            const uint8_t x = lower(a.data[i - 1]);
-            const uint8_t y = lower(b.data[j - 1]);
+            const uint8_t x = ascii_lower(a.data[i - 1]);
+            const uint8_t y = ascii_lower(b.data[j - 1]);
             int least = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
             least = MIN(least, cost[i - 1][j - 1] + (x != y));
-            if (i > 1 && j > 1 && x == lower(b.data[j - 2]) && y == lower(a.data[i - 2]))
+            if (i > 1 && j > 1 && x == ascii_lower(b.data[j - 2]) && y == ascii_lower(a.data[i - 2]))
                 least = MIN(least, cost[i - 2][j - 2] + 1);
             cost[i][j] = (uint8_t)least;
         }

@@ -123,11 +123,6 @@ const char *table_shown_name(const char *full)
     return slice_is(table_namespace(full), DEFAULT_NAMESPACE) ? table_base_name(full) : full;
 }
 
-static uint8_t ascii_lower(uint8_t byte)
-{
-    return byte >= 'A' && byte <= 'Z' ? (uint8_t)(byte | 0x20) : byte;
-}
-
 bool keyword_is(struct slice word, const char *keyword)
 {
     for (size_t i = 0; i < word.len; i++)

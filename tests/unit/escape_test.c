@@ -1,4 +1,5 @@
 #include "engine/base/escape.h"
+#include "engine/base/spelling.h"
 #include "tests/support/cmocka.h"
 #include "tests/support/random.h"
 
@@ -96,6 +97,19 @@ static void shown_bytes_are_cut_at_a_whole_character(void **state UNUSED)
     buffer_free(&bytes);
 }
 
+static void only_a_name_of_full_length_counts_as_shortened(void **state UNUSED)
+{
+    for (int start = 1; start <= 221; start++) {
+        struct buffer name = {0};
+        struct buffer key = {0};
+        buffer_printf(&name, "%0*d\\#%032d", start, 0, 0);
+        assert_int_equal(spelling_parse(&key, buffer_slice(&name), ESCAPE_ROW),
+                         start > 221 - ESCAPE_BYTES ? SPELLING_SHORTENED : SPELLING_WRONG);
+        buffer_free(&name);
+        buffer_free(&key);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -105,6 +119,7 @@ int main(void)
         cmocka_unit_test(any_bytes_come_back_from_their_text),
         cmocka_unit_test(other_backslashes_stand_for_themselves),
         cmocka_unit_test(shown_bytes_are_cut_at_a_whole_character),
+        cmocka_unit_test(only_a_name_of_full_length_counts_as_shortened),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
