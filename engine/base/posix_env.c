@@ -75,7 +75,10 @@ static int posix_write(UNUSED const struct env *env, int fd, uint64_t offset, st
 
 static int posix_allocate(UNUSED const struct env *env, int fd, uint64_t size)
 {
-    return -posix_fallocate(fd, 0, (off_t)size);
+    int code;
+    while ((code = posix_fallocate(fd, 0, (off_t)size)) == EINTR)
+        continue;
+    return -code;
 }
 
 static int posix_truncate(UNUSED const struct env *env, int fd, uint64_t size)
