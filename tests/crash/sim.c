@@ -9,20 +9,20 @@
 
 #define FREE_BYTES (4 * GIB)
 
-struct path {
+struct sim_path {
     char text[80];
 };
 
 /* A name, or an open descriptor; a closed one has an empty path. */
 struct link {
-    struct path path;
+    struct sim_path path;
     size_t file;
 };
 
 /* Either path may be empty: this makes, removes or renames. */
 struct name_change {
-    struct path from;
-    struct path to;
+    struct sim_path from;
+    struct sim_path to;
     size_t file;
 };
 
@@ -51,27 +51,27 @@ const char *sim_call_name(enum sim_call call)
 
 /* ---- Names ---- */
 
-static struct path parent_of(struct path path)
+static struct sim_path parent_of(struct sim_path path)
 {
     char *slash = strrchr(path.text, '/');
     slash[slash == path.text] = '\0';
     return path;
 }
 
-static struct path path_of(const char *text)
+static struct sim_path path_of(const char *text)
 {
-    struct path path = {0};
+    struct sim_path path = {0};
     assert(text[0] == '/' && strlen(text) < sizeof path.text);
     (void)snprintf(path.text, sizeof path.text, "%s", text);
     return strcmp(basename(text), "..") == 0 ? parent_of(parent_of(path)) : path;
 }
 
-static bool lies_in(struct path path, struct path directory)
+static bool lies_in(struct sim_path path, struct sim_path directory)
 {
     return path.text[1] != '\0' && strcmp(parent_of(path).text, directory.text) == 0;
 }
 
-static struct link *find(const struct buffer *links, struct path path)
+static struct link *find(const struct buffer *links, struct sim_path path)
 {
     for (size_t i = 0; i < LINK_COUNT(links); i++)
         if (strcmp(LINKS(links)[i].path.text, path.text) == 0)
@@ -103,7 +103,7 @@ static void change_name(struct sim *sim, struct name_change change)
     buffer_add(&sim->unsynced_changes, slice_at(&change, sizeof change));
 }
 
-static int add_file(struct sim *sim, struct path path, bool is_directory)
+static int add_file(struct sim *sim, struct sim_path path, bool is_directory)
 {
     if (!find(&sim->names, parent_of(path)))
         return -ENOENT;
@@ -177,12 +177,12 @@ static struct visit enter_file(const struct env *env, enum sim_call call, int fd
 
 /* ---- Calls on files ---- */
 
-static int open_name(struct sim *sim, struct path path, int *fd)
+static int open_name(struct sim *sim, struct sim_path path, int *fd)
 {
     const struct link *name = find(&sim->names, path);
     if (!name)
         return -ENOENT;
-    struct link *handle = find(&sim->handles, (struct path){0});
+    struct link *handle = find(&sim->handles, (struct sim_path){0});
     if (!handle)
         handle = buffer_push(&sim->handles, sizeof *handle);
     *handle = *name;
@@ -343,7 +343,7 @@ static int sim_lock_dir(const struct env *env, const char *path, int *fd)
     return leave(sim, rc);
 }
 
-static int move_name(const struct env *env, struct path from, struct path to)
+static int move_name(const struct env *env, struct sim_path from, struct sim_path to)
 {
     struct sim *sim = enter(env);
     const struct link *name = find(&sim->names, from);
@@ -362,7 +362,7 @@ static int sim_rename(const struct env *env, const char *from, const char *to)
 static int sim_remove(const struct env *env, const char *path)
 {
     const int rc = watch(env, SIM_REMOVE, path);
-    return rc < 0 ? rc : move_name(env, path_of(path), (struct path){0});
+    return rc < 0 ? rc : move_name(env, path_of(path), (struct sim_path){0});
 }
 
 static int sim_space(const struct env *env, const char *path, struct statvfs *space)

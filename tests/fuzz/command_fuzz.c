@@ -1,8 +1,9 @@
-/* Any input is parsed or refused with a message, and any bytes survive being quoted. */
+/* Any input is parsed and run, or refused with a message; a sender who may not change the store never does;
+ * and any bytes survive being quoted. */
 #include "engine/base/escape.h"
 #include "engine/command/command.h"
 #include "engine/command/syntax.h"
-#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/specimen.h"
 
 static void check_items(const struct value *container, size_t depth)
 {
@@ -58,9 +59,54 @@ static void quote_and_parse(struct slice bytes)
     parser_free(&parser);
 }
 
+static int run(struct specimen *specimen, struct slice input, bool may_change)
+{
+    const bool in_table = slice_starts_with(input, slice_of(" "));
+    const struct session_options options = {.table = in_table ? SPECIMEN_TABLE : NULL, .replies_read = true};
+    const struct sender sender = {.may_change = may_change};
+    struct session *session = session_new(specimen->store, &options);
+    struct call *call = &specimen->call;
+    struct buffer reply = {0};
+    int rc = session_feed(session, input, &sender, call);
+    if (rc == 0)
+        rc = session_finish(session, &sender, call);
+    REQUIRE(rc >= 0 || (rc == call->error.code && rc != -ENOMEM && rc != -EBADMSG && rc != -EIO));
+    REQUIRE(session_read(session, 0, MIB, &reply, call) == 0 || call->error.code == -EINVAL);
+    REQUIRE(rc >= 0 || reply.len == MIB || memmem(reply.data, reply.len, "ERROR:", strlen("ERROR:")));
+    buffer_free(&reply);
+    session_free(session);
+    return rc;
+}
+
+static int forbid_changes(UNUSED void *context, enum sim_call call, UNUSED const char *path)
+{
+    REQUIRE(call < SIM_CREATE);
+    return 0;
+}
+
+/* Most inputs change nothing, and these share a store. */
+static void execute(struct slice input)
+{
+    static struct specimen unchanged;
+    if (!unchanged.store) {
+        REQUIRE(specimen_open(&unchanged) == 0);
+        unchanged.sim->watch = forbid_changes;
+    }
+    if (run(&unchanged, input, false) != -EACCES)
+        return;
+    struct specimen specimen = {0};
+    REQUIRE(specimen_open(&specimen) == 0);
+    run(&specimen, input, true);
+    specimen_close(&specimen);
+    REQUIRE(specimen_open(&specimen) == 0);
+    specimen_close(&specimen);
+    specimen_free(&specimen);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     parse(slice_at(data, size));
     quote_and_parse(slice_at(data, size));
+    execute(slice_at(data, size));
     return 0;
 }

@@ -1,15 +1,18 @@
 # Every NAME_fuzz.c is one libFuzzer target, built with the dependencies given here. NAME.dict, if there is
-# one, holds words of its input.
-forgery = declare_dependency(sources: 'forgery.c', dependencies: sim)
+# one, holds words of its input; those that forge a file share forgery.dict.
+specimen = declare_dependency(link_with: static_library('specimen', 'specimen.c', dependencies: sim), dependencies: sim)
+forgery = declare_dependency(sources: 'forgery.c', dependencies: specimen)
+file_names = declare_dependency(
+  sources: '../../fs/names.c', compile_args: '-DFUSE_USE_VERSION=314', dependencies: fuse.as_system())
 fuzz_targets = {
-  'command': [engine],
+  'command': [specimen],
   'escape': [engine],
   'filter': [engine],
   'import': [engine],
   'log': [forgery],
   'manifest': [forgery],
   'number': [engine],
-  'spelling': [engine],
+  'spelling': [specimen, file_names],
   'store_file': [forgery],
   'terms': [engine],
   'thrift': [engine, declare_dependency(sources: thrift_codec_sources + thrift_service_sources)],
@@ -22,13 +25,15 @@ seconds = get_option('fuzz_seconds')
 
 foreach name, dependencies : fuzz_targets
   # A forged file is tried on a whole store, which takes a hundred times as long as parsing.
-  runs = name in ['log', 'manifest', 'store_file'] ? 1500 : 25000
+  forges = name in ['log', 'manifest', 'store_file']
+  runs = forges ? 1500 : 25000
   effort = seconds > 0 ? ['-max_total_time=@0@'.format(seconds)] : ['-seed=1', '-runs=@0@'.format(runs)]
-  dictionary = meson.current_source_dir() / name + '.dict'
+  dictionary = meson.current_source_dir() / (forges ? 'forgery' : name) + '.dict'
   test(name,
     executable(name + '_fuzz', name + '_fuzz.c', dependencies: dependencies, link_args: '-fsanitize=fuzzer'),
     # Weighing inputs by their entropy takes longer than running them, once they reach much of the engine.
-    args: effort + ['-timeout=20', '-entropic=0'] + (import('fs').exists(dictionary) ? ['-dict=' + dictionary] : []),
+    # And at the usual pace, inputs would stay too short for a whole command or a shortened name.
+    args: effort + ['-timeout=20', '-entropic=0', '-len_control=10'] + (import('fs').exists(dictionary) ? ['-dict=' + dictionary] : []),
     suite: 'fuzz',
     timeout: seconds + 300)
 endforeach
