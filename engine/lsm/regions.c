@@ -11,6 +11,7 @@ int regions_create(struct lsm *lsm, struct table *table, const struct slice *key
 {
     struct slice *starts = ARENA_NEW(&table->arena, struct slice, count + 2);
     struct region *regions = ARENA_NEW(&table->arena, struct region, count + 1);
+    struct run *no_runs = ARENA_NEW(&table->arena, struct run, 0);
     if (!starts || !regions)
         return error_no_memory(err);
     for (size_t i = 0; i < count; i++)
@@ -21,7 +22,8 @@ int regions_create(struct lsm *lsm, struct table *table, const struct slice *key
     for (size_t i = 0; i <= count; i++) {
         if (i > 0 && slice_equal(starts[i], starts[i - 1]))
             return error_set(err, -EINVAL, "the split key '%s' is given twice", SHOWN(starts[i]));
-        regions[i] = (struct region){.id = lsm_new_id(lsm), .range = {starts[i], starts[i + 1]}};
+        regions[i] =
+            (struct region){.id = lsm_new_id(lsm), .range = {starts[i], starts[i + 1]}, .runs = no_runs};
     }
     table->regions = regions;
     table->region_count = count + 1;
