@@ -1,10 +1,11 @@
-/* Rows pass from the store's cursor through these stages: the set of keys, joining, the filter, then the
- * offset and limit. Each stage works on a run of rows at once. */
+/* Rows pass from the store's cursor through these stages: the set of keys, joining or previewing a wide row,
+ * the filter, then the offset and limit. Each stage works on a run of rows at once. */
 #include "engine/scanner.h"
 
 #include <stdlib.h>
 
 #include "engine/filter/evaluator.h"
+#include "engine/scanner_schema.h"
 
 /* A wide row being put together. */
 struct joined_row {
@@ -25,18 +26,22 @@ struct scanner {
     struct key_set keys;
     bool divisible;
     bool joins;
+    bool previews;      /* a wide row is read more than once, for a filter that judges it as a whole */
     bool cuts_to_first; /* DETAIL_FIRST is wanted, but more is read */
     struct cursor *cursor;
     struct evaluator *evaluator; /* NULL without a filter */
 
     struct rows input; /* what is left of the cursor's batch */
     size_t ranges_done;
+    struct slice seek_to;
     bool seek_due;
     bool ended;
     int64_t valid_ms;
     struct error failure; /* once rows are lost, it stays */
 
     struct joined_row joined;
+    enum preview preview; /* of the wide row in hand, if any */
+    struct buffer previewed_key;
     struct arena results;
     struct buffer output;
 
@@ -48,21 +53,12 @@ struct scanner {
 
 /* ---- Opening ---- */
 
-/* A cluster hides a schema from users who may only read and write the table. It then has no families. */
-static int read_schema(struct store *store, const char *table, struct arena *arena,
-                       struct table_schema *schema, struct call *call)
-{
-    struct table_info info;
-    const int rc = store_describe(store, table, arena, &info, call);
-    *schema = rc == 0 ? info.schema : (struct table_schema){0};
-    return rc == -EACCES ? 0 : rc;
-}
-
 static int plan_filter(struct scanner *scanner, const struct scanner *parent, struct call *call)
 {
-    int rc = parent && parent->evaluator
-                 ? schema_copy(&scanner->schema, &parent->schema, &scanner->arena, &call->error)
-                 : read_schema(scanner->store, scanner->table, &scanner->arena, &scanner->schema, call);
+    int rc =
+        parent && parent->evaluator
+            ? schema_copy(&scanner->schema, &parent->schema, &scanner->arena, &call->error)
+            : scanner_read_schema(scanner->store, scanner->table, &scanner->arena, &scanner->schema, call);
     if (rc == 0)
         rc = plan_cells(scanner->scan.filter, &scanner->scan.selection, scanner->table, &scanner->schema,
                         &scanner->arena, &scanner->plan, &call->error);
@@ -74,7 +70,6 @@ static int plan_filter(struct scanner *scanner, const struct scanner *parent, st
     const bool one_cell =
         read->detail == DETAIL_FIRST || (selection_is_one_column(read) && read->versions <= 1);
     scanner->cuts_to_first = scanner->scan.selection.detail == DETAIL_FIRST && !one_cell;
-    scanner->joins |= evaluator_needs_whole_rows(scanner->evaluator);
     return 0;
 }
 
@@ -112,8 +107,13 @@ static int open_cursor(struct scanner *scanner, const struct scanner *parent,
         .filter = scanner->plan.hint,
         .expected_rows = expected_rows(scanner, request),
     };
-    return parent ? cursor_fork(parent->cursor, &scan, &scanner->cursor, call)
-                  : store_scan(scanner->store, scanner->table, &scan, &scanner->cursor, call);
+    rc = parent ? cursor_fork(parent->cursor, &scan, &scanner->cursor, call)
+                : store_scan(scanner->store, scanner->table, &scan, &scanner->cursor, call);
+    if (rc == 0 && scanner->evaluator && evaluator_needs_previews(scanner->evaluator)) {
+        scanner->joins |= !cursor_keeps_moment(scanner->cursor);
+        scanner->previews = !scanner->joins;
+    }
+    return rc;
 }
 
 static int start(struct store *store, const char *table, const struct scanner *parent,
@@ -176,6 +176,12 @@ int scanner_partition(struct scanner *scanner, size_t piece_bytes, struct arena 
     return arena_check(arena, &call->error);
 }
 
+int scanner_columns(struct scanner *scanner, struct arena *arena, struct column **out, size_t *count,
+                    struct call *call)
+{
+    return cursor_columns(scanner->cursor, arena, out, count, call);
+}
+
 void scanner_close(struct scanner *scanner)
 {
     if (!scanner)
@@ -185,6 +191,7 @@ void scanner_close(struct scanner *scanner)
     evaluator_free(scanner->evaluator);
     arena_free(&scanner->joined.arena);
     buffer_free(&scanner->joined.cells);
+    buffer_free(&scanner->previewed_key);
     arena_free(&scanner->results);
     buffer_free(&scanner->output);
     arena_free(&scanner->arena);
@@ -231,7 +238,9 @@ static size_t skip_gaps(struct scanner *scanner)
         }
         /* A reversed seek goes to the range's stop, so from there it would get no further. */
         take_input(scanner, 1);
-        scanner->seek_due = scanner->input.count == 0 && !slice_equal(key, present_range(scanner).stop);
+        const struct key_range range = present_range(scanner);
+        scanner->seek_to = scanner->scan.reversed ? range.stop : range.start;
+        scanner->seek_due = scanner->input.count == 0 && !slice_equal(key, range.stop);
     }
     size_t count = 0;
     while (count < scanner->input.count && place_of(scanner, scanner->input.rows[count].key) == 0)
@@ -243,8 +252,7 @@ static int fetch(struct scanner *scanner, struct call *call)
 {
     int rc = call_check_cancelled(call);
     if (rc == 0 && scanner->seek_due) {
-        const struct key_range range = present_range(scanner);
-        rc = cursor_seek(scanner->cursor, scanner->scan.reversed ? range.stop : range.start, call);
+        rc = cursor_seek(scanner->cursor, scanner->seek_to, call);
         scanner->seek_due = rc < 0;
     }
     struct rows batch = {.valid_ms = NEVER};
@@ -259,7 +267,7 @@ static int fetch(struct scanner *scanner, struct call *call)
     return 0;
 }
 
-/* ---- Joining ---- */
+/* ---- Wide rows ---- */
 
 static int join_part(struct joined_row *joined, const struct row *part, struct error *err)
 {
@@ -279,18 +287,49 @@ static int join_part(struct joined_row *joined, const struct row *part, struct e
     return arena_check(&joined->arena, err);
 }
 
+/* Shows the filter a part, and after the last goes back to the row's start unless the row is rejected. */
+static int preview_part(struct scanner *scanner, const struct row *part, struct error *err)
+{
+    arena_reset(&scanner->results);
+    const int rc = evaluator_preview(scanner->evaluator, part, &scanner->results, &scanner->preview, err);
+    if (rc < 0 || part->partial || scanner->preview == PREVIEW_NONE)
+        return rc;
+    buffer_set(&scanner->previewed_key, part->key);
+    scanner->seek_to = buffer_slice(&scanner->previewed_key);
+    scanner->seek_due = true;
+    scanner->input.count = 0;
+    return buffer_check(&scanner->previewed_key, err);
+}
+
+/* How many of the available rows come whole, or need not. */
+static size_t count_ready(const struct scanner *scanner, size_t available)
+{
+    if (scanner->joined.open || scanner->preview != PREVIEW_NONE)
+        return 0;
+    size_t ready = scanner->joins || scanner->previews ? 0 : available;
+    while (ready < available && !scanner->input.rows[ready].partial)
+        ready++;
+    return ready;
+}
+
 /* Takes some of the input, and gives the rows that are then ready for the filter, if any. */
 static int take_run(struct scanner *scanner, struct rows *run, struct error *err)
 {
     const size_t available = skip_gaps(scanner);
-    size_t ready = scanner->joins ? 0 : available;
-    while (!scanner->joined.open && ready < available && !scanner->input.rows[ready].partial)
-        ready++;
+    const size_t ready = count_ready(scanner, available);
     if (ready > 0 || available == 0) {
         *run = take_input(scanner, ready);
         return 0;
     }
-    const int rc = join_part(&scanner->joined, take_input(scanner, 1).rows, err);
+    const struct rows part = take_input(scanner, 1);
+    if (scanner->preview == PREVIEW_DONE) {
+        scanner->preview = part.rows->partial ? PREVIEW_DONE : PREVIEW_NONE;
+        *run = part;
+        return 0;
+    }
+    if (scanner->previews)
+        return preview_part(scanner, part.rows, err);
+    const int rc = join_part(&scanner->joined, part.rows, err);
     *run = (struct rows){.rows = &scanner->joined.row, .count = rc == 0 && !scanner->joined.open};
     return rc;
 }
@@ -368,49 +407,4 @@ int scanner_next(struct scanner *scanner, struct rows *batch, struct call *call)
     }
     batch->valid_ms = scanner->valid_ms;
     return batch->count > 0;
-}
-
-/* ---- Gets ---- */
-
-static int filter_alone(const struct scan *scan, const struct cell_plan *plan, const struct row *row,
-                        struct arena *arena, struct row *out, struct error *err)
-{
-    struct evaluator *evaluator;
-    int rc = evaluator_new(scan, plan, &evaluator, err);
-    if (rc < 0)
-        return rc;
-    size_t count = row->count > 0;
-    rc = evaluator_apply(evaluator, row, &count, out, arena, err);
-    if (count == 0)
-        *out = (struct row){.key = row->key};
-    else if (scan->selection.detail == DETAIL_FIRST)
-        out->count = 1;
-    evaluator_free(evaluator);
-    return rc;
-}
-
-int scanner_get(struct store *store, const char *table, const struct slice *keys, size_t count,
-                const struct selection *selection, const struct filter *filter, struct arena *arena,
-                struct rows *out, struct call *call)
-{
-    if (!filter)
-        return store_get(store, table, keys, count, selection, arena, out, call);
-    struct table_schema schema;
-    struct cell_plan plan;
-    int rc = read_schema(store, table, arena, &schema, call);
-    if (rc == 0)
-        rc = plan_cells(filter, selection, table, &schema, arena, &plan, &call->error);
-    if (rc == 0)
-        rc = store_get(store, table, keys, count, &plan.selection, arena, out, call);
-    if (rc < 0)
-        return rc;
-
-    const struct scan scan = {.selection = *selection, .filter = filter};
-    struct row *filtered = ARENA_NEW(arena, struct row, count);
-    if (!filtered)
-        return error_no_memory(&call->error);
-    for (size_t i = 0; i < count && rc == 0; i++)
-        rc = filter_alone(&scan, &plan, &out->rows[i], arena, &filtered[i], &call->error);
-    out->rows = filtered;
-    return rc;
 }

@@ -47,6 +47,10 @@ MUST_CHECK int scanner_fork(struct scanner *scanner, const struct scan_request *
 MUST_CHECK int scanner_partition(struct scanner *scanner, size_t piece_bytes, struct arena *arena,
                                  struct key_range **pieces, size_t *count, struct call *call);
 
+/* As cursor_columns. */
+MUST_CHECK int scanner_columns(struct scanner *scanner, struct arena *arena, struct column **out,
+                               size_t *count, struct call *call);
+
 void scanner_close(struct scanner *scanner);
 
 /* How many rows the request returns, at one moment. It reads only what decides that, on several threads if

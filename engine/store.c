@@ -165,6 +165,11 @@ int cursor_columns(struct cursor *cursor, struct arena *arena, struct column **o
     return cursor->ops->columns ? cursor->ops->columns(cursor, arena, out, count, call) : 0;
 }
 
+bool cursor_keeps_moment(const struct cursor *cursor)
+{
+    return cursor->ops->keeps_moment;
+}
+
 void cursor_close(struct cursor *cursor)
 {
     if (cursor)

@@ -111,6 +111,9 @@ MUST_CHECK int cursor_partition(struct cursor *cursor, size_t piece_bytes, struc
 MUST_CHECK int cursor_columns(struct cursor *cursor, struct arena *arena, struct column **out, size_t *count,
                               struct call *call);
 
+/* Otherwise a seek or a fork may read a later moment, and so find a row changed. */
+bool cursor_keeps_moment(const struct cursor *cursor);
+
 void cursor_close(struct cursor *cursor);
 
 /* ---- Writing ---- */

@@ -15,6 +15,7 @@ struct cursor_ops {
     /* NULL if it never can tell. */
     int (*columns)(struct cursor *cursor, struct arena *arena, struct column **out, size_t *count,
                    struct call *call);
+    bool keeps_moment;
 };
 
 struct loader_ops {

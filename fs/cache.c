@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 
 #include "engine/base/spelling.h"
+#include "engine/query/query_cache.h"
 #include "fs/facts.h"
 #include "fs/kind.h"
 #include "fs/names.h"
@@ -313,6 +314,7 @@ static void on_change(void *context, const struct change *change)
 {
     struct fs *fs = context;
     fs->changes++;
+    query_cache_note(fs->queries, change);
     if (change->origin == &fs->origin_known)
         return;
 

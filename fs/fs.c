@@ -6,6 +6,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "engine/query/query_cache.h"
 #include "fs/cache.h"
 #include "fs/kinds/ctl.h"
 #include "fs/names.h"
@@ -186,6 +187,7 @@ static void free_fs(struct fs *fs)
     last_replies_free(fs);
     nodes_free(fs);
     long_names_free(fs->long_names);
+    query_cache_free(fs->queries);
     process_probe_free(&fs->probe);
     workspace_free(&fs->workspace);
     free(fs->incoming);
@@ -203,6 +205,7 @@ int fs_mount(struct store *store, const char *mount_point, const struct fs_optio
         .options = *options,
         .spool.dir = options->spool_dir,
         .long_names = long_names_new(),
+        .queries = query_cache_new(store),
         .incoming = malloc(REQUEST_BYTES),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .request_ended = PTHREAD_COND_INITIALIZER,
@@ -211,7 +214,7 @@ int fs_mount(struct store *store, const char *mount_point, const struct fs_optio
         .expiry_sent = PTHREAD_COND_INITIALIZER,
     };
     process_probe_init(&fs->probe);
-    int rc = fs->long_names && fs->incoming ? nodes_init(fs, err) : error_no_memory(err);
+    int rc = fs->long_names && fs->queries && fs->incoming ? nodes_init(fs, err) : error_no_memory(err);
     if (rc == 0)
         rc = open_session(fs, mount_point, err);
     if (rc == 0)

@@ -31,6 +31,7 @@ struct fs {
     struct spool spool;
     struct process_probe probe;
     struct long_names *long_names;
+    struct query_cache *queries;
     _Atomic uint64_t changes; /* counts the store's changes, to tell whether one overtook a read */
 
     /* Their addresses are the origins of calls; cache.h says what they mean. */

@@ -18,8 +18,9 @@ argument is left out.
 A command runs when its line ends, wherever the writes were cut. An unended last
 line runs at close, unless a writer was killed or a write failed. The write
 returns when its commands have finished, or fails with the errno of the first
-that fails. The rest of that write is then dropped, to the end of its last line,
-and a descriptor opened only for writing runs nothing more. Consecutive *put*,
+that fails. The rest of that write is then dropped; if it leaves a line unended,
+a write that goes on with that line fails too. A descriptor opened only for
+writing runs nothing more. Consecutive *put*,
 *delete* and *deleteall* lines of one write reach the store together, which is
 much faster than a write for each.
 

@@ -170,8 +170,9 @@ between them. They come from *PrefixFilter*, *InclusiveStopFilter*, and a
 plain ASCII. Bounds on families and qualifiers narrow the read likewise. A count
 reads little more than the columns that it tests.
 
-*where*, *SKIP*, *DependentColumnFilter* and the two single-column filters hold
-one row at a time in memory. All others stream through a row of any width.
+Filters stream through a row of any width. *where*, *SKIP*,
+*DependentColumnFilter* and the two single-column filters read a wide row more
+than once for that, or on a cluster hold it in memory.
 
 # DIFFERENCES FROM HBASE
 

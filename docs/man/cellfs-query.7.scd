@@ -74,12 +74,14 @@ _count_
 	The number of rows.
 
 _rows/_
-	A directory of symbolic links to the rows.
+	A directory of symbolic links to the rows. Following a link checks that its
+	row is still selected. Under *PageFilter* or *WHILE*, and on a cluster
+	without *cache=* also under *offset=* or *limit=*, that scans up to the row.
 
 _rows.csv_, _rows.tsv_
 	A header, *row* and then the columns, and a line for each row. The columns
 	stand in the order of *columns=*, and otherwise sorted. Unless *columns=*
-	names each one, finding them takes a pass over the rows before the first
+	names each one, finding them may take a pass over the rows before the first
 	line.
 
 _rows.jsonl_

@@ -40,7 +40,7 @@ struct session *session_new(struct store *store, const struct session_options *o
 void session_free(struct session *session);
 
 /* Runs the commands that these bytes complete. At the first that fails it returns that errno, replies
- * "ERROR: cause", and drops the rest of the bytes together with the rest of a line that they leave unended.
+ * "ERROR: cause", and drops the rest of the bytes. The rest of a line that they leave unended fails likewise.
  */
 MUST_CHECK int session_feed(struct session *session, struct slice bytes, const struct sender *sender,
                             struct call *call);

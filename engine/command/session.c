@@ -254,6 +254,16 @@ static int hold_partial_line(struct session *session, struct slice bytes, struct
     return fail_syntax(session, call);
 }
 
+/* The kernel gives up a long write at the piece that fails, so these bytes may well begin a new one. */
+static int refuse_rest_of_line(struct session *session, struct call *call)
+{
+    error_describe(
+        &call->error, -EINVAL, REASON_NONE,
+        "this was taken for the rest of the line at which a write failed; send it again if it is whole");
+    session->parser.fault.line = NULL;
+    return fail_syntax(session, call);
+}
+
 static int run_partial_line(struct session *session, const struct sender *sender, struct call *call)
 {
     const int rc = run_line(session, buffer_slice(&session->partial_line), sender, call);
@@ -270,6 +280,7 @@ static int run_bytes(struct session *session, struct slice bytes, const struct s
         const bool ended = slice_cut(bytes, '\n', &line, &bytes);
         if (session->dropping_line) {
             session->dropping_line = !ended;
+            rc = line.len > 0 ? refuse_rest_of_line(session, call) : 0;
         } else if (ended && session->partial_line.len == 0) {
             rc = run_line(session, line, sender, call);
         } else {

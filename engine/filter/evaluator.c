@@ -11,6 +11,8 @@ struct where_test {
     struct column column;
     struct comparison test;
     bool selected; /* otherwise it is read for the test alone */
+    bool met;      /* in the row being previewed, */
+    bool passed;   /* with this outcome */
 };
 
 struct evaluator {
@@ -30,8 +32,10 @@ struct evaluator {
 
     bool finished;
     bool in_row; /* the next row given is a later part */
+    bool key_judged;
     bool key_passed;
-    bool returned; /* some of this row */
+    bool returned;     /* some of this row */
+    bool where_passed; /* in a preview of this row */
 
     /* Columns are numbered, so that nothing else has to remember a name from one part to the next. */
     uint64_t column;
@@ -44,7 +48,6 @@ struct evaluator {
     struct slice where_failed_at; /* the key of the row */
     struct matcher matcher;
     struct buffer work; /* a number for each cell's column, then the arrays of marks */
-    struct buffer timestamps;
     struct buffer digits;
 };
 
@@ -63,7 +66,7 @@ static void gather_terms(struct evaluator *evaluator, const struct filter *filte
         if (term->kind == FILTER_WHERE) {
             const bool selected = selection_has_column(evaluator->wanted, &term->column);
             evaluator->tests[evaluator->test_count++] =
-                (struct where_test){term->column, term->test, selected};
+                (struct where_test){term->column, term->test, .selected = selected};
             evaluator->reads_unselected |= !selected;
         }
     }
@@ -98,21 +101,20 @@ void evaluator_free(struct evaluator *evaluator)
 {
     if (!evaluator)
         return;
+    steps_free(evaluator->steps);
     arena_free(&evaluator->arena);
     matcher_free(&evaluator->where_matcher);
     matcher_free(&evaluator->matcher);
     buffer_free(&evaluator->last_family);
     buffer_free(&evaluator->last_qualifier);
     buffer_free(&evaluator->work);
-    buffer_free(&evaluator->timestamps);
     buffer_free(&evaluator->digits);
     free(evaluator);
 }
 
-bool evaluator_needs_whole_rows(const struct evaluator *evaluator)
+bool evaluator_needs_previews(const struct evaluator *evaluator)
 {
-    return evaluator->kinds & (KIND(FILTER_WHERE) | KIND(FILTER_SKIP) | KIND(FILTER_SINGLE_COLUMN_VALUE) |
-                               KIND(FILTER_DEPENDENT_COLUMN));
+    return evaluator->kinds & (KIND(FILTER_WHERE) | KINDS_JUDGING_ROWS);
 }
 
 bool evaluator_finished(const struct evaluator *evaluator)
@@ -154,6 +156,15 @@ static struct row show_integers(struct evaluator *evaluator, struct row row, str
     return row;
 }
 
+/* The index of the column's newest version, or the number of cells. */
+static inline size_t find_cell(const struct row *row, const struct column *column)
+{
+    size_t at = 0;
+    while (at < row->count && !cell_is_in_column(&row->cells[at], column))
+        at++;
+    return at;
+}
+
 /* One test at a time over many rows, and no branch on its outcome, which no processor could foresee. */
 static size_t apply_where(struct evaluator *evaluator, struct where_test where, const struct row *rows,
                           size_t count, struct row *out)
@@ -164,9 +175,7 @@ static size_t apply_where(struct evaluator *evaluator, struct where_test where, 
     struct row *to = out;
     matcher->failure = 0;
     for (const struct row *row = rows; row < rows + count; row++) {
-        size_t at = 0;
-        while (look_up && at < row->count && !cell_is_in_column(&row->cells[at], &where.column))
-            at++;
+        const size_t at = look_up ? find_cell(row, &where.column) : 0;
         if (at == row->count)
             continue;
         const bool passed = comparison_passes(&where.test, slice_chomp(row->cells[at].value), matcher);
@@ -252,13 +261,19 @@ static const struct cell *copy_marked(const struct row_part *part, const uint8_t
     return cells;
 }
 
-static void judge_cells(struct evaluator *evaluator, struct row *row, struct arena *arena)
+/* Returns the marks of the part's cells, or NULL if none is left. */
+static uint8_t *mark_cells(struct evaluator *evaluator, const struct row *row, struct row_part *part)
 {
+    if (!evaluator->in_row) {
+        evaluator->key_judged = evaluator->key_passed = evaluator->returned = false;
+        evaluator->last_family.len = 0;
+    }
+    evaluator->in_row = row->partial;
     uint64_t *columns =
         (void *)buffer_room(&evaluator->work, row->count * (sizeof *columns + evaluator->mark_arrays));
     if (!columns) {
-        arena->failed = true;
-        return;
+        part->arena->failed = true;
+        return NULL;
     }
     uint8_t *marks = (uint8_t *)(columns + row->count);
     bool any = !evaluator->reads_unselected;
@@ -266,35 +281,33 @@ static void judge_cells(struct evaluator *evaluator, struct row *row, struct are
         marks[i] = !evaluator->reads_unselected || is_selected(evaluator, &row->cells[i]) ? MARK_KEPT : 0;
         any |= marks[i] != 0;
     }
-    if (!evaluator->in_row)
-        evaluator->key_passed = any && steps_judge_key(evaluator->steps, row->key, &evaluator->matcher);
-    if (!evaluator->key_passed || row->count == 0) {
-        row->count = 0;
-        return;
+    if (any && !evaluator->key_judged) {
+        evaluator->key_judged = true;
+        evaluator->key_passed = steps_judge_key(evaluator->steps, row->key, &evaluator->matcher);
     }
+    if (!evaluator->key_passed || row->count == 0)
+        return NULL;
 
     number_columns(evaluator, row, columns);
-    const struct row_part part = {row->cells, columns, row->count, &evaluator->matcher,
-                                  &evaluator->timestamps};
-    steps_judge_cells(evaluator->steps, &part, marks);
-    bool untouched;
-    row->count = settle_marks(evaluator, &part, marks, &untouched);
-    if (!untouched && row->count > 0)
-        row->cells = copy_marked(&part, marks, row->count, arena);
-    arena->failed |=
-        evaluator->timestamps.failed || evaluator->last_family.failed || evaluator->last_qualifier.failed;
+    part->arena->failed |= evaluator->last_family.failed || evaluator->last_qualifier.failed;
+    part->cells = row->cells;
+    part->columns = columns;
+    part->count = row->count;
+    part->matcher = &evaluator->matcher;
+    steps_judge_cells(evaluator->steps, part, marks);
+    return marks;
 }
 
 /* Returns whether the row or part is to be handed on. */
 static bool judge_row(struct evaluator *evaluator, struct row *row, struct arena *arena)
 {
-    if (!evaluator->in_row) {
-        evaluator->returned = false;
-        evaluator->last_family.len = 0;
-    }
-    judge_cells(evaluator, row, arena);
+    struct row_part part = {.arena = arena};
+    uint8_t *marks = mark_cells(evaluator, row, &part);
+    bool untouched = true;
+    row->count = marks ? settle_marks(evaluator, &part, marks, &untouched) : 0;
+    if (!untouched && row->count > 0)
+        row->cells = copy_marked(&part, marks, row->count, arena);
     evaluator->returned |= row->count > 0;
-    evaluator->in_row = row->partial;
     if (!row->partial && (evaluator->kinds & (KIND(FILTER_PAGE) | KIND(FILTER_WHILE)))) {
         if (evaluator->returned)
             steps_count_row(evaluator->steps);
@@ -326,18 +339,64 @@ int evaluator_apply(struct evaluator *evaluator, const struct row *rows, size_t 
 {
     if (evaluator->finished)
         *count = 0;
+    const bool ends_previewed_row = evaluator->where_passed && *count > 0 && !rows->partial;
     if (evaluator->integer_count > 0) {
         for (size_t i = 0; i < *count; i++)
             out[i] = show_integers(evaluator, rows[i], arena);
         rows = out;
     }
-    for (size_t i = 0; i < evaluator->test_count; i++) {
+    for (size_t i = 0; i < evaluator->test_count && !evaluator->where_passed; i++) {
         *count = apply_where(evaluator, evaluator->tests[i], rows, *count, out);
         rows = out;
     }
     const bool done = rows == out && !evaluator->judges_cells && !arena->failed;
     const int rc = done ? 0 : judge_rows(evaluator, rows, count, out, arena, err);
+    if (ends_previewed_row) {
+        evaluator->where_passed = false;
+        steps_forget_previews(evaluator->steps);
+    }
     if (rc == 0 && evaluator->where_matcher.failure != 0 && !evaluator->finished)
         return matcher_explain(&evaluator->where_matcher, "row", evaluator->where_failed_at, err);
     return rc < 0 ? rc : arena_check(arena, err);
+}
+
+/* ---- Previews: one for the `where` tests, then as many as HBase's filters need ---- */
+
+static enum preview preview_where(struct evaluator *evaluator, const struct row *part)
+{
+    bool all_passed = true;
+    for (struct where_test *where = evaluator->tests; where < evaluator->tests + evaluator->test_count;
+         where++) {
+        const size_t at = where->met ? part->count : find_cell(part, &where->column);
+        if (at < part->count) {
+            where->met = true;
+            where->passed =
+                comparison_passes(&where->test, slice_chomp(part->cells[at].value), &evaluator->matcher);
+        }
+        all_passed &= where->met && where->passed;
+        where->met &= part->partial;
+    }
+    if (part->partial)
+        return PREVIEW_GOES_ON;
+    evaluator->where_passed = all_passed;
+    if (!all_passed)
+        return PREVIEW_NONE;
+    return evaluator->kinds & KINDS_JUDGING_ROWS ? PREVIEW_GOES_ON : PREVIEW_DONE;
+}
+
+int evaluator_preview(struct evaluator *evaluator, const struct row *part, struct arena *arena,
+                      enum preview *next, struct error *err)
+{
+    const struct row row = evaluator->integer_count > 0 ? show_integers(evaluator, *part, arena) : *part;
+    evaluator->where_passed |= evaluator->test_count == 0;
+    if (evaluator->where_passed) {
+        mark_cells(evaluator, &row, &(struct row_part){.arena = arena, .preview = true});
+        const bool more = row.partial || (evaluator->key_judged && steps_end_preview(evaluator->steps));
+        *next = more ? PREVIEW_GOES_ON : PREVIEW_DONE;
+    } else {
+        *next = preview_where(evaluator, &row);
+    }
+    if (evaluator->matcher.failure != 0)
+        return matcher_explain(&evaluator->matcher, "row", row.key, err);
+    return arena_check(arena, err);
 }

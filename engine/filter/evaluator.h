@@ -10,8 +10,19 @@ MUST_CHECK int evaluator_new(const struct scan *scan, const struct cell_plan *pl
                              struct error *err);
 void evaluator_free(struct evaluator *evaluator);
 
-/* Otherwise it also takes a row in parts. */
-bool evaluator_needs_whole_rows(const struct evaluator *evaluator);
+/* Whether the filter judges rows as a whole. It then takes a row in parts only after previewing all of them.
+ */
+bool evaluator_needs_previews(const struct evaluator *evaluator);
+
+enum preview {
+    PREVIEW_NONE,    /* no row is in hand; after a last part, this means that the row is rejected */
+    PREVIEW_GOES_ON, /* with the next part, or after the last with the first again */
+    PREVIEW_DONE,    /* give evaluator_apply the row from its start, one part at a time */
+};
+
+/* Shows it the next part of a row. It uses the arena only during the call. */
+MUST_CHECK int evaluator_preview(struct evaluator *evaluator, const struct row *part, struct arena *arena,
+                                 enum preview *next, struct error *err);
 
 /* Replaces each row by what is left of it, and drops those with nothing left, but for the later parts of a
  * row that was returned. Results lie in the arena or borrow from `rows`. `out` needs room for `*count` rows,

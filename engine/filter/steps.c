@@ -4,6 +4,18 @@
 
 #include "engine/filter/tree.h"
 
+/* What a node that judges whole rows has found in one. */
+struct verdict {
+    enum {
+        VERDICT_OPEN,
+        VERDICT_GATHERING, /* in this preview */
+        VERDICT_SETTLED,   /* by an earlier one */
+    } state;
+    bool found; /* its column, or for SKIP a cell that is rejected */
+    bool passed;
+    struct buffer timestamps; /* negated, so that they ascend */
+};
+
 struct step {
     const struct filter *node;
     struct step *operands;
@@ -11,12 +23,14 @@ struct step {
     bool reversed;
 
     /* These span the scan. */
-    bool ended;    /* a WHILE has met what it rejects */
+    bool ended;    /* a WHILE has met what it rejects, before this row's cells */
     uint64_t rows; /* that a PageFilter has let through */
 
     /* These span one row. */
     bool key_passed;
     bool kept_any;
+    bool cut; /* a WHILE has met a cell that it rejects */
+    struct verdict verdict;
     uint64_t columns_seen;
     uint64_t last_column;
 };
@@ -37,6 +51,14 @@ struct step *steps_new(const struct filter *filter, bool reversed, struct arena 
         end = &(*end)->next;
     }
     return step;
+}
+
+void steps_free(struct step *step)
+{
+    for (; step; step = step->next) {
+        buffer_free(&step->verdict.timestamps);
+        steps_free(step->operands);
+    }
 }
 
 size_t steps_mark_arrays(const struct step *step)
@@ -86,7 +108,12 @@ static bool key_passes(struct step *step, struct slice key, struct matcher *matc
 
 bool steps_judge_key(struct step *step, struct slice key, struct matcher *matcher)
 {
+    step->ended |= step->cut;
     step->kept_any = false;
+    if (step->verdict.state != VERDICT_SETTLED) {
+        step->verdict.found = step->verdict.passed = false;
+        step->verdict.timestamps.len = 0;
+    }
     step->columns_seen = 0;
     step->key_passed = key_passes(step, key, matcher);
     return step->key_passed;
@@ -147,38 +174,50 @@ static void judge_column_page(struct step *step, uint64_t offset, uint64_t limit
     }
 }
 
-static void judge_single_column(const struct filter *node, const struct row_part *part, uint8_t *marks)
+/* Returns whether the verdict covers the whole row, once this part is added to it. */
+static bool is_conclusive(struct verdict *verdict, const struct row_part *part)
 {
-    bool found = false;
-    bool passed = false;
+    if (part->preview && verdict->state == VERDICT_OPEN)
+        verdict->state = VERDICT_GATHERING;
+    return verdict->state != VERDICT_GATHERING;
+}
+
+static bool judge_single_column(struct step *step, const struct row_part *part, uint8_t *marks)
+{
+    const struct filter *node = step->node;
+    struct verdict *verdict = &step->verdict;
     for (size_t i = 0; i < part->count; i++) {
         if (!marks[i] || !cell_is_in_column(&part->cells[i], &node->column))
             continue;
-        if (!passed && !(found && node->newest_only))
-            passed = comparison_passes(&node->test, part->cells[i].value, part->matcher);
-        found = true;
+        if (verdict->state != VERDICT_SETTLED && !verdict->passed && !(verdict->found && node->newest_only))
+            verdict->passed = comparison_passes(&node->test, part->cells[i].value, part->matcher);
+        verdict->found = true;
         if (node->drop_column)
             marks[i] |= MARK_HIDDEN;
     }
-    if (found ? !passed : node->drop_if_missing)
+    if (verdict->found ? !verdict->passed : node->drop_if_missing)
         memset(marks, 0, part->count);
+    return is_conclusive(verdict, part);
 }
 
-static void judge_dependent_column(const struct filter *node, const struct row_part *part, uint8_t *marks)
+static bool judge_dependent_column(struct step *step, const struct row_part *part, uint8_t *marks)
 {
-    part->timestamps->len = 0;
-    for (size_t i = part->count; i-- > 0;) { /* oldest first */
-        const struct cell *cell = &part->cells[i];
-        if (marks[i] && cell_passes(node, cell, part->matcher))
-            buffer_add(part->timestamps, slice_at(&cell->timestamp, sizeof cell->timestamp));
+    const struct filter *node = step->node;
+    struct buffer *timestamps = &step->verdict.timestamps;
+    for (size_t i = 0; i < part->count && step->verdict.state != VERDICT_SETTLED; i++) {
+        const int64_t negated = -part->cells[i].timestamp;
+        if (marks[i] && cell_passes(node, &part->cells[i], part->matcher))
+            buffer_add(timestamps, slice_at(&negated, sizeof negated));
     }
+    part->arena->failed |= timestamps->failed;
     for (size_t i = 0; i < part->count; i++) {
         const struct cell *cell = &part->cells[i];
         if ((node->drop_column && cell_is_in_column(cell, &node->column)) ||
-            !holds_timestamp(BUFFER_ITEMS(part->timestamps, int64_t), BUFFER_COUNT(part->timestamps, int64_t),
-                             cell->timestamp))
+            !holds_timestamp(BUFFER_ITEMS(timestamps, int64_t), BUFFER_COUNT(timestamps, int64_t),
+                             -cell->timestamp))
             marks[i] = 0;
     }
+    return is_conclusive(&step->verdict, part);
 }
 
 static void judge_key_only(const struct filter *node, const struct row_part *part, uint8_t *marks)
@@ -196,68 +235,67 @@ static uint8_t either_mark(uint8_t a, uint8_t b)
     return a | b;
 }
 
-static void judge_or(const struct step *step, const struct row_part *part, uint8_t *marks)
+static bool judge_or(const struct step *step, const struct row_part *part, uint8_t *marks)
 {
     uint8_t *given = marks + part->count;
     uint8_t *branch = given + part->count;
     memcpy(given, marks, part->count);
     memset(marks, 0, part->count);
+    bool conclusive = true;
     for (struct step *operand = step->operands; operand; operand = operand->next) {
         if (!operand->key_passed)
             continue;
         memcpy(branch, given, part->count);
-        steps_judge_cells(operand, part, branch);
+        conclusive &= steps_judge_cells(operand, part, branch);
         for (size_t i = 0; i < part->count; i++)
             marks[i] = either_mark(marks[i], branch[i]);
     }
+    return conclusive;
 }
 
-static void judge_skip_or_while(struct step *step, const struct row_part *part, uint8_t *marks)
+static bool judge_skip_or_while(struct step *step, const struct row_part *part, uint8_t *marks)
 {
     uint8_t *judged = marks + part->count;
     memcpy(judged, marks, part->count);
-    steps_judge_cells(step->operands, part, judged);
+    if (!steps_judge_cells(step->operands, part, judged))
+        return false;
     size_t kept = 0;
     for (; kept < part->count && (judged[kept] || !marks[kept]); kept++)
         marks[kept] = judged[kept];
-    if (kept == part->count)
-        return;
-    step->ended = step->node->kind == FILTER_WHILE;
-    if (!step->ended)
-        kept = 0;
-    memset(marks + kept, 0, part->count - kept);
+    if (step->node->kind == FILTER_WHILE) {
+        step->cut = kept < part->count;
+        memset(marks + kept, 0, part->count - kept);
+        return true;
+    }
+    step->verdict.found |= kept < part->count;
+    if (step->verdict.found)
+        memset(marks, 0, part->count);
+    return is_conclusive(&step->verdict, part);
 }
 
-void steps_judge_cells(struct step *step, const struct row_part *part, uint8_t *marks)
+static bool judge_by_kind(struct step *step, const struct row_part *part, uint8_t *marks)
 {
     const struct filter *node = step->node;
-    if (step->ended) {
-        memset(marks, 0, part->count);
-        return;
-    }
     switch (node->kind) {
     case FILTER_AND:
         for (struct step *operand = step->operands; operand; operand = operand->next)
-            steps_judge_cells(operand, part, marks);
+            if (!steps_judge_cells(operand, part, marks))
+                return false;
         break;
     case FILTER_OR:
-        judge_or(step, part, marks);
-        break;
+        return judge_or(step, part, marks);
     case FILTER_SKIP:
     case FILTER_WHILE:
-        judge_skip_or_while(step, part, marks);
-        break;
+        return judge_skip_or_while(step, part, marks);
+    case FILTER_SINGLE_COLUMN_VALUE:
+        return judge_single_column(step, part, marks);
+    case FILTER_DEPENDENT_COLUMN:
+        return judge_dependent_column(step, part, marks);
     case FILTER_FIRST_KEY:
         judge_column_page(step, 0, 1, part, marks);
         break;
     case FILTER_COLUMN_PAGE:
         judge_column_page(step, node->offset, node->limit, part, marks);
-        break;
-    case FILTER_SINGLE_COLUMN_VALUE:
-        judge_single_column(node, part, marks);
-        break;
-    case FILTER_DEPENDENT_COLUMN:
-        judge_dependent_column(node, part, marks);
         break;
     case FILTER_KEY_ONLY:
         judge_key_only(node, part, marks);
@@ -266,8 +304,49 @@ void steps_judge_cells(struct step *step, const struct row_part *part, uint8_t *
         if (KIND(node->kind) & KINDS_TESTING_CELLS)
             judge_each_cell(step, part, marks);
     }
+    return true;
+}
+
+bool steps_judge_cells(struct step *step, const struct row_part *part, uint8_t *marks)
+{
+    if (step->ended || step->cut) {
+        memset(marks, 0, part->count);
+        return true;
+    }
+    const bool conclusive = judge_by_kind(step, part, marks);
     for (size_t i = 0; i < part->count && !step->kept_any; i++)
         step->kept_any = marks[i] != 0;
+    return conclusive;
+}
+
+/* ---- Previews ---- */
+
+static void settle_verdicts(struct step *step, bool *any_settled, bool *any_open)
+{
+    step->cut = false;
+    if (step->verdict.state == VERDICT_GATHERING) {
+        step->verdict.state = VERDICT_SETTLED;
+        *any_settled = true;
+    }
+    *any_open |= step->verdict.state == VERDICT_OPEN && (KIND(step->node->kind) & KINDS_JUDGING_ROWS);
+    for (struct step *operand = step->operands; operand; operand = operand->next)
+        settle_verdicts(operand, any_settled, any_open);
+}
+
+/* A preview that settles nothing shows that the row reaches none of the nodes that are still open. */
+bool steps_end_preview(struct step *step)
+{
+    bool any_settled = false;
+    bool any_open = false;
+    settle_verdicts(step, &any_settled, &any_open);
+    return any_settled && any_open;
+}
+
+void steps_forget_previews(struct step *step)
+{
+    step->verdict.state = VERDICT_OPEN;
+    for (struct step *operand = step->operands; operand; operand = operand->next)
+        steps_forget_previews(operand);
 }
 
 /* ---- The scan ---- */
@@ -283,7 +362,7 @@ void steps_count_row(struct step *step)
 
 bool steps_finished(const struct step *step)
 {
-    if (step->ended || (step->node->kind == FILTER_PAGE && step->rows >= step->node->limit))
+    if (step->ended || step->cut || (step->node->kind == FILTER_PAGE && step->rows >= step->node->limit))
         return true;
     bool all = true;
     bool any = false;

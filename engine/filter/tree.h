@@ -9,6 +9,8 @@
 #define KINDS_TESTING_CELLS                                                                                  \
     (KIND(FILTER_FAMILY) | KIND(FILTER_QUALIFIER) | KIND(FILTER_VALUE) | KIND(FILTER_COLUMN_PREFIX) |        \
      KIND(FILTER_COLUMN_RANGE) | KIND(FILTER_TIMESTAMPS) | KIND(FILTER_COLUMN_VALUE))
+#define KINDS_JUDGING_ROWS                                                                                   \
+    (KIND(FILTER_SKIP) | KIND(FILTER_SINGLE_COLUMN_VALUE) | KIND(FILTER_DEPENDENT_COLUMN))
 #define KINDS_OF_LISTS (KIND(FILTER_AND) | KIND(FILTER_OR))
 #define KINDS_OF_TERMS (KIND(FILTER_WHERE) | KIND(FILTER_INTEGER))
 

@@ -532,8 +532,8 @@ static int start(struct cluster_cursor *cursor, struct job *job, const char *tab
 int cluster_scan(struct store *store, const char *table, const struct scan *scan, struct cursor **out,
                  struct call *call)
 {
-    static const struct cursor_ops ops = {cursor_take, cursor_move_to, cursor_copy,
-                                          cursor_cut,  cursor_free,    NULL};
+    static const struct cursor_ops ops = {cursor_take, cursor_move_to, cursor_copy,          cursor_cut,
+                                          cursor_free, NULL,           .keeps_moment = false};
     struct job job;
     int rc = job_start_on(&job, store, table, call);
     if (rc < 0)

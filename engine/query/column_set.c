@@ -29,6 +29,12 @@ size_t column_set_find(const struct column_set *set, const struct cell *cell, si
     return found > 0 ? found - 1 : column_set_count(set);
 }
 
+static void fill_slots(struct column_set *set)
+{
+    for (uint32_t i = 0; i < column_set_count(set); i++)
+        *find_slot(set, column_set_at(set, i)->family, column_set_at(set, i)->qualifier) = i + 1;
+}
+
 static bool grow(struct column_set *set)
 {
     const size_t slot_count = MAX(2 * set->slot_count, 64);
@@ -38,8 +44,7 @@ static bool grow(struct column_set *set)
     free(set->slots);
     set->slots = slots;
     set->slot_count = slot_count;
-    for (uint32_t i = 0; i < column_set_count(set); i++)
-        *find_slot(set, column_set_at(set, i)->family, column_set_at(set, i)->qualifier) = i + 1;
+    fill_slots(set);
     return true;
 }
 
@@ -57,6 +62,23 @@ int column_set_add(struct column_set *set, struct slice family, struct slice qua
         return error_no_memory(err);
     *slot = (uint32_t)column_set_count(set);
     return 0;
+}
+
+int column_order(const void *first, const void *second)
+{
+    const struct column *a = first;
+    const struct column *b = second;
+    const int order = slice_compare(a->family, b->family);
+    return order != 0 ? order : slice_compare(a->qualifier, b->qualifier);
+}
+
+void column_set_sort(struct column_set *set)
+{
+    if (column_set_count(set) < 2)
+        return;
+    qsort(set->columns.data, column_set_count(set), sizeof(struct column), column_order);
+    memset(set->slots, 0, set->slot_count * sizeof *set->slots);
+    fill_slots(set);
 }
 
 void column_set_free(struct column_set *set)

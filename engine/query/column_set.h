@@ -40,5 +40,11 @@ static inline bool row_repeats_columns(const struct rows *batch, const struct ro
 MUST_CHECK int column_set_add(struct column_set *set, struct slice family, struct slice qualifier,
                               struct error *err);
 
+/* A qsort comparison for columns, in the order of a row's cells. */
+int column_order(const void *first, const void *second);
+
+/* Numbers the columns anew, in that order. */
+void column_set_sort(struct column_set *set);
+
 /* Leaves the set empty. */
 void column_set_free(struct column_set *set);

@@ -24,28 +24,32 @@ static inline bool needs_guard(struct slice bytes)
            !decimal_parse(slice_chomp(bytes), &(struct decimal){0});
 }
 
-static void write_quoted(struct buffer *out, struct slice bytes, bool guarded)
+static void double_quotes(struct buffer *out, struct slice bytes)
 {
-    buffer_add_text(out, guarded ? "\"'" : "\"");
     struct slice part;
     while (slice_cut(bytes, '"', &part, &bytes)) {
         buffer_add(out, part);
         buffer_add_text(out, "\"\"");
     }
     buffer_add(out, part);
-    buffer_add_byte(out, '"');
 }
 
-void csv_write(struct buffer *out, struct slice bytes, bool verbatim)
+void csv_write(struct buffer *out, struct slice bytes, bool verbatim, struct long_value *later)
 {
     const size_t start = out->len;
     const bool guarded = !verbatim && needs_guard(bytes);
+    const bool is_long = bytes.len > LONG_VALUE_PIECE_BYTES;
     if (guarded)
         buffer_add_byte(out, GUARD);
-    if (bytes.len == 0 || !add_if_plain(out, bytes, needs_quotes)) {
+    if (!is_long && bytes.len > 0 && add_if_plain(out, bytes, needs_quotes))
+        return;
+    const bool quoted = !is_long || any_passes(bytes, needs_quotes);
+    if (quoted) {
         out->len = start;
-        write_quoted(out, bytes, guarded);
+        buffer_add_text(out, guarded ? "\"'" : "\"");
     }
+    out = long_value_add(later, out, bytes, (struct encoding){double_quotes, slice_head});
+    buffer_add_text(out, quoted ? "\"" : "");
 }
 
 /* The rest of the input, and where its decoded bytes go. There is room for all of them. */

@@ -1,6 +1,7 @@
 /* CSV as in RFC 4180, with any separator and line end, and with a guard against spreadsheet formulas. */
 #pragma once
 
+#include "engine/base/long_value.h"
 #include "engine/query/record.h"
 
 enum csv_state {
@@ -35,5 +36,6 @@ MUST_CHECK int csv_finish(const struct csv_reader *reader, struct error *err);
 MUST_CHECK int csv_find_separator(struct csv_reader *reader, struct slice text, bool ended, size_t fields,
                                   struct error *err);
 
-/* Adds one field. An empty one is quoted, to tell it from a column that the row lacks. */
-void csv_write(struct buffer *out, struct slice bytes, bool verbatim);
+/* Adds one field, as long_value_add does. An empty one is quoted, to tell it from a column that the row
+ * lacks. */
+void csv_write(struct buffer *out, struct slice bytes, bool verbatim, struct long_value *later);

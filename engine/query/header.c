@@ -1,7 +1,6 @@
 #include "engine/query/header.h"
 
-#include <stdlib.h>
-
+#include "engine/filter/plan.h"
 #include "engine/query/record.h"
 
 #define NAMES_BYTES_MAX (64 * MIB)
@@ -31,8 +30,8 @@ static int report_row(struct column_set *reported, const struct row *row, struct
     return 0;
 }
 
-static int report_new_columns(UNUSED const void *context, void *state, const struct rows *batch,
-                              struct buffer *out, struct error *err)
+static int report_new_columns(UNUSED const void *context, void *state, struct rows *batch, struct buffer *out,
+                              struct error *err)
 {
     struct column_set *reported = state;
     if (reported->names.bytes > REMEMBERED_BYTES_MAX)
@@ -40,6 +39,7 @@ static int report_new_columns(UNUSED const void *context, void *state, const str
     for (const struct row *row = batch->rows; row < batch->rows + batch->count; row++)
         if (!row_repeats_columns(batch, row) && report_row(reported, row, out, err) < 0)
             return err->code;
+    batch->count = 0;
     return 0;
 }
 
@@ -66,6 +66,26 @@ static int add_sightings(struct column_set *met, struct slice bytes, struct erro
     return 0;
 }
 
+/* How many columns the selection can meet at most; SIZE_MAX if the store cannot tell. */
+static int count_possible(struct scanner *moment, const struct selection *selection, size_t *most,
+                          struct call *call)
+{
+    struct arena arena = {0};
+    struct column_set distinct = {0};
+    struct column *columns = NULL;
+    size_t count = 0;
+    int rc = scanner_columns(moment, &arena, &columns, &count, call);
+    const bool known = rc > 0;
+    for (size_t i = 0; known && rc >= 0 && i < count; i++)
+        if (selection_has_column(selection, &columns[i]))
+            rc = column_set_add(&distinct, columns[i].family, columns[i].qualifier, &call->error);
+    *most = known ? column_set_count(&distinct) : SIZE_MAX;
+    column_set_free(&distinct);
+    arena_free(&arena);
+    return MIN(rc, 0);
+}
+
+/* In most tables the first rows have every column that there is, and the pass can end there. */
 static int survey(struct header *header, struct scanner *moment, struct scan_request request,
                   struct call *call)
 {
@@ -74,7 +94,11 @@ static int survey(struct header *header, struct scanner *moment, struct scan_req
     request.scan.selection.detail = DETAIL_SIZES;
     struct chunk chunk = {0};
     int rc = header->survey ? 0 : pipeline_open(moment, &request, &renderer, &header->survey, call);
-    while (rc == 0 && (rc = pipeline_next(header->survey, &chunk, call)) > 0)
+    size_t most = SIZE_MAX;
+    if (rc == 0 && pipeline_piece_count(header->survey) > 1) /* or else asking may cost more than the pass */
+        rc = count_possible(moment, &request.scan.selection, &most, call);
+    while (rc == 0 && column_set_count(&header->met) < most &&
+           (rc = pipeline_next(header->survey, &chunk, call)) > 0)
         rc = add_sightings(&header->met, buffer_slice(&chunk.bytes), &call->error);
     buffer_free(&chunk.bytes);
     if (rc != -EINTR) {
@@ -84,14 +108,6 @@ static int survey(struct header *header, struct scanner *moment, struct scan_req
     return rc;
 }
 
-static int column_order(const void *first, const void *second)
-{
-    const struct column *a = first;
-    const struct column *b = second;
-    const int order = slice_compare(a->family, b->family);
-    return order != 0 ? order : slice_compare(a->qualifier, b->qualifier);
-}
-
 static int add_wanted(struct header *header, const struct column *wanted, struct error *err)
 {
     if (wanted->scope == SCOPE_COLUMN)
@@ -99,7 +115,7 @@ static int add_wanted(struct header *header, const struct column *wanted, struct
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < column_set_count(&header->met); i++) {
         const struct column *met = column_set_at(&header->met, i);
-        if (wanted->scope == SCOPE_ROW || slice_equal(met->family, wanted->family))
+        if (slice_equal(met->family, wanted->family))
             rc = column_set_add(&header->columns, met->family, met->qualifier, err);
     }
     return rc;
@@ -108,22 +124,22 @@ static int add_wanted(struct header *header, const struct column *wanted, struct
 int header_find(struct header *header, struct scanner *moment, const struct scan_request *request,
                 struct call *call)
 {
-    static const struct column everything = {.scope = SCOPE_ROW};
     const struct selection *selection = &request->scan.selection;
-    const struct column *wanted = selection->column_count > 0 ? selection->columns : &everything;
-    const size_t wanted_count = MAX(selection->column_count, 1);
-    bool all_named = true;
-    for (size_t i = 0; i < wanted_count; i++)
-        all_named &= wanted[i].scope == SCOPE_COLUMN;
+    bool all_named = selection->column_count > 0;
+    for (size_t i = 0; i < selection->column_count; i++)
+        all_named &= selection->columns[i].scope == SCOPE_COLUMN;
     int rc = all_named ? 0 : survey(header, moment, *request, call);
     if (rc < 0)
         return rc;
 
-    /* This spoils the set for look-ups, of which there are no more. */
-    if (column_set_count(&header->met) > 1)
-        qsort(header->met.columns.data, column_set_count(&header->met), sizeof(struct column), column_order);
-    for (size_t i = 0; rc == 0 && i < wanted_count; i++)
-        rc = add_wanted(header, &wanted[i], &call->error);
+    column_set_sort(&header->met);
+    if (selection->column_count == 0) {
+        header->columns = header->met;
+        header->met = (struct column_set){0};
+        return 0;
+    }
+    for (size_t i = 0; rc == 0 && i < selection->column_count; i++)
+        rc = add_wanted(header, &selection->columns[i], &call->error);
     column_set_free(&header->met);
     for (size_t i = 1; i < column_set_count(&header->columns); i++)
         header->reordered |=

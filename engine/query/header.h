@@ -1,5 +1,6 @@
 /* The columns of a CSV or TSV output: those that `columns=` names, in its order, with each family standing
- * for the columns that the selected rows have in it. Finding those takes a pass over the rows. */
+ * for the columns that the selected rows have in it. Finding those takes a pass over the rows, until no other
+ * can come. */
 #pragma once
 
 #include "engine/query/column_set.h"

@@ -4,6 +4,7 @@
  * keeps every digit as it was written, which no parser that builds a tree of doubles would. */
 #pragma once
 
+#include "engine/base/long_value.h"
 #include "engine/query/record.h"
 
 enum json_expectation {
@@ -32,7 +33,8 @@ MUST_CHECK int json_read(struct json_reader *reader, struct record *record, stru
 /* Refuses a file that ends here, inside an object. */
 MUST_CHECK int json_finish(const struct json_reader *reader, struct error *err);
 
-/* An object is its opening, any members, and its closing, which ends the line. */
+/* An object is its opening, any members, and its closing, which ends the line. A member adds its value as
+ * long_value_add does. */
 void json_write_opening(struct buffer *out, struct slice key);
-void json_write_member(struct buffer *out, const struct cell *cell);
+void json_write_member(struct buffer *out, const struct cell *cell, struct long_value *later);
 void json_write_closing(struct buffer *out);

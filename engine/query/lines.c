@@ -14,23 +14,28 @@ struct placement {
     size_t cell;   /* of the row */
 };
 
-/* The line that a piece is writing, which a wide row fills over several calls. */
+/* The line that a piece is writing, which a wide row or a long value fills over several calls. */
 struct line {
     const struct line_style *style;
     struct buffer *out;
     bool open;
+    size_t cells_written; /* of the row or part in hand */
+    struct long_value value;
     int64_t timestamp;    /* the last that was written, */
     struct buffer digits; /* and its text */
     size_t columns_passed;
     struct buffer placements; /* of the last row's cells, in the order of the header */
 };
 
-static inline void write_field(const struct line_style *style, struct buffer *out, struct slice bytes)
+static const struct encoding tsv_encoding = {tsv_write, utf8_head};
+
+static inline void write_field(const struct line_style *style, struct buffer *out, struct slice bytes,
+                               struct long_value *later)
 {
     if (style->kind == OUTPUT_CSV)
-        csv_write(out, bytes, style->verbatim);
+        csv_write(out, bytes, style->verbatim, later);
     else
-        tsv_write(out, bytes);
+        long_value_add(later, out, bytes, tsv_encoding);
 }
 
 static inline void write_separators(const struct line_style *style, struct buffer *out, size_t count)
@@ -48,7 +53,7 @@ static void write_column_names(const struct line_style *style, struct buffer *ou
         buffer_add_byte(&name, ':');
         buffer_add(&name, column->qualifier);
         write_separators(style, out, 1);
-        write_field(style, out, buffer_slice(&name));
+        write_field(style, out, buffer_slice(&name), NULL);
         out->failed |= name.failed;
     }
     buffer_free(&name);
@@ -66,24 +71,6 @@ void lines_write_header(const struct line_style *style, struct buffer *out)
     }
 }
 
-static void write_key(struct line *line, const struct row *row)
-{
-    if (line->open)
-        return;
-    spelling_add(line->out, row->key, ESCAPE_ROW);
-    buffer_add_byte(line->out, '\n');
-}
-
-static void write_object(struct line *line, const struct row *row)
-{
-    if (!line->open)
-        json_write_opening(line->out, row->key);
-    for (size_t i = 0; i < row->count; i++)
-        json_write_member(line->out, &row->cells[i]);
-    if (!row->partial)
-        json_write_closing(line->out);
-}
-
 /* The cells of a row mostly share their timestamp. */
 static void write_timestamp(struct line *line, int64_t timestamp)
 {
@@ -96,24 +83,22 @@ static void write_timestamp(struct line *line, int64_t timestamp)
     buffer_add(line->out, buffer_slice(&line->digits));
 }
 
-static void write_versions(struct line *line, const struct row *row)
+static void write_version(struct line *line, struct slice key, const struct cell *cell)
 {
     struct buffer *out = line->out;
-    for (const struct cell *cell = row->cells; cell < row->cells + row->count; cell++) {
-        tsv_write(out, row->key);
-        buffer_add_byte(out, '\t');
-        tsv_write(out, cell->family);
-        buffer_add_byte(out, ':');
-        tsv_write(out, cell->qualifier);
-        buffer_add_byte(out, '\t');
-        write_timestamp(line, cell->timestamp);
-        buffer_add_byte(out, '\t');
-        tsv_write(out, cell->value);
-        buffer_add_byte(out, '\t');
-        if (cell->expires != NEVER)
-            format_int64(out, cell->expires);
-        buffer_add_byte(out, '\n');
-    }
+    tsv_write(out, key);
+    buffer_add_byte(out, '\t');
+    tsv_write(out, cell->family);
+    buffer_add_byte(out, ':');
+    tsv_write(out, cell->qualifier);
+    buffer_add_byte(out, '\t');
+    write_timestamp(line, cell->timestamp);
+    buffer_add_byte(out, '\t');
+    out = long_value_add(&line->value, out, cell->value, tsv_encoding);
+    buffer_add_byte(out, '\t');
+    if (cell->expires != NEVER)
+        format_int64(out, cell->expires);
+    buffer_add_byte(out, '\n');
 }
 
 /* Only a store that cannot read one moment twice brings this about. */
@@ -150,51 +135,88 @@ static int place_cells(struct line *line, const struct row *row, struct error *e
     return 0;
 }
 
-static int write_fields(struct line *line, const struct rows *batch, const struct row *row, struct error *err)
+static void open_line(struct line *line, struct slice key)
 {
-    const struct line_style *style = line->style;
-    if (!line->open) {
-        write_field(style, line->out, row->key);
-        line->columns_passed = 0;
-    }
-    if (!row_repeats_columns(batch, row) && place_cells(line, row, err) < 0)
-        return err->code;
-    const struct placement *placements = BUFFER_ITEMS(&line->placements, struct placement);
-    for (size_t i = 0; i < row->count; i++) {
-        write_separators(style, line->out, placements[i].column + 1 - line->columns_passed);
-        write_field(style, line->out, row->cells[placements[i].cell].value);
-        line->columns_passed = placements[i].column + 1;
-    }
-    if (!row->partial) {
-        write_separators(style, line->out, column_set_count(&style->header->columns) - line->columns_passed);
-        buffer_add_byte(line->out, '\n');
-    }
-    return 0;
+    line->open = true;
+    line->columns_passed = 0;
+    if (line->style->header)
+        write_field(line->style, line->out, key, NULL);
+    else if (line->style->kind == OUTPUT_JSONL)
+        json_write_opening(line->out, key);
+    else if (line->style->kind == OUTPUT_KEYS)
+        spelling_add(line->out, key, ESCAPE_ROW);
 }
 
-static int render(const void *context, void *state, const struct rows *batch, struct buffer *out,
-                  struct error *err)
+static void close_line(struct line *line)
+{
+    const struct line_style *style = line->style;
+    line->open = false;
+    if (style->header)
+        write_separators(style, line->out, column_set_count(&style->header->columns) - line->columns_passed);
+    if (style->kind == OUTPUT_JSONL)
+        json_write_closing(line->out);
+    else if (style->kind != OUTPUT_CELLS)
+        buffer_add_byte(line->out, '\n');
+}
+
+static inline bool has_room(const struct line *line)
+{
+    return line->out->len < CHUNK_BYTES && !long_value_is_due(&line->value);
+}
+
+/* Returns whether they are all written. */
+static bool write_cells(struct line *line, const struct row *row)
+{
+    const struct line_style *style = line->style;
+    const struct placement *placements = BUFFER_ITEMS(&line->placements, struct placement);
+    size_t i = style->kind == OUTPUT_KEYS ? row->count : line->cells_written;
+    for (; i < row->count && has_room(line); i++) {
+        if (style->header) {
+            write_separators(style, line->out, placements[i].column + 1 - line->columns_passed);
+            write_field(style, line->out, row->cells[placements[i].cell].value, &line->value);
+            line->columns_passed = placements[i].column + 1;
+        } else if (style->kind == OUTPUT_JSONL) {
+            json_write_member(line->out, &row->cells[i], &line->value);
+        } else {
+            write_version(line, row->key, &row->cells[i]);
+        }
+    }
+    const bool done = i == row->count && !long_value_is_due(&line->value);
+    line->cells_written = done ? 0 : i;
+    return done;
+}
+
+static int render(const void *context, void *state, struct rows *batch, struct buffer *out, struct error *err)
 {
     struct line *line = state;
     line->style = context;
     line->out = out;
-    for (const struct row *row = batch->rows; row < batch->rows + batch->count; row++) {
-        if (line->style->kind == OUTPUT_KEYS)
-            write_key(line, row);
-        else if (line->style->kind == OUTPUT_JSONL)
-            write_object(line, row);
-        else if (line->style->kind == OUTPUT_CELLS)
-            write_versions(line, row);
-        else if (write_fields(line, batch, row, err) < 0)
+    const struct row *row = batch->rows;
+    while (row < batch->rows + batch->count && out->len < CHUNK_BYTES) {
+        if (long_value_is_due(&line->value)) {
+            long_value_go_on(&line->value, out);
+            continue;
+        }
+        if (!line->open)
+            open_line(line, row->key);
+        if (line->style->header && line->cells_written == 0 && !row_repeats_columns(batch, row) &&
+            place_cells(line, row, err) < 0)
             return err->code;
-        line->open = row->partial;
+        if (!write_cells(line, row))
+            continue;
+        if (!row->partial)
+            close_line(line);
+        row++;
     }
+    batch->count -= (size_t)(row - batch->rows);
+    batch->rows = row;
     return 0;
 }
 
 static void free_line(void *state)
 {
     struct line *line = state;
+    buffer_free(&line->value.after);
     buffer_free(&line->digits);
     buffer_free(&line->placements);
 }

@@ -267,13 +267,17 @@ int mapping_start(struct mapping *mapping, struct error *err)
 
 /* ---- Lines of CSV and TSV ---- */
 
+static bool looks_like_comment(struct slice text)
+{
+    return text.len > 0 && text.data[0] == '#';
+}
+
 /* For a line that does not fit the header. If it is the very first, the header is the likelier culprit. */
 static int explain_misfit(const struct mapping *mapping, const struct fields *fields, struct error *err)
 {
     const size_t used = strlen(err->message);
-    const struct slice mark = slice_of("#");
-    if (slice_starts_with(field_bytes(fields, 0), mark) ||
-        (mapping->rows == 0 && slice_starts_with(mapping->key_name, mark)))
+    if (looks_like_comment(field_bytes(fields, 0)) ||
+        (mapping->rows == 0 && looks_like_comment(mapping->key_name)))
         (void)snprintf(err->message + used, sizeof err->message - used,
                        "; # begins no comment, so take such lines out, as grep -v '^#' does");
     else if (mapping->rows == 0 && mapping->header_line > 0)

@@ -121,10 +121,6 @@ static int find_bytes(struct output *output, uint64_t offset, struct slice *byte
     if (!output->pipeline || offset < output->chunk_offset)
         rc = restart(output, call);
     while (rc >= 0 && offset - output->chunk_offset >= output->chunk.bytes.len) {
-        if (chunk_is_huge(&output->chunk)) {
-            output->chunk_offset += output->chunk.bytes.len;
-            buffer_free(&output->chunk.bytes);
-        }
         const size_t spent_len = output->chunk.bytes.len;
         rc = pipeline_next(output->pipeline, &output->chunk, call);
         if (rc <= 0)

@@ -6,7 +6,6 @@
 #include "engine/query/monitor.h"
 
 #define PIECE_BYTES (512 * KIB)
-#define CHUNK_BYTES_MAX (2 * MIB)
 #define SOLO_CHUNKS 3 /* made by the caller alone, one batch of rows each */
 #define THREADS_MAX 4
 #define LANE_COUNT (THREADS_MAX + 1)
@@ -16,11 +15,12 @@ struct lane {
     bool busy;
     size_t piece;
     struct scanner *scanner; /* NULL until the piece is begun, and once it has ended */
+    struct rows batch;       /* what is left of it */
     bool ended;
     bool in_row; /* the last row goes on */
     struct chunk chunk;
     void *state;
-    struct error failure; /* if its code is set, what follows the chunk */
+    struct error failure; /* if its code is set, what the piece gives in place of more bytes */
 };
 
 struct pipeline {
@@ -40,9 +40,23 @@ struct pipeline {
 
     struct monitor monitor; /* guards the fields below */
     size_t head;            /* the piece whose bytes come next; only the caller changes it */
-    bool resting;           /* the caller holds a huge chunk, so no other is begun */
     struct lane lanes[LANE_COUNT];
 };
+
+static int fetch(struct lane *lane, struct call *call)
+{
+    const int rc = scanner_next(lane->scanner, &lane->batch, call);
+    if (rc == 0) {
+        scanner_close(lane->scanner);
+        lane->scanner = NULL;
+        lane->ended = true;
+    }
+    for (size_t i = 0; i < lane->batch.count; i++) {
+        lane->chunk.rows += !lane->in_row;
+        lane->in_row = lane->batch.rows[i].partial;
+    }
+    return MIN(rc, 0);
+}
 
 /* Renders until the piece ends or the chunk has `bytes`. */
 static int fill_lane(const struct pipeline *pipeline, struct lane *lane, size_t bytes, struct call *call)
@@ -53,22 +67,12 @@ static int fill_lane(const struct pipeline *pipeline, struct lane *lane, size_t 
         request.scan.range = pipeline->pieces[lane->piece];
         rc = scanner_fork(pipeline->moment, &request, &lane->scanner, call);
     }
-    while (rc == 0 && lane->chunk.bytes.len < bytes) {
-        struct rows batch;
-        rc = scanner_next(lane->scanner, &batch, call);
-        if (rc == 0) {
-            scanner_close(lane->scanner);
-            lane->scanner = NULL;
-            lane->ended = true;
-        }
-        if (rc <= 0)
-            break;
-        for (size_t i = 0; i < batch.count; i++) {
-            lane->chunk.rows += !lane->in_row;
-            lane->in_row = batch.rows[i].partial;
-        }
-        rc = pipeline->renderer.render(pipeline->renderer.context, lane->state, &batch, &lane->chunk.bytes,
-                                       &call->error);
+    while (rc == 0 && !lane->ended && lane->chunk.bytes.len < bytes) {
+        if (lane->batch.count == 0)
+            rc = fetch(lane, call);
+        else
+            rc = pipeline->renderer.render(pipeline->renderer.context, lane->state, &lane->batch,
+                                           &lane->chunk.bytes, &call->error);
         if (rc == 0)
             rc = buffer_check(&lane->chunk.bytes, &call->error);
     }
@@ -105,10 +109,10 @@ static void *run_worker(void *context)
     struct pipeline *pipeline = worker->pipeline;
     monitor_enter(&pipeline->monitor);
     while (!worker->call.cancelled) {
-        struct lane *lane = pipeline->resting ? NULL : find_work_locked(pipeline);
+        struct lane *lane = find_work_locked(pipeline);
         if (!lane)
             monitor_wait(&pipeline->monitor);
-        else if (work_locked(pipeline, lane, CHUNK_BYTES_MAX, &worker->call) < 0)
+        else if (work_locked(pipeline, lane, CHUNK_BYTES, &worker->call) < 0)
             break;
     }
     monitor_leave(&pipeline->monitor);
@@ -178,14 +182,13 @@ static int advance_locked(struct pipeline *pipeline, struct chunk *chunk, struct
     if (!has_bytes && !lane->ended) {
         if (++pipeline->rounds == SOLO_CHUNKS + 1)
             start_workers(pipeline);
-        return work_locked(pipeline, lane, pipeline->rounds <= SOLO_CHUNKS ? 1 : CHUNK_BYTES_MAX, call);
+        return work_locked(pipeline, lane, pipeline->rounds <= SOLO_CHUNKS ? 1 : CHUNK_BYTES, call);
     }
     if (has_bytes) {
         const struct chunk spent = *chunk;
         *chunk = lane->chunk;
         lane->chunk = (struct chunk){.bytes = spent.bytes};
         buffer_clear(&lane->chunk.bytes);
-        pipeline->resting = chunk_is_huge(chunk);
     }
     if (lane->ended) {
         lane->ended = false;
@@ -207,6 +210,11 @@ int pipeline_next(struct pipeline *pipeline, struct chunk *chunk, struct call *c
     }
     monitor_leave(&pipeline->monitor);
     return rc;
+}
+
+size_t pipeline_piece_count(const struct pipeline *pipeline)
+{
+    return pipeline->piece_count;
 }
 
 uint32_t pipeline_percent(const struct pipeline *pipeline)

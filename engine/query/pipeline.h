@@ -6,21 +6,18 @@
 
 #include "engine/scanner.h"
 
+#define CHUNK_BYTES (2 * MIB) /* at which a chunk is full */
+
 /* What a piece has rendered. */
 struct chunk {
     struct buffer bytes;
     uint64_t rows; /* that begin in it */
 };
 
-/* Only a large value makes one. Its memory is better freed than used again. */
-static inline bool chunk_is_huge(const struct chunk *chunk)
-{
-    return chunk->bytes.len > 8 * MIB;
-}
-
 struct renderer {
-    /* Adds a batch to `out`. Several threads call it at once, each with the `state` of its own piece. */
-    int (*render)(const void *context, void *state, const struct rows *batch, struct buffer *out,
+    /* Adds rows to `out` until that is full, and takes those that are done off the front of the batch.
+     * Several threads call it at once, each with the `state` of its own piece. */
+    int (*render)(const void *context, void *state, struct rows *batch, struct buffer *out,
                   struct error *err);
     const void *context;
     size_t state_bytes; /* zeroed at first, and kept from one piece to the next */
@@ -36,6 +33,8 @@ MUST_CHECK int pipeline_open(struct scanner *moment, const struct scan_request *
 /* Returns 1 and swaps the next chunk, which has some bytes, for the spent one in `chunk`; or 0 at the end.
  * After EINTR it goes on where it was. */
 MUST_CHECK int pipeline_next(struct pipeline *pipeline, struct chunk *chunk, struct call *call);
+
+size_t pipeline_piece_count(const struct pipeline *pipeline);
 
 /* The share of the pieces that has been handed out. */
 uint32_t pipeline_percent(const struct pipeline *pipeline);

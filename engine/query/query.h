@@ -19,7 +19,3 @@ MUST_CHECK int query_keys_open(struct store *store, const char *table, const cha
 /* Returns 1 with a key, which is borrowed until the next call, or 0 at the end. */
 MUST_CHECK int query_keys_next(struct query_keys *keys, struct slice *key, struct call *call);
 void query_keys_close(struct query_keys *keys);
-
-/* Returns 1 if the row is among the selected ones, and otherwise 0. */
-MUST_CHECK int query_selects(struct store *store, const char *table, const char *terms, struct slice key,
-                             struct call *call);

@@ -7,7 +7,8 @@
  */
 #define JSON_OBJECT_MAX (6 * VALUE_MAX + MIB)
 
-/* Adds the row's newest values to `out`, as one line. A row without cells gives its key alone. */
+/* Fills the empty `out` with the row's newest values, as one line, and returns 1. A row without cells gives
+ * its key alone. For one too large to hold it returns 0: read that as an output. */
 MUST_CHECK int row_json_read(struct store *store, const char *table, struct slice key, struct buffer *out,
                              struct call *call);
 

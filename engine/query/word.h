@@ -38,6 +38,15 @@ static inline size_t word_index(uint64_t mask)
     return (size_t)__builtin_ctzll(mask) / 8;
 }
 
+/* Whether `test` passes any of the bytes, which fill a word at least. */
+static inline bool any_passes(struct slice bytes, uint64_t (*test)(uint64_t word))
+{
+    uint64_t mask = 0;
+    for (size_t at = 0; mask == 0 && at < bytes.len; at += WORD_BYTES)
+        mask = test(word_at(bytes.data + MIN(at, bytes.len - WORD_BYTES)));
+    return mask != 0;
+}
+
 /* Copies the bytes, and returns whether `test` passes any. Reads and writes overlap rather than overrun. */
 static inline bool copy_and_test(uint8_t *to, struct slice bytes, uint64_t (*test)(uint64_t word))
 {

@@ -1,7 +1,9 @@
 /* ROW/.json: the row as one object. */
+#include "engine/base/escape.h"
 #include "engine/query/row_json.h"
 #include "fs/feed.h"
 #include "fs/kind.h"
+#include "fs/kinds/scan.h"
 
 #define ALWAYS_CHECKED_BYTES (4 * KIB)
 
@@ -94,6 +96,20 @@ static int open_writer(struct request *request, struct node *node)
     return handle_open(request, node, &writer->feed.handle, 0);
 }
 
+static int open_stream(struct request *request, struct node *node, const struct place *place)
+{
+    struct buffer terms = {0};
+    buffer_add_text(&terms, "row=");
+    escape(&terms, place->row, ESCAPE_QUALIFIER);
+    buffer_add_byte(&terms, '/');
+    const char *list = buffer_text(&terms);
+    int rc = buffer_check(&terms, &request->call.error);
+    if (rc == 0)
+        rc = scan_open_output(request, node, place->table, list, OUTPUT_JSONL);
+    buffer_free(&terms);
+    return rc;
+}
+
 static int json_open(struct request *request, struct node *node)
 {
     if (flags_write(request->flags))
@@ -105,8 +121,9 @@ static int json_open(struct request *request, struct node *node)
     int rc = node_locate(request, node, &at);
     if (rc == 0)
         rc = row_json_read(request->fs->store, at.place.table, at.place.row, &text, &request->call);
-    if (rc == 0)
-        rc = snapshot_open(request, node, buffer_slice(&text));
+    if (rc >= 0)
+        rc = rc > 0 ? snapshot_open(request, node, buffer_slice(&text))
+                    : open_stream(request, node, &at.place);
     buffer_free(&text);
     return rc;
 }

@@ -1,5 +1,7 @@
 /* TABLE/.scan/TERM/.../OUTPUT. The key of each of these nodes is the list of terms above it. */
-#include "engine/query/output.h"
+#include "fs/kinds/scan.h"
+
+#include "engine/query/query_cache.h"
 #include "fs/ioctl.h"
 #include "fs/kind.h"
 #include "fs/listing.h"
@@ -45,24 +47,30 @@ static void free_output(struct fs *fs UNUSED, struct handle *handle)
     output_close(((struct output_reader *)handle)->output);
 }
 
-static int open_output(struct request *request, struct node *node)
+int scan_open_output(struct request *request, struct node *node, const char *table, const char *terms,
+                     enum output_kind kind)
 {
     static const struct handle_ops ops = {
         .read = read_output, .control = control_output, .free = free_output, .frees_slowly = true};
+    struct output_reader *reader = handle_new(request, &ops, sizeof(*reader));
+    if (!reader)
+        return -ENOMEM;
+    const int rc = output_open(request->fs->store, table, terms, kind, &reader->output, &request->call);
+    return handle_open(request, node, &reader->handle, rc);
+}
+
+static int open_output(struct request *request, struct node *node)
+{
     if (request->call.no_wait)
         return -EAGAIN;
     struct location at;
-    int rc = node_locate(request, node, &at);
+    const int rc = node_locate(request, node, &at);
     if (rc < 0)
         return rc;
     enum output_kind kind;
     if (!output_find(slice_of(at.name), &kind))
         return -ENOENT;
-    struct output_reader *reader = handle_new(request, &ops, sizeof(*reader));
-    if (!reader)
-        return -ENOMEM;
-    rc = output_open(request->fs->store, at.place.table, at.key, kind, &reader->output, &request->call);
-    return handle_open(request, node, &reader->handle, rc);
+    return scan_open_output(request, node, at.place.table, at.key, kind);
 }
 
 static const struct node_kind output_kind = {.type = S_IFREG, .open = open_output};
@@ -93,7 +101,7 @@ static int link_stat(struct request *request, struct node *node, struct facts *f
     if (rc == 0)
         rc = node_locate(request, rows, &query);
     if (rc == 0)
-        rc = query_selects(request->fs->store, link.place.table, query.key, link.place.row, &request->call);
+        rc = query_selects(request->fs->queries, link.place.table, query.key, link.place.row, &request->call);
     if (rc <= 0)
         return rc < 0 ? rc : -ENOENT;
     struct buffer target = {0};

@@ -110,7 +110,7 @@ static int perform_json_read(struct player *player, const struct step *step)
     const int rc = row_json_read(player->store, TABLE, slice_of(step->text), &text, &player->call);
     hash_bytes(&player->answer, buffer_slice(&text));
     buffer_free(&text);
-    return rc;
+    return MIN(rc, 0);
 }
 
 /* ---- The script ---- */

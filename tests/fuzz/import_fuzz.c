@@ -24,7 +24,7 @@ static int take_records(struct trial *trial)
             break;
         json_write_opening(trial->cells, row.key);
         for (size_t i = 0; i < row.count; i++)
-            json_write_member(trial->cells, &row.cells[i]);
+            json_write_member(trial->cells, &row.cells[i], NULL);
     }
     return rc;
 }

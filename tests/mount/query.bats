@@ -41,6 +41,16 @@ numbered() {
     assert_equal "$(listing "$rows")" "k0000022 k0000023"
     assert_equal "$(cat "$rows"/*/cf:n)" 2223
     [[ -L $rows/k0000022 && ! -e $rows/k0000021 && ! -e $rows/k0000024 ]]
+    rm "$TABLE/k0000021/cf:n"
+    [[ -L $rows/k0000024 && -L $rows/k0000023 && ! -e $rows/k0000022 ]]
+}
+
+@test "a large row reads as JSON, whatever its key" {
+    local row=$TABLE/'a\x2Fb\x5Cx41'
+    mkdir "$row"
+    head -c 3000000 /dev/zero | tr '\0' v >"$row/cf:a"
+    printf z >"$row/cf:b"
+    printf '%s%s","cf:b":"z"}\n' '{"row":"a/b\\x5Cx41","cf:a":"' "$(<"$row/cf:a")" | cmp - "$row/.json"
 }
 
 @test "a bad term is EINVAL with its cause, and another name is ENOENT" {

@@ -242,7 +242,7 @@ static void a_row_takes_a_whole_object_or_nothing(void **state)
     assert_int_equal(row_json_write(store, TABLE, key, slice_of("{\"a\":2,\"no:b\":2}"), call), -EINVAL);
     assert_int_equal(row_json_write(store, TABLE, key, slice_of("{\"a\":2}{\"a\":3}"), call), -EINVAL);
     assert_int_equal(row_json_write(store, TABLE, key, slice_of("{\"a\":2"), call), -EINVAL);
-    assert_ok(fixture, row_json_read(store, TABLE, key, &fixture->text, call));
+    assert_int_equal(row_json_read(store, TABLE, key, &fixture->text, call), 1);
     assert_string_equal(buffer_text(&fixture->text), "{\"row\":\"k\",\"cf:a\":\"1\",\"cf:b\":\"\"}\n");
 }
 

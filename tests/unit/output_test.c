@@ -1,3 +1,4 @@
+#include "engine/query/query_cache.h"
 #include "tests/support/query_fixture.h"
 #include "tests/support/random.h"
 
@@ -96,31 +97,92 @@ static void a_bad_term_is_named_with_its_cause(UNUSED void **state)
     buffer_free(&terms);
 }
 
-static void a_row_is_found_just_if_it_is_listed(void **state)
+static void pass_on(void *cache, const struct change *change)
+{
+    query_cache_note(cache, change);
+}
+
+static bool is_listed(struct fixture *fixture, const char *list, const char *key)
+{
+    struct query_keys *listing;
+    assert_ok(fixture, query_keys_open(fixture->store, TABLE, list, &listing, &fixture->call));
+    bool found = false;
+    for (struct slice listed; query_keys_next(listing, &listed, &fixture->call) > 0;)
+        found |= slice_is(listed, key);
+    query_keys_close(listing);
+    return found;
+}
+
+static void change_row(struct fixture *fixture, const char *key, struct random *random)
+{
+    const struct operation operation = {
+        .kind = random_chance(random, 30) ? OPERATION_DELETE : OPERATION_PUT,
+        .column = column_parse(slice_of("cf:n")),
+        .value = slice_of(random_chance(random, 70) ? "1" : "0"),
+    };
+    const struct operation expiring = {OPERATION_PUT, operation.column, operation.value, .ttl_ms = 50};
+    const struct mutation mutation = {slice_of(key), random_chance(random, 30) ? &expiring : &operation,
+                                      .count = 1};
+    assert_ok(fixture, store_mutate(fixture->store, TABLE, &mutation, 1, NULL, &fixture->call));
+}
+
+static void a_row_is_found_just_if_it_is_listed_whatever_changes(void **state)
 {
     static const char *const lists[] = {"",
-                                        "offset=1/limit=2/",
-                                        "reversed/limit=1/",
-                                        "where=cf:age>9/",
-                                        "filter=PageFilter(2)/",
-                                        "reversed/offset=2/prefix=s/"};
-    static const char *const keys[] = {"s0", "s1", "s2", "s3", "t/1"};
+                                        "limit=0/",
+                                        "limit=5/",
+                                        "offset=3/limit=4/",
+                                        "reversed/offset=2/limit=3/",
+                                        "where=cf:n=1/",
+                                        "where=cf:n=1/offset=2/",
+                                        "reversed/start=c/stop=m/where=cf:n=1/limit=3/",
+                                        "row=b/row=d/row=e/row=k/offset=1/limit=2/",
+                                        "filter=PageFilter(4)/offset=1/"};
     struct fixture *fixture = *state;
-    add_students(fixture);
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        struct query_keys *listing;
-        struct buffer listed = {0};
-        assert_ok(fixture, query_keys_open(fixture->store, TABLE, lists[i], &listing, &fixture->call));
-        for (struct slice key; query_keys_next(listing, &key, &fixture->call) > 0;)
-            buffer_add(&listed, key);
-        query_keys_close(listing);
-        assert_true(listed.len > 0);
-        for (size_t k = 0; k < COUNT_OF(keys); k++)
-            assert_int_equal(
-                query_selects(fixture->store, TABLE, lists[i], slice_of(keys[k]), &fixture->call),
-                strstr(buffer_text(&listed), keys[k]) != NULL);
-        buffer_free(&listed);
+    struct query_cache *cache = query_cache_new(fixture->store);
+    store_listen(fixture->store, pass_on, cache);
+    struct random random = {1};
+    const char *list = "";
+    for (int i = 0; i < 20000; i++) {
+        const char key[16] = {(char)('a' + random_below(&random, 16))};
+        if (random_chance(&random, 10))
+            list = lists[random_below(&random, COUNT_OF(lists))];
+        if (random_chance(&random, 15))
+            change_row(fixture, key, &random);
+        if (random_chance(&random, 3))
+            fixture->scratch->sandbox.now += 20;
+        if (i % 4000 == 0)
+            truncate_table(fixture, TABLE);
+        assert_int_equal(query_selects(cache, TABLE, list, slice_of(key), &fixture->call),
+                         is_listed(fixture, list, key));
     }
+    store_listen(fixture->store, NULL, NULL);
+    query_cache_free(cache);
+}
+
+/* Nobody tells this cache of the new first row, so only a scan from the start could notice it. */
+static void rows_are_counted_once_for_a_run_of_questions(void **state)
+{
+    struct fixture *fixture = *state;
+    struct query_cache *cache = query_cache_new(fixture->store);
+    add_students(fixture);
+    assert_int_equal(query_selects(cache, TABLE, "limit=3/", slice_of("s2"), &fixture->call), 1);
+    import_text(fixture, "f.csv", "id,name\ns0,Al\n");
+    query_cache_note(cache, &(struct change){.kind = CHANGE_ROW, .name = TABLE, .row = slice_of("s2")});
+    query_cache_note(cache, &(struct change){.kind = CHANGE_TABLE, .name = "default:other"});
+    assert_int_equal(query_selects(cache, TABLE, "limit=3/", slice_of("s3"), &fixture->call), 1);
+    query_cache_note(cache, &(struct change){.kind = CHANGE_ROW, .name = TABLE, .row = slice_of("s0")});
+    assert_int_equal(query_selects(cache, TABLE, "limit=3/", slice_of("s3"), &fixture->call), 0);
+    query_cache_free(cache);
+}
+
+static void a_header_has_just_the_columns_of_the_selected_rows(void **state)
+{
+    struct buffer file = {0};
+    add_many(*state, &file);
+    buffer_free(&file);
+    assert_int_equal(strcspn(scan(*state, "rows.csv"), "\n"), strlen("row,cf:a,cf:b,cf:z"));
+    assert_int_equal(strcspn(scan(*state, "where=cf:a<9/rows.csv"), "\n"), strlen("row,cf:a,cf:b"));
 }
 
 static void any_offset_reads_the_moment_of_the_open(void **state)
@@ -218,6 +280,38 @@ static void large_values_are_read_whole_and_their_row_counted_once(void **state)
     output_close(output);
 }
 
+/* `unit`, again and again, after one byte that shifts it across the cuts between pieces. */
+static void assert_long_value(struct fixture *fixture, const char *unit, const char *output,
+                              const char *opening, const char *written, const char *closing)
+{
+    struct buffer value = {0};
+    struct buffer expected = {0};
+    buffer_add_byte(&value, '=');
+    buffer_add_text(&expected, opening);
+    while (value.len < 3 * MIB) {
+        buffer_add_text(&value, unit);
+        buffer_add_text(&expected, written);
+    }
+    buffer_add_text(&expected, closing);
+    scratch_put(fixture->scratch, TABLE, "k", "cf:a", buffer_slice(&value), 1);
+    assert_true(strcmp(scan(fixture, output), buffer_text(&expected)) == 0);
+    buffer_free(&value);
+    buffer_free(&expected);
+}
+
+static void a_long_value_is_written_as_a_short_one_would_be(void **state)
+{
+    import_text(*state, "f.tsv", HEADER "k\tcf:b\t1\tz\t\n");
+    assert_long_value(*state, "€", "rows.csv", "row,cf:a,cf:b\nk,'=", "€", ",z\n");
+    assert_long_value(*state, "€\"", "rows.csv", "row,cf:a,cf:b\nk,\"'=", "€\"\"", "\",z\n");
+    assert_long_value(*state, "€", "columns=cf:b,cf:a/rows.tsv", "row\tcf:b\tcf:a\nk\tz\t=", "€", "\n");
+    assert_long_value(*state, "€\n", "cells.tsv", HEADER "k\tcf:a\t1\t=", "€\\x0A", "\t\nk\tcf:b\t1\tz\t\n");
+    assert_long_value(*state, "€\n", "rows.jsonl", "{\"row\":\"k\",\"cf:a\":\"=", "€\\n",
+                      "\",\"cf:b\":\"z\"}\n");
+    assert_long_value(*state, "\xFF\xFF=", "rows.jsonl", "{\"row\":\"k\",\"cf:a\":{\"base64\":\"", "Pf//",
+                      "PQ==\"},\"cf:b\":\"z\"}\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -226,12 +320,15 @@ int main(void)
         FIXTURE_TEST(a_dump_shows_the_versions_asked_for),
         FIXTURE_TEST(formulas_stay_text),
         cmocka_unit_test(a_bad_term_is_named_with_its_cause),
-        FIXTURE_TEST(a_row_is_found_just_if_it_is_listed),
+        FIXTURE_TEST(a_row_is_found_just_if_it_is_listed_whatever_changes),
+        FIXTURE_TEST(rows_are_counted_once_for_a_run_of_questions),
+        FIXTURE_TEST(a_header_has_just_the_columns_of_the_selected_rows),
         FIXTURE_TEST(any_offset_reads_the_moment_of_the_open),
         FIXTURE_TEST(a_cancelled_read_loses_nothing),
         FIXTURE_TEST(pieces_come_in_order_also_reversed),
         FIXTURE_TEST(a_wide_row_stays_one_line),
         FIXTURE_TEST(large_values_are_read_whole_and_their_row_counted_once),
+        FIXTURE_TEST(a_long_value_is_written_as_a_short_one_would_be),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -81,9 +81,10 @@ static void the_end_of_a_dropped_line_is_no_command(void **state UNUSED)
     ask("put t r f:q v");
     assert_int_equal(feed(slice_of("nonsense\n# never do this: ")), -EINVAL);
     take_replies();
-    assert_int_equal(feed(slice_of("truncate ")), 0);
-    assert_int_equal(feed(slice_of("t\ncount t\n")), 0);
-    assert_string_equal(take_replies(), "1 row(s)\n");
+    assert_int_equal(feed(slice_of("trun")), -EINVAL);
+    assert_int_equal(feed(slice_of("cate t\n")), -EINVAL);
+    assert_has(take_replies(), "rest of the line");
+    assert_string_equal(ask("count t"), "1 row(s)\n");
 }
 
 static void without_a_reader_a_failure_ends_the_session(void **state UNUSED)
@@ -181,7 +182,7 @@ static void an_endless_line_is_refused_at_the_limit(void **state UNUSED)
     for (size_t fed = 0; fed < COMMAND_BYTES_MAX; fed += sizeof filler)
         assert_int_equal(feed(slice_at(filler, sizeof filler)), 0);
     assert_int_equal(feed(slice_of("x")), -EFBIG);
-    assert_int_equal(feed(slice_of("x\nexists t\n")), 0);
+    assert_int_equal(feed(slice_of("\nexists t\n")), 0);
     assert_has(take_replies(), "257 MiB (line 2)\nTable t does exist\n");
 }
 
