@@ -408,7 +408,7 @@ static int map_line(struct mapping *mapping, const struct fields *fields, struct
 
 static struct slice unescaped(struct slice text, struct arena *arena)
 {
-    return text.len > 0 && memchr(text.data, '\\', text.len) ? unescape_copy(arena, text) : text;
+    return text.data && memchr(text.data, '\\', text.len) ? unescape_copy(arena, text) : text;
 }
 
 int mapping_map_members(const struct mapping *mapping, const struct fields *fields, struct arena *arena,

@@ -1,11 +1,9 @@
 #include "engine/query/tsv.h"
 
-#define ESCAPE_LEN 4
-
 /* The start of a field, without an escape that the end of the input may have cut. */
 static struct slice without_cut_escape(struct slice text)
 {
-    for (size_t back = 1; back < ESCAPE_LEN && back <= text.len; back++)
+    for (size_t back = 1; back < ESCAPE_BYTES && back <= text.len; back++)
         if (text.data[text.len - back] == '\\')
             return slice_head(text, text.len - back);
     return text;

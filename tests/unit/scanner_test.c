@@ -108,14 +108,14 @@ static void load_mixed(struct scratch_store *scratch, const char *table, struct 
     scratch_create_table(scratch, table, "f g", "3");
     assert_succeeds(store_load(scratch->store, table, &(struct load){.timestamped = true}, &loader, call),
                     &call->error);
-    for (char key = 'a'; key < 'i'; key++) {
-        for (int i = 0; i < 3 * 800; i += key % 3 == 0 ? 400 : 1) {
+    for (const char *key = "abcdefgh"; *key; key++) {
+        for (int i = 0; i < 3 * 800; i += *key % 3 == 0 ? 400 : 1) {
             char name[16];
             (void)snprintf(name, sizeof name, "%03d", i / 3);
-            const struct cell cell = {slice_of(key == 'e' || i >= 3 * 700 ? "g" : "f"), slice_of(name),
+            const struct cell cell = {slice_of(*key == 'e' || i >= 3 * 700 ? "g" : "f"), slice_of(name),
                                       slice_of(random_chance(random, 60) ? "1" : "2"), 1 + i % 3 + i / 2000,
                                       NEVER};
-            assert_succeeds(loader_add(loader, &(struct row){slice_at(&key, 1), &cell, 1, false}, call),
+            assert_succeeds(loader_add(loader, &(struct row){slice_at(key, 1), &cell, 1, false}, call),
                             &call->error);
         }
     }
