@@ -185,6 +185,7 @@ static void free_fs(struct fs *fs)
         fuse_session_destroy(fs->session);
     }
     last_replies_free(fs);
+    glimpses_free(fs);
     nodes_free(fs);
     long_names_free(fs->long_names);
     query_cache_free(fs->queries);

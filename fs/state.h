@@ -12,6 +12,7 @@
 
 #include "fs/content.h"
 #include "fs/fs.h"
+#include "fs/glimpse.h"
 #include "fs/process.h"
 
 #define TRANSFER_BYTES MIB /* the most that one read or write carries */
@@ -79,6 +80,7 @@ struct fs {
     bool notifier_done;
 
     struct last_reply *last_replies;
+    struct glimpse glimpses[GLIMPSES];
 };
 
 static inline void fs_lock(struct fs *fs)

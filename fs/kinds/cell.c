@@ -13,8 +13,13 @@ int cell_stat(struct request *request, struct node *node, struct facts *facts)
 {
     struct location at;
     struct cell cell;
-    const int rc = node_locate(request, node, &at);
-    return rc < 0 ? rc : cell_read(request, &at, DETAIL_SIZES, &cell, facts);
+    const bool uncached = store_catalog_valid_ms(request->fs->store) == 0;
+    int rc = node_locate(request, node, &at);
+    if (rc == 0)
+        rc = cell_read(request, &at, uncached ? DETAIL_VALUES : DETAIL_SIZES, &cell, facts);
+    if (rc == 0 && uncached)
+        glimpse_keep(request, node, &cell);
+    return rc;
 }
 
 static bool lacks_colon(const struct column *column)
@@ -49,7 +54,11 @@ static int open_for_reading(struct request *request, struct node *node, const st
         return -EAGAIN;
     struct cell cell;
     struct facts facts;
-    const int rc = cell_read(request, at, DETAIL_VALUES, &cell, &facts);
+    int rc = 0;
+    if (!request->creating && glimpse_take(request, node, &cell))
+        facts = (struct facts){cell.value.len, cell.timestamp, .valid_ms = 0};
+    else
+        rc = cell_read(request, at, DETAIL_VALUES, &cell, &facts);
     if (rc < 0)
         return rc == -ENOENT && is_own ? snapshot_open(request, node, slice_of("")) : rc;
     facts_remember(request, node, &facts);
