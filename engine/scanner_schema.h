@@ -7,8 +7,8 @@
 static inline MUST_CHECK int scanner_read_schema(struct store *store, const char *table, struct arena *arena,
                                                  struct table_schema *schema, struct call *call)
 {
-    struct table_info info;
-    const int rc = store_describe(store, table, arena, &info, call);
-    *schema = rc == 0 ? info.schema : (struct table_schema){0};
-    return rc == -EACCES ? 0 : rc;
+    struct table_info info = {0};
+    const int rc = store_describe_if_shown(store, table, arena, &info, call);
+    *schema = info.schema;
+    return rc;
 }

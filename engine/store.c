@@ -195,7 +195,8 @@ int store_mutate(struct store *store, const char *table, const struct mutation *
         gauge_end(&store->meter->writes, begun);
     }
     for (size_t i = 0; store->listener && i < (may_have_changed(rc, call) ? sound : done); i++)
-        announce(store, (struct change){CHANGE_ROW, table, mutations[i].row, &mutations[i], NULL}, call);
+        announce(store, (struct change){CHANGE_ROW, table, mutations[i].row, .mutation = &mutations[i]},
+                 call);
     if (applied)
         *applied = done;
     if (rc < 0 || refused == 0)
@@ -311,6 +312,13 @@ int store_describe(struct store *store, const char *table, struct arena *arena, 
     return store->ops->describe(store, table, arena, out, call);
 }
 
+int store_describe_if_shown(struct store *store, const char *table, struct arena *arena,
+                            struct table_info *out, struct call *call)
+{
+    const int rc = store_describe(store, table, arena, out, call);
+    return rc == -EACCES ? store_find_table(store, table, arena, out, call) : rc;
+}
+
 int store_find_table(struct store *store, const char *table, struct arena *arena, struct table_info *out,
                      struct call *call)
 {
@@ -375,27 +383,33 @@ static int check_request(const struct admin *request, struct error *err)
     }
 }
 
-static void announce_request(const struct store *store, const struct admin *request, const struct call *call)
+static void announce_request(const struct store *store, const struct admin *request, bool succeeded,
+                             const struct call *call)
 {
+    struct change of_table = {.kind = CHANGE_TABLE, .name = request->table};
     switch (request->verb) {
     case ADMIN_CREATE_NAMESPACE:
     case ADMIN_DROP_NAMESPACE:
         announce(store, (struct change){.kind = CHANGE_NAMESPACE, .name = request->name}, call);
         break;
     case ADMIN_RENAME_TABLE:
-        announce(store, (struct change){.kind = CHANGE_TABLE, .name = request->table}, call);
+        of_table.dropped = succeeded && strcmp(request->table, request->name) != 0;
+        announce(store, of_table, call);
         announce(store, (struct change){.kind = CHANGE_TABLE, .name = request->name}, call);
+        break;
+    case ADMIN_DROP_TABLE:
+    case ADMIN_DROP_EMPTY_TABLE:
+        of_table.dropped = succeeded;
+        announce(store, of_table, call);
         break;
     case ADMIN_CREATE_TABLE:
     case ADMIN_ALTER_TABLE:
     case ADMIN_ENABLE_TABLE:
     case ADMIN_DISABLE_TABLE:
-    case ADMIN_DROP_TABLE:
-    case ADMIN_DROP_EMPTY_TABLE:
     case ADMIN_TRUNCATE_TABLE:
     case ADMIN_CLONE_SNAPSHOT:
     case ADMIN_RESTORE_SNAPSHOT:
-        announce(store, (struct change){.kind = CHANGE_TABLE, .name = request->table}, call);
+        announce(store, of_table, call);
         break;
     default: /* the others change nothing that a read returns */
         break;
@@ -431,7 +445,7 @@ int store_administer(struct store *store, const struct admin *request, struct ca
     if (rc == 0) {
         rc = store->ops->administer(store, &full, call);
         if (may_have_changed(rc, call))
-            announce_request(store, &full, call);
+            announce_request(store, &full, rc == 0, call);
     }
     arena_free(&arena);
     return rc;

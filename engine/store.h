@@ -70,6 +70,7 @@ struct change {
     struct slice row;
     const struct mutation *mutation; /* if one made the change, it tells which columns; otherwise NULL */
     void *origin;                    /* from the call */
+    bool dropped;                    /* the table is surely gone */
 };
 
 /* The listener runs on the changing thread, after the commit, outside all locks and before the call returns.
@@ -223,8 +224,11 @@ MUST_CHECK int store_tables(struct store *store, const char *namespace, struct a
 MUST_CHECK int store_describe(struct store *store, const char *table, struct arena *arena,
                               struct table_info *out, struct call *call);
 
-/* The same for a caller that can do without the schema, which may be left empty. A cluster shows that only to
- * those who may change it, and only while its master is there. */
+/* A cluster shows a schema only to those who may change it. Others get one without families, not EACCES. */
+MUST_CHECK int store_describe_if_shown(struct store *store, const char *table, struct arena *arena,
+                                       struct table_info *out, struct call *call);
+
+/* For a caller that has no use for the schema, which may be left empty. It needs no master. */
 MUST_CHECK int store_find_table(struct store *store, const char *table, struct arena *arena,
                                 struct table_info *out, struct call *call);
 

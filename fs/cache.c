@@ -294,22 +294,6 @@ static void doubt_row_locked(struct fs *fs, struct buffer *doubts, struct node *
         node_set_held_locked(fs, row, false);
 }
 
-/* Its empty rows go with a table that was dropped. */
-static void detach_if_dropped(struct fs *fs, const char *table)
-{
-    struct arena arena = {0};
-    struct table_info info;
-    struct call call = {.no_wait = false};
-    if (store_find_table(fs->store, table, &arena, &info, &call) == -ENOENT) {
-        fs_lock(fs);
-        struct node *node = find_table_locked(fs, table);
-        if (node)
-            node_detach_locked(fs, node);
-        fs_unlock(fs);
-    }
-    arena_free(&arena);
-}
-
 static void on_change(void *context, const struct change *change)
 {
     struct fs *fs = context;
@@ -319,7 +303,6 @@ static void on_change(void *context, const struct change *change)
         return;
 
     struct buffer doubts = {0};
-    bool has_empty_rows = false;
     fs_lock(fs);
     if (fs->notifier_dismissed) {
         /* The kernel is no longer listening. */
@@ -328,7 +311,8 @@ static void on_change(void *context, const struct change *change)
     } else if (change->kind == CHANGE_TABLE) {
         struct node *table = find_table_locked(fs, change->name);
         doubt_tree_locked(&doubts, table, true);
-        has_empty_rows = table && table->held_children > 0;
+        if (change->dropped && table && table->held_children > 0) /* its empty rows go with it */
+            node_detach_locked(fs, table);
     } else {
         struct node *row =
             find_by_key_locked(fs, find_table_locked(fs, change->name), change->row, ESCAPE_ROW);
@@ -336,8 +320,6 @@ static void on_change(void *context, const struct change *change)
             doubt_row_locked(fs, &doubts, row, change->mutation);
     }
     fs_unlock(fs);
-    if (has_empty_rows)
-        detach_if_dropped(fs, change->name);
     send_doubts(fs, &doubts, change->origin != &fs->origin_busy);
 }
 

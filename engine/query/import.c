@@ -44,7 +44,7 @@ static int set_up(struct importer *importer, const char *table, const char *term
     };
     int rc = import_terms_parse(terms, file_name, &importer->arena, &importer->terms, err);
     if (rc == 0)
-        rc = store_describe(importer->store, table, &importer->arena, &importer->table, call);
+        rc = store_describe_if_shown(importer->store, table, &importer->arena, &importer->table, call);
     if (rc == 0)
         rc = mapping_start(&importer->mapping, err);
     if (rc == 0)

@@ -15,7 +15,8 @@
 /* Where a field's value goes. */
 struct target {
     size_t field;
-    const struct family_schema *family; /* NULL for a field that the header leaves nameless */
+    struct slice family; /* empty for a field that the header leaves nameless */
+    uint32_t versions;
     struct slice qualifier;
     size_t integer_bytes; /* 0 for text */
 };
@@ -33,8 +34,15 @@ static struct slice trimmed(struct slice text)
 
 static bool targets_integer(const struct target *target, const struct integer_column *integer)
 {
-    return target->family && slice_equal(integer->column.family, target->family->name) &&
+    return slice_equal(integer->column.family, target->family) &&
            slice_equal(integer->column.qualifier, target->qualifier);
+}
+
+/* Where the schema is hidden it has no families, and the store checks the name. */
+static uint32_t versions_kept(const struct mapping *mapping, struct slice name)
+{
+    const struct family_schema *family = schema_family(mapping->schema, name);
+    return family ? family->versions : mapping->schema->family_count == 0 && name.len > 0 ? UINT32_MAX : 0;
 }
 
 static int find_target(const struct mapping *mapping, struct slice name, struct target *target,
@@ -44,7 +52,12 @@ static int find_target(const struct mapping *mapping, struct slice name, struct 
     struct column column = column_parse(name);
     if (column.scope != SCOPE_COLUMN) {
         column = (struct column){.family = mapping->terms->family, .qualifier = name};
-        if (column.family.len == 0 && schema->family_count != 1)
+        if (column.family.len == 0 && schema->family_count == 0)
+            return error_set(
+                err, -EINVAL,
+                "\"%s\" names no family; write family:qualifier, or choose one for an import with family=",
+                SHOWN(name));
+        if (column.family.len == 0 && schema->family_count > 1)
             return error_set(err, -EINVAL,
                              "\"%s\" names no family, and the table has several; write family:qualifier, or "
                              "choose one for an import, as in family=%s",
@@ -52,8 +65,10 @@ static int find_target(const struct mapping *mapping, struct slice name, struct 
         if (column.family.len == 0)
             column.family = schema->families[0].name;
     }
-    *target = (struct target){.family = schema_family(schema, column.family), .qualifier = column.qualifier};
-    if (!target->family) {
+    *target = (struct target){.family = column.family,
+                              .versions = versions_kept(mapping, column.family),
+                              .qualifier = column.qualifier};
+    if (target->versions == 0) {
         schema_no_family(schema, mapping->table, column.family, err);
         return -EINVAL;
     }
@@ -79,7 +94,7 @@ static int encode_integer(struct cell *cell, size_t bytes, struct arena *arena, 
 static inline int make_cell(const struct target *target, struct slice value, struct arena *arena,
                             struct cell *cell, struct error *err)
 {
-    *cell = (struct cell){target->family->name, target->qualifier, value, .expires = NEVER};
+    *cell = (struct cell){target->family, target->qualifier, value, .expires = NEVER};
     if (target->integer_bytes > 0 && value.len > 0)
         return encode_integer(cell, target->integer_bytes, arena, err);
     return value.len > VALUE_MAX ? cell_size_check(cell->qualifier, value.len, err) : 0;
@@ -88,10 +103,10 @@ static inline int make_cell(const struct target *target, struct slice value, str
 static int check_families(const struct mapping *mapping, struct error *err)
 {
     const struct slice family = mapping->terms->family;
-    if (family.len > 0 && !schema_family(mapping->schema, family))
+    if (family.len > 0 && versions_kept(mapping, family) == 0)
         return schema_no_family(mapping->schema, mapping->table, family, err);
     for (const struct integer_column *integer = mapping->terms->integers; integer; integer = integer->next)
-        if (!schema_family(mapping->schema, integer->column.family))
+        if (versions_kept(mapping, integer->column.family) == 0)
             return schema_no_family(mapping->schema, mapping->table, integer->column.family, err);
     return 0;
 }
@@ -119,8 +134,9 @@ static int check_unquoted(const struct mapping *mapping, const struct fields *fi
 static struct slice header_name(const struct mapping *mapping, struct slice name)
 {
     const struct column column = column_parse(name);
-    return column.scope == SCOPE_COLUMN && schema_family(mapping->schema, column.family) ? name
-                                                                                         : trimmed(name);
+    return column.scope == SCOPE_COLUMN && versions_kept(mapping, column.family) > 0 && name.data[0] != ' '
+               ? name
+               : trimmed(name);
 }
 
 static int refuse_key(const struct mapping *mapping, const struct slice *names, struct error *err)
@@ -154,9 +170,9 @@ static int target_order(const void *first, const void *second)
 {
     const struct target *a = first;
     const struct target *b = second;
-    if (!a->family || !b->family)
-        return !a->family - !b->family;
-    const int order = slice_compare(a->family->name, b->family->name);
+    if (a->family.len == 0 || b->family.len == 0)
+        return (a->family.len == 0) - (b->family.len == 0);
+    const int order = slice_compare(a->family, b->family);
     return order != 0 ? order : slice_compare(a->qualifier, b->qualifier);
 }
 
@@ -164,11 +180,11 @@ static int check_targets(const struct mapping *mapping, struct error *err)
 {
     const struct target *targets = mapping->targets;
     const size_t count = mapping->field_count - 1;
-    for (size_t i = 1; i < count && targets[i].family; i++)
+    for (size_t i = 1; i < count && targets[i].family.len > 0; i++)
         if (target_order(&targets[i - 1], &targets[i]) == 0)
             return error_set(err, -EINVAL,
                              "the header names %s:%s twice; if the file has no header, give one with header=",
-                             SHOWN(targets[i].family->name), SHOWN(targets[i].qualifier));
+                             SHOWN(targets[i].family), SHOWN(targets[i].qualifier));
     for (const struct integer_column *integer = mapping->terms->integers; integer; integer = integer->next) {
         size_t i = 0;
         while (i < count && !targets_integer(&targets[i], integer))
@@ -330,11 +346,11 @@ static int count_version(struct mapping *mapping, const struct fields *fields, c
         run->oldest = timestamp;
         run->count++;
     }
-    if (run->count > target->family->versions)
+    if (run->count > target->versions)
         return error_set(err, -EINVAL,
                          "%s of row %s has more versions than the %" PRIu32
                          " that its family keeps; raise VERSIONS",
-                         SHOWN(column), SHOWN(key), target->family->versions);
+                         SHOWN(column), SHOWN(key), target->versions);
     return run->key.failed || run->column.failed ? error_no_memory(err) : 0;
 }
 
@@ -370,7 +386,7 @@ static int map_values(struct mapping *mapping, const struct fields *fields, stru
         if (target->field >= fields->count || !field_has_value(fields, target->field))
             continue;
         const struct slice value = field_bytes(fields, target->field);
-        if (target->family) {
+        if (target->family.len > 0) {
             const int rc = make_cell(target, value, arena, &cells[(*count)++], err);
             if (rc < 0)
                 return rc;

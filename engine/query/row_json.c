@@ -92,7 +92,7 @@ static int take_text(struct store *store, const char *table, struct slice text, 
     struct arena arena = {0};
     struct table_info info;
     struct object object = {.mapping = {table, &info.schema, &terms, &arena, .key_name = slice_of(KEY_NAME)}};
-    int rc = store_describe(store, table, &arena, &info, call);
+    int rc = store_describe_if_shown(store, table, &arena, &info, call);
     if (rc == 0)
         rc = file_reader_open(&object.reader, &terms, &call->error);
     for (size_t at = 0; rc == 0 && at < text.len; at += FILE_STEP_BYTES) {

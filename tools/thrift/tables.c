@@ -15,9 +15,9 @@ static int administer(struct request *request, enum admin_verb verb)
                             request->call);
 }
 
-static int describe(struct request *request, const char *table, struct table_info *info)
+static int find_table(struct request *request, const char *table, struct table_info *info)
 {
-    return store_describe(request->store, table, request->arena, info, request->call);
+    return store_find_table(request->store, table, request->arena, info, request->call);
 }
 
 static bool is_missing_table(const struct request *request, int rc)
@@ -93,7 +93,7 @@ static int set_enabled(struct request *request, bool enabled)
 {
     const char *table = request->table.full;
     struct table_info info;
-    const int rc = describe(request, table, &info);
+    const int rc = find_table(request, table, &info);
     if (rc < 0)
         return rc;
     if (info.enabled == enabled)
@@ -118,7 +118,7 @@ int handle_disable_table(struct request *request)
 int handle_is_table_enabled(struct request *request)
 {
     struct table_info info = {0};
-    const int rc = describe(request, request->table.full, &info);
+    const int rc = find_table(request, request->table.full, &info);
     wire_bool_field(&request->reply, 0, info.enabled);
     return rc;
 }
@@ -138,7 +138,7 @@ static int list_tables(struct request *request, bool with_states)
         if (slice_is(table_namespace(tables[i]), "hbase"))
             continue;
         struct table_info info = {0};
-        rc = with_states ? describe(request, tables[i], &info) : 0;
+        rc = with_states ? find_table(request, tables[i], &info) : 0;
         if (is_missing_table(request, rc))
             continue; /* dropped meanwhile */
         if (rc < 0)
@@ -188,7 +188,7 @@ static void write_descriptor(struct wire_writer *reply, const struct family_sche
 int handle_column_descriptors(struct request *request)
 {
     struct table_info info;
-    const int rc = describe(request, request->table.full, &info);
+    const int rc = store_describe(request->store, request->table.full, request->arena, &info, request->call);
     if (rc < 0)
         return rc;
     struct wire_collection map = wire_begin_collection(&request->reply, 0, WIRE_MAP, WIRE_STRUCT);

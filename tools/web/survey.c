@@ -3,7 +3,7 @@
 static int survey_table(struct report *report, const char *name, struct table_survey *table)
 {
     *table = (struct table_survey){.name = table_shown_name(name)};
-    int rc = store_describe(report->store, name, &report->arena, &table->info, report->call);
+    int rc = store_describe_if_shown(report->store, name, &report->arena, &table->info, report->call);
     if (rc < 0)
         return rc;
     rc = store_regions(report->store, name, &report->arena, &table->regions, &table->region_count,
