@@ -181,11 +181,12 @@ java_command() {
     for package in java.{io,nio,lang,lang.reflect,util,util.concurrent} sun.nio.ch jdk.internal.{ref,misc}; do
         java+=(--add-opens "java.base/$package=ALL-UNNAMED")
     done
-    [[ -z $quick ]] || java+=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g)
+    [[ -z $quick ]] || java+=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g
+        -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote)
 }
 
 start() {
-    local node=$1 n=${1: -1} command
+    local node=$1 n=${1: -1} command fd
     ! pid "$node" >/dev/null || die "$node is running"
     java_command hbase-server "$version"
     case $node in
@@ -207,7 +208,12 @@ start() {
     # Its own process group keeps Ctrl-C from it; a session of its own would also keep `nice` from it.
     (
         set -m
-        CLUSTER_NODE=$dir/$node "${java[@]}" "${command[@]}" </dev/null &>>"$dir/logs/$node" 3>&- &
+        # A file that it inherited could keep a mount from ending.
+        for fd in "/proc/$BASHPID/fd"/*; do
+            fd=${fd##*/}
+            ((fd <= 2)) || exec {fd}>&-
+        done
+        CLUSTER_NODE=$dir/$node "${java[@]}" "${command[@]}" </dev/null &>>"$dir/logs/$node" &
         echo $! >"$dir/pids/$node"
     )
     await "$node" pid "$node"
@@ -228,13 +234,13 @@ end() {
 
 # The cluster gives a node up when its ZooKeeper session ends. This spares it that wait.
 expire() {
-    local znodes
+    local name
     java_command hbase-server "$version"
     java+=(org.apache.zookeeper.ZooKeeperMain -server "$(ensemble)")
     case $1 in
     server[12])
-        znodes=$("${java[@]}" ls /hbase/rs 2>/dev/null | grep -o "localhost,$((port + 4 + ${1: -1})),[0-9]*") || true
-        [[ -z $znodes ]] || "${java[@]}" delete "/hbase/rs/$znodes" &>/dev/null || true
+        name=$(grep -o 'Serving as localhost,[0-9,]*[0-9]' "$dir/logs/$1" | tail -n 1)
+        "${java[@]}" delete "/hbase/rs/${name##* }" &>/dev/null || true
         ;;
     master[12])
         if "${java[@]}" get /hbase/master 2>/dev/null | grep -qa "master:$((port + 2 + ${1: -1}))"; then

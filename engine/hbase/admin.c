@@ -80,7 +80,7 @@ static int create_table(struct job *job, const struct admin *request, struct are
 
 static int alter_table(struct job *job, const struct admin *request, struct arena *arena)
 {
-    struct row_lock lock = {.table = request->table};
+    struct row_lock lock = {request->table, &(struct slice){0}, .count = 1};
     int rc = row_lock(job, &lock);
     if (rc < 0)
         return rc;

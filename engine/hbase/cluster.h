@@ -5,7 +5,8 @@
  *   wire, tls, kerberos, channel, connection   bytes, then calls to one server
  *   job, landmarks, regions, tables, clock     retries; where things are; what is remembered of them
  *   filters, reading, multi, get, cursor       reads
- *   probe, plan, guard, lineage, write         writes: write.c tells how they keep the data model
+ *   probe, plan, guard, lineage, suspects,     writes: edit.h tells how they keep the data model
+ *   edit, batch, write
  *   spool, vet, load                           bulk loads
  *   catalog, admin, upkeep, status, scratch    the rest of store.h
  *

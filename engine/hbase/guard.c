@@ -107,41 +107,83 @@ static void add_tripwire(struct multi *multi, struct buffer *cells, const struct
     multi_add_mutation(multi, MUTATION_INCREMENT, plan->row, 1);
 }
 
-static int send_guarded(struct job *job, const struct plan *plan)
+static Pb__Condition condition_of(const struct plan *plan, const struct history *absent)
 {
     struct arena *arena = plan->arena;
-    struct multi *multi = multi_new(3, arena);
-    if (!multi)
-        return error_no_memory(job->err);
-    struct buffer cells = {0};
+    if (absent) {
+        Pb__JavaObject *nothing = ARENA_NEW(arena, Pb__JavaObject, 1);
+        if (nothing)
+            *nothing = binary_comparator(slice_of(""), arena);
+        return value_condition(plan->row, &absent->column, nothing);
+    }
     struct junction all = {.kind = JUNCTION_AND};
-    Pb__JavaObject nothing = binary_comparator(slice_of(""), arena);
-    Pb__Condition condition = {MESSAGE(condition), .row = wire_bytes(plan->row)};
+    if (plan->probe.scope_count == 1 && plan->probe.scope[0].scope == SCOPE_COLUMN)
+        add_newest_is(&all, plan->probe.histories, arena);
+    else
+        add_nothing_new(&all, &plan->probe, arena);
+    return (Pb__Condition){MESSAGE(condition), .row = wire_bytes(plan->row),
+                           .filter = junction_field(&all, arena)};
+}
+
+/* Adds its cells to `cells`. NULL for want of memory. */
+static struct multi *guarded(const struct plan *plan, struct buffer *cells)
+{
+    struct multi *multi = multi_new(3, plan->arena);
+    Pb__Condition *condition = ARENA_NEW(plan->arena, Pb__Condition, 1);
+    if (!multi || !condition)
+        return NULL;
     assert(plan->probe.histories);
     const struct history *absent = absent_witness(&plan->probe);
-    if (absent) {
-        condition = value_condition(plan->row, &absent->column, &nothing);
-        add_tripwire(multi, &cells, plan, absent);
-    } else if (plan->probe.scope_count == 1 && plan->probe.scope[0].scope == SCOPE_COLUMN) {
-        add_newest_is(&all, plan->probe.histories, arena);
-    } else {
-        add_nothing_new(&all, &plan->probe, arena);
-    }
-    condition.filter = junction_field(&all, arena);
-    multi->region.condition = &condition;
+    *condition = condition_of(plan, absent);
+    multi->region.condition = condition;
     multi->region.atomic = true;
+    if (absent)
+        add_tripwire(multi, cells, plan, absent);
     if (plan->marker_count > 0)
         multi_add_mutation(multi, MUTATION_DELETE, plan->row, plan->marker_count);
     if (plan->put_count > 0)
         multi_add_mutation(multi, MUTATION_PUT, plan->row, plan->put_count);
-    buffer_add(&cells, buffer_slice(&plan->markers));
-    buffer_add(&cells, buffer_slice(&plan->puts));
-    int rc = buffer_check(&cells, job->err);
-    if (rc == 0)
-        rc = multi_call(job, plan->table, plan->row, multi, buffer_slice(&cells), arena, NULL);
+    buffer_add(cells, buffer_slice(&plan->markers));
+    buffer_add(cells, buffer_slice(&plan->puts));
+    return cells->failed ? NULL : multi;
+}
+
+static int send_guarded(struct job *job, const struct plan *plan)
+{
+    struct buffer cells = {0};
+    struct multi *multi = guarded(plan, &cells);
+    const int rc =
+        multi ? multi_call(job, plan->table, plan->row, multi, buffer_slice(&cells), plan->arena, NULL)
+              : error_no_memory(job->err);
     buffer_free(&cells);
     const bool tripped = rc == -EINVAL && strstr(job->err->message, "not a long");
     return tripped ? VERDICT_NOT_APPLIED : rc;
+}
+
+static enum verdict verdict_of(const struct job *job, int rc)
+{
+    return rc >= 0 ? (enum verdict)rc : job->in_doubt ? VERDICT_IN_DOUBT : VERDICT_NOT_SENT;
+}
+
+void guard_send_all(struct job *job, const struct region *region, const struct plan *plans, size_t count,
+                    enum verdict *verdicts)
+{
+    struct arena *arena = plans[0].arena;
+    struct buffer cells = {0};
+    struct multi **multis = ARENA_NEW(arena, struct multi *, count);
+    bool whole = multis != NULL;
+    for (size_t i = 0; whole && i < count; i++)
+        whole = (multis[i] = guarded(&plans[i], &cells)) != NULL;
+    struct reply reply;
+    job->in_doubt = false;
+    const int rc =
+        whole ? multi_send_all(job, region, multis, count, buffer_slice(&cells), arena, &reply) : -ENOMEM;
+    buffer_free(&cells);
+    for (size_t i = 0; i < count; i++) {
+        /* The server goes on after a failure, so each has its own doubt. */
+        struct job own = *job;
+        verdicts[i] = verdict_of(&own, rc < 0 ? rc : multi_outcome(&own, multis[i], &reply, NULL));
+    }
 }
 
 /* ---- Doubt: an attempt went unanswered, and the next found the row changed. By whom? ---- */
@@ -156,7 +198,7 @@ enum evidence {
 static bool would_show(const struct history *history, const struct cell *cell, int64_t now)
 {
     const size_t count = history->stored_count;
-    const bool has_room = history->family->name.len > 0 && count < history->family->versions;
+    const bool has_room = !family_is_hidden(history->family) && count < history->family->versions;
     return !history_masks(history, cell->timestamp) && cell->expires > now + 1000 &&
            (has_room || count == 0 || history->stored[count - 1].cell.timestamp <= cell->timestamp);
 }
@@ -235,7 +277,7 @@ static int settle(struct job *job, const struct table_rules *rules, const struct
     everything.newest_only = false;
     everything.all_marks = true;
     struct probe present;
-    const int rc = probe_row(job, rules, &everything, plan->arena, &present);
+    const int rc = probe_rows(job, rules, &everything, 1, plan->arena, &present);
     if (rc < 0)
         return rc;
     const int verdict = weigh(plan, &present, clock_now(job->cluster));
@@ -247,9 +289,9 @@ static int settle(struct job *job, const struct table_rules *rules, const struct
 
 /* Every attempt sends the same cells under the same condition, so even one that arrives late does no harm. */
 int guard_send(struct job *job, const struct table_rules *rules, const struct probe_request *request,
-               const struct plan *plan)
+               const struct plan *plan, bool in_doubt)
 {
-    job->in_doubt = false;
+    job->in_doubt = in_doubt;
     int rc = send_guarded(job, plan);
     if (!job->in_doubt || rc == VERDICT_APPLIED)
         return rc;
@@ -259,8 +301,7 @@ int guard_send(struct job *job, const struct table_rules *rules, const struct pr
         return rc;
     job->cluster->unknown_outcomes++;
     error_prefix(job->err, "it is unknown whether the change was applied");
-    job->err->reason = REASON_OUTCOME_UNKNOWN;
-    return job->err->code = -EIO;
+    return error_outcome_unknown(job->err);
 }
 
 int guard_rehearse(struct job *job, const char *table, struct slice row, const struct column *column,
@@ -274,8 +315,8 @@ int guard_rehearse(struct job *job, const char *table, struct slice row, const s
     const Pb__MutateRequest message = {MESSAGE(mutate_request), .region = &name, .mutation = &put,
                                        .condition = &condition};
     struct buffer cells = {0};
-    key_value_add(&cells, &(struct key_value){
-                              row, {column->family, column->qualifier, .expires = NEVER}, .type = CELL_PUT});
+    const struct key_value empty = bare_key(row, column, CELL_PUT, 0);
+    key_value_add(&cells, &empty);
     const struct request request = {SERVICE_CLIENT, "Mutate", &message.base, buffer_slice(&cells),
                                     TYPE_OF(empty)};
     if (cells.failed)

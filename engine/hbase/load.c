@@ -22,7 +22,7 @@ struct cluster_loader {
     struct spool cells;
     struct spool markers;
     struct load_report report;
-    bool rehearsed;
+    struct buffer rehearsed; /* the names of families, as slices */
 };
 
 /* The lanes each send another stretch of the keys, so that several regions are at work at once. */
@@ -180,10 +180,10 @@ static int needs_vetting(const struct cluster_loader *loader, struct job *job)
 {
     if (loader->load.timestamped || loader->load.ttl_ms > 0)
         return 1;
+    bool keeps_several = loader->rules.hidden;
     for (size_t i = 0; i < loader->rules.schema.family_count; i++)
-        if (loader->rules.schema.families[i].versions > 1)
-            return table_has_rows(job, loader->rules.table, false);
-    return 0;
+        keeps_several |= loader->rules.schema.families[i].versions > 1;
+    return keeps_several ? table_has_rows(job, loader->rules.table, false) : 0;
 }
 
 static int stopped(const struct sending *sending, struct error *err)
@@ -193,8 +193,7 @@ static int stopped(const struct sending *sending, struct error *err)
         all_bytes += BUFFER_ITEMS(&sending->spool->pieces, struct piece)[i].len;
     error_prefix(err, "the import stopped with %d%% of it written, and can be run again",
                  (int)(100 * sending->sent_bytes / MAX(all_bytes, 1)));
-    err->reason = REASON_OUTCOME_UNKNOWN;
-    return err->code = -EIO;
+    return error_outcome_unknown(err);
 }
 
 static int commit(struct loader *base, struct load_report *report, struct call *call)
@@ -215,6 +214,8 @@ static int commit(struct loader *base, struct load_report *report, struct call *
     if (rc < 0)
         return rc;
     rc = send_spool(&cells);
+    if (rc == 0 && loader->rules.hidden)
+        rc = vet_suspects(&job, &loader->rules, &loader->markers);
     if (rc == 0)
         rc = send_spool(&(struct sending){&job, cells.table, &loader->markers, .timestamp = -1});
     return rc < 0 ? stopped(&cells, job.err) : 0;
@@ -231,36 +232,47 @@ static int cell_order(const void *a, const void *b)
     return order != 0 ? order : (left > right) - (left < right);
 }
 
-static int add_cell(struct cluster_loader *loader, struct slice row, const struct cell *cell, int64_t now,
-                    struct error *err)
+/* Tries a write to each family as it is met. A missing permission then shows before anything is written, and
+ * so does an unknown family where the schema is hidden. */
+static int check_family(struct cluster_loader *loader, struct slice row, const struct cell *cell,
+                        struct call *call)
 {
+    for (size_t i = 0; i < BUFFER_COUNT(&loader->rehearsed, struct slice); i++)
+        if (slice_equal(BUFFER_ITEMS(&loader->rehearsed, struct slice)[i], cell->family))
+            return 0;
     const struct table_rules *rules = &loader->rules;
-    const struct family_schema *family = table_rules_family(rules, cell->family);
-    if (family->name.len == 0 && !rules->hidden)
-        return schema_no_family(&rules->schema, rules->table, cell->family, err);
-    const int rc = table_check_cell(loader->cluster, rules->table, row, cell, err);
-    if (rc < 0)
+    if (!rules->hidden && !schema_family(&rules->schema, cell->family))
+        return schema_no_family(&rules->schema, rules->table, cell->family, &call->error);
+    const struct column column = {arena_copy(&loader->arena, cell->family), cell->qualifier, SCOPE_COLUMN};
+    struct job job;
+    int rc = job_start(&job, loader->cluster, call);
+    if (rc == 0)
+        rc = guard_rehearse(&job, rules->table, row, &column, &loader->arena);
+    buffer_add(&loader->rehearsed, slice_at(&column.family, sizeof column.family));
+    return rc < 0 ? rc : buffer_check(&loader->rehearsed, &call->error);
+}
+
+static bool has_expired(const struct cell *cell, const struct family_schema *family, int64_t now)
+{
+    return cell->expires <= now ||
+           (family->min_versions == 0 && time_after(cell->timestamp, family->ttl_ms) <= now);
+}
+
+static int add_cell(struct cluster_loader *loader, struct slice row, const struct cell *cell, int64_t now,
+                    struct call *call)
+{
+    int rc = table_check_cell(loader->cluster, loader->rules.table, row, cell, &call->error);
+    if (rc < 0 || (rc = check_family(loader, row, cell, call)) < 0)
         return rc;
     struct key_value pair = {row, *cell, .type = CELL_PUT};
     if (!loader->load.timestamped) {
         pair.cell.timestamp = 0; /* until it is sent */
         pair.cell.expires = loader->load.ttl_ms > 0 ? MIN(loader->load.ttl_ms, NEVER / 2) : NEVER;
-    } else if (cell->expires <= now ||
-               (family->min_versions == 0 && time_after(cell->timestamp, family->ttl_ms) <= now)) {
+    } else if (has_expired(cell, table_rules_family(&loader->rules, cell->family), now)) {
         loader->report.expired_cells++;
         return 0;
     }
-    return spool_add(&loader->cells, &pair, err);
-}
-
-/* A missing permission then shows at once, and not after the whole file has been read. */
-static int rehearse(struct cluster_loader *loader, const struct row *row, struct call *call)
-{
-    const struct column column = {row->cells[0].family, row->cells[0].qualifier, SCOPE_COLUMN};
-    struct job job;
-    const int rc = job_start(&job, loader->cluster, call);
-    loader->rehearsed = true;
-    return rc < 0 ? rc : guard_rehearse(&job, loader->rules.table, row->key, &column, &loader->arena);
+    return spool_add(&loader->cells, &pair, &call->error);
 }
 
 /* A file that is in the order of its keys then needs no sorting. */
@@ -281,8 +293,8 @@ static int add(struct loader *base, const struct row *row, struct call *call)
     const int64_t now = loader->load.timestamped ? clock_now(loader->cluster) : 0;
     int rc = call_check_cancelled(call);
     for (size_t i = 0; rc == 0 && i < row->count; i++)
-        rc = add_cell(loader, row->key, cells[i], now, &call->error);
-    return rc == 0 && row->count > 0 && !loader->rehearsed ? rehearse(loader, row, call) : rc;
+        rc = add_cell(loader, row->key, cells[i], now, call);
+    return rc;
 }
 
 static void loader_free(struct loader *base)
@@ -291,6 +303,7 @@ static void loader_free(struct loader *base)
     spool_free(&loader->cells);
     spool_free(&loader->markers);
     buffer_free(&loader->row);
+    buffer_free(&loader->rehearsed);
     arena_free(&loader->arena);
     free(loader);
 }

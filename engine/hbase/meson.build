@@ -27,12 +27,14 @@ engine_deps += hbase_deps + declare_dependency(sources: hbase_messages[1])
 engine_sources += hbase_messages[0]
 engine_sources += files(
   'admin.c',
+  'batch.c',
   'catalog.c',
   'channel.c',
   'clock.c',
   'config.c',
   'connection.c',
   'cursor.c',
+  'edit.c',
   'filters.c',
   'get.c',
   'guard.c',
@@ -54,6 +56,7 @@ engine_sources += files(
   'site.c',
   'spool.c',
   'status.c',
+  'suspects.c',
   'tables.c',
   'tls.c',
   'upkeep.c',

@@ -4,10 +4,7 @@
 
 struct action {
     Pb__Action message;
-    union {
-        Pb__Get get;
-        Pb__Mutation mutation;
-    };
+    Pb__Mutation mutation;
 };
 
 struct multi *multi_new(size_t capacity, struct arena *arena)
@@ -17,7 +14,8 @@ struct multi *multi_new(size_t capacity, struct arena *arena)
     Pb__Action **pointers = ARENA_NEW(arena, Pb__Action *, capacity);
     if (arena->failed)
         return NULL;
-    multi->message = (Pb__MultiRequest){MESSAGE(multi_request), .region = &multi->region};
+    multi->only = &multi->region;
+    multi->message = (Pb__MultiRequest){MESSAGE(multi_request), .n_regions = 1, .regions = &multi->only};
     multi->region = (Pb__RegionAction){MESSAGE(region_action), .region = &multi->name, .actions = pointers};
     multi->actions = actions;
     return multi;
@@ -30,14 +28,6 @@ static struct action *add_action(struct multi *multi)
     action->message = (Pb__Action){MESSAGE(action), .index = (uint32_t)index};
     multi->region.actions[index] = &action->message;
     return action;
-}
-
-void multi_add_get(struct multi *multi, const Pb__Get *get, struct slice row)
-{
-    struct action *action = add_action(multi);
-    action->get = *get;
-    action->get.row = wire_bytes(row);
-    action->message.get = &action->get;
 }
 
 void multi_add_mutation(struct multi *multi, enum mutation_kind kind, struct slice row, size_t cell_count)
@@ -74,7 +64,10 @@ static int mismatch(struct job *job)
 int multi_outcome(struct job *job, const struct multi *multi, const struct reply *reply,
                   struct action_result *results)
 {
-    const Pb__RegionResult *region = ((const Pb__MultiReply *)reply->message)->region;
+    const Pb__MultiReply *all = reply->message;
+    if (multi->place >= all->n_regions)
+        return mismatch(job);
+    const Pb__RegionResult *region = all->regions[multi->place];
     const Pb__Exception *exception = region->exception;
     struct slice block = reply->cells;
     /* Results come in any order, and their cells in that order. */
@@ -121,13 +114,26 @@ int multi_call(struct job *job, const char *table, struct slice row, struct mult
     return rc;
 }
 
+int multi_send_all(struct job *job, const struct region *region, struct multi *const *multis, size_t count,
+                   struct slice cells, struct arena *arena, struct reply *reply)
+{
+    const Pb__MultiRequest message = {MESSAGE(multi_request), .n_regions = count,
+                                      .regions = ARENA_NEW(arena, Pb__RegionAction *, count)};
+    for (size_t i = 0; message.regions && i < count; i++) {
+        multis[i]->name = region_wire_name(region);
+        multis[i]->place = i;
+        message.regions[i] = &multis[i]->region;
+    }
+    const struct request request = {SERVICE_CLIENT, "Multi", &message.base, cells, TYPE_OF(multi_reply)};
+    return server_call(job, &region->server, &request, arena, reply);
+}
+
 /* The server takes less time over a plain Get. */
-static int get_one(struct job *job, const struct region *region, Pb__Get get, struct slice key,
-                   struct arena *arena, struct action_result *result)
+static int get_one(struct job *job, const struct region *region, Pb__Get *get, struct arena *arena,
+                   struct action_result *result)
 {
     Pb__RegionName name = region_wire_name(region);
-    get.row = wire_bytes(key);
-    const Pb__GetRequest message = {MESSAGE(get_request), .region = &name, .get = &get};
+    const Pb__GetRequest message = {MESSAGE(get_request), .region = &name, .get = get};
     const struct request request = {SERVICE_CLIENT, "Get", &message.base, .reply_type = TYPE_OF(empty)};
     struct reply reply;
     const int rc = server_call(job, &region->server, &request, arena, &reply);
@@ -136,50 +142,64 @@ static int get_one(struct job *job, const struct region *region, Pb__Get get, st
     return rc;
 }
 
-/* One attempt at the first key, and at those after it that the region holds. */
-static int get_from_region(struct job *job, const struct region *region, const Pb__Get *get,
-                           const struct slice *keys, size_t count, struct arena *arena,
-                           struct action_result *results)
+/* One attempt at the first Get, and at those after it that the region holds. */
+static int get_from_region(struct job *job, const struct region *region, Pb__Get *gets, size_t count,
+                           struct arena *arena, struct action_result *results)
 {
     if (count == 1)
-        return get_one(job, region, *get, keys[0], arena, results);
+        return get_one(job, region, gets, arena, results);
     size_t taken = 0;
     size_t places[GETS_MAX];
     for (size_t i = 0; i < count && taken < GETS_MAX; i++)
-        if (!results[i].done && key_range_holds(region->range, keys[i]))
+        if (!results[i].done && key_range_holds(region->range, wire_slice(gets[i].row)))
             places[taken++] = i;
     struct multi *multi = multi_new(taken, arena);
     struct action_result *found = ARENA_NEW(arena, struct action_result, taken);
     if (!multi || !found)
         return error_no_memory(job->err);
     for (size_t i = 0; i < taken; i++)
-        multi_add_get(multi, get, keys[places[i]]);
+        add_action(multi)->message.get = &gets[places[i]];
     const int rc = send_to(job, region, multi, slice_of(""), arena, found);
-    for (size_t i = 0; i < taken; i++)
+    for (size_t i = 0; i < taken && found[i].done; i++)
         results[places[i]] = found[i];
     return MIN(rc, 0);
+}
+
+int multi_read(struct job *job, const char *table, Pb__Get *gets, size_t count, struct arena *arena,
+               struct action_result **out)
+{
+    struct action_result *results = *out = ARENA_NEW(arena, struct action_result, count);
+    if (!results || arena->failed)
+        return error_no_memory(job->err);
+    const size_t longest = meta_key_max(table);
+    for (size_t i = 0; i < count; i++)
+        results[i].done = gets[i].row.len == 0 || gets[i].row.len > longest;
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        const struct slice key = wire_slice(gets[i].row);
+        while (!results[i].done) {
+            struct region region;
+            rc = region_find(job, table, key, SIDE_AT, arena, &region);
+            if (rc == 0)
+                rc = get_from_region(job, &region, gets + i, count - i, arena, results + i);
+            if (!region_retries(job, table, key, SIDE_AT, &rc))
+                break;
+        }
+    }
+    return rc;
 }
 
 int multi_get(struct job *job, const char *table, const Pb__Get *get, const struct slice *keys, size_t count,
               struct arena *arena, struct action_result **out)
 {
-    struct action_result *results = *out = ARENA_NEW(arena, struct action_result, count);
-    if (!results)
+    Pb__Get *gets = ARENA_NEW(arena, Pb__Get, count);
+    if (!gets)
         return error_no_memory(job->err);
-    for (size_t i = 0; i < count; i++)
-        results[i].done = keys[i].len == 0 || keys[i].len > meta_key_max(table);
-    int rc = 0;
-    for (size_t i = 0; rc == 0 && i < count; i++) {
-        while (!results[i].done) {
-            struct region region;
-            rc = region_find(job, table, keys[i], SIDE_AT, arena, &region);
-            if (rc == 0)
-                rc = get_from_region(job, &region, get, keys + i, count - i, arena, results + i);
-            if (!region_retries(job, table, keys[i], SIDE_AT, &rc))
-                break;
-        }
+    for (size_t i = 0; i < count; i++) {
+        gets[i] = *get;
+        gets[i].row = wire_bytes(keys[i]);
     }
-    return rc;
+    return multi_read(job, table, gets, count, arena, out);
 }
 
 int key_values_of(struct slice block, struct arena *arena, struct key_value **out, size_t *count,

@@ -15,8 +15,10 @@ enum mutation_kind {
 struct multi {
     Pb__MultiRequest message;
     Pb__RegionAction region; /* the caller may set `atomic` and `condition` */
+    Pb__RegionAction *only;
     Pb__RegionName name;
     struct action *actions;
+    size_t place; /* among those that share its call */
 };
 
 struct action_result {
@@ -26,7 +28,6 @@ struct action_result {
 
 /* Room for so many actions, or NULL. */
 struct multi *multi_new(size_t capacity, struct arena *arena);
-void multi_add_get(struct multi *multi, const Pb__Get *get, struct slice row);
 
 /* It takes the next `cell_count` cells of the request. */
 void multi_add_mutation(struct multi *multi, enum mutation_kind kind, struct slice row, size_t cell_count);
@@ -42,7 +43,17 @@ MUST_CHECK int multi_outcome(struct job *job, const struct multi *multi, const s
 MUST_CHECK int multi_call(struct job *job, const char *table, struct slice row, struct multi *multi,
                           struct slice cells, struct arena *arena, struct action_result *results);
 
-/* The cell block of each row, with one call for each region. A key too long for the cluster has no cells. */
+/* One attempt at several multis in one call. The server takes them in order, and goes on after one fails.
+ * multi_outcome then tells of each. Their actions must return no cells. */
+MUST_CHECK int multi_send_all(struct job *job, const struct region *region, struct multi *const *multis,
+                              size_t count, struct slice cells, struct arena *arena, struct reply *reply);
+
+/* The cell block of each Get, with one call for each region. Those of one row are read in their order. A key
+ * too long for the cluster has no cells. */
+MUST_CHECK int multi_read(struct job *job, const char *table, Pb__Get *gets, size_t count,
+                          struct arena *arena, struct action_result **out);
+
+/* The same for one Get on each of the keys. */
 MUST_CHECK int multi_get(struct job *job, const char *table, const Pb__Get *get, const struct slice *keys,
                          size_t count, struct arena *arena, struct action_result **out);
 

@@ -305,11 +305,7 @@ int plan_move(struct plan *plan, const struct column *from, const struct column 
 static void add_marker(struct plan *plan, const struct history *history, enum cell_type type,
                        int64_t timestamp)
 {
-    const struct column *column = &history->column;
-    const struct key_value marker = {
-        .row = plan->row,
-        .cell = {column->family, column->qualifier, .timestamp = timestamp, .expires = NEVER},
-        .type = type};
+    const struct key_value marker = bare_key(plan->row, &history->column, type, timestamp);
     key_value_add(&plan->markers, &marker);
     plan->marker_count++;
 }
@@ -345,6 +341,8 @@ static int hide_pushed_out(struct plan *plan, const struct history *history, str
 {
     const int64_t oldest = history->stored[history->stored_count - 1].cell.timestamp;
     const struct family_schema *family = history->family;
+    if (family_has_no_limit(family))
+        return 0;
     for (size_t i = 0; i < history->own.count; i++) {
         const struct key_value *mark = &history->own.items[i];
         if (mark->type == CELL_PUT && mark->cell.timestamp < oldest &&
@@ -355,7 +353,7 @@ static int hide_pushed_out(struct plan *plan, const struct history *history, str
     if (family->ttl_ms < plan->now && family->min_versions > 0 &&
         history->stored_count >= family->min_versions)
         hiding->floor = MAX(hiding->floor, MIN(MIN(plan->now - family->ttl_ms, oldest - 1), hiding->ceiling));
-    const bool full = history->stored_count >= family->versions || family->name.len == 0;
+    const bool full = history->stored_count >= family->versions || family_is_hidden(family);
     return full && MIN(history->horizon, oldest - 1) > hiding->floor ? PLAN_NEEDS_ALL_MARKS : 0;
 }
 
@@ -391,6 +389,16 @@ static int add_puts(struct plan *plan, const struct history *history)
     return 0;
 }
 
+/* The newest version is never pushed out. */
+static void add_suspects(struct plan *plan, const struct history *history)
+{
+    for (size_t i = 1; i < history->count; i++) {
+        const struct key_value suspect =
+            bare_key(plan->row, &history->column, CELL_DELETE_COLUMN, history->versions[i].cell.timestamp);
+        key_value_add(&plan->suspects, &suspect);
+    }
+}
+
 int plan_finish(struct plan *plan)
 {
     int rc = 0;
@@ -399,11 +407,16 @@ int plan_finish(struct plan *plan)
         const size_t earlier_puts = plan->put_count;
         if (history->capacity > 0)
             rc = add_puts(plan, history);
-        const bool changed = history->removed || plan->put_count > earlier_puts;
-        if (rc == 0 && changed && history->stored_count > 0 && may_shrink(history))
+        const bool written = plan->put_count > earlier_puts;
+        if (rc != 0 || !(written || history->removed) || !may_shrink(history))
+            continue;
+        if (history->stored_count > 0)
             rc = hide_versions(plan, history);
+        if (written && family_is_hidden(history->family))
+            add_suspects(plan, history);
     }
-    if (rc == 0 && (plan->puts.failed || plan->markers.failed || plan->arena->failed))
+    if (rc == 0 &&
+        (plan->puts.failed || plan->markers.failed || plan->suspects.failed || plan->arena->failed))
         return error_no_memory(plan->err);
     return rc;
 }
@@ -412,4 +425,5 @@ void plan_free(struct plan *plan)
 {
     buffer_free(&plan->markers);
     buffer_free(&plan->puts);
+    buffer_free(&plan->suspects);
 }

@@ -27,6 +27,7 @@ struct plan {
     struct buffer puts;
     size_t marker_count;
     size_t put_count;
+    struct buffer suspects; /* see suspects.h */
 };
 
 MUST_CHECK int plan_condition(struct plan *plan, const struct condition *condition);
@@ -38,6 +39,11 @@ MUST_CHECK int plan_move(struct plan *plan, const struct column *from, const str
 
 MUST_CHECK int plan_finish(struct plan *plan);
 void plan_free(struct plan *plan);
+
+static inline bool plan_is_empty(const struct plan *plan)
+{
+    return plan->marker_count + plan->put_count == 0;
+}
 
 /* The `ttl_ms` of a write that keeps the cell's expiry. */
 static inline int64_t ttl_left(const struct cell *cell, int64_t now)

@@ -11,6 +11,7 @@
 /* A busy cell leaves thousands of marks until the next flush, and nearly every write needs just the first. */
 #define FEW_MARKS 4
 #define FEW_VERSIONS 8
+#define GETS_A_ROW 3
 
 /* The answers to the Gets of a probe, each in the order of cells. */
 struct findings {
@@ -28,12 +29,7 @@ static int column_order(const void *a, const void *b)
     return order != 0 ? order : slice_compare(left->qualifier, right->qualifier);
 }
 
-static struct column column_of(const struct key_value *pair)
-{
-    return (struct column){pair->cell.family, pair->cell.qualifier, SCOPE_COLUMN};
-}
-
-static struct marks cells_of(struct marks row, const struct column *column)
+struct marks cells_of(struct marks row, const struct column *column)
 {
     if (!row.items)
         return (struct marks){0};
@@ -231,63 +227,115 @@ static bool names_only_columns(const struct probe *probe)
     return probe->scope_count > 0;
 }
 
-/* Adds the Gets for the versions and for their values, and returns how many those are. */
-static size_t ask_for_versions(struct multi *multi, const struct table_rules *rules,
-                               const struct probe_request *request, const struct probe *probe,
-                               struct arena *arena, bool *with_values)
-{
-    uint32_t kept = names_only_columns(probe) ? 1 : ALL_VERSIONS;
-    for (size_t i = 0; i < probe->scope_count; i++)
-        kept = MAX(kept, table_rules_family(rules, probe->scope[i].family)->versions);
-    const bool shallow = request->newest_only && kept == INT32_MAX;
-    /* Only a whole version tells its TTL, without which a write must mark as deleted what it pushes out. */
-    *with_values = request->values == PROBE_ALL_VALUES ||
-                   ((kept <= FEW_VERSIONS || shallow) && request->values == PROBE_NEWEST_VALUES) ||
-                   (kept <= FEW_VERSIONS && kept > 1 && request->writes);
-    Pb__Get get = get_of_columns(probe->scope, probe->scope_count, shallow ? 1 : ALL_VERSIONS, arena);
-    if (!*with_values)
-        get_keys(&get, &(struct junction){.kind = JUNCTION_AND}, arena);
-    multi_add_get(multi, &get, request->row);
-    if (*with_values || request->values == PROBE_NO_VALUES)
-        return 1;
+/* Where the answers to a probe's Gets lie among those of the call. */
+struct places {
+    size_t versions;
+    size_t values; /* or SIZE_MAX */
+    size_t marks;
+};
 
+struct gets {
+    Pb__Get *items;
+    size_t count;
+};
+
+static size_t add_get(struct gets *gets, Pb__Get get, struct slice row)
+{
+    get.row = wire_bytes(row);
+    gets->items[gets->count] = get;
+    return gets->count++;
+}
+
+static Pb__Get get_of_named(const struct probe_request *request, uint32_t versions, struct arena *arena)
+{
     struct column *named = ARENA_NEW(arena, struct column, request->column_count);
     size_t count = 0;
     for (size_t i = 0; named && i < request->column_count; i++)
         if (request->columns[i].scope == SCOPE_COLUMN)
             named[count++] = request->columns[i];
-    get = get_of_columns(named, count, 1, arena);
-    multi_add_get(multi, &get, request->row);
-    return 2;
+    return get_of_columns(named, count, versions, arena);
 }
 
-int probe_row(struct job *job, const struct table_rules *rules, const struct probe_request *request,
-              struct arena *arena, struct probe *out)
+static struct places ask_for_versions(struct gets *gets, const struct table_rules *rules,
+                                      const struct probe_request *request, const struct probe *probe,
+                                      struct arena *arena)
 {
-    struct multi *multi = multi_new(3, arena);
-    choose_scope(request, arena, out);
-    if (!multi || arena->failed)
-        return error_no_memory(job->err);
-    bool with_values;
-    const size_t last = ask_for_versions(multi, rules, request, out, arena, &with_values);
+    uint32_t kept = names_only_columns(probe) ? 1 : ALL_VERSIONS;
+    for (size_t i = 0; i < probe->scope_count; i++)
+        kept = MAX(kept, table_rules_family(rules, probe->scope[i].family)->versions);
+    const bool shallow =
+        request->newest_only && family_has_no_limit(table_rules_family(rules, request->columns[0].family));
+    /* Only a whole version tells its TTL. */
+    const bool whole = request->values == PROBE_ALL_VALUES ||
+                       ((kept <= FEW_VERSIONS || shallow) && request->values == PROBE_NEWEST_VALUES) ||
+                       (kept <= FEW_VERSIONS && kept > 1 && request->with_ttls);
+    Pb__Get get = get_of_columns(probe->scope, probe->scope_count, shallow ? 1 : ALL_VERSIONS, arena);
+    if (!whole)
+        get_keys(&get, &(struct junction){.kind = JUNCTION_AND}, arena);
+    struct places places = {.versions = add_get(gets, get, request->row), .values = SIZE_MAX};
+    if (whole)
+        places.values = places.versions;
+    else if (rules->hidden && request->with_ttls)
+        places.values = add_get(gets, get_of_named(request, FEW_VERSIONS, arena), request->row);
+    else if (request->values == PROBE_NEWEST_VALUES)
+        places.values = add_get(gets, get_of_named(request, 1, arena), request->row);
+    return places;
+}
 
-    /* The marks are read last, so that they hold all that hides or follows those versions. */
-    struct findings found = {.depth = request->all_marks ? INT32_MAX : FEW_MARKS};
+static uint32_t depth_of(const struct probe_request *request)
+{
+    return request->all_marks ? INT32_MAX : FEW_MARKS;
+}
+
+static size_t ask_for_marks(struct gets *gets, const struct probe_request *request, const struct probe *probe,
+                            struct arena *arena)
+{
     size_t family_count;
-    const struct column *families = families_of(out->scope, out->scope_count, arena, &family_count);
-    Pb__Get get = get_of_columns(families, family_count, found.depth, arena);
-    get_marks(&get, out->scope, names_only_columns(out) ? out->scope_count : 0, arena);
-    multi_add_get(multi, &get, request->row);
+    const struct column *families = families_of(probe->scope, probe->scope_count, arena, &family_count);
+    Pb__Get get = get_of_columns(families, family_count, depth_of(request), arena);
+    get_marks(&get, probe->scope, names_only_columns(probe) ? probe->scope_count : 0, arena);
+    return add_get(gets, get, request->row);
+}
 
-    struct action_result results[3] = {0};
-    struct marks *answers[] = {&found.versions, last == 2 ? &found.values : &found.marks, &found.marks};
-    int rc = multi_call(job, rules->table, request->row, multi, slice_of(""), arena, results);
-    for (size_t i = 0; rc >= 0 && i <= last; i++) {
-        struct key_value *items = NULL;
-        rc = key_values_of(results[i].cells, arena, &items, &answers[i]->count, job->err);
-        answers[i]->items = items;
+int marks_of(struct slice block, struct arena *arena, struct marks *out, struct error *err)
+{
+    struct key_value *items = NULL;
+    const int rc = key_values_of(block, arena, &items, &out->count, err);
+    out->items = items;
+    return rc;
+}
+
+static int take_findings(const struct action_result *results, struct places places, struct arena *arena,
+                         struct findings *found, struct error *err)
+{
+    int rc = marks_of(results[places.versions].cells, arena, &found->versions, err);
+    if (rc == 0 && places.values != SIZE_MAX)
+        rc = marks_of(results[places.values].cells, arena, &found->values, err);
+    return rc < 0 ? rc : marks_of(results[places.marks].cells, arena, &found->marks, err);
+}
+
+int probe_rows(struct job *job, const struct table_rules *rules, const struct probe_request *requests,
+               size_t count, struct arena *arena, struct probe *out)
+{
+    struct gets gets = {.items = arena_alloc(arena, count * GETS_A_ROW * sizeof(Pb__Get))};
+    struct places *places = ARENA_NEW(arena, struct places, count);
+    if (!gets.items || !places)
+        return error_no_memory(job->err);
+    for (size_t i = 0; i < count; i++) {
+        choose_scope(&requests[i], arena, &out[i]);
+        if (arena->failed)
+            return error_no_memory(job->err);
+        places[i] = ask_for_versions(&gets, rules, &requests[i], &out[i], arena);
+        /* The marks are read last, so that they hold all that hides or follows those versions. */
+        places[i].marks = ask_for_marks(&gets, &requests[i], &out[i], arena);
     }
-    if (with_values)
-        found.values = found.versions;
-    return rc < 0 ? rc : make_histories(rules, request, &found, arena, out, job->err);
+    struct action_result *results;
+    int rc = multi_read(job, rules->table, gets.items, gets.count, arena, &results);
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        struct findings found = {.depth = depth_of(&requests[i])};
+        rc = take_findings(results, places[i], arena, &found, job->err);
+        if (rc == 0)
+            rc = make_histories(rules, &requests[i], &found, arena, &out[i], job->err);
+    }
+    return rc;
 }

@@ -51,7 +51,7 @@ struct probe_request {
     const struct column *columns; /* and families, or the row */
     size_t column_count;
     enum probe_values values;
-    bool writes;      /* and so may push versions out */
+    bool with_ttls;   /* if that is cheap: it spares a write the markers on what it pushes out */
     bool newest_only; /* older versions matter only if they can be pushed out */
     bool all_marks;   /* otherwise only each column's newest few */
 };
@@ -63,12 +63,18 @@ struct probe {
     size_t scope_count;
 };
 
-/* One call. All of the probe lives in the arena. */
-MUST_CHECK int probe_row(struct job *job, const struct table_rules *rules,
-                         const struct probe_request *request, struct arena *arena, struct probe *out);
+/* One call for each region. The probes, one for each request, live in the arena. */
+MUST_CHECK int probe_rows(struct job *job, const struct table_rules *rules,
+                          const struct probe_request *requests, size_t count, struct arena *arena,
+                          struct probe *out);
 
 /* The column must have been named. */
 struct history *probe_history(const struct probe *probe, const struct column *column);
+
+MUST_CHECK int marks_of(struct slice block, struct arena *arena, struct marks *out, struct error *err);
+
+/* The cells of one column, among those of its row. */
+struct marks cells_of(struct marks row, const struct column *column);
 
 /* Makes a Get show the marks of its families; with `columns`, only theirs and the families' own. */
 void get_marks(Pb__Get *get, const struct column *columns, size_t count, struct arena *arena);
@@ -84,6 +90,19 @@ int history_refuse(const struct history *history, struct slice row, int64_t time
 
 /* The same for a version that would expire before the one that it replaces, which HBase would then show. */
 int history_refuse_ttl(const struct history *history, struct slice row, int64_t timestamp, struct error *err);
+
+static inline struct column column_of(const struct key_value *pair)
+{
+    return (struct column){pair->cell.family, pair->cell.qualifier, SCOPE_COLUMN};
+}
+
+/* A cell without a value, such as a marker. */
+static inline struct key_value bare_key(struct slice row, const struct column *column, enum cell_type type,
+                                        int64_t timestamp)
+{
+    return (struct key_value){
+        row, {column->family, column->qualifier, .timestamp = timestamp, .expires = NEVER}, .type = type};
+}
 
 /* NULL if there is none. */
 const struct version *version_at(const struct version *versions, size_t count, int64_t timestamp);

@@ -4,11 +4,20 @@
 
 #include "engine/hbase/cluster.h"
 
+static bool overlap(const struct row_lock *a, const struct row_lock *b)
+{
+    for (size_t i = 0; i < a->count; i++)
+        for (size_t j = 0; j < b->count; j++)
+            if (slice_equal(a->rows[i], b->rows[j]))
+                return true;
+    return false;
+}
+
 /* The list has those who hold a lock and those who wait for one, the latest first. */
 static bool is_first_locked(const struct row_lock *lock)
 {
     for (const struct row_lock *earlier = lock->next; earlier; earlier = earlier->next)
-        if (slice_equal(earlier->row, lock->row) && strcmp(earlier->table, lock->table) == 0)
+        if (strcmp(earlier->table, lock->table) == 0 && overlap(earlier, lock))
             return false;
     return true;
 }

@@ -6,7 +6,8 @@
 /* It borrows the names, and must not move while it is held. The empty key stands for the table's schema. */
 struct row_lock {
     const char *table;
-    struct slice row;
+    const struct slice *rows;
+    size_t count;
     struct row_lock *next;
 };
 

@@ -9,12 +9,6 @@
 #define PENDING_BYTES (32 * MIB)
 #define PIECE_BYTES (128 * KIB)
 
-int key_value_compare_column(const struct key_value *a, const struct key_value *b)
-{
-    const int order = slice_compare(a->row, b->row);
-    return order != 0 ? order : cell_compare_column(&a->cell, &b->cell);
-}
-
 static int compare(const struct key_value *a, const struct key_value *b)
 {
     const int order = key_value_compare_column(a, b);

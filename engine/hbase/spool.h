@@ -39,6 +39,3 @@ static inline size_t spool_piece_count(const struct spool *spool)
 /* Adds the piece's cells to `out`. */
 MUST_CHECK int spool_read(const struct spool *spool, size_t piece, struct buffer *out, struct error *err);
 void spool_free(struct spool *spool);
-
-/* Orders by row and column alone. */
-int key_value_compare_column(const struct key_value *a, const struct key_value *b);

@@ -20,26 +20,29 @@ int status_read(struct job *job, struct arena *arena, const Pb__ClusterStatus **
     return rc;
 }
 
-int status_region_loads(struct job *job, const struct server *server, const char *table, struct arena *arena,
-                        const Pb__RegionLoads **out)
+int status_region_loads(struct job *job, const Pb__ClusterStatus *status, const struct server *server,
+                        const char *table, struct arena *arena, Pb__RegionLoads *out)
 {
-    const Pb__TableName name = wire_table_name(table);
-    const Pb__Wrapper query = {MESSAGE(wrapper), .inner = wire_bytes(wire_pack(&name.base, arena))};
+    Pb__TableName name = table ? wire_table_name(table) : (Pb__TableName){0};
+    const Pb__LoadQuery query = {MESSAGE(load_query), .table = table ? &name : NULL};
     const struct request request = {SERVICE_ADMIN, "GetRegionLoad", &query.base,
                                     .reply_type = TYPE_OF(region_loads)};
+    struct job brief = *job;
+    brief.patience_ms = LOAD_PATIENCE_MS;
     struct reply reply;
-    const int rc = server_call(job, server, &request, arena, &reply);
-    if (rc == 0)
-        *out = reply.message;
-    return rc;
-}
-
-const Pb__RegionLoad *region_load_of(Pb__RegionLoad *const *loads, size_t count, const struct region *region)
-{
-    for (size_t i = 0; i < count; i++)
-        if (slice_equal(wire_slice(loads[i]->region->name), region->name))
-            return loads[i];
-    return NULL;
+    if (server_call(&brief, server, &request, arena, &reply) == 0) {
+        *out = *(const Pb__RegionLoads *)reply.message;
+        return 0;
+    }
+    *out = (Pb__RegionLoads){0};
+    for (size_t i = 0; i < status->n_live; i++) {
+        const Pb__LiveServer *live = status->live[i];
+        struct server there;
+        if (server_from(wire_slice(live->server->host), live->server->port, &there) &&
+            server_equal(&there, server))
+            *out = (Pb__RegionLoads){.n_regions = live->load->n_regions, .regions = live->load->regions};
+    }
+    return job_check(job);
 }
 
 static const char *server_text(const struct server *server, struct arena *arena)
@@ -61,12 +64,20 @@ static const char *server_name_text(const Pb__ServerName *name, struct arena *ar
 
 /* ---- Regions ---- */
 
-static void take_loads(Pb__RegionLoad *const *loads, size_t load_count, const struct region *regions,
-                       struct region_info *infos, size_t count, const struct server *server)
+static const Pb__RegionLoad *load_of(const Pb__RegionLoads *loads, const struct region *region)
+{
+    for (size_t i = 0; i < loads->n_regions; i++)
+        if (slice_equal(wire_slice(loads->regions[i]->region->name), region->name))
+            return loads->regions[i];
+    return NULL;
+}
+
+static void take_loads(const Pb__RegionLoads *loads, const struct region *regions, struct region_info *infos,
+                       size_t count, const struct server *server)
 {
     for (size_t i = 0; i < count; i++) {
         const Pb__RegionLoad *load =
-            server_equal(&regions[i].server, server) ? region_load_of(loads, load_count, &regions[i]) : NULL;
+            server_equal(&regions[i].server, server) ? load_of(loads, &regions[i]) : NULL;
         if (load) {
             infos[i].files = load->files;
             infos[i].file_bytes = (uint64_t)load->file_mib * MIB;
@@ -83,25 +94,20 @@ static bool serves_any(const struct server *server, const struct region *regions
     return false;
 }
 
-/* A server's own figures are fresh, but it tells only administrators, and it may be stuck. */
 static int add_sizes(struct job *job, const char *table, const struct region *regions,
                      struct region_info *infos, size_t count, struct arena *arena)
 {
     const Pb__ClusterStatus *status;
     int rc = status_read(job, arena, &status);
     for (size_t i = 0; rc == 0 && i < status->n_live; i++) {
-        const Pb__ServerLoad *reported = status->live[i]->load;
         struct server server;
         rc = server_of_name(status->live[i]->server, &server, job->err);
         if (rc < 0 || !serves_any(&server, regions, count))
             continue;
-        const Pb__RegionLoads *own;
-        job->patience_ms = LOAD_PATIENCE_MS;
-        if (status_region_loads(job, &server, table, arena, &own) == 0)
-            take_loads(own->regions, own->n_regions, regions, infos, count, &server);
-        else
-            take_loads(reported->regions, reported->n_regions, regions, infos, count, &server);
-        rc = job_check(job);
+        Pb__RegionLoads loads;
+        rc = status_region_loads(job, status, &server, table, arena, &loads);
+        if (rc == 0)
+            take_loads(&loads, regions, infos, count, &server);
     }
     return rc;
 }

@@ -31,8 +31,19 @@ MUST_CHECK int table_rules_check_writable(struct job *job, struct table_rules *r
 
 MUST_CHECK int namespace_check_writable(struct slice namespace, struct error *err);
 
-/* Of a family that the rules lack: one without a name, which keeps everything. */
+/* Of a family that the rules lack: a hidden one, which seems to keep everything. */
 const struct family_schema *table_rules_family(const struct table_rules *rules, struct slice family);
+
+static inline bool family_is_hidden(const struct family_schema *family)
+{
+    return family->name.len == 0;
+}
+
+/* Whether it is sure that no write pushes a version out, or lets one go that has aged. */
+static inline bool family_has_no_limit(const struct family_schema *family)
+{
+    return !family_is_hidden(family) && family->versions == INT32_MAX && family->min_versions == 0;
+}
 
 /* EFBIG for a cell that the cluster would refuse. */
 MUST_CHECK int table_check_cell(const struct cluster *cluster, const char *table, struct slice row,

@@ -9,7 +9,7 @@
 #include "engine/hbase/status.h"
 #include "engine/hbase/tables.h"
 
-#define QUEUE_MS 300 /* a compaction that has not begun by then is taken to have found nothing to do */
+#define QUEUE_MS 300 /* a server that compacts nothing for so long has nothing in its queue */
 #define ASK_AGAIN_MS 3000
 #define REFERENCES_MS 300000 /* HBase drops the files that a compaction replaced every two minutes */
 #define MOVE_MS 120000
@@ -66,27 +66,6 @@ static int read_report(struct chore *chore, bool with_middle, Pb__RegionReport *
     return rc;
 }
 
-static int read_load(struct chore *chore, Pb__RegionLoad *out)
-{
-    struct arena arena = {0};
-    int rc;
-    do {
-        const Pb__RegionLoads *loads;
-        rc = locate(chore);
-        if (rc == 0)
-            rc =
-                status_region_loads(chore->job, &chore->region.server, chore->request->table, &arena, &loads);
-        const Pb__RegionLoad *load =
-            rc == 0 ? region_load_of(loads->regions, loads->n_regions, &chore->region) : NULL;
-        if (load)
-            *out = *load;
-        else if (rc == 0)
-            rc = error_set(chore->job->err, SETBACK_MOVED, "the region has left its server");
-        arena_free(&arena);
-    } while (chore_retries(chore, &rc));
-    return rc;
-}
-
 /* ---- Flushing and compacting ---- */
 
 static int flush(struct chore *chore)
@@ -107,54 +86,117 @@ static int order_compaction(struct chore *chore, bool major)
     return ask_server(chore, "CompactRegion", &order.base, TYPE_OF(empty), &reply);
 }
 
-static int await_idle(struct chore *chore, int64_t at_least_ms)
+static int await_idle(struct chore *chore)
 {
     const int64_t began_at = steady_ms();
     for (;;) {
         Pb__RegionReport report = {0};
         int rc = read_report(chore, false, &report);
-        if (rc < 0 || (report.compaction == 0 && steady_ms() - began_at >= at_least_ms))
+        if (rc < 0 || report.compaction == 0 || (rc = procedure_pause(chore->job, began_at)) < 0)
             return rc;
-        rc = procedure_pause(chore->job, began_at);
+    }
+}
+
+/* A compaction that waits in the server's queue looks like none. Only the files tell that it has run. */
+struct watched_family {
+    struct slice name;
+    uint64_t region_id;
+    const Pb__Files *files; /* as they were before; NULL once the work on them is done */
+};
+
+static int list_files(struct chore *chore, struct watched_family *family)
+{
+    const Pb__FileQuery query = {MESSAGE(file_query), .region = &chore->name,
+                                 .family = wire_bytes(family->name)};
+    struct reply reply = {0};
+    const int rc = ask_server(chore, "GetStoreFile", &query.base, TYPE_OF(files), &reply);
+    family->files = reply.message;
+    family->region_id = chore->region.id;
+    return rc;
+}
+
+static size_t files_in_common(const Pb__Files *before, const Pb__Files *after)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < before->n_paths; i++)
+        for (size_t j = 0; j < after->n_paths; j++)
+            count += slice_equal(wire_slice(before->paths[i]), wire_slice(after->paths[j]));
+    return count;
+}
+
+/* A minor compaction replaces some of the files, and a major one all at once. Returns 1 if it is still due.
+ */
+static int look_at_family(struct chore *chore, struct watched_family *family, bool major)
+{
+    const struct watched_family before = *family;
+    const int rc = list_files(chore, family);
+    if (rc < 0 || !family->files)
+        return rc;
+    bool done = family->files->n_paths < (major ? 1 : 2);
+    if (before.files && before.region_id == family->region_id)
+        done |= files_in_common(before.files, family->files) < (major ? 1 : before.files->n_paths);
+    if (done)
+        family->files = NULL;
+    return !done;
+}
+
+/* Returns 1 if any of them is still due. The first look is at all. */
+static int look_at_families(struct chore *chore, struct watched_family *families, bool first)
+{
+    const struct admin *request = chore->request;
+    const struct table_schema *schema = &chore->rules->schema;
+    int due = 0;
+    for (size_t i = 0; i < schema->family_count; i++) {
+        families[i].name = schema->families[i].name;
+        const bool chosen = request->family.len == 0 || slice_equal(request->family, families[i].name);
+        if (first ? !chosen : !families[i].files)
+            continue;
+        const int rc = look_at_family(chore, &families[i], request->verb == ADMIN_MAJOR_COMPACT);
         if (rc < 0)
             return rc;
+        due |= rc;
     }
+    return due;
 }
 
+/* Returns 1 if the region's server is compacting any region. */
+static int server_is_compacting(struct chore *chore)
+{
+    struct arena arena = {0};
+    const Pb__ClusterStatus *status;
+    Pb__RegionLoads loads = {0};
+    int rc = status_read(chore->job, &arena, &status);
+    if (rc == 0)
+        rc = status_region_loads(chore->job, status, &chore->region.server, NULL, &arena, &loads);
+    for (size_t i = 0; rc == 0 && i < loads.n_regions; i++)
+        rc = loads.regions[i]->compaction != 0;
+    arena_free(&arena);
+    return rc;
+}
+
+/* Where a server stays idle, it has found no files worth a minor compaction, or has dropped a major one. */
 static int compact(struct chore *chore)
 {
-    const int rc = order_compaction(chore, chore->request->verb == ADMIN_MAJOR_COMPACT);
-    return rc < 0 ? rc : await_idle(chore, QUEUE_MS);
-}
-
-/* A compaction that waits in the server's queue looks like none, and a request may be dropped. But the time
- * of the region's oldest major-compacted file tells. */
-static int major_compact(struct chore *chore)
-{
-    if (chore->request->family.len > 0 && chore->rules->schema.family_count != 1)
-        return compact(chore);
-    const int64_t began_at = steady_ms();
-    int64_t asked_at = -ASK_AGAIN_MS;
-    Pb__RegionLoad before = {0};
-    int rc = await_idle(chore, 0);
-    if (rc == 0)
-        rc = read_load(chore, &before);
-    if (rc != 0)
+    const bool major = chore->request->verb == ADMIN_MAJOR_COMPACT;
+    struct watched_family *families =
+        ARENA_NEW(chore->arena, struct watched_family, chore->rules->schema.family_count);
+    int rc = families ? await_idle(chore) : error_no_memory(chore->job->err);
+    if (rc < 0 || (rc = look_at_families(chore, families, true)) <= 0)
         return rc;
-    for (Pb__RegionLoad load = before;
-         rc == 0 && load.files > 0 && load.major_compacted_at <= before.major_compacted_at;) {
-        if (steady_ms() - asked_at >= ASK_AGAIN_MS) {
-            asked_at = steady_ms();
-            rc = order_compaction(chore, true);
-        }
-        if (rc == 0)
-            rc = procedure_pause(chore->job, began_at);
-        if (rc == 0)
-            rc = await_idle(chore, 0);
-        if (rc == 0)
-            rc = read_load(chore, &load);
+    rc = order_compaction(chore, major);
+    const int64_t began_at = steady_ms();
+    for (int64_t busy_at = began_at; rc == 0;) {
+        if ((rc = procedure_pause(chore->job, began_at)) < 0 ||
+            (rc = look_at_families(chore, families, false)) <= 0 || (rc = server_is_compacting(chore)) < 0)
+            break;
+        if (rc == 0 && steady_ms() - busy_at < (major ? ASK_AGAIN_MS : QUEUE_MS))
+            continue;
+        if (rc == 0 && !major)
+            break;
+        rc = rc == 0 ? order_compaction(chore, true) : 0;
+        busy_at = steady_ms();
     }
-    return rc < 0 ? rc : await_idle(chore, 0);
+    return rc < 0 ? rc : await_idle(chore);
 }
 
 /* ---- Splitting and merging ---- */
@@ -253,6 +295,9 @@ static int check_allowed(struct job *job, const struct admin *request, struct ta
         rc = table_rules_check_family(job, rules, request->family, arena);
     if (rc < 0 || request->verb == ADMIN_FLUSH)
         return rc;
+    if (rules->hidden)
+        return error_set(job->err, -EACCES, "that needs the permission C or A on table %s",
+                         table_shown_name(request->table));
     const bool splits = request->verb == ADMIN_SPLIT;
     if (splits ? rules->schema.split_enabled : rules->schema.compaction_enabled)
         return 0;
@@ -262,10 +307,9 @@ static int check_allowed(struct job *job, const struct admin *request, struct ta
 
 int upkeep_regions(struct job *job, const struct admin *request, struct arena *arena)
 {
-    int (*const work)(struct chore *) = request->verb == ADMIN_FLUSH           ? flush
-                                        : request->verb == ADMIN_COMPACT       ? compact
-                                        : request->verb == ADMIN_MAJOR_COMPACT ? major_compact
-                                                                               : split;
+    int (*const work)(struct chore *) = request->verb == ADMIN_FLUSH   ? flush
+                                        : request->verb == ADMIN_SPLIT ? split
+                                                                       : compact;
     struct table_rules rules;
     struct region *regions;
     size_t count = 0;

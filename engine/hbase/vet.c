@@ -5,8 +5,8 @@
 #include "engine/base/escape.h"
 #include "engine/hbase/clock.h"
 #include "engine/hbase/multi.h"
-#include "engine/hbase/probe.h"
 #include "engine/hbase/reading.h"
+#include "engine/hbase/suspects.h"
 
 struct vetting {
     struct job *job;
@@ -43,16 +43,50 @@ static const struct key_value *put_at(struct marks marks, int64_t timestamp)
     return NULL;
 }
 
+static int check_count(const struct history *history, struct marks loaded, struct error *err)
+{
+    const struct key_value *first = loaded.items;
+    if (loaded.count > 1 && family_is_hidden(history->family))
+        return error_set(err, -EACCES,
+                         "row %s has %zu versions of %s:%s, and only a user with the permission C or A can "
+                         "see whether the family keeps so many",
+                         SHOWN(first->row), loaded.count, SHOWN(first->cell.family),
+                         SHOWN(first->cell.qualifier));
+    if (loaded.count > history->family->versions)
+        return error_set(err, -EINVAL, "row %s has %zu versions of %s:%s, but the family keeps %" PRIu32,
+                         SHOWN(first->row), loaded.count, SHOWN(first->cell.family),
+                         SHOWN(first->cell.qualifier), history->family->versions);
+    return 0;
+}
+
+static int add_marker(const struct vetting *vetting, const struct key_value *loaded, int64_t timestamp)
+{
+    const struct column column = column_of(loaded);
+    const struct key_value marker = bare_key(loaded->row, &column, CELL_DELETE_COLUMN, timestamp);
+    return spool_add(vetting->markers, &marker, vetting->job->err);
+}
+
+static int add_suspects(const struct vetting *vetting, const struct history *history,
+                        const struct key_value *loaded)
+{
+    int rc = history->own.count > 0 ? add_marker(vetting, loaded, loaded->cell.timestamp) : 0;
+    for (size_t i = 0; rc == 0 && i < history->own.count; i++) {
+        const struct key_value *mark = &history->own.items[i];
+        if (mark->type == CELL_PUT && !history_masks(history, mark->cell.timestamp))
+            rc = add_marker(vetting, loaded, mark->cell.timestamp);
+    }
+    return rc;
+}
+
 static int vet_column(const struct vetting *vetting, struct marks loaded, struct marks row_marks)
 {
     struct error *err = vetting->job->err;
     const struct key_value *first = loaded.items;
-    struct history history = {.column = {first->cell.family, first->cell.qualifier, SCOPE_COLUMN},
+    struct history history = {.column = column_of(first),
                               .family = table_rules_family(vetting->rules, first->cell.family)};
-    if (loaded.count > history.family->versions)
-        return error_set(err, -EINVAL, "row %s has %zu versions of %s:%s, but the family keeps %" PRIu32,
-                         SHOWN(first->row), loaded.count, SHOWN(first->cell.family),
-                         SHOWN(first->cell.qualifier), history.family->versions);
+    const int rc = check_count(&history, loaded, err);
+    if (rc < 0)
+        return rc;
     history_take_marks(&history, row_marks, ALL_VERSIONS);
     bool expires = false;
     for (size_t i = 0; i < loaded.count; i++) {
@@ -65,16 +99,14 @@ static int vet_column(const struct vetting *vetting, struct marks loaded, struct
             return history_refuse_ttl(&history, first->row, cell->timestamp, err);
         expires |= cell->expires != NEVER;
     }
+    if (family_is_hidden(history.family))
+        return add_suspects(vetting, &history, first);
     /* Of the versions that stay, any may have a TTL. */
     const bool may_shrink = expires || history.family->versions > loaded.count;
     const int64_t floor = may_shrink ? newest_pushed_out(&history, loaded) : NO_TIMESTAMP;
     if (floor <= history.floor || floor > clock_now(vetting->job->cluster))
         return 0;
-    const struct key_value marker = {
-        first->row,
-        {first->cell.family, first->cell.qualifier, .timestamp = floor, .expires = NEVER},
-        .type = CELL_DELETE_COLUMN};
-    return spool_add(vetting->markers, &marker, err);
+    return add_marker(vetting, first, floor);
 }
 
 static int vet_piece(const struct vetting *vetting, struct slice block, struct arena *arena)
@@ -107,36 +139,58 @@ static int vet_piece(const struct vetting *vetting, struct slice block, struct a
     rc = multi_get(job, vetting->rules->table, &get, keys, rows, arena, &found);
 
     for (size_t row = 0, i = 0; rc == 0 && row < rows; row++) {
-        struct key_value *marks;
-        size_t mark_count;
-        rc = key_values_of(found[row].cells, arena, &marks, &mark_count, job->err);
+        struct marks marks;
+        rc = marks_of(found[row].cells, arena, &marks, job->err);
         while (rc == 0 && i < count && slice_equal(cells[i].row, keys[row])) {
             const size_t first = i;
             while (i < count && key_value_compare_column(&cells[first], &cells[i]) == 0)
                 i++;
-            rc = vet_column(vetting, (struct marks){cells + first, i - first},
-                            (struct marks){marks, mark_count});
+            rc = vet_column(vetting, (struct marks){cells + first, i - first}, marks);
         }
     }
     return rc;
 }
 
-int vet_load(struct job *job, const struct table_rules *rules, const struct spool *cells, int64_t timestamp,
-             struct spool *markers)
+static int convict_piece(const struct vetting *vetting, struct slice block, struct arena *arena)
 {
-    const struct vetting vetting = {job, rules, timestamp, markers};
+    struct marks markers = {0};
+    int rc = suspects_convict(vetting->job, vetting->rules->table, block, arena, &markers);
+    for (size_t i = 0; rc == 0 && i < markers.count; i++)
+        rc = spool_add(vetting->markers, &markers.items[i], vetting->job->err);
+    return rc;
+}
+
+static int go_through(const struct vetting *vetting, const struct spool *spool,
+                      int (*take)(const struct vetting *vetting, struct slice block, struct arena *arena))
+{
+    struct job *job = vetting->job;
     struct buffer block = {0};
     struct arena arena = {0};
     int rc = 0;
-    for (size_t i = 0; rc == 0 && i < spool_piece_count(cells); i++) {
+    for (size_t i = 0; rc == 0 && i < spool_piece_count(spool); i++) {
         buffer_clear(&block);
         arena_reset(&arena);
         job_renew(job);
-        rc = spool_read(cells, i, &block, job->err);
+        rc = spool_read(spool, i, &block, job->err);
         if (rc == 0)
-            rc = vet_piece(&vetting, buffer_slice(&block), &arena);
+            rc = take(vetting, buffer_slice(&block), &arena);
     }
     buffer_free(&block);
     arena_free(&arena);
-    return rc < 0 ? rc : spool_finish(markers, job->call);
+    return rc < 0 ? rc : spool_finish(vetting->markers, job->call);
+}
+
+int vet_load(struct job *job, const struct table_rules *rules, const struct spool *cells, int64_t timestamp,
+             struct spool *markers)
+{
+    return go_through(&(struct vetting){job, rules, timestamp, markers}, cells, vet_piece);
+}
+
+int vet_suspects(struct job *job, const struct table_rules *rules, struct spool *markers)
+{
+    struct spool suspects = *markers;
+    *markers = (struct spool){0};
+    const int rc = go_through(&(struct vetting){job, rules, .markers = markers}, &suspects, convict_piece);
+    spool_free(&suspects);
+    return rc;
 }

@@ -9,3 +9,6 @@
  * `timestamp` is that of all the cells, or negative if they have their own. */
 MUST_CHECK int vet_load(struct job *job, const struct table_rules *rules, const struct spool *cells,
                         int64_t timestamp, struct spool *markers);
+
+/* Where the schema is hidden, those markers are only suspects. After the load, this leaves the real ones. */
+MUST_CHECK int vet_suspects(struct job *job, const struct table_rules *rules, struct spool *markers);

@@ -282,6 +282,12 @@ int key_value_take(struct slice *block, struct key_value *out, struct error *err
     return 0;
 }
 
+int key_value_compare_column(const struct key_value *a, const struct key_value *b)
+{
+    const int order = slice_compare(a->row, b->row);
+    return order != 0 ? order : cell_compare_column(&a->cell, &b->cell);
+}
+
 void key_value_restamp(const struct key_value *pair, int64_t timestamp)
 {
     const struct slice qualifier = pair->cell.qualifier;

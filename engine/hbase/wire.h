@@ -129,5 +129,8 @@ void key_value_add(struct buffer *block, const struct key_value *pair);
 /* Takes the first cell off the block, and borrows from it. */
 MUST_CHECK int key_value_take(struct slice *block, struct key_value *out, struct error *err);
 
+/* Orders by row and column alone. */
+int key_value_compare_column(const struct key_value *a, const struct key_value *b);
+
 /* Changes the timestamp of a cell that was taken from a block that we own. Its TTL stays. */
 void key_value_restamp(const struct key_value *pair, int64_t timestamp);

@@ -1,6 +1,9 @@
 /* Writers, appenders, counters and scans on two stores, while the cluster's nodes are killed and frozen, and
  * its regions split, merged and moved. with-cluster.sh gives it a cluster on HDFS with a standby master.
- * CELLFS_FAULTS is the number of faults. */
+ * CELLFS_FAULTS is the number of faults.
+ *
+ * The workers pause between steps, to leave the machine to the servers. But they rush while a fault strikes,
+ * so that it finds calls in flight. */
 #include <inttypes.h>
 #include <pthread.h>
 #include <spawn.h>
@@ -8,6 +11,7 @@
 #include <unistd.h>
 
 #include "engine/base/number.h"
+#include "engine/model/settings.h"
 #include "tests/support/environment.h"
 #include "tests/support/scratch_store.h"
 
@@ -15,15 +19,21 @@
 #define STORES 2
 #define FIXED_ROWS 20000
 #define LOG_ENTRIES 200 /* in one cell */
-#define STALL_SECONDS 240
+#define BATCH_ROWS 8
+#define STALL_SECONDS 600
+#define PAUSE_US 100000
+#define RUSH_US 150000 /* before a node is struck */
 
 enum work {
     WORK_PUT,
+    WORK_BATCH,
     WORK_APPEND,
     WORK_COUNT,
     WORK_SCAN,
     WORK_KINDS,
 };
+
+static const char *const work_names[] = {"puts", "batches", "appends", "counts", "scans"};
 
 struct worker {
     struct crew *crew;
@@ -42,6 +52,7 @@ struct crew {
     struct worker workers[STORES * WORK_KINDS];
     _Atomic int64_t entries;
     atomic_bool stopping;
+    _Atomic useconds_t pause_us;
     int first_port;
     unsigned splits;
     int master; /* the active one */
@@ -96,12 +107,35 @@ static int64_t read_numbered(struct store *store, const char *prefix, bool rever
     return rc < 0 ? rc : count;
 }
 
+static const char *prefix_of(const struct worker *worker)
+{
+    static const char *const prefixes[][STORES] = {[WORK_PUT] = {"p", "q"}, [WORK_BATCH] = {"m", "t"}};
+    return prefixes[worker->work][worker->number];
+}
+
+static int put_batch(struct worker *worker)
+{
+    struct text keys[BATCH_ROWS];
+    struct operation operations[BATCH_ROWS];
+    struct mutation mutations[BATCH_ROWS];
+    for (int64_t i = 0; i < BATCH_ROWS; i++) {
+        keys[i] = text_of(prefix_of(worker), worker->done * BATCH_ROWS + i);
+        operations[i] =
+            (struct operation){.column = column_parse(slice_of("f:q")), .value = slice_of(keys[i].bytes)};
+        mutations[i] = (struct mutation){operations[i].value, &operations[i], .count = 1};
+    }
+    return store_mutate(worker->store, TABLE, mutations, BATCH_ROWS, NULL, &worker->call);
+}
+
 static int step(struct worker *worker)
 {
-    const char *prefix = worker->number == 0 ? "p" : "q";
     switch (worker->work) {
-    case WORK_PUT:
-        return change(worker, TEXT(prefix, worker->done), OPERATION_PUT, TEXT(prefix, worker->done));
+    case WORK_PUT: {
+        const struct text key = text_of(prefix_of(worker), worker->done);
+        return change(worker, slice_of(key.bytes), OPERATION_PUT, slice_of(key.bytes));
+    }
+    case WORK_BATCH:
+        return put_batch(worker);
     case WORK_APPEND: {
         const int64_t entry = worker->crew->entries++;
         return change(worker, TEXT("log", entry / LOG_ENTRIES), OPERATION_APPEND, TEXT("", entry));
@@ -111,7 +145,7 @@ static int step(struct worker *worker)
     default: {
         /* Slowly, so that a scan is under way at every fault. */
         const int64_t rows =
-            read_numbered(worker->store, "fixed", worker->number == 1, 100000, &worker->call);
+            read_numbered(worker->store, "fixed", worker->number == 1, 3 * PAUSE_US, &worker->call);
         if (rows >= 0 && rows != FIXED_ROWS)
             return error_set(&worker->call.error, -EDOM, "a scan ended after %" PRId64 " rows", rows);
         return (int)rows;
@@ -122,11 +156,16 @@ static int step(struct worker *worker)
 static void *work(void *argument)
 {
     struct worker *worker = argument;
-    while (!worker->crew->stopping && !worker->failed) {
-        if (step(worker) < 0)
+    while (!worker->crew->stopping) {
+        if (step(worker) < 0) {
+            (void)fprintf(stderr, "%s of store %zu, after %" PRId64 " steps: %s\n", work_names[worker->work],
+                          worker->number, worker->done, worker->call.error.message);
             worker->failed = true;
-        else
-            worker->done++;
+            break;
+        }
+        worker->done++;
+        if (worker->work != WORK_SCAN)
+            usleep(worker->crew->pause_us);
     }
     return NULL;
 }
@@ -134,12 +173,16 @@ static void *work(void *argument)
 static void await_progress(struct crew *crew)
 {
     const time_t deadline = time(NULL) + STALL_SECONDS;
-    for (struct worker *worker = crew->workers; worker < crew->workers + COUNT_OF(crew->workers); worker++) {
-        const int64_t enough = worker->done + (worker->work == WORK_SCAN ? 1 : 10);
-        while (worker->done < enough && !worker->failed && time(NULL) < deadline)
-            usleep(10000);
-        assert_succeeds(worker->failed ? -1 : 0, &worker->call.error);
-        assert_true(worker->done >= enough);
+    int64_t enough[COUNT_OF(crew->workers)];
+    for (size_t i = 0; i < COUNT_OF(enough); i++)
+        enough[i] = crew->workers[i].done + (crew->workers[i].work == WORK_SCAN ? 1 : 10);
+    for (size_t i = 0; i < COUNT_OF(enough); i++) {
+        const struct worker *worker = &crew->workers[i];
+        while (worker->done < enough[i] && !worker->failed && time(NULL) < deadline)
+            usleep(PAUSE_US);
+        assert_false(worker->failed);
+        if (worker->done < enough[i])
+            fail_msg("the %s of store %zu stand still", work_names[worker->work], worker->number);
     }
 }
 
@@ -157,6 +200,22 @@ static void cluster(const char *command, const char *kind, int number)
     assert_int_equal(posix_spawn(&child, arguments[0], NULL, NULL, arguments, environ), 0);
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
+}
+
+static void strike(struct crew *crew, const char *command, const char *kind, int number)
+{
+    crew->pause_us = 0;
+    usleep(RUSH_US);
+    cluster(command, kind, number);
+    crew->pause_us = PAUSE_US;
+}
+
+/* A region changes hands at some moment of a long call, so the workers only hurry. */
+static void rearrange(struct crew *crew, struct admin request)
+{
+    crew->pause_us = PAUSE_US / 10;
+    scratch_administer(&crew->boss, request);
+    crew->pause_us = PAUSE_US;
 }
 
 static struct region_info *list_regions(struct crew *crew, const char *table, size_t *count)
@@ -204,15 +263,16 @@ static void await_metric(struct crew *crew, const char *name, int64_t value)
 {
     const time_t deadline = time(NULL) + STALL_SECONDS;
     while (metric(crew, crew->boss.store, name) != value) {
-        assert_true(time(NULL) < deadline);
-        usleep(200000);
+        if (time(NULL) >= deadline)
+            fail_msg("%s does not become %" PRId64, name, value);
+        usleep(3 * PAUSE_US);
     }
 }
 
 /* A frozen server is given up, and then wakes with calls in its queue that were sent again elsewhere. */
 static void lose_server(struct crew *crew, int number, bool frozen)
 {
-    cluster(frozen ? "freeze" : "kill", "server", number);
+    strike(crew, frozen ? "freeze" : "kill", "server", number);
     cluster("expire", "server", number);
     await_progress(crew);
     if (frozen) {
@@ -243,7 +303,7 @@ static void freeze_server(struct crew *crew)
 static void kill_master(struct crew *crew)
 {
     await_metric(crew, "standby_masters", 1);
-    cluster("kill", "master", crew->master);
+    strike(crew, "kill", "master", crew->master);
     cluster("expire", "master", crew->master);
     await_progress(crew);
     await_metric(crew, "standby_masters", 0);
@@ -257,7 +317,7 @@ static void kill_zookeeper(struct crew *crew)
     const int number = 1 + crew->zookeepers_killed++ % 3;
     struct error *err = &crew->boss.call.error;
     struct store *store;
-    cluster("kill", "zookeeper", number);
+    strike(crew, "kill", "zookeeper", number);
     await_progress(crew);
     assert_succeeds(store_open(getenv("CELLFS_CLUSTER"), &(struct store_options){0}, &store, err), err);
     assert_succeeds(store_close(store, err), err);
@@ -271,8 +331,8 @@ static void move_regions(struct crew *crew)
         char other[32];
         (void)snprintf(other, sizeof other, "localhost:%d",
                        crew->first_port + 7 - server_of(crew, TABLE, keys[i]));
-        scratch_administer(&crew->boss, (struct admin){ADMIN_MOVE_REGION, TABLE, other,
-                                                       .region = region_of(crew, TABLE, keys[i]).name});
+        rearrange(crew, (struct admin){ADMIN_MOVE_REGION, TABLE, other,
+                                       .region = region_of(crew, TABLE, keys[i]).name});
         assert_string_equal(region_of(crew, TABLE, keys[i]).server, other);
     }
 }
@@ -281,7 +341,7 @@ static void split_region(struct crew *crew)
 {
     const struct text text = text_of("fixed", ++crew->splits * 7919 % FIXED_ROWS);
     const struct slice key = slice_of(text.bytes);
-    scratch_administer(&crew->boss, (struct admin){ADMIN_SPLIT, TABLE, .keys = &key, .key_count = 1});
+    rearrange(crew, (struct admin){ADMIN_SPLIT, TABLE, .keys = &key, .key_count = 1});
 }
 
 static void merge_regions(struct crew *crew)
@@ -289,8 +349,8 @@ static void merge_regions(struct crew *crew)
     size_t count;
     const struct region_info *regions = list_regions(crew, TABLE, &count);
     const size_t first = crew->splits % (count - 1);
-    scratch_administer(&crew->boss, (struct admin){ADMIN_MERGE, TABLE, regions[first].name,
-                                                   .region = regions[first + 1].name});
+    rearrange(crew,
+              (struct admin){ADMIN_MERGE, TABLE, regions[first].name, .region = regions[first + 1].name});
 }
 
 /* ---- The test ---- */
@@ -303,6 +363,8 @@ static void fill_table(struct scratch_store *boss)
     struct family_schema *family;
     schema_init(&schema);
     assert_succeeds(schema_add_family(&schema, slice_of("f"), &boss->arena, &family, err), err);
+    /* A put that was applied twice then shows. */
+    assert_succeeds(family_set(family, slice_of("VERSIONS"), slice_of("2"), &boss->arena, NULL, err), err);
     scratch_administer(boss, (struct admin){ADMIN_CREATE_TABLE, TABLE, .keys = cuts,
                                             .key_count = COUNT_OF(cuts), .schema = &schema});
     struct loader *loader;
@@ -341,28 +403,54 @@ static void check_logs(struct crew *crew)
     }
 }
 
-static void check_and_report(struct crew *crew, size_t faults)
+static int64_t steps_of(const struct crew *crew, enum work work)
 {
-    int64_t done[WORK_KINDS] = {0};
-    int64_t settled = 0;
+    int64_t steps = 0;
+    for (size_t i = 0; i < COUNT_OF(crew->workers); i++)
+        steps += crew->workers[i].work == work ? crew->workers[i].done : 0;
+    return steps;
+}
+
+static int64_t sum_of_metric(struct crew *crew, const char *name)
+{
+    int64_t sum = 0;
+    for (size_t i = 0; i < STORES; i++)
+        sum += metric(crew, crew->stores[i], name);
+    return sum;
+}
+
+static void report(struct crew *crew)
+{
+    for (enum work work = 0; work < WORK_KINDS; work++)
+        (void)fprintf(stderr, "%" PRId64 " %s, ", steps_of(crew, work), work_names[work]);
+    (void)fprintf(stderr, "%" PRId64 " writes in doubt and settled by reading back\n",
+                  sum_of_metric(crew, "settled_writes_total"));
+}
+
+static void check_all(struct crew *crew)
+{
     int64_t sum;
     for (struct worker *worker = crew->workers; worker < crew->workers + COUNT_OF(crew->workers); worker++) {
-        assert_succeeds(worker->failed ? -1 : 0, &worker->call.error);
-        done[worker->work] += worker->done;
-        if (worker->work != WORK_PUT)
+        assert_false(worker->failed);
+        if (worker->work > WORK_BATCH)
             continue;
-        assert_int_equal(
-            read_numbered(crew->boss.store, worker->number == 0 ? "p" : "q", false, 0, &crew->boss.call),
-            worker->done);
-        assert_int_equal(metric(crew, worker->store, "unknown_writes_total"), 0);
-        settled += metric(crew, worker->store, "settled_writes_total");
+        const int64_t rows = read_numbered(crew->boss.store, prefix_of(worker), false, 0, &crew->boss.call);
+        assert_succeeds((int)MIN(rows, 0), &crew->boss.call.error);
+        assert_int_equal(rows, worker->done * (worker->work == WORK_BATCH ? BATCH_ROWS : 1));
     }
+    assert_int_equal(sum_of_metric(crew, "unknown_writes_total"), 0);
     assert_true(parse_int64(value_of(&crew->boss, slice_of("sum")), &sum));
-    assert_int_equal(sum, done[WORK_COUNT]);
+    assert_int_equal(sum, steps_of(crew, WORK_COUNT));
     check_logs(crew);
-    print_message("# %zu faults under %" PRId64 " puts, %" PRId64 " appends, %" PRId64 " counts and %" PRId64
-                  " scans; %" PRId64 " writes were in doubt and settled by reading back\n",
-                  faults, done[WORK_PUT], done[WORK_APPEND], done[WORK_COUNT], done[WORK_SCAN], settled);
+}
+
+/* The count runs on, but at any moment it is at most one ahead for each store. */
+static void check_count(struct crew *crew)
+{
+    int64_t sum;
+    const int64_t before = steps_of(crew, WORK_COUNT);
+    assert_true(parse_int64(value_of(&crew->boss, slice_of("sum")), &sum));
+    assert_in_range(sum, before, steps_of(crew, WORK_COUNT) + STORES);
 }
 
 static void no_acknowledged_write_is_lost_or_applied_twice(void **state UNUSED)
@@ -376,7 +464,8 @@ static void no_acknowledged_write_is_lost_or_applied_twice(void **state UNUSED)
         {"ZooKeeper", kill_zookeeper}, {"frozen server", freeze_server},
         {"master", kill_master},       {"server of meta", kill_meta_server},
     };
-    static struct crew crew = {.master = 1}; /* the workers outlive a failed assertion */
+    static struct crew crew = {.master = 1,
+                               .pause_us = PAUSE_US}; /* the workers outlive a failed assertion */
     struct error *err = &crew.boss.call.error;
     const struct store_options options = {.cluster.writable = true};
     const char *address = getenv("CELLFS_CLUSTER");
@@ -392,16 +481,21 @@ static void no_acknowledged_write_is_lost_or_applied_twice(void **state UNUSED)
         assert_int_equal(pthread_create(&crew.workers[i].thread, NULL, work, &crew.workers[i]), 0);
     }
     await_progress(&crew);
+    const time_t began_at = time(NULL);
     for (size_t i = 0; i < count; i++) {
-        (void)fprintf(stderr, "fault %zu: %s\n", i + 1, faults[i % COUNT_OF(faults)].name);
+        (void)fprintf(stderr, "fault %zu, at %.0f s: %s\n", i + 1, difftime(time(NULL), began_at),
+                      faults[i % COUNT_OF(faults)].name);
         await_metric(&crew, "regions_in_transition", 0);
         faults[i % COUNT_OF(faults)].cause(&crew);
         await_progress(&crew);
+        report(&crew);
+        check_count(&crew);
     }
     crew.stopping = true;
     for (size_t i = 0; i < COUNT_OF(crew.workers); i++)
         pthread_join(crew.workers[i].thread, NULL);
-    check_and_report(&crew, count);
+    report(&crew);
+    check_all(&crew);
     for (size_t i = 0; i < STORES; i++)
         assert_succeeds(store_close(crew.stores[i], err), err);
     assert_succeeds(store_close(crew.boss.store, err), err);

@@ -41,6 +41,17 @@ values() {
     done | paste -sd' '
 }
 
+# holds CELL VALUES
+holds() { [[ $(values "$1") == "$2" ]]; }
+
+# calls_of COMMAND...: how many calls the mount makes to the cluster meanwhile. Asking takes one.
+calls_of() {
+    local before
+    before=$(status_value cluster_calls_total)
+    "$@" >/dev/null
+    echo $(($(status_value cluster_calls_total) - before - 1))
+}
+
 cluster() { "$CELLFS_CLUSTER_TOOL" "$@"; }
 
 # peer COMMAND...: HBase's own Java client. Peer.java lists the commands.

@@ -56,9 +56,9 @@ site() {
 }
 
 @test "a user does what the cluster grants, and hears of the rest at open" {
-    mkdir "$TABLE-secret" "$TABLE-shared"
+    mkdir "$TABLE-secret"
     ctl "$TABLE-secret" "put r, cf:a, v"
-    peer "grant $NAME guest R" "grant $NAME-shared guest RW"
+    peer "grant $NAME guest R"
     mount_other -o "writable,principal=guest,keytab=$CLUSTER_DIR/guest.keytab"
     wait_until grep -qs v "$OTHER_ROW/cf:a"
     assert_equal "$(listing "$OTHER_TABLE") $(cat "$OTHER_TABLE/.scan/where=cf:a=v/count")" "r 1"
@@ -67,9 +67,34 @@ site() {
     assert_fails "Permission denied" rm "$OTHER_ROW/cf:a"
     assert_fails "Permission denied" cat "$OTHER_TABLE-secret/r/cf:a"
     assert_fails "Permission denied" mkdir "$OTHER_TABLE-new"
+}
 
-    mkdir "$OTHER_TABLE-shared/r"
-    wait_until put "$OTHER_TABLE-shared/r/cf:a" one 2>/dev/null
-    echo two >>"$OTHER_TABLE-shared/r/cf:a"
-    assert_equal "$(values "$TABLE-shared/r/cf:a")" "onetwo one"
+@test "a user who cannot see the schema keeps the data model all the same" {
+    ctl "$TABLE" "alter {NAME => 'one'}, {NAME => 'two', VERSIONS => 2}"
+    peer "grant $NAME guest RW"
+    mount_other -o "writable,principal=guest,keytab=$CLUSTER_DIR/guest.keytab"
+    wait_until put "$OTHER_ROW/cf:a" 1 2>/dev/null
+    assert_fails "Permission denied" cat "$OTHER_TABLE/.schema"
+    echo 2 >>"$OTHER_ROW/cf:a"
+    assert_equal "$(values "$ROW/cf:a")" "12 1 v"
+
+    ctl "$OTHER_TABLE" "put r, one:put, 1" "put r, one:imported, 1" "put r, cf:kept, 1" "put r, two:a, 1" "put r, two:b, 1"
+    ctl "$OTHER_TABLE" "put r, "{one:put,cf:kept,two:a,two:b}", 2, {TTL => 6000}" "put r, two:a, 3"
+    printf 'row,two:b\nr,3\n' >"$OTHER_TABLE/.import/rows.csv"
+    printf 'row,imported\nr,2\n' >"$WORK/rows.csv"
+    "$CELLFS" import "$OTHER_TABLE" family=one ttl=1s "$WORK/rows.csv"
+    wait_until holds "$ROW/cf:kept" 1
+    wait_until holds "$ROW/two:b" 3
+    wait_until is_gone "$ROW/one:imported"
+    is_gone "$ROW/one:put"
+    holds "$ROW/two:a" 3
+
+    echo '{"cf:json":"v"}' >"$OTHER_ROW/.json"
+    holds "$ROW/cf:json" v
+    assert_fails "family=" "$CELLFS" import "$OTHER_TABLE" "$WORK/rows.csv"
+    printf 'row,cf:a,none:a\ns,v,\nt,v,v\n' >"$WORK/rows.csv"
+    assert_fails none "$CELLFS" import "$OTHER_TABLE" "$WORK/rows.csv"
+    printf 'row\tcolumn\ttimestamp\tvalue\texpires\ns\tone:a\t2\tv\t\ns\tone:a\t1\tv\t\n' >"$WORK/dump.tsv"
+    assert_fails "C or A" "$CELLFS" import "$OTHER_TABLE" "$WORK/dump.tsv"
+    assert_equal "$(listing "$TABLE")" r
 }

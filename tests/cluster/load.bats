@@ -40,7 +40,7 @@ server_of_last_region() { echo $(($(tail -n 1 "$TABLE/.regions" | cut -d: -f 2) 
     dd bs=64K count=1 iflag=fullblock status=none <&"$scan" >"$WORK/read.csv"
     read_rest() {
         cat <&"$scan" >>"$WORK/read.csv"
-        exec {scan}<&- # or the server that is started next would inherit it
+        exec {scan}<&-
     }
     lose_server "$(server_of_last_region)" read_rest
     cmp "$WORK/rows.csv" "$WORK/read.csv"

@@ -45,6 +45,12 @@ static int64_t stretch_time(const struct reference *table, int64_t time)
     return llabs(distance) > NEAR_MS ? time : table->now + (distance == 0 ? -1 : distance) * HOUR_MS;
 }
 
+/* Nothing follows such an operation, since it would name the old timestamps in vain. */
+static bool may_raise(const struct operation *operation)
+{
+    return operation->kind == OPERATION_SET_TTL || (operation->amend && operation->ttl_ms > 0);
+}
+
 static struct mutation stretch_mutation(struct run *run, const struct reference *table,
                                         struct mutation mutation)
 {
@@ -57,8 +63,7 @@ static struct mutation stretch_mutation(struct run *run, const struct reference 
         if (is_scratch(&operation->column) && operation_writes(operation) &&
             operation->kind > OPERATION_APPEND)
             operation->kind = OPERATION_PUT;
-        /* These may raise timestamps, which the operations after them would name in vain. */
-        if (operation->kind == OPERATION_SET_TTL || (operation->amend && operation->ttl_ms > 0))
+        if (may_raise(operation))
             mutation.count = i + 1;
     }
     return mutation;
@@ -139,24 +144,51 @@ static bool was_refused_for_a_timestamp(const struct run *run, int rc)
     return rc == -EBUSY && strstr(run->call.error.message, "major_compact");
 }
 
-static bool play_mutation(struct run *run, size_t index, const struct reference *before,
-                          struct mutation mutation)
+static size_t stretch_mutations(struct run *run, const struct action *action, struct mutation *mutations,
+                                bool *raises)
 {
-    struct reference *table = &run->world.tables[index];
-    mutation = stretch_mutation(run, table, mutation);
-    bool stamped = false;
-    bool raises = false;
-    for (const struct operation *operation = mutation.operations;
-         operation < mutation.operations + mutation.count; operation++) {
-        stamped |= operation_writes(operation) && operation->has_timestamp && !operation->amend;
-        raises |= operation->kind == OPERATION_SET_TTL;
+    size_t count = 0;
+    for (bool last = false; !last && count < action->count; count++) {
+        mutations[count] = stretch_mutation(run, &run->world.tables[action->table], action->mutations[count]);
+        const struct operation *final = &mutations[count].operations[mutations[count].count - 1];
+        *raises = final->kind == OPERATION_SET_TTL;
+        last = may_raise(final);
     }
-    const int rc = store_mutate(run->store, model_table(index), &mutation, 1, NULL, &run->call);
-    if (stamped && was_refused_for_a_timestamp(run, rc))
-        return check_table(run, index, row_range(run, mutation.row));
-    struct outcome *outcomes = ARENA_NEW(&run->scratch, struct outcome, mutation.count);
-    return run_expect(run, "store_mutate", rc, reference_mutate(table, &mutation, outcomes, &run->arena)) &&
-           reconcile(run, index, before, row_range(run, mutation.row), raises ? NEVER : 0);
+    return count;
+}
+
+static bool has_timestamp(const struct mutation *mutation)
+{
+    for (size_t i = 0; i < mutation->count; i++)
+        if (operation_writes(&mutation->operations[i]) && mutation->operations[i].has_timestamp &&
+            !mutation->operations[i].amend)
+            return true;
+    return false;
+}
+
+static bool play_series(struct run *run, const struct action *action, const struct reference *before)
+{
+    struct mutation *mutations = ARENA_NEW(&run->scratch, struct mutation, action->count);
+    bool raises = false;
+    size_t count = stretch_mutations(run, action, mutations, &raises);
+    const struct key_range range = count == 1 ? row_range(run, mutations[0].row) : (struct key_range){0};
+    size_t applied;
+    int rc = store_mutate(run->store, model_table(action->table), mutations, count, &applied, &run->call);
+    if (was_refused_for_a_timestamp(run, rc) && has_timestamp(&mutations[applied])) {
+        count = applied;
+        rc = 0;
+    }
+    int expected = 0;
+    size_t expected_applied = 0;
+    for (size_t i = 0; expected == 0 && i < count; i++) {
+        struct outcome *outcomes = ARENA_NEW(&run->scratch, struct outcome, mutations[i].count);
+        expected = reference_mutate(&run->world.tables[action->table], &mutations[i], outcomes, &run->arena);
+        expected_applied += expected == 0;
+    }
+    return run_expect(run, "store_mutate", rc, expected) &&
+           (applied == expected_applied ||
+            run_fail(run, "%zu mutations were applied, not %zu", applied, expected_applied)) &&
+           reconcile(run, action->table, before, range, raises ? NEVER : 0);
 }
 
 static bool play_move_in_row(struct run *run, const struct action *action, const struct reference *before)
@@ -224,24 +256,61 @@ static void drop_scratch_files(struct reference *table)
     table->entries.len = kept * sizeof(struct entry);
 }
 
-/* Renames are refused, and what an alter brings back is the cluster's affair. Upkeep takes it long. */
-static bool is_left_out(const struct action *action)
+static bool administer(struct run *run, struct admin request, int expected)
 {
-    return action->kind == ACTION_RENAME || action->kind == ACTION_ALTER ||
-           (action->kind == ACTION_UPKEEP && action->slot % 3 != 0);
+    return run_expect(run, "store_administer", store_administer(run->store, &request, &run->call), expected);
+}
+
+/* An alter brings back whatever a cluster still has, so it is left nothing to bring back. */
+static bool play_alter(struct run *run, struct action action)
+{
+    const char *table = model_table(action.table);
+    stretch_schema(run, &action);
+    return administer(run, (struct admin){ADMIN_FLUSH, .table = table}, 0) &&
+           administer(run, (struct admin){ADMIN_MAJOR_COMPACT, .table = table}, 0) &&
+           run_play(run, &action) && check_table(run, action.table, (struct key_range){0}) &&
+           administer(run, (struct admin){ADMIN_MAJOR_COMPACT, .table = table}, 0);
+}
+
+static bool play_refused_rename(struct run *run, const struct action *action)
+{
+    const struct admin request = {ADMIN_RENAME_TABLE, model_table(action->table),
+                                  .name = model_table(action->other)};
+    return administer(run, request, -ENOTSUP) && check_table(run, action->table, (struct key_range){0});
+}
+
+/* Upkeep takes a cluster long, so most of it is left out. Some of the rest moves a region instead. */
+static bool play_some_upkeep(struct run *run, const struct action *action)
+{
+    if (action->slot % 12 != 1)
+        return action->slot % 3 != 0 || run_play(run, action);
+    const char *table = model_table(action->table);
+    struct region_info *regions;
+    size_t count;
+    return run_expect(run, "store_regions",
+                      store_regions(run->store, table, &run->scratch, &regions, &count, &run->call), 0) &&
+           administer(run,
+                      (struct admin){ADMIN_MOVE_REGION, table, .region = regions[action->slot % count].name},
+                      0);
 }
 
 static bool play_adapted(struct run *run, struct action action, const struct reference *before)
 {
     switch (action.kind) {
     case ACTION_MUTATE:
-        return play_mutation(run, action.table, before, action.mutations[0]);
+        return play_series(run, &action, before);
     case ACTION_MOVE:
         return play_move_in_row(run, &action, before);
     case ACTION_LOAD:
         return play_import(run, &action, before);
     case ACTION_OPEN_CURSOR:
         return play_cursor(run, action);
+    case ACTION_ALTER:
+        return play_alter(run, action);
+    case ACTION_RENAME:
+        return play_refused_rename(run, &action);
+    case ACTION_UPKEEP:
+        return play_some_upkeep(run, &action);
     case ACTION_CREATE:
         stretch_schema(run, &action);
         break;
@@ -252,7 +321,7 @@ static bool play_adapted(struct run *run, struct action action, const struct ref
     default:
         break;
     }
-    return is_left_out(&action) || run_play(run, &action);
+    return run_play(run, &action);
 }
 
 static bool play(struct run *run, const struct action *action)

@@ -2,8 +2,6 @@
 # What holds on a cluster in particular: its options, its limits, and the data model where HBase's differs.
 load helpers
 
-gone() { [[ ! -e $1 ]]; }
-holds() { [[ $(values "$1") == "$2" ]]; }
 regions() { tail -n +2 "$TABLE/.regions" | cut -f "$1"; }
 
 @test "a cluster is read-only without writable, and its own namespace always is" {
@@ -21,7 +19,7 @@ regions() { tail -n +2 "$TABLE/.regions" | cut -f "$1"; }
     mkdir "$MNT/default/x$NAME"
     mount_other -o "writable,tables=$NAME,tables=nothing:*"
     assert_equal "$(listing "$OTHER/default")" "$NAME"
-    gone "$OTHER/default/x$NAME"
+    is_gone "$OTHER/default/x$NAME"
     assert_fails ERROR ctl "$OTHER" "disable 'x$NAME'"
     assert_fails "tables=" ctl "$OTHER" "create 'y$NAME', 'f'"
 }
@@ -55,7 +53,7 @@ regions() { tail -n +2 "$TABLE/.regions" | cut -f "$1"; }
 @test "what the cluster would refuse fails before close" {
     assert_fails "Invalid argument" put "$ROW/nofamily:a" v
     assert_fails "File too large" dd if=/dev/zero of="$ROW/cf:big" bs=1M count=11
-    gone "$ROW/cf:big"
+    is_gone "$ROW/cf:big"
     head -c 10000000 /dev/urandom >"$WORK/big"
     cp "$WORK/big" "$ROW/one:big"
     cmp "$WORK/big" "$ROW/one:big"
@@ -79,7 +77,7 @@ regions() { tail -n +2 "$TABLE/.regions" | cut -f "$1"; }
     assert_fails "flush and then major_compact" ctl "$TABLE" "put r, cf:a, new, 1000"
     printf 'row\tcolumn\ttimestamp\tvalue\texpires\nq\tcf:a\t5\tfine\t\nr\tcf:a\t1000\tnew\t\n' >"$WORK/dump.tsv"
     assert_fails "flush and then major_compact" "$CELLFS" import "$TABLE" "$WORK/dump.tsv"
-    gone "$TABLE/q"
+    is_gone "$TABLE/q"
     ctl "$TABLE" "put r, cf:c, lasting, 1000"
     printf 'row\tcolumn\ttimestamp\tvalue\texpires\nr\tcf:c\t1000\tbrief\t9000000000000\n' >"$WORK/brief.tsv"
     assert_fails "would return" "$CELLFS" import "$TABLE" "$WORK/brief.tsv"
@@ -99,10 +97,56 @@ regions() { tail -n +2 "$TABLE/.regions" | cut -f "$1"; }
     ctl "$TABLE" "put r, two:b, 1" "put r, two:b, 2, {TTL => 4000}"
     printf 'row,two:b\nr,3\n' >"$TABLE/.import/rows.csv"
     wait_until holds "$ROW/two:b" 3
-    wait_until gone "$ROW/one:imported"
-    wait_until gone "$ROW/one:put"
-    wait_until gone "$ROW/two:set"
+    wait_until is_gone "$ROW/one:imported"
+    wait_until is_gone "$ROW/one:put"
+    wait_until is_gone "$ROW/two:set"
     wait_until holds "$ROW/two:a" 3
+}
+
+@test "a family without a limit keeps every version" {
+    ctl "$TABLE" "alter {NAME => 'all', VERSIONS => 2147483647}"
+    for i in {1..6}; do echo "$i" >"$ROW/all:a"; done
+    ctl "$TABLE" "put r, all:a, 7, {TTL => 600000}" "add r, all:a"
+    assert_equal "$(values "$ROW/all:a")" "8 7 6 5 4 3 2 1"
+}
+
+@test "cat takes three calls, and a series of puts a few" {
+    echo v >"$ROW/cf:a"
+    cheap() { (($(calls_of cat "$ROW/cf:a") <= 3)); }
+    wait_until cheap
+    seq 300 | awk '{ printf "put k%03d cf:a %d\nput k%03d cf:b %d\n", $1, $1, $1, $1 }' >"$WORK/puts"
+    for round in 1 2; do
+        (($(calls_of cp "$WORK/puts" "$TABLE/.ctl") < 30))
+        assert_equal "$(cat "$TABLE/.scan/count") $(version_count "$TABLE/k300/cf:b")" "301 $round"
+    done
+}
+
+@test "a series of puts stops at the first that fails" {
+    ctl "$TABLE" "put c, cf:a, old, 2000" "deleteall c"
+    for refused in "put c, nofamily:a, v" "put c, cf:a, v, 1000"; do
+        printf '%s\n' "put a, cf:a, v" "put b, cf:a, v" "$refused" "put d, cf:a, v" >"$WORK/puts"
+        run ! cp "$WORK/puts" "$TABLE/.ctl"
+        assert_equal "$(paste -sd' ' "$TABLE/.scan/keys")" "a b"
+        ctl "$TABLE" "deleteall a" "deleteall b" "deleteall none"
+    done
+}
+
+@test "a compaction is over when its command returns, though it had to queue" {
+    local busy=x$NAME family
+    ctl "$MNT" "create '$busy', {NAME => 'cf', COMPRESSION => 'GZ'}"
+    ctl "$MNT" "move '$(tail -n 1 "$MNT/default/$busy/.regions" | cut -f 1)', '$(regions 7)'"
+    { echo row,cf:v && head -c 15000000 /dev/urandom | base64 -w 1000 | nl -w 1 -s ,; } >"$WORK/rows.csv"
+    "$CELLFS" import "$MNT/default/$busy" "$WORK/rows.csv"
+    ctl "$MNT" "flush '$busy'"
+    for family in cf one one cf two two; do ctl "$TABLE" "put r, $family:a, v" flush; done
+    ctl "$MNT" "major_compact '$busy'" &
+    ctl "$MNT" "major_compact '$NAME', 'one'"
+    assert_equal "$(regions 4)" 5
+    ctl "$TABLE" compact
+    assert_equal "$(regions 4)" 5
+    ctl "$TABLE" major_compact
+    assert_equal "$(regions 4)" 3
+    wait $!
 }
 
 @test "a version that has expired pushes nothing out" {
@@ -134,17 +178,19 @@ regions() { tail -n +2 "$TABLE/.regions" | cut -f "$1"; }
     assert_equal "$(listing "$ROW") $(cat "$ROW/cf:a")" "cf:a draft"
 }
 
-@test "a scan goes on through splits, merges and moves, without a loss or a repeat" {
+lease_has_lapsed() { grep -qs "lease .*expired.*$NAME" "$CLUSTER_DIR"/logs/server?; }
+
+@test "a scan goes on through splits, merges, moves and a lapsed lease, without a loss or a repeat" {
     { echo row,cf:v && seq -f "k%06g,$(printf %0200d 0)" 100000; } >"$WORK/rows.csv"
     "$CELLFS" import "$TABLE" "$WORK/rows.csv"
     exec {scan}<"$TABLE/.scan/columns=cf:v/rows.csv"
     {
-        for change in "split k050000" "split k075000" move merge ${CELLFS_LONG:+lapse}; do
+        for change in lapse "split k050000" "split k075000" move merge; do
             dd bs=1M count=3 iflag=fullblock status=none <&"$scan"
             case $change in
             move) for region in $(regions 1); do ctl "$MNT" "move '$region', 'localhost:$((CLUSTER_PORT + 5))'"; done ;;
             merge) ctl "$MNT" "merge_region $(regions 1 | head -n 2 | sed "s/.*/'&'/" | paste -sd,)" ;;
-            lapse) sleep 25 ;; # a scanner's lease, and the time that a server takes to notice
+            lapse) until lease_has_lapsed; do sleep 0.2; done ;;
             *) ctl "$TABLE" "$change" ;;
             esac >/dev/null
         done
@@ -200,6 +246,23 @@ regions() { tail -n +2 "$TABLE/.regions" | cut -f "$1"; }
     cluster thaw server$frozen
     wait $waiter
     assert_equal "$(cat "$WORK/waited")" v
+}
+
+@test "an import that a stuck server holds up can be ended, and so can the mount" {
+    local meta_server
+    meta_server=$(tail -n 1 "$MNT/hbase/meta/.regions" | cut -f 7)
+    ctl "$MNT" "move '$(regions 1)', '$meta_server'"
+    { echo row,one:v && seq -f "k%06g,$(printf %0200d 0)" 200000; } >"$WORK/rows.csv"
+    mount_other
+    "$CELLFS" import "$TABLE" "$WORK/rows.csv" 2>"$WORK/message" &
+    local importer=$! server=server$((${meta_server#*:} - CLUSTER_PORT - 4))
+    until [[ -d $OTHER_TABLE/k000001 ]]; do :; done
+    cluster freeze "$server"
+    kill $importer
+    run timeout 20 tail --pid $importer -s 0.05 -f /dev/null
+    timeout 20 "$CELLFS" unmount "$MNT" || status=$?
+    cluster thaw "$server"
+    assert_equal "$status" 0
 }
 
 @test "status names the servers" {

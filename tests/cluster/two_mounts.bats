@@ -52,6 +52,14 @@ on_both() {
     assert_equal "$(cat "$OTHER_ROW/one:sum") $(attribute counter "$ROW/one:binary")" "240 240"
 }
 
+@test "series of puts that race for the same cells lose no version" {
+    mount_shifted +5m
+    echo v >"$ROW/cf:keep"
+    put_series() { seq 200 | awk -v writer="$2" '{ printf "put k%03d cf:a %d\n", $1, writer }' >"$1/../.ctl"; }
+    on_both put_series
+    assert_equal "$(grep ^k "$TABLE/.scan/cells.tsv" | cut -f 1,4 | sort)" "$(printf '%s\n' k{001..200}$'\t'{1..4})"
+}
+
 @test "of those who create a cell exclusively, exactly one wins" {
     mount_shifted -5m
     echo v >"$ROW/cf:keep"

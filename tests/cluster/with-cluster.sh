@@ -27,6 +27,14 @@ free_ports() {
     done
 }
 
+take_down() {
+    if (($? != 0)) && [[ -d $CLUSTER_DIR/logs ]]; then
+        cp -r "$CLUSTER_DIR/logs" "$CLUSTER_DIR.logs"
+        echo "the cluster's logs are kept in $CLUSTER_DIR.logs" >&2
+    fi
+    "$CELLFS_CLUSTER_TOOL" down
+}
+
 if [[ -n ${CELLFS_CLUSTER:-} ]]; then
     if [[ $CELLFS_CLUSTER != "hbase://127.0.0.1:${CLUSTER_PORT:-}"* || ! -e ${CLUSTER_DIR:-}/options ]]; then
         echo "CELLFS_CLUSTER is not the local cluster of CLUSTER_DIR and CLUSTER_PORT" >&2
@@ -35,7 +43,7 @@ if [[ -n ${CELLFS_CLUSTER:-} ]]; then
 else
     CLUSTER_DIR=$(mktemp -d)
     CLUSTER_PORT=$(free_ports)
-    trap '"$CELLFS_CLUSTER_TOOL" down' EXIT
+    trap take_down EXIT
     trap 'exit 143' TERM INT
     CELLFS_CLUSTER=$("$CELLFS_CLUSTER_TOOL" up "${options[@]}")
 fi
