@@ -14,7 +14,7 @@ fuzz_targets = {
   'number': [engine],
   'spelling': [specimen, file_names],
   'store_file': [forgery],
-  'terms': [engine],
+  'terms': [specimen],
   'thrift': [engine, declare_dependency(sources: thrift_codec_sources + thrift_service_sources)],
 }
 if have_hbase
@@ -28,12 +28,13 @@ foreach name, dependencies : fuzz_targets
   forges = name in ['log', 'manifest', 'store_file']
   runs = forges ? 1500 : 25000
   effort = seconds > 0 ? ['-max_total_time=@0@'.format(seconds)] : ['-seed=1', '-runs=@0@'.format(runs)]
+  # At the usual pace, inputs stay too short for a whole command or a shortened name. A forgery starts at full size.
+  growth = ['-len_control=' + (forges ? '0' : '10')]
   dictionary = meson.current_source_dir() / (forges ? 'forgery' : name) + '.dict'
   test(name,
     executable(name + '_fuzz', name + '_fuzz.c', dependencies: dependencies, link_args: '-fsanitize=fuzzer'),
     # Weighing inputs by their entropy takes longer than running them, once they reach much of the engine.
-    # And at the usual pace, inputs would stay too short for a whole command or a shortened name.
-    args: effort + ['-timeout=20', '-entropic=0', '-len_control=10'] + (import('fs').exists(dictionary) ? ['-dict=' + dictionary] : []),
+    args: effort + growth + ['-timeout=20', '-entropic=0'] + (import('fs').exists(dictionary) ? ['-dict=' + dictionary] : []),
     suite: 'fuzz',
     timeout: seconds + 300)
 endforeach

@@ -1,14 +1,33 @@
 /* Any path below `.scan/` or `.import/` is taken or refused, and a list that was taken stays one that parses.
- */
+ * A scan by it gives rows that a lookup by it finds too. */
 #include "engine/query/import.h"
 #include "engine/query/import_terms.h"
 #include "engine/query/query.h"
+#include "engine/query/query_cache.h"
 #include "engine/query/scan_terms.h"
-#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/specimen.h"
 
 static void check(int rc)
 {
     REQUIRE(rc == 1 || rc == 0 || rc == -EINVAL || rc == -EFBIG);
+}
+
+static void scan_by(const char *terms)
+{
+    static struct specimen specimen;
+    if (!specimen.store)
+        REQUIRE(specimen_open(&specimen) == 0);
+    struct query_cache *cache = query_cache_new(specimen.store);
+    struct query_keys *keys;
+    struct slice key;
+    int rc = query_keys_open(specimen.store, SPECIMEN_TABLE, terms, &keys, &specimen.call);
+    if (rc == 0) {
+        while ((rc = query_keys_next(keys, &key, &specimen.call)) > 0)
+            REQUIRE(query_selects(cache, SPECIMEN_TABLE, terms, key, &specimen.call) == 1);
+        query_keys_close(keys);
+    }
+    REQUIRE(rc == 0 || rc == -EINVAL);
+    query_cache_free(cache);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -31,6 +50,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(import_terms_parse(buffer_text(&import_list), slice_of("f.csv"), &scan.arena, &import, &err) ==
                 0 ||
             import.format == IMPORT_JSONL);
+    if (scan_list.len > 0)
+        scan_by(buffer_text(&scan_list));
     scan_terms_free(&scan);
     buffer_free(&scan_list);
     buffer_free(&import_list);

@@ -6,7 +6,7 @@
 
 #include "engine/base/escape.h"
 
-void add_quoted(struct buffer *out, struct slice bytes)
+static void add_quoted(struct buffer *out, struct slice bytes)
 {
     buffer_add_byte(out, '\'');
     escape(out, bytes, ESCAPE_FIELD);

@@ -33,7 +33,6 @@ void survey_loss(struct survey *survey, const struct table *table, uint64_t fami
 
 /* ---- For the text of findings and dumps ---- */
 
-void add_quoted(struct buffer *out, struct slice bytes);
 void add_rows(struct buffer *out, struct key_range rows);
 void add_time(struct buffer *out, int64_t ms);
 
