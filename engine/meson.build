@@ -1,4 +1,4 @@
-engine_sources = files('scanner.c', 'scanner_count.c', 'scanner_get.c', 'store.c')
+engine_sources = files('scanner.c', 'scanner_count.c', 'store.c')
 engine_args = []
 engine_deps = [dependency('threads'), dependency('libxxhash'), cc.find_library('m')]
 

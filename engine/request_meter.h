@@ -2,8 +2,7 @@
  */
 #pragma once
 
-#include <time.h>
-
+#include "engine/base/clock.h"
 #include "engine/base/tally.h"
 
 #define REQUESTS_PER_SAMPLE 8
@@ -20,25 +19,18 @@ struct request_meter {
     struct tally scans;
 };
 
-static inline uint64_t meter_clock_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 /* Returns what gauge_end needs. */
 static inline uint64_t gauge_begin(struct request_gauge *gauge, size_t rows)
 {
     if (rows > 1)
         tally_add(&gauge->extra_rows, rows - 1);
-    return tally_add(&gauge->calls, 1) % REQUESTS_PER_SAMPLE == 0 ? meter_clock_ns() : 0;
+    return tally_add(&gauge->calls, 1) % REQUESTS_PER_SAMPLE == 0 ? (uint64_t)steady_ns() : 0;
 }
 
 static inline void gauge_end(struct request_gauge *gauge, uint64_t begun)
 {
     if (begun != 0)
-        tally_add(&gauge->nanoseconds, (meter_clock_ns() - begun) * REQUESTS_PER_SAMPLE);
+        tally_add(&gauge->nanoseconds, ((uint64_t)steady_ns() - begun) * REQUESTS_PER_SAMPLE);
 }
 
 static inline double gauge_rows(struct request_gauge *gauge)

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "engine/filter/evaluator.h"
-#include "engine/scanner_schema.h"
 
 /* A wide row being put together. */
 struct joined_row {
@@ -53,12 +52,20 @@ struct scanner {
 
 /* ---- Opening ---- */
 
+/* A cluster hides a schema from users who may only read and write the table. It then has no families. */
+static int read_schema(struct scanner *scanner, struct call *call)
+{
+    struct table_info info = {0};
+    const int rc = store_describe_if_shown(scanner->store, scanner->table, &scanner->arena, &info, call);
+    scanner->schema = info.schema;
+    return rc;
+}
+
 static int plan_filter(struct scanner *scanner, const struct scanner *parent, struct call *call)
 {
-    int rc =
-        parent && parent->evaluator
-            ? schema_copy(&scanner->schema, &parent->schema, &scanner->arena, &call->error)
-            : scanner_read_schema(scanner->store, scanner->table, &scanner->arena, &scanner->schema, call);
+    int rc = parent && parent->evaluator
+                 ? schema_copy(&scanner->schema, &parent->schema, &scanner->arena, &call->error)
+                 : read_schema(scanner, call);
     if (rc == 0)
         rc = plan_cells(scanner->scan.filter, &scanner->scan.selection, scanner->table, &scanner->schema,
                         &scanner->arena, &scanner->plan, &call->error);

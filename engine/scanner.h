@@ -57,8 +57,3 @@ void scanner_close(struct scanner *scanner);
  * the table is large. */
 MUST_CHECK int scanner_count(struct store *store, const char *table, const struct scan_request *request,
                              uint64_t *count, struct call *call);
-
-/* store_get with a filter, which may be NULL. Each row is filtered as a scan of that row alone. */
-MUST_CHECK int scanner_get(struct store *store, const char *table, const struct slice *keys, size_t count,
-                           const struct selection *selection, const struct filter *filter,
-                           struct arena *arena, struct rows *out, struct call *call);

@@ -1,13 +1,12 @@
 /* Counting rows, with a thread for each core that takes pieces of the scan until none is left. */
 #include <pthread.h>
 #include <sched.h>
-#include <time.h>
 
+#include "engine/base/clock.h"
 #include "engine/scanner.h"
 
 #define PIECE_BYTES (2 * MIB)
 #define HELPERS_MAX 7
-#define CANCEL_POLL_NS 50000000
 
 struct count_job {
     struct scanner *scanner;
@@ -69,10 +68,7 @@ static void join_helper(struct helper *helper, bool abandon, const struct call *
     struct timespec deadline;
     do {
         helper->call.cancelled = abandon || call->cancelled;
-        clock_gettime(CLOCK_REALTIME, &deadline);
-        deadline.tv_nsec += CANCEL_POLL_NS;
-        deadline.tv_sec += deadline.tv_nsec / 1000000000;
-        deadline.tv_nsec %= 1000000000;
+        deadline = time_in_ms(CLOCK_REALTIME, CANCEL_POLL_MS);
     } while (pthread_timedjoin_np(helper->thread, NULL, &deadline) == ETIMEDOUT);
 }
 

@@ -94,7 +94,7 @@ void facts_reply(struct request *request, struct node *node, const struct facts 
     struct fs *fs = request->fs;
     int64_t valid_ms = node->kind->is_private ? 0 : facts->valid_ms;
     if (!request->call.no_wait)
-        valid_ms -= monotonic_ms() - request->started_at;
+        valid_ms -= steady_ms() - request->started_at;
 
     fs_lock(fs);
     /* The listener has passed over a node that the kernel did not know yet. */

@@ -68,7 +68,7 @@ static int take_request(struct fs *fs, struct error *err)
         return error_system(err, -errno, "reading from /dev/fuse");
     const struct fuse_in_header *header = fs->incoming;
     fs->unique = header->unique;
-    fs->now = monotonic_ms();
+    fs->now = steady_ms();
     if (header->opcode == FUSE_INTERRUPT) {
         workers_interrupt(fs, ((const struct fuse_interrupt_in *)(header + 1))->unique);
         fs->watches_signals = workers_check_signals(fs);
@@ -83,10 +83,10 @@ static int take_request_soon(struct fs *fs, struct error *err)
     int rc = take_request(fs, err);
     if (rc != 0 || fs->now < fs->spins_from)
         return rc;
-    const int64_t start = monotonic_us();
+    const int64_t start = steady_us();
     for (int64_t now = start; rc == 0 && now < start + SPIN_US;) {
         sched_yield();
-        now = monotonic_us();
+        now = steady_us();
         if (now > start + CROWDED_US)
             fs->spins_from = (now + MIN((now - start) * CROWDED_PAUSE_FACTOR, LONGEST_PAUSE_US)) / 1000;
         rc = take_request(fs, err);
@@ -127,7 +127,7 @@ int fs_serve(struct fs *fs, int stop_fd, struct error *err)
         const int idle_timeout_ms = fs->watches_signals ? TICK_MS : -1;
         if (wait_for_device(fs, stop_fd, rc > 0 ? 0 : idle_timeout_ms))
             break;
-        next_tick = monotonic_ms() + TICK_MS;
+        next_tick = steady_ms() + TICK_MS;
     }
     return rc == -ENODEV ? 0 : MIN(rc, 0);
 }

@@ -18,7 +18,7 @@ void glimpse_keep(struct request *request, const struct node *node, const struct
     *glimpse = (struct glimpse){.thread = fits ? request->thread : 0,
                                 .inode = node_inode_locked(node),
                                 .changes = request->changes,
-                                .usable_until = monotonic_ms() + USABLE_MS,
+                                .usable_until = steady_ms() + USABLE_MS,
                                 .timestamp = cell->timestamp,
                                 .value = glimpse->value};
     buffer_set(&glimpse->value, slice_head(cell->value, fits ? cell->value.len : 0));

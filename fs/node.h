@@ -46,7 +46,7 @@ struct node {
 
     uint64_t size; /* these two as last seen */
     int64_t modified_at;
-    int64_t fresh_until; /* by monotonic_ms */
+    int64_t fresh_until; /* by steady_ms */
     pid_t just_seen_by;  /* this thread's next look may reuse them, even if they are not fresh */
     pid_t retried_by;    /* this thread was told that its name for the node is stale */
 };

@@ -170,7 +170,7 @@ static void reply(struct request *request, int rc)
 void request_complete(struct request *request, struct workspace *workspace)
 {
     request->call.no_wait = false;
-    request->started_at = monotonic_ms();
+    request->started_at = steady_ms();
     reply(request, attempt(request, workspace));
 }
 

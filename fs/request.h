@@ -50,7 +50,7 @@ struct request {
 
     struct call call;
     struct workspace *workspace;
-    int64_t started_at; /* by monotonic_ms */
+    int64_t started_at; /* by steady_ms */
     uint64_t changes;   /* the filesystem's count of them at that time */
 
     /* For request.c and workers.c, under the filesystem's mutex. */

@@ -8,8 +8,8 @@
 
 #include <fuse_lowlevel.h>
 #include <pthread.h>
-#include <time.h>
 
+#include "engine/base/clock.h"
 #include "fs/content.h"
 #include "fs/fs.h"
 #include "fs/glimpse.h"
@@ -43,7 +43,7 @@ struct fs {
     void *incoming;
     struct workspace workspace;
     uint64_t unique; /* the kernel's number for the request in hand */
-    int64_t now;     /* when it arrived, by monotonic_ms */
+    int64_t now;     /* when it arrived, by steady_ms */
     int64_t spins_from;
     uint64_t sequence;
     bool initialized;
@@ -91,17 +91,4 @@ static inline void fs_lock(struct fs *fs)
 static inline void fs_unlock(struct fs *fs)
 {
     pthread_mutex_unlock(&fs->mutex);
-}
-
-/* It counts time spent in suspension too, during which cells expire. */
-static inline int64_t monotonic_us(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_BOOTTIME, &now);
-    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
-static inline int64_t monotonic_ms(void)
-{
-    return monotonic_us() / 1000;
 }

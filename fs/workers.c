@@ -1,6 +1,6 @@
 #include "fs/workers.h"
 
-#define IDLE_SECONDS 5
+#define IDLE_MS 5000
 
 struct worker {
     struct fs *fs;
@@ -11,12 +11,9 @@ struct worker {
 /* NULL once there has been nothing to do for a while. */
 static struct request *next_request_locked(struct fs *fs)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += IDLE_SECONDS;
     int waited = 0;
     while (fs->untaken_requests == 0 && waited == 0 && !fs->workers_dismissed)
-        waited = pthread_cond_timedwait(&fs->work_arrived, &fs->mutex, &deadline);
+        waited = condition_wait_ms(&fs->work_arrived, &fs->mutex, IDLE_MS);
     struct request *request;
     DL_FOREACH (fs->deferred, request) {
         if (request->taken)

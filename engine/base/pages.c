@@ -44,7 +44,7 @@ void pages_free(struct page_pool *pool, void *pages, size_t bytes)
 {
     if (bytes != HUGE_PAGE_BYTES) {
         free(pages);
-    } else if (!pool) {
+    } else if (!pool || atomic_load(&pool->held_bytes) + bytes > pool->limit_bytes) {
         munmap(pages, bytes);
     } else {
         struct spare_page *page = pages;

@@ -13,6 +13,7 @@
  * it. */
 struct page_pool {
     atomic_size_t held_bytes; /* the spare pages, and whatever its users add for what they hold */
+    size_t limit_bytes;       /* no page is kept that would take `held_bytes` past it */
     pthread_mutex_t lock;     /* guards the list */
     struct spare_page *spare;
 };

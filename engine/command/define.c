@@ -1,5 +1,4 @@
 /* The commands that shape a table: create, alter and clone_table_schema. */
-#include <strings.h>
 
 #include "engine/base/escape.h"
 #include "engine/base/suggest.h"
@@ -31,8 +30,7 @@ static const struct value *hash_get(const struct value *hash, const char *name)
 static int check_repeats(struct invocation *invocation, const struct value *hash, const struct value *key)
 {
     for (const struct value *earlier = hash->items; earlier != key; earlier = earlier->next)
-        if (earlier->text.len == key->text.len &&
-            strncasecmp((const char *)earlier->text.data, (const char *)key->text.data, key->text.len) == 0)
+        if (keywords_equal(earlier->text, key->text))
             return refuse(invocation, key, "%s is given twice; each family needs braces of its own",
                           SHOWN(key->text));
     return 0;

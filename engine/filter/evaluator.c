@@ -12,7 +12,8 @@ struct where_test {
     struct comparison test;
     bool selected; /* otherwise it is read for the test alone */
     bool met;      /* in the row being previewed, */
-    bool passed;   /* with this outcome */
+    bool passed;   /* with this outcome, */
+    int failure;   /* or with the matcher's failure */
 };
 
 struct evaluator {
@@ -372,6 +373,13 @@ static enum preview preview_where(struct evaluator *evaluator, const struct row 
             where->met = true;
             where->passed =
                 comparison_passes(&where->test, slice_chomp(part->cells[at].value), &evaluator->matcher);
+            where->failure = evaluator->matcher.failure;
+            evaluator->matcher.failure = 0;
+        }
+        /* As in a whole row, a test fails the scan only if those before it have passed. */
+        if (!part->partial && all_passed && where->met && where->failure != 0) {
+            evaluator->matcher.failure = where->failure;
+            return PREVIEW_NONE;
         }
         all_passed &= where->met && where->passed;
         where->met &= part->partial;

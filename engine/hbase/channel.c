@@ -96,7 +96,7 @@ static int await(struct job *job, int fd, short events, int64_t limit_ms)
     struct pollfd watched = {.fd = fd, .events = events};
     const int64_t until = steady_ms() + limit_ms;
     int rc = job_check(job);
-    while (rc == 0 && poll(&watched, 1, WAIT_SLICE_MS) <= 0)
+    while (rc == 0 && poll(&watched, 1, CANCEL_POLL_MS) <= 0)
         rc = steady_ms() < until ? job_check(job) : error_set(job->err, SETBACK_MOVED, "it does not answer");
     return rc;
 }

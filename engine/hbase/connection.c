@@ -207,7 +207,7 @@ static bool poll_unlocked(struct connection *connection, short events)
 {
     struct pollfd watched = {.fd = connection->channel.fd, .events = events};
     pthread_mutex_unlock(&connection->mutex);
-    const bool ready = poll(&watched, 1, WAIT_SLICE_MS) > 0;
+    const bool ready = poll(&watched, 1, CANCEL_POLL_MS) > 0;
     pthread_mutex_lock(&connection->mutex);
     return ready && !connection->broken;
 }
@@ -247,7 +247,7 @@ static int keep_waiting(struct connection *connection, struct job *job, int64_t 
         return connection->failure.code;
     }
     if (waited_ms < job->patience_ms)
-        return waited_ms < WAIT_SLICE_MS ? 0 : job_check(job);
+        return waited_ms < CANCEL_POLL_MS ? 0 : job_check(job);
     error_describe(job->err, SETBACK_MOVED, REASON_NONE, "no answer in %d s", (int)(waited_ms / 1000));
     /* A server that answers others is slow rather than stuck, and gets longer the next time. */
     if (connection->heard_at <= since)
@@ -315,7 +315,7 @@ int exchange_finish(struct exchange *exchange, struct job *job, struct arena *ar
     pthread_mutex_lock(&connection->mutex);
     while (!exchange->answered && (rc = keep_waiting(connection, job, since)) == 0) {
         if (connection->has_reader)
-            job_wait_slice(&connection->progress, &connection->mutex);
+            condition_wait_ms(&connection->progress, &connection->mutex, CANCEL_POLL_MS);
         else
             read_for_all(connection, job);
     }

@@ -1,7 +1,6 @@
 #include "engine/hbase/job.h"
 
 #include <poll.h>
-#include <time.h>
 
 #include "engine/hbase/cluster.h"
 #include "engine/hbase/meta.h"
@@ -9,13 +8,6 @@
 #define PATIENCE_MS 15000
 #define REPORT_AFTER_MS 5000
 #define PUZZLES_MAX 20
-
-int64_t steady_us(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_BOOTTIME, &now);
-    return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
 
 void job_renew(struct job *job)
 {
@@ -55,20 +47,10 @@ int job_sleep(struct job *job, int64_t ms)
     const int64_t until = steady_ms() + ms;
     int rc = job_check(job);
     for (int64_t left = ms; rc == 0 && left > 0; left = until - steady_ms()) {
-        poll(NULL, 0, (int)MIN(left, WAIT_SLICE_MS));
+        poll(NULL, 0, (int)MIN(left, CANCEL_POLL_MS));
         rc = job_check(job);
     }
     return rc;
-}
-
-void job_wait_slice(pthread_cond_t *condition, pthread_mutex_t *mutex)
-{
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_nsec += WAIT_SLICE_MS * 1000000L;
-    until.tv_sec += until.tv_nsec / 1000000000;
-    until.tv_nsec %= 1000000000;
-    pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &until);
 }
 
 bool job_retries(struct job *job, int *rc)

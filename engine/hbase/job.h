@@ -4,13 +4,12 @@
 #include <pthread.h>
 
 #include "engine/base/call.h"
+#include "engine/base/clock.h"
 #include "engine/hbase/wire.h"
 
 /* Failures that another attempt may mend. They never leave this directory. */
 #define SETBACK_MOVED (-ESTALE)  /* the server is away, or no longer the right one: look it up again */
 #define SETBACK_BUSY (-ERESTART) /* try the same one later */
-
-#define WAIT_SLICE_MS 40 /* the longest sleep between two looks at `cancelled` */
 
 struct job {
     struct cluster *cluster;
@@ -27,14 +26,6 @@ struct job {
     bool in_doubt;
 };
 
-/* Microseconds and milliseconds on a clock that nobody sets, and that runs during a suspend. */
-int64_t steady_us(void);
-
-static inline int64_t steady_ms(void)
-{
-    return steady_us() / 1000;
-}
-
 /* EAGAIN under `no_wait`, since every job may go to the network. */
 MUST_CHECK int job_start(struct job *job, struct cluster *cluster, struct call *call);
 
@@ -44,9 +35,6 @@ void job_renew(struct job *job);
 /* EINTR or ETIMEDOUT once the job should wait no longer. */
 MUST_CHECK int job_check(struct job *job);
 MUST_CHECK int job_sleep(struct job *job, int64_t ms);
-
-/* Waits for a slice at most. The condition must have default attributes. */
-void job_wait_slice(pthread_cond_t *condition, pthread_mutex_t *mutex);
 
 static inline bool is_setback(int rc)
 {

@@ -29,7 +29,7 @@ int row_lock(struct job *job, struct row_lock *lock)
     pthread_mutex_lock(&cluster->mutex);
     LL_PREPEND(cluster->row_locks, lock);
     while (!is_first_locked(lock) && (rc = job_check(job)) == 0)
-        job_wait_slice(&cluster->row_unlocked, &cluster->mutex);
+        condition_wait_ms(&cluster->row_unlocked, &cluster->mutex, CANCEL_POLL_MS);
     pthread_mutex_unlock(&cluster->mutex);
     if (rc < 0)
         row_unlock(job, lock);

@@ -41,7 +41,7 @@ static int await_answer(struct job *job, struct question *question, int *result)
     int rc = 0;
     pthread_mutex_lock(&question->mutex);
     while (!question->answered && steady_ms() < until && (rc = job_check(job)) == 0)
-        job_wait_slice(&question->changed, &question->mutex);
+        condition_wait_ms(&question->changed, &question->mutex, CANCEL_POLL_MS);
     *result = question->answered ? question->result : ZOPERATIONTIMEOUT;
     pthread_mutex_unlock(&question->mutex);
     return rc;

@@ -111,7 +111,7 @@ static void show_version(struct file_source *self)
     const int64_t shift = self->source.file->facts.shift;
     *version = self->entry.version;
     if (shift != 0) {
-        version->timestamp = MIN(time_after(version->timestamp, shift), NEVER - 1);
+        version->timestamp = timestamp_shifted(version->timestamp, shift);
         version->expires = time_after(version->expires, shift);
     }
     self->source.has_version = true;

@@ -163,7 +163,7 @@ static bool gather_plain_row(const struct gather *gather, const struct merge *me
             (cell > first && slice_equal(entry.qualifier, cell[-1].qualifier)))
             continue;
         *cell++ = (struct cell){family->name, entry.qualifier, entry.version.value,
-                                time_after(entry.version.timestamp, shift), NEVER};
+                                timestamp_shifted(entry.version.timestamp, shift), NEVER};
         bytes += entry.version.value.len;
         oldest = MIN(oldest, cell[-1].timestamp);
         if (detail == DETAIL_FIRST || (gather->qualifiers && next_qualifier == gather->qualifier_count))

@@ -95,6 +95,7 @@ static int divide_memory(struct lsm *lsm, const struct store_options *options, s
     lsm->memory_bytes = options->memory_bytes ? options->memory_bytes : DEFAULT_MEMORY_BYTES;
     const size_t fixed_bytes = lsm->memory_bytes / 100 * options->cache_percent;
     lsm->memstore_limit = options->fixed_cache ? lsm->memory_bytes - fixed_bytes : lsm->memory_bytes / 2;
+    lsm->pages.limit_bytes = lsm->memstore_limit;
     return cache_init(&lsm->pool.cache, &lsm->pool.epoch,
                       options->fixed_cache ? fixed_bytes : lsm->memory_bytes,
                       options->fixed_cache ? &lsm->loader_bytes : &lsm->pages.held_bytes, err);
@@ -116,10 +117,10 @@ int lsm_open(const char *path, const struct store_options *options, struct store
         .commit_lock = PLAIN_LOCK,
         .write_lock = BRIEF_LOCK,
     };
-    condition_init(&lsm->progress);
+    pthread_cond_init(&lsm->progress, NULL);
     for (size_t i = 0; i < WORKER_KINDS; i++) {
         lsm->workers[i] = (struct worker){.lsm = lsm, .wanted = true};
-        condition_init(&lsm->workers[i].wake);
+        pthread_cond_init(&lsm->workers[i].wake, NULL);
     }
     int rc = divide_memory(lsm, options, err);
     if (rc == 0)

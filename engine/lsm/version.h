@@ -23,6 +23,12 @@ static inline bool version_has_ttl(const struct version *version)
     return version->expires != NEVER && version->expires != HUSK;
 }
 
+/* A timestamp in a file with this shift. */
+static inline int64_t timestamp_shifted(int64_t timestamp, int64_t shift)
+{
+    return MIN(time_after(timestamp, shift), NEVER - 1);
+}
+
 static inline bool version_is_large(const struct version *version)
 {
     return !version->value.data && version->value.len > 0;

@@ -467,7 +467,7 @@ int wal_open(struct disk *disk, const struct wal_replay *replay, struct wal **ou
     if (!wal)
         return error_no_memory(err);
     *wal = (struct wal){.disk = disk, .lock = PLAIN_LOCK};
-    condition_init(&wal->sync_ended);
+    pthread_cond_init(&wal->sync_ended, NULL);
 
     struct recovery recovery = {.replay = replay, .next = replay->first_needed, .synced = replay->synced};
     int rc = replay_segments(wal, &recovery, err);

@@ -123,10 +123,12 @@ const char *table_shown_name(const char *full)
     return slice_is(table_namespace(full), DEFAULT_NAMESPACE) ? table_base_name(full) : full;
 }
 
-bool keyword_is(struct slice word, const char *keyword)
+bool keywords_equal(struct slice a, struct slice b)
 {
-    for (size_t i = 0; i < word.len; i++)
-        if (keyword[i] == '\0' || ascii_lower(word.data[i]) != ascii_lower((uint8_t)keyword[i]))
+    if (a.len != b.len)
+        return false;
+    for (size_t i = 0; i < a.len; i++)
+        if (ascii_lower(a.data[i]) != ascii_lower(b.data[i]))
             return false;
-    return keyword[word.len] == '\0';
+    return true;
 }

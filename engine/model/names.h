@@ -26,5 +26,10 @@ struct slice table_namespace(const char *full);
 const char *table_base_name(const char *full);
 const char *table_shown_name(const char *full); /* without "default:" */
 
-/* Whether the word is this ASCII keyword, in any letter case and whatever the locale. */
-bool keyword_is(struct slice word, const char *keyword);
+/* Whether the two are the same ASCII keyword, in any letter case and whatever the locale. */
+bool keywords_equal(struct slice a, struct slice b);
+
+static inline bool keyword_is(struct slice word, const char *keyword)
+{
+    return keywords_equal(word, slice_of(keyword));
+}

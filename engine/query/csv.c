@@ -177,7 +177,7 @@ int csv_find_separator(struct csv_reader *reader, struct slice text, bool ended,
     uint8_t found = 0;
     for (size_t i = 0; i < COUNT_OF(candidates); i++) {
         const uint8_t mark = candidates[i];
-        if (fields > 0 ? counts[mark] != fields - 1 : counts[mark] == 0)
+        if (counts[mark] == 0 || (fields > 0 && counts[mark] != fields - 1))
             continue;
         /* A spreadsheet that separates otherwise leaves commas unquoted, and values may hold any mark. */
         if (found && (fields > 0 || (found == ',' && mark != '|')))

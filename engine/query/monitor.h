@@ -2,11 +2,9 @@
 #pragma once
 
 #include <pthread.h>
-#include <time.h>
 
 #include "engine/base/call.h"
-
-#define MONITOR_PATIENCE_NS 50000000
+#include "engine/base/clock.h"
 
 struct monitor {
     pthread_mutex_t mutex;
@@ -45,14 +43,9 @@ static inline void monitor_wait(struct monitor *monitor)
     pthread_cond_wait(&monitor->changed, &monitor->mutex);
 }
 
-/* Nobody signals that a call is cancelled, so this wait also ends by itself, to look. */
+/* This wait also ends by itself, to look whether the call is cancelled. */
 static inline MUST_CHECK int monitor_wait_for_call(struct monitor *monitor, struct call *call)
 {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_nsec += MONITOR_PATIENCE_NS;
-    until.tv_sec += until.tv_nsec / 1000000000;
-    until.tv_nsec %= 1000000000;
-    pthread_cond_timedwait(&monitor->changed, &monitor->mutex, &until);
+    condition_wait_ms(&monitor->changed, &monitor->mutex, CANCEL_POLL_MS);
     return call_check_cancelled(call);
 }

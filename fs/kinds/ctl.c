@@ -137,7 +137,8 @@ static int feed_session(struct request *request, struct ctl *ctl)
     ctl->hidden_failure = 0;
     buffer_clear(&ctl->failed_piece);
     if (repeated_failure < 0)
-        return repeated_failure;
+        return request_refuse(request, repeated_failure,
+                              "not run: it repeats a write that failed, and may be the rest of a long one");
     const struct sender sender = sender_of(request, ctl);
     const int rc = session_feed(ctl->session, request->bytes, &sender, &request->call);
     keep_last_reply(request->fs, ctl->feed.handle.node, session_take_last_reply(ctl->session));
@@ -183,6 +184,7 @@ static int read_replies(struct request *request, struct buffer *out)
     if (request->call.no_wait)
         return -EAGAIN;
     ctl->may_continue = false;
+    ctl->hidden_failure = 0;
     const uint64_t offset = reply_offset_at(ctl, request->offset);
     const int rc = session_read(ctl->session, offset, request->size, out, &request->call);
     if (rc >= 0 && out->len > 0)

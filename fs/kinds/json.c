@@ -96,18 +96,26 @@ static int open_writer(struct request *request, struct node *node)
     return handle_open(request, node, &writer->feed.handle, 0);
 }
 
-static int open_stream(struct request *request, struct node *node, const struct place *place)
+/* Leaves `*out` NULL if the row is gone by now. */
+static int open_stream(struct request *request, const struct place *place, struct output **out)
 {
     struct buffer terms = {0};
     buffer_add_text(&terms, "row=");
     escape(&terms, place->row, ESCAPE_QUALIFIER);
     buffer_add_byte(&terms, '/');
     const char *list = buffer_text(&terms);
+    struct slice first = {0};
     int rc = buffer_check(&terms, &request->call.error);
     if (rc == 0)
-        rc = scan_open_output(request, node, place->table, list, OUTPUT_JSONL);
+        rc = output_open(request->fs->store, place->table, list, OUTPUT_JSONL, out, &request->call);
+    if (rc == 0)
+        rc = output_read(*out, 0, 1, &first, &request->call);
+    if (rc < 0 || first.len == 0) {
+        output_close(*out);
+        *out = NULL;
+    }
     buffer_free(&terms);
-    return rc;
+    return MIN(rc, 0);
 }
 
 static int json_open(struct request *request, struct node *node)
@@ -118,12 +126,17 @@ static int json_open(struct request *request, struct node *node)
         return -EAGAIN;
     struct location at;
     struct buffer text = {0};
+    struct output *stream = NULL;
     int rc = node_locate(request, node, &at);
-    if (rc == 0)
+    while (rc == 0 && !stream) {
+        buffer_clear(&text);
         rc = row_json_read(request->fs->store, at.place.table, at.place.row, &text, &request->call);
+        if (rc == 0)
+            rc = open_stream(request, &at.place, &stream);
+    }
     if (rc >= 0)
-        rc = rc > 0 ? snapshot_open(request, node, buffer_slice(&text))
-                    : open_stream(request, node, &at.place);
+        rc = stream ? scan_open_output(request, node, stream)
+                    : snapshot_open(request, node, buffer_slice(&text));
     buffer_free(&text);
     return rc;
 }

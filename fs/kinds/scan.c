@@ -47,16 +47,17 @@ static void free_output(struct fs *fs UNUSED, struct handle *handle)
     output_close(((struct output_reader *)handle)->output);
 }
 
-int scan_open_output(struct request *request, struct node *node, const char *table, const char *terms,
-                     enum output_kind kind)
+int scan_open_output(struct request *request, struct node *node, struct output *output)
 {
     static const struct handle_ops ops = {
         .read = read_output, .control = control_output, .free = free_output, .frees_slowly = true};
     struct output_reader *reader = handle_new(request, &ops, sizeof(*reader));
-    if (!reader)
+    if (!reader) {
+        output_close(output);
         return -ENOMEM;
-    const int rc = output_open(request->fs->store, table, terms, kind, &reader->output, &request->call);
-    return handle_open(request, node, &reader->handle, rc);
+    }
+    reader->output = output;
+    return handle_open(request, node, &reader->handle, 0);
 }
 
 static int open_output(struct request *request, struct node *node)
@@ -64,13 +65,15 @@ static int open_output(struct request *request, struct node *node)
     if (request->call.no_wait)
         return -EAGAIN;
     struct location at;
-    const int rc = node_locate(request, node, &at);
+    int rc = node_locate(request, node, &at);
     if (rc < 0)
         return rc;
     enum output_kind kind;
     if (!output_find(slice_of(at.name), &kind))
         return -ENOENT;
-    return scan_open_output(request, node, at.place.table, at.key, kind);
+    struct output *output;
+    rc = output_open(request->fs->store, at.place.table, at.key, kind, &output, &request->call);
+    return rc < 0 ? rc : scan_open_output(request, node, output);
 }
 
 static const struct node_kind output_kind = {.type = S_IFREG, .open = open_output};

@@ -44,18 +44,20 @@ static int descending(const void *left, const void *right)
     return slice_order(right, left);
 }
 
-/* Adds those ahead that have become empty since the last call. */
-static void gather_empty_rows(struct request *request, struct listing *listing)
+/* Adds those ahead that have become empty since the last call, and unless `however_briefly` still are. */
+static void gather_empty_rows(struct request *request, struct listing *listing, bool however_briefly)
 {
     struct fs *fs = request->fs;
     const struct node *table = request->node;
     struct buffer *keys = &listing->empty_rows;
     const size_t len_before = keys->len;
     fs_lock(fs);
-    uint32_t left = fs->holds > listing->holds_seen ? table->held_children : 0;
+    uint32_t left = fs->holds == listing->holds_seen ? 0
+                    : however_briefly                ? UINT32_MAX
+                                                     : table->held_children;
     for (const struct node *row = table->children; row && left > 0; row = row->next) {
         left -= row->held;
-        if (!row->held || row->hold_number <= listing->holds_seen ||
+        if (!(row->held || however_briefly) || row->hold_number <= listing->holds_seen ||
             slice_compare(node_key_locked(row), buffer_slice(&listing->next_row)) < 0)
             continue;
         const struct slice key = arena_copy(&listing->arena, node_key_locked(row));
@@ -84,17 +86,17 @@ static void list_empty_rows(struct request *request, struct listing *listing, co
 }
 
 /* A row is held before its last cell goes, and until its first has come. So one that exists throughout and is
- * missing from a batch was held just before that, or just after. */
+ * missing from a batch was held just before that, or while it was read. */
 static int table_list(struct request *request, struct listing *listing)
 {
     struct error *err = &request->call.error;
     struct rows batch = {0};
-    gather_empty_rows(request, listing);
+    gather_empty_rows(request, listing, false);
     const int more =
         listing_scan(request, listing, (struct selection){.scratch = true, .detail = DETAIL_FIRST}, &batch);
     if (more < 0)
         return more;
-    gather_empty_rows(request, listing);
+    gather_empty_rows(request, listing, true);
     for (size_t i = 0; more && i < batch.count; i++) {
         list_empty_rows(request, listing, &batch.rows[i].key);
         listing_add_key(request, listing, batch.rows[i].key, ESCAPE_ROW, S_IFDIR);

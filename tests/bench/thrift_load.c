@@ -9,8 +9,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "engine/base/clock.h"
 #include "engine/base/number.h"
-#include "tools/thrift/clock.h"
 #include "tools/thrift/message.h"
 
 #define BATCH_ROWS 1000
@@ -206,10 +206,10 @@ int main(int argc, char **argv)
 
     struct load load = {.source = {fill}, .fd = connect_to((uint16_t)port), .rows = (size_t)rows};
     size_t cells = 0;
-    const int64_t start = monotonic_micros();
+    const int64_t start = steady_us();
     for (size_t first = 0; first < load.rows; first += work->rows)
         cells += work->step(&load, first, MIN(work->rows, load.rows - first), work->cells);
-    printf("%.0f\n", (double)cells * MICROS_PER_SECOND / (double)(monotonic_micros() - start));
+    printf("%.0f\n", (double)cells * MICROS_PER_SECOND / (double)(steady_us() - start));
 
     close(load.fd);
     buffer_free(&load.in);

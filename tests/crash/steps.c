@@ -107,15 +107,11 @@ int perform_get(struct player *player, const struct step *step)
 {
     const struct action *action = &step->action;
     const struct selection *selection = &action->request.scan.selection;
-    struct filter *filter = NULL;
     struct rows rows;
-    int rc = build_filter(&action->filter, &filter, &player->call.error);
-    if (rc == 0)
-        rc = scanner_get(player->store, model_table(action->table), action->keys, action->count, selection,
-                         filter, &player->arena, &rows, &player->call);
+    const int rc = store_get(player->store, model_table(action->table), action->keys, action->count,
+                             selection, &player->arena, &rows, &player->call);
     if (rc == 0)
         hash_rows(&player->answer, &rows, selection->detail);
-    filter_free(filter);
     return rc;
 }
 

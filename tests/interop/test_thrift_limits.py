@@ -179,6 +179,24 @@ def test_a_stalled_client_gives_way_to_a_large_call(unstarted):
         wait_until(lambda: "stalled" in mount.errors())
 
 
+def test_a_client_that_trickles_gives_way_too(unstarted):
+    mount = unstarted.start()
+    mount.ctl("create 't', 'f'")
+    table = mount.connect().table("t")
+    with mount.socket() as slow, ThreadPoolExecutor(1) as pool:
+        slow.sendall(head(b"getRow") + b"\x0b\0\x01" + i32(60 * MIB) + b"t" * 30 * MIB)
+        large = pool.submit(table.put, b"large", {b"f:q": b"v" * 16 * MIB})
+
+        def trickle():
+            with contextlib.suppress(OSError):
+                slow.sendall(b"t")
+            return large.done()
+
+        wait_until(trickle)
+        large.result()
+    assert "stalled" in mount.errors()
+
+
 def test_a_connection_past_the_limit_is_told_so(unstarted):
     mount = unstarted.start()
     with contextlib.ExitStack() as stack:

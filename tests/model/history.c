@@ -328,8 +328,6 @@ static bool draw_details(struct history *history, const struct world *world, str
         action->count = 1 + dice_below(dice, 4);
         action->keys = draw_keys(dice, action->count);
         action->request.scan.selection = dice_selection(dice);
-        if (dice_chance(dice, 20))
-            action->filter = naive_filter_draw(dice);
         return true;
     case ACTION_SCAN:
         draw_scan(dice, &action->request.scan);

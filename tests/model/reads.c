@@ -71,11 +71,6 @@ static bool take_batch(struct run *run, struct reading *reading, int rc, const s
     return rc > 0 || check_end(run, reading);
 }
 
-static bool is_filtered(const struct naive_filter *filter)
-{
-    return filter->root || filter->where_count > 0 || filter->has_integer;
-}
-
 static void find_expected(struct run *run, const struct reference *table, const struct scan_request *request,
                           const struct naive_filter *filter, struct buffer *out)
 {
@@ -310,30 +305,25 @@ static bool check_got_row(struct run *run, const struct action *action, struct s
                           const struct row *row, int64_t valid_ms)
 {
     const struct reference *table = &run->world.tables[action->table];
-    const struct naive_filter *filter = is_filtered(&action->filter) ? &action->filter : NULL;
     struct scan_request request = action->request;
     request.scan.range = (struct key_range){key, key_successor(key, &run->scratch)};
-    struct reading reading = start_reading(run, table, &request, filter);
+    struct reading reading = start_reading(run, table, &request, NULL);
     reading.valid_ms = valid_ms;
     const bool right = (row->count == 0 || take_row(run, &reading, row)) && check_end(run, &reading) &&
-                       check_validity(run, table, &request, filter, &reading);
+                       check_validity(run, table, &request, NULL, &reading);
     buffer_free(&reading.expected);
     return right;
 }
 
 bool check_get(struct run *run, const struct action *action)
 {
-    struct filter *filter = NULL;
     struct rows rows;
-    bool right =
-        build_filter(run, &action->filter, &filter) &&
-        run_expect(run, "a get",
-                   scanner_get(run->store, model_table(action->table), action->keys, action->count,
-                               &action->request.scan.selection, filter, &run->scratch, &rows, &run->call),
-                   0) &&
-        (rows.count == action->count || run_fail(run, "a get gave %zu rows", rows.count));
+    bool right = run_expect(run, "a get",
+                            store_get(run->store, model_table(action->table), action->keys, action->count,
+                                      &action->request.scan.selection, &run->scratch, &rows, &run->call),
+                            0) &&
+                 (rows.count == action->count || run_fail(run, "a get gave %zu rows", rows.count));
     for (size_t i = 0; right && i < action->count; i++)
         right = check_got_row(run, action, action->keys[i], &rows.rows[i], rows.valid_ms);
-    filter_free(filter);
     return right;
 }

@@ -60,8 +60,13 @@ END
     assert_fails "canceled" send "check_and_put r cf:n 2 3"
     echo 2 >"$ROW/cf:n"
     send "check_and_put r cf:n 2 3"
+    printf '#%1000s\n' '' >&5
+    assert_fails "canceled" send "check_and_put r cf:n 4 5"
+    assert_contains "$(cat <&5)" ERROR
+    echo 4 >"$ROW/cf:n"
+    send "check_and_put r cf:n 4 5"
     exec 5>&-
-    assert_equal "$(cat "$ROW/cf:n")" 3
+    assert_equal "$(cat "$ROW/cf:n")" 5
 }
 
 @test "each .ctl remembers the reply to its last command" {

@@ -201,6 +201,21 @@ static void a_runaway_regular_expression_is_an_error(void **state)
     assert_keys("WHILE ValueFilter(!=,'regexstring:^(a|aa)+$')", message);
 }
 
+static void a_test_that_is_never_reached_cannot_fail_a_wide_row(void **state)
+{
+    scratch_put(*state, TABLE, "zebra finch", "g:song",
+                slice_of("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!"), 1);
+    scratch_put(*state, TABLE, "zebra finch", "g:tame", slice_of("no"), 1);
+    for (int i = 0; i < 3000; i++) {
+        char column[16];
+        (void)snprintf(column, sizeof column, "g:t%d", i);
+        scratch_put(*state, TABLE, "zebra finch", column, slice_of("v"), 1);
+    }
+    assert_keys("where=g:tame=yes/where=g:song~^(a|aa)+$", "");
+    assert_keys("where=g:tame=no/where=g:song~^(a|aa)+$",
+                "row zebra finch: the regular expression takes too much work (match limit exceeded)");
+}
+
 /* What the store is asked to read, as "KEYS COLUMNS QUALIFIERS". */
 static const char *reads(struct scratch_store *scratch, const char *terms, enum detail detail)
 {
@@ -277,7 +292,8 @@ int main(void)
         cmocka_unit_test(brackets_nest_64_deep),
         cmocka_unit_test(only_what_can_matter_is_read),
         cmocka_unit_test(without_a_schema_where_still_gets_its_column),
-        cmocka_unit_test(a_runaway_regular_expression_is_an_error), /* last, since it adds a row */
+        cmocka_unit_test(a_runaway_regular_expression_is_an_error), /* last, since these add a row */
+        cmocka_unit_test(a_test_that_is_never_reached_cannot_fail_a_wide_row),
     };
     return cmocka_run_group_tests(tests, fill, scratch_store_teardown);
 }

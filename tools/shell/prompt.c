@@ -2,9 +2,9 @@
 #include <locale.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "engine/base/clock.h"
 #include "engine/command/commands.h"
 #include "tools/cli.h"
 #include "tools/shell/shell.h"
@@ -24,9 +24,7 @@ static unsigned terminal_columns(void)
 
 static double seconds_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return (double)steady_ns() / 1e9;
 }
 
 /* Each command has a descriptor of its own: closing it ends a cancelled scan, and a mount that was restarted

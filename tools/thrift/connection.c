@@ -5,7 +5,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "tools/thrift/clock.h"
+#include "engine/base/clock.h"
 #include "tools/thrift/service.h"
 
 #define REQUEST_BYTES_MAX (128 * MIB)
@@ -14,7 +14,7 @@
 #define READ_BYTES_MAX MIB
 
 #define STALL_SECONDS 60
-#define COSTLY_STALL_SECONDS 10 /* while others wait for the memory that it holds */
+#define COSTLY_STALL_SECONDS 10 /* in all of a call and its reply, while others wait for its memory */
 #define FAREWELL_SECONDS 2
 #define IDLE_MS 100 /* for so long a client keeps its large buffers for its next call */
 
@@ -32,7 +32,8 @@ struct connection {
     struct buffer out;
     size_t poll_pause; /* in calls */
     size_t calls_unpolled;
-    int64_t deadline; /* for all that is still to happen, or NEVER */
+    int64_t costly_micros; /* waited for the client in this call, while others waited for its memory */
+    int64_t deadline;      /* for all that is still to happen, or NEVER */
 };
 
 /* Gives back all memory but that of calls yet to be read. */
@@ -59,14 +60,17 @@ static void await_next_call(struct connection *connection)
 }
 
 /* In the middle of a call or reply. */
-static int await(const struct connection *connection, short event, struct error *err)
+static int await(struct connection *connection, short event, struct error *err)
 {
-    const int64_t began = monotonic_micros();
-    for (int64_t now = began; now < connection->deadline; now = monotonic_micros()) {
-        const int patience = share_is_wanted(connection->share) ? COSTLY_STALL_SECONDS : STALL_SECONDS;
-        if (now - began >= patience * MICROS_PER_SECOND)
-            break;
-        if (is_ready(connection, event, 1000))
+    int64_t now = steady_us();
+    const int64_t until = MIN(now + STALL_SECONDS * MICROS_PER_SECOND, connection->deadline);
+    while (now < until && connection->costly_micros < COSTLY_STALL_SECONDS * MICROS_PER_SECOND) {
+        const bool ready = is_ready(connection, event, 1000);
+        const int64_t before = now;
+        now = steady_us();
+        if (share_is_wanted(connection->share))
+            connection->costly_micros += now - before;
+        if (ready)
             return 0;
     }
     return error_set(err, -ETIMEDOUT, "the client stalled in the middle of a call");
@@ -84,11 +88,11 @@ static ssize_t poll_briefly(struct connection *connection, uint8_t *room, size_t
 {
     if (connection->calls_unpolled++ < connection->poll_pause || atomic_exchange(connection->polling, true))
         return -EAGAIN;
-    const int64_t until = monotonic_micros() + POLL_MICROS;
+    const int64_t until = steady_us() + POLL_MICROS;
     ssize_t got;
     do
         got = try_receive(connection, room, len);
-    while (got == -EAGAIN && monotonic_micros() < until);
+    while (got == -EAGAIN && steady_us() < until);
     atomic_store(connection->polling, false);
     connection->calls_unpolled = 0;
     connection->poll_pause = got == -EAGAIN ? MIN(2 * connection->poll_pause + 1, POLL_PAUSE_MAX) : 0;
@@ -186,8 +190,7 @@ static struct connection connection_on(int fd, struct client *client, atomic_boo
 
 static void set_farewell_deadline(struct connection *connection)
 {
-    connection->deadline =
-        MIN(connection->deadline, monotonic_micros() + FAREWELL_SECONDS * MICROS_PER_SECOND);
+    connection->deadline = MIN(connection->deadline, steady_us() + FAREWELL_SECONDS * MICROS_PER_SECOND);
 }
 
 /* Tells the client why the connection ends. Closing a socket with unread bytes would reset it and lose that
@@ -226,6 +229,7 @@ void connection_serve(int fd, struct client *client, atomic_bool *polling)
     struct message message;
     int rc;
     do {
+        connection.costly_micros = 0;
         rc = read_call(&connection, REQUEST_BYTES_MAX, &message, &client->call.error);
         if (rc == 0)
             rc = answer(&connection, client, &message);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-#include "tools/thrift/clock.h"
+#include "engine/base/clock.h"
 
 struct entry {
     struct open_scan scan;
@@ -62,7 +62,7 @@ void scan_registry_free(struct scan_registry *registry)
 
 static int64_t lease_from_now(int seconds)
 {
-    return monotonic_micros() + seconds * MICROS_PER_SECOND;
+    return steady_us() + seconds * MICROS_PER_SECOND;
 }
 
 static struct entry *find_locked(const struct scan_registry *registry, int32_t id)
@@ -183,7 +183,7 @@ void scan_registry_forget_client(const struct client *client)
 
 void scan_registry_expire(struct scan_registry *registry)
 {
-    const int64_t now = monotonic_micros();
+    const int64_t now = steady_us();
     struct entry *ended = NULL;
     pthread_mutex_lock(&registry->mutex);
     for (struct entry *entry = registry->entries, *next; entry; entry = next) {

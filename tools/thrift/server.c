@@ -175,8 +175,8 @@ static int start_accepting(struct thrift_server *server, struct error *err)
 /* Left alone, malloc keeps as much for each thread as its largest call took, which undoes the allowance. */
 static void limit_malloc_reserves(void)
 {
-    mallopt(M_MMAP_THRESHOLD, 2 * MIB);
-    mallopt(M_TRIM_THRESHOLD, 2 * MIB);
+    mallopt(M_MMAP_THRESHOLD, MIB);
+    mallopt(M_TRIM_THRESHOLD, MIB);
 }
 
 int thrift_start(const struct port_options *options, struct thrift_server **out, struct error *err)

@@ -291,7 +291,7 @@ static int rewrite_file(struct examination *exam, const struct family_schema *fa
                          directory->pool.disk.path, exam->name.text);
     if (before->shift != 0) { /* the writer has seen the times without it */
         facts->shift = before->shift;
-        facts->newest = time_after(facts->newest, before->shift);
+        facts->newest = timestamp_shifted(facts->newest, before->shift);
         facts->mortal = MIN(before->mortal, facts->versions);
         facts->mean_end = before->mean_end;
     }
