@@ -110,6 +110,18 @@ static void add_folding_ascii_only(struct buffer *out, struct slice atom)
     buffer_add_text(out, "))");
 }
 
+/* The same for \Q...\E, which is interrupted for each character beyond ASCII. */
+static void add_quotation_folding_ascii_only(struct buffer *out, struct slice quotation)
+{
+    while (quotation.len > 0) {
+        const size_t len = MAX(utf8_char_len(quotation), 1);
+        buffer_add_text(out, len > 1 ? "\\E(?-i:" : "");
+        buffer_add(out, slice_head(quotation, len));
+        buffer_add_text(out, len > 1 ? ")\\Q" : "");
+        quotation = slice_tail(quotation, len);
+    }
+}
+
 static int translate(struct buffer *out, struct slice text, bool no_case, struct error *err)
 {
     struct buffer atom = {0};
@@ -124,7 +136,9 @@ static int translate(struct buffer *out, struct slice text, bool no_case, struct
             add_item(&atom, slice_head(text, len));
             text = slice_tail(text, len);
         }
-        if (no_case && !quotation && names_beyond_ascii(buffer_slice(&atom)))
+        if (no_case && quotation)
+            add_quotation_folding_ascii_only(out, buffer_slice(&atom));
+        else if (no_case && names_beyond_ascii(buffer_slice(&atom)))
             add_folding_ascii_only(out, buffer_slice(&atom));
         else
             buffer_add(out, buffer_slice(&atom));

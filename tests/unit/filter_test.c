@@ -119,6 +119,20 @@ static void comparators_read_text_as_java_does(void **state)
     assert_keys("RowFilter(=,'regexstring:^cra?o')", "crow");
 }
 
+static void quotations_and_named_classes_mean_what_they_do_in_java(void **state)
+{
+    assert_keys("ValueFilter(=,'regexstring:^\\Q1.5\\Ee')", "gull");
+    assert_keys("ValueFilter(=,'regexstring:\\Q1.0\\E|\\Q[a&&\\u\\E')", "");
+    assert_keys("ValueFilter(=,'regexstring:^[\\Q]&&t\\E]in\\Qy')", "wren");
+    assert_keys("ValueFilter(=,'regexstringnocase:\\QÍSL\\E')", "auk");
+    assert_keys("ValueFilter(=,'regexstringnocase:\\Qísl\\E')", "");
+    assert_keys("ValueFilter(=,'regexstringnocase:^\\QÍ\\E?LAND|\\Q\\青')", "crow");
+    assert_keys("ValueFilter(=,'regexstring:^\\p{Lu}\\P{Lu}+$')", "auk crow");
+    assert_keys("ValueFilter(=,'regexstring:^\\x{9752}')", "gull");
+    assert_keys("RowFilter(=,'regexstring:^\\Qcr\\E[ao]')", "crake crow");
+    assert_keys("RowFilter(=,'regexstring:^w|u')", "auk gull wren");
+}
+
 static void a_filter_sees_old_versions(void **state)
 {
     assert_cells("ValueFilter(=,'binary:9')", "crow,wing=9");
@@ -176,6 +190,48 @@ static void a_refusal_names_the_column_and_the_cause(void **state)
     assert_non_null(strstr(answer(*state, "where=nope:q=1", (struct scan_request){0}, false), "nope"));
     assert_non_null(
         strstr(answer(*state, "where=f:kind~[a-z&&b]", (struct scan_request){0}, false), "intersect"));
+}
+
+static void a_wrong_argument_is_told_what_was_expected(void **state)
+{
+    static const char *const cases[][2] = {
+        {"PrefixFilter(a)", "expected a string in single quotes, not a"},
+        {"PrefixFilter 'a'", "expected ( after the filter's name"},
+        {"PrefixFilter(", "expected an argument or )"},
+        {"PrefixFilter('a'b)", "expected a comma or )"},
+        {"PrefixFilter('a'）", "write the ASCII )"},
+        {"PageFilter(-1)", "expected a whole number from 0"},
+        {"DependentColumnFilter('g','seen',yes)", "expected true or false, not yes"},
+        {"RowFilter(=,'auk')", "expected 'TYPE:OPERAND'"},
+        {"RowFilter(<,'substring:a')", "expected = or != before a substring"},
+        {"MultipleColumnPrefixFilter('a','b','a')", "the prefix 'a' is given twice"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *message = answer(*state, cases[i][0], (struct scan_request){0}, false);
+        if (!strstr(message, cases[i][1]))
+            fail_msg("%s gave: %s", cases[i][0], message);
+    }
+}
+
+static void skip_and_while_nest_64_deep(void **state)
+{
+    struct buffer text = {0};
+    for (int i = 0; i < 65; i++)
+        buffer_add_text(&text, "SKIP ");
+    buffer_add_text(&text, "PrefixFilter('a')");
+    assert_keys(buffer_text(&text) + strlen("SKIP "), "auk");
+    assert_keys(buffer_text(&text), "column 325 of the filter: SKIP and WHILE nest more than 64 deep");
+    buffer_free(&text);
+}
+
+static void a_long_chain_of_columns_finds_each(void **state)
+{
+    struct buffer text = {0};
+    for (int i = 0; i < 300; i++)
+        buffer_printf(&text, "QualifierFilter(=,'binary:q%d') OR ", i);
+    buffer_add_text(&text, "QualifierFilter(=,'binary:seen')");
+    assert_keys(buffer_text(&text), "auk gull");
+    buffer_free(&text);
 }
 
 static void brackets_nest_64_deep(void **state)
@@ -284,11 +340,15 @@ int main(void)
         cmocka_unit_test(where_compares_numbers_as_numbers_and_text_as_bytes),
         cmocka_unit_test(where_sees_columns_that_are_not_returned),
         cmocka_unit_test(comparators_read_text_as_java_does),
+        cmocka_unit_test(quotations_and_named_classes_mean_what_they_do_in_java),
         cmocka_unit_test(a_filter_sees_old_versions),
         cmocka_unit_test(and_shows_an_operand_what_those_to_its_left_kept),
         cmocka_unit_test(or_keeps_its_branches_apart),
         cmocka_unit_test(while_ends_at_the_first_rejection),
         cmocka_unit_test(a_refusal_names_the_column_and_the_cause),
+        cmocka_unit_test(a_wrong_argument_is_told_what_was_expected),
+        cmocka_unit_test(skip_and_while_nest_64_deep),
+        cmocka_unit_test(a_long_chain_of_columns_finds_each),
         cmocka_unit_test(brackets_nest_64_deep),
         cmocka_unit_test(only_what_can_matter_is_read),
         cmocka_unit_test(without_a_schema_where_still_gets_its_column),
