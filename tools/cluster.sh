@@ -16,6 +16,7 @@ usage: tools/cluster.sh up [OPTION...]   start ZooKeeper, a master and two regio
 
   --hdfs              keep the data in HDFS, which a killed region server needs to lose nothing
   --standby           a second master, and an ensemble of three ZooKeepers
+  --standalone        all of HBase in one process, master1, with neither --hdfs nor --standby
   --thrift            HBase's Thrift gateway, on PORT+9
   --kerberos=LEVEL    a local KDC and access control; LEVEL is authentication, integrity or privacy, or a list
   --tls               servers that demand TLS and a client certificate
@@ -34,7 +35,7 @@ version=${HBASE_VERSION:-2.6.4-hadoop3}
 thrift_version=2.6.1
 shell_version=2.4.17
 realm=CELLFS.TEST
-hdfs='' standby='' thrift='' kerberos='' tls='' quick=''
+hdfs='' standby='' standalone='' thrift='' kerberos='' tls='' quick=''
 
 die() {
     echo "cluster.sh: $*" >&2
@@ -78,11 +79,17 @@ ensemble() {
 hbase_properties() {
     local root=file://$dir/hbase
     [[ -z $hdfs ]] || root=hdfs://127.0.0.1:$((port + 7))/hbase
-    properties hbase.cluster.distributed=true "hbase.zookeeper.quorum=$(ensemble)" "hbase.rootdir=$root" \
+    properties "hbase.zookeeper.quorum=$(ensemble)" "hbase.rootdir=$root" \
         "hbase.tmp.dir=$dir/tmp" zookeeper.session.timeout=30000 \
         hbase.{master,regionserver}.ipc.address=127.0.0.1 hbase.{master,regionserver,thrift}.info.port=-1 \
         hbase.{master,regionserver,unsafe.regionserver}.hostname=localhost \
-        hbase.master.wait.on.regionservers.{mintostart=1,maxtostart=2,interval=100}
+        hbase.master.wait.on.regionservers.{mintostart=1,interval=100}
+    if [[ -n $standalone ]]; then
+        properties "hbase.zookeeper.property.clientPort=$port" "hbase.regionserver.port=$((port + 5))" \
+            hbase.master.wait.on.regionservers.maxtostart=1
+    else
+        properties hbase.cluster.distributed=true hbase.master.wait.on.regionservers.maxtostart=2
+    fi
     [[ -n $hdfs ]] || properties hbase.unsafe.stream.capability.enforce=false hbase.wal.provider=filesystem
     [[ -z $quick ]] || properties hbase.regionserver.msginterval=500 hbase.regionserver.handler.count=12 \
         hbase.procedure.remote.dispatcher.delay.msec=10 hbase.lease.recovery.{first.pause=300,pause=200,dfs.timeout=3000} \
@@ -157,7 +164,7 @@ configure_tls() {
 configure() {
     local n
     mkdir -p "$dir"/{logs,pids,conf/webapps/{hdfs,datanode,static}}
-    declare -p version hdfs standby thrift kerberos tls quick | sed 's/^declare --/declare -g/' >"$dir/options"
+    declare -p version hdfs standby standalone thrift kerberos tls quick | sed 's/^declare --/declare -g/' >"$dir/options"
     echo "<configuration>$(hbase_properties)</configuration>" >"$dir/conf/hbase-site.xml"
     echo "<configuration>$(hadoop_properties)</configuration>" | tee "$dir/conf/hdfs-site.xml" >"$dir/conf/core-site.xml"
     printf 'log4j.%s\n' rootLogger=INFO,out appender.out=org.apache.log4j.ConsoleAppender \
@@ -217,6 +224,7 @@ start() {
         echo $! >"$dir/pids/$node"
     )
     await "$node" pid "$node"
+    [[ $node != thrift ]] || await thrift listening $((port + 9))
 }
 
 pid() {
@@ -274,33 +282,36 @@ stop_all() {
     done
 }
 
+start_hdfs() {
+    "${java[@]}" org.apache.hadoop.hdfs.server.namenode.NameNode -format &>"$dir/logs/namenode"
+    start namenode
+    start datanode
+    await datanode grep -q 'Successfully sent block report' "$dir/logs/datanode"
+}
+
 start_all() {
-    local node
-    for node in ${kerberos:+kdc} zookeeper1 ${standby:+zookeeper2 zookeeper3}; do start "$node"; done
-    if [[ -n $hdfs ]]; then
-        "${java[@]}" org.apache.hadoop.hdfs.server.namenode.NameNode -format &>"$dir/logs/namenode"
-        start namenode
-        start datanode
-        await datanode grep -q 'Successfully sent block report' "$dir/logs/datanode"
-    fi
-    await zookeeper1 listening "$port"
-    for node in master1 server1 server2; do start $node; done
+    local node zookeepers=(zookeeper1 ${standby:+zookeeper2 zookeeper3}) servers=(server1 server2)
+    [[ -z $standalone ]] || zookeepers=() servers=()
+    for node in ${kerberos:+kdc} "${zookeepers[@]}"; do start "$node"; done
+    [[ -z $hdfs ]] || start_hdfs
+    [[ -n $standalone ]] || await zookeeper1 listening "$port"
+    for node in master1 "${servers[@]}"; do start "$node"; done
     await master1 grep -q 'Master has completed initialization' "$dir/logs/master1"
-    for node in server1 server2; do await $node grep -q 'Serving as' "$dir/logs/$node"; done
+    for node in "${servers[@]}"; do await "$node" grep -q 'Serving as' "$dir/logs/$node"; done
     for node in ${standby:+master2} ${thrift:+thrift}; do start "$node"; done
-    [[ -z $thrift ]] || await thrift listening $((port + 9))
 }
 
 up() {
     local option
     for option; do
         case $option in
-        --hdfs | --standby | --thrift | --tls | --quick) printf -v "${option#--}" yes ;;
+        --hdfs | --standby | --standalone | --thrift | --tls | --quick) printf -v "${option#--}" yes ;;
         --kerberos=?*) kerberos=${option#*=} ;;
         *) die "unknown option '$option'; see --help" ;;
         esac
     done
     [[ -z $kerberos || -z $hdfs$thrift ]] || die "--kerberos goes with neither --hdfs nor --thrift"
+    [[ -z $standalone || -z $hdfs$standby ]] || die "--standalone goes with neither --hdfs nor --standby"
     [[ ! -e $dir || -z $(ls -A "$dir") ]] || die "$dir is in use; 'down' removes a cluster that is there"
     ! listening "$port" 2>/dev/null || die "port $port is taken; set CLUSTER_PORT"
     java_command hbase-server "$version"

@@ -12,7 +12,7 @@ fi
 tools/packages.sh build test bench >&2
 [[ ! -f build/build.ninja ]] || again=--reconfigure
 meson setup -Dtests=enabled ${again:+"$again"} build >&2
-ninja -C build tools/cellfs tests/bench/{engine,mount,thrift}_load >&2
+ninja -C build tools/cellfs tests/bench/{{engine,mount,thrift}_load,cluster_calls} >&2
 
 run_part() {
     printf '\n| %s | Unit | cellfs | Against | | Ratio |\n|---|---|--:|---|--:|--:|\n' "${1^}"
