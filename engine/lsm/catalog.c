@@ -189,12 +189,12 @@ int catalog_put(struct catalog *catalog, struct table *table, struct error *err)
     return 0;
 }
 
+/* The catalog must list the table. */
 void catalog_remove(struct catalog *catalog, const struct table *table)
 {
     struct table_list *list = list_for(catalog, table);
     size_t at;
-    if (!search(list, listed_name(table), &at))
-        return;
+    search(list, listed_name(table), &at);
     table_unref(list->items[at]);
     for (list->count--; at < list->count; at++)
         list->items[at] = list->items[at + 1];
