@@ -115,6 +115,8 @@ static void bad_input_is_refused_with_its_cause(void **state)
     assert_refused(cellfs_increment(store, "t", TEXT("r"), TEXT("f:q"), 1, NULL), EINVAL, "long");
     assert_refused(cellfs_scan_open(store, "t", &(struct cellfs_term){"prefx", TEXT("a")}, 1, &scan), EINVAL,
                    "prefix");
+    assert_refused(cellfs_scan_open(store, "t", &(struct cellfs_term){"everything", {0}}, 1, &scan), EINVAL,
+                   "is no term");
     assert_null(scan);
     assert_refused(cellfs_command(store, "scna 't'", &value), EINVAL, "scan");
     assert_null(value);

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import happybase  # noqa: F401 (it loads Hbase_thrift)
 import pytest
-from Hbase_thrift import ColumnDescriptor, IllegalArgument, Mutation, TAppend, TIncrement
+from Hbase_thrift import ColumnDescriptor, Hbase, IllegalArgument, Mutation, TAppend, TIncrement
 from Hbase_thrift import IOError as HBaseError
+from thriftpy2.rpc import make_client
 from thriftpy2.thrift import TApplicationException
 
 from support import PATIENCE, raises, wait_until
@@ -194,3 +195,21 @@ def test_a_port_listens_on_loopback_alone_unless_told_otherwise(unstarted):
     listening = {fields[1] for fields in sockets if fields[3] == "0A"}
     loopback = socket.htonl(socket.INADDR_LOOPBACK)
     assert {f"{loopback:08X}:{port:04X}" for port in (mount.thrift_port, mount.web_port)} <= listening
+
+
+def may_list_over_ipv6(mount):
+    client = make_client(Hbase, "::1", mount.thrift_port, socket_family=socket.AF_INET6, timeout=PATIENCE * 1000)
+    return allowed(client.getTableNames)
+
+
+def has_ipv6_loopback():
+    interfaces = Path("/proc/net/if_inet6")
+    return interfaces.exists() and f"{1:032}" in interfaces.read_text()
+
+
+@pytest.mark.skipif(not has_ipv6_loopback(), reason="this machine has no ::1")
+def test_the_loopback_of_ipv6_knows_its_users_too(unstarted):
+    result = unstarted.try_start(f"thrift=[::1]:{unstarted.thrift_port}")
+    assert result.returncode == 0, result.stderr
+    assert may_list_over_ipv6(unstarted)
+    assert os.geteuid() != 0 or not as_nobody(may_list_over_ipv6, unstarted)

@@ -96,6 +96,14 @@ def test_the_page_follows_the_store_without_a_reload(mount, page):
     expect(page.locator("h3").last).to_have_text("zebras")
 
 
+def test_a_task_shows_while_it_runs(mount, page):
+    task = page.locator(".task", has_text="import")
+    with open(mount.root / "default/orders/.import/rows.csv", "wb", buffering=0) as file:
+        file.write(b"row,f:q\n")
+        expect(task).to_contain_text("orders")
+    expect(task).to_have_count(0)
+
+
 def test_the_page_says_when_the_daemon_is_gone_and_recovers(browser, unstarted):
     mount = unstarted.start(web=True)
     page = browser.new_page()
@@ -106,6 +114,12 @@ def test_the_page_says_when_the_daemon_is_gone_and_recovers(browser, unstarted):
     mount.start("ro", web=True)
     expect(page.locator("#health")).to_have_text("Read-only")
     page.close()
+
+
+def test_a_long_key_is_cut_short(unstarted):
+    mount = unstarted.start(web=True)
+    mount.ctl(f"create 't', 'f', SPLITS => ['{'k' * 1000}']")
+    assert f'"{"k" * 200}…"' in mount.fetch("/tables.json")[1]
 
 
 def test_metrics_parse_and_agree_with_the_mounts_files(mount):

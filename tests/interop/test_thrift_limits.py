@@ -9,7 +9,7 @@ from pathlib import Path
 
 import happybase  # noqa: F401 (it loads Hbase_thrift)
 import pytest
-from Hbase_thrift import IllegalArgument
+from Hbase_thrift import IllegalArgument, TScan
 from Hbase_thrift import IOError as HBaseError
 from thriftpy2.thrift import TApplicationException
 
@@ -77,6 +77,7 @@ def test_calls_may_come_many_at_once_or_byte_by_byte(mount):
         (head() + b"\x0c\0\x01" * 10000, b"nests deeper"),
         (head() + b"\x63\0\x01", b"not a type"),
         (b"\x82\x21\x07\x03get\x16" + b"\xff" * 11, b"64 bits"),
+        (b"\x82\x21\x07\x03get\x1f", b"not a type of the compact protocol"),
         (sized(CALL + b"more"), b"goes on after"),
         (sized(head() + b"\x0a\0\x01"), b"ends in the middle"),
         (i32(2) + CALL, b"shorter"),
@@ -91,14 +92,24 @@ def test_a_malformed_call_is_told_why_and_ends_its_connection(mount, request_byt
 
 def test_a_well_formed_but_wrong_call_keeps_its_connection(mount):
     mistyped = head(b"deleteAllRowTs") + bytes_field(1, b"t") + bytes_field(2, b"r") + b"\x08\0\x03" + i32(5) + b"\0"
-    for wrong, cause in [(mistyped, b"'timestamp' has the wrong"), (head(kind=2) + b"\0", b"not a call")]:
+    numbers = head(b"getRows") + bytes_field(1, b"t") + b"\x0f\0\x02\x08" + i32(1) + i32(5) + b"\0"
+    for wrong, cause in [
+        (mistyped, b"'timestamp' has the wrong"),
+        (numbers, b"'rows' has the wrong"),
+        (head(kind=2) + b"\0", b"not a call"),
+    ]:
         reply = exchange(mount, wrong + CALL)
         assert cause in reply and reply.endswith(ANSWER)
 
 
+def test_an_unknown_field_is_passed_over(mount):
+    assert exchange(mount, head() + struct.pack(">bhd", 4, 99, 1.5) + b"\0") == ANSWER
+
+
 def test_another_protocol_is_dropped_and_logged(mount):
-    with contextlib.suppress(ConnectionResetError):
-        assert exchange(mount, b"POST / HTTP/1.1\r\n\r\n" + CALL) == b""
+    for start in (b"POST / HTTP/1.1\r\n\r\n", b"\x82\x22\x07", head(b"get\0")):
+        with contextlib.suppress(ConnectionResetError):
+            assert exchange(mount, start + CALL) == b""
     assert "neither Thrift's binary nor its compact protocol" in mount.errors()
 
 
@@ -113,6 +124,16 @@ def test_the_largest_value_passes_and_larger_calls_are_refused(table):
     assert list(table.scan()) == [(b"a", {b"f:q": largest}), (b"b", {b"f:q": b"v"})]
     with raises(TApplicationException, "over the limit"):
         table.put(b"c", {b"f:q": largest, b"f:r": largest})
+
+
+def test_a_scanner_that_failed_skips_no_rows(connection, table, name):
+    table.put(b"a", {b"f:q": b"a" * 60 + b"!"})
+    table.put(b"b", {b"f:q": b"a"})
+    scan = TScan(filterString=b"ValueFilter(=, 'regexstring:^(a|aa)+$')")
+    scanner = connection.client.scannerOpenWithScan(name, scan, {})
+    for cause in ("too much work", "has failed before"):
+        with raises((HBaseError, IllegalArgument), cause):
+            connection.client.scannerGet(scanner)
 
 
 def test_stalled_clients_hold_up_neither_others_nor_the_unmount(unstarted):

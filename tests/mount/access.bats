@@ -59,7 +59,7 @@ mount_sample() {
     assert_fails denied as $STRANGER cat "$MNT/.ctl"
 }
 
-@test "an ordinary user mounts through fusermount3" {
+@test "an ordinary user mounts and unmounts through fusermount3" {
     # A user needs an account, and a /dev/fuse that is open to all, which the test has in a namespace of its own.
     cp "$CELLFS" "$WORK/cellfs"
     chown nobody "$WORK"
@@ -69,16 +69,20 @@ trap './cellfs unmount mnt' EXIT
 mkdir -p mnt/default/t/r
 echo kept >mnt/default/t/r/cf:c
 sh -c 'printf half; kill -9 $$' >mnt/default/t/r/cf:c || true
-perl -e 'syswrite STDOUT, "exited"' >mnt/default/t/r/cf:d
+perl -e 'syswrite STDOUT, "exited\n"' >mnt/default/t/r/cf:d
 kill -9 "$(awk '$1 == "pid" { print $2 }' mnt/.status)"
 ./cellfs mount data mnt
 cat mnt/default/t/r/cf:[cd]
+./cellfs unmount mnt 5<mnt/default/t/r/cf:c 2>&1 | grep -o 'stays mounted'
+./cellfs unmount mnt
+trap - EXIT
+ls -A mnt
 END
     cd "$WORK"
     run -0 --separate-stderr timeout 60 unshare --mount sh -ec '
         mkdir devices; mount -t tmpfs none devices; mknod -m 666 devices/fuse c 10 229; mount --bind devices/fuse /dev/fuse
         exec setpriv --reuid nobody --regid nogroup --clear-groups bash -e script'
-    assert_equal "$output" $'kept\nexited'
+    assert_equal "$output" $'kept\nexited\nstays mounted'
 }
 
 # What a change of any kind would show in.

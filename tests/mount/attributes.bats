@@ -17,6 +17,8 @@ load helpers
     setfattr -x user.version.7 "$ROW/cf:c"
     assert_fails "No such attribute" setfattr -x user.version.7 "$ROW/cf:c"
     assert_fails "Invalid argument" put "$ROW/.versions/cf:c/007" v
+    assert_fails "Invalid argument" setfattr -n user.version.soon -v v "$ROW/cf:c"
+    assert_fails "No such file" ls "$ROW/.versions/plain"
     rm "$ROW/.versions/cf:c/5"
     [[ -d $ROW && ! -e $ROW/cf:c && ! -e $ROW/.versions/cf:c ]]
 }
@@ -74,6 +76,15 @@ load helpers
     exec 5<&- 6<&-
 }
 
+@test "a cell that is not yet published has no attributes" {
+    run -1 python3 -c 'import os, sys
+fd = os.open(sys.argv[1], os.O_WRONLY | os.O_CREAT)
+print(os.listxattr(fd), flush=True)
+os.getxattr(fd, "user.ttl")' "$ROW/cf:c"
+    assert_equal "${lines[0]}" "[]"
+    assert_contains "$output" "No data available"
+}
+
 @test "a counter shows in decimal" {
     ctl "$TABLE" "incr r cf:n -3"
     assert_equal "$(attribute counter "$ROW/cf:n")" -3
@@ -86,6 +97,11 @@ load helpers
     setfattr -n user.a.b.bloomfilter -v rowcol "$TABLE"
     assert_equal "$(attribute a.b.bloomfilter "$TABLE") $(attribute families "$TABLE" | paste -sd' ')" "ROWCOL a.b cf one"
     assert_fails "Invalid argument" setfattr -n user.one.min_versions -v 5 "$TABLE"
+    assert_fails "No such attribute" attribute none.versions "$TABLE"
+    assert_fails "not supported" setfattr -n user.none.versions -v 5 "$TABLE"
+    assert_contains "$(last_error)" "no family none"
+    assert_fails "not permitted" setfattr -x user.cf.versions "$TABLE"
+    assert_contains "$(last_error)" "changed, but not removed"
 }
 
 @test "a version too large for an attribute points to its file" {

@@ -142,6 +142,32 @@ whole_or_eio() {
     assert_equal "$(cat "$TABLE/.scan/count" "$MNT/default/other/r/cf:c" | paste -sd' ')" "$ROWS safe"
 }
 
+@test "a row that was deleted and written again is sound" {
+    ctl "$TABLE" "deleteall k000007" "put k000007 cf:again v" flush
+    unmount_store
+    assert_contains "$(cellfs check "$DATA")" "is sound"
+}
+
+@test "a compaction that meets damage says so in .errors" {
+    unmount_store
+    spoil "$FILE" value-200-
+    mount_store
+    for file in {1..4}; do
+        seq $ROWS | awk -v file="$file" '{ printf "put k%06d cf:%d value-in-a-later-file\n", $1, file }' >"$TABLE/.ctl"
+        ctl "$TABLE" flush
+    done
+    wait_until grep -q "compaction: t: .*${FILE##*/} is damaged" "$MNT/.errors"
+}
+
+@test "with both manifests lost, a repair keeps what is sound in a damaged file" {
+    unmount_store
+    rm "$DATA"/MANIFEST*
+    spoil "$FILE" value-200-
+    cellfs repair "$DATA"
+    mount_store
+    assert_equal "$(cat "$MNT"/*/*/k000{100,300}/cf:n)" value-100-in-a-store-filevalue-300-in-a-store-file
+}
+
 @test "dump prints each kind of file, also while it is mounted" {
     ctl "$MNT" "put other 'a b' cf:q \"tab\\there\" 5" "deleteall other r"
     assert_equal "$(cellfs dump "$DATA"/*.log | grep -v '^#' | cut -f4-6,9 | tail -n 2 | paste -sd'|')" \
@@ -151,6 +177,19 @@ whole_or_eio() {
     spoil "$FILE" value-200-
     run -1 cellfs dump "$FILE"
     assert_contains "$output" value-400-
+}
+
+@test "dump prints snapshots and large values, and says which of those is unreadable" {
+    { echo start && seq 200000; } | tr '\n' ' ' >"$WORK/large"
+    mkdir "$TABLE/r"
+    cp "$WORK/large" "$TABLE/r/cf:large"
+    ctl "$MNT" "snapshot t monday"
+    assert_contains "$(cellfs dump "$DATA/MANIFEST")" $'\nsnapshot\tmonday\tdefault:t'
+    file=$(grep -laF "start 1 2 3" "$DATA"/*.cells)
+    cellfs dump "$file" | awk -F'\t' '$3 == "large" { printf "%s", $6 }' | cmp - "$WORK/large"
+    spoil "$file" " 150000 "
+    run -1 cellfs dump "$file"
+    assert_contains "$output" $'unreadable\tr\tlarge\t'
 }
 
 @test "the offline tools refuse what is not theirs, and touch nothing" {

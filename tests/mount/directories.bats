@@ -32,6 +32,21 @@ load helpers
     [[ ! -e $ROW ]]
 }
 
+# bats test_tags=directory
+@test "a table that is READONLY or disabled takes no new row" {
+    ctl "$TABLE" "put a cf:c v" "alter READONLY => true"
+    assert_fails Read-only mkdir "$TABLE/s"
+    assert_contains "$(last_error)" READONLY
+    assert_fails Read-only put "$TABLE/a/cf:c" w
+    assert_fails Read-only rm "$TABLE/a/cf:c"
+    assert_equal "$(cat "$TABLE/a/cf:c")" v
+    ctl "$TABLE" "alter READONLY => false" disable
+    assert_fails busy mkdir "$TABLE/s"
+    assert_contains "$(last_error)" disabled
+    ctl "$TABLE" enable
+    is_gone "$TABLE/s"
+}
+
 @test "a key has exactly one name" {
     ctl "$TABLE" 'put "a/b\x00\xFF\\" "cf:.x/y" v' 'put ".dot" cf: v' "put 'é ü' cf:c v"
     assert_equal "$(listing "$TABLE")" '\x2Edot a\x2Fb\x00\xFF\x5C r é ü'
@@ -161,6 +176,8 @@ END
     mv -T "$TABLE" "$MNT/other/u"
     assert_equal "$(cd "$MNT/other/u" && grep -r . | paste -sd' ')" "b/cf:c:B empty/cf:c:A"
     assert_fails "not permitted" mv "$MNT/other/u/b" "$MNT/other/"
+    assert_fails "not permitted" mv "$MNT/other" "$MNT/renamed"
+    assert_contains "$(last_error)" "a namespace cannot be renamed"
 }
 
 @test "a cell that is being written follows its row" {

@@ -156,6 +156,21 @@ write_under_signal() {
     assert_equal "$(paste -sd' ' "$TABLE/.scan/keys") $(listing "$TABLE/.import")" "a b "
 }
 
+@test "an import whose writer was killed takes no more from another" {
+    exec 5>"$TABLE/.import/a.csv"
+    run sh -c 'printf "row,cf:c\na,1\n" >&5; kill -9 $$'
+    assert_fails "Input/output error" say 5 b,2
+    exec 5>&-
+    assert_equal "$(cat "$TABLE/.scan/count")" 0
+}
+
+@test "an import commits also when its opener is not the last to close it" {
+    mkfifo "$WORK/go"
+    sh -c '{ { read -r _ <"$2"; printf "row,cf:c\na,1\n"; } & } >"$1"' - "$TABLE/.import/a.csv" "$WORK/go" 3>&-
+    echo >"$WORK/go"
+    wait_until test -e "$TABLE/a/cf:c"
+}
+
 @test "mv into .import loads the file" {
     printf 'row,cf:c\na,1\n' | tee "$WORK/a.csv" | sed s/^a/b/ >"$ROW/cf:b.csv"
     assert_silent mv "$WORK/a.csv" "$ROW/cf:b.csv" "$TABLE/.import/"

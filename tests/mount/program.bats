@@ -34,6 +34,48 @@ write_sample() {
     [[ ! -e $DATA && ! -e $MNT ]]
 }
 
+@test "wrong usage names its cause" {
+    while IFS='|' read -r arguments cause; do
+        read -ra words <<<"$arguments"
+        run -2 env -C "$WORK" "$CELLFS" "${words[@]}" </dev/null
+        assert_contains "$output" "$cause"
+    done <<'END'
+defragment|'cellfs --help' lists them
+mount data mnt -o|-o needs a list of options
+mount data mnt -o colourful|unknown option 'colourful'
+mount data mnt -o gid=no-such-group|there is no such group
+mount data mnt -o block_cache=100|block_cache=100 is no percentage
+mount data mnt -o block_cache=half|block_cache=half is no percentage
+unmount|give one mount point
+backup mnt|give a mount point and a directory
+dump|give one file
+escape a b|too many arguments
+shell|name the mount
+shell mnt -c|-c needs a command
+shell mnt -c list -c list|give -c once
+import table|expected a table's directory and a file
+export table everything rows.csv|'everything' is no term
+END
+    is_gone "$DATA"
+}
+
+@test "a mount is refused with the cause where a directory does not suit it" {
+    mkdir "$WORK/project" "$WORK/empty"
+    touch "$WORK/project/notes"
+    assert_fails "is not empty, and is no cellfs data directory" "$CELLFS" mount "$WORK/project" "$MNT"
+    assert_fails "holds no store" "$CELLFS" mount "$WORK/empty" "$MNT" -o ro
+    assert_fails "is for a cluster" "$CELLFS" mount "$WORK/empty" "$MNT" -o timeout=5s
+    assert_fails "Not a directory" "$CELLFS" mount "$DATA" "$WORK/project/notes"
+    assert_fails "No such file" "$CELLFS" mount "$DATA" "$WORK/missing/.."
+    assert_equal "$(listing "$WORK/project") $(listing "$WORK/empty")" "notes "
+}
+
+@test "uid= and gid= take names" {
+    group=$(id -gn nobody)
+    mount_store -o "uid=nobody,gid=$group"
+    assert_equal "$(stat -c %U:%G "$MNT/default")" "nobody:$group"
+}
+
 @test "every subcommand refuses an unknown flag on standard error, and suggests the nearest" {
     for subcommand in $("$CELLFS" --help | awk '/^  [a-z]+  / { print $1 }'); do
         run -2 --separate-stderr "$CELLFS" "$subcommand" --hlep "$DATA"

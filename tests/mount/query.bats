@@ -35,6 +35,13 @@ numbered() {
     exec 7<&- 8<&-
 }
 
+@test "a scan's directory lists its outputs, at any depth" {
+    outputs="keys count rows.csv rows.tsv rows.jsonl cells.tsv rows"
+    assert_equal "$(listing "$TABLE/.scan")" "$outputs"
+    assert_equal "$(listing "$TABLE/.scan/prefix=k/limit=1")" "$outputs"
+    assert_equal "$(find "$TABLE/.scan" -mindepth 1 -type d)" "$TABLE/.scan/rows"
+}
+
 @test "rows/ links to the matching rows and no others" {
     numbered 30 >"$TABLE/.import/in.csv"
     local rows=$TABLE/.scan/where=cf:n\>20/offset=1/limit=2/rows
@@ -60,6 +67,7 @@ numbered() {
     assert_fails "Invalid argument" cat "$TABLE/.scan/columns=nope/keys"
     assert_fails "Invalid argument" cat "$TABLE/.scan/where=nope:a=1/count"
     assert_fails "No such file" cat "$TABLE/.scan/rows.xml"
+    assert_fails "Invalid argument" ls "$TABLE/.scan/columns=nope/rows/"
 }
 
 @test "a bad line fails cp and changes nothing" {
@@ -102,6 +110,12 @@ numbered() {
     (($(attribute ttl "$TABLE/k0000003/cf:n") > 3000))
 }
 
+# bats test_tags=directory
+@test "cells that an import finds expired are noted" {
+    printf 'row\tcolumn\ttimestamp\tvalue\texpires\na\tcf:v\t1\tgone\t2\n' >"$TABLE/.import/cells.tsv"
+    assert_contains "$(last_error)" "1 cell had already expired"
+}
+
 @test "one row's .json copies onto another, and a bad object changes nothing" {
     echo '{"cf:a": "x", "one:b": {"base64": "/w=="}}' >"$ROW/.json"
     mkdir "$TABLE/s"
@@ -131,6 +145,12 @@ numbered() {
     assert_fails "not a table's directory" "$CELLFS" import "$MNT/default" "$WORK/bad.csv"
     assert_fails "versions= is for cells.tsv" "$CELLFS" export "$TABLE" 'prefix=a/b' versions=2 "$WORK/out.csv"
     assert_fails "No space left" "$CELLFS" export "$TABLE" format=csv /dev/full
+    assert_fails "none.csv: No such file" "$CELLFS" import "$TABLE" "$WORK/none.csv"
+    assert_fails "No such file" "$CELLFS" export "$TABLE" "$WORK/none/out.csv"
+    assert_fails "Is a directory" "$CELLFS" export "$TABLE" format=csv "$WORK"
+    assert_fails "expected a FILE that ends in" "$CELLFS" export "$TABLE" "$WORK/out.xlsx"
+    printf 'id,cf:a\n1,"open' >"$WORK/open.csv"
+    assert_fails "open.csv: line 2: a quote is never closed" "$CELLFS" import "$TABLE" "$WORK/open.csv"
 }
 
 @test "a failed export keeps the earlier file" {
@@ -142,6 +162,23 @@ numbered() {
     ln -s out/rows.csv "$WORK/link.csv"
     assert_fails "regular expression" "$CELLFS" export "$TABLE" 'where=cf:a~^(a|aa)+$' "$WORK/link.csv"
     assert_equal "$(listing "$WORK/out") $(cat "$WORK/out/rows.csv")" "rows.csv earlier"
+}
+
+# bats test_tags=directory
+@test "an export that a signal ends keeps the earlier file, and leaves no draft" {
+    mkdir "$WORK/out"
+    echo earlier >"$WORK/out/rows.csv"
+    # The expression backtracks in every row, so the export would last long.
+    seq 20000 | awk '{ print "put", $1, "cf:a aaaaaaaaaaaaaaaaaaaaaaaaaa!" }' >"$TABLE/.ctl"
+    (trap '' HUP && exec "$CELLFS" export "$TABLE" 'where=cf:a~^(a|aa)+$' "$WORK/out/rows.csv") 3>&- &
+    local exporter=$! ended=0
+    catches_sigterm() { ((0x$(awk '$1 == "SigCgt:" { print $2 }' "/proc/$exporter/status") >> 14 & 1)); }
+    wait_until compgen -G "$WORK/out/.cellfs-*"
+    wait_until catches_sigterm
+    kill -HUP "$exporter" # ignored, as under nohup
+    kill -TERM "$exporter"
+    wait "$exporter" || ended=$?
+    assert_equal "$(kill -l "$ended") $(listing "$WORK/out") $(cat "$WORK/out/rows.csv")" "TERM rows.csv earlier"
 }
 
 @test "an export keeps a file's owner, mode and links to it, whatever its name" {
@@ -164,4 +201,6 @@ numbered() {
     numbered 1000 >"$WORK/in.csv"
     assert_contains "$(script -qec "'$CELLFS' import '$TABLE' '$WORK/in.csv'" /dev/null)" "#] 100%  1000 rows"
     assert_contains "$(script -qec "'$CELLFS' export '$TABLE' '$WORK/out.csv'" /dev/null)" " MiB"
+    # Not while the rows go to it too.
+    assert_equal "$(script -qec "'$CELLFS' export '$TABLE' format=count -" /dev/null | grep -c MiB)" 0
 }

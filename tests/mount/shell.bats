@@ -8,10 +8,11 @@ shell() { timeout 60 "$CELLFS" shell "$@"; }
 # The terminal's server ends with the shell, and the shell at the latest with its timeout.
 terminal() { tmux -u -f /dev/null -S "$WORK/tmux" "$@"; }
 
+# start_prompt [DIRECTORY]
 start_prompt() {
     # shellcheck disable=SC2016
     HOME=$WORK terminal new-session -d -x 100 -y 40 \
-        bash -c 'timeout --foreground 60 "$0" shell "$1"; echo $? >"$2"' "$CELLFS" "$MNT" "$WORK/status"
+        bash -c 'timeout --foreground 60 "$0" shell "$1"; echo $? >"$2"' "$CELLFS" "${1:-$MNT}" "$WORK/status"
     wait_for_prompt
 }
 
@@ -41,6 +42,11 @@ need_libedit() { grep -qa libedit.so "$CELLFS" || skip "built without libedit"; 
     assert_silent shell "$MNT" "$WORK/script"
     assert_equal "$(echo "put r cf:d 4; count" | shell "$TABLE")" "1 row(s)"
     assert_equal "$(cat "$ROW"/*)" 1234
+}
+
+@test "a line may be longer than one read of the script" {
+    printf 'put t r cf:long %03000000d\n' 7 | shell "$MNT"
+    printf %03000000d 7 | cmp - "$ROW/cf:long"
 }
 
 @test "a script stops at its first error, which goes to standard error with its line" {
@@ -117,7 +123,7 @@ need_libedit() { grep -qa libedit.so "$CELLFS" || skip "built without libedit"; 
     leave_prompt
 }
 
-@test "Tab completes commands, tables and families" {
+@test "Tab completes commands, namespaces, tables and families" {
     need_libedit
     ctl "$MNT" "create_namespace shop; create shop:订单 items info"
     start_prompt
@@ -126,6 +132,18 @@ need_libedit() { grep -qa libedit.so "$CELLFS" || skip "built without libedit"; 
     press C-u
     type_text $'get shop:订单 r i\t'
     wait_for_text "info  items"
+    press C-u
+    type_text $'list; help major\t; describe_namespace s\t'
+    wait_for_line "cellfs> list; help major_compact; describe_namespace shop"
+    press C-u
+    type_text $'get \'no good\' r \t,\n\tx'
+    wait_for_line "cellfs*  x"
+    press C-c
+    leave_prompt
+    start_prompt "$MNT/shop/订单"
+    press Enter
+    type_text $'get r it\t'
+    wait_for_line "cellfs> get r items"
     press C-u
     leave_prompt
 }

@@ -114,6 +114,19 @@ with open(cell, 'ab', buffering=0) as file:
     assert_equal "$(cat "$ROW/cf:c") $(version_count "$ROW/cf:c")" "ab. 6"
 }
 
+# bats test_tags=directory
+@test "a value too large for the daemon's memory is cut short and written past its end like any other" {
+    in_python "
+fd = os.open(cell, os.O_WRONLY | os.O_CREAT)
+os.pwrite(fd, b'a', 2)
+os.pwrite(fd, b'bc', 13 << 20)
+os.ftruncate(fd, (13 << 20) + 1)
+os.ftruncate(fd, 4)
+os.pwrite(fd, b'd', 5)
+os.close(fd)
+assert seen() == b'\0\0a\0\0d'"
+}
+
 @test "what one open appends stays in one piece" {
     echo start >"$ROW/cf:c"
     in_python "

@@ -6,19 +6,24 @@ static void put_letters(void)
     ask("put t a f:q a; put t b f:q b; put t ba f:q ba; put t bb f:q bb; put t c f:q c");
 }
 
-/* The name of one of t's regions, in quotes. */
-static const char *region(size_t index)
+/* The name of one of a table's regions, in quotes. */
+static const char *region_of(const char *table, size_t index)
 {
     struct region_info *regions;
     size_t count;
-    assert_int_equal(
-        store_regions(scratch->store, "default:t", &scratch->arena, &regions, &count, &scratch->call), 0);
+    assert_int_equal(store_regions(scratch->store, table, &scratch->arena, &regions, &count, &scratch->call),
+                     0);
     assert_true(index < count);
     struct buffer quoted = {0};
     command_quote(&quoted, slice_of(regions[index].name));
     const char *name = arena_text(&scratch->arena, buffer_slice(&quoted));
     buffer_free(&quoted);
     return name;
+}
+
+static const char *region(size_t index)
+{
+    return region_of("default:t", index);
 }
 
 static const char *schema_of(const char *table)
@@ -99,6 +104,8 @@ static void formatters_show_the_numbers_of_java(void **state UNUSED)
     assert_values("get t r f:i:toInt f:d:toDouble f:r:toFloat f:s:t", "0.1 -2 2.0 é\\x5Cé");
     assert_values("get t r COLUMN => f:s:t, FORMATTER => toString, MAXLENGTH => 4", "é\\");
     assert_values("get t r f:d:toHex", "3fb999999999999a");
+    assert_values("put t b f:no \"\\0\"; put t b f:yes \"\\xFF\"; get t b FORMATTER => toBoolean",
+                  "false true");
     assert_values("get t r f:i:toLong", "\\xFF\\xFF\\xFF\\xFE");
 }
 
@@ -157,6 +164,7 @@ static void the_schema_and_the_description_can_be_pasted_back(void **state UNUSE
     snprintf(command, sizeof command, "create y, %.*s", (int)strcspn(family, "\n"), family);
     ask(command);
     assert_has(ask("describe y"), strchr(command, '{'));
+    assert_has(ask("alter y, NAME => big, BLOCKSIZE => 2M; describe y"), "'2097152 B (2MB)'");
 }
 
 static void alter_changes_what_it_names_or_nothing(void **state UNUSED)
@@ -209,6 +217,16 @@ static void a_splits_file_is_read_only_for_a_trusted_sender(void **state UNUSED)
     ask(command);
     assert_string_equal(ask("get_splits x"), "Total number of splits = 3\ng\np\\x00\n");
     assert_refused("create y f SPLITS_FILE => /dev/null", EINVAL, "not a regular file");
+
+    file = fopen(path, "w");
+    assert_non_null(file);
+    for (int key = 0; key < 100000; key++)
+        fprintf(file, "%d\n", key);
+    fflush(file);
+    assert_refused(command, EFBIG, "at most 100000 regions");
+    fputc('\0', file);
+    fclose(file);
+    assert_refused(command, EINVAL, "save it as UTF-8");
 }
 
 static void regions_are_named_as_they_are_listed(void **state UNUSED)
@@ -225,6 +243,116 @@ static void regions_are_named_as_they_are_listed(void **state UNUSED)
     assert_values("scan t", "a b ba bb c");
     assert_refused("flush none", ENOENT, "none");
     assert_refused("scan hbase:meta", ENOENT, ".regions");
+}
+
+static void a_change_of_regions_that_cannot_be_is_refused(void **state UNUSED)
+{
+    char command[512];
+    assert_refused("split t b; split t c; split t b", EINVAL, "a region already starts at 'b'");
+    snprintf(command, sizeof command, "split %s x", region(0));
+    assert_refused(command, EINVAL, "'x' is outside region");
+    snprintf(command, sizeof command, "merge_region [%s, %s], true", region(0), region(2));
+    assert_refused(command, EINVAL, "are not neighbours");
+    snprintf(command, sizeof command, "move %s, elsewhere", region(0));
+    assert_refused(command, ENOTSUP, "nowhere to move");
+    snprintf(command, sizeof command, "move %s, ''", region(0));
+    assert_refused(command, EINVAL, "name a server");
+    assert_string_equal(ask("balancer"), "true\n");
+    ask("create u f");
+    snprintf(command, sizeof command, "merge_region %s, %s", region(0), region_of("default:u", 0));
+    assert_refused(command, EINVAL, "different tables");
+    assert_string_equal(ask("get_splits t"), "Total number of splits = 3\nb\nc\n");
+}
+
+static void a_snapshot_brings_back_a_table_that_is_gone(void **state UNUSED)
+{
+    put_letters();
+    ask("split t b; snapshot t s; put t later f:q later; disable t; drop t");
+    assert_refused("create u f; snapshot u s", EEXIST, "Snapshot already exists: s!");
+    assert_values("restore_snapshot s; scan t", "a b ba bb c");
+    assert_values("put t a f:q new; delete_snapshot s; get t a VERSIONS => 5", "new a");
+    assert_string_equal(ask("get_splits t"), "Total number of splits = 2\nb\n");
+
+    ask("create_namespace shop; create shop:t f; put shop:t r f:q v; snapshot shop:t s");
+    assert_refused("disable shop:t; drop shop:t; drop_namespace shop; restore_snapshot s", ENOENT,
+                   "Unknown namespace shop!");
+    assert_values("create_namespace shop; restore_snapshot s; scan shop:t", "v");
+}
+
+static void namespaces_stay_in_order(void **state UNUSED)
+{
+    assert_string_equal(ask("create_namespace z; create_namespace b; create_namespace a, {k => v}; "
+                            "drop_namespace b; list_namespace"),
+                        "NAMESPACE\na\ndefault\nz\n3 row(s)\n");
+    assert_has(ask("describe_namespace a"), "{NAME => 'a', k => 'v'}");
+}
+
+static void a_read_only_table_takes_no_write(void **state UNUSED)
+{
+    static const char *const writes[] = {"put t r f:q w", "append t r f:q w", "incr t r f:n", "deleteall t r",
+                                         "check_and_put t r f:q v w"};
+    ask("put t r f:q v; alter t READONLY => true");
+    for (size_t i = 0; i < COUNT_OF(writes); i++)
+        assert_refused(writes[i], EROFS, "table t is READONLY");
+    assert_values("scan t; alter t READONLY => false; put t r f:q w; scan t", "v w");
+}
+
+static void the_status_names_the_server_and_its_tasks(void **state UNUSED)
+{
+    struct loader *loader;
+    assert_string_equal(ask("status simple"),
+                        "1 servers, 0 dead, 1.0000 average load\nserver local with 1 regions\n");
+    assert_int_equal(store_load(scratch->store, "default:t", &(struct load){0}, &loader, &scratch->call), 0);
+    assert_has(ask("status detailed"), "\ntask import of t since 1970-01-01T00:16:40\n");
+    loader_close(loader);
+    assert_null(strstr(ask("status detailed"), "\ntask "));
+}
+
+static void a_refused_command_names_the_cause_and_changes_nothing(void **state UNUSED)
+{
+    static const struct {
+        const char *input;
+        int code;
+        const char *cause;
+    } cases[] = {
+        {"alter t, CONFIGURATION => x", EINVAL, "CONFIGURATION takes pairs"},
+        {"alter t, METHOD => delete", EINVAL, "NAME is missing"},
+        {"alter t, NAME => f, METHOD => drop", EINVAL, "METHOD takes 'delete'"},
+        {"alter t, METHOD => table_att_unset, NAME => colour", EINVAL, "no setting colour to unset"},
+        {"alter t, MAX_FILESIZE => -1", EINVAL, "or bytes from "},
+        {"alter t, METADATA => {k => \"\\0\"}", EINVAL, "without NUL"},
+        {"alter t, NAME => f, TTL => 1.00000000000000000001d", EINVAL, "TTL takes FOREVER"},
+        {"create x f {SPLITS => [a]} {SPLITS => [b]}", EINVAL, "SPLITS is given twice"},
+        {"create x f SPLITS => [a, b, a]", EINVAL, "the split key 'a' is given twice"},
+        {"create x f SPLITS => [a], NUMREGIONS => 2", EINVAL, "give only one of"},
+        {"create x f SPLITS_FILE => ''", EINVAL, "takes the name of a file"},
+        {"create x f NUMREGIONS => 2, SPLITALGO => Random", EINVAL, "SPLITALGO takes HexStringSplit"},
+        {"create_namespace default", EEXIST, "Namespace already exists: default!"},
+        {"create_namespace hbase", EINVAL, "kept for HBase's own tables"},
+        {"create_namespace shop owner", EINVAL, "properties are pairs"},
+        {"delete t r none", EINVAL, "no family 'none'"},
+        {"describe_namespace none", ENOENT, "Unknown namespace none!"},
+        {"drop_namespace default", EPERM, "always exists"},
+        {"get t [r]", EINVAL, "not a list"},
+        {"get t r TIMERANGE => [1]", EINVAL, "takes two timestamps"},
+        {"get t r TIMESTAMP => 1, TIMERANGE => [1, 2]", EINVAL, "not both"},
+        {"get t r VERSIONS => 0", EINVAL, "VERSIONS must be at least 1"},
+        {"merge_region [one]", EINVAL, "takes two regions"},
+        {"put t r f:q w", EINVAL, "none can be newer"},
+        {"restore_snapshot none", ENOENT, "Unknown snapshot none!"},
+        {"scan t COLUMNS => none, FILTER => \"KeyOnlyFilter()\"", EINVAL, "no family 'none'"},
+        {"scan t FORMATTER => toRoman", EINVAL, "FORMATTER takes toString"},
+        {"scan t REVERSED => yes", EINVAL, "REVERSED must be true or false"},
+        {"scan t STOPROW => a, ENDROW => b", EINVAL, "another name for STOPROW"},
+        {"status replication", EINVAL, "status takes 'summary'"},
+    };
+    ask("put t r f:q v 9223372036854775806");
+    const char *before = schema_of("default:t");
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_refused(cases[i].input, cases[i].code, cases[i].cause);
+    assert_string_equal(schema_of("default:t"), before);
+    assert_string_equal(ask("list; list_namespace"), "TABLE\nt\n1 row(s)\nNAMESPACE\ndefault\n1 row(s)\n");
+    assert_values("scan t", "v");
 }
 
 static void listings_match_whole_names(void **state UNUSED)
@@ -259,6 +387,12 @@ int main(void)
         SESSION_TEST(split_algorithms_give_the_keys_of_hbase),
         SESSION_TEST(a_splits_file_is_read_only_for_a_trusted_sender),
         SESSION_TEST(regions_are_named_as_they_are_listed),
+        SESSION_TEST(a_change_of_regions_that_cannot_be_is_refused),
+        SESSION_TEST(a_snapshot_brings_back_a_table_that_is_gone),
+        SESSION_TEST(namespaces_stay_in_order),
+        SESSION_TEST(a_read_only_table_takes_no_write),
+        SESSION_TEST(the_status_names_the_server_and_its_tasks),
+        SESSION_TEST(a_refused_command_names_the_cause_and_changes_nothing),
         SESSION_TEST(listings_match_whole_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -56,6 +56,8 @@ static void files_as_people_save_them_give_the_same_table(void **state)
         SAMPLE("f.csv", ",name,n\na,Zoë,1\nb,Bo,\n", table),
         SAMPLE("f.csv", "id,name,n\nb,Al,\na,,1\nb,Bo,\na,Zoë,\n", table),
         SAMPLE("key=id/f.csv", "name,id,n\nZoë,a,1\nBo,b,\n", table),
+        SAMPLE("key=id/f.jsonl", "{\"name\":\"Zoë\",\"id\":\"a\",\"n\":1}\n{\"name\":\"Bo\",\"id\":\"b\"}",
+               table),
         SAMPLE("skip=2/f.csv", "A \"title, of sorts\r\n\r\nid;name;n\r\na;Zoë;1\r\nb;Bo;\r\n", table),
         SAMPLE("header=id,name,n/f.csv", "a;Zoë;1\nb;Bo;\n", table),
         SAMPLE("separator=!/format=csv/f.txt", "id!name!n\na!Zoë!1\nb!Bo!\n", table),
@@ -122,6 +124,15 @@ static void a_refusal_names_the_line_and_the_cause(void **state)
         SAMPLE("int32=cf:v/f.csv", "id,v\na,2147483648\n",
                "line 2: cf:v: \"2147483648\" is no integer of 32 bits"),
         SAMPLE("int32=cf:w/f.csv", "id,v\na,1\n", "the header has no cf:w for int32="),
+        SAMPLE("int32=nope:v/f.csv", "id,v\na,1\n", "no family 'nope'"),
+        SAMPLE("int32=cf:v/int64=cf:v/f.csv", "id,v\na,1\n", "the column is given twice"),
+        SAMPLE("header=id,v/f.jsonl", "{\"id\":1}", "do not apply to JSON Lines"),
+        SAMPLE("ttl=1h/f.tsv", DUMP, "do not apply to a dump"),
+        SAMPLE("f.jsonl", "{\"id\":\"a\n\"}", "line 1: a string is left open"),
+        SAMPLE("f.jsonl", "{\"id\":\"a\tb\"}", "line 1: a control byte is not escaped"),
+        SAMPLE("f.jsonl", "{\"id\"::1}", "line 1: expected a value"),
+        SAMPLE("f.csv", "id,v\na,\"1\n\n\xEB\"\n", "line 4: the byte \\xEB"),
+        SAMPLE("f.csv", "id,\"v\n\n\xEB\"\n", "line 3: the byte \\xEB"),
         SAMPLE("f.jsonl", "{\"id\":1,\"v\":1}\n{\"id\":2 \"v\":1}\n",
                "line 2: expected a comma or a closing bracket at column 9"),
         SAMPLE("f.jsonl", "{\"id\":1,\"v\":1\n{\"id\":2}\n",
@@ -166,6 +177,7 @@ static void a_refusal_names_the_term_that_mends_it(void **state)
         SAMPLE("f.tsv", "id\tv\tw\na\t\"two\nlines\"\t1\n", "format=csv"),
         SAMPLE("f.tsv", "id,v\na,1\n", "format=csv"),
         SAMPLE("key=email/f.csv", "id,Email\n", "did you mean key=Email?"),
+        SAMPLE("key=email/f.csv", "Prices,March\n", "starts with \"Prices\"; skip="),
         SAMPLE("f.txt", "id,v\n", "format=csv"),
         SAMPLE("f.json", "[{\"id\":1}]", "jq -c"),
     };
@@ -201,6 +213,29 @@ static void endless_input_is_refused_at_a_limit(void **state)
         assert_int_equal(importer_commit(importer, &fixture->call), -EFBIG);
         importer_close(importer);
     }
+}
+
+static void an_import_that_loses_its_table_changes_nothing(void **state)
+{
+    struct fixture *fixture = *state;
+    struct importer *importer;
+    assert_ok(fixture,
+              importer_open(fixture->store, TABLE, "", slice_of("f.csv"), &importer, &fixture->call));
+    assert_ok(fixture, importer_feed(importer, slice_of("id,v\na,1\n"), &fixture->call));
+    scratch_administer(fixture->scratch, (struct admin){.verb = ADMIN_DROP_EMPTY_TABLE, .table = TABLE});
+    create_table(fixture, TABLE, "cf");
+    assert_int_equal(importer_commit(importer, &fixture->call), -ESTALE);
+    assert_contains(fixture->call.error.message, "table t was replaced");
+    importer_close(importer);
+    assert_string_equal(scan(fixture, "count"), "0\n");
+}
+
+static void an_endless_number_is_refused(void **state)
+{
+    char file[2000] = "{\"id\":";
+    memset(file + strlen(file), '1', sizeof file - strlen(file));
+    assert_refused(*state,
+                   &(struct sample){"f.jsonl", slice_at(file, sizeof file), "line 1: expected a value"}, 1);
 }
 
 static void expired_cells_are_counted(void **state)
@@ -254,6 +289,8 @@ int main(void)
         FIXTURE_TEST(a_refusal_names_the_line_and_the_cause),
         FIXTURE_TEST(a_refusal_names_the_term_that_mends_it),
         FIXTURE_TEST(endless_input_is_refused_at_a_limit),
+        FIXTURE_TEST(an_import_that_loses_its_table_changes_nothing),
+        FIXTURE_TEST(an_endless_number_is_refused),
         FIXTURE_TEST(expired_cells_are_counted),
         cmocka_unit_test(a_bad_term_is_told_from_no_term),
         FIXTURE_TEST(a_row_takes_a_whole_object_or_nothing),

@@ -341,6 +341,56 @@ static void a_series_of_loads_keeps_few_files(void **state)
     assert_int_equal(count_rows(scratch), 60);
 }
 
+/* Each pass goes back over the rows of the last, and is too much for the memory. A value's length tells its
+ * pass. */
+static void a_load_of_many_spills_keeps_few_files_and_the_last_of_each_cell(void **state)
+{
+    enum {
+        PASSES = 120,
+        ROWS_A_PASS = 100
+    };
+    static const uint8_t zeros[KIB + PASSES];
+    struct scratch_store *scratch = *state =
+        scratch_store_open((struct store_options){.memory_bytes = 256 * KIB, .manual_upkeep = true});
+    struct loader *loader;
+    struct load_report report;
+    size_t most_files = 0;
+    scratch_create_table(scratch, TABLE, "f", "1");
+    assert_int_equal(store_load(scratch->store, TABLE, &(struct load){0}, &loader, &scratch->call), 0);
+    for (size_t pass = 0; pass < PASSES; pass++) {
+        const struct cell cell = {
+            .family = slice_of("f"), .qualifier = slice_of("q"), .value = slice_at(zeros, KIB + pass)};
+        for (size_t row = pass + ROWS_A_PASS; row-- > pass;) {
+            const struct key key = key_of(row);
+            assert_int_equal(
+                loader_add(loader, &(struct row){slice_of(key.text), &cell, 1, false}, &scratch->call), 0);
+        }
+        const size_t files = count_names(scratch->sandbox.path, ".cells");
+        most_files = MAX(most_files, files);
+    }
+    assert_int_equal(loader_commit(loader, &report, &scratch->call), 0);
+    loader_close(loader);
+    assert_in_range(most_files, 40, 50);
+    assert_int_equal(count_rows(scratch), PASSES + ROWS_A_PASS - 1);
+    for (size_t row = 0; row < PASSES + ROWS_A_PASS - 1; row++) {
+        const struct key key = key_of(row);
+        assert_int_equal(get(scratch, slice_of(key.text)), KIB + MIN(row, PASSES - 1));
+    }
+}
+
+static void block_cache_fixes_the_share_of_the_cache(void **state)
+{
+    struct store_options options = {.memory_bytes = 4 * MIB, .manual_upkeep = true};
+    struct error err;
+    assert_int_equal(store_options_parse(&options, "block_cache=10%", &err), 1);
+    struct scratch_store *scratch = *state = scratch_store_open(options);
+    scratch_create_table(scratch, TABLE, "f", "1");
+    fill(scratch, 0, 2000, 0);
+    run(scratch, ADMIN_FLUSH);
+    get_rows(scratch, 0, 2000);
+    assert_in_range(metric(scratch, "cache_bytes"), 4 * MIB / 20, 4 * MIB / 10);
+}
+
 static void long_work_is_not_done_by_a_call_that_must_not_wait(void **state)
 {
     struct scratch_store *scratch = *state;
@@ -355,6 +405,22 @@ static void long_work_is_not_done_by_a_call_that_must_not_wait(void **state)
     assert_int_equal(get(scratch, to.row), 0);
     assert_int_equal(store_move(scratch->store, &from, &to, false, &scratch->call), 0);
     assert_int_equal(get(scratch, to.row), 1);
+}
+
+static void a_request_outside_the_model_is_refused(void **state)
+{
+    struct scratch_store *scratch = *state;
+    const struct place row = {TABLE, slice_of("r"), {.scope = SCOPE_ROW}};
+    const struct place cell = {TABLE, slice_of("s"), column_parse(slice_of("f:q"))};
+    const struct operation put = {.column = cell.column, .ttl_ms = -1};
+    const struct mutation mutation = {.row = cell.row, .operations = &put, .count = 1};
+    const struct admin rename = {.verb = ADMIN_RENAME_TABLE, .table = TABLE, .name = "u"};
+    assert_int_equal(store_move(scratch->store, &row, &cell, false, &scratch->call), -EINVAL);
+    assert_string_equal(scratch->call.error.message, "only a cell moves to a cell, and a row to a row");
+    assert_int_equal(store_mutate(scratch->store, TABLE, &mutation, 1, NULL, &scratch->call), -EINVAL);
+    assert_string_equal(scratch->call.error.message, "a TTL cannot be negative");
+    assert_int_equal(store_administer(scratch->store, &rename, &scratch->call), -EINVAL);
+    assert_string_equal(scratch->call.error.message, "'u' is no full name of a table");
 }
 
 static void a_check_for_absence_loses_to_an_exclusive_create(void **state)
@@ -458,7 +524,11 @@ int main(void)
         STORE_TEST(a_put_on_many_versions_does_not_read_them),
         STORE_TEST(what_has_expired_stays_gone_when_the_clock_is_set_back),
         STORE_TEST(a_series_of_loads_keeps_few_files),
+        cmocka_unit_test_teardown(a_load_of_many_spills_keeps_few_files_and_the_last_of_each_cell,
+                                  scratch_store_teardown),
+        cmocka_unit_test_teardown(block_cache_fixes_the_share_of_the_cache, scratch_store_teardown),
         STORE_TEST(long_work_is_not_done_by_a_call_that_must_not_wait),
+        STORE_TEST(a_request_outside_the_model_is_refused),
         STORE_TEST(a_check_for_absence_loses_to_an_exclusive_create),
         STORE_TEST(nothing_expires_during_an_alter_and_then_returns),
         STORE_TEST(few_columns_are_known_without_reading_a_block),

@@ -1,9 +1,12 @@
 #include "engine/query/query_cache.h"
+#include "engine/scanner.h"
 #include "tests/support/query_fixture.h"
 #include "tests/support/random.h"
 
 #define MANY_ROWS 60000
 #define MANY_COLUMNS 50000
+#define RUNAWAY_TEST "cf:last_digit~^(a|aa)+$"
+#define RUNAWAY_VALUE "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!"
 
 static void add_students(struct fixture *fixture)
 {
@@ -80,20 +83,24 @@ static void a_bad_term_is_named_with_its_cause(UNUSED void **state)
         {"row=", "row="},
         {"columns=", "columns="},
         {"versions=0", "1 or more"},
-        {"since=noon", "ISO 8601"},
+        {"until=noon", "ISO 8601"},
         {"filter=Nope()", "Nope"},
         {"where=cf:a", "where=cf:a"},
         {"reversed=1", "no value"},
+        {"colour=red", "cellfs-query(7) lists them"},
+        {"until=2025-03-1", "ISO 8601"},
+        {"until=5", "since is later than until"},
     };
     struct buffer terms = {0};
     struct error err;
     assert_int_equal(query_add_term(&terms, slice_of("offset=1"), &err), 1);
+    assert_int_equal(query_add_term(&terms, slice_of("since=9"), &err), 1);
     assert_int_equal(query_add_term(&terms, slice_of(".git"), &err), 0);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_int_equal(query_add_term(&terms, slice_of(cases[i][0]), &err), -EINVAL);
         assert_contains(err.message, cases[i][1]);
     }
-    assert_string_equal(buffer_text(&terms), "offset=1/");
+    assert_string_equal(buffer_text(&terms), "offset=1/since=9/");
     buffer_free(&terms);
 }
 
@@ -242,6 +249,92 @@ static void pieces_come_in_order_also_reversed(void **state)
     buffer_free(&file);
 }
 
+/* A count takes pieces by their size on disk, so these 8 MiB do not compress. */
+static void add_heavy_rows(struct fixture *fixture)
+{
+    struct random random = {1};
+    uint64_t noise[8 * KIB / sizeof(uint64_t)];
+    for (int row = 0; row < 1000; row++) {
+        char key[16];
+        snprintf(key, sizeof key, "k%03d", row);
+        for (size_t i = 0; i < COUNT_OF(noise); i++)
+            noise[i] = random_next(&random);
+        scratch_put(fixture->scratch, TABLE, key, "cf:noise", slice_at(noise, sizeof noise), 0);
+        scratch_put(fixture->scratch, TABLE, key, "cf:last_digit", slice_of(key + 3), 0);
+    }
+    scratch_administer(fixture->scratch, (struct admin){.verb = ADMIN_FLUSH, .table = TABLE});
+}
+
+static int count_rows(struct fixture *fixture, const char *where, struct scan_request request,
+                      uint64_t *count)
+{
+    struct filter *filter = NULL;
+    if (where)
+        assert_ok(fixture, filter_add_where(&filter, slice_of(where), &fixture->call.error));
+    request.scan.filter = filter;
+    const int rc = scanner_count(fixture->store, TABLE, &request, count, &fixture->call);
+    filter_free(filter);
+    return rc;
+}
+
+static void a_count_in_pieces_takes_each_row_once(void **state)
+{
+    const struct {
+        const char *where;
+        struct scan scan;
+        uint64_t rows;
+    } cases[] = {
+        {.rows = 1001},
+        {.scan.reversed = true, .rows = 1001},
+        {.scan.range = {slice_of("k100"), slice_of("k900")}, .rows = 801},
+        {.where = "cf:last_digit<3", .rows = 300},
+        {.where = "cf:unflushed=still in memory", .rows = 1},
+    };
+    struct fixture *fixture = *state;
+    add_heavy_rows(fixture);
+    scratch_put(fixture->scratch, TABLE, "k500+", "cf:unflushed", slice_of("still in memory"), 0);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        uint64_t count;
+        assert_ok(fixture,
+                  count_rows(fixture, cases[i].where, (struct scan_request){.scan = cases[i].scan}, &count));
+        assert_int_equal(count, cases[i].rows);
+    }
+}
+
+static void a_count_fails_with_any_of_its_pieces(void **state)
+{
+    static const char *const keys[] = {"k000", "k300", "k999"};
+    struct fixture *fixture = *state;
+    uint64_t count;
+    add_heavy_rows(fixture);
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        scratch_put(fixture->scratch, TABLE, keys[i], "cf:last_digit", slice_of(RUNAWAY_VALUE), 0);
+        assert_true(count_rows(fixture, RUNAWAY_TEST, (struct scan_request){0}, &count) < 0);
+        assert_contains(fixture->call.error.message, keys[i]);
+        assert_contains(fixture->call.error.message, "too much work");
+        scratch_put(fixture->scratch, TABLE, keys[i], "cf:last_digit", slice_of("0"), 0);
+    }
+    fixture->call.cancelled = true;
+    const int rc = count_rows(fixture, NULL, (struct scan_request){0}, &count);
+    /* The helpers may have finished before the cancellation reaches them. */
+    assert_true(rc == -EINTR || (rc == 0 && count == 1000));
+}
+
+static void a_failed_output_stays_failed(void **state)
+{
+    struct fixture *fixture = *state;
+    struct output *output = NULL;
+    scratch_put(fixture->scratch, TABLE, "k", "cf:last_digit", slice_of(RUNAWAY_VALUE), 0);
+    assert_ok(fixture, open_output(fixture, TABLE, "where=" RUNAWAY_TEST "/keys", &output));
+    for (int attempt = 0; attempt < 2; attempt++) {
+        struct call call = {0};
+        struct slice bytes;
+        assert_true(output_read(output, 0, MIB, &bytes, &call) < 0);
+        assert_contains(call.error.message, "too much work");
+    }
+    output_close(output);
+}
+
 static void a_wide_row_stays_one_line(void **state)
 {
     struct buffer file = {0};
@@ -326,6 +419,9 @@ int main(void)
         FIXTURE_TEST(any_offset_reads_the_moment_of_the_open),
         FIXTURE_TEST(a_cancelled_read_loses_nothing),
         FIXTURE_TEST(pieces_come_in_order_also_reversed),
+        FIXTURE_TEST(a_count_in_pieces_takes_each_row_once),
+        FIXTURE_TEST(a_count_fails_with_any_of_its_pieces),
+        FIXTURE_TEST(a_failed_output_stays_failed),
         FIXTURE_TEST(a_wide_row_stays_one_line),
         FIXTURE_TEST(large_values_are_read_whole_and_their_row_counted_once),
         FIXTURE_TEST(a_long_value_is_written_as_a_short_one_would_be),

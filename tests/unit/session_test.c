@@ -99,6 +99,13 @@ static void without_a_reader_a_failure_ends_the_session(void **state UNUSED)
     assert_values("get t r", "");
 }
 
+static void a_nul_byte_is_told_how_it_is_written(void **state UNUSED)
+{
+    assert_int_equal(feed((struct slice)SLICE_LITERAL("put t r f:q a\0b\n")), -EINVAL);
+    assert_has(take_replies(), "a NUL byte: commands are text in UTF-8");
+    assert_values("get t r", "");
+}
+
 static void nothing_runs_after_exit(void **state UNUSED)
 {
     ask("put t r f:a 1; quit; put t r f:b 2\nnonsense");
@@ -248,6 +255,7 @@ int main(void)
         SESSION_TEST(a_failure_keeps_what_came_before_and_drops_the_rest),
         SESSION_TEST(the_end_of_a_dropped_line_is_no_command),
         SESSION_TEST(without_a_reader_a_failure_ends_the_session),
+        SESSION_TEST(a_nul_byte_is_told_how_it_is_written),
         SESSION_TEST(nothing_runs_after_exit),
         SESSION_TEST(a_long_scan_shows_the_table_as_it_was),
         SESSION_TEST(a_long_last_reply_is_kept_whole),

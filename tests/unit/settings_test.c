@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "engine/model/names.h"
 #include "engine/model/settings.h"
 #include "tests/support/cmocka.h"
@@ -97,6 +99,7 @@ static void a_refusal_names_the_cause_and_changes_nothing(void **state UNUSED)
 {
     static const char *const cases[][3] = {
         {"VERSOINS", "3", "did you mean VERSIONS?"},
+        {"COLOUR_OF_THE_FAMILY", "red", "unknown setting COLOUR_OF_THE_FAMILY"},
         {"VERSIONS", "0", "from 1 to 2147483647"},
         {"VERSIONS", "", "whole number"},
         {"TTL", "0", "seconds from 1"},
@@ -129,6 +132,27 @@ static void other_settings_of_hbase_are_kept_with_a_notice(void **state UNUSED)
     assert_non_null(strstr(buffer_text(&notices), "DFS_REPLICATION => '2' is kept"));
 }
 
+static void a_schema_ends_at_its_limits(void **state UNUSED)
+{
+    char name[128];
+    memset(name, 'a', sizeof name);
+    assert_int_equal(family_name_check(slice_at(name, sizeof name - 1), &err), 0);
+    assert_int_equal(family_name_check(slice_at(name, sizeof name), &err), -EINVAL);
+    assert_non_null(strstr(err.message, "over the limit of 127"));
+    for (int count = 1; count <= 1001; count++) {
+        snprintf(name, sizeof name, "%d", count);
+        assert_int_equal(family_configure(family, slice_of(name), slice_of("v"), &arena, NULL, &err),
+                         count <= 1000 ? 0 : -EFBIG);
+    }
+    assert_non_null(strstr(err.message, "more settings than the limit"));
+    for (int count = 2; count <= 1001; count++) {
+        snprintf(name, sizeof name, "%d", count);
+        assert_int_equal(schema_add_family(&schema, slice_of(name), &arena, &family, &err),
+                         count <= 1000 ? 0 : -EFBIG);
+    }
+    assert_non_null(strstr(err.message, "more families than the limit"));
+}
+
 static void a_copy_is_independent_and_ordered(void **state UNUSED)
 {
     struct table_schema copy;
@@ -155,6 +179,7 @@ int main(void)
                                         free_schema),
         cmocka_unit_test_setup_teardown(other_settings_of_hbase_are_kept_with_a_notice, make_schema,
                                         free_schema),
+        cmocka_unit_test_setup_teardown(a_schema_ends_at_its_limits, make_schema, free_schema),
         cmocka_unit_test_setup_teardown(a_copy_is_independent_and_ordered, make_schema, free_schema),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

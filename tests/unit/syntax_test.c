@@ -144,6 +144,20 @@ static void an_error_points_at_its_column(void **state UNUSED)
     assert_refused("a it's", "inside a word");
     assert_refused("a 'it's'", "needs a backslash");
     assert_refused("a [1; b]", "unexpected ';'");
+    assert_refused("a b]", "unexpected ']'");
+    assert_refused("'a' b", "starts with its name");
+    assert_refused("a b, (c)", "only around all the arguments");
+    assert_refused("a\t'\x1B\xFF',, b", "\n  a '?"
+                                        "?',, b\n         ^\n");
+    for (size_t shift = 0; shift < 3; shift++) {
+        struct buffer line = {0};
+        buffer_add_text(&line, "a ");
+        for (int i = 0; i < 50; i++)
+            buffer_add_text(&line, "中");
+        buffer_printf(&line, "%*s]", (int)shift, "");
+        assert_refused(buffer_text(&line), "\n  ...中");
+        buffer_free(&line);
+    }
 }
 
 static void input_past_the_limits_is_refused(void **state UNUSED)
