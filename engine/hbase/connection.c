@@ -8,6 +8,7 @@
 
 #include "engine/hbase/channel.h"
 #include "engine/hbase/cluster.h"
+#include "engine/hbase/meta.h"
 
 #define PATIENCE_MAX_MS 600000
 #define COPIED_FRAME_MAX (32 * KIB)
@@ -28,6 +29,7 @@ struct connection {
     uint32_t last_id;
     bool has_reader;
     int64_t heard_at; /* by steady_ms; 0 if never */
+    int64_t pinged_at;
     struct error failure;
 };
 
@@ -237,6 +239,16 @@ static uint32_t send_request(struct connection *connection, struct job *job, con
     return connection->last_id;
 }
 
+/* Any server answers this at once, if only to say that it has no such region. */
+static void ping(struct connection *connection, struct job *job)
+{
+    Pb__RegionName name = region_wire_name(&meta_region);
+    Pb__Get get = {MESSAGE(get), .row = wire_bytes(slice_of(META_TABLE)), .versions = 1};
+    const Pb__GetRequest message = {MESSAGE(get_request), .region = &name, .get = &get};
+    connection->pinged_at = steady_ms();
+    send_request(connection, job, &(struct request){SERVICE_CLIENT, "Get", .message = &message.base});
+}
+
 /* Whether a wait that began at `since` goes on. The first slice is never cut short, so that a cancelled write
  * nearly always learns its outcome. */
 static int keep_waiting(struct connection *connection, struct job *job, int64_t since)
@@ -246,13 +258,19 @@ static int keep_waiting(struct connection *connection, struct job *job, int64_t 
         *job->err = connection->failure;
         return connection->failure.code;
     }
+    const bool silent = connection->heard_at <= since;
+    const bool can_ping = connection->service == SERVICE_CLIENT && channel_is_flushed(&connection->channel);
+    if (silent && can_ping && waited_ms >= job->patience_ms / 2 && connection->pinged_at <= since)
+        ping(connection, job);
     if (waited_ms < job->patience_ms)
         return waited_ms < CANCEL_POLL_MS ? 0 : job_check(job);
     error_describe(job->err, SETBACK_MOVED, REASON_NONE, "no answer in %d s", (int)(waited_ms / 1000));
-    /* A server that answers others is slow rather than stuck, and gets longer the next time. */
-    if (connection->heard_at <= since)
+    if (silent)
         fail(connection, job->err);
-    job->patience_ms = MIN(2 * job->patience_ms, PATIENCE_MAX_MS);
+    /* A server that may be only slow gets longer the next time. One that is stuck does not, or we would go on
+     * waiting for it long after its regions have moved. */
+    if (!silent || !can_ping)
+        job->patience_ms = MIN(2 * job->patience_ms, PATIENCE_MAX_MS);
     return SETBACK_MOVED;
 }
 

@@ -10,7 +10,7 @@
 #define PAGE_ROWS 1000
 #define STATE_ENABLED 0
 
-static const struct region meta_region = {.name = SLICE_LITERAL("hbase:meta,,1"), .id = 1};
+const struct region meta_region = {.name = SLICE_LITERAL("hbase:meta,,1"), .id = 1};
 
 size_t meta_key_max(const char *table)
 {

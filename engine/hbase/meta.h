@@ -14,6 +14,8 @@ struct region {
     struct server server; /* port 0 if it has none */
 };
 
+extern const struct region meta_region; /* but for its server */
+
 /* Which region a key stands for. */
 enum side {
     SIDE_AT,     /* the one that holds it */

@@ -21,8 +21,9 @@
 #define LOG_ENTRIES 200 /* in one cell */
 #define BATCH_ROWS 8
 #define STALL_SECONDS 600
-#define PAUSE_US 100000
-#define RUSH_US 150000 /* before a node is struck */
+#define PAUSE_US 200000
+#define SCAN_PAUSE_US 900000 /* after each batch, so that a scan is under way at every fault */
+#define RUSH_US 150000       /* before a node is struck */
 
 enum work {
     WORK_PUT,
@@ -43,6 +44,7 @@ struct worker {
     pthread_t thread;
     struct call call;
     _Atomic int64_t done;
+    _Atomic int64_t batches; /* of its scans */
     atomic_bool failed;
 };
 
@@ -82,10 +84,11 @@ static int change(struct worker *worker, struct slice row, enum operation_kind k
 }
 
 /* The rows with that prefix must be numbered from 0 up, and hold their keys. Returns how many there are. */
-static int64_t read_numbered(struct store *store, const char *prefix, bool reversed, useconds_t pause,
+static int64_t read_numbered(struct store *store, const char *prefix, struct worker *scanner,
                              struct call *call)
 {
     struct arena arena = {0};
+    const bool reversed = scanner && scanner->number == 1;
     const struct scan scan = {key_range_of_prefix(slice_of(prefix), &arena), reversed,
                               .selection.versions = ALL_VERSIONS};
     struct cursor *cursor = NULL;
@@ -99,7 +102,10 @@ static int64_t read_numbered(struct store *store, const char *prefix, bool rever
                 !slice_is(row->cells[0].value, key.bytes))
                 rc = error_set(&call->error, -EDOM, "%s is missing, repeated or changed", key.bytes);
         }
-        usleep(pause);
+        if (scanner) {
+            scanner->batches++;
+            usleep(SCAN_PAUSE_US);
+        }
     }
     if (cursor)
         cursor_close(cursor);
@@ -143,9 +149,7 @@ static int step(struct worker *worker)
     case WORK_COUNT:
         return change(worker, slice_of("sum"), OPERATION_ADD, slice_of(""));
     default: {
-        /* Slowly, so that a scan is under way at every fault. */
-        const int64_t rows =
-            read_numbered(worker->store, "fixed", worker->number == 1, 3 * PAUSE_US, &worker->call);
+        const int64_t rows = read_numbered(worker->store, "fixed", worker, &worker->call);
         if (rows >= 0 && rows != FIXED_ROWS)
             return error_set(&worker->call.error, -EDOM, "a scan ended after %" PRId64 " rows", rows);
         return (int)rows;
@@ -170,18 +174,23 @@ static void *work(void *argument)
     return NULL;
 }
 
+static int64_t progress_of(const struct worker *worker)
+{
+    return worker->work == WORK_SCAN ? worker->batches : worker->done;
+}
+
 static void await_progress(struct crew *crew)
 {
     const time_t deadline = time(NULL) + STALL_SECONDS;
     int64_t enough[COUNT_OF(crew->workers)];
     for (size_t i = 0; i < COUNT_OF(enough); i++)
-        enough[i] = crew->workers[i].done + (crew->workers[i].work == WORK_SCAN ? 1 : 10);
+        enough[i] = progress_of(&crew->workers[i]) + (crew->workers[i].work == WORK_SCAN ? 3 : 10);
     for (size_t i = 0; i < COUNT_OF(enough); i++) {
         const struct worker *worker = &crew->workers[i];
-        while (worker->done < enough[i] && !worker->failed && time(NULL) < deadline)
+        while (progress_of(worker) < enough[i] && !worker->failed && time(NULL) < deadline)
             usleep(PAUSE_US);
         assert_false(worker->failed);
-        if (worker->done < enough[i])
+        if (progress_of(worker) < enough[i])
             fail_msg("the %s of store %zu stand still", work_names[worker->work], worker->number);
     }
 }
@@ -213,7 +222,7 @@ static void strike(struct crew *crew, const char *command, const char *kind, int
 /* A region changes hands at some moment of a long call, so the workers only hurry. */
 static void rearrange(struct crew *crew, struct admin request)
 {
-    crew->pause_us = PAUSE_US / 10;
+    crew->pause_us = PAUSE_US / 5;
     scratch_administer(&crew->boss, request);
     crew->pause_us = PAUSE_US;
 }
@@ -265,7 +274,7 @@ static void await_metric(struct crew *crew, const char *name, int64_t value)
     while (metric(crew, crew->boss.store, name) != value) {
         if (time(NULL) >= deadline)
             fail_msg("%s does not become %" PRId64, name, value);
-        usleep(3 * PAUSE_US);
+        usleep(2 * PAUSE_US);
     }
 }
 
@@ -434,7 +443,7 @@ static void check_all(struct crew *crew)
         assert_false(worker->failed);
         if (worker->work > WORK_BATCH)
             continue;
-        const int64_t rows = read_numbered(crew->boss.store, prefix_of(worker), false, 0, &crew->boss.call);
+        const int64_t rows = read_numbered(crew->boss.store, prefix_of(worker), NULL, &crew->boss.call);
         assert_succeeds((int)MIN(rows, 0), &crew->boss.call.error);
         assert_int_equal(rows, worker->done * (worker->work == WORK_BATCH ? BATCH_ROWS : 1));
     }

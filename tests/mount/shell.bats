@@ -3,7 +3,7 @@
 
 load helpers
 
-shell() { timeout 60 "$CELLFS" shell "$@"; }
+shell() { timeout "$BATS_TEST_TIMEOUT" "$CELLFS" shell "$@"; }
 
 # The terminal's server ends with the shell, and the shell at the latest with its timeout.
 terminal() { tmux -u -f /dev/null -S "$WORK/tmux" "$@"; }
