@@ -108,7 +108,7 @@ need_libedit() { grep -qa libedit.so "$CELLFS" || skip "built without libedit"; 
 
 # bats test_tags=bulk
 @test "Ctrl-C drops a half-typed command and cancels a running one, but keeps the shell" {
-    seq 300000 | awk '{ printf "put k%06d cf:n %0100d\n", $1, $1 }' >"$TABLE/.ctl"
+    seq 300000 | awk 'BEGIN { print "row,cf:n" } { printf "k%06d,%0100d\n", $1, $1 }' >"$TABLE/.import/rows.csv"
     start_prompt
     enter "put t r cf:q v,"
     wait_for_line "cellfs*"
