@@ -240,9 +240,13 @@ end() {
     while [[ -d /proc/$id/fd && -n $(ls "/proc/$id/fd" 2>/dev/null) ]]; do sleep 0.05; done
 }
 
+has_taken_over() {
+    [[ $(grep -e 'STARTING service' -e 'Master has completed initialization' "$dir/logs/$1" | tail -n 1) == *completed* ]]
+}
+
 # The cluster gives a node up when its ZooKeeper session ends. This spares it that wait.
 expire() {
-    local name
+    local name other
     java_command hbase-server "$version"
     java+=(org.apache.zookeeper.ZooKeeperMain -server "$(ensemble)")
     case $1 in
@@ -251,8 +255,11 @@ expire() {
         "${java[@]}" delete "/hbase/rs/${name##* }" &>/dev/null || true
         ;;
     master[12])
+        other=master$((3 - ${1: -1}))
         if "${java[@]}" get /hbase/master 2>/dev/null | grep -qa "master:$((port + 2 + ${1: -1}))"; then
             "${java[@]}" delete /hbase/master &>/dev/null || true
+            # A master that loses hbase:meta while it takes over gives up, so the next fault must wait.
+            ! pid "$other" >/dev/null || await "$other" has_taken_over "$other"
         fi
         ;;
     esac
@@ -296,7 +303,7 @@ start_all() {
     [[ -z $hdfs ]] || start_hdfs
     [[ -n $standalone ]] || await zookeeper1 listening "$port"
     for node in master1 "${servers[@]}"; do start "$node"; done
-    await master1 grep -q 'Master has completed initialization' "$dir/logs/master1"
+    await master1 has_taken_over master1
     for node in "${servers[@]}"; do await "$node" grep -q 'Serving as' "$dir/logs/$node"; done
     for node in ${standby:+master2} ${thrift:+thrift}; do start "$node"; done
 }
