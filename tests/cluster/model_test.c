@@ -93,7 +93,8 @@ static bool has_version(const struct reference *table, const struct entry *entry
     for (size_t i = 0; i < ENTRY_COUNT(&table->entries); i++) {
         const struct entry *old = &ENTRIES(&table->entries)[i];
         if (old->cell.timestamp == entry->cell.timestamp && old->cell.expires == entry->cell.expires &&
-            slice_equal(old->row, entry->row) && cell_compare_column(&old->cell, &entry->cell) == 0)
+            slice_equal(old->row, entry->row) && cell_compare_column(&old->cell, &entry->cell) == 0 &&
+            slice_equal(old->cell.value, entry->cell.value))
             return true;
     }
     return false;
