@@ -62,7 +62,7 @@ static struct sim_path path_of(const char *text)
 {
     struct sim_path path = {0};
     assert(text[0] == '/' && strlen(text) < sizeof path.text);
-    (void)snprintf(path.text, sizeof path.text, "%s", text);
+    memcpy(path.text, text, strlen(text) + 1);
     return strcmp(basename(text), "..") == 0 ? parent_of(parent_of(path)) : path;
 }
 
