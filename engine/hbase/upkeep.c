@@ -99,9 +99,9 @@ static int await_idle(struct chore *chore)
 
 /* A compaction that waits in the server's queue looks like none. Only the files tell that it has run. */
 struct watched_family {
-    struct slice name;
+    struct slice name; /* empty if there is nothing to wait for */
     uint64_t region_id;
-    const Pb__Files *files; /* as they were before; NULL once the work on them is done */
+    const Pb__Files *files; /* as they were when it was asked for */
 };
 
 static int list_files(struct chore *chore, struct watched_family *family)
@@ -124,39 +124,53 @@ static size_t files_in_common(const Pb__Files *before, const Pb__Files *after)
     return count;
 }
 
-/* A minor compaction replaces some of the files, and a major one all at once. Returns 1 if it is still due.
- */
+enum progress {
+    PROGRESS_DONE,
+    PROGRESS_DUE,
+    PROGRESS_TO_ORDER, /* it has not been asked for, or another compaction or a split came between */
+};
+
+/* A minor compaction replaces some of the files, and a major one all at once. Files that were flushed
+ * meanwhile do not count. Returns the progress, or an error. */
 static int look_at_family(struct chore *chore, struct watched_family *family, bool major)
 {
-    const struct watched_family before = *family;
-    const int rc = list_files(chore, family);
-    if (rc < 0 || !family->files)
+    struct watched_family now = {.name = family->name};
+    const int rc = list_files(chore, &now);
+    if (rc < 0 || !now.files)
         return rc;
-    bool done = family->files->n_paths < (major ? 1 : 2);
-    if (before.files && before.region_id == family->region_id)
-        done |= files_in_common(before.files, family->files) < (major ? 1 : before.files->n_paths);
-    if (done)
-        family->files = NULL;
-    return !done;
+    bool done = now.files->n_paths < (major ? 1 : 2);
+    if (family->files && family->region_id == now.region_id) {
+        const size_t left = files_in_common(family->files, now.files);
+        if (left == family->files->n_paths)
+            return PROGRESS_DUE;
+        done |= left == 0 || !major;
+    }
+    *family = done ? (struct watched_family){0} : now;
+    return done ? PROGRESS_DONE : PROGRESS_TO_ORDER;
 }
 
-/* Returns 1 if any of them is still due. The first look is at all. */
-static int look_at_families(struct chore *chore, struct watched_family *families, bool first)
+/* The progress of the one that has most to do. */
+static int look_at_families(struct chore *chore, struct watched_family *families, bool major)
 {
-    const struct admin *request = chore->request;
-    const struct table_schema *schema = &chore->rules->schema;
-    int due = 0;
-    for (size_t i = 0; i < schema->family_count; i++) {
-        families[i].name = schema->families[i].name;
-        const bool chosen = request->family.len == 0 || slice_equal(request->family, families[i].name);
-        if (first ? !chosen : !families[i].files)
-            continue;
-        const int rc = look_at_family(chore, &families[i], request->verb == ADMIN_MAJOR_COMPACT);
+    int progress = PROGRESS_DONE;
+    for (size_t i = 0; i < chore->rules->schema.family_count; i++) {
+        const int rc = families[i].name.len > 0 ? look_at_family(chore, &families[i], major) : PROGRESS_DONE;
         if (rc < 0)
             return rc;
-        due |= rc;
+        progress = MAX(progress, rc);
     }
-    return due;
+    return progress;
+}
+
+static struct watched_family *choose_families(struct chore *chore)
+{
+    const struct table_schema *schema = &chore->rules->schema;
+    const struct slice chosen = chore->request->family;
+    struct watched_family *families = ARENA_NEW(chore->arena, struct watched_family, schema->family_count);
+    for (size_t i = 0; families && i < schema->family_count; i++)
+        if (chosen.len == 0 || slice_equal(chosen, schema->families[i].name))
+            families[i].name = schema->families[i].name;
+    return families;
 }
 
 /* Returns 1 if the region's server is compacting any region. */
@@ -174,28 +188,32 @@ static int server_is_compacting(struct chore *chore)
     return rc;
 }
 
-/* Where a server stays idle, it has found no files worth a minor compaction, or has dropped a major one. */
+/* A server that stays idle has found no files worth a minor compaction, or has dropped a major one. */
+static int await_compaction(struct chore *chore, struct watched_family *families, bool major)
+{
+    const int64_t began_at = steady_ms();
+    for (int64_t busy_at = began_at;;) {
+        const int progress = look_at_families(chore, families, major);
+        int rc = progress == PROGRESS_DUE ? server_is_compacting(chore) : progress;
+        if (rc < 0 || progress == PROGRESS_DONE)
+            return rc;
+        const bool idle = rc == 0 && steady_ms() - busy_at >= (major ? ASK_AGAIN_MS : QUEUE_MS);
+        if (idle && !major)
+            return 0;
+        if (idle || rc > 0)
+            busy_at = steady_ms();
+        rc = idle || progress == PROGRESS_TO_ORDER ? order_compaction(chore, major) : 0;
+        if (rc < 0 || (rc = procedure_pause(chore->job, began_at)) < 0)
+            return rc;
+    }
+}
+
 static int compact(struct chore *chore)
 {
-    const bool major = chore->request->verb == ADMIN_MAJOR_COMPACT;
-    struct watched_family *families =
-        ARENA_NEW(chore->arena, struct watched_family, chore->rules->schema.family_count);
+    struct watched_family *families = choose_families(chore);
     int rc = families ? await_idle(chore) : error_no_memory(chore->job->err);
-    if (rc < 0 || (rc = look_at_families(chore, families, true)) <= 0)
-        return rc;
-    rc = order_compaction(chore, major);
-    const int64_t began_at = steady_ms();
-    for (int64_t busy_at = began_at; rc == 0;) {
-        if ((rc = procedure_pause(chore->job, began_at)) < 0 ||
-            (rc = look_at_families(chore, families, false)) <= 0 || (rc = server_is_compacting(chore)) < 0)
-            break;
-        if (rc == 0 && steady_ms() - busy_at < (major ? ASK_AGAIN_MS : QUEUE_MS))
-            continue;
-        if (rc == 0 && !major)
-            break;
-        rc = rc == 0 ? order_compaction(chore, true) : 0;
-        busy_at = steady_ms();
-    }
+    if (rc == 0)
+        rc = await_compaction(chore, families, chore->request->verb == ADMIN_MAJOR_COMPACT);
     return rc < 0 ? rc : await_idle(chore);
 }
 

@@ -140,13 +140,14 @@ regions() { tail -n +2 "$TABLE/.regions" | cut -f "$1"; }
     ctl "$MNT" "flush '$busy'"
     for family in cf one one cf two two; do ctl "$TABLE" "put r, $family:a, v" flush; done
     ctl "$MNT" "major_compact '$busy'" &
+    wait_until grep -qs "Starting compaction of .*$busy" "$CLUSTER_DIR"/logs/server?
     ctl "$MNT" "major_compact '$NAME', 'one'"
     assert_equal "$(regions 4)" 5
+    wait $!
     ctl "$TABLE" compact
     assert_equal "$(regions 4)" 5
     ctl "$TABLE" major_compact
     assert_equal "$(regions 4)" 3
-    wait $!
 }
 
 @test "a version that has expired pushes nothing out" {
