@@ -285,7 +285,7 @@ static void note_version(struct file_writer *writer, const struct version *versi
     const int64_t end = family_end > facts->written_at ? MIN(family_end, version->expires) : version->expires;
     if (end != NEVER) {
         facts->mortal++;
-        writer->end_sum += (double)end;
+        writer->end_sum += (double)MAX(end, 0); /* a manifest takes no time before 1970 */
     }
 }
 

@@ -1,5 +1,6 @@
 /* Files whose checksums hold, but whose content no store would write. */
 #include "engine/lsm/directory.h"
+#include "engine/lsm/file_writer.h"
 #include "engine/lsm/offline/offline.h"
 #include "engine/lsm/wal_segment.h"
 #include "tests/format/image.h"
@@ -234,6 +235,35 @@ static void rows_out_of_order_spread_to_no_other_file(void **state)
     }
 }
 
+static void an_expiry_before_1970_does_not_reach_the_manifest(void **state)
+{
+    struct bench *bench = *state;
+    struct error *err = bench->err;
+    struct directory *directory;
+    assert_succeeds(directory_new(&bench->scratch->sandbox.env, bench->path, false, &directory, err), err);
+    assert_succeeds(directory_load(directory, MANIFEST_NAME, err), err);
+    struct table *table = directory->catalog->tables.items[1];
+    const struct family *family = table_family(table, slice_of("f"));
+
+    /* A repair copies each sound entry in this way, expired or not. */
+    const struct entry entry = {.version = {.timestamp = 1, .expires = -1000, .value = slice_of("v")}};
+    struct file_writer *writer;
+    struct run run;
+    assert_succeeds(file_writer_new(&directory->pool, family->schema, 1, ALL_VERSIONS, &writer, err), err);
+    file_writer_begin_row(writer, slice_of("row"));
+    assert_succeeds(file_writer_add(writer, &entry, false, NULL, err), err);
+    assert_succeeds(file_writer_finish(writer, true, &table->arena, &run, err), err);
+    file_writer_free(writer);
+    run.family_id = family->id;
+    assert_succeeds(directory_add_file(directory, run.file, err), err);
+    assert_succeeds(table_add_run(table, &run, err), err);
+    assert_succeeds(directory_commit(directory, FLUSHED_ROWS + LOGGED_ROWS, err), err);
+    directory_free(directory);
+
+    assert_succeeds(open_store(bench), err);
+    close_store(bench);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, make_bench, free_bench)
 
 int main(void)
@@ -243,6 +273,7 @@ int main(void)
         TEST(stray_bytes_between_records_are_repaired_without_loss),
         TEST(a_malformed_record_is_repaired_even_if_it_was_never_synced),
         TEST(rows_out_of_order_spread_to_no_other_file),
+        TEST(an_expiry_before_1970_does_not_reach_the_manifest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
