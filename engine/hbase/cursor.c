@@ -2,7 +2,9 @@
  * scanner, a new one goes on from there, and no row is lost or repeated. */
 #include <assert.h>
 #include <stdlib.h>
+#include <xxhash.h>
 
+#include "engine/base/escape.h"
 #include "engine/hbase/cluster.h"
 #include "engine/hbase/connection.h"
 #include "engine/hbase/reading.h"
@@ -21,7 +23,6 @@ struct remote_scanner {
     struct key_range range;
     uint64_t id;
     uint64_t sequence;
-    uint64_t read_point;
     struct exchange exchanges[2]; /* the next reply arrives while the last is being read */
     unsigned awaited;
 };
@@ -33,6 +34,8 @@ struct open_row {
     struct slice key;
     struct cell last; /* received, whether or not it was selected */
     struct sieve sieve;
+    uint64_t digest; /* the sum of the hashes of the cells received */
+    uint64_t owed;   /* of those that a new scanner has yet to show again */
 };
 
 struct cluster_cursor {
@@ -158,7 +161,8 @@ static struct slice next_key(const struct cluster_cursor *cursor, enum side *sid
                              : buffer_slice(cursor->reversed ? &cursor->stop : &cursor->start);
 }
 
-/* The rest of a wide row is read by itself, as of the moment of its first part. */
+/* A wide row is read again by itself. HBase may have dropped what an earlier moment held, so it is read as it
+ * is now, and must still begin with the parts that were handed on. */
 static int open_scanner(struct cluster_cursor *cursor, struct job *job)
 {
     struct remote_scanner *scanner = &cursor->scanner;
@@ -188,11 +192,10 @@ static int open_scanner(struct cluster_cursor *cursor, struct job *job)
                      .with_last = reversed,
                      .reversed = reversed,
                      .lazy_families = !reversed,
-                     .reply_bytes = REPLY_BYTES,
-                     .has_read_point = cursor->wide.open,
-                     .read_point = scanner->read_point};
+                     .reply_bytes = REPLY_BYTES};
     Pb__RegionName name = region_wire_name(&scanner->region);
     scanner->sequence = 0;
+    cursor->wide.owed = cursor->wide.digest;
     return ask(cursor, job, &(Pb__ScanRequest){MESSAGE(scan_request), .region = &name, .scan = &scan});
 }
 
@@ -215,8 +218,6 @@ static int receive(struct cluster_cursor *cursor, struct job *job, struct reply 
         return rc;
     const Pb__ScanReply *message = reply->message;
     assert(message);
-    if (!scanner->open && !cursor->wide.open)
-        scanner->read_point = message->read_point;
     scanner->id = message->scanner;
     scanner->open = message->more && message->more_in_region;
     scanner->awaited ^= 1;
@@ -240,6 +241,33 @@ static bool was_received(const struct open_row *wide, const struct key_value *pa
            (order < 0 || (order == 0 && pair->cell.timestamp >= wide->last.timestamp));
 }
 
+static uint64_t cell_hash(const struct cell *cell)
+{
+    uint64_t hash = XXH3_64bits_withSeed(cell->family.data, cell->family.len, (uint64_t)cell->timestamp);
+    hash = XXH3_64bits_withSeed(cell->qualifier.data, cell->qualifier.len, hash);
+    return XXH3_64bits_withSeed(cell->value.data, cell->value.len, hash);
+}
+
+/* Of the block's cells that are new to the row. The block has been read before, so it is sound. */
+static uint64_t digest_of(const struct open_row *wide, struct slice block)
+{
+    struct error ignored;
+    uint64_t digest = 0;
+    for (struct key_value pair; block.len > 0 && key_value_take(&block, &pair, &ignored) == 0;)
+        if (!wide->open || !was_received(wide, &pair))
+            digest += cell_hash(&pair.cell);
+    return digest;
+}
+
+static int check_unchanged(const struct open_row *wide, struct error *err)
+{
+    if (!wide->open || wide->owed == 0)
+        return 0;
+    return error_set(err, -EIO,
+                     "the scan lost its place in the wide row %s, which changed meanwhile; scan again",
+                     SHOWN(wide->key));
+}
+
 static bool begin_row(struct cluster_cursor *cursor, struct assembly *state, struct slice key)
 {
     state->row = buffer_push(&cursor->rows, sizeof *state->row);
@@ -259,8 +287,12 @@ static int add_block(struct cluster_cursor *cursor, struct assembly *state, stru
         const int rc = key_value_take(&block, &pair, err);
         if (rc < 0)
             return rc;
-        if (cursor->wide.open && was_received(&cursor->wide, &pair))
+        if (cursor->wide.open && was_received(&cursor->wide, &pair)) {
+            cursor->wide.owed -= cell_hash(&pair.cell);
             continue;
+        }
+        if (check_unchanged(&cursor->wide, err) < 0)
+            return err->code;
         if (!state->row || !slice_equal(pair.row, state->row->key)) {
             if (!begin_row(cursor, state, pair.row))
                 return error_no_memory(err);
@@ -282,9 +314,13 @@ static struct cell key_copy(struct cell cell, struct arena *arena)
     return cell_copy(&cell, arena);
 }
 
-static int leave_open(struct cluster_cursor *cursor, const struct assembly *state, struct error *err)
+static int leave_open(struct cluster_cursor *cursor, const struct assembly *state, struct slice block,
+                      struct error *err)
 {
-    struct open_row wide = {.open = true, .sieve = state->sieve};
+    const struct open_row *before = &cursor->wide;
+    struct open_row wide = {.open = true, .sieve = state->sieve, .owed = before->open ? before->owed : 0};
+    wide.digest = (before->open ? before->digest : 0) + digest_of(before, buffer_slice(&cursor->released)) +
+                  digest_of(before, block);
     wide.key = arena_copy(&wide.arena, state->row->key);
     wide.last = key_copy(state->last, &wide.arena);
     wide.sieve.last = key_copy(state->sieve.last, &wide.arena);
@@ -316,7 +352,9 @@ static int assemble(struct cluster_cursor *cursor, struct slice block, bool unfi
     if (rc < 0 || !state.row)
         return rc;
     if (unfinished && !state.row_cells.data)
-        return leave_open(cursor, &state, err);
+        return leave_open(cursor, &state, block, err);
+    if (check_unchanged(&cursor->wide, err) < 0)
+        return err->code;
     if (unfinished) {
         buffer_add(&cursor->held, state.row_cells);
         cursor->rows.len -= sizeof *state.row;

@@ -205,17 +205,31 @@ lease_has_lapsed() { grep -qs "lease .*expired.*$NAME" "$CLUSTER_DIR"/logs/serve
     assert_equal "$(cat "$TABLE/.scan/count")" 100000
 }
 
-@test "a wide row comes whole, also when its region moves half way" {
+# interrupt_wide_row COMMAND: leaves `scan` open in a wide row, after that command and a move of the region.
+interrupt_wide_row() {
     { printf 'row\tcolumn\ttimestamp\tvalue\texpires\n' && seq -f "r	cf:%06g	7	$(printf %0300d 0)	" 60000; } >"$WORK/dump.tsv"
     "$CELLFS" import "$TABLE" "$WORK/dump.tsv"
     exec {scan}<"$TABLE/.scan/cells.tsv"
     dd bs=1M count=1 iflag=fullblock status=none <&"$scan" >"$WORK/read.tsv"
-    ctl "$TABLE" "put r, cf:059999, later"
+    ctl "$TABLE" "$1"
     ctl "$MNT" "move '$(regions 1)'"
+}
+
+@test "a wide row comes whole, also when its region moves half way" {
+    interrupt_wide_row "put r, cf:059999, later, 7"
     cat <&"$scan" >>"$WORK/read.tsv"
     exec {scan}<&-
     assert_equal "$(wc -l <"$WORK/read.tsv")" 60001
     cmp <(head -n 59999 "$WORK/dump.tsv") <(head -n 59999 "$WORK/read.tsv")
+    assert_equal "$(grep cf:059999 "$WORK/read.tsv" | cut -f 4)" later
+}
+
+@test "a scan that resumes in a wide row never mixes two moments of it" {
+    interrupt_wide_row "put r, cf:000001, later, 7"
+    read_rest() { cat <&"$scan" >/dev/null; }
+    assert_fails "Input/output error" read_rest
+    exec {scan}<&-
+    assert_contains "$(cat "$MNT/.errors")" "changed meanwhile"
 }
 
 @test "an import larger than its memory is sorted, and the later line wins" {
