@@ -13,18 +13,20 @@ static int open_merge(const struct target *target, const struct slice *qualifier
                                      : merge_seek_column(merge, qualifier ? *qualifier : slice_of(""), err);
 }
 
-int history_read(struct history *history, const struct target *target, struct slice qualifier,
-                 enum history_depth depth, bool values, struct error *err)
+static void history_init(struct history *history)
 {
-    struct merge *merge = &history->merge;
     history->versions = &history->newest;
     history->count = 0;
     history->all = (struct buffer){0};
     history->arena = (struct arena){0};
-    int rc = open_merge(target, &qualifier, depth == HISTORY_NEWEST, merge, err);
-    if (rc < 0 || !merge->has_column || !slice_equal(merge->qualifier, qualifier))
-        return rc;
+}
 
+/* Those of the column that the history's merge is at. */
+static int take_versions(struct history *history, const struct target *target, enum history_depth depth,
+                         bool values, struct error *err)
+{
+    struct merge *merge = &history->merge;
+    int rc;
     while ((rc = merge_next_version(merge, err)) > 0) {
         struct version *version =
             depth == HISTORY_NEWEST ? &history->newest : buffer_push(&history->all, sizeof *version);
@@ -43,6 +45,17 @@ int history_read(struct history *history, const struct target *target, struct sl
     return rc;
 }
 
+int history_read(struct history *history, const struct target *target, struct slice qualifier,
+                 enum history_depth depth, bool values, struct error *err)
+{
+    struct merge *merge = &history->merge;
+    history_init(history);
+    const int rc = open_merge(target, &qualifier, depth == HISTORY_NEWEST, merge, err);
+    if (rc < 0 || !merge->has_column || !slice_equal(merge->qualifier, qualifier))
+        return rc;
+    return take_versions(history, target, depth, values, err);
+}
+
 void history_close(struct history *history)
 {
     merge_close(&history->merge);
@@ -59,22 +72,25 @@ const struct cell *history_newest_cell(const struct history *history, struct cel
     return cell;
 }
 
-int target_visit_columns(const struct target *target,
-                         int (*visit)(const struct target *target, struct slice qualifier,
-                                      const void *context, struct error *err),
+int target_visit_columns(const struct target *target, enum history_depth depth, column_visitor *visit,
                          const void *context, struct error *err)
 {
-    struct merge merge;
-    int rc = open_merge(target, NULL, false, &merge, err);
-    while (rc == 0 && merge.has_column) {
-        rc = merge_next_version(&merge, err);
-        if (rc > 0)
-            rc = visit(target, merge.qualifier, context, err);
-        merge_release(&merge);
+    struct history history;
+    struct merge *merge = &history.merge;
+    history_init(&history);
+    int rc = open_merge(target, NULL, false, merge, err);
+    while (rc == 0 && merge->has_column) {
+        rc = take_versions(&history, target, depth, depth == HISTORY_ALL, err);
+        if (rc == 0 && history.count > 0)
+            rc = visit(target, merge->qualifier, &history, context, err);
+        history.count = 0;
+        buffer_clear(&history.all);
+        arena_reset(&history.arena);
+        merge_release(merge);
         if (rc == 0)
-            rc = merge_next_column(&merge, err);
+            rc = merge_next_column(merge, err);
     }
-    merge_close(&merge);
+    history_close(&history);
     return rc;
 }
 

@@ -269,8 +269,8 @@ static int set_ttl(const struct target *target, struct slice qualifier, int64_t 
     return rc;
 }
 
-static int change_column(const struct target *target, struct slice qualifier, const void *context,
-                         struct error *err)
+static int change_column(const struct target *target, struct slice qualifier,
+                         UNUSED const struct history *newest, const void *context, struct error *err)
 {
     const struct operation *operation = context;
     if (operation->kind == OPERATION_SET_TTL)
@@ -287,8 +287,8 @@ static int change_family(const struct target *target, const struct operation *op
     if (operation->kind == OPERATION_DELETE)
         return settle_delete(target, qualifier, operation->has_timestamp ? operation->timestamp : NEVER, err);
     if (qualifier)
-        return change_column(target, *qualifier, operation, err);
-    return target_visit_columns(target, change_column, operation, err);
+        return change_column(target, *qualifier, NULL, operation, err);
+    return target_visit_columns(target, HISTORY_NEWEST, change_column, operation, err);
 }
 
 static int aim_at(struct target *target, struct slice family_name, struct error *err)
