@@ -1,8 +1,8 @@
 /* Counting rows, with a thread for each core that takes pieces of the scan until none is left. */
 #include <pthread.h>
-#include <sched.h>
 
 #include "engine/base/clock.h"
+#include "engine/base/cores.h"
 #include "engine/scanner.h"
 
 #define PIECE_BYTES (2 * MIB)
@@ -72,18 +72,12 @@ static void join_helper(struct helper *helper, bool abandon, const struct call *
     } while (pthread_timedjoin_np(helper->thread, NULL, &deadline) == ETIMEDOUT);
 }
 
-static size_t other_cores(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) - 1 : 0;
-}
-
 static int count_in_parallel(struct count_job *job, struct call *call)
 {
     struct helper helpers[HELPERS_MAX] = {0};
-    const size_t cores = other_cores();
+    const size_t other_cores = usable_cores() - 1;
     size_t started = 0;
-    for (; started < MIN(MIN(cores, HELPERS_MAX), job->piece_count - 1); started++) {
+    for (; started < MIN(MIN(other_cores, HELPERS_MAX), job->piece_count - 1); started++) {
         helpers[started].job = job;
         helpers[started].call.no_wait = call->no_wait;
         if (pthread_create(&helpers[started].thread, NULL, run_helper, &helpers[started]) != 0)

@@ -43,8 +43,3 @@ MUST_CHECK int cell_leave_row(struct request *request, struct node *node, const 
 
 /* The row of this cell or version has a cell now. */
 void row_mark_filled(struct fs *fs, struct node *node);
-
-static inline bool column_is_scratch(const struct column *column)
-{
-    return slice_is(column->family, SCRATCH_FAMILY);
-}

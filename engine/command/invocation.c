@@ -154,10 +154,7 @@ int read_column(struct invocation *invocation, const struct value *value, struct
     if (rc < 0 || !value)
         return rc;
     *out = column_parse(text);
-    /* The store would take this family, which holds scratch files; to users it does not exist. */
-    if (slice_is(out->family, SCRATCH_FAMILY))
-        return blame(invocation, value, family_name_check(out->family, &invocation->call->error));
-    return 0;
+    return blame(invocation, value, column_refuse_scratch(out, &invocation->call->error));
 }
 
 int read_cell_address(struct invocation *invocation, struct slice *row, struct column *column)

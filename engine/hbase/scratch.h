@@ -15,11 +15,6 @@ struct scratch {
     size_t bytes;
 };
 
-static inline bool column_is_scratch(const struct column *column)
-{
-    return column->scope != SCOPE_ROW && slice_is(column->family, SCRATCH_FAMILY);
-}
-
 bool selection_has_scratch(const struct selection *selection);
 
 /* Copies of the selected files in the range, as ascending rows. */

@@ -416,9 +416,15 @@ static void choose_lanes(struct lsm_cursor *self)
 int cursor_open_at(struct lsm *lsm, const struct moment *moment, const struct scan *scan, struct cursor **out,
                    struct error *err)
 {
-    static const struct cursor_ops ops = {lsm_cursor_next,      lsm_cursor_seek,  lsm_cursor_fork,
-                                          lsm_cursor_partition, lsm_cursor_close, lsm_cursor_columns,
-                                          .keeps_moment = true};
+    static const struct cursor_ops ops = {
+        .next = lsm_cursor_next,
+        .seek = lsm_cursor_seek,
+        .fork = lsm_cursor_fork,
+        .partition = lsm_cursor_partition,
+        .close = lsm_cursor_close,
+        .columns = lsm_cursor_columns,
+        .keeps_moment = true,
+    };
     const int rc = selection_check_families(&scan->selection, moment->table, err);
     if (rc < 0)
         return rc;

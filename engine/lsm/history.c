@@ -72,15 +72,15 @@ const struct cell *history_newest_cell(const struct history *history, struct cel
     return cell;
 }
 
-int target_visit_columns(const struct target *target, enum history_depth depth, column_visitor *visit,
-                         const void *context, struct error *err)
+int target_visit_columns(const struct target *target, enum history_depth depth, bool values,
+                         column_visitor *visit, const void *context, struct error *err)
 {
     struct history history;
     struct merge *merge = &history.merge;
     history_init(&history);
     int rc = open_merge(target, NULL, false, merge, err);
     while (rc == 0 && merge->has_column) {
-        rc = take_versions(&history, target, depth, depth == HISTORY_ALL, err);
+        rc = take_versions(&history, target, depth, values, err);
         if (rc == 0 && history.count > 0)
             rc = visit(target, merge->qualifier, &history, context, err);
         history.count = 0;

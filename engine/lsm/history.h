@@ -27,12 +27,12 @@ void history_close(struct history *history);
 /* Shows the newest version as a cell, with its value; NULL if there is none. */
 const struct cell *history_newest_cell(const struct history *history, struct cell *cell);
 
-typedef int column_visitor(const struct target *target, struct slice qualifier, const struct history *history,
+typedef int column_visitor(const struct target *target, struct slice qualifier, struct history *history,
                            const void *context, struct error *err);
 
-/* Visits each column of the target that has a version, and stops with the first result that is not 0. Only a
- * whole history comes with its values. The visitor may write. */
-MUST_CHECK int target_visit_columns(const struct target *target, enum history_depth depth,
+/* Visits each column of the target that has a version, and stops with the first result that is not 0. The
+ * visitor may write, and may change the history that it is given. */
+MUST_CHECK int target_visit_columns(const struct target *target, enum history_depth depth, bool values,
                                     column_visitor *visit, const void *context, struct error *err);
 
 MUST_CHECK int target_outlook(const struct target *target, const struct tree_column *column,

@@ -87,8 +87,7 @@ static int move_cell(struct target *from, struct target *to, const struct move *
 /* ---- A row ---- */
 
 static int stop_at_first(UNUSED const struct target *target, UNUSED struct slice qualifier,
-                         UNUSED const struct history *history, UNUSED const void *context,
-                         UNUSED struct error *err)
+                         UNUSED struct history *history, UNUSED const void *context, UNUSED struct error *err)
 {
     return 1;
 }
@@ -98,13 +97,13 @@ static int row_exists(struct target *target, struct error *err)
     int found = 0;
     for (size_t i = 0; found == 0 && i < target->table->family_count; i++) {
         target->family = &target->table->families[i];
-        found = target_visit_columns(target, HISTORY_NEWEST, stop_at_first, NULL, err);
+        found = target_visit_columns(target, HISTORY_NEWEST, false, stop_at_first, NULL, err);
     }
     return found;
 }
 
-static int copy_column(UNUSED const struct target *from, struct slice qualifier,
-                       const struct history *history, const void *to, struct error *err)
+static int copy_column(UNUSED const struct target *from, struct slice qualifier, struct history *history,
+                       const void *to, struct error *err)
 {
     const int rc = check_survives(to, history, err);
     return rc < 0 ? rc : settle_fill(to, qualifier, history->versions, history->count, err);
@@ -113,7 +112,7 @@ static int copy_column(UNUSED const struct target *from, struct slice qualifier,
 static int move_family(const struct target *from, struct target *to, struct error *err)
 {
     struct family *family;
-    int rc = target_visit_columns(from, HISTORY_NEWEST, stop_at_first, NULL, err);
+    int rc = target_visit_columns(from, HISTORY_NEWEST, false, stop_at_first, NULL, err);
     if (rc <= 0)
         return rc;
     rc = table_need_family(to->table, from->family->schema->name, &family, err);
@@ -121,7 +120,7 @@ static int move_family(const struct target *from, struct target *to, struct erro
     if (rc == 0) /* what the target hides must stay hidden */
         rc = settle_delete(to, NULL, NEVER, err);
     if (rc == 0)
-        rc = target_visit_columns(from, HISTORY_ALL, copy_column, to, err);
+        rc = target_visit_columns(from, HISTORY_ALL, true, copy_column, to, err);
     return rc < 0 ? rc : settle_delete(from, NULL, NEVER, err);
 }
 

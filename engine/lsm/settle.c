@@ -45,7 +45,7 @@ static size_t place_in(const struct history *history, int64_t timestamp, bool *f
     return at;
 }
 
-/* ---- Deleting one version ---- */
+/* ---- Operations on the versions that are there ---- */
 
 static int remove_from(const struct target *target, struct tree_column *column, struct history *history,
                        size_t at, struct error *err)
@@ -63,21 +63,50 @@ static int remove_from(const struct target *target, struct tree_column *column, 
     return floor_below(target, column, history->versions[history->count - 1].timestamp, err);
 }
 
-/* With a timestamp of NEVER it deletes the newest. */
-static int delete_version(const struct target *target, struct slice qualifier, int64_t timestamp,
-                          struct error *err)
+static int delete_version(const struct target *target, struct slice qualifier, struct history *history,
+                          const struct operation *operation, struct error *err)
 {
-    struct history history;
-    int rc =
-        history_read(&history, target, qualifier, HISTORY_ALL, target->family->schema->min_versions > 0, err);
-    bool found = history.count > 0;
-    const size_t at = rc < 0 || timestamp == NEVER ? 0 : place_in(&history, timestamp, &found);
-    if (rc == 0 && found) {
-        struct tree_column *column;
-        rc = target_column(target, &qualifier, &column, err);
-        if (rc == 0)
-            rc = remove_from(target, column, &history, at, err);
+    bool found = history->count > 0;
+    const size_t at = operation->has_timestamp ? place_in(history, operation->timestamp, &found) : 0;
+    if (!found)
+        return 0;
+    struct tree_column *column;
+    const int rc = target_column(target, &qualifier, &column, err);
+    return rc < 0 ? rc : remove_from(target, column, history, at, err);
+}
+
+static int set_ttl(const struct target *target, struct slice qualifier, struct history *history,
+                   const struct operation *operation, struct error *err)
+{
+    const int64_t expires =
+        operation->ttl_ms == 0 ? NEVER : time_after(target->transaction->now, operation->ttl_ms);
+    bool changes = false;
+    for (size_t i = 0; i < history->count; i++) {
+        changes = changes || history->versions[i].expires != expires;
+        history->versions[i].expires = expires;
     }
+    return changes ? settle_restate(target, qualifier, history->versions, history->count, err) : 0;
+}
+
+static int revise_column(const struct target *target, struct slice qualifier, struct history *history,
+                         const void *context, struct error *err)
+{
+    const struct operation *operation = context;
+    return (operation->kind == OPERATION_SET_TTL ? set_ttl : delete_version)(target, qualifier, history,
+                                                                             operation, err);
+}
+
+/* Sets a TTL or deletes a version, in one column or, with NULL, in each. */
+static int revise(const struct target *target, const struct slice *qualifier,
+                  const struct operation *operation, struct error *err)
+{
+    const bool restates = operation->kind == OPERATION_SET_TTL || target->family->schema->min_versions > 0;
+    if (!qualifier)
+        return target_visit_columns(target, HISTORY_ALL, restates, revise_column, operation, err);
+    struct history history;
+    int rc = history_read(&history, target, *qualifier, HISTORY_ALL, restates, err);
+    if (rc == 0)
+        rc = revise_column(target, *qualifier, &history, operation, err);
     history_close(&history);
     return rc;
 }
@@ -134,8 +163,11 @@ int settle_put(const struct target *target, struct slice qualifier, struct versi
                const struct edit *base, struct error *err)
 {
     const bool automatic = version->timestamp == NEVER;
-    if (version->expires <= target->transaction->now)
-        return automatic ? 0 : delete_version(target, qualifier, version->timestamp, err);
+    if (version->expires <= target->transaction->now) {
+        const struct operation removal = {
+            .kind = OPERATION_DELETE_VERSION, .has_timestamp = true, .timestamp = version->timestamp};
+        return automatic ? 0 : revise(target, &qualifier, &removal, err);
+    }
 
     struct tree_column *column;
     struct column_outlook outlook = {0};
@@ -251,32 +283,7 @@ static int write_version(const struct target *target, const struct operation *op
     return rc;
 }
 
-/* ---- Operations on what is there ---- */
-
-static int set_ttl(const struct target *target, struct slice qualifier, int64_t ttl_ms, struct error *err)
-{
-    const int64_t expires = ttl_ms == 0 ? NEVER : time_after(target->transaction->now, ttl_ms);
-    struct history history;
-    int rc = history_read(&history, target, qualifier, HISTORY_ALL, true, err);
-    bool changes = false;
-    for (size_t i = 0; rc == 0 && i < history.count; i++) {
-        changes = changes || history.versions[i].expires != expires;
-        history.versions[i].expires = expires;
-    }
-    if (changes)
-        rc = settle_restate(target, qualifier, history.versions, history.count, err);
-    history_close(&history);
-    return rc;
-}
-
-static int change_column(const struct target *target, struct slice qualifier,
-                         UNUSED const struct history *newest, const void *context, struct error *err)
-{
-    const struct operation *operation = context;
-    if (operation->kind == OPERATION_SET_TTL)
-        return set_ttl(target, qualifier, operation->ttl_ms, err);
-    return delete_version(target, qualifier, operation->has_timestamp ? operation->timestamp : NEVER, err);
-}
+/* ---- Mutations ---- */
 
 static int change_family(const struct target *target, const struct operation *operation, struct error *err)
 {
@@ -286,9 +293,7 @@ static int change_family(const struct target *target, const struct operation *op
         return write_version(target, operation, err);
     if (operation->kind == OPERATION_DELETE)
         return settle_delete(target, qualifier, operation->has_timestamp ? operation->timestamp : NEVER, err);
-    if (qualifier)
-        return change_column(target, *qualifier, NULL, operation, err);
-    return target_visit_columns(target, HISTORY_NEWEST, change_column, operation, err);
+    return revise(target, qualifier, operation, err);
 }
 
 static int aim_at(struct target *target, struct slice family_name, struct error *err)

@@ -58,6 +58,14 @@ struct rows {
 /* `family:qualifier`, split at the first colon. Without a colon it is a whole family. */
 struct column column_parse(struct slice text);
 
+static inline bool column_is_scratch(const struct column *column)
+{
+    return column->scope != SCOPE_ROW && slice_is(column->family, SCRATCH_FAMILY);
+}
+
+/* For a column that a user names. A store would take SCRATCH_FAMILY, which to users does not exist. */
+MUST_CHECK int column_refuse_scratch(const struct column *column, struct error *err);
+
 /* Orders two cells by column alone. */
 int cell_compare_column(const struct cell *a, const struct cell *b);
 

@@ -1,8 +1,8 @@
 #include "engine/query/pipeline.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
+#include "engine/base/cores.h"
 #include "engine/query/monitor.h"
 
 #define PIECE_BYTES (512 * KIB)
@@ -122,9 +122,8 @@ static void *run_worker(void *context)
 /* Without threads the caller does all the work, so failing to start one is no error. */
 static void start_workers(struct pipeline *pipeline)
 {
-    cpu_set_t cores;
-    const size_t processors = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
-    const size_t wanted = MIN(MIN(processors, THREADS_MAX), pipeline->piece_count - pipeline->head);
+    const size_t cores = usable_cores();
+    const size_t wanted = MIN(MIN(cores, THREADS_MAX), pipeline->piece_count - pipeline->head);
     while (pipeline->worker_count < wanted) {
         struct worker *worker = &pipeline->workers[pipeline->worker_count];
         worker->pipeline = pipeline;

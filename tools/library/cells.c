@@ -4,17 +4,11 @@
 #include "engine/base/escape.h"
 #include "tools/library/library.h"
 
-/* The store would also take the family of a mount's scratch files, which is no family's name. */
-static int check_family(const struct column *column, struct error *err)
-{
-    return slice_is(column->family, SCRATCH_FAMILY) ? family_name_check(column->family, err) : 0;
-}
-
 static int check_families(const struct mutation *mutation, struct error *err)
 {
-    int rc = check_family(&mutation->condition.column, err);
+    int rc = column_refuse_scratch(&mutation->condition.column, err);
     for (size_t i = 0; rc == 0 && i < mutation->count; i++)
-        rc = check_family(&mutation->operations[i].column, err);
+        rc = column_refuse_scratch(&mutation->operations[i].column, err);
     return rc;
 }
 
@@ -29,7 +23,7 @@ static int read_newest(struct store *store, const char *table, struct slice row,
     if (rc == 0)
         rc = row_key_check(row, &call->error);
     if (rc == 0)
-        rc = check_family(&column, &call->error);
+        rc = column_refuse_scratch(&column, &call->error);
     const struct selection selection = {.columns = &column, .column_count = 1};
     return rc < 0 ? rc : store_get(store, name.full, &row, 1, &selection, arena, found, call);
 }

@@ -13,10 +13,7 @@ int request_check_reply(struct request *request)
 int request_column(struct request *request, struct slice text, struct column *column)
 {
     *column = column_parse(text);
-    if (slice_is(column->family, SCRATCH_FAMILY))
-        return error_because(&request->call->error, -EINVAL, REASON_NO_FAMILY,
-                             "no table has a family '" SCRATCH_FAMILY "'");
-    return 0;
+    return column_refuse_scratch(column, &request->call->error);
 }
 
 int request_selection(struct request *request, struct list texts, struct selection *selection)
