@@ -43,10 +43,21 @@ int store_options_parse(struct store_options *options, const char *option, struc
     return cluster_options_parse(&options->cluster, option, err);
 }
 
+bool store_address_is_path(const char *address)
+{
+    return !strstr(address, "://") && !slice_starts_with(slice_of(address), slice_of("hbase:")) &&
+           !slice_starts_with(slice_of(address), slice_of("hbase+rpc:"));
+}
+
 int store_open(const char *address, const struct store_options *options, struct store **out,
                struct error *err)
 {
     const bool is_cluster = hbase_is_address(address);
+    if (!is_cluster && !store_address_is_path(address))
+        return error_set(err, -EINVAL,
+                         "%s is no address: a cluster's begins with hbase:// or hbase+rpc://, and a "
+                         "directory of such a name needs ./ before it",
+                         address);
     if (!is_cluster && options->cluster.example)
         return error_set(err, -EINVAL, "the option %s is for a cluster, and %s is a directory",
                          options->cluster.example, address);

@@ -42,6 +42,9 @@ struct store_options {
  * store's. `options` may borrow from `option`. */
 MUST_CHECK int store_options_parse(struct store_options *options, const char *option, struct error *err);
 
+/* Whether the address is a directory's. One that only looks like a cluster's, as `hbase:/x` does, is not. */
+bool store_address_is_path(const char *address);
+
 /* Opens or creates the store at `address`, and recovers it. */
 MUST_CHECK int store_open(const char *address, const struct store_options *options, struct store **out,
                           struct error *err);
@@ -133,6 +136,9 @@ struct place {
 
 /* Room set aside for a write to come. Zero at first. */
 struct admission {
+    size_t other_cells; /* the caller's: those that the same write puts beside the one named, */
+    size_t other_bytes; /* and the size of their qualifiers and values */
+
     size_t reserved_bytes;
     bool claimed; /* the store claimed the cell with an empty version, which the write should amend */
     int64_t claim_timestamp;

@@ -90,6 +90,6 @@ struct loader {
     const struct loader_ops *ops;
 
     struct store *store;
-    struct table_name table;
+    struct table_name table; /* a commit corrects it, if the table was renamed */
     bool timestamped;
 };

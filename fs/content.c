@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "engine/base/temporary.h"
 #include "engine/model/row.h"
 
 #define SPOOL_MEMORY_BYTES (12 * MIB)
@@ -42,12 +43,9 @@ static int move_to_file(struct content *content, struct spool *spool, struct err
     /* The store needs descriptors too, or others' writes would fail at their close. */
     if (spool->file_count >= (size_t)sysconf(_SC_OPEN_MAX) / 2)
         return error_set(err, -ENFILE, "too many large files are open in this mount");
-    char path[PATH_MAX];
-    snprintf(path, sizeof(path), "%s/.open-XXXXXX", spool->dir);
-    const int fd = mkostemp(path, O_CLOEXEC);
+    const int fd = temporary_file(spool->dir);
     if (fd < 0)
-        return error_system(err, -errno, "%s: cannot make a temporary file", spool->dir);
-    unlink(path);
+        return error_system(err, fd, "%s: cannot make a temporary file", spool->dir);
     const int rc = write_at(fd, 0, slice_at(content->memory.data, content->size), err);
     if (rc < 0) {
         close(fd);

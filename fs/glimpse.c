@@ -1,5 +1,6 @@
 #include "fs/glimpse.h"
 
+#include "fs/kind.h"
 #include "fs/request.h"
 
 #define USABLE_MS 20
@@ -8,6 +9,16 @@
 static struct glimpse *glimpse_of(const struct request *request)
 {
     return &request->fs->glimpses[request->thread % GLIMPSES];
+}
+
+bool glimpse_is_useful(struct fs *fs, const struct node *node)
+{
+    if (store_catalog_valid_ms(fs->store) != 0)
+        return false;
+    fs_lock(fs);
+    const bool may_fit = node->kind->type == S_IFREG && node->size <= VALUE_BYTES_MAX;
+    fs_unlock(fs);
+    return may_fit;
 }
 
 void glimpse_keep(struct request *request, const struct node *node, const struct cell *cell)

@@ -22,6 +22,9 @@ struct glimpse {
     struct buffer value;
 };
 
+/* Whether a lookup of the node should read its value. */
+bool glimpse_is_useful(struct fs *fs, const struct node *node);
+
 void glimpse_keep(struct request *request, const struct node *node, const struct cell *cell);
 
 /* Gives the value and timestamp, in the request's arena, if this thread has just read them. */

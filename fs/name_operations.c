@@ -271,9 +271,13 @@ static int check_movable(struct request *request)
         return request_refuse(request, -EPERM, "a namespace cannot be renamed; move its tables to a new one");
     if (!from->remove || (!to->remove && !to->writable))
         return refuse_fixed(request);
-    /* `mv` then copies the bytes and removes the file, which is all that such a move can mean. */
-    if (from->type == S_IFREG && to->type == S_IFREG && (from != to || !from->move))
+    /* `mv` then removes the target, copies and removes the source. That suits a file to import, but a version
+     * may be part of the very cell on the other side. */
+    if (from->type == S_IFREG && !to->remove)
         return -EXDEV;
+    if (from->type == S_IFREG && to->type == S_IFREG && (from != to || !from->move))
+        return request_refuse(request, -EPERM,
+                              "a single version cannot be moved or replaced by a move; use cp");
     if (from != to)
         return request_refuse(request, -EPERM, "a table stays a table, a row a row, and a cell a cell");
     return check_not_being_written(request, request->target);

@@ -50,5 +50,8 @@ int cli_refuse_flag(const struct subcommand *subcommand, const char *flag)
 int cli_refuse_parsed_flag(const struct subcommand *subcommand, char **argv)
 {
     const char letter[] = {'-', (char)optopt, '\0'};
-    return cli_refuse_flag(subcommand, optopt != 0 ? letter : argv[optind - 1]);
+    const char *last = argv[optind - 1];
+    if (optopt != 0 && strncmp(last, "--", 2) == 0 && strchr(last, '='))
+        return cli_usage(subcommand, "'%.*s' takes no value", (int)strcspn(last, "="), last);
+    return cli_refuse_flag(subcommand, optopt != 0 ? letter : last);
 }

@@ -33,6 +33,16 @@ static int add_argument(struct transfer_job *job, const char *argument,
     return rc;
 }
 
+static bool is_term(const char *argument,
+                    int (*add_term)(struct buffer *terms, struct slice name, struct error *err))
+{
+    struct transfer_job trial = {0};
+    struct error ignored;
+    const int rc = add_argument(&trial, argument, add_term, &ignored);
+    buffer_free(&trial.terms);
+    return rc >= 0;
+}
+
 int transfer_main(const struct subcommand *subcommand, int argc, char **argv,
                   int (*add_term)(struct buffer *terms, struct slice name, struct error *err),
                   int (*run)(struct transfer_job *job))
@@ -48,6 +58,10 @@ int transfer_main(const struct subcommand *subcommand, int argc, char **argv,
         if (add_argument(&job, argv[i], add_term, &err) < 0)
             status = cli_usage(subcommand, "%s", err.message);
     }
+    if (status == STATUS_OK && is_term(job.file, add_term))
+        status = cli_usage(subcommand,
+                           "expected a file after the term '%s'; a file of that name needs ./ before it",
+                           job.file);
     if (status == STATUS_OK)
         status = run(&job);
     if (job.fd >= 0)

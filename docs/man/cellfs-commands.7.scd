@@ -26,7 +26,8 @@ much faster than a write for each.
 
 A write that a signal cancels fails with EIO. The kernel reports a failure late
 in a long write as a short count; sending the rest again then gives the errno,
-and runs nothing twice.
+and runs nothing twice. For that reason, a failed write that is repeated at once
+on the same descriptor may fail once more without running.
 
 Under the mount option *ro*, and for a user who may not write cells, only the
 commands that change nothing work.
@@ -149,7 +150,8 @@ m, h and d.
 	A region splits when one of its families outgrows this. At least 2M.
 
 *MEMSTORE\_FLUSHSIZE* (128M)
-	A region is flushed when it has buffered this much. At least 1M.
+	The table (on a cluster, a region) is flushed when it has buffered this much.
+	At least 1M.
 
 *DURABILITY* (USE\_DEFAULT)
 	With FSYNC\_WAL a write reaches the disk before it returns. In a data
@@ -193,8 +195,8 @@ returns, and are taken only at their defaults. An unknown name is an error.
 *EROFS*, *EACCES*
 	The store is read-only, or this user may not change it.
 
-*EINTR*
-	A signal cancelled the command.
+*EIO*
+	A signal cancelled the command, or the store failed.
 
 # SEE ALSO
 

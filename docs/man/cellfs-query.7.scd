@@ -161,7 +161,7 @@ _.errors_.
 
 *format=*_csv_|_tsv_|_jsonl_
 	Overrides the ending. A spreadsheet's tab-separated text has quotes and no
-	escapes, and so is *format=csv*.
+	escapes, and so is *format=csv*. A dump is *format=tsv*, or *format=cells*.
 
 *ttl=*_TIME_
 	The cells expire that long from now: 90, 15m, 12h, 7d.

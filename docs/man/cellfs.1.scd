@@ -98,7 +98,8 @@ These four refuse a cluster, for which HBase has its own tools.
 # MOUNT OPTIONS
 
 *ro*
-	Every change fails with EROFS. Commands that only read still work.
+	Every change fails with EROFS. Commands that only read still work, since the
+	daemon refuses the changes; the kernel lists the mount as _rw_.
 
 *memory=*_SIZE_
 	For write buffers and caches together; 256M by default. The daemon needs up
@@ -179,7 +180,7 @@ own servers. These options apply only there:
 
 *TMPDIR*
 	Holds long replies, and large open files of a cluster or a read-only mount.
-	The default is _/var/tmp_.
+	It must be absolute; the default is _/var/tmp_.
 
 # SEE ALSO
 

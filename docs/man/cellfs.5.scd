@@ -177,7 +177,8 @@ _TABLE_*/.scan/*, _TABLE_*/.import/*, _ROW_*/.json*
 
 _ROW_*/.versions/*_FAMILY_:_QUALIFIER_*/*_TS_
 	Each version of an existing cell as a file, free of the 64 KiB limit of an
-	attribute. Writing one puts at _TS_, and *rm* deletes it.
+	attribute. Writing one puts at _TS_, and *rm* deletes it. To restore one, *cp* it
+	onto its cell; *mv* is refused.
 
 Like the files in _/proc_, those that are made on demand show the size 0.
 

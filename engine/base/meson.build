@@ -9,4 +9,5 @@ engine_sources += files(
   'posix_env.c',
   'spelling.c',
   'suggest.c',
+  'temporary.c',
 )

@@ -1,10 +1,10 @@
 #include "engine/command/reply.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#include "engine/base/temporary.h"
 
 #define TAIL_BYTES_MAX MIB
 
@@ -40,21 +40,6 @@ void reply_unref(struct reply *reply)
     free(reply);
 }
 
-/* Not /tmp, which is often memory. */
-static const char *temporary_directory(void)
-{
-    const char *directory = secure_getenv("TMPDIR");
-    return directory && *directory ? directory : "/var/tmp";
-}
-
-static int open_file(struct reply *reply)
-{
-    char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s/cellfs-reply.XXXXXX", temporary_directory());
-    reply->fd = mkostemp(path, O_CLOEXEC);
-    return reply->fd < 0 || unlink(path) < 0 ? -errno : 0;
-}
-
 int reply_settle(struct reply *reply, struct error *err)
 {
     if (reply->tail.failed) {
@@ -63,9 +48,11 @@ int reply_settle(struct reply *reply, struct error *err)
     }
     if (reply->tail.len < TAIL_BYTES_MAX)
         return 0;
-    int rc = reply->fd < 0 ? open_file(reply) : 0;
-    if (rc == 0)
-        rc = posix_env.write(&posix_env, reply->fd, reply->file_bytes, buffer_slice(&reply->tail));
+    if (reply->fd < 0)
+        reply->fd = temporary_file(temporary_directory());
+    const int rc =
+        reply->fd < 0 ? reply->fd
+                      : posix_env.write(&posix_env, reply->fd, reply->file_bytes, buffer_slice(&reply->tail));
     if (rc < 0)
         return error_system(err, rc, "cannot keep a long reply in %s", temporary_directory());
     reply->file_bytes += reply->tail.len;

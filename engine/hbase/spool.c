@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "engine/base/env.h"
+#include "engine/base/temporary.h"
 
 #define PENDING_BYTES (32 * MIB)
 #define PIECE_BYTES (128 * KIB)
@@ -30,29 +31,17 @@ static struct slice take_own(struct slice *block, struct key_value *pair)
 
 /* ---- The file ---- */
 
-static const char *directory(void)
-{
-    const char *chosen = secure_getenv("TMPDIR");
-    return chosen && *chosen ? chosen : "/var/tmp";
-}
-
 static int file_failure(int rc, struct error *err)
 {
-    return error_system(err, rc, "cannot keep the import in %s (TMPDIR) until it is checked", directory());
+    return error_system(err, rc, "cannot keep the import in %s (TMPDIR) until it is checked",
+                        temporary_directory());
 }
 
 static int make_file(struct spool *spool, struct error *err)
 {
-    struct buffer path = {0};
-    buffer_printf(&path, "%s/cellfs-XXXXXX", directory());
-    char *name = (char *)buffer_text(&path);
-    spool->fd = path.failed ? -1 : mkostemp(name, O_CLOEXEC);
+    spool->fd = temporary_file(temporary_directory());
     spool->has_file = spool->fd >= 0;
-    const int rc = spool->has_file ? 0 : file_failure(-errno, err);
-    if (spool->has_file)
-        unlink(name);
-    buffer_free(&path);
-    return rc;
+    return spool->has_file ? 0 : file_failure(spool->fd, err);
 }
 
 static int end_piece(struct spool *spool, struct error *err)

@@ -208,7 +208,7 @@ int ingest(struct lsm *lsm, const struct ingestion *ingestion, struct call *call
 {
     struct claim claim;
     struct table *table;
-    int rc = claim_take(lsm, ingestion->table->name, &claim, &table, call);
+    int rc = claim_take(lsm, ingestion->name, &claim, &table, call);
     if (rc < 0)
         return rc;
     rc = check_unchanged(ingestion, table, &call->error);

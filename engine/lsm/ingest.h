@@ -4,6 +4,7 @@
 #include "engine/lsm/lsm.h"
 
 struct ingestion {
+    const char *name;          /* of the table by now */
     const struct table *table; /* as it was when the load began */
     struct run *runs;          /* one for each of its families, perhaps without a file */
     bool timestamped;          /* otherwise the files count their times from 0 */

@@ -1,5 +1,6 @@
 #include "engine/lsm/loader.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "engine/lsm/claim.h"
@@ -108,6 +109,14 @@ static int lsm_loader_add(struct loader *loader, const struct row *row, struct c
 
 /* ---- The end, and the beginning ---- */
 
+static void follow_rename(struct lsm_loader *self)
+{
+    struct table *table = lsm_hold_table_by_id(self->lsm, self->table->id);
+    if (table)
+        (void)snprintf(self->loader.table.full, sizeof self->loader.table.full, "%s", table->name);
+    table_unref(table);
+}
+
 static int lsm_loader_commit(struct loader *loader, struct load_report *report, struct call *call)
 {
     struct lsm_loader *self = self_of(loader);
@@ -123,8 +132,10 @@ static int lsm_loader_commit(struct loader *loader, struct load_report *report, 
         runs[i].family_id = self->table->families[i].id;
     }
     account(self);
+    follow_rename(self);
     if (rc == 0)
-        rc = ingest(self->lsm, &(struct ingestion){self->table, runs, self->load.timestamped}, call);
+        rc = ingest(self->lsm,
+                    &(struct ingestion){loader->table.full, self->table, runs, self->load.timestamped}, call);
     for (size_t i = 0; i < count; i++)
         file_unref(runs[i].file);
     free(runs);

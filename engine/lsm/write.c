@@ -225,8 +225,9 @@ int lsm_admit(struct store *store, const struct place *place, size_t value_bytes
 {
     struct lsm *lsm = lsm_of(store);
     /* In whole pages, so that the writes that follow an open seldom have to ask the disk again. */
-    const size_t bytes =
-        roundup(CELL_OVERHEAD + place->row.len + place->column.qualifier.len + value_bytes, 4 * KIB);
+    const size_t bytes = roundup((1 + admission->other_cells) * (CELL_OVERHEAD + place->row.len) +
+                                     admission->other_bytes + place->column.qualifier.len + value_bytes,
+                                 4 * KIB);
     int rc = lock_for(lsm, call);
     if (rc < 0)
         return rc;

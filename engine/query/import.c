@@ -1,5 +1,6 @@
 #include "engine/query/import.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,6 +68,28 @@ int importer_open(struct store *store, const char *table, const char *terms, str
     return rc;
 }
 
+static bool has_escape(struct slice text)
+{
+    for (struct slice before; slice_cut(text, '\\', &before, &text);)
+        if (text.len >= 3 && text.data[0] == 'x' && isxdigit(text.data[1]) && isxdigit(text.data[2]))
+            return true;
+    return false;
+}
+
+/* CSV may have the header of a dump, but a real dump would be changed by its rules. */
+static int check_dump_as_csv(const struct importer *importer, struct slice text, uint64_t line,
+                             struct error *err)
+{
+    if (!importer->mapping.dump || importer->terms.format != IMPORT_CSV ||
+        (importer->reader.csv.separator != '\t' && !has_escape(text)))
+        return 0;
+    return error_set(
+        err, -EINVAL,
+        "line %" PRIu64
+        ": a dump's \\xHH and quotes mean something else in CSV; load it as it was exported, with format=tsv",
+        line);
+}
+
 static int take_record(struct importer *importer, struct fields fields, struct call *call)
 {
     struct arena *arena = load_queue_arena(importer->queue);
@@ -79,7 +102,9 @@ static int take_record(struct importer *importer, struct fields fields, struct c
         return error_no_memory(&call->error);
 
     struct row row;
-    int rc = mapping_map_record(&importer->mapping, &fields, arena, &row, &call->error);
+    int rc = check_dump_as_csv(importer, text, fields.line, &call->error);
+    if (rc == 0)
+        rc = mapping_map_record(&importer->mapping, &fields, arena, &row, &call->error);
     if (rc <= 0) /* only the header tells a dump, which needs another kind of load */
         return rc == 0 && importer->mapping.dump ? open_queue(importer, call) : rc;
     rc = load_queue_add(importer->queue, &row, fields.line, call);

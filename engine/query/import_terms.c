@@ -29,7 +29,7 @@ enum import_format import_format_of(struct slice name)
 static int take_format(void *into, struct term_value value, struct error *err)
 {
     struct import_terms *terms = into;
-    terms->format = import_format_of(value.bytes);
+    terms->format = slice_is(value.bytes, "cells") ? IMPORT_TSV : import_format_of(value.bytes);
     return terms->format == IMPORT_UNKNOWN ? error_set(err, -EINVAL, "expected csv, tsv or jsonl") : 0;
 }
 

@@ -99,10 +99,17 @@ static int32_t code_unit(struct slice text)
     return unit;
 }
 
+/* No escape reaches past the end of its string or line. */
+static bool may_be_cut(struct slice escape)
+{
+    return escape.len < sizeof "\\uD83D\\uDE00" - 1 && !memchr(escape.data, '\n', escape.len) &&
+           (escape.len <= 2 || !memchr(escape.data + 2, '"', escape.len - 2));
+}
+
 static int read_escape(struct parse *parse)
 {
     const struct slice input = parse->input;
-    if (input.len < sizeof "\\uD83D\\uDE00" - 1 && !memchr(input.data, '\n', input.len))
+    if (may_be_cut(input))
         return 0;
     const char *known = memchr(escape_letters, input.data[1], sizeof escape_letters - 1);
     int32_t code = known ? escaped_bytes[known - escape_letters] : code_unit(input);

@@ -41,6 +41,8 @@ int row_json_read(struct store *store, const char *table, struct slice key, stru
 
 /* The one object of a text, as far as it is read. */
 struct object {
+    struct arena arena;
+    struct table_info info;
     struct mapping mapping;
     struct file_reader reader;
     bool whole;
@@ -65,13 +67,72 @@ static int take_objects(struct object *object, struct error *err)
     return rc;
 }
 
-static int put_cells(struct store *store, const char *table, struct slice key, const struct row *row,
-                     struct arena *arena, struct call *call)
+/* Free the object also after a failure. */
+static int read_object(struct store *store, const char *table, struct slice text, bool ended,
+                       struct object *object, struct call *call)
+{
+    static const struct import_terms terms = {.format = IMPORT_JSONL};
+    *object = (struct object){
+        .mapping = {table, &object->info.schema, &terms, &object->arena, .key_name = slice_of(KEY_NAME)}};
+    int rc = store_describe_if_shown(store, table, &object->arena, &object->info, call);
+    if (rc == 0)
+        rc = file_reader_open(&object->reader, &terms, &call->error);
+    for (size_t at = 0; rc == 0 && at < text.len; at += FILE_STEP_BYTES) {
+        file_reader_add(&object->reader, slice_head(slice_tail(text, at), FILE_STEP_BYTES));
+        rc = take_objects(object, &call->error);
+    }
+    if (rc == 0 && ended) {
+        file_reader_end(&object->reader);
+        rc = take_objects(object, &call->error);
+    }
+    file_reader_close(&object->reader);
+    return rc;
+}
+
+static void free_object(struct object *object)
+{
+    buffer_free(&object->text);
+    arena_free(&object->arena);
+}
+
+/* The largest cell of each family speaks for the rest. The room that the last one gets is for all. */
+static int admit_cells(struct store *store, const char *table, const struct row *row,
+                       struct admission *admission, struct call *call)
+{
+    const struct cell *end = row->cells + row->count;
+    size_t bytes = 0;
+    for (const struct cell *cell = row->cells; cell < end; cell++)
+        bytes += cell->qualifier.len + cell->value.len;
+    int rc = 0;
+    for (const struct cell *cell = row->cells; rc == 0 && cell < end;) {
+        const struct cell *largest = cell;
+        for (; cell < end && slice_equal(cell->family, largest->family); cell++)
+            largest = cell->value.len > largest->value.len ? cell : largest;
+        const struct place place = {table, row->key, {largest->family, largest->qualifier, SCOPE_COLUMN}};
+        store_release(store, admission);
+        *admission = (struct admission){.other_cells = row->count - 1,
+                                        .other_bytes = bytes - largest->qualifier.len - largest->value.len};
+        rc = store_admit(store, &place, largest->value.len, false, admission, call);
+    }
+    return rc;
+}
+
+int row_json_admit(struct store *store, const char *table, struct slice key, struct slice text,
+                   struct admission *admission, struct call *call)
+{
+    struct object object;
+    int rc = read_object(store, table, text, false, &object, call);
+    object.row.key = key;
+    if (rc == 0 && object.row.count > 0)
+        rc = admit_cells(store, table, &object.row, admission, call);
+    free_object(&object);
+    return rc < 0 ? rc : object.whole;
+}
+
+static struct operation *puts_of(const struct row *row, struct arena *arena)
 {
     struct operation *puts = ARENA_NEW(arena, struct operation, row->count);
-    if (!puts)
-        return error_no_memory(&call->error);
-    for (size_t i = 0; i < row->count; i++) {
+    for (size_t i = 0; puts && i < row->count; i++) {
         const struct cell *cell = &row->cells[i];
         puts[i] = (struct operation){
             .kind = OPERATION_PUT,
@@ -79,46 +140,22 @@ static int put_cells(struct store *store, const char *table, struct slice key, c
             .value = cell->value,
         };
     }
-    const struct mutation mutation = {.row = key, .operations = puts, .count = row->count};
-    return store_mutate(store, table, &mutation, 1, NULL, call);
+    return puts;
 }
 
-/* Returns 1 if the text has a whole object, and otherwise 0. With a `key` the text has ended, and the object
- * is put into that row. */
-static int take_text(struct store *store, const char *table, struct slice text, const struct slice *key,
-                     struct call *call)
-{
-    static const struct import_terms terms = {.format = IMPORT_JSONL};
-    struct arena arena = {0};
-    struct table_info info;
-    struct object object = {.mapping = {table, &info.schema, &terms, &arena, .key_name = slice_of(KEY_NAME)}};
-    int rc = store_describe_if_shown(store, table, &arena, &info, call);
-    if (rc == 0)
-        rc = file_reader_open(&object.reader, &terms, &call->error);
-    for (size_t at = 0; rc == 0 && at < text.len; at += FILE_STEP_BYTES) {
-        file_reader_add(&object.reader, slice_head(slice_tail(text, at), FILE_STEP_BYTES));
-        rc = take_objects(&object, &call->error);
-    }
-    if (rc == 0 && key) {
-        file_reader_end(&object.reader);
-        rc = take_objects(&object, &call->error);
-    }
-    file_reader_close(&object.reader);
-    if (rc == 0 && key && object.row.count > 0)
-        rc = put_cells(store, table, *key, &object.row, &arena, call);
-    buffer_free(&object.text);
-    arena_free(&arena);
-    return rc < 0 ? rc : object.whole;
-}
-
-int row_json_write(struct store *store, const char *table, struct slice key, struct slice text,
+int row_json_write(struct store *store, const char *table, struct slice key, struct slice text, bool admitted,
                    struct call *call)
 {
-    const int rc = take_text(store, table, text, &key, call);
-    return MIN(rc, 0);
-}
-
-int row_json_check(struct store *store, const char *table, struct slice text, struct call *call)
-{
-    return take_text(store, table, text, NULL, call);
+    struct object object;
+    int rc = read_object(store, table, text, true, &object, call);
+    if (rc == 0 && object.row.count > 0) {
+        const struct mutation mutation = {.row = key,
+                                          .operations = puts_of(&object.row, &object.arena),
+                                          .count = object.row.count,
+                                          .admitted = admitted};
+        rc = mutation.operations ? store_mutate(store, table, &mutation, 1, NULL, call)
+                                 : error_no_memory(&call->error);
+    }
+    free_object(&object);
+    return rc;
 }

@@ -12,12 +12,13 @@
 MUST_CHECK int row_json_read(struct store *store, const char *table, struct slice key, struct buffer *out,
                              struct call *call);
 
+/* Returns 1 if `text` is an object that the row would take now, and sets room aside for it in `admission`.
+ * Returns 0 if it could be the start of one, and otherwise the refusal. It lets a `write` fail, where a shell
+ * would ignore a failed `close`. Its cost is that of parsing all of `text`. */
+MUST_CHECK int row_json_admit(struct store *store, const char *table, struct slice key, struct slice text,
+                              struct admission *admission, struct call *call);
+
 /* Puts the columns of the object in `text` atomically. Its member "row", if any, is ignored, so that one
  * row's object can be copied onto another. */
 MUST_CHECK int row_json_write(struct store *store, const char *table, struct slice key, struct slice text,
-                              struct call *call);
-
-/* Returns 1 if row_json_write would take `text`, 0 if it could be the start of such a text, and otherwise the
- * refusal. It lets a `write` fail, where a shell would ignore a failed `close`. Its cost is that of parsing
- * all of `text`. */
-MUST_CHECK int row_json_check(struct store *store, const char *table, struct slice text, struct call *call);
+                              bool admitted, struct call *call);

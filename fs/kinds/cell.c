@@ -13,11 +13,11 @@ int cell_stat(struct request *request, struct node *node, struct facts *facts)
 {
     struct location at;
     struct cell cell;
-    const bool uncached = store_catalog_valid_ms(request->fs->store) == 0;
+    const bool glimpses = glimpse_is_useful(request->fs, node);
     int rc = node_locate(request, node, &at);
     if (rc == 0)
-        rc = cell_read(request, &at, uncached ? DETAIL_VALUES : DETAIL_SIZES, &cell, facts);
-    if (rc == 0 && uncached)
+        rc = cell_read(request, &at, glimpses ? DETAIL_VALUES : DETAIL_SIZES, &cell, facts);
+    if (rc == 0 && glimpses)
         glimpse_keep(request, node, &cell);
     return rc;
 }

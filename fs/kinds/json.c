@@ -11,6 +11,8 @@ struct json_writer {
     struct feed feed;
     struct content text;
     size_t checked_bytes;
+    bool whole; /* the text is an object, and has its admission */
+    struct admission admission;
     int failure;
 };
 
@@ -30,8 +32,10 @@ static int use_text(struct request *request, struct json_writer *writer, bool st
         rc = content_view(&writer->text, &text, &request->call.error);
     if (rc != 0)
         return rc;
-    rc = store_it ? row_json_write(store, at.place.table, at.place.row, text, &request->call)
-                  : row_json_check(store, at.place.table, text, &request->call);
+    rc = store_it
+             ? row_json_write(store, at.place.table, at.place.row, text, writer->whole, &request->call)
+             : row_json_admit(store, at.place.table, at.place.row, text, &writer->admission, &request->call);
+    writer->whole = rc > 0;
     content_unview(&writer->text, text);
     return MIN(rc, 0);
 }
@@ -69,24 +73,37 @@ static bool json_is_unfinished(const struct feed *feed)
     return writer->failure == 0 && writer->text.size > 0;
 }
 
+static void free_json(struct fs *fs, struct handle *handle)
+{
+    struct json_writer *writer = (struct json_writer *)handle;
+    content_free(&writer->text, &fs->spool);
+    store_release(fs->store, &writer->admission);
+}
+
 static int finish_json(struct request *request, struct feed *feed)
 {
     struct json_writer *writer = writer_of(feed);
     const int rc = use_text(request, writer, true);
-    content_free(&writer->text, &request->fs->spool);
+    free_json(request->fs, &feed->handle);
     writer->checked_bytes = 0;
     return rc;
 }
 
-static void free_json(struct fs *fs, struct handle *handle)
+/* A whole object need not wait for the close. */
+static int sync_json(struct request *request)
 {
-    content_free(&((struct json_writer *)handle)->text, &fs->spool);
+    const struct json_writer *writer = (struct json_writer *)request->handle;
+    request->call.origin = NULL;
+    return writer->whole ? feed_release(request) : 0;
 }
 
 static int open_writer(struct request *request, struct node *node)
 {
-    static const struct handle_ops ops = {
-        .write = feed_write, .flush = feed_flush, .release = feed_release, .free = free_json};
+    static const struct handle_ops ops = {.write = feed_write,
+                                          .flush = feed_flush,
+                                          .sync = sync_json,
+                                          .release = feed_release,
+                                          .free = free_json};
     static const struct feed_ops feed_ops = {take_json, json_is_unfinished, finish_json,
                                              "the row stays as it was"};
     struct json_writer *writer = handle_new(request, &ops, sizeof(*writer));

@@ -101,7 +101,8 @@ static int perform_import(struct player *player, const struct step *step)
 
 static int perform_json_write(struct player *player, const struct step *step)
 {
-    return row_json_write(player->store, TABLE, slice_of("alice"), slice_of(step->text), &player->call);
+    return row_json_write(player->store, TABLE, slice_of("alice"), slice_of(step->text), false,
+                          &player->call);
 }
 
 static int perform_json_read(struct player *player, const struct step *step)

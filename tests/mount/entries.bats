@@ -205,3 +205,44 @@ write_under_signal() {
     assert_equal "$(wc -l <"$TABLE/.regions")" 2
     kill -0 "$(status_value pid)"
 }
+
+@test "a version is copied, never moved, since mv would first remove the cell that holds it" {
+    ctl "$TABLE" "put r cf:c old 1" "put r cf:c new 2" "put r cf:d other"
+    assert_fails "not permitted" mv "$ROW/.versions/cf:c/1" "$ROW/cf:c"
+    assert_contains "$(last_error)" "use cp"
+    assert_fails "not permitted" mv "$ROW/.versions/cf:c/1" "$ROW/cf:d"
+    assert_fails "not permitted" mv "$ROW/cf:c" "$ROW/.versions/cf:c/3"
+    assert_fails "not permitted" mv "$ROW/.versions/cf:c/1" "$ROW/.versions/cf:c/3"
+    cp "$ROW/.versions/cf:c/1" "$ROW/cf:c"
+    assert_equal "$(cat "$ROW/cf:c" "$ROW/cf:d") $(version_count "$ROW/cf:c")" "oldother 3"
+}
+
+@test "an object that the table would refuse fails the write to .json" {
+    echo v >"$ROW/cf:c"
+    assert_fails "Invalid argument" bash -c "printf %s '{\"nope:a\":\"x\\n\"}' >'$ROW/.json'"
+    ctl "$MNT" "alter t READONLY => true"
+    assert_fails "Read-only" put "$ROW/.json" '{"cf:c": "w", "one:d": "w"}'
+    assert_equal "$(cat "$ROW/.json")" '{"row":"r","cf:c":"v\n"}'
+}
+
+@test "fsync stores a whole object that was written to .json" {
+    exec 7>"$ROW/.json"
+    printf '{"cf:c": ' >&7
+    perl -MIO::Handle -e 'open F, ">&=7"; F->sync or die'
+    echo '"v"}' >&7
+    perl -MIO::Handle -e 'open F, ">&=7"; F->sync or die'
+    assert_equal "$(cat "$ROW/cf:c")" v
+    exec 7>&-
+    assert_equal "$(version_count "$ROW/cf:c")" 1
+}
+
+# bats test_tags=directory
+@test "an import follows its table to a new name" {
+    exec 7>"$TABLE/.import/a.csv"
+    printf 'row,cf:c\na,1\n' >&7
+    mv "$TABLE" "$MNT/default/u"
+    is_gone "$MNT/default/u/b"
+    echo b,2 >&7
+    exec 7>&-
+    assert_equal "$(cat "$MNT"/default/u/{a,b}/cf:c)" 12
+}

@@ -94,6 +94,8 @@ forget() { rm "${@/#/$ROW/}" && rm "${@/#/$WORK/expected/}"; }
         fill_through_mount
         (($(du -sk "$WORK/expected" | cut -f1) > 6000))
         assert_fails "No space left" keep refused 400000
+        printf '{"cf:a":"%0200000d","cf:b":"%0200000d"}' 0 0 >"$WORK/object"
+        assert_fails "No space left" bash -c 'printf %s "$(<"$0")" >"$1"' "$WORK/object" "$ROW/.json"
         assert_kept
         crash_and_remount
         assert_kept

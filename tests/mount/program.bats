@@ -86,6 +86,7 @@ END
     assert_fails "did you mean '-o memory=1G'" "$CELLFS" mount --memory=1G "$DATA" "$MNT"
     assert_fails "did you mean 'limit=3'" "$CELLFS" export "$TABLE" --limit=3 rows.csv
     assert_fails "unknown flag '-x'" "$CELLFS" mount -xf "$DATA" "$MNT"
+    assert_fails "'--foreground' takes no value" "$CELLFS" mount --foreground=1 "$DATA" "$MNT"
     assert_fails "did you mean '--quote'" "$CELLFS" escape --qoute key
     assert_fails "did you mean '--version'" "$CELLFS" --verison
     assert_fails "did you mean 'unmount'" "$CELLFS" umount "$MNT"
@@ -216,4 +217,29 @@ END
     assert_fails Read-only setfattr -n user.ttl -v 5 "$ROW/cf:c"
     assert_contains "$(ctl "$TABLE" count) $(cat "$ROW/cf:c")" "1 row"
     sync "$ROW"
+}
+
+@test "a slip in the arguments makes no directory or file of that name" {
+    mount_store && write_sample
+    mkdir "$WORK/here" && cd "$WORK/here"
+    assert_fails "begins with hbase://" "$CELLFS" mount hbase:/localhost "$WORK/other"
+    assert_fails "expected a file after" "$CELLFS" export "$TABLE" format=csv prefix=a
+    assert_equal "$(listing .)" ""
+    "$CELLFS" export "$TABLE" format=csv ./prefix=a
+    assert_equal "$(listing .)" prefix=a
+}
+
+@test "under nohup, a hangup leaves the mount alone" {
+    nohup "$CELLFS" mount -f "$DATA" "$MNT" >/dev/null 2>&1 3>&- &
+    wait_until test -e "$MNT/.status"
+    (($(awk '$1 == "SigIgn:" { print "0x" $2 }' "/proc/$!/status") & 1))
+    kill -HUP $!
+    write_sample
+}
+
+@test "a long reply does not depend on a relative TMPDIR" {
+    TMPDIR=scratch mount_store
+    write_sample
+    head -c 2000000 /dev/zero | tr '\0' x >"$ROW/cf:c"
+    (($(ctl "$TABLE" "get r" "get r" | wc -c) > 4000000))
 }

@@ -167,6 +167,8 @@ static void a_refusal_names_the_term_that_mends_it(void **state)
         SAMPLE("header=id,tags/f.csv", "a|x;y\n", "a semicolon or a bar"),
         SAMPLE("f.tsv", "\"id\"\t\"v\"\n1\t2\n", "line 1: field 1 is in quotes"),
         SAMPLE("f.tsv", "row\tcolumn\ttimestamp\tvalue\na\tcf:v\t1\tx\n", "nearly that of a dump"),
+        SAMPLE("f.csv", "row\tcolumn\ttimestamp\tvalue\texpires\na\tcf:v\t1\t\"x\"\t\n", "format=tsv"),
+        SAMPLE("f.csv", "row,column,timestamp,value,expires\na,cf:v,1,x\\x0A,\n", "line 2: a dump's \\xHH"),
         SAMPLE("f.csv", "row,value,column,timestamp,expires\n", "key="),
         SAMPLE("f.csv", "id,v\na,1\nb,Zo\xEB\n",
                "line 3: the byte \\xEB is not UTF-8 here; name the file's encoding"),
@@ -268,15 +270,22 @@ static void a_row_takes_a_whole_object_or_nothing(void **state)
     struct store *store = fixture->store;
     struct call *call = &fixture->call;
     const struct slice key = slice_of("k");
-    assert_int_equal(row_json_check(store, TABLE, slice_of("{\"a\": 1,\n"), call), 0);
-    assert_int_equal(row_json_check(store, TABLE, slice_of("{\"a\": 1}"), call), 1);
-    assert_int_equal(row_json_check(store, TABLE, slice_of("{\"no:a\": 1}"), call), -EINVAL);
+    struct admission admission = {0};
+    assert_int_equal(row_json_admit(store, TABLE, key, slice_of("{\"a\":\"\\n\"}"), &admission, call), 1);
+    assert_int_equal(row_json_admit(store, TABLE, key, slice_of("{\"a\":\"\\u00e9\"}"), &admission, call), 1);
+    assert_int_equal(row_json_admit(store, TABLE, key, slice_of("{\"a\":\"\\q\"}"), &admission, call),
+                     -EINVAL);
+    assert_int_equal(row_json_admit(store, TABLE, key, slice_of("{\"a\": 1,\n"), &admission, call), 0);
+    assert_int_equal(row_json_admit(store, TABLE, key, slice_of("{\"a\": 1}"), &admission, call), 1);
+    assert_int_equal(row_json_admit(store, TABLE, key, slice_of("{\"no:a\": 1}"), &admission, call), -EINVAL);
+    store_release(store, &admission);
 
-    assert_ok(fixture,
-              row_json_write(store, TABLE, key, slice_of("{\"row\":\"x\",\"a\":1,\"cf:b\":\"\"}"), call));
-    assert_int_equal(row_json_write(store, TABLE, key, slice_of("{\"a\":2,\"no:b\":2}"), call), -EINVAL);
-    assert_int_equal(row_json_write(store, TABLE, key, slice_of("{\"a\":2}{\"a\":3}"), call), -EINVAL);
-    assert_int_equal(row_json_write(store, TABLE, key, slice_of("{\"a\":2"), call), -EINVAL);
+    assert_ok(fixture, row_json_write(store, TABLE, key, slice_of("{\"row\":\"x\",\"a\":1,\"cf:b\":\"\"}"),
+                                      false, call));
+    assert_int_equal(row_json_write(store, TABLE, key, slice_of("{\"a\":2,\"no:b\":2}"), false, call),
+                     -EINVAL);
+    assert_int_equal(row_json_write(store, TABLE, key, slice_of("{\"a\":2}{\"a\":3}"), false, call), -EINVAL);
+    assert_int_equal(row_json_write(store, TABLE, key, slice_of("{\"a\":2"), false, call), -EINVAL);
     assert_int_equal(row_json_read(store, TABLE, key, &fixture->text, call), 1);
     assert_string_equal(buffer_text(&fixture->text), "{\"row\":\"k\",\"cf:a\":\"1\",\"cf:b\":\"\"}\n");
 }

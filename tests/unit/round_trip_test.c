@@ -17,6 +17,7 @@ struct format {
 
 static const struct format formats[] = {
     {"cells.tsv", "f.tsv", true, true},
+    {"cells.tsv", "format=cells/f", true, true},
     {"rows.jsonl", "f.jsonl", false, true},
     {"rows.csv", "encoding=binary/f.csv", false, true},
     {"verbatim/rows.csv", "verbatim/encoding=binary/f.csv", false, true},

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "engine/base/temporary.h"
 #include "fs/fs.h"
 #include "tools/cli.h"
 #include "tools/daemon/mount_point.h"
@@ -50,7 +51,7 @@ static int clear_mount_point(const struct daemon *daemon, struct error *err)
 
 static int resolve_address(struct daemon *daemon, const char *address, struct error *err)
 {
-    daemon->is_directory = !strstr(address, "://");
+    daemon->is_directory = store_address_is_path(address);
     if (!daemon->is_directory) {
         if (strlen(address) >= sizeof(daemon->address.text))
             return error_set(err, -ENAMETOOLONG, "the address is too long");
@@ -102,8 +103,7 @@ static const char *spool_directory(const struct daemon *daemon)
 {
     if (daemon->is_directory && !store_is_read_only(daemon->store))
         return daemon->address.text;
-    const char *directory = getenv("TMPDIR");
-    return directory && directory[0] == '/' ? directory : "/var/tmp";
+    return temporary_directory();
 }
 
 static int start_filesystem(struct daemon *daemon, struct error *err)

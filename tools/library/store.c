@@ -34,7 +34,7 @@ static int parse_options(char *list, struct store_options *options, struct error
 /* A store finds its files by their paths, and the program may change its directory. */
 static int anchor_address(const char *address, struct buffer *out, struct error *err)
 {
-    if (address[0] != '\0' && address[0] != '/' && !strstr(address, "://")) {
+    if (address[0] != '\0' && address[0] != '/' && store_address_is_path(address)) {
         char directory[PATH_MAX];
         if (!getcwd(directory, sizeof directory))
             return error_system(err, -errno, "the working directory");

@@ -1,5 +1,6 @@
 microhttpd = dependency('libmicrohttpd', version: '>= 0.9.71', required: get_option('web'))
-if not microhttpd.found()
+jansson = dependency('jansson', required: get_option('web'))
+if not (microhttpd.found() and jansson.found())
   tool_sources += files('absent.c')
   subdir_done()
 endif
@@ -7,4 +8,4 @@ endif
 embed = generator(find_program('embed.sh'), arguments: '@INPUT@', output: '@PLAINNAME@.inc', capture: true)
 tool_sources += files('json.c', 'metrics.c', 'server.c', 'survey.c')
 tool_sources += embed.process('page/index.html', 'page/page.css', 'page/page.js')
-tool_deps += [microhttpd, dependency('jansson')]
+tool_deps += [microhttpd, jansson]
