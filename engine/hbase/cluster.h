@@ -4,7 +4,8 @@
  *
  *   wire, tls, kerberos, channel, connection   bytes, then calls to one server
  *   job, landmarks, regions, tables, clock     retries; where things are; what is remembered of them
- *   filters, reading, multi, get, cursor       reads
+ *   filters, reading, multi, get, assembly,    reads
+ *   remote_scanner, cursor
  *   probe, plan, guard, lineage, suspects,     writes: edit.h tells how they keep the data model
  *   edit, batch, write
  *   spool, vet, load                           bulk loads
@@ -28,6 +29,7 @@ struct cluster {
     uint64_t identity; /* random */
     atomic_uint_fast64_t serial;
     atomic_uint_fast64_t calls;
+    atomic_uint_fast64_t received_bytes;
     atomic_uint_fast64_t settled_doubts;
     atomic_uint_fast64_t unknown_outcomes;
     atomic_size_t seed; /* the one that answered last */

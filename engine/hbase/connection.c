@@ -346,6 +346,7 @@ int exchange_finish(struct exchange *exchange, struct job *job, struct arena *ar
     if (rc < 0)
         return rc;
 
+    job->cluster->received_bytes += exchange->frame.len;
     rc = buffer_check(&exchange->frame, job->err);
     if (rc == 0)
         rc = wire_reply(slice_tail(buffer_slice(&exchange->frame), FRAME_PREFIX_BYTES), exchange->reply_type,

@@ -121,6 +121,11 @@ Pb__JavaObject lengths_for_values(struct arena *arena)
     return java_object(CLASS("KeyOnlyFilter"), just_one(arena));
 }
 
+struct slice value_of_length(struct slice length)
+{
+    return slice_at(NULL, length.len == 4 ? wire_number(length.data, 4) : 0);
+}
+
 Pb__JavaObject every_cell(Pb__JavaObject inner, struct arena *arena)
 {
     return java_object(CLASS("SkipFilter"), wrapped(wire_pack(&inner.base, arena), arena));

@@ -37,6 +37,9 @@ Pb__JavaObject first_cell(void);
 Pb__JavaObject first_column_once(struct arena *arena);
 Pb__JavaObject lengths_for_values(struct arena *arena); /* as 4 bytes; it also drops the tags */
 
+/* What such a length stands for: a value without its data. */
+struct slice value_of_length(struct slice length);
+
 /* Drops a row in which `inner` drops any cell. */
 Pb__JavaObject every_cell(Pb__JavaObject inner, struct arena *arena);
 

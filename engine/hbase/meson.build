@@ -27,6 +27,7 @@ engine_deps += hbase_deps + declare_dependency(sources: hbase_messages[1])
 engine_sources += hbase_messages[0]
 engine_sources += files(
   'admin.c',
+  'assembly.c',
   'batch.c',
   'catalog.c',
   'channel.c',
@@ -51,6 +52,7 @@ engine_sources += files(
   'procedure.c',
   'reading.c',
   'regions.c',
+  'remote_scanner.c',
   'row_lock.c',
   'scratch.c',
   'site.c',

@@ -5,13 +5,15 @@
 #include "engine/hbase/cluster.h"
 #include "engine/hbase/filters.h"
 
-/* By family, and a whole one before its columns. */
+/* As cells are ordered, and a whole family before its columns. */
 static int column_order(const void *a, const void *b)
 {
     const struct column *left = a;
     const struct column *right = b;
     const int order = slice_compare(left->family, right->family);
-    return order != 0 ? order : (int)right->scope - (int)left->scope;
+    if (order != 0 || left->scope != right->scope)
+        return order != 0 ? order : (int)right->scope - (int)left->scope;
+    return slice_compare(left->qualifier, right->qualifier);
 }
 
 Pb__Get get_of_columns(const struct column *columns, size_t count, uint32_t versions, struct arena *arena)
@@ -62,6 +64,23 @@ static void add_qualifier_range(struct junction *all, struct key_range range, st
     junction_add(all, junction_filter(&either, arena));
 }
 
+/* A filter may need whole rows in the server's memory. And where a user's grant is on single columns, the
+ * server would walk through all others without showing them, so that no tally could tell. */
+static void plan_widening(struct reading *reading, const struct cluster *cluster, struct arena *arena)
+{
+    const Pb__Get *get = &reading->get;
+    if (get->filter || cluster->config.kerberos)
+        return;
+    reading->families = *get;
+    reading->families.columns = ARENA_NEW(arena, Pb__Column *, get->n_columns);
+    Pb__Column *families = ARENA_NEW(arena, Pb__Column, get->n_columns);
+    for (size_t i = 0; !arena->failed && i < get->n_columns; i++) {
+        families[i] = (Pb__Column){MESSAGE(column), .family = get->columns[i]->family};
+        reading->families.columns[i] = &families[i];
+        reading->may_widen |= get->columns[i]->n_qualifiers > 0;
+    }
+}
+
 int reading_plan(struct job *job, const char *table, const struct scan *scan, struct arena *arena,
                  struct reading *out)
 {
@@ -96,6 +115,8 @@ int reading_plan(struct job *job, const char *table, const struct scan *scan, st
     if (out->keys_only)
         junction_add(&all, lengths_for_values(arena));
     out->get.filter = junction_field(&all, arena);
+    if (!scan->reversed)
+        plan_widening(out, job->cluster, arena);
 
     const int rc = arena_check(arena, job->err);
     return rc == 0 && out->cache_ms > 0 ? table_rules_get(job, table, arena, &out->rules) : rc;
@@ -105,7 +126,7 @@ bool reading_takes(const struct reading *reading, struct sieve *sieve, struct ce
 {
     const struct selection *selection = &reading->selection;
     if (reading->keys_only)
-        cell->value = slice_at(NULL, cell->value.len == 4 ? wire_number(cell->value.data, 4) : 0);
+        cell->value = value_of_length(cell->value);
     if (!reading->sifts)
         return true;
     if (!key_range_holds(selection->qualifiers, cell->qualifier) ||
@@ -115,6 +136,36 @@ bool reading_takes(const struct reading *reading, struct sieve *sieve, struct ce
     if (!sieve->taken_any || cell_compare_column(&sieve->last, cell) != 0)
         *sieve = (struct sieve){.last = *cell, .taken_any = true};
     return sieve->versions++ < selection->versions;
+}
+
+static int qualifier_order(const void *qualifier, const void *named)
+{
+    return slice_compare(*(const struct slice *)qualifier, wire_slice(*(const ProtobufCBinaryData *)named));
+}
+
+static bool names_qualifier(const Pb__Column *family, struct slice qualifier, size_t *guess)
+{
+    const size_t count = family->n_qualifiers;
+    const ProtobufCBinaryData *named = &family->qualifiers[*guess < count ? *guess : 0];
+    if (!slice_equal(qualifier, wire_slice(*named)))
+        named = bsearch(&qualifier, family->qualifiers, count, sizeof *named, qualifier_order);
+    if (named)
+        *guess = (size_t)(named - family->qualifiers) + 1;
+    return named;
+}
+
+bool tally_takes(struct tally *tally, const struct reading *reading, const struct key_value *pair)
+{
+    const struct cell *cell = &pair->cell;
+    bool wanted = false;
+    for (size_t i = 0; !wanted && i < reading->get.n_columns; i++) {
+        const Pb__Column *family = reading->get.columns[i];
+        wanted = slice_equal(cell->family, wire_slice(family->family)) &&
+                 (family->n_qualifiers == 0 || names_qualifier(family, cell->qualifier, &tally->guess));
+    }
+    *(wanted ? &tally->wanted_bytes : &tally->other_bytes) +=
+        KEY_VALUE_OVERHEAD + pair->row.len + cell->qualifier.len + cell->value.len;
+    return wanted;
 }
 
 int64_t reading_valid_ms(const struct reading *reading, const struct row *rows, size_t count, int64_t now)

@@ -10,6 +10,8 @@ struct reading {
     bool remote;    /* false if only scratch files are selected */
     bool keys_only; /* values arrive as their lengths, and TTLs not at all */
     bool sifts;     /* the server sends more than is selected */
+    bool may_widen; /* `families` may be asked for in place of `get`, if a tally sifts the cells */
+    Pb__Get families;
     int64_t cache_ms;
     struct table_rules rules; /* only if there is a cache */
 };
@@ -21,12 +23,27 @@ struct sieve {
     bool taken_any;
 };
 
+/* How much of whole families was wanted. Zero at first. */
+struct tally {
+    uint64_t wanted_bytes;
+    uint64_t other_bytes;
+    size_t guess; /* the place of the next cell's qualifier among those that are named */
+};
+
 /* The scan's range is not used. The reading lives in the arena, and borrows from the scan's selection. */
 MUST_CHECK int reading_plan(struct job *job, const char *table, const struct scan *scan, struct arena *arena,
                             struct reading *out);
 
 /* Whether a cell from the server is selected. It also mends the value of a key. */
 bool reading_takes(const struct reading *reading, struct sieve *sieve, struct cell *cell);
+
+/* Counts a cell of `reading->families`, and tells whether `reading->get` would have brought it. */
+bool tally_takes(struct tally *tally, const struct reading *reading, const struct key_value *pair);
+
+static inline bool tally_is_wasteful(const struct tally *tally)
+{
+    return tally->other_bytes > tally->wanted_bytes / 2;
+}
 
 /* As `valid_ms` in struct rows. */
 int64_t reading_valid_ms(const struct reading *reading, const struct row *rows, size_t count, int64_t now);

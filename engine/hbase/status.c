@@ -199,6 +199,7 @@ static void list_own_metrics(const struct cluster *cluster, struct arena *arena,
 {
     const struct metric metrics[] = {
         {"cluster_calls_total", "Calls that this mount has made to the cluster", (double)cluster->calls},
+        {"cluster_received_bytes_total", "Bytes in the replies to them", (double)cluster->received_bytes},
         {"settled_writes_total", "Writes cut off by a failure, whose outcome was found out",
          (double)cluster->settled_doubts},
         {"unknown_writes_total", "Writes whose outcome stayed unknown", (double)cluster->unknown_outcomes},
