@@ -23,6 +23,10 @@ int store_options_parse(struct store_options *options, const char *option, struc
         options->read_only = true;
         return 1;
     }
+    if (strcmp(option, "reset_clock") == 0) {
+        options->reset_clock = true;
+        return 1;
+    }
     if (slice_is(name, "memory")) {
         if (!parse_size(value, &options->memory_bytes) || options->memory_bytes < LEAST_MEMORY_BYTES)
             return error_set(err, -EINVAL, "memory=%s is no size of 1M or more, such as 512M or 2G",

@@ -29,6 +29,7 @@ struct store_options {
     uint64_t memory_bytes; /* write buffers and caches together; 256 MiB */
     bool fixed_cache;      /* the cache gets `cache_percent` of it, instead of what the load leaves */
     unsigned cache_percent;
+    bool reset_clock;         /* a data directory takes the machine's time, even if it has seen a later one */
     int64_t lock_wait_ms;     /* how long to wait for another process to leave the data directory */
     struct error_log *errors; /* receives background failures; it must outlive the store */
     const struct env *env;
@@ -56,7 +57,7 @@ MUST_CHECK int store_close(struct store *store, struct error *err);
 /* Whether every change is refused. */
 bool store_is_read_only(const struct store *store);
 
-/* The clock by which versions are stamped and expire. It never goes back. */
+/* The clock by which versions are stamped and expire. It never goes back, but by `reset_clock`. */
 int64_t store_now(struct store *store);
 
 /* ---- Changes made by anyone ---- */

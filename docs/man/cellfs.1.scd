@@ -108,6 +108,12 @@ These four refuse a cluster, for which HBase has its own tools.
 *block_cache=*_PERCENT_
 	Fixes the cache's share of that, which otherwise follows the load.
 
+*reset_clock*
+	A data directory's clock stands still while the machine's is behind a time
+	that it has seen, so that nothing expired returns; _.errors_ then says so.
+	Give this once if that time was wrong. Cells that expired only by it may
+	return, and versions that it stamped keep their timestamps.
+
 *allow_other*
 	Without it only the mounting user has access. With it the files' modes
 	decide, and who may read cells but not write them can ask *.ctl* questions

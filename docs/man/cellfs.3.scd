@@ -21,7 +21,8 @@ are *struct cellfs_bytes*, a pointer and a size, and are never escaped;
 
 *cellfs_open*(), *cellfs_close*()
 	Open a data directory or an *hbase://* address. The options are *ro*,
-	*memory=*, *block_cache=* and those for clusters, as in *cellfs*(1). A missing
+	*memory=*, *block_cache=*, *reset_clock* and those for clusters, as in
+	*cellfs*(1). A missing
 	data directory is made, though not its parents. One that is mounted, or open
 	for writing anywhere else, is refused at once.
 

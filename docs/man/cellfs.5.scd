@@ -40,7 +40,8 @@ within a second, or when *fsync*(2) on any file or directory returns; in a table
 with DURABILITY FSYNC_WAL, before it returns.
 
 A row key has 1 byte to 64 KiB, a qualifier up to 64 KiB, and a value up to 64
-MiB. The names of namespaces, tables and families follow HBase's rules.
+MiB. One change, such as the *mv* of a row, writes up to 1 GiB. The names of
+namespaces, tables and families follow HBase's rules.
 
 # NAMES
 

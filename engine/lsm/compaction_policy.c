@@ -22,6 +22,8 @@ struct garbage {
     size_t runs;
     double versions;
     double markers;
+    double rows;
+    double row_floors;
     double dead;
     bool pins_dead_file; /* it keeps a large file on disk, most of which nobody needs */
     bool resting;
@@ -39,6 +41,8 @@ static struct garbage survey_garbage(const struct region *region, const struct f
             survey.oldest = run;
         survey.versions += share * (double)facts->versions;
         survey.markers += share * (double)facts->markers;
+        survey.rows += share * (double)facts->rows;
+        survey.row_floors += share * (double)facts->row_floors;
         if (time_after(facts->newest, family->schema->ttl_ms) <= now && family->schema->min_versions == 0)
             survey.dead += share * (double)facts->versions;
         else if (facts->mortal > 0 && facts->mean_end <= now)
@@ -49,9 +53,11 @@ static struct garbage survey_garbage(const struct region *region, const struct f
     return survey;
 }
 
+/* A marker is taken to hide one version, and a row's floor an average row. */
 static bool has_much_garbage(const struct garbage *survey)
 {
-    const double garbage = survey->markers + survey->dead;
+    const double row_versions = survey->versions / MAX(survey->rows - survey->row_floors, 1);
+    const double garbage = survey->markers + survey->row_floors * MAX(row_versions - 1, 0) + survey->dead;
     return survey->pins_dead_file || (garbage > 0 && garbage >= GARBAGE_SHARE * survey->versions);
 }
 

@@ -50,6 +50,8 @@ struct file_facts {
     int64_t mean_end;
     int64_t written_at;
     uint64_t longest_value;
+    uint64_t rows;
+    uint64_t row_floors;
 };
 
 struct file {

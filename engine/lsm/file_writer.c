@@ -115,6 +115,8 @@ static int write_output(struct file_writer *writer, struct error *err)
 static int write_frame(struct file_writer *writer, enum layout layout, uint32_t items, struct slice content,
                        struct error *err)
 {
+    if (content.len > FRAME_SIZE_MAX)
+        return error_set(err, -EFBIG, "the keys are too many and too long for the index of one store file");
     const bool is_plain = layout == LAYOUT_FILTER || layout == LAYOUT_QUALIFIERS;
     const enum compression codec = is_plain ? COMPRESSION_NONE : writer->family->compression;
     frame_write(&writer->frames, &writer->output, offset_now(writer), layout, codec, items, content);
@@ -158,6 +160,15 @@ static int end_segment(struct file_writer *writer, const struct position *last, 
     return rc;
 }
 
+/* The root has a key for each segment. Where keys are long, segments grow along with it, so that each takes
+ * only the square root of all the index. */
+static bool segment_is_full(const struct file_writer *writer)
+{
+    const size_t index_bytes = MIN(MAX(SEGMENT_INDEX_BYTES, writer->root.content.len), FRAME_SIZE_MAX / 2);
+    return writer->segment.count >= SEGMENT_BLOCKS || writer->segment.content.len >= index_bytes ||
+           BUFFER_COUNT(&writer->hashes, uint64_t) >= SEGMENT_KEYS;
+}
+
 static int end_block(struct file_writer *writer, bool row_goes_on, bool file_ends, struct error *err)
 {
     const struct position last = {buffer_slice(&writer->row), buffer_slice(&writer->qualifier), !row_goes_on};
@@ -172,11 +183,7 @@ static int end_block(struct file_writer *writer, bool row_goes_on, bool file_end
         return rc;
     index_add_entry(&writer->segment.content, &last, block_at, offset_now(writer) - block_at, 0);
     writer->segment.count++;
-    if (file_ends || writer->segment.count >= SEGMENT_BLOCKS ||
-        writer->segment.content.len >= SEGMENT_INDEX_BYTES ||
-        BUFFER_COUNT(&writer->hashes, uint64_t) >= SEGMENT_KEYS)
-        return end_segment(writer, &last, err);
-    return 0;
+    return file_ends || segment_is_full(writer) ? end_segment(writer, &last, err) : 0;
 }
 
 /* ---- Rows ---- */
@@ -205,11 +212,12 @@ static bool block_is_full(const struct file_writer *writer)
     return writer->block.rows.len + writer->large_bytes / 16 >= writer->family->block_bytes;
 }
 
-/* A row is cut only when it alone would fill half a block, so that most rows take one read. */
+/* A row is cut only when it alone would fill half a block, so that most rows take one read. Each part
+ * repeats the key, and so is at least as long. */
 static bool row_must_be_cut(const struct file_writer *writer)
 {
-    return block_is_full(writer) &&
-           writer->block.rows.len - writer->row_start >= writer->family->block_bytes / 2;
+    return block_is_full(writer) && writer->block.rows.len - writer->row_start >=
+                                        MAX(writer->family->block_bytes / 2, writer->row.len);
 }
 
 static int start_next_row(struct file_writer *writer, struct error *err)
@@ -226,6 +234,7 @@ static int start_next_row(struct file_writer *writer, struct error *err)
         buffer_set(&writer->first_row, writer->next_row);
     writer->row_hash = key_hash(writer->next_row);
     writer->next_row.len = 0;
+    writer->facts.rows++;
     open_row(writer);
     return writer->first_row.failed ? error_no_memory(err) : buffer_check(&writer->row, err);
 }
@@ -328,6 +337,7 @@ int file_writer_add(struct file_writer *writer, const struct entry *entry, bool 
         rc = add_version(writer, entry, from, err);
     } else {
         writer->facts.markers++;
+        writer->facts.row_floors += entry->kind == ENTRY_ROW_FLOOR;
         block_add(&writer->block, entry);
     }
     if (row_must_be_cut(writer))

@@ -5,8 +5,6 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-/* Twice the largest BLOCKSIZE and an inline value beside it fit. Decoders trust no size above this. */
-#define FRAME_SIZE_MAX (64 * MIB)
 #define ZSTD_LEVEL 3
 
 void frame_writer_free(struct frame_writer *writer)

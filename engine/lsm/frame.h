@@ -10,6 +10,9 @@
 
 #define FRAME_HEADER_MAX (6 + 3 * VARINT_BYTES_MAX)
 
+/* Twice the largest BLOCKSIZE and an inline value beside it fit. Decoders trust no size above this. */
+#define FRAME_SIZE_MAX (64 * MIB)
+
 enum layout {
     LAYOUT_BLOCK = 1,  /* block.h; the items are rows */
     LAYOUT_INDEX,      /* index.h; the items are entries */

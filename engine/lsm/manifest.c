@@ -36,6 +36,8 @@ static void add_facts(struct buffer *out, const struct file_facts *facts)
         (uint64_t)facts->mean_end,
         (uint64_t)facts->written_at,
         facts->longest_value,
+        facts->rows,
+        facts->row_floors,
     };
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         add_varint(out, fields[i]);
@@ -230,6 +232,8 @@ static int read_files(struct decoder *decoder, struct file_pool *pool)
         facts.mean_end = read_time(in);
         facts.written_at = read_time(in);
         facts.longest_value = read_at_most(in, VALUE_MAX);
+        facts.rows = read_varint(in);
+        facts.row_floors = read_varint(in);
         if (facts.number <= before)
             reader_fail(in);
         before = facts.number;

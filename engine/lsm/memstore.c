@@ -39,9 +39,10 @@ void memstore_unref(struct memstore *memstore)
 
 static void account(struct memstore *memstore)
 {
-    const size_t grown = memstore->arena.bytes - memstore_bytes(memstore);
+    const size_t bytes = memstore->arena.bytes + memstore->shared_bytes;
+    const size_t grown = bytes - memstore_bytes(memstore);
     if (grown > 0) {
-        atomic_store_explicit(&memstore->bytes, memstore->arena.bytes, memory_order_relaxed);
+        atomic_store_explicit(&memstore->bytes, bytes, memory_order_relaxed);
         if (memstore->arena.pool)
             atomic_fetch_add(&memstore->arena.pool->held_bytes, grown);
     }
@@ -196,6 +197,26 @@ const struct edit *memstore_add_put(struct memstore *memstore, struct tree_colum
         atomic_store_explicit(&memstore->newest, version->timestamp, memory_order_relaxed);
     atomic_store_explicit(&column->newest, edit, memory_order_release);
     return edit;
+}
+
+/* The length of the version that the edit pushes out, if that is of the same series of appends; else 0. */
+static size_t length_pushed_out(const struct edit *edit, uint32_t versions)
+{
+    for (; versions > 0; versions--) {
+        const struct edit *older = edit->older;
+        if (older && !older->value) /* a put with a TTL leaves a floor */
+            older = older->older;
+        if (!older || !older->value || older->value_len >= edit->value_len)
+            return 0;
+        edit = older;
+    }
+    return edit->value_len;
+}
+
+void memstore_count_append(struct memstore *memstore, const struct edit *edit, uint32_t versions)
+{
+    memstore->shared_bytes += edit->value_len - length_pushed_out(edit, versions);
+    account(memstore);
 }
 
 const struct edit *memstore_latest_put(const struct tree_column *column)

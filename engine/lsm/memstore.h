@@ -40,6 +40,7 @@ struct memstore {
     uint64_t last_sequence;
     bool expiring; /* it has a version with a TTL */
     size_t row_count;
+    size_t shared_bytes; /* which appended versions share in memory, but not once they are flushed */
     struct arena arena;
 
     pthread_mutex_t lock; /* guards the tree */
@@ -80,6 +81,10 @@ const struct edit *memstore_add_floor(struct memstore *memstore, struct tree_col
  * They then share memory, so a series of appends costs only what it adds. */
 const struct edit *memstore_add_put(struct memstore *memstore, struct tree_column *column, uint64_t tick,
                                     const struct version *version, const struct edit *base);
+
+/* Counts what an edit that was made with a `base` adds to a flush, in a family that keeps so many versions.
+ */
+void memstore_count_append(struct memstore *memstore, const struct edit *edit, uint32_t versions);
 
 /* NULL if there is none. */
 const struct edit *memstore_latest_put(const struct tree_column *column);

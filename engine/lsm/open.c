@@ -1,5 +1,6 @@
 #include "engine/lsm/open.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "engine/lsm/admin.h"
@@ -15,6 +16,7 @@
 #include "engine/lsm/write.h"
 
 #define DEFAULT_MEMORY_BYTES (256 * MIB)
+#define CLOCK_SLACK_MS 60000
 
 /* A log longer than this is flushed at closing, so that the next opening is quick. A shorter one is not worth
  * the small files. */
@@ -47,7 +49,8 @@ static int change_nothing(UNUSED struct lsm *lsm, UNUSED struct catalog *draft, 
 static int settle_log(struct lsm *lsm, struct call *call)
 {
     const int rc = wal_bytes(lsm->wal) > SHORT_LOG_BYTES ? flush_table(lsm, 0, call) : 0;
-    return wal_bytes(lsm->wal) > 0 ? lsm_commit(lsm, change_nothing, NULL, &call->error) : rc;
+    const int committed = wal_bytes(lsm->wal) > 0 ? lsm_commit(lsm, change_nothing, NULL, &call->error) : 0;
+    return MIN(rc, committed);
 }
 
 static int lsm_close(struct store *store, struct error *err)
@@ -101,6 +104,34 @@ static int divide_memory(struct lsm *lsm, const struct store_options *options, s
                       options->fixed_cache ? &lsm->loader_bytes : &lsm->pages.held_bytes, err);
 }
 
+/* Nothing tells whether the machine's clock is wrong now or was wrong before, so the user has to. */
+static int check_clock(struct lsm *lsm, bool reset, struct error *err)
+{
+    const int64_t machine = lsm->pool.disk.env->now_ms(lsm->pool.disk.env);
+    const int64_t ahead_ms = lsm_latest_time(lsm) - machine;
+    struct call call = {0};
+    if (ahead_ms > CLOCK_SLACK_MS && !reset) {
+        error_describe(&call.error, 0, REASON_NONE,
+                       "it is %" PRId64
+                       " minutes ahead of the machine's, and nothing expires until that catches up; "
+                       "if the machine's is right, mount once with -o reset_clock",
+                       ahead_ms / 60000);
+        error_log_add(lsm->errors, "the store's clock", call.error.message);
+    }
+    if (ahead_ms <= 0 || !reset)
+        return 0;
+    atomic_store(&lsm->clock, machine);
+    if (lsm->store.read_only)
+        return 0;
+    /* The log and the manifest would bring the old time back. */
+    int rc = flush_table(lsm, 0, &call);
+    if (rc == 0)
+        rc = lsm_commit(lsm, change_nothing, NULL, &call.error);
+    if (rc < 0)
+        *err = call.error;
+    return rc;
+}
+
 int lsm_open(const char *path, const struct store_options *options, struct store **out, struct error *err)
 {
     struct lsm *lsm = malloc(sizeof *lsm);
@@ -135,6 +166,8 @@ int lsm_open(const char *path, const struct store_options *options, struct store
         rc = lsm_recover(lsm, err);
     if (rc == 0 && !options->read_only)
         reserve_open(&lsm->pool.disk);
+    if (rc == 0)
+        rc = check_clock(lsm, options->reset_clock, err);
     if (rc == 0 && !options->read_only && !options->manual_upkeep)
         rc = upkeep_start(lsm, err);
     if (rc < 0) {

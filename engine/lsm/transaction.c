@@ -89,7 +89,7 @@ int transaction_end_locked(struct transaction *transaction, int rc, struct error
     lsm->last_tick = transaction->tick;
     lsm->unflushed_bytes += transaction->grown_bytes;
     lsm->unpaced_bytes += transaction->grown_bytes;
-    lsm->disk_credit -= MIN(lsm->disk_credit, transaction->record_bytes);
+    lsm->disk_credit -= MIN(lsm->disk_credit, MAX(transaction->record_bytes, transaction->grown_bytes));
     if (lsm->steps.capacity > KEPT_STEPS_BYTES)
         buffer_free(&lsm->steps);
     return rc;
@@ -131,6 +131,8 @@ static int add_edit(const struct target *target, struct tree_column *column, con
     const size_t before = memstore_bytes(memstore);
     const struct edit *edit = version ? memstore_add_put(memstore, column, ++transaction->tick, version, base)
                                       : memstore_add_floor(memstore, column, ++transaction->tick, floor);
+    if (edit && base)
+        memstore_count_append(memstore, edit, target->family->schema->versions);
     transaction->grown_bytes += memstore_bytes(memstore) - before;
     if (!edit || !step)
         return edit ? 0 : error_no_memory(err);

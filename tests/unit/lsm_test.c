@@ -323,6 +323,96 @@ static void what_has_expired_stays_gone_when_the_clock_is_set_back(void **state)
     assert_int_equal(count_rows(scratch), 0);
 }
 
+static void reopen(struct scratch_store *scratch, struct store_options options)
+{
+    struct error *err = &scratch->call.error;
+    options.env = &scratch->sandbox.env;
+    options.manual_upkeep = true;
+    assert_succeeds(store_close(scratch->store, err), err);
+    assert_succeeds(store_open(scratch->sandbox.path, &options, &scratch->store, err), err);
+}
+
+static void a_clock_that_was_wrong_can_be_reset(void **state)
+{
+    struct scratch_store *scratch = *state;
+    fill(scratch, 0, 1, DAY_MS);
+    scratch->sandbox.now += 365 * DAY_MS;
+    fill(scratch, 1, 2, 0);
+    scratch->sandbox.now -= 365 * DAY_MS;
+    struct error_log *errors = error_log_new(NULL);
+    struct buffer said = {0};
+    reopen(scratch, (struct store_options){.errors = errors});
+    error_log_read(errors, &said);
+    assert_non_null(strstr(buffer_text(&said), "525600 minutes ahead"));
+    buffer_free(&said);
+    assert_int_equal(store_now(scratch->store), scratch->sandbox.now + 365 * DAY_MS);
+    assert_int_equal(count_rows(scratch), 1);
+
+    reopen(scratch, (struct store_options){.reset_clock = true});
+    error_log_free(errors);
+    reopen(scratch, (struct store_options){0});
+    assert_int_equal(store_now(scratch->store), scratch->sandbox.now);
+    assert_int_equal(count_rows(scratch), 2);
+    scratch_put(scratch, TABLE, key_of(1).text, "f:q", slice_of("new"), 0);
+    assert_int_equal(get(scratch, slice_of(key_of(1).text)), 3);
+    scratch->sandbox.now += DAY_MS;
+    assert_int_equal(count_rows(scratch), 1);
+}
+
+/* Each has over 64 MiB of keys at the ends of its blocks, which is more than a frame takes. */
+static void the_longest_keys_fit_the_index_of_a_file(void **state)
+{
+    static char key[ROW_KEY_MAX + 1];
+    static const uint8_t value[5000];
+    struct scratch_store *scratch = *state;
+    reopen(scratch, (struct store_options){0});
+    memset(key, 'k', ROW_KEY_MAX);
+    for (size_t i = 0; i < 1100; i++) {
+        memcpy(key, key_of(i).text, strlen(key_of(i).text));
+        scratch_put(scratch, TABLE, key, "f:q", slice_of("v"), 0);
+    }
+    run(scratch, ADMIN_MAJOR_COMPACT);
+    assert_int_equal(count_rows(scratch), 1100);
+
+    run(scratch, ADMIN_TRUNCATE_TABLE);
+    set(scratch, "f.VERSIONS", "2000");
+    for (size_t i = 0; i < 1100; i++)
+        scratch_put(scratch, TABLE, key, "f:q", slice_at(value, sizeof value), 0);
+    run(scratch, ADMIN_MAJOR_COMPACT);
+    assert_int_equal(get(scratch, slice_of(key)), sizeof value);
+}
+
+static void a_deleted_wide_row_gives_its_space_back_unasked(void **state)
+{
+    struct scratch_store *scratch = *state;
+    for (size_t i = 0; i < 100; i++) {
+        char column[16];
+        (void)snprintf(column, sizeof column, "f:%zu", i);
+        scratch_put(scratch, TABLE, "wide", column, slice_of("v"), 0);
+    }
+    run(scratch, ADMIN_FLUSH);
+    const struct operation all = {.kind = OPERATION_DELETE, .column.scope = SCOPE_ROW};
+    const struct mutation mutation = {.row = slice_of("wide"), .operations = &all, .count = 1};
+    assert_int_equal(store_mutate(scratch->store, TABLE, &mutation, 1, NULL, &scratch->call), 0);
+    run(scratch, ADMIN_FLUSH);
+    run(scratch, ADMIN_UPKEEP);
+    assert_int_equal(metric(scratch, "store_files"), 0);
+}
+
+static void appended_versions_count_as_large_as_a_flush_makes_them(void **state)
+{
+    static const uint8_t line[100];
+    struct scratch_store *scratch = *state;
+    set(scratch, "f.COMPRESSION", "NONE");
+    set(scratch, "f.VERSIONS", "100000");
+    for (size_t i = 0; i < 100; i++)
+        change(scratch, 0,
+               (struct operation){.kind = OPERATION_APPEND, .value = slice_at(line, sizeof line)});
+    const double counted = metric(scratch, "memstore_bytes");
+    run(scratch, ADMIN_FLUSH);
+    assert_in_range(metric(scratch, "written_bytes_total"), counted * 0.7, counted);
+}
+
 static void a_series_of_loads_keeps_few_files(void **state)
 {
     struct scratch_store *scratch = *state;
@@ -523,6 +613,10 @@ int main(void)
         STORE_TEST(appends_log_only_what_they_add),
         STORE_TEST(a_put_on_many_versions_does_not_read_them),
         STORE_TEST(what_has_expired_stays_gone_when_the_clock_is_set_back),
+        STORE_TEST(a_clock_that_was_wrong_can_be_reset),
+        STORE_TEST(the_longest_keys_fit_the_index_of_a_file),
+        STORE_TEST(a_deleted_wide_row_gives_its_space_back_unasked),
+        STORE_TEST(appended_versions_count_as_large_as_a_flush_makes_them),
         STORE_TEST(a_series_of_loads_keeps_few_files),
         cmocka_unit_test_teardown(a_load_of_many_spills_keeps_few_files_and_the_last_of_each_cell,
                                   scratch_store_teardown),

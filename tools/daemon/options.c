@@ -20,9 +20,29 @@ static const char *const ignored[] = {
 };
 
 static const char *const suggested[] = {
-    "ro",     "allow_other", "uid",      "gid",    "umask",   "memory", "block_cache", "thrift",
-    "web",    "public",      "writable", "tables", "timeout", "cache",  "principal",   "server_principal",
-    "keytab", "tls",         "ca",       "cert",   "key",     "site",
+    "ro",
+    "allow_other",
+    "uid",
+    "gid",
+    "umask",
+    "memory",
+    "block_cache",
+    "reset_clock",
+    "thrift",
+    "web",
+    "public",
+    "writable",
+    "tables",
+    "timeout",
+    "cache",
+    "principal",
+    "server_principal",
+    "keytab",
+    "tls",
+    "ca",
+    "cert",
+    "key",
+    "site",
 };
 
 void daemon_options_init(struct daemon_options *options)
