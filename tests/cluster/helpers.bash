@@ -52,6 +52,9 @@ calls_of() {
     echo $(($(status_value cluster_calls_total) - before - 1))
 }
 
+# regions FIELD: that field of TABLE/.regions.
+regions() { tail -n +2 "$TABLE/.regions" | cut -f "$1"; }
+
 cluster() { "$CELLFS_CLUSTER_TOOL" "$@"; }
 
 # peer COMMAND...: HBase's own Java client. Peer.java lists the commands.

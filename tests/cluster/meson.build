@@ -7,7 +7,8 @@ faults_test = executable('faults_test', 'faults_test.c', dependencies: [engine, 
 cluster_model_test = executable('model_test', 'model_test.c', dependencies: [model, cmocka])
 bats_on = [bats.full_path(), '--tap']
 cluster_tests = {
-  'cluster': ['--thrift', '--', bats_on, files('promises.bats', 'named_columns.bats', 'two_mounts.bats', 'other_clients.bats')],
+  'cluster': ['--thrift', '--', bats_on,
+    files('promises.bats', 'named_columns.bats', 'admin.bats', 'two_mounts.bats', 'other_clients.bats')],
   'cluster_docs': ['--', files('../docs/run-page.sh', '../../docs/cluster.md')],
   'cluster_mount': ['--', files('mount-tests.sh')],
   'cluster_model': ['--', cluster_model_test],

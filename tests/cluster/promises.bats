@@ -2,8 +2,6 @@
 # What holds on a cluster in particular: its options, its limits, and the data model where HBase's differs.
 load helpers
 
-regions() { tail -n +2 "$TABLE/.regions" | cut -f "$1"; }
-
 @test "a cluster is read-only without writable, and its own namespace always is" {
     echo v >"$ROW/cf:a"
     mount_other -o rw
@@ -45,6 +43,10 @@ regions() { tail -n +2 "$TABLE/.regions" | cut -f "$1"; }
     refused "No such file" hbase:// -o "site=$WORK/missing.xml"
     echo '<configuration><property>' >"$WORK/cut.xml"
     refused "line 2" hbase:// -o "site=$WORK/cut.xml"
+    echo '<configuration/>' >"$WORK/empty.xml"
+    refused "has no hbase.zookeeper.quorum" hbase:// -o "site=$WORK/empty.xml"
+    refused "ca= needs certificates in PEM" "$CELLFS_CLUSTER" -o "ca=$WORK/empty.xml"
+    refused "cert= needs a certificate in PEM" "$CELLFS_CLUSTER" -o "cert=$WORK/empty.xml"
     refused "30s" "$CELLFS_CLUSTER" -o timeout=soon
     refused "TLS" "$CELLFS_CLUSTER" -o tls
     assert_fails "cluster" "$CELLFS" check "$CELLFS_CLUSTER"
@@ -239,6 +241,23 @@ interrupt_wide_row() {
     "$CELLFS" import "$TABLE" "$WORK/rows.csv"
     assert_equal "$(cat "$TABLE/.scan/count") $(cat "$TABLE/.scan/where=cf:v=late/count")" "40000 20000"
     assert_equal "$(values "$TABLE/k00001/cf:v")" late
+}
+
+@test "a dump loses only what has expired, or else is refused whole" {
+    dump() { printf '%s\n' 'row column timestamp value expires' "$@" | tr ' ' '\t' >"$WORK/dump.tsv"; }
+    dump "a cf:a 1 v " "b two:a 1 v " "b two:a 2 v " "b two:a 3 v "
+    assert_fails "the family keeps 2" "$CELLFS" import "$TABLE" "$WORK/dump.tsv"
+    is_gone "$TABLE/a"
+    dump "a two:a 1 old " "a cf:gone 1 v 2" "a cf:a 1 v " "a two:a 2 new "
+    assert_contains "$("$CELLFS" import "$TABLE" "$WORK/dump.tsv" 2>&1)" expired
+    assert_equal "$(listing "$TABLE/a"), $(values "$TABLE/a/two:a")" "cf:a two:a, new old"
+}
+
+@test "an import that has nowhere to wait says so, and writes nothing" {
+    { echo row,cf:v && seq -f "k%05g,$(printf %01000d 0)" 40000; } >"$WORK/rows.csv"
+    TMPDIR=$WORK/missing mount_other -o writable
+    assert_fails TMPDIR "$CELLFS" import "$OTHER_TABLE" "$WORK/rows.csv"
+    assert_equal "$(cat "$TABLE/.scan/count")" 0
 }
 
 @test "a stuck server holds up only its own tables, and a wait for it can be ended" {

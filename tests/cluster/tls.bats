@@ -17,5 +17,6 @@ STORE_OPTIONS=(-o "writable,tls,ca=$CLUSTER_DIR/ca.pem,cert=$CLUSTER_DIR/client.
     refused "option tls" "$CELLFS_CLUSTER"
     refused "cert=" "$CELLFS_CLUSTER" -o "ca=$CLUSTER_DIR/ca.pem"
     refused "ca=" "$CELLFS_CLUSTER" -o "tls,$certificate"
+    refused "key= needs the certificate's key" "$CELLFS_CLUSTER" -o "cert=$CLUSTER_DIR/client.crt"
     refused "mismatch" "hbase+rpc://127.0.0.1:$((CLUSTER_PORT + 3))" -o "ca=$CLUSTER_DIR/ca.pem,$certificate"
 }

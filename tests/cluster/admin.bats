@@ -1,0 +1,42 @@
+#!/usr/bin/env bats
+# Administration that the random histories leave out.
+load helpers
+
+@test "a snapshot is cloned and restored" {
+    echo old >"$ROW/cf:a"
+    ctl "$MNT" "snapshot '$NAME', 's$NAME'"
+    assert_fails "already exists" ctl "$MNT" "snapshot '$NAME', 's$NAME'"
+    ctl "$TABLE" "put r, cf:a, new" "put later, cf:a, v"
+    echo draft >"$ROW/.scratch"
+
+    assert_fails "Unknown snapshot" ctl "$MNT" "clone_snapshot 'none', 'x$NAME'"
+    assert_fails "exists" ctl "$MNT" "clone_snapshot 's$NAME', '$NAME'"
+    assert_fails "Disable it first" ctl "$MNT" "restore_snapshot 's$NAME'"
+    holds "$ROW/cf:a" "new old"
+
+    ctl "$MNT" "clone_snapshot 's$NAME', 'x$NAME'" "disable '$NAME'" "restore_snapshot 's$NAME'" "enable '$NAME'"
+    for table in "$TABLE" "$MNT/default/x$NAME"; do
+        assert_equal "$(listing "$table") $(listing "$table/r") $(values "$table/r/cf:a")" "r cf:a old"
+    done
+}
+
+@test "a namespace keeps its settings, and a table needs one" {
+    local space=n${NAME/-/_}
+    assert_fails "Unknown namespace" ctl "$MNT" "create '$space:t', 'cf'"
+    ctl "$MNT" "create_namespace '$space', {'team' => 'blue'}"
+    assert_contains "$(ctl "$MNT" "describe_namespace '$space'")" blue
+}
+
+@test "a request that does not fit the regions is refused with the reason" {
+    local names
+    assert_fails "twice" ctl "$MNT" "create 'x$NAME', 'cf', SPLITS => ['b', 'b']"
+    ctl "$MNT" "create 'x$NAME', 'cf', SPLITS => ['b', 'd']"
+    mapfile -t names < <(TABLE=$MNT/default/x$NAME regions 1)
+    assert_fails "already starts" ctl "$MNT" "split 'x$NAME', 'b'"
+    assert_fails "outside that region" ctl "$MNT" "split '${names[0]}', 'c'"
+    assert_fails "neighbours" ctl "$MNT" "merge_region '${names[0]}', '${names[2]}'"
+    assert_fails "no live server" ctl "$MNT" "move '${names[0]}', 'localhost,1'"
+    ctl "$TABLE" "alter SPLIT_ENABLED => 'false', COMPACTION_ENABLED => 'false'"
+    assert_fails SPLIT_ENABLED ctl "$TABLE" "split k"
+    assert_fails COMPACTION_ENABLED ctl "$TABLE" major_compact
+}
