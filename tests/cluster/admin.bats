@@ -15,8 +15,8 @@ load helpers
     holds "$ROW/cf:a" "new old"
 
     ctl "$MNT" "clone_snapshot 's$NAME', 'x$NAME'" "disable '$NAME'" "restore_snapshot 's$NAME'" "enable '$NAME'"
-    for table in "$TABLE" "$MNT/default/x$NAME"; do
-        assert_equal "$(listing "$table") $(listing "$table/r") $(values "$table/r/cf:a")" "r cf:a old"
+    for copy in "$TABLE" "$MNT/default/x$NAME"; do
+        assert_equal "$(listing "$copy") $(listing "$copy/r") $(values "$copy/r/cf:a")" "r cf:a old"
     done
 }
 

@@ -52,6 +52,14 @@ calls_of() {
     echo $(($(status_value cluster_calls_total) - before - 1))
 }
 
+# received_by COMMAND...: how many KiB the mount gets from the cluster meanwhile.
+received_by() {
+    local before
+    before=$(status_value cluster_received_bytes_total)
+    "$@" >/dev/null || return
+    echo $((($(status_value cluster_received_bytes_total) - before) / 1024))
+}
+
 # regions FIELD: that field of TABLE/.regions.
 regions() { tail -n +2 "$TABLE/.regions" | cut -f "$1"; }
 

@@ -69,6 +69,14 @@ site() {
     assert_fails "Permission denied" mkdir "$OTHER_TABLE-new"
 }
 
+@test "a long scan asks for no more than the columns that it names" {
+    local named all
+    { echo row,cf:a,cf:b,cf:c,cf:d && seq -f k%05g,1,2,3,4 10000; } >"$TABLE/.import/rows.csv"
+    named=$(received_by cat "$TABLE/.scan/columns=cf:a,cf:b,cf:c/rows.jsonl")
+    all=$(received_by cat "$TABLE/.scan/rows.jsonl")
+    ((named * 100 < all * 85))
+}
+
 @test "a user who cannot see the schema keeps the data model all the same" {
     ctl "$TABLE" "alter {NAME => 'one'}, {NAME => 'two', VERSIONS => 2}"
     peer "grant $NAME guest RW"

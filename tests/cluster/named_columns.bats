@@ -25,12 +25,7 @@ fill() {
 COLUMNS_TERM=columns=cf:c,one,cf:a,cf:absent,cf:b,cf:a
 
 # scan_costs [TERM]: checks the scan's result, and prints how many KiB came from the cluster.
-scan_costs() {
-    local before
-    before=$(status_value cluster_received_bytes_total)
-    cmp "$WORK/wanted" "$TABLE/.scan/$COLUMNS_TERM/${1:-.}/cells.tsv" >&2 || return
-    echo $((($(status_value cluster_received_bytes_total) - before) / 1024))
-}
+scan_costs() { received_by cmp "$WORK/wanted" "$TABLE/.scan/$COLUMNS_TERM/${1:-.}/cells.tsv"; }
 
 # surplus_is LEAST MOST: in KiB, beyond a scan that keeps to the named columns, as one with a filter does.
 surplus_is() {
