@@ -85,7 +85,7 @@ static int alter_table(struct job *job, const struct admin *request, struct aren
     if (rc < 0)
         return rc;
     struct table_schema schema;
-    rc = table_read_schema(job, request->table, arena, &schema);
+    rc = table_read_schema_to_change(job, request->table, arena, &schema);
     if (rc == 0)
         rc = request->edit(request->context, &schema, arena, job->err);
     if (rc == 0)
@@ -129,36 +129,55 @@ static int refuse_content(struct job *job, const char *table)
     return rc > 0 ? error_set(job->err, -ENOTEMPTY, "table %s is not empty", table_shown_name(table)) : rc;
 }
 
-/* Swaps the setting with `*read_only`, so that a second call undoes the first. */
-static int set_read_only(void *read_only, struct table_schema *schema, struct arena *arena, struct error *err)
+struct toggle {
+    bool read_only; /* is swapped with the setting, so that a second alter undoes the first */
+    bool swapped;
+};
+
+static int swap_read_only(void *context, struct table_schema *schema, struct arena *arena, struct error *err)
 {
-    const bool wanted = *(bool *)read_only;
-    *(bool *)read_only = schema->read_only;
+    struct toggle *toggle = context;
+    const bool wanted = toggle->read_only;
+    *toggle = (struct toggle){schema->read_only, true};
     return schema_restore_setting(schema, slice_of("READONLY"), slice_of(wanted ? "true" : "false"), arena,
                                   err);
+}
+
+/* It has a job of its own, so that it runs also after a cancellation. */
+static void undo_dropping(struct job *job, const struct admin *swap, bool enables, struct arena *arena)
+{
+    struct call call = {0};
+    struct job undo;
+    int rc = job_start(&undo, job->cluster, &call);
+    undo.deadline = steady_ms() + UNDO_MS;
+    if (rc == 0)
+        rc = alter_table(&undo, swap, arena);
+    if (rc == 0 && enables)
+        rc = set_enabled(&undo, swap->table, true, arena);
+    if (rc < 0 && rc != -ENOENT)
+        error_prefix(job->err, "the table may be left READONLY%s", enables ? " and disabled" : "");
 }
 
 /* Only an enabled table can be read, and only a disabled one dropped. While it is read-only in between, no
  * write of another client can slip in and be dropped with it. */
 static int drop_empty_table(struct job *job, const struct admin *request, struct arena *arena)
 {
-    bool read_only = true;
-    const struct admin toggle = {.table = request->table, .edit = set_read_only, .context = &read_only};
+    struct toggle toggle = {.read_only = true};
+    const struct admin swap = {.table = request->table, .edit = swap_read_only, .context = &toggle};
     int rc = refuse_content(job, request->table);
-    if (rc < 0 || (rc = alter_table(job, &toggle, arena)) < 0)
+    if (rc == 0)
+        rc = alter_table(job, &swap, arena);
+    if (!toggle.swapped || rc == -EACCES)
         return rc;
-    rc = refuse_content(job, request->table);
+    if (rc == 0)
+        rc = refuse_content(job, request->table);
+    const bool disables = rc == 0;
     if (rc == 0)
         rc = set_enabled(job, request->table, false, arena);
     if (rc == 0)
-        return drop_table(job, request, arena);
-    struct call undoing = {0}; /* also after a cancellation */
-    struct job undo;
-    if (job_start(&undo, job->cluster, &undoing) == 0) {
-        undo.deadline = steady_ms() + UNDO_MS;
-        if (alter_table(&undo, &toggle, arena) < 0)
-            error_prefix(job->err, "the table may be left READONLY");
-    }
+        rc = drop_table(job, request, arena);
+    if (rc < 0)
+        undo_dropping(job, &swap, disables, arena);
     return rc;
 }
 

@@ -96,6 +96,6 @@ int clock_measure(struct job *job, const char *table, struct slice row, struct s
             break;
     }
     arena_free(&arena);
-    /* A user who may write single columns only goes by the estimate. */
-    return rc == -EACCES ? 0 : rc;
+    /* A user who may write single columns only goes by the estimate, and so does a delete over a quota. */
+    return rc == -EACCES || rc == -EDQUOT ? 0 : rc;
 }

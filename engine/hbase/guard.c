@@ -242,6 +242,15 @@ static enum evidence evidence_of_removal(const struct history *before, const str
     return built_on ? EVIDENCE_AGAINST : EVIDENCE_NONE;
 }
 
+/* NULL if the plan writes nothing to the column. */
+static const struct version *newest_written(const struct history *history)
+{
+    for (size_t i = 0; i < history->count; i++)
+        if (history->versions[i].fresh)
+            return &history->versions[i];
+    return NULL;
+}
+
 /* Returns a verdict, or -1 if the row does not tell. */
 static int weigh(const struct plan *plan, const struct probe *present, int64_t now)
 {
@@ -251,12 +260,11 @@ static int weigh(const struct plan *plan, const struct probe *present, int64_t n
     for (size_t i = 0; i < plan->probe.count; i++) {
         const struct history *before = &plan->probe.histories[i];
         const struct history *after = probe_history(present, &before->column);
-        const bool writes = before->count > 0 && before->versions[0].fresh;
+        const struct version *ours = newest_written(before);
         if (!after || before->capacity == 0)
             continue;
-        const bool has_token = writes && lineage_has(before->versions[0].lineage, plan->token);
-        const enum evidence evidence =
-            writes ? evidence_of_write(plan, before->versions, after, now) : EVIDENCE_NONE;
+        const bool has_token = ours && lineage_has(ours->lineage, plan->token);
+        const enum evidence evidence = ours ? evidence_of_write(plan, ours, after, now) : EVIDENCE_NONE;
         if (has_token && evidence == EVIDENCE_FOR)
             return VERDICT_APPLIED;
         depends |= has_token;
@@ -282,9 +290,26 @@ static int settle(struct job *job, const struct table_rules *rules, const struct
         return rc;
     const int verdict = weigh(plan, &present, clock_now(job->cluster));
     if (verdict < 0)
-        return error_set(job->err, -EIO, "a server failed, and the cell has been changed since");
+        return error_set(job->err, -EIO, "another client has overwritten or deleted the cell meanwhile");
     job->cluster->settled_doubts++;
     return verdict;
+}
+
+/* A column is also absent once another client has made and deleted it, and its marker then hides our version.
+ * So a write that counted on the absence looks again. Returns a verdict: NOT_APPLIED stands for a doubt. */
+static int confirm_creation(struct job *job, const struct table_rules *rules, const struct plan *plan)
+{
+    const struct history *absent = absent_witness(&plan->probe);
+    const struct version *ours = absent && absent->tested ? newest_written(absent) : NULL;
+    if (!ours)
+        return VERDICT_APPLIED;
+    const struct probe_request request = {
+        .row = plan->row, .columns = &absent->column, .column_count = 1, .newest_only = true};
+    struct probe present;
+    const int rc = probe_rows(job, rules, &request, 1, plan->arena, &present);
+    if (rc < 0)
+        return rc;
+    return history_masks(present.histories, ours->cell.timestamp) ? VERDICT_NOT_APPLIED : VERDICT_APPLIED;
 }
 
 /* Every attempt sends the same cells under the same condition, so even one that arrives late does no harm. */
@@ -293,7 +318,9 @@ int guard_send(struct job *job, const struct table_rules *rules, const struct pr
 {
     job->in_doubt = in_doubt;
     int rc = send_guarded(job, plan);
-    if (!job->in_doubt || rc == VERDICT_APPLIED)
+    if (rc == VERDICT_APPLIED)
+        rc = confirm_creation(job, rules, plan);
+    else if (!job->in_doubt)
         return rc;
     if (rc == VERDICT_NOT_APPLIED)
         rc = settle(job, rules, request, plan);

@@ -5,6 +5,7 @@
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
 
+#include "engine/base/escape.h"
 #include "engine/hbase/cluster.h"
 #include "engine/hbase/lineage.h"
 #include "engine/hbase/meta.h"
@@ -57,7 +58,7 @@ static int restore_schema(struct table_schema *schema, const Pb__TableSchema *me
     return rc;
 }
 
-int table_read_schema(struct job *job, const char *table, struct arena *arena, struct table_schema *out)
+static int fetch_schema(struct job *job, const char *table, struct arena *arena, const Pb__TableSchema **out)
 {
     Pb__TableName name = wire_table_name(table);
     Pb__TableName *names[] = {&name};
@@ -67,9 +68,43 @@ int table_read_schema(struct job *job, const char *table, struct arena *arena, s
         master_call(job, "GetTableDescriptors", &query.base, TYPE_OF(table_schemas), arena, &found);
     if (rc != 0)
         return rc;
-    if (found->n_tables == 0)
-        return no_such_table(table, job->err);
-    return restore_schema(out, found->tables[0], arena, job->err);
+    *out = found->n_tables > 0 ? found->tables[0] : NULL;
+    return *out ? 0 : no_such_table(table, job->err);
+}
+
+int table_read_schema(struct job *job, const char *table, struct arena *arena, struct table_schema *out)
+{
+    const Pb__TableSchema *message = NULL;
+    const int rc = fetch_schema(job, table, arena, &message);
+    return message ? restore_schema(out, message, arena, job->err) : rc;
+}
+
+/* A schema keeps its settings as C strings. */
+static int refuse_binary(Pb__Pair *const *settings, size_t count, struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct slice name = wire_slice(settings[i]->name);
+        const struct slice value = wire_slice(settings[i]->value);
+        if ((name.len > 0 && memchr(name.data, 0, name.len)) ||
+            (value.len > 0 && memchr(value.data, 0, value.len)))
+            return error_set(err, -ENOTSUP,
+                             "the setting %s is binary, so only HBase's shell can alter the table",
+                             SHOWN(name));
+    }
+    return 0;
+}
+
+int table_read_schema_to_change(struct job *job, const char *table, struct arena *arena,
+                                struct table_schema *out)
+{
+    const Pb__TableSchema *message = NULL;
+    int rc = fetch_schema(job, table, arena, &message);
+    if (!message)
+        return rc;
+    rc = refuse_binary(message->settings, message->n_settings, job->err);
+    for (size_t i = 0; rc == 0 && i < message->n_families; i++)
+        rc = refuse_binary(message->families[i]->settings, message->families[i]->n_settings, job->err);
+    return rc < 0 ? rc : restore_schema(out, message, arena, job->err);
 }
 
 struct slice table_pack_schema(const char *table, const struct table_schema *schema, struct arena *arena)

@@ -15,6 +15,10 @@ struct table_rules {
 MUST_CHECK int table_read_schema(struct job *job, const char *table, struct arena *arena,
                                  struct table_schema *out);
 
+/* The same, but it refuses a schema that table_pack_schema would not give back whole. */
+MUST_CHECK int table_read_schema_to_change(struct job *job, const char *table, struct arena *arena,
+                                           struct table_schema *out);
+
 /* A TableSchema message; arena_check tells whether it is whole. */
 struct slice table_pack_schema(const char *table, const struct table_schema *schema, struct arena *arena);
 

@@ -11,6 +11,7 @@
 
 #define QUEUE_MS 300 /* a server that compacts nothing for so long has nothing in its queue */
 #define ASK_AGAIN_MS 3000
+#define IGNORED_ORDERS_MAX 10
 #define REFERENCES_MS 300000 /* HBase drops the files that a compaction replaced every two minutes */
 #define MOVE_MS 120000
 
@@ -192,6 +193,7 @@ static int server_is_compacting(struct chore *chore)
 static int await_compaction(struct chore *chore, struct watched_family *families, bool major)
 {
     const int64_t began_at = steady_ms();
+    unsigned ignored = 0;
     for (int64_t busy_at = began_at;;) {
         const int progress = look_at_families(chore, families, major);
         int rc = progress == PROGRESS_DUE ? server_is_compacting(chore) : progress;
@@ -200,6 +202,12 @@ static int await_compaction(struct chore *chore, struct watched_family *families
         const bool idle = rc == 0 && steady_ms() - busy_at >= (major ? ASK_AGAIN_MS : QUEUE_MS);
         if (idle && !major)
             return 0;
+        ignored = rc > 0 ? 0 : ignored + idle;
+        if (ignored == IGNORED_ORDERS_MAX)
+            return error_set(
+                chore->job->err, -EBUSY,
+                "the server does not compact region %s; are compactions switched off, or is the policy FIFO?",
+                SHOWN(region_short_name(&chore->region)));
         if (idle || rc > 0)
             busy_at = steady_ms();
         rc = idle || progress == PROGRESS_TO_ORDER ? order_compaction(chore, major) : 0;

@@ -20,6 +20,7 @@ import org.apache.hadoop.security.UserGroupInformation;
  * <pre>
  * create TABLE FAMILY       put TABLE ROW F:Q VALUE [TTL_MS]    incr TABLE ROW F:Q N     scan TABLE
  * grant TABLE USER R|RW     append TABLE ROW F:Q VALUE          delete TABLE ROW
+ * label TABLE NAME VALUE
  * </pre>
  */
 public class Peer {
@@ -44,6 +45,9 @@ public class Peer {
             switch (words[0]) {
                 case "create" -> connection.getAdmin().createTable(TableDescriptorBuilder.newBuilder(name)
                         .setColumnFamily(ColumnFamilyDescriptorBuilder.of(words[2])).build());
+                case "label" -> connection.getAdmin().modifyTable(TableDescriptorBuilder
+                        .newBuilder(table.getDescriptor())
+                        .setValue(Bytes.toBytes(words[2]), Bytes.toBytesBinary(words[3])).build());
                 case "grant" -> AccessControlClient.grant(connection, name, words[2], null, null,
                         new Permission(Bytes.toBytes(words[3])).getActions());
                 case "delete" -> table.delete(new Delete(Bytes.toBytesBinary(words[2])));

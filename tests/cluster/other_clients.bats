@@ -65,3 +65,10 @@ print(table.counter_inc(b'r', b'f:n', 5), table.row(b'k007'), connection.is_tabl
     assert_contains "$(page tables.json)" "$(tail -n 1 "$TABLE/.regions" | cut -f 1)"
     assert_contains "$(page metrics)" "live_servers 2"
 }
+
+@test "a binary setting of another client's is never cut short by an alter" {
+    peer "create $NAME one" "label $NAME secret a\\x00b"
+    assert_fails "not supported" ctl "$MNT" "alter '$NAME', {NAME => 'one', VERSIONS => 2}"
+    assert_contains "$(last_error)" "secret is binary"
+    ctl "$TABLE" "put r, one:c, v"
+}

@@ -73,6 +73,21 @@ on_both() {
     assert_equal "$(sort -n "$WORK/winners")" "$(for i in {1..60}; do echo "$i $(values "$ROW/cf:lock$i")"; done)"
 }
 
+@test "a lock that is taken and released at full speed is never hidden from its holder" {
+    mount_shifted +5m
+    echo v >"$ROW/cf:keep"
+    contend() {
+        trap - DEBUG
+        for _ in {1..400}; do
+            echo "check_and_put r, one:lock, nil, $2" 2>/dev/null >"$1/../.ctl" || continue
+            echo "$2" >>"$WORK/taken"
+            echo "check_and_delete r, one:lock, $2" >"$1/../.ctl" || echo "$2" >>"$WORK/lost"
+        done
+    }
+    on_both contend
+    [[ -s $WORK/taken && ! -e $WORK/lost ]]
+}
+
 @test "cache= serves what was read, until it runs out or this mount changes it" {
     echo old >"$ROW/cf:a"
     mount_other -o writable,cache=1s
