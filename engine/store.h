@@ -154,10 +154,10 @@ MUST_CHECK int store_admit(struct store *store, const struct place *place, size_
 /* Gives the room back, once the write is done or given up. */
 void store_release(struct store *store, struct admission *admission);
 
-/* Renames a cell or a row atomically; ENOENT if there is none. It keeps its versions. Onto a cell that
- * exists, its value becomes that cell's newest version, or with `keep_target` the call is EEXIST. A scratch
- * file always gives a new version. A TTL of its own goes along in every case. Onto a row that has cells it is
- * ENOTEMPTY. */
+/* Renames a cell or a row atomically; ENOENT if there is none. It keeps its versions, or is EINVAL. Onto a
+ * cell that exists, its value becomes that cell's newest version, or with `keep_target` the call is EEXIST. A
+ * scratch file always gives a new version. A TTL of its own goes along in every case. Onto a row that has
+ * cells it is ENOTEMPTY. */
 MUST_CHECK int store_move(struct store *store, const struct place *from, const struct place *to,
                           bool keep_target, struct call *call);
 

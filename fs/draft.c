@@ -341,6 +341,22 @@ int draft_publish_own(struct request *request, struct node *node)
     return draft ? publish(request, draft) : 0;
 }
 
+int draft_show_own(struct request *request, struct node *node)
+{
+    struct draft *draft = own_draft(request, node);
+    if (!draft)
+        return snapshot_open(request, node, slice_of(""));
+    if (request->call.no_wait && draft->content.size > INLINE_BYTES_MAX)
+        return -EAGAIN;
+    struct slice content;
+    int rc = content_view(&draft->content, &content, &request->call.error);
+    if (rc != 0)
+        return rc;
+    rc = snapshot_open(request, node, content);
+    content_unview(&draft->content, content);
+    return rc;
+}
+
 bool draft_set_own_ttl(struct request *request, struct node *node, int64_t ttl_ms)
 {
     struct draft *draft = own_draft(request, node);

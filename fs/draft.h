@@ -11,5 +11,8 @@ MUST_CHECK int draft_open(struct request *request, struct node *node, const stru
 /* Publishes what it has written so far. */
 MUST_CHECK int draft_publish_own(struct request *request, struct node *node);
 
+/* Opens a file that reads as what it has written so far; without a draft, as nothing. */
+MUST_CHECK int draft_show_own(struct request *request, struct node *node);
+
 /* Returns whether there is a version yet to be published, which then gets the TTL. */
 bool draft_set_own_ttl(struct request *request, struct node *node, int64_t ttl_ms);

@@ -116,18 +116,18 @@ static enum stage stage_of(struct process_probe *probe, pid_t thread)
     return number_after_spaces(statm.text, STATM_TEXT - 1) == 0 ? STAGE_EXECUTING : STAGE_RUNNING;
 }
 
-bool process_was_killed(struct process_probe *probe, pid_t thread, uid_t uid)
+int process_fatal_signal(struct process_probe *probe, pid_t thread, uid_t uid)
 {
     struct proc_text stat;
     if (stage_of(probe, thread) != STAGE_EXITING || !read_and_close(open_proc(thread, "stat"), &stat))
-        return false;
+        return 0;
     const char *name_end = strrchr(stat.text, ')');
     if (!(number_after_spaces(name_end, STAT_FLAGS - STAT_NAME) & PF_SIGNALED))
-        return false;
+        return 0;
     /* A plain exit() also ends the other threads by a signal, and one of those may be the last to go. The
      * exit code tells that apart, but it reads as 0 for another user's process. */
     const bool code_is_shown = geteuid() == 0 || geteuid() == uid;
-    return !code_is_shown || (number_after_spaces(name_end, STAT_EXIT_CODE - STAT_NAME) & 0x7f) != 0;
+    return code_is_shown ? (int)(number_after_spaces(name_end, STAT_EXIT_CODE - STAT_NAME) & 0x7f) : SIGKILL;
 }
 
 bool process_holds(struct process_probe *probe, pid_t thread, uint64_t inode)

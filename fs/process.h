@@ -20,8 +20,9 @@ void process_probe_free(struct process_probe *probe);
 pid_t process_of_thread(pid_t thread);
 bool process_has_thread(pid_t process, pid_t thread);
 
-/* Whether the thread, which runs as `uid`, is closing its files because a signal ended it. */
-bool process_was_killed(struct process_probe *probe, pid_t thread, uid_t uid);
+/* The signal for which the thread, which runs as `uid`, is closing its files; SIGKILL if it cannot be told
+ * which, and 0 if there is none. */
+int process_fatal_signal(struct process_probe *probe, pid_t thread, uid_t uid);
 
 /* Whether it still has a descriptor of the file with this inode number. */
 bool process_holds(struct process_probe *probe, pid_t thread, uint64_t inode);

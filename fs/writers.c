@@ -1,5 +1,7 @@
 #include "fs/writers.h"
 
+#include <signal.h>
+
 void writers_init(struct writers *writers, pid_t opening_thread)
 {
     *writers = (struct writers){.opener = process_of_thread(opening_thread)};
@@ -23,9 +25,13 @@ void writers_add(struct writers *writers, pid_t thread)
 enum closing writers_closing(const struct writers *writers, const struct request *flush)
 {
     const bool by_opener = process_has_thread(writers->opener, flush->thread);
-    if (!process_was_killed(&flush->fs->probe, flush->thread, flush->uid))
+    const int ending = process_fatal_signal(&flush->fs->probe, flush->thread, flush->uid);
+    if (ending == 0)
         return by_opener ? CLOSING_OPENER : CLOSING_OTHER;
-    return by_opener || has_written(writers, flush->thread) ? CLOSING_KILLED : CLOSING_KILLED_BYSTANDER;
+    if (by_opener || has_written(writers, flush->thread))
+        return CLOSING_KILLED;
+    /* One that fed a pipe, as before `| head`, has ended normally. */
+    return ending == SIGPIPE ? CLOSING_OTHER : CLOSING_KILLED_BYSTANDER;
 }
 
 bool writers_have_left(const struct writers *writers, struct fs *fs, uint64_t inode)

@@ -99,6 +99,8 @@ Like a file in _/proc_ it reports size 0, so *tar*(1) and *rsync*(1) see nothing
 in it.
 
 TSV writes a backslash, control bytes, and bytes that are not UTF-8 as \\xHH.
+An import takes any other backslash as itself, but refuses a field that has both
+kinds, as C:\\x86\\bin does.
 
 CSV holds bytes as they are. An empty value is "", and a missing one is nothing.
 A field that a spreadsheet would run as a formula gets a leading *'*, which an

@@ -96,10 +96,11 @@ just after its last close.
 *Appending* adds all that one open wrote in one piece, as a new version.
 Concurrent appends lose nothing, and a killed appender's bytes are kept.
 
-*rm* deletes every version. *mv* to a new name takes along the versions that its new
-family keeps, and is refused if that would keep none. Onto an
-existing cell it adds its newest version there. From outside the mount, *mv* and *tar*
-remove the target first, and with it its history; *cp* does not.
+*rm* deletes every version. *mv* to a new name takes them along. Like that of a row,
+it is refused if the new family would not keep them all. Onto an existing cell it
+adds its newest version there. From outside the mount, *mv* and *tar* remove the
+target first, and with it its history; *cp* does not. Python's *shutil.move* answers
+any refusal by copying and removing, which keeps no history; use *os.rename*.
 
 With O_EXCL exactly one creator wins. *flock*(2) and *fcntl*(2) locks work among the
 processes of one mount.
@@ -128,7 +129,8 @@ Of a cell:
 	The seconds left, rounded up, or *forever*. Set it to 90, 15m, 12h or 7d to make
 	the present versions expire that long from now; a later write does not
 	inherit it. Setting *forever* or removing it takes the cell's own TTL off. The
-	family's TTL applies throughout.
+	family's TTL applies throughout. *cp -a* sets it as well, so the earlier
+	versions of its target expire too.
 
 *user.counter*
 	The 8 bytes that *incr* keeps, in decimal.

@@ -137,8 +137,9 @@ static int hex_digit(uint8_t byte)
     return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1;
 }
 
-void unescape(struct buffer *out, struct slice text)
+unsigned unescape(struct buffer *out, struct slice text)
 {
+    unsigned met = 0;
     struct slice plain;
     while (slice_cut(text, '\\', &plain, &text)) {
         buffer_add(out, plain);
@@ -146,8 +147,18 @@ void unescape(struct buffer *out, struct slice text)
         const int low = high >= 0 ? hex_digit(text.data[2]) : -1;
         buffer_add_byte(out, low >= 0 ? (uint8_t)(high * 16 + low) : '\\');
         text = slice_tail(text, low >= 0 ? 3 : 0);
+        met |= low >= 0 ? BACKSLASH_ESCAPING : BACKSLASH_PLAIN;
     }
     buffer_add(out, plain);
+    return met;
+}
+
+unsigned backslashes_in(struct slice text)
+{
+    struct buffer ignored = {0};
+    const unsigned met = memchr(text.data, '\\', text.len) ? unescape(&ignored, text) : 0;
+    buffer_free(&ignored);
+    return met;
 }
 
 struct slice unescape_copy(struct arena *arena, struct slice text)

@@ -14,10 +14,19 @@ enum escape_style {
 
 void escape(struct buffer *out, struct slice bytes, enum escape_style style);
 
-/* Turns each \xHH, in either case, into its byte. Any other backslash is itself. */
-void unescape(struct buffer *out, struct slice text);
+enum {
+    BACKSLASH_ESCAPING = 1,
+    BACKSLASH_PLAIN = 2,
+    BACKSLASH_BOTH = 3, /* which `escape` never gives, but a Windows path does */
+};
 
-/* The same as a copy with a NUL after it; arena_check tells whether it is whole. */
+/* Turns each \xHH, in either case, into its byte. Any other backslash is itself. Returns the kinds it met. */
+unsigned unescape(struct buffer *out, struct slice text);
+
+/* What unescape would return. */
+unsigned backslashes_in(struct slice text);
+
+/* As unescape, into a copy with a NUL after it; arena_check tells whether it is whole. */
 struct slice unescape_copy(struct arena *arena, struct slice text);
 
 /* Whatever the locale. */

@@ -45,6 +45,9 @@ void session_free(struct session *session);
 MUST_CHECK int session_feed(struct session *session, struct slice bytes, const struct sender *sender,
                             struct call *call);
 
+/* Its table, or with NULL none, goes by this name now. */
+void session_follow_table(struct session *session, const char *table);
+
 /* Whether input waits for its line or its brackets to end. It never blocks. */
 bool session_has_input(const struct session *session);
 

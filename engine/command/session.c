@@ -39,9 +39,13 @@ struct session *session_new(struct store *store, const struct session_options *o
         return NULL;
     session->store = store;
     session->replies_read = options->replies_read;
-    if (options->table)
-        (void)snprintf(session->table.full, sizeof session->table.full, "%s", options->table);
+    session_follow_table(session, options->table);
     return session;
+}
+
+void session_follow_table(struct session *session, const char *table)
+{
+    (void)snprintf(session->table.full, sizeof session->table.full, "%s", table ? table : "");
 }
 
 void session_free(struct session *session)

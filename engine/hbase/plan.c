@@ -293,11 +293,7 @@ int plan_move(struct plan *plan, const struct column *from, const struct column 
         return write_version(
             plan, target, &(struct operation){.value = newest->value, .ttl_ms = ttl_left(newest, plan->now)});
     rc = relocate(plan, target, source->stored, source->stored_count);
-    if (rc == 0 && target->count == 0)
-        return error_set(plan->err, -EINVAL,
-                         "the cell is older than the TTL of family %s, and would be gone at once",
-                         SHOWN(to->family));
-    return rc;
+    return rc == 0 && target->count < source->stored_count ? move_refuse_loss(to->family, plan->err) : rc;
 }
 
 /* ---- In HBase's terms ---- */

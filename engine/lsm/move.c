@@ -11,11 +11,10 @@ static struct target target_at(struct transaction *transaction, struct table *ta
 static int check_survives(const struct target *to, const struct history *history, struct error *err)
 {
     const struct family_schema *family = to->family->schema;
-    if (family->min_versions > 0 ||
-        time_after(history->versions[0].timestamp, family->ttl_ms) > to->transaction->now)
-        return 0;
-    return error_set(err, -EINVAL, "the cell is older than the TTL of family %s, and would be gone at once",
-                     SHOWN(family->name));
+    const int64_t oldest = history->versions[history->count - 1].timestamp;
+    const bool too_old =
+        history->count > family->min_versions && time_after(oldest, family->ttl_ms) <= to->transaction->now;
+    return history->count > family->versions || too_old ? move_refuse_loss(family->name, err) : 0;
 }
 
 /* ---- A cell ---- */

@@ -44,6 +44,14 @@ static int operation_check(const struct operation *operation, struct error *err)
     return rc < 0 ? rc : cell_size_check(operation->column.qualifier, operation->value.len, err);
 }
 
+int move_refuse_loss(struct slice family, struct error *err)
+{
+    return error_set(
+        err, -EINVAL,
+        "by its VERSIONS or TTL, family %s would not keep every version; cp copies the newest alone",
+        SHOWN(family));
+}
+
 int mutation_check(const struct mutation *mutation, struct error *err)
 {
     if (mutation->condition.kind != CONDITION_NONE && mutation->condition.column.scope != SCOPE_COLUMN)

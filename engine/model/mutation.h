@@ -64,6 +64,9 @@ struct mutation {
 
 /* The rest is for stores, so that each rule stands once. `newest` is NULL for an absent column. */
 
+/* Describes the refusal of a move into a family that would drop versions: EINVAL. */
+int move_refuse_loss(struct slice family, struct error *err);
+
 MUST_CHECK int row_key_check(struct slice key, struct error *err);
 MUST_CHECK int cell_size_check(struct slice qualifier, size_t value_len, struct error *err);
 MUST_CHECK int timestamp_check(int64_t timestamp, struct error *err);

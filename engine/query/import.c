@@ -1,6 +1,5 @@
 #include "engine/query/import.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,20 +67,12 @@ int importer_open(struct store *store, const char *table, const char *terms, str
     return rc;
 }
 
-static bool has_escape(struct slice text)
-{
-    for (struct slice before; slice_cut(text, '\\', &before, &text);)
-        if (text.len >= 3 && text.data[0] == 'x' && isxdigit(text.data[1]) && isxdigit(text.data[2]))
-            return true;
-    return false;
-}
-
 /* CSV may have the header of a dump, but a real dump would be changed by its rules. */
 static int check_dump_as_csv(const struct importer *importer, struct slice text, uint64_t line,
                              struct error *err)
 {
     if (!importer->mapping.dump || importer->terms.format != IMPORT_CSV ||
-        (importer->reader.csv.separator != '\t' && !has_escape(text)))
+        (importer->reader.csv.separator != '\t' && !(backslashes_in(text) & BACKSLASH_ESCAPING)))
         return 0;
     return error_set(
         err, -EINVAL,
@@ -93,7 +84,7 @@ static int check_dump_as_csv(const struct importer *importer, struct slice text,
 static int take_record(struct importer *importer, struct fields fields, struct call *call)
 {
     struct arena *arena = load_queue_arena(importer->queue);
-    const struct slice text = buffer_slice(&importer->reader.record.text);
+    const struct slice text = slice_at(fields.text, importer->reader.record.text.len);
     /* A large record is not copied, so it has to be loaded before the reader goes on. */
     const bool copied = text.len <= COPIED_RECORD_MAX;
     if (copied)

@@ -184,7 +184,7 @@ static int open_bracket(struct parse *parse, bool array)
     return pass(parse, 1);
 }
 
-/* Replaces the open field by its bytes, if it is an object whose only member is "base64". */
+/* Replaces the open field by its bytes, if it is an object whose only member is "base64"; then returns 1. */
 static int resolve_base64(struct parse *parse)
 {
     struct record *record = parse->record;
@@ -200,7 +200,7 @@ static int resolve_base64(struct parse *parse)
     if (!base64_decode(digits, record->text.data + record->open_field, &len))
         return refuse(parse, "a value that is not base64 ends");
     record->text.len = record->open_field + len;
-    return 0;
+    return 1;
 }
 
 static int close_bracket(struct parse *parse, bool array)
@@ -213,10 +213,14 @@ static int close_bracket(struct parse *parse, bool array)
     pass(parse, 1);
     reader->arrays >>= 1;
     reader->expected = --reader->depth == 0 ? JSON_RECORD : JSON_VALUE;
-    if (reader->depth == 1 && resolve_base64(parse) < 0)
-        return -EINVAL;
+    const int resolved = reader->depth == 1 ? resolve_base64(parse) : 0;
+    if (resolved < 0)
+        return resolved;
     if (reader->depth > 0)
         end_item(parse, true);
+    struct buffer *fields = &parse->record->fields;
+    if (reader->depth == 1 && !resolved && !fields->failed)
+        BUFFER_ITEMS(fields, struct field)[BUFFER_COUNT(fields, struct field) - 1].nested = true;
     return 1;
 }
 

@@ -476,7 +476,16 @@ static int map_object(struct mapping *mapping, const struct fields *fields, stru
     if (index == fields->count)
         return error_set(err, -EINVAL, "the object has no \"%s\" to be its key; key= chooses another member",
                          SHOWN(mapping->key_name));
-    *row = (struct row){.key = unescaped(field_bytes(fields, index + 1), arena)};
+    if (fields->items[index + 1].nested)
+        return error_set(err, -EINVAL,
+                         "the key \"%s\" is an array or an object; choose another with key=, or take the "
+                         "rows out of it, as jq -c '.NAME[]' does",
+                         SHOWN(mapping->key_name));
+    const struct slice key = field_bytes(fields, index + 1);
+    if (backslashes_in(key) == BACKSLASH_BOTH)
+        return error_set(err, -EINVAL,
+                         "the key has both \\xHH and a plain backslash; write each backslash of it as \\x5C");
+    *row = (struct row){.key = unescaped(key, arena)};
     const int rc = mapping_map_members(mapping, fields, arena, row, err);
     return rc < 0 ? rc : check_key(row->key, err);
 }

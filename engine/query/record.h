@@ -13,7 +13,8 @@
 
 struct field {
     uint32_t start; /* in the record's text */
-    uint32_t len : 31;
+    uint32_t len : 30;
+    uint32_t nested : 1; /* it is an array or an object of JSON */
     uint32_t stated : 1; /* it is a value even if empty: it was quoted, and is not JSON's null */
 };
 
@@ -21,6 +22,7 @@ struct record {
     struct buffer text;
     struct buffer fields; /* of struct field */
     size_t open_field;    /* where in `text` the field starts that is being read */
+    unsigned backslashes; /* that unescape has met in that field */
     uint64_t line;        /* on which the record starts, from 1 */
     uint64_t next_line;   /* on which the reader is */
 };
@@ -53,8 +55,10 @@ static inline void record_end_field(struct record *record, size_t end, bool stat
 {
     struct field *field = buffer_push(&record->fields, sizeof *field);
     if (field)
-        *field = (struct field){(uint32_t)record->open_field, (end - record->open_field) & INT32_MAX, stated};
+        *field = (struct field){(uint32_t)record->open_field, (end - record->open_field) & (INT32_MAX / 2),
+                                .stated = stated};
     record->open_field = end;
+    record->backslashes = 0;
 }
 
 /* The length of the line end at the front of `text`: LF, CRLF or CR. 0 while a final CR could be either. */

@@ -20,7 +20,12 @@ int tsv_read(uint8_t separator, struct record *record, struct slice *input, stru
         const struct slice text = len < input->len ? slice_head(*input, len) : without_cut_escape(*input);
         mark_len = ends_line ? line_end_len(slice_tail(*input, len)) : len < input->len;
 
-        unescape(&record->text, text);
+        record->backslashes |= unescape(&record->text, text);
+        if (record->backslashes == BACKSLASH_BOTH)
+            return error_set(err, -EINVAL,
+                             "field %zu has both \\xHH and a plain backslash; add format=csv if it has no "
+                             "escapes, or write each backslash as \\x5C",
+                             BUFFER_COUNT(&record->fields, struct field) + 1);
         *input = slice_tail(*input, text.len + mark_len);
         if (mark_len > 0) {
             record_end_field(record, record->text.len, false);

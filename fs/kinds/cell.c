@@ -54,13 +54,15 @@ static int open_for_reading(struct request *request, struct node *node, const st
         return -EAGAIN;
     struct cell cell;
     struct facts facts;
-    int rc = 0;
+    int rc = is_own && !request->creating ? request_claim(request, node, NULL, false) : 0;
+    if (rc < 0)
+        return rc;
     if (!request->creating && glimpse_take(request, node, &cell))
         facts = (struct facts){cell.value.len, cell.timestamp, .valid_ms = 0};
     else
         rc = cell_read(request, at, DETAIL_VALUES, &cell, &facts);
-    if (rc < 0)
-        return rc == -ENOENT && is_own ? snapshot_open(request, node, slice_of("")) : rc;
+    if (rc < 0) /* only its writer can open a cell that is not yet published */
+        return rc == -ENOENT && is_own ? draft_show_own(request, node) : rc;
     facts_remember(request, node, &facts);
     facts_expect_look(request, node);
     return snapshot_open(request, node, cell.value);

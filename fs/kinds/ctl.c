@@ -115,6 +115,16 @@ static struct sender sender_of(const struct request *request, const struct ctl *
     return (struct sender){ctl->may_change, is_ours ? request->thread : 0};
 }
 
+/* After a rename, the old name may be another table's. */
+static int follow_table(struct request *request, struct ctl *ctl)
+{
+    struct location at;
+    const int rc = node_locate(request, ctl->feed.handle.node, &at);
+    if (rc == 0)
+        session_follow_table(ctl->session, at.place.table);
+    return rc;
+}
+
 /* A piece ends after so many pages, and each part of a writev takes one, however short it is. */
 static bool may_be_cut(struct slice piece)
 {
@@ -140,7 +150,9 @@ static int feed_session(struct request *request, struct ctl *ctl)
         return request_refuse(request, repeated_failure,
                               "not run: it repeats a write that failed, and may be the rest of a long one");
     const struct sender sender = sender_of(request, ctl);
-    const int rc = session_feed(ctl->session, request->bytes, &sender, &request->call);
+    int rc = follow_table(request, ctl);
+    if (rc == 0)
+        rc = session_feed(ctl->session, request->bytes, &sender, &request->call);
     keep_last_reply(request->fs, ctl->feed.handle.node, session_take_last_reply(ctl->session));
     if (rc < 0 && ctl->may_continue) {
         ctl->hidden_failure = rc;
@@ -173,7 +185,9 @@ static int finish_commands(struct request *request, struct feed *feed)
 {
     struct ctl *ctl = (struct ctl *)feed;
     const struct sender sender = sender_of(request, ctl);
-    const int rc = session_finish(ctl->session, &sender, &request->call);
+    int rc = follow_table(request, ctl);
+    if (rc == 0)
+        rc = session_finish(ctl->session, &sender, &request->call);
     keep_last_reply(request->fs, feed->handle.node, session_take_last_reply(ctl->session));
     return rc;
 }

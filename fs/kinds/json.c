@@ -137,6 +137,9 @@ static int open_stream(struct request *request, const struct place *place, struc
 
 static int json_open(struct request *request, struct node *node)
 {
+    if ((request->flags & (O_ACCMODE | O_TRUNC)) == O_RDWR)
+        return request_refuse(request, -EINVAL,
+                              ".json cannot be edited in place: read it, then write an object");
     if (flags_write(request->flags))
         return open_writer(request, node);
     if (request->call.no_wait)

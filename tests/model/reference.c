@@ -304,17 +304,19 @@ static void put_moved(struct reference *to, struct slice key, const struct colum
     replace_row(to, key, &row);
 }
 
-/* Whether even the newest version of one is too old for the family that it comes to. */
-static bool would_lose_a_column(const struct reference *to, const struct column *column,
-                                const struct buffer *moved)
+/* Whether one is too many, or too old, for the family that it comes to. */
+static bool would_lose_a_version(const struct reference *to, const struct column *column,
+                                 const struct buffer *moved)
 {
     const struct entry *entries = ENTRIES(moved);
-    for (size_t i = 0; i < ENTRY_COUNT(moved); i++) {
+    for (size_t i = 0, newer = 0; i < ENTRY_COUNT(moved); i++) {
         const struct cell *cell = &entries[i].cell;
         const struct family_rules *rules =
             reference_rules(to, column->scope == SCOPE_ROW ? cell->family : column->family);
-        if ((i == 0 || !same_column(&entries[i - 1], &entries[i])) && !is_scratch(cell->family) &&
-            rules->min_versions == 0 && time_after(cell->timestamp, rules->ttl_ms) <= to->now)
+        newer = i > 0 && same_column(&entries[i - 1], &entries[i]) ? newer + 1 : 0;
+        if (!is_scratch(cell->family) &&
+            (newer >= rules->versions ||
+             (newer >= rules->min_versions && time_after(cell->timestamp, rules->ttl_ms) <= to->now)))
             return true;
     }
     return false;
@@ -336,7 +338,7 @@ int reference_move(struct reference *from, struct slice from_row, const struct c
         rc = -ENOTEMPTY;
     else if (occupied && keep_target)
         rc = -EEXIST;
-    else if (!occupied && would_lose_a_column(to, to_column, &moved))
+    else if (!occupied && would_lose_a_version(to, to_column, &moved))
         rc = -EINVAL;
     if (rc == 0) {
         replace_row(from, from_row, &source);

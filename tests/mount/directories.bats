@@ -206,3 +206,11 @@ END
     assert_equal "$(df --output=size,fstype "$MNT" | tail -n 1 | xargs)" \
         "$(df --output=size "$DATA" | tail -n 1 | xargs) fuse.cellfs"
 }
+
+@test "a move that would drop versions is refused" {
+    echo 1 >"$ROW/cf:c"
+    echo 2 >"$ROW/cf:c"
+    run ! mv "$ROW/cf:c" "$ROW/one:c"
+    assert_contains "$(last_error)" "family one would not keep every version"
+    assert_equal "$(listing "$ROW") $(version_count "$ROW/cf:c")" "cf:c 2"
+}

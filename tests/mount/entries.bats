@@ -246,3 +246,19 @@ write_under_signal() {
     exec 7>&-
     assert_equal "$(cat "$MNT"/default/u/{a,b}/cf:c)" 12
 }
+
+@test ".json is not edited in place, which would read as nothing" {
+    echo v >"$ROW/cf:c"
+    assert_fails "Invalid argument" bash -c "exec 7<>'$ROW/.json'"
+}
+
+# bats test_tags=directory
+@test "an open .ctl stays with its table when another takes the name" {
+    exec 7>"$TABLE/.ctl"
+    mv "$TABLE" "$MNT/default/u"
+    mkdir -p "$ROW"
+    echo kept >"$ROW/cf:c"
+    echo "deleteall r; put s cf:c v" >&7
+    exec 7>&-
+    assert_equal "$(cat "$ROW/cf:c" "$MNT/default/u/s/cf:c")" $'kept\nv'
+}

@@ -261,3 +261,18 @@ os.kill($DAEMON_PID, signal.SIGKILL)"
     mount_store
     assert_equal "$(cat "$ROW/cf:q")" old
 }
+
+@test "the writer of a new cell reads back what it has written" {
+    perl -e 'open W, ">", $ARGV[0]; syswrite W, "data" x $ARGV[1]; open R, "<", $ARGV[0] or die; print <R>' \
+        "$ROW/cf:small" 1 >"$WORK/small"
+    perl -e 'open W, ">", $ARGV[0]; syswrite W, "data" x $ARGV[1]; open R, "<", $ARGV[0] or die; print <R>' \
+        "$ROW/.large" 500000 >"$WORK/large"
+    assert_equal "$(<"$WORK/small")" data
+    cmp "$WORK/large" "$ROW/.large"
+}
+
+@test "a pipe that head cuts short does not keep a cell from being emptied" {
+    echo stale >"$ROW/cf:c"
+    env --default-signal=PIPE bash -c '(seq 1000000 | head -n 3 | sed -n /x/p) >"$1" 2>&1' - "$ROW/cf:c"
+    assert_equal "$(cat "$ROW/cf:c") $(version_count "$ROW/cf:c")" " 2"
+}
