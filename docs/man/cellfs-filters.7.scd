@@ -154,13 +154,24 @@ _TEST_ below stands for two arguments, an operator and a string
 
 # REGULAR EXPRESSIONS
 
-The syntax is that of *pcre2pattern*(3), and Java's \\u_HHHH_. Java's nested and
-intersected classes are refused. A dot matches a newline, *$* also matches before
-a final newline, and \\w and \\d are ASCII. Values are read as UTF-8, and each
-stray byte as U+FFFD.
+The syntax is that of *pcre2pattern*(3), without its settings at the start of a
+pattern, and with Java's \\u_HHHH_, \\0_OOO_ and POSIX names such as \\p{Alpha}.
+Those names, \\w, \\d and *(?i)* are ASCII. A dot matches a newline, and *$* also
+matches before a final LF, CR or CR LF. Values are read as UTF-8, and each stray
+byte as U+FFFD.
 
-A search that backtracks for millions of steps fails the read with EINVAL, and
-the message names the row.
+Unlike in Java:
+
+- Nested and intersected classes are refused, as are the flags *(?u)* and *(?d)*
+  and names such as \\p{IsAlphabetic}, \\p{InGreek} and \\p{javaLowerCase}.
+- *(?U)* makes repeats lazy, and [[:alpha:]] is a POSIX class.
+- U+0085, U+2028 and U+2029 end no line, and *$* can match between CR and LF.
+- For \\b, only ASCII letters make words.
+- Ignoring case leaves \\p{Lu} and \\p{Ll} as they are, and lets k and s match
+  U+212A and U+017F.
+
+A search that takes millions of steps, and more than a few for each byte of the
+value, fails the read with EINVAL, and the message names the row.
 
 # WHAT IS READ
 

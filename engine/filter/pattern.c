@@ -3,6 +3,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "engine/base/escape.h"
 
@@ -11,15 +12,38 @@
 #define MATCH_STEPS_A_BYTE 8
 #define MATCH_MEMORY_BYTES (16 * MIB)
 
-struct pattern {
+/* PCRE2 counts those steps afresh at each start, and not at all within a run such as \w+. So a search that
+ * may be long uses a second program, which reports to a meter after each repeat. */
+#define UNMETERED_BYTES_MAX (4 * KIB)
+#define METER_BYTES_A_STEP 16
+#define METER_STEPS 10000000
+#define METER_STEPS_A_BYTE 16
+
+/* Lines end in CR, LF or both, and a dot matches those too. Unless a pattern names CR, PCRE2 starts no match
+ * between the two. */
+#define PREAMBLE "(*ANYCRLF)\\r{0}(?s)"
+
+struct program {
     pcre2_code *code;
     bool native; /* compiled to machine code, which not every system allows */
+};
+
+struct pattern {
+    struct program plain;
+    struct program metered; /* without code if nothing repeats */
+};
+
+struct meter {
+    int64_t bytes_left;
+    size_t start;
+    size_t position;
 };
 
 struct match_state {
     pcre2_match_data *data;
     pcre2_match_context *context;
     pcre2_jit_stack *stack;
+    struct meter meter;
 };
 
 static void add_repaired(struct buffer *out, struct slice bytes)
@@ -45,6 +69,15 @@ static size_t len_through(struct slice text, const char *closer)
     return found ? (size_t)(found - text.data) + strlen(closer) : text.len;
 }
 
+/* How many of the first bytes of `text` are in `set`. */
+static size_t span(struct slice text, const char *set)
+{
+    size_t len = 0;
+    while (len < text.len && text.data[len] != '\0' && strchr(set, text.data[len]))
+        len++;
+    return len;
+}
+
 /* The length of the character, escape or \Q...\E quotation with which `text` starts. */
 static size_t item_len(struct slice text)
 {
@@ -52,23 +85,74 @@ static size_t item_len(struct slice text)
         return len_through(text, "\\E");
     if (begins(text, "\\u"))
         return MIN(text.len, sizeof "\\uHHHH" - 1);
-    if (begins(text, "\\x{") || begins(text, "\\p{") || begins(text, "\\P{"))
+    if (begins(text, "\\x{") || begins(text, "\\p{") || begins(text, "\\P{") || begins(text, "\\o{") ||
+        begins(text, "\\g{") || begins(text, "\\N{U"))
         return len_through(text, "}");
+    if (begins(text, "\\p") || begins(text, "\\P") || begins(text, "\\c"))
+        return MIN(text.len, sizeof "\\pL" - 1);
+    if (begins(text, "\\0")) {
+        const struct slice digits = slice_tail(text, 2);
+        return 2 + MIN(span(digits, "01234567"), span(digits, "0123") > 0 ? 3U : 2U);
+    }
     if (begins(text, "\\x"))
         return MIN(text.len, text.len > 3 && text.data[2] >= '8' ? sizeof "\\xHH" - 1 : 2);
     const size_t backslash = text.data[0] == '\\' && text.len > 1;
     return backslash + MAX(utf8_char_len(slice_tail(text, backslash)), 1);
 }
 
-static void add_item(struct buffer *out, struct slice item)
+/* The same outside a class, where a comment is one item, and so is a bracket with the sign that follows it.
+ */
+static size_t outer_item_len(struct slice text)
 {
-    if (!begins(item, "\\u")) {
+    if (begins(text, "(?#") || begins(text, "(?+"))
+        return len_through(text, ")");
+    return begins(text, "(?") || begins(text, "(*") ? 2 : item_len(text);
+}
+
+/* The length of the quantifier with which `text` starts, or 0. */
+static size_t quantifier_len(struct slice text)
+{
+    if (!begins(text, "{"))
+        return span(text, "*+?");
+    const size_t len = 1 + span(slice_tail(text, 1), "0123456789,");
+    return len > 1 && begins(slice_tail(text, len), "}") ? len + 1 + span(slice_tail(text, len + 1), "+?")
+                                                         : 0;
+}
+
+/* Whether `text` starts with flags such as (?i). */
+static bool turns_case_off(struct slice text)
+{
+    return begins(text, "(?") && begins(slice_tail(text, 2 + span(slice_tail(text, 2), "msx")), "i");
+}
+
+/* The POSIX class that an item such as \p{Alpha} is in Java, or NULL. */
+static const char *posix_name(struct slice item)
+{
+    static const char *const names[] = {"alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph",
+                                        "lower", "print", "punct", "space", "upper", "xdigit"};
+    if (!begins(item, "\\p{") && !begins(item, "\\P{"))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (item.len == strlen(names[i]) + sizeof "\\p{}" - 1 && item.data[item.len - 1] == '}' &&
+            strncasecmp((const char *)item.data + 3, names[i], strlen(names[i])) == 0)
+            return names[i];
+    return NULL;
+}
+
+static void add_item(struct buffer *out, struct slice item, bool in_class)
+{
+    const char *posix = posix_name(item);
+    if (posix) {
+        buffer_printf(out, in_class ? "[:%s%s:]" : "[[:%s%s:]]", item.data[1] == 'P' ? "^" : "", posix);
+    } else if (begins(item, "\\0")) {
+        buffer_printf(out, "\\o{%.*s}", (int)item.len - 1, (const char *)item.data + 1);
+    } else if (begins(item, "\\u")) {
+        buffer_add_text(out, "\\x{");
+        buffer_add(out, slice_tail(item, 2));
+        buffer_add_text(out, item.len == sizeof "\\uHHHH" - 1 ? "}" : ""); /* a short one is left an error */
+    } else {
         buffer_add(out, item);
-        return;
     }
-    buffer_add_text(out, "\\x{");
-    buffer_add(out, slice_tail(item, 2));
-    buffer_add_text(out, item.len == sizeof "\\uHHHH" - 1 ? "}" : ""); /* a short one is left an error */
 }
 
 /* Moves a whole [class] from `text` to `out`. */
@@ -79,14 +163,19 @@ static int take_class(struct buffer *out, struct slice *text, struct error *err)
     *text = slice_tail(*text, opening);
     for (bool first = true, closed = false; text->len > 0 && !closed; first = false) {
         const bool named = begins(*text, "[:");
-        if (begins(*text, "&&") || (begins(*text, "[") && !named && !first))
+        if (begins(*text, "&&") || (begins(*text, "[") && !named))
             return error_set(err, -EINVAL,
                              "bad regular expression: classes do not nest or intersect; write \\[ or \\& for "
                              "the character");
         const size_t len = named ? len_through(*text, ":]") : item_len(*text);
         closed = !first && begins(*text, "]");
-        add_item(out, slice_head(*text, len));
+        const bool set = begins(*text, "\\") && span(slice_tail(*text, 1), "dDhHpPsSvVwW") > 0;
+        add_item(out, slice_head(*text, len), true);
         *text = slice_tail(*text, len);
+        if (set && begins(*text, "-")) { /* no range starts at a set, so this is the character */
+            buffer_add_text(out, "\\-");
+            *text = slice_tail(*text, 1);
+        }
     }
     return 0;
 }
@@ -95,7 +184,8 @@ static int take_class(struct buffer *out, struct slice *text, struct error *err)
 static bool names_beyond_ascii(struct slice atom)
 {
     for (size_t i = 0; i < atom.len; i++)
-        if (atom.data[i] >= 0x80 || (atom.len > 3 && begins(slice_tail(atom, i), "\\x")))
+        if (atom.data[i] >= 0x80 || (atom.len > 3 && begins(slice_tail(atom, i), "\\x")) ||
+            begins(slice_tail(atom, i), "\\o"))
             return true;
     return false;
 }
@@ -122,18 +212,22 @@ static void add_quotation_folding_ascii_only(struct buffer *out, struct slice qu
     }
 }
 
-static int translate(struct buffer *out, struct slice text, bool no_case, struct error *err)
+static int translate(struct buffer *out, struct slice text, bool no_case, bool metered, struct error *err)
 {
     struct buffer atom = {0};
     int rc = 0;
+    buffer_add_text(out, PREAMBLE);
     while (text.len > 0 && rc == 0) {
+        const size_t quantifier = quantifier_len(text);
+        no_case |= turns_case_off(text); /* folding does no harm where the flag has ended */
         const bool quotation = begins(text, "\\Q");
         buffer_clear(&atom);
         if (text.data[0] == '[') {
             rc = take_class(&atom, &text, err);
         } else {
-            const size_t len = item_len(text);
-            add_item(&atom, slice_head(text, len));
+            const size_t len = quantifier > 0 ? quantifier : outer_item_len(text);
+            add_item(&atom, slice_head(text, len), false);
+            buffer_add_text(&atom, metered && quantifier > 0 ? "(?C)" : "");
             text = slice_tail(text, len);
         }
         if (no_case && quotation)
@@ -151,7 +245,7 @@ static int translate(struct buffer *out, struct slice text, bool no_case, struct
 
 /* ---- Compiling ---- */
 
-static int compile(struct buffer *source, uint32_t options, struct pattern **out, struct error *err)
+static int compile(struct buffer *source, uint32_t options, struct program *out, struct error *err)
 {
     const PCRE2_SPTR text = (PCRE2_SPTR)buffer_text(source);
     if (source->failed)
@@ -166,34 +260,53 @@ static int compile(struct buffer *source, uint32_t options, struct pattern **out
         pcre2_get_error_message(failure, cause, sizeof cause);
         return error_set(err, -EINVAL, "bad regular expression: %s", (const char *)cause);
     }
-    *out = malloc(sizeof **out);
-    if (!*out) {
-        pcre2_code_free(code);
-        return error_no_memory(err);
-    }
     size_t native_bytes = 0;
     pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
     pcre2_pattern_info(code, PCRE2_INFO_JITSIZE, &native_bytes);
-    **out = (struct pattern){code, native_bytes > 0};
+    *out = (struct program){code, native_bytes > 0};
     return 0;
+}
+
+static int compile_regex(struct slice text, uint32_t options, struct pattern *out, struct error *err)
+{
+    const bool no_case = options & PCRE2_CASELESS;
+    struct buffer plain = {0};
+    struct buffer metered = {0};
+    int rc = translate(&plain, text, no_case, false, err);
+    if (rc == 0)
+        rc = compile(&plain, options, &out->plain, err);
+    if (rc == 0)
+        rc = translate(&metered, text, no_case, true, err);
+    if (rc == 0 && (metered.failed || metered.len > plain.len))
+        rc = compile(&metered, options, &out->metered, err);
+    buffer_free(&plain);
+    buffer_free(&metered);
+    return rc;
+}
+
+static int compile_substring(struct slice text, uint32_t options, struct pattern *out, struct error *err)
+{
+    struct buffer source = {0};
+    add_repaired(&source, text);
+    const int rc = compile(&source, options | PCRE2_LITERAL, &out->plain, err);
+    buffer_free(&source);
+    return rc;
 }
 
 static int compile_as(struct slice text, enum comparator comparator, uint32_t options, struct pattern **out,
                       struct error *err)
 {
-    struct buffer source = {0};
+    struct pattern *pattern = calloc(1, sizeof *pattern);
+    if (!pattern)
+        return error_no_memory(err);
     options |= comparator == COMPARATOR_REGEX ? 0 : PCRE2_CASELESS;
-    int rc = 0;
-    if (comparator == COMPARATOR_SUBSTRING) {
-        options |= PCRE2_LITERAL;
-        add_repaired(&source, text);
-    } else {
-        options |= PCRE2_DOTALL | PCRE2_NEVER_BACKSLASH_C;
-        rc = translate(&source, text, comparator == COMPARATOR_REGEX_NO_CASE, err);
-    }
-    if (rc == 0)
-        rc = compile(&source, options, out, err);
-    buffer_free(&source);
+    const int rc = comparator == COMPARATOR_SUBSTRING
+                       ? compile_substring(text, options, pattern, err)
+                       : compile_regex(text, options | PCRE2_NEVER_BACKSLASH_C, pattern, err);
+    if (rc < 0)
+        pattern_free(pattern);
+    else
+        *out = pattern;
     return rc;
 }
 
@@ -209,12 +322,25 @@ int pattern_compile_whole(struct slice text, struct pattern **out, struct error 
 
 void pattern_free(struct pattern *pattern)
 {
-    if (pattern)
-        pcre2_code_free(pattern->code);
+    if (pattern) {
+        pcre2_code_free(pattern->plain.code);
+        pcre2_code_free(pattern->metered.code);
+    }
     free(pattern);
 }
 
 /* ---- Searching ---- */
+
+/* Charges a step, and the bytes that the search has passed since the last. */
+static int charge(pcre2_callout_block *block, void *context)
+{
+    struct meter *meter = context;
+    const size_t from = block->start_match == meter->start ? meter->position : block->start_match;
+    meter->start = block->start_match;
+    meter->position = block->current_position;
+    meter->bytes_left -= (int64_t)(METER_BYTES_A_STEP + MAX(meter->position, from) - from);
+    return meter->bytes_left < 0 ? PCRE2_ERROR_MATCHLIMIT : 0;
+}
 
 static bool matcher_start(struct matcher *matcher)
 {
@@ -228,7 +354,19 @@ static bool matcher_start(struct matcher *matcher)
         return false;
     pcre2_set_heap_limit(state->context, MATCH_MEMORY_BYTES / KIB);
     pcre2_jit_stack_assign(state->context, NULL, state->stack);
+    pcre2_set_callout(state->context, charge, &state->meter);
     return true;
+}
+
+static int run(const struct program *program, struct slice subject, uint32_t steps_a_start,
+               struct match_state *state)
+{
+    state->meter = (struct meter){.bytes_left = METER_BYTES_A_STEP *
+                                                (METER_STEPS + METER_STEPS_A_BYTE * (int64_t)subject.len)};
+    pcre2_set_match_limit(state->context, steps_a_start);
+    return (program->native ? pcre2_jit_match
+                            : pcre2_match)(program->code, subject.len > 0 ? subject.data : (PCRE2_SPTR) "",
+                                           subject.len, 0, PCRE2_NO_UTF_CHECK, state->data, state->context);
 }
 
 static int search(const struct pattern *pattern, struct slice subject, struct matcher *matcher)
@@ -242,11 +380,15 @@ static int search(const struct pattern *pattern, struct slice subject, struct ma
             return PCRE2_ERROR_NOMEMORY;
         subject = buffer_slice(&matcher->repaired);
     }
-    const struct match_state *state = matcher->state;
-    pcre2_set_match_limit(state->context, (uint32_t)(MATCH_STEPS + MATCH_STEPS_A_BYTE * subject.len));
-    return (pattern->native ? pcre2_jit_match
-                            : pcre2_match)(pattern->code, subject.len > 0 ? subject.data : (PCRE2_SPTR) "",
-                                           subject.len, 0, PCRE2_NO_UTF_CHECK, state->data, state->context);
+    const uint32_t steps = (uint32_t)(MATCH_STEPS + MATCH_STEPS_A_BYTE * subject.len);
+    if (!pattern->metered.code)
+        return run(&pattern->plain, subject, steps, matcher->state);
+    if (subject.len <= UNMETERED_BYTES_MAX) {
+        const int rc = run(&pattern->plain, subject, steps / (uint32_t)(subject.len + 1), matcher->state);
+        if (rc != PCRE2_ERROR_MATCHLIMIT)
+            return rc;
+    }
+    return run(&pattern->metered, subject, steps, matcher->state);
 }
 
 bool pattern_search(const struct pattern *pattern, struct slice subject, struct matcher *matcher)

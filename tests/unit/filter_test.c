@@ -1,5 +1,6 @@
 /* What filters mean, by example. The model test compares random ones with a naive evaluator. */
 #include "engine/base/escape.h"
+#include "engine/filter/pattern.h"
 #include "engine/filter/plan.h"
 #include "engine/scanner.h"
 #include "tests/support/scratch_store.h"
@@ -131,6 +132,80 @@ static void quotations_and_named_classes_mean_what_they_do_in_java(void **state)
     assert_keys("ValueFilter(=,'regexstring:^\\x{9752}')", "gull");
     assert_keys("RowFilter(=,'regexstring:^\\Qcr\\E[ao]')", "crake crow");
     assert_keys("RowFilter(=,'regexstring:^w|u')", "auk gull wren");
+}
+
+/* 1 if the regular expression is found, 0 if not, or the error. */
+static int search(const char *regex, struct slice subject)
+{
+    struct error err;
+    struct pattern *pattern;
+    int rc = pattern_compile(slice_of(regex), COMPARATOR_REGEX, &pattern, &err);
+    if (rc < 0)
+        return rc;
+    struct matcher matcher = {0};
+    rc = pattern_search(pattern, subject, &matcher);
+    if (matcher.failure != 0)
+        rc = matcher_explain(&matcher, "row", slice_of("r"), &err);
+    matcher_free(&matcher);
+    pattern_free(pattern);
+    return rc;
+}
+
+static void javas_dialect_is_understood_or_refused(UNUSED void **state)
+{
+    static const struct {
+        const char *regex, *subject;
+        int result;
+    } cases[] = {
+        {"^[[a-z][0-9]]+$", "a1", -EINVAL},
+        {"^[[a-z]&&[^b]]", "a", -EINVAL},
+        {"+a", "a", -EINVAL},
+        {"^[\\w-.]+@", "a-b.c@", 1},
+        {"^[\\d-_]+$", "1-_", 1},
+        {"[\\d-_]", "A", 0},
+        {"^[\\pL-.]+$", "é-.", 1},
+        {"^\\p{Upper}\\p{Alpha}\\p{Digit}{2}\\P{XDigit}$", "Ab12é", 1},
+        {"\\p{Alpha}|\\p{Lower}", "é", 0},
+        {"^[\\p{Punct}\\P{ASCII}]+$", "$é", 1},
+        {"^\\0101\\0401[\\07]$", "A 1\a", 1},
+        {"(?i)é|\\0351", "É", 0},
+        {"(?si)aé+", "Aéé", 1},
+        {"x$", "x\r\n", 1},
+        {"x$", "x\r", 1},
+        {"x$", "x\f", 0},
+        {"\\sx", "\r\nx", 1},
+        {"^a..b", "a\r\nb", 1},
+        {"^(?:a{1,2}?b*+)+(?#*)(?<=b{2})\\++[*]{x}", "abb+*{x}", 1},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        if (search(cases[i].regex, slice_of(cases[i].subject)) != cases[i].result)
+            fail_msg("%s does not give %d", cases[i].regex, cases[i].result);
+}
+
+static int search_repeated(const char *regex, const char *unit, size_t bytes, const char *end)
+{
+    struct buffer subject = {0};
+    while (subject.len < bytes)
+        buffer_add_text(&subject, unit);
+    buffer_add_text(&subject, end);
+    const int rc = search(regex, buffer_slice(&subject));
+    buffer_free(&subject);
+    return rc;
+}
+
+static void the_work_of_a_search_is_bounded_over_all_its_starts(UNUSED void **state)
+{
+    assert_int_equal(search_repeated("(\\w+ )+\\d", "ab ", 100 * KIB, ""), -EINVAL);
+    assert_int_equal(search_repeated("(?=[^x]*x\\d)", "a", 100 * KIB, "x"), -EINVAL);
+    assert_int_equal(search_repeated("(\\w+ )+\\d", "ab ", 3 * KIB, ""), 0);
+}
+
+static void an_ordinary_search_gets_through_a_long_value(UNUSED void **state)
+{
+    const char *prose = "The quick brown fox jumps over the lazy dog. ";
+    assert_int_equal(search_repeated("[\\w.]+@\\w+", prose, 64 * MIB, "a@b"), 1);
+    assert_int_equal(search_repeated(".*cat.*", prose, 4 * MIB, ""), 0);
+    assert_int_equal(search_repeated("^.*?cat$", prose, 4 * MIB, "cat"), 1);
 }
 
 static void a_filter_sees_old_versions(void **state)
@@ -341,6 +416,9 @@ int main(void)
         cmocka_unit_test(where_sees_columns_that_are_not_returned),
         cmocka_unit_test(comparators_read_text_as_java_does),
         cmocka_unit_test(quotations_and_named_classes_mean_what_they_do_in_java),
+        cmocka_unit_test(javas_dialect_is_understood_or_refused),
+        cmocka_unit_test(the_work_of_a_search_is_bounded_over_all_its_starts),
+        cmocka_unit_test(an_ordinary_search_gets_through_a_long_value),
         cmocka_unit_test(a_filter_sees_old_versions),
         cmocka_unit_test(and_shows_an_operand_what_those_to_its_left_kept),
         cmocka_unit_test(or_keeps_its_branches_apart),
