@@ -40,6 +40,7 @@ def test_a_table_is_created_disabled_enabled_and_deleted(connection, name):
         lambda: connection.disable_table(name),
         lambda: table.row(b"r"),
         lambda: table.put(b"r", {b"f:q": b"v"}),
+        lambda: table.counter_inc(b"r", b"f:n"),
         lambda: keys(table),
     ):
         with raises(HBaseError, "TableNotEnabledException"):

@@ -31,10 +31,9 @@ static const char *exception_of(const struct error *err)
         break;
     }
     switch (-err->code) {
-    case EBUSY:
-        return HBASE_EXCEPTION("TableNotEnabled");
     case EACCES:
         return HBASE_EXCEPTION("security.AccessDenied");
+    case EBUSY:
     case EFBIG:
     case EINVAL:
     case ENOTSUP:
@@ -43,6 +42,20 @@ static const char *exception_of(const struct error *err)
     default:
         return "java.io.IOException";
     }
+}
+
+/* A cluster also says EBUSY of an enabled table, as for a write that an earlier delete would hide. */
+static bool failed_as_disabled(const struct request *request)
+{
+    const struct error *err = &request->call->error;
+    if (err->code != -EBUSY || err->reason != REASON_NONE)
+        return false;
+    if (request->table.full[0] == '\0')
+        return true; /* a scanner, which meets no other EBUSY */
+    struct call call = {0};
+    struct table_info info;
+    return store_find_table(request->store, request->table.full, request->arena, &info, &call) == 0 &&
+           !info.enabled;
 }
 
 static void log_failure(const struct client *client, const struct envelope *envelope)
@@ -78,7 +91,9 @@ static void raise_failure(const struct request *request, const struct method *me
                           const struct envelope *envelope, struct buffer *out)
 {
     const struct error *err = &request->call->error;
-    const char *exception = request->exception ? request->exception : exception_of(err);
+    const char *exception = request->exception;
+    if (!exception)
+        exception = failed_as_disabled(request) ? HBASE_EXCEPTION("TableNotEnabled") : exception_of(err);
     enum fault fault = request->fault;
     if (fault == FAULT_ILLEGAL_ARGUMENT && !(method->flags & METHOD_THROWS_ILLEGAL_ARGUMENT))
         fault = FAULT_IO;
