@@ -1,9 +1,13 @@
+#include "engine/filter/plan.h"
 #include "engine/lsm/gather.h"
 #include "engine/lsm/read.h"
 
 /* An epoch holds back the freeing of memory, so a long list of keys is read in several. */
 #define KEYS_PER_EPOCH 64
 #define RELEASE_BYTES MIB
+
+/* To gather more is to work for long, which a call may forbid. One value is always read. */
+#define BRIEF_BYTES (8 * MIB)
 
 static int make_room_for_cell(struct basket *basket, struct error *err)
 {
@@ -20,7 +24,7 @@ static int make_room_for_cell(struct basket *basket, struct error *err)
 }
 
 static int read_family(const struct moment *moment, struct gather *gather, struct slice key, uint64_t hash,
-                       struct basket *basket, struct error *err)
+                       struct basket *basket, size_t arena_limit, struct error *err)
 {
     const struct lookup lookup = {
         .moment = moment,
@@ -34,7 +38,8 @@ static int read_family(const struct moment *moment, struct gather *gather, struc
     int rc = lookup_open(&lookup, &merge, err);
     while (rc == 0 && merge.has_row) {
         basket->bytes = 0;
-        rc = make_room_for_cell(basket, err);
+        rc = basket->arena->bytes > arena_limit ? error_set(err, -EAGAIN, "the read would take long")
+                                                : make_room_for_cell(basket, err);
         if (rc == 0)
             rc = gather_row(gather, &merge, basket, err);
         if (rc == 0)
@@ -45,7 +50,7 @@ static int read_family(const struct moment *moment, struct gather *gather, struc
 }
 
 static int read_row(const struct moment *moment, const struct selection *selection, struct row *row,
-                    struct basket *basket, struct error *err)
+                    struct basket *basket, size_t arena_limit, struct error *err)
 {
     const struct table *table = moment->table;
     const uint64_t hash = key_hash(row->key);
@@ -54,7 +59,7 @@ static int read_row(const struct moment *moment, const struct selection *selecti
          i++) {
         struct gather gather;
         const int rc = gather_init(&gather, selection, &table->families[i], basket->arena)
-                           ? read_family(moment, &gather, row->key, hash, basket, err)
+                           ? read_family(moment, &gather, row->key, hash, basket, arena_limit, err)
                            : arena_check(basket->arena, err);
         if (rc < 0)
             return rc;
@@ -65,7 +70,8 @@ static int read_row(const struct moment *moment, const struct selection *selecti
 }
 
 static int read_rows(struct lsm *lsm, const char *name, const struct selection *selection, struct row *rows,
-                     size_t count, struct arena *arena, int64_t *valid_ms, struct error *err)
+                     size_t count, struct arena *arena, size_t arena_limit, int64_t *valid_ms,
+                     struct error *err)
 {
     struct table *table;
     int rc = catalog_need_table(lsm_catalog(lsm), name, &table, err);
@@ -78,7 +84,7 @@ static int read_rows(struct lsm *lsm, const char *name, const struct selection *
     const struct moment moment = moment_of(lsm, table);
     struct basket basket = {.byte_limit = RELEASE_BYTES, .arena = arena, .copy = true, .valid_until = NEVER};
     for (size_t i = 0; rc == 0 && i < count; i++)
-        rc = read_row(&moment, selection, &rows[i], &basket, err);
+        rc = read_row(&moment, selection, &rows[i], &basket, arena_limit, err);
     *valid_ms = MIN(*valid_ms, validity_ms(basket.valid_until, moment.now));
     return rc;
 }
@@ -88,10 +94,12 @@ int lsm_get(struct store *store, const char *table, UNUSED const struct slice *k
             struct call *call)
 {
     struct lsm *lsm = lsm_of(store);
+    const bool one_value = count == 1 && selection_is_one_column(selection) && selection->versions <= 1;
+    const size_t arena_limit = call->no_wait && !one_value ? arena->bytes + BRIEF_BYTES : SIZE_MAX;
     for (size_t done = 0;; done += KEYS_PER_EPOCH) {
         const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
         int rc = read_rows(lsm, table, selection, rows + done, MIN(count - done, KEYS_PER_EPOCH), arena,
-                           valid_ms, &call->error);
+                           arena_limit, valid_ms, &call->error);
         epoch_leave(pass);
         if (rc < 0 || count - done <= KEYS_PER_EPOCH)
             return rc;

@@ -187,6 +187,28 @@ def test_many_large_calls_at_once_stay_within_the_memory_of_the_mount(unstarted,
     assert is_sanitized(mount) or peak_bytes(mount) <= (16 + 64) * MIB
 
 
+def test_a_get_past_the_limit_is_refused_before_it_is_all_read(unstarted):
+    mount = unstarted.start("memory=16M")
+    mount.connect().create_table("t", {"f": {"max_versions": 100, "compression": "LZ4"}})
+    table = mount.connect().table("t")
+    value = b"v" * 4 * MIB
+    for number in range(1, 81):
+        table.put(b"big", {b"f:q": value, b"f:%d" % number: value}, timestamp=number)
+    for get in (lambda: table.cells(b"big", b"f:q"), lambda: table.row(b"big"), lambda: table.rows([b"big"] * 2)):
+        with raises(HBaseError, "256 MiB"):
+            get()
+    assert is_sanitized(mount) or peak_bytes(mount) <= (256 + 16 + 96) * MIB
+
+    assert table.cells(b"big", b"f:q", 4, include_timestamp=True) == [(value, stamp) for stamp in (80, 79, 78, 77)]
+    table.put(b"small", {b"f:1": b"v"})
+    large = {b"f:%d" % number: value for number in range(1, 5)}
+    assert table.rows([b"small", b"big", b"none", b"small"], list(large)) == [
+        (b"small", {b"f:1": b"v"}),
+        (b"big", large),
+        (b"small", {b"f:1": b"v"}),
+    ]
+
+
 def test_a_stalled_client_gives_way_to_a_large_call(unstarted):
     mount = unstarted.start()
     mount.ctl("create 't', 'f'")
