@@ -358,8 +358,8 @@ static bool matcher_start(struct matcher *matcher)
     return true;
 }
 
-static int run(const struct program *program, struct slice subject, uint32_t steps_a_start,
-               struct match_state *state)
+static inline int run(const struct program *program, struct slice subject, uint32_t steps_a_start,
+                      struct match_state *state)
 {
     state->meter = (struct meter){.bytes_left = METER_BYTES_A_STEP *
                                                 (METER_STEPS + METER_STEPS_A_BYTE * (int64_t)subject.len)};
