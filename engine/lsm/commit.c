@@ -52,6 +52,8 @@ static int write_manifest(struct lsm *lsm, const struct catalog *draft, struct m
         rc = manifest_encode(manifest, draft, atomic_load(&lsm->pool.next_number), &bytes, err);
     if (rc == 0)
         rc = manifest_install(&lsm->pool.disk, buffer_slice(&bytes), err);
+    if (rc == 0)
+        reserve_follow_manifest(&lsm->pool.disk, bytes.len);
     buffer_free(&bytes);
     return rc;
 }

@@ -77,13 +77,15 @@ static int deal_out(struct compaction *compaction, const struct pass *pass, size
         return rc;
     buffer_add(&compaction->files, slice_at((const void *)&whole.file, sizeof(struct file *)));
     whole.family_id = pass->family->id;
+    struct block_memo memo = {0};
     for (size_t i = first; rc >= 0 && i < BUFFER_COUNT(&compaction->results, struct result); i++) {
         struct result *result = &BUFFER_ITEMS(&compaction->results, struct result)[i];
-        rc = run_clip(&whole, pass->table->regions[result->region].range, &compaction->arena, &result->run,
-                      err);
+        rc = run_clip(&whole, pass->table->regions[result->region].range, &memo, &compaction->arena,
+                      &result->run, err);
         if (rc <= 0)
             result->run.file = NULL;
     }
+    block_memo_free(&memo);
     return MIN(rc, 0);
 }
 

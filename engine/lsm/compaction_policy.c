@@ -24,10 +24,20 @@ struct garbage {
     double markers;
     double rows;
     double row_floors;
+    double hidden_rows; /* at most */
     double dead;
     bool pins_dead_file; /* it keeps a large file on disk, most of which nobody needs */
     bool resting;
 };
+
+static bool overlaps_older(const struct region *region, const struct run *run)
+{
+    for (const struct run *older = region->runs; older < run; older++)
+        if (older->family_id == run->family_id &&
+            !key_range_is_empty(key_range_intersect(older->range, run->range)))
+            return true;
+    return false;
+}
 
 static struct garbage survey_garbage(const struct region *region, const struct family *family, int64_t now)
 {
@@ -43,6 +53,8 @@ static struct garbage survey_garbage(const struct region *region, const struct f
         survey.markers += share * (double)facts->markers;
         survey.rows += share * (double)facts->rows;
         survey.row_floors += share * (double)facts->row_floors;
+        if (facts->row_floors > 0 && overlaps_older(region, run))
+            survey.hidden_rows += share * (double)facts->row_floors;
         if (time_after(facts->newest, family->schema->ttl_ms) <= now && family->schema->min_versions == 0)
             survey.dead += share * (double)facts->versions;
         else if (facts->mortal > 0 && facts->mean_end <= now)
@@ -53,11 +65,11 @@ static struct garbage survey_garbage(const struct region *region, const struct f
     return survey;
 }
 
-/* A marker is taken to hide one version, and a row's floor an average row. */
+/* A marker is taken to hide one version, and a row's floor that lies over older rows an average row. */
 static bool has_much_garbage(const struct garbage *survey)
 {
     const double row_versions = survey->versions / MAX(survey->rows - survey->row_floors, 1);
-    const double garbage = survey->markers + survey->row_floors * MAX(row_versions - 1, 0) + survey->dead;
+    const double garbage = survey->markers + survey->hidden_rows * MAX(row_versions - 1, 0) + survey->dead;
     return survey->pins_dead_file || (garbage > 0 && garbage >= GARBAGE_SHARE * survey->versions);
 }
 

@@ -9,6 +9,10 @@
 #define SEGMENT_BLOCKS 512
 #define SEGMENT_INDEX_BYTES (64 * KIB)
 #define SEGMENT_KEYS (FILTER_USUAL_KEYS - 600) /* leaves room for the block that passes it */
+#define LARGE_ROOT_BYTES (4 * MIB)
+
+/* So many would swamp the largest filter, and their segment goes without one. */
+#define HASHES_MAX (1U << 20)
 
 struct level {
     struct buffer content;
@@ -133,9 +137,14 @@ static int write_buffer(struct file_writer *writer, enum layout layout, uint32_t
 
 /* ---- Blocks and segments ---- */
 
+static bool has_all_hashes(const struct file_writer *writer)
+{
+    return BUFFER_COUNT(&writer->hashes, uint64_t) < HASHES_MAX;
+}
+
 static void add_hash(struct file_writer *writer, uint64_t hash)
 {
-    if (writer->family->bloom != BLOOM_NONE)
+    if (writer->family->bloom != BLOOM_NONE && has_all_hashes(writer))
         buffer_add(&writer->hashes, slice_at(&hash, sizeof hash));
 }
 
@@ -146,7 +155,7 @@ static int end_segment(struct file_writer *writer, const struct position *last, 
     const uint64_t filter_at = offset_now(writer);
     if (rc == 0)
         rc = buffer_check(&writer->hashes, err);
-    if (rc == 0 && writer->hashes.len > 0) {
+    if (rc == 0 && writer->hashes.len > 0 && has_all_hashes(writer)) {
         filter_build(&writer->pool->shapes, BUFFER_ITEMS(&writer->hashes, uint64_t),
                      BUFFER_COUNT(&writer->hashes, uint64_t), &writer->content);
         rc = write_buffer(writer, LAYOUT_FILTER, 0, &writer->content, err);
@@ -161,12 +170,14 @@ static int end_segment(struct file_writer *writer, const struct position *last, 
 }
 
 /* The root has a key for each segment. Where keys are long, segments grow along with it, so that each takes
- * only the square root of all the index. */
+ * only the square root of all the index. Once the root is large, nothing else may end a segment. */
 static bool segment_is_full(const struct file_writer *writer)
 {
     const size_t index_bytes = MIN(MAX(SEGMENT_INDEX_BYTES, writer->root.content.len), FRAME_SIZE_MAX / 2);
-    return writer->segment.count >= SEGMENT_BLOCKS || writer->segment.content.len >= index_bytes ||
-           BUFFER_COUNT(&writer->hashes, uint64_t) >= SEGMENT_KEYS;
+    const bool has_many =
+        writer->segment.count >= SEGMENT_BLOCKS || BUFFER_COUNT(&writer->hashes, uint64_t) >= SEGMENT_KEYS;
+    return writer->segment.content.len >= index_bytes ||
+           (has_many && writer->root.content.len < LARGE_ROOT_BYTES);
 }
 
 static int end_block(struct file_writer *writer, bool row_goes_on, bool file_ends, struct error *err)

@@ -247,24 +247,37 @@ static int read_files(struct decoder *decoder, struct file_pool *pool)
     return 0;
 }
 
-static int read_schema(struct decoder *decoder, struct table *table)
+static int read_schema(struct decoder *decoder, struct table_schema *schema, struct arena *arena)
 {
     struct reader *in = &decoder->in;
     int rc = 0;
     for (size_t left = read_count(in); rc == 0 && left > 0; left--) {
         const struct slice name = read_string(in);
-        rc = schema_restore_setting(&table->schema, name, read_string(in), &table->arena, decoder->err);
+        rc = schema_restore_setting(schema, name, read_string(in), arena, decoder->err);
     }
     for (size_t families = read_count(in); rc == 0 && families > 0; families--) {
         struct family_schema *family;
-        rc = schema_add_family(&table->schema, read_string(in), &table->arena, &family, decoder->err);
+        rc = schema_add_family(schema, read_string(in), arena, &family, decoder->err);
         for (size_t left = read_count(in); rc == 0 && left > 0; left--) {
             const struct slice name = read_string(in);
-            rc = family_restore_setting(family, name, read_string(in), &table->arena, decoder->err);
+            rc = family_restore_setting(family, name, read_string(in), arena, decoder->err);
         }
     }
+    return rc < 0 ? rc : schema_check(schema, decoder->err);
+}
+
+static int read_families(struct decoder *decoder, struct table *table)
+{
+    struct reader *in = &decoder->in;
+    /* A schema that is built item by item leaves each of its earlier arrays behind. */
+    struct arena scratch = {0};
+    struct table_schema schema;
+    schema_init(&schema);
+    int rc = read_schema(decoder, &schema, &scratch);
     if (rc == 0)
-        rc = schema_check(&table->schema, decoder->err);
+        rc = schema_copy(&table->schema, &schema, &table->arena, decoder->err);
+    table->arena.failed |= scratch.failed;
+    arena_free(&scratch);
     if (rc == 0)
         rc = table_set_families(table, NULL, decoder->err);
     for (size_t i = 0; i < table->family_count; i++) {
@@ -376,7 +389,7 @@ static int read_table(struct decoder *decoder, struct catalog *catalog)
     table->flushed_sequence = read_at_most(in, decoder->synced); /* replay would skip later writes */
     if (!has_free_name(table, catalog))
         reader_fail(in);
-    const int rc = read_schema(decoder, table);
+    const int rc = read_families(decoder, table);
     if (rc < 0) {
         const bool lacked_memory = table->arena.failed;
         table_unref(table);

@@ -213,9 +213,14 @@ static size_t length_pushed_out(const struct edit *edit, uint32_t versions)
     return edit->value_len;
 }
 
-void memstore_count_append(struct memstore *memstore, const struct edit *edit, uint32_t versions)
+void memstore_count_put(struct memstore *memstore, const struct edit *edit, const struct edit *base,
+                        size_t qualifier_len, uint32_t versions)
 {
-    memstore->shared_bytes += edit->value_len - length_pushed_out(edit, versions);
+    if (base)
+        memstore->shared_bytes += edit->value_len - length_pushed_out(edit, versions);
+    /* A store file repeats a long qualifier for each version, and at worst in its index too. */
+    if (qualifier_len > UINT8_MAX && versions > 1 && edit->older)
+        memstore->shared_bytes += 2 * qualifier_len;
     account(memstore);
 }
 

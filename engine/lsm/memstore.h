@@ -40,7 +40,7 @@ struct memstore {
     uint64_t last_sequence;
     bool expiring; /* it has a version with a TTL */
     size_t row_count;
-    size_t shared_bytes; /* which appended versions share in memory, but not once they are flushed */
+    size_t shared_bytes; /* which versions share in memory, but not once they are flushed */
     struct arena arena;
 
     pthread_mutex_t lock; /* guards the tree */
@@ -82,9 +82,9 @@ const struct edit *memstore_add_floor(struct memstore *memstore, struct tree_col
 const struct edit *memstore_add_put(struct memstore *memstore, struct tree_column *column, uint64_t tick,
                                     const struct version *version, const struct edit *base);
 
-/* Counts what an edit that was made with a `base` adds to a flush, in a family that keeps so many versions.
- */
-void memstore_count_append(struct memstore *memstore, const struct edit *edit, uint32_t versions);
+/* Counts what a put adds to a flush beyond its memory, in a family that keeps so many versions. */
+void memstore_count_put(struct memstore *memstore, const struct edit *edit, const struct edit *base,
+                        size_t qualifier_len, uint32_t versions);
 
 /* NULL if there is none. */
 const struct edit *memstore_latest_put(const struct tree_column *column);

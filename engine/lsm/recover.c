@@ -48,6 +48,7 @@ static int load_manifest(struct lsm *lsm, struct buffer *bytes, struct manifest 
     if (rc < 0)
         return rc;
     atomic_store(&lsm->catalog, catalog);
+    atomic_store(&lsm->pool.disk.reserve.manifest_bytes, bytes->len);
     lsm->id = manifest->id;
     for (size_t i = 0; rc == 0 && i < catalog->tables.count; i++)
         rc = lsm_equip_table(lsm, catalog->tables.items[i], err);

@@ -47,7 +47,7 @@ static int make_part(struct lsm *lsm, const struct region *whole, struct key_ran
     *part = (struct region){lsm_new_id(lsm), range, ARENA_NEW(arena, struct run, whole->run_count), 0};
     int rc = arena_check(arena, err);
     for (size_t i = 0; rc >= 0 && i < whole->run_count; i++) {
-        rc = run_clip(&whole->runs[i], range, arena, &part->runs[part->run_count], err);
+        rc = run_clip(&whole->runs[i], range, NULL, arena, &part->runs[part->run_count], err);
         part->run_count += rc > 0;
     }
     return MIN(rc, 0);

@@ -6,6 +6,7 @@ struct destination {
     uint64_t family_id;
     uint64_t flushed_sequence;
     struct memstore *memstore;
+    uint32_t versions;
 };
 
 static int destination_order(const void *a, const void *b)
@@ -22,7 +23,8 @@ int replay_begin(struct replay *replay, const struct catalog *catalog, struct er
         const struct table *table = tables->items[i];
         for (size_t j = 0; j < table->family_count; j++) {
             const struct destination destination = {table->families[j].id, table->flushed_sequence,
-                                                    table->families[j].active};
+                                                    table->families[j].active,
+                                                    table->families[j].schema->versions};
             buffer_add(list, slice_at(&destination, sizeof destination));
         }
     }
@@ -43,9 +45,10 @@ static int malformed(uint64_t sequence, struct error *err)
                      (unsigned long long)sequence);
 }
 
-static int replay_edit(struct replay *replay, struct memstore *memstore, const struct record_edit *edit,
+static int replay_edit(struct replay *replay, const struct destination *to, const struct record_edit *edit,
                        uint64_t sequence, struct error *err)
 {
+    struct memstore *memstore = to->memstore;
     const struct tree_key key = {edit->row, edit->kind == EDIT_ROW_FLOOR ? RANK_ROW_FLOOR : RANK_COLUMN,
                                  edit->qualifier};
     struct tree_column *column = memstore_column(memstore, &key, key_hash(edit->row));
@@ -59,6 +62,8 @@ static int replay_edit(struct replay *replay, struct memstore *memstore, const s
     const struct edit *added = edit->kind <= EDIT_APPEND
                                    ? memstore_add_put(memstore, column, tick, &edit->version, base)
                                    : memstore_add_floor(memstore, column, tick, edit->version.timestamp);
+    if (added && edit->kind <= EDIT_APPEND)
+        memstore_count_put(memstore, added, base, edit->qualifier.len, to->versions);
     return added ? 0 : error_no_memory(err);
 }
 
@@ -78,7 +83,7 @@ int replay_record(void *context, uint64_t sequence, struct slice payload, struct
                     BUFFER_COUNT(&replay->destinations, struct destination), sizeof *to, destination_order);
         if (!to || sequence <= to->flushed_sequence)
             continue;
-        const int rc = replay_edit(replay, to->memstore, &edit, sequence, err);
+        const int rc = replay_edit(replay, to, &edit, sequence, err);
         if (rc < 0)
             return rc;
         memstore_note_record(to->memstore, sequence, time);

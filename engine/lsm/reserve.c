@@ -5,6 +5,9 @@
 /* Besides its bytes, a call may need blocks for the filesystem's own records. */
 #define SPARE_BYTES (16 * KIB)
 
+/* What manifests need below this comes out of RESERVE_BYTES, so that few commits resize the file. */
+#define MANIFEST_STEP_BYTES (64 * KIB)
+
 /* Twice, since a record that does not fit leaves the rest of a log segment unused. Less than a MiB comes out
  * of the standing reserve, so that small writes never resize it. */
 static uint64_t held_for_promises(const struct reserve *reserve)
@@ -12,9 +15,20 @@ static uint64_t held_for_promises(const struct reserve *reserve)
     return 2 * atomic_load(&reserve->promised_bytes) / MIB * MIB;
 }
 
+/* A commit writes the manifest and its copy before the old ones go. */
+static uint64_t held_for_manifests(const struct reserve *reserve)
+{
+    return 2 * atomic_load(&reserve->manifest_bytes) / MANIFEST_STEP_BYTES * MANIFEST_STEP_BYTES;
+}
+
+uint64_t reserve_standing_bytes(const struct reserve *reserve)
+{
+    return RESERVE_BYTES + held_for_manifests(reserve);
+}
+
 static uint64_t full_size(const struct reserve *reserve)
 {
-    return RESERVE_BYTES + held_for_promises(reserve);
+    return reserve_standing_bytes(reserve) + held_for_promises(reserve);
 }
 
 /* It calls the env itself, since the descriptor's calls would draw on the reserve. */
@@ -60,6 +74,13 @@ int reserve_fill(struct disk *disk)
     const int rc = atomic_load(&reserve->bytes) < size ? resize_locked(disk, size) : 0;
     pthread_mutex_unlock(&reserve->lock);
     return rc;
+}
+
+void reserve_follow_manifest(struct disk *disk, uint64_t manifest_bytes)
+{
+    atomic_store(&disk->reserve.manifest_bytes, manifest_bytes);
+    if (held_for_manifests(&disk->reserve) > 0 && reserve_fill(disk) == 0)
+        reserve_trim(disk);
 }
 
 void reserve_trim(struct disk *disk)

@@ -29,7 +29,7 @@ static int check_space_locked(struct lsm *lsm, size_t bytes, struct error *err)
     /* What is written goes to the log, then to a store file, and then perhaps through a compaction. */
     const uint64_t needed = 3 * (bytes + atomic_load(&disk->reserve.promised_bytes)) +
                             2 * lsm->unflushed_bytes + lsm->compaction_bytes + DISK_MARGIN_BYTES +
-                            RESERVE_BYTES;
+                            reserve_standing_bytes(&disk->reserve);
     const uint64_t free_bytes = (uint64_t)space.f_bavail * space.f_frsize + atomic_load(&disk->reserve.bytes);
     const bool is_known = space.f_blocks > 0;
     if (is_known && free_bytes < needed)

@@ -5,15 +5,32 @@
 /* Below this, the index is too coarse to find a middle by. */
 #define SMALL_RUN_BYTES (64 * KIB)
 
+void block_memo_free(struct block_memo *memo)
+{
+    if (memo->block)
+        cached_unref(&memo->block->cached);
+}
+
+static void exchange_blocks(struct file_source *walker, struct block_memo *memo)
+{
+    if (!memo)
+        return;
+    const struct block_memo held = {walker->block, walker->place};
+    walker->block = memo->block;
+    walker->place = memo->place;
+    *memo = held;
+}
+
 /* Walks over the rows in `range` from one end, for at most `*steps` rows after the first, and gives the key
  * at which it stops. Returns 1 with the steps taken, or 0 if there is no row. */
-static int walk_rows(struct file *file, struct key_range range, bool reversed, uint64_t *steps,
-                     struct arena *arena, struct slice *key, struct error *err)
+static int walk_rows(struct file *file, struct key_range range, bool reversed, struct block_memo *memo,
+                     uint64_t *steps, struct arena *arena, struct slice *key, struct error *err)
 {
     size_t held_bytes = 0;
     struct file_source walker;
     struct source *source = &walker.source;
     file_source_init(&walker, file, range, reversed, (struct block_policy){0}, &held_bytes);
+    exchange_blocks(&walker, memo);
     int rc = source->ops->seek_row(source, slice_of(""), err);
     const bool found = source->has_row;
     uint64_t taken = 0;
@@ -23,6 +40,7 @@ static int walk_rows(struct file *file, struct key_range range, bool reversed, u
     }
     if (rc == 0 && source->has_row)
         *key = arena_copy(arena, source->row);
+    exchange_blocks(&walker, memo);
     source->ops->close(source);
     *steps = taken;
     if (rc == 0)
@@ -41,8 +59,8 @@ static int extent_of(struct file *file, struct key_range range, struct extent *e
     return rc < 0 ? rc : file_offset_of(file, range.stop, &extent->end, err);
 }
 
-int run_clip(const struct run *run, struct key_range range, struct arena *arena, struct run *out,
-             struct error *err)
+int run_clip(const struct run *run, struct key_range range, struct block_memo *memo, struct arena *arena,
+             struct run *out, struct error *err)
 {
     range = key_range_intersect(run->range, range);
     *out = *run;
@@ -53,9 +71,9 @@ int run_clip(const struct run *run, struct key_range range, struct arena *arena,
 
     uint64_t no_steps = 0;
     struct slice last = {0};
-    int rc = walk_rows(run->file, range, false, &no_steps, arena, &out->range.start, err);
+    int rc = walk_rows(run->file, range, false, memo, &no_steps, arena, &out->range.start, err);
     if (rc > 0)
-        rc = walk_rows(run->file, range, true, &no_steps, arena, &last, err);
+        rc = walk_rows(run->file, range, true, memo, &no_steps, arena, &last, err);
     if (rc <= 0)
         return rc;
     if (!key_range_holds(range, out->range.start) || !key_range_holds(range, last) ||
@@ -86,11 +104,11 @@ int run_middle(const struct run *run, struct arena *arena, struct slice *key, st
             return rc < 0 ? rc : 1;
     }
     uint64_t steps = UINT64_MAX;
-    const int rc = walk_rows(run->file, run->range, false, &steps, arena, key, err);
+    const int rc = walk_rows(run->file, run->range, false, NULL, &steps, arena, key, err);
     if (rc <= 0 || steps == 0)
         return MIN(rc, 0);
     steps = (steps + 1) / 2;
-    return walk_rows(run->file, run->range, false, &steps, arena, key, err);
+    return walk_rows(run->file, run->range, false, NULL, &steps, arena, key, err);
 }
 
 int run_cuts(const struct run *run, struct key_range range, uint64_t piece_bytes, struct arena *arena,

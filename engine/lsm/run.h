@@ -12,9 +12,18 @@ struct run {
     uint64_t bytes;         /* about how much of the file that is */
 };
 
-/* The part of the run within `range`, with its keys in `arena`. Returns 1, or 0 if it has no row there. */
-MUST_CHECK int run_clip(const struct run *run, struct key_range range, struct arena *arena, struct run *out,
-                        struct error *err);
+/* The block of one file that was read last, for the next reader to take over. Zero is a valid start. */
+struct block_memo {
+    struct block *block;
+    struct block_place place;
+};
+
+void block_memo_free(struct block_memo *memo);
+
+/* The part of the run within `range`, with its keys in `arena`. Returns 1, or 0 if it has no row there. Clips
+ * of one file in a row share a `memo`; otherwise it is NULL. */
+MUST_CHECK int run_clip(const struct run *run, struct key_range range, struct block_memo *memo,
+                        struct arena *arena, struct run *out, struct error *err);
 
 /* A row near the middle of the run, and not its first. Returns 1, or 0 if it has only one. */
 MUST_CHECK int run_middle(const struct run *run, struct arena *arena, struct slice *key, struct error *err);

@@ -7,6 +7,7 @@
 /* Rows that come in order are passed on while they are still in the processor's cache. */
 #define ORDERED_BYTES (256 * KIB)
 #define MERGE_WIDTH 48
+#define SPILL_BLOCK_BYTES (64 * KIB) /* at most, since a merge holds a block of each spill */
 #define SMALL_SORT 32
 
 /* A record is: string key | varint count | that many of: string qualifier | [varint timestamp | varint
@@ -23,8 +24,9 @@ struct spill {
 
 struct sorter {
     struct file_pool *pool;
-    struct family_schema rules; /* hide nothing: a merge of spills only lets the later of two cells win */
-    struct family_schema raw;   /* for spills that are bound to be merged: no filter, and no compression */
+    struct family_schema rules;   /* hide nothing: a merge of spills only lets the later of two cells win */
+    struct family_schema interim; /* for merged spills that are bound to be merged again: no filter */
+    struct family_schema raw;     /* for fresh ones that are bound to be merged: no compression either */
     const struct family_schema *family;
     bool timestamped;
     int64_t now;
@@ -56,8 +58,10 @@ struct sorter *sorter_new(struct file_pool *pool, const struct family_schema *fa
                               .now = now,
                               .expires = expires,
                               .in_order = true};
-    sorter->raw = *family;
-    sorter->raw.bloom = BLOOM_NONE;
+    sorter->interim = *family;
+    sorter->interim.bloom = BLOOM_NONE;
+    sorter->interim.block_bytes = MIN(family->block_bytes, SPILL_BLOCK_BYTES);
+    sorter->raw = sorter->interim;
     sorter->raw.compression = COMPRESSION_NONE;
     sorter->rules.versions = ALL_VERSIONS;
     sorter->rules.min_versions = 0;
@@ -240,11 +244,10 @@ static int write_items(struct sorter *sorter, const struct item *items, size_t c
 
 /* ---- Spills ---- */
 
-static int open_writer(struct sorter *sorter, bool may_be_final, struct error *err)
+static int open_writer(struct sorter *sorter, const struct family_schema *form, struct error *err)
 {
-    sorter->needs_merge = sorter->needs_merge || !may_be_final;
-    return file_writer_new(sorter->pool, may_be_final ? sorter->family : &sorter->raw, sorter->now,
-                           sorter->family->versions, &sorter->writer, err);
+    sorter->needs_merge = sorter->needs_merge || form != sorter->family;
+    return file_writer_new(sorter->pool, form, sorter->now, sorter->family->versions, &sorter->writer, err);
 }
 
 static int close_writer(struct sorter *sorter, unsigned merges, bool durable, struct error *err)
@@ -261,13 +264,13 @@ static int close_writer(struct sorter *sorter, unsigned merges, bool durable, st
 }
 
 /* Replaces the spills from `first` on by one. */
-static int merge_spills(struct sorter *sorter, size_t first, bool durable, struct call *call)
+static int merge_spills(struct sorter *sorter, size_t first, bool is_final, struct call *call)
 {
     const struct spill *spills = BUFFER_ITEMS(&sorter->spills, struct spill);
     const unsigned merges = spills[first].merges + 1;
     struct merge merge;
     merge_init(&merge, &sorter->rules, 0, false);
-    int rc = open_writer(sorter, true, &call->error);
+    int rc = open_writer(sorter, is_final ? sorter->family : &sorter->interim, &call->error);
     for (size_t i = BUFFER_COUNT(&sorter->spills, struct spill); rc == 0 && i-- > first;)
         if (!merge_add_file(&merge, spills[i].run.file, spills[i].run.range, (struct block_policy){0}))
             rc = error_no_memory(&call->error);
@@ -275,7 +278,7 @@ static int merge_spills(struct sorter *sorter, size_t first, bool durable, struc
         rc = rewrite_merge(&merge, true, sorter->writer, call);
     merge_close(&merge);
     drop_spills(sorter, first);
-    return rc < 0 ? rc : close_writer(sorter, merges, durable, &call->error);
+    return rc < 0 ? rc : close_writer(sorter, merges, is_final, &call->error);
 }
 
 /* Keeps the number of spills, and so the memory of the last merge, logarithmic in the size of the load. */
@@ -311,8 +314,9 @@ static int spill(struct sorter *sorter, bool is_last, struct call *call)
         free(spare);
     }
     int rc = follows_on(sorter) ? 0 : end_spill(sorter, call);
+    const bool may_be_final = sorter->spills.len == 0 && (is_last || sorter->in_order);
     if (rc == 0 && !sorter->writer)
-        rc = open_writer(sorter, sorter->spills.len == 0 && (is_last || sorter->in_order), &call->error);
+        rc = open_writer(sorter, may_be_final ? sorter->family : &sorter->raw, &call->error);
     if (rc == 0)
         rc = write_items(sorter, BUFFER_ITEMS(&sorter->items, struct item), count, &call->error);
 

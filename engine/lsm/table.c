@@ -199,14 +199,16 @@ static int append_run(struct region *region, const struct run *run, struct arena
 int table_add_run(struct table *table, const struct run *run, struct error *err)
 {
     const struct region *end = table->regions + table->region_count;
+    struct block_memo memo = {0};
     int rc = 0;
     for (struct region *region = table_region_of(table, run->range.start);
          rc >= 0 && region < end && slice_compare(region->range.start, run->range.stop) < 0; region++) {
         struct run part;
-        rc = run_clip(run, region->range, &table->arena, &part, err);
+        rc = run_clip(run, region->range, &memo, &table->arena, &part, err);
         if (rc > 0)
             rc = append_run(region, &part, &table->arena, err);
     }
+    block_memo_free(&memo);
     return rc;
 }
 

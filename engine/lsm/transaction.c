@@ -107,6 +107,16 @@ int target_column(const struct target *target, const struct slice *qualifier, st
     return *column ? 0 : error_no_memory(err);
 }
 
+/* A record names the row only where it changes. */
+static size_t row_bytes_to_log(const struct buffer *steps, const struct family *family, struct slice row)
+{
+    const size_t count = BUFFER_COUNT(steps, struct step);
+    if (count == 0)
+        return row.len;
+    const struct step *last = &BUFFER_ITEMS(steps, struct step)[count - 1];
+    return last->family->id == family->id && slice_equal(tree_key_of(last->column).row, row) ? 0 : row.len;
+}
+
 /* Adds a put, or without a version a floor. */
 static int add_edit(const struct target *target, struct tree_column *column, const struct version *version,
                     int64_t floor, const struct edit *base, struct error *err)
@@ -119,8 +129,9 @@ static int add_edit(const struct target *target, struct tree_column *column, con
     if (rc < 0)
         return rc;
     if (transaction->steps) {
-        transaction->record_bytes +=
-            RECORD_EDIT_OVERHEAD + key.row.len + key.qualifier.len + (version ? version->value.len : 0);
+        transaction->record_bytes += RECORD_EDIT_OVERHEAD +
+                                     row_bytes_to_log(transaction->steps, target->family, key.row) +
+                                     key.qualifier.len + (version ? version->value.len : 0);
         if (transaction->record_bytes > WAL_RECORD_MAX)
             return error_set(err, -EFBIG, "the change would write over 1 GiB at once");
         step = (struct step *)(void *)buffer_room(transaction->steps, sizeof *step);
@@ -131,8 +142,8 @@ static int add_edit(const struct target *target, struct tree_column *column, con
     const size_t before = memstore_bytes(memstore);
     const struct edit *edit = version ? memstore_add_put(memstore, column, ++transaction->tick, version, base)
                                       : memstore_add_floor(memstore, column, ++transaction->tick, floor);
-    if (edit && base)
-        memstore_count_append(memstore, edit, target->family->schema->versions);
+    if (edit && version)
+        memstore_count_put(memstore, edit, base, key.qualifier.len, target->family->schema->versions);
     transaction->grown_bytes += memstore_bytes(memstore) - before;
     if (!edit || !step)
         return edit ? 0 : error_no_memory(err);

@@ -4,74 +4,9 @@
 
 #include "engine/lsm/filter_bits.h"
 #include "tests/support/random.h"
-#include "tests/support/scratch_store.h"
+#include "tests/unit/lsm_fixture.h"
 
-#define TABLE "default:t"
 #define DAY_MS (INT64_C(24) * 60 * 60 * 1000)
-
-static int setup(void **state)
-{
-    struct scratch_store *scratch =
-        scratch_store_open((struct store_options){.memory_bytes = 2 * MIB, .manual_upkeep = true});
-    scratch_create_table(scratch, TABLE, "f", "1");
-    *state = scratch;
-    return 0;
-}
-
-static double metric(struct scratch_store *scratch, const char *name)
-{
-    struct store_status status;
-    assert_succeeds(store_status(scratch->store, &scratch->arena, &status, &scratch->call),
-                    &scratch->call.error);
-    for (size_t i = 0; i < status.metric_count; i++)
-        if (strcmp(status.metrics[i].name, name) == 0)
-            return status.metrics[i].value;
-    fail_msg("no metric %s", name);
-    return 0;
-}
-
-static void run(struct scratch_store *scratch, enum admin_verb verb)
-{
-    scratch_administer(scratch, (struct admin){.verb = verb, .table = TABLE});
-}
-
-/* A family's setting if the name has a family before it, as in "f.TTL"; otherwise the table's. */
-static int edit_setting(void *context, struct table_schema *schema, struct arena *arena, struct error *err)
-{
-    const struct setting *setting = context;
-    if (strncmp(setting->name, "f.", 2) == 0)
-        return family_restore_setting(&schema->families[0], slice_of(setting->name + 2),
-                                      slice_of(setting->value), arena, err);
-    return schema_restore_setting(schema, slice_of(setting->name), slice_of(setting->value), arena, err);
-}
-
-static void set(struct scratch_store *scratch, const char *name, const char *value)
-{
-    struct setting setting = {name, value};
-    scratch_administer(
-        scratch,
-        (struct admin){.verb = ADMIN_ALTER_TABLE, .table = TABLE, .edit = edit_setting, .context = &setting});
-}
-
-struct key {
-    char text[16];
-};
-
-static struct key key_of(size_t row)
-{
-    struct key key;
-    (void)snprintf(key.text, sizeof key.text, "r%07zu", row);
-    return key;
-}
-
-static void change(struct scratch_store *scratch, size_t row, struct operation operation)
-{
-    const struct key key = key_of(row);
-    operation.column = column_parse(slice_of("f:q"));
-    const struct mutation mutation = {.row = slice_of(key.text), .operations = &operation, .count = 1};
-    assert_succeeds(store_mutate(scratch->store, TABLE, &mutation, 1, NULL, &scratch->call),
-                    &scratch->call.error);
-}
 
 /* Each value is a kibibyte that does not compress. */
 static void fill(struct scratch_store *scratch, size_t first, size_t end, int64_t ttl_ms)
@@ -85,37 +20,12 @@ static void fill(struct scratch_store *scratch, size_t first, size_t end, int64_
     }
 }
 
-/* The length of the row's value, or 0. */
-static size_t get(struct scratch_store *scratch, struct slice key)
-{
-    struct rows found;
-    arena_reset(&scratch->arena);
-    assert_succeeds(store_get(scratch->store, TABLE, &key, 1, &(struct selection){0}, &scratch->arena, &found,
-                              &scratch->call),
-                    &scratch->call.error);
-    return found.rows[0].count > 0 ? found.rows[0].cells[0].value.len : 0;
-}
-
 static void get_rows(struct scratch_store *scratch, size_t first, size_t end)
 {
     for (size_t row = first; row < end; row++) {
         const struct key key = key_of(row);
         assert_int_equal(get(scratch, slice_of(key.text)), KIB);
     }
-}
-
-static size_t count_rows(struct scratch_store *scratch)
-{
-    struct cursor *cursor;
-    struct rows batch;
-    size_t count = 0;
-    assert_succeeds(store_scan(scratch->store, TABLE, &(struct scan){0}, &cursor, &scratch->call),
-                    &scratch->call.error);
-    while (cursor_next(cursor, &batch, &scratch->call) > 0)
-        for (size_t i = 0; i < batch.count; i++)
-            count += !batch.rows[i].partial;
-    cursor_close(cursor);
-    return count;
 }
 
 static size_t count_names(const char *path, const char *ending)
@@ -323,15 +233,6 @@ static void what_has_expired_stays_gone_when_the_clock_is_set_back(void **state)
     assert_int_equal(count_rows(scratch), 0);
 }
 
-static void reopen(struct scratch_store *scratch, struct store_options options)
-{
-    struct error *err = &scratch->call.error;
-    options.env = &scratch->sandbox.env;
-    options.manual_upkeep = true;
-    assert_succeeds(store_close(scratch->store, err), err);
-    assert_succeeds(store_open(scratch->sandbox.path, &options, &scratch->store, err), err);
-}
-
 static void a_clock_that_was_wrong_can_be_reset(void **state)
 {
     struct scratch_store *scratch = *state;
@@ -359,32 +260,8 @@ static void a_clock_that_was_wrong_can_be_reset(void **state)
     assert_int_equal(count_rows(scratch), 1);
 }
 
-/* Each has over 64 MiB of keys at the ends of its blocks, which is more than a frame takes. */
-static void the_longest_keys_fit_the_index_of_a_file(void **state)
+static void flush_wide_row_and_deletion(struct scratch_store *scratch, const char *deleted)
 {
-    static char key[ROW_KEY_MAX + 1];
-    static const uint8_t value[5000];
-    struct scratch_store *scratch = *state;
-    reopen(scratch, (struct store_options){0});
-    memset(key, 'k', ROW_KEY_MAX);
-    for (size_t i = 0; i < 1100; i++) {
-        memcpy(key, key_of(i).text, strlen(key_of(i).text));
-        scratch_put(scratch, TABLE, key, "f:q", slice_of("v"), 0);
-    }
-    run(scratch, ADMIN_MAJOR_COMPACT);
-    assert_int_equal(count_rows(scratch), 1100);
-
-    run(scratch, ADMIN_TRUNCATE_TABLE);
-    set(scratch, "f.VERSIONS", "2000");
-    for (size_t i = 0; i < 1100; i++)
-        scratch_put(scratch, TABLE, key, "f:q", slice_at(value, sizeof value), 0);
-    run(scratch, ADMIN_MAJOR_COMPACT);
-    assert_int_equal(get(scratch, slice_of(key)), sizeof value);
-}
-
-static void a_deleted_wide_row_gives_its_space_back_unasked(void **state)
-{
-    struct scratch_store *scratch = *state;
     for (size_t i = 0; i < 100; i++) {
         char column[16];
         (void)snprintf(column, sizeof column, "f:%zu", i);
@@ -392,11 +269,22 @@ static void a_deleted_wide_row_gives_its_space_back_unasked(void **state)
     }
     run(scratch, ADMIN_FLUSH);
     const struct operation all = {.kind = OPERATION_DELETE, .column.scope = SCOPE_ROW};
-    const struct mutation mutation = {.row = slice_of("wide"), .operations = &all, .count = 1};
+    const struct mutation mutation = {.row = slice_of(deleted), .operations = &all, .count = 1};
     assert_int_equal(store_mutate(scratch->store, TABLE, &mutation, 1, NULL, &scratch->call), 0);
     run(scratch, ADMIN_FLUSH);
     run(scratch, ADMIN_UPKEEP);
-    assert_int_equal(metric(scratch, "store_files"), 0);
+}
+
+static void a_deleted_wide_row_gives_its_space_back_unasked(void **state)
+{
+    flush_wide_row_and_deletion(*state, "wide");
+    assert_int_equal(metric(*state, "store_files"), 0);
+}
+
+static void deleting_a_row_beyond_all_others_rewrites_nothing(void **state)
+{
+    flush_wide_row_and_deletion(*state, "zero");
+    assert_int_equal(metric(*state, "store_files"), 2);
 }
 
 static void appended_versions_count_as_large_as_a_flush_makes_them(void **state)
@@ -409,6 +297,8 @@ static void appended_versions_count_as_large_as_a_flush_makes_them(void **state)
         change(scratch, 0,
                (struct operation){.kind = OPERATION_APPEND, .value = slice_at(line, sizeof line)});
     const double counted = metric(scratch, "memstore_bytes");
+    reopen(scratch, (struct store_options){0});
+    assert_int_equal(metric(scratch, "memstore_bytes"), counted);
     run(scratch, ADMIN_FLUSH);
     assert_in_range(metric(scratch, "written_bytes_total"), counted * 0.7, counted);
 }
@@ -592,8 +482,6 @@ static void few_columns_are_known_without_reading_a_block(void **state)
     assert_true(metric(scratch, "cache_misses_total") == 0);
 }
 
-#define STORE_TEST(name) cmocka_unit_test_setup_teardown(name, setup, scratch_store_teardown)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -614,8 +502,8 @@ int main(void)
         STORE_TEST(a_put_on_many_versions_does_not_read_them),
         STORE_TEST(what_has_expired_stays_gone_when_the_clock_is_set_back),
         STORE_TEST(a_clock_that_was_wrong_can_be_reset),
-        STORE_TEST(the_longest_keys_fit_the_index_of_a_file),
         STORE_TEST(a_deleted_wide_row_gives_its_space_back_unasked),
+        STORE_TEST(deleting_a_row_beyond_all_others_rewrites_nothing),
         STORE_TEST(appended_versions_count_as_large_as_a_flush_makes_them),
         STORE_TEST(a_series_of_loads_keeps_few_files),
         cmocka_unit_test_teardown(a_load_of_many_spills_keeps_few_files_and_the_last_of_each_cell,

@@ -8,6 +8,7 @@ unit_tests = [
   'filter',
   'import',
   'lsm',
+  'lsm_extremes',
   'number',
   'output',
   'round_trip',

@@ -121,7 +121,8 @@ int rebuild_catalog(struct survey *survey)
         &survey->line,
         "lost: all names, schemas and snapshots, and the order of the files; each store file and "
         "each family in the log becomes a table in the namespace " SALVAGED_NAMESPACE
-        ", where replaced, deleted, expired and dropped cells may show, and imported ones lack their time");
+        ", where replaced, deleted, expired and dropped cells may show, and imported ones lack their time "
+        "and TTL");
     survey_tell(survey, (struct finding){.kind = FINDING_LOST_CATALOG});
 
     struct buffer bytes = {0};

@@ -255,6 +255,9 @@ static int copy_entry(void *context, struct slice row, const struct entry *entry
     struct entry copy = *entry;
     if (copy.kind == ENTRY_LARGE_VERSION)
         copy.kind = ENTRY_VERSION;
+    /* An import's times count from a moment that only the manifest knew. */
+    if (job->exam->survey->lost_manifest && copy.version.timestamp == 0 && version_has_ttl(&copy.version))
+        copy.version.expires = NEVER;
     const int rc = buffer_check(&job->qualifier, err);
     return rc < 0 ? rc : file_writer_add(job->writer, &copy, same_column, job->exam->file, err);
 }
@@ -311,7 +314,7 @@ static int replace_run(struct examination *exam, struct table *table, struct run
     by->is_written = true;
     by->whole.family_id = run->family_id;
     if (rc == 0 && by->whole.file)
-        rc = run_clip(&by->whole, run->range, &table->arena, run, err);
+        rc = run_clip(&by->whole, run->range, NULL, &table->arena, run, err);
     if (rc <= 0)
         run->file = NULL;
     return MIN(rc, 0);
