@@ -49,8 +49,10 @@ int store_options_parse(struct store_options *options, const char *option, struc
 
 bool store_address_is_path(const char *address)
 {
-    return !strstr(address, "://") && !slice_starts_with(slice_of(address), slice_of("hbase:")) &&
-           !slice_starts_with(slice_of(address), slice_of("hbase+rpc:"));
+    const struct slice scheme = slice_at(address, strcspn(address, ":/"));
+    const char *rest = address + scheme.len;
+    return rest[0] != ':' ||
+           !(strncmp(rest, "://", 3) == 0 || slice_is(scheme, "hbase") || slice_is(scheme, "hbase+rpc"));
 }
 
 int store_open(const char *address, const struct store_options *options, struct store **out,

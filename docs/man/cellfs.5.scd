@@ -88,7 +88,8 @@ then others see the value before, and a new cell exists only for its creator.
 What is written after that replaces the version if it is still the newest.
 
 A writer that is killed by a signal leaves the value as last published. The
-daemon must be able to see the writer in _/proc_ to know this.
+daemon must be able to see the writer in _/proc_ to know this. A process that
+only inherited the file, wrote nothing to it and died of SIGPIPE is no writer.
 
 An open that creates or truncates, and writes nothing, gives one empty version
 just after its last close.

@@ -50,6 +50,37 @@ static Pb__JavaObject within(const struct column *column, struct arena *arena)
     return junction_filter(&both, arena);
 }
 
+static Pb__JavaObject has_timestamp_of(const struct history *histories, size_t count, struct arena *arena)
+{
+    struct buffer known = {0};
+    for (const struct history *history = histories; history < histories + count; history++)
+        for (size_t i = 0; i < history->stored_count; i++)
+            buffer_add(&known, slice_at(&history->stored[i].cell.timestamp, sizeof(int64_t)));
+    const Pb__JavaObject filter =
+        timestamp_among(BUFFER_ITEMS(&known, int64_t), BUFFER_COUNT(&known, int64_t), arena);
+    arena->failed |= known.failed;
+    buffer_free(&known);
+    return filter;
+}
+
+/* Passes the versions that were probed. A move keeps timestamps, so each column has its own, unless they are
+ * too many for a filter that every cell must go through. */
+static Pb__JavaObject is_known(const struct probe *probe, struct arena *arena)
+{
+    if (probe->count > JUNCTION_MAX)
+        return has_timestamp_of(probe->histories, probe->count, arena);
+    struct junction any = {.kind = JUNCTION_OR};
+    for (size_t i = 0; i < probe->count; i++) {
+        struct junction both = {.kind = JUNCTION_AND};
+        if (probe->histories[i].stored_count == 0)
+            continue;
+        junction_add(&both, within(&probe->histories[i].column, arena));
+        junction_add(&both, has_timestamp_of(&probe->histories[i], 1, arena));
+        junction_add(&any, junction_filter(&both, arena));
+    }
+    return junction_filter(&any, arena);
+}
+
 /* A filter can say no more of several columns than that they have gained no timestamp, and kept their values.
  */
 static void add_nothing_new(struct junction *all, const struct probe *probe, struct arena *arena)
@@ -60,16 +91,7 @@ static void add_nothing_new(struct junction *all, const struct probe *probe, str
     if (scope.count > 0)
         junction_add(all, junction_filter(&scope, arena));
 
-    struct buffer known = {0};
-    for (const struct history *history = probe->histories; history < probe->histories + probe->count;
-         history++)
-        for (size_t i = 0; i < history->stored_count; i++)
-            buffer_add(&known, slice_at(&history->stored[i].cell.timestamp, sizeof(int64_t)));
-    junction_add(
-        all, every_cell(timestamp_among(BUFFER_ITEMS(&known, int64_t), BUFFER_COUNT(&known, int64_t), arena),
-                        arena));
-    arena->failed |= known.failed;
-    buffer_free(&known);
+    junction_add(all, every_cell(is_known(probe, arena), arena));
 
     for (const struct history *history = probe->histories; history < probe->histories + probe->count;
          history++)
@@ -277,39 +299,54 @@ static int weigh(const struct plan *plan, const struct probe *present, int64_t n
     return in_favour || !depends ? VERDICT_APPLIED : -1;
 }
 
-static int settle(struct job *job, const struct table_rules *rules, const struct probe_request *request,
-                  const struct plan *plan)
+static int probe_again(struct job *job, const struct table_rules *rules, const struct probe_request *request,
+                       struct arena *arena, struct probe *present)
 {
     struct probe_request everything = *request;
     everything.values = PROBE_ALL_VALUES;
     everything.newest_only = false;
     everything.all_marks = true;
+    return probe_rows(job, rules, &everything, 1, arena, present);
+}
+
+static int refuse_to_guess(struct job *job)
+{
+    return error_set(job->err, -EIO, "another client has overwritten or deleted the cell meanwhile");
+}
+
+static int settle(struct job *job, const struct table_rules *rules, const struct probe_request *request,
+                  const struct plan *plan)
+{
     struct probe present;
-    const int rc = probe_rows(job, rules, &everything, 1, plan->arena, &present);
+    const int rc = probe_again(job, rules, request, plan->arena, &present);
     if (rc < 0)
         return rc;
     const int verdict = weigh(plan, &present, clock_now(job->cluster));
     if (verdict < 0)
-        return error_set(job->err, -EIO, "another client has overwritten or deleted the cell meanwhile");
+        return refuse_to_guess(job);
     job->cluster->settled_doubts++;
     return verdict;
 }
 
-/* A column is also absent once another client has made and deleted it, and its marker then hides our version.
- * So a write that counted on the absence looks again. Returns a verdict: NOT_APPLIED stands for a doubt. */
+/* A column is also absent once another client has made and deleted it, and that marker hides our version. So
+ * a write that counted on the absence looks again. Nothing tells such a marker from a later one. */
 static int confirm_creation(struct job *job, const struct table_rules *rules, const struct plan *plan)
 {
     const struct history *absent = absent_witness(&plan->probe);
-    const struct version *ours = absent && absent->tested ? newest_written(absent) : NULL;
+    const struct history *made = absent && absent->tested ? absent : plan->moved_to;
+    const struct version *ours = made ? newest_written(made) : NULL;
     if (!ours)
         return VERDICT_APPLIED;
     const struct probe_request request = {
-        .row = plan->row, .columns = &absent->column, .column_count = 1, .newest_only = true};
+        .row = plan->row, .columns = &made->column, .column_count = 1, .newest_only = true};
     struct probe present;
-    const int rc = probe_rows(job, rules, &request, 1, plan->arena, &present);
-    if (rc < 0)
-        return rc;
-    return history_masks(present.histories, ours->cell.timestamp) ? VERDICT_NOT_APPLIED : VERDICT_APPLIED;
+    int rc = probe_rows(job, rules, &request, 1, plan->arena, &present);
+    if (rc == 0 && history_masks(present.histories, ours->cell.timestamp)) {
+        rc = probe_again(job, rules, &request, plan->arena, &present);
+        if (rc == 0 && evidence_of_write(plan, ours, present.histories, plan->now) != EVIDENCE_FOR)
+            rc = refuse_to_guess(job);
+    }
+    return rc < 0 ? rc : VERDICT_APPLIED;
 }
 
 /* Every attempt sends the same cells under the same condition, so even one that arrives late does no harm. */
@@ -322,7 +359,7 @@ int guard_send(struct job *job, const struct table_rules *rules, const struct pr
         rc = confirm_creation(job, rules, plan);
     else if (!job->in_doubt)
         return rc;
-    if (rc == VERDICT_NOT_APPLIED)
+    else if (rc == VERDICT_NOT_APPLIED)
         rc = settle(job, rules, request, plan);
     if (rc >= 0)
         return rc;

@@ -178,7 +178,8 @@ static struct slice next_lineage(struct plan *plan, const struct history *histor
     const struct version *base = history->stored_count > 0 ? history->stored : NULL;
     /* Each delete makes another root for a column that is absent. */
     return lineage_extend(base ? base->lineage : slice_at(NULL, 0),
-                          base ? base->cell.timestamp : -2 - history->floor, plan->token, plan->arena);
+                          base ? base->cell.timestamp : -2 - history_last_deleted(history), plan->token,
+                          plan->arena);
 }
 
 static int write_version(struct plan *plan, struct history *history, const struct operation *operation)
@@ -292,6 +293,7 @@ int plan_move(struct plan *plan, const struct column *from, const struct column 
     if (target->stored_count > 0)
         return write_version(
             plan, target, &(struct operation){.value = newest->value, .ttl_ms = ttl_left(newest, plan->now)});
+    plan->moved_to = target;
     rc = relocate(plan, target, source->stored, source->stored_count);
     return rc == 0 && target->count < source->stored_count ? move_refuse_loss(to->family, plan->err) : rc;
 }

@@ -22,6 +22,7 @@ struct plan {
     struct error *err;
 
     bool conditional;
+    const struct history *moved_to; /* if a move gives versions to a column that has none */
     /* The cell blocks that plan_finish makes, and the number of cells in each. */
     struct buffer markers;
     struct buffer puts;

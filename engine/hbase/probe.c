@@ -84,6 +84,11 @@ static bool has_mark(struct marks marks, enum cell_type type, int64_t timestamp)
     return false;
 }
 
+int64_t history_last_deleted(const struct history *history)
+{
+    return MAX(history->floor, highest(history->own, CELL_DELETE_VERSION));
+}
+
 bool history_masks(const struct history *history, int64_t timestamp)
 {
     return timestamp <= history->floor || has_mark(history->own, CELL_DELETE_VERSION, timestamp) ||

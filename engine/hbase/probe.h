@@ -82,6 +82,9 @@ void get_marks(Pb__Get *get, const struct column *columns, size_t count, struct 
 /* Sets the history's marks, floor and horizon from those of its row, of which `depth` a column were asked. */
 void history_take_marks(struct history *history, struct marks row, uint32_t depth);
 
+/* The highest timestamp that a known marker hides, or NO_TIMESTAMP. */
+int64_t history_last_deleted(const struct history *history);
+
 /* Whether a known marker hides a version at that timestamp. */
 bool history_masks(const struct history *history, int64_t timestamp);
 
