@@ -147,7 +147,8 @@ static const struct command commands[] = {
     {"clone_snapshot", "Snapshots", run_clone_snapshot, COMMAND_CHANGES, 2, 2, "SNAPSHOT, NEW_TABLE",
      "Creates a table with a snapshot's settings and data.", "clone_snapshot 'monday', 'users_on_monday'"},
     {"restore_snapshot", "Snapshots", run_restore_snapshot, COMMAND_CHANGES, 1, 1, "SNAPSHOT",
-     "Puts the snapshot's table back as it was. Disable the table first.",
+     "Puts the snapshot's table back as it was, under the name that it had then. Disable the table of that "
+     "name first; if there is none, it is made.",
      "disable 'users'; restore_snapshot 'monday'; enable 'users'"},
     {"delete_snapshot", "Snapshots", run_delete_snapshot, COMMAND_CHANGES, 1, 1, "SNAPSHOT",
      "Removes a snapshot. Its clones stay.", "delete_snapshot 'monday'"},

@@ -63,8 +63,15 @@ static int apply_configuration(struct definition *definition, struct family_sche
         return refuse(definition->invocation, key->paired, "%s takes pairs: {'name' => 'value'}",
                       SHOWN(key->text));
     int rc = 0;
-    for (const struct value *entry = key->paired->items; rc == 0 && entry; entry = entry->next)
+    for (const struct value *entry = key->paired->items; rc == 0 && entry; entry = entry->next) {
+        /* A label such as 'ttl' would otherwise expire the data. */
+        const char *known = setting_name(family ? SETTING_OF_FAMILY : SETTING_OF_TABLE, entry->text);
+        if (known && !strchr(known, '.'))
+            return refuse(definition->invocation, entry,
+                          "%s is a setting: give it outside %s, or choose another name", known,
+                          SHOWN(key->text));
         rc = apply_pair(definition, family, entry, true);
+    }
     return rc;
 }
 

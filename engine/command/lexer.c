@@ -150,6 +150,8 @@ static size_t decode_escape(struct slice text, size_t *at, uint8_t *to)
         return 1;
     }
     const uint8_t letter = text.data[(*at)++];
+    if (is_one_of(letter, "cCM")) /* Ruby's control and meta keys */
+        return 0;
     if (letter == 'u')
         return decode_unicode(text, at, to);
     if (letter == 'x') {
@@ -279,6 +281,8 @@ static int read_word(struct lexer *lexer, bool is_name, struct token *token, str
     size_t at = lexer->at;
     while (at < line.len && !ends_word(line, at) && !(is_name && line.data[at] == '#'))
         at++;
+    if (at > lexer->at + 1 && continuation_at(line, at - 1))
+        at--;
     const int rc = at < line.len && line.data[at] != ' ' ? check_word_end(line, at, is_name, err) : 0;
     if (rc < 0) {
         token->offset = at;
@@ -299,6 +303,16 @@ static enum token_kind punctuation_kind(uint8_t byte)
     return is_one_of(byte, "([{") ? TOKEN_OPEN : TOKEN_CLOSE;
 }
 
+/* In a script whose lines end in CR alone, the first comment would hide all the rest. */
+static int check_comment(struct slice comment, struct error *err)
+{
+    struct slice before;
+    struct slice after;
+    if (slice_cut(comment, '\r', &before, &after) && skip_spaces(after, 0) < after.len)
+        return error_set(err, -EINVAL, "a comment goes on past a CR: lines must end in LF or CRLF");
+    return 0;
+}
+
 int lexer_next(struct lexer *lexer, bool name_due, struct token *token, struct error *err)
 {
     const struct slice line = lexer->line;
@@ -306,7 +320,7 @@ int lexer_next(struct lexer *lexer, bool name_due, struct token *token, struct e
     lexer->at = at;
     *token = (struct token){.kind = TOKEN_END, .offset = at};
     if (at == line.len || comment_at(line, at))
-        return 0;
+        return check_comment(slice_tail(line, at), err);
 
     const uint8_t class = byte_classes[line.data[at]];
     if (class == BYTE_QUOTE)

@@ -91,6 +91,22 @@ int directory_sweep(struct disk *disk, const struct buffer *live_files, struct e
     return discard_all_but(disk, STORE_FILE_ENDING, live_files, err);
 }
 
+int directory_find_strays(struct disk *disk, const struct buffer *live_files, struct buffer *strays,
+                          struct error *err)
+{
+    int rc = disk_list(disk, STORE_FILE_ENDING, strays, err);
+    uint64_t *numbers = BUFFER_ITEMS(strays, uint64_t);
+    const size_t count = BUFFER_COUNT(strays, uint64_t);
+    size_t unlisted = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!files_find(live_files, numbers[i]))
+            numbers[unlisted++] = numbers[i];
+    for (size_t i = 0; rc == 0 && unlisted > 0 && i < BUFFER_COUNT(live_files, struct file *); i++)
+        rc = file_check_ends(BUFFER_ITEMS(live_files, struct file *)[i], err);
+    strays->len = rc < 0 ? unlisted * sizeof *numbers : 0;
+    return rc == -EBADMSG ? 0 : rc;
+}
+
 /* ---- Without an open store ---- */
 
 int directory_new(const struct env *env, const char *path, bool read_only, struct directory **out,

@@ -31,6 +31,12 @@ MUST_CHECK int directory_census(struct disk *disk, struct census *census, struct
  * manifest that lists `live_files` must be durable. */
 MUST_CHECK int directory_sweep(struct disk *disk, const struct buffer *live_files, struct error *err);
 
+/* A crash leaves store files that the manifest does not list, but never takes or replaces one that it does.
+ * Where both are found, the manifest may be another moment's, and the former all that is left of the data.
+ * `strays` then gets their numbers, as uint64_t. */
+MUST_CHECK int directory_find_strays(struct disk *disk, const struct buffer *live_files,
+                                     struct buffer *strays, struct error *err);
+
 /* A directory on which no store is open, as backup and the offline tools see it. */
 struct directory {
     struct file_pool pool;

@@ -57,6 +57,17 @@ static int load_manifest(struct lsm *lsm, struct buffer *bytes, struct manifest 
     return rc;
 }
 
+static int check_manifest_fits(struct disk *disk, const struct buffer *files, struct error *err)
+{
+    struct buffer strays = {0};
+    int rc = directory_find_strays(disk, files, &strays, err);
+    if (rc == 0 && strays.len > 0)
+        rc = disk_damage(disk, MANIFEST_NAME, err,
+                         "it lists files that are missing or different, and not others that are there");
+    buffer_free(&strays);
+    return rc;
+}
+
 /* ---- The log ---- */
 
 static int replay_log(struct lsm *lsm, const struct manifest *manifest, struct error *err)
@@ -71,6 +82,20 @@ static int replay_log(struct lsm *lsm, const struct manifest *manifest, struct e
     atomic_store(&lsm->clock, replay.time);
     atomic_store(&lsm->visible_tick, lsm->last_tick);
     return rc;
+}
+
+/* A backup loses its mark before its first write. */
+static int note_backup_mark(struct lsm *lsm, const struct manifest *manifest, struct error *err)
+{
+    struct census census;
+    const int rc = directory_census(&lsm->pool.disk, &census, err);
+    lsm->backup_mark = census.backup_mark;
+    if (rc < 0 || census.backup_mark.text[0] == '\0' || wal_last(lsm->wal) <= manifest->synced)
+        return rc;
+    return error_set(err, -EBADMSG,
+                     "%s is a backup that was copied over a store, whose log would change it; copy the "
+                     "backup into an empty directory",
+                     lsm->pool.disk.path);
 }
 
 /* ---- Tidying ---- */
@@ -97,19 +122,20 @@ int lsm_recover(struct lsm *lsm, struct error *err)
     struct buffer files = {0};
     struct buffer bytes = {0};
     int rc = load_manifest(lsm, &bytes, &manifest, &files, err);
+    if (rc == 0)
+        rc = check_manifest_fits(disk, &files, err);
     /* A process that was killed may have renamed this manifest into place and no more. It must be the durable
      * one before anything that the one before needed is removed. */
     if (rc == 0 && !disk->read_only)
         rc = disk_sync_names(disk, err);
     if (rc == 0)
         rc = replay_log(lsm, &manifest, err);
+    if (rc == 0)
+        rc = note_backup_mark(lsm, &manifest, err);
     if (rc == 0 && !disk->read_only)
         rc = renew_manifest_copy(disk, buffer_slice(&bytes), err);
     if (rc == 0 && !disk->read_only)
         rc = directory_sweep(disk, &files, err);
-    struct census census;
-    if (rc == 0 && (rc = directory_census(disk, &census, err)) == 0)
-        lsm->backup_mark = census.backup_mark;
     files_release(&files);
     buffer_free(&bytes);
     if (rc == 0)

@@ -155,3 +155,25 @@ fill() { ctl "$1" "put 't', 'r', 'cf:c', '$2', 5" "flush 't'" >/dev/null; }
         "$WORK/cellfs" backup "$MNT" "$WORK/backup"
     is_gone "$WORK/backup"
 }
+
+@test "a backup that is copied over its store is refused, since the log would redo what came after" {
+    echo good >"$ROW/cf:c"
+    back_up
+    echo bad >"$ROW/cf:c"
+    unmount_store
+    cp -a "$WORK/backup/." "$DATA"
+    assert_fails "empty directory" mount_store
+}
+
+@test "a backup's manifest does not make the store's own files look needless" {
+    echo old >"$ROW/cf:c"
+    back_up
+    ctl "$MNT" "put t r cf:c new" "flush t" "put t r cf:d precious" "flush t"
+    unmount_store
+    rm -f "$DATA"/*.log
+    local file=("$DATA"/*.cells)
+    cp "$WORK"/backup/MANIFEST* "$DATA"
+    assert_fails "cellfs repair" mount_store
+    "$CELLFS" repair "$DATA" || true
+    assert_contains "$("$CELLFS" dump "$DATA/damaged-1/${file[-1]##*/}")" precious
+}

@@ -315,6 +315,7 @@ static void a_refused_command_names_the_cause_and_changes_nothing(void **state U
         int code;
         const char *cause;
     } cases[] = {
+        {"alter t, {NAME => f, METADATA => {ttl => 30}}", EINVAL, "TTL is a setting"},
         {"alter t, CONFIGURATION => x", EINVAL, "CONFIGURATION takes pairs"},
         {"alter t, METHOD => delete", EINVAL, "NAME is missing"},
         {"alter t, NAME => f, METHOD => drop", EINVAL, "METHOD takes 'delete'"},

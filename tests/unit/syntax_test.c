@@ -67,6 +67,14 @@ static void assert_refused(const char *input, const char *part)
     buffer_free(&out);
 }
 
+static void what_would_be_stored_or_skipped_by_mistake_is_not(void **state UNUSED)
+{
+    assert_parsed("put r f:q v\\\n, 5", "put r f:q v 5;");
+    assert_parsed("list # all\r\n", "list;");
+    assert_refused("# header\rput r f:q v\r", "LF or CRLF");
+    assert_refused("put r f:q \"\\cA\"", "malformed escape");
+}
+
 static void commas_quotes_and_parentheses_are_optional(void **state UNUSED)
 {
     assert_parsed("put 't', 'r', 'f:q', 'v'", "put <t> <r> <f:q> <v>;");
@@ -205,6 +213,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(commas_quotes_and_parentheses_are_optional),
+        cmocka_unit_test(what_would_be_stored_or_skipped_by_mistake_is_not),
         cmocka_unit_test(strings_follow_ruby),
         cmocka_unit_test(a_run_of_pairs_is_one_hash),
         cmocka_unit_test(commands_end_at_semicolons_and_go_on_over_lines),

@@ -37,6 +37,20 @@ static int choose_manifest(struct survey *survey)
 
 /* ---- Keeping the damaged files ---- */
 
+static int keep_strays(struct survey *survey)
+{
+    struct directory *directory = survey->directory;
+    struct buffer strays = {0};
+    int rc = directory_find_strays(&directory->pool.disk, &directory->files, &strays, &survey->call.error);
+    if (rc == -EIO && strays.len > 0) /* a bad sector is one more reason to keep them */
+        rc = 0;
+    for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&strays, uint64_t); i++)
+        survey_damage(survey, numbered_name(BUFFER_ITEMS(&strays, uint64_t)[i], STORE_FILE_ENDING).text,
+                      "the manifest does not list it, and may be from another time");
+    buffer_free(&strays);
+    return rc;
+}
+
 static int copy_content(const struct descriptor *from, const struct descriptor *to, struct error *err)
 {
     uint64_t size = 0;
@@ -169,6 +183,8 @@ static int run_survey(const char *path, const struct env *env, struct survey *su
         rc = enter_directory(survey->directory, cause);
     if (rc == 0)
         rc = choose_manifest(survey);
+    if (rc == 0)
+        rc = keep_strays(survey);
     if (rc == 0)
         rc = salvage_log(survey);
     if (rc == 0)
