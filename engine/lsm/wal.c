@@ -36,6 +36,9 @@ struct wal {
     struct segment *segments; /* oldest first */
     bool syncing;
     pthread_cond_t sync_ended;
+    unsigned waiters;
+    unsigned waking; /* of those, the ones whose sync has ended */
+    pthread_cond_t all_awake;
 };
 
 uint64_t wal_last(const struct wal *wal)
@@ -271,19 +274,33 @@ static int lead_sync_locked(struct wal *wal, struct error *err)
     return rc;
 }
 
+static void await_sync_locked(struct wal *wal)
+{
+    wal->waiters++;
+    pthread_cond_wait(&wal->sync_ended, &wal->lock);
+    wal->waiters--;
+    if (wal->waking > 0 && --wal->waking == 0)
+        pthread_cond_signal(&wal->all_awake);
+}
+
 int wal_sync(struct wal *wal, uint64_t sequence, struct error *err)
 {
     int rc = 0;
     pthread_mutex_lock(&wal->lock);
     while (rc == 0 && wal_synced(wal) < sequence) {
         if (wal->syncing) {
-            pthread_cond_wait(&wal->sync_ended, &wal->lock);
+            await_sync_locked(wal);
         } else if (disk_check_writable(wal->disk, err) < 0) {
             rc = err->code = -EIO;
         } else {
             wal->syncing = true;
+            /* Those whom the last sync has served are about to write again. If they missed this one, each
+             * would serve only half of the writers. */
+            while (wal->waking > 0)
+                pthread_cond_wait(&wal->all_awake, &wal->lock);
             rc = lead_sync_locked(wal, err);
             wal->syncing = false;
+            wal->waking = wal->waiters;
             pthread_cond_broadcast(&wal->sync_ended);
         }
     }
@@ -298,7 +315,7 @@ void wal_trim(struct wal *wal, uint64_t first_needed)
         struct segment *oldest = wal->segments;
         const bool needless = oldest && oldest->last < first_needed && oldest->last <= wal_synced(wal);
         while (needless && wal->syncing)
-            pthread_cond_wait(&wal->sync_ended, &wal->lock);
+            await_sync_locked(wal);
         if (needless)
             DL_DELETE(wal->segments, oldest);
         pthread_mutex_unlock(&wal->lock);
@@ -320,6 +337,7 @@ void wal_close(struct wal *wal)
         free_segment(wal, segment);
     }
     pthread_cond_destroy(&wal->sync_ended);
+    pthread_cond_destroy(&wal->all_awake);
     free(wal);
 }
 
@@ -468,6 +486,7 @@ int wal_open(struct disk *disk, const struct wal_replay *replay, struct wal **ou
         return error_no_memory(err);
     *wal = (struct wal){.disk = disk, .lock = PLAIN_LOCK};
     pthread_cond_init(&wal->sync_ended, NULL);
+    pthread_cond_init(&wal->all_awake, NULL);
 
     struct recovery recovery = {.replay = replay, .next = replay->first_needed, .synced = replay->synced};
     int rc = replay_segments(wal, &recovery, err);
