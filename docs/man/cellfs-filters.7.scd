@@ -171,7 +171,8 @@ Unlike in Java:
   U+212A and U+017F.
 
 A search that takes millions of steps, and more than a few for each byte of the
-value, fails the read with EINVAL, and the message names the row.
+value, fails the read with EINVAL, and the message names the row. A pattern that
+begins by looking ahead, as (?=.\*a)(?=.\*b) does, needs a ^ before it to stay short.
 
 # WHAT IS READ
 

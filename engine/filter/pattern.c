@@ -183,9 +183,9 @@ static int take_class(struct buffer *out, struct slice *text, struct error *err)
 /* Whether an item or class can match a character beyond ASCII by naming it. */
 static bool names_beyond_ascii(struct slice atom)
 {
-    for (size_t i = 0; i < atom.len; i++)
-        if (atom.data[i] >= 0x80 || (atom.len > 3 && begins(slice_tail(atom, i), "\\x")) ||
-            begins(slice_tail(atom, i), "\\o"))
+    for (; atom.len > 0; atom = slice_tail(atom, 1))
+        if (atom.data[0] >= 0x80 || begins(atom, "\\o") ||
+            (begins(atom, "\\x") && span(slice_tail(atom, 2), "{89abcdefABCDEF") > 0))
             return true;
     return false;
 }

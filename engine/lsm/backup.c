@@ -34,11 +34,12 @@ int backup_detach_locked(struct lsm *lsm, struct error *err)
 {
     if (lsm->backup_mark.text[0] == '\0')
         return 0;
-    const int rc = disk_remove(&lsm->pool.disk, lsm->backup_mark.text, err);
-    if (rc < 0 && rc != -ENOENT)
-        return rc;
-    lsm->backup_mark.text[0] = '\0';
-    return 0;
+    int rc = disk_remove(&lsm->pool.disk, lsm->backup_mark.text, err);
+    if (rc == 0 || rc == -ENOENT)
+        rc = disk_sync_names(&lsm->pool.disk, err); /* a log beside the mark would be refused */
+    if (rc == 0)
+        lsm->backup_mark.text[0] = '\0';
+    return rc;
 }
 
 int backup_detach(struct lsm *lsm, struct error *err)

@@ -91,6 +91,17 @@ int directory_sweep(struct disk *disk, const struct buffer *live_files, struct e
     return discard_all_but(disk, STORE_FILE_ENDING, live_files, err);
 }
 
+int directory_check_log_is_own(const struct disk *disk, const struct census *census, bool has_records,
+                               struct error *err)
+{
+    if (census->backup_mark.text[0] == '\0' || !has_records)
+        return 0;
+    return error_set(err, -EBADMSG,
+                     "%s is a backup that was copied over a store, whose log would change it; copy the "
+                     "backup into an empty directory, or remove %s to keep the log",
+                     disk->path, census->backup_mark.text);
+}
+
 int directory_find_strays(struct disk *disk, const struct buffer *live_files, struct buffer *strays,
                           struct error *err)
 {

@@ -31,6 +31,10 @@ MUST_CHECK int directory_census(struct disk *disk, struct census *census, struct
  * manifest that lists `live_files` must be durable. */
 MUST_CHECK int directory_sweep(struct disk *disk, const struct buffer *live_files, struct error *err);
 
+/* A backup loses its mark before its first write, so a log with records is another store's: EBADMSG. */
+MUST_CHECK int directory_check_log_is_own(const struct disk *disk, const struct census *census,
+                                          bool has_records, struct error *err);
+
 /* A crash leaves store files that the manifest does not list, but never takes or replaces one that it does.
  * Where both are found, the manifest may be another moment's, and the former all that is left of the data.
  * `strays` then gets their numbers, as uint64_t. */

@@ -84,18 +84,14 @@ static int replay_log(struct lsm *lsm, const struct manifest *manifest, struct e
     return rc;
 }
 
-/* A backup loses its mark before its first write. */
 static int note_backup_mark(struct lsm *lsm, const struct manifest *manifest, struct error *err)
 {
     struct census census;
     const int rc = directory_census(&lsm->pool.disk, &census, err);
     lsm->backup_mark = census.backup_mark;
-    if (rc < 0 || census.backup_mark.text[0] == '\0' || wal_last(lsm->wal) <= manifest->synced)
-        return rc;
-    return error_set(err, -EBADMSG,
-                     "%s is a backup that was copied over a store, whose log would change it; copy the "
-                     "backup into an empty directory",
-                     lsm->pool.disk.path);
+    return rc < 0 ? rc
+                  : directory_check_log_is_own(&lsm->pool.disk, &census,
+                                               wal_last(lsm->wal) > manifest->synced, err);
 }
 
 /* ---- Tidying ---- */
@@ -122,7 +118,7 @@ int lsm_recover(struct lsm *lsm, struct error *err)
     struct buffer files = {0};
     struct buffer bytes = {0};
     int rc = load_manifest(lsm, &bytes, &manifest, &files, err);
-    if (rc == 0)
+    if (rc == 0 && !disk->read_only)
         rc = check_manifest_fits(disk, &files, err);
     /* A process that was killed may have renamed this manifest into place and no more. It must be the durable
      * one before anything that the one before needed is removed. */

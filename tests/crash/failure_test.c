@@ -10,7 +10,7 @@
 
 #define ACTIONS 50
 #define STEPS_AFTER_FAULT 2
-#define CUTS_AFTER_CLOSE 16
+#define CUTS 100
 
 /* A trial starts on a store that was just opened, and plays fewer steps than this before the one that fails.
  */
@@ -204,18 +204,44 @@ static void a_write_that_failed_takes_no_later_one_with_it(UNUSED void **state)
     script_free(&script);
 }
 
+/* A table, and then a put that only the log has. */
+static void script_of_one_put(struct script *script)
+{
+    static const struct operation put = {.column = {SLICE_LITERAL("a"), SLICE_LITERAL("q")},
+                                         .value = SLICE_LITERAL("v")};
+    static const struct mutation mutation = {.row = SLICE_LITERAL("k"), .operations = &put, .count = 1};
+    script_begin(script, 1);
+    script_add_table(script);
+    script_add(script,
+               (struct step){.perform = perform_mutation, .text = "put", .action.mutations = &mutation});
+    script_end(script);
+}
+
+static void a_backup_still_opens_after_a_cut_in_its_first_write(UNUSED void **state)
+{
+    struct script script;
+    script_of_one_put(&script);
+    struct player player = player_new(&script);
+    const struct env *env = &player.sim->env;
+    player_recover(&player);
+    player_advance(&player, 1);
+    player_require(&player, player_close(&player), "closing");
+    int mark;
+    assert_int_equal(env->open(env, DATA_PATH "/BACKUP-0000000000000001", ENV_CREATE, &mark), 0);
+    env->close(env, mark);
+    player_recover(&player);
+    player_advance(&player, 1);
+    for (uint64_t seed = 0; seed < CUTS; seed++)
+        check_power_cut(&player, &(struct random){seed}, "after the first write");
+    player_finish(&player);
+    script_free(&script);
+}
+
 /* Closing also writes a manifest, but succeeds without one. */
 static void a_close_that_succeeds_has_made_every_write_durable(UNUSED void **state)
 {
-    const struct operation put = {.column = column_parse(slice_of("a:q")), .value = slice_of("v")};
-    const struct mutation mutation = {.row = slice_of("k"), .operations = &put, .count = 1};
     struct script script;
-    script_begin(&script, 1);
-    script_add_table(&script);
-    script_add(&script,
-               (struct step){.perform = perform_mutation, .text = "put", .action.mutations = &mutation});
-    script_end(&script);
-
+    script_of_one_put(&script);
     for (unsigned kind = 0; kind < FAULT_KINDS; kind++) {
         for (uint64_t nth = 1, struck = 1; struck; nth++) {
             struct fault fault = {.kind = kind, .nth = nth, .lasts = true};
@@ -227,7 +253,7 @@ static void a_close_that_succeeds_has_made_every_write_durable(UNUSED void **sta
             fault_disarm(player.sim);
             if (rc < 0)
                 check_error(&player, &fault, rc);
-            for (uint64_t seed = 0; seed < CUTS_AFTER_CLOSE; seed++)
+            for (uint64_t seed = 0; seed < CUTS; seed++)
                 check_power_cut(&player, &(struct random){seed}, "after closing");
             player_recover(&player);
             player_finish(&player);
@@ -263,6 +289,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_store_that_could_not_be_made_is_made_at_the_next_try),
         cmocka_unit_test(a_write_that_failed_takes_no_later_one_with_it),
+        cmocka_unit_test(a_backup_still_opens_after_a_cut_in_its_first_write),
         cmocka_unit_test(a_close_that_succeeds_has_made_every_write_durable),
         cmocka_unit_test(a_failed_call_harms_nothing_in_the_store),
         cmocka_unit_test(a_failed_call_harms_no_command_scan_or_import),

@@ -163,6 +163,7 @@ fill() { ctl "$1" "put 't', 'r', 'cf:c', '$2', 5" "flush 't'" >/dev/null; }
     unmount_store
     cp -a "$WORK/backup/." "$DATA"
     assert_fails "empty directory" mount_store
+    assert_fails "empty directory" "$CELLFS" check "$DATA"
 }
 
 @test "a backup's manifest does not make the store's own files look needless" {

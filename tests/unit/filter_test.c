@@ -169,6 +169,8 @@ static void javas_dialect_is_understood_or_refused(UNUSED void **state)
         {"^[\\p{Punct}\\P{ASCII}]+$", "$é", 1},
         {"^\\0101\\0401[\\07]$", "A 1\a", 1},
         {"(?i)é|\\0351", "É", 0},
+        {"(?i)\\xe9|[\\x61-\\x7a]", "É", 0},
+        {"(?i)[\\x61-\\x7a]", "Q", 1},
         {"(?si)aé+", "Aéé", 1},
         {"x$", "x\r\n", 1},
         {"x$", "x\r", 1},

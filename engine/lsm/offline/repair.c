@@ -187,6 +187,9 @@ static int run_survey(const char *path, const struct env *env, struct survey *su
         rc = keep_strays(survey);
     if (rc == 0)
         rc = salvage_log(survey);
+    if (rc == 0 && !survey->lost_manifest)
+        rc = directory_check_log_is_own(&survey->directory->pool.disk, &survey->directory->census,
+                                        survey->last_record > survey->directory->manifest.synced, cause);
     if (rc == 0)
         rc = salvage_files(survey);
     if (rc == 0 && (survey->report.failed || survey->damaged.failed))
