@@ -11,6 +11,7 @@
 #define WRITERS 3
 #define ROWS 50
 #define PATIENCE_SECONDS 10
+#define CUTS_PER_DISK 200
 
 struct writer {
     struct store *store;
@@ -186,27 +187,38 @@ static int take_moment(void *context, enum sim_call call, UNUSED const char *pat
     return 0;
 }
 
-static void a_cut_amid_threads_keeps_every_synced_write(void **state)
+static void cut_amid_threads(struct scene *scene, uint64_t cuts, struct random *random)
 {
-    struct scene *scene = *state;
-    struct random random = {1};
     scene->sim->watch = take_moment;
     scene->sim->context = scene;
     start_store(scene);
     start_writers(scene);
 
-    for (uint64_t left = effort("CELLFS_CUTS", 200, 10000); left > 0; left--) {
+    for (; cuts > 0; cuts--) {
         struct moment moment = {0};
         scene->wanted = &moment;
         while (!atomic_exchange(&scene->taken, false))
             usleep(100);
-        sim_cut_power(moment.sim, &random);
+        sim_cut_power(moment.sim, random);
         struct store *store = open_store(moment.sim, true);
         for (size_t i = 0; i < WRITERS; i++)
             assert_in_range(last_write(store, scene->writers[i].table), moment.synced[i], moment.begun[i]);
         close_store(store, moment.sim);
     }
     stop_writers(scene);
+}
+
+/* The simulated disk slows down with each file that it has ever had, so a long run takes new ones. */
+static void a_cut_amid_threads_keeps_every_synced_write(void **state)
+{
+    struct random random = {1};
+    for (uint64_t left = effort("CELLFS_CUTS", CUTS_PER_DISK, 10000);; left -= CUTS_PER_DISK) {
+        cut_amid_threads(*state, MIN(left, CUTS_PER_DISK), &random);
+        if (left <= CUTS_PER_DISK)
+            return;
+        tear_down(state);
+        set_up(state);
+    }
 }
 
 static int fail_now_and_then(void *context, enum sim_call call, UNUSED const char *path)
