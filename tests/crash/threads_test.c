@@ -229,6 +229,13 @@ static int fail_now_and_then(void *context, enum sim_call call, UNUSED const cha
     return may_fail && ++calls % 23 == 0 && scene->failures_left > 0 && scene->failures_left-- > 0 ? -EIO : 0;
 }
 
+/* By the store's clock too, or a compaction that failed would never be tried again. */
+static void let_time_pass(struct scene *scene)
+{
+    usleep(1000);
+    scene->sim->now += 10;
+}
+
 /* If the store's threads give up or get stuck, this hangs. */
 static void writing_resumes_after_failures_in_the_background(void **state)
 {
@@ -241,10 +248,10 @@ static void writing_resumes_after_failures_in_the_background(void **state)
     scene->failures_left = (int)effort("CELLFS_FAILURES", 4, 200);
     start_writers(scene);
     while (scene->failures_left > 0)
-        usleep(1000);
+ let_time_pass(scene);
     for (struct writer *writer = scene->writers; writer < scene->writers + WRITERS; writer++)
         for (const uint64_t goal = writer->begun + 1000; writer->synced < goal;)
-            usleep(1000);
+ let_time_pass(scene);
     stop_writers(scene);
 
     struct sim *sim = sim_copy(scene->sim);
