@@ -248,10 +248,10 @@ static void writing_resumes_after_failures_in_the_background(void **state)
     scene->failures_left = (int)effort("CELLFS_FAILURES", 4, 200);
     start_writers(scene);
     while (scene->failures_left > 0)
- let_time_pass(scene);
+        let_time_pass(scene);
     for (struct writer *writer = scene->writers; writer < scene->writers + WRITERS; writer++)
         for (const uint64_t goal = writer->begun + 1000; writer->synced < goal;)
- let_time_pass(scene);
+            let_time_pass(scene);
     stop_writers(scene);
 
     struct sim *sim = sim_copy(scene->sim);
