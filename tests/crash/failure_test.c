@@ -207,7 +207,7 @@ static void a_write_that_failed_takes_no_later_one_with_it(UNUSED void **state)
 /* A table, and then a put that only the log has. */
 static void script_of_one_put(struct script *script)
 {
-    static const struct operation put = {.column = {SLICE_LITERAL("a"), SLICE_LITERAL("q")},
+    static const struct operation put = {.column = {SLICE_LITERAL("a"), SLICE_LITERAL("q"), SCOPE_COLUMN},
                                          .value = SLICE_LITERAL("v")};
     static const struct mutation mutation = {.row = SLICE_LITERAL("k"), .operations = &put, .count = 1};
     script_begin(script, 1);
