@@ -93,7 +93,7 @@ int file_read_ahead(struct file *file, struct readahead *ahead, uint64_t offset,
             return rc;
         }
     }
-    *bytes = slice_at(ahead->bytes.data + (offset - ahead->offset), len);
+    *bytes = slice_head(slice_tail(buffer_slice(&ahead->bytes), offset - ahead->offset), len);
     return 0;
 }
 
