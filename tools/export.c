@@ -140,6 +140,7 @@ static int export_file(struct transfer_job *job)
         return cli_usage(&export_subcommand,
                          "expected a FILE that ends in .csv, .tsv or .jsonl, or format= with "
                          "csv, tsv, jsonl, cells, keys or count");
+    buffer_add_text(&job->terms, "stream/");
     int status = transfer_open(job, ".scan", output_name(kind), O_RDONLY);
     if (status == STATUS_OK)
         status = write_file(job);

@@ -20,5 +20,6 @@ engine_sources += files(
   'row_json.c',
   'scan_terms.c',
   'terms.c',
+  'text_line.c',
   'tsv.c',
 )

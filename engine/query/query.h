@@ -10,6 +10,9 @@
  * without `=`), and EINVAL if it is a bad one, alone or with those before it; the list is then unchanged. */
 MUST_CHECK int query_add_term(struct buffer *terms, struct slice name, struct error *err);
 
+/* Returns true if the terms ask for an output that starts at once and has no size. This never blocks. */
+bool query_streams(const char *terms);
+
 /* The keys of the selected rows, as the table was at one moment. One thread at a time. */
 struct query_keys;
 

@@ -54,6 +54,12 @@ static int take_verbatim(void *into, UNUSED struct term_value value, UNUSED stru
     return 0;
 }
 
+static int take_stream(void *into, UNUSED struct term_value value, UNUSED struct error *err)
+{
+    ((struct scan_terms *)into)->stream = true;
+    return 0;
+}
+
 static int take_columns(void *into, struct term_value value, struct error *err)
 {
     struct slice *names;
@@ -139,6 +145,7 @@ static const struct term known_terms[] = {
     {"since", "2025-03-01", false, take_since},
     {"start", "KEY", true, take_start},
     {"stop", "KEY", true, take_stop},
+    {"stream", NULL, true, take_stream},
     {"until", "2025-04-01", false, take_until},
     {"verbatim", NULL, false, take_verbatim},
     {"versions", "3", false, take_versions},
@@ -182,4 +189,13 @@ static int check_terms(const char *list, struct error *err)
 int query_add_term(struct buffer *terms, struct slice name, struct error *err)
 {
     return terms_add(terms, name, check_terms, err);
+}
+
+bool query_streams(const char *terms)
+{
+    struct scan_terms parsed;
+    struct error ignored;
+    const bool streams = scan_terms_parse(terms, true, &parsed, &ignored) == 0 && parsed.stream;
+    scan_terms_free(&parsed);
+    return streams;
 }

@@ -6,6 +6,7 @@
 struct scan_terms {
     struct scan_request request; /* its `versions` is 0 unless a term gave it */
     bool verbatim;
+    bool stream;
 
     /* What the request borrows. */
     struct arena arena;
