@@ -6,7 +6,7 @@ declare -A packages=(
     [build]="
         gcc libc6-dev meson ninja-build pkg-config scdoc
         fuse3 libfuse3-dev attr
-        libbloom-dev liblz4-dev libsnappy-dev libxxhash-dev libzstd-dev uthash-dev
+        libbloom-dev liblz4-dev libsnappy-dev libxxhash-dev libzstd-dev uthash-dev zlib1g-dev
         libedit-dev libjansson-dev libpcre2-dev
         libmicrohttpd-dev
         libexpat1-dev libkrb5-dev libprotobuf-c-dev libssl-dev libzookeeper-mt-dev protobuf-c-compiler
@@ -16,6 +16,7 @@ declare -A packages=(
         bash-completion systemd zsh
         btrfs-progs e2fsprogs
         chromium jq protobuf-compiler python3 python3-venv rsync tmux vim
+        busybox dash default-jdk-headless git golang-go nodejs perl rust-coreutils sqlite3
     "
     [lint]="
         clang clang-format clang-tidy git libclang-rt-dev node-typescript shellcheck
@@ -31,12 +32,16 @@ declare -A packages=(
     "
 )
 
+# People often install these from their makers instead. The package is not needed if its command is there.
+declare -A commands=([golang-go]=go [nodejs]=node)
+
 usage() {
     echo "usage: $0 PURPOSE...   (build, test, lint, bench, deb, cluster)" >&2
     exit 2
 }
 
 is_installed() {
+    [[ -n ${commands[$1]:-} ]] && command -v "${commands[$1]}" >/dev/null && return
     [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
 }
 

@@ -2,13 +2,14 @@
 # run-page.sh PAGE.md: runs the page's examples as written, and checks what they print.
 #
 # The blocks marked ```sh run in order in one bash, which stops at a failed command. It starts in an empty
-# home directory, with the program that CELLFS names on its PATH. A block must print, on standard output and
-# standard error together, just what a ```text block right after it shows, or nothing if there is none.
+# home directory, with the program that CELLFS names and the tests' Python on its PATH. A block must print, on standard
+# output and standard error together, just what a ```text block right after it shows, or nothing if there is none.
 # There "..." stands for any text. A block that follows the line <!-- not run --> is passed over.
 set -euo pipefail
 
 page=${1:?usage: run-page.sh PAGE.md}
 program=$(realpath "${CELLFS:-$(dirname "$0")/../../build/tools/cellfs}")
+python=$("$(dirname "$0")/../interop/python.sh" --bin)
 work=$(mktemp -d)
 
 clean_up() {
@@ -54,7 +55,7 @@ split_page >"$work/script"
 [[ -s $work/blocks ]] || { echo "$page: has no examples" >&2 && exit 1; }
 
 status=0
-(cd "$work/home" && HOME=$work/home PATH=$work/bin:$PATH LC_ALL=C.UTF-8 TZ=UTC \
+(cd "$work/home" && HOME=$work/home PATH=$work/bin:$python:$PATH LC_ALL=C.UTF-8 TZ=UTC \
     timeout 200 bash -e "$work/script" </dev/null) || status=$?
 
 wrong=0

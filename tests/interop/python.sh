@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Runs Python with the clients of requirements.txt. They are installed once, into the user's cache.
+# Runs Python with the packages of requirements.txt, which all suites share. They are installed once, into the user's
+# cache. With --bin, prints the directory to put on PATH so that `python3` has them.
 set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
 version=$( (python3 --version && cat "$here/requirements.txt") | sha256sum | cut -c1-12)
-venv=${XDG_CACHE_HOME:-$HOME/.cache}/cellfs/interop-$version
+venv=${XDG_CACHE_HOME:-$HOME/.cache}/cellfs/python-$version
 mkdir -p "$venv"
 (
     flock 9
@@ -14,4 +15,8 @@ mkdir -p "$venv"
     touch "$venv/complete"
 ) 9>"$venv.lock"
 
+if [[ ${1:-} == --bin ]]; then
+    echo "$venv/bin"
+    exit
+fi
 PYTHONDONTWRITEBYTECODE=1 exec "$venv/bin/python" "$@"
