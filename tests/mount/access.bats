@@ -149,7 +149,7 @@ mount_more() {
     as $STRANGER ls "$WORK"
     assert_fails denied as $STRANGER ls "$DATA"
     assert_fails denied as $STRANGER ls "$WORK/backup"
-    assert_equal "$(find "$DATA" "$WORK/backup" -perm /077)" ""
+    assert_silent find "$DATA" "$WORK/backup" -perm /077
 }
 
 # bats test_tags=directory

@@ -20,7 +20,8 @@ load helpers
     assert_fails "Invalid argument" setfattr -n user.version.soon -v v "$ROW/cf:c"
     assert_fails "No such file" ls "$ROW/.versions/plain"
     rm "$ROW/.versions/cf:c/5"
-    [[ -d $ROW && ! -e $ROW/cf:c && ! -e $ROW/.versions/cf:c ]]
+    [[ -d $ROW ]]
+    is_gone "$ROW/cf:c" "$ROW/.versions/cf:c"
 }
 
 @test "a listing of attributes holds only what is safe to replay" {
@@ -53,14 +54,17 @@ load helpers
     assert_fails "not supported" getfattr -n system.posix_acl_access "$ROW"
 }
 
+# A scan asks the store and passes no cache of the kernel, so it tells the moment at which a TTL has ended.
+scan_gives() { [[ $(cat "$TABLE/.scan/$1") == "$2" ]]; }
+
 @test "an expired cell and its row leave the kernel's caches at once" {
     ctl "$TABLE" "put gone cf:c v" "put half cf:c old"
     ls -lR "$TABLE" >/dev/null
-    setfattr -n user.ttl -v 500ms "$TABLE/gone/cf:c"
-    ctl "$TABLE" "put half, cf:c, newer, {TTL => 500}"
-    ls -lR "$TABLE" >/dev/null
-    sleep 0.51
-    [[ ! -e $TABLE/gone/cf:c && ! -e $TABLE/gone ]]
+    setfattr -n user.ttl -v 2 "$TABLE/gone/cf:c"
+    ctl "$TABLE" "put half, cf:c, newer, {TTL => 2000}"
+    run ls -lR "$TABLE" # This fills the caches. On a slow machine it may meet the expiry, and fail.
+    wait_until scan_gives rows.csv $'row,cf:c\nhalf,old'
+    is_gone "$TABLE/gone/cf:c" "$TABLE/gone"
     assert_equal "$(stat -c %s "$TABLE/half/cf:c") $(listing "$TABLE")" "3 half r"
 }
 
@@ -71,8 +75,8 @@ load helpers
     exec 5<"$TABLE/cut/cf:c" 6<"$TABLE/old/cf:c"
     setfattr -n user.ttl -v 100ms "$TABLE/cut"
     ctl "$TABLE" "put old, cf:c, v, 1, {TTL => '1d'}"
-    sleep 0.11
-    [[ ! -e $TABLE/cut/cf:c && ! -e $TABLE/cut && ! -e $TABLE/old/cf:c && ! -e $TABLE/old ]]
+    wait_until scan_gives count 0
+    is_gone "$TABLE/cut/cf:c" "$TABLE/cut" "$TABLE/old/cf:c" "$TABLE/old"
     exec 5<&- 6<&-
 }
 

@@ -13,7 +13,8 @@ fill() { seq "$1" | awk '{ printf "put k%06d cf:n %0100d\n", $1, $1 }' >"$TABLE/
         assert_equal "$(<"$ROW/cf:q") $(<"$TABLE/new$i/cf:q")" "$i 007"
     done
     echo "deleteall t new1; create_namespace shop; create shop:orders o" >"$MNT/.ctl"
-    [[ ! -e $TABLE/new1 && -d $MNT/shop/orders ]]
+    is_gone "$TABLE/new1"
+    [[ -d $MNT/shop/orders ]]
 }
 
 @test "a write fails with the errno of its command, and .errors and .ctl give the cause" {

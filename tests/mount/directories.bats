@@ -29,7 +29,7 @@ load helpers
 @test "empty rows go with their table" {
     ctl "$MNT" "disable t" "drop t" "create t cf"
     assert_equal "$(listing "$TABLE")" ""
-    [[ ! -e $ROW ]]
+    is_gone "$ROW"
 }
 
 # bats test_tags=directory
@@ -53,7 +53,7 @@ load helpers
     assert_equal "$(listing "$TABLE/"'a\x2Fb\x00\xFF\x5C')" 'cf:.x\x2Fy'
     assert_equal "$(cat "$TABLE/"'\x2Edot/cf:')" v
     for wrong in '\x2edot' .dot '\x72' "a\\" $'\xff' $'new\nline'; do
-        [[ ! -e $TABLE/$wrong ]]
+        is_gone "$TABLE/$wrong"
         assert_fails "Invalid argument" mkdir "$TABLE/$wrong"
     done
 }

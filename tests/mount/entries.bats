@@ -14,7 +14,7 @@ load helpers
     replies=$(cat <&5)
     assert_fails "Invalid argument" say 5 nonsense
     assert_contains "$(cat <&5)" ERROR:
-    assert_equal "$(cat <&5)" ""
+    assert_silent cat <&5
     exec 5>&-
     assert_contains "$header" COLUMN
     assert_equal "$(grep -o 'value=.*\|^COLUMN' <<<"$replies" | paste -sd' ')" "value=first COLUMN value=second"
@@ -80,14 +80,14 @@ END
     exec 5>"$TABLE/.ctl"
     printf 'put r cf:c val' >&5
     printf 'ue' >&5
-    [[ ! -e $ROW/cf:c ]]
+    is_gone "$ROW/cf:c"
     exec 5>&-
     assert_equal "$(cat "$ROW/cf:c")" value
 }
 
 @test "an unended command of a killed writer does not run" {
     run dash -c 'sh -c "printf \"put r cf:c val\"; kill -9 \$\$" >"$1"; true' - "$TABLE/.ctl"
-    [[ ! -e $ROW/cf:c ]]
+    is_gone "$ROW/cf:c"
     assert_contains "$(last_error)" killed
 }
 
@@ -136,7 +136,7 @@ write_under_signal() {
     echo v >"$ROW/cf:c"
     exec 5<"$ROW/cf:c"
     ctl "$TABLE" "deleteall r cf:c"
-    [[ ! -e $ROW/cf:c ]]
+    is_gone "$ROW/cf:c"
     assert_equal "$(cat <&5)" v
     exec 5<&-
 }
@@ -147,7 +147,7 @@ write_under_signal() {
     printf 'row,cf:c\nr,imported\n' >"$TABLE/.import/a.csv"
     assert_equal "$(cat cf:c) $(env pwd -P)" "imported $ROW"
     ctl "$TABLE" truncate
-    [[ ! -e cf:c ]]
+    is_gone cf:c
 }
 
 @test "an import commits when its last descriptor is closed, and not for a killed writer" {

@@ -90,8 +90,13 @@ last_error() { tail -n 1 "$MNT/.errors"; }
 # attribute NAME PATH: the value of user.NAME.
 attribute() { getfattr --absolute-names --only-values -n "user.$1" "$2"; }
 
-# A directory's names on one line, in the order in which it gives them.
-listing() { find "$1/" -mindepth 1 -maxdepth 1 -printf '%f\n' | paste -sd' '; }
+# A directory's names on one line, in the order in which it gives them. A failure is printed as well, because
+# "$(listing DIRECTORY)" in an argument loses the status, and would otherwise look like an empty directory.
+listing() {
+    local names
+    names=$(find "$1/" -mindepth 1 -maxdepth 1 -printf '%f\n') || { echo "cannot list $1" && return 1; }
+    echo "${names//$'\n'/ }"
+}
 
 # wait_until COMMAND...: repeats it until it succeeds, for at most 20 seconds.
 wait_until() {
@@ -137,4 +142,10 @@ version_count() { attribute version_count "$1"; }
 # put_rows COUNT: rows k000001 and up in TABLE, each with its number in cf:n.
 put_rows() { seq "$1" | awk '{ printf "put k%06d cf:n %d\n", $1, $1 }' >"$TABLE/.ctl"; }
 
-is_gone() { [[ ! -e $1 ]]; }
+# is_gone PATH...: each of them fails with ENOENT. `[[ ! -e PATH ]]` would also pass on EIO or a dead mount.
+is_gone() {
+    local path
+    for path; do
+        [[ $(stat -L -- "$path" 2>&1) == *": No such file or directory" ]] || return 1
+    done
+}

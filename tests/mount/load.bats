@@ -63,7 +63,7 @@ is_level() {
     give_notice
     await_clients
     echo "# $(total_steps) steps, $(grep -E '^(flushes|compactions|splits)_total ' "$MNT/.status" | paste -sd' ')" >&3
-    assert_equal "$(cat "$MNT/.errors")" ""
+    assert_silent cat "$MNT/.errors"
     assert_equal "$(awk '$3 > 200 || $4 > 65536' "$WORK/samples")" ""
 
     remount

@@ -136,7 +136,7 @@ END
     write_sample
     run -1 bash -c '"$CELLFS" shell "$0" -c list >&-' "$MNT"
     assert_contains "$output" "standard output"
-    assert_equal "$(cat "$MNT/.errors")" ""
+    assert_silent cat "$MNT/.errors"
 }
 
 @test "unmount refuses while a file is open, and otherwise outlasts the daemon" {

@@ -47,9 +47,11 @@ numbered() {
     local rows=$TABLE/.scan/where=cf:n\>20/offset=1/limit=2/rows
     assert_equal "$(listing "$rows")" "k0000022 k0000023"
     assert_equal "$(cat "$rows"/*/cf:n)" 2223
-    [[ -L $rows/k0000022 && ! -e $rows/k0000021 && ! -e $rows/k0000024 ]]
+    [[ -L $rows/k0000022 ]]
+    is_gone "$rows/k0000021" "$rows/k0000024"
     rm "$TABLE/k0000021/cf:n"
-    [[ -L $rows/k0000024 && -L $rows/k0000023 && ! -e $rows/k0000022 ]]
+    [[ -L $rows/k0000024 && -L $rows/k0000023 ]]
+    is_gone "$rows/k0000022"
 }
 
 @test "a large row reads as JSON, whatever its key" {
