@@ -191,7 +191,7 @@ int settle_put(const struct target *target, struct slice qualifier, struct versi
 
 /* ---- Operations that write a version ---- */
 
-/* `newest` matters only to an amendment. */
+/* A plain put may pass NULL for `newest`, because it neither amends that version nor keeps its expiry. */
 static int put_value(const struct target *target, const struct operation *operation,
                      const struct cell *newest, struct slice value, const struct edit *base,
                      struct error *err)
@@ -199,9 +199,10 @@ static int put_value(const struct target *target, const struct operation *operat
     const bool stamped = operation->has_timestamp &&
                          (!operation->amend || (newest && newest->timestamp == operation->timestamp));
     const int64_t born = stamped ? operation->timestamp : target->transaction->now;
+    const int64_t kept_expiry = newest && operation->kind != OPERATION_PUT ? newest->expires : NEVER;
     struct version version = {
         .timestamp = stamped ? operation->timestamp : NEVER,
-        .expires = operation->ttl_ms == 0 ? NEVER : time_after(born, operation->ttl_ms),
+        .expires = operation->ttl_ms == 0 ? kept_expiry : time_after(born, operation->ttl_ms),
         .value = value,
     };
     const int rc = settle_put(target, operation->column.qualifier, &version, base, err);

@@ -5,8 +5,10 @@
 
 enum operation_kind {
     /* These write one version of one column. Without a timestamp it becomes the newest: it is stamped with
-     * the clock, or one above the newest version if that is later. It has no TTL but the one given. A put
-     * whose TTL has already ended only removes the version at its timestamp. */
+     * the clock, or one above the newest version if that is later. A TTL that is given always applies.
+     * Without one, a put has no TTL of its own, and the other three keep the newest version's: they expire at
+     * the same moment, also with `amend`. A put whose TTL has already ended only removes the version at its
+     * timestamp. */
     OPERATION_PUT,
     OPERATION_APPEND,    /* the newest value, then `value` */
     OPERATION_INCREMENT, /* the newest value plus `amount`, as 8 bytes that wrap; other widths are EINVAL */

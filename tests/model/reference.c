@@ -224,6 +224,8 @@ static int write_version(struct reference *row, struct slice key, const struct o
     cell.timestamp = outcome->timestamp = stamped ? operation->timestamp : next_timestamp(row, newest);
     if (operation->ttl_ms > 0)
         cell.expires = time_after(stamped ? cell.timestamp : row->now, operation->ttl_ms);
+    else if (newest && operation->kind != OPERATION_PUT)
+        cell.expires = newest->expires;
     put_in_row(row, &(struct entry){key, cell});
     return 0;
 }
