@@ -94,6 +94,11 @@ bool store_is_read_only(const struct store *store)
     return store->read_only;
 }
 
+struct budget *store_budget(struct store *store)
+{
+    return &store->budget;
+}
+
 int64_t store_now(struct store *store)
 {
     return store->ops->now(store);

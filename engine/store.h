@@ -8,6 +8,7 @@
 
 #include <sys/statvfs.h>
 
+#include "engine/base/budget.h"
 #include "engine/base/call.h"
 #include "engine/base/env.h"
 #include "engine/base/error_log.h"
@@ -26,7 +27,7 @@ struct loader;
 /* Zero is the default throughout. */
 struct store_options {
     bool read_only;        /* every change is EROFS, and no file is touched */
-    uint64_t memory_bytes; /* write buffers and caches together; 256 MiB */
+    uint64_t memory_bytes; /* the budget for memstores, caches, imports and scans; 256 MiB */
     bool fixed_cache;      /* the cache gets `cache_percent` of it, instead of what the load leaves */
     unsigned cache_percent;
     bool reset_clock;         /* a data directory takes the machine's time, even if it has seen a later one */
@@ -56,6 +57,9 @@ MUST_CHECK int store_close(struct store *store, struct error *err);
 
 /* Whether every change is refused. */
 bool store_is_read_only(const struct store *store);
+
+/* The memory that imports, scans and open files borrow from. Every loan must end before store_close. */
+struct budget *store_budget(struct store *store);
 
 /* The clock by which versions are stamped and expire. It never goes back, but by `reset_clock`. */
 int64_t store_now(struct store *store);

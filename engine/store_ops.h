@@ -75,6 +75,7 @@ struct store {
     const struct store_ops *ops;
     bool read_only;
     int64_t catalog_valid_ms;
+    struct budget budget;
 
     const char *read_only_cause;
     struct request_meter *meter;

@@ -1,5 +1,6 @@
 engine_sources += files(
   'arena.c',
+  'budget.c',
   'buffer.c',
   'error.c',
   'error_log.c',

@@ -169,6 +169,7 @@ int hbase_open(const char *address, const struct store_options *options, struct 
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .row_unlocked = PTHREAD_COND_INITIALIZER,
     };
+    budget_init(&cluster->store.budget, options->memory_bytes);
     int rc = getrandom(&cluster->identity, sizeof cluster->identity, 0) < 0
                  ? error_system(err, -errno, "getrandom")
                  : 0;

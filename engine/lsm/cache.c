@@ -214,8 +214,9 @@ static void turn_locked(struct cache *cache, bool keep_hot)
 /* What others leave of the limit. Indexes and filters need some room whatever they take. */
 static size_t present_limit(const struct cache *cache)
 {
-    const size_t taken =
-        (cache->taken_bytes ? atomic_load(cache->taken_bytes) : 0) + atomic_load(&cache->pinned_bytes);
+    const size_t taken = (cache->taken_bytes ? atomic_load(cache->taken_bytes) : 0) +
+                         (cache->budget ? atomic_load(&cache->budget->lent_bytes) : 0) +
+                         atomic_load(&cache->pinned_bytes);
     const size_t least = MAX(cache->limit_bytes / 8, 2 * cache->slab_bytes);
     return MAX(cache->limit_bytes - MIN(taken, cache->limit_bytes), least);
 }

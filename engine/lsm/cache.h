@@ -12,7 +12,7 @@
 #include <pthread.h>
 #include <stddef.h>
 
-#include "engine/base/error.h"
+#include "engine/base/budget.h"
 #include "engine/lsm/epoch.h"
 
 struct slab;
@@ -43,6 +43,7 @@ struct cache {
     struct epoch *epoch;
     size_t limit_bytes;
     const atomic_size_t *taken_bytes; /* what others hold of that limit; may be NULL */
+    const struct budget *budget;      /* its loans come out of the limit too; may be NULL */
     size_t slab_bytes;
     _Atomic(struct cached *) *buckets;
     size_t bucket_mask;

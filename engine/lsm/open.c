@@ -15,7 +15,6 @@
 #include "engine/lsm/upkeep.h"
 #include "engine/lsm/write.h"
 
-#define DEFAULT_MEMORY_BYTES (256 * MIB)
 #define CLOCK_SLACK_MS 60000
 
 /* A log longer than this is flushed at closing, so that the next opening is quick. A shorter one is not worth
@@ -92,16 +91,27 @@ static const struct store_ops lsm_ops = {
     .space = lsm_space,
 };
 
-/* By default the cache has whatever memstores and loaders do not hold at the moment. */
+static void shrink_cache(void *cache)
+{
+    cache_trim(cache);
+}
+
+/* By default the cache has whatever memstores and borrowers do not hold at the moment. */
 static int divide_memory(struct lsm *lsm, const struct store_options *options, struct error *err)
 {
-    lsm->memory_bytes = options->memory_bytes ? options->memory_bytes : DEFAULT_MEMORY_BYTES;
+    struct budget *budget = &lsm->store.budget;
+    budget_init(budget, options->memory_bytes);
+    budget->make_room = shrink_cache;
+    budget->context = &lsm->pool.cache;
+    lsm->memory_bytes = budget->total_bytes;
     const size_t fixed_bytes = lsm->memory_bytes / 100 * options->cache_percent;
     lsm->memstore_limit = options->fixed_cache ? lsm->memory_bytes - fixed_bytes : lsm->memory_bytes / 2;
     lsm->pages.limit_bytes = lsm->memstore_limit;
-    return cache_init(&lsm->pool.cache, &lsm->pool.epoch,
-                      options->fixed_cache ? fixed_bytes : lsm->memory_bytes,
-                      options->fixed_cache ? &lsm->loader_bytes : &lsm->pages.held_bytes, err);
+    const int rc =
+        cache_init(&lsm->pool.cache, &lsm->pool.epoch, options->fixed_cache ? fixed_bytes : lsm->memory_bytes,
+                   options->fixed_cache ? &lsm->loader_bytes : &lsm->pages.held_bytes, err);
+    lsm->pool.cache.budget = budget;
+    return rc;
 }
 
 /* Nothing tells whether the machine's clock is wrong now or was wrong before, so the user has to. */

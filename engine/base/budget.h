@@ -1,0 +1,63 @@
+/* The memory of one store, as the option memory= sets it. Imports, scans and open files borrow their buffers
+ * from it, and the store's cache shrinks by what they hold. A borrower that is refused must spill to a file,
+ * wait, or go on with less. The budget only counts bytes: borrowers allocate them as usual. */
+#pragma once
+
+#include <pthread.h>
+
+#include "engine/base/call.h"
+
+#define DEFAULT_MEMORY_BYTES (256 * MIB)
+
+/* Any thread may use a budget. */
+struct budget {
+    size_t total_bytes;
+    size_t lendable_bytes; /* the rest is kept for memstores and the smallest useful cache */
+    atomic_size_t lent_bytes;
+    atomic_size_t loan_count; /* counts the loans that hold any bytes */
+
+    /* If it is set, it is called after a loan has grown, and frees as much of the store's own memory. */
+    void (*make_room)(void *context);
+    void *context;
+
+    atomic_uint waiter_count;
+    pthread_mutex_t mutex;
+    pthread_cond_t repaid;
+};
+
+/* What one borrower holds. Start it as `{.budget = store_budget(store)}`, and end it with loan_end. One
+ * thread at a time may use a loan. A loan without a budget is never refused.
+ *
+ * Each call below takes the new size of the whole loan, not a difference. A loan can always shrink. A change
+ * costs a few atomic operations, so make it for each buffer and not for each row. */
+struct loan {
+    struct budget *budget;
+    size_t bytes;
+};
+
+/* A `total_bytes` of 0 means the default. A budget needs no cleanup. */
+void budget_init(struct budget *budget, size_t total_bytes);
+
+/* Returns false, and changes nothing, if the budget cannot spare that much. */
+MUST_CHECK bool loan_try(struct loan *loan, size_t bytes);
+
+/* Records memory that is already allocated, or without which the borrower cannot work. It may overdraw the
+ * budget, so the borrower should then ask loan_should_shrink. */
+void loan_force(struct loan *loan, size_t bytes);
+
+/* Like loan_try, but waits up to `wait_ms` for other loans to shrink. Returns 1 if the loan was granted, 0 if
+ * the time ran out, or EAGAIN or EINTR as the call asks. The holder of another loan may be the very program
+ * that waits for this one, so a borrower needs a way to go on after 0. */
+MUST_CHECK int loan_await(struct loan *loan, size_t bytes, int64_t wait_ms, struct call *call);
+
+/* The size that the loan would have if all borrowers got the same. */
+size_t loan_fair_share(const struct loan *loan);
+
+/* Returns true if the budget is overdrawn or somebody waits for it, and this loan is not much below its fair
+ * share. The borrower should then spill. */
+bool loan_should_shrink(const struct loan *loan);
+
+static inline void loan_end(struct loan *loan)
+{
+    loan_force(loan, 0);
+}
