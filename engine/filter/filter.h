@@ -105,6 +105,11 @@ MUST_CHECK int filter_add_where(struct filter **filter, struct slice term, struc
 /* "family:qualifier", as raw bytes. */
 MUST_CHECK int filter_add_integer(struct filter **filter, struct slice column, struct error *err);
 
+/* Those two also take a qualifier alone. Before such a filter is used, it must be given the family, which it
+ * borrows. An empty `family` means that the table has no single one, and refuses a qualifier alone. */
+bool filter_lacks_family(const struct filter *filter);
+MUST_CHECK int filter_supply_family(struct filter *filter, struct slice family, struct error *err);
+
 void filter_free(struct filter *filter);
 
 /* One of the language's filters, for `show_filters` and for help. */

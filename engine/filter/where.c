@@ -20,6 +20,33 @@ static const struct where_operator operators[] = {
     {"~", RELATION_EQUAL, COMPARATOR_REGEX},
 };
 
+/* Operators of other languages. Each would pass for one of ours, with a stray character beside it. */
+static const struct {
+    const char *spelling;
+    const char *meant;
+    size_t stray; /* the index of that character */
+} slips[] = {
+    {"==", "=", 1},   {"=>", ">=", 1}, {"=<", "<=", 1}, {"=~", "~", 1},
+    {"!==", "!=", 2}, {"<>", "!=", 1}, {"!~", NULL, 0},
+};
+
+/* `text` is the rest of a term, from some point at or before its operator. */
+static int refuse_slip(struct slice text, struct error *err)
+{
+    for (size_t i = 0; i < COUNT_OF(slips); i++) {
+        const char *typed = slips[i].spelling;
+        if (!slice_starts_with(text, slice_of(typed)))
+            continue;
+        const char stray = typed[slips[i].stray];
+        if (!slips[i].meant)
+            return error_set(err, -EINVAL, "%s is no test; a qualifier that ends in %c needs \\x%02X for it",
+                             typed, stray, (unsigned)stray);
+        return error_set(err, -EINVAL, "%s is no test; write %s, or \\x%02X for a %c that begins the value",
+                         typed, slips[i].meant, (unsigned)stray, stray);
+    }
+    return 0;
+}
+
 static const struct where_operator *split_term(struct slice term, struct slice *column, struct slice *operand)
 {
     for (size_t at = 0; at < term.len; at++) {
@@ -43,8 +70,10 @@ static int new_column_node(struct filter_tree *tree, enum filter_kind kind, stru
     if (!*out || tree->arena.failed)
         return error_no_memory(err);
     (*out)->column = column_parse(name);
-    if ((*out)->column.scope != SCOPE_COLUMN || (*out)->column.family.len == 0)
+    if ((*out)->column.family.len == 0)
         return error_set(err, -EINVAL, "'%s' is not a column; write FAMILY:QUALIFIER", SHOWN(name));
+    if ((*out)->column.scope != SCOPE_COLUMN)
+        (*out)->column = (struct column){.qualifier = name, .scope = SCOPE_COLUMN};
     return 0;
 }
 
@@ -55,6 +84,9 @@ int filter_add_where(struct filter **filter, struct slice term, struct error *er
     const struct where_operator *sign = split_term(term, &name, &operand);
     if (!sign)
         return error_set(err, -EINVAL, "expected FAMILY:QUALIFIER, one of = != < <= > >= ~, and a value");
+    for (size_t at = 0; at <= name.len; at++)
+        if (refuse_slip(slice_tail(term, at), err) < 0)
+            return err->code;
     struct filter_tree *tree = tree_of(filter);
     if (!tree)
         return error_no_memory(err);
@@ -81,4 +113,28 @@ int filter_add_integer(struct filter **filter, struct slice column, struct error
     struct filter *node;
     const int rc = new_column_node(tree, FILTER_INTEGER, arena_copy(&tree->arena, column), &node, err);
     return rc < 0 ? rc : tree_add_term(tree, node, err);
+}
+
+static bool lacks_family(const struct filter *node)
+{
+    return (KIND(node->kind) & KINDS_OF_TERMS) && node->column.family.len == 0;
+}
+
+bool filter_lacks_family(const struct filter *filter)
+{
+    return filter && filter_any(filter, lacks_family);
+}
+
+int filter_supply_family(struct filter *filter, struct slice family, struct error *err)
+{
+    for (struct filter *node = filter ? filter->operands : NULL; node; node = node->next) {
+        if (!lacks_family(node))
+            continue;
+        if (family.len == 0)
+            return error_set(err, -EINVAL,
+                             "'%s' is not a column; write FAMILY:QUALIFIER, unless the table has one family",
+                             SHOWN(node->column.qualifier));
+        node->column.family = family;
+    }
+    return 0;
 }

@@ -33,8 +33,9 @@ MUST_CHECK int json_read(struct json_reader *reader, struct record *record, stru
 /* Refuses a file that ends here, inside an object. */
 MUST_CHECK int json_finish(const struct json_reader *reader, struct error *err);
 
-/* An object is its opening, any members, and its closing, which ends the line. A member adds its value as
- * long_value_add does. */
+/* An object is its opening, any members, and its closing, which ends the line. A member has the name of the
+ * cell's column, and adds `value` as long_value_add does. */
 void json_write_opening(struct buffer *out, struct slice key);
-void json_write_member(struct buffer *out, const struct cell *cell, struct long_value *later);
+void json_write_member(struct buffer *out, const struct cell *cell, struct slice value,
+                       struct long_value *later);
 void json_write_closing(struct buffer *out);

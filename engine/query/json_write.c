@@ -56,22 +56,23 @@ void json_write_opening(struct buffer *out, struct slice key)
     buffer_add_byte(out, '"');
 }
 
-void json_write_member(struct buffer *out, const struct cell *cell, struct long_value *later)
+void json_write_member(struct buffer *out, const struct cell *cell, struct slice value,
+                       struct long_value *later)
 {
     buffer_add_text(out, ",\"");
     write_name(out, cell->family);
     buffer_add_byte(out, ':');
     write_name(out, cell->qualifier);
     buffer_add_text(out, "\":\"");
-    if (cell->value.len <= LONG_VALUE_PIECE_BYTES && add_if_plain(out, cell->value, may_escape)) {
+    if (value.len <= LONG_VALUE_PIECE_BYTES && add_if_plain(out, value, may_escape)) {
         buffer_add_byte(out, '"');
-    } else if (utf8_valid(cell->value)) {
-        out = long_value_add(later, out, cell->value, (struct encoding){write_piece, slice_head});
+    } else if (utf8_valid(value)) {
+        out = long_value_add(later, out, value, (struct encoding){write_piece, slice_head});
         buffer_add_byte(out, '"');
     } else {
         out->len -= out->failed ? 0 : 1; /* it is no string after all */
         buffer_add_text(out, BASE64_OPENING);
-        out = long_value_add(later, out, cell->value, (struct encoding){base64_encode, slice_head});
+        out = long_value_add(later, out, value, (struct encoding){base64_encode, slice_head});
         buffer_add_text(out, BASE64_CLOSING);
     }
 }

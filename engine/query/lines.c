@@ -7,6 +7,7 @@
 #include "engine/query/csv.h"
 #include "engine/query/dump.h"
 #include "engine/query/json.h"
+#include "engine/query/text_line.h"
 #include "engine/query/tsv.h"
 
 struct placement {
@@ -29,13 +30,32 @@ struct line {
 
 static const struct encoding tsv_encoding = {tsv_write, utf8_head};
 
+/* Returns true if a spreadsheet could run the field. After a sign, only a call or a link can do harm, so a
+ * number such as -5 or a name such as @ann stays as it is. */
+static inline bool is_tsv_formula(struct slice bytes)
+{
+    const uint8_t first = bytes.len > 0 ? bytes.data[0] : 0;
+    return first == '=' || ((first == '+' || first == '-' || first == '@') &&
+                            (memchr(bytes.data, '(', bytes.len) || memchr(bytes.data, '|', bytes.len)));
+}
+
 static inline void write_field(const struct line_style *style, struct buffer *out, struct slice bytes,
                                struct long_value *later)
 {
-    if (style->kind == OUTPUT_CSV)
+    if (style->kind == OUTPUT_CSV) {
         csv_write(out, bytes, style->verbatim, later);
-    else
-        long_value_add(later, out, bytes, tsv_encoding);
+        return;
+    }
+    if (is_tsv_formula(bytes) && !style->verbatim) {
+        buffer_printf(out, "\\x%02X", bytes.data[0]);
+        bytes = slice_tail(bytes, 1);
+    }
+    long_value_add(later, out, bytes, tsv_encoding);
+}
+
+static inline struct slice shown_value(const struct line_style *style, const struct cell *cell)
+{
+    return style->verbatim ? cell->value : text_line_trim(cell->value);
 }
 
 static inline void write_separators(const struct line_style *style, struct buffer *out, size_t count)
@@ -173,10 +193,10 @@ static bool write_cells(struct line *line, const struct row *row)
     for (; i < row->count && has_room(line); i++) {
         if (style->header) {
             write_separators(style, line->out, placements[i].column + 1 - line->columns_passed);
-            write_field(style, line->out, row->cells[placements[i].cell].value, &line->value);
+            write_field(style, line->out, shown_value(style, &row->cells[placements[i].cell]), &line->value);
             line->columns_passed = placements[i].column + 1;
         } else if (style->kind == OUTPUT_JSONL) {
-            json_write_member(line->out, &row->cells[i], &line->value);
+            json_write_member(line->out, &row->cells[i], shown_value(style, &row->cells[i]), &line->value);
         } else {
             write_version(line, row->key, &row->cells[i]);
         }

@@ -21,5 +21,6 @@ engine_sources += files(
   'scan_terms.c',
   'terms.c',
   'text_line.c',
+  'time_bound.c',
   'tsv.c',
 )

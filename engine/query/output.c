@@ -52,7 +52,7 @@ static int count_rows(struct output *output, struct store *store, const char *ta
 static int set_up(struct output *output, struct store *store, const char *table, const char *terms,
                   enum output_kind kind, struct call *call)
 {
-    const int rc = scan_terms_parse(terms, kind == OUTPUT_CELLS, &output->terms, &call->error);
+    const int rc = scan_terms_for_table(store, table, terms, kind == OUTPUT_CELLS, &output->terms, call);
     if (rc < 0)
         return rc;
     if (kind == OUTPUT_COUNT)

@@ -18,7 +18,7 @@ int query_keys_open(struct store *store, const char *table, const char *terms, s
     struct query_keys *keys = calloc(1, sizeof *keys);
     if (!keys)
         return error_no_memory(&call->error);
-    int rc = scan_terms_parse(terms, false, &keys->terms, &call->error);
+    int rc = scan_terms_for_table(store, table, terms, false, &keys->terms, call);
     keys->terms.request.scan.selection.detail = DETAIL_FIRST;
     if (rc == 0)
         rc = scanner_open(store, table, &keys->terms.request, &keys->scanner, call);

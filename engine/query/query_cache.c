@@ -8,6 +8,7 @@
 #include "engine/query/scan_terms.h"
 
 #define QUERIES_KEPT 8
+#define RELATIVE_TIME_MS 1000 /* how long a term such as since=1h stands for the same time */
 
 /* Of the rows that pass a query's filter, those that its scan meets before some key. */
 struct count {
@@ -27,6 +28,7 @@ struct query {
 
     /* The cache's mutex guards these. */
     bool busy;
+    bool outdated;            /* a scan failed, or the table may have other families now */
     struct buffer counted_to; /* the key of `count`, or that which it is about to have; empty without one */
     struct query *prev, *next;
 };
@@ -51,12 +53,14 @@ static void query_free(struct query *query)
     free(query);
 }
 
-static int query_new(const char *table, const char *list, struct query **out, struct error *err)
+static int query_new(struct store *store, const char *table, const char *list, struct query **out,
+                     struct call *call)
 {
+    struct error *err = &call->error;
     struct query *query = calloc(1, sizeof *query);
     if (!query)
         return error_no_memory(err);
-    int rc = scan_terms_parse(list, false, &query->terms, err);
+    int rc = scan_terms_for_table(store, table, list, false, &query->terms, call);
     query->terms.request.scan.selection.detail = DETAIL_FIRST;
     query->table = arena_text(&query->terms.arena, slice_of(table));
     query->list = arena_text(&query->terms.arena, slice_of(list));
@@ -91,12 +95,20 @@ void query_cache_free(struct query_cache *cache)
     free(cache);
 }
 
-static int take_query(struct query_cache *cache, const char *table, const char *list, struct query **out,
-                      struct error *err)
+static bool can_reuse_locked(const struct query *query, const char *table, const char *list, int64_t now)
 {
+    return !query->busy && !query->outdated && strcmp(query->table, table) == 0 &&
+           strcmp(query->list, list) == 0 &&
+           (!query->terms.relative_time || now - query->terms.now < RELATIVE_TIME_MS);
+}
+
+static int take_query(struct query_cache *cache, const char *table, const char *list, struct query **out,
+                      struct call *call)
+{
+    const int64_t now = store_now(cache->store);
     pthread_mutex_lock(&cache->mutex);
     struct query *query = cache->queries;
-    while (query && (query->busy || strcmp(query->table, table) != 0 || strcmp(query->list, list) != 0))
+    while (query && !can_reuse_locked(query, table, list, now))
         query = query->next;
     if (query)
         query->busy = true;
@@ -105,7 +117,7 @@ static int take_query(struct query_cache *cache, const char *table, const char *
     if (query)
         return 0;
 
-    const int rc = query_new(table, list, out, err);
+    const int rc = query_new(cache->store, table, list, out, call);
     if (rc < 0)
         return rc;
     pthread_mutex_lock(&cache->mutex);
@@ -118,8 +130,7 @@ static void give_back(struct query_cache *cache, struct query *query, bool faile
 {
     pthread_mutex_lock(&cache->mutex);
     query->busy = false;
-    if (failed)
-        buffer_clear(&query->counted_to);
+    query->outdated |= failed;
     DL_DELETE(cache->queries, query);
     DL_PREPEND(cache->queries, query);
     struct query *surplus = cache->queries;
@@ -141,11 +152,15 @@ static bool comes_before(const struct query *query, struct slice a, struct slice
 void query_cache_note(struct query_cache *cache, const struct change *change)
 {
     pthread_mutex_lock(&cache->mutex);
-    for (struct query *query = cache->queries; query; query = query->next)
-        if (query->counted_to.len > 0 && strcmp(query->table, change->name) == 0 &&
-            (change->kind != CHANGE_ROW ||
-             comes_before(query, change->row, buffer_slice(&query->counted_to))))
+    for (struct query *query = cache->queries; query; query = query->next) {
+        if (strcmp(query->table, change->name) != 0)
+            continue;
+        if (change->kind != CHANGE_ROW)
+            query->outdated = true;
+        else if (query->counted_to.len > 0 &&
+                 comes_before(query, change->row, buffer_slice(&query->counted_to)))
             buffer_clear(&query->counted_to);
+    }
     pthread_mutex_unlock(&cache->mutex);
 }
 
@@ -245,7 +260,7 @@ int query_selects(struct query_cache *cache, const char *table, const char *term
                   struct call *call)
 {
     struct query *query;
-    int rc = take_query(cache, table, terms, &query, &call->error);
+    int rc = take_query(cache, table, terms, &query, call);
     if (rc < 0)
         return rc;
     rc = selects(cache, query, key, call);

@@ -1,8 +1,10 @@
 #include "engine/query/row_json.h"
 
+#include "engine/query/column_set.h"
 #include "engine/query/dump.h"
 #include "engine/query/file_reader.h"
 #include "engine/query/mapping.h"
+#include "engine/query/text_line.h"
 #include "engine/scanner.h"
 
 #define SMALL_ROW_BYTES MIB
@@ -14,7 +16,7 @@ static bool add_members(const struct rows *batch, struct buffer *out)
         for (size_t i = 0; i < part->count; i++) {
             if (out->len + part->cells[i].value.len > SMALL_ROW_BYTES)
                 return false;
-            json_write_member(out, &part->cells[i], NULL);
+            json_write_member(out, &part->cells[i], text_line_trim(part->cells[i].value), NULL);
         }
     }
     return true;
@@ -129,18 +131,75 @@ int row_json_admit(struct store *store, const char *table, struct slice key, str
     return rc < 0 ? rc : object.whole;
 }
 
-static struct operation *puts_of(const struct row *row, struct arena *arena)
+/* What a write does to each column that its object names. */
+struct row_update {
+    struct column_set columns;
+    struct operation *puts; /* one for each column, by its number in the set */
+    bool *needless;         /* likewise */
+};
+
+/* Of two members that name one column, the later wins. */
+static int plan_puts(const struct row *row, struct arena *arena, struct row_update *update, struct error *err)
 {
-    struct operation *puts = ARENA_NEW(arena, struct operation, row->count);
-    for (size_t i = 0; puts && i < row->count; i++) {
-        const struct cell *cell = &row->cells[i];
-        puts[i] = (struct operation){
+    update->puts = ARENA_NEW(arena, struct operation, row->count);
+    update->needless = ARENA_NEW(arena, bool, row->count);
+    if (!update->puts || !update->needless)
+        return error_no_memory(err);
+    for (const struct cell *cell = row->cells; cell < row->cells + row->count; cell++) {
+        update->puts[column_set_find(&update->columns, cell, 0)] = (struct operation){
             .kind = OPERATION_PUT,
             .column = {.family = cell->family, .qualifier = cell->qualifier},
             .value = cell->value,
         };
+        if (column_set_add(&update->columns, cell->family, cell->qualifier, err) < 0)
+            return err->code;
     }
-    return puts;
+    return 0;
+}
+
+static void mark_needless_puts(const struct rows *stored, struct row_update *update)
+{
+    for (const struct row *part = stored->rows; part < stored->rows + stored->count; part++) {
+        for (const struct cell *cell = part->cells; cell < part->cells + part->count; cell++) {
+            const size_t i = column_set_find(&update->columns, cell, 0);
+            if (i < column_set_count(&update->columns))
+                update->needless[i] = cell->value.len != update->puts[i].value.len &&
+                                      text_line_equal(cell->value, update->puts[i].value);
+        }
+    }
+}
+
+/* An object shows a line of text without its newline, so writing the object back must not strip that. */
+static int find_needless_puts(struct store *store, const char *table, struct slice key,
+                              struct row_update *update, struct call *call)
+{
+    const struct scan_request request = {
+        .scan.selection = {.columns = column_set_at(&update->columns, 0),
+                           .column_count = column_set_count(&update->columns)},
+        .keys = &key,
+        .key_count = 1,
+    };
+    struct scanner *scanner = NULL;
+    int rc = scanner_open(store, table, &request, &scanner, call);
+    for (struct rows stored; rc >= 0 && (rc = scanner_next(scanner, &stored, call)) > 0;)
+        mark_needless_puts(&stored, update);
+    scanner_close(scanner);
+    return rc == -EACCES ? 0 : rc; /* a cluster may let a user write what they may not read */
+}
+
+static int put_row(struct store *store, const char *table, const struct row *row, bool admitted,
+                   struct arena *arena, struct call *call)
+{
+    struct row_update update = {0};
+    int rc = plan_puts(row, arena, &update, &call->error);
+    if (rc == 0)
+        rc = find_needless_puts(store, table, row->key, &update, call);
+    struct mutation mutation = {.row = row->key, .operations = update.puts, .admitted = admitted};
+    for (size_t i = 0; rc == 0 && i < column_set_count(&update.columns); i++)
+        if (!update.needless[i])
+            update.puts[mutation.count++] = update.puts[i];
+    column_set_free(&update.columns);
+    return mutation.count > 0 ? store_mutate(store, table, &mutation, 1, NULL, call) : rc;
 }
 
 int row_json_write(struct store *store, const char *table, struct slice key, struct slice text, bool admitted,
@@ -148,14 +207,9 @@ int row_json_write(struct store *store, const char *table, struct slice key, str
 {
     struct object object;
     int rc = read_object(store, table, text, true, &object, call);
-    if (rc == 0 && object.row.count > 0) {
-        const struct mutation mutation = {.row = key,
-                                          .operations = puts_of(&object.row, &object.arena),
-                                          .count = object.row.count,
-                                          .admitted = admitted};
-        rc = mutation.operations ? store_mutate(store, table, &mutation, 1, NULL, call)
-                                 : error_no_memory(&call->error);
-    }
+    object.row.key = key;
+    if (rc == 0 && object.row.count > 0)
+        rc = put_row(store, table, &object.row, admitted, &object.arena, call);
     free_object(&object);
     return rc;
 }

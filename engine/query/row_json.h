@@ -19,6 +19,7 @@ MUST_CHECK int row_json_admit(struct store *store, const char *table, struct sli
                               struct admission *admission, struct call *call);
 
 /* Puts the columns of the object in `text` atomically. Its member "row", if any, is ignored, so that one
- * row's object can be copied onto another. */
+ * row's object can be copied onto another. A cell that differs from its member only by the newline after a
+ * line of text is left alone. */
 MUST_CHECK int row_json_write(struct store *store, const char *table, struct slice key, struct slice text,
                               bool admitted, struct call *call);

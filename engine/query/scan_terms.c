@@ -3,6 +3,7 @@
 #include "engine/base/number.h"
 #include "engine/query/query.h"
 #include "engine/query/terms.h"
+#include "engine/query/time_bound.h"
 
 static struct scan_request *request_of(void *terms)
 {
@@ -68,7 +69,8 @@ static int take_columns(void *into, struct term_value value, struct error *err)
     for (size_t i = 0; rc == 0 && i < count; i++) {
         const struct column column = column_parse(names[i]);
         buffer_add(&((struct scan_terms *)into)->columns, slice_at(&column, sizeof column));
-        rc = family_name_check(column.family, err);
+        if (column.scope == SCOPE_COLUMN || names[i].len == 0) /* a name alone may be a qualifier */
+            rc = family_name_check(column.family, err);
     }
     return rc;
 }
@@ -97,12 +99,14 @@ static int take_versions(void *into, struct term_value value, struct error *err)
     return 0;
 }
 
-static int take_time(struct selection *selection, int64_t *bound, struct term_value value, struct error *err)
+static int take_time(struct scan_terms *terms, int64_t *bound, struct term_value value, struct error *err)
 {
-    if (!parse_timestamp(value.bytes, bound))
-        return error_set(err, -EINVAL,
-                         "expected milliseconds, or ISO 8601 such as 2025-03-01 or 2025-03-01T12:00Z");
+    const int relative = time_bound_parse(value.bytes, terms->now, bound, err);
+    if (relative < 0)
+        return relative;
+    terms->relative_time |= relative;
     *bound = MAX(*bound, 0);
+    struct selection *selection = &terms->request.scan.selection;
     selection->timed = true;
     if (selection->since > selection->until)
         return error_set(err, -EINVAL, "since is later than until");
@@ -111,14 +115,12 @@ static int take_time(struct selection *selection, int64_t *bound, struct term_va
 
 static int take_since(void *into, struct term_value value, struct error *err)
 {
-    struct selection *selection = &request_of(into)->scan.selection;
-    return take_time(selection, &selection->since, value, err);
+    return take_time(into, &request_of(into)->scan.selection.since, value, err);
 }
 
 static int take_until(void *into, struct term_value value, struct error *err)
 {
-    struct selection *selection = &request_of(into)->scan.selection;
-    return take_time(selection, &selection->until, value, err);
+    return take_time(into, &request_of(into)->scan.selection.until, value, err);
 }
 
 static int take_offset(void *into, struct term_value value, struct error *err)
@@ -152,9 +154,9 @@ static const struct term known_terms[] = {
     {"where", "cf:age>20", true, take_where},
 };
 
-int scan_terms_parse(const char *list, bool versioned, struct scan_terms *out, struct error *err)
+static int parse_at(int64_t now, const char *list, bool versioned, struct scan_terms *out, struct error *err)
 {
-    *out = (struct scan_terms){.request.scan.selection.until = NEVER};
+    *out = (struct scan_terms){.request.scan.selection.until = NEVER, .now = now};
     const int rc =
         terms_parse((struct grammar){known_terms, COUNT_OF(known_terms)}, list, out, &out->arena, err);
     if (rc < 0)
@@ -168,6 +170,47 @@ int scan_terms_parse(const char *list, bool versioned, struct scan_terms *out, s
     request->keys = BUFFER_ITEMS(&out->keys, struct slice);
     request->key_count = BUFFER_COUNT(&out->keys, struct slice);
     return out->keys.failed || out->columns.failed ? error_no_memory(err) : 0;
+}
+
+int scan_terms_parse(const char *list, bool versioned, struct scan_terms *out, struct error *err)
+{
+    return parse_at(posix_env.now_ms(&posix_env), list, versioned, out, err);
+}
+
+static bool has_name_alone(const struct scan_terms *terms)
+{
+    const struct selection *selection = &terms->request.scan.selection;
+    for (size_t i = 0; i < selection->column_count; i++)
+        if (selection->columns[i].scope == SCOPE_FAMILY)
+            return true;
+    return filter_lacks_family(terms->filter);
+}
+
+/* In a table with one family, any other name that stands alone is a qualifier in that family. */
+static int complete_columns(struct scan_terms *terms, const struct table_schema *schema, struct error *err)
+{
+    struct column *columns = BUFFER_ITEMS(&terms->columns, struct column);
+    for (size_t i = 0; i < BUFFER_COUNT(&terms->columns, struct column); i++) {
+        if (columns[i].scope != SCOPE_FAMILY || schema_family(schema, columns[i].family))
+            continue;
+        if (schema->family_count == 1)
+            columns[i] = (struct column){schema->families[0].name, columns[i].family, SCOPE_COLUMN};
+        else if (family_name_check(columns[i].family, err) < 0)
+            return err->code;
+    }
+    return filter_supply_family(terms->filter,
+                                schema->family_count == 1 ? schema->families[0].name : slice_of(""), err);
+}
+
+int scan_terms_for_table(struct store *store, const char *table, const char *list, bool versioned,
+                         struct scan_terms *out, struct call *call)
+{
+    int rc = parse_at(store_now(store), list, versioned, out, &call->error);
+    if (rc < 0 || !has_name_alone(out))
+        return rc;
+    struct table_info info = {0};
+    rc = store_describe_if_shown(store, table, &out->arena, &info, call);
+    return rc < 0 ? rc : complete_columns(out, &info.schema, &call->error);
 }
 
 void scan_terms_free(struct scan_terms *terms)

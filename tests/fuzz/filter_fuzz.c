@@ -46,7 +46,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 0; i < COUNT_OF(adders); i++) {
         struct filter *filter = NULL;
         struct error err;
-        const int rc = adders[i](&filter, slice_at(data, size), &err);
+        int rc = adders[i](&filter, slice_at(data, size), &err);
+        if (rc == 0)
+            rc = filter_supply_family(filter, slice_of("f"), &err);
         if (rc == 0)
             apply(filter);
         else

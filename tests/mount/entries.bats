@@ -222,7 +222,7 @@ write_under_signal() {
     assert_fails "Invalid argument" bash -c "printf %s '{\"nope:a\":\"x\\n\"}' >'$ROW/.json'"
     ctl "$MNT" "alter t READONLY => true"
     assert_fails "Read-only" put "$ROW/.json" '{"cf:c": "w", "one:d": "w"}'
-    assert_equal "$(cat "$ROW/.json")" '{"row":"r","cf:c":"v\n"}'
+    assert_equal "$(cat "$ROW/.json")" '{"row":"r","cf:c":"v"}'
 }
 
 @test "fsync stores a whole object that was written to .json" {

@@ -28,7 +28,7 @@ repeat() { head -c "$1" /dev/zero | tr '\0' "$2"; }
 
 assert_unharmed() {
     echo v >"$ROW/cf:after"
-    assert_equal "$(cat "$TABLE/.scan/rows.csv")" $'row,cf:after\nr,"v\n"'
+    assert_equal "$(cat "$TABLE/.scan/rows.csv")" $'row,cf:after\nr,v'
 }
 
 @test "endless input ends at a limit" {

@@ -31,7 +31,7 @@ numbered() {
     exec 7<"$TABLE/.scan/rows.jsonl" 8<"$TABLE/.scan/count"
     echo new >"$ROW/cf:a"
     ctl "$TABLE" "put other, cf:a, 1"
-    assert_equal "$(cat <&7) $(cat <&8)" '{"row":"r","cf:a":"old\n"} 1'
+    assert_equal "$(cat <&7) $(cat <&8)" '{"row":"r","cf:a":"old"} 1'
     exec 7<&- 8<&-
 }
 

@@ -47,7 +47,7 @@ static int build(struct filter **filter, const char *terms, struct error *err)
         else
             rc = filter_add_text(filter, term, err);
     }
-    return rc;
+    return rc < 0 ? rc : filter_supply_family(*filter, slice_of(""), err);
 }
 
 static void add_rows(struct buffer *text, const struct rows *batch, bool with_cells)
@@ -263,7 +263,8 @@ static void a_refusal_names_the_column_and_the_cause(void **state)
                 "column 11 of the filter: RowFilter: expected one of < <= = != >= >, not ==");
     assert_keys("RowFilter(=,'regexstring:(')",
                 "column 13 of the filter: RowFilter: bad regular expression: missing closing parenthesis");
-    assert_keys("where=wing=1", "'wing' is not a column; write FAMILY:QUALIFIER");
+    assert_keys("where=wing=1",
+                "'wing' is not a column; write FAMILY:QUALIFIER, unless the table has one family");
     assert_non_null(strstr(answer(*state, "where=nope:q=1", (struct scan_request){0}, false), "nope"));
     assert_non_null(
         strstr(answer(*state, "where=f:kind~[a-z&&b]", (struct scan_request){0}, false), "intersect"));

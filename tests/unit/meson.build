@@ -12,6 +12,7 @@ unit_tests = [
   'number',
   'output',
   'round_trip',
+  'scan_terms',
   'scanner',
   'session',
   'settings',

@@ -397,7 +397,7 @@ static void a_long_value_is_written_as_a_short_one_would_be(void **state)
     import_text(*state, "f.tsv", HEADER "k\tcf:b\t1\tz\t\n");
     assert_long_value(*state, "€", "rows.csv", "row,cf:a,cf:b\nk,'=", "€", ",z\n");
     assert_long_value(*state, "€\"", "rows.csv", "row,cf:a,cf:b\nk,\"'=", "€\"\"", "\",z\n");
-    assert_long_value(*state, "€", "columns=cf:b,cf:a/rows.tsv", "row\tcf:b\tcf:a\nk\tz\t=", "€", "\n");
+    assert_long_value(*state, "€", "columns=cf:b,cf:a/rows.tsv", "row\tcf:b\tcf:a\nk\tz\t\\x3D", "€", "\n");
     assert_long_value(*state, "€\n", "cells.tsv", HEADER "k\tcf:a\t1\t=", "€\\x0A", "\t\nk\tcf:b\t1\tz\t\n");
     assert_long_value(*state, "€\n", "rows.jsonl", "{\"row\":\"k\",\"cf:a\":\"=", "€\\n",
                       "\",\"cf:b\":\"z\"}\n");

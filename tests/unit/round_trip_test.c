@@ -1,4 +1,5 @@
 /* Every output loads back, whatever bytes the table holds. Tables are compared as the store gives them. */
+#include "engine/query/text_line.h"
 #include "tests/support/query_fixture.h"
 #include "tests/support/random.h"
 
@@ -13,15 +14,18 @@ struct format {
     const char *import;
     bool versions;
     bool empty_values;
+    bool final_newlines;
 };
 
 static const struct format formats[] = {
-    {"cells.tsv", "f.tsv", true, true},
-    {"cells.tsv", "format=cells/f", true, true},
-    {"rows.jsonl", "f.jsonl", false, true},
-    {"rows.csv", "encoding=binary/f.csv", false, true},
-    {"verbatim/rows.csv", "verbatim/encoding=binary/f.csv", false, true},
-    {"rows.tsv", "f.tsv", false, false},
+    {"cells.tsv", "f.tsv", true, true, true},
+    {"cells.tsv", "format=cells/f", true, true, true},
+    {"rows.jsonl", "f.jsonl", false, true, false},
+    {"verbatim/rows.jsonl", "f.jsonl", false, true, true},
+    {"rows.csv", "encoding=binary/f.csv", false, true, false},
+    {"verbatim/rows.csv", "verbatim/encoding=binary/f.csv", false, true, true},
+    {"rows.tsv", "f.tsv", false, false, false},
+    {"verbatim/rows.tsv", "f.tsv", false, false, true},
 };
 
 /* Any bytes, but mostly those that mean something to a format. */
@@ -91,12 +95,14 @@ static void describe(struct fixture *fixture, const char *table, const struct fo
     for (struct rows batch; cursor_next(cursor, &batch, &fixture->call) > 0;)
         for (const struct row *row = batch.rows; row < batch.rows + batch.count; row++)
             for (const struct cell *cell = row->cells; cell < row->cells + row->count; cell++) {
-                if (is_source && cell->value.len == 0 && !format->empty_values)
+                const struct slice value =
+                    is_source && !format->final_newlines ? text_line_trim(cell->value) : cell->value;
+                if (is_source && value.len == 0 && !format->empty_values)
                     continue;
                 add_part(out, row->key);
                 add_part(out, cell->family);
                 add_part(out, cell->qualifier);
-                add_part(out, cell->value);
+                add_part(out, value);
                 if (format->versions)
                     buffer_printf(out, " %lld %lld", (long long)cell->timestamp, (long long)cell->expires);
             }

@@ -31,9 +31,10 @@ static void spell_term(struct buffer *out, const struct cellfs_term *term)
 }
 
 /* `out` starts as zero, and is to be freed also after a failure. */
-static int parse_terms(const struct cellfs_term *terms, size_t count, struct scan_terms *out,
-                       struct error *err)
+static int parse_terms(struct store *store, const char *table, const struct cellfs_term *terms, size_t count,
+                       struct scan_terms *out, struct call *call)
 {
+    struct error *err = &call->error;
     struct buffer list = {0};
     struct buffer spelt = {0};
     int rc = 0;
@@ -44,7 +45,7 @@ static int parse_terms(const struct cellfs_term *terms, size_t count, struct sca
             rc = error_set(err, -EINVAL, "'%s' is no term; cellfs-query(7) lists them", terms[i].name);
     }
     if (rc >= 0)
-        rc = scan_terms_parse(buffer_text(&list), true, out, err);
+        rc = scan_terms_for_table(store, table, buffer_text(&list), true, out, call);
     buffer_free(&spelt);
     buffer_free(&list);
     return rc;
@@ -60,7 +61,7 @@ int cellfs_scan_open(struct cellfs_store *store, const char *table, const struct
     struct table_name name;
     int rc = table_name_parse(slice_of(table), &name, &call.error);
     if (rc == 0)
-        rc = parse_terms(terms, term_count, &(*scan)->terms, &call.error);
+        rc = parse_terms(store->store, name.full, terms, term_count, &(*scan)->terms, &call);
     if (rc == 0)
         rc = scanner_open(store->store, name.full, &(*scan)->terms.request, &(*scan)->scanner, &call);
     if (rc < 0) {
@@ -126,7 +127,7 @@ int cellfs_count(struct cellfs_store *store, const char *table, const struct cel
     struct scan_terms parsed = {0};
     int rc = table_name_parse(slice_of(table), &name, &call.error);
     if (rc == 0)
-        rc = parse_terms(terms, term_count, &parsed, &call.error);
+        rc = parse_terms(store->store, name.full, terms, term_count, &parsed, &call);
     if (rc == 0)
         rc = scanner_count(store->store, name.full, &parsed.request, rows, &call);
     scan_terms_free(&parsed);
