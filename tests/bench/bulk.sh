@@ -1,16 +1,20 @@
 #!/usr/bin/env bash
 # bulk.sh [ROWS [RUNS]]: import, export, count and disk use, of cellfs through a mount and of the sqlite3 program
-# on a WITHOUT ROWID table. They take turns on the same files, and every result is verified.
+# on a WITHOUT ROWID table. They take turns on the same files, and every result is verified. One table holds customers,
+# and the other call records, whose short fields make the cost of each cell count for most.
 # shellcheck source=tests/bench/lib.bash
 source "$(dirname "$0")/lib.bash"
 
 rows=${1:-1000000}
 runs=${2:-5}
-table=$work/mnt/default/people
-columns=age,city,email,name,spent
+declare -A headers=([people]='id,age,city,email,name,spent' [calls]='id,callee,caller,cell,kind,result,seconds')
+declare -A sql_columns=(
+    [people]='age INT, city TEXT, email TEXT, name TEXT, spent TEXT'
+    [calls]='callee TEXT, caller TEXT, cell INT, kind TEXT, result TEXT, seconds INT'
+)
 
 # Customers in key order. The generator is spelt out so that every awk makes the same file.
-generate() {
+generate_people() {
     awk -v rows="$rows" '
         function below(bound) { seed = seed * 48271 % 2147483647; return seed % bound }
         function word(syllables, text) {
@@ -35,53 +39,86 @@ generate() {
         }'
 }
 
+generate_calls() {
+    awk -v rows="$rows" '
+        function below(bound) { seed = seed * 48271 % 2147483647; return seed % bound }
+        BEGIN {
+            seed = 1
+            split("voice voice sms data", kind)
+            split("ok ok ok busy drop", result)
+            for (i = 1; i <= rows; i++)
+                printf "%08d,555%04d,555%04d,%d,%s,%s,%d\n", i, below(10000), below(10000), below(900),
+                    kind[1 + below(4)], result[1 + below(5)], below(1 + below(600))
+        }'
+}
+
 # verify FILE: the last result is that file, but for a header.
 verify() { grep -v '^row,\|^id,' "$work/result" | cmp - "$work/$1" >&2; }
 
+# measure_cellfs TABLE ORDER
 measure_cellfs() {
+    local table=$work/mnt/default/$1
     rm -rf "$work/data"
     timeout 60 "$cellfs" mount "$work/data" "$work/mnt"
     mkdir "$table"
-    timed "cellfs-import-$1" 1000 "$cellfs" import "$table" "$work/$1.csv"
-    timed "cellfs-export-cold" 1000 cat "$table/.scan/rows.csv"
-    verify rows
-    timed cellfs-export 1000 cat "$table/.scan/rows.csv"
-    verify rows
-    timed cellfs-count 1000 cat "$table/.scan/where=cf:age>60/count"
-    verify count
+    timed "cellfs-$1-import-$2" 1000 "$cellfs" import "$table" "$work/$1-$2.csv"
+    timed "cellfs-$1-export-cold" 1000 "$cellfs" export "$table" format=csv -
+    verify "$1"
+    timed "cellfs-$1-export" 1000 "$cellfs" export "$table" format=csv -
+    verify "$1"
+    # cat asks for the size first. It runs once on each mount, so it cannot be given an output that was kept.
+    timed "cellfs-$1-cat" 1000 cat "$table/.scan/rows.csv"
+    verify "$1"
+    if [[ $1 == people ]]; then
+        timed cellfs-count 1000 cat "$table/.scan/where=cf:age>60/count"
+        verify count
+    fi
     unmount
-    record "cellfs-disk-$1" "$(du -sk "$work/data" | awk '{ print $1 / 1024 }')"
+    record "cellfs-$1-disk-$2" "$(du -sk "$work/data" | awk '{ print $1 / 1024 }')"
 }
 
+# measure_sqlite3 TABLE ORDER
 measure_sqlite3() {
-    local db=$work/people.db
+    local db=$work/$1.db
     rm -f "$db"
-    sqlite3 "$db" 'CREATE TABLE people (id TEXT PRIMARY KEY, age INT, city TEXT, email TEXT, name TEXT, spent TEXT) WITHOUT ROWID'
+    sqlite3 "$db" "CREATE TABLE $1 (id TEXT PRIMARY KEY, ${sql_columns[$1]}) WITHOUT ROWID"
     # It gets as much memory as cellfs has by default.
-    timed "sqlite3-import-$1" 1000 sqlite3 "$db" 'PRAGMA cache_size = -262144' ".import --csv --skip 1 '$work/$1.csv' people"
-    timed sqlite3-export 1000 sqlite3 -csv -header "$db" 'SELECT * FROM people'
-    verify rows
-    timed sqlite3-count 1000 sqlite3 "$db" 'SELECT count(*) FROM people WHERE age > 60'
-    verify count
-    record "sqlite3-disk-$1" "$(du -sk "$db" | awk '{ print $1 / 1024 }')"
+    timed "sqlite3-$1-import-$2" 1000 sqlite3 "$db" 'PRAGMA cache_size = -262144' ".import --csv --skip 1 '$work/$1-$2.csv' $1"
+    timed "sqlite3-$1-export" 1000 sqlite3 -csv -header "$db" "SELECT * FROM $1"
+    verify "$1"
+    if [[ $1 == people ]]; then
+        timed sqlite3-count 1000 sqlite3 "$db" 'SELECT count(*) FROM people WHERE age > 60'
+        verify count
+    fi
+    record "sqlite3-$1-disk-$2" "$(du -sk "$db" | awk '{ print $1 / 1024 }')"
 }
 
-generate >"$work/rows"
-awk -F, '$2 > 60 { count++ } END { print count + 0 }' "$work/rows" >"$work/count"
-{ echo "id,$columns" && cat "$work/rows"; } >"$work/sorted.csv"
-{ echo "id,$columns" && shuf "$work/rows"; } >"$work/shuffled.csv"
+# report_exports TABLE DESCRIPTION
+report_exports() {
+    report "cellfs export of $2, first time" ms sqlite3 "$1-export-cold" "$1-export"
+    report "cellfs export of $2, warm" ms sqlite3 "$1-export"
+    report "cat of rows.csv of $2, warm" ms sqlite3 "$1-cat" "$1-export"
+}
+
+for name in people calls; do
+    "generate_$name" >"$work/$name"
+    { echo "${headers[$name]}" && cat "$work/$name"; } >"$work/$name-sorted.csv"
+done
+{ echo "${headers[people]}" && shuf "$work/people"; } >"$work/people-shuffled.csv"
+awk -F, '$2 > 60 { count++ } END { print count + 0 }' "$work/people" >"$work/count"
 sync "$work"/*
 
 for ((run = 0; run < runs; run++)); do
-    for order in sorted shuffled; do
-        measure_cellfs "$order"
-        measure_sqlite3 "$order"
+    for input in people:sorted people:shuffled calls:sorted; do
+        measure_cellfs "${input%:*}" "${input#*:}"
+        measure_sqlite3 "${input%:*}" "${input#*:}"
     done
 done
 
-report "import $rows rows, sorted" ms sqlite3 import-sorted
-report "import $rows rows, shuffled" ms sqlite3 import-shuffled
-report "export as CSV, first time" ms sqlite3 export-cold export
-report "export as CSV, warm" ms sqlite3 export
+report "import $rows customers, sorted" ms sqlite3 people-import-sorted
+report "import $rows customers, shuffled" ms sqlite3 people-import-shuffled
+report "import $rows call records, sorted" ms sqlite3 calls-import-sorted
+report_exports people customers
+report_exports calls "call records"
 report "count with where=, warm" ms sqlite3 count
-report "disk for the table" MiB sqlite3 disk-sorted
+report "disk for the customers" MiB sqlite3 people-disk-sorted
