@@ -7,7 +7,7 @@ usage() {
     cat <<'END'
 usage: tests/run.sh [OPTION...] [TEST...]
 
-  --asan      under AddressSanitizer and UBSan, in build-asan/
+  --asan      under AddressSanitizer and UBSan, in build-asan/; without the browser and the docs' examples
   --tsan      the concurrent tests under ThreadSanitizer, in build-tsan/
   --fuzz      the fuzzers instead of the tests, in build-fuzz/
   --long      many more random cases, and the slow tests; with --fuzz, ten minutes for each fuzzer
@@ -23,12 +23,14 @@ setup=(-Dtests=enabled)
 selection=()
 cluster=false
 everything=true
+left_out=()
 
 for argument; do
     case $argument in
     --asan)
         build='build-asan'
         setup+=('-Db_sanitize=address,undefined' -Doptimization=1)
+        left_out=(--no-suite browser --no-suite docs)
         ;;
     --tsan)
         build='build-tsan'
@@ -66,11 +68,14 @@ for argument; do
         ;;
     esac
 done
+! $everything || selection+=("${left_out[@]}")
 $cluster || selection+=(--no-suite cluster)
 [[ -n ${CELLFS_LONG:-} ]] || selection+=(--no-suite long)
 [[ $build != build-fuzz ]] || setup+=("-Dfuzz_seconds=$((${CELLFS_LONG:-0} ? 600 : 0))")
 
 tools/packages.sh "${purposes[@]}"
+# The first call downloads Python's packages, which should not count against the time limit of a test.
+[[ $build == build-fuzz ]] || tests/interop/python.sh --bin >/dev/null
 [[ ! -f $build/build.ninja ]] || setup+=(--reconfigure)
 if ! output=$(meson setup "${setup[@]}" "$build" 2>&1); then
     echo "$output" >&2

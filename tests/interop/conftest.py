@@ -7,6 +7,17 @@ from support import PAIRS, Mount
 table_numbers = itertools.count()
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "browser: the test drives Chromium")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker("browser")
+
+
 @pytest.fixture(scope="module")
 def mount():
     with Mount() as shared:

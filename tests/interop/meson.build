@@ -1,14 +1,22 @@
-# Every test_NAME.py of this list is one test, run against the program just built.
-interop_tests = ['happybase', 'thrift_methods', 'thrift_limits']
+# Each of these is one test, with these arguments for pytest, run against the program just built.
+interop_tests = {
+  'happybase': ['test_happybase.py'],
+  'thrift_methods': ['test_thrift_methods.py'],
+  'thrift_limits': ['test_thrift_limits.py'],
+}
 if microhttpd.found()
-  interop_tests += ['access', 'page']
+  interop_tests += {
+    'access': ['test_access.py'],
+    'page': ['test_page.py', '-m', 'browser'],
+    'web_server': ['test_page.py', '-m', 'not browser'],
+  }
 endif
 
-foreach name : interop_tests
+foreach name, arguments : interop_tests
   test(name, find_program('run.sh'),
-    args: 'test_@0@.py'.format(name),
+    args: arguments,
     env: {'CELLFS': cellfs.full_path()},
     depends: cellfs,
-    suite: ['interop', 'threads'],
+    suite: ['interop', 'threads'] + (name == 'page' ? ['browser'] : []),
     timeout: 600)
 endforeach
