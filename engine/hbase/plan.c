@@ -159,7 +159,10 @@ static int stamp(struct plan *plan, struct history *history, const struct operat
     const bool as_given = operation->has_timestamp && (!operation->amend || operation->timestamp == newest);
     const int64_t ttl_from = as_given ? operation->timestamp : plan->now;
     cell->timestamp = as_given ? operation->timestamp : MAX(plan->now, newest + 1);
-    cell->expires = operation->ttl_ms > 0 ? time_after(ttl_from, operation->ttl_ms) : NEVER;
+    const bool keeps_expiry = operation->kind != OPERATION_PUT && history->count > 0;
+    cell->expires = operation->ttl_ms > 0 ? time_after(ttl_from, operation->ttl_ms)
+                    : keeps_expiry        ? history->versions[0].cell.expires
+                                          : NEVER;
     if (!as_given)
         return step_to_free(history, &cell->timestamp);
     if (cell->expires <= plan->now || !would_uncover(history, cell))
