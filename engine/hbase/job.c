@@ -18,13 +18,15 @@ void job_renew(struct job *job)
                         .err = &job->call->error,
                         .started_at = now,
                         .deadline = timeout_ms > 0 ? time_after(now, timeout_ms) : NEVER,
-                        .patience_ms = PATIENCE_MS};
+                        .patience_ms = PATIENCE_MS,
+                        .batch_limit = job->batch_limit};
 }
 
 int job_start(struct job *job, struct cluster *cluster, struct call *call)
 {
     job->cluster = cluster;
     job->call = call;
+    job->batch_limit = SIZE_MAX;
     job_renew(job);
     return call_may_wait(call);
 }
@@ -68,6 +70,16 @@ bool job_retries(struct job *job, int *rc)
     if (*rc == -ETIMEDOUT)
         error_describe(job->err, *rc, REASON_NONE, "timed out: %s", cause.message);
     return *rc == 0;
+}
+
+void job_note_batch(struct job *job, size_t count, int rc)
+{
+    if (rc == SETBACK_BUSY) {
+        job->batch_limit = MAX(count / 2, 1);
+    } else if (rc >= 0) {
+        job->batch_limit = MAX(job->batch_limit, count + count / 4 + 1);
+        job->setbacks = 0;
+    }
 }
 
 /* ---- Exceptions ---- */

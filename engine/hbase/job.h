@@ -19,7 +19,8 @@ struct job {
     int64_t deadline;
     int64_t patience_ms; /* how long a server may take over one reply */
     unsigned setbacks;
-    unsigned puzzles; /* of those, exceptions that we do not know */
+    unsigned puzzles;   /* of those, exceptions that we do not know */
+    size_t batch_limit; /* see job_batch_limit */
     bool reported;
     /* A request was sent, and failed in a way that does not tell whether it was carried out. It is for
      * whoever sends a change to clear and to read. */
@@ -44,6 +45,16 @@ static inline bool is_setback(int rc)
 /* Whether to try again after `*rc`. Before it says so it pauses, longer each time. If the job ends during a
  * setback, `*rc` becomes the reason. */
 bool job_retries(struct job *job, int *rc);
+
+/* How many actions the next call may carry, at most `most`. A request quota never admits a batch that is
+ * larger than the quota, so the limit halves whenever a server is busy, and grows again with each success. */
+static inline size_t job_batch_limit(const struct job *job, size_t most)
+{
+    return MIN(job->batch_limit, most);
+}
+
+/* Adapts that limit to `rc`, the result of a call with `count` actions. */
+void job_note_batch(struct job *job, size_t count, int rc);
 
 /* Describes what a server threw, as an errno or a setback. */
 int job_exception(struct job *job, const Pb__Exception *exception);

@@ -69,7 +69,8 @@ static int make_batch(const struct sending *sending, struct lane *lane, const st
             return rc;
         if (!slice_equal(pair.row, row)) {
             row = pair.row;
-            if (batch->n_actions == BATCH_ROWS_MAX || !key_range_holds(region->range, row))
+            if (batch->n_actions == job_batch_limit(sending->job, BATCH_ROWS_MAX) ||
+                !key_range_holds(region->range, row))
                 break;
             multi_add_mutation(lane->multi, pair.type == CELL_PUT ? MUTATION_PUT : MUTATION_DELETE, row, 0);
         }
@@ -87,6 +88,7 @@ static int send_batch(const struct sending *sending, struct lane *lane)
     struct key_value first;
     struct region region;
     arena_reset(&lane->arena);
+    lane->multi = NULL;
     int rc = key_value_take(&(struct slice){lane->unsent.data, lane->unsent.len}, &first, job->err);
     if (rc < 0)
         return rc;
@@ -113,6 +115,8 @@ static int await_batch(struct sending *sending, struct lane *lane)
             rc = exchange_finish(&lane->exchange, job, &lane->arena, &reply);
         if (rc == 0)
             rc = multi_outcome(job, lane->multi, &reply, NULL);
+        if (lane->multi)
+            job_note_batch(job, lane->multi->region.n_actions, rc);
     } while (region_retries(job, sending->table, lane->first_row, SIDE_AT, &rc));
     if (rc < 0)
         return rc;

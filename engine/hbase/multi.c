@@ -150,7 +150,7 @@ static int get_from_region(struct job *job, const struct region *region, Pb__Get
         return get_one(job, region, gets, arena, results);
     size_t taken = 0;
     size_t places[GETS_MAX];
-    for (size_t i = 0; i < count && taken < GETS_MAX; i++)
+    for (size_t i = 0; i < count && taken < job_batch_limit(job, GETS_MAX); i++)
         if (!results[i].done && key_range_holds(region->range, wire_slice(gets[i].row)))
             places[taken++] = i;
     struct multi *multi = multi_new(taken, arena);
@@ -160,6 +160,7 @@ static int get_from_region(struct job *job, const struct region *region, Pb__Get
     for (size_t i = 0; i < taken; i++)
         add_action(multi)->message.get = &gets[places[i]];
     const int rc = send_to(job, region, multi, slice_of(""), arena, found);
+    job_note_batch(job, taken, rc);
     for (size_t i = 0; i < taken && found[i].done; i++)
         results[places[i]] = found[i];
     return MIN(rc, 0);

@@ -42,6 +42,11 @@ struct family_schema {
     uint32_t block_bytes; /* 4 KiB by default */
     bool block_cache;
     bool in_memory;
+
+    /* Only the client of a cluster sets these. */
+    bool keeps_deleted;        /* KEEP_DELETED_CELLS: deleted versions count towards VERSIONS */
+    bool new_version_behavior; /* NEW_VERSION_BEHAVIOR: a delete marker hides only earlier writes */
+    bool mob;                  /* IS_MOB: a flush replaces large values by references to other files */
 };
 
 struct table_schema {
