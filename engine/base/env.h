@@ -34,13 +34,16 @@ struct env {
 
     /* Mode 0700; EEXIST if it is there. */
     int (*make_dir)(const struct env *env, const char *path);
+    /* Gives a descriptor for `sync_dir`, `lock` and `close`. */
+    int (*open_dir)(const struct env *env, const char *path, int *fd);
     /* Makes the directory's names durable. */
-    int (*sync_dir)(const struct env *env, const char *path);
+    int (*sync_dir)(const struct env *env, int fd);
     /* Visits each name but "." and "..", and stops with the first negative result. */
     int (*list_dir)(const struct env *env, const char *path, int (*visit)(void *context, const char *name),
                     void *context);
-    /* Holds the directory against all others until `fd` is closed; EAGAIN if another holds it. */
-    int (*lock_dir)(const struct env *env, const char *path, int *fd);
+    /* Locks a file or directory until `fd` is closed; EAGAIN if another's lock is in the way. NFS needs a
+     * file to be open for writing unless the lock is `shared`. */
+    int (*lock)(const struct env *env, int fd, bool shared);
     int (*rename)(const struct env *env, const char *from, const char *to);
     int (*remove)(const struct env *env, const char *path);
     int (*space)(const struct env *env, const char *path, struct statvfs *space);

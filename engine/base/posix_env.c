@@ -116,14 +116,15 @@ static int posix_make_dir(UNUSED const struct env *env, const char *path)
     return checked(mkdir(path, 0700));
 }
 
-static int posix_sync_dir(UNUSED const struct env *env, const char *path)
+static int posix_open_dir(UNUSED const struct env *env, const char *path, int *fd)
 {
-    const int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return -errno;
-    const int rc = checked(fsync(fd));
-    close(fd);
-    return rc;
+    *fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return checked(*fd);
+}
+
+static int posix_sync_dir(UNUSED const struct env *env, int fd)
+{
+    return checked(fsync(fd));
 }
 
 static int posix_list_dir(UNUSED const struct env *env, const char *path,
@@ -147,17 +148,9 @@ static int posix_list_dir(UNUSED const struct env *env, const char *path,
     return rc;
 }
 
-static int posix_lock_dir(UNUSED const struct env *env, const char *path, int *fd)
+static int posix_lock(UNUSED const struct env *env, int fd, bool shared)
 {
-    const int dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (dir < 0)
-        return -errno;
-    const int rc = checked(flock(dir, LOCK_EX | LOCK_NB));
-    if (rc < 0)
-        close(dir);
-    else
-        *fd = dir;
-    return rc;
+    return checked(flock(fd, (shared ? LOCK_SH : LOCK_EX) | LOCK_NB));
 }
 
 static int posix_rename(UNUSED const struct env *env, const char *from, const char *to)
@@ -188,9 +181,10 @@ const struct env posix_env = {
     .unmap = posix_unmap,
     .sync = posix_sync,
     .make_dir = posix_make_dir,
+    .open_dir = posix_open_dir,
     .sync_dir = posix_sync_dir,
     .list_dir = posix_list_dir,
-    .lock_dir = posix_lock_dir,
+    .lock = posix_lock,
     .rename = posix_rename,
     .remove = posix_remove,
     .space = posix_space,

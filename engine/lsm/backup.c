@@ -73,14 +73,14 @@ static int claim_directory(struct directory *target, uint64_t id, struct error *
     struct file_name mark;
     (void)snprintf(mark.text, sizeof mark.text, BACKUP_MARK_PREFIX "%016" PRIx64, id);
 
-    int rc = directory_lock(disk, true, 0, &target->lock_fd, err);
+    int rc = directory_lock(disk, true, 0, err);
     if (rc == 0)
         rc = directory_census(disk, &target->census, err);
     if (rc < 0 || strcmp(census->backup_mark.text, mark.text) == 0)
         return rc;
     if (census->backup_mark.text[0] != '\0')
         return error_set(err, -EEXIST, "%s is a backup of another store", disk->path);
-    if (census->has_manifest || census->has_data)
+    if (census->has_manifest || census->has_manifest_copy || census->has_data)
         return error_set(err, -EEXIST, "%s holds a store that is no backup, or a backup that was written to",
                          disk->path);
     if (census->has_strangers)

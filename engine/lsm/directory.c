@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/lsm/lock.h"
+#include "engine/lsm/file_io.h"
 #include "engine/lsm/rewrite.h"
 
 #define LOCK_RETRY_MS 10
@@ -12,26 +12,12 @@
 /* No segment holds so many records. */
 #define SEGMENT_RECORDS_MAX (UINT64_C(1) << 32)
 
-int directory_lock(const struct disk *disk, bool create, int64_t wait_ms, int *fd, struct error *err)
-{
-    int rc = create ? disk->env->make_dir(disk->env, disk->path) : 0;
-    if (rc < 0 && rc != -EEXIST)
-        return error_system(err, rc, "cannot make %s", disk->path);
-    while ((rc = disk->env->lock_dir(disk->env, disk->path, fd)) == -EAGAIN && wait_ms > 0) {
-        usleep(LOCK_RETRY_MS * 1000);
-        wait_ms -= LOCK_RETRY_MS;
-    }
-    if (rc == -EAGAIN)
-        return error_set(err, -EBUSY, "%s is in use by another process", disk->path);
-    return rc < 0 ? error_system(err, rc, "cannot open %s", disk->path) : 0;
-}
-
 /* ---- Names ---- */
 
 static bool comes_before_a_manifest(struct slice name)
 {
     return slice_is(name, NEW_MANIFEST_NAME) || slice_is(name, NEW_MANIFEST_COPY_NAME) ||
-           slice_is(name, "lost+found");
+           slice_is(name, LOCK_NAME) || slice_is(name, "lost+found");
 }
 
 static int count_name(void *context, const char *text)
@@ -66,8 +52,7 @@ static int count_name(void *context, const char *text)
 int directory_census(struct disk *disk, struct census *census, struct error *err)
 {
     *census = (struct census){0};
-    const int rc = disk->env->list_dir(disk->env, disk->path, count_name, census);
-    return rc < 0 ? error_system(err, rc, "cannot list %s", disk->path) : 0;
+    return disk_visit_names(disk, count_name, census, err);
 }
 
 static int discard_all_but(struct disk *disk, const char *ending, const struct buffer *kept,
@@ -118,6 +103,76 @@ int directory_find_strays(struct disk *disk, const struct buffer *live_files, st
     return rc == -EBADMSG ? 0 : rc;
 }
 
+/* ---- Locking ---- */
+
+static int await_lock(const struct disk *disk, int fd, bool shared, int64_t wait_ms, const char *holder,
+                      struct error *err)
+{
+    int rc;
+    for (; (rc = disk->env->lock(disk->env, fd, shared)) == -EAGAIN && wait_ms > 0; wait_ms -= LOCK_RETRY_MS)
+        usleep(LOCK_RETRY_MS * 1000);
+    if (rc == -EAGAIN)
+        return error_set(err, -EBUSY, "%s is in use by %s", disk->path, holder);
+    return rc < 0 ? error_system(err, rc, "cannot lock %s", disk->path) : 0;
+}
+
+/* Returns 1 if the directory holds a store, or is empty and may get one. Any other must get no lock file. */
+static int is_for_a_store(struct disk *disk, bool create, struct error *err)
+{
+    struct census census;
+    int rc = directory_census(disk, &census, err);
+    if (rc < 0)
+        return rc;
+    if (census.has_data || census.has_manifest_copy || census.backup_mark.text[0] != '\0')
+        return 1;
+    if (!census.has_manifest)
+        return create && !census.has_strangers;
+    /* Other programs have a file named MANIFEST too. */
+    struct buffer bytes = {0};
+    rc = disk_read_whole(disk, MANIFEST_NAME, &bytes, err);
+    if (rc == 0)
+        rc = slice_starts_with(buffer_slice(&bytes), slice_of(MANIFEST_MAGIC));
+    buffer_free(&bytes);
+    return rc;
+}
+
+/* Leaves `file` closed if the directory has no lock file and is not to get one. */
+static int open_lock_file(struct disk *disk, bool create, struct descriptor *file, struct error *err)
+{
+    int rc = descriptor_open(file, disk, LOCK_NAME, disk->read_only ? ENV_READ : ENV_UPDATE, err);
+    if (rc != -ENOENT)
+        return rc;
+    rc = disk->read_only ? 0 : is_for_a_store(disk, create, err);
+    if (rc <= 0)
+        return rc;
+    rc = descriptor_open(file, disk, LOCK_NAME, ENV_CREATE, err);
+    if (rc != -ENOSPC && rc != -EDQUOT)
+        return rc;
+    disk_discard(disk, RESERVE_NAME); /* a store on a full disk must still open */
+    return descriptor_open(file, disk, LOCK_NAME, ENV_CREATE, err);
+}
+
+/* The lock on the directory is the one that release 0.1.0 heeds, but a network filesystem keeps it on one
+ * machine. Only a lock on a regular file reaches the server. */
+int directory_lock(struct disk *disk, bool create, int64_t wait_ms, struct error *err)
+{
+    int rc = create ? disk->env->make_dir(disk->env, disk->path) : 0;
+    if (rc < 0 && rc != -EEXIST)
+        return error_system(err, rc, "cannot make %s", disk->path);
+    rc = disk->env->open_dir(disk->env, disk->path, &disk->directory_fd);
+    if (rc < 0)
+        return error_system(err, rc, "cannot open %s", disk->path);
+    struct descriptor file = {.fd = -1};
+    rc = await_lock(disk, disk->directory_fd, false, wait_ms, "another process", err);
+    if (rc == 0)
+        rc = open_lock_file(disk, create, &file, err);
+    disk->lock_fd = file.fd;
+    if (rc < 0 || file.fd < 0)
+        return rc;
+    return await_lock(disk, file.fd, disk->read_only, wait_ms, "another process, perhaps on another machine",
+                      err);
+}
+
 /* ---- Without an open store ---- */
 
 int directory_new(const struct env *env, const char *path, bool read_only, struct directory **out,
@@ -126,12 +181,10 @@ int directory_new(const struct env *env, const char *path, bool read_only, struc
     struct directory *directory = malloc(sizeof *directory);
     if (!directory)
         return error_no_memory(err);
-    *directory = (struct directory){.pool.lock = BRIEF_LOCK, .lock_fd = -1};
+    *directory = (struct directory){0};
     int rc = cache_init(&directory->pool.cache, &directory->pool.epoch, CACHE_BYTES, NULL, err);
     if (rc == 0)
-        rc = disk_init(&directory->pool.disk, env ? env : &posix_env, path, read_only, err);
-    if (rc == 0)
-        rc = filter_shapes_init(&directory->pool.shapes, err);
+        rc = file_pool_init(&directory->pool, env, path, read_only, err);
     if (rc < 0) {
         directory_free(directory);
         return rc;
@@ -153,8 +206,6 @@ void directory_free(struct directory *directory)
         return;
     drop_catalog(directory);
     cache_free(&directory->pool.cache);
-    if (directory->lock_fd >= 0)
-        directory->pool.disk.env->close(directory->pool.disk.env, directory->lock_fd);
     disk_free(&directory->pool.disk);
     free(directory);
 }

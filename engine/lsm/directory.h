@@ -21,9 +21,9 @@ struct census {
     uint64_t highest_repair;
 };
 
-/* Holds the directory until `*fd` is closed, and with `create` makes it first. */
-MUST_CHECK int directory_lock(const struct disk *disk, bool create, int64_t wait_ms, int *fd,
-                              struct error *err);
+/* Keeps other processes out of the directory until disk_free, or fails with EBUSY. With `create` it makes the
+ * directory first. A read-only disk keeps out only the writers of other machines. */
+MUST_CHECK int directory_lock(struct disk *disk, bool create, int64_t wait_ms, struct error *err);
 
 MUST_CHECK int directory_census(struct disk *disk, struct census *census, struct error *err);
 
@@ -44,7 +44,6 @@ MUST_CHECK int directory_find_strays(struct disk *disk, const struct buffer *liv
 /* A directory on which no store is open, as backup and the offline tools see it. */
 struct directory {
     struct file_pool pool;
-    int lock_fd;
     struct census census;
     struct manifest manifest;
     struct catalog *catalog; /* NULL until a manifest is adopted */

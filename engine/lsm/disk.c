@@ -28,14 +28,27 @@ int disk_init(struct disk *disk, const struct env *env, const char *path, bool r
 {
     if (strlen(path) + sizeof(struct file_name) >= PATH_MAX)
         return error_set(err, -ENAMETOOLONG, "the data directory's path is too long");
-    *disk = (struct disk){
-        .env = env, .path = strdup(path), .read_only = read_only, .reserve.lock = PTHREAD_MUTEX_INITIALIZER};
+    *disk = (struct disk){.env = env,
+                          .path = strdup(path),
+                          .read_only = read_only,
+                          .directory_fd = -1,
+                          .lock_fd = -1,
+                          .reserve.lock = PTHREAD_MUTEX_INITIALIZER};
     return disk->path ? 0 : error_no_memory(err);
 }
 
 void disk_free(struct disk *disk)
 {
+    if (disk->env && disk->lock_fd >= 0)
+        disk->env->close(disk->env, disk->lock_fd);
+    if (disk->env && disk->directory_fd >= 0)
+        disk->env->close(disk->env, disk->directory_fd);
     free(disk->path);
+}
+
+bool disk_free_descriptor(struct disk *disk, int rc)
+{
+    return (rc == -EMFILE || rc == -ENFILE) && disk->close_idle_file && disk->close_idle_file(disk);
 }
 
 int disk_fail(struct disk *disk, const struct error *err)
@@ -80,6 +93,16 @@ int disk_check_version(const struct disk *disk, const char *name, uint32_t versi
                      version);
 }
 
+int disk_visit_names(struct disk *disk, int (*visit)(void *context, const char *name), void *context,
+                     struct error *err)
+{
+    int rc;
+    do
+        rc = disk->env->list_dir(disk->env, disk->path, visit, context);
+    while (disk_free_descriptor(disk, rc));
+    return rc < 0 ? error_system(err, rc, "cannot list %s", disk->path) : 0;
+}
+
 struct listing {
     const char *ending;
     struct buffer *numbers;
@@ -104,9 +127,9 @@ int number_order(const void *a, const void *b)
 int disk_list(struct disk *disk, const char *ending, struct buffer *numbers, struct error *err)
 {
     struct listing listing = {ending, numbers};
-    const int rc = disk->env->list_dir(disk->env, disk->path, collect_number, &listing);
+    const int rc = disk_visit_names(disk, collect_number, &listing, err);
     if (rc < 0)
-        return error_system(err, rc, "cannot list %s", disk->path);
+        return rc;
     if (numbers->len > 0)
         qsort(numbers->data, BUFFER_COUNT(numbers, uint64_t), sizeof(uint64_t), number_order);
     return buffer_check(numbers, err);
@@ -170,9 +193,23 @@ void disk_discard(struct disk *disk, const char *name)
         disk->env->remove(disk->env, path.text);
 }
 
+static int open_and_sync(const struct env *env, const char *directory)
+{
+    int fd;
+    int rc = env->open_dir(env, directory, &fd);
+    if (rc < 0)
+        return rc;
+    rc = env->sync_dir(env, fd);
+    env->close(env, fd);
+    return rc;
+}
+
+/* A store keeps its directory open, so that a lack of descriptors cannot fail a sync and so end all writing.
+ */
 int disk_sync_names(struct disk *disk, struct error *err)
 {
-    const int rc = disk->env->sync_dir(disk->env, disk->path);
+    const int rc = disk->directory_fd >= 0 ? disk->env->sync_dir(disk->env, disk->directory_fd)
+                                           : open_and_sync(disk->env, disk->path);
     if (rc == 0)
         return 0;
     error_system(err, rc, "cannot sync %s", disk->path);
@@ -183,7 +220,7 @@ int disk_sync_parent(struct disk *disk, struct error *err)
 {
     struct file_path parent;
     disk_path(disk, "..", &parent);
-    const int rc = disk->env->sync_dir(disk->env, parent.text);
+    const int rc = open_and_sync(disk->env, parent.text);
     /* A parent that we may not read is not one in which we have just made the directory. */
     return rc < 0 && rc != -EACCES ? error_system(err, rc, "cannot sync %s", parent.text) : 0;
 }
@@ -209,7 +246,7 @@ int descriptor_open(struct descriptor *file, struct disk *disk, const char *name
     int rc;
     do
         rc = disk->env->open(disk->env, path.text, mode, &file->fd);
-    while (reserve_give_up(disk, rc, name, 0));
+    while (disk_free_descriptor(disk, rc) || reserve_give_up(disk, rc, name, 0));
     if (rc < 0)
         file->fd = -1;
     return outcome(file, rc, "open", err);

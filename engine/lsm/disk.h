@@ -15,6 +15,7 @@
 #define NEW_MANIFEST_NAME "MANIFEST.new"
 #define MANIFEST_COPY_NAME "MANIFEST.copy"
 #define NEW_MANIFEST_COPY_NAME "MANIFEST.copy.new"
+#define LOCK_NAME "LOCK"
 #define LOG_ENDING ".log"
 #define STORE_FILE_ENDING ".cells"
 
@@ -31,6 +32,14 @@ struct disk {
     char *path;
     bool read_only;
     struct reserve reserve;
+
+    /* These two hold the locks that directory_lock takes, and are -1 before that. */
+    int directory_fd;
+    int lock_fd;
+
+    /* If it is set, it is called when the process has run out of descriptors. It returns true if it closed
+     * one. */
+    bool (*close_idle_file)(struct disk *disk);
 
     /* Set once, when durability can no longer be promised. `failure` is complete before `failed` is true. */
     atomic_bool failing;
@@ -53,7 +62,13 @@ int number_order(const void *a, const void *b);
 
 MUST_CHECK int disk_init(struct disk *disk, const struct env *env, const char *path, bool read_only,
                          struct error *err);
+/* Also releases the locks. The disk may be all zeros. */
 void disk_free(struct disk *disk);
+
+/* For a call that ended with `rc`: returns true if it lacked a descriptor, and one was freed for another try.
+ */
+bool disk_free_descriptor(struct disk *disk, int rc);
+
 void disk_path(const struct disk *disk, const char *name, struct file_path *path);
 
 /* Makes `err` stick: from now on disk_check_writable fails with it. Returns its code. */
@@ -67,6 +82,10 @@ int disk_damage(const struct disk *disk, const char *name, struct error *err, co
 /* Refuses a version that this program cannot read. */
 MUST_CHECK int disk_check_version(const struct disk *disk, const char *name, uint32_t version,
                                   struct error *err);
+
+/* Visits each name in the directory, as list_dir in env.h does. */
+MUST_CHECK int disk_visit_names(struct disk *disk, int (*visit)(void *context, const char *name),
+                                void *context, struct error *err);
 
 /* The numbers of the files with this ending, ascending, as an array of uint64_t. */
 MUST_CHECK int disk_list(struct disk *disk, const char *ending, struct buffer *numbers, struct error *err);

@@ -27,6 +27,7 @@ struct file_pool {
     _Atomic uint64_t next_number;
     _Atomic uint64_t bytes_written;
 
+    size_t opened_limit;
     pthread_mutex_t lock; /* guards the two below, and each file's descriptor */
     struct file *opened;  /* least recently used first */
     size_t opened_count;

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-/* A quarter of the usual limit on a process's descriptors. */
+#include "engine/base/descriptors.h"
+#include "engine/lsm/lock.h"
+
 #define OPEN_FILES_MAX 256
 #define WHOLE_PIECE_BYTES MIB
 #define READAHEAD_MAX (128 * KIB)
@@ -23,19 +25,54 @@ void file_close(struct file *file)
     pthread_mutex_unlock(&file->pool->lock);
 }
 
-static int open_locked(struct file *file, struct error *err)
+/* Closes the least recently used file that nobody is reading. Returns false if there is none. */
+static bool close_idle_locked(struct file_pool *pool)
 {
-    struct file_pool *pool = file->pool;
     struct file *idle = pool->opened;
     while (idle && idle->readers > 0)
         idle = idle->next;
-    if (idle && pool->opened_count >= OPEN_FILES_MAX)
+    if (idle)
         close_locked(idle);
+    return idle != NULL;
+}
 
+static bool close_idle_file(struct disk *disk)
+{
+    struct file_pool *pool = CONTAINER_OF(disk, struct file_pool, disk);
+    pthread_mutex_lock(&pool->lock);
+    const bool closed = close_idle_locked(pool);
+    pthread_mutex_unlock(&pool->lock);
+    return closed;
+}
+
+int file_pool_init(struct file_pool *pool, const struct env *env, const char *path, bool read_only,
+                   struct error *err)
+{
+    pool->lock = BRIEF_LOCK;
+    pool->opened_limit = descriptor_share(4, OPEN_FILES_MAX);
+    const int rc = disk_init(&pool->disk, env ? env : &posix_env, path, read_only, err);
+    pool->disk.close_idle_file = close_idle_file;
+    return rc < 0 ? rc : filter_shapes_init(&pool->shapes, err);
+}
+
+/* It drops the pool's lock meanwhile, because opening one file may have to close another. */
+static int open_locked(struct file *file, struct error *err)
+{
+    struct file_pool *pool = file->pool;
     const struct file_name name = numbered_name(file->facts.number, STORE_FILE_ENDING);
-    const int rc = descriptor_open(&file->descriptor, &pool->disk, name.text, ENV_READ, err);
+    struct descriptor opened;
+    pthread_mutex_unlock(&pool->lock);
+    const int rc = descriptor_open(&opened, &pool->disk, name.text, ENV_READ, err);
+    pthread_mutex_lock(&pool->lock);
     if (rc < 0) /* ENOENT would pass for an absent cell */
         return rc == -ENOENT ? disk_damage(&pool->disk, name.text, err, "the file is missing") : rc;
+    if (file->descriptor.fd >= 0) { /* another reader was quicker */
+        descriptor_close(&opened);
+        return 0;
+    }
+    while (pool->opened_count >= pool->opened_limit && close_idle_locked(pool))
+        continue;
+    file->descriptor = opened;
     DL_APPEND(pool->opened, file);
     pool->opened_count++;
     return 0;
@@ -48,7 +85,7 @@ int file_read(struct file *file, uint64_t offset, void *to, size_t len, struct e
     pthread_mutex_lock(&pool->lock);
     if (file->descriptor.fd < 0) {
         rc = open_locked(file, err);
-    } else if (pool->opened_count >= OPEN_FILES_MAX) {
+    } else if (pool->opened_count >= pool->opened_limit) {
         DL_DELETE(pool->opened, file);
         DL_APPEND(pool->opened, file);
     }

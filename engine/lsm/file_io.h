@@ -3,6 +3,11 @@
 
 #include "engine/lsm/file.h"
 
+/* Sets up a zeroed pool, all but its cache. A NULL `env` is the machine's own. Call disk_free also after a
+ * failure. */
+MUST_CHECK int file_pool_init(struct file_pool *pool, const struct env *env, const char *path, bool read_only,
+                              struct error *err);
+
 MUST_CHECK int file_read(struct file *file, uint64_t offset, void *to, size_t len, struct error *err);
 
 /* Returns the bytes from within `ahead`, which reads more each time that it has to read. They last until the

@@ -27,7 +27,6 @@ struct worker {
 struct lsm {
     struct store store;
     uint64_t id;
-    int directory_fd; /* holds the lock on the directory; -1 if none */
     size_t memory_bytes;
     size_t memstore_limit; /* writers wait here, and flushing starts at half of it */
     bool manual_upkeep;

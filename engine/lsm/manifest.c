@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
-#define MANIFEST_MAGIC "cellfs:m"
-
 /* Of ids and records. Far from where counting on would overflow. */
 #define NUMBER_MAX (INT64_MAX / 2)
 

@@ -8,6 +8,8 @@
 
 #include "engine/lsm/catalog.h"
 
+#define MANIFEST_MAGIC "cellfs:m"
+
 struct manifest {
     uint64_t id;           /* of the store, chosen at random */
     uint64_t first_needed; /* the first log record that is not wholly in store files */

@@ -7,6 +7,7 @@
 #include "engine/lsm/backup.h"
 #include "engine/lsm/commit.h"
 #include "engine/lsm/directory.h"
+#include "engine/lsm/file_io.h"
 #include "engine/lsm/flush.h"
 #include "engine/lsm/inspect.h"
 #include "engine/lsm/loader.h"
@@ -27,8 +28,6 @@ static void free_store(struct lsm *lsm)
     catalog_free(lsm_catalog(lsm));
     page_pool_trim(&lsm->pages);
     cache_free(&lsm->pool.cache);
-    if (lsm->directory_fd >= 0)
-        lsm->pool.disk.env->close(lsm->pool.disk.env, lsm->directory_fd);
     disk_free(&lsm->pool.disk);
     buffer_free(&lsm->steps);
     buffer_free(&lsm->creations);
@@ -149,10 +148,8 @@ int lsm_open(const char *path, const struct store_options *options, struct store
         return error_no_memory(err);
     *lsm = (struct lsm){
         .store = {.ops = &lsm_ops, .read_only = options->read_only, .catalog_valid_ms = NEVER},
-        .directory_fd = -1,
         .manual_upkeep = options->manual_upkeep,
         .errors = options->errors,
-        .pool.lock = BRIEF_LOCK,
         .pages.lock = BRIEF_LOCK,
         .flush_lock = PLAIN_LOCK,
         .commit_lock = PLAIN_LOCK,
@@ -165,13 +162,9 @@ int lsm_open(const char *path, const struct store_options *options, struct store
     }
     int rc = divide_memory(lsm, options, err);
     if (rc == 0)
-        rc = disk_init(&lsm->pool.disk, options->env ? options->env : &posix_env, path, options->read_only,
-                       err);
+        rc = file_pool_init(&lsm->pool, options->env, path, options->read_only, err);
     if (rc == 0)
-        rc = filter_shapes_init(&lsm->pool.shapes, err);
-    if (rc == 0)
-        rc = directory_lock(&lsm->pool.disk, !options->read_only, options->lock_wait_ms, &lsm->directory_fd,
-                            err);
+        rc = directory_lock(&lsm->pool.disk, !options->read_only, options->lock_wait_ms, err);
     if (rc == 0)
         rc = lsm_recover(lsm, err);
     if (rc == 0 && !options->read_only)

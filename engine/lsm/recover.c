@@ -17,7 +17,7 @@ static int check_directory_is_empty(struct disk *disk, struct error *err)
                          "%s is a backup that was never finished, or has lost its " MANIFEST_NAME
                          ": run `cellfs backup` again, or else `cellfs repair`",
                          disk->path);
-    if (census.has_data)
+    if (census.has_data || census.has_manifest_copy)
         return disk_damage(disk, MANIFEST_NAME, err, "the file is missing");
     if (census.has_strangers)
         return error_set(err, -ENOTEMPTY, "%s is not empty, and is no cellfs data directory", disk->path);
@@ -26,6 +26,8 @@ static int check_directory_is_empty(struct disk *disk, struct error *err)
     return 0;
 }
 
+/* The copy is written only once the manifest is durable. A copy without a manifest is therefore always
+ * damage, and never what a power cut has left of a new store. */
 static int start_new_store(struct disk *disk, struct buffer *bytes, struct error *err)
 {
     int rc = check_directory_is_empty(disk, err);
@@ -33,7 +35,9 @@ static int start_new_store(struct disk *disk, struct buffer *bytes, struct error
         rc = manifest_encode_new(bytes, err);
     if (rc == 0)
         rc = disk_sync_parent(disk, err);
-    return rc < 0 ? rc : manifest_install(disk, buffer_slice(bytes), err);
+    if (rc == 0)
+        rc = disk_write_whole(disk, NEW_MANIFEST_NAME, buffer_slice(bytes), err);
+    return rc < 0 ? rc : disk_rename(disk, NEW_MANIFEST_NAME, MANIFEST_NAME, err);
 }
 
 static int load_manifest(struct lsm *lsm, struct buffer *bytes, struct manifest *manifest,

@@ -39,7 +39,10 @@ static int resize_locked(struct disk *disk, uint64_t size)
     struct file_path path;
     int fd;
     disk_path(disk, RESERVE_NAME, &path);
-    int rc = env->open(env, path.text, ENV_UPDATE, &fd);
+    int rc;
+    do
+        rc = env->open(env, path.text, ENV_UPDATE, &fd);
+    while (disk_free_descriptor(disk, rc));
     if (rc == -ENOENT)
         rc = env->open(env, path.text, ENV_CREATE, &fd);
     if (rc < 0)

@@ -114,7 +114,10 @@ static void lose_first_segment(const struct env *env)
     assert_int_equal(env->sync(env, fd), 0);
     env->close(env, fd);
     assert_int_equal(env->remove(env, DATA_PATH "/000000000001.log"), 0);
-    assert_int_equal(env->sync_dir(env, DATA_PATH), 0);
+    int directory;
+    assert_int_equal(env->open_dir(env, DATA_PATH, &directory), 0);
+    assert_int_equal(env->sync_dir(env, directory), 0);
+    env->close(env, directory);
 }
 
 static void a_write_beyond_a_gap_in_the_log_never_returns(UNUSED void **state)

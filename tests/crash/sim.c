@@ -17,6 +17,7 @@ struct sim_path {
 struct link {
     struct sim_path path;
     size_t file;
+    bool locks; /* this descriptor holds the file's lock */
 };
 
 /* Either path may be empty: this makes, removes or renames. */
@@ -94,7 +95,8 @@ static void apply(struct buffer *names, const struct name_change *change)
     if (change->to.text[0] == '\0')
         return;
     struct link *to = find(names, change->to);
-    *(to ? to : (struct link *)buffer_push(names, sizeof *to)) = (struct link){change->to, change->file};
+    *(to ? to : (struct link *)buffer_push(names, sizeof *to)) =
+        (struct link){.path = change->to, .file = change->file};
 }
 
 static void change_name(struct sim *sim, struct name_change change)
@@ -207,7 +209,8 @@ static void sim_close(const struct env *env, int fd)
 {
     struct sim *sim = enter(env);
     struct link *handle = handle_of(sim, fd);
-    FILES(sim)[handle->file].locked = false;
+    if (handle->locks)
+        FILES(sim)[handle->file].locked = false;
     *handle = (struct link){0};
     leave(sim, 0);
 }
@@ -295,16 +298,23 @@ static int sim_make_dir(const struct env *env, const char *path)
     return leave(sim, rc);
 }
 
-static int sim_sync_dir(const struct env *env, const char *path)
+static int sim_open_dir(const struct env *env, const char *path, int *fd)
 {
-    const int rc = watch(env, SIM_SYNC_DIR, path);
+    return sim_open(env, path, ENV_READ, fd);
+}
+
+static int sim_sync_dir(const struct env *env, int fd)
+{
+    const struct sim_path path = handle_of(enter(env), fd)->path;
+    leave((struct sim *)env, 0);
+    const int rc = watch(env, SIM_SYNC_DIR, path.text);
     if (rc < 0)
         return rc;
     struct sim *sim = enter(env);
     size_t kept = 0;
     for (size_t i = 0; i < CHANGE_COUNT(sim); i++) {
         const struct name_change *change = &CHANGES(sim)[i];
-        if (lies_in(change->to.text[0] ? change->to : change->from, path_of(path)))
+        if (lies_in(change->to.text[0] ? change->to : change->from, path))
             apply(&sim->durable_names, change);
         else
             CHANGES(sim)[kept++] = *change;
@@ -331,16 +341,14 @@ static int sim_list_dir(const struct env *env, const char *path,
     return rc;
 }
 
-static int sim_lock_dir(const struct env *env, const char *path, int *fd)
+static int sim_lock(const struct env *env, int fd, UNUSED bool shared)
 {
-    int rc = watch(env, SIM_LOCK, path);
-    struct sim *sim = enter(env);
-    const struct link *name = find(&sim->names, path_of(path));
-    if (rc == 0)
-        rc = name && FILES(sim)[name->file].locked ? -EAGAIN : open_name(sim, path_of(path), fd);
-    if (rc == 0)
-        FILES(sim)[handle_of(sim, *fd)->file].locked = true;
-    return leave(sim, rc);
+    struct visit visit = enter_file(env, SIM_LOCK, fd);
+    if (visit.rc == 0 && visit.file->locked)
+        visit.rc = -EAGAIN;
+    if (visit.rc == 0)
+        visit.file->locked = handle_of(visit.sim, fd)->locks = true;
+    return leave(visit.sim, visit.rc);
 }
 
 static int move_name(const struct env *env, struct sim_path from, struct sim_path to)
@@ -396,9 +404,10 @@ static struct sim *allocate_sim(int64_t now)
                 .unmap = sim_unmap,
                 .sync = sim_sync,
                 .make_dir = sim_make_dir,
+                .open_dir = sim_open_dir,
                 .sync_dir = sim_sync_dir,
                 .list_dir = sim_list_dir,
-                .lock_dir = sim_lock_dir,
+                .lock = sim_lock,
                 .rename = sim_rename,
                 .remove = sim_remove,
                 .space = sim_space},

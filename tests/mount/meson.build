@@ -13,6 +13,7 @@ mount_tests = [
   'kills',
   'limits',
   'load',
+  'machine',
   'memory',
   'program',
   'query',

@@ -25,17 +25,12 @@ static inline int sandbox_sync(const struct env *env UNUSED, int fd UNUSED)
     return 0;
 }
 
-static inline int sandbox_sync_dir(const struct env *env UNUSED, const char *path UNUSED)
-{
-    return 0;
-}
-
 static inline void sandbox_open(struct sandbox *sandbox)
 {
     sandbox->env = posix_env;
     sandbox->env.now_ms = sandbox_now;
     sandbox->env.sync = sandbox_sync;
-    sandbox->env.sync_dir = sandbox_sync_dir;
+    sandbox->env.sync_dir = sandbox_sync;
     sandbox->now = 1000000;
     const char *parent = getenv("TMPDIR");
     (void)snprintf(sandbox->path, sizeof sandbox->path, "%s/cellfs-test-XXXXXX", parent ? parent : "/tmp");

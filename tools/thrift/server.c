@@ -10,6 +10,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "engine/base/descriptors.h"
 #include "tools/thrift/connection.h"
 #include "tools/thrift/scan_registry.h"
 
@@ -85,8 +86,9 @@ static int start_worker(struct worker *worker)
     struct thrift_server *server = worker->server;
     struct error *err = &worker->client.call.error;
     int rc = port_admit(&server->port, worker->fd, &worker->client.peer, err);
-    if (rc == 0 && server->served == CONNECTIONS_MAX)
-        rc = error_set(err, -EMFILE, "all %d connections are in use", CONNECTIONS_MAX);
+    const unsigned limit = descriptor_share(4, CONNECTIONS_MAX);
+    if (rc == 0 && server->served >= limit)
+        rc = error_set(err, -EMFILE, "all %u connections are in use", limit);
     worker->refused = rc < 0;
     if (worker->refused && server->refused == REFUSALS_MAX)
         return rc;

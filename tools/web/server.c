@@ -7,6 +7,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "engine/base/descriptors.h"
 #include "engine/base/escape.h"
 #include "tools/web/reports.h"
 
@@ -163,10 +164,10 @@ int web_start(const struct port_options *options, struct web_server **out, struc
     }
     server->store = options->store;
     server->errors = options->errors;
-    server->daemon =
-        MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, serve, server,
-                         MHD_OPTION_LISTEN_SOCKET, server->port.fd, MHD_OPTION_CONNECTION_LIMIT,
-                         CONNECTIONS_MAX, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+    server->daemon = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, serve,
+                                      server, MHD_OPTION_LISTEN_SOCKET, server->port.fd,
+                                      MHD_OPTION_CONNECTION_LIMIT, descriptor_share(8, CONNECTIONS_MAX),
+                                      MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
     if (!server->daemon) {
         /* The socket is not closed here: on some failures libmicrohttpd has done so, and it does not say. */
         free(server);

@@ -159,7 +159,7 @@ static int commit_repair(struct survey *survey, struct error *err)
 static int enter_directory(struct directory *directory, struct error *err)
 {
     struct disk *disk = &directory->pool.disk;
-    int rc = directory_lock(disk, false, 0, &directory->lock_fd, err);
+    int rc = directory_lock(disk, false, 0, err);
     if (rc == -EBUSY)
         return error_set(err, rc, "%s is in use: unmount it first", disk->path);
     if (rc == 0)

@@ -1,0 +1,87 @@
+#!/usr/bin/env bats
+# A data directory on a machine that is not ideal: a network filesystem, few descriptors, a wrong clock.
+
+load helpers
+
+# Two views of DATA's parent stand in for two NFS clients. Like NFS, each forwards locks on files and keeps those on
+# directories to itself.
+share_data() {
+    command -v bindfs >/dev/null || skip "bindfs is not installed"
+    unmount_store
+    mkdir "$WORK/a" "$WORK/b"
+    timeout 30 bindfs --enable-lock-forwarding --multithreaded "$DATA" "$WORK/a" 3>&-
+    timeout 30 bindfs --enable-lock-forwarding --multithreaded "$DATA" "$WORK/b" 3>&-
+}
+
+teardown() {
+    local view failed=0
+    if [[ -d $WORK/a ]]; then
+        ! mountpoint -q "$MNT" || unmount_store || failed=1
+        for view in a b; do fusermount3 -uz "$WORK/$view"; done
+    fi
+    unmount_all && return $failed
+}
+
+@test "a store that one machine has mounted is closed to all others" {
+    share_data
+    DATA=$WORK/a mount_store
+    ctl "$TABLE" "put r, cf:c, v"
+    assert_fails "another machine" timeout 60 "$CELLFS" mount "$WORK/b" "$WORK/second"
+    assert_fails "in use" timeout 60 "$CELLFS" repair "$WORK/b"
+    assert_fails "in use" timeout 60 "$CELLFS" check "$WORK/b"
+    run ! flock -n "$WORK/a" true # the lock that release 0.1.0 heeds
+    unmount_store
+    DATA=$WORK/b mount_store
+    assert_equal "$(<"$ROW/cf:c")" v
+}
+
+@test "a reader on one machine keeps out the writers of another" {
+    share_data
+    DATA=$WORK/a mount_store -o ro
+    assert_fails "in use" timeout 60 "$CELLFS" repair "$WORK/b"
+    timeout 60 "$CELLFS" check "$WORK/b"
+}
+
+@test "a directory that is refused gets no lock file" {
+    mkdir "$WORK/other" "$WORK/perl"
+    echo text >"$WORK/other/notes"
+    echo lib/Module.pm >"$WORK/perl/MANIFEST"
+    for name in other perl; do
+        run ! timeout 60 "$CELLFS" mount "$WORK/$name" "$WORK/second"
+        run ! timeout 60 "$CELLFS" repair "$WORK/$name"
+        run ! timeout 60 "$CELLFS" backup "$MNT" "$WORK/$name"
+        is_gone "$WORK/$name/LOCK"
+    done
+}
+
+@test "a lone copy of the manifest is refused, and can be repaired" {
+    unmount_store
+    mkdir "$WORK/lone"
+    cp "$DATA/MANIFEST.copy" "$WORK/lone/"
+    assert_fails "cellfs repair" timeout 60 "$CELLFS" mount "$WORK/lone" "$MNT"
+    mount_store
+    assert_fails "no backup" timeout 60 "$CELLFS" backup "$MNT" "$WORK/lone"
+    unmount_store
+    cmp "$DATA/MANIFEST.copy" "$WORK/lone/MANIFEST.copy"
+    timeout 60 "$CELLFS" repair "$WORK/lone"
+    DATA=$WORK/lone mount_store
+    assert_equal "$(listing "$MNT/default")" t
+}
+
+@test "more store files than descriptors can be read and written" {
+    unmount_store
+    (ulimit -n 64 && mount_store)
+    for i in {1..80}; do echo "create t$i, cf; put t$i, r, cf:a, v; flush t$i"; done >"$MNT/.ctl"
+    assert_equal "$(cat "$MNT"/default/t?*/r/cf:a | wc -c)" 80
+    ctl "$TABLE" "put r, cf:c, w" flush major_compact
+    timeout 60 "$CELLFS" backup "$MNT" "$WORK/backup"
+    assert_equal "$(<"$MNT/.errors")" ""
+}
+
+@test "idle store files are closed when descriptors run out" {
+    for i in {1..30}; do echo "create t$i, cf; put t$i, r, cf:a, v; flush t$i"; done >"$MNT/.ctl"
+    prlimit --pid "$DAEMON_PID" --nofile=32:32
+    assert_equal "$(cat "$MNT"/default/t?*/r/cf:a | wc -c)" 30
+    ctl "$TABLE" "put r, cf:c, w" flush major_compact
+    assert_equal "$(<"$MNT/.errors")" ""
+}
