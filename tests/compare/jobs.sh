@@ -53,20 +53,23 @@ job_killed_helper() {
     bash -c 'sleep 60 & /bin/echo result; kill $!; wait' >cf:a
 }
 
+# On an ordinary file no call fails with EINTR. Two processes write large values and one syncs, so that calls wait.
 job_handled_signals() {
     perl -MTime::HiRes=ualarm -e '
         $SIG{CHLD} = $SIG{ALRM} = sub {};
-        ualarm 300, 300;
-        for my $round (1 .. 100) {
+        $child = fork;
+        ualarm 200, 200;
+        for (1 .. 30) {
             open my $out, ">", "cf:a" or die "open to write: $!";
-            syswrite $out, $round or die "write: $!";
-            fork or exit;
+            syswrite $out, "x" x 1000000 or die "write: $!";
+            $out->sync or die "fsync: $!" if $child;
             close $out or die "close: $!";
             open my $in, "<", "cf:a" or die "open to read: $!";
             defined sysread $in, $_, 10 or die "read: $!";
-            1 until wait > 0;
         }
-        ualarm 0'
+        1 while $child && wait < 0;
+        ualarm 0;
+        exit($? >> 8)'
 }
 
 # Coreutils
