@@ -8,6 +8,7 @@ subdir('model')
 subdir('filter')
 subdir('lsm')
 subdir('hbase')
+subdir('load')
 subdir('command')
 subdir('query')
 

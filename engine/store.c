@@ -275,8 +275,8 @@ int store_sync(struct store *store, struct call *call)
 
 /* ---- Bulk loading ---- */
 
-int store_load(struct store *store, const char *table, const struct load *load, struct loader **out,
-               struct call *call)
+int bulk_writer_open(struct store *store, const char *table, const struct load *load,
+                     struct bulk_writer **out, struct call *call)
 {
     int rc = check_writable(store, &call->error);
     if (rc == 0)
@@ -284,34 +284,16 @@ int store_load(struct store *store, const char *table, const struct load *load, 
     if (rc < 0)
         return rc;
     (*out)->store = store;
-    (*out)->timestamped = load->timestamped;
     (void)snprintf((*out)->table.full, sizeof(*out)->table.full, "%s", table);
     return 0;
 }
 
-int loader_add(struct loader *loader, const struct row *row, struct call *call)
+int bulk_writer_commit(struct bulk_writer *writer, struct load_report *report, struct call *call)
 {
-    int rc = row_key_check(row->key, &call->error);
-    for (size_t i = 0; rc == 0 && i < row->count; i++) {
-        rc = cell_size_check(row->cells[i].qualifier, row->cells[i].value.len, &call->error);
-        if (rc == 0 && loader->timestamped)
-            rc = timestamp_check(row->cells[i].timestamp, &call->error);
-    }
-    return rc < 0 ? rc : loader->ops->add(loader, row, call);
-}
-
-int loader_commit(struct loader *loader, struct load_report *report, struct call *call)
-{
-    const int rc = loader->ops->commit(loader, report, call);
-    if (rc != -EAGAIN) /* where a store cannot commit in one step, a failed load leaves a part */
-        announce(loader->store, (struct change){.kind = CHANGE_TABLE, .name = loader->table.full}, call);
+    const int rc = writer->ops->commit(writer, report, call);
+    /* Where a store cannot commit in one step, a failed load leaves a part. */
+    announce(writer->store, (struct change){.kind = CHANGE_TABLE, .name = writer->table.full}, call);
     return rc;
-}
-
-void loader_close(struct loader *loader)
-{
-    if (loader)
-        loader->ops->close(loader);
 }
 
 /* ---- The catalog ---- */

@@ -175,19 +175,40 @@ struct load {
      * are refused. Otherwise both fields are ignored, and each cell becomes its column's newest version. */
     bool timestamped;
     int64_t ttl_ms; /* for cells that are not timestamped; 0 is none */
+    /* Older versions that would show again after a loaded cell has expired are deleted. */
+    bool expiry_is_final;
+    /* Two lines that give one version different values fail with EEXIST. Otherwise the later line wins. */
+    bool refuses_conflicts;
+    /* Rows that the load lacks are deleted, and cells that it would not change are not written, unless they
+     * have a TTL to renew. It cannot be timestamped. */
+    bool sync;
 };
 
 struct load_report {
+    uint64_t rows;          /* that got any cell */
+    uint64_t merged_lines;  /* had cells, and the key of an earlier such line */
+    uint64_t empty_lines;   /* had no cells */
     uint64_t expired_cells; /* arrived already expired */
+    uint64_t added_rows;    /* these three count only for a sync */
+    uint64_t changed_rows;
+    uint64_t removed_rows;
 };
 
 MUST_CHECK int store_load(struct store *store, const char *table, const struct load *load,
                           struct loader **out, struct call *call);
 
-/* Takes rows, and the cells in them, in any order, and a key any number of times. Of two cells with one
- * column and timestamp the later wins. Memory stays bounded. After a failure the loader can only be closed.
- */
+/* Takes rows, and the cells in them, in any order, and a key any number of times. Memory stays within the
+ * store's budget. A bad row may be reported by a later call, which then names its `line`; lines must not go
+ * down. After a failure the loader can only be closed. */
+MUST_CHECK int loader_add_line(struct loader *loader, const struct row *row, uint64_t line,
+                               struct call *call);
+
+/* Like loader_add_line, with each row on the next line. */
 MUST_CHECK int loader_add(struct loader *loader, const struct row *row, struct call *call);
+
+/* Names the columns that a sync deletes from those of its rows that lack them. They must be in the order of a
+ * row, and are borrowed until the commit. */
+void loader_set_synced_columns(struct loader *loader, const struct column *columns, size_t count);
 
 /* Makes all of it visible and durable, in one step where the store can. */
 MUST_CHECK int loader_commit(struct loader *loader, struct load_report *report, struct call *call);

@@ -18,10 +18,29 @@ struct cursor_ops {
     bool keeps_moment;
 };
 
-struct loader_ops {
-    int (*add)(struct loader *loader, const struct row *row, struct call *call);
-    int (*commit)(struct loader *loader, struct load_report *report, struct call *call);
-    void (*close)(struct loader *loader);
+struct bulk_writer;
+
+/* A store's half of a bulk load. engine/load/ sorts the rows, so cells and deletes arrive here in order, and
+ * no version arrives twice. The first two may be called while another thread is in any of the next four. */
+struct bulk_writer_ops {
+    /* Write and read a temporary file. Writes only append. The file is gone after the commit. */
+    int (*write_spill)(struct bulk_writer *writer, uint64_t offset, struct slice bytes, struct error *err);
+    int (*read_spill)(struct bulk_writer *writer, uint64_t offset, void *to, size_t len, struct error *err);
+
+    /* Makes others who write to the table wait until the commit or a restart. NULL if the store cannot. */
+    int (*exclude_writers)(struct bulk_writer *writer, struct call *call);
+    /* A row may come in parts. Unless the load is timestamped, a cell's `expires` is its TTL or NEVER, and
+     * its timestamp is the earliest that would make it the newest version, or 0 if that is not known. */
+    int (*add)(struct bulk_writer *writer, const struct row *row, struct call *call);
+    /* Deletes a column, given its newest version. */
+    int (*delete_cell)(struct bulk_writer *writer, struct slice key, const struct cell *cell,
+                       struct call *call);
+    /* Forgets all cells and deletes, but keeps the temporary file. */
+    void (*restart)(struct bulk_writer *writer);
+
+    /* Of the report, it fills in only `expired_cells`. */
+    int (*commit)(struct bulk_writer *writer, struct load_report *report, struct call *call);
+    void (*close)(struct bulk_writer *writer);
 };
 
 struct store_ops {
@@ -44,7 +63,7 @@ struct store_ops {
     int (*move)(struct store *store, const struct place *from, const struct place *to, bool keep_target,
                 struct call *call);
     int (*sync)(struct store *store, struct call *call);
-    int (*load)(struct store *store, const char *table, const struct load *load, struct loader **out,
+    int (*load)(struct store *store, const char *table, const struct load *load, struct bulk_writer **out,
                 struct call *call);
 
     int (*namespaces)(struct store *store, struct arena *arena, struct namespace_info **out, size_t *count,
@@ -78,6 +97,7 @@ struct store {
     struct budget budget;
 
     const char *read_only_cause;
+    atomic_bool load_overdraws; /* a load is writing with memory that the budget could not spare */
     struct request_meter *meter;
     void (*listener)(void *context, const struct change *change);
     void *listener_context;
@@ -87,10 +107,14 @@ struct cursor {
     const struct cursor_ops *ops;
 };
 
-struct loader {
-    const struct loader_ops *ops;
+struct bulk_writer {
+    const struct bulk_writer_ops *ops;
 
     struct store *store;
-    struct table_name table; /* a commit corrects it, if the table was renamed */
-    bool timestamped;
+    struct table_name table; /* the store corrects it, if the table was renamed */
 };
+
+/* These two are the entries `load` and `commit`, with what store.c adds to every change. */
+MUST_CHECK int bulk_writer_open(struct store *store, const char *table, const struct load *load,
+                                struct bulk_writer **out, struct call *call);
+MUST_CHECK int bulk_writer_commit(struct bulk_writer *writer, struct load_report *report, struct call *call);

@@ -67,7 +67,7 @@ int cluster_admit(struct store *store, const struct place *place, size_t value_b
                   struct admission *admission, struct call *call);
 int cluster_move(struct store *store, const struct place *from, const struct place *to, bool keep_target,
                  struct call *call);
-int cluster_load(struct store *store, const char *table, const struct load *load, struct loader **out,
+int cluster_load(struct store *store, const char *table, const struct load *load, struct bulk_writer **out,
                  struct call *call);
 int cluster_namespaces(struct store *store, struct arena *arena, struct namespace_info **out, size_t *count,
                        struct call *call);

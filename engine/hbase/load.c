@@ -1,10 +1,11 @@
-/* Bulk loads. The cells are sorted and checked in a spool, and then sent as plain puts with timestamps, which
- * do no harm when a failure has them sent twice. */
+/* The bulk writer of a cluster. The cells are checked in a spool, and then sent as plain puts with
+ * timestamps, which do no harm when a failure has them sent twice. */
 #include <stdlib.h>
 
 #include "engine/hbase/cluster.h"
 #include "engine/hbase/guard.h"
 #include "engine/hbase/multi.h"
+#include "engine/hbase/probe.h"
 #include "engine/hbase/vet.h"
 
 #define LANES_MAX 6
@@ -13,15 +14,17 @@
 #define BATCH_ROWS_MAX 5000 /* HBase warns of more */
 
 struct cluster_loader {
-    struct loader base;
+    struct bulk_writer base;
     struct cluster *cluster;
     struct load load;
     struct arena arena;
     struct table_rules rules;
-    struct buffer row; /* the cells of one, to be sorted */
+    struct spool_file spill;
     struct spool cells;
-    struct spool markers;
-    struct load_report report;
+    struct spool markers; /* delete the versions that the cells push out */
+    struct spool deletes; /* those of a sync, and of versions that would outlive the cells */
+    uint64_t expired_cells;
+    bool has_ttls;
     struct buffer rehearsed; /* the names of families, as slices */
 };
 
@@ -42,11 +45,11 @@ struct sending {
     struct job *job;
     const char *table;
     const struct spool *spool;
-    int64_t timestamp; /* for all cells, or negative */
+    int64_t timestamp; /* for all cells but those that need a later one, or negative */
     uint64_t sent_bytes;
 };
 
-static struct cluster_loader *loader_of(struct loader *base)
+static struct cluster_loader *loader_of(struct bulk_writer *base)
 {
     return CONTAINER_OF(base, struct cluster_loader, base);
 }
@@ -76,7 +79,7 @@ static int make_batch(const struct sending *sending, struct lane *lane, const st
         }
         batch->actions[batch->n_actions - 1]->mutation->cell_count++;
         if (sending->timestamp >= 0)
-            key_value_restamp(&pair, sending->timestamp);
+            key_value_restamp(&pair, MAX(sending->timestamp, pair.cell.timestamp));
         lane->batch_bytes = lane->unsent.len - rest.len;
     }
     return 0;
@@ -182,7 +185,7 @@ static int choose_timestamp(struct cluster_loader *loader, struct job *job, int6
 /* Plain cells do not, if they push out either nothing or all that a column has. */
 static int needs_vetting(const struct cluster_loader *loader, struct job *job)
 {
-    if (loader->load.timestamped || loader->load.ttl_ms > 0)
+    if (loader->load.timestamped || loader->has_ttls)
         return 1;
     bool keeps_several = loader->rules.hidden;
     for (size_t i = 0; i < loader->rules.schema.family_count; i++)
@@ -200,41 +203,47 @@ static int stopped(const struct sending *sending, struct error *err)
     return error_outcome_unknown(err);
 }
 
-static int commit(struct loader *base, struct load_report *report, struct call *call)
+static int send_markers(struct cluster_loader *loader, struct job *job, struct spool *markers)
+{
+    const int rc = spool_flush(markers, job->err);
+    return rc < 0 ? rc : send_spool(&(struct sending){job, loader->rules.table, markers, .timestamp = -1});
+}
+
+/* Does all that can refuse the load before any of it is written. */
+static int prepare_cells(struct cluster_loader *loader, struct job *job, int64_t *timestamp)
+{
+    int rc = choose_timestamp(loader, job, timestamp);
+    if (rc == 0 && (rc = needs_vetting(loader, job)) > 0)
+        rc = vet_load(job, &loader->rules, &loader->cells, *timestamp, &loader->markers,
+                      loader->load.expiry_is_final ? &loader->deletes : NULL);
+    return rc;
+}
+
+static int commit(struct bulk_writer *base, struct load_report *report, struct call *call)
 {
     struct cluster_loader *loader = loader_of(base);
     struct job job;
+    struct sending cells = {.job = &job, .table = loader->rules.table, .spool = &loader->cells};
+    report->expired_cells = loader->expired_cells;
+    spool_file_close(&loader->spill);
     int rc = job_start(&job, loader->cluster, call);
     if (rc == 0)
-        rc = spool_finish(&loader->cells, call);
-    *report = loader->report;
-    if (rc < 0 || spool_piece_count(&loader->cells) == 0)
-        return rc;
-    struct sending cells = {.job = &job, .table = loader->rules.table, .spool = &loader->cells};
-    job_renew(&job);
-    rc = choose_timestamp(loader, &job, &cells.timestamp);
-    if (rc == 0 && (rc = needs_vetting(loader, &job)) > 0)
-        rc = vet_load(&job, &loader->rules, &loader->cells, cells.timestamp, &loader->markers);
+        rc = spool_flush(&loader->cells, job.err);
+    if (rc == 0 && spool_piece_count(&loader->cells) > 0)
+        rc = prepare_cells(loader, &job, &cells.timestamp);
     if (rc < 0)
         return rc;
     rc = send_spool(&cells);
     if (rc == 0 && loader->rules.hidden)
         rc = vet_suspects(&job, &loader->rules, &loader->markers);
     if (rc == 0)
-        rc = send_spool(&(struct sending){&job, cells.table, &loader->markers, .timestamp = -1});
+        rc = send_markers(loader, &job, &loader->markers);
+    if (rc == 0)
+        rc = send_markers(loader, &job, &loader->deletes);
     return rc < 0 ? stopped(&cells, job.err) : 0;
 }
 
 /* ---- Gathering ---- */
-
-/* Keeps the order of cells that are equal, of which the later must win. */
-static int cell_order(const void *a, const void *b)
-{
-    const struct cell *left = *(const struct cell *const *)a;
-    const struct cell *right = *(const struct cell *const *)b;
-    const int order = cell_compare_column(left, right);
-    return order != 0 ? order : (left > right) - (left < right);
-}
 
 /* Tries a write to each family as it is met. A missing permission then shows before anything is written, and
  * so does an unknown family where the schema is hidden. */
@@ -270,52 +279,78 @@ static int add_cell(struct cluster_loader *loader, struct slice row, const struc
         return rc;
     struct key_value pair = {row, *cell, .type = CELL_PUT};
     if (!loader->load.timestamped) {
-        pair.cell.timestamp = 0; /* until it is sent */
-        pair.cell.expires = loader->load.ttl_ms > 0 ? MIN(loader->load.ttl_ms, NEVER / 2) : NEVER;
+        /* Only the difference of the two times is kept, so the TTL holds when the cell is stamped. */
+        pair.cell.expires =
+            cell->expires == NEVER ? NEVER : time_after(cell->timestamp, MIN(cell->expires, NEVER / 2));
+        loader->has_ttls |= cell->expires != NEVER;
     } else if (has_expired(cell, table_rules_family(&loader->rules, cell->family), now)) {
-        loader->report.expired_cells++;
+        loader->expired_cells++;
         return 0;
     }
     return spool_add(&loader->cells, &pair, &call->error);
 }
 
-/* A file that is in the order of its keys then needs no sorting. */
-static int add(struct loader *base, const struct row *row, struct call *call)
+static int add(struct bulk_writer *base, const struct row *row, struct call *call)
 {
     struct cluster_loader *loader = loader_of(base);
-    buffer_clear(&loader->row);
-    const struct cell **cells = buffer_push(&loader->row, row->count * sizeof(const struct cell *));
-    if (!cells)
-        return error_no_memory(&call->error);
-    bool sorted = true;
-    for (size_t i = 0; i < row->count; i++) {
-        cells[i] = &row->cells[i];
-        sorted = sorted && (i == 0 || cell_order(&cells[i - 1], &cells[i]) < 0);
-    }
-    if (!sorted)
-        qsort((void *)cells, row->count, sizeof(const struct cell *), cell_order);
     const int64_t now = loader->load.timestamped ? clock_now(loader->cluster) : 0;
-    int rc = call_check_cancelled(call);
+    int rc = 0;
     for (size_t i = 0; rc == 0 && i < row->count; i++)
-        rc = add_cell(loader, row->key, cells[i], now, call);
+        rc = add_cell(loader, row->key, &row->cells[i], now, call);
     return rc;
 }
 
-static void loader_free(struct loader *base)
+/* The marker gets the cell's own timestamp, so that it hides nothing that is written later. */
+static int delete_cell(struct bulk_writer *base, struct slice key, const struct cell *cell, struct call *call)
+{
+    struct cluster_loader *loader = loader_of(base);
+    const struct column column = {cell->family, cell->qualifier, SCOPE_COLUMN};
+    const struct key_value marker = bare_key(key, &column, CELL_DELETE_COLUMN, cell->timestamp);
+    const int rc = check_family(loader, key, cell, call);
+    return rc < 0 ? rc : spool_add(&loader->deletes, &marker, &call->error);
+}
+
+static int write_spill(struct bulk_writer *base, uint64_t offset, struct slice bytes, struct error *err)
+{
+    return spool_file_write(&loader_of(base)->spill, offset, bytes, err);
+}
+
+static int read_spill(struct bulk_writer *base, uint64_t offset, void *to, size_t len, struct error *err)
+{
+    return spool_file_read(&loader_of(base)->spill, offset, to, len, err);
+}
+
+static void restart(struct bulk_writer *base)
 {
     struct cluster_loader *loader = loader_of(base);
     spool_free(&loader->cells);
     spool_free(&loader->markers);
-    buffer_free(&loader->row);
+    spool_free(&loader->deletes);
+    loader->expired_cells = 0;
+}
+
+static void loader_free(struct bulk_writer *base)
+{
+    struct cluster_loader *loader = loader_of(base);
+    restart(base);
+    spool_file_close(&loader->spill);
     buffer_free(&loader->rehearsed);
     arena_free(&loader->arena);
     free(loader);
 }
 
-int cluster_load(struct store *store, const char *table, const struct load *load, struct loader **out,
+int cluster_load(struct store *store, const char *table, const struct load *load, struct bulk_writer **out,
                  struct call *call)
 {
-    static const struct loader_ops ops = {add, commit, loader_free};
+    static const struct bulk_writer_ops ops = {
+        .write_spill = write_spill,
+        .read_spill = read_spill,
+        .add = add,
+        .delete_cell = delete_cell,
+        .restart = restart,
+        .commit = commit,
+        .close = loader_free,
+    };
     struct job job;
     int rc = job_start_on(&job, store, table, call);
     if (rc < 0)

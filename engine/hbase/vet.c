@@ -1,18 +1,18 @@
 #include "engine/hbase/vet.h"
 
-#include <inttypes.h>
-
 #include "engine/base/escape.h"
 #include "engine/hbase/clock.h"
 #include "engine/hbase/multi.h"
 #include "engine/hbase/reading.h"
 #include "engine/hbase/suspects.h"
+#include "engine/model/mutation.h"
 
 struct vetting {
     struct job *job;
     const struct table_rules *rules;
     int64_t timestamp;
     struct spool *markers;
+    struct spool *outliving;
 };
 
 /* The timestamp of the newest version that is not kept, among the loaded ones and those in the table. */
@@ -53,29 +53,62 @@ static int check_count(const struct history *history, struct marks loaded, struc
                          SHOWN(first->row), loaded.count, SHOWN(first->cell.family),
                          SHOWN(first->cell.qualifier));
     if (loaded.count > history->family->versions)
-        return error_set(err, -EINVAL, "row %s has %zu versions of %s:%s, but the family keeps %" PRIu32,
-                         SHOWN(first->row), loaded.count, SHOWN(first->cell.family),
-                         SHOWN(first->cell.qualifier), history->family->versions);
+        return load_refuse_versions(first->row, &first->cell, history->family->versions, err);
     return 0;
 }
 
-static int add_marker(const struct vetting *vetting, const struct key_value *loaded, int64_t timestamp)
+static int add_marker(struct spool *markers, const struct key_value *loaded, int64_t timestamp,
+                      struct error *err)
 {
     const struct column column = column_of(loaded);
     const struct key_value marker = bare_key(loaded->row, &column, CELL_DELETE_COLUMN, timestamp);
-    return spool_add(vetting->markers, &marker, vetting->job->err);
+    return spool_add(markers, &marker, err);
 }
 
+static bool is_visible(const struct history *history, const struct key_value *mark)
+{
+    return mark->type == CELL_PUT && !history_masks(history, mark->cell.timestamp);
+}
+
+/* Adds the loaded version and each stored one, newest first. */
 static int add_suspects(const struct vetting *vetting, const struct history *history,
                         const struct key_value *loaded)
 {
-    int rc = history->own.count > 0 ? add_marker(vetting, loaded, loaded->cell.timestamp) : 0;
-    for (size_t i = 0; rc == 0 && i < history->own.count; i++) {
-        const struct key_value *mark = &history->own.items[i];
-        if (mark->type == CELL_PUT && !history_masks(history, mark->cell.timestamp))
-            rc = add_marker(vetting, loaded, mark->cell.timestamp);
-    }
+    struct error *err = vetting->job->err;
+    const struct key_value *mark = history->own.items;
+    size_t left = history->own.count;
+    if (left == 0)
+        return 0;
+    int rc = 0;
+    for (; rc == 0 && left > 0 && mark->cell.timestamp > loaded->cell.timestamp; mark++, left--)
+        rc = is_visible(history, mark) ? add_marker(vetting->markers, loaded, mark->cell.timestamp, err) : 0;
+    if (rc == 0)
+        rc = add_marker(vetting->markers, loaded, loaded->cell.timestamp, err);
+    for (; rc == 0 && left > 0; mark++, left--)
+        rc = is_visible(history, mark) ? add_marker(vetting->markers, loaded, mark->cell.timestamp, err) : 0;
     return rc;
+}
+
+/* Deletes the stored versions that would show again once the newest loaded one has expired. */
+static int delete_outliving(const struct vetting *vetting, const struct history *history, struct marks loaded)
+{
+    const struct cell *newest = &loaded.items[0].cell;
+    const int64_t oldest = loaded.items[loaded.count - 1].cell.timestamp;
+    for (size_t i = 0; i < history->own.count; i++) {
+        const struct key_value *mark = &history->own.items[i];
+        if (!is_visible(history, mark) || mark->cell.timestamp >= newest->timestamp ||
+            mark->cell.expires <= newest->expires)
+            continue;
+        /* A marker on all older versions must not hide one that is being loaded. */
+        const bool covers_rest = mark->cell.timestamp < oldest;
+        const struct key_value marker =
+            bare_key(mark->row, &history->column, covers_rest ? CELL_DELETE_COLUMN : CELL_DELETE_VERSION,
+                     mark->cell.timestamp);
+        const int rc = spool_add(vetting->outliving, &marker, vetting->job->err);
+        if (rc < 0 || covers_rest)
+            return rc;
+    }
+    return 0;
 }
 
 static int vet_column(const struct vetting *vetting, struct marks loaded, struct marks row_marks)
@@ -84,7 +117,7 @@ static int vet_column(const struct vetting *vetting, struct marks loaded, struct
     const struct key_value *first = loaded.items;
     struct history history = {.column = column_of(first),
                               .family = table_rules_family(vetting->rules, first->cell.family)};
-    const int rc = check_count(&history, loaded, err);
+    int rc = check_count(&history, loaded, err);
     if (rc < 0)
         return rc;
     history_take_marks(&history, row_marks, ALL_VERSIONS);
@@ -99,6 +132,8 @@ static int vet_column(const struct vetting *vetting, struct marks loaded, struct
             return history_refuse_ttl(&history, first->row, cell->timestamp, err);
         expires |= cell->expires != NEVER;
     }
+    if (vetting->outliving && (rc = delete_outliving(vetting, &history, loaded)) < 0)
+        return rc;
     if (family_is_hidden(history.family))
         return add_suspects(vetting, &history, first);
     /* Of the versions that stay, any may have a TTL. */
@@ -106,7 +141,15 @@ static int vet_column(const struct vetting *vetting, struct marks loaded, struct
     const int64_t floor = may_shrink ? newest_pushed_out(&history, loaded) : NO_TIMESTAMP;
     if (floor <= history.floor || floor > clock_now(vetting->job->cluster))
         return 0;
-    return add_marker(vetting, first, floor);
+    return add_marker(vetting->markers, first, floor, err);
+}
+
+/* Moves the cell to another time, and keeps the length of its TTL. */
+static void restamp(struct cell *cell, int64_t timestamp)
+{
+    if (cell->expires != NEVER)
+        cell->expires = time_after(timestamp, cell->expires - cell->timestamp);
+    cell->timestamp = timestamp;
 }
 
 static int vet_piece(const struct vetting *vetting, struct slice block, struct arena *arena)
@@ -121,10 +164,10 @@ static int vet_piece(const struct vetting *vetting, struct slice block, struct a
     if (!keys)
         return error_no_memory(job->err);
     size_t rows = 0;
-    bool needs_ttls = false;
+    bool needs_ttls = vetting->outliving != NULL;
     for (size_t i = 0; i < count; i++) {
         if (vetting->timestamp >= 0)
-            cells[i].cell.timestamp = vetting->timestamp;
+            restamp(&cells[i].cell, MAX(vetting->timestamp, cells[i].cell.timestamp));
         else
             needs_ttls |= cells[i].cell.expires != NEVER;
         if (rows == 0 || !slice_equal(keys[rows - 1], cells[i].row))
@@ -177,13 +220,13 @@ static int go_through(const struct vetting *vetting, const struct spool *spool,
     }
     buffer_free(&block);
     arena_free(&arena);
-    return rc < 0 ? rc : spool_finish(vetting->markers, job->call);
+    return rc < 0 ? rc : spool_flush(vetting->markers, job->err);
 }
 
 int vet_load(struct job *job, const struct table_rules *rules, const struct spool *cells, int64_t timestamp,
-             struct spool *markers)
+             struct spool *markers, struct spool *outliving)
 {
-    return go_through(&(struct vetting){job, rules, timestamp, markers}, cells, vet_piece);
+    return go_through(&(struct vetting){job, rules, timestamp, markers, outliving}, cells, vet_piece);
 }
 
 int vet_suspects(struct job *job, const struct table_rules *rules, struct spool *markers)

@@ -6,9 +6,10 @@
 
 /* Refuses more versions of a column than its family keeps, and the versions that probe.h has refusals for.
  * Adds to `markers` a delete for what the cells push out, where a TTL would later let that return.
- * `timestamp` is that of all the cells, or negative if they have their own. */
+ * `timestamp` is the earliest of the cells, or negative if they have their own. Unless `outliving` is NULL,
+ * it gets a delete for the versions that would show again when a cell expires. */
 MUST_CHECK int vet_load(struct job *job, const struct table_rules *rules, const struct spool *cells,
-                        int64_t timestamp, struct spool *markers);
+                        int64_t timestamp, struct spool *markers, struct spool *outliving);
 
 /* Where the schema is hidden, those markers are only suspects. After the load, this leaves the real ones. */
 MUST_CHECK int vet_suspects(struct job *job, const struct table_rules *rules, struct spool *markers);

@@ -1,9 +1,9 @@
 #include "engine/lsm/file_writer.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "engine/base/escape.h"
+#include "engine/model/mutation.h"
 
 #define OUTPUT_BYTES (256 * KIB)
 #define SEGMENT_BLOCKS 512
@@ -313,10 +313,9 @@ static int add_version(struct file_writer *writer, const struct entry *entry, st
                        struct error *err)
 {
     if (++writer->column_versions > writer->version_limit)
-        return error_set(err, -EINVAL,
-                         "row %s has more versions of %s:%s than the %" PRIu32 " that the family keeps",
-                         SHOWN(buffer_slice(&writer->row)), SHOWN(writer->family->name),
-                         SHOWN(entry->qualifier), writer->version_limit);
+        return load_refuse_versions(buffer_slice(&writer->row),
+                                    &(struct cell){writer->family->name, .qualifier = entry->qualifier},
+                                    writer->version_limit, err);
     note_version(writer, &entry->version);
     qualifier_set_add(&writer->qualifiers, entry->qualifier);
     if (version_is_large(&entry->version) ||

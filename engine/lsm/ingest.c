@@ -1,7 +1,6 @@
 #include "engine/lsm/ingest.h"
 
 #include "engine/lsm/backup.h"
-#include "engine/lsm/claim.h"
 #include "engine/lsm/commit.h"
 #include "engine/lsm/compact.h"
 #include "engine/lsm/flush.h"
@@ -34,10 +33,10 @@ static bool can_go_in_as_it_is(const struct job *job, const struct run *run,
 {
     const struct family_schema *family = table_family_by_id(job->table, run->family_id)->schema;
     const bool expiring = run->file->facts.expiring > 0;
-    if (job->ingestion->timestamped && family->versions < loaded_under->versions)
+    if (job->ingestion->load->timestamped && family->versions < loaded_under->versions)
         return false;
     /* Under MIN_VERSIONS, a version that expired before the load must not count against older ones. */
-    if (job->ingestion->timestamped && expiring && family->min_versions > 0)
+    if (job->ingestion->load->timestamped && expiring && family->min_versions > 0)
         return false;
     for (const struct region *region = job->table->regions;
          region < job->table->regions + job->table->region_count; region++) {
@@ -46,7 +45,7 @@ static bool can_go_in_as_it_is(const struct job *job, const struct run *run,
                 key_range_is_empty(key_range_intersect(older->range, run->range)))
                 continue;
             if (expiring || older->file->facts.expiring > 0 ||
-                (!job->ingestion->timestamped && older->file->facts.newest >= job->now))
+                (!job->ingestion->load->timestamped && older->file->facts.newest >= job->now))
                 return false;
         }
     }
@@ -56,7 +55,7 @@ static bool can_go_in_as_it_is(const struct job *job, const struct run *run,
 static int take_as_it_is(struct job *job, const struct run *run)
 {
     struct file_facts *facts = &run->file->facts; /* nobody else knows the file yet */
-    if (!job->ingestion->timestamped) {
+    if (!job->ingestion->load->timestamped) {
         facts->shift = facts->newest = job->now;
         facts->mean_end = time_after(facts->mean_end, job->now);
     }
@@ -98,14 +97,35 @@ static int spill_memstore(struct job *job, uint64_t family_id)
     return rc < 0 ? rc : renew_table(job, family_id, run.file ? &run : NULL);
 }
 
+/* Deletes the older versions of a column that would show again once `version` has expired. */
+static int delete_outliving(const struct target *target, struct slice qualifier,
+                            const struct version *version, struct error *err)
+{
+    struct history history;
+    int rc = history_read(&history, target, qualifier, HISTORY_ALL, false, err);
+    int64_t floor = NO_FLOOR;
+    for (size_t i = 0; rc == 0 && i < history.count; i++)
+        if (history.versions[i].timestamp < version->timestamp &&
+            history.versions[i].expires > version->expires)
+            floor = MAX(floor, history.versions[i].timestamp);
+    history_close(&history);
+    return rc < 0 || floor == NO_FLOOR ? rc : settle_delete(target, &qualifier, floor, err);
+}
+
+static struct target target_of(struct job *job, struct transaction *transaction, const struct merge *loaded,
+                               uint64_t family_id)
+{
+    return (struct target){transaction, job->table, table_family_by_id(job->table, family_id), loaded->row,
+                           key_hash(loaded->row)};
+}
+
 static int settle_version(struct job *job, struct transaction *transaction, const struct merge *loaded,
                           uint64_t family_id)
 {
     struct error *err = &job->call->error;
-    const struct target target = {transaction, job->table, table_family_by_id(job->table, family_id),
-                                  loaded->row, key_hash(loaded->row)};
+    const struct target target = target_of(job, transaction, loaded, family_id);
     struct version version = loaded->version;
-    if (!job->ingestion->timestamped) {
+    if (!job->ingestion->load->timestamped) {
         version.timestamp = NEVER;
         version.expires = time_after(version.expires, job->now);
     }
@@ -114,23 +134,42 @@ static int settle_version(struct job *job, struct transaction *transaction, cons
     if (rc == 0)
         rc = settle_put(&target, loaded->qualifier, &version, NULL, err);
     arena_free(&arena);
-    if (rc == 0 && memstore_bytes(target.family->active) >= job->lsm->memory_bytes / 4)
-        rc = spill_memstore(job, family_id);
-    return rc < 0 ? rc : call_check_cancelled(job->call);
+    /* With a single version, the put has pushed the older one out for good. */
+    if (rc == 0 && job->ingestion->load->expiry_is_final && target.family->schema->versions > 1)
+        rc = delete_outliving(&target, loaded->qualifier, &version, err);
+    return rc;
+}
+
+/* Settles the next version of the present column. After the last, it settles the floor with which a sync
+ * deletes the column, if there is one, and moves to the next column. */
+static int settle_step(struct job *job, struct transaction *transaction, struct merge *loaded,
+                       uint64_t family_id)
+{
+    struct error *err = &job->call->error;
+    const int rc = merge_next_version(loaded, err);
+    if (rc != 0)
+        return rc < 0 ? rc : settle_version(job, transaction, loaded, family_id);
+    if (loaded->floor != NO_FLOOR) {
+        const struct target target = target_of(job, transaction, loaded, family_id);
+        const int deleted = settle_delete(&target, &loaded->qualifier, loaded->floor, err);
+        if (deleted < 0)
+            return deleted;
+    }
+    return merge_next_column(loaded, err);
 }
 
 static int settle_row(struct job *job, struct transaction *transaction, struct merge *loaded,
                       uint64_t family_id)
 {
-    struct error *err = &job->call->error;
-    int rc = merge_seek_column(loaded, slice_of(""), err);
+    int rc = merge_seek_column(loaded, slice_of(""), &job->call->error);
     while (rc == 0 && loaded->has_column) {
-        rc = merge_next_version(loaded, err);
-        if (rc > 0)
-            rc = settle_version(job, transaction, loaded, family_id);
-        else if (rc == 0)
-            rc = merge_next_column(loaded, err);
+        rc = settle_step(job, transaction, loaded, family_id);
         merge_release(loaded);
+        const struct memstore *active = table_family_by_id(job->table, family_id)->active;
+        if (rc == 0 && memstore_bytes(active) >= job->lsm->memory_bytes / 4)
+            rc = spill_memstore(job, family_id);
+        if (rc == 0)
+            rc = call_check_cancelled(job->call);
     }
     return rc;
 }
@@ -170,16 +209,10 @@ static int install(UNUSED struct lsm *lsm, struct catalog *draft, const void *co
     return rc;
 }
 
-static int check_unchanged(const struct ingestion *ingestion, const struct table *table, struct error *err)
+static int refuse_changed(const struct table *table, struct error *err)
 {
-    bool unchanged = table->id == ingestion->table->id;
-    for (size_t i = 0; i < ingestion->table->family_count; i++)
-        unchanged = unchanged &&
-                    (!ingestion->runs[i].file || table_family_by_id(table, ingestion->runs[i].family_id));
-    if (!unchanged)
-        return error_set(err, -ESTALE, "table %s was replaced, or lost a family, during the import",
-                         table_shown_name(table->name));
-    return table_check_writable(table, err);
+    return error_set(err, -ESTALE, "table %s was replaced, or lost a family, during the import",
+                     table_shown_name(table->name));
 }
 
 static int ingest_closed(struct job *job)
@@ -188,6 +221,9 @@ static int ingest_closed(struct job *job)
     job->table = lsm_hold_table_by_id(job->lsm, ingestion->table->id);
     job->now = lsm_now(job->lsm);
     int rc = 0;
+    for (size_t i = 0; rc == 0 && i < ingestion->table->family_count; i++)
+        if (ingestion->runs[i].file && !table_family_by_id(job->table, ingestion->runs[i].family_id))
+            rc = refuse_changed(job->table, &job->call->error);
     for (size_t i = 0; rc == 0 && i < ingestion->table->family_count; i++) {
         const struct run *run = &ingestion->runs[i];
         if (run->file)
@@ -204,32 +240,36 @@ static int ingest_closed(struct job *job)
     return rc;
 }
 
-int ingest(struct lsm *lsm, const struct ingestion *ingestion, struct call *call)
+int ingest_prepare(struct lsm *lsm, const char *name, uint64_t table_id, struct claim *claim,
+                   struct call *call)
 {
-    struct claim claim;
     struct table *table;
-    int rc = claim_take(lsm, ingestion->name, &claim, &table, call);
+    int rc = claim_take(lsm, name, claim, &table, call);
     if (rc < 0)
         return rc;
-    rc = check_unchanged(ingestion, table, &call->error);
+    rc = table->id == table_id ? table_check_writable(table, &call->error)
+                               : refuse_changed(table, &call->error);
     const bool has_backlog = table_backlog(table) > 0;
     table_unref(table);
     /* Each load takes the table from the compactor, so a series of them has to do its work. */
     if (rc == 0 && has_backlog) {
-        rc = compact(lsm, &(struct compaction_request){.table_id = claim.table_id, .kind = COMPACTION_DUE},
-                     call);
+        rc = compact(lsm, &(struct compaction_request){.table_id = table_id, .kind = COMPACTION_DUE}, call);
         rc = MIN(rc, 0);
     }
     /* Memstores must be older than the load. Most of them is flushed before writers are made to wait. */
     if (rc == 0)
-        rc = flush_table(lsm, claim.table_id, call);
-    claim_close_table(lsm, &claim);
+        rc = flush_table(lsm, table_id, call);
+    claim_close_table(lsm, claim);
     if (rc == 0)
-        rc = flush_table(lsm, claim.table_id, call);
+        rc = flush_table(lsm, table_id, call);
     if (rc == 0)
         rc = backup_detach(lsm, &call->error);
-    if (rc == 0)
-        rc = ingest_closed(&(struct job){.lsm = lsm, .ingestion = ingestion, .call = call});
-    claim_release(lsm, &claim);
+    if (rc < 0)
+        claim_release(lsm, claim);
     return rc;
+}
+
+int ingest(struct lsm *lsm, const struct ingestion *ingestion, struct call *call)
+{
+    return ingest_closed(&(struct job){.lsm = lsm, .ingestion = ingestion, .call = call});
 }

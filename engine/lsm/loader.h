@@ -1,7 +1,7 @@
 /* Bulk loading: an entry of struct store_ops. */
 #pragma once
 
-#include "engine/store.h"
+#include "engine/store_ops.h"
 
-MUST_CHECK int lsm_load(struct store *store, const char *table, const struct load *load, struct loader **out,
-                        struct call *call);
+MUST_CHECK int lsm_load(struct store *store, const char *table, const struct load *load,
+                        struct bulk_writer **out, struct call *call);

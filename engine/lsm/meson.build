@@ -55,7 +55,6 @@ engine_sources += files(
   'run.c',
   'schema_edits.c',
   'settle.c',
-  'sorter.c',
   'table.c',
   'transaction.c',
   'upkeep.c',

@@ -7,6 +7,14 @@
 #include "engine/base/escape.h"
 #include "engine/base/number.h"
 
+int load_refuse_versions(struct slice row, const struct cell *cell, uint32_t kept, struct error *err)
+{
+    return error_set(err, -EINVAL,
+                     "%s:%s of row %s has more versions than the %" PRIu32
+                     " that its family keeps; raise VERSIONS",
+                     SHOWN(cell->family), SHOWN(cell->qualifier), SHOWN(row), kept);
+}
+
 int row_key_check(struct slice key, struct error *err)
 {
     if (key.len == 0)

@@ -69,6 +69,9 @@ struct mutation {
 /* Describes the refusal of a move into a family that would drop versions: EINVAL. */
 int move_refuse_loss(struct slice family, struct error *err);
 
+/* Describes the refusal of a load with more versions of the cell's column than its family keeps: EINVAL. */
+int load_refuse_versions(struct slice row, const struct cell *cell, uint32_t kept, struct error *err);
+
 MUST_CHECK int row_key_check(struct slice key, struct error *err);
 MUST_CHECK int cell_size_check(struct slice qualifier, size_t value_len, struct error *err);
 MUST_CHECK int timestamp_check(int64_t timestamp, struct error *err);

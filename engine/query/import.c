@@ -7,10 +7,7 @@
 #include "engine/base/escape.h"
 #include "engine/query/dump.h"
 #include "engine/query/file_reader.h"
-#include "engine/query/load_queue.h"
 #include "engine/query/mapping.h"
-
-#define COPIED_RECORD_MAX (256 * KIB)
 
 struct importer {
     struct store *store;
@@ -19,17 +16,18 @@ struct importer {
     struct table_info table;
     struct file_reader reader;
     struct mapping mapping;
-    struct load_queue *queue;
+    struct arena row_arena; /* holds the cells of one record */
+    struct loader *loader;
     struct load_report report;
     struct error outcome;
 };
 
-static int open_queue(struct importer *importer, struct call *call)
+static int open_loader(struct importer *importer, struct call *call)
 {
     const struct load load = {.timestamped = importer->mapping.dump, .ttl_ms = importer->terms.ttl_ms};
-    load_queue_close(importer->queue);
-    importer->queue = NULL;
-    return load_queue_open(importer->store, importer->mapping.table, &load, &importer->queue, call);
+    loader_close(importer->loader);
+    importer->loader = NULL;
+    return store_load(importer->store, importer->mapping.table, &load, &importer->loader, call);
 }
 
 static int set_up(struct importer *importer, const char *table, const char *terms, struct slice file_name,
@@ -49,7 +47,7 @@ static int set_up(struct importer *importer, const char *table, const char *term
         rc = mapping_start(&importer->mapping, err);
     if (rc == 0)
         rc = file_reader_open(&importer->reader, &importer->terms, err);
-    return rc < 0 ? rc : open_queue(importer, call);
+    return rc < 0 ? rc : open_loader(importer, call);
 }
 
 int importer_open(struct store *store, const char *table, const char *terms, struct slice file_name,
@@ -83,23 +81,16 @@ static int check_dump_as_csv(const struct importer *importer, struct slice text,
 
 static int take_record(struct importer *importer, struct fields fields, struct call *call)
 {
-    struct arena *arena = load_queue_arena(importer->queue);
+    struct arena *arena = &importer->row_arena;
     const struct slice text = slice_at(fields.text, importer->reader.record.text.len);
-    /* A large record is not copied, so it has to be loaded before the reader goes on. */
-    const bool copied = text.len <= COPIED_RECORD_MAX;
-    if (copied)
-        fields.text = arena_copy(arena, text).data;
-    if (arena->failed)
-        return error_no_memory(&call->error);
-
+    arena_reset(arena);
     struct row row;
     int rc = check_dump_as_csv(importer, text, fields.line, &call->error);
     if (rc == 0)
         rc = mapping_map_record(&importer->mapping, &fields, arena, &row, &call->error);
     if (rc <= 0) /* only the header tells a dump, which needs another kind of load */
-        return rc == 0 && importer->mapping.dump ? open_queue(importer, call) : rc;
-    rc = load_queue_add(importer->queue, &row, fields.line, call);
-    return rc < 0 || copied ? rc : load_queue_drain(importer->queue, call);
+        return rc == 0 && importer->mapping.dump ? open_loader(importer, call) : rc;
+    return loader_add_line(importer->loader, &row, fields.line, call);
 }
 
 static int take_records(struct importer *importer, struct call *call)
@@ -160,7 +151,7 @@ int importer_commit(struct importer *importer, struct call *call)
         rc = take_records(importer, call);
     }
     if (rc == 0)
-        rc = load_queue_commit(importer->queue, &importer->report, call);
+        rc = loader_commit(importer->loader, &importer->report, call);
     if (rc == 0)
         write_closing_message(importer);
     return settle(importer, rc, call);
@@ -179,7 +170,8 @@ void importer_close(struct importer *importer)
 {
     if (!importer)
         return;
-    load_queue_close(importer->queue);
+    loader_close(importer->loader);
+    arena_free(&importer->row_arena);
     mapping_free(&importer->mapping);
     file_reader_close(&importer->reader);
     arena_free(&importer->arena);

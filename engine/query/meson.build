@@ -10,7 +10,6 @@ engine_sources += files(
   'json_read.c',
   'json_write.c',
   'lines.c',
-  'load_queue.c',
   'mapping.c',
   'output.c',
   'pipeline.c',

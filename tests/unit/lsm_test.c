@@ -323,7 +323,7 @@ static void a_series_of_loads_keeps_few_files(void **state)
 
 /* Each pass goes back over the rows of the last, and is too much for the memory. A value's length tells its
  * pass. */
-static void a_load_of_many_spills_keeps_few_files_and_the_last_of_each_cell(void **state)
+static void a_load_of_many_spills_keeps_one_file_and_the_last_of_each_cell(void **state)
 {
     enum {
         PASSES = 120,
@@ -350,7 +350,7 @@ static void a_load_of_many_spills_keeps_few_files_and_the_last_of_each_cell(void
     }
     assert_int_equal(loader_commit(loader, &report, &scratch->call), 0);
     loader_close(loader);
-    assert_in_range(most_files, 40, 50);
+    assert_int_equal(most_files, 1);
     assert_int_equal(count_rows(scratch), PASSES + ROWS_A_PASS - 1);
     for (size_t row = 0; row < PASSES + ROWS_A_PASS - 1; row++) {
         const struct key key = key_of(row);
@@ -506,7 +506,7 @@ int main(void)
         STORE_TEST(deleting_a_row_beyond_all_others_rewrites_nothing),
         STORE_TEST(appended_versions_count_as_large_as_a_flush_makes_them),
         STORE_TEST(a_series_of_loads_keeps_few_files),
-        cmocka_unit_test_teardown(a_load_of_many_spills_keeps_few_files_and_the_last_of_each_cell,
+        cmocka_unit_test_teardown(a_load_of_many_spills_keeps_one_file_and_the_last_of_each_cell,
                                   scratch_store_teardown),
         cmocka_unit_test_teardown(block_cache_fixes_the_share_of_the_cache, scratch_store_teardown),
         STORE_TEST(long_work_is_not_done_by_a_call_that_must_not_wait),

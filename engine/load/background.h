@@ -1,0 +1,23 @@
+/* A thread that feeds a sorter's finished blocks to a combiner. While a file arrives in key order, its
+ * earlier rows are thus written while its later ones are parsed. */
+#pragma once
+
+#include "engine/load/combiner.h"
+#include "engine/load/sorter.h"
+
+struct background;
+
+/* Returns NULL if it cannot start. The combiner belongs to the thread, except after background_wait. */
+struct background *background_start(struct combiner *combiner, void *origin);
+
+/* Lets the thread work on the sorter's blocks, except for the last, which is still being filled. Returns the
+ * thread's failure, if it has had one. */
+MUST_CHECK int background_offer(struct background *background, const struct sorter *sorter,
+                                struct call *call);
+
+/* Waits until the thread has worked through all blocks. The sorter must drop them before it takes more rows.
+ */
+MUST_CHECK int background_wait(struct background *background, const struct sorter *sorter, struct call *call);
+
+/* Ends the thread without waiting for its work. */
+void background_stop(struct background *background);

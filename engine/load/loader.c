@@ -1,0 +1,304 @@
+/* The bulk loads of store.h, for every kind of store. Rows are packed and sorted, lines with one key are
+ * combined, and the result goes in order to the store's bulk writer, for a sync by way of a comparison with
+ * the table. */
+#include <stdlib.h>
+
+#include "engine/load/background.h"
+#include "engine/load/sync.h"
+
+/* What an open load takes besides its rows, its caller's buffers included. */
+#define FIXED_BYTES (384 * KIB)
+
+/* What it takes besides those while it writes: the store's buffers, and those of a merge. */
+#define WRITING_BYTES (8 * MIB)
+
+/* A load may hold so many bytes of rows however short memory is, or its runs would be too many. */
+#define LEAST_HELD_BYTES (128 * KIB)
+
+#define LOAN_STEP_BYTES (32 * KIB)
+#define BACKGROUND_START_BYTES MIB
+#define MEMORY_WAIT_MS 20
+
+struct loader {
+    struct load load;
+    struct bulk_writer *writer;
+    struct loan loan;
+
+    struct packing packing;
+    struct sorter sorter;
+    struct combiner combiner;
+    struct background *background; /* NULL unless rows are being written as they arrive */
+    struct sync sync;
+
+    uint64_t place; /* of the last row */
+    uint64_t lines_with_cells;
+    struct load_report report;
+    struct buffer sorted_cells;
+    struct buffer packed;
+};
+
+static int write_row(void *writer, const struct row *row, struct call *call)
+{
+    return row->count > 0 ? ((struct bulk_writer *)writer)->ops->add(writer, row, call) : 0;
+}
+
+int store_load(struct store *store, const char *table, const struct load *load, struct loader **out,
+               struct call *call)
+{
+    struct loader *loader = calloc(1, sizeof *loader);
+    if (!loader)
+        return error_no_memory(&call->error);
+    const int rc = bulk_writer_open(store, table, load, &loader->writer, call);
+    if (rc < 0) {
+        free(loader);
+        return rc;
+    }
+    loader->load = *load;
+    loader->loan.budget = store_budget(store);
+    loader->packing.timestamped = load->timestamped;
+    loader->packing.writer = loader->sync.writer = loader->writer;
+    loader->sorter.packing = &loader->packing;
+    loader->sync.report = &loader->report;
+    loader->combiner = (struct combiner){&loader->packing, &loader->load, load->sync ? sync_take : write_row,
+                                         .context = load->sync ? (void *)&loader->sync : loader->writer};
+    loan_force(&loader->loan, FIXED_BYTES);
+    *out = loader;
+    return 0;
+}
+
+void loader_close(struct loader *loader)
+{
+    if (!loader)
+        return;
+    background_stop(loader->background);
+    combiner_reset(&loader->combiner);
+    sorter_free(&loader->sorter);
+    arena_free(&loader->packing.names);
+    buffer_free(&loader->sorted_cells);
+    buffer_free(&loader->packed);
+    loader->writer->ops->close(loader->writer);
+    loan_end(&loader->loan);
+    free(loader);
+}
+
+/* ---- Memory, and writing in the background ---- */
+
+static size_t bytes_needed(const struct loader *loader)
+{
+    return FIXED_BYTES + (loader->background ? WRITING_BYTES : 0) + sorter_bytes(&loader->sorter);
+}
+
+/* An open import may stay idle for long, and nobody can take its memory back, so it keeps to its share. */
+static bool borrow_within_share(struct loader *loader, size_t bytes)
+{
+    return bytes <= loan_fair_share(&loader->loan) && loan_try(&loader->loan, bytes);
+}
+
+static void discard_written(struct loader *loader)
+{
+    background_stop(loader->background);
+    loader->background = NULL;
+    combiner_reset(&loader->combiner);
+    loader->writer->ops->restart(loader->writer);
+}
+
+/* Rows are written as they arrive for as long as they arrive in order. The sorter keeps them all the same,
+ * since after a row that is out of order the writing has to start again. */
+static void start_or_stop_background(struct loader *loader, struct call *call)
+{
+    const struct sorter *sorter = &loader->sorter;
+    if (loader->background && sorter->out_of_order) {
+        discard_written(loader);
+    } else if (!loader->background && !loader->load.sync && !sorter->out_of_order &&
+               !sorter_has_spilled(sorter) && sorter->block_bytes >= BACKGROUND_START_BYTES &&
+               borrow_within_share(loader, bytes_needed(loader) + WRITING_BYTES)) {
+        loader->background = background_start(&loader->combiner, call->origin);
+    }
+}
+
+static int spill(struct loader *loader, struct call *call)
+{
+    int rc = sorter_spill(&loader->sorter, call);
+    if (rc == 0 && loader->background)
+        rc = background_wait(loader->background, &loader->sorter, call);
+    return rc < 0 ? rc : sorter_drop_blocks(&loader->sorter, &call->error);
+}
+
+static int keep_within_budget(struct loader *loader, struct call *call)
+{
+    start_or_stop_background(loader, call);
+    int rc = loader->background ? background_offer(loader->background, &loader->sorter, call)
+                                : call_check_cancelled(call);
+    const size_t least_held = MIN(LEAST_HELD_BYTES, loader->loan.budget->total_bytes / 16);
+    if (rc == 0 && !borrow_within_share(loader, bytes_needed(loader) + LOAN_STEP_BYTES) &&
+        sorter_bytes(&loader->sorter) - (loader->sorter.last->capacity - loader->sorter.last->len) >
+            least_held)
+        rc = spill(loader, call);
+    loan_force(&loader->loan, bytes_needed(loader) + LOAN_STEP_BYTES);
+    return rc;
+}
+
+/* ---- Adding ---- */
+
+static int check_row(const struct loader *loader, const struct row *row, struct error *err)
+{
+    int rc = row_key_check(row->key, err);
+    for (size_t i = 0; rc == 0 && i < row->count; i++) {
+        rc = cell_size_check(row->cells[i].qualifier, row->cells[i].value.len, err);
+        if (rc == 0 && loader->load.timestamped)
+            rc = timestamp_check(row->cells[i].timestamp, err);
+    }
+    return rc;
+}
+
+static int compare_cells(const struct loader *loader, const struct cell *a, const struct cell *b)
+{
+    return loader->load.timestamped ? cell_compare_version(a, b) : cell_compare_column(a, b);
+}
+
+/* Orders pointers into one array of cells. Equal cells keep their order. */
+static int cell_pointer_order(const void *first, const void *second, void *loader)
+{
+    const struct cell *a = *(const struct cell *const *)first;
+    const struct cell *b = *(const struct cell *const *)second;
+    const int order = compare_cells(loader, a, b);
+    return order != 0 ? order : (a > b) - (a < b);
+}
+
+/* Makes `row` point at cells that are in order. Of two that are the same version, only the later is kept. */
+static int sort_cells(struct loader *loader, struct row *row, struct error *err)
+{
+    size_t ordered = 1;
+    while (ordered < row->count && compare_cells(loader, &row->cells[ordered - 1], &row->cells[ordered]) < 0)
+        ordered++;
+    if (ordered >= row->count)
+        return 0;
+    buffer_clear(&loader->sorted_cells);
+    struct cell *sorted =
+        buffer_push(&loader->sorted_cells, row->count * (sizeof(struct cell) + sizeof(const struct cell *)));
+    if (!sorted)
+        return error_no_memory(err);
+    const struct cell **pointers = (const struct cell **)(void *)(sorted + row->count);
+    for (size_t i = 0; i < row->count; i++)
+        pointers[i] = &row->cells[i];
+    qsort_r((void *)pointers, row->count, sizeof(const struct cell *), cell_pointer_order, loader);
+    size_t count = 0;
+    for (size_t i = 0; i < row->count; i++)
+        if (i + 1 == row->count || compare_cells(loader, pointers[i], pointers[i + 1]) != 0)
+            sorted[count++] = *pointers[i];
+    *row = (struct row){row->key, sorted, count, false};
+    return 0;
+}
+
+/* Packs the first cells of the row, and takes them off it. */
+static int add_part(struct loader *loader, struct row *row, struct call *call)
+{
+    const int taken = row_pack(&loader->packing, row, loader->place, &loader->packed, &call->error);
+    if (taken < 0)
+        return taken;
+    row->count -= (size_t)taken;
+    row->cells = row->count > 0 ? row->cells + taken : NULL;
+    const struct row_block *block = loader->sorter.last;
+    const int rc = sorter_add(&loader->sorter, buffer_slice(&loader->packed), &call->error);
+    if (rc < 0 || (block == loader->sorter.last && bytes_needed(loader) <= loader->loan.bytes))
+        return rc;
+    return keep_within_budget(loader, call);
+}
+
+int loader_add_line(struct loader *loader, const struct row *row, uint64_t line, struct call *call)
+{
+    loader->place = place_after(loader->place, line);
+    loader->lines_with_cells += row->count > 0;
+    loader->report.empty_lines += row->count == 0;
+    struct row rest = *row;
+    int rc = call_may_wait(call);
+    if (rc == 0)
+        rc = check_row(loader, row, &call->error);
+    if (rc == 0)
+        rc = sort_cells(loader, &rest, &call->error);
+    if (rc < 0 || (rest.count == 0 && !loader->load.sync))
+        return rc;
+    do
+        rc = add_part(loader, &rest, call);
+    while (rc == 0 && rest.count > 0);
+    return rc;
+}
+
+int loader_add(struct loader *loader, const struct row *row, struct call *call)
+{
+    return loader_add_line(loader, row, place_line(loader->place) + 1, call);
+}
+
+void loader_set_synced_columns(struct loader *loader, const struct column *columns, size_t count)
+{
+    loader->sync.columns = columns;
+    loader->sync.column_count = count;
+}
+
+/* ---- Committing ---- */
+
+static int write_all(struct loader *loader, struct call *call)
+{
+    int rc = loader->background ? background_wait(loader->background, &loader->sorter, call)
+                                : sorter_visit(&loader->sorter, combiner_add, &loader->combiner, call);
+    if (rc == 0)
+        rc = combiner_finish(&loader->combiner, call);
+    return rc;
+}
+
+static int write_differences(struct loader *loader, struct call *call)
+{
+    int rc = sync_open(&loader->sync, call);
+    if (rc == 0)
+        rc = write_all(loader, call);
+    if (rc == 0)
+        rc = sync_finish(&loader->sync, call);
+    sync_close(&loader->sync);
+    return rc;
+}
+
+/* Waits for the memory to write with. Idle imports may hold all of it, so one load at a time may overdraw the
+ * budget. Returns 1 if this one does. */
+static int borrow_for_writing(struct loader *loader, struct call *call)
+{
+    const size_t bytes = FIXED_BYTES + WRITING_BYTES + sorter_bytes(&loader->sorter);
+    while (!loan_try(&loader->loan, bytes)) {
+        if (!atomic_exchange(&loader->writer->store->load_overdraws, true)) {
+            loan_force(&loader->loan, bytes);
+            return 1;
+        }
+        const int rc = call_may_wait(call);
+        if (rc < 0)
+            return rc;
+        nanosleep(&(struct timespec){.tv_nsec = MEMORY_WAIT_MS * 1000000L}, NULL);
+    }
+    return 0;
+}
+
+int loader_commit(struct loader *loader, struct load_report *report, struct call *call)
+{
+    int rc = call_may_wait(call);
+    if (rc < 0)
+        return rc;
+    if (loader->sorter.out_of_order)
+        discard_written(loader);
+    const int overdraws = borrow_for_writing(loader, call);
+    if (overdraws < 0)
+        return overdraws;
+    rc = loader->load.sync ? write_differences(loader, call) : write_all(loader, call);
+    loader->report.rows = loader->combiner.rows;
+    loader->report.merged_lines = loader->lines_with_cells - loader->combiner.rows;
+    if (rc == 0) {
+        /* The store may need this memory for the commit. */
+        sorter_free(&loader->sorter);
+        combiner_reset(&loader->combiner);
+        loan_force(&loader->loan, FIXED_BYTES + WRITING_BYTES);
+        rc = bulk_writer_commit(loader->writer, &loader->report, call);
+    } else {
+        discard_written(loader);
+    }
+    if (overdraws)
+        atomic_store(&loader->writer->store->load_overdraws, false);
+    *report = loader->report;
+    return rc;
+}

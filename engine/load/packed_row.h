@@ -1,0 +1,111 @@
+/* The compact form in which a load keeps its rows, in memory and in its spill file. It never outlives the
+ * process, so numbers are in the machine's own byte order.
+ *
+ *   row:    u32 size of it all | u64 place in the file | string key | cells, in the order of a row
+ *   cell:   u8 column number | [string family | string qualifier] | [i64 timestamp | i64 expires] | value
+ *   value:  length | the bytes, or for a long value a u64 offset in the spill file
+ *   string: length | bytes
+ *   length: a u8 below 255, or 255 and a u32
+ *
+ * The first columns that a load meets get numbers, and the number 0 means that the names follow. */
+#pragma once
+
+#include "engine/store_ops.h"
+
+#define PACKED_HEAD_BYTES (sizeof(uint32_t) + sizeof(uint64_t))
+#define NUMBERED_COLUMNS_MAX 255
+
+/* A longer value goes straight to the spill file, so that sorting and merging never hold it. */
+#define PACKED_VALUE_MAX (32 * KIB)
+
+/* What all packed rows of one load share. One thread packs. Other threads may unpack the rows that it has
+ * handed to them, since a column never changes once it has its number. */
+struct packing {
+    bool timestamped;
+    struct bulk_writer *writer; /* owns the spill file */
+    uint64_t spill_bytes;
+
+    struct column columns[NUMBERED_COLUMNS_MAX + 1];
+    uint8_t column_count;
+    uint8_t number_by_hash[1024];
+    struct arena names;
+};
+
+/* Adds bytes to the end of the spill file. */
+MUST_CHECK int packing_spill(struct packing *packing, struct slice bytes, struct error *err);
+
+/* Replaces `out` with a packed row of the first cells, which must be in order. It takes at least one cell if
+ * there is any, and stops when the row has become long. Returns how many it took. */
+MUST_CHECK int row_pack(struct packing *packing, const struct row *row, uint64_t place, struct buffer *out,
+                        struct error *err);
+
+/* Reads the cell at the front of `*cells`. If it has a long value, the value's `data` points at its offset.
+ */
+void cell_unpack(const struct packing *packing, struct slice *cells, struct cell *cell);
+
+static inline bool value_is_spilled(struct slice value)
+{
+    return value.len > PACKED_VALUE_MAX;
+}
+
+/* Replaces `out` with up to `len` bytes of a spilled value, starting at its byte `from`. */
+MUST_CHECK int value_read_spilled(const struct packing *packing, struct slice value, size_t from, size_t len,
+                                  struct buffer *out, struct error *err);
+
+/* Orders cells as in a row: by column, and then newest first. */
+static inline int cell_compare_version(const struct cell *a, const struct cell *b)
+{
+    const int order = cell_compare_column(a, b);
+    return order != 0 ? order : (a->timestamp < b->timestamp) - (a->timestamp > b->timestamp);
+}
+
+/* Orders packed rows by their key, and then by their first cell. */
+int packed_compare(const struct packing *packing, const uint8_t *a, const uint8_t *b);
+
+static inline size_t packed_size(const uint8_t *packed)
+{
+    uint32_t size;
+    memcpy(&size, packed, sizeof size);
+    return size;
+}
+
+/* A row's place in the file is its line, and in the low bits how many rows came before it on that line. A
+ * whole JSON array may stand on one line. */
+#define PLACE_LOW_BITS 28
+
+static inline uint64_t place_after(uint64_t previous, uint64_t line)
+{
+    return MAX(previous + 1, line << PLACE_LOW_BITS);
+}
+
+static inline uint64_t place_line(uint64_t place)
+{
+    return place >> PLACE_LOW_BITS;
+}
+
+static inline uint64_t packed_place(const uint8_t *packed)
+{
+    uint64_t place;
+    memcpy(&place, packed + sizeof(uint32_t), sizeof place);
+    return place;
+}
+
+/* Returns the string at `at`. What follows the string begins where its bytes end. */
+static inline struct slice packed_string(const uint8_t *at)
+{
+    if (*at < UINT8_MAX)
+        return slice_at(at + 1, *at);
+    return slice_at(at + 1 + sizeof(uint32_t), packed_size(at + 1));
+}
+
+static inline struct slice packed_key(const uint8_t *packed)
+{
+    return packed_string(packed + PACKED_HEAD_BYTES);
+}
+
+static inline struct slice packed_cells(const uint8_t *packed)
+{
+    const struct slice key = packed_key(packed);
+    const uint8_t *start = key.data + key.len;
+    return slice_at(start, packed_size(packed) - (size_t)(start - packed));
+}
