@@ -204,7 +204,8 @@ static size_t length_pushed_out(const struct edit *edit, uint32_t versions)
 {
     for (; versions > 0; versions--) {
         const struct edit *older = edit->older;
-        if (older && !older->value) /* a put with a TTL leaves a floor */
+        /* A put with a TTL leaves a floor, and an amendment leaves a husk. */
+        for (int skipped = 0; skipped < 2 && older && (!older->value || older->expires == HUSK); skipped++)
             older = older->older;
         if (!older || !older->value || older->value_len >= edit->value_len)
             return 0;
@@ -216,7 +217,7 @@ static size_t length_pushed_out(const struct edit *edit, uint32_t versions)
 void memstore_count_put(struct memstore *memstore, const struct edit *edit, const struct edit *base,
                         size_t qualifier_len, uint32_t versions)
 {
-    if (base)
+    if (base && edit->expires != HUSK)
         memstore->shared_bytes += edit->value_len - length_pushed_out(edit, versions);
     /* A store file repeats a long qualifier for each version, and at worst in its index too. */
     if (qualifier_len > UINT8_MAX && versions > 1 && edit->older)

@@ -191,21 +191,50 @@ int settle_put(const struct target *target, struct slice qualifier, struct versi
 
 /* ---- Operations that write a version ---- */
 
+/* Deletes the newest version, whose place the caller fills at once, so no version that was pushed out can
+ * return. If there is a `*base`, the husk carries its value on and becomes the new base: an append can
+ * continue only the column's latest put. */
+static int delete_for_amendment(const struct target *target, struct slice qualifier, int64_t timestamp,
+                                const struct edit **base, struct error *err)
+{
+    const struct operation removal = {
+        .kind = OPERATION_DELETE_VERSION, .has_timestamp = true, .timestamp = timestamp};
+    if (target->family->schema->min_versions > 0)
+        return revise(target, &qualifier, &removal, err);
+    struct tree_column *column;
+    int rc = target_column(target, &qualifier, &column, err);
+    if (rc == 0)
+        rc = target_add_put(target, column, &(struct version){.timestamp = timestamp, .expires = HUSK}, *base,
+                            err);
+    if (rc == 0 && *base)
+        *base = memstore_latest_put(column);
+    return rc;
+}
+
 /* A plain put may pass NULL for `newest`, because it neither amends that version nor keeps its expiry. */
 static int put_value(const struct target *target, const struct operation *operation,
                      const struct cell *newest, struct slice value, const struct edit *base,
                      struct error *err)
 {
-    const bool stamped = operation->has_timestamp &&
-                         (!operation->amend || (newest && newest->timestamp == operation->timestamp));
-    const int64_t born = stamped ? operation->timestamp : target->transaction->now;
+    const int64_t now = target->transaction->now;
+    const bool stamped = operation->has_timestamp && !operation->amend;
     const int64_t kept_expiry = newest && operation->kind != OPERATION_PUT ? newest->expires : NEVER;
     struct version version = {
         .timestamp = stamped ? operation->timestamp : NEVER,
-        .expires = operation->ttl_ms == 0 ? kept_expiry : time_after(born, operation->ttl_ms),
+        .expires = operation->ttl_ms == 0
+                       ? kept_expiry
+                       : time_after(stamped ? operation->timestamp : now, operation->ttl_ms),
         .value = value,
     };
-    const int rc = settle_put(target, operation->column.qualifier, &version, base, err);
+    int rc = 0;
+    /* Where one version is kept, any new one replaces it. */
+    if (operation->amend && operation->has_timestamp && newest && newest->timestamp == operation->timestamp &&
+        newest->timestamp < NEVER - 1 && target->family->schema->versions > 1) {
+        version.timestamp = MAX(now, newest->timestamp + 1);
+        rc = delete_for_amendment(target, operation->column.qualifier, newest->timestamp, &base, err);
+    }
+    if (rc == 0)
+        rc = settle_put(target, operation->column.qualifier, &version, base, err);
     if (operation->outcome)
         operation->outcome->timestamp = version.timestamp;
     return rc;

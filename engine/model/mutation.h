@@ -33,8 +33,9 @@ struct operation {
     struct slice value;
     int64_t amount;
     bool has_timestamp;
-    /* For a put or append with a timestamp: replace that version if it is still the newest, and otherwise
-     * act as if no timestamp were given. It lets one open file stay one version. */
+    /* For a put or append with a timestamp: the new version is stamped, and its TTL counts, as if no
+     * timestamp were given. If the version at that timestamp is still the newest, the new one replaces it,
+     * and pushes no older one out. It lets one open file stay one version. */
     bool amend;
     int64_t timestamp;
     int64_t ttl_ms;          /* 0 is none; counts from a timestamp that was given, and otherwise from now */

@@ -219,13 +219,16 @@ static int write_version(struct reference *row, struct slice key, const struct o
     if (outcome->value)
         buffer_set(outcome->value, cell.value);
 
-    const bool stamped = operation->has_timestamp &&
-                         (!operation->amend || (newest && newest->timestamp == operation->timestamp));
+    const bool stamped = operation->has_timestamp && !operation->amend;
     cell.timestamp = outcome->timestamp = stamped ? operation->timestamp : next_timestamp(row, newest);
     if (operation->ttl_ms > 0)
         cell.expires = time_after(stamped ? cell.timestamp : row->now, operation->ttl_ms);
     else if (newest && operation->kind != OPERATION_PUT)
         cell.expires = newest->expires;
+    if (operation->amend && operation->has_timestamp && newest && newest->timestamp == operation->timestamp) {
+        const size_t at = (size_t)(CONTAINER_OF(newest, const struct entry, cell) - ENTRIES(&row->entries));
+        splice(&row->entries, at, at + 1, slice_of(""));
+    }
     put_in_row(row, &(struct entry){key, cell});
     return 0;
 }
