@@ -61,7 +61,8 @@ bool store_is_read_only(const struct store *store);
 /* The memory that imports, scans and open files borrow from. Every loan must end before store_close. */
 struct budget *store_budget(struct store *store);
 
-/* The clock by which versions are stamped and expire. It never goes back, but by `reset_clock`. */
+/* The clock by which versions are stamped and expire. It goes back only by `reset_clock`, or
+ * when a data directory finds that it was opened under a wrong clock (engine/lsm/store_clock.h). */
 int64_t store_now(struct store *store);
 
 /* ---- Changes made by anyone ---- */

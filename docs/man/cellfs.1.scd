@@ -109,10 +109,10 @@ These four refuse a cluster, for which HBase has its own tools.
 	Fixes the cache's share of that, which otherwise follows the load.
 
 *reset_clock*
-	A data directory's clock stands still while the machine's is behind a time
-	that it has seen, so that nothing expired returns; _.errors_ then says so.
-	Give this once if that time was wrong. Cells that expired only by it may
-	return, and versions that it stamped keep their timestamps.
+	When the machine's clock is set back, a data directory's runs on ahead of
+	it, so that nothing expired returns; _.errors_ then says so. Give this once
+	if the earlier time was wrong. Cells that expired only by it may return, and
+	versions that it stamped keep their timestamps.
 
 *allow_other*
 	Without it only the mounting user has access. With it the files' modes

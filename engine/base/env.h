@@ -14,7 +14,10 @@ enum env_mode {
 
 /* An implementation embeds this as its first member. */
 struct env {
+    /* The time of day, which may step either way. */
     int64_t (*now_ms)(const struct env *env);
+    /* The time elapsed since some fixed moment. Setting the time of day does not change it. */
+    int64_t (*steady_ms)(const struct env *env);
 
     int (*open)(const struct env *env, const char *path, enum env_mode mode, int *fd);
     void (*close)(const struct env *env, int fd);

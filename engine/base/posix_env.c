@@ -12,6 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "engine/base/clock.h"
+
 static int checked(int result)
 {
     return result < 0 ? -errno : 0;
@@ -22,6 +24,11 @@ static int64_t posix_now_ms(UNUSED const struct env *env)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static int64_t posix_steady_ms(UNUSED const struct env *env)
+{
+    return steady_ms();
 }
 
 static int posix_open(UNUSED const struct env *env, const char *path, enum env_mode mode, int *fd)
@@ -170,6 +177,7 @@ static int posix_space(UNUSED const struct env *env, const char *path, struct st
 
 const struct env posix_env = {
     .now_ms = posix_now_ms,
+    .steady_ms = posix_steady_ms,
     .open = posix_open,
     .close = posix_close,
     .size = posix_size,

@@ -163,7 +163,7 @@ static int take_moment(struct backup *backup, struct error *err)
     backup->catalog = catalog_copy(lsm_catalog(lsm));
     backup->tick = atomic_load(&lsm->visible_tick);
     backup->last_record = wal_last(lsm->wal);
-    const int64_t now = lsm_now(lsm);
+    const int64_t now = lsm_trusted_time(lsm);
     pthread_mutex_unlock(&lsm->write_lock);
     if (!backup->catalog)
         return error_no_memory(err);

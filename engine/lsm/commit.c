@@ -37,7 +37,7 @@ static int write_manifest(struct lsm *lsm, const struct catalog *draft, struct m
                           struct error *err)
 {
     pthread_mutex_lock(&lsm->write_lock);
-    *manifest = (struct manifest){.id = lsm->id, .synced = wal_last(lsm->wal), .time = lsm_now(lsm)};
+    *manifest = (struct manifest){.id = lsm->id, .synced = wal_last(lsm->wal), .time = lsm_trusted_time(lsm)};
     manifest->first_needed = manifest->synced + 1;
     for (size_t i = 0; i < draft->tables.count; i++)
         manifest->first_needed = MIN(manifest->first_needed, table_first_sequence(draft->tables.items[i]));

@@ -23,6 +23,7 @@ struct pass {
     enum compaction_kind kind;
     uint64_t region_id;
     int64_t now;
+    int64_t purge_time; /* what has expired by then is dropped */
     size_t next_region;
 };
 
@@ -38,7 +39,8 @@ void compaction_free(struct compaction *compaction)
 static void rest_inputs(const struct pass *pass, const struct region *region, struct window window,
                         int failure)
 {
-    const int64_t until = pass->now + (failure == -EBADMSG ? REST_AFTER_DAMAGE_MS : REST_AFTER_FAILURE_MS);
+    const int64_t until =
+        pass->purge_time + (failure == -EBADMSG ? REST_AFTER_DAMAGE_MS : REST_AFTER_FAILURE_MS);
     for (size_t i = window.first; failure != -EINTR && i < window.end; i++)
         if (region->runs[i].family_id == pass->family->id)
             atomic_store(&region->runs[i].file->rest_until, until);
@@ -48,8 +50,9 @@ static int merge_window(const struct pass *pass, const struct region *region, st
                         struct file_writer *writer, struct call *call)
 {
     struct merge merge;
-    merge_init(&merge, pass->rules, pass->now, false);
-    merge.family_now = family_ttl_time(pass->family, pass->now);
+    merge_init(&merge, pass->rules, pass->purge_time, false);
+    merge.family_now = family_ttl_time(pass->family, pass->purge_time);
+    merge.lags = pass->purge_time < pass->now;
     int rc = 0;
     for (size_t i = window.end; rc == 0 && i-- > window.first;) {
         const struct run *run = &region->runs[i];
@@ -100,7 +103,7 @@ static void plan_batch(struct compaction *compaction, struct pass *pass)
         const struct result result = {
             .region = pass->next_region,
             .family_id = pass->family->id,
-            .window = choose_window(pass->table, region, pass->family, pass->kind, pass->now)};
+            .window = choose_window(pass->table, region, pass->family, pass->kind, pass->purge_time)};
         if (result.window.end > 0)
             buffer_add(&compaction->results, slice_at(&result, sizeof result));
         bytes += result.window.bytes;
@@ -136,7 +139,9 @@ int compaction_rewrite_family(struct compaction *compaction, struct lsm *lsm, co
                               const struct family *family, const struct family_schema *rules,
                               struct call *call)
 {
-    struct pass pass = {lsm, table, family, rules, COMPACTION_MAJOR, 0, lsm_now(lsm), 0};
+    /* The new rules must not bring back what has expired by now, even if that time is provisional. */
+    const int64_t now = lsm_now(lsm);
+    struct pass pass = {lsm, table, family, rules, COMPACTION_MAJOR, 0, now, now, 0};
     int rc = 0;
     while (rc == 0 && pass.next_region < table->region_count)
         rc = write_batch(compaction, &pass, call);
@@ -182,8 +187,11 @@ static int compact_batch(struct lsm *lsm, const struct compaction_request *reque
 {
     struct table *table = lsm_hold_table_by_id(lsm, request->table_id);
     const struct family *family = &table->families[family_index];
-    struct pass pass = {lsm,          table,       family, family->schema, request->kind, request->region_id,
-                        lsm_now(lsm), *next_region};
+    struct pass pass = {lsm,           table,
+                        family,        family->schema,
+                        request->kind, request->region_id,
+                        lsm_now(lsm),  store_clock_purge_time(&lsm->clock),
+                        *next_region};
     struct compaction compaction = {0};
     int rc = request->family_id == 0 || request->family_id == family->id
                  ? write_batch(&compaction, &pass, call)

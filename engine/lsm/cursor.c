@@ -273,9 +273,7 @@ static int lsm_cursor_next(struct cursor *cursor, struct rows *batch, struct cal
         return self->failure.code;
     }
     self->next_row_capacity = MIN(4 * self->row_capacity, BATCH_ROWS);
-    *batch = (struct rows){self->rows, self->row_count, NEVER};
-    if (self->basket.valid_until != NEVER)
-        batch->valid_ms = validity_ms(self->basket.valid_until, lsm_now(self->lsm));
+    *batch = (struct rows){self->rows, self->row_count, validity_ms(self->lsm, self->basket.valid_until)};
     return self->row_count > 0;
 }
 

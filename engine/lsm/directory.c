@@ -266,7 +266,7 @@ static int add_memstore(struct directory *directory, const struct family *family
         return 0;
     struct run run = {0};
     int rc = rewrite_memstore(&directory->pool, family->schema, memstore, tick, directory->manifest.time,
-                              false, &to->arena, &run, call);
+                              directory->manifest.time, false, &to->arena, &run, call);
     if (rc < 0 || !run.file)
         return rc;
     run.family_id = family->id;

@@ -153,7 +153,8 @@ static int write_table(struct lsm *lsm, const struct output *output, struct aren
         const bool first_file = family->files_newest < 0;
         if (memstore_bytes(family->frozen) > 0)
             rc = rewrite_memstore(&lsm->pool, family->schema, family->frozen, UINT64_MAX,
-                                  task.info.started_at, first_file, arena, &output->runs[i], call);
+                                  task.info.started_at, store_clock_purge_time(&lsm->clock), first_file,
+                                  arena, &output->runs[i], call);
         output->runs[i].family_id = family->id;
     }
     task_end(lsm, &task);

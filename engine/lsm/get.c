@@ -85,7 +85,7 @@ static int read_rows(struct lsm *lsm, const char *name, const struct selection *
     struct basket basket = {.byte_limit = RELEASE_BYTES, .arena = arena, .copy = true, .valid_until = NEVER};
     for (size_t i = 0; rc == 0 && i < count; i++)
         rc = read_row(&moment, selection, &rows[i], &basket, arena_limit, err);
-    *valid_ms = MIN(*valid_ms, validity_ms(basket.valid_until, moment.now));
+    *valid_ms = MIN(*valid_ms, validity_ms(lsm, basket.valid_until));
     return rc;
 }
 

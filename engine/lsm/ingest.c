@@ -89,8 +89,8 @@ static int spill_memstore(struct job *job, uint64_t family_id)
 {
     const struct family *family = table_family_by_id(job->table, family_id);
     struct run run;
-    int rc = rewrite_memstore(&job->lsm->pool, family->schema, family->active, UINT64_MAX, job->now, false,
-                              &job->arena, &run, job->call);
+    int rc = rewrite_memstore(&job->lsm->pool, family->schema, family->active, UINT64_MAX, job->now, job->now,
+                              false, &job->arena, &run, job->call);
     run.family_id = family_id;
     if (rc == 0 && run.file)
         rc = keep_run(job, &run);

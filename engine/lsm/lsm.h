@@ -6,6 +6,7 @@
 
 #include "engine/lsm/catalog.h"
 #include "engine/lsm/lock.h"
+#include "engine/lsm/store_clock.h"
 #include "engine/lsm/wal.h"
 #include "engine/store_ops.h"
 
@@ -33,7 +34,7 @@ struct lsm {
     struct error_log *errors;
     struct wal *wal;
     _Atomic(struct catalog *) catalog; /* replaced under both commit_lock and write_lock */
-    _Atomic int64_t clock;
+    struct store_clock clock;
     struct file_pool pool;
 
     char apart[64];
@@ -77,20 +78,16 @@ static inline struct catalog *lsm_catalog(struct lsm *lsm)
     return atomic_load(&lsm->catalog);
 }
 
-/* The latest that lsm_now has given anyone. */
-static inline int64_t lsm_latest_time(struct lsm *lsm)
-{
-    return atomic_load_explicit(&lsm->clock, memory_order_relaxed);
-}
-
-/* The machine's clock, held still whenever it is set back: what has expired must not return. */
 static inline int64_t lsm_now(struct lsm *lsm)
 {
-    const int64_t now = lsm->pool.disk.env->now_ms(lsm->pool.disk.env);
-    int64_t latest = lsm_latest_time(lsm);
-    while (latest < now && !atomic_compare_exchange_weak(&lsm->clock, &latest, now))
-        continue;
-    return MAX(latest, now);
+    return store_clock_now(&lsm->clock);
+}
+
+/* The time to write into a manifest. */
+static inline int64_t lsm_trusted_time(struct lsm *lsm)
+{
+    store_clock_update(&lsm->clock);
+    return store_clock_trusted(&lsm->clock);
 }
 
 /* For a table, family, region or file. */

@@ -6,7 +6,7 @@ void merge_init(struct merge *merge, const struct family_schema *family, int64_t
     merge->family = family;
     merge->now = merge->family_now = now;
     merge->reversed = reversed;
-    merge->show_husks = merge->has_row = merge->has_column = false;
+    merge->show_husks = merge->lags = merge->has_row = merge->has_column = false;
     merge->held_bytes = merge->count = merge->at_row = 0;
     merge->oldest = NULL;
     merge->order = merge->inline_order;
@@ -283,7 +283,7 @@ int merge_next_version(struct merge *merge, struct error *err)
             return rc;
 
         if (merge->version.expires > merge->now) {
-            merge->live_versions++;
+            merge->live_versions += !merge->lags || merge->version.expires == NEVER;
             merge->ends_at = too_old ? merge->version.expires : MIN(merge->version.expires, family_end);
             return 1;
         }

@@ -25,6 +25,10 @@ struct merge {
     int64_t family_now; /* for the family's TTL; its opener may set it back */
     bool reversed;
     bool show_husks; /* also show, as husks, the versions that have expired by their own TTL */
+    /* Set this if `now` may be earlier than the time of the last write. A version with a TTL of its own then
+     * does not count towards VERSIONS, because a writer may have found it expired and kept an older one
+     * instead. */
+    bool lags;
 
     bool has_row;
     bool has_column; /* it may have no version left to show */

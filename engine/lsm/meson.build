@@ -55,6 +55,7 @@ engine_sources += files(
   'run.c',
   'schema_edits.c',
   'settle.c',
+  'store_clock.c',
   'table.c',
   'transaction.c',
   'upkeep.c',

@@ -1,6 +1,5 @@
 #include "engine/lsm/open.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "engine/lsm/admin.h"
@@ -15,8 +14,6 @@
 #include "engine/lsm/recover.h"
 #include "engine/lsm/upkeep.h"
 #include "engine/lsm/write.h"
-
-#define CLOCK_SLACK_MS 60000
 
 /* A log longer than this is flushed at closing, so that the next opening is quick. A shorter one is not worth
  * the small files. */
@@ -114,23 +111,13 @@ static int divide_memory(struct lsm *lsm, const struct store_options *options, s
 }
 
 /* Nothing tells whether the machine's clock is wrong now or was wrong before, so the user has to. */
-static int check_clock(struct lsm *lsm, bool reset, struct error *err)
+static int start_clock(struct lsm *lsm, int64_t recorded, bool reset, struct error *err)
 {
-    const int64_t machine = lsm->pool.disk.env->now_ms(lsm->pool.disk.env);
-    const int64_t ahead_ms = lsm_latest_time(lsm) - machine;
+    const struct env *env = lsm->pool.disk.env;
+    const bool goes_back = reset && recorded > env->now_ms(env);
     struct call call = {0};
-    if (ahead_ms > CLOCK_SLACK_MS && !reset) {
-        error_describe(&call.error, 0, REASON_NONE,
-                       "it is %" PRId64
-                       " minutes ahead of the machine's, and nothing expires until that catches up; "
-                       "if the machine's is right, mount once with -o reset_clock",
-                       ahead_ms / 60000);
-        error_log_add(lsm->errors, "the store's clock", call.error.message);
-    }
-    if (ahead_ms <= 0 || !reset)
-        return 0;
-    atomic_store(&lsm->clock, machine);
-    if (lsm->store.read_only)
+    store_clock_init(&lsm->clock, env, lsm->errors, goes_back ? 0 : recorded);
+    if (!goes_back || lsm->store.read_only)
         return 0;
     /* The log and the manifest would bring the old time back. */
     int rc = flush_table(lsm, 0, &call);
@@ -160,17 +147,18 @@ int lsm_open(const char *path, const struct store_options *options, struct store
         lsm->workers[i] = (struct worker){.lsm = lsm, .wanted = true};
         pthread_cond_init(&lsm->workers[i].wake, NULL);
     }
+    int64_t recorded_time = 0;
     int rc = divide_memory(lsm, options, err);
     if (rc == 0)
         rc = file_pool_init(&lsm->pool, options->env, path, options->read_only, err);
     if (rc == 0)
         rc = directory_lock(&lsm->pool.disk, !options->read_only, options->lock_wait_ms, err);
     if (rc == 0)
-        rc = lsm_recover(lsm, err);
+        rc = lsm_recover(lsm, &recorded_time, err);
     if (rc == 0 && !options->read_only)
         reserve_open(&lsm->pool.disk);
     if (rc == 0)
-        rc = check_clock(lsm, options->reset_clock, err);
+        rc = start_clock(lsm, recorded_time, options->reset_clock, err);
     if (rc == 0 && !options->read_only && !options->manual_upkeep)
         rc = upkeep_start(lsm, err);
     if (rc < 0) {

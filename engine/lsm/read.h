@@ -22,7 +22,12 @@ static inline struct moment moment_of(struct lsm *lsm, struct table *table)
     return (struct moment){table, tick, lsm_now(lsm)};
 }
 
-static inline int64_t validity_ms(int64_t valid_until, int64_t now)
+/* A provisional time may be taken back, and what has expired by it then shows again. */
+#define PROVISIONAL_VALIDITY_MS 1000
+
+/* For how long a result stays true if nobody writes. */
+static inline int64_t validity_ms(struct lsm *lsm, int64_t valid_until)
 {
-    return valid_until == NEVER ? NEVER : MAX(valid_until - now, 0);
+    const int64_t most = atomic_load(&lsm->clock.provisional) ? PROVISIONAL_VALIDITY_MS : NEVER;
+    return valid_until == NEVER ? most : MIN(MAX(valid_until - lsm_now(lsm), 0), most);
 }

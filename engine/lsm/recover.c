@@ -74,7 +74,21 @@ static int check_manifest_fits(struct disk *disk, const struct buffer *files, st
 
 /* ---- The log ---- */
 
-static int replay_log(struct lsm *lsm, const struct manifest *manifest, struct error *err)
+/* A store that is never open for long would otherwise never come to trust its clock. A file that was written
+ * a while ago shows that the machine's clock has stood by that time since. */
+static int64_t time_shown_by_files(struct lsm *lsm, const struct buffer *files)
+{
+    const int64_t tried = lsm->pool.disk.env->now_ms(lsm->pool.disk.env) - CLOCK_TRIAL_MS;
+    int64_t latest = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(files, struct file *); i++) {
+        const int64_t written_at = BUFFER_ITEMS(files, struct file *)[i]->facts.written_at;
+        if (written_at < tried)
+            latest = MAX(latest, written_at);
+    }
+    return latest;
+}
+
+static int replay_log(struct lsm *lsm, const struct manifest *manifest, int64_t *time, struct error *err)
 {
     struct replay replay = {.time = manifest->time};
     const struct wal_replay how = {manifest->first_needed, manifest->synced, replay_record, &replay};
@@ -83,7 +97,7 @@ static int replay_log(struct lsm *lsm, const struct manifest *manifest, struct e
         rc = wal_open(&lsm->pool.disk, &how, &lsm->wal, err);
     replay_free(&replay);
     lsm->last_tick = replay.tick;
-    atomic_store(&lsm->clock, replay.time);
+    *time = replay.time;
     atomic_store(&lsm->visible_tick, lsm->last_tick);
     return rc;
 }
@@ -115,7 +129,7 @@ static int renew_manifest_copy(struct disk *disk, struct slice manifest, struct 
     return 0;
 }
 
-int lsm_recover(struct lsm *lsm, struct error *err)
+int lsm_recover(struct lsm *lsm, int64_t *time, struct error *err)
 {
     struct disk *disk = &lsm->pool.disk;
     struct manifest manifest = {0};
@@ -129,7 +143,9 @@ int lsm_recover(struct lsm *lsm, struct error *err)
     if (rc == 0 && !disk->read_only)
         rc = disk_sync_names(disk, err);
     if (rc == 0)
-        rc = replay_log(lsm, &manifest, err);
+        rc = replay_log(lsm, &manifest, time, err);
+    if (rc == 0)
+        *time = MAX(*time, time_shown_by_files(lsm, &files));
     if (rc == 0)
         rc = note_backup_mark(lsm, &manifest, err);
     if (rc == 0 && !disk->read_only)

@@ -3,5 +3,6 @@
 
 #include "engine/lsm/lsm.h"
 
-/* Gives the store its catalog and log. In an empty directory it starts a new store. */
-MUST_CHECK int lsm_recover(struct lsm *lsm, struct error *err);
+/* Gives the store its catalog and log. In an empty directory it starts a new store. `time` gets the latest
+ * time that the store has trusted. */
+MUST_CHECK int lsm_recover(struct lsm *lsm, int64_t *time, struct error *err);

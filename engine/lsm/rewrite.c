@@ -62,15 +62,16 @@ int rewrite_merge(struct merge *merge, bool oldest, struct file_writer *writer, 
 }
 
 int rewrite_memstore(struct file_pool *pool, const struct family_schema *family, struct memstore *memstore,
-                     uint64_t tick, int64_t now, bool oldest, struct arena *arena, struct run *run,
-                     struct call *call)
+                     uint64_t tick, int64_t now, int64_t purge_time, bool oldest, struct arena *arena,
+                     struct run *run, struct call *call)
 {
     struct file_writer *writer;
     int rc = file_writer_new(pool, family, now, ALL_VERSIONS, &writer, &call->error);
     if (rc < 0)
         return rc;
     struct merge merge;
-    merge_init(&merge, family, now, false);
+    merge_init(&merge, family, purge_time, false);
+    merge.lags = true;
     rc = merge_add_memstore(&merge, memstore, tick, (struct key_range){0})
              ? rewrite_merge(&merge, oldest, writer, call)
              : error_no_memory(&call->error);

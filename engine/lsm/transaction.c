@@ -57,11 +57,12 @@ static int log_steps(const struct transaction *transaction, const struct step *s
     int rc = wal_reserve(lsm->wal, transaction->record_bytes, &start, err);
     if (rc < 0)
         return rc;
-    uint8_t *at = put_varint(start, (uint64_t)transaction->now);
+    const int64_t time = MIN(transaction->now, store_clock_trusted(&lsm->clock));
+    uint8_t *at = put_varint(start, (uint64_t)time);
     struct record_edit before;
     for (size_t i = 0; i < count; i++) {
         const struct record_edit edit = record_edit_of(&steps[i]);
-        at = record_put_edit(at, transaction->now, &edit, i > 0 ? &before : NULL);
+        at = record_put_edit(at, time, &edit, i > 0 ? &before : NULL);
         before = edit;
     }
     rc = wal_commit(lsm->wal, (size_t)(at - start), err);

@@ -33,7 +33,7 @@ static void list_due_tables(struct lsm *lsm, struct buffer *due)
 {
     const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
     const struct table_list *tables = &lsm_catalog(lsm)->tables;
-    const int64_t now = lsm_now(lsm);
+    const int64_t now = store_clock_purge_time(&lsm->clock);
     for (size_t i = 0; i < tables->count; i++) {
         const struct table *table = tables->items[i];
         const bool is_due = regions_are_due_to_split(table) || table_due_compactions(table, now) > 0;

@@ -110,7 +110,7 @@ static int mutate_locked(struct lsm *lsm, const char *name, const struct mutatio
 
     if (at + MUTATIONS_AHEAD < count)
         expect_row(table, mutations[at + MUTATIONS_AHEAD].row);
-    const int64_t now = at % MUTATIONS_PER_CLOCK == 0 ? lsm_now(lsm) : lsm_latest_time(lsm);
+    const int64_t now = at % MUTATIONS_PER_CLOCK == 0 ? lsm_now(lsm) : store_clock_latest(&lsm->clock);
     struct transaction transaction = transaction_begin_locked(lsm, now, call->no_wait);
     rc = settle_mutation(&transaction, table, mutation, &call->error);
     rc = finish_locked(&transaction, table, rc, &call->error);

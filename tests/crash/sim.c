@@ -384,6 +384,12 @@ static int64_t sim_now_ms(const struct env *env)
     return ((const struct sim *)env)->now;
 }
 
+/* A player sets the time of day as it likes, and none elapses meanwhile. */
+static int64_t sim_steady_ms(UNUSED const struct env *env)
+{
+    return 0;
+}
+
 /* ---- Whole disks ---- */
 
 static struct sim *allocate_sim(int64_t now)
@@ -393,6 +399,7 @@ static struct sim *allocate_sim(int64_t now)
         abort();
     *sim = (struct sim){
         .env = {.now_ms = sim_now_ms,
+                .steady_ms = sim_steady_ms,
                 .open = sim_open,
                 .close = sim_close,
                 .size = sim_size,

@@ -11,11 +11,17 @@
 
 struct sandbox {
     struct env env;
-    _Atomic int64_t now;
+    _Atomic int64_t now;     /* adding to it lets that much time elapse */
+    _Atomic int64_t stepped; /* by how much the time of day is wrong */
     char path[PATH_MAX];
 };
 
 static inline int64_t sandbox_now(const struct env *env)
+{
+    return ((const struct sandbox *)env)->now + ((const struct sandbox *)env)->stepped;
+}
+
+static inline int64_t sandbox_steady(const struct env *env)
 {
     return ((const struct sandbox *)env)->now;
 }
@@ -29,9 +35,11 @@ static inline void sandbox_open(struct sandbox *sandbox)
 {
     sandbox->env = posix_env;
     sandbox->env.now_ms = sandbox_now;
+    sandbox->env.steady_ms = sandbox_steady;
     sandbox->env.sync = sandbox_sync;
     sandbox->env.sync_dir = sandbox_sync;
     sandbox->now = 1000000;
+    sandbox->stepped = 0;
     const char *parent = getenv("TMPDIR");
     (void)snprintf(sandbox->path, sizeof sandbox->path, "%s/cellfs-test-XXXXXX", parent ? parent : "/tmp");
     if (!mkdtemp(sandbox->path)) {

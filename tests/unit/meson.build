@@ -8,6 +8,7 @@ unit_tests = [
   'filter',
   'import',
   'lsm',
+  'lsm_clock',
   'lsm_extremes',
   'number',
   'output',
