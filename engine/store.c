@@ -501,6 +501,11 @@ int store_status(struct store *store, struct arena *arena, struct store_status *
     return 0;
 }
 
+int store_user(struct store *store, struct buffer *name, struct call *call)
+{
+    return store->ops->user ? store->ops->user(store, name, call) : 0;
+}
+
 int store_space(struct store *store, struct statvfs *out, struct call *call)
 {
     return store->ops->space(store, out, call);

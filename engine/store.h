@@ -278,6 +278,7 @@ int64_t store_catalog_valid_ms(const struct store *store);
 /* Each comment lists the fields used; those in brackets may be left zero. */
 enum admin_verb {
     ADMIN_CREATE_NAMESPACE, /* name [settings] */
+    ADMIN_ALTER_NAMESPACE,  /* name settings (all that it is to have) */
     ADMIN_DROP_NAMESPACE,   /* name; ENOTEMPTY while it has tables */
     ADMIN_CREATE_TABLE,     /* table schema [keys: where to split it, in any order] */
     ADMIN_ALTER_TABLE,      /* table edit [context] */
@@ -375,6 +376,10 @@ struct store_status {
 
 MUST_CHECK int store_status(struct store *store, struct arena *arena, struct store_status *out,
                             struct call *call);
+
+/* Adds the name of the user as whom the store connects to a cluster, and nothing for a data directory.
+ * Returns 1 if Kerberos vouches for that name, and otherwise 0. */
+MUST_CHECK int store_user(struct store *store, struct buffer *name, struct call *call);
 
 /* The disk under the store. */
 MUST_CHECK int store_space(struct store *store, struct statvfs *out, struct call *call);

@@ -84,6 +84,8 @@ struct store_ops {
     /* NULL on a cluster. */
     int (*backup)(struct store *store, const char *path, struct backup_report *report, struct call *call);
     int (*status)(struct store *store, struct arena *arena, struct store_status *out, struct call *call);
+    /* NULL in a data directory. */
+    int (*user)(struct store *store, struct buffer *name, struct call *call);
     int (*space)(struct store *store, struct statvfs *out, struct call *call);
 };
 

@@ -29,6 +29,7 @@ extern const struct subcommand mount_subcommand;
 extern const struct subcommand unmount_subcommand;
 extern const struct subcommand import_subcommand;
 extern const struct subcommand export_subcommand;
+extern const struct subcommand copy_subcommand;
 extern const struct subcommand shell_subcommand;
 extern const struct subcommand backup_subcommand;
 extern const struct subcommand check_subcommand;

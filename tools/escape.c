@@ -31,6 +31,16 @@ static int to_key(struct buffer *out, struct slice name)
     return STATUS_OK;
 }
 
+static int to_quoted_key(struct buffer *out, struct slice name)
+{
+    struct buffer key = {0};
+    const int status = to_key(&key, name);
+    command_quote(out, buffer_slice(&key));
+    out->failed |= key.failed;
+    buffer_free(&key);
+    return status;
+}
+
 static int print_converted(converter *convert, struct slice text, struct buffer *line)
 {
     buffer_clear(line);
@@ -81,8 +91,10 @@ static int run_escape(int argc, char **argv)
     return convert_operands(&escape_subcommand, to_name, argv + 1);
 }
 
-static int run_unescape(int argc UNUSED, char **argv)
+static int run_unescape(int argc, char **argv)
 {
+    if (argc > 1 && strcmp(argv[1], "--quote") == 0)
+        return convert_operands(&unescape_subcommand, to_quoted_key, argv + 2);
     return convert_operands(&unescape_subcommand, to_key, argv + 1);
 }
 
@@ -103,12 +115,15 @@ const struct subcommand escape_subcommand = {
 
 const struct subcommand unescape_subcommand = {
     .name = "unescape",
-    .arguments = "[--] [NAME]",
+    .arguments = "[--quote] [--] [NAME]",
     .summary = "Print the key of a file name",
     .help = "Prints the key that a file name stands for. Without NAME it converts each line\n"
             "of standard input.\n\n"
+            "  --quote   print the key as a double-quoted string, which stays one argument\n"
+            "            of a command whatever it holds\n\n"
             "Example:\n"
-            "  ls mnt/default/pages | cellfs unescape\n",
-    .flags = {"--"},
+            "  ls mnt/default/pages | cellfs unescape\n"
+            "  cellfs unescape --quote < .scan/until=7d/keys | sed 's/^/get /' > gets.hbase\n",
+    .flags = {"--quote", "--"},
     .run = run_unescape,
 };

@@ -10,36 +10,62 @@
 #include "engine/query/import_terms.h"
 #include "engine/query/output.h"
 #include "tools/daemon/mount_point.h"
+#include "tools/gzip_writer.h"
 #include "tools/transfer.h"
+
+#define GZIP_ENDING ".gz"
 
 /* The file being written, which takes the place of FILE only once it is whole. */
 static char draft[PATH_MAX];
 
-/* By an output's own name, or else by a format's, or the ending of a file's. */
-static bool choose_output(const char *name, enum output_kind *kind)
+static struct slice without_gzip_ending(struct slice name)
 {
-    if (output_find(slice_of(strcmp(name, "cells") == 0 ? output_name(OUTPUT_CELLS) : name), kind))
+    const size_t stem_len = name.len - MIN(name.len, strlen(GZIP_ENDING));
+    return keyword_is(slice_tail(name, stem_len), GZIP_ENDING) ? slice_head(name, stem_len) : name;
+}
+
+static bool names_gzip(const char *name)
+{
+    return name && without_gzip_ending(slice_of(name)).len < strlen(name);
+}
+
+/* By an output's own name, or else by a format's, or the ending of a file's. */
+static bool choose_output(struct slice name, enum output_kind *kind)
+{
+    if (output_find(slice_is(name, "cells") ? slice_of(output_name(OUTPUT_CELLS)) : name, kind))
         return true;
-    const enum import_format format = import_format_of(slice_of(name));
+    const enum import_format format = import_format_of(name);
     *kind = format == IMPORT_CSV ? OUTPUT_CSV : format == IMPORT_TSV ? OUTPUT_TSV : OUTPUT_JSONL;
     return format != IMPORT_UNKNOWN;
 }
 
-static int copy_output(struct transfer_job *job, int target)
+/* Without `gzip`, the bytes go straight to `target`. */
+static int copy_blocks(struct transfer_job *job, int target, struct gzip_writer *gzip)
 {
     static uint8_t block[TRANSFER_BLOCK_BYTES];
-    if (isatty(target))
-        job->bar_due_ms = 0;
     uint64_t copied = 0;
     for (ssize_t len; (len = read(job->fd, block, sizeof block)) != 0;) {
         if (len < 0)
             return transfer_fail_in_mount(job, job->table_dir);
-        if (!transfer_write(target, slice_at(block, (size_t)len)))
+        const struct slice bytes = slice_at(block, (size_t)len);
+        if (!(gzip ? gzip_writer_add(gzip, bytes) : transfer_write(target, bytes)))
             return transfer_fail_in_file(job);
-        copied += (uint64_t)len;
+        copied += bytes.len;
         transfer_show(job, copied, 0);
     }
-    return STATUS_OK;
+    return !gzip || gzip_writer_finish(gzip) ? STATUS_OK : transfer_fail_in_file(job);
+}
+
+static int copy_output(struct transfer_job *job, int target)
+{
+    if (isatty(target))
+        job->bar_due_ms = 0;
+    if (!names_gzip(job->file) && !names_gzip(job->format))
+        return copy_blocks(job, target, NULL);
+    struct gzip_writer *gzip = gzip_writer_new(target);
+    const int status = gzip ? copy_blocks(job, target, gzip) : cli_fail("out of memory");
+    gzip_writer_free(gzip);
+    return status;
 }
 
 static int copy_and_close(struct transfer_job *job, int target, bool durably)
@@ -136,7 +162,7 @@ static int write_file(struct transfer_job *job)
 static int export_file(struct transfer_job *job)
 {
     enum output_kind kind;
-    if (!choose_output(job->format ? job->format : basename(job->file), &kind))
+    if (!choose_output(without_gzip_ending(slice_of(job->format ? job->format : basename(job->file))), &kind))
         return cli_usage(&export_subcommand,
                          "expected a FILE that ends in .csv, .tsv or .jsonl, or format= with "
                          "csv, tsv, jsonl, cells, keys or count");
@@ -162,7 +188,7 @@ const struct subcommand export_subcommand = {
     .arguments = "TABLE_DIR [TERM...] FILE",
     .summary = "Save rows as CSV, TSV or JSON Lines, or a table as a dump",
     .help = "Writes the selected rows to FILE, or with - to standard output. An earlier\n"
-            "FILE is replaced only once the new one is whole.\n\n"
+            "FILE is replaced only once the new one is whole. A further .gz compresses it.\n\n"
             "  format=csv|tsv|jsonl|keys|count  if the ending of FILE does not say\n"
             "  format=cells                     a lossless dump, as for a FILE cells.tsv\n"
             "  row=K prefix=P start=K after=K stop=K reversed offset=N limit=N\n"

@@ -12,6 +12,7 @@ static const struct subcommand *const subcommands[] = {
     &unmount_subcommand,
     &import_subcommand,
     &export_subcommand,
+    &copy_subcommand,
     &shell_subcommand,
     &backup_subcommand,
     &check_subcommand,

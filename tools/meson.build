@@ -3,6 +3,7 @@ tool_sources = files(
   'backup.c',
   'check.c',
   'cli.c',
+  'copy.c',
   'daemon/daemon.c',
   'daemon/mount_point.c',
   'daemon/options.c',
@@ -10,6 +11,7 @@ tool_sources = files(
   'dump.c',
   'escape.c',
   'export.c',
+  'gzip_writer.c',
   'import.c',
   'main.c',
   'mount.c',
@@ -17,7 +19,7 @@ tool_sources = files(
   'unmount.c',
 )
 tool_args = []
-tool_deps = [engine, filesystem]
+tool_deps = [engine, filesystem, dependency('zlib')]
 
 subdir('port')
 subdir('shell')

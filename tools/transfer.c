@@ -50,8 +50,7 @@ int transfer_main(const struct subcommand *subcommand, int argc, char **argv,
     if (argc < 3)
         return cli_usage(subcommand, "expected a table's directory and a file");
     struct transfer_job job = {.table_dir = argv[1], .file = argv[argc - 1], .fd = -1};
-    if (isatty(STDERR_FILENO))
-        job.bar_due_ms = posix_env.now_ms(&posix_env);
+    transfer_enable_bar(&job);
     int status = STATUS_OK;
     for (int i = 2; status == STATUS_OK && i < argc - 1; i++) {
         struct error err;
@@ -64,10 +63,16 @@ int transfer_main(const struct subcommand *subcommand, int argc, char **argv,
                            job.file);
     if (status == STATUS_OK)
         status = run(&job);
-    if (job.fd >= 0)
-        close(job.fd);
-    buffer_free(&job.terms);
+    transfer_close(&job);
     return status;
+}
+
+void transfer_close(struct transfer_job *job)
+{
+    if (job->fd >= 0)
+        close(job->fd);
+    job->fd = -1;
+    buffer_free(&job->terms);
 }
 
 /* A failed open leaves no descriptor to ask, so the cause is the newest that `.errors` has for the path. */
@@ -127,6 +132,12 @@ struct transfer transfer_ask(const struct transfer_job *job)
     return ioctl(job->fd, CELLFS_PROGRESS, &answer) == 0 ? answer : (struct transfer){0};
 }
 
+void transfer_enable_bar(struct transfer_job *job)
+{
+    if (isatty(STDERR_FILENO))
+        job->bar_due_ms = posix_env.now_ms(&posix_env);
+}
+
 void transfer_show(struct transfer_job *job, uint64_t bytes, uint64_t total_bytes)
 {
     const int64_t now = posix_env.now_ms(&posix_env);
@@ -146,7 +157,7 @@ void transfer_show(struct transfer_job *job, uint64_t bytes, uint64_t total_byte
     fprintf(stderr, "%" PRIu64 " rows, %.1f MiB\033[K", progress.rows, (double)bytes / MIB);
 }
 
-static void hide_bar(struct transfer_job *job)
+void transfer_hide_bar(struct transfer_job *job)
 {
     if (job->bar_shown)
         fputs("\r\033[K", stderr);
@@ -155,7 +166,7 @@ static void hide_bar(struct transfer_job *job)
 
 int transfer_done(struct transfer_job *job, const char *message)
 {
-    hide_bar(job);
+    transfer_hide_bar(job);
     fprintf(stderr, "%s\n", message);
     return STATUS_OK;
 }
@@ -164,14 +175,14 @@ int transfer_fail_in_mount(struct transfer_job *job, const char *subject)
 {
     const int code = errno;
     const struct error outcome = transfer_ask(job).outcome;
-    hide_bar(job);
+    transfer_hide_bar(job);
     return cli_fail("%s: %s", subject, outcome.code < 0 ? outcome.message : strerror(code));
 }
 
 int transfer_fail_in_file(struct transfer_job *job)
 {
     const int code = errno;
-    hide_bar(job);
+    transfer_hide_bar(job);
     return cli_fail("%s: %s", job->file, strerror(code));
 }
 

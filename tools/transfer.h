@@ -1,5 +1,4 @@
-/* What `cellfs import` and `cellfs export` share: their arguments, the file in the mount, and a progress bar.
- */
+/* What `cellfs import`, `export` and `copy` share: arguments, the file in the mount, and a progress bar. */
 #pragma once
 
 #include "engine/base/buffer.h"
@@ -26,8 +25,15 @@ int transfer_main(const struct subcommand *subcommand, int argc, char **argv,
 /* Opens TABLE_DIR/ENTRY/TERMS/NAME, or says why it cannot. Returns an exit status. */
 int transfer_open(struct transfer_job *job, const char *entry, const char *name, int flags);
 
+/* Closes the file in the mount, and frees the terms. transfer_main does so itself. */
+void transfer_close(struct transfer_job *job);
+
 /* Asks the mount how far it has come. The answer is zero if the mount is gone. */
 struct transfer transfer_ask(const struct transfer_job *job);
+
+/* Lets the job show a bar, if standard error is a terminal. */
+void transfer_enable_bar(struct transfer_job *job);
+void transfer_hide_bar(struct transfer_job *job);
 
 /* Draws the bar if that is due. With `total_bytes` the share is of those, and otherwise the mount's estimate.
  */

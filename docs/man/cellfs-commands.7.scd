@@ -8,7 +8,7 @@ cellfs-commands - the commands of .ctl and of cellfs shell
 
 *echo* _COMMAND_ *>* _MNT_/.ctl++
 *echo* _COMMAND_ *>* _MNT_/_NAMESPACE_/_TABLE_/.ctl++
-*cellfs shell* _MNT_ [_FILE_ | *-c* _COMMAND_]
+*cellfs shell* _MNT_ [*--keep-going*] [_FILE_ | *-c* _COMMAND_]
 
 # DESCRIPTION
 
@@ -51,10 +51,24 @@ more lines point at it.
 A long *scan* at the end of a write is produced as it is read. Other replies
 over 1 MiB wait in a nameless file in the daemon's $TMPDIR, or in /var/tmp.
 
+## Questions
+
+*disable\_all*, *enable\_all* and *drop\_all* list the tables that match, and take
+the next line on the same descriptor as the answer. After *y* or *yes* they act on
+just the tables listed. After *n*, *no*, a blank line or no line they do nothing.
+Any other line is an error. If no table matched, an answer is allowed but not
+needed.
+
+```
+printf '%s\\n' "disable_all 'test_.*'" y "drop_all 'test_.*'" y > mnt/.ctl
+```
+
 ## The shell
 
 *cellfs shell* prints replies on standard output and errors on standard error. A
-script stops at its first error, with status 1.
+script stops at its first error, with status 1, unless *--keep-going* is given.
+If a script from a file or *-c* does not answer a question itself, the answer is
+read from standard input. A question without an answer is an error.
 
 At a terminal it times each command, and reads on until brackets close. Tab
 completes commands, tables and families; Ctrl-R searches the history, which is
@@ -86,10 +100,19 @@ backslash at the end of a line, continues the command.
 A comment begins at a # outside a string or word, or at // standing alone. A
 leading prompt, such as hbase(main):001:0>, is dropped. A full-width comma or a
 curly quote outside a string is an error. So is the rest of Ruby: variables,
-loops, methods and #{...}.
+loops, methods and #{...}. A word that looks like a call, such as Time.now.to\_i
+or i.to\_s, is an error in a command that quotes all its other text.
 
 A timestamp is milliseconds since 1970, or an ISO 8601 time as replies print it,
-which is local unless it names a zone. A FORMATTER is toString, toStringBinary,
+which is local unless it names a zone. Two likely slips in a *put* are errors:
+
+- A bare value followed, without a comma, by a bare number of under 12 digits, as
+  in *put r cf:status HTTP 500*. Quote the whole value, or put a comma before the
+  timestamp.
+- A timestamp of 10 digits with which the version would already be past its TTL
+  or its family's. Such a number is seconds, so add 000.
+
+A FORMATTER is toString, toStringBinary,
 toHex, toShort, toInt, toLong, toFloat, toDouble or toBoolean; a value of another
 width than it needs is shown as usual. FILTER takes the language of
 *cellfs-filters*(7).
@@ -170,10 +193,17 @@ m, h and d.
 
 ## HBase's other settings
 
-The others, such as DFS\_REPLICATION, DATA\_BLOCK\_ENCODING, ENCRYPTION, METADATA
-and further codecs, are kept and shown, with a notice: only a cluster acts on
-them. KEEP\_DELETED\_CELLS and NEW\_VERSION\_BEHAVIOR would change what a read
-returns, and are taken only at their defaults. An unknown name is an error.
+The others, such as DFS\_REPLICATION, DATA\_BLOCK\_ENCODING and further codecs, are
+kept and shown, with a notice: only a cluster acts on them.
+KEEP\_DELETED\_CELLS and NEW\_VERSION\_BEHAVIOR would change what a read returns,
+and are taken only at their defaults. An unknown name is an error.
+
+A data directory does not encrypt, so it refuses a new ENCRYPTION setting. A
+table that already has one still opens, and is not encrypted.
+
+METADATA => {_NAME_ => _VALUE_, ...} keeps labels with any name, such as 'owner' or
+'ttl'. As in HBase, a name that is spelt exactly as a setting, such as 'TTL', is
+that setting.
 
 # ERRORS
 

@@ -36,7 +36,8 @@ as arguments, and print the cause themselves.
 
 *columns=*_f_,_f:q_...
 	Only these families and columns. A row with none of them is left out.
-	*where* still sees the others.
+	*where* still sees the others. If the table has one family, *columns*, *where*
+	and *int* also take a qualifier alone, as in *where=age>30*.
 
 *where=*_f:q_*=*_V_
 	Rows whose newest value in that column, without its final newline, is _V_.
@@ -44,6 +45,9 @@ as arguments, and print the cause themselves.
 	expression. When _V_ is a number the four orderings compare numbers, 64-bit
 	integers exactly, and other values do not match. A row without the column
 	does not match. Several terms must all hold.
+
+	The operators of other languages are errors: *==*, *=>*, *=<*, *=~*, *!==*, *<>*
+	and *!~*. For a value that begins with such a character, write it as \\xHH.
 
 *filter=*_TEXT_
 	HBase's filter language; see *cellfs-filters*(7).
@@ -53,8 +57,15 @@ as arguments, and print the cause themselves.
 
 *since=*_T_, *until=*_T_
 	Only versions with a timestamp from *since* up to but not including
-	*until*. _T_ is milliseconds since 1970, or ISO 8601, in local time unless it
-	names a zone.
+	*until*. _T_ is one of these:
+
+	- milliseconds since 1970, or *@* and seconds, as in @1740830400
+	- ISO 8601, in local time unless it names a zone
+	- *today* or *yesterday*, for the local midnight with which that day began
+	- how long ago, as in 30s, 90m, 12h or 7d
+
+	A number of 8 or 10 digits is refused as a likely date or seconds, unless it
+	ends in *ms*.
 
 *versions=*_N_
 	The newest _N_ versions of each cell. Only _cells.tsv_ takes it.
@@ -63,7 +74,8 @@ as arguments, and print the cause themselves.
 	Passes over _N_ of the matching rows; ends after _N_.
 
 *verbatim*
-	Leaves formulas in _rows.csv_ unguarded.
+	Keeps each value's final newline, and leaves formulas in _rows.csv_ and
+	_rows.tsv_ unguarded.
 
 # OUTPUTS
 
@@ -97,6 +109,14 @@ _cells.tsv_
 An output reads the table as it was at *open*(2), and streams in bounded memory.
 Like a file in _/proc_ it reports size 0, so *tar*(1) and *rsync*(1) see nothing
 in it.
+
+A value that is one line of text followed by a newline, as *echo* writes it,
+appears without that newline in _rows.csv_, _rows.tsv_, _rows.jsonl_ and _.json_.
+Text here is UTF-8 without control characters. _cells.tsv_ and *verbatim* keep the
+newline, so only they load back byte for byte.
+
+So that a spreadsheet runs no formula, _rows.tsv_ writes a field's first character
+as \\xHH if it is *=*, or if it is *+*, *-* or *@* and the field holds *(* or *|*.
 
 TSV writes a backslash, control bytes, and bytes that are not UTF-8 as \\xHH.
 An import takes any other backslash as itself, but refuses a field that has both
@@ -180,7 +200,8 @@ _.errors_.
 
 _ROW_/.json reads as the row's line of _rows.jsonl_. Writing an object to it puts
 those columns atomically, with values as in an import. The member *row* is
-ignored, so one row's object can be copied onto another.
+ignored, so one row's object can be copied onto another. A cell that differs from
+its member only by the newline after a line of text is left alone.
 
 # LIMITS
 

@@ -8,11 +8,12 @@ cellfs - mount a table store with HBase's data model as a filesystem
 
 *cellfs mount* _DATA_ _MNT_ [*-f*] [*-o* _OPTION_,...]++
 *cellfs unmount* _MNT_++
-*cellfs shell* _MNT_ [_FILE_ | *-c* _COMMAND_]++
+*cellfs shell* _MNT_ [*--keep-going*] [*-n*] [_FILE_ | *-c* _COMMAND_]++
 *cellfs import* _TABLE_DIR_ [_TERM_...] _FILE_++
 *cellfs export* _TABLE_DIR_ [_TERM_...] _FILE_++
+*cellfs copy* _TABLE_DIR_ _NEW_TABLE_DIR_++
 *cellfs escape* [*--quote*] [*--*] [_KEY_]++
-*cellfs unescape* [*--*] [_NAME_]++
+*cellfs unescape* [*--quote*] [*--*] [_NAME_]++
 *cellfs backup* _MNT_ _DIR_++
 *cellfs check* _DATA_++
 *cellfs repair* _DATA_++
@@ -49,26 +50,42 @@ release.
 	SIGHUP also end a mount without loss; after a signal, files that are still
 	open keep their last published value.
 
-*shell* _MNT_ [_FILE_ | *-c* _COMMAND_]
+*shell* _MNT_ [*--keep-going*] [*-n*] [_FILE_ | *-c* _COMMAND_]
 	Runs the commands of *cellfs-commands*(7) at a prompt, or from _FILE_ or
-	standard input. A script stops at its first error. With a table's directory
-	for _MNT_, commands leave the table out.
+	standard input. With a table's directory for _MNT_, commands leave the table
+	out.
+
+	A script stops at its first error, with status 1. With *--keep-going* it goes
+	on with the next line and ends with status 1; its puts are then not batched.
+	*-n* has no effect, and is accepted because scripts give it to HBase's shell.
 
 *import*, *export* _TABLE_DIR_ [_TERM_...] _FILE_
 	Load a file into a table, or write a scan to one, with the terms of
 	*cellfs-query*(7). The ending of _FILE_ picks the format, or else the term
 	*format=* does: *csv*, *tsv* or *jsonl*, and for *export* also *keys*, *count*
-	or *cells*, the dump. A _FILE_ of *-* is standard input or output.
+	or *cells*, the dump. A _FILE_ of *-* is standard input or output. A
+	further _.gz_, as in _users.csv.gz_, makes *export* compress with gzip.
 
 	The table must exist. *export* replaces an earlier _FILE_ only once the new one
 	is whole and on disk, and keeps its owner and mode where it may.
 
+*copy* _TABLE_DIR_ _NEW_TABLE_DIR_
+	Creates a table with the settings and regions of another, and copies every
+	version with its timestamp and expiry. The two may be in different mounts, of
+	data directories or of clusters. The new table must not exist, and its
+	namespace must. Scratch files are not copied. At a terminal a bar shows the
+	progress.
+
+	A copy that fails or is interrupted is removed. Only if a cluster fails while
+	it stores the cells can a part remain, and the message then says so.
+
 *escape* [_KEY_], *unescape* [_NAME_]
 	Turn a row key, or a whole _FAMILY_:_QUALIFIER_, into its file name and back.
 	Without an argument they convert each line of standard input. With
-	*--quote*, *escape* prints a double-quoted string, which stays one argument of
-	a command whatever it holds. In a script, put *--* before a key that could
-	be *--quote*, *--help* or *-h*.
+	*--quote*, both print the key as a double-quoted string, which stays one
+	argument of a command whatever it holds. So *unescape --quote* turns the lines
+	of a scan's _keys_ into arguments. In a script, put *--* before a key that
+	could be *--quote*, *--help* or *-h*.
 
 *backup* _MNT_ _DIR_
 	Copies a mounted store, as of one moment, to a directory that can itself be
@@ -93,7 +110,8 @@ release.
 	names, as tab-separated lines. Lines that begin with *#* name the fields and
 	the file's parts. Of a damaged file it prints what is sound, and then fails.
 
-These four refuse a cluster, for which HBase has its own tools.
+*backup*, *check*, *repair* and *dump* work only on a data directory. HBase has its
+own tools for a cluster.
 
 # MOUNT OPTIONS
 

@@ -118,6 +118,23 @@ int run_list(struct invocation *invocation)
     return list_matching(invocation, list_all_tables);
 }
 
+int read_matching_tables(struct invocation *invocation, const char ***tables, size_t *count)
+{
+    struct name_test test = {0};
+    size_t all = 0;
+    int rc = read_name_test(invocation, &test);
+    if (rc == 0)
+        rc = store_tables(invocation->store, NULL, invocation->arena, tables, &all, invocation->call);
+    *count = 0;
+    for (size_t i = 0; rc >= 0 && i < all; i++) {
+        rc = table_matches(invocation, &test, (*tables)[i]);
+        if (rc > 0)
+            (*tables)[(*count)++] = (*tables)[i];
+    }
+    name_test_free(&test);
+    return MIN(rc, 0);
+}
+
 int run_list_namespace_tables(struct invocation *invocation)
 {
     const char *namespace = NULL;

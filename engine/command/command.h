@@ -31,6 +31,7 @@ struct sender {
      * working directory and its root. So name a process only if it runs as the user that this program runs
      * as. With 0 the option is refused (EACCES). */
     pid_t process;
+    uid_t user; /* for `whoami` */
 };
 
 /* NULL if memory ran out. */

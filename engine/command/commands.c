@@ -35,7 +35,8 @@ static const struct command commands[] = {
      "delete 'users', 'bob', 'info:token'"},
     {"deleteall", "Data", run_deleteall, COMMAND_CHANGES | COMMAND_ON_TABLE | COMMAND_QUEUES, 1, 3,
      "TABLE, ROW[, COLUMN[, TIMESTAMP]]",
-     "Removes every version of a row, a family or a column, or those up to and including TIMESTAMP. '' for "
+     "Removes every version of a row, a family or a column, or those up to and including TIMESTAMP. '' or "
+     "nil for "
      "COLUMN is the whole row. {ROWPREFIXFILTER => PREFIX} for ROW does so in each row with that prefix, one "
      "after another.",
      "deleteall 'users', 'bob'\n"
@@ -77,6 +78,13 @@ static const struct command commands[] = {
      "SETTING} restores a default. The table may be enabled.",
      "alter 'notes', {NAME => 'meta', VERSIONS => 5}, DURABILITY => 'FSYNC_WAL'\n"
      "alter 'notes', 'delete' => 'meta'"},
+    {"alter_async", "Tables", run_alter, COMMAND_CHANGES | COMMAND_ON_TABLE, 1, ANY_NUMBER,
+     "TABLE, CHANGE...", "The same as alter. It too returns only when the change is made.",
+     "alter_async 'notes', {NAME => 'text', VERSIONS => 2}"},
+    {"alter_status", "Tables", run_alter_status, COMMAND_ON_TABLE, 0, 0, "TABLE",
+     "Reports all regions as updated, since an alter here returns only when they are. It does not wait for "
+     "another client of a cluster.",
+     "alter_status 'users'"},
     {"describe", "Tables", run_describe, COMMAND_ON_TABLE, 0, 0, "TABLE",
      "Shows a table's state and settings. What it prints for a family can be pasted into create. Its short "
      "name is desc.",
@@ -95,6 +103,16 @@ static const struct command commands[] = {
      "is_disabled 'orders'"},
     {"drop", "Tables", run_drop, COMMAND_CHANGES | COMMAND_ON_TABLE, 0, 0, "TABLE",
      "Removes a disabled table with all its data.", "disable 'notes'; drop 'notes'"},
+    {"disable_all", "Tables", run_disable_all, COMMAND_CHANGES | COMMAND_ASKS, 1, 1, "PATTERN",
+     "Lists the tables whose whole name matches a regular expression, and disables them if the next line is "
+     "y.",
+     "disable_all 'ord.*'\ny"},
+    {"enable_all", "Tables", run_enable_all, COMMAND_CHANGES | COMMAND_ASKS, 1, 1, "PATTERN",
+     "Lists the tables that match, and enables them if the next line is y.", "enable_all 'ord.*'\ny"},
+    {"drop_all", "Tables", run_drop_all, COMMAND_CHANGES | COMMAND_ASKS, 1, 1, "PATTERN",
+     "Lists the tables that match, and drops them if the next line is y. It fails if one is enabled, after "
+     "dropping the others.",
+     "drop_all 'test_.*'\ny"},
     {"truncate", "Tables", run_truncate, COMMAND_CHANGES | COMMAND_ON_TABLE, 0, 0, "TABLE",
      "Removes every row, and leaves one region and the table enabled.", "truncate 'orders'"},
     {"truncate_preserve", "Tables", run_truncate_preserve, COMMAND_CHANGES | COMMAND_ON_TABLE, 0, 0, "TABLE",
@@ -106,6 +124,10 @@ static const struct command commands[] = {
     {"create_namespace", "Namespaces", run_create_namespace, COMMAND_CHANGES, 1, 2,
      "NAMESPACE[, {PROPERTIES}]", "Creates a namespace. Its tables go by NAMESPACE:TABLE.",
      "create_namespace 'shop'"},
+    {"alter_namespace", "Namespaces", run_alter_namespace, COMMAND_CHANGES, 2, ANY_NUMBER,
+     "NAMESPACE, CHANGE...", "Sets or removes properties of a namespace.",
+     "alter_namespace 'shop', {METHOD => 'set', 'team' => 'sales'}\n"
+     "alter_namespace 'shop', {METHOD => 'unset', NAME => 'team'}"},
     {"describe_namespace", "Namespaces", run_describe_namespace, 0, 1, 1, "NAMESPACE",
      "Shows a namespace's properties.", "describe_namespace 'shop'"},
     {"list_namespace", "Namespaces", run_list_namespace, 0, 0, 1, "[PATTERN]",
@@ -162,11 +184,16 @@ static const struct command commands[] = {
      "status 'detailed'"},
     {"version", "Other", run_version, 0, 0, 0, "", "Shows the release of cellfs and of the store.",
      "version"},
+    {"whoami", "Other", run_whoami, 0, 0, 0, "",
+     "Shows your user name, or on a cluster that of the user as whom the mount connects.", "whoami"},
     {"show_filters", "Other", run_show_filters, 0, 0, 0, "",
      "Lists the filters that FILTER takes, with their arguments.", "show_filters"},
     {"help", "Other", run_help, 0, 0, 1, "[COMMAND]", "Lists the commands, or explains one.", "help 'scan'"},
-    {"exit", "Other", NULL, COMMAND_EXITS, 0, 0, "",
-     "Ends the shell or the script; nothing after it runs. Its other name is quit.", "exit"},
+    {"table_help", "Other", run_table_help, 0, 0, 0, "",
+     "Explains how to work on one table without naming it.", "table_help"},
+    {"exit", "Other", run_exit, COMMAND_EXITS, 0, 1, "[STATUS]",
+     "Ends the shell or the script, with that status or 0; nothing after it runs. Its other name is quit.",
+     "exit"},
 };
 
 static const struct {

@@ -12,14 +12,15 @@ enum command_flag {
     COMMAND_QUEUES = 8,    /* it replies nothing, and may join its neighbours in one call to the store */
     COMMAND_STREAMS = 16,  /* its reply is best read before the next command is sent */
     COMMAND_EXITS = 32,
+    COMMAND_ASKS = 64, /* its reply may be a question, which the next line answers */
 };
 
 #define ANY_NUMBER UINT8_MAX
 
 struct command {
     const char *name;
-    const char *group;                         /* the commands of a group stand together */
-    int (*run)(struct invocation *invocation); /* NULL for `exit` */
+    const char *group; /* the commands of a group stand together */
+    int (*run)(struct invocation *invocation);
     unsigned flags;
     uint8_t min_arguments; /* not counting the table of COMMAND_ON_TABLE */
     uint8_t max_arguments;
@@ -34,3 +35,15 @@ const struct command *command_find(struct slice name);
 
 /* Describes the refusal of an unknown name, with the nearest known one: EINVAL. */
 int command_unknown(struct slice name, struct error *err);
+
+/* A reply that ends like this waits for an answer. */
+#define QUESTION_ENDING "(y/n)?\n"
+
+enum answer {
+    ANSWER_YES,
+    ANSWER_NO,
+    ANSWER_BLANK, /* it counts as no */
+    ANSWER_OTHER,
+};
+
+enum answer answer_parse(struct slice line);

@@ -18,14 +18,6 @@ struct definition {
     const struct value *splits[SPLIT_OPTION_COUNT];
 };
 
-static const struct value *hash_get(const struct value *hash, const char *name)
-{
-    for (const struct value *key = hash->items; key; key = key->next)
-        if (keyword_is(key->text, name))
-            return key->paired;
-    return NULL;
-}
-
 /* Without braces, two families run together into one hash, where the second NAME would hide the first. */
 static int check_repeats(struct invocation *invocation, const struct value *hash, const struct value *key)
 {
@@ -64,9 +56,10 @@ static int apply_configuration(struct definition *definition, struct family_sche
                       SHOWN(key->text));
     int rc = 0;
     for (const struct value *entry = key->paired->items; rc == 0 && entry; entry = entry->next) {
-        /* A label such as 'ttl' would otherwise expire the data. */
+        /* HBase keeps METADATA together with the settings, and CONFIGURATION apart from them. */
         const char *known = setting_name(family ? SETTING_OF_FAMILY : SETTING_OF_TABLE, entry->text);
-        if (known && !strchr(known, '.'))
+        if (known && slice_is(entry->text, known) && !strchr(known, '.') &&
+            !keyword_is(key->text, "METADATA"))
             return refuse(definition->invocation, entry,
                           "%s is a setting: give it outside %s, or choose another name", known,
                           SHOWN(key->text));
@@ -268,6 +261,18 @@ int run_alter(struct invocation *invocation)
         buffer_printf(invocation->out, "%sUpdating all regions with the new schema...\nDone.\n",
                       buffer_text(&definition.notices));
     buffer_free(&definition.notices);
+    return rc;
+}
+
+/* An alter returns only once every region has the new schema, so there is never one to wait for. */
+int run_alter_status(struct invocation *invocation)
+{
+    struct region_info *regions;
+    size_t count;
+    const int rc = store_regions(invocation->store, invocation->table, invocation->arena, &regions, &count,
+                                 invocation->call);
+    if (rc == 0)
+        buffer_printf(invocation->out, "%zu/%zu regions updated.\nDone.\n", count, count);
     return rc;
 }
 

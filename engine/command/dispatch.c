@@ -1,26 +1,15 @@
 /* From a parsed statement to its handler. */
 #include <stdio.h>
 
+#include "engine/base/escape.h"
 #include "engine/command/handlers.h"
 #include "engine/command/lexer.h"
+#include "engine/command/ruby.h"
 #include "engine/command/write_queue.h"
-
-static bool looks_like_ruby(const struct value *name)
-{
-    static const char *const keywords[] = {"begin", "def",     "do",      "end",         "for",  "get_table",
-                                           "if",    "import",  "include", "java_import", "load", "print",
-                                           "puts",  "require", "sleep",   "unless",      "while"};
-    for (size_t i = 0; i < COUNT_OF(keywords); i++)
-        if (slice_is(name->text, keywords[i]))
-            return true;
-    const struct value *second = name->items;
-    return memchr(name->text.data, '.', name->text.len) || memchr(name->text.data, '=', name->text.len) ||
-           (second && second->kind == VALUE_WORD && second->text.data[0] == '=');
-}
 
 static int refuse_name(struct invocation *invocation, const struct value *name)
 {
-    if (looks_like_ruby(name))
+    if (ruby_is_statement(name))
         return refuse(invocation, name, "this is no command: " RUBY_HINT);
     return blame(invocation, name, command_unknown(name->text, &invocation->call->error));
 }
@@ -99,7 +88,14 @@ static int run_checked(struct invocation *invocation, const struct value *name)
         rc = check_rights(invocation);
     if (rc == 0 && names_table)
         rc = read_subject(invocation, take(invocation));
-    return rc < 0 || !command->run ? rc : command->run(invocation);
+    return rc < 0 ? rc : command->run(invocation);
+}
+
+/* The session ends the input, and the shell takes the status from the command as it was typed. */
+int run_exit(struct invocation *invocation)
+{
+    int64_t status;
+    return read_number(invocation, take(invocation), "the status", 0, UINT8_MAX, &status);
 }
 
 static void add_hint(struct error *err, const char *hint)
@@ -113,6 +109,13 @@ int dispatch(struct invocation *invocation, const struct statement *statement)
     const struct value *name = &statement->name;
     if (!invocation->command)
         return refuse_name(invocation, name);
+    const struct value *call = ruby_find_call(name->items);
+    if (call)
+        return refuse(invocation, call, "%s calls a method, or lacks its quotes: " RUBY_HINT,
+                      SHOWN(call->text));
+    if ((invocation->command->flags & COMMAND_ASKS) && statement->next)
+        return refuse(invocation, &statement->next->name,
+                      "%s must end its line, since the next line answers it", invocation->command->name);
     const int rc = run_checked(invocation, name);
 
     if (rc == -EINVAL && (invocation->command->flags & COMMAND_ON_TABLE) && name->items &&

@@ -72,6 +72,17 @@ int run_help(struct invocation *invocation)
     return 0;
 }
 
+int run_table_help(struct invocation *invocation)
+{
+    buffer_add_text(invocation->out,
+                    "HBase's table references, as in t = get_table 'users', need Ruby. Here a\n"
+                    "table's own directory stands for the table, and commands leave it unnamed:\n"
+                    "\n"
+                    "  cellfs shell MNT/default/users -c \"get 'alice'\"\n"
+                    "  echo \"put 'alice', 'info:age', 30\" > MNT/default/users/.ctl\n");
+    return 0;
+}
+
 int run_show_filters(struct invocation *invocation)
 {
     const struct filter_syntax *filter;

@@ -104,6 +104,14 @@ int read_name(struct invocation *invocation, const struct value *value,
     return rc < 0 ? rc : keep_name(invocation, text, out);
 }
 
+const struct value *hash_get(const struct value *hash, const char *name)
+{
+    for (const struct value *key = hash->items; key; key = key->next)
+        if (keyword_is(key->text, name))
+            return key->paired;
+    return NULL;
+}
+
 static int refuse_option(struct invocation *invocation, const struct value *key, const char *const names[],
                          size_t count)
 {

@@ -6,6 +6,7 @@
 #include "engine/command/syntax.h"
 
 struct listing;
+struct question;
 struct write_queue;
 
 struct invocation {
@@ -15,6 +16,7 @@ struct invocation {
     struct call *call;
     struct arena *arena; /* lasts until the queue has been written */
     struct write_queue *queue;
+    struct question *question; /* for a handler that wants a yes before it acts */
     struct reply *reply;
     struct buffer *out; /* its tail */
 
@@ -78,6 +80,9 @@ MUST_CHECK int read_name(struct invocation *invocation, const struct value *valu
 /* The text of a word or string; of a number such as 1_000, its digits. */
 struct slice without_digit_separators(struct invocation *invocation, const struct value *value);
 
+/* The value for a name in any letter case, or NULL. */
+const struct value *hash_get(const struct value *hash, const char *name);
+
 /* `found[i]` gets the value of the option `names[i]` in the hash, which may be NULL. A NULL name is skipped.
  * An unknown or repeated option is refused. */
 MUST_CHECK int read_options(struct invocation *invocation, const struct value *hash,
@@ -91,6 +96,9 @@ MUST_CHECK int read_cell_address(struct invocation *invocation, struct slice *ro
 
 /* Sets the invocation's table and region from a region's name. */
 MUST_CHECK int read_region(struct invocation *invocation, const struct value *value);
+
+/* Takes the next argument, a pattern, and gives the full names of the tables that it matches. */
+MUST_CHECK int read_matching_tables(struct invocation *invocation, const char ***tables, size_t *count);
 
 /* Whether the value is the name of the session's own table, which should have been left out. */
 bool names_implied_table(const struct invocation *invocation, const struct value *value);

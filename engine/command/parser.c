@@ -53,7 +53,8 @@ static int add_value(struct parser *parser, enum value_kind kind, const struct t
     struct value *value = arena_alloc(&parser->arena, sizeof *value);
     if (!value)
         return error_no_memory(err);
-    *value = (struct value){.kind = kind, .text = token->text, .spot = spot};
+    *value = (struct value){
+        .kind = kind, .after_comma = parser->state == PARSER_AFTER_COMMA, .text = token->text, .spot = spot};
     struct nesting *nesting = innermost(parser);
     if (parser->state == PARSER_AFTER_ARROW) {
         nesting->last->paired = value;

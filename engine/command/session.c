@@ -4,6 +4,7 @@
 
 #include "engine/command/handlers.h"
 #include "engine/command/listing.h"
+#include "engine/command/question.h"
 #include "engine/command/reply.h"
 #include "engine/command/write_queue.h"
 
@@ -24,6 +25,7 @@ struct session {
     struct error failure; /* without `replies_read`, the one that ended the session */
     struct parser parser;
     struct write_queue queue;
+    struct question question;
 
     struct reply *reply;     /* with `replies_read` all the replies, and otherwise the last */
     struct listing *listing; /* the rest of the last reply, still to be produced */
@@ -55,6 +57,7 @@ void session_free(struct session *session)
     listing_free(session->listing);
     reply_unref(session->reply);
     write_queue_free(&session->queue);
+    question_drop(&session->question);
     parser_free(&session->parser);
     buffer_free(&session->partial_line);
     free(session);
@@ -206,6 +209,7 @@ static int run_statement(struct session *session, const struct statement *statem
         .call = call,
         .arena = &session->parser.arena,
         .queue = &session->queue,
+        .question = &session->question,
         .reply = session->reply,
         .out = &session->reply->tail,
         .implied_table = session->table.full[0] ? session->table.full : NULL,
@@ -227,9 +231,19 @@ static int run_statement(struct session *session, const struct statement *statem
     return rc < 0 ? fail_listing(session, &call->error) : 0;
 }
 
+static int run_answer(struct session *session, struct slice line, struct call *call)
+{
+    const struct origin origin = {.line = ++session->parser.lines};
+    begin_reply(session);
+    const int rc = question_answer(&session->question, line, session->store, &session->reply->tail, call);
+    return rc < 0 ? reply_error(session, origin, &call->error) : 0;
+}
+
 static int run_line(struct session *session, struct slice line, const struct sender *sender,
                     struct call *call)
 {
+    if (question_takes(&session->question, line))
+        return run_answer(session, line, call);
     const struct statement *statement;
     if (parser_add_line(&session->parser, line, &statement, &call->error) < 0)
         return fail_syntax(session, call);
@@ -314,6 +328,7 @@ static int leave(struct session *session, int rc, struct call *call)
     if (rc < 0) {
         buffer_free(&session->partial_line);
         parser_abandon(&session->parser);
+        question_drop(&session->question);
         if (!session->replies_read)
             session->failure = call->error;
     }

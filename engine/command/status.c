@@ -1,6 +1,7 @@
 /* How the store is doing. */
 #include <inttypes.h>
 #include <math.h>
+#include <pwd.h>
 
 #include "engine/base/escape.h"
 #include "engine/base/number.h"
@@ -98,4 +99,30 @@ int run_version(struct invocation *invocation)
     if (rc == 0)
         buffer_printf(invocation->out, "cellfs " CELLFS_VERSION ", store %s\n", status.version);
     return rc;
+}
+
+static void add_local_user(struct buffer *name, uid_t user)
+{
+    char strings[4 * KIB];
+    struct passwd entry;
+    struct passwd *found = NULL;
+    if (getpwuid_r(user, &entry, strings, sizeof strings, &found) == 0 && found)
+        buffer_add_text(name, found->pw_name);
+    else
+        format_int64(name, user);
+}
+
+int run_whoami(struct invocation *invocation)
+{
+    struct buffer name = {0};
+    const int kerberos = store_user(invocation->store, &name, invocation->call);
+    if (kerberos == 0 && name.len == 0)
+        add_local_user(&name, invocation->sender->user);
+    if (kerberos >= 0) {
+        escape(invocation->out, buffer_slice(&name), ESCAPE_FIELD);
+        buffer_printf(invocation->out, " (auth:%s)\n", kerberos ? "KERBEROS" : "SIMPLE");
+        invocation->out->failed |= name.failed;
+    }
+    buffer_free(&name);
+    return MIN(kerberos, 0);
 }

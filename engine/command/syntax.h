@@ -28,6 +28,7 @@ enum value_kind {
 
 struct value {
     enum value_kind kind;
+    bool after_comma;
     struct slice text;    /* of a word or string */
     struct value *items;  /* the first, of a list or hash */
     struct value *next;   /* in the same list, hash or command */
@@ -96,6 +97,11 @@ int command_too_long(struct error *err);
 static inline bool value_is_text(const struct value *value)
 {
     return value->kind == VALUE_WORD || value->kind == VALUE_STRING;
+}
+
+static inline bool value_is_nil(const struct value *value)
+{
+    return value->kind == VALUE_WORD && slice_is(value->text, "nil");
 }
 
 /* Where a failure lies: at a spot in the input, or else with the whole command on some line. */

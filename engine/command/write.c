@@ -1,10 +1,15 @@
 /* The commands that change cells. */
+#include <inttypes.h>
+
 #include "engine/base/escape.h"
 #include "engine/base/long_value.h"
 #include "engine/base/number.h"
 #include "engine/command/handlers.h"
 #include "engine/command/write_queue.h"
 #include "engine/scanner.h"
+
+#define FIRST_10_DIGITS INT64_C(1000000000) /* times in seconds have had 10 digits since 2001 */
+#define MILLISECONDS_DIGITS_MIN 12          /* and those in milliseconds at least 12 since 1973 */
 
 /* One operation on one row. It lives in the invocation's arena, since it may wait in the queue. */
 struct edit {
@@ -39,6 +44,37 @@ static int read_ttl(struct invocation *invocation, const struct value *ttl, int6
     return 0;
 }
 
+/* The shortest TTL that a put's version will have; NEVER if it has none. */
+static int find_ttl(struct invocation *invocation, const struct operation *put, int64_t *ttl_ms)
+{
+    const struct table_schema *schema;
+    const int rc = write_queue_schema(invocation->queue, invocation->store, invocation->table, &schema,
+                                      invocation->call);
+    if (rc < 0)
+        return rc;
+    const struct family_schema *family = schema_family(schema, put->column.family);
+    *ttl_ms = MIN(family ? family->ttl_ms : NEVER, put->ttl_ms > 0 ? put->ttl_ms : NEVER);
+    return 0;
+}
+
+/* Taken for milliseconds, a time in seconds lies in 1970. Under a TTL the put would then store nothing. */
+static int check_not_seconds(struct invocation *invocation, const struct value *timestamp,
+                             const struct operation *put)
+{
+    int64_t number;
+    if (put->timestamp < FIRST_10_DIGITS || put->timestamp >= 10 * FIRST_10_DIGITS ||
+        !parse_int64(without_digit_separators(invocation, timestamp), &number))
+        return 0;
+    int64_t ttl_ms = NEVER;
+    const int rc = find_ttl(invocation, put, &ttl_ms);
+    if (rc < 0 || time_after(number, ttl_ms) > store_now(invocation->store))
+        return rc;
+    return refuse(invocation, timestamp,
+                  "a timestamp is milliseconds, and this one would arrive expired; if it is seconds, write "
+                  "%" PRId64 "000",
+                  number);
+}
+
 /* What may end a command that writes a version: {TTL => ...}, and for a put a timestamp before or in that. */
 static int read_write_options(struct invocation *invocation, struct operation *operation)
 {
@@ -58,13 +94,34 @@ static int read_write_options(struct invocation *invocation, struct operation *o
         rc = read_timestamp(invocation, found[TIMESTAMP], &operation->timestamp);
     if (rc == 0)
         rc = read_ttl(invocation, found[TTL], &operation->ttl_ms);
+    if (rc == 0 && found[TIMESTAMP])
+        rc = check_not_seconds(invocation, found[TIMESTAMP], operation);
     operation->has_timestamp = found[TIMESTAMP];
     return rc < 0 ? rc : read_end(invocation);
 }
 
+/* In `put r cf:status HTTP 500`, the number would pass for a timestamp in 1970. */
+static int check_value_is_whole(struct invocation *invocation, const struct value *value)
+{
+    const struct value *next = value->next;
+    if (value->kind != VALUE_WORD || !next || next->kind != VALUE_WORD || next->after_comma)
+        return 0;
+    const struct slice digits = without_digit_separators(invocation, next);
+    int64_t number;
+    if (digits.len >= MILLISECONDS_DIGITS_MIN || !parse_int64(digits, &number))
+        return 0;
+    return refuse(invocation, next,
+                  "if %s belongs to the value, put all of the value in quotes; if it is a timestamp, put a "
+                  "comma before it",
+                  SHOWN(next->text));
+}
+
 static int read_value_and_options(struct invocation *invocation, struct operation *operation)
 {
-    const int rc = read_text(invocation, take(invocation), "the value", &operation->value);
+    const struct value *value = take(invocation);
+    int rc = read_text(invocation, value, "the value", &operation->value);
+    if (rc == 0 && operation->kind == OPERATION_PUT)
+        rc = check_value_is_whole(invocation, value);
     return rc < 0 ? rc : read_write_options(invocation, operation);
 }
 
@@ -90,11 +147,12 @@ int run_put(struct invocation *invocation)
 
 /* ---- Deleting ---- */
 
-/* The arguments after the row: a column, a family or '' for the row; and a timestamp. */
+/* The arguments after the row: a column, a family, or '' or nil for the row; and a timestamp. */
 static int read_delete_target(struct invocation *invocation, struct operation *operation)
 {
     const struct value *column = take(invocation);
-    const bool whole_row = !column || (value_is_text(column) && column->text.len == 0);
+    const bool whole_row =
+        !column || value_is_nil(column) || (value_is_text(column) && column->text.len == 0);
     operation->column.scope = SCOPE_ROW;
     operation->has_timestamp = invocation->next;
     const int rc = whole_row ? 0 : read_column(invocation, column, &operation->column);
@@ -284,7 +342,7 @@ static int check_and_apply(struct invocation *invocation, enum operation_kind ki
         return rc;
     const struct value *expected = take(invocation);
     struct condition *condition = &edit->mutation.condition;
-    const bool absent = expected->kind == VALUE_WORD && slice_is(expected->text, "nil");
+    const bool absent = value_is_nil(expected);
     condition->kind = absent ? CONDITION_ABSENT : CONDITION_EQUAL_TEXT;
     condition->column = edit->operation.column;
     rc = absent ? 0 : read_text(invocation, expected, "the expected value", &condition->value);

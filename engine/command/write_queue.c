@@ -26,11 +26,26 @@ int write_queue_write(struct write_queue *queue, struct store *store, struct cal
         queue->failed = BUFFER_ITEMS(&queue->spots, struct spot)[MIN(applied, count - 1)];
     buffer_clear(&queue->mutations);
     buffer_clear(&queue->spots);
+    queue->described = NULL;
+    return rc;
+}
+
+int write_queue_schema(struct write_queue *queue, struct store *store, const char *table,
+                       const struct table_schema **schema, struct call *call)
+{
+    *schema = &queue->info.schema;
+    if (queue->described && strcmp(queue->described, table) == 0)
+        return 0;
+    arena_reset(&queue->arena);
+    queue->info = (struct table_info){0};
+    const int rc = store_describe_if_shown(store, table, &queue->arena, &queue->info, call);
+    queue->described = rc == 0 ? arena_text(&queue->arena, slice_of(table)) : NULL;
     return rc;
 }
 
 void write_queue_free(struct write_queue *queue)
 {
+    arena_free(&queue->arena);
     buffer_free(&queue->mutations);
     buffer_free(&queue->spots);
 }

@@ -39,14 +39,15 @@ static int refuse_enabled(struct job *job, const char *table)
 
 /* ---- Namespaces ---- */
 
-static int create_namespace(struct job *job, const struct admin *request, struct arena *arena)
+static int define_namespace(struct job *job, const struct admin *request, struct arena *arena)
 {
     const struct settings *settings = request->settings ? request->settings : &(struct settings){0};
     const Pb__Namespace namespace = {MESSAGE(namespace), .name = wire_bytes(slice_of(request->name)),
                                      .n_settings = settings->count, .settings = wire_pairs(settings, arena)};
     int rc = arena_check(arena, job->err);
+    const char *method = request->verb == ADMIN_CREATE_NAMESPACE ? "CreateNamespace" : "ModifyNamespace";
     if (rc == 0)
-        rc = procedure_on(job, "CreateNamespace", wire_pack(&namespace.base, arena), arena);
+        rc = procedure_on(job, method, wire_pack(&namespace.base, arena), arena);
     return rc == -EEXIST ? error_set(job->err, -EEXIST, "Namespace already exists: %s!", request->name) : rc;
 }
 
@@ -278,8 +279,8 @@ static int leave_to_cluster(UNUSED struct job *job, UNUSED const struct admin *r
 
 static int check_in_reach(struct job *job, const struct admin *request)
 {
-    const bool of_namespace =
-        request->verb == ADMIN_CREATE_NAMESPACE || request->verb == ADMIN_DROP_NAMESPACE;
+    const bool of_namespace = request->verb == ADMIN_CREATE_NAMESPACE ||
+                              request->verb == ADMIN_ALTER_NAMESPACE || request->verb == ADMIN_DROP_NAMESPACE;
     const struct slice namespace = of_namespace     ? slice_of(request->name)
                                    : request->table ? table_namespace(request->table)
                                                     : slice_of("");
@@ -296,7 +297,8 @@ static int check_in_reach(struct job *job, const struct admin *request)
 int cluster_administer(struct store *store, const struct admin *request, struct call *call)
 {
     static int (*const verbs[])(struct job *, const struct admin *, struct arena *) = {
-        [ADMIN_CREATE_NAMESPACE] = create_namespace,
+        [ADMIN_CREATE_NAMESPACE] = define_namespace,
+        [ADMIN_ALTER_NAMESPACE] = define_namespace,
         [ADMIN_DROP_NAMESPACE] = drop_namespace,
         [ADMIN_CREATE_TABLE] = create_table,
         [ADMIN_ALTER_TABLE] = alter_table,

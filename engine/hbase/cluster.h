@@ -83,3 +83,4 @@ int cluster_snapshots(struct store *store, struct arena *arena, struct snapshot_
                       struct call *call);
 int cluster_administer(struct store *store, const struct admin *request, struct call *call);
 int cluster_status(struct store *store, struct arena *arena, struct store_status *out, struct call *call);
+int cluster_user(struct store *store, struct buffer *name, struct call *call);

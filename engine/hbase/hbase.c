@@ -75,6 +75,7 @@ static const struct store_ops cluster_ops = {
     .snapshots = cluster_snapshots,
     .administer = cluster_administer,
     .status = cluster_status,
+    .user = cluster_user,
     .space = cluster_space,
 };
 

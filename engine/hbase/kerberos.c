@@ -113,6 +113,26 @@ int kerberos_new(const struct config *config, const char *principal, const char 
     return rc;
 }
 
+int kerberos_user(const struct config *config, struct buffer *name, struct error *err)
+{
+    struct kerberos kerberos = {0};
+    const int rc = acquire(&kerberos, &config->options, err);
+    if (rc < 0)
+        return rc;
+    OM_uint32 minor;
+    OM_uint32 ignored;
+    gss_name_t user = GSS_C_NO_NAME;
+    gss_buffer_desc text = GSS_C_EMPTY_BUFFER;
+    OM_uint32 major = gss_inquire_cred(&minor, kerberos.credentials, &user, NULL, NULL, NULL);
+    if (!GSS_ERROR(major))
+        major = gss_display_name(&minor, user, &text, NULL);
+    buffer_add(name, slice_of_token(text));
+    release(&text);
+    gss_release_name(&ignored, &user);
+    gss_release_cred(&ignored, &kerberos.credentials);
+    return GSS_ERROR(major) ? failure(major, minor, "", err) : 0;
+}
+
 void kerberos_free(struct kerberos *kerberos)
 {
     OM_uint32 minor;

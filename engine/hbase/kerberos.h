@@ -13,6 +13,9 @@ MUST_CHECK int kerberos_new(const struct config *config, const char *principal, 
                             struct kerberos **out, struct error *err);
 void kerberos_free(struct kerberos *kerberos);
 
+/* Adds the principal whose credentials a new session would take. */
+MUST_CHECK int kerberos_user(const struct config *config, struct buffer *name, struct error *err);
+
 /* Answers one challenge, of which the first is empty, by adding a frame to `out`. Returns 1 once that was the
  * last. */
 MUST_CHECK int kerberos_step(struct kerberos *kerberos, struct slice challenge, struct buffer *out,

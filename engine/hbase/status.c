@@ -4,6 +4,7 @@
 
 #include "engine/hbase/cluster.h"
 #include "engine/hbase/connection.h"
+#include "engine/hbase/kerberos.h"
 
 #define LOAD_PATIENCE_MS 2000
 #define STATUS_WAIT_MS 3000
@@ -236,4 +237,17 @@ int cluster_status(struct store *store, struct arena *arena, struct store_status
     list_servers(status, arena, out);
     list_metrics(status, arena, out);
     return arena_check(arena, job.err);
+}
+
+int cluster_user(struct store *store, struct buffer *name, struct call *call)
+{
+    const struct config *config = &cluster_of(store)->config;
+    if (!config->kerberos) {
+        buffer_add_text(name, config->user);
+        return 0;
+    }
+    int rc = call_may_wait(call);
+    if (rc == 0)
+        rc = kerberos_user(config, name, &call->error);
+    return rc < 0 ? rc : 1;
 }

@@ -186,6 +186,8 @@ int lsm_administer(struct store *store, const struct admin *request, struct call
     switch (request->verb) {
     case ADMIN_CREATE_NAMESPACE:
         return lsm_commit(lsm, edit_create_namespace, request, &call->error);
+    case ADMIN_ALTER_NAMESPACE:
+        return lsm_commit(lsm, edit_alter_namespace, request, &call->error);
     case ADMIN_DROP_NAMESPACE:
         return lsm_commit(lsm, edit_drop_namespace, request, &call->error);
     case ADMIN_CREATE_TABLE:

@@ -3,6 +3,7 @@
 #include "engine/lsm/commit.h"
 #include "engine/lsm/compact.h"
 #include "engine/lsm/flush.h"
+#include "engine/lsm/schema_edits.h"
 
 struct alteration {
     uint64_t table_id;
@@ -111,6 +112,8 @@ int alter_table(struct lsm *lsm, struct claim *claim, const struct table *table,
         rc = request->edit(request->context, &alteration.schema, arena, &call->error);
     if (rc == 0)
         rc = schema_check(&alteration.schema, &call->error);
+    if (rc == 0)
+        rc = refuse_new_encryption(&alteration.schema, &table->schema, &call->error);
 
     bool rules_change = false;
     for (size_t i = 0; rc == 0 && i < table->family_count; i++)

@@ -16,6 +16,17 @@ int edit_create_namespace(UNUSED struct lsm *lsm, struct catalog *draft, const v
     return catalog_add_namespace(draft, &namespace, err);
 }
 
+int edit_alter_namespace(UNUSED struct lsm *lsm, struct catalog *draft, const void *context,
+                         struct error *err)
+{
+    const struct admin *request = context;
+    const struct namespace_info altered = {request->name, *request->settings};
+    const int rc = catalog_need_namespace(draft, slice_of(request->name), err);
+    return rc < 0 ? rc
+                  : namespace_copy(catalog_namespace(draft, slice_of(request->name)), &altered, &draft->arena,
+                                   err);
+}
+
 int edit_drop_namespace(UNUSED struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
 {
     const struct admin *request = context;
@@ -73,10 +84,28 @@ static int put_as(struct catalog *draft, struct table *table, const char *name, 
     return catalog_put(draft, table, err);
 }
 
+int refuse_new_encryption(const struct table_schema *new, const struct table_schema *old, struct error *err)
+{
+    for (size_t i = 0; i < new->family_count; i++) {
+        const struct family_schema *family = &new->families[i];
+        const struct family_schema *before = old ? schema_family(old, family->name) : NULL;
+        const char *wanted = settings_get(&family->settings, "ENCRYPTION");
+        const char *kept = before ? settings_get(&before->settings, "ENCRYPTION") : NULL;
+        if (wanted && wanted[0] != '\0' && !(kept && strcmp(kept, wanted) == 0))
+            return error_set(err, -EINVAL,
+                             "family '%s': a data directory does not encrypt; leave ENCRYPTION out, and keep "
+                             "the directory on an encrypted disk",
+                             SHOWN(family->name));
+    }
+    return 0;
+}
+
 int edit_create_table(struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
 {
     const struct admin *request = context;
     int rc = check_name_is_free(draft, request->table, err);
+    if (rc == 0)
+        rc = refuse_new_encryption(request->schema, NULL, err);
     if (rc < 0)
         return rc;
     struct table *table = table_new();

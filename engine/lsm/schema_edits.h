@@ -5,6 +5,7 @@
 #include "engine/lsm/commit.h"
 
 catalog_edit_fn edit_create_namespace;
+catalog_edit_fn edit_alter_namespace;
 catalog_edit_fn edit_drop_namespace;
 catalog_edit_fn edit_create_table;
 catalog_edit_fn edit_table_state; /* enable or disable */
@@ -14,3 +15,7 @@ catalog_edit_fn edit_truncate_table;
 catalog_edit_fn edit_snapshot;
 catalog_edit_fn edit_revive_snapshot; /* clone or restore */
 catalog_edit_fn edit_delete_snapshot;
+
+/* Refuses an ENCRYPTION setting that `old`, which may be NULL, does not have already. */
+MUST_CHECK int refuse_new_encryption(const struct table_schema *new, const struct table_schema *old,
+                                     struct error *err);

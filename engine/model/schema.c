@@ -50,6 +50,18 @@ int settings_put(struct settings *settings, struct slice name, struct slice valu
     return 0;
 }
 
+bool settings_remove(struct settings *settings, struct slice name)
+{
+    for (size_t i = 0; i < settings->count; i++) {
+        if (!slice_is(name, settings->items[i].name))
+            continue;
+        settings->count--;
+        memmove(&settings->items[i], &settings->items[i + 1], (settings->count - i) * sizeof(struct setting));
+        return true;
+    }
+    return false;
+}
+
 static struct settings settings_copy(const struct settings *from, struct arena *arena)
 {
     struct setting *items = from->count > 0 ? ARENA_NEW(arena, struct setting, from->count) : NULL;

@@ -97,3 +97,6 @@ MUST_CHECK int schema_restore_setting(struct table_schema *schema, struct slice 
 const char *settings_get(const struct settings *settings, const char *name);
 MUST_CHECK int settings_put(struct settings *settings, struct slice name, struct slice value,
                             struct arena *arena, struct error *err);
+
+/* Returns false if there is no such setting. */
+bool settings_remove(struct settings *settings, struct slice name);

@@ -92,7 +92,6 @@ static int check_by_rule(const struct setting_rule *rule, struct checked *settin
         (numeric && (number < rule->min || number > rule->max)))
         return refuse_value(rule, setting->value, err);
 
-    setting->name = slice_of(rule->name);
     if (rule->choices) {
         setting->value = slice_of(rule->choices[number]);
     } else if (numeric) {
@@ -116,7 +115,8 @@ static int check(enum setting_owner owner, struct checked *setting, struct buffe
         return error_set(err, -EINVAL, "setting '%s': a name or value is text of at most 32 KiB, without NUL",
                          SHOWN(setting->name));
     const struct setting_rule *rule = setting_rule_find(owner, setting->name);
-    if (rule)
+    /* As in HBase, `ttl` is a label like any other, and only `TTL` is the setting. */
+    if (rule && slice_is(setting->name, rule->name))
         return check_by_rule(rule, setting, notices, err);
     add_notice(notices, setting);
     return 0;
@@ -141,32 +141,29 @@ int schema_configure(struct table_schema *schema, struct slice name, struct slic
 int family_set(struct family_schema *family, struct slice name, struct slice value, struct arena *arena,
                struct buffer *notices, struct error *err)
 {
-    if (!setting_name(SETTING_OF_FAMILY, name))
+    const char *known = setting_name(SETTING_OF_FAMILY, name);
+    if (!known)
         return refuse_name(SETTING_OF_FAMILY, name, err);
-    return family_configure(family, name, value, arena, notices, err);
+    return family_configure(family, slice_of(known), value, arena, notices, err);
 }
 
 int schema_set(struct table_schema *schema, struct slice name, struct slice value, struct arena *arena,
                struct buffer *notices, struct error *err)
 {
-    if (!setting_name(SETTING_OF_TABLE, name))
+    const char *known = setting_name(SETTING_OF_TABLE, name);
+    if (!known)
         return refuse_name(SETTING_OF_TABLE, name, err);
-    return schema_configure(schema, name, value, arena, notices, err);
+    return schema_configure(schema, slice_of(known), value, arena, notices, err);
 }
 
 int schema_unset(struct table_schema *schema, struct slice name, struct error *err)
 {
-    struct settings *settings = &schema->settings;
     const char *known = setting_name(SETTING_OF_TABLE, name);
-    for (size_t i = 0; i < settings->count; i++) {
-        if (!slice_is(known ? slice_of(known) : name, settings->items[i].name))
-            continue;
-        settings->count--;
-        memmove(&settings->items[i], &settings->items[i + 1], (settings->count - i) * sizeof(struct setting));
-        schema_derive_fields(schema);
-        return 0;
-    }
-    return error_set(err, -EINVAL, "the table has no setting %s to unset", SHOWN(name));
+    if (!settings_remove(&schema->settings, name) &&
+        !(known && settings_remove(&schema->settings, slice_of(known))))
+        return error_set(err, -EINVAL, "the table has no setting %s to unset", SHOWN(name));
+    schema_derive_fields(schema);
+    return 0;
 }
 
 const char *family_setting(const struct family_schema *family, struct slice name)

@@ -24,7 +24,8 @@ MUST_CHECK int family_set(struct family_schema *family, struct slice name, struc
 MUST_CHECK int schema_set(struct table_schema *schema, struct slice name, struct slice value,
                           struct arena *arena, struct buffer *notices, struct error *err);
 
-/* The same for an entry of CONFIGURATION or METADATA, which may have any name. */
+/* The same for an entry of CONFIGURATION or METADATA, which may have any name. Here a name in another
+ * letter case than HBase's is not the setting. */
 MUST_CHECK int family_configure(struct family_schema *family, struct slice name, struct slice value,
                                 struct arena *arena, struct buffer *notices, struct error *err);
 MUST_CHECK int schema_configure(struct table_schema *schema, struct slice name, struct slice value,

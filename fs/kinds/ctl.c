@@ -112,7 +112,7 @@ static uint64_t reply_offset_at(const struct ctl *ctl, uint64_t file_offset)
 static struct sender sender_of(const struct request *request, const struct ctl *ctl)
 {
     const bool is_ours = request->uid == geteuid() && ctl->uid == geteuid();
-    return (struct sender){ctl->may_change, is_ours ? request->thread : 0};
+    return (struct sender){ctl->may_change, is_ours ? request->thread : 0, request->uid};
 }
 
 /* After a rename, the old name may be another table's. */

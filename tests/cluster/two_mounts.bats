@@ -90,7 +90,7 @@ on_both() {
 
 @test "of cells with one timestamp that race for a name, none is lost" {
     mount_shifted +5m
-    seq 60 | awk '{ for (i = 1; i <= 4; i++) printf "put r cf:j%d-%d %d 1000\n", $1, i, i }' >"$TABLE/.ctl"
+    seq 60 | awk '{ for (i = 1; i <= 4; i++) printf "put r cf:j%d-%d %d, 1000\n", $1, i, i }' >"$TABLE/.ctl"
     move() { mv -n "$1/cf:j$round-$2" "$1/cf:slot$round" || true; }
     for round in {1..60}; do on_both move; done
     assert_equal "$(cat "$ROW"/cf:* | fold -w 1 | sort | uniq -c | xargs)" "60 1 60 2 60 3 60 4"

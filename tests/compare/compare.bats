@@ -45,7 +45,7 @@ load helpers
 
 @test "the other outputs are whole too while a writer is at work" {
     fill_table 500
-    ctl "$TABLE" "put r one:v first 1000"
+    ctl "$TABLE" "put r one:v first, 1000"
     WRITTEN=$ROW/.versions/one:v/1000 start_writer 20000 9000 \
         "$TABLE"/.scan/{rows.tsv,rows.jsonl,cells.tsv,where=one:v~^a/{keys,count}}
     compare_readers stream copy answer --picked --rounds "$((LONG ? 30 : 2))"

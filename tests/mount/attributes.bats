@@ -69,7 +69,7 @@ scan_gives() { [[ $(cat "$TABLE/.scan/$1") == "$2" ]]; }
 }
 
 @test "a long TTL that is cut short, or counts from long ago, also ends in the kernel's caches" {
-    ctl "$TABLE" "put cut cf:c v" "put old cf:c v 1"
+    ctl "$TABLE" "put cut cf:c v" "put old cf:c v, 1"
     setfattr -n user.ttl -v 1d "$TABLE/cut"
     ls -lR "$TABLE" >/dev/null
     exec 5<"$TABLE/cut/cf:c" 6<"$TABLE/old/cf:c"

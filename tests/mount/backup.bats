@@ -45,7 +45,7 @@ fill() { ctl "$1" "put 't', 'r', 'cf:c', '$2', 5" "flush 't'" >/dev/null; }
 }
 
 @test "a second backup keeps each of several files with the same content" {
-    for table in a b c d e; do ctl "$MNT" "create $table cf" "put $table r cf:c same 5" "flush $table"; done
+    for table in a b c d e; do ctl "$MNT" "create $table cf" "put $table r cf:c same, 5" "flush $table"; done
     assert_contains "$(back_up)" "copied 5 file"
     [[ $(back_up) == *"copied 0 file"*"kept 5 "* ]]
     in_backup eval 'assert_equal "$(cat "$COPY"/default/[a-e]/r/cf:c)" samesamesamesamesame'

@@ -207,7 +207,7 @@ write_under_signal() {
 }
 
 @test "a version is copied, never moved, since mv would first remove the cell that holds it" {
-    ctl "$TABLE" "put r cf:c old 1" "put r cf:c new 2" "put r cf:d other"
+    ctl "$TABLE" "put r cf:c old, 1" "put r cf:c new, 2" "put r cf:d other"
     assert_fails "not permitted" mv "$ROW/.versions/cf:c/1" "$ROW/cf:c"
     assert_contains "$(last_error)" "use cp"
     assert_fails "not permitted" mv "$ROW/.versions/cf:c/1" "$ROW/cf:d"

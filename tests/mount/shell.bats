@@ -93,6 +93,18 @@ need_libedit() { grep -qa libedit.so "$CELLFS" || skip "built without libedit"; 
     assert_fails "No space left" to_full
 }
 
+@test "the prompt waits for the answer to a question, and exit gives its status" {
+    start_prompt
+    enter "disable_all 't'"
+    wait_for_line "Disable the above 1 tables (y/n)?"
+    enter y
+    wait_for_text "1 tables successfully disabled"
+    wait_for_prompt
+    enter "exit 3"
+    wait_until terminal_is_gone
+    assert_equal "$(<"$WORK/status")" 3
+}
+
 @test "the prompt takes a command over several lines, aligns and times it, and outlives an error" {
     start_prompt
     enter "put 't', 'r',"

@@ -37,7 +37,7 @@ static const char *schema_of(const char *table)
 
 static void replies_are_laid_out_as_in_hbase(void **state UNUSED)
 {
-    assert_string_equal(ask("put t \"r\\x00\" f:é \"a\\\\\\n\" 1714558830123; put t \"r\\x00\" g v 60000"),
+    assert_string_equal(ask("put t \"r\\x00\" f:é \"a\\\\\\n\" 1714558830123; put t \"r\\x00\" g v, 60000"),
                         "");
     assert_string_equal(ask("scan t"),
                         "ROW  COLUMN+CELL\n"
@@ -70,7 +70,7 @@ static void scan_bounds_mean_what_they_do_in_hbase(void **state UNUSED)
 
 static void reads_select_columns_and_versions(void **state UNUSED)
 {
-    ask("put t r f:a 1 1_000; put t r f:a 2 2000; put t r f:a 3 TIMESTAMP => 3000; put t r f:b b; put t r "
+    ask("put t r f:a 1, 1_000; put t r f:a 2, 2000; put t r f:a 3 TIMESTAMP => 3000; put t r f:b b; put t r "
         "g:c c");
     assert_values("get t r", "3 b c");
     assert_values("get t r g f:b", "b c");
@@ -111,7 +111,7 @@ static void formatters_show_the_numbers_of_java(void **state UNUSED)
 
 static void delete_takes_one_version_and_deleteall_every_one(void **state UNUSED)
 {
-    ask("put t r f:a 1 1; put t r f:a 2 2; put t r f:a 3 3; put t r f:a 4 4; put t r g:b b");
+    ask("put t r f:a 1, 1; put t r f:a 2, 2; put t r f:a 3, 3; put t r f:a 4, 4; put t r g:b b");
     assert_values("delete t r f:a; delete t r f:a 2; get t r VERSIONS => 9", "3 1 b");
     assert_has(ask("delete t r f"), "removes nothing");
     assert_values("deleteall t r '' 1; get t r VERSIONS => 9", "3 b");
@@ -315,7 +315,7 @@ static void a_refused_command_names_the_cause_and_changes_nothing(void **state U
         int code;
         const char *cause;
     } cases[] = {
-        {"alter t, {NAME => f, METADATA => {ttl => 30}}", EINVAL, "TTL is a setting"},
+        {"alter t, {NAME => f, CONFIGURATION => {TTL => 30}}", EINVAL, "TTL is a setting"},
         {"alter t, CONFIGURATION => x", EINVAL, "CONFIGURATION takes pairs"},
         {"alter t, METHOD => delete", EINVAL, "NAME is missing"},
         {"alter t, NAME => f, METHOD => drop", EINVAL, "METHOD takes 'delete'"},

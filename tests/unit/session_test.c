@@ -157,7 +157,7 @@ static void a_long_value_is_shown_whole(void **state UNUSED)
     while (value.len < 2 * MIB)
         buffer_add_text(&value, "\u20AC");
     scratch_put(scratch, "default:t", "r", "f:a", buffer_slice(&value), 1);
-    ask("put t r f:b next 1");
+    ask("put t r f:b next, 1");
     const char *shown = strstr(ask("get t r"), "value=") + strlen("value=");
     assert_memory_equal(shown, value.data, value.len);
     assert_string_equal(shown + value.len,

@@ -13,7 +13,7 @@ _cellfs() {
         [[ $cur != *,* ]] || before=${cur%,*},
         offered=$("$program" mount --help | awk '$1 == "-o" { gsub(/=[^,]*/, "=", $2); gsub(/,/, " ", $2); print $2 }')
     elif [[ $cur == -* ]]; then
-        offered="$("$program" "$subcommand" --help 2>/dev/null | head -n 1 | grep -oE -e '--?[a-z]+') --help"
+        offered="$("$program" "$subcommand" --help 2>/dev/null | head -n 1 | grep -oE -e '--?[a-z][a-z-]*') --help"
     elif [[ $subcommand == import || $subcommand == export ]] && ((cword > 2)); then
         offered=$("$program" "$subcommand" --help | sed '/^Example/,$d' | grep -oE ' [a-z0-9]+=')
         _filedir

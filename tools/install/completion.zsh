@@ -18,12 +18,15 @@ mount)
     _arguments '-f[stay in the foreground]' "*-o[mount options]:option:_values -s , option $offered" \
         '1:data directory:_directories' '2:mount point:_directories'
     ;;
-shell) _arguments '-c[run these commands]:commands:' '1:mount point:_directories' '2:script:_files' ;;
-escape) _arguments '--quote[print a double-quoted string]' '1:key:' ;;
+shell)
+    _arguments '-c[run these commands]:commands:' '--keep-going[go on after an error]' '-n[has no effect]' \
+        '1:mount point:_directories' '2:script:_files'
+    ;;
+escape | unescape) _arguments '--quote[print a double-quoted string]' '1:key:' ;;
 import | export)
     offered=($($program $words[1] --help | sed '/^Example/,$d' | grep -oE ' [a-z0-9]+='))
     _arguments '1:table:_directories' '*: :{compadd -S "" -a offered; _files}'
     ;;
-unmount | backup | check | repair) _directories ;;
+unmount | copy | backup | check | repair) _directories ;;
 *) _files ;;
 esac

@@ -117,7 +117,7 @@ int cellfs_command(struct cellfs_store *store, const char *commands, char **repl
         session_new(store->store, &(struct session_options){.replies_read = reply != NULL});
     if (!session)
         return library_result(error_no_memory(&call.error), &call.error);
-    const struct sender sender = {.may_change = true, .process = getpid()};
+    const struct sender sender = {.may_change = true, .process = getpid(), .user = geteuid()};
     int rc = session_feed(session, slice_of(commands), &sender, &call);
     if (rc == 0)
         rc = session_finish(session, &sender, &call);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
+#include "engine/base/number.h"
 #include "engine/command/commands.h"
 #include "tools/cli.h"
 #include "tools/shell/shell.h"
@@ -41,7 +42,7 @@ void control_close(struct control *control)
 /* ---- Printing ---- */
 
 struct printer {
-    const struct control *control;
+    struct control *control;
     struct buffer held;        /* read but not yet printed */
     const char *second_column; /* how it begins in the listing being printed, or NULL */
 };
@@ -89,12 +90,20 @@ static void print_aligned(struct printer *printer, struct slice line)
     putchar('\n');
 }
 
+static bool ends_with_question(struct slice replies)
+{
+    const size_t len = strlen(QUESTION_ENDING);
+    return replies.len >= len && slice_is(slice_tail(replies, replies.len - len), QUESTION_ENDING);
+}
+
 /* Prints the whole lines among the first `count` bytes that are held. */
 static void print_held(struct printer *printer, size_t count)
 {
     const uint8_t *newline = count > 0 ? memrchr(printer->held.data, '\n', count) : NULL;
     const size_t len = newline ? (size_t)(newline + 1 - printer->held.data) : 0;
     struct slice rest = slice_head(buffer_slice(&printer->held), len);
+    if (len > 0)
+        printer->control->asked = ends_with_question(rest);
     while (printer->control->terminal_columns > 0 && rest.len > 0) {
         struct slice line;
         slice_cut(rest, '\n', &line, &rest);
@@ -120,6 +129,7 @@ static int print_failure(struct printer *printer, int cause)
     if (!explained)
         return cli_fail("the mount failed the command: %s", strerror(cause));
     print(stderr, buffer_slice(&printer->held));
+    printer->control->refused = !ferror(stdout);
     return STATUS_FAILED;
 }
 
@@ -150,8 +160,9 @@ static int print_replies(struct printer *printer, int cause)
     return STATUS_FAILED;
 }
 
-int control_send(const struct control *control, struct slice input)
+int control_send(struct control *control, struct slice input)
 {
+    control->refused = control->asked = false;
     /* The kernel may cut a write in pieces. It is short if a later one fails, and must then not be repeated.
      */
     const ssize_t written = write(control->fd, input.data, input.len);
@@ -166,7 +177,7 @@ int control_send(const struct control *control, struct slice input)
 
 /* ---- Looking ahead ---- */
 
-int preview_line(struct parser *parser, struct slice line)
+int preview_line(struct parser *parser, struct slice line, int *exit_status)
 {
     struct error ignored;
     const struct statement *statement;
@@ -175,9 +186,13 @@ int preview_line(struct parser *parser, struct slice line)
     if (parser_add_line(parser, line, &statement, &ignored) < 0)
         return -1;
     unsigned flags = 0;
-    for (; statement; statement = statement->next) {
+    for (; statement && !(flags & COMMAND_EXITS); statement = statement->next) {
         const struct command *command = command_find(statement->name.text);
         flags |= command ? command->flags : 0;
+        int64_t status;
+        if ((flags & COMMAND_EXITS) && statement->name.items &&
+            parse_int64(statement->name.items->text, &status))
+            *exit_status = (int)(status & UINT8_MAX);
     }
     return (int)flags;
 }

@@ -29,24 +29,31 @@ static double seconds_now(void)
 
 /* Each command has a descriptor of its own: closing it ends a cancelled scan, and a mount that was restarted
  * is found again. */
-static void run_command(const char *directory, struct slice command, bool timed)
+static void run_command(struct editor *editor, const char *directory, struct slice command, int flags)
 {
     struct control control = {.terminal_columns = terminal_columns(), .interrupted = &interrupted};
-    const double start = seconds_now();
+    double start = seconds_now();
     if (control_open(&control, directory) != STATUS_OK)
         return;
-    const int status = control_send(&control, command);
+    int status = control_send(&control, command);
+    if (status == STATUS_OK && (flags & COMMAND_ASKS) && control.asked) {
+        struct buffer answer = {0};
+        const bool answered = editor_read(editor, "", &answer);
+        start = seconds_now();
+        status = answered ? control_send(&control, buffer_slice(&answer)) : STATUS_FAILED;
+        buffer_free(&answer);
+    }
     control_close(&control);
     clearerr(stdout);
     if (interrupted)
         printf("\n%s after %.4f seconds\n", status == STATUS_OK ? "Finished" : "Cancelled",
                seconds_now() - start);
-    else if (timed)
+    else if (flags < 0 || !(flags & COMMAND_EXITS))
         printf("Took %.4f seconds\n", seconds_now() - start);
 }
 
 /* Reads lines until they make a command. Returns false at the end of input, or after Ctrl-C. */
-static bool read_command(struct editor *editor, struct buffer *command, int *flags)
+static bool read_command(struct editor *editor, struct buffer *command, int *flags, int *exit_status)
 {
     struct parser parser = {0};
     bool whole = false;
@@ -57,7 +64,7 @@ static bool read_command(struct editor *editor, struct buffer *command, int *fla
         while (*flags >= 0 && rest.len > 0) {
             struct slice line;
             slice_cut(rest, '\n', &line, &rest);
-            *flags |= preview_line(&parser, line);
+            *flags |= preview_line(&parser, line, exit_status);
         }
         whole = !parser.open;
     }
@@ -65,13 +72,16 @@ static bool read_command(struct editor *editor, struct buffer *command, int *fla
     return whole && !command->failed;
 }
 
-static void converse(struct editor *editor, const char *directory)
+/* Returns the exit status. */
+static int converse(struct editor *editor, const char *directory)
 {
     struct buffer command = {0};
+    int exit_status = STATUS_OK;
     for (bool going_on = true; going_on; buffer_clear(&command)) {
         int flags;
         interrupted = 0;
-        if (!read_command(editor, &command, &flags)) {
+        exit_status = STATUS_OK;
+        if (!read_command(editor, &command, &flags, &exit_status)) {
             putchar('\n');
             going_on = interrupted || command.len > 0;
             continue;
@@ -82,15 +92,16 @@ static void converse(struct editor *editor, const char *directory)
         editor_remember(editor, buffer_text(&command));
         if (command.data[command.len - 1] != '\n')
             buffer_add_byte(&command, '\n');
-        run_command(directory, buffer_slice(&command), going_on);
+        run_command(editor, directory, buffer_slice(&command), flags);
     }
     buffer_free(&command);
+    return exit_status;
 }
 
 int prompt_run(const char *directory)
 {
     struct control control = {0};
-    const int status = control_open(&control, directory);
+    int status = control_open(&control, directory);
     if (status != STATUS_OK)
         return status;
     control_close(&control);
@@ -103,7 +114,7 @@ int prompt_run(const char *directory)
     if (!editor)
         return cli_fail("out of memory");
     printf("cellfs " CELLFS_VERSION " on %s. Type help for the commands, and exit to leave.\n", directory);
-    converse(editor, directory);
+    status = converse(editor, directory);
     editor_close(editor);
-    return STATUS_OK;
+    return status;
 }

@@ -12,19 +12,24 @@ struct control {
     int fd;
     unsigned terminal_columns;                /* to align the columns of cells; 0 leaves them as they come */
     const volatile sig_atomic_t *interrupted; /* once it is set, the replies are left unread; may be NULL */
+
+    /* How the last input fared. */
+    bool refused; /* a command failed, and the mount said why */
+    bool asked;   /* the replies ended with a question */
 };
 
 /* These say why they fail, and return an exit status. */
 int control_open(struct control *control, const char *directory);
 
 /* Sends input and prints the replies to it. */
-int control_send(const struct control *control, struct slice input);
+int control_send(struct control *control, struct slice input);
 
 void control_close(struct control *control);
 
 /* Reads a line of input ahead of the daemon, for where its commands end and what they are. Returns their
- * `enum command_flag`s together, or -1 for bad syntax, which the daemon will explain. */
-int preview_line(struct parser *parser, struct slice line);
+ * `enum command_flag`s together, or -1 for bad syntax, which the daemon will explain. `exit N` sets
+ * `*exit_status`. */
+int preview_line(struct parser *parser, struct slice line, int *exit_status);
 
 /* Returns an exit status, and explains why if the input ends inside a command. */
 int preview_end(struct parser *parser);
