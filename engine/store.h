@@ -228,6 +228,7 @@ struct table_info {
     struct table_schema schema;
     bool enabled;
     int64_t created_at; /* 0 if unknown */
+    int64_t changed_at; /* Its last change was no later than this. 0 if unknown. */
     int64_t valid_ms;   /* as in struct rows */
 };
 

@@ -4,6 +4,7 @@
 #include "engine/base/escape.h"
 #include "fs/kind.h"
 #include "fs/operations.h"
+#include "fs/rights.h"
 
 #define USER_PREFIX "user."
 
@@ -60,7 +61,9 @@ static int serve_getxattr(struct request *request)
     if (!attribute || !attribute->get)
         return -ENODATA;
     struct location at;
-    int rc = node_locate(request, request->node, &at);
+    int rc = rights_check(request, R_OK);
+    if (rc == 0)
+        rc = node_locate(request, request->node, &at);
     if (rc == 0)
         rc = attribute->get(request, &at, rest, request_out(request));
     return rc < 0 ? rc : check_fits(request);
@@ -96,7 +99,7 @@ static void on_listxattr(fuse_req_t req, fuse_ino_t id, size_t size)
 
 static int change_attribute(struct request *request, const struct slice *value)
 {
-    int rc = request_check_writable(request);
+    int rc = rights_check_change(request);
     if (rc < 0 || is_replayed(request->attribute))
         return rc;
     struct slice rest;

@@ -1,13 +1,15 @@
 #include "fs/cache.h"
 
 #include <linux/fuse.h>
-#include <sys/uio.h>
 
 #include "engine/base/spelling.h"
 #include "engine/query/query_cache.h"
+#include "fs/change_times.h"
 #include "fs/facts.h"
 #include "fs/kind.h"
 #include "fs/names.h"
+#include "fs/open_cell.h"
+#include "fs/unsaved.h"
 
 /* Past the first the kernel is asked to forget nodes that nothing uses. Where that does not help (before
  * Linux 6.18, or for rows in which it remembers missing names), past the second their names are taken from
@@ -35,39 +37,27 @@ struct prune_notice {
 };
 
 struct expiry {
-    struct node *node;
+    struct inode *inode;
     struct expiry *prev, *next;
 };
 
-/* A node that a change concerns. It holds a reference. */
+/* An inode that a change concerns. It holds a reference. */
 struct doubt {
-    struct node *node;
+    struct inode *inode;
     bool name_too;
 };
 
-/* A failure only means that the kernel has nothing to drop. */
-static void notify(const struct fs *fs, int code, struct slice head, struct slice tail)
-{
-    struct fuse_out_header header = {.len = (uint32_t)(sizeof(header) + head.len + tail.len), .error = code};
-    const struct iovec parts[] = {
-        {&header, sizeof(header)}, {(void *)head.data, head.len}, {(void *)tail.data, tail.len}};
-    UNUSED const ssize_t written = writev(fs->device, parts, COUNT_OF(parts));
-}
-
-static bool drop_attributes(const struct fs *fs, const struct node *node)
-{
-    return fuse_lowlevel_notify_inval_inode(fs->session, node_id(fs, node), -1, 0) == 0;
-}
-
-static void drop_name(struct fs *fs, const struct node *node, uint32_t flags)
+static void drop_name(struct fs *fs, const struct inode *inode, uint32_t flags)
 {
     char name[SPELLING_MAX + 1];
     fs_lock(fs);
-    const struct entry_notice notice = {node_id(fs, node_parent_locked(node)), node->label->name_len, flags};
+    const struct node *node = inode->node;
+    const struct entry_notice notice = {inode_id(fs, node_parent_locked(node)->inodes), node->label->name_len,
+                                        flags};
     memcpy(name, node->label->text, notice.name_len + 1);
     fs_unlock(fs);
-    notify(fs, FUSE_NOTIFY_INVAL_ENTRY, slice_at(&notice, sizeof(notice)),
-           slice_at(name, notice.name_len + 1));
+    kernel_notify(fs, FUSE_NOTIFY_INVAL_ENTRY, slice_at(&notice, sizeof(notice)),
+                  slice_at(name, notice.name_len + 1));
 }
 
 /* ---- The notifier ---- */
@@ -77,19 +67,19 @@ static void send_expiry_locked(struct fs *fs)
     struct expiry *expiry = fs->expiries;
     if (!fs->notifier_dismissed) {
         fs_unlock(fs);
-        drop_name(fs, expiry->node, ENTRY_EXPIRE_ONLY);
+        drop_name(fs, expiry->inode, ENTRY_EXPIRE_ONLY);
         /* That waited for a lookup in flight, which may have brought attributes from before the change. */
-        drop_attributes(fs, expiry->node);
+        inode_drop_attributes(fs, expiry->inode);
         fs_lock(fs);
     }
     DL_DELETE(fs->expiries, expiry);
-    node_unref_locked(fs, expiry->node);
+    inode_unref_locked(fs, expiry->inode);
     free(expiry);
     fs->expiries_sent++;
     pthread_cond_broadcast(&fs->expiry_sent);
 }
 
-static size_t pick_victims_locked(struct fs *fs, struct node **victims)
+static size_t pick_victims_locked(struct fs *fs, struct inode **victims)
 {
     size_t count = 0;
     for (size_t looked = 0; looked < (size_t)4 * EVICTION_BATCH && count < EVICTION_BATCH; looked++) {
@@ -98,10 +88,10 @@ static size_t pick_victims_locked(struct fs *fs, struct node **victims)
             break;
         fs->next_to_evict = node->hh.next;
         const bool above_rows = node->kind == &namespace_kind || node->kind == &table_kind;
-        if (node->lookups == 0 || node->handles || above_rows)
+        if (!node->inodes || node->handles || above_rows)
             continue;
-        node->refs++;
-        victims[count++] = node;
+        node->inodes->refs++;
+        victims[count++] = node->inodes;
         fs->eviction_debt_bytes -= MIN(fs->eviction_debt_bytes, node_bytes_locked(node));
     }
     if (count == 0)
@@ -111,7 +101,7 @@ static size_t pick_victims_locked(struct fs *fs, struct node **victims)
 
 static void evict_locked(struct fs *fs)
 {
-    struct node *victims[EVICTION_BATCH];
+    struct inode *victims[EVICTION_BATCH];
     const size_t count = pick_victims_locked(fs, victims);
     const bool by_force = fs->node_bytes > NODE_BYTES_HARD;
     fs_unlock(fs);
@@ -119,15 +109,15 @@ static void evict_locked(struct fs *fs)
     /* Youngest first, since a row is in use for as long as the kernel knows one of its cells. */
     uint64_t ids[EVICTION_BATCH];
     for (size_t i = 0; i < count; i++)
-        ids[i] = node_id(fs, victims[count - 1 - i]);
+        ids[i] = inode_id(fs, victims[count - 1 - i]);
     const struct prune_notice notice = {.count = (uint32_t)count};
-    notify(fs, NOTIFY_PRUNE, slice_at(&notice, sizeof(notice)), slice_at(ids, count * sizeof(ids[0])));
+    kernel_notify(fs, NOTIFY_PRUNE, slice_at(&notice, sizeof(notice)), slice_at(ids, count * sizeof(ids[0])));
     for (size_t i = 0; by_force && i < count; i++)
         drop_name(fs, victims[i], 0);
 
     fs_lock(fs);
     for (size_t i = 0; i < count; i++)
-        node_unref_locked(fs, victims[i]);
+        inode_unref_locked(fs, victims[i]);
 }
 
 static void *run_notifier(void *argument)
@@ -159,36 +149,62 @@ void cache_count_node_locked(struct fs *fs, const struct node *node)
 
 /* ---- Doubts ---- */
 
+static void add_doubt_locked(struct buffer *doubts, struct inode *inode, bool name_too)
+{
+    struct doubt *doubt = buffer_push(doubts, sizeof(*doubt));
+    if (!doubt)
+        return;
+    inode->refs++;
+    inode->attributes_cached = false;
+    *doubt = (struct doubt){inode, name_too};
+}
+
+static void forget_facts_locked(struct node *node)
+{
+    node->fresh_until = 0;
+    node->just_seen_by = 0;
+}
+
 static void doubt_locked(struct buffer *doubts, struct node *node, bool may_be_gone)
 {
     if (!node)
         return;
-    node->fresh_until = 0;
-    node->just_seen_by = 0;
-    struct doubt *doubt = node->lookups > 0 && node->attached ? buffer_push(doubts, sizeof(*doubt)) : NULL;
-    if (!doubt)
-        return;
-    node->refs++;
-    /* O_PATH opens a directory without asking us, and an open file answers stat even when it is gone. */
-    const bool is_data = node->kind->stat != NULL;
-    *doubt = (struct doubt){node, may_be_gone && is_data && (node->kind->type == S_IFDIR || node->handles)};
+    forget_facts_locked(node);
+    open_cells_note_change_locked(node, NULL, false);
+    /* O_PATH opens a directory without asking us, and an open file goes on showing its own version. */
+    const bool directory_may_be_gone = may_be_gone && node->kind->stat && node->kind->type == S_IFDIR;
+    for (struct inode *inode = node->attached ? node->inodes : NULL; inode; inode = inode->next)
+        if (inode->shared)
+            add_doubt_locked(doubts, inode,
+                             directory_may_be_gone || (inode->handle && inode == node->inodes));
+}
+
+/* The name stays true, so only attributes that the kernel has cached need dropping. */
+static void doubt_attributes_locked(struct buffer *doubts, struct node *node, const struct inode *known)
+{
+    forget_facts_locked(node);
+    for (struct inode *inode = node->inodes; inode; inode = inode->next)
+        if (inode->attributes_cached && inode != known)
+            add_doubt_locked(doubts, inode, false);
 }
 
 static void doubt_tree_locked(struct buffer *doubts, struct node *top, bool may_be_gone)
 {
-    for (struct node *node = top; node; node = node_walk_locked(top, node))
+    for (struct node *node = top; node; node = node_walk_locked(top, node)) {
+        node->shown_time_until = node->kind->key == KEY_ROW ? 0 : node->shown_time_until;
         doubt_locked(doubts, node, may_be_gone);
+    }
 }
 
 /* Takes over the caller's reference. Returns its place in the queue, or 0. */
-static uint64_t queue_expiry_locked(struct fs *fs, struct node *node)
+static uint64_t queue_expiry_locked(struct fs *fs, struct inode *inode)
 {
     struct expiry *expiry = fs->notifier_dismissed ? NULL : calloc(1, sizeof(*expiry));
     if (!expiry) {
-        node_unref_locked(fs, node);
+        inode_unref_locked(fs, inode);
         return 0;
     }
-    expiry->node = node;
+    expiry->inode = inode;
     DL_APPEND(fs->expiries, expiry);
     pthread_cond_signal(&fs->notifier_needed);
     return ++fs->expiries_queued;
@@ -198,17 +214,17 @@ static void send_doubts(struct fs *fs, struct buffer *doubts, bool wait)
 {
     struct doubt *items = BUFFER_ITEMS(doubts, struct doubt);
     const size_t count = BUFFER_COUNT(doubts, struct doubt);
-    /* If the kernel has no inode for a node that we gave it, the reply to that lookup is still on its way. */
+    /* If the kernel lacks an inode that we gave it, the reply to that lookup is still on its way. */
     for (size_t i = 0; i < count; i++)
-        items[i].name_too |= !drop_attributes(fs, items[i].node);
+        items[i].name_too |= !inode_drop_attributes(fs, items[i].inode);
     if (count > 0) {
         uint64_t last = 0;
         fs_lock(fs);
         for (size_t i = 0; i < count; i++) {
             if (items[i].name_too)
-                last = queue_expiry_locked(fs, items[i].node);
+                last = queue_expiry_locked(fs, items[i].inode);
             else
-                node_unref_locked(fs, items[i].node);
+                inode_unref_locked(fs, items[i].inode);
         }
         while (wait && fs->expiries_sent < last)
             pthread_cond_wait(&fs->expiry_sent, &fs->mutex);
@@ -222,6 +238,19 @@ void cache_doubt(struct fs *fs, struct node *top)
     struct buffer doubts = {0};
     fs_lock(fs);
     doubt_tree_locked(&doubts, top, true);
+    fs_unlock(fs);
+    send_doubts(fs, &doubts, false);
+}
+
+void cache_note_written(struct fs *fs, struct node *node, const struct inode *known)
+{
+    const int64_t now = store_now(fs->store);
+    struct buffer doubts = {0};
+    fs_lock(fs);
+    for (; node->kind->key != KEY_ROW; node = node_parent_locked(node))
+        doubt_attributes_locked(&doubts, node, known);
+    doubt_attributes_locked(&doubts, node, known);
+    node->shown_time = MAX(node->shown_time, now);
     fs_unlock(fs);
     send_doubts(fs, &doubts, false);
 }
@@ -266,8 +295,15 @@ static bool deletes(const struct operation *operation)
     return operation->kind == OPERATION_DELETE || operation->kind == OPERATION_DELETE_VERSION;
 }
 
+/* A write at an old timestamp may leave the newest version as it is. */
+static bool replaces(const struct operation *operation)
+{
+    return operation->kind != OPERATION_APPEND && operation->kind != OPERATION_SET_TTL &&
+           (!operation->has_timestamp || operation->amend);
+}
+
 static void doubt_row_locked(struct fs *fs, struct buffer *doubts, struct node *row,
-                             const struct mutation *mutation)
+                             const struct mutation *mutation, int64_t now)
 {
     bool whole = !mutation;
     bool may_remove = !mutation;
@@ -279,14 +315,19 @@ static void doubt_row_locked(struct fs *fs, struct buffer *doubts, struct node *
         may_remove |= removes;
         writes |= operation_writes(operation);
         whole |= operation->column.scope != SCOPE_COLUMN;
-        if (!whole && row->children)
-            doubt_locked(doubts, find_cell_locked(fs, row, &operation->column), removes);
+        struct node *cell = !whole && row->children ? find_cell_locked(fs, row, &operation->column) : NULL;
+        doubt_locked(doubts, cell, removes);
+        if (cell && replaces(operation))
+            open_cells_note_change_locked(cell, NULL, true);
         expiring |= expires_soon(operation);
     }
+    row->shown_time = MAX(row->shown_time, now);
     if (whole)
         doubt_tree_locked(doubts, row, may_remove);
-    else if (may_remove || row->held)
+    else if (may_remove)
         doubt_locked(doubts, row, may_remove);
+    else
+        doubt_attributes_locked(doubts, row, NULL);
     /* A name would keep its long timeout, and be found after the expiry if the file is open by then. */
     for (size_t i = 0; expiring && i < BUFFER_COUNT(doubts, struct doubt); i++)
         BUFFER_ITEMS(doubts, struct doubt)[i].name_too = true;
@@ -299,13 +340,14 @@ static void on_change(void *context, const struct change *change)
     struct fs *fs = context;
     fs->changes++;
     query_cache_note(fs->queries, change);
-    if (change->origin == &fs->origin_known)
-        return;
+    unsaved_follow_change(fs, change);
 
+    const int64_t now = store_now(fs->store);
     struct buffer doubts = {0};
     fs_lock(fs);
-    if (fs->notifier_dismissed) {
-        /* The kernel is no longer listening. */
+    change_times_note_locked(fs, change, now);
+    if (fs->notifier_dismissed || change->origin == &fs->origin_known) {
+        /* The kernel is no longer listening, or knows. */
     } else if (change->kind == CHANGE_NAMESPACE) {
         doubt_locked(&doubts, node_find_locked(fs, fs->root, slice_of(change->name)), true);
     } else if (change->kind == CHANGE_TABLE) {
@@ -317,7 +359,7 @@ static void on_change(void *context, const struct change *change)
         struct node *row =
             find_by_key_locked(fs, find_table_locked(fs, change->name), change->row, ESCAPE_ROW);
         if (row)
-            doubt_row_locked(fs, &doubts, row, change->mutation);
+            doubt_row_locked(fs, &doubts, row, change->mutation, now);
     }
     fs_unlock(fs);
     send_doubts(fs, &doubts, change->origin != &fs->origin_busy);

@@ -1,5 +1,6 @@
 #include "fs/cells.h"
 
+#include "fs/cache.h"
 #include "fs/kind.h"
 
 static int get_row(struct request *request, const struct place *place, const struct selection *selection,
@@ -34,7 +35,9 @@ int cell_read(struct request *request, const struct location *at, enum detail de
         return rc;
     *cell = rows.rows[0].cells[0];
     /* Nothing tells the kernel when a version goes. */
-    *facts = (struct facts){cell->value.len, cell->timestamp, at->version == NO_VERSION ? rows.valid_ms : 0};
+    *facts = (struct facts){.size = cell->value.len,
+                            .modified_at = cell->timestamp,
+                            .valid_ms = at->version == NO_VERSION ? rows.valid_ms : 0};
     return 0;
 }
 
@@ -111,21 +114,23 @@ int cell_leave_row(struct request *request, struct node *node, const struct loca
     /* The removal is done, so a failure here only leaves the row listed. */
     int64_t valid_ms = 0;
     const bool filled = row_keeps_cells(request, &at->place, &valid_ms) > 0;
-    fs_lock(fs);
-    if (filled)
-        row->fresh_until = MIN(row->fresh_until, time_after(request->started_at, valid_ms));
-    node_set_held_locked(fs, row, !filled);
-    fs_unlock(fs);
+    cache_note_written(fs, node, NULL);
+    node_set_held(fs, row, !filled);
     return request_answer(request, 0);
 }
 
-void row_mark_filled(struct fs *fs, struct node *node)
+void row_mark_filled(struct fs *fs, struct node *node, const struct inode *known)
 {
+    cache_note_written(fs, node, known);
     fs_lock(fs);
-    node->fresh_until = 0;
-    node->just_seen_by = 0;
-    struct node *row = row_of_locked(node);
-    row->fresh_until = 0; /* the new version may end sooner than the one before */
-    node_set_held_locked(fs, row, false);
+    node_set_held_locked(fs, row_of_locked(node), false);
     fs_unlock(fs);
+}
+
+int64_t cell_expiry(const struct cell *newest, const struct table_schema *schema)
+{
+    const struct family_schema *family = schema_family(schema, newest->family);
+    if (!family || family->min_versions > 0)
+        return newest->expires;
+    return MIN(newest->expires, time_after(newest->timestamp, family->ttl_ms));
 }

@@ -41,5 +41,8 @@ static inline MUST_CHECK int table_find(struct request *request, const struct lo
 MUST_CHECK int cell_leave_row(struct request *request, struct node *node, const struct location *at,
                               int (*removal)(struct request *request, const struct location *at));
 
-/* The row of this cell or version has a cell now. */
-void row_mark_filled(struct fs *fs, struct node *node);
+/* A cell or version was written, so its row has a cell now. The kernel knows that of `known`. */
+void row_mark_filled(struct fs *fs, struct node *node, const struct inode *known);
+
+/* Returns when a cell's newest version expires, by its own TTL or its family's; or NEVER. */
+int64_t cell_expiry(const struct cell *newest, const struct table_schema *schema);

@@ -1,6 +1,6 @@
 #include "fs/facts.h"
 
-#include "fs/handle.h"
+#include "fs/draft.h"
 #include "fs/kind.h"
 
 #define KERNEL_TICKS_MS 25 /* the kernel rounds a timeout up, and counts it by a coarse clock */
@@ -13,7 +13,7 @@ static bool recall(struct request *request, struct node *node, struct facts *out
     const int64_t left = node->fresh_until - request->started_at;
     const bool usable = left > 0 || (node->just_seen_by == request->thread && request->thread != 0);
     node->just_seen_by = 0;
-    *out = (struct facts){node->size, node->modified_at, MAX(left, 0)};
+    *out = (struct facts){node->size, node->modified_at, MAX(left, 0), node->measured};
     fs_unlock(request->fs);
     return usable;
 }
@@ -24,6 +24,7 @@ void facts_remember(struct request *request, struct node *node, struct facts *fa
     fs_lock(fs);
     const bool overtaken = fs->changes != request->changes;
     facts->valid_ms = overtaken ? 0 : MIN(facts->valid_ms, LONGEST_TIMEOUT_MS);
+    node->measured = facts->measured;
     node->size = facts->size;
     node->modified_at = facts->modified_at;
     node->fresh_until = request->started_at + facts->valid_ms;
@@ -34,7 +35,7 @@ void facts_remember(struct request *request, struct node *node, struct facts *fa
 void facts_expect_look(struct request *request, struct node *node)
 {
     fs_lock(request->fs);
-    if (request->fs->changes == request->changes && !handle_any_draft_locked(node))
+    if (request->fs->changes == request->changes && !draft_exists_locked(node))
         node->just_seen_by = request->thread;
     fs_unlock(request->fs);
 }
@@ -53,17 +54,25 @@ static int ask_store(struct request *request, struct node *node, struct facts *o
     return MIN(rc, 0);
 }
 
+int facts_of_stored(struct request *request, struct node *node, bool reuse, struct facts *out)
+{
+    return reuse && recall(request, node, out) ? 0 : ask_store(request, node, out);
+}
+
 int facts_get(struct request *request, struct node *node, bool reuse, struct facts *out)
 {
-    int rc = reuse && recall(request, node, out) ? 0 : ask_store(request, node, out);
+    int rc = facts_of_stored(request, node, reuse, out);
     if (rc < 0 && rc != -ENOENT)
         return rc;
     fs_lock(request->fs);
-    const struct handle *own = handle_own_draft_locked(request, node);
+    /* A caller that we cannot see may be anybody, so it is shown a draft only in place of nothing. */
+    const struct open_cell *own =
+        request->thread != 0 || rc < 0 ? draft_of_caller_locked(request, node) : NULL;
     if (own) {
-        *out = (struct facts){own->draft_size, rc == 0 ? out->modified_at : node->modified_at, 0};
+        *out =
+            (struct facts){.size = own->size, .modified_at = rc == 0 ? out->modified_at : node->modified_at};
         rc = 0;
-    } else if (handle_any_draft_locked(node)) {
+    } else if (draft_exists_locked(node)) {
         out->valid_ms = 0;
     }
     fs_unlock(request->fs);
@@ -76,10 +85,12 @@ static mode_t mode_of(const struct fs *fs, const struct node_kind *kind)
         return S_IFLNK | 0777;
     if (kind->type == S_IFDIR)
         return S_IFDIR | (0777 & ~fs->options.umask);
-    const mode_t readers = cell_mode(fs) & 0444;
+    const mode_t cell_mode = 0666 & ~fs->options.umask;
+    const mode_t readers = cell_mode & 0444;
     if (kind->takes_questions)
         return S_IFREG | readers | readers >> 1;
-    return S_IFREG | (kind->writable ? cell_mode(fs) : readers);
+    /* A copy of an output gets its mode, and must be writable for the same `cp` to work again. */
+    return S_IFREG | (kind->writable ? cell_mode : readers | S_IWUSR);
 }
 
 /* The C library lists a directory through a buffer of at least this size, and the kernel sets up as many
@@ -89,29 +100,37 @@ static blksize_t block_size_of(const struct node_kind *kind)
     return kind->type == S_IFDIR && kind->key != KEY_TABLE ? SHORT_LISTING_BLOCK_BYTES : IO_BLOCK_BYTES;
 }
 
-void facts_reply(struct request *request, struct node *node, const struct facts *facts, bool named)
+static double timeout_of(int64_t valid_ms)
 {
-    struct fs *fs = request->fs;
-    int64_t valid_ms = node->kind->is_private ? 0 : facts->valid_ms;
-    if (!request->call.no_wait)
-        valid_ms -= steady_ms() - request->started_at;
+    return (double)MAX(valid_ms - KERNEL_TICKS_MS, 0) / 1000;
+}
 
-    fs_lock(fs);
-    /* The listener has passed over a node that the kernel did not know yet. */
-    if (node->fresh_until <= request->started_at)
-        valid_ms = 0;
-    const uint64_t inode = node_inode_locked(node);
+/* Returns for how long the kernel may keep the inode's name and attributes. */
+static int64_t validity_locked(const struct request *request, const struct inode *inode,
+                               const struct facts *facts)
+{
+    const struct node *node = inode->node;
+    /* The listener has passed over an inode that the kernel did not know yet. */
+    if (node->kind->is_private || node->fresh_until <= request->started_at ||
+        (node_is_cell(node) && !inode->shared))
+        return 0;
+    return facts->valid_ms - (request->call.no_wait ? 0 : steady_ms() - request->started_at);
+}
+
+static void fill_reply_locked(struct request *request, struct inode *inode, const struct facts *facts,
+                              bool attributes_are_whole)
+{
+    const struct fs *fs = request->fs;
+    const struct node *node = inode->node;
+    const double timeout = timeout_of(validity_locked(request, inode, facts));
     const bool removed = !node->attached && !node->kind->is_private;
-    node->lookups += named;
-    fs_unlock(fs);
-
-    const double timeout = (double)MAX(valid_ms - KERNEL_TICKS_MS, 0) / 1000;
     const struct timespec time = {facts->modified_at / 1000, facts->modified_at % 1000 * 1000000};
+    inode->attributes_cached |= attributes_are_whole && timeout > 0;
     request->entry = (struct fuse_entry_param){
-        .ino = node_id(fs, node),
-        .attr_timeout = timeout,
+        .ino = inode_id(fs, inode),
+        .attr_timeout = attributes_are_whole ? timeout : 0,
         .entry_timeout = timeout,
-        .attr.st_ino = inode,
+        .attr.st_ino = node_inode_locked(node),
         .attr.st_mode = mode_of(fs, node->kind),
         .attr.st_nlink = !removed, /* for a directory, 1 tells `find` that subdirectories are not counted */
         .attr.st_uid = fs->options.uid,
@@ -123,4 +142,46 @@ void facts_reply(struct request *request, struct node *node, const struct facts 
         .attr.st_mtim = time,
         .attr.st_ctim = time,
     };
+}
+
+void facts_reply(struct request *request, const struct facts *facts)
+{
+    struct fs *fs = request->fs;
+    struct inode *inode = request->inode;
+    /* A stream shows the size 0 to `fstat`, but the kernel must not adopt that, or splice would find it
+     * empty. It must for a seek to the end, which is the request that names a handle. */
+    const bool is_ignored = request->node->kind->is_stream && !request->handle;
+    fs_lock(fs);
+    /* On a smaller size the kernel clears the rest of the last page, which may lie in somebody's pipe. */
+    const bool drops_pages = !inode->handle && inode->has_pages && facts->size < inode->greatest_size;
+    inode->has_pages &= !drops_pages;
+    if (!is_ignored)
+        inode_tell_size_locked(inode, facts->size);
+    fill_reply_locked(request, inode, facts, true);
+    fs_unlock(fs);
+    if (drops_pages)
+        inode_drop_pages(fs, inode, 0);
+    else if (is_ignored)
+        inode_drop_attributes(fs, inode);
+}
+
+int facts_reply_entry(struct request *request, struct facts facts)
+{
+    struct fs *fs = request->fs;
+    struct node *node = request->child;
+    fs_lock(fs);
+    struct inode *inode =
+        request->created ? request->created : inode_for_lookup_locked(request, node, facts.size);
+    if (inode) {
+        /* An open can raise the size of a private inode to that of any version, and `stat` asks again. */
+        if (!inode->shared && !request->created)
+            facts.size = 0;
+        inode_tell_size_locked(inode, facts.size);
+        inode->lookups++;
+        fill_reply_locked(request, inode, &facts, facts.measured || !node->kind->measure);
+        if (!request->created)
+            inode_unref_locked(fs, inode);
+    }
+    fs_unlock(fs);
+    return inode ? 0 : error_no_memory(&request->call.error);
 }

@@ -10,6 +10,9 @@
  * and others the value before. With `reuse`, what the store said earlier will do while it is valid. */
 MUST_CHECK int facts_get(struct request *request, struct node *node, bool reuse, struct facts *out);
 
+/* Does the same as facts_get, but tells only what the store has. */
+MUST_CHECK int facts_of_stored(struct request *request, struct node *node, bool reuse, struct facts *out);
+
 /* Keeps what the store has just said, and cuts its validity to 0 if a change may have overtaken it. */
 void facts_remember(struct request *request, struct node *node, struct facts *facts);
 
@@ -17,11 +20,8 @@ void facts_remember(struct request *request, struct node *node, struct facts *fa
  */
 void facts_expect_look(struct request *request, struct node *node);
 
-/* Fills the request's reply. With `named` the kernel gains a reference to the node. */
-void facts_reply(struct request *request, struct node *node, const struct facts *facts, bool named);
+/* Fills the request's reply with the attributes of its inode. */
+void facts_reply(struct request *request, const struct facts *facts);
 
-/* The permission bits of a cell. */
-static inline mode_t cell_mode(const struct fs *fs)
-{
-    return 0666 & ~fs->options.umask;
-}
+/* Fills the request's reply with a name for `request->child`. The kernel gains a reference to its inode. */
+MUST_CHECK int facts_reply_entry(struct request *request, struct facts facts);

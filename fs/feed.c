@@ -1,5 +1,11 @@
 #include "fs/feed.h"
 
+void feed_init(struct feed *feed, const struct feed_ops *ops, const struct request *open)
+{
+    feed->ops = ops;
+    writers_init(&feed->writers, open->thread);
+}
+
 static int refuse_abandoned(struct request *request, const struct feed *feed)
 {
     return request_refuse(request, -EIO, "a writer was killed by a signal, so %s", feed->ops->loss);
@@ -7,7 +13,7 @@ static int refuse_abandoned(struct request *request, const struct feed *feed)
 
 static bool is_open_ended(const struct feed *feed)
 {
-    return !feed->abandoned && feed->ops->is_unfinished(feed);
+    return !feed->abandoned && !feed->handle.spoiled && feed->ops->is_unfinished(feed);
 }
 
 int feed_write(struct request *request)
@@ -17,6 +23,7 @@ int feed_write(struct request *request)
         return refuse_abandoned(request, feed);
     if (request->call.no_wait)
         return -EAGAIN;
+    writers_add(&feed->writers, request->thread);
     /* The request locks no directory, so others can see its changes before it returns. */
     request->call.origin = NULL;
     const int rc = feed->ops->take(request, feed);
@@ -28,18 +35,21 @@ int feed_flush(struct request *request)
 {
     struct fs *fs = request->fs;
     struct feed *feed = (struct feed *)request->handle;
+    feed->was_duplicated |= !feed->writers.has_written;
     if (!is_open_ended(feed))
         return 0;
     if (request->call.no_wait)
         return -EAGAIN;
-    const enum closing closing = writers_closing(&feed->handle.writers, request);
+    const enum closing closing = writers_closing(&feed->writers, request);
     if (closing == CLOSING_KILLED) {
         feed->abandoned = true;
         return refuse_abandoned(request, feed);
     }
+    if (closing != CLOSING_OPENER && closing != CLOSING_OPENER_SUCCEEDED)
+        return 0;
     /* A shell closes a copy of the descriptor at each redirection. */
-    if (closing != CLOSING_OPENER ||
-        process_holds(&fs->probe, request->thread, node_inode(fs, request->node)))
+    const enum holding holding = process_holds(&fs->probe, request->thread, node_inode(fs, request->node));
+    if (holding == HOLDING_YES || (holding == HOLDING_UNKNOWN && feed->was_duplicated))
         return 0;
     request->call.origin = NULL;
     return feed->ops->finish(request, feed);
@@ -51,4 +61,10 @@ int feed_release(struct request *request)
     if (!is_open_ended(feed))
         return 0;
     return request->call.no_wait ? -EAGAIN : feed->ops->finish(request, feed);
+}
+
+bool feed_seems_closed(struct request *request)
+{
+    const struct feed *feed = (struct feed *)request->handle;
+    return writers_have_left(&feed->writers, request->fs, node_inode(request->fs, request->node));
 }

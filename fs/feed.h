@@ -2,10 +2,11 @@
  *
  * The stream ends when the process that opened the file has closed its last descriptor of it, or else at the
  * last close. It never ends if a writer is killed. An implementation embeds this as its first member, and
- * uses the three functions below as its handle's operations. */
+ * uses the last four functions below as its handle's operations. */
 #pragma once
 
 #include "fs/handle.h"
+#include "fs/writers.h"
 
 struct feed;
 
@@ -20,9 +21,14 @@ struct feed_ops {
 struct feed {
     struct handle handle;
     const struct feed_ops *ops;
+    struct writers writers;
     bool abandoned;
+    bool was_duplicated; /* A descriptor was closed before any write, as a shell does when it redirects. */
 };
+
+void feed_init(struct feed *feed, const struct feed_ops *ops, const struct request *open);
 
 int feed_write(struct request *request);
 int feed_flush(struct request *request);
 int feed_release(struct request *request);
+bool feed_seems_closed(struct request *request);

@@ -2,21 +2,31 @@
 #include "fs/facts.h"
 #include "fs/kind.h"
 #include "fs/listing.h"
+#include "fs/locks.h"
+#include "fs/open_cell.h"
 #include "fs/operations.h"
+#include "fs/rights.h"
 
-/* Without the page cache, each read gets the bytes of its own open, and never those of a later version. */
-static struct fuse_file_info file_info(const struct handle *handle)
+/* A close must reach us if it may publish something, or release an `fcntl` lock. */
+static struct fuse_file_info file_info(const struct request *request)
 {
-    return (struct fuse_file_info){.fh = (uintptr_t)handle, .direct_io = 1, .noflush = !handle->ops->flush};
+    fs_lock(request->fs);
+    const bool has_locks = request->fs->locks != NULL;
+    fs_unlock(request->fs);
+    return (struct fuse_file_info){.fh = (uintptr_t)request->opened,
+                                   .direct_io = !request->uses_page_cache,
+                                   .keep_cache = request->uses_page_cache,
+                                   .noflush = !flags_write(request->flags) && !has_locks};
 }
 
 static int check_may_open(struct request *request, const struct node_kind *kind)
 {
-    if (!flags_write(request->flags) || kind->takes_questions)
-        return 0;
+    const int rc = flags_read(request->flags) || kind->takes_questions ? rights_check(request, R_OK) : 0;
+    if (rc < 0 || !flags_write(request->flags) || kind->takes_questions)
+        return rc;
     if (!kind->writable)
         return request_refuse(request, -EACCES, "this file can only be read");
-    return request_check_writable(request);
+    return rights_check_change(request);
 }
 
 /* The kernel still had the name of a file that is gone. ESTALE makes it look again, and create the file if
@@ -24,46 +34,87 @@ static int check_may_open(struct request *request, const struct node_kind *kind)
  * ahead. */
 static int open_vanished(struct request *request)
 {
-    struct node *node = request->node;
-    fs_lock(request->fs);
-    const bool retried = node->retried_by == request->thread;
-    node->retried_by = request->thread;
-    fs_unlock(request->fs);
     request_answer(request, 0);
-    if (!retried)
-        return -ESTALE;
+    if (!request->retried)
+        return inode_refuse_open(request);
     if (!flags_write(request->flags))
         return -ENOENT;
     request->creating = true;
-    return node->kind->open(request, node);
+    return request->node->kind->open(request, request->node);
 }
 
-static int serve_open(struct request *request)
+static int open_anew(struct request *request)
 {
-    struct node *node = request->node;
-    int rc = check_may_open(request, node->kind);
-    if (rc == 0)
-        rc = node->kind->open(request, node);
+    const struct node_kind *kind = request->node->kind;
+    int rc = kind->open(request, request->node);
     const bool vanished = rc == -ENOENT || (rc == -EINVAL && request->call.error.reason == REASON_NO_FAMILY);
-    if (vanished && node->kind->stat)
+    if (vanished && kind->stat)
         rc = open_vanished(request);
+    if (rc == 0 && kind->is_private && flags_read(request->flags))
+        inode_hide_size(request->fs, request->inode);
+    return rc;
+}
+
+static int join(struct request *request, struct handle *handle)
+{
+    request_set_handle(request, handle);
+    const int rc = handle->ops->join(request);
     if (rc == 0) {
-        fs_lock(request->fs);
-        node->retried_by = 0;
-        fs_unlock(request->fs);
+        handle->opens++;
+        request->opened = handle;
     }
+    request_set_handle(request, NULL);
+    return rc;
+}
+
+static int open_inode(struct request *request)
+{
+    const struct inode *inode = request->inode;
+    fs_lock(request->fs);
+    const bool may_have_come_by_name = inode->shared && !request->retried_here;
+    /* A write would go unnoticed by those who reach another inode through the cached name. */
+    const bool lost_its_name = inode != inode->node->inodes && inode->node->inodes->shared;
+    fs_unlock(request->fs);
+    if (inode->handle)
+        return may_have_come_by_name ? inode_refuse_open(request) : join(request, inode->handle);
+    if (lost_its_name && flags_write(request->flags) && !request->retried)
+        return inode_refuse_open(request);
+    return open_anew(request);
+}
+
+int file_open(struct request *request)
+{
+    struct fs *fs = request->fs;
+    int rc = check_may_open(request, request->node->kind);
+    if (rc == 0)
+        rc = request_claim(request, request->node, NULL, false);
+    if (rc < 0)
+        return rc;
+    inode_recognize_retry(request);
+    rc = open_inode(request);
+    fs_lock(fs);
+    if (request->retried && rc != -EAGAIN)
+        inode_end_retry_locked(request, request->node);
+    if (rc == 0 && (request->flags & O_TRUNC))
+        inode_set_size_locked(request->inode, 0);
+    /* The kernel empties the page cache at an open that does not use it. */
+    if (rc == 0 && !request->uses_page_cache) {
+        request->inode->has_pages = false;
+        request->inode->pages_digest = 0;
+    }
+    fs_unlock(fs);
     return rc;
 }
 
 static void reply_open(struct request *request)
 {
-    const struct fuse_file_info file = file_info(request->opened);
+    const struct fuse_file_info file = file_info(request);
     fuse_reply_open(request->req, &file);
 }
 
 static void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *file)
 {
-    static const struct service service = {.serve = serve_open, .reply = reply_open};
+    static const struct service service = {.serve = file_open, .reply = reply_open, .opens = true};
     request_submit(req, id, &(struct request){.service = &service, .flags = file->flags & ~O_EXCL});
 }
 
@@ -80,35 +131,41 @@ static int create_child(struct request *request)
     rc = check_may_open(request, node->kind);
     if (rc == 0)
         rc = request_claim(request, node, NULL, false);
-    return rc < 0 ? rc : node->kind->open(request, node);
+    if (rc < 0)
+        return rc;
+    fs_lock(request->fs);
+    request->created = inode_new_locked(request->fs, node);
+    fs_unlock(request->fs);
+    return request->created ? node->kind->open(request, node) : error_no_memory(&request->call.error);
 }
 
 /* The kernel may not keep the name: others are not to find it before it is published. */
-static void reply_with_new_child(struct request *request, uint64_t size)
+static int reply_with_new_child(struct request *request, uint64_t size)
 {
     struct facts facts = {.size = size, .modified_at = store_now(request->fs->store)};
     facts_remember(request, request->child, &facts);
-    facts_reply(request, request->child, &facts, true);
+    return facts_reply_entry(request, facts);
 }
 
 static int serve_create(struct request *request)
 {
     const int rc = create_child(request);
-    if (rc == 0)
-        reply_with_new_child(request, request->opened->draft_size);
-    return rc;
+    if (rc != 0)
+        return rc;
+    return reply_with_new_child(request,
+                                node_is_cell(request->child) ? open_cell_of(request->opened)->size : 0);
 }
 
 static void reply_create(struct request *request)
 {
-    const struct fuse_file_info file = file_info(request->opened);
+    const struct fuse_file_info file = file_info(request);
     fuse_reply_create(request->req, &request->entry, &file);
 }
 
 static void on_create(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode,
                       struct fuse_file_info *file)
 {
-    static const struct service service = {.serve = serve_create, .reply = reply_create};
+    static const struct service service = {.serve = serve_create, .reply = reply_create, .opens = true};
     request_submit(
         req, parent,
         &(struct request){.service = &service, .name = slice_of(name), .mode = mode, .flags = file->flags});
@@ -124,9 +181,7 @@ static int serve_mknod(struct request *request)
     int rc = create_child(request);
     if (rc == 0)
         rc = handle_run_once(request, NULL);
-    if (rc == 0)
-        reply_with_new_child(request, 0);
-    return rc;
+    return rc < 0 ? rc : reply_with_new_child(request, 0);
 }
 
 static void on_mknod(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode, dev_t device UNUSED)
@@ -141,8 +196,10 @@ static void on_mknod(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t
 static int serve_opendir(struct request *request)
 {
     struct facts facts;
-    const int rc = facts_get(request, request->node, true, &facts);
-    return rc < 0 ? rc : listing_open(request, request->node);
+    int rc = rights_check(request, R_OK);
+    if (rc == 0)
+        rc = facts_get(request, request->node, true, &facts);
+    return rc < 0 ? rc : listing_open(request);
 }
 
 static void reply_opendir(struct request *request)
@@ -156,37 +213,56 @@ static void on_opendir(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fil
     request_submit(req, id, &(struct request){.service = &service});
 }
 
-static int claim_handle(struct request *request)
+/* O_TRUNC and a seek to the end make the kernel take a stream for empty. */
+static void keep_stream_endless(struct request *request)
 {
-    return request_claim(request, request->handle->ops->is_draft ? request->node : NULL, NULL, false);
+    if (request->node->kind->is_stream && flags_read(request->flags))
+        inode_hide_size(request->fs, request->inode);
 }
 
 static int serve_read(struct request *request)
 {
-    const int rc = claim_handle(request);
+    const int rc = handle_claim(request);
     if (rc < 0 || !request->handle->ops->read)
         return rc;
+    keep_stream_endless(request);
     return request->handle->ops->read(request, request_out(request));
 }
 
+static int serve_read_pages(struct request *request)
+{
+    return request->handle->ops->read_pages(request, request_out(request));
+}
+
+/* The kernel names an owner in a program's own `read`, and none when it fills its page cache. */
 static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset, struct fuse_file_info *file)
 {
-    static const struct service service = {.serve = serve_read, .reply = reply_bytes};
+    static const struct service read = {.serve = serve_read, .reply = reply_bytes};
+    static const struct service read_pages = {
+        .serve = serve_read_pages, .reply = reply_bytes, .never_waits = true};
+    struct handle *handle = handle_of(file);
     request_submit(
         req, id,
-        &(struct request){
-            .service = &service, .handle = handle_of(file), .offset = (uint64_t)offset, .size = size});
+        &(struct request){.service = file->lock_owner == 0 && handle->ops->read_pages ? &read_pages : &read,
+                          .handle = handle,
+                          .offset = (uint64_t)offset,
+                          .size = size});
 }
 
 static int serve_write(struct request *request)
 {
-    const int rc = claim_handle(request);
+    int rc = handle_claim(request);
     if (rc == -EINTR && request->fs->stopping)
         request->handle->spoiled = true;
+    if (rc == 0)
+        rc = request->handle->ops->write(request);
     if (rc < 0)
         return rc;
-    writers_add(&request->handle->writers, request->thread);
-    return request->handle->ops->write(request);
+    keep_stream_endless(request);
+    fs_lock(request->fs);
+    inode_note_growth_locked(request->inode, request->offset + request->bytes.len);
+    fs_unlock(request->fs);
+    return rc;
 }
 
 static void reply_write(struct request *request)
@@ -208,26 +284,32 @@ static void on_write(fuse_req_t req, fuse_ino_t id, const char *data, size_t siz
 
 static int serve_flush(struct request *request)
 {
-    if (!request->handle->ops->flush)
-        return 0;
-    const int rc = claim_handle(request);
+    const struct handle *handle = request->handle;
+    int rc = handle_claim(request);
     if (rc < 0)
         return rc;
-    request->handle->writers.closed_last = true;
-    return request->handle->spoiled ? -EIO : request->handle->ops->flush(request);
+    if (handle->ops->flush)
+        rc = handle->spoiled ? -EIO : handle->ops->flush(request);
+    if (rc == -EAGAIN && request->call.no_wait)
+        return rc;
+    const int unlocked = locks_release_on_close(request);
+    return rc < 0 && unlocked != -EAGAIN ? rc : unlocked;
 }
 
 static void on_flush(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *file)
 {
     static const struct service service = {.serve = serve_flush, .closes = true};
-    request_submit(req, id, &(struct request){.service = &service, .handle = handle_of(file)});
+    request_submit(
+        req, id,
+        &(struct request){.service = &service, .handle = handle_of(file), .lock_owner = file->lock_owner});
 }
 
 static int serve_fsync(struct request *request)
 {
-    int rc = claim_handle(request);
+    int rc = handle_claim(request);
     if (rc == 0 && request->handle->ops->sync)
         rc = request->handle->spoiled ? -EIO : request->handle->ops->sync(request);
+    request_drop_claim(request);
     return rc < 0 ? rc : store_sync(request->fs->store, &request->call);
 }
 
@@ -240,11 +322,12 @@ static void on_fsync(fuse_req_t req, fuse_ino_t id, int data_only UNUSED, struct
 static int serve_release(struct request *request)
 {
     struct handle *handle = request->handle;
-    int rc = handle->ops->frees_slowly && request->call.no_wait ? -EAGAIN : claim_handle(request);
-    if (rc == 0 && handle->ops->release && !handle->spoiled)
+    int rc = handle->ops->frees_slowly && request->call.no_wait ? -EAGAIN : handle_claim(request);
+    if (rc == 0 && handle->ops->release)
         rc = handle->ops->release(request);
     if (rc == -EAGAIN && request->call.no_wait)
         return rc;
+    locks_release(request->fs, handle, request->lock_owner, handle->opens == 1);
     request_set_handle(request, NULL);
     handle_close(request->fs, handle);
     return rc;
@@ -255,17 +338,22 @@ static const struct service release_service = {.serve = serve_release, .releases
 static void on_release(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *file)
 {
     struct handle *handle = handle_of(file);
+    struct fs *fs = fuse_req_userdata(req);
+    fs_lock(fs);
+    const bool is_noticed = flags_write(file->flags) || handle->locks > 0;
+    fs_unlock(fs);
     request_submit(req, id,
                    &(struct request){.service = &release_service,
                                      .handle = handle,
-                                     .precedes = handle->ops->flush != NULL});
+                                     .lock_owner = file->lock_owner,
+                                     .precedes = is_noticed});
 }
 
 static int serve_ioctl(struct request *request)
 {
     if (!request->handle->ops->control)
         return -ENOTTY;
-    request->number = claim_handle(request);
+    request->number = handle_claim(request);
     if (request->number == 0)
         request->number = request->handle->ops->control(request, request_out(request));
     return request->number;
@@ -288,16 +376,6 @@ static void on_ioctl(fuse_req_t req, fuse_ino_t id, unsigned command, void *argu
                                      .command = command});
 }
 
-/* After ENOSYS the kernel would copy by itself, trusting a size that may be another version's. After this
- * answer `cp` reads and writes. */
-static void on_copy_file_range(fuse_req_t req, fuse_ino_t from UNUSED, off_t from_offset UNUSED,
-                               struct fuse_file_info *from_file UNUSED, fuse_ino_t to UNUSED,
-                               off_t to_offset UNUSED, struct fuse_file_info *to_file UNUSED,
-                               size_t len UNUSED, int flags UNUSED)
-{
-    fuse_reply_err(req, EINVAL);
-}
-
 void file_operations(struct fuse_lowlevel_ops *ops)
 {
     ops->open = on_open;
@@ -313,7 +391,6 @@ void file_operations(struct fuse_lowlevel_ops *ops)
     ops->release = on_release;
     ops->releasedir = on_release;
     ops->ioctl = on_ioctl;
-    ops->copy_file_range = on_copy_file_range;
 }
 
 /* The kernel drops the RELEASE of a file that was closed just before the unmount. */
@@ -323,11 +400,14 @@ void files_close_all(struct fs *fs)
         node->refs++; /* the walk needs it, and nodes_free comes next */
         while (node->handles) {
             struct handle *handle = node->handles;
-            struct request release = {.service = &release_service, .fs = fs, .node = node, .handle = handle};
-            if (handle->ops->flush && writers_have_left(&handle->writers, fs, node_inode(fs, node)))
-                request_complete(&release, &fs->workspace);
-            else
-                handle_close(fs, handle);
+            struct request release = {.service = &release_service,
+                                      .fs = fs,
+                                      .inode = handle->inode,
+                                      .node = node,
+                                      .handle = handle};
+            if (!handle->ops->seems_closed || !handle->ops->seems_closed(&release))
+                handle->spoiled = true;
+            request_complete(&release, &fs->workspace);
         }
     }
 }

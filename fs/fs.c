@@ -3,14 +3,20 @@
 #include <linux/fuse.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/timerfd.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "engine/query/query_cache.h"
 #include "fs/cache.h"
-#include "fs/kinds/ctl.h"
+#include "fs/change_times.h"
+#include "fs/draft.h"
+#include "fs/locks.h"
 #include "fs/names.h"
 #include "fs/operations.h"
+#include "fs/replies.h"
+#include "fs/rights.h"
+#include "fs/unsaved.h"
 #include "fs/workers.h"
 
 #define REQUEST_BYTES (TRANSFER_BYTES + 4 * KIB)
@@ -28,17 +34,25 @@
 #define CROWDED_PAUSE_FACTOR 100
 #define LONGEST_PAUSE_US 3000000
 
-#define TICK_MS 50
+#define TICK_MS 20
+#define GRACE_MS 3000 /* After a signal, open files have this long to be closed. */
 
-static void on_init(void *context UNUSED, struct fuse_conn_info *connection)
+/* Linux 5.16 speaks this version. Before it, a short read does not reliably correct the size of a file. */
+#define OLDEST_PROTOCOL_MINOR 35
+
+static void on_init(void *context, struct fuse_conn_info *connection)
 {
+    struct fs *fs = context;
+    fs->protocol_minor = connection->proto_minor;
     connection->max_write = TRANSFER_BYTES;
     connection->max_background = BACKGROUND_REQUESTS;
     connection->congestion_threshold = BACKGROUND_REQUESTS;
     connection->time_gran = 1000000;
-    /* Above all not AUTO_INVAL_DATA, which adds requests for the sake of a cache that we do not use. */
+    /* AUTO_INVAL_DATA would only add requests, and ASYNC_READ would let reads of an output overtake one
+     * another. */
     connection->want =
-        connection->capable & (FUSE_CAP_ATOMIC_O_TRUNC | FUSE_CAP_IOCTL_DIR | FUSE_CAP_DONT_MASK);
+        connection->capable & (FUSE_CAP_ATOMIC_O_TRUNC | FUSE_CAP_IOCTL_DIR | FUSE_CAP_DONT_MASK |
+                               FUSE_CAP_POSIX_LOCKS | FUSE_CAP_FLOCK_LOCKS);
 }
 
 static ssize_t read_device(int fd, void *to, size_t len, void *context UNUSED)
@@ -94,11 +108,26 @@ static int take_request_soon(struct fs *fs, struct error *err)
     return rc;
 }
 
-/* Returns whether `stop_fd` is readable. */
-static bool wait_for_device(const struct fs *fs, int stop_fd, int timeout_ms)
+/* Waits for a request, publishes the appends that are due, and returns whether `stop_fd` is readable. */
+static bool wait_for_events(struct fs *fs, int stop_fd, int timeout_ms)
 {
-    struct pollfd watched[] = {{.fd = fs->device, .events = POLLIN}, {.fd = stop_fd, .events = POLLIN}};
-    return poll(watched, COUNT_OF(watched), timeout_ms) > 0 && watched[1].revents != 0;
+    struct pollfd watched[] = {{.fd = fs->device, .events = POLLIN},
+                               {.fd = fs->append_timer, .events = POLLIN},
+                               {.fd = stop_fd, .events = POLLIN}};
+    if (poll(watched, COUNT_OF(watched), timeout_ms) <= 0)
+        return false;
+    uint64_t expirations;
+    if (watched[1].revents != 0 && read(fs->append_timer, &expirations, sizeof(expirations)) > 0)
+        drafts_publish_due(fs);
+    return watched[2].revents != 0;
+}
+
+static bool has_open_files(struct fs *fs)
+{
+    fs_lock(fs);
+    const bool has = fs->open_files > 0;
+    fs_unlock(fs);
+    return has;
 }
 
 /* Workers and the notifier may wait for a directory that the kernel keeps locked until we answer. */
@@ -118,14 +147,19 @@ void fs_stop(struct fs *fs)
 int fs_serve(struct fs *fs, int stop_fd, struct error *err)
 {
     int64_t next_tick = 0;
+    int64_t stop_at = NEVER;
     int rc;
     while ((rc = take_request_soon(fs, err)) >= 0) {
         if (rc > 0 && fs->now < next_tick)
             continue;
         if (fs->watches_signals)
             fs->watches_signals = workers_check_signals(fs);
-        const int idle_timeout_ms = fs->watches_signals ? TICK_MS : -1;
-        if (wait_for_device(fs, stop_fd, rc > 0 ? 0 : idle_timeout_ms))
+        const int idle_timeout_ms = fs->watches_signals || fs->refuses_opens ? TICK_MS : -1;
+        if (wait_for_events(fs, fs->refuses_opens ? -1 : stop_fd, rc > 0 ? 0 : idle_timeout_ms)) {
+            fs->refuses_opens = true;
+            stop_at = steady_ms() + GRACE_MS;
+        }
+        if (fs->refuses_opens && (!has_open_files(fs) || steady_ms() >= stop_at))
             break;
         next_tick = steady_ms() + TICK_MS;
     }
@@ -141,7 +175,8 @@ static bool add_mount_options(const struct fs *fs, struct fuse_args *args)
     const bool added =
         !source.failed && fuse_opt_add_opt_escaped(&options, buffer_text(&source)) == 0 &&
         fuse_opt_add_opt(&options, "subtype=" FS_SUBTYPE ",noatime") == 0 &&
-        (!fs->options.allow_other || fuse_opt_add_opt(&options, "allow_other,default_permissions") == 0) &&
+        (!fs->options.allow_other || fuse_opt_add_opt(&options, "allow_other") == 0) &&
+        (!rights_checked_by_kernel(&fs->options) || fuse_opt_add_opt(&options, "default_permissions") == 0) &&
         fuse_opt_add_arg(args, FS_SUBTYPE) == 0 && fuse_opt_add_arg(args, "-o") == 0 &&
         fuse_opt_add_arg(args, options) == 0;
     free(options);
@@ -156,6 +191,7 @@ static int open_session(struct fs *fs, const char *mount_point, struct error *er
     name_operations(&ops);
     file_operations(&ops);
     attribute_operations(&ops);
+    lock_operations(&ops);
     struct fuse_args args = FUSE_ARGS_INIT(0, NULL);
     if (add_mount_options(fs, &args))
         fs->session = fuse_session_new(&args, &ops, sizeof(ops), fs);
@@ -171,8 +207,9 @@ static int open_session(struct fs *fs, const char *mount_point, struct error *er
     int rc = 0;
     while (rc >= 0 && !fs->initialized && !fuse_session_exited(fs->session))
         rc = take_request(fs, err);
-    if (rc >= 0 && !fs->initialized)
-        return error_set(err, -EPROTO, "%s: the kernel's FUSE is too old", mount_point);
+    if (rc >= 0 && (!fs->initialized || fs->protocol_minor < OLDEST_PROTOCOL_MINOR))
+        return error_set(err, -EPROTO, "%s: the kernel is too old; cellfs needs Linux 5.16 or later",
+                         mount_point);
     if (rc >= 0 && fcntl(fs->device, F_SETFL, O_NONBLOCK) < 0)
         return error_system(err, -errno, "/dev/fuse");
     return MIN(rc, 0);
@@ -184,6 +221,11 @@ static void free_fs(struct fs *fs)
         fuse_session_unmount(fs->session);
         fuse_session_destroy(fs->session);
     }
+    journal_close(fs->journal);
+    if (fs->append_timer >= 0)
+        close(fs->append_timer);
+    buffer_free(&fs->retries);
+    change_times_free(fs);
     last_replies_free(fs);
     glimpses_free(fs);
     nodes_free(fs);
@@ -207,6 +249,9 @@ int fs_mount(struct store *store, const char *mount_point, const struct fs_optio
         .spool.dir = options->spool_dir,
         .long_names = long_names_new(),
         .queries = query_cache_new(store),
+        .append_timer = timerfd_create(CLOCK_BOOTTIME, TFD_NONBLOCK | TFD_CLOEXEC),
+        .mounted_at = store_now(store),
+        .has_unsaved = !options->on_cluster,
         .incoming = malloc(REQUEST_BYTES),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .request_ended = PTHREAD_COND_INITIALIZER,
@@ -216,6 +261,10 @@ int fs_mount(struct store *store, const char *mount_point, const struct fs_optio
     };
     process_probe_init(&fs->probe);
     int rc = fs->long_names && fs->queries && fs->incoming ? nodes_init(fs, err) : error_no_memory(err);
+    if (rc == 0 && fs->append_timer < 0)
+        rc = error_set(err, -EMFILE, "cannot make a timer: too many files are open");
+    if (rc == 0 && options->journal_dir)
+        rc = journal_open(options->journal_dir, unsaved_recover, fs, &fs->journal, err);
     if (rc == 0)
         rc = open_session(fs, mount_point, err);
     if (rc == 0)

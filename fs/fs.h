@@ -11,10 +11,12 @@ struct fs;
 
 /* The strings and the log must outlive the filesystem. */
 struct fs_options {
-    const char *source;    /* what the list of mounts shows as the device */
-    const char *spool_dir; /* where open files lie once they outgrow their share of memory */
+    const char *source;      /* what the list of mounts shows as the device */
+    const char *spool_dir;   /* where open files lie once they outgrow their share of memory */
+    const char *journal_dir; /* Holds copies of unpublished writes. NULL for a read-only store. */
+    bool on_cluster; /* Other machines may change the store, and its scratch files end with the mount. */
     struct error_log *errors;
-    int64_t created_at; /* the time that the root and the namespaces show */
+    int64_t created_at; /* the time that the root shows */
     bool allow_other;
     uid_t uid;
     gid_t gid;
@@ -26,7 +28,8 @@ struct fs_options {
 MUST_CHECK int fs_mount(struct store *store, const char *mount_point, const struct fs_options *options,
                         struct fs **out, struct error *err);
 
-/* Answers requests until the filesystem is unmounted, or `stop_fd` becomes readable. */
+/* Answers requests until the filesystem is unmounted. Once `stop_fd` is readable it refuses new opens, and
+ * returns when the open files are closed, or after a few seconds. */
 MUST_CHECK int fs_serve(struct fs *fs, int stop_fd, struct error *err);
 
 /* Cancels the requests in progress, and refuses new ones. Afterwards no change waits for the kernel, so that

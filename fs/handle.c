@@ -1,5 +1,7 @@
 #include "fs/handle.h"
 
+#include "fs/kind.h"
+
 void *handle_new(struct request *request, const struct handle_ops *ops, size_t size)
 {
     struct handle *handle = calloc(1, size);
@@ -8,21 +10,25 @@ void *handle_new(struct request *request, const struct handle_ops *ops, size_t s
         return NULL;
     }
     handle->ops = ops;
-    if (ops->flush)
-        writers_init(&handle->writers, request->thread);
+    handle->opens = 1;
     return handle;
 }
 
-int handle_open(struct request *request, struct node *node, struct handle *handle, int rc)
+int handle_open(struct request *request, struct handle *handle, int rc)
 {
     if (rc < 0) {
         handle_close(request->fs, handle);
         return rc;
     }
+    struct inode *inode = request_inode_to_open(request);
     fs_lock(request->fs);
-    handle->node = node;
-    node->refs++;
-    DL_PREPEND(node->handles, handle);
+    handle->inode = inode;
+    inode->refs++;
+    inode->reserved = false;
+    if (handle->ops->join)
+        inode->handle = handle;
+    DL_PREPEND(inode->node->handles, handle);
+    request->fs->open_files += inode->node->kind->type == S_IFREG;
     fs_unlock(request->fs);
     request->opened = handle;
     return 0;
@@ -30,14 +36,27 @@ int handle_open(struct request *request, struct node *node, struct handle *handl
 
 void handle_close(struct fs *fs, struct handle *handle)
 {
-    handle->ops->free(fs, handle);
-    if (handle->node) {
+    if (--handle->opens > 0)
+        return;
+    struct inode *inode = handle->inode;
+    if (inode) {
         fs_lock(fs);
-        DL_DELETE(handle->node->handles, handle);
-        node_unref_locked(fs, handle->node);
+        DL_DELETE(inode->node->handles, handle);
+        fs->open_files -= inode->node->kind->type == S_IFREG;
+        if (inode->handle == handle)
+            inode->handle = NULL;
         fs_unlock(fs);
     }
+    handle->ops->free(fs, handle);
     free(handle);
+    fs_lock(fs);
+    inode_unref_locked(fs, inode);
+    fs_unlock(fs);
+}
+
+int handle_claim(struct request *request)
+{
+    return request_claim(request, request->handle->ops->join ? request->node : NULL, NULL, false);
 }
 
 int handle_run_once(struct request *request, int (*operation)(struct request *request))
@@ -51,66 +70,4 @@ int handle_run_once(struct request *request, int (*operation)(struct request *re
     request_set_handle(request, NULL);
     handle_close(request->fs, handle);
     return rc;
-}
-
-bool handle_any_draft_locked(const struct node *node)
-{
-    const struct handle *handle = node->handles;
-    while (handle && !handle->ops->is_draft)
-        handle = handle->next;
-    return handle != NULL;
-}
-
-bool handle_any_draft(struct fs *fs, const struct node *node)
-{
-    fs_lock(fs);
-    const bool any = handle_any_draft_locked(node);
-    fs_unlock(fs);
-    return any;
-}
-
-bool handle_any_draft_below(struct fs *fs, struct node *top)
-{
-    fs_lock(fs);
-    struct node *node = top;
-    while (node && !(node->attached && handle_any_draft_locked(node)))
-        node = node_walk_locked(top, node);
-    fs_unlock(fs);
-    return node != NULL;
-}
-
-struct handle *handle_own_draft_locked(const struct request *request, const struct node *node)
-{
-    if (request->handle && request->handle->ops->is_draft)
-        return request->handle;
-    struct handle *handle = node->handles;
-    while (handle && !(handle->ops->is_draft && process_has_thread(handle->writers.opener, request->thread)))
-        handle = handle->next;
-    return handle;
-}
-
-struct snapshot {
-    struct handle handle;
-    struct content content;
-};
-
-static int read_snapshot(struct request *request, struct buffer *out)
-{
-    const struct snapshot *snapshot = (struct snapshot *)request->handle;
-    return content_read(&snapshot->content, request->offset, request->size, out, &request->call.error);
-}
-
-static void free_snapshot(struct fs *fs, struct handle *handle)
-{
-    content_free(&((struct snapshot *)handle)->content, &fs->spool);
-}
-
-int snapshot_open(struct request *request, struct node *node, struct slice bytes)
-{
-    static const struct handle_ops ops = {.read = read_snapshot, .free = free_snapshot};
-    struct snapshot *snapshot = handle_new(request, &ops, sizeof(*snapshot));
-    if (!snapshot)
-        return -ENOMEM;
-    const int rc = content_keep(&snapshot->content, &request->fs->spool, bytes, &request->call.error);
-    return handle_open(request, node, &snapshot->handle, rc);
 }

@@ -4,58 +4,63 @@
 
 #include <fcntl.h>
 
+#include "fs/inode.h"
 #include "fs/request.h"
-#include "fs/writers.h"
 
 /* These follow the rules of request.h, and find the handle and their arguments in the request. */
 struct handle_ops {
-    /* It fills a cell, so its requests take turns with all others that change that cell. */
-    bool is_draft;
-    bool frees_slowly; /* so a worker does it */
+    bool frees_slowly; /* A worker frees it, not the loop. */
+
+    /* A handle with these two decides its inode's size and bytes. An open by way of /proc/PID/fd, such as
+     * that of /dev/stdin, can reach no other inode, so it joins the handle. Its requests claim its node. */
+    int (*join)(struct request *request);
+    int (*stat)(struct request *request, struct handle *handle, struct facts *facts);
 
     int (*read)(struct request *request, struct buffer *out);
+    /* Fills the page cache, if `read` is not to. It runs on the loop without a claim, since the holder of the
+     * claim may be waiting for it in the kernel. */
+    int (*read_pages)(struct request *request, struct buffer *out);
     int (*write)(struct request *request);
-    int (*truncate)(struct request *request); /* to the request's offset */
-    int (*flush)(struct request *request);    /* some descriptor of it is closed */
+    int (*truncate)(struct request *request); /* The new size is the request's offset. */
+    int (*flush)(struct request *request);    /* A descriptor of an open for writing is closed. */
     int (*sync)(struct request *request);
-    int (*release)(struct request *request); /* the last one is; after any result but EAGAIN it is freed */
+    int (*release)(struct request *request); /* The last descriptor of one open is closed. */
+    int (*refresh)(struct request *request); /* A lock was taken. */
+    int (*publish)(struct request *request); /* A lock is about to be released. */
     int (*control)(struct request *request, struct buffer *out);
-    void (*free)(struct fs *fs, struct handle *handle); /* what it holds, not itself; never NULL */
+
+    /* The mount has ended without a release. Returns whether the file was closed all the same. */
+    bool (*seems_closed)(struct request *request);
+    /* Frees what the handle holds, but not the handle. Every handle has this one. */
+    void (*free)(struct fs *fs, struct handle *handle);
 };
 
 struct handle {
     const struct handle_ops *ops;
-    struct node *node;
-    struct writers writers;      /* if it has `flush` */
-    _Atomic uint64_t draft_size; /* if it is a draft */
-    atomic_bool spoiled; /* a request never reached it, so what it has gathered must not be published */
-    struct handle *prev, *next; /* under the filesystem's mutex */
+    struct inode *inode;
+    unsigned opens;
+    atomic_bool spoiled; /* A request never reached it, so what it has gathered must not be published. */
+
+    /* The filesystem's mutex guards the fields below. */
+    unsigned locks;
+    struct handle *prev, *next;
 };
 
-/* A zeroed implementation of `size` bytes, or NULL with the failure described. */
+/* Returns a zeroed implementation of `size` bytes, or NULL with the failure described. */
 void *handle_new(struct request *request, const struct handle_ops *ops, size_t size);
 
-/* Makes it the request's result. If `rc` is a failure, frees it instead. Returns `rc`. */
-int handle_open(struct request *request, struct node *node, struct handle *handle, int rc);
+/* Makes the handle the request's result. If `rc` is a failure, frees it instead. Returns `rc`. */
+int handle_open(struct request *request, struct handle *handle, int rc);
 
+/* Ends one open of the handle, and frees it after the last. */
 void handle_close(struct fs *fs, struct handle *handle);
 
+/* Gives the request its turn with its handle. */
+MUST_CHECK int handle_claim(struct request *request);
+
 /* Takes the handle that the request has just opened for itself, runs `operation` on it unless that is NULL,
- * and closes it. On a worker alone. */
+ * and closes it. Only a worker may call it. */
 MUST_CHECK int handle_run_once(struct request *request, int (*operation)(struct request *request));
-
-/* Whether the cell is being written. */
-bool handle_any_draft_locked(const struct node *node);
-bool handle_any_draft(struct fs *fs, const struct node *node);
-
-/* Whether a cell at or below the node is being written. */
-bool handle_any_draft_below(struct fs *fs, struct node *top);
-
-/* The draft that the request names, or else the latest that its process opened; or NULL. */
-struct handle *handle_own_draft_locked(const struct request *request, const struct node *node);
-
-/* Opens a file that reads as `bytes` for as long as it is open. */
-MUST_CHECK int snapshot_open(struct request *request, struct node *node, struct slice bytes);
 
 static inline bool flags_write(int flags)
 {

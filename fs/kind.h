@@ -6,6 +6,7 @@
 #include "fs/request.h"
 
 struct listing;
+struct output;
 
 /* What a node's key is to those that lie below it. */
 enum key_role {
@@ -31,12 +32,16 @@ struct node_kind {
     enum key_role key;
     bool writable;
     bool takes_questions; /* whoever may read it may also write to it, even in a read-only mount */
-    bool is_private;      /* each lookup makes a new node, so that no two opens share the kernel's locks */
+    bool is_private;      /* each lookup makes a new node, and the kernel caches nothing of it */
+    bool is_stream;       /* it shows the size 0, and only `read` gives its bytes */
     bool never_waits;     /* it shows no data, so it need not wait for earlier writes */
 
     /* ENOENT if nothing has the node's name. `facts` arrives as an empty file that never changes, which is
      * what a kind without this operation stays. */
     int (*stat)(struct request *request, struct node *node, struct facts *facts);
+
+    /* Completes the facts with what is too costly to find for a mere lookup. Only `stat` needs that. */
+    int (*measure)(struct request *request, struct node *node, struct facts *facts);
 
     /* Of a directory: tells the kind and key that the name would have, or ENOENT with the cause. */
     int (*child)(struct request *request, struct node *parent, struct slice name,
@@ -50,12 +55,20 @@ struct node_kind {
     int (*move)(struct request *request, struct node *node, struct node *target);
     /* Ends with handle_open. The request tells the flags, and whether the file is being created. */
     int (*open)(struct request *request, struct node *node);
+    /* Makes the bytes of a generated file (generated.h): it fills `text`, or opens an output. */
+    int (*generate)(struct request *request, struct node *node, struct buffer *text, struct output **output);
     int (*read_link)(struct request *request, struct node *node, struct buffer *out);
 
     const struct attribute *attributes; /* ends with a NULL name */
     /* Adds the names of those that a listing shows, each with its NUL. */
     int (*list_attributes)(struct request *request, const struct location *at, struct buffer *out);
 };
+
+/* Returns whether the node is a cell, a scratch file or a version. Its handles are then open cells. */
+static inline bool node_is_cell(const struct node *node)
+{
+    return node->kind->type == S_IFREG && node->kind->key != KEY_OTHER;
+}
 
 /* An entry that a directory has by name. A list of them ends with a NULL name. */
 struct fixed_entry {
@@ -72,4 +85,4 @@ static inline const struct node_kind *fixed_entry_find(const struct fixed_entry 
 
 extern const struct node_kind root_kind, namespace_kind, table_kind, row_kind, cell_kind;
 extern const struct node_kind versions_kind, json_kind, ctl_kind, scan_kind, import_kind;
-extern const struct node_kind errors_kind, help_kind, status_kind, schema_kind, regions_kind;
+extern const struct node_kind errors_kind, help_kind, scan_help_kind, status_kind, schema_kind, regions_kind;

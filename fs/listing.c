@@ -102,7 +102,7 @@ static void rewind_listing(struct fs *fs, struct listing *listing)
     close_source(listing);
     buffer_clear(&listing->entries);
     listing->start = 0;
-    const struct node *node = listing->handle.node;
+    const struct node *node = listing->handle.inode->node;
     listing->ended = !node->kind->list;
     fs_lock(fs);
     listing->inode = node_inode_locked(node);
@@ -194,7 +194,10 @@ static int control_listing(struct request *request, struct buffer *out)
 {
     if (request->command == CELLFS_BACKUP)
         return answer_backup_order(request, out);
-    return request->command == CELLFS_DAEMON ? getpid() : -ENOTTY;
+    if (request->command != CELLFS_DAEMON)
+        return -ENOTTY;
+    /* To a caller outside our pid namespace, our process id means another process. */
+    return request->thread != 0 ? getpid() : -ESRCH;
 }
 
 static void free_listing(struct fs *fs UNUSED, struct handle *handle)
@@ -209,7 +212,7 @@ static void free_listing(struct fs *fs UNUSED, struct handle *handle)
     buffer_free(&listing->name);
 }
 
-int listing_open(struct request *request, struct node *node)
+int listing_open(struct request *request)
 {
     static const struct handle_ops ops = {
         .read = read_listing, .control = control_listing, .free = free_listing};
@@ -217,5 +220,5 @@ int listing_open(struct request *request, struct node *node)
     if (!listing)
         return -ENOMEM;
     listing->asked = UINT64_MAX;
-    return handle_open(request, node, &listing->handle, 0);
+    return handle_open(request, &listing->handle, 0);
 }

@@ -24,7 +24,7 @@ struct listing {
     struct buffer name;
 };
 
-MUST_CHECK int listing_open(struct request *request, struct node *node);
+MUST_CHECK int listing_open(struct request *request);
 
 void listing_add(struct listing *listing, struct slice name, mode_t type);
 void listing_add_key(struct request *request, struct listing *listing, struct slice key,

@@ -4,10 +4,11 @@
 
 #include "engine/base/spelling.h"
 #include "fs/cache.h"
+#include "fs/draft.h"
 #include "fs/facts.h"
-#include "fs/handle.h"
 #include "fs/kind.h"
 #include "fs/operations.h"
+#include "fs/rights.h"
 
 static struct fs *fs_of(fuse_req_t req)
 {
@@ -32,7 +33,7 @@ static int find_child(struct request *request)
 
 static int new_child(struct request *request, struct node *parent, struct slice name, struct node **out)
 {
-    int rc = request_check_writable(request);
+    int rc = rights_check_change(request);
     if (rc == 0)
         rc = node_child(request, parent, name, out);
     return rc == -ENOENT && node_is_attached(request->fs, parent) ? -EINVAL : rc;
@@ -49,12 +50,16 @@ static int serve_lookup(struct request *request)
     int rc = find_child(request);
     if (rc == 0)
         rc = facts_get(request, request->child, false, &facts);
+    if (rc == -ENOENT && request->child) {
+        fs_lock(request->fs);
+        inode_end_retry_locked(request, request->child);
+        fs_unlock(request->fs);
+    }
     if (rc != 0)
         return rc;
     if (facts.valid_ms == 0)
         facts_expect_look(request, request->child);
-    facts_reply(request, request->child, &facts, true);
-    return 0;
+    return facts_reply_entry(request, facts);
 }
 
 static void on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
@@ -65,39 +70,50 @@ static void on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
 
 static void on_forget(fuse_req_t req, fuse_ino_t id, uint64_t lookups)
 {
-    node_forget(fs_of(req), node_of_id(fs_of(req), id), lookups);
+    inode_forget(fs_of(req), inode_of_id(fs_of(req), id), lookups);
     fuse_reply_none(req);
 }
 
 static void on_forget_multi(fuse_req_t req, size_t count, struct fuse_forget_data *forgets)
 {
     for (size_t i = 0; i < count; i++)
-        node_forget(fs_of(req), node_of_id(fs_of(req), forgets[i].ino), forgets[i].nlookup);
+        inode_forget(fs_of(req), inode_of_id(fs_of(req), forgets[i].ino), forgets[i].nlookup);
     fuse_reply_none(req);
 }
 
-/* A removed file answers with what was last seen of it, for those who still have it open. */
-static int facts_even_if_removed(struct request *request, struct facts *facts)
+/* Something that is gone answers with what was last seen of it, for those who still have it open. */
+static int facts_of_name(struct request *request, struct facts *facts)
 {
     struct node *node = request->node;
     const bool attached = node_is_attached(request->fs, node);
-    const int rc = attached ? facts_get(request, node, true, facts) : -ENOENT;
-    if (rc != -ENOENT)
+    int rc = attached || node->kind->generate ? facts_get(request, node, true, facts) : -ENOENT;
+    if (rc == 0 && !facts->measured && node->kind->measure)
+        rc = node->kind->measure(request, node, facts);
+    if (rc != -ENOENT || node->kind->generate)
         return rc;
     fs_lock(request->fs);
-    const struct handle *own = handle_own_draft_locked(request, node);
-    const bool lingers = !attached || node->handles;
-    *facts = (struct facts){.size = own ? own->draft_size : node->size, .modified_at = node->modified_at};
+    const bool lingers = !attached || (node_is_cell(node) ? request->inode->handle : node->handles);
+    *facts = (struct facts){.size = node->size, .modified_at = node->modified_at};
     fs_unlock(request->fs);
     return lingers ? 0 : rc;
 }
 
 static int serve_getattr(struct request *request)
 {
+    /* The claim keeps an open from coming between the size and the reply. */
+    const struct node_kind *kind = request->node->kind;
+    const bool is_sized_file = kind->type == S_IFREG && !kind->is_stream;
+    int rc = is_sized_file ? request_claim(request, request->node, NULL, false) : 0;
+    if (rc < 0)
+        return rc;
+    struct handle *handle = is_sized_file ? request->inode->handle : NULL;
+    /* Others who find a cell by name do not see what its writer has yet to publish. */
+    if (handle && node_is_cell(request->node) && open_cell_of(handle)->draft && !draft_is_callers(request))
+        handle = NULL;
     struct facts facts;
-    const int rc = facts_even_if_removed(request, &facts);
+    rc = handle ? handle->ops->stat(request, handle, &facts) : facts_of_name(request, &facts);
     if (rc == 0)
-        facts_reply(request, request->node, &facts, false);
+        facts_reply(request, &facts);
     return rc;
 }
 
@@ -118,30 +134,36 @@ static int truncate_by_name(struct request *request)
     if (request->call.no_wait)
         return -EAGAIN;
     request->flags = O_WRONLY;
-    int rc = request_claim(request, request->node, NULL, false);
-    if (rc == 0)
-        rc = request->node->kind->open(request, request->node);
+    const int rc = file_open(request);
     return rc < 0 ? rc : handle_run_once(request, request->opened->ops->truncate);
 }
 
 static int truncate_open_file(struct request *request)
 {
     const struct handle_ops *ops = request->handle->ops;
-    if (!ops->truncate)
-        return 0;
-    const int rc = request_claim(request, request->node, NULL, false);
-    if (rc < 0)
-        return rc;
-    writers_add(&request->handle->writers, request->thread);
-    return ops->truncate(request);
+    const int rc = ops->truncate ? handle_claim(request) : 0;
+    return rc < 0 || !ops->truncate ? rc : ops->truncate(request);
+}
+
+static int check_may_set(struct request *request)
+{
+    const unsigned given_times = FUSE_SET_ATTR_ATIME | FUSE_SET_ATTR_MTIME;
+    const unsigned present_times = FUSE_SET_ATTR_ATIME_NOW | FUSE_SET_ATTR_MTIME_NOW;
+    const bool needs_owner =
+        (request->command & (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_UID | FUSE_SET_ATTR_GID)) ||
+        ((request->command & given_times) && !(request->command & (present_times | FUSE_SET_ATTR_SIZE)));
+    const int rc = needs_owner ? rights_check_owner(request) : 0;
+    return rc < 0 || request->node->kind->takes_questions || request->handle ? rc
+                                                                             : rights_check_change(request);
 }
 
 /* Modes, owners and times are accepted without effect, so that copy tools finish cleanly. */
 static int serve_setattr(struct request *request)
 {
     const struct node_kind *kind = request->node->kind;
-    int rc = kind->takes_questions ? 0 : request_check_writable(request);
-    if (rc == 0 && (request->command & FUSE_SET_ATTR_SIZE)) {
+    const bool sets_size = request->command & FUSE_SET_ATTR_SIZE;
+    int rc = check_may_set(request);
+    if (rc == 0 && sets_size) {
         if (!kind->writable)
             rc = -EACCES;
         else if (request->handle)
@@ -163,7 +185,7 @@ static void on_setattr(fuse_req_t req, fuse_ino_t id, struct stat *attr, int to_
                                      .offset = (uint64_t)attr->st_size});
 }
 
-/* The kernel asks only in a mount that is the mounter's alone. */
+/* The kernel asks only where it does not check the modes itself. */
 static int serve_access(struct request *request)
 {
     const struct node_kind *kind = request->node->kind;
@@ -175,7 +197,10 @@ static int serve_access(struct request *request)
     if (is_file && ((request->flags & X_OK) || ((request->flags & W_OK) && !kind->writable)))
         return -EACCES;
     const bool changes = (request->flags & W_OK) && !kind->takes_questions;
-    return changes && store_is_read_only(request->fs->store) ? -EROFS : 0;
+    const bool reads = (request->flags & R_OK) || ((request->flags & W_OK) && !changes);
+    if (reads && rights_check(request, R_OK) < 0)
+        return -EACCES;
+    return request_answer(request, changes ? rights_check_change(request) : 0);
 }
 
 static void on_access(fuse_req_t req, fuse_ino_t id, int mask)
@@ -203,14 +228,13 @@ static int serve_mkdir(struct request *request)
     struct node *node = request->child;
     if (!node->kind->make_directory)
         return request_refuse(request, -EPERM, "only namespaces, tables and rows are directories");
-    struct facts facts = {.modified_at = request->fs->options.created_at};
+    struct facts facts = {.modified_at = store_now(request->fs->store)};
     request->call.origin = &request->fs->origin_known;
     rc = node->kind->make_directory(request, node, &facts);
     if (rc < 0)
         return rc;
     facts_remember(request, node, &facts);
-    facts_reply(request, node, &facts, true);
-    return 0;
+    return facts_reply_entry(request, facts);
 }
 
 static void on_mkdir(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode UNUSED)
@@ -226,14 +250,14 @@ static int refuse_fixed(struct request *request)
 
 static int check_not_being_written(struct request *request, struct node *directory)
 {
-    if (directory->kind->type == S_IFDIR && handle_any_draft_below(request->fs, directory))
+    if (directory->kind->type == S_IFDIR && draft_exists_below(request->fs, directory))
         return request_refuse(request, -ENOTEMPTY, "a cell in it is being written");
     return 0;
 }
 
 static int serve_remove(struct request *request)
 {
-    int rc = request_check_writable(request);
+    int rc = rights_check_change(request);
     if (rc == 0)
         rc = find_child(request);
     if (rc < 0)
@@ -316,14 +340,14 @@ static void on_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_
     request_submit(req, parent,
                    &(struct request){.service = &service,
                                      .name = slice_of(name),
-                                     .new_parent = node_of_id(fs_of(req), new_parent),
+                                     .new_parent = inode_of_id(fs_of(req), new_parent)->node,
                                      .bytes = slice_of(new_name),
                                      .flags = (int)flags});
 }
 
 static int serve_no_link(struct request *request)
 {
-    const int rc = request_check_writable(request);
+    const int rc = rights_check_change(request);
     return rc < 0 ? rc : request_refuse(request, -EPERM, "a store has no links");
 }
 

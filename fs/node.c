@@ -7,6 +7,7 @@
 
 #include "engine/base/spelling.h"
 #include "fs/cache.h"
+#include "fs/inode.h"
 #include "fs/kind.h"
 
 #define DEPTH_MAX 256 /* only the terms of a scan or import go deeper than a few levels */
@@ -66,6 +67,7 @@ static void leave_parent(struct fs *fs, struct node *node)
 static void destroy(struct fs *fs, struct node *node)
 {
     leave_parent(fs, node);
+    inodes_free(node);
     free(node->label);
     free(node);
 }
@@ -73,7 +75,7 @@ static void destroy(struct fs *fs, struct node *node)
 /* Frees the node, and then its ancestors, as far as nothing needs them. The root keeps a reference. */
 static void collect(struct fs *fs, struct node *node)
 {
-    while (node->refs == 0 && node->lookups == 0 && !node->held && !node->children) {
+    while (node->refs == 0 && !node->inodes && !node->held && !node->children) {
         struct node *parent = node_parent_locked(node);
         destroy(fs, node);
         node = parent;
@@ -103,7 +105,8 @@ int nodes_init(struct fs *fs, struct error *err)
     fs->root->refs = 1;
     fs->root->attached = true;
     fs->root->modified_at = fs->options.created_at;
-    return 0;
+    fs->root_inode = inode_new_locked(fs, fs->root);
+    return fs->root_inode ? 0 : error_no_memory(err);
 }
 
 void nodes_free(struct fs *fs)
@@ -117,6 +120,7 @@ void nodes_free(struct fs *fs)
         destroy(fs, node);
         node = parent;
     }
+    inodes_free(fs->root);
     free(fs->root->label);
     free(fs->root);
 }
@@ -205,14 +209,6 @@ void node_unref_locked(struct fs *fs, struct node *node)
     collect(fs, node);
 }
 
-void node_forget(struct fs *fs, struct node *node, uint64_t lookups)
-{
-    fs_lock(fs);
-    node->lookups -= MIN(lookups, node->lookups);
-    collect(fs, node);
-    fs_unlock(fs);
-}
-
 void node_detach_locked(struct fs *fs, struct node *node)
 {
     node->refs++;
@@ -240,6 +236,7 @@ void node_move(struct fs *fs, struct node *node, struct node *target, struct lab
     fs_lock(fs);
     struct node *old_parent = node_parent_locked(node);
     const bool name_exists = target->attached;
+    inodes_hand_over_locked(target, node);
     node_detach_locked(fs, target);
     leave_parent(fs, node);
     free(node->label);

@@ -1,5 +1,5 @@
 /* The files and directories that the kernel knows, as a tree. A node stands for a name; whether anything has
- * that name is asked of the store. Its address is its FUSE node id. */
+ * that name is asked of the store. The kernel refers to it through inodes (inode.h). */
 #pragma once
 
 #define HASH_NONFATAL_OOM 1
@@ -17,6 +17,7 @@ struct facts {
     uint64_t size;
     int64_t modified_at;
     int64_t valid_ms; /* as in struct rows */
+    bool measured;    /* The kind's `measure` has nothing to add. */
 };
 
 /* A rename gives a node another label. */
@@ -34,21 +35,29 @@ struct node {
     struct label *label;
     struct node *children; /* attached or not */
     struct node *prev, *next;
+    struct inode *inodes;
     struct handle *handles;
     UT_hash_handle hh;
 
-    uint64_t lookups; /* the kernel's references */
-    uint32_t refs;    /* ours */
+    uint32_t refs;
     uint32_t held_children;
     uint64_t hold_number; /* the filesystem's count of holds when it last became held */
     bool attached;        /* its name leads to it; false once it is removed, and for a private node */
     bool held;            /* an empty row: it exists though the store has nothing of it */
 
-    uint64_t size; /* these two as last seen */
+    /* These three are the facts as they were last read. */
+    bool measured;
+    uint64_t size;
     int64_t modified_at;
     int64_t fresh_until; /* by steady_ms */
     pid_t just_seen_by;  /* this thread's next look may reuse them, even if they are not fresh */
-    pid_t retried_by;    /* this thread was told that its name for the node is stale */
+
+    uint32_t changes;      /* Counts the events that may have changed a cell. */
+    uint32_t publications; /* Counts the drafts that were published to a cell. */
+
+    /* A directory whose time is costly to find, or must not move just now, goes on showing this time. */
+    int64_t shown_time;
+    int64_t shown_time_until; /* by steady_ms */
 };
 
 /* Where a node lies in the store. */
@@ -61,16 +70,6 @@ struct location {
 
 MUST_CHECK int nodes_init(struct fs *fs, struct error *err);
 void nodes_free(struct fs *fs);
-
-static inline struct node *node_of_id(struct fs *fs, fuse_ino_t id)
-{
-    return id == FUSE_ROOT_ID ? fs->root : (struct node *)id; // NOLINT(performance-no-int-to-ptr)
-}
-
-static inline fuse_ino_t node_id(const struct fs *fs, const struct node *node)
-{
-    return node == fs->root ? FUSE_ROOT_ID : (uintptr_t)node;
-}
 
 static inline struct node *node_parent_locked(const struct node *node)
 {
@@ -99,13 +98,12 @@ struct node *node_find_locked(struct fs *fs, struct node *parent, struct slice n
 MUST_CHECK int node_child(struct request *request, struct node *parent, struct slice name, struct node **out);
 
 void node_unref_locked(struct fs *fs, struct node *node);
-void node_forget(struct fs *fs, struct node *node, uint64_t lookups);
 
 /* Parts the node, and all below it, from their names. They last while they are referred to. */
 void node_detach_locked(struct fs *fs, struct node *node);
 
 /* A rename in two steps, so that nothing can fail after the store has done its part. The label is a copy of
- * the target's; node_move takes it over, and detaches the target. */
+ * the target's; node_move takes it over, detaches the target, and inherits its open files. */
 struct label *node_copy_label(struct fs *fs, const struct node *target);
 void node_move(struct fs *fs, struct node *node, struct node *target, struct label *label);
 

@@ -8,7 +8,11 @@ void name_operations(struct fuse_lowlevel_ops *ops);
 void file_operations(struct fuse_lowlevel_ops *ops);
 void attribute_operations(struct fuse_lowlevel_ops *ops);
 
-/* Releases the files that were closed just before the mount ended, and drops those that are still open. */
+/* Opens the request's inode with the request's flags, and leaves the handle in `request->opened`. */
+MUST_CHECK int file_open(struct request *request);
+
+/* Releases the files that were closed just before the mount ended. What is still open counts as unfinished.
+ */
 void files_close_all(struct fs *fs);
 
 /* Makes `request->child` the node for a name that is about to be made. EINVAL if nothing can have it. */

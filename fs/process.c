@@ -7,15 +7,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/fsuid.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#define PF_SIGNALED 0x400 /* of the kernel's task flags */
+/* These are two of the kernel's task flags. */
+#define PF_DUMPCORE 0x200
+#define PF_SIGNALED 0x400
+
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
 
 /* Fields as proc(5) numbers them. */
 #define STATM_TEXT 4
 #define STAT_NAME 2
 #define STAT_FLAGS 9
+#define STAT_MINOR_FAULTS 10
+#define STAT_THREADS 20
 #define STAT_EXIT_CODE 52
 
 struct proc_text {
@@ -87,6 +94,59 @@ pid_t process_of_thread(pid_t thread)
     return (pid_t)labelled_number(&status, "\nTgid:", 10);
 }
 
+/* `status` takes no lock that an execve holds, so it is safe to read for any process. */
+size_t process_lineage(pid_t thread, pid_t last, pid_t *out, size_t most)
+{
+    size_t count = 0;
+    struct proc_text status;
+    while (count < most && thread != 0 && thread != last &&
+           read_and_close(open_proc(thread, "status"), &status)) {
+        out[count] = (pid_t)labelled_number(&status, "\nTgid:", 10);
+        if (out[count] == last)
+            break;
+        count++;
+        thread = (pid_t)labelled_number(&status, "\nPPid:", 10);
+    }
+    return count;
+}
+
+/* Without CAP_SYS_PTRACE, even root sees the exit code and the descriptors only of processes of the user as
+ * whom it accesses files. This makes the calling thread that user, and returns whether it did. */
+static bool become_owner_of(pid_t thread)
+{
+    const int fd = geteuid() == 0 ? open_proc(thread, "") : -1;
+    struct stat status;
+    const bool is_anothers = fd >= 0 && fstat(fd, &status) == 0 && status.st_uid != 0;
+    if (fd >= 0)
+        close(fd);
+    if (is_anothers) {
+        setfsgid(status.st_gid);
+        setfsuid(status.st_uid);
+    }
+    return is_anothers;
+}
+
+static void become_self(void)
+{
+    setfsuid(geteuid());
+    setfsgid(getegid());
+}
+
+/* Returns the signals that wait for the thread, and that it neither blocks nor ignores. */
+static uint64_t pending_signals(const struct proc_text *status)
+{
+    return (labelled_number(status, "\nSigPnd:", 16) | labelled_number(status, "\nShdPnd:", 16)) &
+           ~labelled_number(status, "\nSigBlk:", 16) & ~labelled_number(status, "\nSigIgn:", 16);
+}
+
+/* Returns the signals that do not end the thread. */
+static uint64_t harmless_signals(const struct proc_text *status)
+{
+    return labelled_number(status, "\nSigCgt:", 16) | SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) |
+           SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH) | SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) |
+           SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU);
+}
+
 enum stage {
     STAGE_UNKNOWN,
     STAGE_RUNNING,
@@ -116,52 +176,96 @@ static enum stage stage_of(struct process_probe *probe, pid_t thread)
     return number_after_spaces(statm.text, STATM_TEXT - 1) == 0 ? STAGE_EXECUTING : STAGE_RUNNING;
 }
 
-int process_fatal_signal(struct process_probe *probe, pid_t thread, uid_t uid)
+static uint64_t stat_field(const struct proc_text *stat, int field)
+{
+    return number_after_spaces(strrchr(stat->text, ')'), field - STAT_NAME);
+}
+
+/* The page faults of a process include those of its threads that have ended. */
+static bool had_other_threads(pid_t thread, const struct proc_text *stat)
+{
+    char name[32];
+    struct proc_text own;
+    snprintf(name, sizeof(name), "task/%d/stat", thread);
+    return stat_field(stat, STAT_THREADS) > 1 || !read_and_close(open_proc(thread, name), &own) ||
+           stat_field(&own, STAT_MINOR_FAULTS) != stat_field(stat, STAT_MINOR_FAULTS);
+}
+
+/* A signal has ended the thread, and its exit code reads as 0. Either we may not see the code, or another
+ * thread has called exit(0), which ends the rest by SIGKILL. */
+static enum ending ending_without_code(pid_t thread, const struct proc_text *stat)
+{
+    struct proc_text status;
+    if (!read_and_close(open_proc(thread, "status"), &status))
+        return ENDING_KILLED;
+    /* A signal that kills at once is never taken off the set of pending ones. */
+    uint64_t fatal = pending_signals(&status) & ~harmless_signals(&status);
+    if (!(labelled_number(&status, "\nShdPnd:", 16) & SIGNAL_BIT(SIGKILL)))
+        fatal &= ~SIGNAL_BIT(SIGKILL);
+    if (fatal != 0)
+        return fatal == SIGNAL_BIT(SIGPIPE) ? ENDING_FAILURE : ENDING_KILLED;
+    return (stat_field(stat, STAT_FLAGS) & PF_DUMPCORE) || !had_other_threads(thread, stat) ? ENDING_KILLED
+                                                                                            : ENDING_SUCCESS;
+}
+
+enum ending process_ending(struct process_probe *probe, pid_t thread)
 {
     struct proc_text stat;
     if (stage_of(probe, thread) != STAGE_EXITING || !read_and_close(open_proc(thread, "stat"), &stat))
-        return 0;
-    const char *name_end = strrchr(stat.text, ')');
-    if (!(number_after_spaces(name_end, STAT_FLAGS - STAT_NAME) & PF_SIGNALED))
-        return 0;
-    /* A plain exit() also ends the other threads by a signal, and one of those may be the last to go. The
-     * exit code tells that apart, but it reads as 0 for another user's process. */
-    const bool code_is_shown = geteuid() == 0 || geteuid() == uid;
-    return code_is_shown ? (int)(number_after_spaces(name_end, STAT_EXIT_CODE - STAT_NAME) & 0x7f) : SIGKILL;
+        return ENDING_NONE;
+    const bool signaled = stat_field(&stat, STAT_FLAGS) & PF_SIGNALED;
+    int code = (int)stat_field(&stat, STAT_EXIT_CODE);
+    if (signaled && code == 0 && become_owner_of(thread)) {
+        struct proc_text shown;
+        if (read_and_close(open_proc(thread, "stat"), &shown))
+            code = (int)stat_field(&shown, STAT_EXIT_CODE);
+        become_self();
+    }
+    if (code == 0)
+        return signaled ? ending_without_code(thread, &stat) : ENDING_SUCCESS;
+    return WIFSIGNALED(code) && WTERMSIG(code) != SIGPIPE ? ENDING_KILLED : ENDING_FAILURE;
 }
 
-bool process_holds(struct process_probe *probe, pid_t thread, uint64_t inode)
+static enum holding search_descriptors(pid_t thread, uint64_t inode)
 {
-    if (stage_of(probe, thread) != STAGE_RUNNING)
-        return false;
     char path[64];
     snprintf(path, sizeof(path), "/proc/%d/fdinfo", thread);
     DIR *descriptors = opendir(path);
     if (!descriptors)
-        return false;
-    bool holds = false;
+        return errno == ENOENT ? HOLDING_NO : HOLDING_UNKNOWN;
+    enum holding holding = HOLDING_NO;
     struct proc_text info;
-    for (const struct dirent *entry; !holds && (entry = readdir(descriptors));)
-        holds = read_and_close(openat(dirfd(descriptors), entry->d_name, O_RDONLY | O_CLOEXEC), &info) &&
-                labelled_number(&info, "\nino:", 10) == inode;
+    for (const struct dirent *entry; holding == HOLDING_NO && (entry = readdir(descriptors));) {
+        if (entry->d_name[0] == '.')
+            continue;
+        if (!read_and_close(openat(dirfd(descriptors), entry->d_name, O_RDONLY | O_CLOEXEC), &info))
+            holding = errno == EACCES ? HOLDING_UNKNOWN : HOLDING_NO;
+        else if (labelled_number(&info, "\nino:", 10) == inode)
+            holding = HOLDING_YES;
+    }
     closedir(descriptors);
-    return holds;
+    return holding;
+}
+
+enum holding process_holds(struct process_probe *probe, pid_t thread, uint64_t inode)
+{
+    if (stage_of(probe, thread) != STAGE_RUNNING)
+        return HOLDING_NO;
+    enum holding holding = search_descriptors(thread, inode);
+    if (holding == HOLDING_UNKNOWN && become_owner_of(thread)) {
+        holding = search_descriptors(thread, inode);
+        become_self();
+    }
+    return holding;
 }
 
 bool process_is_told_to_stop(pid_t thread, bool closing)
 {
     struct proc_text status;
     if (!read_and_close(open_proc(thread, "status"), &status))
-        return true;
-    const uint64_t pending =
-        (labelled_number(&status, "\nSigPnd:", 16) | labelled_number(&status, "\nShdPnd:", 16)) &
-        ~labelled_number(&status, "\nSigBlk:", 16) & ~labelled_number(&status, "\nSigIgn:", 16);
-    const uint64_t harmless = labelled_number(&status, "\nSigCgt:", 16) | SIGNAL_BIT(SIGCHLD) |
-                              SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH) |
-                              SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) |
-                              SIGNAL_BIT(SIGTTOU);
-    uint64_t stopping = ~harmless | SIGNAL_BIT(SIGINT);
+        return thread != 0;
+    uint64_t stopping = ~harmless_signals(&status) | SIGNAL_BIT(SIGINT);
     if (!closing)
         stopping |= SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGQUIT);
-    return (pending & stopping) != 0;
+    return (pending_signals(&status) & stopping) != 0;
 }

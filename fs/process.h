@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -20,13 +21,30 @@ void process_probe_free(struct process_probe *probe);
 pid_t process_of_thread(pid_t thread);
 bool process_has_thread(pid_t process, pid_t thread);
 
-/* The signal for which the thread, which runs as `uid`, is closing its files; SIGKILL if it cannot be told
- * which, and 0 if there is none. */
-int process_fatal_signal(struct process_probe *probe, pid_t thread, uid_t uid);
+/* Fills `out` with the thread's process and then its ancestors, the nearest first, and returns their number.
+ * It stops before `last`, and after `most` of them. */
+size_t process_lineage(pid_t thread, pid_t last, pid_t *out, size_t most);
 
-/* Whether it still has a descriptor of the file with this inode number. */
-bool process_holds(struct process_probe *probe, pid_t thread, uint64_t inode);
+enum ending {
+    ENDING_NONE, /* The thread goes on running, or cannot be seen. */
+    ENDING_SUCCESS,
+    ENDING_FAILURE, /* It exits with another status than 0, or dies of SIGPIPE, as it may before `| head`. */
+    ENDING_KILLED,  /* It dies of any other signal. */
+};
+
+/* Tells why a thread is closing a file. The thread must be waiting for our answer. */
+enum ending process_ending(struct process_probe *probe, pid_t thread);
+
+enum holding {
+    HOLDING_NO,
+    HOLDING_YES,
+    HOLDING_UNKNOWN, /* We may not look at its descriptors. */
+};
+
+/* Tells whether the thread has a descriptor of the file with this inode number. */
+enum holding process_holds(struct process_probe *probe, pid_t thread, uint64_t inode);
 
 /* Whether a signal waits for the thread that should end its call: SIGINT or a fatal one, and unless it is
- * `closing`, the others by which a program is told to give up. */
+ * `closing`, the others by which a program is told to give up. A thread that we cannot see is never stopped,
+ * since its signal may be a harmless one. */
 bool process_is_told_to_stop(pid_t thread, bool closing);

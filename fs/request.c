@@ -23,12 +23,6 @@ void request_log(struct request *request, const char *message)
     buffer_free(&path);
 }
 
-int request_check_writable(struct request *request)
-{
-    return store_is_read_only(request->fs->store) ? request_refuse(request, -EROFS, "the mount is read-only")
-                                                  : 0;
-}
-
 /* Waits, with the mutex held, while another request stands in the way. */
 static int wait_while_locked(struct request *request, bool (*blocked)(struct request *request))
 {
@@ -47,14 +41,15 @@ static int wait_while_locked(struct request *request, bool (*blocked)(struct req
 static bool follows_a_release(struct request *request)
 {
     /* Without an open directory to sync or back up, the root shows nothing that a write changes. */
-    if (request->node->kind->never_waits || (request->node == request->fs->root && !request->handle))
+    if (request->service->never_waits || request->node->kind->never_waits ||
+        (request->node == request->fs->root && !request->handle))
         return false;
     const struct request *other;
     DL_FOREACH (request->fs->deferred, other) {
         if (!other->precedes || other->sequence >= request->sequence)
             continue;
         const struct node *ours = node_table_locked(request->node);
-        const struct node *theirs = node_table_locked(other->node);
+        const struct node *theirs = node_table_locked(other->inode->node);
         if (!ours || !theirs || ours == theirs)
             return true;
     }
@@ -70,8 +65,22 @@ static bool claim_covers(const struct request *request, const struct node *node)
     return false;
 }
 
+/* A rename onto an open cell hands its inode to another node. */
+static void follow_rename_locked(struct request *request)
+{
+    struct node *old = request->node;
+    if (request->inode->node == old)
+        return;
+    request->node = request->inode->node;
+    request->node->refs++;
+    if (request->claimed[0] == old)
+        request->claimed[0] = request->node;
+    node_unref_locked(request->fs, old);
+}
+
 static bool claim_is_contested(struct request *request)
 {
+    follow_rename_locked(request);
     for (const struct request *other = request->fs->claiming; other; other = other->next_claim) {
         if (request->handle && request->handle == other->handle)
             return true;
@@ -84,6 +93,8 @@ static bool claim_is_contested(struct request *request)
 
 int request_claim(struct request *request, struct node *first, struct node *second, bool below)
 {
+    if (request->claims)
+        return 0;
     fs_lock(request->fs);
     request->claimed[0] = first;
     request->claimed[1] = second;
@@ -94,6 +105,23 @@ int request_claim(struct request *request, struct node *first, struct node *seco
         DL_APPEND2(request->fs->claiming, request, prev_claim, next_claim);
     fs_unlock(request->fs);
     return rc;
+}
+
+static void drop_claim_locked(struct request *request)
+{
+    struct fs *fs = request->fs;
+    if (request->claims)
+        DL_DELETE2(fs->claiming, request, prev_claim, next_claim);
+    request->claims = false;
+    if (fs->deferred)
+        pthread_cond_broadcast(&fs->request_ended);
+}
+
+void request_drop_claim(struct request *request)
+{
+    fs_lock(request->fs);
+    drop_claim_locked(request);
+    fs_unlock(request->fs);
 }
 
 void request_set_handle(struct request *request, struct handle *handle)
@@ -113,6 +141,8 @@ static int begin(struct request *request, struct workspace *workspace)
     request->call.error.message[0] = '\0';
     buffer_clear(&workspace->out);
     fs_lock(fs);
+    request->inode->refs++;
+    request->node = request->inode->node;
     request->node->refs++;
     const int rc = wait_while_locked(request, follows_a_release);
     fs_unlock(fs);
@@ -126,17 +156,16 @@ static void end(struct request *request)
     struct fs *fs = request->fs;
     arena_reset(request_arena(request));
     fs_lock(fs);
-    if (request->claims)
-        DL_DELETE2(fs->claiming, request, prev_claim, next_claim);
     if (request->taken)
         DL_DELETE(fs->deferred, request);
-    if (fs->deferred)
-        pthread_cond_broadcast(&fs->request_ended);
+    drop_claim_locked(request);
+    inode_unref_locked(fs, request->created);
+    inode_unref_locked(fs, request->inode);
     node_unref_locked(fs, request->child);
     node_unref_locked(fs, request->target);
     node_unref_locked(fs, request->node);
-    request->claims = false;
     request->child = request->target = NULL;
+    request->created = NULL;
     fs_unlock(fs);
 }
 
@@ -174,27 +203,34 @@ void request_complete(struct request *request, struct workspace *workspace)
     reply(request, attempt(request, workspace));
 }
 
-void request_submit(fuse_req_t req, fuse_ino_t id, struct request *request)
+void request_start(struct fs *fs, struct inode *inode, struct request *request)
 {
-    struct fs *fs = fuse_req_userdata(req);
-    const struct fuse_ctx *caller = fuse_req_ctx(req);
+    const struct service *service = request->service;
     request->fs = fs;
-    request->req = req;
-    request->thread = caller->pid;
-    request->uid = caller->uid;
-    request->gid = caller->gid;
-    request->node = node_of_id(fs, id);
-    request->unique = fs->unique;
+    request->inode = inode;
     request->sequence = ++fs->sequence;
     request->started_at = fs->now;
     request->call.no_wait = true;
 
     /* A shell ignores a failed close, so what was written whole is still published. */
-    const bool refused = fs->stopping && !request->service->releases && !request->service->closes;
+    const bool refused =
+        (fs->stopping && !service->releases && !service->closes) || (fs->refuses_opens && service->opens);
     const int rc = refused ? -ENOTCONN : attempt(request, &fs->workspace);
     const int handed_over = rc == -EAGAIN ? workers_take(request) : 0;
     if ((refused || handed_over < 0) && request->handle)
         request->handle->spoiled = true;
     if (rc != -EAGAIN || handed_over < 0)
         reply(request, rc == -EAGAIN ? handed_over : rc);
+}
+
+void request_submit(fuse_req_t req, fuse_ino_t id, struct request *request)
+{
+    struct fs *fs = fuse_req_userdata(req);
+    const struct fuse_ctx *caller = fuse_req_ctx(req);
+    request->req = req;
+    request->thread = caller->pid;
+    request->uid = caller->uid;
+    request->gid = caller->gid;
+    request->unique = fs->unique;
+    request_start(fs, inode_of_id(fs, id), request);
 }

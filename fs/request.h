@@ -13,8 +13,20 @@
 struct service {
     int (*serve)(struct request *request);  /* leaves its results in the request */
     void (*reply)(struct request *request); /* sends them, after a success */
-    bool closes;   /* fewer signals cancel it: a shell would not notice the failure */
-    bool releases; /* nobody waits for its reply, and nothing cancels it */
+    bool closes;      /* fewer signals cancel it: a shell would not notice the failure */
+    bool releases;    /* nobody waits for its reply, and nothing cancels it */
+    bool opens;       /* It opens a file, which a daemon that was told to stop refuses. */
+    bool never_waits; /* Other requests may be waiting for it, so it must not wait for an earlier release. */
+};
+
+/* The bytes that a lock covers, from `first` to `last`. An `flock` covers all of them. */
+struct lock_range {
+    short type; /* F_RDLCK, F_WRLCK or F_UNLCK */
+    bool is_flock;
+    bool waits;
+    pid_t process;
+    off_t first;
+    off_t last;
 };
 
 struct request {
@@ -26,7 +38,8 @@ struct request {
     gid_t gid;
 
     /* Its arguments, as far as it has them. */
-    struct node *node;
+    struct inode *inode;
+    struct node *node; /* The inode's. */
     struct handle *handle;
     struct slice name;
     struct slice attribute; /* its name, without "user." */
@@ -37,15 +50,21 @@ struct request {
     int flags;
     mode_t mode;
     unsigned command;
+    struct lock_range lock;
+    uint64_t lock_owner;
     bool creating;
+    bool retried;      /* This open was answered with ESTALE before. */
+    bool retried_here; /* It has come back to the same inode, so its path cannot be looked up again. */
 
     /* References that end with the request. */
     struct node *child;
     struct node *target;
+    struct inode *created; /* The inode of a file that the request makes. */
 
     /* Its results; bytes go to the workspace. */
     struct fuse_entry_param entry;
     struct handle *opened;
+    bool uses_page_cache;
     int number;
 
     struct call call;
@@ -76,6 +95,11 @@ static inline struct buffer *request_out(const struct request *request)
     return &request->workspace->out;
 }
 
+static inline struct inode *request_inode_to_open(const struct request *request)
+{
+    return request->created ? request->created : request->inode;
+}
+
 #define request_refuse(request, code, ...) error_set(&(request)->call.error, code, __VA_ARGS__)
 
 /* Returns `code` as an ordinary answer, dropping any description. */
@@ -88,20 +112,23 @@ static inline int request_answer(struct request *request, int code)
 /* Serves it and replies, now or later. On the loop alone. */
 void request_submit(fuse_req_t req, fuse_ino_t id, struct request *request);
 
+/* Does the same for a request that the daemon makes itself, and that gets no reply. */
+void request_start(struct fs *fs, struct inode *inode, struct request *request);
+
 /* Serves a request that may wait, and replies if the kernel sent it. */
 void request_complete(struct request *request, struct workspace *workspace);
 
 /* Keeps other claimants away from the request's handle and from these nodes, either of which may be NULL,
- * until the request ends; with `below`, also from what lies below them. Once a request. */
+ * until the request ends; with `below`, also from what lies below them. A request has one claim: while it
+ * holds that, a further call does nothing. */
 MUST_CHECK int request_claim(struct request *request, struct node *first, struct node *second, bool below);
+
+void request_drop_claim(struct request *request);
 
 /* A claim covers the handle, so take that away before it is freed: a new one may get its address. */
 void request_set_handle(struct request *request, struct handle *handle);
 
 /* Adds a line about the request's file to `.errors`. */
 void request_log(struct request *request, const char *message);
-
-/* EROFS in a read-only mount. */
-MUST_CHECK int request_check_writable(struct request *request);
 
 void workspace_free(struct workspace *workspace);

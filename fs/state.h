@@ -3,7 +3,8 @@
  * One thread, the loop, takes requests in the kernel's order. It tries each at once, and hands those that
  * would wait to workers (request.h). A further thread tells the kernel to drop names (cache.h).
  *
- * `mutex` is never held during a call on the store or to the kernel, and no other lock is taken under it. */
+ * `mutex` is never held during a call on the store or the kernel that may wait, and no other lock is taken
+ * under it. */
 #pragma once
 
 #include <fuse_lowlevel.h>
@@ -33,6 +34,10 @@ struct fs {
     struct process_probe probe;
     struct long_names *long_names;
     struct query_cache *queries;
+    struct journal *journal; /* NULL in a read-only mount. */
+    int append_timer;        /* A timerfd, which fires when the first of `waiting_appends` is due. */
+    int64_t mounted_at;
+    atomic_bool has_unsaved;  /* The store may hold `.unsaved` files. */
     _Atomic uint64_t changes; /* counts the store's changes, to tell whether one overtook a read */
 
     /* Their addresses are the origins of calls; cache.h says what they mean. */
@@ -46,13 +51,16 @@ struct fs {
     int64_t now;     /* when it arrived, by steady_ms */
     int64_t spins_from;
     uint64_t sequence;
+    unsigned protocol_minor;
     bool initialized;
     bool watches_signals;
+    bool refuses_opens; /* A signal has come, and the open files are given time to be closed. */
     bool stopping;
 
     pthread_mutex_t mutex; /* guards all below, and the nodes */
 
     struct node *root;
+    struct inode *root_inode;
     struct node *named;         /* a hash table of the attached nodes, oldest first */
     struct node *next_to_evict; /* goes round that table */
     uint64_t holds;             /* counts the times that a node became held */
@@ -79,6 +87,14 @@ struct fs {
     bool notifier_dismissed;
     bool notifier_done;
 
+    size_t open_files;     /* Directories do not count. */
+    struct buffer retries; /* The opens that the kernel is about to send again (inode.c). */
+    struct lock *locks;
+    struct lock *awaited_locks;
+    struct draft *waiting_appends; /* The one that is due first comes first. */
+    bool append_timer_runs;
+
+    struct change_time *change_times;
     struct last_reply *last_replies;
     struct glimpse glimpses[GLIMPSES];
 };

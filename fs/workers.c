@@ -1,5 +1,7 @@
 #include "fs/workers.h"
 
+#include "fs/inode.h"
+
 #define IDLE_MS 5000
 
 struct worker {
@@ -33,12 +35,12 @@ static void *work(void *argument)
     fs_lock(fs);
     for (struct request *request; (request = next_request_locked(fs));) {
         fs->idle_workers--;
-        struct node *node = request->node;
+        struct inode *inode = request->inode;
         fs_unlock(fs);
         request_complete(request, &workspace);
         free(request);
         fs_lock(fs);
-        node_unref_locked(fs, node);
+        inode_unref_locked(fs, inode);
         fs->idle_workers++;
     }
     fs->idle_workers--;
@@ -103,7 +105,7 @@ int workers_take(const struct request *request)
         hire_locked(fs);
     const bool served = fs->workers > 0;
     if (served) {
-        copy->node->refs++;
+        copy->inode->refs++;
         DL_APPEND(fs->deferred, copy);
         fs->untaken_requests++;
     }
@@ -128,6 +130,7 @@ void workers_interrupt(struct fs *fs, uint64_t unique)
     struct request *request;
     DL_FOREACH (fs->deferred, request)
         request->interrupted |= request->unique == unique;
+    pthread_cond_broadcast(&fs->request_ended); /* A wait for a lock ends at any signal. */
     fs_unlock(fs);
 }
 

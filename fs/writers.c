@@ -1,43 +1,58 @@
 #include "fs/writers.h"
 
-#include <signal.h>
+#define SCRIPT_DEPTH 12 /* A writer's ancestors are followed this far. */
 
 void writers_init(struct writers *writers, pid_t opening_thread)
 {
-    *writers = (struct writers){.opener = process_of_thread(opening_thread)};
+    *writers = (struct writers){.opener = process_of_thread(opening_thread), .last_thread = opening_thread};
 }
 
-static bool has_written(const struct writers *writers, pid_t thread)
+/* Returns the place of the process, or else the last place. */
+static size_t place_of(const struct writers *writers, pid_t process)
 {
-    for (size_t i = 0; i < MIN(writers->count, WRITERS_KEPT); i++)
-        if (process_has_thread(writers->recent[i], thread))
-            return true;
-    return false;
+    size_t place = 0;
+    while (place < WRITERS_KEPT - 1 && writers->recent[place] != process)
+        place++;
+    return place;
 }
 
 void writers_add(struct writers *writers, pid_t thread)
 {
+    writers->has_written = true;
     writers->closed_last = false;
-    if (thread != writers->opener && !has_written(writers, thread))
-        writers->recent[writers->count++ % WRITERS_KEPT] = process_of_thread(thread);
+    if (thread == writers->last_thread || process_has_thread(writers->opener, thread))
+        return;
+    writers->last_thread = thread;
+    pid_t lineage[SCRIPT_DEPTH];
+    const size_t count = process_lineage(thread, writers->opener, lineage, SCRIPT_DEPTH);
+    for (size_t i = 0; i < count; i++) {
+        memmove(writers->recent + 1, writers->recent, place_of(writers, lineage[i]) * sizeof(pid_t));
+        writers->recent[0] = lineage[i];
+    }
 }
 
-enum closing writers_closing(const struct writers *writers, const struct request *flush)
+enum closing writers_closing(struct writers *writers, const struct request *flush)
 {
+    writers->closed_last = true;
+    if (flush->thread == 0)
+        return CLOSING_OTHER;
     const bool by_opener = process_has_thread(writers->opener, flush->thread);
-    const int ending = process_fatal_signal(&flush->fs->probe, flush->thread, flush->uid);
-    if (ending == 0)
-        return by_opener ? CLOSING_OPENER : CLOSING_OTHER;
-    if (by_opener || has_written(writers, flush->thread))
-        return CLOSING_KILLED;
-    /* One that fed a pipe, as before `| head`, has ended normally. */
-    return ending == SIGPIPE ? CLOSING_OTHER : CLOSING_KILLED_BYSTANDER;
+    const enum ending ending = process_ending(&flush->fs->probe, flush->thread);
+    if (ending != ENDING_KILLED && !by_opener)
+        return CLOSING_OTHER;
+    if (ending != ENDING_KILLED)
+        return ending == ENDING_SUCCESS ? CLOSING_OPENER_SUCCEEDED : CLOSING_OPENER;
+    const pid_t process = process_of_thread(flush->thread);
+    return by_opener || writers->recent[place_of(writers, process)] == process ? CLOSING_KILLED
+                                                                               : CLOSING_KILLED_HELPER;
 }
 
 bool writers_have_left(const struct writers *writers, struct fs *fs, uint64_t inode)
 {
-    bool held = !writers->closed_last || process_holds(&fs->probe, writers->opener, inode);
-    for (size_t i = 0; !held && i < MIN(writers->count, WRITERS_KEPT); i++)
-        held = process_holds(&fs->probe, writers->recent[i], inode);
+    /* After a signal the kernel goes on sending releases, so a file without one is still open. */
+    bool held = !writers->closed_last || fs->refuses_opens ||
+                process_holds(&fs->probe, writers->opener, inode) == HOLDING_YES;
+    for (size_t i = 0; !held && i < WRITERS_KEPT && writers->recent[i] != 0; i++)
+        held = process_holds(&fs->probe, writers->recent[i], inode) == HOLDING_YES;
     return !held;
 }

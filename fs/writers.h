@@ -3,25 +3,29 @@
 
 #include "fs/request.h"
 
-#define WRITERS_KEPT 8
+#define WRITERS_KEPT 32
 
 struct writers {
     pid_t opener;
-    pid_t recent[WRITERS_KEPT]; /* a ring of the processes that wrote */
-    size_t count;
-    bool closed_last; /* the latest thing to happen was a close */
+    pid_t last_thread; /* The thread that wrote last. */
+    /* The processes that wrote, and the scripts that ran them, the most recent first. Unused places are 0. */
+    pid_t recent[WRITERS_KEPT];
+    bool has_written;
+    bool closed_last; /* The latest thing to happen was a close. */
 };
 
+/* Who has closed a descriptor of the file, and why. */
 enum closing {
-    CLOSING_OTHER,            /* by a process that only inherited it */
-    CLOSING_OPENER,           /* by the process that opened it */
-    CLOSING_KILLED,           /* by the death of that process, or of one that wrote */
-    CLOSING_KILLED_BYSTANDER, /* by the death of any other */
+    CLOSING_OTHER,            /* A process that inherited the descriptor, or one that we cannot see. */
+    CLOSING_OPENER,           /* The process that opened the file. */
+    CLOSING_OPENER_SUCCEEDED, /* That process, as it exits with the status 0. */
+    CLOSING_KILLED,           /* A signal has killed the opener, a writer, or the script that ran a writer. */
+    CLOSING_KILLED_HELPER,    /* A signal has killed any other process. */
 };
 
 void writers_init(struct writers *writers, pid_t opening_thread);
 void writers_add(struct writers *writers, pid_t thread);
-enum closing writers_closing(const struct writers *writers, const struct request *flush);
+enum closing writers_closing(struct writers *writers, const struct request *flush);
 
-/* Whether the file seems closed for good, though its RELEASE never came. */
+/* Returns whether the file seems closed for good, though its RELEASE never came. */
 bool writers_have_left(const struct writers *writers, struct fs *fs, uint64_t inode);

@@ -49,6 +49,19 @@ int lsm_tables(struct store *store, const char *namespace, struct arena *arena, 
     return rc < 0 ? rc : arena_check(arena, &call->error);
 }
 
+/* A flush or a compaction counts as a change, since the files do not record when their cells arrived. */
+static int64_t last_change(struct lsm *lsm, const struct table *table)
+{
+    for (size_t i = 0; i < table->family_count; i++)
+        if (table->families[i].frozen || table->families[i].active->first_sequence != 0)
+            return lsm_now(lsm);
+    int64_t changed_at = table->created_at;
+    for (size_t i = 0; i < table->region_count; i++)
+        for (size_t j = 0; j < table->regions[i].run_count; j++)
+            changed_at = MAX(changed_at, table->regions[i].runs[j].file->facts.written_at);
+    return changed_at;
+}
+
 int lsm_describe(struct store *store, const char *table, struct arena *arena, struct table_info *out,
                  struct call *call)
 {
@@ -56,7 +69,10 @@ int lsm_describe(struct store *store, const char *table, struct arena *arena, st
     int rc = lsm_hold_table(lsm_of(store), table, &held, &call->error);
     if (rc < 0)
         return rc;
-    *out = (struct table_info){.enabled = held->enabled, .created_at = held->created_at, .valid_ms = NEVER};
+    *out = (struct table_info){.enabled = held->enabled,
+                               .created_at = held->created_at,
+                               .changed_at = last_change(lsm_of(store), held),
+                               .valid_ms = NEVER};
     rc = schema_copy(&out->schema, &held->schema, arena, &call->error);
     table_unref(held);
     return rc;

@@ -6,6 +6,7 @@
 #include "fs/draft.h"
 #include "fs/facts.h"
 #include "fs/kinds/attributes.h"
+#include "fs/unsaved.h"
 
 #define NEEDS_COLON "a cell is named FAMILY:QUALIFIER, and a scratch file begins with a dot"
 
@@ -27,6 +28,14 @@ static bool lacks_colon(const struct column *column)
     return column_is_scratch(column) && column->qualifier.data[0] != '.';
 }
 
+static bool is_being_written(struct fs *fs, const struct node *node)
+{
+    fs_lock(fs);
+    const bool is = draft_exists_locked(node);
+    fs_unlock(fs);
+    return is;
+}
+
 static bool is_made_as_by_mkstemp(const struct request *request)
 {
     return (request->flags & O_ACCMODE) == O_RDWR && (request->flags & O_EXCL) && (request->mode & 0177) == 0;
@@ -35,37 +44,15 @@ static bool is_made_as_by_mkstemp(const struct request *request)
 /* As `flock FILE` does. Nothing can be written, so there is nothing to wait for. */
 static int create_for_reading(struct request *request, struct node *node, const struct location *at)
 {
-    if (handle_any_draft(request->fs, node))
+    if (is_being_written(request->fs, node))
         return request->flags & O_EXCL ? -EEXIST : 0;
     if (request->call.no_wait)
         return -EAGAIN;
-    const int rc = draft_open(request, node, at);
+    const int flags = request->flags;
+    request->flags = O_WRONLY | O_APPEND | (flags & O_EXCL);
+    const int rc = open_cell_open(request, node, at);
+    request->flags = flags & ~O_EXCL;
     return rc < 0 ? rc : handle_run_once(request, NULL);
-}
-
-static int open_for_reading(struct request *request, struct node *node, const struct location *at)
-{
-    struct fs *fs = request->fs;
-    fs_lock(fs);
-    const bool is_large = node->size > INLINE_BYTES_MAX;
-    const bool is_own = request->creating || handle_own_draft_locked(request, node);
-    fs_unlock(fs);
-    if (is_large && request->call.no_wait)
-        return -EAGAIN;
-    struct cell cell;
-    struct facts facts;
-    int rc = is_own && !request->creating ? request_claim(request, node, NULL, false) : 0;
-    if (rc < 0)
-        return rc;
-    if (!request->creating && glimpse_take(request, node, &cell))
-        facts = (struct facts){cell.value.len, cell.timestamp, .valid_ms = 0};
-    else
-        rc = cell_read(request, at, DETAIL_VALUES, &cell, &facts);
-    if (rc < 0) /* only its writer can open a cell that is not yet published */
-        return rc == -ENOENT && is_own ? draft_show_own(request, node) : rc;
-    facts_remember(request, node, &facts);
-    facts_expect_look(request, node);
-    return snapshot_open(request, node, cell.value);
 }
 
 int cell_open(struct request *request, struct node *node)
@@ -76,24 +63,28 @@ int cell_open(struct request *request, struct node *node)
         return rc;
     if (request->creating && lacks_colon(&at.place.column) && !is_made_as_by_mkstemp(request))
         return request_refuse(request, -EINVAL, NEEDS_COLON);
-    if (flags_write(request->flags))
-        return draft_open(request, node, &at);
-    if (request->creating)
+    if (request->creating && !flags_write(request->flags))
         rc = create_for_reading(request, node, &at);
-    return rc < 0 ? rc : open_for_reading(request, node, &at);
+    return rc < 0 ? rc : open_cell_open(request, node, &at);
 }
 
 static int delete_cell(struct request *request, const struct location *at)
 {
-    const bool being_written = handle_any_draft(request->fs, request->child);
+    const bool being_written = is_being_written(request->fs, request->child);
     return cell_change(request, at, (struct operation){.kind = OPERATION_DELETE}, !being_written);
 }
 
 static int cell_remove(struct request *request, struct node *node)
 {
     struct location at;
-    const int rc = node_locate(request, node, &at);
-    return rc < 0 ? rc : cell_leave_row(request, node, &at, delete_cell);
+    int rc = open_cells_catch_up(request, node);
+    if (rc == 0)
+        rc = node_locate(request, node, &at);
+    if (rc == 0)
+        rc = cell_leave_row(request, node, &at, delete_cell);
+    if (rc == 0)
+        drafts_forget(request->fs, node);
+    return rc;
 }
 
 static int check_new_name(struct request *request, const struct location *from, const struct location *to)
@@ -119,6 +110,11 @@ static int move_cell(struct request *request, const struct location *from)
     if (rc == 0)
         rc = draft_publish_own(request, request->child);
     if (rc == 0)
+        rc = open_cells_catch_up(request, request->target);
+    /* A value that is rescued must not expire with the file that kept it. */
+    if (rc == 0 && column_is_unsaved(&from->place.column))
+        rc = cell_change(request, from, (struct operation){.kind = OPERATION_SET_TTL}, false);
+    if (rc == 0)
         rc = store_move(request->fs->store, &from->place, &to.place, request->flags & RENAME_NOREPLACE,
                         &request->call);
     return rc == -EEXIST ? request_answer(request, rc) : rc;
@@ -132,9 +128,13 @@ static int cell_move(struct request *request, struct node *node, struct node *ta
         return rc;
     const bool stays_in_row = request->new_parent == request->node;
     rc = stays_in_row ? move_cell(request, &from) : cell_leave_row(request, node, &from, move_cell);
-    if (rc == 0)
-        row_mark_filled(request->fs, target);
-    return rc;
+    if (rc != 0)
+        return rc;
+    fs_lock(request->fs);
+    open_cells_note_change_locked(target, NULL, true);
+    fs_unlock(request->fs);
+    row_mark_filled(request->fs, target, NULL);
+    return 0;
 }
 
 const struct node_kind cell_kind = {

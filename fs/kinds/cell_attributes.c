@@ -5,6 +5,7 @@
 #include "fs/draft.h"
 #include "fs/kinds/attributes.h"
 #include "fs/names.h"
+#include "fs/unsaved.h"
 
 #define FOREVER "forever"
 
@@ -84,20 +85,28 @@ static int set_version(struct request *request, const struct location *at, struc
     return cell_change(request, at, put, false);
 }
 
-static int get_ttl(struct request *request, const struct location *at, struct slice rest UNUSED,
-                   struct buffer *out)
+static int read_expiry(struct request *request, const struct location *at, bool needs_schema,
+                       int64_t *expires)
 {
     struct row row;
     struct table_info info;
     int rc = read_versions(request, at, DETAIL_SIZES, 1, &row);
     if (rc == 0)
-        rc = table_describe(request, at, &info);
+        rc = needs_schema ? table_describe(request, at, &info)
+                          : store_describe_if_shown(request->fs->store, at->place.table,
+                                                    request_arena(request), &info, &request->call);
+    if (rc == 0)
+        *expires = cell_expiry(row.cells, &info.schema);
+    return rc;
+}
+
+static int get_ttl(struct request *request, const struct location *at, struct slice rest UNUSED,
+                   struct buffer *out)
+{
+    int64_t expires;
+    const int rc = read_expiry(request, at, true, &expires);
     if (rc != 0)
         return rc;
-    int64_t expires = row.cells[0].expires;
-    const struct family_schema *family = schema_family(&info.schema, at->place.column.family);
-    if (family && family->min_versions == 0)
-        expires = MIN(expires, time_after(row.cells[0].timestamp, family->ttl_ms));
     if (expires == NEVER)
         buffer_add_text(out, FOREVER);
     else
@@ -123,7 +132,7 @@ static int set_ttl(struct request *request, const struct location *at, struct sl
     struct operation operation = {.kind = OPERATION_SET_TTL};
     const int rc = parse_ttl(request, value, &operation.ttl_ms);
     /* `cp -a` sets it before it closes the file. */
-    if (rc < 0 || draft_set_own_ttl(request, request->node, operation.ttl_ms))
+    if (rc < 0 || draft_set_own_ttl(request, operation.ttl_ms))
         return rc;
     return cell_change(request, at, operation, at->place.column.scope == SCOPE_COLUMN);
 }
@@ -156,13 +165,14 @@ static int get_key(struct request *request UNUSED, const struct location *at, st
 
 int cell_list_attributes(struct request *request, const struct location *at, struct buffer *out)
 {
-    struct row row;
-    const int rc = read_versions(request, at, DETAIL_SIZES, 1, &row);
+    int64_t expires;
+    const int rc = read_expiry(request, at, false, &expires);
     if (rc != 0)
         return rc == -ENODATA ? 0 : rc;
     attribute_list_add(out, "user.timestamp");
     attribute_list_add(out, "user.version_count");
-    if (row.cells[0].expires != NEVER)
+    /* Copy tools replay it, and a value that is rescued must not expire with the file that kept it. */
+    if (expires != NEVER && !column_is_unsaved(&at->place.column))
         attribute_list_add(out, "user.ttl");
     return 0;
 }

@@ -1,58 +1,13 @@
 /* `.ctl`: commands in, replies out. */
-#include "fs/kinds/ctl.h"
-
-#include <limits.h>
 #include <unistd.h>
 
-#include "engine/command/command.h"
-#include "fs/facts.h"
 #include "fs/feed.h"
+#include "fs/generated.h"
 #include "fs/kind.h"
+#include "fs/replies.h"
+#include "fs/rights.h"
 
-#define LAST_REPLIES_KEPT 64
-
-/* ---- The reply to the last command of each `.ctl`, most recent first ---- */
-
-struct last_reply {
-    uint64_t inode;
-    struct reply *reply;
-    struct last_reply *prev, *next;
-};
-
-static void last_reply_free(struct last_reply *last)
-{
-    if (last)
-        reply_unref(last->reply);
-    free(last);
-}
-
-void last_replies_free(struct fs *fs)
-{
-    while (fs->last_replies) {
-        struct last_reply *last = fs->last_replies;
-        fs->last_replies = last->next;
-        last_reply_free(last);
-    }
-}
-
-static void keep_last_reply(struct fs *fs, const struct node *node, struct reply *reply)
-{
-    struct last_reply *newest = reply ? malloc(sizeof(*newest)) : NULL;
-    if (!newest) {
-        reply_unref(reply);
-        return;
-    }
-    fs_lock(fs);
-    *newest = (struct last_reply){.inode = node_inode_locked(node), .reply = reply};
-    struct last_reply *replaced = fs->last_replies;
-    for (size_t kept = 1; replaced && replaced->inode != newest->inode && kept < LAST_REPLIES_KEPT; kept++)
-        replaced = replaced->next;
-    if (replaced)
-        DL_DELETE(fs->last_replies, replaced);
-    DL_PREPEND(fs->last_replies, newest);
-    fs_unlock(fs);
-    last_reply_free(replaced);
-}
+/* ---- Opened for reading alone, it gives the reply to the caller's last command ---- */
 
 struct reply_reader {
     struct handle handle;
@@ -72,17 +27,15 @@ static void free_reply_reader(struct fs *fs UNUSED, struct handle *handle)
 
 static int open_last_reply(struct request *request, struct node *node)
 {
-    static const struct handle_ops ops = {.read = read_last_reply, .free = free_reply_reader};
+    static const struct handle_ops ops = {
+        .read = read_last_reply, .read_pages = stream_refuse_pages, .free = free_reply_reader};
     struct reply_reader *reader = handle_new(request, &ops, sizeof(*reader));
     if (!reader)
         return -ENOMEM;
-    fs_lock(request->fs);
-    const uint64_t inode = node_inode_locked(node);
-    struct last_reply *last;
-    DL_SEARCH_SCALAR(request->fs->last_replies, last, inode, inode);
-    reader->reply = last ? reply_ref(last->reply) : NULL;
-    fs_unlock(request->fs);
-    return handle_open(request, node, &reader->handle, 0);
+    struct caller caller = {0};
+    caller_update(&caller, request);
+    reader->reply = last_reply_find(request->fs, node, &caller);
+    return handle_open(request, &reader->handle, 0);
 }
 
 /* ---- A session ----
@@ -93,6 +46,7 @@ static int open_last_reply(struct request *request, struct node *node)
 struct ctl {
     struct feed feed;
     struct session *session;
+    struct caller writer; /* Who wrote last. */
     bool may_change;
     uid_t uid;            /* the opener's */
     uint64_t file_offset; /* stands for `reply_offset` */
@@ -119,7 +73,7 @@ static struct sender sender_of(const struct request *request, const struct ctl *
 static int follow_table(struct request *request, struct ctl *ctl)
 {
     struct location at;
-    const int rc = node_locate(request, ctl->feed.handle.node, &at);
+    const int rc = node_locate(request, request->node, &at);
     if (rc == 0)
         session_follow_table(ctl->session, at.place.table);
     return rc;
@@ -153,7 +107,8 @@ static int feed_session(struct request *request, struct ctl *ctl)
     int rc = follow_table(request, ctl);
     if (rc == 0)
         rc = session_feed(ctl->session, request->bytes, &sender, &request->call);
-    keep_last_reply(request->fs, ctl->feed.handle.node, session_take_last_reply(ctl->session));
+    caller_update(&ctl->writer, request);
+    last_reply_keep(request->fs, request->node, &ctl->writer, session_take_last_reply(ctl->session));
     if (rc < 0 && ctl->may_continue) {
         ctl->hidden_failure = rc;
         buffer_add(&ctl->failed_piece, request->bytes);
@@ -188,7 +143,7 @@ static int finish_commands(struct request *request, struct feed *feed)
     int rc = follow_table(request, ctl);
     if (rc == 0)
         rc = session_finish(ctl->session, &sender, &request->call);
-    keep_last_reply(request->fs, feed->handle.node, session_take_last_reply(ctl->session));
+    last_reply_keep(request->fs, request->node, &ctl->writer, session_take_last_reply(ctl->session));
     return rc;
 }
 
@@ -213,37 +168,14 @@ static void free_ctl(struct fs *fs UNUSED, struct handle *handle)
     buffer_free(&ctl->failed_piece);
 }
 
-static int is_in_group(struct request *request, gid_t group)
-{
-    if (request->gid == group)
-        return true;
-    gid_t *groups = ARENA_NEW(request_arena(request), gid_t, NGROUPS_MAX);
-    int count = groups ? fuse_req_getgroups(request->req, NGROUPS_MAX, groups) : -ENOMEM;
-    for (int i = 0; i < count; i++)
-        if (groups[i] == group)
-            return true;
-    return MIN(count, 0);
-}
-
-/* As the kernel would decide it for a cell. */
-static bool may_write_cells(struct request *request)
-{
-    const struct fs_options *options = &request->fs->options;
-    const mode_t mode = cell_mode(request->fs);
-    if (!options->allow_other || request->uid == 0)
-        return true;
-    if (request->uid == options->uid)
-        return mode & S_IWUSR;
-    const int in_group = is_in_group(request, options->gid);
-    return (in_group == 0 || (mode & S_IWGRP)) && (in_group > 0 || (mode & S_IWOTH));
-}
-
 static int open_session(struct request *request, struct node *node)
 {
     static const struct handle_ops ops = {.read = read_replies,
+                                          .read_pages = stream_refuse_pages,
                                           .write = feed_write,
                                           .flush = feed_flush,
                                           .release = feed_release,
+                                          .seems_closed = feed_seems_closed,
                                           .free = free_ctl};
     static const struct feed_ops feed_ops = {take_commands, has_unended_command, finish_commands,
                                              "its unended command did not run"};
@@ -254,14 +186,13 @@ static int open_session(struct request *request, struct node *node)
     struct ctl *ctl = handle_new(request, &ops, sizeof(*ctl));
     if (!ctl)
         return -ENOMEM;
-    ctl->feed.ops = &feed_ops;
+    feed_init(&ctl->feed, &feed_ops, request);
     ctl->uid = request->uid;
-    ctl->may_change = may_write_cells(request);
+    ctl->may_change = rights_allow(request, W_OK);
     const struct session_options options = {.table = at.place.table,
                                             .replies_read = flags_read(request->flags)};
     ctl->session = session_new(request->fs->store, &options);
-    return handle_open(request, node, &ctl->feed.handle,
-                       ctl->session ? 0 : error_no_memory(&request->call.error));
+    return handle_open(request, &ctl->feed.handle, ctl->session ? 0 : error_no_memory(&request->call.error));
 }
 
 static int ctl_open(struct request *request, struct node *node)
@@ -270,5 +201,9 @@ static int ctl_open(struct request *request, struct node *node)
 }
 
 /* Private, or the kernel's lock for a write would make each command wait for all slow ones. */
-const struct node_kind ctl_kind = {
-    .type = S_IFREG, .writable = true, .takes_questions = true, .is_private = true, .open = ctl_open};
+const struct node_kind ctl_kind = {.type = S_IFREG,
+                                   .writable = true,
+                                   .takes_questions = true,
+                                   .is_private = true,
+                                   .is_stream = true,
+                                   .open = ctl_open};

@@ -86,6 +86,7 @@ static int open_import(struct request *request, struct node *node)
         .write = feed_write,
         .flush = feed_flush,
         .release = feed_release,
+        .seems_closed = feed_seems_closed,
         .control = control_import,
         .free = free_import,
         .frees_slowly = true,
@@ -101,10 +102,10 @@ static int open_import(struct request *request, struct node *node)
     struct import *import = handle_new(request, &ops, sizeof(*import));
     if (!import)
         return -ENOMEM;
-    import->feed.ops = &feed_ops;
+    feed_init(&import->feed, &feed_ops, request);
     rc = importer_open(request->fs->store, at.place.table, at.key, slice_of(at.name), &import->importer,
                        &request->call);
-    return handle_open(request, node, &import->feed.handle, rc);
+    return handle_open(request, &import->feed.handle, rc);
 }
 
 static int file_stat(struct request *request UNUSED, struct node *node UNUSED, struct facts *facts UNUSED)

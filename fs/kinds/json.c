@@ -2,8 +2,8 @@
 #include "engine/base/escape.h"
 #include "engine/query/row_json.h"
 #include "fs/feed.h"
+#include "fs/generated.h"
 #include "fs/kind.h"
-#include "fs/kinds/scan.h"
 
 #define ALWAYS_CHECKED_BYTES (4 * KIB)
 
@@ -27,7 +27,7 @@ static int use_text(struct request *request, struct json_writer *writer, bool st
     struct store *store = request->fs->store;
     struct location at;
     struct slice text;
-    int rc = node_locate(request, writer->feed.handle.node, &at);
+    int rc = node_locate(request, request->node, &at);
     if (rc == 0)
         rc = content_view(&writer->text, &text, &request->call.error);
     if (rc != 0)
@@ -97,20 +97,21 @@ static int sync_json(struct request *request)
     return writer->whole ? feed_release(request) : 0;
 }
 
-static int open_writer(struct request *request, struct node *node)
+static int open_writer(struct request *request)
 {
     static const struct handle_ops ops = {.write = feed_write,
                                           .flush = feed_flush,
                                           .sync = sync_json,
                                           .release = feed_release,
+                                          .seems_closed = feed_seems_closed,
                                           .free = free_json};
     static const struct feed_ops feed_ops = {take_json, json_is_unfinished, finish_json,
                                              "the row stays as it was"};
     struct json_writer *writer = handle_new(request, &ops, sizeof(*writer));
     if (!writer)
         return -ENOMEM;
-    writer->feed.ops = &feed_ops;
-    return handle_open(request, node, &writer->feed.handle, 0);
+    feed_init(&writer->feed, &feed_ops, request);
+    return handle_open(request, &writer->feed.handle, 0);
 }
 
 /* Leaves `*out` NULL if the row is gone by now. */
@@ -135,30 +136,35 @@ static int open_stream(struct request *request, const struct place *place, struc
     return MIN(rc, 0);
 }
 
+static int json_generate(struct request *request, struct node *node, struct buffer *text,
+                         struct output **output)
+{
+    if (request->call.no_wait)
+        return -EAGAIN;
+    struct location at;
+    int rc = node_locate(request, node, &at);
+    while (rc == 0 && !*output) {
+        buffer_clear(text);
+        rc = row_json_read(request->fs->store, at.place.table, at.place.row, text, &request->call);
+        if (rc == 0)
+            rc = open_stream(request, &at.place, output);
+    }
+    return MIN(rc, 0);
+}
+
 static int json_open(struct request *request, struct node *node)
 {
     if ((request->flags & (O_ACCMODE | O_TRUNC)) == O_RDWR)
         return request_refuse(request, -EINVAL,
                               ".json cannot be edited in place: read it, then write an object");
-    if (flags_write(request->flags))
-        return open_writer(request, node);
-    if (request->call.no_wait)
-        return -EAGAIN;
-    struct location at;
-    struct buffer text = {0};
-    struct output *stream = NULL;
-    int rc = node_locate(request, node, &at);
-    while (rc == 0 && !stream) {
-        buffer_clear(&text);
-        rc = row_json_read(request->fs->store, at.place.table, at.place.row, &text, &request->call);
-        if (rc == 0)
-            rc = open_stream(request, &at.place, &stream);
-    }
-    if (rc >= 0)
-        rc = stream ? scan_open_output(request, node, stream)
-                    : snapshot_open(request, node, buffer_slice(&text));
-    buffer_free(&text);
-    return rc;
+    return flags_write(request->flags) ? open_writer(request) : generated_open(request, node);
 }
 
-const struct node_kind json_kind = {.type = S_IFREG, .writable = true, .open = json_open};
+const struct node_kind json_kind = {
+    .type = S_IFREG,
+    .writable = true,
+    .is_private = true,
+    .measure = generated_measure,
+    .open = json_open,
+    .generate = json_generate,
+};

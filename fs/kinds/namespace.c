@@ -1,4 +1,5 @@
 /* A namespace: a directory of tables. Its key is its name. */
+#include "fs/change_times.h"
 #include "fs/kind.h"
 #include "fs/listing.h"
 
@@ -72,6 +73,7 @@ static int namespace_remove(struct request *request, struct node *node)
 const struct node_kind namespace_kind = {
     .type = S_IFDIR,
     .stat = namespace_stat,
+    .measure = change_times_measure,
     .child = namespace_child,
     .list = namespace_list,
     .make_directory = namespace_make,

@@ -3,6 +3,12 @@
 #include "fs/listing.h"
 #include "fs/names.h"
 
+/* Finding the time of a row means reading all its columns. A lookup does that only up to this many. */
+#define NARROW_ROW_CELLS 256
+#define WIDE_ROW_TIME_MS                                                                                     \
+    (60 * 1000) /* The time of a wider row is kept this long, and moved on by writes.                        \
+                 */
+
 static const struct fixed_entry entries[] = {
     {".json", &json_kind}, {".versions", &versions_kind}, {NULL, NULL}};
 
@@ -14,9 +20,86 @@ static int stat_empty_row(struct request *request, const struct location *at, st
     if (rc < 0)
         return rc;
     facts->valid_ms = info->valid_ms;
+    facts->measured = true;
     for (size_t i = 0; i < info->schema.family_count; i++)
         facts->valid_ms = MIN(facts->valid_ms, info->schema.families[i].ttl_ms);
     return 0;
+}
+
+/* Sets the time to that of the row's newest cell, and counts the cells. It gives up after `most` of them, and
+ * then leaves `facts->measured` false. */
+static int read_time(struct request *request, const struct place *place, size_t most, struct facts *facts,
+                     size_t *cells)
+{
+    const struct scan scan = {.range = key_range_of_row(place->row, request_arena(request)),
+                              .selection = {.scratch = true, .detail = DETAIL_SIZES},
+                              .expected_rows = 1};
+    struct cursor *cursor = NULL;
+    int rc = arena_check(request_arena(request), &request->call.error);
+    if (rc == 0)
+        rc = store_scan(request->fs->store, place->table, &scan, &cursor, &request->call);
+    struct rows batch;
+    int64_t newest = 0;
+    bool whole = false;
+    *cells = 0;
+    while (rc >= 0 && !whole && *cells <= most && (rc = cursor_next(cursor, &batch, &request->call)) > 0) {
+        facts->valid_ms = MIN(facts->valid_ms, batch.valid_ms);
+        for (size_t i = 0; i < batch.count; i++) {
+            for (size_t j = 0; j < batch.rows[i].count; j++)
+                newest = MAX(newest, batch.rows[i].cells[j].timestamp);
+            *cells += batch.rows[i].count;
+            whole = !batch.rows[i].partial;
+        }
+    }
+    cursor_close(cursor);
+    facts->measured = whole || rc == 0;
+    if (*cells > 0)
+        facts->modified_at = newest;
+    return MIN(rc, 0);
+}
+
+/* Returns 1 if the row has cells, and otherwise 0. */
+static int find_cells(struct request *request, const struct place *place, struct facts *facts)
+{
+    size_t cells;
+    /* On a cluster every path to a cell looks its row up, and a damaged cell must not hide the others. */
+    const int rc = request->fs->options.on_cluster
+                       ? -ENOTSUP
+                       : read_time(request, place, NARROW_ROW_CELLS, facts, &cells);
+    if (rc != -ENOTSUP && rc != -EBADMSG)
+        return rc < 0 ? rc : cells > 0;
+    request_answer(request, 0);
+    facts->measured = false;
+    return row_has_cells(request, place, &facts->valid_ms);
+}
+
+static int row_measure(struct request *request, struct node *node, struct facts *facts)
+{
+    struct fs *fs = request->fs;
+    fs_lock(fs);
+    const bool is_known = request->started_at < node->shown_time_until;
+    facts->modified_at = node->shown_time;
+    fs_unlock(fs);
+    struct location at;
+    size_t cells = 0;
+    if (is_known || request->call.no_wait)
+        return is_known ? 0 : -EAGAIN;
+    int rc = node_locate(request, node, &at);
+    if (rc == 0)
+        rc = read_time(request, &at.place, SIZE_MAX, facts, &cells);
+    /* An old time could get the row deleted, so one that cannot be read is the present. */
+    if (rc == -EBADMSG || (rc == 0 && cells == 0)) {
+        facts->modified_at = store_now(fs->store);
+        return request_answer(request, 0);
+    }
+    fs_lock(fs);
+    if (rc == 0 && cells > NARROW_ROW_CELLS && !fs->options.on_cluster) {
+        node->shown_time =
+            fs->changes == request->changes ? facts->modified_at : MAX(node->shown_time, facts->modified_at);
+        node->shown_time_until = request->started_at + WIDE_ROW_TIME_MS;
+    }
+    fs_unlock(fs);
+    return rc;
 }
 
 static int row_stat(struct request *request, struct node *node, struct facts *facts)
@@ -28,12 +111,15 @@ static int row_stat(struct request *request, struct node *node, struct facts *fa
         return rc;
     /* A hold begins before the last cell goes, and ends after the first has come. */
     if (!node_is_held(request->fs, node)) {
-        rc = row_has_cells(request, &at.place, &facts->valid_ms);
+        rc = find_cells(request, &at.place, facts);
         if (rc != 0)
             return rc;
         if (!node_is_held(request->fs, node))
             return -ENOENT;
     }
+    fs_lock(request->fs);
+    facts->modified_at = node->shown_time; /* That is when it was made, or lost its last cell. */
+    fs_unlock(request->fs);
     return stat_empty_row(request, &at, &info, facts);
 }
 
@@ -68,8 +154,9 @@ static int row_make(struct request *request, struct node *node, struct facts *fa
         return request_refuse(request, -EBUSY, "the table is disabled");
     if (info.schema.read_only)
         return request_refuse(request, -EROFS, "the table is READONLY");
-    if (info.created_at != 0)
-        facts->modified_at = info.created_at;
+    fs_lock(request->fs);
+    node->shown_time = facts->modified_at;
+    fs_unlock(request->fs);
     return node_set_held(request->fs, node, true) ? -EEXIST : 0;
 }
 
@@ -105,6 +192,7 @@ const struct node_kind row_kind = {
     .type = S_IFDIR,
     .key = KEY_ROW,
     .stat = row_stat,
+    .measure = row_measure,
     .child = row_child,
     .list = row_list,
     .make_directory = row_make,

@@ -1,82 +1,32 @@
 /* TABLE/.scan/TERM/.../OUTPUT. The key of each of these nodes is the list of terms above it. */
-#include "fs/kinds/scan.h"
-
 #include "engine/query/query_cache.h"
-#include "fs/ioctl.h"
+#include "fs/generated.h"
 #include "fs/kind.h"
 #include "fs/listing.h"
 #include "fs/names.h"
 
 #define ROWS_NAME "rows"
+#define HELP_NAME ".help"
 
 /* ---- An output ---- */
 
-struct output_reader {
-    struct handle handle;
-    struct output *output;
-};
-
-static struct output *output_of(const struct request *request)
-{
-    return ((struct output_reader *)request->handle)->output;
-}
-
-static int read_output(struct request *request, struct buffer *out)
-{
-    if (request->call.no_wait)
-        return -EAGAIN;
-    struct slice bytes;
-    const int rc = output_read(output_of(request), request->offset, request->size, &bytes, &request->call);
-    if (rc >= 0)
-        buffer_add(out, bytes);
-    return rc;
-}
-
-static int control_output(struct request *request, struct buffer *out)
-{
-    if (request->command != CELLFS_PROGRESS)
-        return -ENOTTY;
-    struct transfer progress = {0};
-    output_progress(output_of(request), &progress);
-    buffer_add(out, slice_at(&progress, sizeof(progress)));
-    return 0;
-}
-
-static void free_output(struct fs *fs UNUSED, struct handle *handle)
-{
-    output_close(((struct output_reader *)handle)->output);
-}
-
-int scan_open_output(struct request *request, struct node *node, struct output *output)
-{
-    static const struct handle_ops ops = {
-        .read = read_output, .control = control_output, .free = free_output, .frees_slowly = true};
-    struct output_reader *reader = handle_new(request, &ops, sizeof(*reader));
-    if (!reader) {
-        output_close(output);
-        return -ENOMEM;
-    }
-    reader->output = output;
-    return handle_open(request, node, &reader->handle, 0);
-}
-
-static int open_output(struct request *request, struct node *node)
+static int open_output(struct request *request, struct node *node, struct buffer *text UNUSED,
+                       struct output **output)
 {
     if (request->call.no_wait)
         return -EAGAIN;
     struct location at;
-    int rc = node_locate(request, node, &at);
+    const int rc = node_locate(request, node, &at);
     if (rc < 0)
         return rc;
     enum output_kind kind;
     if (!output_find(slice_of(at.name), &kind))
         return -ENOENT;
-    struct output *output;
-    rc = output_open(request->fs->store, at.place.table, at.key, kind, &output, &request->call);
-    return rc < 0 ? rc : scan_open_output(request, node, output);
+    return output_open(request->fs->store, at.place.table, at.key, kind, output, &request->call);
 }
 
-static const struct node_kind output_kind = {.type = S_IFREG, .open = open_output};
+static const struct node_kind output_kind = {GENERATED_KIND(open_output)};
+static const struct node_kind stream_kind = {GENERATED_KIND(open_output), .is_stream = true};
 
 /* ---- rows/, whose links have the row's key ---- */
 
@@ -156,7 +106,11 @@ static int scan_child(struct request *request, struct node *parent, struct slice
     fs_unlock(request->fs);
     enum output_kind output;
     if (output_find(name, &output)) {
-        *kind = &output_kind;
+        *kind = query_streams(buffer_text(key)) ? &stream_kind : &output_kind;
+        return 0;
+    }
+    if (slice_is(name, HELP_NAME)) {
+        *kind = &scan_help_kind;
         return 0;
     }
     if (slice_is(name, ROWS_NAME)) {
@@ -169,11 +123,10 @@ static int scan_child(struct request *request, struct node *parent, struct slice
                    : MIN(rc, 0);
 }
 
+/* The outputs are not listed, or `ls -l` would run a scan for the size of each. */
 static int scan_list(struct request *request UNUSED, struct listing *listing)
 {
-    for (enum output_kind kind = 0; kind < OUTPUT_KIND_COUNT; kind++)
-        listing_add(listing, slice_of(output_name(kind)), S_IFREG);
-    listing_add(listing, slice_of(ROWS_NAME), S_IFDIR);
+    listing_add(listing, slice_of(HELP_NAME), S_IFREG);
     return 0;
 }
 

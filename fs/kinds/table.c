@@ -1,5 +1,6 @@
 /* A table: a directory of rows. */
 #include "engine/model/settings.h"
+#include "fs/change_times.h"
 #include "fs/kinds/attributes.h"
 #include "fs/listing.h"
 #include "fs/names.h"
@@ -165,6 +166,7 @@ const struct node_kind table_kind = {
     .type = S_IFDIR,
     .key = KEY_TABLE,
     .stat = table_stat,
+    .measure = change_times_measure,
     .child = table_child,
     .list = table_list,
     .make_directory = table_make,

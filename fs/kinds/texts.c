@@ -1,32 +1,43 @@
-/* The control entries that only read. Each open gives the text as of that moment; their size shows as 0. */
+/* The control entries that only read. Each open gives the text as of that moment. */
 #include <unistd.h>
 
 #include "engine/command/command.h"
-#include "fs/handle.h"
+#include "fs/generated.h"
 #include "fs/kind.h"
 
-/* The text lies in the workspace, unless `rc` is a failure. */
-static int open_text(struct request *request, struct node *node, int rc)
+static int errors_text(struct request *request, struct node *node UNUSED, struct buffer *text,
+                       struct output **output UNUSED)
 {
-    struct buffer *text = request_out(request);
-    if (rc == 0)
-        rc = buffer_check(text, &request->call.error);
-    return rc < 0 ? rc : snapshot_open(request, node, buffer_slice(text));
+    error_log_read(request->fs->options.errors, text);
+    return 0;
 }
 
-static int open_errors(struct request *request, struct node *node)
+static int help_text(struct request *request UNUSED, struct node *node UNUSED, struct buffer *text,
+                     struct output **output UNUSED)
 {
-    error_log_read(request->fs->options.errors, request_out(request));
-    return open_text(request, node, 0);
+    report_help(text);
+    return 0;
 }
 
-static int open_help(struct request *request, struct node *node)
+static int scan_help_text(struct request *request UNUSED, struct node *node UNUSED, struct buffer *text,
+                          struct output **output UNUSED)
 {
-    report_help(request_out(request));
-    return open_text(request, node, 0);
+    buffer_add_text(text, "A scan is a path: any number of terms, and then an output. Neither is listed.\n"
+                          "\n"
+                          "  cat .scan/count\n"
+                          "  cat .scan/prefix=a/where=cf:age=30/limit=10/rows.csv\n"
+                          "  cat .scan/stream/rows.jsonl    # starts at once, and has no size\n"
+                          "  ls .scan/prefix=a/rows/        # a link to each row\n"
+                          "\n"
+                          "The outputs:");
+    for (enum output_kind kind = 0; kind < OUTPUT_KIND_COUNT; kind++)
+        buffer_printf(text, " %s", output_name(kind));
+    buffer_add_text(text, "\nAll the terms: man cellfs-query\n");
+    return 0;
 }
 
-static int open_status(struct request *request, struct node *node)
+static int status_text(struct request *request, struct node *node UNUSED, struct buffer *text,
+                       struct output **output UNUSED)
 {
     struct fs *fs = request->fs;
     if (request->call.no_wait)
@@ -34,36 +45,37 @@ static int open_status(struct request *request, struct node *node)
     fs_lock(fs);
     const size_t node_bytes = fs->node_bytes;
     fs_unlock(fs);
-    buffer_printf(request_out(request), "pid %d\nnames_memory_bytes %zu\nopen_files_memory_bytes %zu\n",
-                  getpid(), node_bytes, (size_t)fs->spool.memory_bytes);
-    return open_text(request, node, report_status(fs->store, request_out(request), &request->call));
+    buffer_printf(text, "pid %d\nnames_memory_bytes %zu\nopen_files_memory_bytes %zu\n", getpid(), node_bytes,
+                  (size_t)fs->spool.memory_bytes);
+    return report_status(fs->store, text, &request->call);
 }
 
-static int open_report(struct request *request, struct node *node,
-                       int (*report)(struct store *store, const char *table, struct buffer *out,
-                                     struct call *call))
+static int table_report(struct request *request, struct node *node, struct buffer *text,
+                        int (*report)(struct store *store, const char *table, struct buffer *out,
+                                      struct call *call))
 {
     if (request->call.no_wait)
         return -EAGAIN;
     struct location at;
-    int rc = node_locate(request, node, &at);
-    if (rc == 0)
-        rc = report(request->fs->store, at.place.table, request_out(request), &request->call);
-    return open_text(request, node, rc);
+    const int rc = node_locate(request, node, &at);
+    return rc < 0 ? rc : report(request->fs->store, at.place.table, text, &request->call);
 }
 
-static int open_schema(struct request *request, struct node *node)
+static int schema_text(struct request *request, struct node *node, struct buffer *text,
+                       struct output **output UNUSED)
 {
-    return open_report(request, node, report_schema);
+    return table_report(request, node, text, report_schema);
 }
 
-static int open_regions(struct request *request, struct node *node)
+static int regions_text(struct request *request, struct node *node, struct buffer *text,
+                        struct output **output UNUSED)
 {
-    return open_report(request, node, report_regions);
+    return table_report(request, node, text, report_regions);
 }
 
-const struct node_kind errors_kind = {.type = S_IFREG, .never_waits = true, .open = open_errors};
-const struct node_kind help_kind = {.type = S_IFREG, .never_waits = true, .open = open_help};
-const struct node_kind status_kind = {.type = S_IFREG, .never_waits = true, .open = open_status};
-const struct node_kind schema_kind = {.type = S_IFREG, .open = open_schema};
-const struct node_kind regions_kind = {.type = S_IFREG, .open = open_regions};
+const struct node_kind errors_kind = {GENERATED_KIND(errors_text), .never_waits = true};
+const struct node_kind help_kind = {GENERATED_KIND(help_text), .never_waits = true};
+const struct node_kind scan_help_kind = {GENERATED_KIND(scan_help_text), .never_waits = true};
+const struct node_kind status_kind = {GENERATED_KIND(status_text), .never_waits = true};
+const struct node_kind schema_kind = {GENERATED_KIND(schema_text)};
+const struct node_kind regions_kind = {GENERATED_KIND(regions_text)};

@@ -127,12 +127,13 @@ END
 
 @test "inode numbers and times outlast a remount" {
     echo v >"$ROW/cf:c"
-    before=$(find "$MNT/default" -printf '%p %i %T@ %C@\n')
+    describe() { find "$MNT/default" -printf '%p %i\n' && find "$ROW" -printf '%T@ %C@\n'; }
+    before=$(describe)
     chmod 600 "$ROW/cf:c"
     chown "$(id -u)" "$ROW/cf:c"
     touch -d yesterday "$ROW/cf:c" "$ROW"
     remount
-    assert_equal "$(find "$MNT/default" -printf '%p %i %T@ %C@\n')" "$before"
+    assert_equal "$(describe)" "$before"
     assert_equal "$(ls -i "$ROW")" "$(stat -c %i "$ROW/cf:c") cf:c"
 }
 

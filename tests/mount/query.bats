@@ -22,7 +22,7 @@ numbered() {
     { head -n 5000 && cat; } <"$output" | cmp - "$WORK/in.csv"
     { read -r first && read -r second; } <"$output"
     assert_equal "$first $second" "row,cf:n,cf:text k0000001,1,some text to fill the line 1"
-    assert_equal "$(stat -c %s "$output")" 0
+    assert_equal "$(stat -c %s "$output" "$TABLE/.scan/stream/rows.csv" | paste -sd,)" "$(stat -c %s "$WORK/in.csv"),0"
 }
 
 # bats test_tags=directory
@@ -35,11 +35,9 @@ numbered() {
     exec 7<&- 8<&-
 }
 
-@test "a scan's directory lists its outputs, at any depth" {
-    outputs="keys count rows.csv rows.tsv rows.jsonl cells.tsv rows"
-    assert_equal "$(listing "$TABLE/.scan")" "$outputs"
-    assert_equal "$(listing "$TABLE/.scan/prefix=k/limit=1")" "$outputs"
-    assert_equal "$(find "$TABLE/.scan" -mindepth 1 -type d)" "$TABLE/.scan/rows"
+@test "a scan's directory lists only its help, at any depth" {
+    assert_equal "$(listing "$TABLE/.scan") $(listing "$TABLE/.scan/prefix=k/limit=1")" ".help .help"
+    assert_contains "$(cat "$TABLE/.scan/.help")" "keys count rows.csv rows.tsv rows.jsonl cells.tsv"
 }
 
 @test "rows/ links to the matching rows and no others" {

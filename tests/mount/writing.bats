@@ -144,7 +144,7 @@ os.close(fd)"
         run "$shell" -c 'sh -c "printf half; kill -9 \$\$" >"$1"; true' - "$ROW/cf:c"
         run "$shell" -c 'sh -c "kill -TERM \$\$" >"$1"; true' - "$ROW/cf:c"
         run "$shell" -c 'sh -c "printf half; kill -9 \$\$" >"$1"; true' - "$ROW/cf:new"
-        assert_equal "$(cat "$ROW/cf:c") $(version_count "$ROW/cf:c") $(listing "$ROW")" "old 1 cf:c"
+        assert_equal "$(cat "$ROW/cf:c") $(version_count "$ROW/cf:c") $(listing "$ROW")" "old 1 .unsaved.cf:c .unsaved.cf:new cf:c"
     done
     assert_contains "$(last_error)" "/default/t/r/cf:new: a writer was killed"
 }

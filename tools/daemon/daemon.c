@@ -1,9 +1,13 @@
 #include "tools/daemon/daemon.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "engine/base/temporary.h"
 #include "fs/fs.h"
@@ -13,6 +17,7 @@
 #include "tools/thrift/server.h"
 #include "tools/web/server.h"
 
+#define JOURNAL_ATTEMPTS 100
 #define UNKNOWN_CREATION_MS 1000 /* tar complains of the time 0 */
 
 struct daemon {
@@ -20,6 +25,8 @@ struct daemon {
     struct path address;
     bool is_directory; /* the address is a path, and not a URL */
     struct path mount_point;
+    struct path cluster_journal; /* The journal's directory, where there is no data directory to hold it. */
+    int cluster_journal_lock;
 
     struct error_log *errors;
     struct store *store;
@@ -106,12 +113,44 @@ static const char *spool_directory(const struct daemon *daemon)
     return temporary_directory();
 }
 
+/* The next mount of the same cluster on the same mount point finds the directory again. A name is passed over
+ * if another user has taken it, or if a daemon in another mount namespace is using it. */
+static int claim_cluster_journal(struct daemon *daemon, struct error *err)
+{
+    char *path = daemon->cluster_journal.text;
+    const char *address = daemon->address.text;
+    const char *mount_point = daemon->mount_point.text;
+    const uint64_t hash =
+        XXH3_64bits_withSeed(address, strlen(address), XXH3_64bits(mount_point, strlen(mount_point)));
+    for (unsigned attempt = 0; attempt < JOURNAL_ATTEMPTS; attempt++) {
+        snprintf(path, sizeof(struct path), "%s/cellfs-%u-%016" PRIx64, temporary_directory(), geteuid(),
+                 hash + attempt);
+        if (mkdir(path, 0700) < 0 && errno != EEXIST)
+            break;
+        const int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        struct stat status;
+        if (fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() && status.st_nlink > 0 &&
+            flock(fd, LOCK_EX | LOCK_NB) == 0) {
+            daemon->cluster_journal_lock = fd;
+            return 0;
+        }
+        if (fd >= 0)
+            close(fd);
+    }
+    return error_system(err, -errno, "cannot make a directory for unfinished writes in %s",
+                        temporary_directory());
+}
+
 static int start_filesystem(struct daemon *daemon, struct error *err)
 {
     const struct port_access *access = &daemon->options.access;
+    const bool writes = !store_is_read_only(daemon->store);
+    const char *journal_dir = daemon->is_directory ? daemon->address.text : daemon->cluster_journal.text;
     const struct fs_options options = {
         .source = daemon->address.text,
         .spool_dir = spool_directory(daemon),
+        .journal_dir = writes ? journal_dir : NULL,
+        .on_cluster = !daemon->is_directory,
         .errors = daemon->errors,
         .created_at = creation_time(daemon),
         .allow_other = access->allow_other,
@@ -122,6 +161,8 @@ static int start_filesystem(struct daemon *daemon, struct error *err)
     int rc = clear_mount_point(daemon, err);
     if (rc == 0)
         rc = path_make_directories(daemon->mount_point.text, true, err);
+    if (rc == 0 && writes && !daemon->is_directory)
+        rc = claim_cluster_journal(daemon, err);
     return rc < 0 ? rc : fs_mount(daemon->store, daemon->mount_point.text, &options, &daemon->fs, err);
 }
 
@@ -160,6 +201,10 @@ static int stop(struct daemon *daemon, struct error *err)
     web_stop(daemon->web);
     thrift_stop(daemon->thrift);
     fs_close(daemon->fs);
+    if (daemon->cluster_journal_lock >= 0) {
+        rmdir(daemon->cluster_journal.text); /* It stays if it holds an unfinished write. */
+        close(daemon->cluster_journal_lock);
+    }
     const int rc = daemon->store ? store_close(daemon->store, err) : 0;
     error_log_free(daemon->errors);
     return rc;
@@ -185,7 +230,7 @@ static int serve(struct daemon *daemon, struct daemon_process *process)
 int daemon_run(const char *address, const char *mount_point, const struct daemon_options *options,
                bool foreground)
 {
-    struct daemon daemon = {.options = *options};
+    struct daemon daemon = {.options = *options, .cluster_journal_lock = -1};
     struct daemon_process process;
     struct error err;
     if (find_directories(&daemon, address, mount_point, &err) < 0)
