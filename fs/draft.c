@@ -2,6 +2,7 @@
 #include "fs/draft_state.h"
 #include "fs/kind.h"
 #include "fs/locks.h"
+#include "fs/ranges.h"
 
 /* The start of an SQLite database, and where its header names the journal mode (sqlite.org/fileformat.html).
  */
@@ -87,6 +88,11 @@ static int change_content(struct request *request, struct draft *draft, uint64_t
     rc = request->bytes.len > 0 ? content_write(&cell->content, &fs->spool, offset, request->bytes, err)
                                 : content_resize(&cell->content, &fs->spool, size, err);
     pthread_mutex_unlock(&cell->mutex);
+    draft->truncated |= request->bytes.len == 0;
+    if (rc == 0 && !draft->truncated && !draft->opened_truncating) {
+        ranges_add(&draft->written, (struct range){offset, offset + request->bytes.len});
+        rc = buffer_check(&draft->written, err);
+    }
     if (rc < 0)
         return rc;
     draft->due = DUE_REPLACEMENT;
@@ -141,10 +147,11 @@ int draft_truncate(struct request *request)
 
 /* ---- Closing ---- */
 
-int draft_publish_writes(struct request *request)
+int draft_publish_writes(struct request *request, struct open_cell *cell)
 {
-    struct draft *draft = draft_of(request);
-    return draft && draft_has_writes(draft) && !request->handle->spoiled ? draft_publish(request, draft) : 0;
+    return cell->draft && draft_has_writes(cell->draft) && !cell->handle.spoiled
+               ? draft_publish(request, cell->draft)
+               : 0;
 }
 
 int draft_flush(struct request *request)
@@ -156,7 +163,7 @@ int draft_flush(struct request *request)
     if (closing == CLOSING_OTHER)
         return 0;
     if (draft->due == DUE_APPEND)
-        return closing == CLOSING_KILLED_HELPER ? 0 : draft_publish_writes(request);
+        return closing == CLOSING_KILLED_HELPER ? 0 : draft_publish_writes(request, draft->cell);
     if (closing == CLOSING_KILLED) {
         if (request->call.no_wait)
             return -EAGAIN;
@@ -167,7 +174,7 @@ int draft_flush(struct request *request)
      * `timeout`. It was a mere helper if the opener goes on to succeed. */
     draft->lost_a_helper =
         closing == CLOSING_KILLED_HELPER || (draft->lost_a_helper && closing != CLOSING_OPENER_SUCCEEDED);
-    return closing == CLOSING_KILLED_HELPER ? 0 : draft_publish_writes(request);
+    return closing == CLOSING_KILLED_HELPER ? 0 : draft_publish_writes(request, draft->cell);
 }
 
 int draft_sync(struct request *request)
@@ -263,6 +270,7 @@ static int start_empty(struct request *request, struct draft *draft)
     cell->loaded = true;
     journal_erase(fs->journal, &draft->journal);
     draft->due = DUE_TRUNCATION;
+    draft->opened_truncating = true;
     return 0;
 }
 
@@ -302,6 +310,37 @@ void draft_opened(struct request *request, struct open_cell *cell)
 bool draft_replaces(const struct open_cell *cell)
 {
     return cell->draft && (cell->draft->due == DUE_REPLACEMENT || cell->draft->due == DUE_TRUNCATION);
+}
+
+pid_t draft_opener(const struct open_cell *cell)
+{
+    return cell->draft ? cell->draft->writers.opener : 0;
+}
+
+bool draft_is_whole_value(const struct open_cell *cell)
+{
+    return draft_replaces(cell) && (cell->draft->truncated || cell->draft->opened_truncating);
+}
+
+int draft_lay_over(struct request *request, const struct open_cell *cell, struct slice *value)
+{
+    const size_t count = cell->draft ? BUFFER_COUNT(&cell->draft->written, struct range) : 0;
+    if (count == 0)
+        return 0;
+    const struct range *ranges = BUFFER_ITEMS(&cell->draft->written, struct range);
+    const size_t size = MAX(value->len, ranges[count - 1].end);
+    uint8_t *bytes = ARENA_NEW(request_arena(request), uint8_t, size);
+    struct slice own;
+    const int rc = bytes ? content_view(&cell->content, &own, &request->call.error)
+                         : error_no_memory(&request->call.error);
+    if (rc < 0)
+        return rc;
+    memset(slice_write(bytes, *value), 0, size - value->len);
+    for (size_t i = 0; i < count; i++)
+        memcpy(bytes + ranges[i].start, own.data + ranges[i].start, ranges[i].end - ranges[i].start);
+    content_unview(&cell->content, own);
+    *value = slice_at(bytes, size);
+    return 0;
 }
 
 uint64_t draft_appended_bytes(const struct open_cell *cell)

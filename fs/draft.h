@@ -24,7 +24,6 @@ int draft_truncate(struct request *request);
 int draft_flush(struct request *request);
 int draft_sync(struct request *request);
 int draft_release(struct request *request);
-int draft_publish_writes(struct request *request);
 bool draft_seems_closed(struct request *request);
 
 /* Publishes the appends that have waited long enough. The loop calls it when `fs->append_timer` fires. */
@@ -32,8 +31,20 @@ void drafts_publish_due(struct fs *fs);
 
 /* ---- For the open cell, which need not have a draft ---- */
 
+/* Publishes what was written, but not a mere truncation or creation. */
+MUST_CHECK int draft_publish_writes(struct request *request, struct open_cell *cell);
+
+/* Returns the process that opened the cell for writing, or 0. */
+pid_t draft_opener(const struct open_cell *cell);
+
 /* Returns whether the open cell's bytes hold unpublished writes or a truncation. */
 bool draft_replaces(const struct open_cell *cell);
+
+/* Returns whether the open cell was truncated, so that its bytes no longer depend on the store's. */
+bool draft_is_whole_value(const struct open_cell *cell);
+
+/* Makes `value` a copy of itself, in the request's arena, with the unpublished writes laid over it. */
+MUST_CHECK int draft_lay_over(struct request *request, const struct open_cell *cell, struct slice *value);
 
 uint64_t draft_appended_bytes(const struct open_cell *cell);
 

@@ -24,6 +24,12 @@ struct draft {
     bool syncs;
     struct content appended;
 
+    /* Writes in place go over whichever version is the newest, so that others may change other parts of the
+     * cell meanwhile. After a truncation the draft is the whole value. */
+    struct buffer written; /* The ranges (ranges.h) that were written since the last publication. */
+    bool opened_truncating;
+    bool truncated;
+
     /* A truncation compares these with the cell, to tell whether it was written meanwhile. */
     bool existed;
     int64_t timestamp_seen;

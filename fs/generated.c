@@ -206,7 +206,7 @@ int generated_open(struct request *request, struct node *node)
 
 int generated_measure(struct request *request, struct node *node, struct facts *facts)
 {
-    facts->modified_at = store_now(request->fs->store);
+    facts->modified_at = request->fs->mounted_at;
     fs_lock(request->fs);
     const bool is_being_written = node->handles != NULL;
     fs_unlock(request->fs);
@@ -219,5 +219,9 @@ int generated_measure(struct request *request, struct node *node, struct facts *
     if (rc == 0 && output)
         rc = count_bytes(request, output, &facts->size);
     output_close(output);
+    /* `rsync` skips a file whose size and time are as before. `tar` never opens an empty file, and fails if
+     * the time of that moves. */
+    if (facts->size > 0)
+        facts->modified_at = store_now(request->fs->store);
     return rc;
 }

@@ -133,24 +133,18 @@ static int await_locked(struct request *request, struct lock *wanted)
 /* Publishes what was written through the lock that `wanted` gives up, so that the next holder reads it. */
 static int publish_before_yielding(struct request *request, const struct lock *wanted)
 {
-    struct handle *own = request->handle;
-    if (!own->ops->publish)
-        return 0;
-    int rc = handle_claim(request);
-    if (rc < 0)
+    const struct handle_ops *ops = request->handle->ops;
+    const int rc = ops->publish ? handle_claim(request) : 0;
+    if (rc < 0 || !ops->publish)
         return rc;
     fs_lock(request->fs);
-    const struct lock *yielded = find_yielded_locked(request->fs, wanted);
-    struct handle *holder = yielded ? yielded->handle : NULL;
+    const bool yields = find_yielded_locked(request->fs, wanted) != NULL;
     fs_unlock(request->fs);
-    if (holder)
-        rc = own->ops->publish(request);
-    if (rc == 0 && holder && holder != own) {
-        request_set_handle(request, holder);
-        rc = holder->ops->publish(request);
-        request_set_handle(request, own);
-    }
-    return rc;
+    /* What a killed process wrote through its other descriptors is unfinished. */
+    if (!yields ||
+        (request->service->closes && process_ending(&request->fs->probe, request->thread) == ENDING_KILLED))
+        return 0;
+    return ops->publish(request);
 }
 
 static int unlock(struct request *request, struct lock released)

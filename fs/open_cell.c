@@ -92,15 +92,15 @@ void open_cell_unload(struct fs *fs, struct open_cell *cell)
     open_cell_update_size(fs, cell);
 }
 
-/* An open file has become `value`, which is new from `offset` on. The kernel must forget its copy of that. */
-static void tell_kernel(struct fs *fs, struct inode *inode, struct slice value, uint64_t offset)
+/* From `offset` on, an open file now consists of `rest`. The kernel must forget its copy of that part. */
+static void tell_kernel(struct fs *fs, struct inode *inode, uint64_t offset, struct slice rest)
 {
     fs_lock(fs);
     inode->pages_digest = 0;
     fs_unlock(fs);
     inode_drop_pages(fs, inode, offset);
-    if (value.len > 0)
-        inode_grow(fs, inode, value.len, slice_tail(value, value.len - 1));
+    if (rest.len > 0)
+        inode_grow(fs, inode, offset + rest.len, slice_tail(rest, rest.len - 1));
 }
 
 /* Returns 1 if `value` begins with the open cell's bytes, and otherwise 0. */
@@ -130,7 +130,7 @@ static int take_value(struct request *request, struct open_cell *cell, struct sl
         }
         swap_content(fs, cell, content);
         if (cell->handle.inode)
-            tell_kernel(fs, cell->handle.inode, value, kept);
+            tell_kernel(fs, cell->handle.inode, kept, slice_tail(value, kept));
     }
     cell->loaded = true;
     return 0;
@@ -140,11 +140,14 @@ static int load(struct request *request, struct open_cell *cell, struct node *no
                 struct newest *newest)
 {
     const int found = read_newest(request, node, with_bytes, newest);
-    if (found < 0 && found != -ENOENT)
+    if (found < 0 && (found != -ENOENT || draft_replaces(cell)))
         return found;
-    int rc = with_bytes ? is_continued_by(request, cell, newest->cell.value) : 0;
+    struct slice value = newest->cell.value;
+    int rc = with_bytes ? draft_lay_over(request, cell, &value) : 0;
+    if (rc == 0 && with_bytes)
+        rc = is_continued_by(request, cell, value);
     if (rc >= 0 && with_bytes)
-        rc = take_value(request, cell, newest->cell.value, rc > 0 ? cell->content.size : 0);
+        rc = take_value(request, cell, value, rc > 0 ? cell->content.size : 0);
     if (rc < 0)
         return rc;
     note_checked(request, cell, node, newest);
@@ -155,6 +158,17 @@ int open_cell_load(struct request *request, struct open_cell *cell, bool with_by
 {
     struct newest newest;
     return load(request, cell, request->node, with_bytes, &newest);
+}
+
+int open_cell_merge(struct request *request, struct open_cell *cell)
+{
+    fs_lock(request->fs);
+    struct node *node = cell->handle.inode->node;
+    const bool has_changed = cell->checked_at == 0;
+    fs_unlock(request->fs);
+    struct newest newest;
+    const int rc = has_changed && !draft_is_whole_value(cell) ? load(request, cell, node, true, &newest) : 0;
+    return rc == -ENOENT ? request_answer(request, 0) : rc;
 }
 
 /* ---- Following appends ---- */
@@ -216,6 +230,55 @@ int open_cells_catch_up(struct request *request, struct node *node)
     return rc;
 }
 
+static bool follows(struct fs *fs, const struct open_cell *cell)
+{
+    fs_lock(fs);
+    const bool replaced = cell->replaced;
+    fs_unlock(fs);
+    return cell->loaded && !replaced && !draft_replaces(cell);
+}
+
+bool open_cells_follow(struct fs *fs, const struct node *node, const struct open_cell *except)
+{
+    struct handle *handle = node->handles;
+    while (handle && (handle == &except->handle || !follows(fs, open_cell_of(handle))))
+        handle = handle->next;
+    return handle != NULL;
+}
+
+/* Adds the bytes without reading the whole value again. Returns false if something else has happened to the
+ * cell since the open cell's version. */
+static bool take_append(struct request *request, struct open_cell *cell, struct node *node,
+                        const struct append *append)
+{
+    struct fs *fs = request->fs;
+    const size_t size = cell->content.size;
+    struct newest newest;
+    if (size != append->size_before || cell->timestamp != append->timestamp_before ||
+        read_newest(request, node, false, &newest) < 0 || newest.cell.timestamp != append->timestamp ||
+        newest.cell.value.len != size + append->bytes.len)
+        return false;
+    pthread_mutex_lock(&cell->mutex);
+    const int rc = content_write(&cell->content, &fs->spool, size, append->bytes, &request->call.error);
+    pthread_mutex_unlock(&cell->mutex);
+    if (rc < 0)
+        return false;
+    tell_kernel(fs, cell->handle.inode, size, append->bytes);
+    note_checked(request, cell, node, &newest);
+    return true;
+}
+
+/* A reader that this fails for fetches the append itself, at its next read. */
+void open_cells_pass_on(struct request *request, struct node *node, const struct open_cell *except,
+                        const struct append *append)
+{
+    for (struct handle *handle = node->handles; handle; handle = handle->next) {
+        struct open_cell *cell = open_cell_of(handle);
+        if (cell != except && follows(request->fs, cell) && !take_append(request, cell, node, append))
+            request_answer(request, fetch_appends(request, cell, node));
+    }
+}
+
 /* ---- The handle ---- */
 
 static int load_bytes(struct request *request, struct open_cell *cell)
@@ -267,16 +330,41 @@ static int stat_cell(struct request *request, struct handle *handle, struct fact
     return 0;
 }
 
-static int refresh_cell(struct request *request)
+/* An `fcntl` lock belongs to a process, which may take it through one descriptor and use another. */
+static int for_each_locked_cell(struct request *request,
+                                int (*action)(struct request *request, struct open_cell *cell))
 {
-    struct open_cell *cell = open_cell_of(request->handle);
+    const bool has_others = !request->lock.is_flock && request->thread != 0 && request->node->handles->next;
+    const pid_t process = has_others ? process_of_thread(request->thread) : 0;
+    int rc = 0;
+    for (struct handle *handle = request->node->handles; rc == 0 && handle; handle = handle->next) {
+        struct open_cell *cell = open_cell_of(handle);
+        if (handle == request->handle || (has_others && (draft_opener(cell) == process ||
+                                                         process_has_thread(process, cell->opening_thread))))
+            rc = action(request, cell);
+    }
+    return rc;
+}
+
+static int refresh_cell(struct request *request, struct open_cell *cell)
+{
     fs_lock(request->fs);
     const bool is_current = !request->node->attached || request->started_at < cell->fresh_until;
     fs_unlock(request->fs);
-    if (is_current || draft_replaces(cell))
+    if (is_current || draft_is_whole_value(cell))
         return 0;
     const int rc = open_cell_load(request, cell, cell->loaded);
     return rc == -ENOENT ? request_answer(request, 0) : rc;
+}
+
+static int refresh_after_lock(struct request *request)
+{
+    return for_each_locked_cell(request, refresh_cell);
+}
+
+static int publish_before_unlock(struct request *request)
+{
+    return for_each_locked_cell(request, draft_publish_writes);
 }
 
 static int join_cell(struct request *request)
@@ -309,8 +397,8 @@ static const struct handle_ops cell_ops = {
     .flush = draft_flush,
     .sync = draft_sync,
     .release = draft_release,
-    .refresh = refresh_cell,
-    .publish = draft_publish_writes,
+    .refresh = refresh_after_lock,
+    .publish = publish_before_unlock,
     .seems_closed = draft_seems_closed,
     .free = free_cell,
 };
@@ -342,6 +430,7 @@ static int find_start(struct request *request, struct open_cell *cell, struct no
     if (!(flags & O_TRUNC) && !only_appends && !(request->creating && (flags & O_EXCL)))
         return load(request, cell, node, true, newest);
     cell->loaded = !only_appends;
+    cell->checked_at = request->started_at;
     if (request->creating)
         return -ENOENT;
     struct facts facts;
@@ -380,6 +469,7 @@ int open_cell_open(struct request *request, struct node *node, const struct loca
     struct open_cell *cell = handle_new(request, &cell_ops, sizeof(*cell));
     if (!cell)
         return -ENOMEM;
+    cell->opening_thread = request->thread;
     cell->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     struct newest newest = {.cell.value = slice_of("")};
     int rc = find_start(request, cell, node, &newest);

@@ -8,6 +8,7 @@
 
 struct open_cell {
     struct handle handle;
+    pid_t opening_thread;
 
     bool loaded;          /* `content` has its bytes. An appender that does not read needs only their size. */
     uint64_t stored_size; /* The size of the cell, as last seen in the store. */
@@ -33,9 +34,13 @@ static inline struct open_cell *open_cell_of(struct handle *handle)
 /* Opens the cell at `at` with the request's flags. ENOENT if there is no such cell and none is to be made. */
 MUST_CHECK int open_cell_open(struct request *request, struct node *node, const struct location *at);
 
-/* Makes the open cell show the cell's newest version. If there is none, it becomes empty, and the result is
- * ENOENT. Without `with_bytes` only the size is read. */
+/* Makes the open cell show the cell's newest version, under its own unpublished writes. If there is no
+ * version the result is ENOENT, and an open cell without such writes becomes empty. Without `with_bytes` only
+ * the size is read. */
 MUST_CHECK int open_cell_load(struct request *request, struct open_cell *cell, bool with_bytes);
+
+/* If the cell is known to have changed, lays the open cell's unpublished writes over its newest version. */
+MUST_CHECK int open_cell_merge(struct request *request, struct open_cell *cell);
 
 /* Marks the bytes as out of date, so that the next read loads the newest version. */
 void open_cell_unload(struct fs *fs, struct open_cell *cell);
@@ -45,6 +50,22 @@ void open_cell_update_size(struct fs *fs, struct open_cell *cell);
 
 /* The cell is about to be replaced or removed, so its readers fetch the appends that they have not seen. */
 MUST_CHECK int open_cells_catch_up(struct request *request, struct node *node);
+
+/* An append that has just been published. */
+struct append {
+    struct slice bytes;
+    uint64_t size_before;
+    int64_t timestamp_before;
+    int64_t timestamp;
+};
+
+/* Returns whether a file other than `except` has the cell open and would follow an append. */
+bool open_cells_follow(struct fs *fs, const struct node *node, const struct open_cell *except);
+
+/* Gives an append to those files at once, since splice never asks whether a file has grown. Only a worker may
+ * call it. */
+void open_cells_pass_on(struct request *request, struct node *node, const struct open_cell *except,
+                        const struct append *append);
 
 /* Tells the node's open cells, other than `except`, that the cell has changed. */
 void open_cells_note_change_locked(struct node *node, const struct open_cell *except, bool replaced);

@@ -198,14 +198,18 @@ static enum ending ending_without_code(pid_t thread, const struct proc_text *sta
     struct proc_text status;
     if (!read_and_close(open_proc(thread, "status"), &status))
         return ENDING_KILLED;
-    /* A signal that kills at once is never taken off the set of pending ones. */
-    uint64_t fatal = pending_signals(&status) & ~harmless_signals(&status);
-    if (!(labelled_number(&status, "\nShdPnd:", 16) & SIGNAL_BIT(SIGKILL)))
-        fatal &= ~SIGNAL_BIT(SIGKILL);
-    if (fatal != 0)
-        return fatal == SIGNAL_BIT(SIGPIPE) ? ENDING_FAILURE : ENDING_KILLED;
-    return (stat_field(stat, STAT_FLAGS) & PF_DUMPCORE) || !had_other_threads(thread, stat) ? ENDING_KILLED
-                                                                                            : ENDING_SUCCESS;
+    /* A signal that is sent to a process and kills it at once is never taken off the set of pending ones. */
+    const uint64_t fatal =
+        labelled_number(&status, "\nShdPnd:", 16) & pending_signals(&status) & ~harmless_signals(&status);
+    if ((fatal & ~SIGNAL_BIT(SIGPIPE)) || (stat_field(stat, STAT_FLAGS) & PF_DUMPCORE))
+        return ENDING_KILLED;
+    if (had_other_threads(thread, stat))
+        return ENDING_SUCCESS;
+    /* SIGPIPE is sent to a thread, and leaves no trace. Neither does a signal that a program raises itself.
+     */
+    const uint64_t survived =
+        labelled_number(&status, "\nSigIgn:", 16) | labelled_number(&status, "\nSigCgt:", 16);
+    return survived & SIGNAL_BIT(SIGPIPE) ? ENDING_KILLED : ENDING_FAILURE;
 }
 
 enum ending process_ending(struct process_probe *probe, pid_t thread)

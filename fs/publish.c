@@ -24,6 +24,8 @@ void draft_settle(struct fs *fs, struct draft *draft)
     journal_erase(fs->journal, &draft->journal);
     store_release(fs->store, &draft->admission);
     content_free(&draft->appended, &fs->spool);
+    buffer_free(&draft->written);
+    draft->truncated = false;
     fs_lock(fs);
     stop_waiting_locked(fs, draft);
     fs_unlock(fs);
@@ -36,12 +38,14 @@ void draft_give_up(struct request *request, struct draft *draft, int failure, co
     const struct error error = request->call.error;
     struct location at;
     struct slice bytes;
-    if (!draft_has_writes(draft)) {
+    const struct node *node = draft->cell->handle.inode->node;
+    if (!draft_has_writes(draft) || !node_is_attached(fs, node)) {
         request_log(request, cause);
-    } else if (node_locate(request, draft->cell->handle.inode->node, &at) == 0 &&
+    } else if (node_locate(request, node, &at) == 0 &&
                content_view(content, &bytes, &request->call.error) == 0) {
         store_release(fs->store, &draft->admission);
-        if (unsaved_keep(fs, &at.place, bytes, cause) < 0)
+        /* The disk may be full, so only what the journal has copied already waits for the next mount. */
+        if (unsaved_keep(fs, &at.place, bytes, cause) < 0 && draft->journal.kind != RECORD_TOO_LARGE)
             journal_leave(fs->journal, &draft->journal, &at.place, content);
         content_unview(content, bytes);
     }
@@ -96,6 +100,7 @@ static int look_before(struct request *request, struct draft *draft, struct node
         return rc;
     if (journals_append) {
         draft->cell->stored_size = rc == 0 ? facts.size : 0;
+        draft->timestamp_seen = facts.modified_at;
         return journal_begin_append(fs->journal, &draft->journal, draft->cell->stored_size,
                                     &request->call.error);
     }
@@ -111,6 +116,8 @@ static int send_content(struct request *request, struct draft *draft, struct nod
     struct location at;
     struct slice value;
     int rc = look_before(request, draft, node);
+    if (rc == 0 && draft->due == DUE_REPLACEMENT)
+        rc = open_cell_merge(request, draft->cell);
     if (rc == 0 && draft->due != DUE_APPEND)
         rc = open_cells_catch_up(request, node);
     if (rc == 0)
@@ -124,18 +131,33 @@ static int send_content(struct request *request, struct draft *draft, struct nod
     return rc;
 }
 
-static void announce(struct fs *fs, struct draft *draft, struct node *node)
+static void pass_on_append(struct request *request, struct draft *draft, struct node *node)
 {
+    struct append append = {.size_before = draft->cell->stored_size,
+                            .timestamp_before = draft->timestamp_seen,
+                            .timestamp = draft->timestamp};
+    if (request->call.no_wait || content_view(&draft->appended, &append.bytes, &request->call.error) < 0)
+        return;
+    open_cells_pass_on(request, node, draft->cell, &append);
+    content_unview(&draft->appended, append.bytes);
+}
+
+static void announce(struct request *request, struct draft *draft, struct node *node)
+{
+    struct fs *fs = request->fs;
     struct open_cell *cell = draft->cell;
     const bool appends = draft->due == DUE_APPEND;
     const uint64_t size = appends ? cell->stored_size + draft->appended.size : cell->content.size;
     fs_lock(fs);
     open_cells_note_change_locked(node, cell, !appends && draft->due != DUE_CREATION);
-    cell->fresh_until = cell->checked_at = 0;
+    cell->fresh_until = 0;
+    cell->checked_at = appends ? 0 : request->started_at;
     cell->replaced = false;
     node->size = size;
     draft->publications_seen = ++node->publications;
     fs_unlock(fs);
+    if (appends)
+        pass_on_append(request, draft, node);
     cell->timestamp = draft->timestamp;
     cell->stored_size = draft->size_seen = size;
     draft->timestamp_seen = draft->timestamp;
@@ -159,7 +181,8 @@ int draft_publish(struct request *request, struct draft *draft)
     }
     const uint64_t copied_bytes =
         draft_content(draft)->size + (draft->due == DUE_APPEND ? draft->cell->stored_size : 0);
-    if (request->call.no_wait && (draft->syncs || copied_bytes > INLINE_BYTES_MAX))
+    const bool has_followers = draft->due == DUE_APPEND && open_cells_follow(fs, node, draft->cell);
+    if (request->call.no_wait && (draft->syncs || has_followers || copied_bytes > INLINE_BYTES_MAX))
         return -EAGAIN;
     const int rc = send_content(request, draft, node);
     /* Nothing was applied, so it stays due. At the latest the release, which nothing cancels, publishes it.
@@ -176,7 +199,7 @@ int draft_publish(struct request *request, struct draft *draft)
         draft_give_up(request, draft, rc, "the value could not be stored");
         return rc;
     }
-    announce(fs, draft, node);
+    announce(request, draft, node);
     return draft->syncs ? store_sync(fs->store, &request->call) : 0;
 }
 

@@ -215,3 +215,33 @@ END
     assert_contains "$(last_error)" "family one would not keep every version"
     assert_equal "$(listing "$ROW") $(version_count "$ROW/cf:c")" "cf:c 2"
 }
+
+@test "a row shows the time of its newest cell, however wide it is" {
+    ctl "$TABLE" "put old, cf:a, v, 1000000000000" "put old, cf:b, v, 1200000000000"
+    seq 600 | awk '{ printf "put wide, cf:%d, v, %d000000000\n", $1, 1000 + ($1 == 599) }' >"$TABLE/.ctl"
+    assert_equal "$(stat -c %Y "$TABLE/old" "$TABLE/wide" | paste -sd,)" 1200000000,1001000000
+    rm "$TABLE/old/cf:b"
+    assert_equal "$(stat -c %Y "$TABLE/old")" 1000000000
+    echo v >"$TABLE/old/cf:a"
+    ctl "$TABLE" "put wide cf:1 v"
+    assert_equal "$(find "$TABLE" -mindepth 1 -maxdepth 1 -mtime +1)" ""
+}
+
+is_newer() { [[ $1 -nt $2 ]]; }
+
+@test "a table and its namespace follow their changes, but stand still while they are open" {
+    sleep 0.02
+    touch "$WORK/before"
+    sleep 0.02
+    ctl "$TABLE" "put r cf:c v"
+    wait_until is_newer "$TABLE" "$WORK/before"
+    wait_until is_newer "$MNT/default" "$WORK/before"
+    exec 5<"$TABLE"
+    before=$(stat -c %y "$TABLE")
+    ctl "$TABLE" "put r cf:c v"
+    sleep 1.1
+    assert_equal "$(stat -c %y "$TABLE")" "$before"
+    exec 5<&-
+    remount
+    is_newer "$TABLE" "$WORK/before"
+}

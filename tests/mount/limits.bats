@@ -5,10 +5,10 @@
 # bats file_tags=directory
 load helpers
 
-# peak_is_under MIB: of the daemon's resident memory since the last call. A sanitizer's own would swamp it.
+# peak_is_under MIB [STATUS_FILE]: of the daemon's resident memory since the last call. A sanitizer's own would swamp it.
 peak_is_under() {
     local peak
-    peak=$(awk '$1 == "VmHWM:" { print int($2 / 1024) }' "/proc/$DAEMON_PID/status")
+    peak=$(awk '$1 == "VmHWM:" { print int($2 / 1024) }' "${2:-/proc/$DAEMON_PID/status}")
     echo 5 >"/proc/$DAEMON_PID/clear_refs"
     echo "peak $peak MiB"
     grep -qa '__[at]san_' "$CELLFS" || ((peak < $1))
@@ -65,15 +65,16 @@ assert_unharmed() {
 }
 
 # hoard NAME MIB: opens NAME0, NAME1... and writes that much to each until one fails. With all of them still open,
-# it writes a cell that needs a new log file. Prints how many it filled, and the error.
+# it writes a cell that needs a new log file. Prints how many it filled, and the error. Then it is killed, which moves
+# its bytes into the store, so it saves the daemon's memory figures first.
 hoard() {
-    perl -e '($name, $mib, $table) = @ARGV; $value = "x" x ($mib * 2**20);
+    perl -e '($name, $mib, $table, $pid, $figures) = @ARGV; $value = "x" x ($mib * 2**20);
         sub finish { print "$n $!\n"; open F, ">", "$table/.ctl" and syswrite F, "flush\ndeleteall other\n" or die $!;
-                     kill 9, $$ }
+                     system "cp", "/proc/$pid/status", $figures; kill 9, $$ }
         for ($n = 0; $n < 2000; $n++) {
             open $file[$n], ">", "$name$n" or finish;
             $at = 0; $at += syswrite($file[$n], $value, length $value, $at) || finish while $at < length $value }
-        die "never refused"; BEGIN { $| = 1 }' "$1" "$2" "$TABLE"
+        die "never refused"; BEGIN { $| = 1 }' "$1" "$2" "$TABLE" "$DAEMON_PID" "$WORK/figures"
 }
 
 @test "a client that fills many cells without closing them cannot use up the daemon's descriptors" {
@@ -81,7 +82,7 @@ hoard() {
     ctl "$TABLE" "put other cf:c v"
     run -137 hoard "$ROW/cf:" 0.25
     assert_contains "$output" "Too many open files"
-    peak_is_under 64
+    peak_is_under 64 "$WORK/figures"
     assert_unharmed
 }
 
@@ -96,7 +97,7 @@ hoard() {
     mkdir "$ROW"
     run -137 hoard "$ROW/cf:" 4
     assert_contains "$output" "No space left"
-    peak_is_under 64
+    peak_is_under 64 "$WORK/figures"
     wait_until put "$ROW/cf:after" v
     assert_unharmed
 }

@@ -1,6 +1,7 @@
 # Every NAME.bats of this list is one test, run against the program just built.
 mount_tests = [
   'access',
+  'appending',
   'attributes',
   'backup',
   'concurrency',
@@ -15,15 +16,17 @@ mount_tests = [
   'limits',
   'load',
   'machine',
+  'locks',
   'memory',
   'program',
   'query',
   'scripts',
   'shell',
   'tools',
+  'unfinished',
   'writing',
 ]
-threaded_mount_tests = ['concurrency', 'control', 'entries', 'load']
+threaded_mount_tests = ['appending', 'locks', 'concurrency', 'control', 'entries', 'load']
 
 bats = find_program('bats', required: get_option('tests'))
 if bats.found()

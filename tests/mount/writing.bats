@@ -3,17 +3,7 @@
 # shellcheck disable=SC2016,SC2094
 
 load helpers
-
-# in_python CODE: runs it with `cell` naming ROW/cf:c, and `seen()` giving what another process reads there.
-in_python() {
-    python3 -c "
-import os, signal, subprocess, sys, threading, time
-cell = sys.argv[1]
-def seen():
-    other = subprocess.run(['cat', cell], capture_output=True)
-    return other.stdout if other.returncode == 0 else None
-$1" "$ROW/cf:c"
-}
+load python
 
 @test "a value is exactly the bytes written" {
     printf 'a\0b\377' >"$ROW/cf:c"
@@ -127,17 +117,6 @@ os.close(fd)
 assert seen() == b'\0\0a\0\0d'"
 }
 
-@test "what one open appends stays in one piece" {
-    echo start >"$ROW/cf:c"
-    in_python "
-fd = os.open(cell, os.O_WRONLY | os.O_APPEND)
-os.write(fd, b'a1\n')
-subprocess.run(['sh', '-c', 'echo b >>\"\$0\"', cell], check=True)
-os.write(fd, b'a2\n')
-os.close(fd)"
-    assert_equal "$(paste -sd, "$ROW/cf:c") $(version_count "$ROW/cf:c")" "start,b,a1,a2 3"
-}
-
 @test "a killed writer leaves the value as it was, whichever process opened the file" {
     echo old >"$ROW/cf:c"
     for shell in bash dash; do
@@ -147,15 +126,6 @@ os.close(fd)"
         assert_equal "$(cat "$ROW/cf:c") $(version_count "$ROW/cf:c") $(listing "$ROW")" "old 1 .unsaved.cf:c .unsaved.cf:new cf:c"
     done
     assert_contains "$(last_error)" "/default/t/r/cf:new: a writer was killed"
-}
-
-@test "a killed appender keeps what it wrote" {
-    echo a >"$ROW/cf:c"
-    run sh -c 'exec >>"$1"; echo b; kill -9 $$' - "$ROW/cf:c"
-    assert_equal "$(paste -sd, "$ROW/cf:c")" a,b
-    # So much is published by a worker, which the kernel interrupts.
-    run perl -e 'open F, ">>", $ARGV[0] or die; syswrite F, "c" x 2000000; kill 9, $$' "$ROW/cf:c"
-    assert_equal "$(wc -c <"$ROW/cf:c")" 2000004
 }
 
 @test "the death of a process that only shares the file loses nothing" {
@@ -243,25 +213,6 @@ os.write(fd, b'first')"
     assert_equal "$(cat "$ROW/cf:c") $(version_count "$ROW/cf:c")" "first 1"
 }
 
-@test "a crash keeps what was closed and drops what was not" {
-    echo closed >"$ROW/cf:closed"
-    echo old >"$ROW/cf:c"
-    in_python "
-os.write(os.open(cell, os.O_WRONLY | os.O_TRUNC), b'half')
-os.kill($DAEMON_PID, signal.SIGKILL)"
-    mount_store
-    assert_equal "$(cat "$ROW/cf:closed" "$ROW/cf:c" | paste -sd,)" closed,old
-}
-
-# bats test_tags=directory
-@test "a daemon that is told to stop publishes no value that it has cut short" {
-    put "$ROW/cf:q" old
-    perl -e 'open F, ">", $ARGV[0] or die; syswrite F, "half"; kill "TERM", $ARGV[1];
-             1 while syswrite F, "x"; close F' "$ROW/cf:q" "$DAEMON_PID"
-    mount_store
-    assert_equal "$(cat "$ROW/cf:q")" old
-}
-
 @test "the writer of a new cell reads back what it has written" {
     perl -e 'open W, ">", $ARGV[0]; syswrite W, "data" x $ARGV[1]; open R, "<", $ARGV[0] or die; print <R>' \
         "$ROW/cf:small" 1 >"$WORK/small"
@@ -275,4 +226,74 @@ os.kill($DAEMON_PID, signal.SIGKILL)"
     echo stale >"$ROW/cf:c"
     env --default-signal=PIPE bash -c '(seq 1000000 | head -n 3 | sed -n /x/p) >"$1" 2>&1' - "$ROW/cf:c"
     assert_equal "$(cat "$ROW/cf:c") $(version_count "$ROW/cf:c")" " 2"
+}
+
+@test "a truncation that wrote nothing gives way to a write since its open" {
+    echo old >"$ROW/cf:c"
+    for write in 'echo new >"$ROW/cf:c"' 'ctl "$TABLE" "put r cf:c new"'; do
+        (eval "$write") 9>"$ROW/cf:c"
+        assert_equal "$(cat "$ROW/cf:c")" new
+    done
+    (echo other >"$ROW/cf:other") 9>"$ROW/cf:c"
+    assert_equal "$(wc -c <"$ROW/cf:c")" 0
+}
+
+@test "writes in place go over the newest version" {
+    printf aaaa >"$ROW/cf:c"
+    in_python "
+first, second = os.open(cell, os.O_RDWR), os.open(cell, os.O_WRONLY)
+os.pwrite(first, b'1', 0); os.pwrite(first, b'3', 2); os.pwrite(second, b'2', 1); os.pwrite(second, b'5', 4)
+os.close(second)
+assert seen() == b'a2aa5'
+os.close(first)
+assert seen() == b'123a5'"
+}
+
+@test "truncate by name leaves an open reader its version" {
+    printf abcdef >"$ROW/cf:c"
+    cat "$ROW/cf:c"
+    in_python "
+reader = os.open(cell, os.O_RDONLY)
+os.truncate(cell, 2)
+assert (os.fstat(reader).st_size, os.read(reader, 9), seen()) == (6, b'abcdef', b'ab')"
+}
+
+@test "bytes that splice has left in a pipe stay those of their version" {
+    in_python "
+for later in 'bb', 'b' * 3000, 'b' * 5000:
+    with open(cell, 'w') as file: file.write('a' * 3000)
+    out, into = os.pipe()
+    with open(cell) as file: assert os.sendfile(into, file.fileno(), 0, 3000) == 3000
+    with open(os.path.dirname(cell) + '/../.ctl', 'w') as ctl: ctl.write(f'put r cf:c {later}\n')
+    assert os.stat(cell).st_size == len(later) and seen() == later.encode()
+    assert os.read(out, 9000) == b'a' * 3000"
+}
+
+@test "a name shows the newest version while a reader holds an older one" {
+    echo old >"$ROW/cf:c"
+    cat "$ROW/cf:c"
+    exec 5<"$ROW/cf:c"
+    ctl "$TABLE" "put r cf:c 'old and longer'"
+    assert_equal "$(stat -c %s "$ROW/cf:c") $(stat -Lc %s /dev/fd/5) $(cat <&5) $(cat /dev/fd/5)" "14 4 old old"
+    exec 5<&-
+}
+
+@test "a TTL that is set through a writing descriptor is that version's alone" {
+    echo first >"$ROW/cf:c"
+    in_python "
+fd = os.open(cell, os.O_WRONLY | os.O_TRUNC)
+os.write(fd, b'second')
+os.fsync(fd)
+os.setxattr(fd, 'user.ttl', b'1h')
+os.close(fd)"
+    (($(attribute ttl "$ROW/cf:c") > 3000))
+    setfattr -x "user.version.$(attribute timestamp "$ROW/cf:c")" "$ROW/cf:c"
+    assert_equal "$(cat "$ROW/cf:c") $(attribute ttl "$ROW/cf:c")" "first forever"
+}
+
+@test "cp -a carries a family's TTL into a family that has none" {
+    setfattr -n user.one.ttl -v 1h "$TABLE"
+    echo v >"$ROW/one:c"
+    cp -a "$ROW/one:c" "$ROW/cf:c"
+    (($(attribute ttl "$ROW/cf:c") > 3000))
 }
