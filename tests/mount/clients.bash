@@ -4,7 +4,7 @@
 # A client takes numbered steps on keys of its own, and there are only so many keys. `KIND_step N` takes step N,
 # and `KIND_holds N` says whether the store is exactly as that step left it. The number of the last step that
 # was acknowledged is kept outside the mount. So a client that starts again must find the state of that step or,
-# if the next was under way, of the next.
+# if the next was under way, of the next. A replacement that was written but not closed may lie in its .unsaved file.
 
 SLOTS=8 IMPORT_ROWS=150 MOST_REGIONS=12
 : "${CELLFS_SEED:=1}"
@@ -31,6 +31,10 @@ writer_holds() {
     done
 }
 
+# The slow kinds keep the file open after their write, so that most kills come between the write and the close.
+slow_writer_step() { value_of "$1" && { echo "$value" && pause 0.02; } >"$row/cf:$(($1 % SLOTS))"; }
+slow_writer_holds() { writer_holds "$1"; }
+
 mover_step() { value_of "$1" && echo "$value" >"$row/.new" && mv "$row/.new" "$row/cf:$(($1 % SLOTS))"; }
 mover_holds() { writer_holds "$1"; }
 
@@ -40,6 +44,12 @@ appender_holds() {
     for ((n = $1 - ($1 - 1) % 50; n <= $1; n++)); do log+=$n$'\n'; done
     cell_is "$row/one:log" "$log"
 }
+
+# Every other pause outlasts the 100 ms after which an append is published.
+slow_appender_step() {
+    if (($1 % 50 == 1)); then appender_step "$1"; else { echo "$1" && pause "0.$(($1 % 2))2"; } >>"$row/one:log"; fi
+}
+slow_appender_holds() { appender_holds "$1"; }
 
 counter_step() { echo "add $name one:n 1" >"$TABLE/.ctl"; }
 counter_holds() { read -r value <"$row/one:n" || true && [[ $value == "$1" ]]; }
@@ -121,10 +131,23 @@ record() { printf '%12d\n' "$1" 1<>"$WORK/records/$name"; }
 
 holds() { ! declare -F "${kind}_holds" >/dev/null || "${kind}_holds" "$1"; }
 
-# A shell ignores a failed close. So a step counts as acknowledged only if it returned before this notice, which is
-# given just before the daemon is killed.
+# The notice is given just before the daemon is killed.
 give_notice() { : >"$WORK/notice"; }
 has_notice() { [[ -e $WORK/notice ]]; }
+
+# A shell ignores a failed close, and an import runs only at the close. So an import counts as acknowledged only if
+# it returned before the notice. Any other step counts once it has returned.
+may_be_dropped() { [[ $kind == importer || $kind == deleter ]] && has_notice; }
+
+# A value that was written but not closed before a kill is kept in a scratch file. This copies it to its cell, as a
+# user would, and fails if there is none.
+restore_unsaved() {
+    local file
+    for file in "$row"/.unsaved.*:*; do
+        cp "$file" "$row/${file##*/.unsaved.}" || return
+    done
+    echo "$name" >>"$WORK/restored"
+}
 
 fail_client() {
     echo "$name: $1" >>"$WORK/faults"
@@ -142,13 +165,15 @@ client() {
     RANDOM=$((CELLFS_SEED * 7919 + acknowledged * 31 + ${name##*-}))
     n=$acknowledged
     if ((n > 0)) && ! holds "$n"; then
-        holds $((++n)) || has_notice || fail_client "step $acknowledged was acknowledged, and its state is lost"
+        holds $((++n)) || { restore_unsaved && holds $((--n)); } || has_notice ||
+            fail_client "step $acknowledged was acknowledged, and its state is lost"
         has_notice || record "$n"
     fi
+    rm -f "$row"/.unsaved.*
     echo >>"$WORK/checked"
     while ((n++ < acknowledged + $2)) && ! has_notice; do
-        "${kind}_step" "$n" || has_notice || fail_client "step $n failed"
-        has_notice && break
+        "${kind}_step" "$n" || { has_notice && break; } || fail_client "step $n failed"
+        may_be_dropped && break
         record "$n"
         [[ $3 != 0 ]] || continue
         holds "$n" || has_notice || fail_client "step $n does not show"

@@ -42,12 +42,15 @@ kill_rounds() {
 }
 
 @test "no acknowledged write is lost to kill -9, and none shows in part" {
-    prepare_clients writer:2 mover:1 appender:2 counter:2 importer:1 deleter:1 flusher:1 splitter:1
+    prepare_clients writer:2 slow_writer:1 mover:1 appender:2 slow_appender:1 counter:2 \
+        importer:1 deleter:1 flusher:1 splitter:1
     trap - DEBUG # bats would trace each command, slowly
     kill_rounds
     start_clients 1 0
     await_clients
     echo "# $KILLS kills; acknowledged steps: $(cd "$WORK/records" && grep '' ./* | tr -d ' ./' | paste -sd' ')" >&3
+    echo "# $(wc -l <"$WORK/restored") values were restored from .unsaved files" >&3
+    grep -q slow_writer "$WORK/restored"
     unmount_store
     "$CELLFS" check "$DATA"
 }
