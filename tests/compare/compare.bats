@@ -15,7 +15,8 @@ load helpers
     : >"$ROW/cf:empty"
     run ! mkdir "$ROW/deeper" # This puts a line into .errors.
     keep_copies "$ROW"/{cf:text,cf:short,cf:empty,.json} "$ROW"/.versions/cf:text/* "$MNT"/{.help,.errors} \
-        "$TABLE"/{.schema,.regions} "$TABLE"/.scan/{.help,keys,count,rows.csv,rows.tsv,rows.jsonl,cells.tsv}
+        "$TABLE"/{.schema,.regions} "$TABLE"/.scan/{.help,keys,count,rows.csv,rows.tsv,rows.jsonl,cells.tsv} \
+        "$TABLE/.scan/prefix=none/keys"
     compare_readers stream copy answer by-name
 }
 
@@ -45,7 +46,7 @@ load helpers
 
 @test "the other outputs are whole too while a writer is at work" {
     fill_table 500
-    ctl "$TABLE" "put r one:v first, 1000"
+    ctl "$TABLE" "put r one:v first, 1000" "put other one:v always"
     WRITTEN=$ROW/.versions/one:v/1000 start_writer 20000 9000 \
         "$TABLE"/.scan/{rows.tsv,rows.jsonl,cells.tsv,where=one:v~^a/{keys,count}}
     compare_readers stream copy answer --picked --rounds "$((LONG ? 30 : 2))"

@@ -159,7 +159,7 @@ workers_read_their_own_replies() {
     bash -c 'for worker in 1 2 3 4; do
         for _ in {1..20}; do echo "add r cf:sum 1" >"$0"; cat "$0"; done >"$1.$worker" &
     done; wait' "$TABLE/.ctl" "$WORK/replies"
-    assert_equal "$(sort -n "$WORK"/replies.*)" "$(seq 80)"
+    assert_equal "$(awk '{ print $NF }' "$WORK"/replies.* | sort -n | xargs)" "$(seq 80 | xargs)"
 }
 
 check_differences() {

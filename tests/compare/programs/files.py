@@ -40,7 +40,7 @@ def map_private(source, target):
 def duckdb(source, target):
     import duckdb
 
-    query = "SELECT count(*), bit_xor(hash(t)) FROM read_csv(?) t"
+    query = "SELECT count(*), bit_xor(hash(t)) FROM read_csv(?, hive_partitioning = false) t"
     target.write(repr(duckdb.execute(query, [source.name]).fetchall()).encode())
 
 
