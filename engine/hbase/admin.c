@@ -4,6 +4,7 @@
 
 #include "engine/base/escape.h"
 #include "engine/hbase/cluster.h"
+#include "engine/hbase/descriptor.h"
 #include "engine/hbase/procedure.h"
 #include "engine/hbase/regions.h"
 #include "engine/hbase/row_lock.h"
@@ -74,8 +75,10 @@ static int create_table(struct job *job, const struct admin *request, struct are
     for (size_t i = 1; i < request->key_count; i++)
         if (slice_equal(keys[i - 1], keys[i]))
             return error_set(job->err, -EINVAL, "the split key '%s' is given twice", SHOWN(keys[i]));
-    rc = procedure_with(job, "CreateTable", table_pack_schema(request->table, request->schema, arena), keys,
-                        request->key_count, arena);
+    struct slice packed;
+    rc = descriptor_pack(request->table, request->schema, NULL, arena, &packed, job->err);
+    if (rc == 0)
+        rc = procedure_with(job, "CreateTable", packed, keys, request->key_count, arena);
     return rc == -ENOENT ? no_such_namespace(table_namespace(request->table), job->err) : rc;
 }
 
@@ -85,15 +88,20 @@ static int alter_table(struct job *job, const struct admin *request, struct aren
     int rc = row_lock(job, &lock);
     if (rc < 0)
         return rc;
+    const Pb__TableSchema *original = NULL;
     struct table_schema schema;
-    rc = table_read_schema_to_change(job, request->table, arena, &schema);
+    struct slice packed;
+    rc = table_read_descriptor(job, request->table, arena, &original);
+    if (rc == 0)
+        rc = descriptor_to_schema(original, &schema, arena, job->err);
     if (rc == 0)
         rc = request->edit(request->context, &schema, arena, job->err);
     if (rc == 0)
         rc = schema_check(&schema, job->err);
+    if (rc == 0)
+        rc = descriptor_pack(request->table, &schema, original, arena, &packed, job->err);
     if (rc == 0) {
         const Pb__TableName name = wire_table_name(request->table);
-        const struct slice packed = table_pack_schema(request->table, &schema, arena);
         rc = procedure_with(job, "ModifyTable", wire_pack(&name.base, arena), &packed, 1, arena);
     }
     row_unlock(job, &lock);
@@ -166,6 +174,11 @@ static int drop_empty_table(struct job *job, const struct admin *request, struct
     struct toggle toggle = {.read_only = true};
     const struct admin swap = {.table = request->table, .edit = swap_read_only, .context = &toggle};
     int rc = refuse_content(job, request->table);
+    if (rc == 0 && job->cluster->has_labels)
+        return error_set(job->err, -EPERM,
+                         "visibility labels may hide cells, so table %s is not known to be empty; use "
+                         "disable and drop",
+                         table_shown_name(request->table));
     if (rc == 0)
         rc = alter_table(job, &swap, arena);
     if (!toggle.swapped || rc == -EACCES)

@@ -19,25 +19,54 @@ static int sort_by_name(void *items, size_t count, size_t size, const struct are
     return 0;
 }
 
+static int take_namespace(const Pb__Namespace *namespace, struct arena *arena, struct namespace_info *out,
+                          struct error *err)
+{
+    int rc = 0;
+    out->name = arena_text(arena, wire_slice(namespace->name));
+    for (size_t i = 0; rc == 0 && i < namespace->n_settings; i++)
+        rc = settings_put(&out->settings, wire_slice(namespace->settings[i]->name),
+                          wire_slice(namespace->settings[i]->value), arena, err);
+    return rc;
+}
+
+/* Access control leaves out the descriptor of each namespace that the user does not administer, but anyone
+ * may list the names. The oldest servers lack that call. */
+static int list_namespace_names(struct job *job, struct arena *arena, const Pb__Names **names)
+{
+    static const Pb__Names none = {0};
+    *names = &none;
+    if (!job->cluster->has_grants)
+        return 0;
+    const int rc =
+        master_call(job, "ListNamespaces", &(Pb__Empty){MESSAGE(empty)}.base, TYPE_OF(names), arena, names);
+    return rc == -ENOTSUP ? 0 : rc;
+}
+
 int cluster_namespaces(struct store *store, struct arena *arena, struct namespace_info **out, size_t *count,
                        struct call *call)
 {
     struct job job;
-    const Pb__Namespaces *found;
+    const Pb__Namespaces *described;
+    const Pb__Names *named;
     int rc = job_start(&job, cluster_of(store), call);
     if (rc == 0)
         rc = master_call(&job, "ListNamespaceDescriptors", &(Pb__Empty){MESSAGE(empty)}.base,
-                         TYPE_OF(namespaces), arena, &found);
+                         TYPE_OF(namespaces), arena, &described);
+    if (rc == 0)
+        rc = list_namespace_names(&job, arena, &named);
     if (rc != 0)
         return rc;
-    struct namespace_info *infos = *out = ARENA_NEW(arena, struct namespace_info, found->n_namespaces);
-    *count = found->n_namespaces;
-    for (size_t i = 0; infos && rc == 0 && i < *count; i++) {
-        const Pb__Namespace *namespace = found->namespaces[i];
-        infos[i].name = arena_text(arena, wire_slice(namespace->name));
-        for (size_t j = 0; rc == 0 && j < namespace->n_settings; j++)
-            rc = settings_put(&infos[i].settings, wire_slice(namespace->settings[j]->name),
-                              wire_slice(namespace->settings[j]->value), arena, job.err);
+    *count = described->n_namespaces;
+    struct namespace_info *infos = *out = ARENA_NEW(arena, struct namespace_info, *count + named->n_names);
+    for (size_t i = 0; infos && rc == 0 && i < *count; i++)
+        rc = take_namespace(described->namespaces[i], arena, &infos[i], job.err);
+    if (rc == 0)
+        rc = sort_by_name(infos, *count, sizeof *infos, arena, job.err);
+    for (size_t i = 0; rc == 0 && i < named->n_names; i++) {
+        const char *name = arena_text(arena, wire_slice(named->names[i]));
+        if (name && !bsearch((const void *)&name, infos, described->n_namespaces, sizeof *infos, name_order))
+            infos[(*count)++].name = name;
     }
     return rc < 0 ? rc : sort_by_name(infos, *count, sizeof *infos, arena, job.err);
 }

@@ -197,14 +197,16 @@ static int authenticate(struct channel *channel, struct job *job, struct kerbero
     return rc;
 }
 
-static int start_kerberos(struct channel *channel, struct job *job, const struct server *server,
-                          enum service service)
+/* Whom a server is taken to be. */
+struct identity {
+    const char *principal;
+    const char *host; /* for _HOST in the principal */
+};
+
+static int start_kerberos(struct channel *channel, struct job *job, struct identity identity)
 {
-    const struct config *config = &job->cluster->config;
-    const char *principal =
-        service == SERVICE_MASTER ? config->master_principal : config->options.server_principal;
     struct kerberos *kerberos;
-    int rc = kerberos_new(config, principal, server->host, &kerberos, job->err);
+    int rc = kerberos_new(&job->cluster->config, identity.principal, identity.host, &kerberos, job->err);
     if (rc < 0)
         return rc;
     rc = authenticate(channel, job, kerberos);
@@ -226,7 +228,8 @@ static int greet(struct channel *channel, enum service service, const char *user
     return rc;
 }
 
-int channel_open(struct channel *channel, struct job *job, const struct server *server, enum service service)
+static int open_as(struct channel *channel, struct job *job, const struct server *server,
+                   enum service service, struct identity identity)
 {
     const struct config *config = &job->cluster->config;
     const uint8_t preamble[] = {'H', 'B', 'a', 's', 0, config->kerberos ? 0x51 : 0x50};
@@ -237,8 +240,48 @@ int channel_open(struct channel *channel, struct job *job, const struct server *
     if (rc == 0)
         rc = channel_queue(channel, slice_at(preamble, sizeof preamble), job->err);
     if (rc == 0 && config->kerberos)
-        rc = start_kerberos(channel, job, server, service);
+        rc = start_kerberos(channel, job, identity);
     return rc < 0 ? rc : greet(channel, service, config->kerberos ? NULL : config->user, job->err);
+}
+
+/* Finds the name of the address that the channel has dialled. */
+static bool look_up_peer(const struct channel *channel, char host[static NI_MAXHOST])
+{
+    struct sockaddr_storage address;
+    socklen_t len = sizeof address;
+    return getpeername(channel->fd, (struct sockaddr *)&address, &len) == 0 &&
+           getnameinfo((struct sockaddr *)&address, len, host, NI_MAXHOST, NULL, 0, NI_NAMEREQD) == 0;
+}
+
+/* An address may give a number or an alias for the host in a server's principal, and it does not tell whether
+ * a registry is a master or a region server. So if Kerberos fails, this tries the server's other identities.
+ */
+int channel_open(struct channel *channel, struct job *job, const struct server *server, enum service service)
+{
+    const struct config *config = &job->cluster->config;
+    const char *usual =
+        service == SERVICE_MASTER ? config->master_principal : config->options.server_principal;
+    int rc = open_as(channel, job, server, service, (struct identity){usual, server->host});
+    if (rc != -ENOKEY)
+        return rc;
+
+    char canonical[NI_MAXHOST];
+    const bool renamed =
+        config->reverse_lookup && look_up_peer(channel, canonical) && strcmp(canonical, server->host) != 0;
+    const bool may_be_master = service == SERVICE_REGISTRY && strcmp(usual, config->master_principal) != 0;
+    struct identity others[3];
+    size_t count = 0;
+    if (renamed)
+        others[count++] = (struct identity){usual, canonical};
+    if (may_be_master)
+        others[count++] = (struct identity){config->master_principal, server->host};
+    if (may_be_master && renamed)
+        others[count++] = (struct identity){config->master_principal, canonical};
+    for (size_t i = 0; rc == -ENOKEY && i < count; i++) {
+        channel_close(channel);
+        rc = open_as(channel, job, server, service, others[i]);
+    }
+    return rc;
 }
 
 void channel_close(struct channel *channel)

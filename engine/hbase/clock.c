@@ -37,12 +37,10 @@ static int ask_time(struct job *job, const char *table, struct slice row, struct
                     struct arena *arena, int64_t *time)
 {
     /* The highest timestamp asks for the server's own, and the TTL is -1 ms. */
-    const struct key_value stillborn = {.row = row,
-                                        .cell = {family,
-                                                 slice_of("\xFF"
-                                                          "cellfs clock"),
-                                                 slice_of(""), .timestamp = NEVER, .expires = NEVER - 1},
-                                        .type = CELL_PUT};
+    const struct key_value stillborn = {
+        .row = row,
+        .cell = {family, slice_of(CLOCK_QUALIFIER), slice_of(""), .timestamp = NEVER, .expires = NEVER - 1},
+        .type = CELL_PUT};
     struct buffer cells = {0};
     key_value_add(&cells, &stillborn);
     struct multi *multi = multi_new(1, arena);

@@ -8,6 +8,8 @@
 
 #define CLOCK_MS_MAX (INT64_MAX / 4000) /* as microseconds, with room to add */
 
+#define CLOCK_QUALIFIER "\377cellfs clock"
+
 struct clock {
     int64_t offset_us; /* from steady_us */
     bool measured;     /* false while it is only estimated */

@@ -5,11 +5,12 @@
  *   wire, tls, kerberos, channel, connection   bytes, then calls to one server
  *   job, landmarks, regions, tables, clock     retries; where things are; what is remembered of them
  *   filters, reading, multi, get, assembly,    reads
- *   remote_scanner, cursor
+ *   remote_scanner, cursor, mob
  *   probe, plan, guard, lineage, suspects,     writes: edit.h tells how they keep the data model
  *   edit, batch, write
  *   spool, vet, load                           bulk loads
- *   catalog, admin, upkeep, status, scratch    the rest of store.h
+ *   catalog, descriptor, admin, upkeep,        the rest of store.h
+ *   status, scratch
  *
  * No mutex is held while another is taken, nor while the network is awaited. */
 #pragma once
@@ -26,6 +27,8 @@ struct cluster {
     struct error_log *errors;
     struct ssl_ctx_st *tls;
     bool opened;
+    bool has_grants;   /* it checks permissions, and leaves out of its answers what a user may not see */
+    bool has_labels;   /* it enforces visibility labels */
     uint64_t identity; /* random */
     atomic_uint_fast64_t serial;
     atomic_uint_fast64_t calls;

@@ -65,18 +65,41 @@ static int take_seeds(struct config *config, struct slice list, uint16_t default
     return 0;
 }
 
+static const char *site_either(const struct settings *site, const char *name, const char *otherwise)
+{
+    const char *value = settings_get(site, name);
+    return value ? value : settings_get(site, otherwise);
+}
+
+/* As Java's client does, this prefers the keys that are meant for clients to the servers' own. */
 static int take_site_address(struct config *config, const struct settings *site, struct error *err)
 {
-    const char *quorum = settings_get(site, "hbase.zookeeper.quorum");
-    const char *port_text = settings_get(site, "hbase.zookeeper.property.clientPort");
-    int64_t port = ZOOKEEPER_PORT;
-    if (config->registry || !config->options.site)
+    const char *path = config->options.site;
+    if (!path)
         return error_set(err, -EINVAL, "it names no host: write hbase://HOST, or give site=FILE");
-    if (!quorum)
-        return error_set(err, -EINVAL, "%s has no hbase.zookeeper.quorum", config->options.site);
+    const char *servers = site_either(site, "hbase.client.bootstrap.servers", "hbase.masters");
+    const char *client_quorum = settings_get(site, "hbase.client.zookeeper.quorum");
+    const char *quorum = client_quorum ? client_quorum : settings_get(site, "hbase.zookeeper.quorum");
+    const char *registry = settings_get(site, "hbase.client.registry.impl");
+    config->registry |= servers && (!quorum || (registry && !strstr(registry, "ZKConnectionRegistry")));
+    if (config->registry && !servers)
+        return error_set(err, -EINVAL, "%s has no hbase.client.bootstrap.servers", path);
+    if (!servers && !quorum)
+        return error_set(err, -EINVAL, "%s has no hbase.zookeeper.quorum or hbase.client.bootstrap.servers",
+                         path);
+
+    const char *port_text =
+        settings_get(site, config->registry ? "hbase.master.port" : "hbase.zookeeper.property.clientPort");
+    if (!config->registry && client_quorum)
+        port_text = site_either(site, "hbase.client.zookeeper.property.clientPort",
+                                "hbase.zookeeper.property.clientPort");
+    int64_t port = config->registry ? MASTER_PORT : ZOOKEEPER_PORT;
     if (port_text && (!parse_int64(slice_of(port_text), &port) || port < 1 || port > UINT16_MAX))
-        return error_set(err, -EINVAL, "%s: '%s' is no port", config->options.site, port_text);
-    return take_seeds(config, slice_of(quorum), (uint16_t)port, err);
+        return error_set(err, -EINVAL, "%s: '%s' is no port", path, port_text);
+    const char *hosts = config->registry ? servers : quorum;
+    if (strstr(hosts, "${"))
+        return error_set(err, -EINVAL, "%s: '%s' has a variable without a value", path, hosts);
+    return take_seeds(config, slice_of(hosts), (uint16_t)port, err);
 }
 
 static int take_address(struct config *config, const struct settings *site, struct error *err)
@@ -125,6 +148,8 @@ static void take_security(struct config *config, const struct settings *site)
     fill_in(&options->server_principal, settings_get(site, "hbase.regionserver.kerberos.principal"));
     fill_in(&options->server_principal, "hbase/_HOST");
     fill_in(&config->master_principal, options->server_principal);
+    config->reverse_lookup =
+        !site_says(site, "hbase.unsafe.client.kerberos.hostname.disable.reversedns", "true");
 
     const char *levels = settings_get(site, "hbase.rpc.protection");
     static const char *const names[] = {"authentication", "integrity", "privacy"};
@@ -192,7 +217,7 @@ int config_load(struct config *config, const char *address, const struct cluster
     struct settings site = {0};
     int rc = keep_options(&config->options, arena, err);
     if (rc == 0 && options->site)
-        rc = site_read(options->site, &site, arena, err);
+        rc = site_read(options->site, config->user, &site, arena, err);
     if (rc == 0)
         rc = take_address(config, &site, err);
     if (rc < 0)

@@ -28,6 +28,7 @@ struct config {
     const char *user; /* whom we claim to be where there is no Kerberos */
     bool kerberos;
     const char *master_principal;
+    bool reverse_lookup; /* _HOST in a principal may stand for the name that a server's address resolves to */
     unsigned protections; /* those that we accept */
     size_t cell_bytes_max;
 };

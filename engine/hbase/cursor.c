@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/hbase/cluster.h"
+#include "engine/hbase/mob.h"
 #include "engine/hbase/regions.h"
 #include "engine/hbase/remote_scanner.h"
 
@@ -195,6 +196,19 @@ static int fill(struct cluster_cursor *cursor, struct job *job)
 
 /* ---- The interface ---- */
 
+/* If this is interrupted, the batch stays unread, and the next call takes it up again. */
+static int correct_sizes(struct cluster_cursor *cursor, struct call *call)
+{
+    const size_t count = BUFFER_COUNT(&cursor->assembly.rows, struct row);
+    if (count == 0 || !reading_gets_sizes(&cursor->reading))
+        return 0;
+    struct job job;
+    const int rc = job_start(&job, cursor->cluster, call);
+    return rc < 0 ? rc
+                  : mob_correct_sizes(&job, cursor->table, BUFFER_ITEMS(&cursor->assembly.rows, struct row),
+                                      count);
+}
+
 static int cursor_take(struct cursor *base, struct rows *batch, struct call *call)
 {
     struct cluster_cursor *cursor = cursor_of(base);
@@ -206,6 +220,8 @@ static int cursor_take(struct cursor *base, struct rows *batch, struct call *cal
             rc = fill(cursor, &job);
         cursor->unread = rc == 0;
     }
+    if (rc == 0)
+        rc = correct_sizes(cursor, call);
     if (rc < 0)
         return rc;
     cursor->unread = false;

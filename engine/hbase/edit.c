@@ -56,6 +56,36 @@ int edit_start(struct edit *edit, struct job *job, const struct mutation *mutati
     return 0;
 }
 
+/* A user who may not see the schema may have a grant on single columns, until widen_sight finds otherwise. */
+static void choose_sight(struct edit *edit)
+{
+    const bool has_labels = edit->job->cluster->has_labels;
+    edit->request.sight = edit->rules.hidden ? SIGHT_COLUMN : has_labels ? SIGHT_NEWEST : SIGHT_ALL;
+    edit->knows_sight = !edit->rules.hidden;
+    if (has_labels) /* only a whole version tells that it has a label */
+        edit->request.values = PROBE_ALL_VALUES;
+}
+
+/* Whoever may write a column that nobody would name in a grant has a grant on the whole family. */
+static int widen_sight(struct edit *edit, struct arena *arena)
+{
+    struct probe_request *request = &edit->request;
+    edit->knows_sight = true;
+    for (size_t i = 0; i < request->column_count; i++) {
+        const struct column *column = &request->columns[i];
+        if (column->scope == SCOPE_ROW)
+            return 0;
+        if (i > 0 && slice_equal(column->family, column[-1].family))
+            continue;
+        const struct column unnamed = {column->family, slice_of(CLOCK_QUALIFIER), SCOPE_COLUMN};
+        const int rc = guard_rehearse(edit->job, edit->rules.table, request->row, &unnamed, arena);
+        if (rc < 0)
+            return rc == -EACCES ? 0 : rc;
+    }
+    request->sight = edit->job->cluster->has_labels ? SIGHT_NEWEST : SIGHT_ALL;
+    return 0;
+}
+
 int edit_prepare(struct edit *edit, const char *table)
 {
     struct job *job = edit->job;
@@ -63,6 +93,7 @@ int edit_prepare(struct edit *edit, const char *table)
     int rc = table_rules_get(job, table, edit->arena, &edit->rules);
     if (rc == 0)
         rc = table_rules_check_writable(job, &edit->rules, edit->arena);
+    choose_sight(edit);
     struct slice family = {0};
     for (size_t i = 0; rc == 0 && i < request->column_count; i++) {
         if (request->columns[i].scope != SCOPE_ROW) {
@@ -80,6 +111,8 @@ int edit_prepare(struct edit *edit, const char *table)
 static int make_plan(struct edit *edit, struct plan *plan)
 {
     const struct mutation *mutation = edit->mutation;
+    if (!mutation && edit->request.column_count == 1)
+        return plan_rehearsal(plan, edit->request.columns);
     if (!mutation)
         return plan_move(plan, &edit->request.columns[0], &edit->request.columns[1], edit->keep_target);
     int rc = 0;
@@ -121,12 +154,18 @@ static int note_refusal(struct edit *edit, const struct probe *probe)
                (uint64_t)(history->stored_count > 0 ? history->stored[0].cell.timestamp : history->floor);
     edit->fruitless = seen == edit->seen ? edit->fruitless + 1 : 0;
     edit->seen = seen;
-    if (edit->fruitless > FRUITLESS_MAX)
-        return error_set(edit->job->err, -EIO,
-                         "the cluster keeps refusing the change to row %s, though the row "
-                         "stays the same",
-                         SHOWN(edit->request.row));
-    return VERDICT_NOT_APPLIED;
+    if (edit->fruitless <= FRUITLESS_MAX)
+        return VERDICT_NOT_APPLIED;
+    /* A write's condition sees every cell, also those that the probe was not shown. */
+    if (edit->job->cluster->has_labels || edit->rules.hidden)
+        return error_set(
+            edit->job->err, -EACCES,
+            "the change would touch a cell of row %s that a visibility label or a grant hides from "
+            "this user",
+            SHOWN(edit->request.row));
+    return error_set(edit->job->err, -EIO,
+                     "the cluster keeps refusing the change to row %s, though the row stays the same",
+                     SHOWN(edit->request.row));
 }
 
 /* Returns a verdict or an error. */
@@ -147,8 +186,10 @@ static int attempt(struct edit *edit, struct arena *arena)
 {
     struct probe probe;
     struct plan plan;
-    int rc = probe_rows(edit->job, &edit->rules, &edit->request, 1, arena, &probe);
-    if (rc < 0)
+    int rc = edit->request.all_marks && !edit->knows_sight ? widen_sight(edit, arena) : 0;
+    if (rc == 0)
+        rc = probe_rows(edit->job, &edit->rules, &edit->request, 1, arena, &probe);
+    if (rc != 0)
         return rc;
     rc = edit_plan(edit, probe, arena, &plan);
     if (rc >= 0)

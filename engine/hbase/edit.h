@@ -9,15 +9,18 @@
 
 #include "engine/hbase/plan.h"
 
-/* A mutation, or a move. It passes over scratch files. */
+/* A mutation, a move or a rehearsal. It passes over scratch files. */
 struct edit {
     struct job *job;
     struct arena *arena; /* of the rules */
     struct table_rules rules;
     struct probe_request request;
-    const struct mutation *mutation; /* NULL for a move from the request's first column to its second */
+    /* Without a mutation, it is a move from the request's first column to its second, or the rehearsal of a
+     * write to its only column. */
+    const struct mutation *mutation;
     bool keep_target;
-    uint64_t seen; /* a digest of the last probe */
+    bool knows_sight; /* the request's `sight` is more than a cautious guess */
+    uint64_t seen;    /* a digest of the last probe */
     unsigned fruitless;
 };
 
@@ -30,5 +33,5 @@ MUST_CHECK int edit_prepare(struct edit *edit, const char *table);
 /* Returns as the steps of plan.h do, and in any case the plan must be freed. */
 MUST_CHECK int edit_plan(struct edit *edit, struct probe probe, struct arena *arena, struct plan *out);
 
-/* Sees a prepared edit through. The caller holds the row's lock. */
+/* Sees a prepared edit through. Unless it is a rehearsal, the caller holds the row's lock. */
 MUST_CHECK int edit_run(struct edit *edit);

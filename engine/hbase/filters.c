@@ -94,11 +94,6 @@ Pb__JavaObject qualifier_is(struct slice qualifier, struct arena *arena)
     return comparing(CLASS("QualifierFilter"), binary(RELATION_EQUAL, qualifier), arena);
 }
 
-Pb__JavaObject value_is(struct slice value, struct arena *arena)
-{
-    return comparing(CLASS("ValueFilter"), binary(RELATION_EQUAL, value), arena);
-}
-
 Pb__JavaObject timestamp_among(const int64_t *timestamps, size_t count, struct arena *arena)
 {
     const Pb__TimestampsFilter filter = {MESSAGE(timestamps_filter), .n_timestamps = count,
@@ -131,19 +126,59 @@ Pb__JavaObject every_cell(Pb__JavaObject inner, struct arena *arena)
     return java_object(CLASS("SkipFilter"), wrapped(wire_pack(&inner.base, arena), arena));
 }
 
-Pb__JavaObject newest_value(const struct column *column, enum relation relation, struct slice value,
-                            struct arena *arena)
+/* ---- Tests of values ----
+ *
+ * In a MOB family a flush replaces each large value by a reference, and a filter sees only that: the value's
+ * length in 4 bytes, and then the name of a file. Most users may not read the schema that tells which
+ * families those are, so every test of a value also passes the references that might stand for a match. */
+
+/* A reference to a value of under 128 MiB sorts before this. */
+static const struct slice after_references = SLICE_LITERAL("\x08");
+
+/* Tests the newest value of the column and passes the whole row. Without a column it tests each cell. */
+static Pb__JavaObject value_test(const struct column *column, struct comparison test, struct arena *arena)
 {
-    Pb__JavaObject comparator = binary_comparator(value, arena);
+    if (!column)
+        return comparing(CLASS("ValueFilter"), test, arena);
+    Pb__JavaObject comparator = comparator_of(&test, arena);
     const Pb__ColumnValueFilter filter = {MESSAGE(column_value_filter),
                                           .family = wire_bytes(column->family),
                                           .qualifier = wire_bytes(column->qualifier),
-                                          .relation = wire_relation(relation),
+                                          .relation = wire_relation(test.relation),
                                           .comparator = &comparator,
                                           .drop_if_missing = true,
                                           .newest_only = true};
     return java_object(CLASS("SingleColumnValueFilter"), wire_pack(&filter.base, arena));
 }
+
+static Pb__JavaObject either_test(const struct column *column, struct comparison one, struct comparison other,
+                                  struct arena *arena)
+{
+    struct junction either = {.kind = JUNCTION_OR};
+    junction_add(&either, value_test(column, one, arena));
+    junction_add(&either, value_test(column, other, arena));
+    return junction_filter(&either, arena);
+}
+
+static Pb__JavaObject test_or_reference(const struct column *column, struct comparison test,
+                                        struct arena *arena)
+{
+    return either_test(column, test, binary(RELATION_LESS, after_references), arena);
+}
+
+Pb__JavaObject value_is(const struct column *column, struct slice value, struct arena *arena)
+{
+    if (value.len == 0) /* an empty value never becomes a reference */
+        return value_test(column, binary(RELATION_EQUAL, value), arena);
+    uint8_t length[4];
+    wire_put_number(length, value.len, sizeof length);
+    const struct comparison reference = {.relation = RELATION_EQUAL,
+                                         .comparator = COMPARATOR_BINARY_PREFIX,
+                                         .operand = slice_at(length, sizeof length)};
+    return either_test(column, binary(RELATION_EQUAL, value), reference, arena);
+}
+
+/* ---- Ranges of qualifiers ---- */
 
 static Pb__JavaObject column_range(struct slice min, struct slice max, bool with_max, struct arena *arena)
 {
@@ -178,13 +213,17 @@ static void push_where(struct junction *all, const struct filter *where, struct 
 {
     const struct comparison *test = &where->test;
     const bool bounded = test->comparator == COMPARATOR_BINARY && !(test->relation & RELATION_LESS);
-    junction_add(all, newest_value(&where->column, RELATION_GREATER_OR_EQUAL,
-                                   bounded ? test->operand : slice_of(""), arena));
+    junction_add(
+        all, bounded
+                 ? test_or_reference(&where->column, binary(RELATION_GREATER_OR_EQUAL, test->operand), arena)
+                 : value_test(&where->column, binary(RELATION_GREATER_OR_EQUAL, slice_of("")), arena));
     char *line = bounded && test->relation == RELATION_EQUAL ? arena_text(arena, test->operand) : NULL;
     if (line) {
         line[test->operand.len] = '\n';
-        junction_add(all, newest_value(&where->column, RELATION_LESS_OR_EQUAL,
-                                       slice_at(line, test->operand.len + 1), arena));
+        struct slice highest = slice_at(line, test->operand.len + 1);
+        if (slice_compare(highest, after_references) < 0)
+            highest = after_references;
+        junction_add(all, value_test(&where->column, binary(RELATION_LESS_OR_EQUAL, highest), arena));
     }
 }
 
@@ -207,6 +246,6 @@ void junction_push_down(struct junction *all, const struct filter *filter, const
         if (term->kind == FILTER_ROW && is_bytewise(&term->test))
             junction_add(all, comparing(CLASS("RowFilter"), term->test, arena));
         else if (term->kind == FILTER_VALUE && is_bytewise(&term->test) && !has_where(filter))
-            junction_add(all, comparing(CLASS("ValueFilter"), term->test, arena));
+            junction_add(all, test_or_reference(NULL, term->test, arena));
     }
 }

@@ -31,7 +31,6 @@ uint32_t wire_relation(enum relation relation);
 Pb__JavaObject binary_comparator(struct slice operand, struct arena *arena);
 
 Pb__JavaObject family_is(struct slice family, struct arena *arena);
-Pb__JavaObject value_is(struct slice value, struct arena *arena);
 Pb__JavaObject timestamp_among(const int64_t *timestamps, size_t count, struct arena *arena);
 Pb__JavaObject first_cell(void);
 Pb__JavaObject first_column_once(struct arena *arena);
@@ -43,9 +42,9 @@ struct slice value_of_length(struct slice length);
 /* Drops a row in which `inner` drops any cell. */
 Pb__JavaObject every_cell(Pb__JavaObject inner, struct arena *arena);
 
-/* Passes the whole row if it has the column, and its newest value stands in the relation to `value`. */
-Pb__JavaObject newest_value(const struct column *column, enum relation relation, struct slice value,
-                            struct arena *arena);
+/* Passes the whole row if the column's newest value is `value`. With no column, it passes the cells that have
+ * that value. Of a value that a MOB family has flushed, it can compare only the length. */
+Pb__JavaObject value_is(const struct column *column, struct slice value, struct arena *arena);
 
 /* The first visits every cell of a row. The others seek, and a seek from a cell with the empty qualifier can
  * pass over the family's delete markers, which lie there; so a read must let that qualifier through too. */

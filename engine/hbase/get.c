@@ -1,5 +1,6 @@
 /* Reading rows by their keys. */
 #include "engine/hbase/cluster.h"
+#include "engine/hbase/mob.h"
 #include "engine/hbase/multi.h"
 #include "engine/hbase/reading.h"
 
@@ -49,6 +50,8 @@ int cluster_get(struct store *store, const char *table, const struct slice *keys
         if (rc == 0 && selection_has_scratch(selection))
             rc = add_scratch(job.cluster, table, selection, arena, &rows[i], job.err);
     }
+    if (rc == 0 && reading_gets_sizes(&reading))
+        rc = mob_correct_sizes(&job, table, rows, count);
     if (rc < 0)
         return reading_failure(&job, table, selection, rc);
     const int64_t read_valid_ms = reading_valid_ms(&reading, rows, count, clock_now(job.cluster));

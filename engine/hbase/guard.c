@@ -38,7 +38,7 @@ static void add_newest_is(struct junction *all, const struct history *history, s
     junction_add(all, timestamp_among(&newest->timestamp, 1, arena));
     /* A version can be replaced at its timestamp. */
     if (history->tested)
-        junction_add(all, value_is(newest->value, arena));
+        junction_add(all, value_is(NULL, newest->value, arena));
 }
 
 static Pb__JavaObject within(const struct column *column, struct arena *arena)
@@ -96,8 +96,7 @@ static void add_nothing_new(struct junction *all, const struct probe *probe, str
     for (const struct history *history = probe->histories; history < probe->histories + probe->count;
          history++)
         if (history->tested && history->stored_count > 0 && all->count < JUNCTION_MAX)
-            junction_add(
-                all, newest_value(&history->column, RELATION_EQUAL, history->stored[0].cell.value, arena));
+            junction_add(all, value_is(&history->column, history->stored[0].cell.value, arena));
 }
 
 /* No filter passes an absent column, and a write has only one condition. This is the column that gets it, or
@@ -147,10 +146,23 @@ static Pb__Condition condition_of(const struct plan *plan, const struct history 
                            .filter = junction_field(&all, arena)};
 }
 
+/* Permissions go with a mutation, so each run of cells that have the same ones gets a mutation of its own. */
+static void add_puts(struct multi *multi, const struct plan *plan)
+{
+    const struct slice *grants = BUFFER_ITEMS(&plan->grants, struct slice);
+    for (size_t first = 0, end = 0; first < plan->put_count; first = end) {
+        while (end < plan->put_count && slice_equal(grants[first], grants[end]))
+            end++;
+        multi_add_mutation(multi, MUTATION_PUT, plan->row, end - first);
+        if (grants[first].len > 0)
+            multi_grant(multi, grants[first], plan->arena);
+    }
+}
+
 /* Adds its cells to `cells`. NULL for want of memory. */
 static struct multi *guarded(const struct plan *plan, struct buffer *cells)
 {
-    struct multi *multi = multi_new(3, plan->arena);
+    struct multi *multi = multi_new(2 + plan->put_count, plan->arena);
     Pb__Condition *condition = ARENA_NEW(plan->arena, Pb__Condition, 1);
     if (!multi || !condition)
         return NULL;
@@ -163,8 +175,7 @@ static struct multi *guarded(const struct plan *plan, struct buffer *cells)
         add_tripwire(multi, cells, plan, absent);
     if (plan->marker_count > 0)
         multi_add_mutation(multi, MUTATION_DELETE, plan->row, plan->marker_count);
-    if (plan->put_count > 0)
-        multi_add_mutation(multi, MUTATION_PUT, plan->row, plan->put_count);
+    add_puts(multi, plan);
     buffer_add(cells, buffer_slice(&plan->markers));
     buffer_add(cells, buffer_slice(&plan->puts));
     return cells->failed ? NULL : multi;

@@ -15,6 +15,8 @@
 
 #define OPEN_MS 8000
 #define DEFAULT_SCRATCH_BYTES (256 * MIB)
+#define CAPABILITY_AUTHORIZATION 2
+#define CAPABILITY_CELL_VISIBILITY 4
 
 static int cluster_close(struct store *store, UNUSED struct error *err)
 {
@@ -119,6 +121,18 @@ static int take_status(struct cluster *cluster, const Pb__ClusterStatus *status,
     return check_version(status->version ? wire_slice(status->version->text) : slice_of("unknown"), err);
 }
 
+static int read_capabilities(struct job *job, struct arena *arena)
+{
+    const Pb__Capabilities *found;
+    const int rc = master_call(job, "getSecurityCapabilities", &(Pb__Empty){MESSAGE(empty)}.base,
+                               TYPE_OF(capabilities), arena, &found);
+    for (size_t i = 0; rc == 0 && i < found->n_capabilities; i++) {
+        job->cluster->has_grants |= found->capabilities[i] == CAPABILITY_AUTHORIZATION;
+        job->cluster->has_labels |= found->capabilities[i] == CAPABILITY_CELL_VISIBILITY;
+    }
+    return rc;
+}
+
 static int first_contact(struct cluster *cluster, struct error *err)
 {
     struct call call = {0};
@@ -135,6 +149,8 @@ static int first_contact(struct cluster *cluster, struct error *err)
         rc = status_read(&job, &arena, &status);
     if (rc == 0)
         rc = take_status(cluster, status, &call.error);
+    if (rc == 0)
+        rc = read_capabilities(&job, &arena);
     arena_free(&arena);
     *err = call.error;
     return is_setback(rc) ? err->code = -EHOSTUNREACH : rc;

@@ -132,11 +132,19 @@ int meta_find(struct job *job, const char *table, struct slice key, enum side si
     /* A space sorts before every character of a table's name, so "TABLE ,," lies just past its last region.
      */
     const char *separator = side == SIDE_BEFORE && key.len == 0 ? " ," : ",";
-    struct slice cells;
-    int rc = read_page(job, meta_key(table, separator, key, side == SIDE_AT ? HIGHEST_ID : ",", arena),
-                       meta_key(table, ",", slice_of(""), ",", arena), true, 1, arena, &cells);
-    if (rc == 0)
+    struct slice before = meta_key(table, separator, key, side == SIDE_AT ? HIGHEST_ID : ",", arena);
+    const struct slice table_start = meta_key(table, ",", slice_of(""), ",", arena);
+    int rc;
+    /* The parent of a split keeps its row for minutes. After a merge, that row can lie between the key and
+     * the region that now holds it. */
+    do {
+        struct slice cells;
+        rc = read_page(job, before, table_start, true, 1, arena, &cells);
+        if (rc < 0)
+            return rc;
         rc = take_region(&cells, arena, out, job->err);
+        before = out->name;
+    } while (rc == 0 && before.len > 0);
     if (rc < 0)
         return rc;
     if (rc == 0 || out->server.port == 0 || !region_covers(out, key, side))

@@ -38,6 +38,18 @@ void multi_add_mutation(struct multi *multi, enum mutation_kind kind, struct sli
     action->message.mutation = &action->mutation;
 }
 
+void multi_grant(struct multi *multi, struct slice grants, struct arena *arena)
+{
+    Pb__Mutation *mutation = &multi->actions[multi->region.n_actions - 1].mutation;
+    Pb__Pair *pair = ARENA_NEW(arena, Pb__Pair, 1);
+    mutation->attributes = ARENA_NEW(arena, Pb__Pair *, 1);
+    if (arena->failed)
+        return;
+    *pair = (Pb__Pair){MESSAGE(pair), .name = wire_bytes(slice_of("acl")), .has_value = true,
+                       .value = wire_bytes(grants)};
+    mutation->attributes[mutation->n_attributes++] = pair;
+}
+
 struct request multi_request(struct multi *multi, const struct region *region, struct slice cells)
 {
     multi->name = region_wire_name(region);

@@ -32,6 +32,9 @@ struct multi *multi_new(size_t capacity, struct arena *arena);
 /* It takes the next `cell_count` cells of the request. */
 void multi_add_mutation(struct multi *multi, enum mutation_kind kind, struct slice row, size_t cell_count);
 
+/* Gives the cells of the last mutation these permissions, as in struct key_value. */
+void multi_grant(struct multi *multi, struct slice grants, struct arena *arena);
+
 struct request multi_request(struct multi *multi, const struct region *region, struct slice cells);
 
 /* Fails if any action did, but first fills in those of `results` that did not, unless that is NULL. Returns

@@ -1,6 +1,7 @@
 #include "engine/hbase/plan.h"
 
 #include "engine/base/escape.h"
+#include "engine/hbase/cluster.h"
 #include "engine/hbase/lineage.h"
 
 /* ---- One column's versions ---- */
@@ -58,6 +59,8 @@ static int insert_version(struct plan *plan, struct history *history, struct ver
 {
     int rc = table_check_cell(plan->cluster, plan->table, plan->row, &version.cell, plan->err);
     if (rc == 0)
+        rc = family_check_qualifier(history->family, history->column.qualifier, plan->err);
+    if (rc == 0)
         rc = timestamp_check(version.cell.timestamp, plan->err);
     if (rc == 0)
         rc = make_room(plan, history);
@@ -81,15 +84,62 @@ static int insert_version(struct plan *plan, struct history *history, struct ver
     return 0;
 }
 
+/* Deleted versions can count towards VERSIONS: with KEEP_DELETED_CELLS always, and with NEW_VERSION_BEHAVIOR
+ * in the write that deletes them. A hidden family may be of either kind. */
+static bool counts_deleted(const struct family_schema *family)
+{
+    return family->keeps_deleted || family->new_version_behavior || family_is_hidden(family);
+}
+
+/* A new version must lie above this timestamp, or deleted versions could push it out. */
+static int64_t newest_counted(const struct history *history)
+{
+    if (history->family->keeps_deleted && history->own.count > 0)
+        return history->own.items[0].cell.timestamp;
+    return counts_deleted(history->family) && history->stored_count > 0 ? history->stored[0].cell.timestamp
+                                                                        : NO_TIMESTAMP;
+}
+
 /* The first timestamp from `*timestamp` on that HBase holds nothing for, and does not hide. */
 static int step_to_free(const struct history *history, int64_t *timestamp)
 {
-    int64_t free = MAX(*timestamp, history->floor + 1);
+    int64_t taken = MAX(history->floor, newest_counted(history));
+    if (history->horizon_is_final)
+        taken = MAX(taken, history->horizon);
+    int64_t free = MAX(*timestamp, taken + 1);
     while (free < NEVER &&
            (history_masks(history, free) || version_at(history->stored, history->stored_count, free)))
         free++;
     *timestamp = free;
     return free <= history->horizon ? PLAN_NEEDS_ALL_MARKS : 0;
+}
+
+/* Puts the versions into the column, oldest first, each at its timestamp or the next that is free. */
+static int relocate(struct plan *plan, struct history *history, const struct version *versions, size_t count)
+{
+    int64_t previous = NO_TIMESTAMP;
+    int rc = 0;
+    for (size_t i = count; rc == 0 && i-- > 0;) {
+        struct version version = versions[i];
+        version.cell.timestamp = MAX(version.cell.timestamp, previous + 1);
+        rc = version.whole ? step_to_free(history, &version.cell.timestamp) : PLAN_NEEDS_ALL_VALUES;
+        previous = version.cell.timestamp;
+        if (rc == 0)
+            rc = insert_version(plan, history, version);
+    }
+    return rc;
+}
+
+/* Deletes the column's versions, and writes them again at later timestamps. */
+static int rewrite_versions(struct plan *plan, struct history *history)
+{
+    const size_t count = history->count;
+    const struct slice copy =
+        arena_copy(plan->arena, slice_at(history->versions, count * sizeof(struct version)));
+    history->removed = true;
+    sweep_from(history, 0);
+    return plan->arena->failed ? error_no_memory(plan->err)
+                               : relocate(plan, history, (const struct version *)copy.data, count);
 }
 
 /* ---- Operations ---- */
@@ -167,11 +217,16 @@ static int stamp(struct plan *plan, struct history *history, const struct operat
         return step_to_free(history, &cell->timestamp);
     if (cell->expires <= plan->now || !would_uncover(history, cell))
         return 0;
-    if (operation->amend) {
-        remove_version(history, newest);
-        return step_to_free(history, &cell->timestamp);
+    if (!operation->amend)
+        return history_refuse_ttl(history, plan->row, cell->timestamp, plan->err);
+    remove_version(history, newest);
+    if (history->count > 0 && counts_deleted(history->family)) {
+        const int rc = rewrite_versions(plan, history);
+        if (rc != 0)
+            return rc;
+        cell->timestamp = MAX(cell->timestamp, history->versions[0].cell.timestamp + 1);
     }
-    return history_refuse_ttl(history, plan->row, cell->timestamp, plan->err);
+    return step_to_free(history, &cell->timestamp);
 }
 
 static struct slice next_lineage(struct plan *plan, const struct history *history)
@@ -185,10 +240,16 @@ static struct slice next_lineage(struct plan *plan, const struct history *histor
                           plan->arena);
 }
 
-static int write_version(struct plan *plan, struct history *history, const struct operation *operation)
+/* `source` is the version that a move brings, or NULL. */
+static int write_version(struct plan *plan, struct history *history, const struct operation *operation,
+                         const struct version *source)
 {
     struct version version = {0};
     int rc = compute_value(plan, history, operation, &version.cell.value);
+    if (rc == 0 && operation->kind != OPERATION_PUT && history->count > 0)
+        source = &history->versions[0];
+    if (source)
+        version.grants = source->grants;
     if (rc == 0)
         rc = stamp(plan, history, operation, &version.cell);
     if (rc != 0)
@@ -205,22 +266,6 @@ static int write_version(struct plan *plan, struct history *history, const struc
     return insert_version(plan, history, version);
 }
 
-/* Puts the versions into the column, oldest first, each at its timestamp or the next that is free. */
-static int relocate(struct plan *plan, struct history *history, const struct version *versions, size_t count)
-{
-    int64_t previous = NO_TIMESTAMP;
-    int rc = 0;
-    for (size_t i = count; rc == 0 && i-- > 0;) {
-        struct version version = versions[i];
-        version.cell.timestamp = MAX(version.cell.timestamp, previous + 1);
-        rc = version.whole ? step_to_free(history, &version.cell.timestamp) : PLAN_NEEDS_ALL_VALUES;
-        previous = version.cell.timestamp;
-        if (rc == 0)
-            rc = insert_version(plan, history, version);
-    }
-    return rc;
-}
-
 static int set_ttl(struct plan *plan, struct history *history, int64_t ttl_ms)
 {
     const int64_t expires = ttl_ms > 0 ? time_after(plan->now, ttl_ms) : NEVER;
@@ -232,15 +277,7 @@ static int set_ttl(struct plan *plan, struct history *history, int64_t ttl_ms)
         uncovers |= would_uncover(history, &version->cell);
     }
     history->tested |= history->count > 0;
-    if (!uncovers)
-        return 0;
-    const size_t count = history->count;
-    const struct slice copy =
-        arena_copy(plan->arena, slice_at(history->versions, count * sizeof(struct version)));
-    history->removed = true;
-    sweep_from(history, 0);
-    return plan->arena->failed ? error_no_memory(plan->err)
-                               : relocate(plan, history, (const struct version *)copy.data, count);
+    return uncovers ? rewrite_versions(plan, history) : 0;
 }
 
 static int change_versions(struct plan *plan, struct history *history, const struct operation *operation)
@@ -264,9 +301,11 @@ static int change_versions(struct plan *plan, struct history *history, const str
 int plan_operation(struct plan *plan, const struct operation *operation)
 {
     const struct column *column = &operation->column;
-    if (column->scope == SCOPE_COLUMN)
-        return (operation_writes(operation) ? write_version : change_versions)(
-            plan, probe_history(&plan->probe, column), operation);
+    if (column->scope == SCOPE_COLUMN) {
+        struct history *history = probe_history(&plan->probe, column);
+        return operation_writes(operation) ? write_version(plan, history, operation, NULL)
+                                           : change_versions(plan, history, operation);
+    }
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < plan->probe.count; i++) {
         struct history *history = &plan->probe.histories[i];
@@ -295,7 +334,8 @@ int plan_move(struct plan *plan, const struct column *from, const struct column 
     sweep_from(source, 0);
     if (target->stored_count > 0)
         return write_version(
-            plan, target, &(struct operation){.value = newest->value, .ttl_ms = ttl_left(newest, plan->now)});
+            plan, target, &(struct operation){.value = newest->value, .ttl_ms = ttl_left(newest, plan->now)},
+            source->stored);
     plan->moved_to = target;
     rc = relocate(plan, target, source->stored, source->stored_count);
     return rc == 0 && target->count < source->stored_count ? move_refuse_loss(to->family, plan->err) : rc;
@@ -309,6 +349,14 @@ static void add_marker(struct plan *plan, const struct history *history, enum ce
     const struct key_value marker = bare_key(plan->row, &history->column, type, timestamp);
     key_value_add(&plan->markers, &marker);
     plan->marker_count++;
+}
+
+static void add_put(struct plan *plan, const struct version *version)
+{
+    key_value_add(&plan->puts,
+                  &(struct key_value){plan->row, version->cell, CELL_PUT, .lineage = version->lineage});
+    buffer_add(&plan->grants, slice_at(&version->grants, sizeof version->grants));
+    plan->put_count++;
 }
 
 /* HBase counts versions as it reads, so what was pushed out returns when those after it become fewer. */
@@ -334,7 +382,7 @@ static void hide(struct plan *plan, const struct history *history, struct hiding
         return;
     if (with_older && timestamp <= hiding->ceiling)
         hiding->floor = timestamp;
-    else if (!history_masks(history, timestamp))
+    else
         add_marker(plan, history, CELL_DELETE_VERSION, timestamp);
 }
 
@@ -355,12 +403,22 @@ static int hide_pushed_out(struct plan *plan, const struct history *history, str
         history->stored_count >= family->min_versions)
         hiding->floor = MAX(hiding->floor, MIN(MIN(plan->now - family->ttl_ms, oldest - 1), hiding->ceiling));
     const bool full = history->stored_count >= family->versions || family_is_hidden(family);
-    return full && MIN(history->horizon, oldest - 1) > hiding->floor ? PLAN_NEEDS_ALL_MARKS : 0;
+    const int64_t unseen = MIN(history->horizon, oldest - 1);
+    if (!full || unseen <= hiding->floor)
+        return 0;
+    if (!history->horizon_is_final)
+        return PLAN_NEEDS_ALL_MARKS;
+    hiding->floor = MAX(hiding->floor, MIN(unseen, hiding->ceiling));
+    return 0;
 }
 
 static int hide_versions(struct plan *plan, const struct history *history)
 {
-    struct hiding hiding = {.ceiling = plan->now, .floor = history->floor};
+    /* A version that a read shows needs a new marker, even if it lies under an old one. With
+     * NEW_VERSION_BEHAVIOR it can. */
+    const int64_t old_floor =
+        MIN(history->floor, history->stored[history->stored_count - 1].cell.timestamp - 1);
+    struct hiding hiding = {.ceiling = plan->now, .floor = old_floor};
     if (history->count > 0)
         hiding.ceiling = MIN(plan->now, history->versions[history->count - 1].cell.timestamp - 1);
     for (size_t i = 0; i < history->stored_count; i++) {
@@ -368,26 +426,76 @@ static int hide_versions(struct plan *plan, const struct history *history)
         hide(plan, history, &hiding, timestamp, timestamp <= history->swept);
     }
     const int rc = hide_pushed_out(plan, history, &hiding);
-    if (hiding.floor > history->floor)
+    if (hiding.floor > old_floor)
         add_marker(plan, history, CELL_DELETE_COLUMN, hiding.floor);
+    /* A server that enforces labels forgets a column's marker when it meets a version's marker further down.
+     * So there each version gets a column's marker of its own. */
+    for (size_t i = 0; plan->cluster->has_labels && i < history->stored_count; i++)
+        if (history->stored[i].cell.timestamp < hiding.floor)
+            add_marker(plan, history, CELL_DELETE_COLUMN, history->stored[i].cell.timestamp);
     return rc;
+}
+
+/* The number of deleted versions above the timestamp that a family with KEEP_DELETED_CELLS still counts. */
+static size_t deleted_above(const struct history *history, int64_t timestamp)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < history->own.count && history->own.items[i].cell.timestamp > timestamp; i++)
+        count += history->own.items[i].type == CELL_DELETE_VERSION;
+    for (size_t i = 0; i < history->stored_count && history->stored[i].cell.timestamp > timestamp; i++)
+        count += !version_at(history->versions, history->count, history->stored[i].cell.timestamp);
+    return count;
+}
+
+/* Refuses a version at a new timestamp if HBase would hide or drop it. `rank` is 0 for the newest. */
+static int check_new_timestamp(struct plan *plan, const struct history *history, size_t rank)
+{
+    const int64_t timestamp = history->versions[rank].cell.timestamp;
+    if (history_masks(history, timestamp))
+        return history_refuse(history, plan->row, timestamp, plan->err);
+    if (timestamp <= history->horizon)
+        return history->horizon_is_final ? history_refuse_unseen(history, plan->row, timestamp, plan->err)
+                                         : PLAN_NEEDS_ALL_MARKS;
+    if (history->family->keeps_deleted &&
+        rank + deleted_above(history, timestamp) >= history->family->versions)
+        return history_refuse(history, plan->row, timestamp, plan->err);
+    return 0;
 }
 
 static int add_puts(struct plan *plan, const struct history *history)
 {
-    for (const struct version *version = history->versions; version < history->versions + history->count;
-         version++) {
-        const int64_t timestamp = version->cell.timestamp;
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < history->count; i++) {
+        const struct version *version = &history->versions[i];
         if (!version->fresh)
             continue;
-        if (history_masks(history, timestamp))
-            return history_refuse(history, plan->row, timestamp, plan->err);
-        if (timestamp <= history->horizon && !version_at(history->stored, history->stored_count, timestamp))
-            return PLAN_NEEDS_ALL_MARKS;
-        key_value_add(&plan->puts, &(struct key_value){plan->row, version->cell, CELL_PUT, version->lineage});
-        plan->put_count++;
+        if (!version_at(history->stored, history->stored_count, version->cell.timestamp))
+            rc = check_new_timestamp(plan, history, i);
+        add_put(plan, version);
     }
+    return rc;
+}
+
+/* A put without the label would show the value to everyone, and a marker without it would hide nothing. A
+ * cell tells its label only as numbers, while a write must name it, and only superusers may learn the names.
+ */
+static int refuse_labelled(struct plan *plan, const struct history *history)
+{
+    for (size_t i = 0; i < history->stored_count; i++)
+        if (history->stored[i].labelled)
+            return error_set(plan->err, -EPERM,
+                             "row %s, %s:%s has a visibility label, which cellfs cannot keep; change it with "
+                             "HBase's own client",
+                             SHOWN(plan->row), SHOWN(history->column.family),
+                             SHOWN(history->column.qualifier));
     return 0;
+}
+
+int plan_rehearsal(struct plan *plan, const struct column *column)
+{
+    const struct cell expired = {column->family, column->qualifier, .timestamp = 0, .expires = -1};
+    add_put(plan, &(struct version){.cell = expired});
+    return refuse_labelled(plan, probe_history(&plan->probe, column));
 }
 
 /* The newest version is never pushed out. */
@@ -409,15 +517,19 @@ int plan_finish(struct plan *plan)
         if (history->capacity > 0)
             rc = add_puts(plan, history);
         const bool written = plan->put_count > earlier_puts;
-        if (rc != 0 || !(written || history->removed) || !may_shrink(history))
+        if (rc != 0 || !(written || history->removed))
+            continue;
+        rc = refuse_labelled(plan, history);
+        /* Under labels a later change could not find what this one pushes out. */
+        if (rc != 0 || !(may_shrink(history) || plan->cluster->has_labels))
             continue;
         if (history->stored_count > 0)
             rc = hide_versions(plan, history);
         if (written && family_is_hidden(history->family))
             add_suspects(plan, history);
     }
-    if (rc == 0 &&
-        (plan->puts.failed || plan->markers.failed || plan->suspects.failed || plan->arena->failed))
+    if (rc == 0 && (plan->puts.failed || plan->markers.failed || plan->grants.failed ||
+                    plan->suspects.failed || plan->arena->failed))
         return error_no_memory(plan->err);
     return rc;
 }
@@ -426,5 +538,6 @@ void plan_free(struct plan *plan)
 {
     buffer_free(&plan->markers);
     buffer_free(&plan->puts);
+    buffer_free(&plan->grants);
     buffer_free(&plan->suspects);
 }

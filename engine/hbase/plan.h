@@ -28,6 +28,7 @@ struct plan {
     struct buffer puts;
     size_t marker_count;
     size_t put_count;
+    struct buffer grants;   /* a slice for each put: see struct key_value */
     struct buffer suspects; /* see suspects.h */
 };
 
@@ -37,6 +38,9 @@ MUST_CHECK int plan_operation(struct plan *plan, const struct operation *operati
 /* As store_move. */
 MUST_CHECK int plan_move(struct plan *plan, const struct column *from, const struct column *to,
                          bool keep_target);
+
+/* Fails as a change to the column would, and plans a write that changes nothing. */
+MUST_CHECK int plan_rehearsal(struct plan *plan, const struct column *column);
 
 MUST_CHECK int plan_finish(struct plan *plan);
 void plan_free(struct plan *plan);

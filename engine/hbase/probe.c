@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/base/escape.h"
+#include "engine/hbase/cluster.h"
 #include "engine/hbase/filters.h"
 #include "engine/hbase/multi.h"
 #include "engine/hbase/reading.h"
@@ -18,7 +19,7 @@ struct findings {
     struct marks versions;
     struct marks values; /* of some of those versions */
     struct marks marks;
-    uint32_t depth;
+    int64_t now;
 };
 
 static int column_order(const void *a, const void *b)
@@ -97,10 +98,21 @@ bool history_masks(const struct history *history, int64_t timestamp)
 
 int history_refuse(const struct history *history, struct slice row, int64_t timestamp, struct error *err)
 {
-    return error_set(err, -EBUSY,
-                     "row %s, %s:%s: on a cluster an earlier delete would hide a version at %" PRId64
-                     "; run flush and then major_compact on the table, and write it again",
-                     SHOWN(row), SHOWN(history->column.family), SHOWN(history->column.qualifier), timestamp);
+    return error_set(
+        err, -EBUSY, "row %s, %s:%s: on a cluster an earlier delete would hide a version at %" PRId64 "; %s",
+        SHOWN(row), SHOWN(history->column.family), SHOWN(history->column.qualifier), timestamp,
+        history->family->keeps_deleted ? "with KEEP_DELETED_CELLS the delete stays, so give a later timestamp"
+                                       : "run flush and then major_compact on the table, and write it again");
+}
+
+int history_refuse_unseen(const struct history *history, struct slice row, int64_t timestamp,
+                          struct error *err)
+{
+    return error_set(
+        err, -EBUSY,
+        "row %s, %s:%s: under visibility labels or a grant on single columns, the cluster does not "
+        "show whether an earlier delete would hide a version at %" PRId64 "; give a later timestamp",
+        SHOWN(row), SHOWN(history->column.family), SHOWN(history->column.qualifier), timestamp);
 }
 
 int history_refuse_ttl(const struct history *history, struct slice row, int64_t timestamp, struct error *err)
@@ -129,6 +141,23 @@ struct history *probe_history(const struct probe *probe, const struct column *co
     return bsearch(column, probe->histories, probe->count, sizeof *probe->histories, column_order);
 }
 
+static uint32_t depth_of(const struct probe_request *request)
+{
+    return request->all_marks ? INT32_MAX : FEW_MARKS;
+}
+
+static void take_shown_marks(struct history *history, const struct probe_request *request,
+                             const struct findings *found)
+{
+    uint32_t depth = depth_of(request);
+    if (request->sight != SIGHT_ALL)
+        depth = family_is_hidden(history->family) ? 1 : MIN(depth, history->family->versions);
+    history_take_marks(history, found->marks, depth);
+    if (request->sight == SIGHT_COLUMN)
+        history->horizon = MAX(history->horizon, found->now - 1);
+    history->horizon_is_final = request->all_marks;
+}
+
 static void fill_history(struct history *history, const struct findings *found, struct arena *arena)
 {
     const struct marks versions = cells_of(found->versions, &history->column);
@@ -139,12 +168,15 @@ static void fill_history(struct history *history, const struct findings *found, 
         const bool whole =
             i < values.count && values.items[i].cell.timestamp == versions.items[i].cell.timestamp;
         const struct key_value *pair = whole ? &values.items[i] : &versions.items[i];
-        stored[i] = (struct version){.cell = pair->cell, .lineage = pair->lineage, .whole = whole};
+        stored[i] = (struct version){.cell = pair->cell,
+                                     .lineage = pair->lineage,
+                                     .grants = pair->grants,
+                                     .labelled = pair->labelled,
+                                     .whole = whole};
     }
     history->stored = stored;
     history->stored_count = versions.count;
     history->swept = NO_TIMESTAMP;
-    history_take_marks(history, found->marks, found->depth);
 }
 
 static int make_histories(const struct table_rules *rules, const struct probe_request *request,
@@ -171,6 +203,7 @@ static int make_histories(const struct table_rules *rules, const struct probe_re
         history->column = columns[i];
         history->family = table_rules_family(rules, columns[i].family);
         fill_history(history, found, arena);
+        take_shown_marks(history, request, found);
     }
     return arena_check(arena, err);
 }
@@ -287,11 +320,6 @@ static struct places ask_for_versions(struct gets *gets, const struct table_rule
     return places;
 }
 
-static uint32_t depth_of(const struct probe_request *request)
-{
-    return request->all_marks ? INT32_MAX : FEW_MARKS;
-}
-
 static size_t ask_for_marks(struct gets *gets, const struct probe_request *request, const struct probe *probe,
                             struct arena *arena)
 {
@@ -337,7 +365,7 @@ int probe_rows(struct job *job, const struct table_rules *rules, const struct pr
     struct action_result *results;
     int rc = multi_read(job, rules->table, gets.items, gets.count, arena, &results);
     for (size_t i = 0; rc == 0 && i < count; i++) {
-        struct findings found = {.depth = depth_of(&requests[i])};
+        struct findings found = {.now = clock_now(job->cluster)};
         rc = take_findings(results, places[i], arena, &found, job->err);
         if (rc == 0)
             rc = make_histories(rules, &requests[i], &found, arena, &out[i], job->err);

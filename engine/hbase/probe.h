@@ -9,6 +9,8 @@
 struct version {
     struct cell cell;
     struct slice lineage;
+    struct slice grants;
+    bool labelled;
     bool whole; /* otherwise only its timestamp is known */
     bool fresh; /* it is to be written */
 };
@@ -29,6 +31,7 @@ struct history {
     struct marks of_family; /* those of the empty qualifier, where the family's markers lie */
     int64_t floor;          /* markers hide all up to this; or NO_TIMESTAMP */
     int64_t horizon;        /* marks up to this may be missing; or NO_TIMESTAMP */
+    bool horizon_is_final;  /* no other probe would show the missing marks */
 
     /* The plan's, which begin as a copy of `stored`. */
     struct version *versions;
@@ -46,6 +49,14 @@ enum probe_values {
     PROBE_ALL_VALUES,
 };
 
+/* Which marks a server shows. To enforce labels or a narrow grant it adds a filter to each read, and that
+ * filter passes no more cells of a column than the family keeps versions, even in a raw read. */
+enum sight {
+    SIGHT_ALL,
+    SIGHT_NEWEST, /* of each column, at most VERSIONS marks */
+    SIGHT_COLUMN, /* the same, and none of the family's own markers: the grant is on single columns */
+};
+
 struct probe_request {
     struct slice row;
     const struct column *columns; /* and families, or the row */
@@ -54,6 +65,7 @@ struct probe_request {
     bool with_ttls;   /* if that is cheap: it spares a write the markers on what it pushes out */
     bool newest_only; /* older versions matter only if they can be pushed out */
     bool all_marks;   /* otherwise only each column's newest few */
+    enum sight sight;
 };
 
 struct probe {
@@ -90,6 +102,10 @@ bool history_masks(const struct history *history, int64_t timestamp);
 
 /* Describes the refusal of a version that history_masks: EBUSY. */
 int history_refuse(const struct history *history, struct slice row, int64_t timestamp, struct error *err);
+
+/* The same for a version that a marker beyond the horizon may hide. */
+int history_refuse_unseen(const struct history *history, struct slice row, int64_t timestamp,
+                          struct error *err);
 
 /* The same for a version that would expire before the one that it replaces, which HBase would then show. */
 int history_refuse_ttl(const struct history *history, struct slice row, int64_t timestamp, struct error *err);

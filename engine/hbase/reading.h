@@ -34,6 +34,12 @@ struct tally {
 MUST_CHECK int reading_plan(struct job *job, const char *table, const struct scan *scan, struct arena *arena,
                             struct reading *out);
 
+/* Whether the sizes of values matter, and come from the server in place of the values. */
+static inline bool reading_gets_sizes(const struct reading *reading)
+{
+    return reading->keys_only && reading->selection.detail == DETAIL_SIZES;
+}
+
 /* Whether a cell from the server is selected. It also mends the value of a key. */
 bool reading_takes(const struct reading *reading, struct sieve *sieve, struct cell *cell);
 

@@ -7,6 +7,7 @@
 
 #include "engine/base/escape.h"
 #include "engine/hbase/cluster.h"
+#include "engine/hbase/descriptor.h"
 #include "engine/hbase/lineage.h"
 #include "engine/hbase/meta.h"
 
@@ -21,44 +22,10 @@ struct known_table {
     UT_hash_handle hh;
 };
 
-/* ---- Messages ---- */
+/* ---- Asking the master ---- */
 
-static int restore_family(struct table_schema *schema, const Pb__FamilySchema *message, struct arena *arena,
-                          struct error *err)
-{
-    /* Where HBase's defaults are not ours. */
-    static const struct setting defaults[] = {{"COMPRESSION", "NONE"}, {"BLOCKSIZE", "65536"}};
-    struct family_schema *family;
-    int rc = schema_add_family(schema, wire_slice(message->name), arena, &family, err);
-    for (size_t i = 0; rc == 0 && i < COUNT_OF(defaults); i++)
-        rc = family_restore_setting(family, slice_of(defaults[i].name), slice_of(defaults[i].value), arena,
-                                    err);
-    for (size_t i = 0; rc == 0 && i < message->n_settings + message->n_configuration; i++) {
-        const Pb__Pair *pair =
-            i < message->n_settings ? message->settings[i] : message->configuration[i - message->n_settings];
-        rc = family_restore_setting(family, wire_slice(pair->name), wire_slice(pair->value), arena, err);
-    }
-    return rc;
-}
-
-static int restore_schema(struct table_schema *schema, const Pb__TableSchema *message, struct arena *arena,
-                          struct error *err)
-{
-    int rc = 0;
-    schema_init(schema);
-    for (size_t i = 0; rc == 0 && i < message->n_families; i++)
-        rc = restore_family(schema, message->families[i], arena, err);
-    for (size_t i = 0; rc == 0 && i < message->n_settings + message->n_configuration; i++) {
-        const Pb__Pair *pair =
-            i < message->n_settings ? message->settings[i] : message->configuration[i - message->n_settings];
-        /* HBase adds this to every table by itself. */
-        if (!slice_is(wire_slice(pair->name), "IS_META"))
-            rc = schema_restore_setting(schema, wire_slice(pair->name), wire_slice(pair->value), arena, err);
-    }
-    return rc;
-}
-
-static int fetch_schema(struct job *job, const char *table, struct arena *arena, const Pb__TableSchema **out)
+int table_read_descriptor(struct job *job, const char *table, struct arena *arena,
+                          const Pb__TableSchema **out)
 {
     Pb__TableName name = wire_table_name(table);
     Pb__TableName *names[] = {&name};
@@ -75,57 +42,8 @@ static int fetch_schema(struct job *job, const char *table, struct arena *arena,
 int table_read_schema(struct job *job, const char *table, struct arena *arena, struct table_schema *out)
 {
     const Pb__TableSchema *message = NULL;
-    const int rc = fetch_schema(job, table, arena, &message);
-    return message ? restore_schema(out, message, arena, job->err) : rc;
-}
-
-/* A schema keeps its settings as C strings. */
-static int refuse_binary(Pb__Pair *const *settings, size_t count, struct error *err)
-{
-    for (size_t i = 0; i < count; i++) {
-        const struct slice name = wire_slice(settings[i]->name);
-        const struct slice value = wire_slice(settings[i]->value);
-        if ((name.len > 0 && memchr(name.data, 0, name.len)) ||
-            (value.len > 0 && memchr(value.data, 0, value.len)))
-            return error_set(err, -ENOTSUP,
-                             "the setting %s is binary, so only HBase's shell can alter the table",
-                             SHOWN(name));
-    }
-    return 0;
-}
-
-int table_read_schema_to_change(struct job *job, const char *table, struct arena *arena,
-                                struct table_schema *out)
-{
-    const Pb__TableSchema *message = NULL;
-    int rc = fetch_schema(job, table, arena, &message);
-    if (!message)
-        return rc;
-    rc = refuse_binary(message->settings, message->n_settings, job->err);
-    for (size_t i = 0; rc == 0 && i < message->n_families; i++)
-        rc = refuse_binary(message->families[i]->settings, message->families[i]->n_settings, job->err);
-    return rc < 0 ? rc : restore_schema(out, message, arena, job->err);
-}
-
-struct slice table_pack_schema(const char *table, const struct table_schema *schema, struct arena *arena)
-{
-    Pb__FamilySchema *families = ARENA_NEW(arena, Pb__FamilySchema, schema->family_count);
-    Pb__FamilySchema **pointers = ARENA_NEW(arena, Pb__FamilySchema *, schema->family_count);
-    for (size_t i = 0; !arena->failed && i < schema->family_count; i++) {
-        const struct family_schema *family = &schema->families[i];
-        families[i] = (Pb__FamilySchema){MESSAGE(family_schema), .name = wire_bytes(family->name),
-                                         .n_settings = family->settings.count,
-                                         .settings = wire_pairs(&family->settings, arena)};
-        pointers[i] = &families[i];
-    }
-    Pb__TableName name = wire_table_name(table);
-    const Pb__TableSchema message = {MESSAGE(table_schema),
-                                     .table = &name,
-                                     .n_settings = schema->settings.count,
-                                     .settings = wire_pairs(&schema->settings, arena),
-                                     .n_families = schema->family_count,
-                                     .families = pointers};
-    return arena->failed ? slice_of("") : wire_pack(&message.base, arena);
+    const int rc = table_read_descriptor(job, table, arena, &message);
+    return message ? descriptor_to_schema(message, out, arena, job->err) : rc;
 }
 
 /* ---- What is remembered ---- */
@@ -266,6 +184,17 @@ const struct family_schema *table_rules_family(const struct table_rules *rules, 
     static const struct family_schema keeps_everything = {.versions = INT32_MAX, .ttl_ms = NEVER};
     const struct family_schema *found = schema_family(&rules->schema, family);
     return found ? found : &keeps_everything;
+}
+
+int family_check_qualifier(const struct family_schema *family, struct slice qualifier, struct error *err)
+{
+    if (qualifier.len > 0 || !family->new_version_behavior)
+        return 0;
+    return error_set(
+        err, -ENOTSUP,
+        "family %s has NEW_VERSION_BEHAVIOR, with which HBase cannot delete a cell whose qualifier "
+        "is empty; give the cell a qualifier",
+        SHOWN(family->name));
 }
 
 int table_check_cell(const struct cluster *cluster, const char *table, struct slice row,

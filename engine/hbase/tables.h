@@ -1,4 +1,4 @@
-/* Tables' schemas, as the master gives and takes them, and what writes remember of them. */
+/* Tables' schemas, as the master gives them, and what writes remember of them. */
 #pragma once
 
 #include "engine/hbase/job.h"
@@ -11,16 +11,11 @@ struct table_rules {
     bool hidden; /* the cluster shows the schema only to those who may change it, so here it is empty */
 };
 
-/* Always asks the master. */
+/* These two always ask the master. */
+MUST_CHECK int table_read_descriptor(struct job *job, const char *table, struct arena *arena,
+                                     const Pb__TableSchema **out);
 MUST_CHECK int table_read_schema(struct job *job, const char *table, struct arena *arena,
                                  struct table_schema *out);
-
-/* The same, but it refuses a schema that table_pack_schema would not give back whole. */
-MUST_CHECK int table_read_schema_to_change(struct job *job, const char *table, struct arena *arena,
-                                           struct table_schema *out);
-
-/* A TableSchema message; arena_check tells whether it is whole. */
-struct slice table_pack_schema(const char *table, const struct table_schema *schema, struct arena *arena);
 
 /* At most a second old, unless the master is away: data is served without it. */
 MUST_CHECK int table_rules_get(struct job *job, const char *table, struct arena *arena,
@@ -48,6 +43,10 @@ static inline bool family_has_no_limit(const struct family_schema *family)
 {
     return !family_is_hidden(family) && family->versions == INT32_MAX && family->min_versions == 0;
 }
+
+/* ENOTSUP for a qualifier that HBase mishandles in this family. */
+MUST_CHECK int family_check_qualifier(const struct family_schema *family, struct slice qualifier,
+                                      struct error *err);
 
 /* EFBIG for a cell that the cluster would refuse. */
 MUST_CHECK int table_check_cell(const struct cluster *cluster, const char *table, struct slice row,

@@ -2,6 +2,8 @@
 
 #include "engine/model/names.h"
 
+#define TAG_GRANTS 1
+#define TAG_LABEL 2
 #define TAG_TTL 8      /* i64 milliseconds from the timestamp */
 #define TAG_LINEAGE 99 /* HBase leaves the types from 64 on to its users */
 #define TAG_HEAD_BYTES 3
@@ -257,6 +259,10 @@ static bool take_tags(struct slice rest, struct key_value *out)
             out->cell.expires = time_after(out->cell.timestamp, (int64_t)wire_number(tag.data + 1, 8));
         else if (tag.data[0] == TAG_LINEAGE)
             out->lineage = slice_tail(tag, 1);
+        else if (tag.data[0] == TAG_GRANTS)
+            out->grants = slice_tail(tag, 1);
+        else if (tag.data[0] == TAG_LABEL)
+            out->labelled = true;
     }
     return true;
 }
@@ -276,7 +282,8 @@ int key_value_take(struct slice *block, struct key_value *out, struct error *err
     cell->timestamp = (int64_t)wire_number(key.data + key.len - 9, 8);
     cell->expires = NEVER;
     out->type = key.data[key.len - 1];
-    out->lineage = slice_at(NULL, 0);
+    out->lineage = out->grants = slice_at(NULL, 0);
+    out->labelled = false;
     if (cell->timestamp < 0 || cell->timestamp == NEVER || (rest.len > 0 && !take_tags(rest, out)))
         return damaged("cell", err);
     return 0;

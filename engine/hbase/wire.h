@@ -119,6 +119,9 @@ struct key_value {
     struct cell cell;
     enum cell_type type;
     struct slice lineage; /* our own tag: see lineage.h */
+    /* These tags are only read. A server takes them from no user but a superuser. */
+    struct slice grants; /* the permissions on this very cell, as HBase packs them */
+    bool labelled;       /* it has a visibility label */
 };
 
 /* What a cell takes beyond its row, family, qualifier, value and lineage, at most. */

@@ -146,6 +146,19 @@ static int claim(struct store *store, const struct place *place, struct admissio
     return 0;
 }
 
+/* Only a probe and a guarded write reveal a label on the cell, be it one that the user has or lacks. */
+static int rehearse_on_cell(struct edit *edit, const struct place *place)
+{
+    struct job *job = edit->job;
+    const struct family_schema *family = table_rules_family(&edit->rules, place->column.family);
+    const int rc = family_check_qualifier(family, place->column.qualifier, job->err);
+    if (rc < 0)
+        return rc;
+    return job->cluster->has_labels
+               ? edit_run(edit)
+               : guard_rehearse(job, place->table, place->row, &place->column, edit->arena);
+}
+
 static int rehearse(struct store *store, const struct place *place, bool exclusive, struct call *call)
 {
     struct job job;
@@ -161,8 +174,7 @@ static int rehearse(struct store *store, const struct place *place, bool exclusi
     if (rc == 0)
         rc = edit_prepare(&edit, place->table);
     if (rc == 0)
-        rc = scratch ? table_check_enabled(&job, place->table)
-                     : guard_rehearse(&job, place->table, place->row, &place->column, &arena);
+        rc = scratch ? table_check_enabled(&job, place->table) : rehearse_on_cell(&edit, place);
     if (rc == 0)
         rc = check_scratch_condition(&job, place->table, &absent, &arena);
     arena_free(&arena);
