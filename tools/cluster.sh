@@ -6,7 +6,7 @@ usage() {
     cat <<'END'
 usage: tools/cluster.sh up [OPTION...]   start ZooKeeper, a master and two region servers; print the address
        tools/cluster.sh down             stop them, and delete the cluster's data
-       tools/cluster.sh start NODE       start one node again
+       tools/cluster.sh start NODE [-DNAME=VALUE...]   start one node, perhaps with settings of its own
        tools/cluster.sh kill NODE        end it as a crash would
        tools/cluster.sh freeze|thaw NODE stop it in its tracks, or let it go on
        tools/cluster.sh expire NODE      have the cluster give it up now, and not after 30 s of silence
@@ -19,6 +19,8 @@ usage: tools/cluster.sh up [OPTION...]   start ZooKeeper, a master and two regio
   --standalone        all of HBase in one process, master1, with neither --hdfs nor --standby
   --thrift            HBase's Thrift gateway, on PORT+9
   --kerberos=LEVEL    a local KDC and access control; LEVEL is authentication, integrity or privacy, or a list
+  --labels            visibility labels; without Kerberos, HADOOP_USER_NAME says who you are
+  --quotas            request and space quotas, which take effect within seconds
   --tls               servers that demand TLS and a client certificate
   --quick             start and fail over sooner, in less memory; not for measuring speed
 
@@ -35,7 +37,7 @@ version=${HBASE_VERSION:-2.6.4-hadoop3}
 thrift_version=2.6.1
 shell_version=2.4.17
 realm=CELLFS.TEST
-hdfs='' standby='' standalone='' thrift='' kerberos='' tls='' quick=''
+hdfs='' standby='' standalone='' thrift='' kerberos='' labels='' quotas='' tls='' quick=''
 
 die() {
     echo "cluster.sh: $*" >&2
@@ -77,7 +79,7 @@ ensemble() {
 }
 
 hbase_properties() {
-    local root=file://$dir/hbase
+    local root=file://$dir/hbase security=org.apache.hadoop.hbase.security controllers
     [[ -z $hdfs ]] || root=hdfs://127.0.0.1:$((port + 7))/hbase
     properties "hbase.zookeeper.quorum=$(ensemble)" "hbase.rootdir=$root" \
         "hbase.tmp.dir=$dir/tmp" zookeeper.session.timeout=30000 \
@@ -94,10 +96,15 @@ hbase_properties() {
     [[ -z $quick ]] || properties hbase.regionserver.msginterval=500 hbase.regionserver.handler.count=12 \
         hbase.procedure.remote.dispatcher.delay.msec=10 hbase.lease.recovery.{first.pause=300,pause=200,dfs.timeout=3000} \
         hbase.hfile.compaction.discharger.interval=1000 hbase.{client.scanner.timeout.period,rpc.timeout}=10000
-    [[ -z $kerberos ]] || properties hbase.security.{authentication=kerberos,authorization=true} \
+    [[ -z $kerberos ]] || properties hbase.security.authentication=kerberos \
         "hbase.rpc.protection=$kerberos" hbase.{master,regionserver}.kerberos.principal=hbase/_HOST@$realm \
-        hbase.{master,regionserver}.keytab.file="$dir/hbase.keytab" hbase.superuser=admin \
-        hbase.coprocessor.{master,region,regionserver}.classes=org.apache.hadoop.hbase.security.access.AccessController
+        hbase.{master,regionserver}.keytab.file="$dir/hbase.keytab"
+    controllers=${kerberos:+,$security.access.AccessController}${labels:+,$security.visibility.VisibilityController}
+    [[ -z $controllers ]] || properties hbase.security.authorization=true hbase.superuser=admin \
+        hbase.coprocessor.{master,region}.classes="${controllers#,}" \
+        ${kerberos:+hbase.coprocessor.regionserver.classes=$security.access.AccessController}
+    [[ -z $quotas ]] || properties hbase.quota.{enabled=true,refresh.period=500} \
+        hbase.{master.quotas.observer,regionserver.quotas.{fs.utilization,policy.refresher,region.size.reporting}}.chore.{period,delay}=500
     [[ -z $tls ]] || properties hbase.{server,client}.netty.tls.enabled=true \
         hbase.server.netty.tls.supportplaintext=false "hbase.rpc.tls.keystore.location=$dir/server.pem" \
         "hbase.rpc.tls.truststore.location=$dir/ca.pem" hbase.rpc.tls.{keystore,truststore}.type=PEM
@@ -125,7 +132,7 @@ configure_zookeeper() {
     } >"$dir/conf/zookeeper$n.cfg"
 }
 
-# Leaves krb5.conf, and a keytab each for hbase, admin (who may do anything) and guest (who may do nothing).
+# Leaves krb5.conf, and a keytab each for hbase, master, admin (who may do anything) and guest (who may do nothing).
 configure_kerberos() {
     local name
     cat >"$dir/krb5.conf" <<END
@@ -144,7 +151,7 @@ $realm = {
 }
 END
     kdb5_util create -s -r $realm -P "$RANDOM$RANDOM"
-    for name in hbase/localhost admin guest; do
+    for name in {hbase,master}/localhost admin guest; do
         kadmin.local addprinc -randkey $name
         kadmin.local ktadd -k "$dir/${name%/*}.keytab" $name
     done
@@ -164,12 +171,13 @@ configure_tls() {
 configure() {
     local n
     mkdir -p "$dir"/{logs,pids,conf/webapps/{hdfs,datanode,static}}
-    declare -p version hdfs standby standalone thrift kerberos tls quick | sed 's/^declare --/declare -g/' >"$dir/options"
+    declare -p version hdfs standby standalone thrift kerberos labels quotas tls quick | sed 's/^declare --/declare -g/' >"$dir/options"
     echo "<configuration>$(hbase_properties)</configuration>" >"$dir/conf/hbase-site.xml"
     echo "<configuration>$(hadoop_properties)</configuration>" | tee "$dir/conf/hdfs-site.xml" >"$dir/conf/core-site.xml"
     printf 'log4j.%s\n' rootLogger=INFO,out appender.out=org.apache.log4j.ConsoleAppender \
         appender.out.target=System.err appender.out.layout=org.apache.log4j.PatternLayout \
-        'appender.out.layout.ConversionPattern=%d %p %c{1}: %m%n' >"$dir/conf/log4j.properties"
+        'appender.out.layout.ConversionPattern=%d %p %c{1}: %m%n' \
+        ${quotas:+logger.org.apache.hadoop.hbase.quotas.RegionServerRpcQuotaManager=DEBUG} >"$dir/conf/log4j.properties"
     for n in 1 ${standby:+2 3}; do
         configure_zookeeper "$n"
     done
@@ -198,9 +206,10 @@ start() {
     java_command hbase-server "$version"
     case $node in
     zookeeper[123]) command=(org.apache.zookeeper.server.quorum.QuorumPeerMain "$dir/conf/$node.cfg") ;;
-    master[12]) command=(org.apache.hadoop.hbase.master.HMaster "-Dhbase.master.port=$((port + 2 + n))" start) ;;
+    master[12]) command=(org.apache.hadoop.hbase.master.HMaster "-Dhbase.master.port=$((port + 2 + n))" "${@:2}" start) ;;
     server[12])
-        command=(org.apache.hadoop.hbase.regionserver.HRegionServer "-Dhbase.regionserver.port=$((port + 4 + n))" start)
+        command=(org.apache.hadoop.hbase.regionserver.HRegionServer "-Dhbase.regionserver.port=$((port + 4 + n))")
+        command+=("${@:2}" start)
         ;;
     namenode) command=(org.apache.hadoop.hdfs.server.namenode.NameNode) ;;
     datanode) command=(org.apache.hadoop.hdfs.server.datanode.DataNode) ;;
@@ -312,7 +321,7 @@ up() {
     local option
     for option; do
         case $option in
-        --hdfs | --standby | --standalone | --thrift | --tls | --quick) printf -v "${option#--}" yes ;;
+        --hdfs | --standby | --standalone | --thrift | --labels | --quotas | --tls | --quick) printf -v "${option#--}" yes ;;
         --kerberos=?*) kerberos=${option#*=} ;;
         *) die "unknown option '$option'; see --help" ;;
         esac
@@ -343,7 +352,7 @@ down:1)
     stop_all
     rm -rf "$dir"
     ;;
-start:2) load_options && start "$2" ;;
+start:[2-9]) load_options && start "${@:2}" ;;
 kill:2) end "$2" ;;
 freeze:2) kill -STOP "$(pid "$2")" ;;
 thaw:2) kill -CONT "$(pid "$2")" ;;

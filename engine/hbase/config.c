@@ -200,8 +200,12 @@ static int keep_options(struct cluster_options *options, struct arena *arena, st
     return arena_check(arena, err);
 }
 
+/* Without Kerberos a cluster believes this name. Java's client finds it in the same way. */
 static const char *user_name(struct arena *arena)
 {
+    const char *given = getenv("HADOOP_USER_NAME");
+    if (given && *given)
+        return arena_text(arena, slice_of(given));
     struct passwd entry;
     struct passwd *found = NULL;
     char room[4096];

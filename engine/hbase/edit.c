@@ -38,7 +38,7 @@ static void describe_needs(const struct mutation *mutation, struct column *colum
         request->with_ttls |= writes;
         request->newest_only &= writes && (!operation->has_timestamp || operation->amend);
         if (operation->kind == OPERATION_SET_TTL ||
-            (writes && operation->has_timestamp && operation->ttl_ms > 0))
+            (writes && operation->has_timestamp && !operation->amend && operation->ttl_ms > 0))
             request->values = PROBE_ALL_VALUES;
         else if (writes && operation->kind != OPERATION_PUT)
             request->values = MAX(request->values, PROBE_NEWEST_VALUES);

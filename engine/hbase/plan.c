@@ -202,31 +202,41 @@ static bool would_uncover(const struct history *history, const struct cell *cell
     return old && cell->expires != NEVER && (!old->whole || cell->expires < old->cell.expires);
 }
 
+/* Takes out the version that an amending write replaces. Where a deleted version would take the place of an
+ * older one, the older ones are written again above it. */
+static int withdraw_newest(struct plan *plan, struct history *history)
+{
+    remove_versions(history, 0, 1);
+    history->amended = true;
+    const bool crowded =
+        history->count > 0 && counts_deleted(history->family) && !family_is_hidden(history->family);
+    return crowded ? rewrite_versions(plan, history) : 0;
+}
+
+static int64_t newest_timestamp(const struct history *history)
+{
+    return history->count > 0 ? history->versions[0].cell.timestamp : NO_TIMESTAMP;
+}
+
 static int stamp(struct plan *plan, struct history *history, const struct operation *operation,
                  struct cell *cell)
 {
-    const int64_t newest = history->count > 0 ? history->versions[0].cell.timestamp : NO_TIMESTAMP;
-    const bool as_given = operation->has_timestamp && (!operation->amend || operation->timestamp == newest);
-    const int64_t ttl_from = as_given ? operation->timestamp : plan->now;
-    cell->timestamp = as_given ? operation->timestamp : MAX(plan->now, newest + 1);
+    const bool as_given = operation->has_timestamp && !operation->amend;
     const bool keeps_expiry = operation->kind != OPERATION_PUT && history->count > 0;
-    cell->expires = operation->ttl_ms > 0 ? time_after(ttl_from, operation->ttl_ms)
-                    : keeps_expiry        ? history->versions[0].cell.expires
-                                          : NEVER;
-    if (!as_given)
-        return step_to_free(history, &cell->timestamp);
-    if (cell->expires <= plan->now || !would_uncover(history, cell))
-        return 0;
-    if (!operation->amend)
-        return history_refuse_ttl(history, plan->row, cell->timestamp, plan->err);
-    remove_version(history, newest);
-    if (history->count > 0 && counts_deleted(history->family)) {
-        const int rc = rewrite_versions(plan, history);
-        if (rc != 0)
-            return rc;
-        cell->timestamp = MAX(cell->timestamp, history->versions[0].cell.timestamp + 1);
+    if (operation->ttl_ms > 0)
+        cell->expires = time_after(as_given ? operation->timestamp : plan->now, operation->ttl_ms);
+    else
+        cell->expires = keeps_expiry ? history->versions[0].cell.expires : NEVER;
+    if (as_given) {
+        cell->timestamp = operation->timestamp;
+        const bool uncovers = cell->expires > plan->now && would_uncover(history, cell);
+        return uncovers ? history_refuse_ttl(history, plan->row, cell->timestamp, plan->err) : 0;
     }
-    return step_to_free(history, &cell->timestamp);
+    const int64_t newest = newest_timestamp(history);
+    const bool amends = operation->has_timestamp && operation->timestamp == newest;
+    const int rc = amends ? withdraw_newest(plan, history) : 0;
+    cell->timestamp = MAX(plan->now, MAX(newest, newest_timestamp(history)) + 1);
+    return rc != 0 ? rc : step_to_free(history, &cell->timestamp);
 }
 
 static struct slice next_lineage(struct plan *plan, const struct history *history)
@@ -336,6 +346,13 @@ int plan_move(struct plan *plan, const struct column *from, const struct column 
         return write_version(
             plan, target, &(struct operation){.value = newest->value, .ttl_ms = ttl_left(newest, plan->now)},
             source->stored);
+    if (source->stored_count > 1 && family_is_hidden(target->family) &&
+        !slice_equal(from->family, to->family))
+        return error_set(
+            plan->err, -EACCES,
+            "the cell has %zu versions, and only a user with the permission C or A can see whether "
+            "family %s keeps so many; copy the cell instead",
+            source->stored_count, SHOWN(to->family));
     plan->moved_to = target;
     rc = relocate(plan, target, source->stored, source->stored_count);
     return rc == 0 && target->count < source->stored_count ? move_refuse_loss(to->family, plan->err) : rc;
@@ -359,13 +376,21 @@ static void add_put(struct plan *plan, const struct version *version)
     plan->put_count++;
 }
 
+static bool has_expiring_version(const struct history *history)
+{
+    for (size_t i = 0; i < history->count; i++)
+        if (history->versions[i].cell.expires != NEVER)
+            return true;
+    return false;
+}
+
 /* HBase counts versions as it reads, so what was pushed out returns when those after it become fewer. */
 static bool may_shrink(const struct history *history)
 {
     for (size_t i = 0; i < history->count; i++)
-        if (!history->versions[i].whole || history->versions[i].cell.expires != NEVER)
+        if (!history->versions[i].whole)
             return true;
-    return history->removed;
+    return history->removed || has_expiring_version(history);
 }
 
 /* Hiding versions. One marker covers all up to `floor`, which must stay below every version that is kept, and
@@ -406,13 +431,17 @@ static int hide_pushed_out(struct plan *plan, const struct history *history, str
     const int64_t unseen = MIN(history->horizon, oldest - 1);
     if (!full || unseen <= hiding->floor)
         return 0;
-    if (!history->horizon_is_final)
+    /* One marker can cover whatever lies beyond the horizon. It would also hide what another client writes
+     * there later, which does no harm as long as the family is full. */
+    const bool stays_full = !family_is_hidden(family) && !history->removed && !has_expiring_version(history);
+    if (!history->horizon_is_final && !(stays_full && unseen <= hiding->ceiling))
         return PLAN_NEEDS_ALL_MARKS;
-    hiding->floor = MAX(hiding->floor, MIN(unseen, hiding->ceiling));
+    if (stays_full || history->removed || has_expiring_version(history))
+        hiding->floor = MAX(hiding->floor, MIN(unseen, hiding->ceiling));
     return 0;
 }
 
-static int hide_versions(struct plan *plan, const struct history *history)
+static int hide_versions(struct plan *plan, const struct history *history, bool with_pushed_out)
 {
     /* A version that a read shows needs a new marker, even if it lies under an old one. With
      * NEW_VERSION_BEHAVIOR it can. */
@@ -425,7 +454,7 @@ static int hide_versions(struct plan *plan, const struct history *history)
         const int64_t timestamp = history->stored[i].cell.timestamp;
         hide(plan, history, &hiding, timestamp, timestamp <= history->swept);
     }
-    const int rc = hide_pushed_out(plan, history, &hiding);
+    const int rc = with_pushed_out ? hide_pushed_out(plan, history, &hiding) : 0;
     if (hiding.floor > old_floor)
         add_marker(plan, history, CELL_DELETE_COLUMN, hiding.floor);
     /* A server that enforces labels forgets a column's marker when it meets a version's marker further down.
@@ -508,26 +537,28 @@ static void add_suspects(struct plan *plan, const struct history *history)
     }
 }
 
+static int finish_column(struct plan *plan, const struct history *history)
+{
+    const size_t earlier_puts = plan->put_count;
+    int rc = history->capacity > 0 ? add_puts(plan, history) : 0;
+    const bool written = plan->put_count > earlier_puts;
+    if (rc != 0 || !(written || history->removed || history->amended))
+        return rc;
+    /* Under labels a later change could not find what this one pushes out. */
+    const bool may_return = may_shrink(history) || plan->cluster->has_labels;
+    rc = refuse_labelled(plan, history);
+    if (rc == 0 && history->stored_count > 0 && (may_return || history->amended))
+        rc = hide_versions(plan, history, may_return);
+    if (written && may_return && family_is_hidden(history->family))
+        add_suspects(plan, history);
+    return rc;
+}
+
 int plan_finish(struct plan *plan)
 {
     int rc = 0;
-    for (size_t i = 0; rc == 0 && i < plan->probe.count; i++) {
-        const struct history *history = &plan->probe.histories[i];
-        const size_t earlier_puts = plan->put_count;
-        if (history->capacity > 0)
-            rc = add_puts(plan, history);
-        const bool written = plan->put_count > earlier_puts;
-        if (rc != 0 || !(written || history->removed))
-            continue;
-        rc = refuse_labelled(plan, history);
-        /* Under labels a later change could not find what this one pushes out. */
-        if (rc != 0 || !(may_shrink(history) || plan->cluster->has_labels))
-            continue;
-        if (history->stored_count > 0)
-            rc = hide_versions(plan, history);
-        if (written && family_is_hidden(history->family))
-            add_suspects(plan, history);
-    }
+    for (size_t i = 0; rc == 0 && i < plan->probe.count; i++)
+        rc = finish_column(plan, &plan->probe.histories[i]);
     if (rc == 0 && (plan->puts.failed || plan->markers.failed || plan->grants.failed ||
                     plan->suspects.failed || plan->arena->failed))
         return error_no_memory(plan->err);

@@ -39,6 +39,7 @@ struct history {
     size_t capacity;
     int64_t swept; /* the newest version that went with all those before it */
     bool removed;  /* a version was deleted or moved, and not just pushed out */
+    bool amended;  /* the newest version gave way to one with a later timestamp */
     bool tested;   /* the outcome depends on the newest value */
     bool must_be_absent;
 };

@@ -69,7 +69,7 @@ static void add_qualifier_range(struct junction *all, struct key_range range, st
 static void plan_widening(struct reading *reading, const struct cluster *cluster, struct arena *arena)
 {
     const Pb__Get *get = &reading->get;
-    if (get->filter || cluster->has_grants)
+    if (get->filter || cluster->config.kerberos)
         return;
     reading->families = *get;
     reading->families.columns = ARENA_NEW(arena, Pb__Column *, get->n_columns);

@@ -40,3 +40,10 @@ load helpers
     assert_fails SPLIT_ENABLED ctl "$TABLE" "split k"
     assert_fails COMPACTION_ENABLED ctl "$TABLE" major_compact
 }
+
+@test "a major compaction that the server ignores fails, and does not wait for ever" {
+    ctl "$TABLE" "alter {NAME => 'fifo', TTL => 86400, CONFIGURATION => {'hbase.hstore.blockingStoreFiles' => 1000,
+'hbase.hstore.defaultengine.compactionpolicy.class' => 'org.apache.hadoop.hbase.regionserver.compactions.FIFOCompactionPolicy'}}"
+    ctl "$TABLE" "put r, fifo:a, v" flush
+    assert_fails "does not compact" ctl "$MNT" "major_compact '$NAME', 'fifo'"
+}

@@ -6,7 +6,16 @@
 # shellcheck source=tests/mount/helpers.bash
 source "$BATS_TEST_DIRNAME/../mount/helpers.bash"
 
-STORE_OPTIONS=(-o writable)
+# The tests act as the cluster's administrator, and show what the cluster asks for.
+CREDENTIALS=()
+if [[ -e $CLUSTER_DIR/ca.pem ]]; then
+    CREDENTIALS+=(-o "ca=$CLUSTER_DIR/ca.pem,cert=$CLUSTER_DIR/client.crt,key=$CLUSTER_DIR/client.key")
+fi
+if [[ -e $CLUSTER_DIR/krb5.conf ]]; then
+    export KRB5_CONFIG=$CLUSTER_DIR/krb5.conf
+    CREDENTIALS+=(-o "principal=admin,keytab=$CLUSTER_DIR/admin.keytab")
+fi
+STORE_OPTIONS=(-o writable "${CREDENTIALS[@]}")
 store_address() { echo "$CELLFS_CLUSTER"; }
 
 name_table() {
@@ -65,5 +74,40 @@ regions() { tail -n +2 "$TABLE/.regions" | cut -f "$1"; }
 
 cluster() { "$CELLFS_CLUSTER_TOOL" "$@"; }
 
-# peer COMMAND...: HBase's own Java client. Peer.java lists the commands.
-peer() { printf '%s\n' "$@" | cluster java "$BATS_TEST_DIRNAME/Peer.java" 2>"$WORK/peer.log"; }
+# peer COMMAND...: runs the commands of Peer.java in HBase's own Java client, and prints what they print. Java
+# starts slowly, so one process serves all the tests of a file.
+peer() {
+    local command line pipes=$BATS_FILE_TMPDIR/peer
+    if [[ ! -e $pipes.pid ]]; then
+        mkfifo "$pipes".{in,out}
+        (
+            close_inherited_files
+            exec "$CELLFS_CLUSTER_TOOL" java "$BATS_TEST_DIRNAME/Peer.java"
+        ) <>"$pipes.in" 1<>"$pipes.out" 2>"$pipes.log" &
+        echo $! >"$pipes.pid"
+        disown $!
+    fi
+    for command; do
+        echo "$command" 1<>"$pipes.in"
+        while read -r -t 200 line && [[ $line == '> '* ]]; do echo "${line#> }"; done <>"$pipes.out"
+        [[ $line == done ]] || { echo "peer: $command: $line" && tail "$pipes.log" && return 1; } >&2
+    done
+}
+
+close_inherited_files() {
+    local fd
+    for fd in "/proc/$BASHPID/fd"/*; do
+        fd=${fd##*/}
+        ((fd <= 2 || fd == 255)) || exec {fd}>&-
+    done
+}
+
+teardown_file() { [[ ! -e $BATS_FILE_TMPDIR/peer.pid ]] || kill "$(<"$BATS_FILE_TMPDIR/peer.pid")"; }
+
+# site NAME=VALUE...: prints an hbase-site.xml.
+site() {
+    local pair
+    echo '<configuration>'
+    for pair; do echo "<property><name>${pair%%=*}</name><value>${pair#*=}</value></property>"; done
+    echo '</configuration>'
+}

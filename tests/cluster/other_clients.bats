@@ -9,6 +9,7 @@ setup() {
 
 # happybase PYTHON [PORT]: runs it with `connection` and `table`, by default on HBase's gateway.
 happybase() {
+    cluster pid thrift >/dev/null || cluster start thrift >/dev/null
     "$BATS_TEST_DIRNAME/../interop/python.sh" -c "import happybase
 connection = happybase.Connection('127.0.0.1', ${2:-$((CLUSTER_PORT + 9))})
 table = connection.table('$NAME')
@@ -17,7 +18,7 @@ $1"
 
 @test "the Java client and the mount read each other's writes" {
     peer "create $NAME f" "put $NAME r f:text hello" "put $NAME a\\x2F\\x00 f:\\xFF \\x00\\xFF" \
-        "put $NAME r f:brief soon 600000" "incr $NAME r f:n 5" "put $NAME gone f:a old" "delete $NAME gone"
+        "put $NAME r f:brief soon ttl=600000" "incr $NAME r f:n 5" "put $NAME gone f:a old" "delete $NAME gone"
     assert_equal "$(listing "$TABLE")" 'a\x2F\x00 r'
     assert_equal "$(cat "$ROW/f:text") $(attribute counter "$ROW/f:n")" "hello 5"
     cmp "$TABLE/a\\x2F\\x00/f:\\xFF" <(printf '\0\377')
@@ -64,11 +65,4 @@ print(table.counter_inc(b'r', b'f:n', 5), table.row(b'k007'), connection.is_tabl
     assert_contains "$(page status.json)" "localhost:$((CLUSTER_PORT + 6))"
     assert_contains "$(page tables.json)" "$(tail -n 1 "$TABLE/.regions" | cut -f 1)"
     assert_contains "$(page metrics)" "live_servers 2"
-}
-
-@test "a binary setting of another client's is never cut short by an alter" {
-    peer "create $NAME one" "label $NAME secret a\\x00b"
-    assert_fails "not supported" ctl "$MNT" "alter '$NAME', {NAME => 'one', VERSIONS => 2}"
-    assert_contains "$(last_error)" "secret is binary"
-    ctl "$TABLE" "put r, one:c, v"
 }

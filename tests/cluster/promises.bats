@@ -33,6 +33,49 @@ load helpers
     assert_equal "$(cat "$OTHER_ROW/cf:a")" v
 }
 
+@test "a site file is read as Hadoop reads it: includes, variables, final, attributes and the client's own keys" {
+    local nowhere=127.0.0.1:$((CLUSTER_PORT + 29))
+    leads_there() {
+        timeout 60 "$CELLFS" mount "${1:-hbase://}" "$OTHER" -o "site=$WORK/site.xml"
+        [[ -d $OTHER_TABLE ]]
+        timeout 60 "$CELLFS" unmount "$OTHER"
+    }
+    mkdir "$WORK/parts"
+    cat >"$WORK/parts/quorum.xml" <<'END'
+<configuration>
+  <property name="hbase.zookeeper.quorum" value="${our.host}:${env.CLUSTER_PORT}" final="true"/>
+  <property><name>zookeeper.znode.parent</name><value>${env.NOT_SET:-/hbase}</value><final>true</final></property>
+</configuration>
+END
+    cat >"$WORK/site.xml" <<END
+<configuration xmlns:xi="http://www.w3.org/2001/XInclude">
+  <xi:include href="parts/quorum.xml">
+    <xi:fallback><property name="our.host" value="" final="true"/></xi:fallback>
+  </xi:include>
+  <xi:include href="absent.xml"><xi:fallback><property name="our.host" value="127.0.0.1"/></xi:fallback></xi:include>
+  <property><name>hbase.zookeeper.quorum</name><value>$nowhere</value></property>
+  <property><name>zookeeper.znode.parent</name><value>/elsewhere</value></property>
+</configuration>
+END
+    leads_there
+    site "hbase.zookeeper.quorum=$nowhere" hbase.client.zookeeper.{quorum=127.0.0.1,"property.clientPort=$CLUSTER_PORT"} >"$WORK/site.xml"
+    leads_there
+    site "hbase.client.bootstrap.servers=127.0.0.1:$((CLUSTER_PORT + 5))" >"$WORK/site.xml"
+    leads_there
+    leads_there hbase+rpc://
+    site "hbase.zookeeper.quorum=$nowhere" "hbase.masters=127.0.0.1:$((CLUSTER_PORT + 3))" \
+        hbase.client.registry.impl=org.apache.hadoop.hbase.client.MasterRegistry >"$WORK/site.xml"
+    leads_there
+
+    # shellcheck disable=SC2016
+    site 'hbase.zookeeper.quorum=${unset}' >"$WORK/site.xml"
+    refused "a variable without a value" hbase:// -o "site=$WORK/site.xml"
+    echo '<configuration><xi:include href="absent.xml"/></configuration>' >"$WORK/site.xml"
+    refused "absent.xml: No such file" hbase:// -o "site=$WORK/site.xml"
+    echo '<configuration><xi:include href="site.xml"/></configuration>' >"$WORK/site.xml"
+    refused "nested" hbase:// -o "site=$WORK/site.xml"
+}
+
 @test "a wrong address or option fails the mount at once, and says why" {
     local unused=$((CLUSTER_PORT + 29))
     refused "no ZooKeeper answers at 127.0.0.1:$unused" "hbase://127.0.0.1:$unused"
@@ -103,6 +146,34 @@ load helpers
     wait_until is_gone "$ROW/one:put"
     wait_until is_gone "$ROW/two:set"
     wait_until holds "$ROW/two:a" 3
+}
+
+@test "an append or a count keeps the moment at which the cell expires" {
+    expiries() { cut -f 2,5 "$TABLE/.scan/cells.tsv"; }
+    ctl "$TABLE" "put r, one:log, a" "add r, one:sum" "incr r, one:binary"
+    setfattr -n user.ttl -v 1h "$ROW"/one:{log,sum,binary}
+    expiries >"$WORK/before"
+    assert_equal "$(grep -c '[0-9]$' "$WORK/before")" 3
+    printf b >>"$ROW/one:log"
+    ctl "$TABLE" "append r, one:log, c" "add r, one:sum" "incr r, one:binary"
+    assert_equal "$(cat "$ROW"/one:{log,sum}) $(expiries)" "abc2 $(<"$WORK/before")"
+}
+
+@test "an rmdir that is interrupted leaves the table as it was" {
+    local meta_server frozen remover
+    rmdir "$ROW"
+    meta_server=$(tail -n 1 "$MNT/hbase/meta/.regions" | cut -f 7)
+    frozen=$((${meta_server#*:} == CLUSTER_PORT + 5 ? 2 : 1))
+    ctl "$MNT" "move '$(regions 1)', 'localhost:$((CLUSTER_PORT + 4 + frozen))'"
+    rmdir "$TABLE" &
+    remover=$!
+    until grep -qs "modify.*$NAME" "$CLUSTER_DIR/logs/master1"; do :; done
+    cluster freeze server$frozen
+    kill $remover
+    sleep 0.3
+    cluster thaw server$frozen
+    wait $remover || true
+    wait_until ctl "$TABLE" "put r, cf:a, v"
 }
 
 @test "a family without a limit keeps every version" {

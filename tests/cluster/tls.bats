@@ -2,9 +2,6 @@
 # A cluster that demands TLS and a client's certificate.
 load helpers
 
-# shellcheck disable=SC2034
-STORE_OPTIONS=(-o "writable,tls,ca=$CLUSTER_DIR/ca.pem,cert=$CLUSTER_DIR/client.crt,key=$CLUSTER_DIR/client.key")
-
 @test "large values pass through TLS, whether options or a site file ask for it" {
     head -c 5000000 /dev/urandom >"$WORK/value"
     cp "$WORK/value" "$ROW/cf:a"

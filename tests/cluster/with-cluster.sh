@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
-# with-cluster.sh [OPTION...] -- COMMAND...: runs the command beside a new cluster, which takes the options of
-# `tools/cluster.sh up`. Its address is in CELLFS_CLUSTER, and CELLFS_CLUSTER_TOOL names that script.
-# If CELLFS_CLUSTER is set already, that cluster is used, and the tests DROP ALL ITS TABLES. So it must be one
-# that the script runs in CLUSTER_DIR.
+# with-cluster.sh [OPTION...] -- COMMAND...: runs the command beside a cluster. Its address is in CELLFS_CLUSTER,
+# and CELLFS_CLUSTER_TOOL names tools/cluster.sh.
+#
+# With options of `tools/cluster.sh up`, the command gets a new cluster of that kind. Without any it gets the
+# ordinary one, which all suites share: that of CELLFS_CLUSTER if it is set, or else a new one. The tests DROP ALL
+# ITS TABLES, so it must be one that the script runs in CLUSTER_DIR.
 set -euo pipefail
 
 CELLFS_CLUSTER_TOOL=$(realpath "$(dirname "$0")/../../tools/cluster.sh")
@@ -35,7 +37,7 @@ take_down() {
     "$CELLFS_CLUSTER_TOOL" down
 }
 
-if [[ -n ${CELLFS_CLUSTER:-} ]]; then
+if [[ -n ${CELLFS_CLUSTER:-} && ${#options[@]} == 0 ]]; then
     if [[ $CELLFS_CLUSTER != "hbase://127.0.0.1:${CLUSTER_PORT:-}"* || ! -e ${CLUSTER_DIR:-}/options ]]; then
         echo "CELLFS_CLUSTER is not the local cluster of CLUSTER_DIR and CLUSTER_PORT" >&2
         exit 2
@@ -45,6 +47,6 @@ else
     CLUSTER_PORT=$(free_ports)
     trap take_down EXIT
     trap 'exit 143' TERM INT
-    CELLFS_CLUSTER=$("$CELLFS_CLUSTER_TOOL" up "${options[@]}")
+    CELLFS_CLUSTER=$("$CELLFS_CLUSTER_TOOL" up --quick "${options[@]}")
 fi
 "$@"

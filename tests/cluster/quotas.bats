@@ -1,0 +1,45 @@
+#!/usr/bin/env bats
+# Tables under a quota. HBase 2.6 admits a batch that exceeds a quota of requests, but not one that exceeds a quota
+# of capacity units, so the tests use whichever this cluster holds against a batch.
+load helpers
+
+# throttle READ|WRITE: allows about 200 such actions a second, and waits until a server enforces that.
+throttle() {
+    if [[ ${HBASE_VERSION:-} == 2.[45].* ]]; then
+        peer "throttle $NAME $1_NUMBER 200"
+    else
+        peer "throttle $NAME $1_CAPACITY_UNIT 20"
+    fi
+    mount_other "${STORE_OPTIONS[@]}" -o timeout=30s
+    was_throttled() {
+        seq 100 | sed 's/.*/put warm& one:a v/' >"$OTHER_TABLE/.ctl"
+        grep -qs "Throttl.*$NAME" "$CLUSTER_DIR"/logs/server?
+    }
+    wait_until was_throttled
+}
+
+@test "an import larger than a write quota goes through in smaller batches" {
+    throttle WRITE
+    { echo row,one:v && seq -f k%04g,v 600; } >"$WORK/rows.csv"
+    "$CELLFS" import "$OTHER_TABLE" "$WORK/rows.csv"
+    assert_equal "$(cat "$TABLE/.scan/prefix=k/count")" 600
+}
+
+@test "a series of puts goes through under a read quota" {
+    throttle READ
+    seq -f 'put k%04g one:v v' 128 >"$WORK/puts"
+    cp "$WORK/puts" "$OTHER_TABLE/.ctl"
+    assert_equal "$(cat "$TABLE/.scan/prefix=k/count")" 128
+}
+
+@test "a table over its space quota refuses writes at open, and lets cells be deleted" {
+    ctl "$TABLE" "put r, cf:a, v" "put r, cf:b, v" flush
+    peer "fill $NAME"
+    is_full() { ! put "$ROW/cf:b" w 2>/dev/null; }
+    wait_until is_full
+    assert_fails "quota" put "$ROW/cf:c" v
+    # A new mount has yet to read the cluster's clock, which takes a write.
+    mount_other "${STORE_OPTIONS[@]}"
+    rm "$OTHER_ROW/cf:a"
+    assert_equal "$(listing "$ROW")" cf:b
+}
