@@ -22,11 +22,12 @@ usage: tools/cluster.sh up [OPTION...]   start ZooKeeper, a master and two regio
   --labels            visibility labels; without Kerberos, HADOOP_USER_NAME says who you are
   --quotas            request and space quotas, which take effect within seconds
   --tls               servers that demand TLS and a client certificate
+  --version=RELEASE   another release of HBase, such as 2.5.10-hadoop3
   --quick             start and fail over sooner, in less memory; not for measuring speed
 
 Nodes: zookeeper1-3 (PORT to PORT+2), master1-2 (PORT+3, +4), server1-2 (PORT+5, +6), namenode, datanode,
 thrift, kdc. CLUSTER_PORT is PORT (default 21810; 30 ports are used), CLUSTER_DIR holds the data and logs,
-and HBASE_VERSION picks the release. Maven fetches the jars once, into ~/.cache/cellfs.
+and HBASE_VERSION is the default of --version. Maven fetches the jars once, into ~/.cache/cellfs.
 END
 }
 
@@ -322,6 +323,7 @@ up() {
     for option; do
         case $option in
         --hdfs | --standby | --standalone | --thrift | --labels | --quotas | --tls | --quick) printf -v "${option#--}" yes ;;
+        --version=?*) version=${option#*=} ;;
         --kerberos=?*) kerberos=${option#*=} ;;
         *) die "unknown option '$option'; see --help" ;;
         esac

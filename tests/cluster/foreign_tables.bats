@@ -38,7 +38,7 @@ setup() {
     ctl "$TABLE" flush major_compact
     for cell in "$ROW"/{kept,new}:{ttl,moved}; do assert_equal "$(values "$cell")" "3 2 1"; done
     assert_equal "$(values "$ROW/kept:future")" now
-    assert_fails KEEP_DELETED_CELLS ctl "$TABLE" "put r, kept:ttl, old, 500"
+    assert_fails KEEP_DELETED_CELLS ctl "$TABLE" "put r, kept:future, old, 500"
 }
 
 @test "under NEW_VERSION_BEHAVIOR rm removes a cell that lies under an older delete, and an empty qualifier is refused" {
@@ -72,6 +72,6 @@ BLOOMFILTER=ROWPREFIX_FIXED_LENGTH RowPrefixBloomFilter.prefix_length=2"
     ctl "$MNT" "merge_region $(regions 1 | head -n 2 | sed "s/.*/'&'/" | paste -sd,)"
     assert_contains "$(cat "$MNT/hbase/meta/.scan/keys")" "$NAME,g,"
     mount_other -o timeout=10s
-    assert_equal "$(cat "$OTHER_TABLE/h/f:a") $(cat "$OTHER_TABLE/.scan/reverse/keys")" "v h"
+    assert_equal "$(cat "$OTHER_TABLE/h/f:a") $(cat "$OTHER_TABLE/.scan/reversed/keys")" "v h"
     peer "janitor on"
 }

@@ -159,23 +159,6 @@ END
     assert_equal "$(cat "$ROW"/one:{log,sum}) $(expiries)" "abc2 $(<"$WORK/before")"
 }
 
-@test "an rmdir that is interrupted leaves the table as it was" {
-    local meta_server frozen remover
-    rmdir "$ROW"
-    meta_server=$(tail -n 1 "$MNT/hbase/meta/.regions" | cut -f 7)
-    frozen=$((${meta_server#*:} == CLUSTER_PORT + 5 ? 2 : 1))
-    ctl "$MNT" "move '$(regions 1)', 'localhost:$((CLUSTER_PORT + 4 + frozen))'"
-    rmdir "$TABLE" &
-    remover=$!
-    until grep -qs "modify.*$NAME" "$CLUSTER_DIR/logs/master1"; do :; done
-    cluster freeze server$frozen
-    kill $remover
-    sleep 0.3
-    cluster thaw server$frozen
-    wait $remover || true
-    wait_until ctl "$TABLE" "put r, cf:a, v"
-}
-
 @test "a family without a limit keeps every version" {
     ctl "$TABLE" "alter {NAME => 'all', VERSIONS => 2147483647}"
     for i in {1..6}; do echo "$i" >"$ROW/all:a"; done

@@ -5,7 +5,7 @@ load helpers
 
 # throttle READ|WRITE: allows about 200 such actions a second, and waits until a server enforces that.
 throttle() {
-    if [[ ${HBASE_VERSION:-} == 2.[45].* ]]; then
+    if grep -q 'version="2\.[45]\.' "$CLUSTER_DIR/options"; then
         peer "throttle $NAME $1_NUMBER 200"
     else
         peer "throttle $NAME $1_CAPACITY_UNIT 20"

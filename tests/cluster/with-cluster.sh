@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# with-cluster.sh [OPTION...] -- COMMAND...: runs the command beside a cluster. Its address is in CELLFS_CLUSTER,
-# and CELLFS_CLUSTER_TOOL names tools/cluster.sh.
+# with-cluster.sh [OPTION...] -- COMMAND... [-- COMMAND...]...: runs the commands beside a cluster. Its address
+# is in CELLFS_CLUSTER, and CELLFS_CLUSTER_TOOL names tools/cluster.sh.
 #
-# With options of `tools/cluster.sh up`, the command gets a new cluster of that kind. Without any it gets the
+# With options of `tools/cluster.sh up`, the commands get a new cluster of that kind. Without any they get the
 # ordinary one, which all suites share: that of CELLFS_CLUSTER if it is set, or else a new one. The tests DROP ALL
 # ITS TABLES, so it must be one that the script runs in CLUSTER_DIR.
 set -euo pipefail
@@ -49,4 +49,15 @@ else
     trap 'exit 143' TERM INT
     CELLFS_CLUSTER=$("$CELLFS_CLUSTER_TOOL" up --quick "${options[@]}")
 fi
-"$@"
+
+status=0
+command=()
+for word in "$@" --; do
+    if [[ $word == -- ]]; then
+        "${command[@]}" || status=$?
+        command=()
+    else
+        command+=("$word")
+    fi
+done
+exit $status
