@@ -505,18 +505,11 @@ static int add_puts(struct plan *plan, const struct history *history)
     return rc;
 }
 
-/* A put without the label would show the value to everyone, and a marker without it would hide nothing. A
- * cell tells its label only as numbers, while a write must name it, and only superusers may learn the names.
- */
 static int refuse_labelled(struct plan *plan, const struct history *history)
 {
     for (size_t i = 0; i < history->stored_count; i++)
         if (history->stored[i].labelled)
-            return error_set(plan->err, -EPERM,
-                             "row %s, %s:%s has a visibility label, which cellfs cannot keep; change it with "
-                             "HBase's own client",
-                             SHOWN(plan->row), SHOWN(history->column.family),
-                             SHOWN(history->column.qualifier));
+            return column_refuse_label(plan->row, &history->column, plan->err);
     return 0;
 }
 

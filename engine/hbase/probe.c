@@ -123,6 +123,14 @@ int history_refuse_ttl(const struct history *history, struct slice row, int64_t 
                      SHOWN(row), SHOWN(history->column.family), SHOWN(history->column.qualifier), timestamp);
 }
 
+int column_refuse_label(struct slice row, const struct column *column, struct error *err)
+{
+    return error_set(
+        err, -EPERM,
+        "row %s, %s:%s has a visibility label, which cellfs cannot keep; change it with HBase's own client",
+        SHOWN(row), SHOWN(column->family), SHOWN(column->qualifier));
+}
+
 const struct version *version_at(const struct version *versions, size_t count, int64_t timestamp)
 {
     size_t low = 0;

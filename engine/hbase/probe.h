@@ -111,6 +111,11 @@ int history_refuse_unseen(const struct history *history, struct slice row, int64
 /* The same for a version that would expire before the one that it replaces, which HBase would then show. */
 int history_refuse_ttl(const struct history *history, struct slice row, int64_t timestamp, struct error *err);
 
+/* Describes the refusal to change a column that has a labelled version: EPERM. A put without the label would
+ * show the value to everyone, and a marker without it would hide nothing. A cell tells its label only as
+ * numbers, while a write must name it, and only superusers may learn the names. */
+int column_refuse_label(struct slice row, const struct column *column, struct error *err);
+
 static inline struct column column_of(const struct key_value *pair)
 {
     return (struct column){pair->cell.family, pair->cell.qualifier, SCOPE_COLUMN};

@@ -119,7 +119,7 @@ static void add_create(const struct variant *variant, const struct action *actio
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
         if (action->families[i].rules.versions == 0)
             continue;
-        buffer_printf(out, " %s", (const char *)family_name(i).data);
+        buffer_printf(out, " %c", family_name(i).data[0]);
         for (const struct setting *setting = action->families[i].settings; setting->name; setting++)
             buffer_printf(out, " %s=%s", setting->name, setting->value);
         if (variant->family_settings)
@@ -134,7 +134,7 @@ static void add_grants(enum grant grant, const char *table, struct buffer *out)
     if (grant == GRANT_TABLE)
         buffer_printf(out, "grant %s guest RW\n", table);
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
-        const char *family = (const char *)family_name(i).data;
+        const char family[] = {(char)family_name(i).data[0], '\0'};
         if (grant == GRANT_FAMILIES)
             buffer_printf(out, "grant %s guest RW %s\n", table, family);
         for (size_t j = 0; grant == GRANT_COLUMNS && j < COUNT_OF(plain_qualifiers); j++)

@@ -29,6 +29,10 @@ is_untouched() {
     assert_fails "not permitted" rm "$ROW/cf:a"
     assert_fails "visibility label" ctl "$TABLE" "deleteall r"
     assert_fails "visibility label" ctl "$TABLE" "put r, cf:a, new" "put s, cf:a, new"
+    printf 'row,cf:a\nq,new\nr,new\n' >"$WORK/rows.csv"
+    assert_fails "visibility label" "$CELLFS" import "$TABLE" "$WORK/rows.csv"
+    printf 'row,cf:a\nq,new\n' >"$WORK/rows.csv"
+    assert_fails "visibility label" "$CELLFS" import "$TABLE" sync "$WORK/rows.csv"
     is_untouched
 }
 
