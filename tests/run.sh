@@ -52,6 +52,7 @@ for argument; do
         ;;
     --cluster)
         purposes+=(cluster)
+        setup+=(-Dhbase=enabled)
         cluster=true
         ;;
     -h | --help)
@@ -96,7 +97,10 @@ export TSAN_OPTIONS="log_path='$reports/tsan':second_deadlock_stack=1"
 export CMOCKA_MESSAGE_OUTPUT=TAP
 
 status=0
-meson test -C "$build" --print-errorlogs "${selection[@]}" || status=$?
+# The suites that need no special cluster share one.
+beside=()
+! $cluster || beside=(tests/cluster/with-cluster.sh --)
+"${beside[@]}" meson test -C "$build" --print-errorlogs "${selection[@]}" || status=$?
 [[ -s $results ]] || exit 1
 
 # A program counts for each case that it reports in TAP, and otherwise for one.

@@ -299,6 +299,8 @@ static int start(struct cluster_cursor *cursor, struct job *job, const char *tab
     own.selection = selection_copy(&scan->selection, arena);
     int rc = arena_check(arena, job->err);
     if (rc == 0)
+        rc = reading_check_named_columns(job, cursor->table, &own.selection, arena);
+    if (rc == 0)
         rc = reading_plan(job, cursor->table, &own, arena, &cursor->reading);
     if (rc == 0 && selection_has_scratch(&own.selection))
         rc = scratch_read(cursor->cluster, table, scan->range, &own.selection, arena, &cursor->scratch,

@@ -101,6 +101,8 @@ int edit_prepare(struct edit *edit, const char *table)
             rc = table_rules_check_family(job, &edit->rules, family, edit->arena);
         }
     }
+    if (rc == 0 && request->column_count > 1)
+        rc = table_rules_check_named_columns(&edit->rules, request->columns, request->column_count, job->err);
     if (rc == 0)
         rc = table_check_cell(job->cluster, table, request->row, &(struct cell){0}, job->err);
     if (family.len == 0 && rc == 0 && edit->rules.schema.family_count > 0)

@@ -40,6 +40,8 @@ int cluster_get(struct store *store, const char *table, const struct slice *keys
     struct reading reading;
     struct action_result *results = NULL;
     int rc = job_start_on(&job, store, table, call);
+    if (rc == 0 && selection->column_count > 1)
+        rc = reading_check_named_columns(&job, table, selection, arena);
     if (rc == 0)
         rc = reading_plan(&job, table, &(struct scan){.selection = *selection}, arena, &reading);
     if (rc == 0)

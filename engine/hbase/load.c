@@ -219,6 +219,17 @@ static int prepare_cells(struct cluster_loader *loader, struct job *job, int64_t
     return rc;
 }
 
+static int check_labels(struct cluster_loader *loader, struct job *job)
+{
+    int rc = loader->cluster->has_labels ? table_has_rows(job, loader->rules.table, false) : 0;
+    if (rc <= 0)
+        return rc;
+    rc = vet_labels(job, &loader->rules, &loader->cells);
+    if (rc == 0)
+        rc = spool_flush(&loader->deletes, job->err);
+    return rc < 0 ? rc : vet_labels(job, &loader->rules, &loader->deletes);
+}
+
 static int commit(struct bulk_writer *base, struct load_report *report, struct call *call)
 {
     struct cluster_loader *loader = loader_of(base);
@@ -229,6 +240,8 @@ static int commit(struct bulk_writer *base, struct load_report *report, struct c
     int rc = job_start(&job, loader->cluster, call);
     if (rc == 0)
         rc = spool_flush(&loader->cells, job.err);
+    if (rc == 0)
+        rc = check_labels(loader, &job);
     if (rc == 0 && spool_piece_count(&loader->cells) > 0)
         rc = prepare_cells(loader, &job, &cells.timestamp);
     if (rc < 0)
@@ -275,6 +288,9 @@ static int add_cell(struct cluster_loader *loader, struct slice row, const struc
                     struct call *call)
 {
     int rc = table_check_cell(loader->cluster, loader->rules.table, row, cell, &call->error);
+    if (rc == 0 && cell->qualifier.len == 0)
+        rc = family_check_qualifier(table_rules_family(&loader->rules, cell->family), cell->qualifier,
+                                    &call->error);
     if (rc < 0 || (rc = check_family(loader, row, cell, call)) < 0)
         return rc;
     struct key_value pair = {row, *cell, .type = CELL_PUT};

@@ -7,7 +7,6 @@
 #define OLD_REFERENCE_BYTES 76
 #define REFERENCE_BYTES 109
 
-#define SCHEMA_WAIT_MS 1000
 #define CELLS_A_CALL 16 /* their values may be megabytes each */
 
 struct correction {
@@ -26,13 +25,8 @@ static bool may_be_reference(struct correction *correction, const struct cell *c
         slice_is(cell->family, SCRATCH_FAMILY))
         return false;
     struct table_rules *rules = &correction->rules;
-    if (!rules->table) {
-        /* Reads go on while the master is away, as they do for a user who may not see the schema. */
-        struct job brief = *correction->job;
-        brief.deadline = MIN(brief.deadline, steady_ms() + SCHEMA_WAIT_MS);
-        if (table_rules_get(&brief, correction->table, &correction->arena, rules) < 0)
-            *rules = (struct table_rules){.table = correction->table, .hidden = true};
-    }
+    if (!rules->table)
+        *rules = table_rules_for_reading(correction->job, correction->table, &correction->arena);
     return rules->hidden || table_rules_family(rules, cell->family)->mob;
 }
 

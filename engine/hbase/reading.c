@@ -122,6 +122,19 @@ int reading_plan(struct job *job, const char *table, const struct scan *scan, st
     return rc == 0 && out->cache_ms > 0 ? table_rules_get(job, table, arena, &out->rules) : rc;
 }
 
+int reading_check_named_columns(const struct job *job, const char *table, const struct selection *selection,
+                                struct arena *arena)
+{
+    for (size_t i = 0; i < selection->column_count; i++) {
+        if (selection->columns[i].scope == SCOPE_COLUMN && !column_is_scratch(&selection->columns[i])) {
+            const struct table_rules rules = table_rules_for_reading(job, table, arena);
+            return table_rules_check_named_columns(&rules, selection->columns, selection->column_count,
+                                                   job->err);
+        }
+    }
+    return 0;
+}
+
 bool reading_takes(const struct reading *reading, struct sieve *sieve, struct cell *cell)
 {
     const struct selection *selection = &reading->selection;

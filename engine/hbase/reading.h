@@ -34,6 +34,10 @@ struct tally {
 MUST_CHECK int reading_plan(struct job *job, const char *table, const struct scan *scan, struct arena *arena,
                             struct reading *out);
 
+/* Applies table_rules_check_named_columns to a selection. */
+MUST_CHECK int reading_check_named_columns(const struct job *job, const char *table,
+                                           const struct selection *selection, struct arena *arena);
+
 /* Whether the sizes of values matter, and come from the server in place of the values. */
 static inline bool reading_gets_sizes(const struct reading *reading)
 {

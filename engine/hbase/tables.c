@@ -150,6 +150,16 @@ int table_rules_get(struct job *job, const char *table, struct arena *arena, str
     return rc == -ETIMEDOUT ? 0 : rc;
 }
 
+struct table_rules table_rules_for_reading(const struct job *job, const char *table, struct arena *arena)
+{
+    struct job brief = *job;
+    struct table_rules rules;
+    brief.deadline = MIN(job->deadline, steady_ms() + REFRESH_WAIT_MS);
+    if (table_rules_get(&brief, table, arena, &rules) < 0)
+        return (struct table_rules){.table = table, .hidden = true};
+    return rules;
+}
+
 int table_rules_check_family(struct job *job, struct table_rules *rules, struct slice family,
                              struct arena *arena)
 {
@@ -195,6 +205,23 @@ int family_check_qualifier(const struct family_schema *family, struct slice qual
         "family %s has NEW_VERSION_BEHAVIOR, with which HBase cannot delete a cell whose qualifier "
         "is empty; give the cell a qualifier",
         SHOWN(family->name));
+}
+
+int table_rules_check_named_columns(const struct table_rules *rules, const struct column *columns,
+                                    size_t count, struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (columns[i].scope != SCOPE_COLUMN)
+            continue;
+        const struct family_schema *family = table_rules_family(rules, columns[i].family);
+        if (family->new_version_behavior && family->bloom == BLOOM_ROWCOL)
+            return error_set(
+                err, -ENOTSUP,
+                "family %s has NEW_VERSION_BEHAVIOR and a ROWCOL bloom filter, so naming its columns "
+                "could hang a server; alter its BLOOMFILTER to ROW and run major_compact",
+                SHOWN(family->name));
+    }
+    return 0;
 }
 
 int table_check_cell(const struct cluster *cluster, const char *table, struct slice row,

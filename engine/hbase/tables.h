@@ -21,6 +21,10 @@ MUST_CHECK int table_read_schema(struct job *job, const char *table, struct aren
 MUST_CHECK int table_rules_get(struct job *job, const char *table, struct arena *arena,
                                struct table_rules *out);
 
+/* The same for a read, which must not depend on the master. If that does not answer soon, or anything else
+ * fails, the rules are those of a hidden schema. */
+struct table_rules table_rules_for_reading(const struct job *job, const char *table, struct arena *arena);
+
 /* Refuses an unknown family, but only after asking the master again, which may replace the rules. */
 MUST_CHECK int table_rules_check_family(struct job *job, struct table_rules *rules, struct slice family,
                                         struct arena *arena);
@@ -47,6 +51,11 @@ static inline bool family_has_no_limit(const struct family_schema *family)
 /* ENOTSUP for a qualifier that HBase mishandles in this family. */
 MUST_CHECK int family_check_qualifier(const struct family_schema *family, struct slice qualifier,
                                       struct error *err);
+
+/* ENOTSUP if the family of one of the columns is such that a server could search for ever for a column that a
+ * scan names, or for one of several that a Get names. */
+MUST_CHECK int table_rules_check_named_columns(const struct table_rules *rules, const struct column *columns,
+                                               size_t count, struct error *err);
 
 /* EFBIG for a cell that the cluster would refuse. */
 MUST_CHECK int table_check_cell(const struct cluster *cluster, const char *table, struct slice row,

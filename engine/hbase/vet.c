@@ -194,6 +194,41 @@ static int vet_piece(const struct vetting *vetting, struct slice block, struct a
     return rc;
 }
 
+static int check_labels_of_piece(const struct vetting *vetting, struct slice block, struct arena *arena)
+{
+    struct job *job = vetting->job;
+    struct marks changes;
+    int rc = marks_of(block, arena, &changes, job->err);
+    if (rc < 0)
+        return rc;
+    Pb__Get *gets = ARENA_NEW(arena, Pb__Get, changes.count);
+    struct column *columns = ARENA_NEW(arena, struct column, changes.count);
+    if (!gets || !columns)
+        return error_no_memory(job->err);
+    size_t rows = 0;
+    for (size_t first = 0, end = 0; first < changes.count; first = end) {
+        const struct slice row = changes.items[first].row;
+        for (; end < changes.count && slice_equal(changes.items[end].row, row); end++)
+            columns[end] = column_of(&changes.items[end]);
+        gets[rows] = get_of_columns(columns + first, end - first, ALL_VERSIONS, arena);
+        gets[rows++].row = wire_bytes(row);
+    }
+    struct action_result *found;
+    rc = table_rules_check_named_columns(vetting->rules, columns, changes.count, job->err);
+    if (rc == 0)
+        rc = multi_read(job, vetting->rules->table, gets, rows, arena, &found);
+    for (size_t i = 0; rc == 0 && i < rows; i++) {
+        for (struct key_value pair; rc == 0 && found[i].cells.len > 0;) {
+            rc = key_value_take(&found[i].cells, &pair, job->err);
+            if (rc == 0 && pair.labelled) {
+                const struct column column = column_of(&pair);
+                rc = column_refuse_label(pair.row, &column, job->err);
+            }
+        }
+    }
+    return rc;
+}
+
 static int convict_piece(const struct vetting *vetting, struct slice block, struct arena *arena)
 {
     struct marks markers = {0};
@@ -220,13 +255,18 @@ static int go_through(const struct vetting *vetting, const struct spool *spool,
     }
     buffer_free(&block);
     arena_free(&arena);
-    return rc < 0 ? rc : spool_flush(vetting->markers, job->err);
+    return rc < 0 || !vetting->markers ? rc : spool_flush(vetting->markers, job->err);
 }
 
 int vet_load(struct job *job, const struct table_rules *rules, const struct spool *cells, int64_t timestamp,
              struct spool *markers, struct spool *outliving)
 {
     return go_through(&(struct vetting){job, rules, timestamp, markers, outliving}, cells, vet_piece);
+}
+
+int vet_labels(struct job *job, const struct table_rules *rules, const struct spool *changes)
+{
+    return go_through(&(struct vetting){job, .rules = rules}, changes, check_labels_of_piece);
 }
 
 int vet_suspects(struct job *job, const struct table_rules *rules, struct spool *markers)

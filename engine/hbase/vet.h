@@ -11,5 +11,8 @@
 MUST_CHECK int vet_load(struct job *job, const struct table_rules *rules, const struct spool *cells,
                         int64_t timestamp, struct spool *markers, struct spool *outliving);
 
+/* Refuses the cells or markers of a spool if one is for a column that has a visibility label. */
+MUST_CHECK int vet_labels(struct job *job, const struct table_rules *rules, const struct spool *changes);
+
 /* Where the schema is hidden, those markers are only suspects. After the load, this leaves the real ones. */
 MUST_CHECK int vet_suspects(struct job *job, const struct table_rules *rules, struct spool *markers);

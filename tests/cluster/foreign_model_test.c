@@ -37,7 +37,7 @@ struct variant {
 static const struct variant variants[] = {
     {"mob", .family_settings = "IS_MOB=true MOB_THRESHOLD=1"},
     {"keep_deleted", .family_settings = "KEEP_DELETED_CELLS=TRUE", .counts_deleted = true},
-    {"new_versions", .family_settings = "NEW_VERSION_BEHAVIOR=true", .few_qualifiers = true},
+    {"new_versions", .family_settings = "NEW_VERSION_BEHAVIOR=true BLOOMFILTER=ROW", .few_qualifiers = true},
     {"replicas", .table_settings = "REGION_REPLICATION=2", .family_settings = "DATA_BLOCK_ENCODING=PREFIX"},
     {"fast_diff", .family_settings = "DATA_BLOCK_ENCODING=FAST_DIFF BLOCKSIZE=1024 COMPRESSION=GZ"},
     {"row_index", .family_settings =
@@ -255,6 +255,14 @@ static bool play_fitted(struct run *run, const struct session *session, struct a
             GRANT_ALL) /* only the schema tells whether another family keeps every version */
             action.to.column.family = action.from.column.family;
         break;
+    case ACTION_ALTER:
+        if (variant->grant != GRANT_ALL)
+            return true;
+        /* With NEW_VERSION_BEHAVIOR, a ROWCOL bloom filter has reads refused. */
+        for (struct setting *setting = action.families[action.slot].settings; setting->name; setting++)
+            if (strcmp(setting->value, "ROWCOL") == 0)
+                setting->value = "ROW";
+        break;
     case ACTION_UPKEEP:
         if (variant->grant != GRANT_ALL)
             return action.verb != ADMIN_MAJOR_COMPACT ||
@@ -262,7 +270,7 @@ static bool play_fitted(struct run *run, const struct session *session, struct a
         break;
     default:
         /* The other verbs of administration do not depend on these settings, and take a cluster long. */
-        if (action.kind > ACTION_CREATE && !(action.kind == ACTION_ALTER && variant->grant == GRANT_ALL))
+        if (action.kind > ACTION_CREATE)
             return true;
     }
     return play_on_cluster(run, &action);
@@ -280,7 +288,7 @@ static bool play(struct run *run, const struct action *action)
 /* The cluster's own site file tells whether it wants Kerberos or TLS. */
 static struct store_options options_of(const char *user, struct arena *arena)
 {
-    struct store_options options = {.cluster = {.writable = true, .timeout_ms = 120000}};
+    struct store_options options = {.cluster = {.writable = true, .timeout_ms = 60000}};
     struct buffer path = {0};
     buffer_printf(&path, "%s/conf/hbase-site.xml", getenv("CLUSTER_DIR"));
     options.cluster.site = arena_text(arena, buffer_slice(&path));

@@ -49,6 +49,16 @@ setup() {
     assert_equal "$(peer "scan $NAME")" "r f:b v"
 }
 
+@test "a read that would hang a server with NEW_VERSION_BEHAVIOR and a ROWCOL bloom filter is refused" {
+    peer "create $NAME f NEW_VERSION_BEHAVIOR=true BLOOMFILTER=ROWCOL" "put $NAME r f:b v"
+    assert_fails "not supported" cat "$TABLE/.scan/columns=f:a/rows.csv"
+    assert_contains "$(last_error)" ROWCOL
+    assert_fails "not supported" mv "$ROW/f:b" "$ROW/f:c"
+    ctl "$TABLE" flush
+    echo w >"$ROW/f:a"
+    assert_equal "$(cat "$ROW"/f:{b,a}) $(cat "$TABLE/.scan/count")" "vw 1"
+}
+
 @test "an alter changes nothing but what it names" {
     local before
     peer "create $NAME f hbase.hstore.blockingStoreFiles=50 secret=a\\x00b VERSIONS=2 \
