@@ -189,6 +189,11 @@ int scanner_columns(struct scanner *scanner, struct arena *arena, struct column 
     return cursor_columns(scanner->cursor, arena, out, count, call);
 }
 
+struct store *scanner_store(const struct scanner *scanner)
+{
+    return scanner->store;
+}
+
 void scanner_close(struct scanner *scanner)
 {
     if (!scanner)

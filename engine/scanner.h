@@ -51,6 +51,8 @@ MUST_CHECK int scanner_partition(struct scanner *scanner, size_t piece_bytes, st
 MUST_CHECK int scanner_columns(struct scanner *scanner, struct arena *arena, struct column **out,
                                size_t *count, struct call *call);
 
+struct store *scanner_store(const struct scanner *scanner);
+
 void scanner_close(struct scanner *scanner);
 
 /* How many rows the request returns, at one moment. It reads only what decides that, on several threads if

@@ -76,6 +76,7 @@ int store_open(const char *address, const struct store_options *options, struct 
         return rc;
     }
     (*out)->meter = meter;
+    thread_pool_init(&(*out)->scan_threads);
     (*out)->read_only_cause = options->read_only ? "the store is opened read-only"
                                                  : "a cluster is read-only without the option `writable`";
     return 0;
@@ -85,6 +86,7 @@ int store_close(struct store *store, struct error *err)
 {
     if (!store)
         return 0;
+    thread_pool_stop(&store->scan_threads);
     free(store->meter);
     return store->ops->close(store, err);
 }
@@ -97,6 +99,11 @@ bool store_is_read_only(const struct store *store)
 struct budget *store_budget(struct store *store)
 {
     return &store->budget;
+}
+
+struct thread_pool *store_scan_threads(struct store *store)
+{
+    return &store->scan_threads;
 }
 
 int64_t store_now(struct store *store)

@@ -12,6 +12,7 @@
 #include "engine/base/call.h"
 #include "engine/base/env.h"
 #include "engine/base/error_log.h"
+#include "engine/base/thread_pool.h"
 #include "engine/model/mutation.h"
 #include "engine/model/names.h"
 #include "engine/model/schema.h"
@@ -60,6 +61,9 @@ bool store_is_read_only(const struct store *store);
 
 /* The memory that imports, scans and open files borrow from. Every loan must end before store_close. */
 struct budget *store_budget(struct store *store);
+
+/* The threads that all of the store's long scans share. */
+struct thread_pool *store_scan_threads(struct store *store);
 
 /* The clock by which versions are stamped and expire. It goes back only by `reset_clock`, or
  * when a data directory finds that it was opened under a wrong clock (engine/lsm/store_clock.h). */

@@ -101,6 +101,7 @@ struct store {
     const char *read_only_cause;
     atomic_bool load_overdraws; /* a load is writing with memory that the budget could not spare */
     struct request_meter *meter;
+    struct thread_pool scan_threads;
     void (*listener)(void *context, const struct change *change);
     void *listener_context;
 };

@@ -11,4 +11,5 @@ engine_sources += files(
   'spelling.c',
   'suggest.c',
   'temporary.c',
+  'thread_pool.c',
 )

@@ -1,16 +1,9 @@
 #include "engine/query/csv.h"
 
 #include "engine/filter/decimal.h"
-#include "engine/query/word.h"
 
 #define GUARD '\''
 #define SEPARATOR_SAMPLE_BYTES (16 * KIB)
-
-/* Spreadsheets also split at semicolons and tabs, which would let a formula start inside a bare field. */
-static inline uint64_t needs_quotes(uint64_t word)
-{
-    return word_below(word, '\r' + 1) | word_equal(word, ',') | word_equal(word, ';') | word_equal(word, '"');
-}
 
 static const bool starts_formula[256] = {
     ['='] = true, ['+'] = true, ['-'] = true, ['@'] = true, ['\t'] = true, ['\r'] = true};
@@ -41,9 +34,9 @@ void csv_write(struct buffer *out, struct slice bytes, bool verbatim, struct lon
     const bool is_long = bytes.len > LONG_VALUE_PIECE_BYTES;
     if (guarded)
         buffer_add_byte(out, GUARD);
-    if (!is_long && bytes.len > 0 && add_if_plain(out, bytes, needs_quotes))
+    if (!is_long && bytes.len > 0 && add_if_plain(out, bytes, csv_needs_quotes))
         return;
-    const bool quoted = !is_long || any_passes(bytes, needs_quotes);
+    const bool quoted = !is_long || any_passes(bytes, csv_needs_quotes);
     if (quoted) {
         out->len = start;
         buffer_add_text(out, guarded ? "\"'" : "\"");

@@ -3,6 +3,7 @@
 
 #include "engine/base/long_value.h"
 #include "engine/query/record.h"
+#include "engine/query/word.h"
 
 enum csv_state {
     CSV_FIELD_START,
@@ -35,6 +36,13 @@ MUST_CHECK int csv_finish(const struct csv_reader *reader, struct error *err);
  * ways. */
 MUST_CHECK int csv_find_separator(struct csv_reader *reader, struct slice text, bool ended, size_t fields,
                                   struct error *err);
+
+/* A test of word.h. Spreadsheets also split at semicolons and tabs, which would let a formula start inside a
+ * bare field. */
+static inline uint64_t csv_needs_quotes(uint64_t word)
+{
+    return word_below(word, '\r' + 1) | word_equal(word, ',') | word_equal(word, ';') | word_equal(word, '"');
+}
 
 /* Adds one field, as long_value_add does. An empty one is quoted, to tell it from a column that the row
  * lacks. */

@@ -31,7 +31,7 @@ static int report_row(struct column_set *reported, const struct row *row, struct
 }
 
 static int report_new_columns(UNUSED const void *context, void *state, struct rows *batch, struct buffer *out,
-                              struct error *err)
+                              UNUSED size_t limit, struct error *err)
 {
     struct column_set *reported = state;
     if (reported->names.bytes > REMEMBERED_BYTES_MAX)
@@ -99,8 +99,7 @@ static int survey(struct header *header, struct scanner *moment, struct scan_req
         rc = count_possible(moment, &request.scan.selection, &most, call);
     while (rc == 0 && column_set_count(&header->met) < most &&
            (rc = pipeline_next(header->survey, &chunk, call)) > 0)
-        rc = add_sightings(&header->met, buffer_slice(&chunk.bytes), &call->error);
-    buffer_free(&chunk.bytes);
+        rc = add_sightings(&header->met, chunk.bytes, &call->error);
     if (rc != -EINTR) {
         pipeline_close(header->survey);
         header->survey = NULL;

@@ -4,11 +4,14 @@
 
 #include "engine/base/number.h"
 #include "engine/base/spelling.h"
+#include "engine/filter/decimal.h"
 #include "engine/query/csv.h"
 #include "engine/query/dump.h"
 #include "engine/query/json.h"
 #include "engine/query/text_line.h"
 #include "engine/query/tsv.h"
+
+#define PLAIN_RUN_BYTES (4 * KIB)
 
 struct placement {
     size_t column; /* of the header */
@@ -19,6 +22,7 @@ struct placement {
 struct line {
     const struct line_style *style;
     struct buffer *out;
+    size_t limit; /* at which `out` is full */
     bool open;
     size_t cells_written; /* of the row or part in hand */
     struct long_value value;
@@ -181,38 +185,90 @@ static void close_line(struct line *line)
 
 static inline bool has_room(const struct line *line)
 {
-    return line->out->len < CHUNK_BYTES && !long_value_is_due(&line->value);
+    return line->out->len < line->limit && !long_value_is_due(&line->value);
+}
+
+/* Returns true only if no format guards the field, which is not empty. Most fields begin with a letter or a
+ * digit, or are negative numbers. */
+static inline bool is_unguarded(struct slice bytes)
+{
+    const uint8_t first = bytes.data[0];
+    return (first >= '0' && first != '=' && first != '@') || decimal_read_short(bytes, &(double){0});
+}
+
+/* Writes the cells from `i` on for as long as each fills the next column and needs no quotes, escapes or
+ * guard, and returns where it stopped. An export spends most of its time here. The loop keeps all its state
+ * in local variables, since after each byte that it stored the compiler would have to load any other again.
+ */
+static inline size_t write_plain_cells(struct line *line, const struct row *row, size_t i, uint8_t separator,
+                                       uint64_t (*is_special)(uint64_t word))
+{
+    uint8_t *const start = buffer_room(line->out, PLAIN_RUN_BYTES);
+    if (!start)
+        return i;
+    const struct placement *const placements = BUFFER_ITEMS(&line->placements, struct placement);
+    const struct cell *const cells = row->cells;
+    const size_t count = row->count;
+    size_t column = line->columns_passed;
+    size_t used = 0;
+    for (; i < count && placements[i].column == column; i++, column++) {
+        const struct slice value = cells[placements[i].cell].value;
+        if (value.len == 0 || used + value.len >= PLAIN_RUN_BYTES || !is_unguarded(value) ||
+            copy_and_test(start + used + 1, value, is_special))
+            break;
+        start[used] = separator;
+        used += 1 + value.len;
+    }
+    line->out->len += used;
+    line->columns_passed = column;
+    return i;
+}
+
+/* Writes one or more cells of a CSV or TSV line, from `i` on, and returns where it stopped. */
+static inline size_t write_fields(struct line *line, const struct row *row, size_t i)
+{
+    const struct line_style *style = line->style;
+    i = style->kind == OUTPUT_CSV ? write_plain_cells(line, row, i, ',', csv_needs_quotes)
+                                  : write_plain_cells(line, row, i, '\t', tsv_may_escape);
+    if (i == row->count)
+        return i;
+    const struct placement placement = BUFFER_ITEMS(&line->placements, struct placement)[i];
+    write_separators(style, line->out, placement.column + 1 - line->columns_passed);
+    write_field(style, line->out, shown_value(style, &row->cells[placement.cell]), &line->value);
+    line->columns_passed = placement.column + 1;
+    return i + 1;
 }
 
 /* Returns whether they are all written. */
 static bool write_cells(struct line *line, const struct row *row)
 {
     const struct line_style *style = line->style;
-    const struct placement *placements = BUFFER_ITEMS(&line->placements, struct placement);
     size_t i = style->kind == OUTPUT_KEYS ? row->count : line->cells_written;
-    for (; i < row->count && has_room(line); i++) {
+    while (i < row->count && has_room(line)) {
         if (style->header) {
-            write_separators(style, line->out, placements[i].column + 1 - line->columns_passed);
-            write_field(style, line->out, shown_value(style, &row->cells[placements[i].cell]), &line->value);
-            line->columns_passed = placements[i].column + 1;
-        } else if (style->kind == OUTPUT_JSONL) {
-            json_write_member(line->out, &row->cells[i], shown_value(style, &row->cells[i]), &line->value);
-        } else {
-            write_version(line, row->key, &row->cells[i]);
+            i = write_fields(line, row, i);
+            continue;
         }
+        const struct cell *cell = &row->cells[i++];
+        if (style->kind == OUTPUT_JSONL)
+            json_write_member(line->out, cell, shown_value(style, cell), &line->value);
+        else
+            write_version(line, row->key, cell);
     }
     const bool done = i == row->count && !long_value_is_due(&line->value);
     line->cells_written = done ? 0 : i;
     return done;
 }
 
-static int render(const void *context, void *state, struct rows *batch, struct buffer *out, struct error *err)
+static int render(const void *context, void *state, struct rows *batch, struct buffer *out, size_t limit,
+                  struct error *err)
 {
     struct line *line = state;
+    line->limit = limit;
     line->style = context;
     line->out = out;
     const struct row *row = batch->rows;
-    while (row < batch->rows + batch->count && out->len < CHUNK_BYTES) {
+    while (row < batch->rows + batch->count && out->len < limit) {
         if (long_value_is_due(&line->value)) {
             long_value_go_on(&line->value, out);
             continue;

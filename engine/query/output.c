@@ -102,7 +102,7 @@ static int restart(struct output *output, struct call *call)
 {
     pipeline_close(output->pipeline);
     output->pipeline = NULL;
-    buffer_clear(&output->chunk.bytes);
+    output->chunk = (struct chunk){0};
     output->chunk_offset = output->first_line.len;
     output->rows = 0;
     const struct renderer renderer = lines_renderer(&output->style);
@@ -129,7 +129,7 @@ static int find_bytes(struct output *output, uint64_t offset, struct slice *byte
         output->rows += output->chunk.rows;
     }
     if (rc >= 0)
-        *bytes = slice_tail(buffer_slice(&output->chunk.bytes), (size_t)(offset - output->chunk_offset));
+        *bytes = slice_tail(output->chunk.bytes, (size_t)(offset - output->chunk_offset));
     return MIN(rc, 0);
 }
 
@@ -165,6 +165,5 @@ void output_close(struct output *output)
     scanner_close(output->moment);
     scan_terms_free(&output->terms);
     buffer_free(&output->first_line);
-    buffer_free(&output->chunk.bytes);
     free(output);
 }

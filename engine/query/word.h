@@ -19,12 +19,13 @@ static inline uint64_t word_at(const uint8_t *from)
 /* `limit` is at most 0x80. */
 static inline uint64_t word_below(uint64_t word, uint8_t limit)
 {
-    return (word - WORD_OF(limit)) & ~word & WORD_OF(0x80);
+    return (word - WORD_OF(limit)) & (~word & WORD_OF(0x80));
 }
 
+/* `byte` is ASCII. All these tests then end alike, so the compiler can share that part among several. */
 static inline uint64_t word_equal(uint64_t word, uint8_t byte)
 {
-    return word_below(word ^ WORD_OF(byte), 1);
+    return ((word ^ WORD_OF(byte)) - WORD_OF(1)) & (~word & WORD_OF(0x80));
 }
 
 static inline uint64_t word_beyond_ascii(uint64_t word)

@@ -1,3 +1,6 @@
+#include <sys/stat.h>
+
+#include "engine/base/budget.h"
 #include "engine/query/query_cache.h"
 #include "engine/scanner.h"
 #include "tests/support/query_fixture.h"
@@ -238,6 +241,68 @@ static void a_cancelled_read_loses_nothing(void **state)
     buffer_free(&file);
 }
 
+static nlink_t thread_count(void)
+{
+    struct stat tasks;
+    assert_int_equal(stat("/proc/self/task", &tasks), 0);
+    return tasks.st_nlink - 2;
+}
+
+/* Reads on from `*offset` to `end`, and compares with the file. */
+static void read_on(struct fixture *fixture, struct output *output, const struct buffer *file, size_t *offset,
+                    size_t end)
+{
+    for (struct slice bytes; *offset < end; *offset += bytes.len) {
+        assert_ok(fixture, output_read(output, *offset, end - *offset, &bytes, &fixture->call));
+        assert_true(bytes.len > 0 && memcmp(bytes.data, file->data + *offset, bytes.len) == 0);
+    }
+}
+
+static void paused_scans_share_threads_give_memory_back_and_go_on(void **state)
+{
+    enum {
+        SCANS = 100
+    };
+    struct fixture *fixture = *state;
+    const struct budget *budget = store_budget(fixture->store);
+    struct buffer file = {0};
+    struct output *outputs[SCANS] = {0};
+    size_t offsets[SCANS] = {0};
+    add_many(fixture, &file);
+    const nlink_t threads_before = thread_count();
+    for (size_t i = 0; i < SCANS; i++) {
+        assert_ok(fixture, open_output(fixture, TABLE, "columns=cf:a,cf:b,cf:z/rows.csv", &outputs[i]));
+        read_on(fixture, outputs[i], &file, &offsets[i], 100 * KIB + 3 * KIB * i);
+        /* Only a scan's one small buffer may overdraw the budget. */
+        assert_in_range(budget->lent_bytes, 1, budget->lendable_bytes + i * (MIB / 2));
+    }
+    assert_in_range(thread_count(), 1, threads_before + POOL_THREADS_MAX);
+
+    /* Scans that are left alone for a while hold little more than the chunk that each reader has. */
+    for (size_t i = 3; i < SCANS; i++)
+        output_close(outputs[i]);
+    while (budget->lent_bytes > 3 * (4 * MIB))
+        usleep(10000);
+    for (size_t i = 0; i < 3; i++) {
+        read_on(fixture, outputs[i], &file, &offsets[i], file.len);
+        output_close(outputs[i]);
+    }
+    assert_int_equal(budget->lent_bytes, 0);
+    buffer_free(&file);
+}
+
+static void a_scan_needs_no_loan_to_finish(void **state)
+{
+    struct fixture *fixture = *state;
+    struct buffer file = {0};
+    add_many(fixture, &file);
+    struct loan everything = {.budget = store_budget(fixture->store)};
+    assert_true(loan_try(&everything, everything.budget->lendable_bytes));
+    assert_true(slice_is(buffer_slice(&file), scan(fixture, "rows.csv")));
+    loan_end(&everything);
+    buffer_free(&file);
+}
+
 static void pieces_come_in_order_also_reversed(void **state)
 {
     struct buffer file = {0};
@@ -418,6 +483,8 @@ int main(void)
         FIXTURE_TEST(a_header_has_just_the_columns_of_the_selected_rows),
         FIXTURE_TEST(any_offset_reads_the_moment_of_the_open),
         FIXTURE_TEST(a_cancelled_read_loses_nothing),
+        FIXTURE_TEST(paused_scans_share_threads_give_memory_back_and_go_on),
+        FIXTURE_TEST(a_scan_needs_no_loan_to_finish),
         FIXTURE_TEST(pieces_come_in_order_also_reversed),
         FIXTURE_TEST(a_count_in_pieces_takes_each_row_once),
         FIXTURE_TEST(a_count_fails_with_any_of_its_pieces),

@@ -1,0 +1,60 @@
+/* A few threads that take turns on any number of jobs. They only help: the owner of a job must be able to
+ * finish it alone, because the threads may all be busy, or may have failed to start. */
+#pragma once
+
+#include <pthread.h>
+#include <stdint.h>
+
+#include "engine/base/call.h"
+
+#define POOL_THREADS_MAX 8
+#define POOL_LATER_MS 500
+
+/* When a job wants its next turn. */
+enum pool_turn {
+    POOL_AGAIN,        /* at once */
+    POOL_LATER,        /* after POOL_LATER_MS, or when it is offered again */
+    POOL_WHEN_OFFERED, /* only when it is offered again */
+};
+
+/* Set `work`, and leave the rest zero. */
+struct pool_job {
+    /* Does a bounded part of the job. Several threads may call it at once. */
+    enum pool_turn (*work)(struct pool_job *job, struct call *call);
+
+    /* The pool's mutex guards these. */
+    bool queued;
+    bool withdrawn;
+    int64_t due_ms;
+    uint64_t offers;
+    struct pool_job *prev, *next;
+};
+
+struct thread_pool {
+    size_t size; /* how many threads it starts at the first offer: one for each core */
+
+    pthread_mutex_t mutex; /* guards the fields below, and is never held while a job works */
+    pthread_cond_t offered;
+    pthread_cond_t turn_ended;
+    struct pool_job *queue;
+    bool stopping;
+    size_t started;
+    struct pool_thread {
+        struct thread_pool *pool;
+        pthread_t id;
+        struct pool_job *job; /* that it is working on, or NULL */
+        struct call call;
+    } threads[POOL_THREADS_MAX];
+};
+
+void thread_pool_init(struct thread_pool *pool);
+
+/* Ends the threads. Every job must have been withdrawn. */
+void thread_pool_stop(struct thread_pool *pool);
+
+/* Tells the threads that the job has work for them. */
+void thread_pool_offer(struct thread_pool *pool, struct pool_job *job);
+
+/* Gives the job no further turn, and waits for those that are under way. They are cancelled as soon as `call`
+ * is, or at once if `call` is NULL. */
+void thread_pool_withdraw(struct thread_pool *pool, struct pool_job *job, const struct call *call);
