@@ -43,6 +43,8 @@ void handle_close(struct fs *fs, struct handle *handle)
         fs_lock(fs);
         DL_DELETE(inode->node->handles, handle);
         fs->open_files -= inode->node->kind->type == S_IFREG;
+        if (!inode->node->handles)
+            node_closed_locked(fs, inode->node);
         if (inode->handle == handle)
             inode->handle = NULL;
         fs_unlock(fs);

@@ -274,6 +274,7 @@ static int serve_remove(struct request *request)
     if (rc < 0)
         return rc;
     fs_lock(request->fs);
+    node_vacate_locked(request->fs, node);
     node_detach_locked(request->fs, node);
     fs_unlock(request->fs);
     return 0;

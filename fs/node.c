@@ -12,6 +12,13 @@
 
 #define DEPTH_MAX 256 /* only the terms of a scan or import go deeper than a few levels */
 
+/* A name that an open file has lost. */
+struct vacated_name {
+    const struct node *node;
+    uint64_t number; /* The inode number that follows from the name. */
+    uint64_t salt;
+};
+
 static size_t label_size(size_t name_len, size_t key_len)
 {
     return sizeof(struct label) + name_len + key_len + 2;
@@ -22,7 +29,7 @@ static struct label *label_new(struct node *parent, struct slice name, struct sl
     struct label *label = malloc(label_size(name.len, key.len));
     if (!label)
         return NULL;
-    *label = (struct label){(uint32_t)name.len, (uint32_t)key.len, parent};
+    *label = (struct label){.name_len = (uint32_t)name.len, .key_len = (uint32_t)key.len, .parent = parent};
     uint8_t *name_end = slice_write((uint8_t *)label->text, name);
     *name_end = '\0';
     *slice_write(name_end + 1, key) = '\0';
@@ -123,6 +130,7 @@ void nodes_free(struct fs *fs)
     inodes_free(fs->root);
     free(fs->root->label);
     free(fs->root);
+    buffer_free(&fs->vacated);
 }
 
 struct node *node_find_locked(struct fs *fs, struct node *parent, struct slice name)
@@ -145,6 +153,40 @@ static size_t depth_of(const struct node *node)
     return depth;
 }
 
+static uint64_t number_of_name_locked(const struct node *node)
+{
+    return inode_of_child(node_inode_locked(node_parent_locked(node)), node_name_locked(node));
+}
+
+void node_vacate_locked(struct fs *fs, const struct node *node)
+{
+    if (!node_is_cell(node) || !node->handles)
+        return;
+    const struct vacated_name name = {node, number_of_name_locked(node), ++fs->salts};
+    buffer_add(&fs->vacated, slice_at(&name, sizeof(name)));
+    fs->vacated.failed = false;
+}
+
+void node_closed_locked(struct fs *fs, const struct node *node)
+{
+    struct vacated_name *names = BUFFER_ITEMS(&fs->vacated, struct vacated_name);
+    size_t kept = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(&fs->vacated, struct vacated_name); i++)
+        if (names[i].node != node)
+            names[kept++] = names[i];
+    fs->vacated.len = kept * sizeof(*names);
+}
+
+static uint64_t salt_locked(const struct fs *fs, const struct node *node)
+{
+    const struct vacated_name *names = BUFFER_ITEMS(&fs->vacated, struct vacated_name);
+    const uint64_t number = fs->vacated.len > 0 ? number_of_name_locked(node) : 0;
+    for (size_t i = BUFFER_COUNT(&fs->vacated, struct vacated_name); i-- > 0;)
+        if (names[i].number == number)
+            return names[i].salt;
+    return 0;
+}
+
 /* Another thread may have added the same name meanwhile. */
 static struct node *find_or_add_locked(struct fs *fs, struct node *parent, const struct node_kind *kind,
                                        struct slice name, struct slice key)
@@ -156,6 +198,7 @@ static struct node *find_or_add_locked(struct fs *fs, struct node *parent, const
     if (!node)
         return NULL;
     node->modified_at = parent->modified_at;
+    node->label->salt = salt_locked(fs, node);
     join_parent(fs, node);
     cache_count_node_locked(fs, node);
     if (kind->is_private || !parent->attached)
@@ -227,6 +270,8 @@ struct label *node_copy_label(struct fs *fs, const struct node *target)
     fs_lock(fs);
     struct label *label =
         label_new(node_parent_locked(target), node_name_locked(target), node_key_locked(target));
+    if (label)
+        label->salt = target->label->salt;
     fs_unlock(fs);
     return label;
 }
@@ -236,7 +281,9 @@ void node_move(struct fs *fs, struct node *node, struct node *target, struct lab
     fs_lock(fs);
     struct node *old_parent = node_parent_locked(node);
     const bool name_exists = target->attached;
+    node_vacate_locked(fs, node);
     inodes_hand_over_locked(target, node);
+    node_closed_locked(fs, target);
     node_detach_locked(fs, target);
     leave_parent(fs, node);
     free(node->label);
@@ -317,8 +364,7 @@ uint64_t inode_of_child(uint64_t parent_inode, struct slice name)
 
 uint64_t node_inode_locked(const struct node *node)
 {
-    const struct node *parent = node_parent_locked(node);
-    return parent ? inode_of_child(node_inode_locked(parent), node_name_locked(node)) : FUSE_ROOT_ID;
+    return node_parent_locked(node) ? number_of_name_locked(node) ^ node->label->salt << 2 : FUSE_ROOT_ID;
 }
 
 uint64_t node_inode(struct fs *fs, const struct node *node)

@@ -24,6 +24,7 @@ struct facts {
 struct label {
     uint32_t name_len;
     uint32_t key_len;
+    uint64_t salt; /* Changes the inode number. It is 0 unless the name was vacated (node_vacate_locked). */
     /* The parent and the name lie side by side, as the key of the hash table. */
     struct node *parent;
     char text[]; /* the name, then the key; a NUL follows each */
@@ -101,6 +102,13 @@ void node_unref_locked(struct fs *fs, struct node *node);
 
 /* Parts the node, and all below it, from their names. They last while they are referred to. */
 void node_detach_locked(struct fs *fs, struct node *node);
+
+/* The node is about to lose its name. For as long as it is open, a new file of that name gets another inode
+ * number. That is how `tail -F` and the users of lock files tell the two apart. */
+void node_vacate_locked(struct fs *fs, const struct node *node);
+
+/* The node's last open file was closed. */
+void node_closed_locked(struct fs *fs, const struct node *node);
 
 /* A rename in two steps, so that nothing can fail after the store has done its part. The label is a copy of
  * the target's; node_move takes it over, detaches the target, and inherits its open files. */

@@ -87,6 +87,8 @@ struct fs {
     bool notifier_dismissed;
     bool notifier_done;
 
+    struct buffer vacated; /* The names that open files have lost, the latest last (node.c). */
+    uint64_t salts;        /* Counts those that there have been. */
     size_t open_files;     /* Directories do not count. */
     struct buffer retries; /* The opens that the kernel is about to send again (inode.c). */
     struct lock *locks;

@@ -62,6 +62,18 @@ os.close(log)
 assert seen() == b'edited,new'"
 }
 
+@test "a log that is rotated is told from its successor by the inode number" {
+    for rotate in 'mv "$ROW/cf:c" "$ROW/cf:old"' 'rm "$ROW/cf:c"'; do
+        echo one >>"$ROW/cf:c"
+        exec 5<"$ROW/cf:c"
+        before=$(stat -c %i "$ROW/cf:c")
+        eval "$rotate"
+        echo two >>"$ROW/cf:c"
+        [[ $(stat -c %i "$ROW/cf:c") != "$before" && ! $ROW/cf:c -ef /dev/fd/5 ]]
+    done
+    exec 5<&-
+}
+
 @test "a killed appender keeps what it wrote" {
     echo a >"$ROW/cf:c"
     run sh -c 'exec >>"$1"; echo b; kill -9 $$' - "$ROW/cf:c"
