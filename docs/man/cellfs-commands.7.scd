@@ -36,7 +36,12 @@ commands that change nothing work.
 
 A descriptor opened for reading and writing reads the replies to its own
 commands, then end of file. Opened for reading alone, .ctl gives the reply to
-the last command written to it.
+the reader's own last command, so several scripts can each run *echo ... > .ctl;
+cat .ctl* at once. A command counts as written by its writer and by that
+process's nearest four ancestors. A reader gets the newest reply of the nearest
+process that has one, among itself and its own nearest four ancestors. Failing
+that, it gets the newest reply of its user, and never that of another user. The
+daemon keeps the last 1,024 replies, and fewer if they are long.
 
 ```
 exec 3<> mnt/.ctl

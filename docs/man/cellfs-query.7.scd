@@ -77,6 +77,11 @@ as arguments, and print the cause themselves.
 	Keeps each value's final newline, and leaves formulas in _rows.csv_ and
 	_rows.tsv_ unguarded.
 
+*stream*
+	The output starts at once and shows the size 0, like a file in _/proc_. Every
+	*cat* reads all of it, but *tar*(1) and *rsync*(1) find it empty. *cellfs export*
+	always streams.
+
 # OUTPUTS
 
 _keys_
@@ -106,9 +111,18 @@ _cells.tsv_
 	line for every version. *expires* is when the version's own TTL ends, or
 	empty.
 
-An output reads the table as it was at *open*(2), and streams in bounded memory.
-Like a file in _/proc_ it reports size 0, so *tar*(1) and *rsync*(1) see nothing
-in it.
+An open output has the size and the bytes of the table as it was at *open*(2), and
+takes bounded memory. To learn the size, the daemon has to run the scan. It does
+so when a program first asks, and Ctrl-C cancels it. GNU *head* does not ask, and
+so is instant; *cat* and most other tools do ask. With *stream* nothing waits.
+
+The daemon keeps a copy of what it has produced in a nameless file, so that a
+program can seek. In a data directory an output may have any size: past 4 GiB, or
+a quarter of the free disk, each seek backwards runs the scan again. On a cluster
+the copy lies in TMPDIR, and an output that does not fit there, or is over 4 GiB,
+needs *stream*.
+
+Listing _.scan_ runs no scan, and shows only a short _.help_.
 
 A value that is one line of text followed by a newline, as *echo* writes it,
 appears without that newline in _rows.csv_, _rows.tsv_, _rows.jsonl_ and _.json_.

@@ -47,8 +47,9 @@ release.
 *unmount* _MNT_
 	Returns once everything is on disk and the daemon has exited. It refuses
 	while the mount is in use. *umount*(8), *fusermount3 -u*, SIGTERM, SIGINT and
-	SIGHUP also end a mount without loss; after a signal, files that are still
-	open keep their last published value.
+	SIGHUP also end a mount without loss; after a signal, open files have
+	three seconds to be closed (see *cellfs*(5)). It cannot wait for the exit of a
+	daemon in another pid namespace.
 
 *shell* _MNT_ [*--keep-going*] [*-n*] [_FILE_ | *-c* _COMMAND_]
 	Runs the commands of *cellfs-commands*(7) at a prompt, or from _FILE_ or
@@ -140,7 +141,9 @@ own tools for a cluster.
 
 *uid=*_USER_, *gid=*_GROUP_, *umask=*_MASK_
 	Files show this owner and group, by default the mounter's, and the modes
-	0666 and 0777 less _MASK_, by default 022.
+	0666 and 0777 less _MASK_, by default 022. Under *allow_other*, a _MASK_ that
+	closes directories to some users, such as 027, makes every open of a scan
+	output work out its size; use *stream* to read only the start of one.
 
 *thrift=*[_HOST_:]_PORT_, *web=*[_HOST_:]_PORT_
 	Serve HBase's Thrift API, or a status page with metrics. _HOST_ defaults to
