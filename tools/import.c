@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "engine/query/gunzip.h"
 #include "engine/query/import.h"
 #include "fs/ioctl.h"
 #include "tools/transfer.h"
@@ -41,6 +42,19 @@ static int add_format(struct transfer_job *job)
     return rc < 0 ? cli_usage(&import_subcommand, "%s", err.message) : STATUS_OK;
 }
 
+/* The file's own name could read as a term, and only its ending matters, such as .csv or .csv.gz. */
+static void name_by_ending(const char *path, struct buffer *name)
+{
+    struct slice stem = slice_of(basename(path));
+    const bool gzip = gzip_name_trim(&stem);
+    const uint8_t *dot = memrchr(stem.data, '.', stem.len);
+    const struct slice ending = slice_tail(stem, dot ? (size_t)(dot - stem.data) : stem.len);
+    buffer_add_text(name, "import");
+    if (!memchr(ending.data, '=', ending.len))
+        buffer_add(name, ending);
+    buffer_add_text(name, gzip ? ".gz" : "");
+}
+
 static int import_file(struct transfer_job *job)
 {
     const bool piped = transfer_is_piped(job);
@@ -52,10 +66,8 @@ static int import_file(struct transfer_job *job)
     if (source < 0)
         return transfer_fail_in_file(job);
 
-    /* The file's own name could read as a term; only its ending matters. */
-    const char *ending = strrchr(basename(job->file), '.');
     struct buffer name = {0};
-    buffer_printf(&name, "import%s", ending && !strchr(ending, '=') ? ending : "");
+    name_by_ending(job->file, &name);
     int status = transfer_open(job, ".import", buffer_text(&name), O_WRONLY | O_CREAT | O_TRUNC);
     if (status == STATUS_OK)
         status = send_file(job, source);
@@ -72,10 +84,14 @@ static int import_main(int argc, char **argv)
 const struct subcommand import_subcommand = {
     .name = "import",
     .arguments = "TABLE_DIR [TERM...] FILE",
-    .summary = "Load a CSV, TSV or JSON Lines file into a table",
+    .summary = "Load a CSV, TSV or JSON file into a table",
     .help = "Loads FILE, or with - standard input, all or nothing.\n\n"
-            "  format=csv|tsv|jsonl  if the ending of FILE does not say\n"
-            "  key=COLUMN            the row key; by default `row`, or else the first\n"
+            "  key=A, key=A,B        the fields of the key; by default `row`, or else the first\n"
+            "  autokey               give each line a new key\n"
+            "  timestamp=FIELD       give each line's cells that time\n"
+            "  repeats=last          where lines with one key differ, the later wins\n"
+            "  sync                  make the table equal the file, deleting what that lacks\n"
+            "  format=csv|tsv|json   if the ending of FILE does not say; may end in .gz\n"
             "  family=F              for names without one, if the table has several\n"
             "  header=a,b,c          for a file that has no header\n"
             "  separator=C           by default the one that the header uses\n"
@@ -83,9 +99,11 @@ const struct subcommand import_subcommand = {
             "  skip=N                leave out the first N lines, such as a title\n"
             "  ttl=7d                the cells expire after that long\n"
             "  int32=f:q, int64=f:q  store that column's decimals as Java does\n"
-            "  verbatim              keep the ' that stands before a formula\n\n"
-            "Example:\n"
-            "  cellfs import ~/mnt/default/users key=email encoding=CP1252 people.csv\n",
+            "  escaped               undo \\xHH and the ' before a formula, as outputs write them\n"
+            "  verbatim              keep quotes and \\xHH in TSV, and the ' before a formula\n\n"
+            "Examples:\n"
+            "  cellfs import ~/mnt/default/users key=email encoding=CP1252 people.csv\n"
+            "  cellfs import ~/mnt/default/hosts sync inventory.csv.gz\n",
     .before_setting = "",
     .run = import_main,
 };

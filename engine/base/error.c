@@ -56,6 +56,18 @@ int error_system(struct error *err, int code, const char *format, ...)
     return code;
 }
 
+int error_append(struct error *err, const char *format, ...)
+{
+    char addition[sizeof err->message];
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(addition, sizeof addition, format, args);
+    va_end(args);
+    const struct error before = *err;
+    error_describe(err, before.code, before.reason, "%s%s", before.message, addition);
+    return err->code;
+}
+
 int error_prefix(struct error *err, const char *format, ...)
 {
     const struct error cause = *err;

@@ -45,5 +45,8 @@ static inline int error_outcome_unknown(struct error *err)
     return err->code = -EIO;
 }
 
+/* Adds to the end of the message, and returns the error's code. */
+int error_append(struct error *err, const char *format, ...) PRINTF_LIKE(2);
+
 /* Puts "TEXT: " before the message, and returns the error's code. */
 int error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2);

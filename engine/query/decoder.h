@@ -6,14 +6,16 @@
 #include "engine/base/buffer.h"
 
 struct decoder {
-    const char *encoding; /* as it was named, or NULL for the default, UTF-8 */
+    const char *encoding; /* as it was named or a byte order mark tells, or NULL for UTF-8 */
+    bool started;         /* the first bytes have been looked at */
+    bool misread;         /* the failure is a byte that the encoding does not have */
     bool binary;          /* any bytes pass */
     bool converts;
     iconv_t converter;
     struct buffer held; /* the start of a character, or of what is none */
 };
 
-/* `encoding` must outlive the decoder. */
+/* `encoding` must outlive the decoder. A byte order mark overrules it, unless it is "binary". */
 MUST_CHECK int decoder_open(struct decoder *decoder, const char *encoding, struct error *err);
 
 /* Adds the text to `out`. At bytes that are none it stops with EINVAL, having added all that came before. */

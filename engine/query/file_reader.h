@@ -18,6 +18,12 @@ struct file_reader {
     struct slice unread; /* the end of `text` */
     bool started;        /* the place of a byte order mark is passed */
     bool ended;
+    bool escaped;           /* the file has the escapes and formula guards of our outputs */
+    bool has_records;       /* one that is not blank has been given */
+    bool line_checked;      /* until then: the start of the record being read has been looked at */
+    uint64_t first_comment; /* these two are lines that begin with # above the header, or 0 */
+    uint64_t last_comment;
+    uint64_t last_unwanted; /* the lines up to this one are passed over */
     bool separator_known;
     bool separator_guessed; /* for the record being read, until one that is not blank settles it */
     bool record_given;
@@ -29,6 +35,9 @@ struct file_reader {
 /* The terms must outlive the reader. Close it also after a failure. */
 MUST_CHECK int file_reader_open(struct file_reader *reader, const struct import_terms *terms,
                                 struct error *err);
+
+/* For a file that turns out to be one of our outputs, although it does not begin as they do. */
+void file_reader_expect_escapes(struct file_reader *reader);
 
 /* Take all the records after each of these two. */
 void file_reader_add(struct file_reader *reader, struct slice bytes);

@@ -1,30 +1,42 @@
 #include "engine/query/import.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "engine/base/escape.h"
-#include "engine/query/dump.h"
 #include "engine/query/file_reader.h"
-#include "engine/query/mapping.h"
+#include "engine/query/gunzip.h"
+#include "engine/query/import_report.h"
 
 struct importer {
     struct store *store;
     struct arena arena;
     struct import_terms terms;
     struct table_info table;
+    struct gunzip *gunzip; /* NULL unless the file is compressed */
     struct file_reader reader;
     struct mapping mapping;
     struct arena row_arena; /* holds the cells of one record */
     struct loader *loader;
+
+    uint64_t rows_seen;     /* for the progress: the lines, or in a dump the changes of key */
+    struct buffer last_key; /* of a dump */
     struct load_report report;
     struct error outcome;
 };
 
 static int open_loader(struct importer *importer, struct call *call)
 {
-    const struct load load = {.timestamped = importer->mapping.dump, .ttl_ms = importer->terms.ttl_ms};
+    const struct import_terms *terms = &importer->terms;
+    const struct load load = {
+        .timestamped = mapping_is_timestamped(&importer->mapping),
+        .ttl_ms = terms->ttl_ms,
+        .expiry_is_final = terms->ttl_ms > 0,
+        .refuses_conflicts = !terms->last_repeat_wins,
+        .sync = terms->sync,
+    };
+    if (importer->mapping.dump)
+        file_reader_expect_escapes(&importer->reader);
     loader_close(importer->loader);
     importer->loader = NULL;
     return store_load(importer->store, importer->mapping.table, &load, &importer->loader, call);
@@ -34,7 +46,8 @@ static int set_up(struct importer *importer, const char *table, const char *term
                   struct call *call)
 {
     struct error *err = &call->error;
-    importer->mapping = (struct mapping){
+    struct mapping *mapping = &importer->mapping;
+    *mapping = (struct mapping){
         .table = arena_text(&importer->arena, slice_of(table)),
         .schema = &importer->table.schema,
         .terms = &importer->terms,
@@ -44,10 +57,18 @@ static int set_up(struct importer *importer, const char *table, const char *term
     if (rc == 0)
         rc = store_describe_if_shown(importer->store, table, &importer->arena, &importer->table, call);
     if (rc == 0)
-        rc = mapping_start(&importer->mapping, err);
+        rc = mapping_start(mapping, err);
     if (rc == 0)
         rc = file_reader_open(&importer->reader, &importer->terms, err);
-    return rc < 0 ? rc : open_loader(importer, call);
+    if (rc == 0 && importer->terms.gzip)
+        rc = gunzip_open(&importer->gunzip, err);
+    if (rc == 0)
+        rc = open_loader(importer, call);
+    if (rc == 0 && importer->terms.autokey)
+        rc = autokey_choose(importer->store, table, &mapping->autokey, call);
+    if (rc == 0 && importer->terms.ttl_ms > 0)
+        mapping->expires = time_after(store_now(importer->store), importer->terms.ttl_ms);
+    return rc;
 }
 
 int importer_open(struct store *store, const char *table, const char *terms, struct slice file_name,
@@ -66,9 +87,9 @@ int importer_open(struct store *store, const char *table, const char *terms, str
 }
 
 /* CSV may have the header of a dump, but a real dump would be changed by its rules. */
-static int check_dump_as_csv(const struct importer *importer, struct slice text, uint64_t line,
-                             struct error *err)
+static int check_dump_as_csv(const struct importer *importer, const struct fields *fields, struct error *err)
 {
+    const struct slice text = slice_at(fields->text, importer->reader.record.text.len);
     if (!importer->mapping.dump || importer->terms.format != IMPORT_CSV ||
         (importer->reader.csv.separator != '\t' && !(backslashes_in(text) & BACKSLASH_ESCAPING)))
         return 0;
@@ -76,21 +97,30 @@ static int check_dump_as_csv(const struct importer *importer, struct slice text,
         err, -EINVAL,
         "line %" PRIu64
         ": a dump's \\xHH and quotes mean something else in CSV; load it as it was exported, with format=tsv",
-        line);
+        fields->line);
 }
 
-static int take_record(struct importer *importer, struct fields fields, struct call *call)
+static int count_row(struct importer *importer, struct slice key, struct error *err)
 {
-    struct arena *arena = &importer->row_arena;
-    const struct slice text = slice_at(fields.text, importer->reader.record.text.len);
-    arena_reset(arena);
+    if (importer->mapping.dump && slice_equal(key, buffer_slice(&importer->last_key)))
+        return 0;
+    if (importer->mapping.dump)
+        buffer_set(&importer->last_key, key);
+    importer->rows_seen++;
+    return buffer_check(&importer->last_key, err);
+}
+
+static int take_record(struct importer *importer, const struct fields *fields, struct call *call)
+{
     struct row row;
-    int rc = check_dump_as_csv(importer, text, fields.line, &call->error);
+    arena_reset(&importer->row_arena);
+    int rc = check_dump_as_csv(importer, fields, &call->error);
     if (rc == 0)
-        rc = mapping_map_record(&importer->mapping, &fields, arena, &row, &call->error);
-    if (rc <= 0) /* only the header tells a dump, which needs another kind of load */
-        return rc == 0 && importer->mapping.dump ? open_loader(importer, call) : rc;
-    return loader_add_line(importer->loader, &row, fields.line, call);
+        rc = mapping_map_record(&importer->mapping, fields, &importer->row_arena, &row, &call->error);
+    if (rc <= 0) /* the header may tell that the lines bring their own times, which needs another loader */
+        return rc == 0 && mapping_is_timestamped(&importer->mapping) ? open_loader(importer, call) : rc;
+    rc = count_row(importer, row.key, &call->error);
+    return rc < 0 ? rc : loader_add_line(importer->loader, &row, fields->line, call);
 }
 
 static int take_records(struct importer *importer, struct call *call)
@@ -98,19 +128,49 @@ static int take_records(struct importer *importer, struct call *call)
     struct fields fields;
     int rc;
     while ((rc = file_reader_next(&importer->reader, &fields, &call->error)) > 0) {
-        rc = take_record(importer, fields, call);
+        rc = take_record(importer, &fields, call);
         if (rc < 0)
             return rc;
     }
     return rc < 0 ? rc : call_check_cancelled(call);
 }
 
+static int take_content(struct importer *importer, struct slice bytes, struct call *call)
+{
+    int rc = 0;
+    while (rc == 0 && bytes.len > 0) {
+        const struct slice step = slice_head(bytes, FILE_STEP_BYTES);
+        bytes = slice_tail(bytes, step.len);
+        file_reader_add(&importer->reader, step);
+        rc = take_records(importer, call);
+    }
+    return rc;
+}
+
+static int take_compressed(struct importer *importer, struct slice bytes, struct call *call)
+{
+    struct slice content;
+    int rc;
+    while ((rc = gunzip_next(importer->gunzip, &bytes, &content, &call->error)) > 0) {
+        rc = take_content(importer, content, call);
+        if (rc < 0)
+            return rc;
+    }
+    return rc;
+}
+
 /* Makes the first failure that of every later call. */
 static int settle(struct importer *importer, int rc, struct call *call)
 {
-    if (rc < 0)
+    if (rc == -EEXIST)
+        import_explain_conflict(&importer->mapping, &call->error);
+    if (rc < 0 && importer->outcome.code == 0) {
         importer->outcome = call->error;
-    else if (importer->outcome.code < 0)
+        /* The file may stay open for long, and its memory and spill file are of no more use. */
+        loader_close(importer->loader);
+        importer->loader = NULL;
+    }
+    if (importer->outcome.code < 0)
         call->error = importer->outcome;
     return importer->outcome.code;
 }
@@ -118,49 +178,58 @@ static int settle(struct importer *importer, int rc, struct call *call)
 int importer_feed(struct importer *importer, struct slice bytes, struct call *call)
 {
     int rc = settle(importer, 0, call);
-    while (rc == 0 && bytes.len > 0) {
-        const struct slice step = slice_head(bytes, FILE_STEP_BYTES);
-        bytes = slice_tail(bytes, step.len);
-        file_reader_add(&importer->reader, step);
-        rc = take_records(importer, call);
-    }
+    if (rc == 0)
+        rc = importer->gunzip ? take_compressed(importer, bytes, call) : take_content(importer, bytes, call);
     return settle(importer, rc, call);
 }
 
-/* A key that was merely the first field is named, since rows that share it have merged. */
-static void write_closing_message(struct importer *importer)
+static int end_file(struct importer *importer, struct call *call)
 {
-    const uint64_t rows = importer->mapping.rows;
-    const uint64_t expired = importer->report.expired_cells;
-    const struct slice key = importer->mapping.key_name;
-    char note[sizeof(struct shown) + 32] = "";
-    if (expired > 0)
-        (void)snprintf(note, sizeof note, "; %" PRIu64 " cell%s had already expired", expired,
-                       expired == 1 ? "" : "s");
-    else if (key.len > 0 && !slice_is(key, KEY_NAME) && importer->terms.key.len == 0)
-        (void)snprintf(note, sizeof note, ", keyed by %s", SHOWN(key));
-    error_describe(&importer->outcome, 0, REASON_NONE, "imported %" PRIu64 " row%s%s", rows,
-                   rows == 1 ? "" : "s", note);
+    int rc = importer->gunzip ? gunzip_finish(importer->gunzip, &call->error) : 0;
+    if (rc < 0)
+        return rc;
+    file_reader_end(&importer->reader);
+    rc = take_records(importer, call);
+    if (rc == 0 && !importer->reader.json.had_array)
+        rc = mapping_check_unwrapped(&importer->mapping, &call->error);
+    return rc;
+}
+
+static int prepare_sync(struct importer *importer, struct error *err)
+{
+    struct column_set *named = &importer->mapping.named;
+    if (importer->mapping.records == 0)
+        return error_set(
+            err, -EINVAL,
+            "the file has no rows, so a sync would remove every row; the command truncate does that");
+    column_set_sort(named);
+    if (column_set_count(named) > 0)
+        loader_set_synced_columns(importer->loader, column_set_at(named, 0), column_set_count(named));
+    return 0;
 }
 
 int importer_commit(struct importer *importer, struct call *call)
 {
     int rc = settle(importer, 0, call);
-    if (rc == 0) {
-        file_reader_end(&importer->reader);
-        rc = take_records(importer, call);
-    }
+    if (rc == 0)
+        rc = end_file(importer, call);
+    if (rc == 0 && importer->terms.sync)
+        rc = prepare_sync(importer, &call->error);
     if (rc == 0)
         rc = loader_commit(importer->loader, &importer->report, call);
-    if (rc == 0)
-        write_closing_message(importer);
-    return settle(importer, rc, call);
+    if (rc < 0)
+        return settle(importer, rc, call);
+    importer->rows_seen = importer->report.rows;
+    import_describe_success(&importer->mapping, &importer->report, &importer->outcome);
+    loader_close(importer->loader);
+    importer->loader = NULL;
+    return 0;
 }
 
 void importer_progress(const struct importer *importer, struct transfer *out)
 {
     *out = (struct transfer){
-        .rows = importer->mapping.rows,
+        .rows = importer->rows_seen,
         .expired_cells = importer->report.expired_cells,
         .outcome = importer->outcome,
     };
@@ -171,9 +240,11 @@ void importer_close(struct importer *importer)
     if (!importer)
         return;
     loader_close(importer->loader);
+    buffer_free(&importer->last_key);
     arena_free(&importer->row_arena);
     mapping_free(&importer->mapping);
     file_reader_close(&importer->reader);
+    gunzip_close(importer->gunzip);
     arena_free(&importer->arena);
     free(importer);
 }

@@ -3,6 +3,10 @@
 
 #include "engine/model/row.h"
 
+/* The names that HBase's ImportTsv gives the fields of the key and of the timestamp. */
+#define IMPORTTSV_KEY "HBASE_ROW_KEY"
+#define IMPORTTSV_TIME "HBASE_TS_KEY"
+
 enum import_format {
     IMPORT_UNKNOWN,
     IMPORT_CSV,
@@ -20,7 +24,15 @@ struct integer_column {
 /* What was not given is zero. */
 struct import_terms {
     enum import_format format;
-    struct slice key;
+    bool gzip;
+    bool json_document; /* the format was named "json", so a lone object may be a wrapper around the rows */
+    struct slice *keys;
+    size_t key_count;
+    bool autokey;
+    struct slice timestamp;
+    bool last_repeat_wins;
+    bool sync;
+    bool escaped;
     struct slice family;
     struct slice *header;
     size_t header_count;
@@ -34,6 +46,9 @@ struct import_terms {
 
 /* By the ending of a file's name, or by the name of the format itself, in any letter case. */
 enum import_format import_format_of(struct slice name);
+
+/* Whether the terms say which field is the key, and thereby vouch for a first line that looks doubtful. */
+bool import_terms_name_key(const struct import_terms *terms);
 
 /* Unless a term names the format, the ending of `file_name` does. `out` borrows from the arena. */
 MUST_CHECK int import_terms_parse(const char *list, struct slice file_name, struct arena *arena,

@@ -17,20 +17,30 @@ enum json_expectation {
     JSON_COMMA_OR_CLOSE,
 };
 
+/* Where the reader is in an array that holds the objects. */
+enum json_list_state {
+    JSON_OUTSIDE_LIST,
+    JSON_LIST_OPENED,
+    JSON_AFTER_OBJECT,
+    JSON_AFTER_COMMA,
+};
+
 /* Zero is the start of a file. */
 struct json_reader {
     enum json_expectation expected;
+    enum json_list_state list;
+    bool had_array;
     bool in_string;
-    unsigned depth;
+    unsigned depth;  /* an array that holds the objects does not count */
     uint64_t arrays; /* a bit for each open bracket, the innermost lowest: set for an array */
     uint64_t column; /* bytes of the present line that are read */
 };
 
-/* A reader, as in record.h. An object may span lines. */
+/* A reader, as in record.h. An object may span lines, and the objects may stand in an array. */
 MUST_CHECK int json_read(struct json_reader *reader, struct record *record, struct slice *input,
                          struct error *err);
 
-/* Refuses a file that ends here, inside an object. */
+/* Refuses a file that ends here, inside an object or array. */
 MUST_CHECK int json_finish(const struct json_reader *reader, struct error *err);
 
 /* An object is its opening, any members, and its closing, which ends the line. A member has the name of the

@@ -40,8 +40,8 @@ static int refuse_unexpected(const struct parse *parse)
         [JSON_VALUE] = "expected a value",
         [JSON_COMMA_OR_CLOSE] = "expected a comma or a closing bracket",
     };
-    if (parse->reader->expected == JSON_RECORD && parse->input.data[0] == '[')
-        return refuse(parse, "expected objects (jq -c '.[]' gives them), but an array starts");
+    if (parse->reader->expected == JSON_RECORD && parse->reader->list == JSON_AFTER_OBJECT)
+        return refuse(parse, causes[JSON_COMMA_OR_CLOSE]);
     return refuse(parse, causes[parse->reader->expected]);
 }
 
@@ -174,7 +174,7 @@ static int read_word(struct parse *parse)
 static int open_bracket(struct parse *parse, bool array)
 {
     struct json_reader *reader = parse->reader;
-    if (!expects_value(reader) && (array || reader->expected != JSON_RECORD))
+    if (!expects_value(reader) && reader->expected != JSON_RECORD)
         return refuse_unexpected(parse);
     if (reader->depth == DEPTH_MAX)
         return refuse(parse, "brackets nest more than 64 deep");
@@ -245,10 +245,33 @@ static int read_line_end(struct parse *parse)
     return 1;
 }
 
+/* Reads the start of a record, or the punctuation of an array that holds the records. */
+static int read_between_records(struct parse *parse, uint8_t byte)
+{
+    struct json_reader *reader = parse->reader;
+    const enum json_list_state list = reader->list;
+    if (byte == '{' && list != JSON_AFTER_OBJECT) {
+        reader->list = list == JSON_OUTSIDE_LIST ? JSON_OUTSIDE_LIST : JSON_AFTER_OBJECT;
+        return open_bracket(parse, false);
+    }
+    if (byte == '[' && list == JSON_OUTSIDE_LIST)
+        reader->list = JSON_LIST_OPENED;
+    else if (byte == ',' && list == JSON_AFTER_OBJECT)
+        reader->list = JSON_AFTER_COMMA;
+    else if (byte == ']' && (list == JSON_LIST_OPENED || list == JSON_AFTER_OBJECT))
+        reader->list = JSON_OUTSIDE_LIST;
+    else
+        return refuse_unexpected(parse);
+    reader->had_array = true;
+    return skip(parse, 1);
+}
+
 static int read_token(struct parse *parse)
 {
     struct json_reader *reader = parse->reader;
     const uint8_t byte = parse->input.data[0];
+    if (reader->depth == 0 && byte > ' ')
+        return read_between_records(parse, byte);
     switch (byte) {
     case ' ':
     case '\t':
@@ -287,10 +310,18 @@ int json_read(struct json_reader *reader, struct record *record, struct slice *i
     *input = parse.input;
     if (rc >= 0)
         rc = record_check(record, reader->depth > 1 ? BASE64_VALUE_MAX : VALUE_MAX, err);
+    if (rc == -EFBIG && reader->depth > 1 && slice_starts_with(record_open_field(record), slice_of("[{")))
+        return error_set(
+            err, rc,
+            "a member is an array of objects, longer than %zu MiB; to load those, import what jq "
+            "'.NAME' prints",
+            VALUE_MAX / MIB);
     return rc < 0 ? rc : whole;
 }
 
 int json_finish(const struct json_reader *reader, struct error *err)
 {
-    return reader->depth > 0 ? error_set(err, -EINVAL, "the object is never closed") : 0;
+    if (reader->depth == 0 && reader->list == JSON_OUTSIDE_LIST)
+        return 0;
+    return error_set(err, -EINVAL, "the %s is never closed", reader->depth > 0 ? "object" : "array");
 }

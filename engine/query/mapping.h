@@ -2,15 +2,24 @@
 #pragma once
 
 #include "engine/model/schema.h"
+#include "engine/query/autokey.h"
+#include "engine/query/column_set.h"
 #include "engine/query/import_terms.h"
 #include "engine/query/record.h"
 
-/* The run of versions of one column that a dump has come to. */
-struct version_run {
-    struct buffer key;
-    struct buffer column;
-    int64_t oldest;
-    uint64_t count;
+#define NO_FIELD SIZE_MAX
+
+/* What the header of a CSV or TSV file has settled. */
+struct file_header {
+    const struct slice *names;
+    size_t field_count;     /* 0 until there is a header */
+    size_t named_count;     /* the same, less the nameless fields at its end */
+    uint64_t line;          /* 0 if a term gave it */
+    bool foreign;           /* no output of ours has such a header */
+    size_t *key_fields;     /* one for each of the mapping's key names */
+    size_t time_field;      /* or NO_FIELD */
+    struct target *targets; /* the fields to store: those with a name in column order, then the rest */
+    size_t target_count;
 };
 
 /* Set the first four, which must outlive it, and leave the rest zero. */
@@ -20,33 +29,43 @@ struct mapping {
     const struct import_terms *terms;
     struct arena *arena;
 
-    uint64_t rows; /* mapped so far */
+    struct autokey autokey; /* the caller sets it, if the terms ask for it */
+    int64_t expires;        /* the caller sets it under ttl=; it applies to lines that bring their own time */
 
-    size_t field_count;   /* of the header; 0 until there is one */
-    size_t named_count;   /* the same, less the nameless ones at its end */
-    uint64_t header_line; /* 0 if a term gave it */
-    bool foreign;         /* no output of ours has such a header */
-    size_t key_field;
-    struct target *targets; /* the other fields: those with a name in column order, then the rest */
+    uint64_t records; /* mapped to rows so far */
+
+    /* The header or the first object settles these. */
+    const struct slice *key_names; /* none under autokey */
+    size_t key_count;
+    struct slice time_name; /* empty unless the lines bring their own time */
     bool dump;
-    struct version_run run;
+    bool escaped; /* the keys and names of JSON objects have our escapes */
 
-    struct slice key_name; /* once the header or the first object has settled it; empty for a dump */
+    struct file_header header;
+    struct slice wrapped_member; /* the member of the first object that is an array of objects, if any */
+    struct column_set named;     /* under sync, the columns that the file has named so far */
 };
 
 /* Checks the terms against the table, and takes the header if they give one. */
 MUST_CHECK int mapping_start(struct mapping *mapping, struct error *err);
 
-/* Both of these give a row that borrows from the text of the fields and from `arena`, and may have no cells.
- */
+/* Whether the cells of its rows carry their own timestamps. */
+static inline bool mapping_is_timestamped(const struct mapping *mapping)
+{
+    return mapping->dump || mapping->time_name.len > 0;
+}
 
-/* For a file's next record. Returns 1 with a row, or 0 if that was the header. A message begins with the
- * line. */
+/* Maps a file's next record. Returns 1 with a row, or 0 if that was the header. The row borrows from the text
+ * of the fields and from `arena`, and may have no cells. A message begins with the line. */
 MUST_CHECK int mapping_map_record(struct mapping *mapping, const struct fields *fields, struct arena *arena,
                                   struct row *row, struct error *err);
 
-/* For a JSON object whose row is known. It leaves the key alone, and passes over the member `key_name`. */
-MUST_CHECK int mapping_map_members(const struct mapping *mapping, const struct fields *fields,
-                                   struct arena *arena, struct row *row, struct error *err);
+/* Likewise maps a JSON object whose row is known. It leaves the key alone, and passes over the member "row".
+ */
+MUST_CHECK int mapping_map_members(struct mapping *mapping, const struct fields *fields, struct arena *arena,
+                                   struct row *row, struct error *err);
+
+/* Call it at the end of a JSON file that was no array. It refuses one object that only wraps the rows. */
+MUST_CHECK int mapping_check_unwrapped(const struct mapping *mapping, struct error *err);
 
 void mapping_free(struct mapping *mapping);

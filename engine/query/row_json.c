@@ -1,7 +1,6 @@
 #include "engine/query/row_json.h"
 
 #include "engine/query/column_set.h"
-#include "engine/query/dump.h"
 #include "engine/query/file_reader.h"
 #include "engine/query/mapping.h"
 #include "engine/query/text_line.h"
@@ -74,8 +73,7 @@ static int read_object(struct store *store, const char *table, struct slice text
                        struct object *object, struct call *call)
 {
     static const struct import_terms terms = {.format = IMPORT_JSONL};
-    *object = (struct object){
-        .mapping = {table, &object->info.schema, &terms, &object->arena, .key_name = slice_of(KEY_NAME)}};
+    *object = (struct object){.mapping = {table, &object->info.schema, &terms, .arena = &object->arena}};
     int rc = store_describe_if_shown(store, table, &object->arena, &object->info, call);
     if (rc == 0)
         rc = file_reader_open(&object->reader, &terms, &call->error);

@@ -5,8 +5,15 @@
 #include "engine/query/record.h"
 #include "engine/query/word.h"
 
+enum tsv_escapes {
+    TSV_DOUBT_ESCAPES, /* text is taken as typed, but refused if it has one of our commonest escapes */
+    TSV_KEEP_ESCAPES,
+    TSV_UNDO_ESCAPES, /* only those that our outputs write */
+};
+
 /* A reader, as in record.h. */
-MUST_CHECK int tsv_read(uint8_t separator, struct record *record, struct slice *input, struct error *err);
+MUST_CHECK int tsv_read(uint8_t separator, enum tsv_escapes escapes, struct record *record,
+                        struct slice *input, struct error *err);
 
 /* The bytes that tsv_write may have to escape, as a test of word.h. */
 static inline uint64_t tsv_may_escape(uint64_t word)

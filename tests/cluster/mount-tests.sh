@@ -7,5 +7,5 @@ cd "$(dirname "$0")/../mount"
 tags='!directory,!bulk'
 [[ -z ${CELLFS_LONG:-} ]] || tags='!directory'
 CELLFS_TEST_STORE=$PWD/../cluster/store.bash BATS_TEST_TIMEOUT=1800 exec bats --tap "$@" \
-    --filter-tags "$tags" {access,attributes,concurrency,control,copies,directories,entries,query,scripts,shell,tools,writing}.bats \
+    --filter-tags "$tags" {access,attributes,concurrency,control,copies,directories,entries,imports,query,scripts,shell,tools,writing}.bats \
     ${BUILD:+../install/example.bats}

@@ -22,6 +22,8 @@ static int take_records(struct trial *trial)
         rc = mapping_map_record(&trial->mapping, &fields, &trial->arena, &row, &trial->err);
         if (rc < 0)
             break;
+        if (trial->mapping.dump)
+            file_reader_expect_escapes(&trial->reader);
         json_write_opening(trial->cells, row.key);
         for (size_t i = 0; i < row.count; i++)
             json_write_member(trial->cells, &row.cells[i], NULL);
@@ -31,12 +33,16 @@ static int take_records(struct trial *trial)
 
 static bool read_file(uint8_t choice, struct slice file, size_t step, struct buffer *cells)
 {
-    static const char *const names[] = {"f.csv", "f.tsv", "f.jsonl"};
+    static const char *const names[] = {"f.csv", "f.tsv", "f.json"};
     static const char *const lists[] = {"",
                                         "encoding=binary/",
                                         "encoding=UTF-16/",
                                         "skip=1/key=b/",
                                         "int32=cf:a/",
+                                        "escaped/",
+                                        "verbatim/",
+                                        "key=a,b/sync/",
+                                        "autokey/timestamp=a/",
                                         "header=row,column,timestamp,value,expires/"};
     struct family_schema family = {.name = slice_of("cf"), .versions = 2};
     const struct table_schema schema = {.families = &family, .family_count = 1};

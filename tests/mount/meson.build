@@ -12,6 +12,7 @@ mount_tests = [
   'entries',
   'exerciser',
   'full_disk',
+  'imports',
   'kills',
   'limits',
   'load',

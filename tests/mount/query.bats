@@ -127,7 +127,7 @@ numbered() {
 @test "cellfs import and export carry a table over, and count its rows" {
     numbered 20000 >"$WORK/in.csv"
     mkdir "$MNT/default/u"
-    assert_equal "$("$CELLFS" import "$TABLE" "$WORK/in.csv" 2>&1)" "imported 20000 rows"
+    assert_equal "$("$CELLFS" import "$TABLE" "$WORK/in.csv" 2>&1)" "imported 20000 rows, keyed by row"
     "$CELLFS" export "$TABLE" format=cells - | "$CELLFS" import "$MNT/default/u" format=tsv -
     assert_equal "$("$CELLFS" export "$MNT/default/u" "$WORK/out.csv" 2>&1)" "exported 20000 rows"
     cmp "$WORK/in.csv" "$WORK/out.csv"

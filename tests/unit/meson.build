@@ -7,6 +7,7 @@ unit_tests = [
   'escape',
   'filter',
   'import',
+  'load',
   'lsm',
   'lsm_clock',
   'lsm_extremes',
@@ -18,11 +19,12 @@ unit_tests = [
   'session',
   'settings',
   'suggest',
+  'sync',
   'syntax',
 ]
 
 # Those that also run under ThreadSanitizer.
-threaded_tests = ['output']
+threaded_tests = ['load', 'output']
 
 foreach name : unit_tests
   test(name, executable(name + '_test', name + '_test.c', dependencies: [engine, cmocka]),

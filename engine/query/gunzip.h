@@ -1,0 +1,21 @@
+/* Decompresses a gzip file that arrives in pieces. Files that were joined with `cat` are read to their end.
+ */
+#pragma once
+
+#include "engine/base/buffer.h"
+
+struct gunzip;
+
+/* Takes a final ".gz", in any letter case, off the name, and returns whether there was one. */
+bool gzip_name_trim(struct slice *name);
+
+MUST_CHECK int gunzip_open(struct gunzip **out, struct error *err);
+
+/* Takes bytes from the front of `*input`. Returns 1 with some of the content, which is borrowed until the
+ * next call, or 0 when all that the input holds has been given. */
+MUST_CHECK int gunzip_next(struct gunzip *gunzip, struct slice *input, struct slice *content,
+                           struct error *err);
+
+/* Refuses a file that ends here, before its checksum. */
+MUST_CHECK int gunzip_finish(const struct gunzip *gunzip, struct error *err);
+void gunzip_close(struct gunzip *gunzip);
