@@ -133,13 +133,11 @@ So that a spreadsheet runs no formula, _rows.tsv_ writes a field's first charact
 as \\xHH if it is *=*, or if it is *+*, *-* or *@* and the field holds *(* or *|*.
 
 TSV writes a backslash, control bytes, and bytes that are not UTF-8 as \\xHH.
-An import takes any other backslash as itself, but refuses a field that has both
-kinds, as C:\\x86\\bin does.
 
 CSV holds bytes as they are. An empty value is "", and a missing one is nothing.
-A field that a spreadsheet would run as a formula gets a leading *'*, which an
-import takes off again. Such a field is no number, and begins with *=*, *+*, *-*,
-*@*, a tab or a carriage return, perhaps behind *'* marks.
+A field that a spreadsheet would run as a formula gets a leading *'*. Such a
+field is no number, and begins with *=*, *+*, *-*, *@*, a tab or a carriage
+return, perhaps behind *'* marks.
 
 # IMPORT
 
@@ -147,38 +145,110 @@ A file written into _TABLE_/.import/ is loaded when it is closed, all or nothing
 whatever its size. A shell ignores a failure at close, so use *cp*(1) or *cellfs
 import* to see every one. A bad line fails the import, and the message gives its
 number and the cause. A line with fewer fields than the header is bad, since it
-may have been cut short. There are no comment lines.
-
-The name's ending, in any letter case, picks the format: _.csv_; _.tsv_ or
-_.tab_; _.jsonl_, _.ndjson_ or _.json_. These change nothing: a byte order mark,
-CRLF or CR as line ends, blank lines and empty rows, empty columns at the right,
-spaces around the names in the header, and a missing final newline. Where a CSV
-header has a space after each separator, spaces before a value are dropped too.
+may have been cut short.
 
 Each value becomes the newest version of its cell. An empty field stores no
-cell, and CSV's "" an empty one. Of two lines with one key, the later wins
-column by column.
+cell, and CSV's "" an empty one. In JSON a string stores its text and *null* no
+cell. A number, *true*, *false*, an array or an object stores its JSON, with every
+digit as written.
 
-In JSON a string stores its text and *null* no cell. A number, *true*, *false*,
-an array or an object stores its JSON, with every digit as written. An object may
-span lines.
+*cellfs import* ends with a message that counts the rows and names the key's
+field. It also counts the lines that merged with another or stored nothing, and
+the cells that arrived already expired. Such cells are noted in _.errors_ too.
+
+An import that outgrows its share of *memory=* keeps its rows in a temporary
+file, about as large as the input. That lies in the data directory, or for a
+cluster in TMPDIR.
+
+## Formats
+
+The name's ending, in any letter case, picks the format: _.csv_; _.tsv_ or
+_.tab_; _.jsonl_, _.ndjson_ or _.json_. A further _.gz_ means gzip. JSON is a series
+of objects or an array of them, and an object may span lines. Text is UTF-8,
+unless a byte order mark or *encoding=* says otherwise.
+
+These change nothing: CRLF or CR as line ends, blank lines and empty rows, empty
+columns at the right, spaces around the names in the header, and a missing final
+newline. Where a CSV header has a space after each separator, spaces before a
+value are dropped too. There are no comment lines.
+
+These are refused as likely mistakes, unless *key=* is given:
+
+- a first line that begins with *#*;
+- a header in which a field is a number, other than a year from 1800 to 2199;
+- a _.json_ file that is one object with an array of objects as a member.
+
+## Keys
+
+The key is the field *HBASE_ROW_KEY* or *row* if there is one, and otherwise the
+first. It is not stored as a cell. Lines with one key merge into one row. If two
+of them give a cell different values, the import is refused, and the message
+names the key and both lines. Then choose one of these terms:
+
+*key=*_NAME_
+	This field is the key.
+
+*key=*_A_,_B_...
+	The key is these fields joined by *\_*. They are stored as cells too.
+
+*autokey*
+	Each line gets a new key, and all its fields are stored. The keys begin with
+	the time of the import, and sort in the order of the lines, after those of
+	earlier imports.
+
+*timestamp=*_NAME_
+	The line's cells get the time in this field, so lines with one key become
+	versions. More versions than the family keeps are refused. The field is
+	milliseconds since 1970 or ISO 8601, in local time unless it names a zone,
+	and is not stored. A number of 8 or 10 digits is refused as a likely date or
+	seconds. A field named *HBASE_TS_KEY* needs no term, and may be any number.
+
+*repeats=last*
+	The later line wins, column by column.
+
+## Sync
+
+With the term *sync*, the table is made to equal the file:
+
+- A row that the file lacks is deleted, with all its columns.
+- In the other rows, a blank field deletes its cell. So does a JSON member that
+  is *null*, or that is missing but named by another object.
+- Columns that the file does not name are left alone.
+- A cell that has the file's value, or differs only by the newline after a line
+  of text, gets no new version. Its timestamp thus stays that of its last change.
+- An unchanged cell that has a TTL is written again, which renews the TTL. That
+  holds for its family's TTL, for its own, and under *ttl=*.
+
+The closing message counts the rows added, changed and removed. A file without
+rows is refused. So is a dump, and *sync* with *autokey* or *timestamp=*.
+
+In a data directory a sync is one atomic step, and other writers to the table
+wait while it compares. On a cluster it reads the table, writes the cells, and
+then deletes; if it stops, run it again. A user from whom a cluster hides the
+schema cannot tell whether a family has a TTL, so their sync rewrites every cell.
+
+## Escapes
+
+Other people's files are taken as typed. The \\xHH of TSV and of JSON's keys and
+names, and the *'* before a formula in CSV, are undone only under *escaped*, or in
+a file that begins as an output does, with *row*. Even there, only escapes that
+an output would write are undone, so D:\\x64 stays. A field that has such an
+escape and also a plain backslash, as C:\\x86\\bin does, is refused. Any other TSV
+that holds \\x5C, \\x09 or \\x0A could mean either, and needs *escaped* or
+*verbatim*.
 
 The outputs load back: _rows.csv_ and _rows.jsonl_ as the newest values, and
 _rows.tsv_ as those that are not empty. CSV that is not UTF-8 needs
 *encoding=binary*. A dump, known by its header, gives an equal table. It is
 refused if it has more versions of a cell than the family keeps. Another header
 with *row*, *column*, *timestamp* and *value* is refused unless *key=* is given.
-Cells that arrive already expired are counted in the closing message and in
-_.errors_.
 
-# TERMS OF AN IMPORT
-
-*key=*_NAME_
-	The field that holds the row key, which is not stored as a cell. By default
-	*row* if there is one, and otherwise the first.
+# OTHER TERMS OF AN IMPORT
 
 *family=*_F_
-	The family for names without one. By default the table's only family.
+	The family for names without one. By default the table's only family. With
+	this term, a name such as *Time (hh:mm)*, which holds a colon but begins with
+	no family of the table, is a qualifier as a whole.
 
 *header=*_a_,_b_,_c_
 	The names, for a file that has no header. With *skip=1* they replace the
@@ -192,23 +262,31 @@ _.errors_.
 	semicolon, tab and *|* its header uses, or what a first line *sep=*_C_ names.
 
 *encoding=*_NAME_
-	Any that *iconv -l* lists, such as CP1252, UTF-16 or GB18030. The default is
-	UTF-8, and *binary* takes any bytes.
+	Any that *iconv -l* lists, such as CP1252 or GB18030, also as Python spells
+	it, such as latin-1 or utf-8-sig. A byte order mark overrules it. *binary*
+	takes any bytes.
 
-*format=*_csv_|_tsv_|_jsonl_
-	Overrides the ending. A spreadsheet's tab-separated text has quotes and no
-	escapes, and so is *format=csv*. A dump is *format=tsv*, or *format=cells*.
+*format=*_csv_|_tsv_|_json_|_jsonl_
+	Overrides the ending, and may itself end in _.gz_. A spreadsheet's
+	tab-separated text has quotes and no escapes, and so is *format=csv*. A dump
+	is *format=tsv*, or *format=cells*.
 
 *ttl=*_TIME_
-	The cells expire that long from now: 90, 15m, 12h, 7d.
+	The cells expire that long from now: 90, 15m, 12h, 7d. The values that they
+	replace do not come back then: older versions that would outlive them are
+	deleted by the import.
 
 *int32=*_f:q_, *int64=*_f:q_
 	Stores that column's decimals as Java stores an int or a long.
 
+*escaped*
+	Undoes the escapes and formula marks of an output, in a file that no longer
+	begins with *row*.
+
 *verbatim*
-	Keeps the *'* before a formula in CSV, and quotes around a field in TSV.
-	Without it such quotes are refused, unless the header begins with *row* as
-	an output's does.
+	Keeps the *'* before a formula in CSV, and quotes around a field in TSV,
+	which are otherwise refused in other people's files. In their TSV it also
+	keeps \\x5C, \\x09 and \\x0A as typed.
 
 # A ROW AS JSON
 
@@ -221,7 +299,7 @@ its member only by the newline after a line of text is left alone.
 
 One line or object of an import holds at most 129 MiB once decoded, in at most
 4,194,304 fields. A wider row may be spread over several lines, as a dump does.
-The header of an output holds as many columns, with 64 MiB of names.
+A sync takes at most as many columns. The header of an output holds as many columns, with 64 MiB of names.
 
 # EXAMPLES
 
@@ -230,6 +308,8 @@ cat calls/.scan/prefix=157/where=cf:type=1/limit=10/rows.csv
 cat 'users/.scan/where=cf:age>=18/count'
 grep -H . users/.scan/prefix=a/rows/*/cf:email
 cp prices.csv shop/.import/skip=2/encoding=CP1252/key=SKU/
+cp inventory.csv.gz hosts/.import/sync/
+cp quotes.json prices/.import/key=symbol/timestamp=day/
 cp users/.scan/cells.tsv copy/.import/
 ```
 

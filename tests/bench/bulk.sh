@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# bulk.sh [ROWS [RUNS]]: import, export, count and disk use, of cellfs through a mount and of the sqlite3 program
+# bulk.sh [ROWS [RUNS]]: import, sync, export, count and disk use, of cellfs through a mount and of the sqlite3 program
 # on a WITHOUT ROWID table. They take turns on the same files, and every result is verified. One table holds customers,
 # and the other call records, whose short fields make the cost of each cell count for most.
 # shellcheck source=tests/bench/lib.bash
@@ -75,11 +75,17 @@ measure_cellfs() {
     fi
     unmount
     record "cellfs-$1-disk-$2" "$(du -sk "$work/data" | awk '{ print $1 / 1024 }')"
+    [[ $1 == people ]] || return 0
+    timeout 60 "$cellfs" mount "$work/data" "$work/mnt"
+    timed "cellfs-sync-$2" 1000 "$cellfs" import "$table" sync "$work/changed-$2.csv"
+    timeout 900 "$cellfs" export "$table" format=csv - >"$work/result" 2>"$work/messages"
+    verify changed
+    unmount
 }
 
 # measure_sqlite3 TABLE ORDER
 measure_sqlite3() {
-    local db=$work/$1.db
+    local db=$work/$1.db excluded='excluded.age, excluded.city, excluded.email, excluded.name, excluded.spent'
     rm -f "$db"
     sqlite3 "$db" "CREATE TABLE $1 (id TEXT PRIMARY KEY, ${sql_columns[$1]}) WITHOUT ROWID"
     # It gets as much memory as cellfs has by default.
@@ -91,6 +97,15 @@ measure_sqlite3() {
         verify count
     fi
     record "sqlite3-$1-disk-$2" "$(du -sk "$db" | awk '{ print $1 / 1024 }')"
+    [[ $1 == people ]] || return 0
+    timed "sqlite3-sync-$2" 1000 sqlite3 "$db" 'PRAGMA cache_size = -262144' 'PRAGMA temp_store = MEMORY' \
+        "CREATE TEMP TABLE new (id TEXT PRIMARY KEY, ${sql_columns[$1]}) WITHOUT ROWID" BEGIN \
+        ".import --csv --skip 1 --schema temp '$work/changed-$2.csv' new" \
+        'DELETE FROM people WHERE id NOT IN (SELECT id FROM new)' \
+        "INSERT INTO people SELECT * FROM new WHERE true ON CONFLICT (id) DO UPDATE
+            SET (age, city, email, name, spent) = ($excluded) WHERE (age, city, email, name, spent) IS NOT ($excluded)" COMMIT
+    sqlite3 -csv -header "$db" 'SELECT * FROM people' >"$work/result"
+    verify changed
 }
 
 # report_exports TABLE DESCRIPTION
@@ -106,6 +121,11 @@ for name in people calls; do
 done
 { echo "${headers[people]}" && shuf "$work/people"; } >"$work/people-shuffled.csv"
 awk -F, '$2 > 60 { count++ } END { print count + 0 }' "$work/people" >"$work/count"
+# The customers a day later. One row in a hundred differs: in equal parts it is changed, removed or new.
+awk -F, -v OFS=, 'NR % 300 == 0 { $2++ } NR % 300 != 100 { print } NR % 300 == 200 { $1 = $1 "b"; print }' \
+    "$work/people" >"$work/changed"
+{ echo "${headers[people]}" && cat "$work/changed"; } >"$work/changed-sorted.csv"
+{ echo "${headers[people]}" && shuf "$work/changed"; } >"$work/changed-shuffled.csv"
 sync "$work"/*
 
 for ((run = 0; run < runs; run++)); do
@@ -118,6 +138,8 @@ done
 report "import $rows customers, sorted" ms sqlite3 people-import-sorted
 report "import $rows customers, shuffled" ms sqlite3 people-import-shuffled
 report "import $rows call records, sorted" ms sqlite3 calls-import-sorted
+report "sync $rows customers with 1% changed, sorted" ms sqlite3 sync-sorted
+report "sync $rows customers with 1% changed, shuffled" ms sqlite3 sync-shuffled
 report_exports people customers
 report_exports calls "call records"
 report "count with where=, warm" ms sqlite3 count

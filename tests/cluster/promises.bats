@@ -292,7 +292,7 @@ interrupt_wide_row() {
     local padding
     padding=$(printf %01000d 0)
     { echo row,cf:v && seq -f "k%05g,early$padding" 40000 -1 1 && seq -f "k%05g,late" 1 2 40000; } >"$WORK/rows.csv"
-    "$CELLFS" import "$TABLE" "$WORK/rows.csv"
+    "$CELLFS" import "$TABLE" repeats=last "$WORK/rows.csv"
     assert_equal "$(cat "$TABLE/.scan/count") $(cat "$TABLE/.scan/where=cf:v=late/count")" "40000 20000"
     assert_equal "$(values "$TABLE/k00001/cf:v")" late
 }
@@ -300,7 +300,7 @@ interrupt_wide_row() {
 @test "a dump loses only what has expired, or else is refused whole" {
     dump() { printf '%s\n' 'row column timestamp value expires' "$@" | tr ' ' '\t' >"$WORK/dump.tsv"; }
     dump "a cf:a 1 v " "b two:a 1 v " "b two:a 2 v " "b two:a 3 v "
-    assert_fails "the family keeps 2" "$CELLFS" import "$TABLE" "$WORK/dump.tsv"
+    assert_fails "the 2 that its family keeps" "$CELLFS" import "$TABLE" "$WORK/dump.tsv"
     is_gone "$TABLE/a"
     dump "a two:a 1 old " "a cf:gone 1 v 2" "a cf:a 1 v " "a two:a 2 new "
     assert_contains "$("$CELLFS" import "$TABLE" "$WORK/dump.tsv" 2>&1)" expired

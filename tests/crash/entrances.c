@@ -166,6 +166,8 @@ static const char *const imports[][2] = {
     {"family=f/ttl=1d/people.csv", "\xEF\xBB\xBFrow;name;age\r\nzoe;\"Z;oe\";7\r\nalice;Alice;31\r\n"},
     {"family=g/header=id,n/key=id/int32=g:n/encoding=latin1/people.tsv", "j\xF6rg\t5\n"},
     {"people.jsonl", "{\"row\":\"yan\",\"f:name\":\"Y\\u00e4n\",\"g:raw\":{\"base64\":\"/w==\"}}\n"},
+    {"family=f/key=name,at/timestamp=at/log.json",
+     "[{\"at\":5,\"name\":\"in\"},{\"at\":6,\"name\":\"out\"}]"},
     {"cells.tsv", "row\tcolumn\ttimestamp\tvalue\texpires\nbob\tf:name\t9\tRobert\t\n"},
 };
 
@@ -214,10 +216,13 @@ void script_of_entrances(struct script *script, uint64_t seed)
     add_all(script, perform_json_read, (const char *[]){"alice"}, 1, true);
     struct step import = {.perform = perform_import, .changes_sync = true};
     for (size_t i = 0; i <= COUNT_OF(imports); i++) {
-        import.text = i < COUNT_OF(imports) ? imports[i][0]              : "large.csv";
+        import.text = i < COUNT_OF(imports) ? imports[i][0]              : "repeats=last/large.csv";
         import.content = i < COUNT_OF(imports) ? slice_of(imports[i][1]) : large_file(&script->arena);
         add_expecting(script, import, true);
     }
     add_all(script, perform_output, outputs, COUNT_OF(outputs), true);
+    import.text = "sync/people.csv";
+    import.content = slice_of("row,f:name,f:age\nalice,Alicia,\nbob,Robert,40\nnew,,1\n");
+    add_expecting(script, import, true);
     script_end(script);
 }
