@@ -1,5 +1,6 @@
 #include "engine/base/arena.h"
 
+#include "engine/base/buffer.h"
 #include "engine/base/pages.h"
 
 #define FIRST_CHUNK_BYTES (KIB - 64)
@@ -42,14 +43,45 @@ void arena_reset(struct arena *arena)
     *arena = (struct arena){.chunks = kept, .next = kept->data, .room = kept->size, .bytes = kept->size};
 }
 
+static size_t usual_chunk_size(const struct arena *arena)
+{
+    if (arena->bytes >= HUGE_ARENA_BYTES)
+        return HUGE_PAGE_BYTES - sizeof(struct arena_chunk);
+    /* With a pool, each chunk is a mapping, so there should be few. */
+    if (arena->pool && arena->bytes / 8 > LARGEST_CHUNK_BYTES)
+        return arena->bytes / 8;
+    return MIN(MAX(arena->bytes, FIRST_CHUNK_BYTES), LARGEST_CHUNK_BYTES);
+}
+
+bool arena_take_mappings(struct arena *arena, struct buffer *extents)
+{
+    size_t count = 0;
+    for (const struct arena_chunk *chunk = arena->chunks; chunk; chunk = chunk->next)
+        count++;
+    if (!buffer_room(extents, count * sizeof(struct slice)))
+        return false;
+    for (struct arena_chunk **link = &arena->chunks; *link;) {
+        const struct slice extent = slice_at(*link, sizeof **link + (*link)->size);
+        if (pages_are_mapped(arena->pool, extent.len)) {
+            buffer_add(extents, slice_at(&extent, sizeof extent));
+            *link = (*link)->next;
+        } else {
+            link = &(*link)->next;
+        }
+    }
+    arena->room = 0;
+    return true;
+}
+
 void *arena_grow(struct arena *arena, size_t size)
 {
     const size_t taken = (size + 7) & ~(size_t)7;
-    const size_t usual = arena->bytes >= HUGE_ARENA_BYTES
-                             ? HUGE_PAGE_BYTES - sizeof(struct arena_chunk)
-                             : MIN(MAX(arena->bytes, FIRST_CHUNK_BYTES), LARGEST_CHUNK_BYTES);
+    const size_t usual = usual_chunk_size(arena);
     const bool alone = taken > usual / 4 && arena->chunks; /* the rest of the present chunk stays in use */
-    const size_t chunk_size = alone ? taken : MAX(taken, usual);
+    size_t chunk_size = alone ? taken : MAX(taken, usual);
+    if (pages_are_mapped(arena->pool, sizeof(struct arena_chunk) + chunk_size))
+        chunk_size =
+            roundup(sizeof(struct arena_chunk) + chunk_size, page_bytes()) - sizeof(struct arena_chunk);
 
     struct arena_chunk *chunk =
         size < SIZE_MAX / 2 ? pages_new(arena->pool, sizeof *chunk + chunk_size) : NULL;

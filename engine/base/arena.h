@@ -14,7 +14,7 @@ struct arena {
     uint8_t *next;
     size_t room;
     size_t bytes;           /* taken from the system */
-    struct page_pool *pool; /* for its huge pages, until it is freed or reset; may be NULL */
+    struct page_pool *pool; /* for its large chunks, until it is freed or reset; may be NULL */
     bool failed;
 };
 
@@ -25,6 +25,12 @@ void arena_free(struct arena *arena);
 
 /* Ends all allocations, and keeps a little memory for the next ones. */
 void arena_reset(struct arena *arena);
+
+/* Hands over the chunks that are mappings of their own, by adding them to an array of slices. What was
+ * allocated in them lasts until the caller unmaps them. Returns false, having changed nothing, without
+ * memory. */
+struct buffer;
+MUST_CHECK bool arena_take_mappings(struct arena *arena, struct buffer *extents);
 
 void *arena_grow(struct arena *arena, size_t size);
 void *arena_zeroed(struct arena *arena, size_t count, size_t size);

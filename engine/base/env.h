@@ -32,6 +32,8 @@ struct env {
      * store there could fail although the file is allocated: that would be a signal, not an error. */
     int (*map)(const struct env *env, int fd, size_t size, uint8_t **address);
     void (*unmap)(const struct env *env, uint8_t *address, size_t size);
+    /* Replaces whole pages of memory by a read-only mapping of the file, in one step. munmap ends it. */
+    int (*map_over)(const struct env *env, int fd, uint64_t offset, struct slice pages);
     /* Makes the content and size durable, but not the name. */
     int (*sync)(const struct env *env, int fd);
 

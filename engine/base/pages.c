@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 #include <utlist.h>
 
 struct spare_page {
@@ -21,10 +22,20 @@ static struct spare_page *take_spare(struct page_pool *pool)
     return page;
 }
 
+size_t page_bytes(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
 void *pages_new(struct page_pool *pool, size_t bytes)
 {
-    if (bytes != HUGE_PAGE_BYTES)
+    if (!pages_are_mapped(pool, bytes))
         return malloc(bytes);
+    if (bytes != HUGE_PAGE_BYTES) {
+        void *pages =
+            mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+        return pages == MAP_FAILED ? NULL : pages;
+    }
     struct spare_page *spare = pool ? take_spare(pool) : NULL;
     if (spare)
         return spare;
@@ -42,9 +53,10 @@ void *pages_new(struct page_pool *pool, size_t bytes)
 
 void pages_free(struct page_pool *pool, void *pages, size_t bytes)
 {
-    if (bytes != HUGE_PAGE_BYTES) {
+    if (!pages_are_mapped(pool, bytes)) {
         free(pages);
-    } else if (!pool || atomic_load(&pool->held_bytes) + bytes > pool->limit_bytes) {
+    } else if (!pool || bytes != HUGE_PAGE_BYTES ||
+               atomic_load(&pool->held_bytes) + bytes > pool->limit_bytes) {
         munmap(pages, bytes);
     } else {
         struct spare_page *page = pages;
@@ -53,6 +65,14 @@ void pages_free(struct page_pool *pool, void *pages, size_t bytes)
         atomic_fetch_add(&pool->held_bytes, bytes);
         pthread_mutex_unlock(&pool->lock);
     }
+}
+
+size_t pages_discard(struct slice memory)
+{
+    const size_t page = page_bytes();
+    memory = slice_tail(memory, MIN(-(uintptr_t)memory.data % page, memory.len));
+    const size_t bytes = memory.len / page * page;
+    return bytes > 0 && madvise((void *)memory.data, bytes, MADV_DONTNEED) == 0 ? bytes : 0;
 }
 
 void page_pool_trim(struct page_pool *pool)

@@ -1,11 +1,12 @@
 /* Memory in bulk. Pieces of exactly HUGE_PAGE_BYTES come straight from the kernel, as huge pages where it has
- * them: they take one fault instead of 512, and go back to it when freed, whichever thread frees them. */
+ * them: they take one fault instead of 512, and go back to it when freed, whichever thread frees them.
+ * A pool takes its other large pieces from the kernel too, so that malloc keeps none of them. */
 #pragma once
 
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "engine/base/compiler.h"
+#include "engine/base/slice.h"
 
 #define HUGE_PAGE_BYTES (2 * MIB)
 
@@ -18,9 +19,21 @@ struct page_pool {
     struct spare_page *spare;
 };
 
+/* Returns true if a piece of this size is a mapping of its own. Its size should then be whole pages. */
+static inline bool pages_are_mapped(const struct page_pool *pool, size_t bytes)
+{
+    return bytes == HUGE_PAGE_BYTES || (pool && bytes >= 32 * KIB);
+}
+
+size_t page_bytes(void);
+
 /* NULL without memory. The pool may be NULL. */
 void *pages_new(struct page_pool *pool, size_t bytes);
 void pages_free(struct page_pool *pool, void *pages, size_t bytes);
+
+/* Gives the whole pages within `memory` back to the kernel, and returns their size. They then read as zeros,
+ * or as the file that they map. */
+size_t pages_discard(struct slice memory);
 
 /* Gives the spare pages back to the kernel. */
 void page_pool_trim(struct page_pool *pool);

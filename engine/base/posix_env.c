@@ -113,6 +113,20 @@ static void posix_unmap(UNUSED const struct env *env, uint8_t *address, size_t s
     munmap(address, size);
 }
 
+/* It is mapped elsewhere first, because a failed mmap over the pages might already have removed them. */
+static int posix_map_over(UNUSED const struct env *env, int fd, uint64_t offset, struct slice pages)
+{
+    void *mapping = mmap(NULL, pages.len, PROT_READ, MAP_PRIVATE, fd, (off_t)offset);
+    if (mapping == MAP_FAILED)
+        return -errno;
+    madvise(mapping, pages.len, MADV_RANDOM);
+    if (mremap(mapping, pages.len, pages.len, MREMAP_MAYMOVE | MREMAP_FIXED, pages.data) != MAP_FAILED)
+        return 0;
+    const int rc = -errno;
+    munmap(mapping, pages.len);
+    return rc;
+}
+
 static int posix_sync(UNUSED const struct env *env, int fd)
 {
     return checked(fdatasync(fd));
@@ -187,6 +201,7 @@ const struct env posix_env = {
     .truncate = posix_truncate,
     .map = posix_map,
     .unmap = posix_unmap,
+    .map_over = posix_map_over,
     .sync = posix_sync,
     .make_dir = posix_make_dir,
     .open_dir = posix_open_dir,

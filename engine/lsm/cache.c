@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <utlist.h>
 
 #include "engine/base/pages.h"
@@ -17,10 +18,13 @@
 #define TURNS_MAX 32
 
 struct slab {
-    atomic_uint references; /* one is the cache's own */
     struct cache *cache;
     uint8_t *memory;
     size_t size;
+
+    /* These are set once the cache has let go of it. */
+    atomic_uint pinned_items;
+    size_t pinned_bytes;
 
     /* Guarded by the cache's lock. */
     size_t used;
@@ -29,8 +33,7 @@ struct slab {
     struct slab *prev, *next;
 };
 
-int cache_init(struct cache *cache, struct epoch *epoch, size_t limit_bytes, const atomic_size_t *taken_bytes,
-               struct error *err)
+int cache_init(struct cache *cache, struct epoch *epoch, size_t limit_bytes, struct error *err)
 {
     size_t buckets = 64;
     while (buckets < limit_bytes / BYTES_PER_BUCKET)
@@ -38,7 +41,6 @@ int cache_init(struct cache *cache, struct epoch *epoch, size_t limit_bytes, con
     *cache = (struct cache){
         .epoch = epoch,
         .limit_bytes = limit_bytes,
-        .taken_bytes = taken_bytes,
         .slab_bytes = MIN(MAX(limit_bytes / 32, LEAST_SLAB_BYTES), HUGE_PAGE_BYTES),
         .buckets = calloc(buckets, sizeof *cache->buckets),
         .bucket_mask = buckets - 1,
@@ -83,25 +85,63 @@ static struct slab *dequeue(struct slab_queue *queue)
     return slab;
 }
 
-static void unref_slab(struct slab *slab)
+static size_t room_for(size_t bytes)
 {
-    if (atomic_fetch_sub_explicit(&slab->references, 1, memory_order_acq_rel) == 1) {
-        atomic_fetch_sub(&slab->cache->pinned_bytes, slab->size);
+    return roundup(bytes, ITEM_ALIGNMENT);
+}
+
+static struct cached *item_at(const struct slab *slab, size_t at)
+{
+    return (struct cached *)(void *)(slab->memory + at);
+}
+
+static void unpin_item(struct slab *slab)
+{
+    if (atomic_fetch_sub(&slab->pinned_items, 1) == 1) {
+        atomic_fetch_sub(&slab->cache->pinned_bytes, slab->pinned_bytes);
         free_slab(slab);
     }
 }
 
 void cached_ref(struct cached *item)
 {
-    atomic_fetch_add_explicit(&item->slab->references, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&item->references, 1, memory_order_relaxed);
 }
 
 void cached_unref(struct cached *item)
 {
-    if (item && item->slab)
-        unref_slab(item->slab);
-    else
+    struct slab *slab = item ? item->slab : NULL;
+    if (!slab)
         free(item);
+    else if (atomic_fetch_sub_explicit(&item->references, 1, memory_order_acq_rel) == 1)
+        unpin_item(slab);
+}
+
+/* Returns the offset of the first item from `at` on to which a reader has a reference, or `slab->used`. */
+static size_t next_pinned(const struct slab *slab, size_t at)
+{
+    while (at < slab->used && atomic_load(&item_at(slab, at)->references) == 1)
+        at += room_for(item_at(slab, at)->bytes);
+    return at;
+}
+
+/* Leaves the slab to the readers that hold items of it, and frees the pages between those items. */
+static void abandon_slab(struct slab *slab)
+{
+    if (slab->size == HUGE_PAGE_BYTES)
+        madvise(slab->memory, slab->size, MADV_NOHUGEPAGE); /* or the kernel would fill the holes again */
+    slab->pinned_bytes = slab->size;
+    atomic_store(&slab->pinned_items, 1); /* for the time of this walk */
+    size_t hole = 0;
+    for (size_t at; (at = next_pinned(slab, hole)) < slab->used;) {
+        slab->pinned_bytes -= pages_discard(slice_at(slab->memory + hole, at - hole));
+        hole = at + room_for(item_at(slab, at)->bytes);
+        atomic_fetch_add(&slab->pinned_items, 1);
+        cached_unref(item_at(slab, at));
+    }
+    slab->pinned_bytes -= pages_discard(slice_at(slab->memory + hole, slab->size - hole));
+    atomic_fetch_add(&slab->cache->pinned_bytes, slab->pinned_bytes);
+    unpin_item(slab);
 }
 
 /* Lets go of the retired slabs that no epoch can reach any more, and keeps a few for reuse. */
@@ -109,13 +149,12 @@ static void collect_locked(struct cache *cache)
 {
     while (cache->retired.slabs && epoch_passed(cache->epoch, cache->retired.slabs->stamp)) {
         struct slab *slab = dequeue(&cache->retired);
-        if (cache->spare.bytes < SPARE_SLABS * cache->slab_bytes && slab->size == cache->slab_bytes &&
-            atomic_load(&slab->references) == 1) {
+        if (next_pinned(slab, 0) < slab->used)
+            abandon_slab(slab);
+        else if (cache->spare.bytes < SPARE_SLABS * cache->slab_bytes && slab->size == cache->slab_bytes)
             enqueue(&cache->spare, slab);
-        } else {
-            atomic_fetch_add(&cache->pinned_bytes, slab->size);
-            unref_slab(slab);
-        }
+        else
+            free_slab(slab);
     }
 }
 
@@ -133,16 +172,11 @@ static struct slab *new_slab_locked(struct cache *cache, size_t size)
         free(slab);
         return NULL;
     }
-    *slab = (struct slab){.references = 1, .cache = cache, .memory = memory, .size = size};
+    *slab = (struct slab){.cache = cache, .memory = memory, .size = size};
     return slab;
 }
 
 /* ---- Items ---- */
-
-static size_t room_for(size_t bytes)
-{
-    return roundup(bytes, ITEM_ALIGNMENT);
-}
 
 static bool has_room(const struct slab_queue *queue, size_t bytes)
 {
@@ -161,12 +195,13 @@ static struct cached *place_locked(struct cache *cache, const struct cached *hea
         enqueue(queue, slab);
     }
     struct slab *slab = queue->slabs->prev;
-    struct cached *item = (struct cached *)(void *)(slab->memory + slab->used);
+    struct cached *item = item_at(slab, slab->used);
     slab->used += room_for(header->bytes);
     *item = (struct cached){.key = header->key,
                             .slab = slab,
                             .moved = header->moved,
                             .bytes = header->bytes,
+                            .references = 1,
                             .heat = header->favoured,
                             .favoured = header->favoured};
     return item;
@@ -192,7 +227,7 @@ static void turn_locked(struct cache *cache, bool keep_hot)
     struct slab *slab = dequeue(&cache->live);
     size_t kept_bytes = 0;
     for (size_t at = 0; at < slab->used;) {
-        struct cached *item = (struct cached *)(void *)(slab->memory + at);
+        struct cached *item = item_at(slab, at);
         at += room_for(item->bytes);
         if (!item->published)
             continue;
@@ -274,10 +309,30 @@ void cache_publish(struct cache *cache, struct cached *item)
     pthread_mutex_unlock(&cache->lock);
 }
 
+void cache_make_room(struct cache *cache)
+{
+    if (cache->live.bytes > present_limit(cache))
+        cache_trim(cache);
+}
+
+void cache_empty(struct cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    while (cache->live.slabs)
+        turn_locked(cache, false);
+    collect_locked(cache);
+    while (cache->spare.slabs)
+        free_slab(dequeue(&cache->spare));
+    pthread_mutex_unlock(&cache->lock);
+}
+
 size_t cache_trim(struct cache *cache)
 {
     pthread_mutex_lock(&cache->lock);
-    shrink_locked(cache, 0);
+    /* What readers pin of the slabs that one round gives up lowers the limit again. */
+    do
+        shrink_locked(cache, 0);
+    while (cache->live.bytes > present_limit(cache));
     pthread_mutex_unlock(&cache->lock);
     return cache->live.bytes + atomic_load(&cache->pinned_bytes);
 }

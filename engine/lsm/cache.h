@@ -29,6 +29,7 @@ struct cached {
     struct slab *slab;                  /* NULL if it has one owner and is in no cache */
     void (*moved)(struct cached *copy); /* mends the pointers that an item has into itself */
     uint32_t bytes;
+    atomic_uint references; /* in a slab; one is the cache's own */
     atomic_uchar heat; /* how many more turns it will survive */
     bool favoured;     /* an index, a filter, or a block of an IN_MEMORY family */
     bool published;    /* guarded by the cache's lock */
@@ -60,8 +61,7 @@ struct cache {
 };
 
 /* cache_free may be called also after a failure. */
-MUST_CHECK int cache_init(struct cache *cache, struct epoch *epoch, size_t limit_bytes,
-                          const atomic_size_t *taken_bytes, struct error *err);
+MUST_CHECK int cache_init(struct cache *cache, struct epoch *epoch, size_t limit_bytes, struct error *err);
 void cache_free(struct cache *cache);
 
 static inline uint64_t cache_hash(struct cache_key key)
@@ -105,15 +105,15 @@ void *cache_allocate(const struct cache_place *place, size_t bytes, void (*moved
 /* Lets others find a filled item. */
 void cache_publish(struct cache *cache, struct cached *item);
 
-/* A reference keeps the item's whole slab in memory. */
+/* When a slab is given up, only the pages of the items that have references stay in memory. */
 void cached_ref(struct cached *item);
 void cached_unref(struct cached *item);
 
-/* Whether idle cursors hold so many slabs that no more references should be handed out. */
-static inline bool cache_is_pinned_down(const struct cache *cache)
-{
-    return atomic_load_explicit(&cache->pinned_bytes, memory_order_relaxed) > cache->limit_bytes / 4;
-}
+/* Shrinks the cache to what others leave of its limit. It takes no lock if there is nothing to do. */
+void cache_make_room(struct cache *cache);
 
-/* Shrinks the cache to what others leave of its limit, and returns its size. */
+/* Gives all items up, and their memory back. */
+void cache_empty(struct cache *cache);
+
+/* Shrinks the cache likewise, and returns its size. */
 size_t cache_trim(struct cache *cache);

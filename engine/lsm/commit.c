@@ -16,17 +16,26 @@ static uint64_t compaction_bytes_of(const struct table *table, const struct fami
     return MAX(most, MIN(total, most + COMPACTION_BATCH_BYTES));
 }
 
+static void count_memstore_locked(struct lsm *lsm, struct memstore *memstore)
+{
+    if (memstore) {
+        lsm->unflushed_bytes += memstore_bytes(memstore);
+        memstore->listed_in = lsm->catalog_count;
+    }
+}
+
 void lsm_take_stock_locked(struct lsm *lsm)
 {
     const struct table_list *tables = &lsm_catalog(lsm)->tables;
     lsm->unflushed_bytes = 0;
     lsm->compaction_bytes = 0;
     lsm->disk_credit = 0;
+    lsm->catalog_count++;
     for (size_t i = 0; i < tables->count; i++) {
         const struct table *table = tables->items[i];
         for (size_t j = 0; j < table->family_count; j++) {
-            lsm->unflushed_bytes +=
-                memstore_bytes(table->families[j].active) + memstore_bytes(table->families[j].frozen);
+            count_memstore_locked(lsm, table->families[j].active);
+            count_memstore_locked(lsm, table->families[j].frozen);
             lsm->compaction_bytes =
                 MAX(lsm->compaction_bytes, compaction_bytes_of(table, &table->families[j]));
         }
@@ -72,12 +81,25 @@ static int make_durable(struct lsm *lsm, const struct catalog *draft, struct err
     return rc;
 }
 
+static void retire_if_dropped_locked(const struct lsm *lsm, struct memstore *memstore)
+{
+    if (memstore_bytes(memstore) > 0 && memstore->listed_in != lsm->catalog_count)
+        memstore_retire(memstore);
+}
+
 /* Returns the catalog that it replaces. */
 static struct catalog *publish(struct lsm *lsm, struct catalog *draft)
 {
     pthread_mutex_lock(&lsm->write_lock);
     struct catalog *before = atomic_exchange(&lsm->catalog, draft);
     lsm_take_stock_locked(lsm);
+    for (size_t i = 0; i < before->tables.count; i++) {
+        const struct table *table = before->tables.items[i];
+        for (size_t j = 0; j < table->family_count; j++) {
+            retire_if_dropped_locked(lsm, table->families[j].active);
+            retire_if_dropped_locked(lsm, table->families[j].frozen);
+        }
+    }
     worker_wake_locked(lsm, WORKER_COMPACTOR);
     pthread_cond_broadcast(&lsm->progress);
     pthread_mutex_unlock(&lsm->write_lock);
@@ -111,7 +133,7 @@ int lsm_equip_table(struct lsm *lsm, struct table *table, struct error *err)
         if (family->id == 0)
             family->id = lsm_new_id(lsm);
         if (!family->active)
-            family->active = memstore_new(&lsm->pages);
+            family->active = memstore_new(&lsm->memstores);
         if (!family->active)
             return error_no_memory(err);
     }
@@ -136,4 +158,16 @@ struct table *lsm_hold_table_by_id(struct lsm *lsm, uint64_t id)
         table_ref(table);
     epoch_leave(pass);
     return table;
+}
+
+int lsm_hold_files(struct lsm *lsm, uint64_t id, struct table **table, struct error *err)
+{
+    struct table *whole = lsm_hold_table_by_id(lsm, id);
+    *table = table_copy(whole);
+    if (*table) {
+        table_drop_memstores(*table);
+        table_seal(*table);
+    }
+    table_unref(whole);
+    return *table ? 0 : error_no_memory(err);
 }

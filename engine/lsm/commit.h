@@ -24,3 +24,6 @@ MUST_CHECK int lsm_equip_table(struct lsm *lsm, struct table *table, struct erro
 /* The table as it is now, with a reference. */
 MUST_CHECK int lsm_hold_table(struct lsm *lsm, const char *name, struct table **table, struct error *err);
 struct table *lsm_hold_table_by_id(struct lsm *lsm, uint64_t id);
+
+/* Gives a copy of a claimed table without its memstores, which long work would otherwise keep in memory. */
+MUST_CHECK int lsm_hold_files(struct lsm *lsm, uint64_t id, struct table **table, struct error *err);

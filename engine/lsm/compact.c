@@ -185,7 +185,10 @@ static int install(UNUSED struct lsm *lsm, struct catalog *draft, const void *co
 static int compact_batch(struct lsm *lsm, const struct compaction_request *request, size_t family_index,
                          size_t *next_region, struct call *call)
 {
-    struct table *table = lsm_hold_table_by_id(lsm, request->table_id);
+    struct table *table;
+    int rc = lsm_hold_files(lsm, request->table_id, &table, &call->error);
+    if (rc != 0)
+        return rc;
     const struct family *family = &table->families[family_index];
     struct pass pass = {lsm,           table,
                         family,        family->schema,
@@ -193,9 +196,8 @@ static int compact_batch(struct lsm *lsm, const struct compaction_request *reque
                         lsm_now(lsm),  store_clock_purge_time(&lsm->clock),
                         *next_region};
     struct compaction compaction = {0};
-    int rc = request->family_id == 0 || request->family_id == family->id
-                 ? write_batch(&compaction, &pass, call)
-                 : 0;
+    if (request->family_id == 0 || request->family_id == family->id)
+        rc = write_batch(&compaction, &pass, call);
     const size_t merged = BUFFER_COUNT(&compaction.results, struct result);
     if (rc == 0 && merged > 0)
         rc = lsm_commit(lsm, install, &(struct installation){table->id, &compaction}, &call->error);

@@ -9,7 +9,17 @@
 #define BATCH_CELLS 1024
 #define BATCH_BYTES (256 * KIB)
 
-/* Values longer than this are read by one thread of a scan, and take their memory from the cache. */
+/* A frugal cursor takes batches this small and reads nothing ahead, so it holds little while it is paused. */
+#define FRUGAL_BATCH_ROWS 64
+#define FRUGAL_BATCH_BYTES (32 * KIB)
+
+/* Cursors become frugal once together they hold a sixteenth of the memory, or this much if that is more. */
+#define LEAST_CURSOR_SHARE (4 * MIB)
+
+/* A cursor reports its memory in such steps, so a short scan never has to. */
+#define ACCOUNTING_BYTES (64 * KIB)
+
+/* Values longer than this are read by one thread of a scan. */
 #define HUGE_VALUE_BYTES (8 * MIB)
 
 /* After so many turns without a row, deleted ones say, going on counts as waiting. */
@@ -49,7 +59,8 @@ struct lsm_cursor {
     size_t row_count;
     struct basket basket;
     struct arena batch_arena;
-    size_t held_bytes; /* of that, as the store was told */
+    bool frugal;
+    size_t accounted_bytes; /* what the store was last told that the cursor holds */
 };
 
 static struct lsm_cursor *self_of(struct cursor *cursor)
@@ -182,12 +193,12 @@ static int read_row(struct lsm_cursor *self, struct error *err)
     return finished;
 }
 
-static bool holds_too_much(const struct lsm_cursor *self)
+static size_t held_block_bytes(const struct lsm_cursor *self)
 {
     size_t held = 0;
-    for (size_t i = 0; i < self->lane_count; i++)
+    for (size_t i = 0; self->region_open && i < self->lane_count; i++)
         held += self->lanes[i].merge.held_bytes;
-    return held >= BATCH_BYTES;
+    return held;
 }
 
 /* Fills the batch from the present region. Returns 1 if that is at its end. */
@@ -206,21 +217,44 @@ static int fill_batch(struct lsm_cursor *self, struct error *err)
             return rc;
         /* The batch ends between rows where it can, since parts are more work for the caller. */
         widest = MAX(widest, basket->count - before);
-        if (basket->count + widest >= basket->capacity || basket->bytes >= BATCH_BYTES ||
-            holds_too_much(self))
+        if (basket->count + widest >= basket->capacity ||
+            MAX(basket->bytes, held_block_bytes(self)) >= basket->byte_limit / 2)
             break;
     }
     return 0;
 }
 
+/* The cache shrinks by what cursors hold. */
+static void account(struct lsm_cursor *self, size_t bytes)
+{
+    if (bytes == self->accounted_bytes)
+        return;
+    atomic_fetch_add(&self->lsm->cursor_bytes, bytes - self->accounted_bytes);
+    atomic_fetch_add(&self->lsm->memstores.pages.held_bytes, bytes - self->accounted_bytes);
+    self->accounted_bytes = bytes;
+    cache_make_room(&self->lsm->pool.cache);
+}
+
 static void account_for_batch(struct lsm_cursor *self)
 {
-    const size_t bytes = self->batch_arena.bytes > HUGE_VALUE_BYTES ? self->batch_arena.bytes : 0;
-    if (bytes == self->held_bytes)
-        return;
-    atomic_fetch_add(&self->lsm->pages.held_bytes, bytes - self->held_bytes);
-    self->held_bytes = bytes;
-    cache_trim(&self->lsm->pool.cache);
+    size_t bytes = self->arena.bytes + self->batch_arena.bytes + held_block_bytes(self);
+    for (size_t i = 0; self->region_open && i < self->lane_count; i++) {
+        if (self->frugal)
+            merge_drop_readahead(&self->lanes[i].merge);
+        bytes += merge_readahead_bytes(&self->lanes[i].merge);
+    }
+    account(self, bytes / ACCOUNTING_BYTES * ACCOUNTING_BYTES);
+}
+
+/* In a spilled memstore, each row of a batch may bring its own pages back into memory. */
+static bool should_be_frugal(const struct lsm_cursor *self)
+{
+    for (size_t i = 0; i < self->lane_count; i++) {
+        const struct family *family = self->lanes[i].gather.family;
+        if (memstore_is_spilled(family->active) || memstore_is_spilled(family->frozen))
+            return true;
+    }
+    return atomic_load(&self->lsm->cursor_bytes) > MAX(self->lsm->memory_bytes / 16, LEAST_CURSOR_SHARE);
 }
 
 static int start_batch(struct lsm_cursor *self, struct error *err)
@@ -231,7 +265,9 @@ static int start_batch(struct lsm_cursor *self, struct error *err)
         arena_reset(&self->batch_arena);
     struct basket *basket = &self->basket;
     self->row_count = basket->count = basket->bytes = 0;
-    self->row_capacity = self->next_row_capacity;
+    self->frugal = should_be_frugal(self);
+    self->row_capacity = MIN(self->next_row_capacity, self->frugal ? FRUGAL_BATCH_ROWS : BATCH_ROWS);
+    basket->byte_limit = 2 * (self->frugal ? FRUGAL_BATCH_BYTES : BATCH_BYTES);
 
     const size_t cells =
         MIN(MAX(8 * self->row_capacity, self->row_open ? 4 * basket->capacity : 0), BATCH_CELLS);
@@ -394,7 +430,7 @@ static void lsm_cursor_close(struct cursor *cursor)
     table_unref(self->table);
     buffer_free(&self->sought);
     arena_free(&self->batch_arena);
-    account_for_batch(self);
+    account(self, 0);
     arena_free(&self->arena);
     free(self);
 }
@@ -435,7 +471,7 @@ int cursor_open_at(struct lsm *lsm, const struct moment *moment, const struct sc
         .table = moment->table,
         .moment = *moment,
         .scan = *scan,
-        .basket = {.byte_limit = 2 * BATCH_BYTES, .arena = &self->batch_arena, .valid_until = NEVER},
+        .basket = {.arena = &self->batch_arena, .valid_until = NEVER},
     };
     table_ref(self->table);
     self->scan.range = key_range_copy(scan->range, &self->arena);

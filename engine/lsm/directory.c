@@ -182,7 +182,7 @@ int directory_new(const struct env *env, const char *path, bool read_only, struc
     if (!directory)
         return error_no_memory(err);
     *directory = (struct directory){0};
-    int rc = cache_init(&directory->pool.cache, &directory->pool.epoch, CACHE_BYTES, NULL, err);
+    int rc = cache_init(&directory->pool.cache, &directory->pool.epoch, CACHE_BYTES, err);
     if (rc == 0)
         rc = file_pool_init(&directory->pool, env, path, read_only, err);
     if (rc < 0) {

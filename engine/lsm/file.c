@@ -281,12 +281,11 @@ static int fetch_block(struct file *file, const struct index_entry *entry, const
 {
     struct cache *cache = &file->pool->cache;
     const struct cache_place place = {cache, {file->facts.number, entry->offset}, policy->favoured};
-    const bool shares = policy->cache && !cache_is_pinned_down(cache);
-    *out = shares ? cache_find(cache, place.key) : NULL;
+    *out = policy->cache ? cache_find(cache, place.key) : NULL;
     if (policy->cache)
         tally_add(*out ? &cache->hits : &cache->misses, 1);
     if (!*out) {
-        const bool admitted = shares && (policy->favoured || cache_admits(cache, place.key));
+        const bool admitted = policy->cache && (policy->favoured || cache_admits(cache, place.key));
         const struct frame_request request = {entry->offset, entry->size, LAYOUT_BLOCK,
                                               admitted ? &place : NULL};
         return load_item(file, &request, policy->ahead, out, err);

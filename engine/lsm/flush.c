@@ -6,6 +6,7 @@
 
 #define FLUSH_AGE_MS (10 * 60 * 1000)
 #define LEAST_LOG_LIMIT MIB
+#define LEAST_IDLE_FLUSH_BYTES MIB
 
 /* ---- What is due ---- */
 
@@ -23,9 +24,15 @@ static bool log_is_long(const struct lsm *lsm)
     return wal_bytes(lsm->wal) > MAX(lsm->memory_bytes, LEAST_LOG_LIMIT);
 }
 
+static bool retired_are_in_the_way_locked(const struct lsm *lsm)
+{
+    const size_t bytes = lsm_memstore_bytes_locked(lsm);
+    return bytes > lsm->unflushed_bytes && bytes >= lsm->memstore_limit / 4 * 3;
+}
+
 bool flush_is_urgent_locked(const struct lsm *lsm, const struct table *table)
 {
-    return lsm->unflushed_bytes >= lsm->memstore_limit / 2 ||
+    return lsm->unflushed_bytes >= lsm->memstore_limit / 2 || retired_are_in_the_way_locked(lsm) ||
            table_active_bytes(table) >= table->schema.flush_bytes || log_is_long(lsm);
 }
 
@@ -207,6 +214,26 @@ static int write_frozen(struct lsm *lsm, struct call *call)
     return rc < 0 ? rc : flush.count > 0;
 }
 
+/* Spills all retired memstores, or only as many as are in the writers' way. A failure costs only memory. */
+static void spill_retired(struct lsm *lsm, bool all)
+{
+    pthread_mutex_lock(
+        &lsm->flush_lock); /* a flush itself holds the memstores that it retires for a moment */
+    pthread_mutex_lock(&lsm->write_lock);
+    for (int rc = 1; rc != 0 && (all ? atomic_load(&lsm->memstores.retired_bytes) > 0
+                                     : retired_are_in_the_way_locked(lsm));) {
+        pthread_mutex_unlock(&lsm->write_lock);
+        struct error error;
+        rc = retired_spill_oldest(&lsm->memstores, &lsm->pool.disk, lsm_new_id(lsm), &error);
+        if (rc < 0)
+            error_log_add(lsm->errors, "spilling the memstore of a paused scan", error.message);
+        pthread_mutex_lock(&lsm->write_lock);
+        pthread_cond_broadcast(&lsm->progress);
+    }
+    pthread_mutex_unlock(&lsm->write_lock);
+    pthread_mutex_unlock(&lsm->flush_lock);
+}
+
 /* With NULL it takes the tables that are due. */
 static int flush_by(struct lsm *lsm, const struct criteria *criteria, struct call *call)
 {
@@ -237,7 +264,15 @@ static int flush_by(struct lsm *lsm, const struct criteria *criteria, struct cal
 
 int flush_what_is_due(struct lsm *lsm, struct call *call)
 {
+    spill_retired(lsm, false);
     return flush_by(lsm, NULL, call);
+}
+
+int flush_to_free_memory(struct lsm *lsm, struct call *call)
+{
+    const int rc = flush_by(lsm, &(struct criteria){.least_bytes = LEAST_IDLE_FLUSH_BYTES}, call);
+    spill_retired(lsm, true);
+    return rc;
 }
 
 int flush_table(struct lsm *lsm, uint64_t table_id, struct call *call)

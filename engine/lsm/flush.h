@@ -15,3 +15,7 @@ MUST_CHECK int flush_what_is_due(struct lsm *lsm, struct call *call);
 
 /* Flushes all that was written to the table before the call. With the id 0, to any table. */
 MUST_CHECK int flush_table(struct lsm *lsm, uint64_t table_id, struct call *call);
+
+/* For an idle store: flushes all but small memstores, and spills those that scans still hold. It returns as
+ * flush_what_is_due does. */
+MUST_CHECK int flush_to_free_memory(struct lsm *lsm, struct call *call);

@@ -14,6 +14,7 @@ struct job {
     int64_t now;
     struct buffer runs; /* to add, oldest first, each with a reference */
     struct arena arena;
+    struct loan loan; /* for the private memstore */
     struct call *call;
 };
 
@@ -158,6 +159,14 @@ static int settle_step(struct job *job, struct transaction *transaction, struct 
     return merge_next_column(loaded, err);
 }
 
+/* A small memstore stays even when the budget is spent, or each cell would get a file of its own. */
+static bool may_keep(struct job *job, size_t bytes)
+{
+    const size_t most = job->lsm->memory_bytes / 4;
+    return bytes < most &&
+           (bytes == job->loan.bytes || loan_try(&job->loan, bytes) || bytes < MIN(most / 8, MIB));
+}
+
 static int settle_row(struct job *job, struct transaction *transaction, struct merge *loaded,
                       uint64_t family_id)
 {
@@ -166,7 +175,7 @@ static int settle_row(struct job *job, struct transaction *transaction, struct m
         rc = settle_step(job, transaction, loaded, family_id);
         merge_release(loaded);
         const struct memstore *active = table_family_by_id(job->table, family_id)->active;
-        if (rc == 0 && memstore_bytes(active) >= job->lsm->memory_bytes / 4)
+        if (rc == 0 && !may_keep(job, memstore_bytes(active)))
             rc = spill_memstore(job, family_id);
         if (rc == 0)
             rc = call_check_cancelled(job->call);
@@ -237,6 +246,7 @@ static int ingest_closed(struct job *job)
     table_unref(job->table);
     buffer_free(&job->runs);
     arena_free(&job->arena);
+    loan_end(&job->loan);
     return rc;
 }
 
@@ -271,5 +281,6 @@ int ingest_prepare(struct lsm *lsm, const char *name, uint64_t table_id, struct 
 
 int ingest(struct lsm *lsm, const struct ingestion *ingestion, struct call *call)
 {
-    return ingest_closed(&(struct job){.lsm = lsm, .ingestion = ingestion, .call = call});
+    return ingest_closed(
+        &(struct job){.lsm = lsm, .ingestion = ingestion, .loan.budget = &lsm->store.budget, .call = call});
 }

@@ -197,8 +197,9 @@ static void list_metrics(struct lsm *lsm, const struct totals *totals, struct ar
         {"store_file_bytes", "Size of the store files", (double)totals->file_bytes},
         {"log_bytes", "Size of the write-ahead log", (double)wal_bytes(lsm->wal)},
         {"memory_limit_bytes", "The option memory=", (double)lsm->memory_bytes},
-        {"memory_bytes", "Memory in write buffers and caches",
-         (double)(cache_bytes + atomic_load(&lsm->pages.held_bytes))},
+        {"memory_bytes", "Memory in memstores, the cache, imports and scans",
+         (double)(cache_bytes + atomic_load(&lsm->store.budget.lent_bytes) +
+                  atomic_load(&lsm->memstores.pages.held_bytes))},
         {"memstore_bytes", "Memory in memstores that are not yet flushed", (double)totals->memstore_bytes},
         {"cache_bytes", "Memory in the block cache", (double)cache_bytes},
         {"cache_hits_total", "Blocks found in the cache", hits},

@@ -39,8 +39,8 @@ struct lsm {
 
     char apart[64];
     _Atomic uint64_t visible_tick; /* the last edit that readers may see */
-    struct page_pool pages; /* held by memstores, also flushed ones that a cursor still reads, and loaders */
-    atomic_size_t loader_bytes;
+    struct memstore_pool memstores; /* its pages count as held what memstores and cursors hold */
+    atomic_size_t cursor_bytes;
     _Atomic uint64_t flush_count;
     _Atomic uint64_t compaction_count;
     _Atomic uint64_t split_count;
@@ -52,6 +52,7 @@ struct lsm {
     pthread_cond_t progress;    /* a commit was made, a flush failed, or a claim changed */
     uint64_t last_tick;
     struct buffer steps; /* of the transaction */
+    uint64_t catalog_count;
     size_t unflushed_bytes;
     size_t unpaced_bytes;         /* written since writers were last slowed */
     uint64_t disk_credit;         /* may be written before the disk's free space is looked at again */
@@ -88,6 +89,12 @@ static inline int64_t lsm_trusted_time(struct lsm *lsm)
 {
     store_clock_update(&lsm->clock);
     return store_clock_trusted(&lsm->clock);
+}
+
+/* What counts against `memstore_limit`. */
+static inline size_t lsm_memstore_bytes_locked(const struct lsm *lsm)
+{
+    return lsm->unflushed_bytes + atomic_load(&lsm->memstores.retired_bytes);
 }
 
 /* For a table, family, region or file. */

@@ -13,11 +13,15 @@ struct row_set {
     _Atomic uint32_t slots[];
 };
 
-struct memstore *memstore_new(struct page_pool *pool)
+struct memstore *memstore_new(struct memstore_pool *pool)
 {
     struct memstore *memstore = malloc(sizeof *memstore);
     if (memstore)
-        *memstore = (struct memstore){.references = 1, .newest = -1, .arena.pool = pool, .lock = BRIEF_LOCK};
+        *memstore = (struct memstore){.references = 1,
+                                      .pool = pool,
+                                      .newest = -1,
+                                      .arena.pool = pool ? &pool->pages : NULL,
+                                      .lock = BRIEF_LOCK};
     return memstore;
 }
 
@@ -31,8 +35,11 @@ void memstore_unref(struct memstore *memstore)
 {
     if (!memstore || atomic_fetch_sub_explicit(&memstore->references, 1, memory_order_acq_rel) > 1)
         return;
-    if (memstore->arena.pool)
-        atomic_fetch_sub(&memstore->arena.pool->held_bytes, memstore_bytes(memstore));
+    if (memstore->pool) {
+        memstore_end_retirement(memstore);
+        atomic_fetch_sub(&memstore->pool->pages.held_bytes,
+                         memstore_bytes(memstore) - memstore->retirement.spilled_bytes);
+    }
     arena_free(&memstore->arena);
     free(memstore);
 }
@@ -66,6 +73,8 @@ unsigned memstore_read_from(struct memstore *memstore, const struct tree_key *ke
     pthread_mutex_lock(&memstore->lock);
     const unsigned count = tree_read_from(&memstore->tree, key, after, columns);
     pthread_mutex_unlock(&memstore->lock);
+    if (memstore_is_spilled(memstore))
+        memstore_note_spilled_read(memstore, columns, count);
     return count;
 }
 

@@ -7,8 +7,8 @@
 
 #include <pthread.h>
 
-#include "engine/base/pages.h"
 #include "engine/lsm/column_tree.h"
+#include "engine/lsm/retired.h"
 #include "engine/lsm/version.h"
 #include "engine/model/selection.h"
 
@@ -27,6 +27,7 @@ struct edit {
 
 struct memstore {
     atomic_uint references;
+    struct memstore_pool *pool; /* may be NULL */
 
     /* Written by the writer, read by anyone. */
     _Atomic(struct row_set *) rows;
@@ -42,19 +43,27 @@ struct memstore {
     size_t row_count;
     size_t shared_bytes; /* which versions share in memory, but not once they are flushed */
     struct arena arena;
+    uint64_t listed_in; /* the last catalog that had it, as lsm_take_stock_locked counts them */
+
+    struct retirement retirement;
 
     pthread_mutex_t lock; /* guards the tree */
     struct column_tree tree;
 };
 
 /* With one reference; NULL without memory. What it takes counts as held in the pool, if it has one. */
-struct memstore *memstore_new(struct page_pool *pool);
+struct memstore *memstore_new(struct memstore_pool *pool);
 void memstore_ref(struct memstore *memstore);
 void memstore_unref(struct memstore *memstore);
 
 static inline size_t memstore_bytes(const struct memstore *memstore)
 {
     return memstore ? atomic_load_explicit(&memstore->bytes, memory_order_relaxed) : 0;
+}
+
+static inline bool memstore_is_spilled(const struct memstore *memstore)
+{
+    return memstore && atomic_load(&memstore->retirement.spilled);
 }
 
 /* About how much of it lies in the range. */

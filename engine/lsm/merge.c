@@ -34,6 +34,26 @@ void merge_release(struct merge *merge)
     merge->held_bytes = 0;
 }
 
+size_t merge_readahead_bytes(const struct merge *merge)
+{
+    size_t bytes = 0;
+    for (const struct source *source = merge->oldest; source; source = source->newer)
+        if (source->file)
+            bytes += CONTAINER_OF(source, const struct file_source, source)->ahead.bytes.capacity;
+    return bytes;
+}
+
+void merge_drop_readahead(struct merge *merge)
+{
+    for (struct source *source = merge->oldest; source; source = source->newer) {
+        if (source->file) {
+            struct readahead *ahead = &CONTAINER_OF(source, struct file_source, source)->ahead;
+            buffer_free(&ahead->bytes);
+            *ahead = (struct readahead){0};
+        }
+    }
+}
+
 /* ---- Sources ---- */
 
 static size_t next_age(const struct merge *merge)

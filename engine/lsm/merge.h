@@ -80,6 +80,10 @@ MUST_CHECK int merge_seek_column(struct merge *merge, struct slice qualifier, st
 MUST_CHECK int merge_next_column(struct merge *merge, struct error *err);
 void merge_release(struct merge *merge);
 
+/* The buffers in which its file sources keep what they have read ahead. */
+size_t merge_readahead_bytes(const struct merge *merge);
+void merge_drop_readahead(struct merge *merge);
+
 /* The only source that has the present row, or NULL if there are several. */
 static inline const struct source *merge_sole_source(const struct merge *merge)
 {

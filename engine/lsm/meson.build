@@ -50,6 +50,7 @@ engine_sources += files(
   'regions.c',
   'replay.c',
   'reserve.c',
+  'retired.c',
   'rewrite.c',
   'room.c',
   'run.c',

@@ -23,7 +23,7 @@ static void free_store(struct lsm *lsm)
 {
     wal_close(lsm->wal);
     catalog_free(lsm_catalog(lsm));
-    page_pool_trim(&lsm->pages);
+    page_pool_trim(&lsm->memstores.pages);
     cache_free(&lsm->pool.cache);
     disk_free(&lsm->pool.disk);
     buffer_free(&lsm->steps);
@@ -89,24 +89,29 @@ static const struct store_ops lsm_ops = {
 
 static void shrink_cache(void *cache)
 {
-    cache_trim(cache);
+    cache_make_room(cache);
 }
 
-/* By default the cache has whatever memstores and borrowers do not hold at the moment. */
+/* By default the cache has whatever memstores and borrowers do not hold at the moment, which is an eighth at
+ * least. Beside a fixed cache, those two divide the rest in the same proportion. */
 static int divide_memory(struct lsm *lsm, const struct store_options *options, struct error *err)
 {
     struct budget *budget = &lsm->store.budget;
+    struct cache *cache = &lsm->pool.cache;
     budget_init(budget, options->memory_bytes);
-    budget->make_room = shrink_cache;
-    budget->context = &lsm->pool.cache;
     lsm->memory_bytes = budget->total_bytes;
-    const size_t fixed_bytes = lsm->memory_bytes / 100 * options->cache_percent;
-    lsm->memstore_limit = options->fixed_cache ? lsm->memory_bytes - fixed_bytes : lsm->memory_bytes / 2;
-    lsm->pages.limit_bytes = lsm->memstore_limit;
-    const int rc =
-        cache_init(&lsm->pool.cache, &lsm->pool.epoch, options->fixed_cache ? fixed_bytes : lsm->memory_bytes,
-                   options->fixed_cache ? &lsm->loader_bytes : &lsm->pages.held_bytes, err);
-    lsm->pool.cache.budget = budget;
+    const size_t cache_bytes =
+        options->fixed_cache ? lsm->memory_bytes / 100 * options->cache_percent : lsm->memory_bytes;
+    const size_t rest = options->fixed_cache ? lsm->memory_bytes - cache_bytes : lsm->memory_bytes / 8 * 7;
+    budget->lendable_bytes = rest / 7 * 3;
+    lsm->memstore_limit = lsm->memstores.pages.limit_bytes = rest - budget->lendable_bytes;
+    const int rc = cache_init(cache, &lsm->pool.epoch, cache_bytes, err);
+    if (!options->fixed_cache) {
+        cache->taken_bytes = &lsm->memstores.pages.held_bytes;
+        cache->budget = budget;
+        budget->make_room = shrink_cache;
+        budget->context = cache;
+    }
     return rc;
 }
 
@@ -137,7 +142,7 @@ int lsm_open(const char *path, const struct store_options *options, struct store
         .store = {.ops = &lsm_ops, .read_only = options->read_only, .catalog_valid_ms = NEVER},
         .manual_upkeep = options->manual_upkeep,
         .errors = options->errors,
-        .pages.lock = BRIEF_LOCK,
+        .memstores = {.pages.lock = BRIEF_LOCK, .lock = PLAIN_LOCK},
         .flush_lock = PLAIN_LOCK,
         .commit_lock = PLAIN_LOCK,
         .write_lock = BRIEF_LOCK,

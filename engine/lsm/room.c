@@ -119,10 +119,11 @@ int room_check_flushing_locked(const struct lsm *lsm, struct error *err)
 
 int room_in_memory_locked(struct lsm *lsm, bool urgent, struct call *call)
 {
-    if (lsm->unflushed_bytes < lsm->memstore_limit) {
+    const size_t bytes = lsm->flush_failure.code == 0 ? lsm_memstore_bytes_locked(lsm) : lsm->unflushed_bytes;
+    if (bytes < lsm->memstore_limit) {
         if (lsm->unpaced_bytes < PACE_BYTES || lsm->manual_upkeep)
             return 0;
-        const double fullness = (double)lsm->unflushed_bytes / (double)lsm->memstore_limit;
+        const double fullness = (double)bytes / (double)lsm->memstore_limit;
         return fullness > PACING_SHARE ? pause_locked(lsm, fullness, call) : 0;
     }
     if (lsm->flush_failure.code != 0 && urgent)

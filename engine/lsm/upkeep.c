@@ -17,6 +17,11 @@
 #define IDLE_LOOK_MS 30000
 #define RETRY_MS 1000
 
+/* A store is quiet once nothing was written for this long. It is idle once nothing was read either, for
+ * longer. */
+#define QUIET_MS 5000
+#define IDLE_MS 30000
+
 /* For each run that compaction is behind, a flush waits this long, which in turn slows writers. */
 #define BACKLOG_PAUSE_MS 100
 #define BACKLOG_PAUSE_MAX_MS 2000
@@ -121,7 +126,8 @@ static void *run_syncer(void *argument)
     struct lsm *lsm = worker->lsm;
     while (await_work(worker, IDLE_LOOK_MS)) {
         if (wal_synced(lsm->wal) == wal_last(lsm->wal)) {
-            page_pool_trim(&lsm->pages); /* writers have paused, so the cache may have their memory */
+            page_pool_trim(
+                &lsm->memstores.pages); /* writers have paused, so the cache may have their memory */
             continue;
         }
         rest(worker, SYNC_DELAY_MS);
@@ -144,21 +150,48 @@ static int64_t backlog_pause_ms(struct lsm *lsm)
     return MIN((int64_t)most * BACKLOG_PAUSE_MS, BACKLOG_PAUSE_MAX_MS);
 }
 
+/* Tells for how long a count has stood still. */
+struct stillness {
+    uint64_t count;
+    int64_t since;
+};
+
+static int64_t still_for_ms(struct stillness *stillness, uint64_t count)
+{
+    const int64_t now = steady_ms();
+    if (count != stillness->count || stillness->since == 0)
+        *stillness = (struct stillness){count, now};
+    return now - stillness->since;
+}
+
 static void *run_flusher(void *argument)
 {
     struct worker *worker = argument;
     struct lsm *lsm = worker->lsm;
+    struct cache *cache = &lsm->pool.cache;
+    struct stillness writes = {0};
+    struct stillness reads = {0};
     bool was_failing = false;
-    while (await_work(worker, IDLE_LOOK_MS)) {
+    while (await_work(worker, QUIET_MS)) {
+        const int64_t unwritten_ms = still_for_ms(&writes, wal_last(lsm->wal));
+        const int64_t unused_ms =
+            MIN(unwritten_ms, still_for_ms(&reads, tally_sum(&cache->hits) + tally_sum(&cache->misses)));
         struct call call = {0};
-        const int rc = flush_what_is_due(lsm, &call);
+        int rc = flush_what_is_due(lsm, &call);
+        if (rc == 0 && unused_ms >= IDLE_MS) {
+            rc = flush_to_free_memory(lsm, &call);
+            page_pool_trim(&lsm->memstores.pages);
+            if (cache->budget) /* a cache of fixed size is meant to stay warm */
+                cache_empty(cache);
+        }
         if (rc < 0 && !was_failing)
             error_log_add(lsm->errors, "flush", call.error.message);
         was_failing = rc < 0;
         reserve_trim(&lsm->pool.disk);
-        cache_trim(&lsm->pool.cache);
-        if (rc > 0)
-            malloc_trim(0); /* the cache takes over what small memstores held, and it does not use malloc */
+        retired_unmap_all(&lsm->memstores);
+        cache_trim(cache);
+        if (rc > 0 || unused_ms >= QUIET_MS)
+            malloc_trim(0); /* the cache takes over what others have freed, and it does not use malloc */
         if (rc != 0)
             rest(worker, rc < 0 ? RETRY_MS : backlog_pause_ms(lsm));
     }

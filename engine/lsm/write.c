@@ -57,7 +57,10 @@ static int finish_locked(struct transaction *transaction, const struct table *ta
     if (rc == 0)
         rc = backup_detach_locked(lsm, err);
     rc = transaction_end_locked(transaction, rc, err);
-    if (transaction->grown_bytes > 0 && flush_is_urgent_locked(lsm, table))
+    if (transaction->grown_bytes == 0)
+        return rc;
+    cache_make_room(&lsm->pool.cache);
+    if (flush_is_urgent_locked(lsm, table))
         worker_wake_locked(lsm, WORKER_FLUSHER);
     return rc;
 }

@@ -280,6 +280,12 @@ static void sim_unmap(const struct env *env, uint8_t *address, UNUSED size_t siz
     leave(sim, 0);
 }
 
+static int sim_map_over(UNUSED const struct env *env, UNUSED int fd, UNUSED uint64_t offset,
+                        UNUSED struct slice pages)
+{
+    return -ENODEV;
+}
+
 static int sim_sync(const struct env *env, int fd)
 {
     const struct visit visit = enter_file(env, SIM_SYNC, fd);
@@ -409,6 +415,7 @@ static struct sim *allocate_sim(int64_t now)
                 .truncate = sim_truncate,
                 .map = sim_map,
                 .unmap = sim_unmap,
+                .map_over = sim_map_over,
                 .sync = sim_sync,
                 .make_dir = sim_make_dir,
                 .open_dir = sim_open_dir,

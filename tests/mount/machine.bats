@@ -85,3 +85,23 @@ teardown() {
     ctl "$TABLE" "put r, cf:c, w" flush major_compact
     assert_equal "$(<"$MNT/.errors")" ""
 }
+
+@test "TTLs hold when the machine's clock steps either way" {
+    ! grep -qa '__[at]san_' "$CELLFS" || skip "faketime cannot be loaded beside a sanitizer"
+    set_clock() { echo "$1" >"$WORK/clock.new" && mv "$WORK/clock.new" "$WORK/clock"; }
+    unmount_store
+    set_clock +0
+    LD_PRELOAD=$(faketime -m now printenv LD_PRELOAD) FAKETIME_TIMESTAMP_FILE=$WORK/clock FAKETIME_NO_CACHE=1 \
+        FAKETIME_DONT_FAKE_MONOTONIC=1 mount_store
+    ctl "$TABLE" "put lasting, cf:c, v, {TTL => '1d'}"
+    set_clock +365d
+    assert_equal "$(<"$TABLE/.scan/keys")" lasting
+    ctl "$TABLE" major_compact
+    assert_contains "$(last_error)" "stepped 525600 minutes forward"
+
+    set_clock -1h
+    ctl "$TABLE" "put brief, cf:c, v, {TTL => 500}"
+    assert_contains "$(last_error)" "60 minutes ahead"
+    wait_until is_gone "$TABLE/brief/cf:c"
+    assert_equal "$(<"$TABLE/.scan/keys")" lasting
+}
