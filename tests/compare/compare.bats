@@ -53,6 +53,7 @@ load helpers
     stop_writer
 }
 
+# bats test_tags=large
 @test "readers get all of the largest cell and of an output of over 100 MB" {
     fill_table 10500 10000
     keep_copy "$TABLE/.scan/rows.csv" "$WORK/rows.csv"
@@ -62,6 +63,7 @@ load helpers
     compare_readers stream copy answer by-name --picked
 }
 
+# bats test_tags=large
 @test "readers get one whole version of a large file while a writer is at work" {
     local outputs=() i
     if ((LONG)); then

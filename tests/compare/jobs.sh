@@ -43,6 +43,11 @@ job_dash() { redirect_in dash; }
 job_zsh() { redirect_in zsh -f; }
 job_busybox_sh() { redirect_in busybox sh; }
 
+job_two_redirections() {
+    bash -c 'echo out' >cf:a 2>cf:a
+    bash -c 'echo out; echo error >&2; echo more >>/dev/stderr' >>cf:b 2>>cf:b
+}
+
 job_broken_pipe() {
     echo old >cf:a
     (find /missing /usr | head -n 3) >cf:a 2>&1 || true
@@ -97,6 +102,12 @@ edit_with() {
 job_gnu_coreutils() { edit_with env; }
 job_busybox_coreutils() { edit_with busybox; }
 job_rust_coreutils() { edit_with rust; }
+
+job_writers_of_separate_parts() {
+    fill_part() { seq -f "$1%06g" 32768 | dd of=cf:a bs=64k seek=$((4 * $1)) conv=notrunc iflag=fullblock status=none; }
+    truncate -s 1M cf:a
+    together 'fill_part 0' 'fill_part 1' 'fill_part 2' 'fill_part 3'
+}
 
 job_a_file_is_itself() {
     echo text >cf:a
@@ -165,6 +176,29 @@ job_appenders() {
     sort -o cf:log cf:log
 }
 
+job_reading_on_after_an_append() {
+    echo 1 >cf:log
+    exec 3<cf:log
+    for tool in env busybox rust; do
+        "$tool" cat <&3 | cat
+        echo "after $tool" >>cf:log
+    done
+}
+
+job_rotating_a_log() {
+    exec 3>>cf:log
+    echo one >&3
+    mv cf:log cf:log.1
+    echo two >&3
+    exec 3>>cf:log
+    echo three >&3
+    await grep -qs three cf:log
+    cp cf:log cf:log.2
+    : >cf:log
+    echo four >&3
+    exec 3>&-
+}
+
 # The service waits for each line to reach the follower, so it never ends if tail -f stays silent.
 follow_with() {
     echo 0 >cf:log
@@ -208,6 +242,20 @@ job_counting_under_fcntl() {
     printf 0 >cf:n
     together 'count_in_python lockf' 'count_in_python lockf' 'java Copier count cf:n 200' 'java Copier count cf:n 200'
     echo "counted $(<cf:n)"
+}
+
+job_counting_in_separate_records() {
+    count_in_record() {
+        python3 -c 'import fcntl, os, sys
+file, start = os.open("cf:n", os.O_RDWR), 4 * int(sys.argv[1])
+for _ in range(100):
+    fcntl.lockf(file, fcntl.LOCK_EX, 4, start)
+    os.pwrite(file, b"%3d" % (int(os.pread(file, 4, start)) + 1), start)
+    fcntl.lockf(file, fcntl.LOCK_UN, 4, start)' "$1"
+    }
+    printf '%3d\n' 0 0 0 >cf:n
+    together 'count_in_record 0' 'count_in_record 1' 'count_in_record 2' 'count_in_record 2'
+    cat cf:n
 }
 
 job_flock_idioms() {
@@ -307,6 +355,24 @@ job_sqlite3_writers() {
     together 'insert_rows 5 -cmd "PRAGMA journal_mode = TRUNCATE"' 'insert_rows 6 -cmd "PRAGMA journal_mode = PERSIST"'
     sqlite3 cf:db 'BEGIN' 'DELETE FROM t' 'ROLLBACK' 'VACUUM' 'PRAGMA integrity_check' 'SELECT count(*), sum(n) FROM t'
     rm -f cf:db*
+}
+
+# The connections of one process share their locks, and SQLite takes each through just one of their descriptors.
+job_sqlite3_threads() {
+    sqlite3 cf:db 'CREATE TABLE t (n)'
+    python3 - <<'END'
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+
+def insert_rows(_):
+    connection = sqlite3.connect("cf:db", timeout=60, isolation_level=None)
+    for _ in range(20):
+        connection.execute("INSERT INTO t VALUES (zeroblob(900))")
+
+list(ThreadPoolExecutor(4).map(insert_rows, range(4)))
+END
+    sqlite3 cf:db 'PRAGMA integrity_check' 'SELECT count(*) FROM t'
+    rm cf:db
 }
 
 # A small cache makes sqlite3 write to the database before it commits.
