@@ -121,8 +121,8 @@ own tools for a cluster.
 	daemon refuses the changes; the kernel lists the mount as _rw_.
 
 *memory=*_SIZE_
-	For write buffers and caches together; 256M by default. The daemon needs up
-	to 64 MiB more for names and open files.
+	For write buffers, caches, imports and scans together; 256M by default. The
+	daemon needs up to 64 MiB more for names and open files.
 
 *block_cache=*_PERCENT_
 	Fixes the cache's share of that, which otherwise follows the load.

@@ -92,8 +92,10 @@ static int install(struct lsm *lsm, struct catalog *draft, const void *context, 
     if (rc < 0)
         return rc;
     compaction_apply(&alteration->rewrites, table);
-    for (size_t i = 0; i < table->family_count; i++)
+    for (size_t i = 0; i < table->family_count; i++) {
         table->families[i].ttl_stopped_at = 0;
+        table->families[i].gap_generation++;
+    }
     rc = schema_copy(&table->schema, &alteration->schema, &table->arena, err);
     if (rc == 0)
         rc = table_set_families(table, table, err);

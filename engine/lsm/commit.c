@@ -134,7 +134,9 @@ int lsm_equip_table(struct lsm *lsm, struct table *table, struct error *err)
             family->id = lsm_new_id(lsm);
         if (!family->active)
             family->active = memstore_new(&lsm->memstores);
-        if (!family->active)
+        if (!family->gaps)
+            family->gaps = gaps_new();
+        if (!family->active || !family->gaps)
             return error_no_memory(err);
     }
     return 0;

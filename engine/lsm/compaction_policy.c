@@ -1,11 +1,19 @@
 #include "engine/lsm/compaction_policy.h"
 
+#define USUAL_LEAST_RUNS 3 /* a table that asks for more gets no merging of pairs */
 #define WINDOW_RUNS_MAX 10
 #define CROWDED_RUNS 12 /* from here on something is merged, whatever the sizes */
 #define BACKLOG_RUNS 20
 #define LEAST_WEIGHT (256 * KIB) /* smaller runs count as equals */
 #define SIZE_RATIO 1.2
 #define GARBAGE_SHARE 0.25
+
+/* Steady overwriting makes garbage all the time. At this share of the bytes, each compaction rewrites no more
+ * than it frees. */
+#define BUSY_GARBAGE_SHARE 0.5
+
+/* A quiet store merges even two runs of similar size, if they overlap and are together this large. */
+#define LEAST_PAIR_BYTES MIB
 
 /* Each region's period differs by up to a quarter, so that they do not all fall due at once. */
 static bool major_is_due(const struct table *table, const struct region *region, const struct run *oldest,
@@ -16,7 +24,7 @@ static bool major_is_due(const struct table *table, const struct region *region,
     return period > 0 && time_after(oldest->file->facts.written_at, period - jitter) <= now;
 }
 
-/* What the runs of a store say about its garbage, in versions. */
+/* What the runs of a store say about its garbage. The counts are of versions and rows. */
 struct garbage {
     const struct run *oldest;
     size_t runs;
@@ -26,18 +34,11 @@ struct garbage {
     double row_floors;
     double hidden_rows; /* at most */
     double dead;
+    uint64_t bytes;
+    uint64_t dead_bytes;
     bool pins_dead_file; /* it keeps a large file on disk, most of which nobody needs */
     bool resting;
 };
-
-static bool overlaps_older(const struct region *region, const struct run *run)
-{
-    for (const struct run *older = region->runs; older < run; older++)
-        if (older->family_id == run->family_id &&
-            !key_range_is_empty(key_range_intersect(older->range, run->range)))
-            return true;
-    return false;
-}
 
 static struct garbage survey_garbage(const struct region *region, const struct family *family, int64_t now)
 {
@@ -50,10 +51,12 @@ static struct garbage survey_garbage(const struct region *region, const struct f
         if (survey.runs++ == 0)
             survey.oldest = run;
         survey.versions += share * (double)facts->versions;
+        survey.bytes += run->bytes;
+        survey.dead_bytes += run->dead_bytes;
         survey.markers += share * (double)facts->markers;
         survey.rows += share * (double)facts->rows;
         survey.row_floors += share * (double)facts->row_floors;
-        if (facts->row_floors > 0 && overlaps_older(region, run))
+        if (facts->row_floors > 0 && region_run_overlaps_older(region, run))
             survey.hidden_rows += share * (double)facts->row_floors;
         if (time_after(facts->newest, family->schema->ttl_ms) <= now && family->schema->min_versions == 0)
             survey.dead += share * (double)facts->versions;
@@ -66,8 +69,10 @@ static struct garbage survey_garbage(const struct region *region, const struct f
 }
 
 /* A marker is taken to hide one version, and a row's floor that lies over older rows an average row. */
-static bool has_much_garbage(const struct garbage *survey)
+static bool has_much_garbage(const struct garbage *survey, bool quiet)
 {
+    if ((double)survey->dead_bytes > (quiet ? GARBAGE_SHARE : BUSY_GARBAGE_SHARE) * (double)survey->bytes)
+        return true;
     const double row_versions = survey->versions / MAX(survey->rows - survey->row_floors, 1);
     const double garbage = survey->markers + survey->hidden_rows * MAX(row_versions - 1, 0) + survey->dead;
     return survey->pins_dead_file || (garbage > 0 && garbage >= GARBAGE_SHARE * survey->versions);
@@ -116,6 +121,16 @@ static struct window best_minor(const struct region *region, const struct family
     return best.window;
 }
 
+static struct window pair_worth_merging(const struct region *region, const struct family *family, int64_t now)
+{
+    const struct window pair = best_minor(region, family, 2, false, now);
+    if (pair.bytes < LEAST_PAIR_BYTES ||
+        key_range_is_empty(
+            key_range_intersect(region->runs[pair.first].range, region->runs[pair.end - 1].range)))
+        return (struct window){0};
+    return pair;
+}
+
 struct window choose_window(const struct table *table, const struct region *region,
                             const struct family *family, enum compaction_kind kind, int64_t now)
 {
@@ -123,9 +138,9 @@ struct window choose_window(const struct table *table, const struct region *regi
     if (!survey.oldest)
         return (struct window){0};
     const size_t oldest_at = (size_t)(survey.oldest - region->runs);
-    if (kind == COMPACTION_MAJOR ||
-        (kind == COMPACTION_DUE && !survey.resting &&
-         (has_much_garbage(&survey) || major_is_due(table, region, survey.oldest, now))))
+    if (kind == COMPACTION_MAJOR || (kind != COMPACTION_MINOR && !survey.resting &&
+                                     (has_much_garbage(&survey, kind == COMPACTION_QUIET) ||
+                                      major_is_due(table, region, survey.oldest, now))))
         return (struct window){oldest_at, region->run_count, region_store_size(region, family->id).bytes,
                                true};
 
@@ -133,17 +148,18 @@ struct window choose_window(const struct table *table, const struct region *regi
     struct window window = best_minor(region, family, least, false, now);
     if (window.end == 0 && (kind == COMPACTION_MINOR || survey.runs >= CROWDED_RUNS))
         window = best_minor(region, family, least, true, now);
+    if (window.end == 0 && kind == COMPACTION_QUIET && least <= USUAL_LEAST_RUNS)
+        window = pair_worth_merging(region, family, now);
     window.has_oldest = window.first == oldest_at;
     return window;
 }
 
-size_t table_due_compactions(const struct table *table, int64_t now)
+size_t table_due_compactions(const struct table *table, enum compaction_kind kind, int64_t now)
 {
     size_t count = 0;
     for (size_t i = 0; table->schema.compaction_enabled && i < table->region_count; i++)
         for (size_t j = 0; j < table->family_count; j++)
-            count +=
-                choose_window(table, &table->regions[i], &table->families[j], COMPACTION_DUE, now).end > 0;
+            count += choose_window(table, &table->regions[i], &table->families[j], kind, now).end > 0;
     return count;
 }
 

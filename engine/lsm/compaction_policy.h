@@ -8,6 +8,7 @@
 
 enum compaction_kind {
     COMPACTION_DUE,   /* only what pays by itself */
+    COMPACTION_QUIET, /* also what is worth doing while nobody writes */
     COMPACTION_MINOR, /* asked for: any two runs will do */
     COMPACTION_MAJOR, /* all runs, even a single one */
 };
@@ -24,7 +25,7 @@ struct window choose_window(const struct table *table, const struct region *regi
                             const struct family *family, enum compaction_kind kind, int64_t now);
 
 /* How many of its stores are due for a compaction. */
-size_t table_due_compactions(const struct table *table, int64_t now);
+size_t table_due_compactions(const struct table *table, enum compaction_kind kind, int64_t now);
 
 /* By how many runs compaction has fallen behind in its most crowded store. Whoever adds runs should then slow
  * down. */

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "engine/lsm/columns.h"
+#include "engine/lsm/dead_rows.h"
 #include "engine/lsm/gather.h"
 #include "engine/lsm/read.h"
 
@@ -25,6 +26,9 @@
 /* After so many turns without a row, deleted ones say, going on counts as waiting. */
 #define BRIEF_TURNS 8
 
+/* After so many empty rows in a row, a cursor takes them for the start of a gap. */
+#define FIRST_PATIENCE 16
+
 /* One family of the scan. */
 struct lane {
     struct gather gather;
@@ -48,6 +52,9 @@ struct lsm_cursor {
     bool row_open;     /* a row was begun and not finished */
     bool row_shown;    /* a part of it has been returned */
     bool row_finished; /* the lanes are still on it, so that a short scan reads no further than it must */
+    bool region_untouched; /* it has neither shown a row of the region, nor skipped any */
+    size_t empty_rows;     /* since the last row that it showed */
+    size_t patience;       /* it skips dead rows once there are so many */
     struct slice key;
     size_t next_lane;
     struct error failure; /* sticks until a seek */
@@ -107,6 +114,16 @@ static void go_to_next_region(struct lsm_cursor *self)
         self->region += self->scan.reversed ? -1 : 1;
 }
 
+static struct family_scan family_scan_of(struct lsm_cursor *self, struct lane *lane, struct key_range range)
+{
+    return (struct family_scan){self->lsm, &self->moment, lane->gather.family, &lane->merge, range};
+}
+
+static struct key_range range_in_region(const struct lsm_cursor *self)
+{
+    return key_range_intersect(self->region->range, remaining_range(self));
+}
+
 static int open_lane(struct lsm_cursor *self, struct lane *lane, struct key_range range, struct error *err)
 {
     const struct family *family = lane->gather.family;
@@ -126,16 +143,18 @@ static int open_lane(struct lsm_cursor *self, struct lane *lane, struct key_rang
     }
     lane->merge.family_now = family_ttl_time(family, lane->merge.now);
     gather_restart(&lane->gather);
-    return merge_seek_row(&lane->merge, slice_of(""), err);
+    const struct family_scan scan = family_scan_of(self, lane, range);
+    return dead_rows_seek_first(&scan, err);
 }
 
 static int open_region(struct lsm_cursor *self, struct error *err)
 {
-    const struct key_range range = key_range_intersect(self->region->range, remaining_range(self));
+    const struct key_range range = range_in_region(self);
     for (size_t i = 0; i < self->lane_count; i++)
         merge_init(&self->lanes[i].merge, self->lanes[i].gather.family->schema, self->moment.now,
                    self->scan.reversed);
-    self->region_open = true;
+    self->region_open = self->region_untouched = true;
+    self->empty_rows = 0;
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < self->lane_count && !key_range_is_empty(range); i++)
         rc = open_lane(self, &self->lanes[i], range, err);
@@ -187,7 +206,9 @@ static int read_row(struct lsm_cursor *self, struct error *err)
         self->rows[self->row_count++] =
             (struct row){self->key, &basket->cells[first_cell], basket->count - first_cell, !finished};
         self->row_shown = true;
+        self->region_untouched = false;
     }
+    self->empty_rows = self->row_shown ? 0 : self->empty_rows + (size_t)finished;
     self->row_open = !finished;
     self->row_finished = finished;
     return finished;
@@ -201,6 +222,26 @@ static size_t held_block_bytes(const struct lsm_cursor *self)
     return held;
 }
 
+/* Moves each lane from the start of its row past those that are dead. The batch must be empty. */
+static int skip_dead_rows(struct lsm_cursor *self, struct error *err)
+{
+    int most = 0;
+    for (struct lane *lane = self->lanes; lane < self->lanes + self->lane_count; lane++) {
+        const struct family_scan scan = family_scan_of(self, lane, range_in_region(self));
+        const int rows = lane->merge.has_row ? dead_rows_skip(&scan, self->region_untouched, err) : 0;
+        if (rows < 0)
+            return rows;
+        most = MAX(most, rows);
+    }
+    self->row_open = self->region_untouched = false;
+    if (most < DEAD_ROWS_MAX)
+        self->empty_rows = 0;
+    /* Rows may also be empty because of the selection, and short gaps are not worth noting. */
+    if (most < 16 * FIRST_PATIENCE)
+        self->patience *= 2;
+    return 0;
+}
+
 /* Fills the batch from the present region. Returns 1 if that is at its end. */
 static int fill_batch(struct lsm_cursor *self, struct error *err)
 {
@@ -211,6 +252,8 @@ static int fill_batch(struct lsm_cursor *self, struct error *err)
         int rc = self->row_open ? 1 : open_row(self, err);
         if (rc <= 0)
             return rc < 0 ? rc : 1;
+        if (self->empty_rows >= self->patience)
+            return self->row_count == 0 ? skip_dead_rows(self, err) : 0;
         const size_t before = basket->count;
         rc = read_row(self, err);
         if (rc <= 0)
@@ -471,6 +514,7 @@ int cursor_open_at(struct lsm *lsm, const struct moment *moment, const struct sc
         .table = moment->table,
         .moment = *moment,
         .scan = *scan,
+        .patience = FIRST_PATIENCE,
         .basket = {.arena = &self->batch_arena, .valid_until = NEVER},
     };
     table_ref(self->table);
@@ -491,15 +535,21 @@ int lsm_scan(struct store *store, const char *table, const struct scan *scan, st
              struct call *call)
 {
     struct lsm *lsm = lsm_of(store);
-    struct table *found;
+    struct table *found = NULL;
     const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
-    int rc = catalog_need_table(lsm_catalog(lsm), table, &found, &call->error);
+    const struct catalog *catalog;
+    struct moment moment;
+    int rc;
+    /* A table that was replaced before the tick was read may lack some of the edits up to that tick. */
+    do {
+        catalog = lsm_catalog(lsm);
+        rc = catalog_need_table(catalog, table, &found, &call->error);
+        moment = moment_of(lsm, found);
+    } while (catalog != lsm_catalog(lsm));
     if (rc == 0)
         rc = table_check_readable(found, &call->error);
-    if (rc == 0) {
-        const struct moment moment = moment_of(lsm, found);
+    if (rc == 0)
         rc = cursor_open_at(lsm, &moment, scan, out, &call->error);
-    }
     epoch_leave(pass);
     return rc;
 }

@@ -400,15 +400,30 @@ int file_offset_of(struct file *file, struct slice key, uint64_t *offset, struct
     return index ? 0 : err->code;
 }
 
-int file_key_at(struct file *file, uint64_t offset, struct arena *arena, struct slice *key, struct error *err)
+int file_block_at(struct file *file, uint64_t offset, struct block_place *place, struct error *err)
 {
     const struct index *root = root_of(file, err);
     if (!root)
         return err->code;
+    *place = (struct block_place){.segment = index_search_offset(root, offset)};
     const struct epoch_pass pass = epoch_enter(&file->pool->epoch);
-    const struct index *index = segment_index(file, index_search_offset(root, offset), err);
+    const struct index *index = segment_index(file, place->segment, err);
     if (index)
-        *key = arena_copy(arena, index_key(index, index_search_offset(index, offset)).row);
+        place->block = index_search_offset(index, offset);
+    epoch_leave(pass);
+    return index ? 0 : err->code;
+}
+
+int file_key_at(struct file *file, uint64_t offset, struct arena *arena, struct slice *key, struct error *err)
+{
+    struct block_place place = {0};
+    const int rc = file_block_at(file, offset, &place, err);
+    if (rc < 0)
+        return rc;
+    const struct epoch_pass pass = epoch_enter(&file->pool->epoch);
+    const struct index *index = segment_index(file, place.segment, err);
+    if (index)
+        *key = arena_copy(arena, index_key(index, place.block).row);
     epoch_leave(pass);
     return index ? arena_check(arena, err) : err->code;
 }

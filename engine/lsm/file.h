@@ -161,6 +161,10 @@ MUST_CHECK int file_add_qualifiers(struct file *file, struct qualifier_set *set,
 /* About where the rows from `key` on begin. */
 MUST_CHECK int file_offset_of(struct file *file, struct slice key, uint64_t *offset, struct error *err);
 
+/* The block at about that offset, or the one whose large values lie there. */
+MUST_CHECK int file_block_at(struct file *file, uint64_t offset, struct block_place *place,
+                             struct error *err);
+
 /* The last row of the block at about that offset. */
 MUST_CHECK int file_key_at(struct file *file, uint64_t offset, struct arena *arena, struct slice *key,
                            struct error *err);

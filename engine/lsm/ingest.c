@@ -212,7 +212,9 @@ static int install(UNUSED struct lsm *lsm, struct catalog *draft, const void *co
     struct table *table = catalog_table_by_id(draft, job->table->id);
     int rc = job->runs.len == 0 ? COMMIT_NOTHING : catalog_edit(draft, &table, err);
     for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&job->runs, struct run); i++) {
-        rc = table_add_run(table, &BUFFER_ITEMS(&job->runs, struct run)[i], err);
+        const struct run *run = &BUFFER_ITEMS(&job->runs, struct run)[i];
+        table_family_by_id(table, run->family_id)->gap_generation++;
+        rc = table_add_run(table, run, err);
         rc = MIN(rc, 0);
     }
     return rc;
@@ -247,6 +249,7 @@ static int ingest_closed(struct job *job)
     buffer_free(&job->runs);
     arena_free(&job->arena);
     loan_end(&job->loan);
+    atomic_fetch_add(&job->lsm->import_count, 1);
     return rc;
 }
 

@@ -154,8 +154,8 @@ static int count_catalog(struct lsm *lsm, struct totals *totals, struct error *e
     totals->tables = catalog->tables.count;
     for (size_t i = 0; i < catalog->tables.count; i++) {
         totals->regions += catalog->tables.items[i]->region_count;
-        totals->pending_compactions +=
-            table_due_compactions(catalog->tables.items[i], store_clock_purge_time(&lsm->clock));
+        totals->pending_compactions += table_due_compactions(catalog->tables.items[i], COMPACTION_DUE,
+                                                             store_clock_purge_time(&lsm->clock));
     }
     struct buffer files = {0};
     const int rc = catalog_files(catalog, &files, err);

@@ -41,9 +41,11 @@ struct lsm {
     _Atomic uint64_t visible_tick; /* the last edit that readers may see */
     struct memstore_pool memstores; /* its pages count as held what memstores and cursors hold */
     atomic_size_t cursor_bytes;
+    atomic_bool quiet; /* nothing has been written for some seconds */
     _Atomic uint64_t flush_count;
     _Atomic uint64_t compaction_count;
     _Atomic uint64_t split_count;
+    _Atomic uint64_t import_count;
 
     pthread_mutex_t flush_lock;  /* one flush at a time */
     pthread_mutex_t commit_lock; /* one change of the catalog at a time */

@@ -78,6 +78,23 @@ unsigned memstore_read_from(struct memstore *memstore, const struct tree_key *ke
     return count;
 }
 
+bool memstore_has_put_after(struct memstore *memstore, struct key_range range, uint64_t tick)
+{
+    struct tree_key key = {.row = range.start};
+    const struct tree_column *window[TREE_FANOUT];
+    for (unsigned count; (count = memstore_read_from(memstore, &key, true, window)) > 0;) {
+        for (unsigned i = 0; i < count; i++) {
+            key = tree_key_of(window[i]);
+            if (!key_range_holds(range, key.row))
+                return false;
+            for (const struct edit *edit = window[i]->newest; edit && edit->tick > tick; edit = edit->older)
+                if (edit->value)
+                    return true;
+        }
+    }
+    return false;
+}
+
 /* ---- The set of rows ---- */
 
 static uint32_t fingerprint_of(uint64_t row_hash)

@@ -73,6 +73,9 @@ size_t memstore_bytes_in(struct memstore *memstore, struct key_range range);
 unsigned memstore_read_from(struct memstore *memstore, const struct tree_key *key, bool after,
                             const struct tree_column **columns);
 
+/* Returns true if a version was put into the range after that tick. The caller holds the write lock. */
+bool memstore_has_put_after(struct memstore *memstore, struct key_range range, uint64_t tick);
+
 /* Takes no lock, and is seldom wrong when it says yes. */
 bool memstore_may_hold(const struct memstore *memstore, uint64_t row_hash);
 

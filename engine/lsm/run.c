@@ -69,6 +69,8 @@ int run_clip(const struct run *run, struct key_range range, struct block_memo *m
         return arena->failed ? error_no_memory(err) : 1;
     }
 
+    out->dead_bytes = 0;
+    out->measured_at = 0;
     uint64_t no_steps = 0;
     struct slice last = {0};
     int rc = walk_rows(run->file, range, false, memo, &no_steps, arena, &out->range.start, err);

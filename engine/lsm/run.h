@@ -10,6 +10,10 @@ struct run {
     uint64_t family_id;
     struct key_range range; /* from its first row to the successor of its last */
     uint64_t bytes;         /* about how much of the file that is */
+
+    /* What garbage.h last found. Both are 0 until then, and are not in the manifest. */
+    uint64_t dead_bytes;
+    int64_t measured_at;
 };
 
 /* The block of one file that was read last, for the next reader to take over. Zero is a valid start. */

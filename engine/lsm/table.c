@@ -37,7 +37,9 @@ void table_drop_memstores(struct table *table)
         struct family *family = &table->families[i];
         memstore_unref(family->active);
         memstore_unref(family->frozen);
+        gaps_unref(family->gaps);
         family->active = family->frozen = NULL;
+        family->gaps = NULL;
     }
 }
 
@@ -99,6 +101,7 @@ int table_set_families(struct table *table, const struct table *before, struct e
         families[i].schema = schema;
         memstore_ref(families[i].active);
         memstore_ref(families[i].frozen);
+        gaps_ref(families[i].gaps);
     }
     qsort(families, count, sizeof *families, family_order);
     table_drop_memstores(table);
@@ -226,6 +229,15 @@ struct store_size region_store_size(const struct region *region, uint64_t family
             size.largest = run;
     }
     return size;
+}
+
+bool region_run_overlaps_older(const struct region *region, const struct run *run)
+{
+    for (const struct run *older = region->runs; older < run; older++)
+        if (older->family_id == run->family_id &&
+            !key_range_is_empty(key_range_intersect(older->range, run->range)))
+            return true;
+    return false;
 }
 
 struct region_name region_name(const struct region *region)

@@ -4,6 +4,7 @@
  * it. Memstores belong to the whole table, so a split or merge only deals out runs. */
 #pragma once
 
+#include "engine/lsm/gaps.h"
 #include "engine/lsm/memstore.h"
 #include "engine/lsm/run.h"
 
@@ -12,6 +13,8 @@ struct family {
     const struct family_schema *schema;
     struct memstore *active; /* NULL in a snapshot */
     struct memstore *frozen; /* being flushed, or NULL */
+    struct gaps *gaps;       /* it has them if it has memstores */
+    uint64_t gap_generation; /* whoever may bring cells into a gap, other than by a put, raises it */
 
     /* While an alter rewrites it, its TTL stands still at this time: what expired meanwhile could come back
      * with the new schema. Otherwise 0. */
@@ -100,6 +103,9 @@ struct store_size {
 };
 
 struct store_size region_store_size(const struct region *region, uint64_t family_id);
+
+/* Returns true if an older run of the same family covers some of its keys. */
+bool region_run_overlaps_older(const struct region *region, const struct run *run);
 
 /* As users name it. */
 struct region_name {

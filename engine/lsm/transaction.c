@@ -138,6 +138,8 @@ static int add_edit(const struct target *target, struct tree_column *column, con
         step = (struct step *)(void *)buffer_room(transaction->steps, sizeof *step);
         if (!step)
             return error_no_memory(err);
+        if (version && !gaps_are_empty(target->family->gaps))
+            gaps_note_put_locked(target->family->gaps, key.row);
     }
 
     const size_t before = memstore_bytes(memstore);

@@ -8,6 +8,7 @@
 #include "engine/lsm/claim.h"
 #include "engine/lsm/compact.h"
 #include "engine/lsm/flush.h"
+#include "engine/lsm/garbage.h"
 #include "engine/lsm/regions.h"
 
 /* Half the promised second, which leaves the other half for the sync itself. */
@@ -26,7 +27,21 @@
 #define BACKLOG_PAUSE_MS 100
 #define BACKLOG_PAUSE_MAX_MS 2000
 
+/* While writes go on, measuring garbage takes one part in so many of the compactor's time. */
+#define MEASURING_PACE 50
+
 /* ---- The jobs ---- */
+
+/* What a round of upkeep does. */
+struct round {
+    enum compaction_kind kind;
+    int64_t measure_from_us; /* by the steady clock; before then it measures no garbage */
+};
+
+static bool may_measure(const struct round *round)
+{
+    return round->kind == COMPACTION_QUIET || steady_us() >= round->measure_from_us;
+}
 
 struct due_table {
     uint64_t id;
@@ -34,14 +49,16 @@ struct due_table {
 };
 
 /* Fills an array of those. Without memory it has fewer, and the rest come up in a later round. */
-static void list_due_tables(struct lsm *lsm, struct buffer *due)
+static void list_due_tables(struct lsm *lsm, const struct round *round, struct buffer *due)
 {
     const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
     const struct table_list *tables = &lsm_catalog(lsm)->tables;
     const int64_t now = store_clock_purge_time(&lsm->clock);
     for (size_t i = 0; i < tables->count; i++) {
         const struct table *table = tables->items[i];
-        const bool is_due = regions_are_due_to_split(table) || table_due_compactions(table, now) > 0;
+        const bool is_due = regions_are_due_to_split(table) ||
+                            table_due_compactions(table, round->kind, now) > 0 ||
+                            (may_measure(round) && garbage_is_unmeasured(table, now));
         struct due_table *entry = is_due ? buffer_push(due, sizeof *entry) : NULL;
         if (entry) {
             entry->id = table->id;
@@ -52,7 +69,7 @@ static void list_due_tables(struct lsm *lsm, struct buffer *due)
 }
 
 /* Returns 1 if it changed the table, on which the caller has a claim. */
-static int tend_table(struct lsm *lsm, uint64_t table_id, struct call *call)
+static int tend_table(struct lsm *lsm, uint64_t table_id, struct round *round, struct call *call)
 {
     const int split = regions_split_large(lsm, table_id, &call->error);
     struct table *table = lsm_hold_table_by_id(lsm, table_id);
@@ -60,10 +77,16 @@ static int tend_table(struct lsm *lsm, uint64_t table_id, struct call *call)
     table_unref(table);
     if (split != 0 || !compacts)
         return split;
-    return compact(lsm, &(struct compaction_request){.table_id = table_id, .kind = COMPACTION_DUE}, call);
+    int rc = compact(lsm, &(struct compaction_request){.table_id = table_id, .kind = round->kind}, call);
+    if (rc != 0 || !may_measure(round))
+        return rc;
+    const int64_t began = steady_us();
+    rc = garbage_measure(lsm, table_id, call);
+    round->measure_from_us = began + MEASURING_PACE * (steady_us() - began);
+    return rc;
 }
 
-static int tend_to_the_end(struct lsm *lsm, const char *name, struct call *call)
+static int tend_to_the_end(struct lsm *lsm, const char *name, struct round *round, struct call *call)
 {
     struct claim claim;
     struct table *table;
@@ -72,7 +95,7 @@ static int tend_to_the_end(struct lsm *lsm, const char *name, struct call *call)
         return rc == -ENOENT ? 0 : rc;
     table_unref(table);
     do
-        rc = tend_table(lsm, claim.table_id, call);
+        rc = tend_table(lsm, claim.table_id, round, call);
     while (rc > 0);
     claim_release(lsm, &claim);
     return rc;
@@ -85,9 +108,10 @@ int upkeep_now(struct lsm *lsm, struct call *call)
         rc = flush_what_is_due(lsm, call);
     while (rc > 0);
     struct buffer due = {0};
-    list_due_tables(lsm, &due);
+    struct round round = {.kind = COMPACTION_QUIET};
+    list_due_tables(lsm, &round, &due);
     for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&due, struct due_table); i++)
-        rc = tend_to_the_end(lsm, BUFFER_ITEMS(&due, struct due_table)[i].name.full, call);
+        rc = tend_to_the_end(lsm, BUFFER_ITEMS(&due, struct due_table)[i].name.full, &round, call);
     if (rc == 0)
         rc = buffer_check(&due, &call->error);
     buffer_free(&due);
@@ -164,6 +188,15 @@ static int64_t still_for_ms(struct stillness *stillness, uint64_t count)
     return now - stillness->since;
 }
 
+static void set_quiet(struct lsm *lsm, bool quiet)
+{
+    if (atomic_exchange(&lsm->quiet, quiet) || !quiet)
+        return;
+    pthread_mutex_lock(&lsm->write_lock);
+    worker_wake_locked(lsm, WORKER_COMPACTOR);
+    pthread_mutex_unlock(&lsm->write_lock);
+}
+
 static void *run_flusher(void *argument)
 {
     struct worker *worker = argument;
@@ -173,7 +206,9 @@ static void *run_flusher(void *argument)
     struct stillness reads = {0};
     bool was_failing = false;
     while (await_work(worker, QUIET_MS)) {
-        const int64_t unwritten_ms = still_for_ms(&writes, wal_last(lsm->wal));
+        const int64_t unwritten_ms =
+            still_for_ms(&writes, wal_last(lsm->wal) + atomic_load(&lsm->import_count));
+        set_quiet(lsm, unwritten_ms >= QUIET_MS);
         const int64_t unused_ms =
             MIN(unwritten_ms, still_for_ms(&reads, tally_sum(&cache->hits) + tally_sum(&cache->misses)));
         struct call call = {0};
@@ -199,13 +234,13 @@ static void *run_flusher(void *argument)
 }
 
 /* Returns false after a failure, which it has logged. */
-static bool tend_if_free(struct lsm *lsm, const struct due_table *table)
+static bool tend_if_free(struct lsm *lsm, const struct due_table *table, struct round *round)
 {
     struct call call = {0};
     struct claim claim;
     if (!claim_try(lsm, table->id, &claim, &call))
         return true;
-    const int rc = tend_table(lsm, table->id, &call);
+    const int rc = tend_table(lsm, table->id, round, &call);
     claim_release(lsm, &claim);
     if (rc >= 0 || rc == -EINTR)
         return true;
@@ -218,12 +253,14 @@ static bool tend_if_free(struct lsm *lsm, const struct due_table *table)
 static void *run_compactor(void *argument)
 {
     struct worker *worker = argument;
+    struct round round = {0};
     while (await_work(worker, IDLE_LOOK_MS)) {
+        round.kind = atomic_load(&worker->lsm->quiet) ? COMPACTION_QUIET : COMPACTION_DUE;
         struct buffer due = {0};
         bool failed = false;
-        list_due_tables(worker->lsm, &due);
+        list_due_tables(worker->lsm, &round, &due);
         for (size_t i = 0; i < BUFFER_COUNT(&due, struct due_table); i++)
-            failed |= !tend_if_free(worker->lsm, &BUFFER_ITEMS(&due, struct due_table)[i]);
+            failed |= !tend_if_free(worker->lsm, &BUFFER_ITEMS(&due, struct due_table)[i], &round);
         buffer_free(&due);
         if (failed)
             rest(worker, 5 * RETRY_MS);

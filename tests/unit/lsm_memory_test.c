@@ -48,7 +48,7 @@ static void pause_scans(struct scratch_store *scratch, enum admin_verb dropping)
 
 static void paused_scans_hold_no_flushed_memstores_in_memory(void **state)
 {
-    pause_scans(*state, ADMIN_FLUSH);
+    pause_scans(*state, ADMIN_MAJOR_COMPACT);
 }
 
 static void paused_scans_hold_no_truncated_memstores_in_memory(void **state)

@@ -11,6 +11,7 @@ unit_tests = [
   'lsm',
   'lsm_clock',
   'lsm_extremes',
+  'lsm_garbage',
   'lsm_memory',
   'number',
   'output',

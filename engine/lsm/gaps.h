@@ -1,0 +1,38 @@
+/* A gap is a range of keys in which a family has no live cell, although its memstores and files still hold
+ * deleted or expired rows there. A scan that has had to walk over such rows notes the gap, and later scans
+ * jump it. That keeps the head of a queue quick to read. Gaps are kept only in memory, and any of them may be
+ * forgotten.
+ *
+ * Nothing dead comes back to life, so a gap holds until a put into it. Changes need the store's write lock,
+ * and any thread may look a gap up. */
+#pragma once
+
+#include "engine/base/buffer.h"
+#include "engine/model/selection.h"
+
+struct gaps;
+
+/* The moment at which a gap was found or is looked for. A gap serves all later moments of its generation. */
+struct gap_moment {
+    uint64_t generation; /* an import or an alter starts a new one */
+    uint64_t tick;
+    int64_t now;
+};
+
+/* It has one reference. Returns NULL without memory. */
+struct gaps *gaps_new(void);
+void gaps_ref(struct gaps *gaps);
+void gaps_unref(struct gaps *gaps);
+
+/* It takes no lock, and may be out of date. */
+bool gaps_are_empty(const struct gaps *gaps);
+
+/* `latest_time` is the store's present time. Gaps from a later one, which was taken back, are forgotten. */
+void gaps_add_locked(struct gaps *gaps, struct key_range range, const struct gap_moment *moment,
+                     int64_t latest_time);
+void gaps_note_put_locked(struct gaps *gaps, struct slice row);
+
+/* `bound` is a key as merge_seek_row takes it. If a gap begins or goes on there, this moves the bound to the
+ * gap's other end and returns true. An empty bound then means that no row is left. Check the buffer
+ * afterwards. */
+bool gaps_jump(struct gaps *gaps, const struct gap_moment *moment, bool reversed, struct buffer *bound);
