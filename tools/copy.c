@@ -22,21 +22,32 @@ struct copy {
     bool read_only;        /* the source is READONLY, which the copy can become only once it is filled */
 };
 
-static volatile sig_atomic_t ending_signal;
+static const int ending_signals[] = {SIGHUP, SIGINT, SIGTERM};
+static volatile sig_atomic_t ending_signal; /* the one that came, or 0 */
 
 static void note_signal(int number)
 {
     ending_signal = number;
 }
 
-/* A signal then interrupts a wait for either mount, and the unfinished table can be removed. */
+/* The unfinished table can then be removed before the program ends. */
 static void catch_signals(void)
 {
-    static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
     const struct sigaction action = {.sa_handler = note_signal};
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (signal(endings[i], SIG_IGN) != SIG_IGN)
-            sigaction(endings[i], &action, NULL);
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
+        if (signal(ending_signals[i], SIG_IGN) != SIG_IGN)
+            sigaction(ending_signals[i], &action, NULL);
+}
+
+/* A signal may interrupt only the copying of cells. A cluster would go on with an interrupted `create` or
+ * rmdir, and we could not tell whether the table is there. */
+static void hold_signals(bool held)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
+        sigaddset(&set, ending_signals[i]);
+    sigprocmask(held ? SIG_BLOCK : SIG_UNBLOCK, &set, NULL);
 }
 
 /* Reads to the end. Returns false, with errno set, if that fails. */
@@ -181,8 +192,13 @@ static int pour_cells(struct copy *copy)
 static int fill_target(struct copy *copy)
 {
     int status = transfer_open(&copy->target, ".import", "format=cells/copy", O_WRONLY | O_CREAT | O_TRUNC);
-    if (status == STATUS_OK && (status = pour_cells(copy)) != STATUS_OK)
-        ioctl(copy->target.fd, CELLFS_ABANDON); /* or closing would commit the part that was sent */
+    if (status == STATUS_OK) {
+        hold_signals(false);
+        status = pour_cells(copy);
+        hold_signals(true);
+        if (status != STATUS_OK)
+            ioctl(copy->target.fd, CELLFS_ABANDON); /* or closing would commit the part that was sent */
+    }
     transfer_close(&copy->target);
     /* rmdir takes only an empty table, so it cannot lose what somebody else has written there. */
     if (status != STATUS_OK && rmdir(copy->target.table_dir) != 0)
@@ -198,6 +214,7 @@ static int copy_table(struct copy *copy)
         status = locate_target(copy);
     if (status != STATUS_OK)
         return status;
+    hold_signals(true);
     catch_signals();
     status = create_target(copy);
     if (status == STATUS_OK)
@@ -226,6 +243,7 @@ static int copy_main(int argc, char **argv)
     if (ending_signal && status != STATUS_OK) {
         (void)signal(ending_signal, SIG_DFL);
         (void)raise(ending_signal);
+        hold_signals(false);
     }
     return status;
 }

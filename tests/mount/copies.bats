@@ -70,7 +70,7 @@ fill_table() {
 }
 
 @test "export compresses when the name or the format ends in .gz" {
-    put_rows 30000
+    seq -f k%06g,1 100000 | cellfs import "$TABLE" header=row,cf:n format=csv -
     cellfs export "$TABLE" "$WORK/a.csv.gz"
     cellfs export "$TABLE" "$WORK/cells.tsv.GZ"
     cellfs export "$TABLE" format=keys "$WORK/keys.gz"
