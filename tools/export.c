@@ -7,31 +7,26 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "engine/query/gunzip.h"
 #include "engine/query/import_terms.h"
 #include "engine/query/output.h"
 #include "tools/daemon/mount_point.h"
 #include "tools/gzip_writer.h"
 #include "tools/transfer.h"
 
-#define GZIP_ENDING ".gz"
-
 /* The file being written, which takes the place of FILE only once it is whole. */
 static char draft[PATH_MAX];
 
-static struct slice without_gzip_ending(struct slice name)
-{
-    const size_t stem_len = name.len - MIN(name.len, strlen(GZIP_ENDING));
-    return keyword_is(slice_tail(name, stem_len), GZIP_ENDING) ? slice_head(name, stem_len) : name;
-}
-
 static bool names_gzip(const char *name)
 {
-    return name && without_gzip_ending(slice_of(name)).len < strlen(name);
+    struct slice stem = slice_of(name ? name : "");
+    return gzip_name_trim(&stem);
 }
 
 /* By an output's own name, or else by a format's, or the ending of a file's. */
 static bool choose_output(struct slice name, enum output_kind *kind)
 {
+    gzip_name_trim(&name);
     if (output_find(slice_is(name, "cells") ? slice_of(output_name(OUTPUT_CELLS)) : name, kind))
         return true;
     const enum import_format format = import_format_of(name);
@@ -162,7 +157,7 @@ static int write_file(struct transfer_job *job)
 static int export_file(struct transfer_job *job)
 {
     enum output_kind kind;
-    if (!choose_output(without_gzip_ending(slice_of(job->format ? job->format : basename(job->file))), &kind))
+    if (!choose_output(slice_of(job->format ? job->format : basename(job->file)), &kind))
         return cli_usage(&export_subcommand,
                          "expected a FILE that ends in .csv, .tsv or .jsonl, or format= with "
                          "csv, tsv, jsonl, cells, keys or count");

@@ -77,7 +77,8 @@ static void write_column_names(const struct line_style *style, struct buffer *ou
         buffer_add_byte(&name, ':');
         buffer_add(&name, column->qualifier);
         write_separators(style, out, 1);
-        write_field(style, out, buffer_slice(&name), NULL);
+        if (name.data)
+            write_field(style, out, buffer_slice(&name), NULL);
         out->failed |= name.failed;
     }
     buffer_free(&name);

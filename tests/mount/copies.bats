@@ -19,8 +19,7 @@ fill_table() {
 }
 
 @test "a copy has the schema, regions, versions and expiries of its source" {
-    ctl "$MNT" "create 'cut', {NAME => 'cf', VERSIONS => 10}, 'one', SPLITS => ['g', '\\xFF']"
-    TABLE=$MNT/default/cut
+    ctl "$MNT" "disable 't'" "drop 't'" "create 't', {NAME => 'cf', VERSIONS => 10}, 'one', SPLITS => ['g', '\\xFF']"
     fill_table
     run -0 cellfs copy "$TABLE" "$MNT/default/twin/"
     assert_equal "$output" "copied 2 rows"

@@ -61,6 +61,17 @@ static void writing_an_object_back_leaves_its_lines_alone(void **state)
     assert_contains(scan(*state, "verbatim/rows.tsv"), "\nk\tweb1\\x0A\tnew\tadded\n");
 }
 
+static void names_written_to_an_object_are_taken_as_typed(void **state)
+{
+    write_json(*state, "{\"cf:bin\\\\x64\":\"1\"}");
+    write_json(*state, "{\"row\":\"k\",\"cf:tab\\\\x09\":\"2\",\"cf:lib\\\\x64\":\"3\"}");
+    assert_string_equal(scan(*state, "rows.csv"), "row,cf:bin\\x64,cf:lib\\x64,\"cf:tab\t\"\nk,1,3,2\n");
+    write_json(*state, scan(*state, "rows.jsonl"));
+    assert_string_equal(scan(*state, "rows.csv"), "row,cf:bin\\x64,cf:lib\\x64,\"cf:tab\t\"\nk,1,3,2\n");
+    write_json(*state, "{\"cf:a\\\\x09\":\"4\"}");
+    assert_contains(scan(*state, "rows.csv"), "row,cf:a\\x09,");
+}
+
 static void a_tsv_field_cannot_start_a_formula(void **state)
 {
     static const char *const values[] = {"=1+1", "-5", "@ann", "+cmd|x", "@SUM(A1)", "-f(x)", "a=(1)"};
@@ -163,6 +174,7 @@ int main(void)
         cmocka_unit_test(only_a_line_of_text_loses_its_newline),
         FIXTURE_TEST(rows_show_a_line_without_its_newline_unless_verbatim),
         FIXTURE_TEST(writing_an_object_back_leaves_its_lines_alone),
+        FIXTURE_TEST(names_written_to_an_object_are_taken_as_typed),
         FIXTURE_TEST(a_tsv_field_cannot_start_a_formula),
         cmocka_unit_test(times_are_read_as_people_write_them),
         FIXTURE_TEST(an_operator_of_another_language_is_refused_and_its_hints_work),
