@@ -14,7 +14,7 @@ declare -A packages=(
     [test]="
         bats libcmocka-dev
         bash-completion systemd zsh
-        btrfs-progs e2fsprogs
+        bindfs btrfs-progs e2fsprogs faketime
         chromium jq protobuf-compiler python3 python3-venv rsync tmux vim
         busybox dash default-jdk-headless git golang-go nodejs perl rust-coreutils sqlite3
     "
@@ -28,7 +28,7 @@ declare -A packages=(
         build-essential debhelper
     "
     [cluster]="
-        default-jdk-headless faketime krb5-admin-server krb5-kdc krb5-user maven openssl
+        default-jdk-headless krb5-admin-server krb5-kdc krb5-user maven openssl
     "
 )
 
