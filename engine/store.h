@@ -212,7 +212,7 @@ MUST_CHECK int loader_add_line(struct loader *loader, const struct row *row, uin
 MUST_CHECK int loader_add(struct loader *loader, const struct row *row, struct call *call);
 
 /* Names the columns that a sync deletes from those of its rows that lack them. They must be in the order of a
- * row, and are borrowed until the commit. */
+ * row, and are borrowed until the commit. Call it once, and before the rows if it can be: that is faster. */
 void loader_set_synced_columns(struct loader *loader, const struct column *columns, size_t count);
 
 /* Makes all of it visible and durable, in one step where the store can. */

@@ -21,13 +21,15 @@ struct cursor_ops {
 struct bulk_writer;
 
 /* A store's half of a bulk load. engine/load/ sorts the rows, so cells and deletes arrive here in order, and
- * no version arrives twice. The first two may be called while another thread is in any of the next four. */
+ * no version arrives twice. The first two may be called while another thread is in `add` or `delete_cell`. */
 struct bulk_writer_ops {
     /* Write and read a temporary file. Writes only append. The file is gone after the commit. */
     int (*write_spill)(struct bulk_writer *writer, uint64_t offset, struct slice bytes, struct error *err);
     int (*read_spill)(struct bulk_writer *writer, uint64_t offset, void *to, size_t len, struct error *err);
 
-    /* Makes others who write to the table wait until the commit or a restart. NULL if the store cannot. */
+    /* These two are NULL if the store cannot keep writers out. The second makes others who write to the table
+     * wait until the commit or a restart. It returns 1 if the table is surely as it was at the first. */
+    void (*mark_table)(struct bulk_writer *writer);
     int (*exclude_writers)(struct bulk_writer *writer, struct call *call);
     /* A row may come in parts. Unless the load is timestamped, a cell's `expires` is its TTL or NEVER, and
      * its timestamp is the earliest that would make it the newest version, or 0 if that is not known. */

@@ -223,7 +223,7 @@ The closing message counts the rows added, changed and removed. A file without
 rows is refused. So is a dump, and *sync* with *autokey* or *timestamp=*.
 
 In a data directory a sync is one atomic step, and other writers to the table
-wait while it compares. On a cluster it reads the table, writes the cells, and
+may have to wait while it compares. On a cluster it reads the table, writes the cells, and
 then deletes; if it stops, run it again. A user from whom a cluster hides the
 schema cannot tell whether a family has a TTL, so their sync rewrites every cell.
 

@@ -58,7 +58,6 @@ int store_load(struct store *store, const char *table, const struct load *load, 
     loader->packing.timestamped = load->timestamped;
     loader->packing.writer = loader->sync.writer = loader->writer;
     loader->sorter.packing = &loader->packing;
-    loader->sync.report = &loader->report;
     loader->combiner = (struct combiner){&loader->packing, &loader->load, load->sync ? sync_take : write_row,
                                          .context = load->sync ? (void *)&loader->sync : loader->writer};
     loan_force(&loader->loan, FIXED_BYTES);
@@ -66,12 +65,19 @@ int store_load(struct store *store, const char *table, const struct load *load, 
     return 0;
 }
 
+static void stop_writing(struct loader *loader)
+{
+    background_stop(loader->background);
+    loader->background = NULL;
+    combiner_reset(&loader->combiner);
+    sync_close(&loader->sync);
+}
+
 void loader_close(struct loader *loader)
 {
     if (!loader)
         return;
-    background_stop(loader->background);
-    combiner_reset(&loader->combiner);
+    stop_writing(loader);
     sorter_free(&loader->sorter);
     arena_free(&loader->packing.names);
     buffer_free(&loader->sorted_cells);
@@ -96,24 +102,35 @@ static bool borrow_within_share(struct loader *loader, size_t bytes)
 
 static void discard_written(struct loader *loader)
 {
-    background_stop(loader->background);
-    loader->background = NULL;
-    combiner_reset(&loader->combiner);
+    stop_writing(loader);
     loader->writer->ops->restart(loader->writer);
 }
 
-/* Rows are written as they arrive for as long as they arrive in order. The sorter keeps them all the same,
- * since after a row that is out of order the writing has to start again. */
-static void start_or_stop_background(struct loader *loader, struct call *call)
+/* A sync can start early only if it knows its columns, and can later tell whether the table has changed. */
+static bool may_write_early(const struct loader *loader)
 {
     const struct sorter *sorter = &loader->sorter;
-    if (loader->background && sorter->out_of_order) {
+    return !sorter->out_of_order && !sorter_has_spilled(sorter) &&
+           sorter->block_bytes >= BACKGROUND_START_BYTES &&
+           (!loader->load.sync || (loader->sync.columns && loader->writer->ops->mark_table));
+}
+
+/* Rows are written as they arrive for as long as they arrive in order. The sorter keeps them all the same,
+ * since after a row that is out of order the writing has to start again. If the thread cannot start, the
+ * commit does its work, and reports any lasting fault. */
+static void start_or_stop_background(struct loader *loader, struct call *call)
+{
+    if (loader->background && loader->sorter.out_of_order)
         discard_written(loader);
-    } else if (!loader->background && !loader->load.sync && !sorter->out_of_order &&
-               !sorter_has_spilled(sorter) && sorter->block_bytes >= BACKGROUND_START_BYTES &&
-               borrow_within_share(loader, bytes_needed(loader) + WRITING_BYTES)) {
+    if (loader->background || !may_write_early(loader) ||
+        !borrow_within_share(loader, bytes_needed(loader) + WRITING_BYTES))
+        return;
+    if (loader->load.sync)
+        loader->writer->ops->mark_table(loader->writer);
+    if (!loader->load.sync || sync_open(&loader->sync, call) == 0)
         loader->background = background_start(&loader->combiner, call->origin);
-    }
+    if (!loader->background)
+        discard_written(loader);
 }
 
 static int spill(struct loader *loader, struct call *call)
@@ -237,24 +254,37 @@ void loader_set_synced_columns(struct loader *loader, const struct column *colum
 
 /* ---- Committing ---- */
 
-static int write_all(struct loader *loader, struct call *call)
+static int write_rows(struct loader *loader, struct call *call)
 {
-    int rc = loader->background ? background_wait(loader->background, &loader->sorter, call)
-                                : sorter_visit(&loader->sorter, combiner_add, &loader->combiner, call);
-    if (rc == 0)
-        rc = combiner_finish(&loader->combiner, call);
-    return rc;
+    const int rc = loader->background ? background_wait(loader->background, &loader->sorter, call)
+                                      : sorter_visit(&loader->sorter, combiner_add, &loader->combiner, call);
+    return rc < 0 ? rc : combiner_finish(&loader->combiner, call);
+}
+
+/* Returns 1 if what the background thread has compared still holds, since nobody has changed the table. */
+static int exclude_writers(struct loader *loader, struct call *call)
+{
+    struct bulk_writer *writer = loader->writer;
+    return writer->ops->exclude_writers ? writer->ops->exclude_writers(writer, call) : 0;
 }
 
 static int write_differences(struct loader *loader, struct call *call)
 {
-    int rc = sync_open(&loader->sync, call);
+    int rc = 0;
+    if (loader->background) {
+        rc = write_rows(loader, call);
+        if (rc == 0)
+            rc = exclude_writers(loader, call);
+        if (rc != 0)
+            return rc < 0 ? rc : sync_finish(&loader->sync, call);
+        discard_written(loader);
+    }
+    rc = exclude_writers(loader, call);
+    if (rc >= 0)
+        rc = sync_open(&loader->sync, call);
     if (rc == 0)
-        rc = write_all(loader, call);
-    if (rc == 0)
-        rc = sync_finish(&loader->sync, call);
-    sync_close(&loader->sync);
-    return rc;
+        rc = write_rows(loader, call);
+    return rc < 0 ? rc : sync_finish(&loader->sync, call);
 }
 
 /* Waits for the memory to write with. Idle imports may hold all of it, so one load at a time may overdraw the
@@ -275,6 +305,15 @@ static int borrow_for_writing(struct loader *loader, struct call *call)
     return 0;
 }
 
+static void count_rows(struct loader *loader)
+{
+    loader->report.added_rows = loader->sync.added_rows;
+    loader->report.changed_rows = loader->sync.changed_rows;
+    loader->report.removed_rows = loader->sync.removed_rows;
+    loader->report.rows = loader->combiner.rows;
+    loader->report.merged_lines = loader->lines_with_cells - loader->combiner.rows;
+}
+
 int loader_commit(struct loader *loader, struct load_report *report, struct call *call)
 {
     int rc = call_may_wait(call);
@@ -285,13 +324,12 @@ int loader_commit(struct loader *loader, struct load_report *report, struct call
     const int overdraws = borrow_for_writing(loader, call);
     if (overdraws < 0)
         return overdraws;
-    rc = loader->load.sync ? write_differences(loader, call) : write_all(loader, call);
-    loader->report.rows = loader->combiner.rows;
-    loader->report.merged_lines = loader->lines_with_cells - loader->combiner.rows;
+    rc = loader->load.sync ? write_differences(loader, call) : write_rows(loader, call);
     if (rc == 0) {
+        count_rows(loader);
         /* The store may need this memory for the commit. */
+        stop_writing(loader);
         sorter_free(&loader->sorter);
-        combiner_reset(&loader->combiner);
         loan_force(&loader->loan, FIXED_BYTES + WRITING_BYTES);
         rc = bulk_writer_commit(loader->writer, &loader->report, call);
     } else {

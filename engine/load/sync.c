@@ -41,11 +41,10 @@ static inline bool is_at_row(const struct sync *sync, struct slice key)
 int sync_open(struct sync *sync, struct call *call)
 {
     struct bulk_writer *writer = sync->writer;
-    int rc = writer->ops->exclude_writers ? writer->ops->exclude_writers(writer, call) : 0;
+    int rc = store_describe_if_shown(writer->store, writer->table.full, &sync->arena, &sync->table, call);
     if (rc == 0)
-        rc = store_describe_if_shown(writer->store, writer->table.full, &sync->arena, &sync->table, call);
-    if (rc == 0)
-        rc = store_scan(writer->store, writer->table.full, &(struct scan){0}, &sync->cursor, call);
+        rc = store_scan(writer->store, writer->table.full, &(struct scan){.read_once = true}, &sync->cursor,
+                        call);
     sync->now = store_now(writer->store);
     const struct table_schema *schema = &sync->table.schema;
     sync->any_family_expires = schema->family_count == 0;
@@ -59,6 +58,7 @@ void sync_close(struct sync *sync)
     cursor_close(sync->cursor);
     buffer_free(&sync->removed_key);
     arena_free(&sync->arena);
+    *sync = (struct sync){sync->writer, sync->columns, .column_count = sync->column_count};
 }
 
 /* ---- Deleting ---- */
@@ -75,7 +75,7 @@ static int remove_rows_before(struct sync *sync, const struct slice *key, struct
     while (rc == 0 && sync->stored_row && (!key || slice_compare(sync->stored_row->key, *key) < 0)) {
         if (!slice_equal(sync->stored_row->key, buffer_slice(&sync->removed_key))) {
             buffer_set(&sync->removed_key, sync->stored_row->key);
-            sync->report->removed_rows++;
+            sync->removed_rows++;
         }
         rc = delete_stored_cell(sync, call);
         if (rc == 0)
@@ -156,7 +156,7 @@ int sync_take(void *context, const struct row *row, struct call *call)
         return rc;
     while (rc == 0 && is_at_row(sync, row->key))
         rc = pass_missing_cell(sync, call);
-    *(sync->row_existed ? &sync->report->changed_rows : &sync->report->added_rows) += sync->row_changed;
+    *(sync->row_existed ? &sync->changed_rows : &sync->added_rows) += sync->row_changed;
     sync->row_existed = sync->row_changed = false;
     return rc;
 }

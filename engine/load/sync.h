@@ -4,12 +4,15 @@
 
 #include "engine/store_ops.h"
 
-/* Set the first four, and leave the rest zero. */
+/* Set the first three, and leave the rest zero. */
 struct sync {
     struct bulk_writer *writer;
     const struct column *columns; /* in order; a row of the load loses those of them that it lacks */
     size_t column_count;
-    struct load_report *report;
+
+    uint64_t added_rows;
+    uint64_t changed_rows;
+    uint64_t removed_rows;
 
     struct arena arena;
     struct table_info table;
@@ -27,7 +30,7 @@ struct sync {
     struct buffer removed_key; /* of the row that was last removed */
 };
 
-/* Keeps other writers out of the table, where the store can, and starts to read it. */
+/* Starts to read the table, as it is at this moment. */
 MUST_CHECK int sync_open(struct sync *sync, struct call *call);
 
 /* Takes the rows of a combiner. */
@@ -36,5 +39,5 @@ MUST_CHECK int sync_take(void *context, const struct row *row, struct call *call
 /* Removes the rows that follow the load's last. */
 MUST_CHECK int sync_finish(struct sync *sync, struct call *call);
 
-/* Call it also after sync_open has failed. */
+/* Leaves it ready to be opened again. Call it also after sync_open has failed. */
 void sync_close(struct sync *sync);

@@ -132,13 +132,14 @@ static int open_lane(struct lsm_cursor *self, struct lane *lane, struct key_rang
         if (memstore_bytes(memstores[i]) > 0 &&
             !merge_add_memstore(&lane->merge, memstores[i], self->moment.tick, range))
             return error_no_memory(err);
+    struct block_policy policy = family_policy(family);
+    policy.cache = policy.cache && !self->scan.read_once;
     for (size_t i = self->region->run_count; i-- > 0;) {
         const struct run *run = &self->region->runs[i];
         if (run->family_id != family->id)
             continue;
         const struct key_range part = key_range_intersect(range, run->range);
-        if (!key_range_is_empty(part) &&
-            !merge_add_file(&lane->merge, run->file, part, family_policy(family)))
+        if (!key_range_is_empty(part) && !merge_add_file(&lane->merge, run->file, part, policy))
             return error_no_memory(err);
     }
     lane->merge.family_now = family_ttl_time(family, lane->merge.now);

@@ -226,9 +226,9 @@ static int refuse_changed(const struct table *table, struct error *err)
                      table_shown_name(table->name));
 }
 
-static int ingest_closed(struct job *job)
+int ingest(struct lsm *lsm, const struct ingestion *ingestion, struct call *call)
 {
-    const struct ingestion *ingestion = job->ingestion;
+    struct job *job = &(struct job){.lsm = lsm, .ingestion = ingestion, .call = call};
     job->table = lsm_hold_table_by_id(job->lsm, ingestion->table->id);
     job->now = lsm_now(job->lsm);
     int rc = 0;
@@ -253,15 +253,11 @@ static int ingest_closed(struct job *job)
     return rc;
 }
 
-int ingest_prepare(struct lsm *lsm, const char *name, uint64_t table_id, struct claim *claim,
+int ingest_prepare(struct lsm *lsm, struct table *table, uint64_t table_id, struct claim *claim,
                    struct call *call)
 {
-    struct table *table;
-    int rc = claim_take(lsm, name, claim, &table, call);
-    if (rc < 0)
-        return rc;
-    rc = table->id == table_id ? table_check_writable(table, &call->error)
-                               : refuse_changed(table, &call->error);
+    int rc = table->id == table_id ? table_check_writable(table, &call->error)
+                                   : refuse_changed(table, &call->error);
     const bool has_backlog = table_backlog(table) > 0;
     table_unref(table);
     /* Each load takes the table from the compactor, so a series of them has to do its work. */
@@ -277,13 +273,5 @@ int ingest_prepare(struct lsm *lsm, const char *name, uint64_t table_id, struct 
         rc = flush_table(lsm, table_id, call);
     if (rc == 0)
         rc = backup_detach(lsm, &call->error);
-    if (rc < 0)
-        claim_release(lsm, claim);
     return rc;
-}
-
-int ingest(struct lsm *lsm, const struct ingestion *ingestion, struct call *call)
-{
-    return ingest_closed(
-        &(struct job){.lsm = lsm, .ingestion = ingestion, .loan.budget = &lsm->store.budget, .call = call});
 }

@@ -9,8 +9,9 @@ struct ingestion {
     const struct load *load;   /* unless it is timestamped, the files count their times from 0 */
 };
 
-/* Claims the table, flushes it, and makes its writers wait. After a success the caller releases the claim. */
-MUST_CHECK int ingest_prepare(struct lsm *lsm, const char *name, uint64_t table_id, struct claim *claim,
+/* Flushes the claimed table, and makes its writers wait. It takes over the reference to `table`, and refuses
+ * one that no longer has the id `table_id`. */
+MUST_CHECK int ingest_prepare(struct lsm *lsm, struct table *table, uint64_t table_id, struct claim *claim,
                               struct call *call);
 
 /* Call it after ingest_prepare. A file becomes the newest run as it is, unless it meets cells that are dated

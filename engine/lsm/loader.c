@@ -31,6 +31,8 @@ struct lsm_bulk_writer {
     struct file_name spill_name; /* empty until there is a spill file */
     struct claim claim;
     bool has_claim;
+    struct table *marked_table; /* with a reference, or NULL */
+    uint64_t marked_tick;
 };
 
 static struct lsm_bulk_writer *self_of(struct bulk_writer *base)
@@ -180,18 +182,37 @@ static int delete_cell(struct bulk_writer *base, struct slice key, const struct 
 
 /* ---- The end, and the beginning ---- */
 
+/* Returns the table with a reference, or NULL if it is gone, and notes its name, which may have changed. */
+static struct table *find_table(struct lsm_bulk_writer *self)
+{
+    struct table *table = lsm_hold_table_by_id(self->lsm, self->table->id);
+    if (table)
+        (void)snprintf(self->base.table.full, sizeof self->base.table.full, "%s", table->name);
+    return table;
+}
+
+static void mark_table(struct bulk_writer *base)
+{
+    struct lsm_bulk_writer *self = self_of(base);
+    self->marked_tick = atomic_load(&self->lsm->visible_tick);
+    self->marked_table = find_table(self);
+}
+
 static int exclude_writers(struct bulk_writer *base, struct call *call)
 {
     struct lsm_bulk_writer *self = self_of(base);
     if (self->has_claim)
         return 0;
-    struct table *table = lsm_hold_table_by_id(self->lsm, self->table->id);
-    if (table) /* it may have been renamed */
-        (void)snprintf(base->table.full, sizeof base->table.full, "%s", table->name);
-    table_unref(table);
-    const int rc = ingest_prepare(self->lsm, base->table.full, self->table->id, &self->claim, call);
-    self->has_claim = rc == 0;
-    return rc;
+    table_unref(find_table(self));
+    struct table *table;
+    int rc = claim_take(self->lsm, base->table.full, &self->claim, &table, call);
+    if (rc < 0)
+        return rc;
+    self->has_claim = true;
+    /* Every write moves the tick on, and every other change to a table replaces it by a copy. */
+    const bool same_table = table == self->marked_table;
+    rc = ingest_prepare(self->lsm, table, self->table->id, &self->claim, call);
+    return rc < 0 ? rc : same_table && atomic_load(&self->lsm->visible_tick) == self->marked_tick;
 }
 
 static void restart(struct bulk_writer *base)
@@ -200,6 +221,8 @@ static void restart(struct bulk_writer *base)
     if (self->has_claim)
         claim_release(self->lsm, &self->claim);
     self->has_claim = false;
+    table_unref(self->marked_table);
+    self->marked_table = NULL;
     for (size_t i = 0; i < self->table->family_count; i++) {
         file_writer_free(self->files[i].writer);
         buffer_free(&self->files[i].qualifier);
@@ -223,7 +246,7 @@ static int commit(struct bulk_writer *base, struct load_report *report, struct c
     }
     if (rc == 0)
         rc = exclude_writers(base, call);
-    if (rc == 0)
+    if (rc >= 0)
         rc = ingest(self->lsm, &(struct ingestion){self->table, runs, &self->load}, call);
     for (size_t i = 0; runs && i < count; i++)
         file_unref(runs[i].file);
@@ -265,6 +288,7 @@ int lsm_load(struct store *store, const char *table, const struct load *load, st
     static const struct bulk_writer_ops ops = {
         .write_spill = write_spill,
         .read_spill = read_spill,
+        .mark_table = mark_table,
         .exclude_writers = exclude_writers,
         .add = add,
         .delete_cell = delete_cell,

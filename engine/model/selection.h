@@ -42,6 +42,7 @@ struct scan {
      * by the rows that the caller expects to take (0: unknown). engine/scanner.h applies a filter in full. */
     const struct filter *filter;
     size_t expected_rows;
+    bool read_once; /* what it reads is not worth a place in the store's cache */
 };
 
 static inline bool key_range_holds(struct key_range range, struct slice key)

@@ -110,6 +110,15 @@ static int count_row(struct importer *importer, struct slice key, struct error *
     return buffer_check(&importer->last_key, err);
 }
 
+/* A header names all columns at once, but any object of JSON may name a new one. */
+static void name_synced_columns(struct importer *importer)
+{
+    struct column_set *named = &importer->mapping.named;
+    column_set_sort(named);
+    if (column_set_count(named) > 0)
+        loader_set_synced_columns(importer->loader, column_set_at(named, 0), column_set_count(named));
+}
+
 static int take_record(struct importer *importer, const struct fields *fields, struct call *call)
 {
     struct row row;
@@ -119,6 +128,8 @@ static int take_record(struct importer *importer, const struct fields *fields, s
         rc = mapping_map_record(&importer->mapping, fields, &importer->row_arena, &row, &call->error);
     if (rc <= 0) /* the header may tell that the lines bring their own times, which needs another loader */
         return rc == 0 && mapping_is_timestamped(&importer->mapping) ? open_loader(importer, call) : rc;
+    if (importer->mapping.records == 1 && importer->terms.format != IMPORT_JSONL)
+        name_synced_columns(importer);
     rc = count_row(importer, row.key, &call->error);
     return rc < 0 ? rc : loader_add_line(importer->loader, &row, fields->line, call);
 }
@@ -197,14 +208,12 @@ static int end_file(struct importer *importer, struct call *call)
 
 static int prepare_sync(struct importer *importer, struct error *err)
 {
-    struct column_set *named = &importer->mapping.named;
     if (importer->mapping.records == 0)
         return error_set(
             err, -EINVAL,
             "the file has no rows, so a sync would remove every row; the command truncate does that");
-    column_set_sort(named);
-    if (column_set_count(named) > 0)
-        loader_set_synced_columns(importer->loader, column_set_at(named, 0), column_set_count(named));
+    if (importer->terms.format == IMPORT_JSONL)
+        name_synced_columns(importer);
     return 0;
 }
 

@@ -73,6 +73,38 @@ static void a_key_that_repeats_at_the_very_end_is_found(void **state)
     buffer_free(&file);
 }
 
+/* A sync of a sorted file compares with the table while the file is still arriving. */
+static void a_sync_undoes_what_changed_while_it_was_open(void **state)
+{
+    static const char *const counts[] = {": 0 added, 0 changed, 0 removed", ": 0 added, 1 changed, 1 removed",
+                                         ": 0 added, 1 changed, 0 removed"};
+    struct fixture *fixture = *state;
+    struct buffer file = {0};
+    add_rows(&file, 1);
+    import_text(fixture, "f.csv", "row,cf:a\nk000001,old\nz,old\n");
+    assert_ok(fixture, import_file(fixture, "sync/f.csv", &file));
+    assert_contains(fixture->call.error.message, ": 59999 added, 1 changed, 1 removed");
+    for (size_t change = 0; change < COUNT_OF(counts); change++) {
+        struct importer *importer;
+        struct transfer progress;
+        assert_ok(fixture, importer_open(fixture->store, TABLE, "sync/", slice_of("f.csv"), &importer,
+                                         &fixture->call));
+        assert_ok(fixture, importer_feed(importer, buffer_slice(&file), &fixture->call));
+        if (change == 1) {
+            scratch_put(fixture->scratch, TABLE, "k000002", "cf:b", slice_of("put"), 0);
+            scratch_put(fixture->scratch, TABLE, "a", "cf:b", slice_of("put"), 0);
+        } else if (change == 2) {
+            import_text(fixture, "f.csv", "row,cf:b\nk000003,imported\n");
+        }
+        assert_ok(fixture, importer_commit(importer, &fixture->call));
+        importer_progress(importer, &progress);
+        importer_close(importer);
+        assert_contains(progress.outcome.message, counts[change]);
+        assert_true(slice_is(buffer_slice(&file), scan(fixture, "rows.csv")));
+    }
+    buffer_free(&file);
+}
+
 static void a_row_of_many_lines_keeps_the_last_value_of_each_cell(void **state)
 {
     struct fixture *fixture = *state;
@@ -140,6 +172,8 @@ int main(void)
         MEMORY_TEST(a_key_that_repeats_at_the_very_end_is_found, with_little_memory),
         MEMORY_TEST(a_key_that_repeats_at_the_very_end_is_found, with_some_memory),
         MEMORY_TEST(a_key_that_repeats_at_the_very_end_is_found, fixture_set_up),
+        MEMORY_TEST(a_sync_undoes_what_changed_while_it_was_open, with_some_memory),
+        MEMORY_TEST(a_sync_undoes_what_changed_while_it_was_open, fixture_set_up),
         MEMORY_TEST(a_row_of_many_lines_keeps_the_last_value_of_each_cell, with_little_memory),
         MEMORY_TEST(long_values_are_compared_to_their_last_byte, fixture_set_up),
         MEMORY_TEST(open_imports_keep_to_the_budget_together, with_some_memory),
