@@ -40,9 +40,16 @@ static int refuse_unexpected(const struct parse *parse)
         [JSON_VALUE] = "expected a value",
         [JSON_COMMA_OR_CLOSE] = "expected a comma or a closing bracket",
     };
-    if (parse->reader->expected == JSON_RECORD && parse->reader->list == JSON_AFTER_OBJECT)
+    const struct json_reader *reader = parse->reader;
+    const bool between_records = reader->expected == JSON_RECORD;
+    const bool after_comma = reader->expected == JSON_NAME ||
+                             (reader->expected == JSON_VALUE && (reader->arrays & 1)) ||
+                             (between_records && reader->list == JSON_AFTER_COMMA);
+    if (after_comma && (parse->input.data[0] == '}' || parse->input.data[0] == ']'))
+        return refuse(parse, "JSON allows no comma before the closing bracket");
+    if (between_records && reader->list == JSON_AFTER_OBJECT)
         return refuse(parse, causes[JSON_COMMA_OR_CLOSE]);
-    return refuse(parse, causes[parse->reader->expected]);
+    return refuse(parse, causes[reader->expected]);
 }
 
 static int skip(struct parse *parse, size_t len)
@@ -159,6 +166,8 @@ static int read_word(struct parse *parse)
         return refuse_unexpected(parse);
     if (word.len == parse->input.len)
         return 0;
+    if (slice_is(word, "NaN") || slice_is(word, "Infinity") || slice_is(word, "-Infinity"))
+        return refuse(parse, "JSON has no NaN or Infinity; write null or a string in place of the one");
     const bool null = slice_is(word, "null");
     if (!null && !slice_is(word, "true") && !slice_is(word, "false") &&
         !decimal_parse(word, &(struct decimal){0}))

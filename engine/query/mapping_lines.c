@@ -73,12 +73,31 @@ static int refuse_nameless(const struct mapping *mapping, const struct fields *f
     while (fields->items[filled - 1].len == 0)
         filled--;
     error_describe(err, -EINVAL, REASON_NONE, "field %zu has a value, but no name in the header", field + 1);
-    /* A spreadsheet pads its title with empty fields. */
-    if (names == 1 && may_be_real_header(mapping, fields)) {
+    /* A spreadsheet pads a title, or headings that span several columns, with empty fields. */
+    if (names <= header->field_count / 2 && may_be_real_header(mapping, fields)) {
         suggest_title(fields, err);
         return error_append(err, "; otherwise also name every field with header=");
     }
     return suggest_names(header, MAX(header->named_count, filled), err);
+}
+
+static bool holds_separator(struct slice text)
+{
+    for (const char *mark = ",;|\t"; *mark; mark++)
+        if (text.len > 0 && memchr(text.data, *mark, text.len))
+            return true;
+    return false;
+}
+
+static void describe_lone_field(const struct mapping *mapping, const struct fields *fields, struct error *err)
+{
+    error_describe(err, -EINVAL, REASON_NONE,
+                   "the header has one field, which leaves none to store; if its fields are set apart "
+                   "otherwise, say how with %s",
+                   mapping->terms->format == IMPORT_TSV ? "format=csv" : "separator=");
+    if (fields->count == 1 && !holds_separator(mapping->header.names[0]) &&
+        !holds_separator(field_bytes(fields, 0)))
+        error_append(err, "; if it has only this one, store it with autokey");
 }
 
 static int check_field_count(const struct mapping *mapping, const struct fields *fields, struct error *err)
@@ -88,10 +107,7 @@ static int check_field_count(const struct mapping *mapping, const struct fields 
     while (count > header->field_count && fields->items[count - 1].len == 0)
         count--;
     if (header->field_count == 1 && header->target_count == 0)
-        error_describe(err, -EINVAL, REASON_NONE,
-                       "the header has one field, which leaves none to store; use autokey to store it, or if "
-                       "fields are set apart otherwise, say how with %s",
-                       mapping->terms->format == IMPORT_TSV ? "format=csv" : "separator=");
+        describe_lone_field(mapping, fields, err);
     else if (count > header->field_count || count < header->named_count)
         error_describe(err, -EINVAL, REASON_NONE, "it has %zu field%s, but the header has %zu", fields->count,
                        fields->count == 1 ? "" : "s", header->field_count);
@@ -99,7 +115,8 @@ static int check_field_count(const struct mapping *mapping, const struct fields 
         return 0;
     if (looks_like_comment(field_bytes(fields, 0)))
         return error_append(err, "; # begins no comment, so take such lines out, as grep -v '^#' does");
-    return may_be_real_header(mapping, fields) ? suggest_title(fields, err) : -EINVAL;
+    const bool has_several = fields->count > 1 || holds_separator(field_bytes(fields, 0));
+    return has_several && may_be_real_header(mapping, fields) ? suggest_title(fields, err) : -EINVAL;
 }
 
 /* ---- Lines that do ---- */

@@ -32,6 +32,7 @@ history_of() { awk 1 "$(dirname "$1")/.versions/$(basename "$1")"/* | paste -sd"
 
 @test "autokey sorts lines in their order, after those of an import whose clock was ahead" {
     seq -f 'n%g' 0 11 >"$WORK/lines.csv"
+    assert_fails "store it with autokey" "$CELLFS" import "$TABLE" family=cf "$WORK/lines.csv"
     "$CELLFS" import "$TABLE" family=cf autokey "$WORK/lines.csv"
     mkdir "$TABLE/9000000000000-ffffffff-000000000001"
     printf ahead >"$TABLE/9000000000000-ffffffff-000000000001/cf:n0"
