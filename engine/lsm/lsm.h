@@ -56,6 +56,7 @@ struct lsm {
     struct buffer steps; /* of the transaction */
     uint64_t catalog_count;
     size_t unflushed_bytes;
+    size_t unscanned_deletes;     /* since a writer last scanned the ends of a table */
     size_t unpaced_bytes;         /* written since writers were last slowed */
     uint64_t disk_credit;         /* may be written before the disk's free space is looked at again */
     uint64_t compaction_bytes;    /* the most that a compaction needs of the disk */

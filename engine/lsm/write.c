@@ -6,6 +6,7 @@
 #include "engine/lsm/creations.h"
 #include "engine/lsm/flush.h"
 #include "engine/lsm/move.h"
+#include "engine/lsm/read.h"
 #include "engine/lsm/room.h"
 #include "engine/lsm/settle.h"
 
@@ -15,6 +16,10 @@
 /* A batch reads the machine's clock for every so many, and announces each row to memstores so far ahead. */
 #define MUTATIONS_PER_CLOCK 16
 #define MUTATIONS_AHEAD 4
+
+/* After so many deletes a writer scans the ends of its table. The number is prime, so that tables which take
+ * turns are all scanned. */
+#define DELETES_PER_SCAN 509
 
 /* What a cell takes besides its bytes, generously. */
 #define CELL_OVERHEAD 256
@@ -119,7 +124,24 @@ static int mutate_locked(struct lsm *lsm, const char *name, const struct mutatio
     rc = finish_locked(&transaction, table, rc, &call->error);
     if (rc == 0 && table->schema.fsync)
         *to_sync = wal_last(lsm->wal);
+    lsm->unscanned_deletes += mutation->count > 0 && mutation->operations[0].kind == OPERATION_DELETE;
     return rc;
+}
+
+/* A scan notes the deleted rows that it walks over (gaps.h). Doing that here, a little at a time, spares the
+ * next reader of a queue a long walk. A failure leaves the work to that reader. */
+static void scan_ends(struct lsm *lsm, const char *table)
+{
+    for (int reversed = 0; reversed < 2; reversed++) {
+        const struct scan scan = {.reversed = reversed, .selection.detail = DETAIL_FIRST, .expected_rows = 1};
+        struct call call = {.no_wait = true};
+        struct cursor *cursor;
+        struct rows batch;
+        if (lsm_scan(&lsm->store, table, &scan, &cursor, &call) < 0)
+            return;
+        cursor->ops->next(cursor, &batch, &call);
+        cursor->ops->close(cursor);
+    }
 }
 
 int lsm_mutate(struct store *store, const char *table, const struct mutation *mutations, size_t count,
@@ -133,7 +155,12 @@ int lsm_mutate(struct store *store, const char *table, const struct mutation *mu
         while (*applied < turn_end &&
                (rc = mutate_locked(lsm, table, mutations, count, *applied, &to_sync, call)) == 0)
             ++*applied;
+        const bool scans = lsm->unscanned_deletes >= DELETES_PER_SCAN;
+        if (scans)
+            lsm->unscanned_deletes = 0;
         pthread_mutex_unlock(&lsm->write_lock);
+        if (scans)
+            scan_ends(lsm, table);
     }
     const int synced = sync_applied(lsm, to_sync, &call->error);
     return synced < 0 ? synced : rc;

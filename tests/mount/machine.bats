@@ -105,3 +105,14 @@ teardown() {
     wait_until is_gone "$TABLE/brief/cf:c"
     assert_equal "$(<"$TABLE/.scan/keys")" lasting
 }
+
+@test "the space of deleted large values comes back by itself" {
+    put_rows 1000
+    head -c 1000000 /dev/urandom >"$WORK/large"
+    for i in {1..5}; do cp "$WORK/large" "$TABLE/k000${i}00/cf:large"; done
+    ctl "$TABLE" major_compact
+    rm "$TABLE"/k000?00/cf:large
+    ctl "$TABLE" flush
+    is_small() { (($(status_value store_file_bytes) < 100000)); }
+    wait_until is_small
+}

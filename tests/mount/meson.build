@@ -19,6 +19,7 @@ mount_tests = [
   'machine',
   'locks',
   'memory',
+  'memory_budget',
   'program',
   'query',
   'scripts',

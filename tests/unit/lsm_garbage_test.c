@@ -155,6 +155,13 @@ static void both_ends_of_a_queue_stay_quick_to_read(void **state)
     assert_found_quickly(scratch, 7001, false, 20000);
 }
 
+static void the_first_read_after_many_deletes_is_quick(void **state)
+{
+    fill(*state, 60000);
+    delete_rows(*state, 0, 20000);
+    assert_found_quickly(*state, 0, false, 20000);
+}
+
 static void an_expired_head_is_walked_once(void **state)
 {
     struct scratch_store *scratch = *state;
@@ -238,10 +245,15 @@ static void gaps_never_hide_a_live_row(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        STORE_TEST(deleted_large_values_are_reclaimed),  STORE_TEST(replaced_large_values_are_reclaimed),
-        STORE_TEST(expired_large_values_are_reclaimed),  STORE_TEST(a_little_garbage_causes_no_rewriting),
-        STORE_TEST(a_quiet_store_merges_two_equal_runs), STORE_TEST(both_ends_of_a_queue_stay_quick_to_read),
-        STORE_TEST(an_expired_head_is_walked_once),      STORE_TEST(gaps_never_hide_a_live_row),
+        STORE_TEST(deleted_large_values_are_reclaimed),
+        STORE_TEST(replaced_large_values_are_reclaimed),
+        STORE_TEST(expired_large_values_are_reclaimed),
+        STORE_TEST(a_little_garbage_causes_no_rewriting),
+        STORE_TEST(a_quiet_store_merges_two_equal_runs),
+        STORE_TEST(both_ends_of_a_queue_stay_quick_to_read),
+        STORE_TEST(the_first_read_after_many_deletes_is_quick),
+        STORE_TEST(an_expired_head_is_walked_once),
+        STORE_TEST(gaps_never_hide_a_live_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
