@@ -27,14 +27,22 @@ size_t page_bytes(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
+/* Fresh memory costs a fault for each page, so a large piece is worth huge ones where they fit. */
+static void *with_huge_pages(uint8_t *memory, size_t bytes)
+{
+    if (memory && bytes > HUGE_PAGE_BYTES)
+        madvise(memory - (uintptr_t)memory % page_bytes(), bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
 void *pages_new(struct page_pool *pool, size_t bytes)
 {
     if (!pages_are_mapped(pool, bytes))
-        return malloc(bytes);
+        return with_huge_pages(malloc(bytes), bytes);
     if (bytes != HUGE_PAGE_BYTES) {
-        void *pages =
-            mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-        return pages == MAP_FAILED ? NULL : pages;
+        const int flags = MAP_PRIVATE | MAP_ANONYMOUS | (bytes < HUGE_PAGE_BYTES ? MAP_POPULATE : 0);
+        void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
+        return pages == MAP_FAILED ? NULL : with_huge_pages(pages, bytes);
     }
     struct spare_page *spare = pool ? take_spare(pool) : NULL;
     if (spare)

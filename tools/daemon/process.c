@@ -1,6 +1,7 @@
 #include "tools/daemon/process.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -71,6 +72,15 @@ static void raise_file_limit(void)
     }
 }
 
+/* Left alone, malloc keeps for each thread as much as that thread ever held, which would undo memory=.
+ * Buffers for one FUSE request, of 1 MiB, are still reused. */
+static void limit_malloc_reserves(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 3 * MIB / 2);
+    mallopt(M_TRIM_THRESHOLD, 3 * MIB);
+    mallopt(M_ARENA_MAX, 8);
+}
+
 static void on_stop_signal(int number UNUSED)
 {
     const int saved_errno = errno;
@@ -84,6 +94,7 @@ bool daemon_process_begin(struct daemon_process *process, bool foreground, int *
     if (!foreground && !fork_daemon(process, status))
         return false;
     raise_file_limit();
+    limit_malloc_reserves();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
