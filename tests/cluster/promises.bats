@@ -309,7 +309,9 @@ interrupt_wide_row() {
 
 @test "an import that has nowhere to wait says so, and writes nothing" {
     { echo row,cf:v && seq -f "k%05g,$(printf %01000d 0)" 40000; } >"$WORK/rows.csv"
-    TMPDIR=$WORK/missing mount_other -o writable
+    mkdir "$WORK/gone"
+    TMPDIR=$WORK/gone mount_other -o writable
+    rm -r "$WORK/gone"
     assert_fails TMPDIR "$CELLFS" import "$OTHER_TABLE" "$WORK/rows.csv"
     assert_equal "$(cat "$TABLE/.scan/count")" 0
 }
