@@ -1,4 +1,4 @@
-engine_sources = files('scanner.c', 'scanner_count.c', 'store.c')
+engine_sources = files('scanner.c', 'scanner_count.c', 'store.c', 'store/access.c', 'store/changes.c')
 engine_args = []
 engine_deps = [dependency('threads'), dependency('libxxhash'), cc.find_library('m')]
 

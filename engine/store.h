@@ -3,7 +3,8 @@
  * Any thread may call anything; a cursor or a loader takes one thread at a time. A table goes by its full
  * name, "namespace:table". Arguments are borrowed only for the call. What a call returns in an arena lasts as
  * long as that arena. Every call that takes a `struct call` may block, and heeds its `no_wait` and
- * `cancelled`. */
+ * `cancelled`. It is EACCES unless the call's identity has the right that it needs. A cursor or a loader
+ * keeps the right with which it was opened. */
 #pragma once
 
 #include <sys/statvfs.h>
@@ -17,6 +18,8 @@
 #include "engine/model/names.h"
 #include "engine/model/schema.h"
 #include "engine/model/selection.h"
+#include "engine/store/access.h"
+#include "engine/store/changes.h"
 #include "engine/store_cluster.h"
 
 struct store;
@@ -38,6 +41,7 @@ struct store_options {
     /* Start no threads: upkeep happens only when a write needs room, and at ADMIN_UPKEEP. A test's history
      * then repeats exactly. */
     bool manual_upkeep;
+    struct access access;
     struct cluster_options cluster;
 };
 
@@ -59,6 +63,24 @@ MUST_CHECK int store_close(struct store *store, struct error *err);
 /* Whether every change is refused. */
 bool store_is_read_only(const struct store *store);
 
+/* What the kinds of store differ in. */
+struct store_abilities {
+    /* Other machines change it too, unheard by the listeners, and every read is a round trip. */
+    bool is_shared;
+    int64_t catalog_valid_ms; /* How long the existence or absence of a namespace or table stays true. */
+    bool keeps_scratch;       /* Scratch files outlast the closing of the store. */
+    bool orders_changes;      /* Listeners get changes in the order of their commits. */
+    bool has_views;           /* It has store_open_view. */
+    bool has_atomic_batches;  /* store_mutate_atomically takes more than one mutation. */
+};
+
+const struct store_abilities *store_abilities(const struct store *store);
+const struct access *store_access(const struct store *store);
+
+/* Refuses now what any call that needs these rights would refuse: with EACCES, or with EROFS for a change to
+ * a read-only store. It never waits. */
+MUST_CHECK int store_check_rights(const struct store *store, unsigned rights, struct call *call);
+
 /* The memory that imports, scans and open files borrow from. Every loan must end before store_close. */
 struct budget *store_budget(struct store *store);
 
@@ -69,27 +91,10 @@ struct thread_pool *store_scan_threads(struct store *store);
  * when a data directory finds that it was opened under a wrong clock (engine/lsm/store_clock.h). */
 int64_t store_now(struct store *store);
 
-/* ---- Changes made by anyone ---- */
-
-enum change_kind {
-    CHANGE_ROW,       /* cells of `row` */
-    CHANGE_TABLE,     /* any of its rows, its schema, its state, or whether it exists */
-    CHANGE_NAMESPACE, /* whether it exists */
-};
-
-struct change {
-    enum change_kind kind;
-    const char *name; /* of the table or namespace */
-    struct slice row;
-    const struct mutation *mutation; /* if one made the change, it tells which columns; otherwise NULL */
-    void *origin;                    /* from the call */
-    bool dropped;                    /* the table is surely gone */
-};
-
-/* The listener runs on the changing thread, after the commit, outside all locks and before the call returns.
- * Expiry and other machines raise no event: `valid_ms` covers those. Set it while no call is running. */
-void store_listen(struct store *store, void (*listener)(void *context, const struct change *change),
-                  void *context);
+/* A listener hears of the changes of every call that starts after it was added. One that has a `returning`
+ * function may be added or removed only while no call is running. */
+void store_add_listener(struct store *store, struct listener *listener);
+void store_remove_listener(struct store *store, struct listener *listener);
 
 /* ---- Reading ---- */
 
@@ -130,12 +135,32 @@ bool cursor_keeps_moment(const struct cursor *cursor);
 
 void cursor_close(struct cursor *cursor);
 
+/* ---- Read views ---- */
+
+/* Some tables as they are now, or the one table of a snapshot, under the name that it had. */
+struct view_request {
+    const char *const *tables;
+    size_t table_count;
+    const char *snapshot;
+};
+
+/* Opens a read-only store in which every get, scan and description of those tables shows one moment, however
+ * much later it is made. Lists and status come from `store`. Close the view with store_close before `store`,
+ * and soon, since it keeps old data alive. ENOTSUP without `has_views`. */
+MUST_CHECK int store_open_view(struct store *store, const struct view_request *request, struct store **out,
+                               struct call *call);
+
 /* ---- Writing ---- */
 
 /* Applies the mutations in order, each atomically, and stops at the first that fails. `applied`, unless NULL,
  * gets the number before that one. */
 MUST_CHECK int store_mutate(struct store *store, const char *table, const struct mutation *mutations,
                             size_t count, size_t *applied, struct call *call);
+
+/* Applies each mutation to the table of the same index, in order, and either all of them or none. More than
+ * one is ENOTSUP without `has_atomic_batches`. */
+MUST_CHECK int store_mutate_atomically(struct store *store, const char *const *tables,
+                                       const struct mutation *mutations, size_t count, struct call *call);
 
 /* A column or, with SCOPE_ROW, a row. */
 struct place {
@@ -262,11 +287,11 @@ MUST_CHECK int store_tables(struct store *store, const char *namespace, struct a
 MUST_CHECK int store_describe(struct store *store, const char *table, struct arena *arena,
                               struct table_info *out, struct call *call);
 
-/* A cluster shows a schema only to those who may change it. Others get one without families, not EACCES. */
+/* A cluster shows a schema only to those who may change it. Others get one that is `hidden`, not EACCES. */
 MUST_CHECK int store_describe_if_shown(struct store *store, const char *table, struct arena *arena,
                                        struct table_info *out, struct call *call);
 
-/* For a caller that has no use for the schema, which may be left empty. It needs no master. */
+/* For a caller that has no use for the schema, which may be `hidden`. It needs no master. */
 MUST_CHECK int store_find_table(struct store *store, const char *table, struct arena *arena,
                                 struct table_info *out, struct call *call);
 
@@ -274,9 +299,6 @@ MUST_CHECK int store_regions(struct store *store, const char *table, struct aren
                              struct region_info **out, size_t *count, struct call *call);
 MUST_CHECK int store_snapshots(struct store *store, struct arena *arena, struct snapshot_info **out,
                                size_t *count, struct call *call);
-
-/* For how long the existence or absence of a namespace or table stays true, as in struct rows. */
-int64_t store_catalog_valid_ms(const struct store *store);
 
 /* ---- Administration ---- */
 

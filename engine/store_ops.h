@@ -1,6 +1,6 @@
-/* What a kind of store provides. store.c does for all kinds what they share: it checks names, keys and
- * limits, refuses changes to a read-only store, counts requests, and tells the listener. Each entry has the
- * contract of its namesake in store.h. */
+/* What a kind of store provides. store.c does for all kinds what they share: it checks rights, names, keys
+ * and limits, refuses changes to a read-only store, counts requests, and tells the listeners. Each entry has
+ * the contract of its namesake in store.h. */
 #pragma once
 
 #include "engine/store.h"
@@ -56,9 +56,16 @@ struct store_ops {
     int (*scan)(struct store *store, const char *table, const struct scan *scan, struct cursor **out,
                 struct call *call);
 
+    /* NULL without `has_views`. A view has only the four entries above this one and `describe`. */
+    int (*open_view)(struct store *store, const struct view_request *request, struct store **out,
+                     struct call *call);
+
     /* `applied` is never NULL, and starts at 0. */
     int (*mutate)(struct store *store, const char *table, const struct mutation *mutations, size_t count,
                   size_t *applied, struct call *call);
+    /* NULL without `has_atomic_batches`. There is at least one mutation. */
+    int (*mutate_atomically)(struct store *store, const char *const *tables, const struct mutation *mutations,
+                             size_t count, struct call *call);
     int (*admit)(struct store *store, const struct place *place, size_t value_bytes, bool exclusive,
                  struct admission *admission, struct call *call);
     void (*release)(struct store *store, struct admission *admission);
@@ -97,15 +104,17 @@ struct store_ops {
 struct store {
     const struct store_ops *ops;
     bool read_only;
-    int64_t catalog_valid_ms;
+    struct store_abilities abilities;
     struct budget budget;
 
+    struct store *base; /* The store itself, or for a read view the store that it is a view of. */
+    struct access access;
+    uid_t opener;
     const char *read_only_cause;
     atomic_bool load_overdraws; /* a load is writing with memory that the budget could not spare */
     struct request_meter *meter;
     struct thread_pool scan_threads;
-    void (*listener)(void *context, const struct change *change);
-    void *listener_context;
+    struct listeners listeners;
 };
 
 struct cursor {

@@ -61,7 +61,7 @@ static int serve_getxattr(struct request *request)
     if (!attribute || !attribute->get)
         return -ENODATA;
     struct location at;
-    int rc = rights_check(request, R_OK);
+    int rc = rights_check(request, RIGHT_READ);
     if (rc == 0)
         rc = node_locate(request, request->node, &at);
     if (rc == 0)
@@ -99,7 +99,7 @@ static void on_listxattr(fuse_req_t req, fuse_ino_t id, size_t size)
 
 static int change_attribute(struct request *request, const struct slice *value)
 {
-    int rc = rights_check_change(request);
+    int rc = rights_check(request, RIGHT_WRITE);
     if (rc < 0 || is_replayed(request->attribute))
         return rc;
     struct slice rest;

@@ -3,7 +3,6 @@
 #include <linux/fuse.h>
 
 #include "engine/base/spelling.h"
-#include "engine/query/query_cache.h"
 #include "fs/change_times.h"
 #include "fs/facts.h"
 #include "fs/kind.h"
@@ -284,42 +283,33 @@ static struct node *find_cell_locked(struct fs *fs, struct node *row, const stru
     return cell;
 }
 
-/* Whether its TTL may end before a timeout that the kernel already has. */
-static bool expires_soon(const struct operation *operation)
-{
-    return operation->ttl_ms != 0 && (operation->has_timestamp || operation->ttl_ms < LONGEST_TIMEOUT_MS);
-}
-
-static bool deletes(const struct operation *operation)
-{
-    return operation->kind == OPERATION_DELETE || operation->kind == OPERATION_DELETE_VERSION;
-}
-
 /* A write at an old timestamp may leave the newest version as it is. */
-static bool replaces(const struct operation *operation)
+static bool replaces(const struct change_result *result)
 {
-    return operation->kind != OPERATION_APPEND && operation->kind != OPERATION_SET_TTL &&
-           (!operation->has_timestamp || operation->amend);
+    return result->kind != RESULT_APPEND && result->kind != RESULT_SET_TTL && !result->backdated;
 }
 
 static void doubt_row_locked(struct fs *fs, struct buffer *doubts, struct node *row,
-                             const struct mutation *mutation, int64_t now)
+                             const struct change *change, int64_t now)
 {
-    bool whole = !mutation;
-    bool may_remove = !mutation;
+    bool whole = change->result_count == 0;
+    bool may_remove = whole;
     bool writes = false;
     bool expiring = false;
-    for (size_t i = 0; mutation && i < mutation->count; i++) {
-        const struct operation *operation = &mutation->operations[i];
-        const bool removes = deletes(operation) || expires_soon(operation);
+    for (size_t i = 0; i < change->result_count; i++) {
+        const struct change_result result = change_result(change, i, now);
+        /* The TTL may end before a timeout that the kernel already has. */
+        const bool expires_soon = result.expires < now + LONGEST_TIMEOUT_MS;
+        const bool removes =
+            result.kind == RESULT_DELETE || result.kind == RESULT_DELETE_VERSION || expires_soon;
         may_remove |= removes;
-        writes |= operation_writes(operation);
-        whole |= operation->column.scope != SCOPE_COLUMN;
-        struct node *cell = !whole && row->children ? find_cell_locked(fs, row, &operation->column) : NULL;
+        writes |= result.kind == RESULT_PUT || result.kind == RESULT_APPEND;
+        whole |= result.column.scope != SCOPE_COLUMN;
+        struct node *cell = !whole && row->children ? find_cell_locked(fs, row, &result.column) : NULL;
         doubt_locked(doubts, cell, removes);
-        if (cell && replaces(operation))
+        if (cell && replaces(&result))
             open_cells_note_change_locked(cell, NULL, true);
-        expiring |= expires_soon(operation);
+        expiring |= expires_soon;
     }
     row->shown_time = MAX(row->shown_time, now);
     if (whole)
@@ -335,14 +325,13 @@ static void doubt_row_locked(struct fs *fs, struct buffer *doubts, struct node *
         node_set_held_locked(fs, row, false);
 }
 
-static void on_change(void *context, const struct change *change)
+static void on_change(struct listener *listener, const struct change *change)
 {
-    struct fs *fs = context;
-    fs->changes++;
-    query_cache_note(fs->queries, change);
-    unsaved_follow_change(fs, change);
-
+    struct fs *fs = CONTAINER_OF(listener, struct fs, listener);
     const int64_t now = store_now(fs->store);
+    fs->changes++;
+    unsaved_follow_change(fs, change, now);
+
     struct buffer doubts = {0};
     fs_lock(fs);
     change_times_note_locked(fs, change, now);
@@ -359,7 +348,7 @@ static void on_change(void *context, const struct change *change)
         struct node *row =
             find_by_key_locked(fs, find_table_locked(fs, change->name), change->row, ESCAPE_ROW);
         if (row)
-            doubt_row_locked(fs, &doubts, row, change->mutation, now);
+            doubt_row_locked(fs, &doubts, row, change, now);
     }
     fs_unlock(fs);
     send_doubts(fs, &doubts, change->origin != &fs->origin_busy);
@@ -370,7 +359,8 @@ int cache_start(struct fs *fs, struct error *err)
     const int failure = pthread_create(&fs->notifier, NULL, run_notifier, fs);
     if (failure != 0)
         return error_system(err, -failure, "cannot start a thread");
-    store_listen(fs->store, on_change, fs);
+    fs->listener.returning = on_change;
+    store_add_listener(fs->store, &fs->listener);
     return 0;
 }
 
@@ -388,6 +378,6 @@ void cache_close(struct fs *fs)
 {
     cache_dismiss(fs);
     pthread_join(fs->notifier, NULL);
-    store_listen(fs->store, NULL, NULL);
+    store_remove_listener(fs->store, &fs->listener);
     buffer_free(&fs->spelling);
 }

@@ -60,7 +60,7 @@ static int ask_store(struct request *request, const char *name, bool is_table, i
 {
     struct fs *fs = request->fs;
     const char **tables = &name;
-    size_t count = !fs->options.on_cluster;
+    size_t count = !fs->abilities.is_shared;
     int rc = is_table || count == 0
                  ? 0
                  : store_tables(fs->store, name, request_arena(request), &tables, &count, &request->call);

@@ -84,8 +84,8 @@ static mode_t mode_of(const struct fs *fs, const struct node_kind *kind)
     if (kind->type == S_IFLNK)
         return S_IFLNK | 0777;
     if (kind->type == S_IFDIR)
-        return S_IFDIR | (0777 & ~fs->options.umask);
-    const mode_t cell_mode = 0666 & ~fs->options.umask;
+        return S_IFDIR | (0777 & ~fs->access.umask);
+    const mode_t cell_mode = 0666 & ~fs->access.umask;
     const mode_t readers = cell_mode & 0444;
     if (kind->takes_questions)
         return S_IFREG | readers | readers >> 1;
@@ -133,8 +133,8 @@ static void fill_reply_locked(struct request *request, struct inode *inode, cons
         .attr.st_ino = node_inode_locked(node),
         .attr.st_mode = mode_of(fs, node->kind),
         .attr.st_nlink = !removed, /* for a directory, 1 tells `find` that subdirectories are not counted */
-        .attr.st_uid = fs->options.uid,
-        .attr.st_gid = fs->options.gid,
+        .attr.st_uid = fs->access.uid,
+        .attr.st_gid = fs->access.gid,
         .attr.st_size = (off_t)facts->size,
         .attr.st_blksize = block_size_of(node->kind),
         .attr.st_blocks = (blkcnt_t)((facts->size + 511) / 512),

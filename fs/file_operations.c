@@ -21,12 +21,13 @@ static struct fuse_file_info file_info(const struct request *request)
 
 static int check_may_open(struct request *request, const struct node_kind *kind)
 {
-    const int rc = flags_read(request->flags) || kind->takes_questions ? rights_check(request, R_OK) : 0;
+    const int rc =
+        flags_read(request->flags) || kind->takes_questions ? rights_check(request, RIGHT_READ) : 0;
     if (rc < 0 || !flags_write(request->flags) || kind->takes_questions)
         return rc;
     if (!kind->writable)
         return request_refuse(request, -EACCES, "this file can only be read");
-    return rights_check_change(request);
+    return rights_check(request, RIGHT_WRITE);
 }
 
 /* The kernel still had the name of a file that is gone. ESTALE makes it look again, and create the file if
@@ -196,7 +197,7 @@ static void on_mknod(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t
 static int serve_opendir(struct request *request)
 {
     struct facts facts;
-    int rc = rights_check(request, R_OK);
+    int rc = rights_check(request, RIGHT_READ);
     if (rc == 0)
         rc = facts_get(request, request->node, true, &facts);
     return rc < 0 ? rc : listing_open(request);

@@ -175,8 +175,8 @@ static bool add_mount_options(const struct fs *fs, struct fuse_args *args)
     const bool added =
         !source.failed && fuse_opt_add_opt_escaped(&options, buffer_text(&source)) == 0 &&
         fuse_opt_add_opt(&options, "subtype=" FS_SUBTYPE ",noatime") == 0 &&
-        (!fs->options.allow_other || fuse_opt_add_opt(&options, "allow_other") == 0) &&
-        (!rights_checked_by_kernel(&fs->options) || fuse_opt_add_opt(&options, "default_permissions") == 0) &&
+        (!fs->access.allow_other || fuse_opt_add_opt(&options, "allow_other") == 0) &&
+        (!rights_checked_by_kernel(&fs->access) || fuse_opt_add_opt(&options, "default_permissions") == 0) &&
         fuse_opt_add_arg(args, FS_SUBTYPE) == 0 && fuse_opt_add_arg(args, "-o") == 0 &&
         fuse_opt_add_arg(args, options) == 0;
     free(options);
@@ -251,7 +251,9 @@ int fs_mount(struct store *store, const char *mount_point, const struct fs_optio
         .queries = query_cache_new(store),
         .append_timer = timerfd_create(CLOCK_BOOTTIME, TFD_NONBLOCK | TFD_CLOEXEC),
         .mounted_at = store_now(store),
-        .has_unsaved = !options->on_cluster,
+        .access = *store_access(store),
+        .abilities = *store_abilities(store),
+        .has_unsaved = store_abilities(store)->keeps_scratch,
         .incoming = malloc(REQUEST_BYTES),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .request_ended = PTHREAD_COND_INITIALIZER,

@@ -14,16 +14,11 @@ struct fs_options {
     const char *source;      /* what the list of mounts shows as the device */
     const char *spool_dir;   /* where open files lie once they outgrow their share of memory */
     const char *journal_dir; /* Holds copies of unpublished writes. NULL for a read-only store. */
-    bool on_cluster; /* Other machines may change the store, and its scratch files end with the mount. */
     struct error_log *errors;
     int64_t created_at; /* the time that the root shows */
-    bool allow_other;
-    uid_t uid;
-    gid_t gid;
-    mode_t umask;
 };
 
-/* Returns once the kernel has accepted the mount. It starts threads, and becomes the store's listener, so no
+/* Returns once the kernel has accepted the mount. It starts threads, and listens to the store, so no
  * call on the store may be running. */
 MUST_CHECK int fs_mount(struct store *store, const char *mount_point, const struct fs_options *options,
                         struct fs **out, struct error *err);

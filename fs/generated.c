@@ -35,7 +35,7 @@ static int check_room(struct request *request, struct generated_file *file, uint
     struct statvfs space;
     if (file->held.in_file && file->held_bytes_max == 0) {
         /* A data directory can do without the copy, and needs its disk for the store. */
-        const bool is_optional = !fs->options.on_cluster && statvfs(fs->spool.dir, &space) == 0;
+        const bool is_optional = !fs->abilities.is_shared && statvfs(fs->spool.dir, &space) == 0;
         file->held_bytes_max =
             is_optional ? MIN(HELD_BYTES_MAX, 1 + space.f_bavail * space.f_frsize / SHARE_OF_FREE_SPACE)
                         : HELD_BYTES_MAX;
@@ -54,7 +54,7 @@ static int hold(struct request *request, struct generated_file *file, struct sli
     if (rc == 0)
         return 0;
     /* A second scan of a cluster would read another moment. */
-    if (fs->options.on_cluster)
+    if (fs->abilities.is_shared)
         return error_prefix(&request->call.error, "the output is too large to hold; add the term stream");
     file->holds = false;
     content_free(&file->held, &fs->spool);
@@ -211,7 +211,7 @@ int generated_measure(struct request *request, struct node *node, struct facts *
     const bool is_being_written = node->handles != NULL;
     fs_unlock(request->fs);
     /* The size of a query's result would tell a caller what it may not read. */
-    if (node->kind->is_stream || is_being_written || !rights_allow(request, R_OK))
+    if (node->kind->is_stream || is_being_written || rights_check(request, RIGHT_READ) < 0)
         return 0;
     struct output *output;
     int rc = generate(request, node, &output);

@@ -13,7 +13,7 @@ static struct glimpse *glimpse_of(const struct request *request)
 
 bool glimpse_is_useful(struct fs *fs, const struct node *node)
 {
-    if (!fs->options.on_cluster)
+    if (!fs->abilities.is_shared)
         return false;
     fs_lock(fs);
     const bool may_fit = node->kind->type == S_IFREG && node->size <= VALUE_BYTES_MAX;

@@ -4,13 +4,18 @@
 
 void *handle_new(struct request *request, const struct handle_ops *ops, size_t size)
 {
-    struct handle *handle = calloc(1, size);
+    /* The opener's groups follow the implementation. */
+    const struct identity *opener = request->call.identity;
+    struct handle *handle = calloc(1, size + opener->group_count * sizeof(gid_t));
     if (!handle) {
         (void)error_no_memory(&request->call.error);
         return NULL;
     }
     handle->ops = ops;
     handle->opens = 1;
+    handle->identity = *opener;
+    handle->identity.groups = (gid_t *)(void *)((uint8_t *)handle + size);
+    slice_write((uint8_t *)handle + size, slice_at(opener->groups, opener->group_count * sizeof(gid_t)));
     return handle;
 }
 

@@ -38,6 +38,7 @@ struct handle_ops {
 struct handle {
     const struct handle_ops *ops;
     struct inode *inode;
+    struct identity identity; /* Whoever uses the open file has the rights of its opener. */
     unsigned opens;
     atomic_bool spoiled; /* A request never reached it, so what it has gathered must not be published. */
 

@@ -162,9 +162,6 @@ static int read_listing(struct request *request, struct buffer *out)
 
 static int back_up(struct request *request, struct backup_order *order)
 {
-    /* The files are written with the daemon's rights. */
-    if (request->uid != geteuid() && request->uid != 0)
-        return request_refuse(request, -EPERM, "only root and the user who mounted a store may back it up");
     if (order->path[0] != '/' || !memchr(order->path, '\0', sizeof(order->path)))
         return request_refuse(request, -EINVAL, "a backup needs an absolute path");
     return store_backup(request->fs->store, order->path, &order->report, &request->call);

@@ -33,7 +33,7 @@ static int find_child(struct request *request)
 
 static int new_child(struct request *request, struct node *parent, struct slice name, struct node **out)
 {
-    int rc = rights_check_change(request);
+    int rc = rights_check(request, RIGHT_WRITE);
     if (rc == 0)
         rc = node_child(request, parent, name, out);
     return rc == -ENOENT && node_is_attached(request->fs, parent) ? -EINVAL : rc;
@@ -110,6 +110,8 @@ static int serve_getattr(struct request *request)
     /* Others who find a cell by name do not see what its writer has yet to publish. */
     if (handle && node_is_cell(request->node) && open_cell_of(handle)->draft && !draft_is_callers(request))
         handle = NULL;
+    if (handle)
+        request->call.identity = &handle->identity;
     struct facts facts;
     rc = handle ? handle->ops->stat(request, handle, &facts) : facts_of_name(request, &facts);
     if (rc == 0)
@@ -153,8 +155,9 @@ static int check_may_set(struct request *request)
         (request->command & (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_UID | FUSE_SET_ATTR_GID)) ||
         ((request->command & given_times) && !(request->command & (present_times | FUSE_SET_ATTR_SIZE)));
     const int rc = needs_owner ? rights_check_owner(request) : 0;
-    return rc < 0 || request->node->kind->takes_questions || request->handle ? rc
-                                                                             : rights_check_change(request);
+    return rc < 0 || request->node->kind->takes_questions || request->handle
+               ? rc
+               : rights_check(request, RIGHT_WRITE);
 }
 
 /* Modes, owners and times are accepted without effect, so that copy tools finish cleanly. */
@@ -198,9 +201,9 @@ static int serve_access(struct request *request)
         return -EACCES;
     const bool changes = (request->flags & W_OK) && !kind->takes_questions;
     const bool reads = (request->flags & R_OK) || ((request->flags & W_OK) && !changes);
-    if (reads && rights_check(request, R_OK) < 0)
+    if (reads && rights_check(request, RIGHT_READ) < 0)
         return -EACCES;
-    return request_answer(request, changes ? rights_check_change(request) : 0);
+    return request_answer(request, changes ? rights_check(request, RIGHT_WRITE) : 0);
 }
 
 static void on_access(fuse_req_t req, fuse_ino_t id, int mask)
@@ -257,7 +260,7 @@ static int check_not_being_written(struct request *request, struct node *directo
 
 static int serve_remove(struct request *request)
 {
-    int rc = rights_check_change(request);
+    int rc = rights_check(request, RIGHT_WRITE);
     if (rc == 0)
         rc = find_child(request);
     if (rc < 0)
@@ -348,7 +351,7 @@ static void on_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_
 
 static int serve_no_link(struct request *request)
 {
-    const int rc = rights_check_change(request);
+    const int rc = rights_check(request, RIGHT_WRITE);
     return rc < 0 ? rc : request_refuse(request, -EPERM, "a store has no links");
 }
 

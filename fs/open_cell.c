@@ -466,6 +466,8 @@ static int fit_inode(struct request *request, struct open_cell *cell, const stru
 
 int open_cell_open(struct request *request, struct node *node, const struct location *at)
 {
+    /* The open has been allowed. Even one that may only write has to read the cell, to write in place. */
+    request->call.identity = &identity_self;
     struct open_cell *cell = handle_new(request, &cell_ops, sizeof(*cell));
     if (!cell)
         return -ENOMEM;

@@ -91,7 +91,7 @@ static int look_before(struct request *request, struct draft *draft, struct node
 {
     struct fs *fs = request->fs;
     const bool empties_a_version = !draft_has_writes(draft) && draft->existed;
-    const bool journals_append = draft->due == DUE_APPEND && !fs->options.on_cluster;
+    const bool journals_append = draft->due == DUE_APPEND && !fs->abilities.is_shared;
     if (!empties_a_version && !journals_append)
         return 0;
     struct facts facts = {0};

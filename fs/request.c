@@ -2,6 +2,7 @@
 
 #include "fs/handle.h"
 #include "fs/kind.h"
+#include "fs/rights.h"
 #include "fs/workers.h"
 
 void workspace_free(struct workspace *workspace)
@@ -147,6 +148,9 @@ static int begin(struct request *request, struct workspace *workspace)
     const int rc = wait_while_locked(request, follows_a_release);
     fs_unlock(fs);
     request->changes = fs->changes;
+    /* Commands, imports and outputs name columns as the user typed them. */
+    request->call.sees_scratch = !request->node->kind->is_private;
+    rights_identify(request);
     return rc;
 }
 

@@ -67,6 +67,7 @@ struct request {
     bool uses_page_cache;
     int number;
 
+    struct identity identity; /* The sender's. */
     struct call call;
     struct workspace *workspace;
     int64_t started_at; /* by steady_ms */

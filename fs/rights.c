@@ -1,52 +1,51 @@
 #include "fs/rights.h"
 
-#include <limits.h>
+#include "fs/handle.h"
 
-/* Returns 1 or 0, or a negative errno if the caller's groups cannot be seen. */
-static int is_in_group(struct request *request, gid_t group)
+#define USUAL_GROUPS 64
+
+static void find_groups(struct request *request, struct identity *identity)
 {
-    if (request->gid == group)
-        return true;
-    gid_t *groups = ARENA_NEW(request_arena(request), gid_t, NGROUPS_MAX);
-    const int count = groups ? fuse_req_getgroups(request->req, NGROUPS_MAX, groups) : -ENOMEM;
-    for (int i = 0; i < count; i++)
-        if (groups[i] == group)
-            return true;
-    return MIN(count, 0);
+    const struct access *access = &request->fs->access;
+    /* Where directories are closed to others, the kernel lets only the group in. */
+    if (request->gid == access->gid || (access->umask & S_IXOTH)) {
+        identity->groups = &access->gid;
+        identity->group_count = 1;
+        return;
+    }
+    int room = 0;
+    int count = USUAL_GROUPS;
+    gid_t *groups = NULL;
+    while (count > room) {
+        room = count;
+        groups = ARENA_NEW(request_arena(request), gid_t, (size_t)room);
+        count = groups ? fuse_req_getgroups(request->req, room, groups) : -ENOMEM;
+    }
+    identity->groups = groups;
+    identity->group_count = (size_t)MAX(count, 0);
+    identity->groups_unknown = count < 0;
 }
 
-bool rights_allow(struct request *request, int right)
+void rights_identify(struct request *request)
 {
-    const struct fs_options *options = &request->fs->options;
-    if (!options->allow_other || request->uid == 0)
-        return true;
-    const mode_t granted = ~options->umask;
-    const mode_t bit = right == R_OK ? S_IROTH : S_IWOTH;
-    const bool to_group = granted & bit << 3;
-    const bool to_others = granted & bit;
-    if (request->uid == options->uid)
-        return granted & bit << 6;
-    if (to_group == to_others)
-        return to_others;
-    const int in_group = is_in_group(request, options->gid);
-    return in_group >= 0 && (in_group ? to_group : to_others);
+    if (request->handle || !request->req) {
+        request->call.identity = request->handle ? &request->handle->identity : &identity_self;
+        return;
+    }
+    request->identity = (struct identity){.kind = IDENTITY_USER, .uid = request->uid};
+    if (access_needs_groups(&request->fs->access, request->uid))
+        find_groups(request, &request->identity);
+    request->call.identity = &request->identity;
 }
 
-int rights_check(struct request *request, int right)
+int rights_check(struct request *request, unsigned rights)
 {
-    return rights_checked_by_kernel(&request->fs->options) || rights_allow(request, right) ? 0 : -EACCES;
-}
-
-int rights_check_change(struct request *request)
-{
-    const int rc = rights_check(request, W_OK);
-    if (rc == 0 && store_is_read_only(request->fs->store))
-        return request_refuse(request, -EROFS, "the mount is read-only");
-    return rc;
+    const int rc = store_check_rights(request->fs->store, rights, &request->call);
+    return rc == -EACCES ? request_answer(request, rc) : rc;
 }
 
 int rights_check_owner(const struct request *request)
 {
-    const struct fs_options *options = &request->fs->options;
-    return !options->allow_other || request->uid == 0 || request->uid == options->uid ? 0 : -EPERM;
+    const struct access *access = &request->fs->access;
+    return !access->allow_other || request->uid == 0 || request->uid == access->uid ? 0 : -EPERM;
 }

@@ -1,28 +1,22 @@
-/* Who may read and change what, in a mount that other users can reach. Every file and directory has the
- * owner, the group and the umask of the mount's options. */
+/* Tells the store who has sent a request. The store decides what that user may do. */
 #pragma once
-
-#include <unistd.h>
 
 #include "fs/request.h"
 
-/* Returns whether the kernel checks the modes, under its option default_permissions. It then asks for the
- * attributes of every file that is opened, which for a scan output means running the scan. So the daemon
- * checks them itself, unless directories are closed to some users: only the kernel can keep those from the
- * names that it has cached. */
-static inline bool rights_checked_by_kernel(const struct fs_options *options)
+/* Returns whether the kernel checks the modes too, under its option default_permissions. It then asks for the
+ * attributes of every file that is opened, which for a scan output means running the scan. So it does that
+ * only if directories are closed to some users, who must not reach the names that it has cached. */
+static inline bool rights_checked_by_kernel(const struct access *access)
 {
-    return options->allow_other && (options->umask & 0111) != 0;
+    return access->allow_other && (access->umask & 0111) != 0;
 }
 
-/* Returns whether the modes give the caller `right`, which is R_OK or W_OK. */
-bool rights_allow(struct request *request, int right);
+/* Gives the request's call an identity: that of the open file if it names one, and otherwise its sender's. */
+void rights_identify(struct request *request);
 
-/* EACCES unless the caller has `right`. */
-MUST_CHECK int rights_check(struct request *request, int right);
+/* EACCES unless the caller has the rights, and EROFS for a change to a read-only store. As on any filesystem,
+ * this comes when a file is opened, and not at its first read or write. */
+MUST_CHECK int rights_check(struct request *request, unsigned rights);
 
-/* EROFS in a read-only mount, and EACCES for a caller who may not write. */
-MUST_CHECK int rights_check_change(struct request *request);
-
-/* EPERM unless the caller is the owner or root. */
+/* EPERM unless the caller is the owner of the files, or root. */
 MUST_CHECK int rights_check_owner(const struct request *request);

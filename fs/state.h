@@ -28,6 +28,9 @@ struct workspace {
 struct fs {
     struct store *store;
     struct fs_options options;
+    struct access access; /* These two are copies of the store's. */
+    struct store_abilities abilities;
+    struct listener listener;
     struct fuse_session *session;
     int device;
     struct spool spool;

@@ -83,7 +83,7 @@ static int put_file(struct fs *fs, const struct place *place, struct slice name,
 
 int unsaved_keep(struct fs *fs, const struct place *place, struct slice bytes, const char *cause)
 {
-    struct call call = {0};
+    struct call call = {.identity = &identity_self, .sees_scratch = true};
     struct arena arena = {0};
     struct buffer name = {0};
     add_name(&name, PREFIX, &place->column);
@@ -106,11 +106,10 @@ int unsaved_keep(struct fs *fs, const struct place *place, struct slice bytes, c
 
 /* ---- Following the cell ---- */
 
-static bool ends_cells(const struct operation *operation)
+static bool ends_cells(const struct change_result *result)
 {
-    return (operation->kind == OPERATION_DELETE ||
-            (operation->kind == OPERATION_SET_TTL && operation->ttl_ms != 0)) &&
-           !column_is_unsaved(&operation->column);
+    return (result->kind == RESULT_DELETE || (result->kind == RESULT_SET_TTL && result->expires != NEVER)) &&
+           !column_is_unsaved(&result->column);
 }
 
 /* Returns whether `file` belongs to a cell within `column`. */
@@ -129,26 +128,31 @@ static bool belongs_to(struct slice file, const struct column *column)
     return belongs;
 }
 
-static void follow_operation(struct fs *fs, const struct change *change, const struct operation *operation,
-                             const struct cell *file)
+static void follow_result(struct fs *fs, const struct change *change, struct change_result result,
+                          const struct cell *file, int64_t now)
 {
-    if (!ends_cells(operation) || !belongs_to(file->qualifier, &operation->column))
+    if (!ends_cells(&result) || !belongs_to(file->qualifier, &result.column) ||
+        (result.kind == RESULT_SET_TTL && file->expires <= result.expires))
         return;
-    if (operation->kind == OPERATION_SET_TTL && file->expires - store_now(fs->store) < operation->ttl_ms)
-        return;
-    struct operation same = *operation;
-    same.column = (struct column){file->family, file->qualifier, SCOPE_COLUMN};
-    struct call call = {0};
+    const struct operation same = {
+        .kind = result.kind == RESULT_DELETE ? OPERATION_DELETE : OPERATION_SET_TTL,
+        .column = {file->family, file->qualifier, SCOPE_COLUMN},
+        .has_timestamp = result.backdated,
+        .timestamp = result.timestamp,
+        .ttl_ms = result.kind == RESULT_DELETE ? 0 : result.expires - now,
+    };
+    struct call call = {.identity = &identity_self, .sees_scratch = true};
     if (apply(fs, change->name, change->row, &same, &call) < 0)
         log_about(fs, &(struct place){change->name, change->row, same.column}, call.error.message);
 }
 
-void unsaved_follow_change(struct fs *fs, const struct change *change)
+void unsaved_follow_change(struct fs *fs, const struct change *change, int64_t now)
 {
-    const struct mutation *mutation = change->mutation;
     bool concerned = false;
-    for (size_t i = 0; mutation && i < mutation->count; i++)
-        concerned |= ends_cells(&mutation->operations[i]);
+    for (size_t i = 0; i < change->result_count; i++) {
+        const struct change_result result = change_result(change, i, now);
+        concerned |= ends_cells(&result);
+    }
     if (!concerned || !fs->has_unsaved)
         return;
     const struct column family = {.family = slice_of(SCRATCH_FAMILY), .scope = SCOPE_FAMILY};
@@ -156,13 +160,13 @@ void unsaved_follow_change(struct fs *fs, const struct change *change)
                                     .column_count = 1,
                                     .qualifiers = {slice_of(PREFIX), slice_of(".unsaved/")},
                                     .detail = DETAIL_SIZES};
-    struct call call = {0};
+    struct call call = {.identity = &identity_self, .sees_scratch = true};
     struct arena arena = {0};
     struct rows rows;
     if (store_get(fs->store, change->name, &change->row, 1, &files, &arena, &rows, &call) == 0)
         for (size_t i = 0; i < rows.rows[0].count; i++)
-            for (size_t j = 0; j < mutation->count; j++)
-                follow_operation(fs, change, &mutation->operations[j], &rows.rows[0].cells[i]);
+            for (size_t j = 0; j < change->result_count; j++)
+                follow_result(fs, change, change_result(change, j, now), &rows.rows[0].cells[i], now);
     arena_free(&arena);
 }
 
@@ -185,10 +189,10 @@ static bool recover_bytes(struct fs *fs, const struct journal_record *record, co
     if (record->kind == RECORD_APPENDING && holds(value, record->stored_size, record->value))
         return true;
     /* After a power cut, or on a cluster, the record does not show whether the store has these bytes. */
-    if (record->from_this_boot && !fs->options.on_cluster) {
+    if (record->from_this_boot && !fs->abilities.is_shared) {
         const struct operation append = {
             .kind = OPERATION_APPEND, .column = place->column, .value = record->value};
-        struct call call = {0};
+        struct call call = {.identity = &identity_self, .sees_scratch = true};
         if (apply(fs, place->table, place->row, &append, &call) == 0)
             return true;
     }
@@ -204,7 +208,7 @@ bool unsaved_recover(void *context, const struct journal_record *record)
                   "the daemon ended while a value of over 64 KiB was being written, which may be lost");
         return true;
     }
-    struct call call = {0};
+    struct call call = {.identity = &identity_self, .sees_scratch = true};
     struct arena arena = {0};
     const struct cell *stored;
     const int rc = read_newest(fs, &record->place, DETAIL_VALUES, &arena, &stored, &call);

@@ -12,7 +12,7 @@ bool column_is_unsaved(const struct column *column);
 MUST_CHECK int unsaved_keep(struct fs *fs, const struct place *place, struct slice bytes, const char *cause);
 
 /* Deletes the files of the cells that a mutation has deleted, and lets none outlast a TTL that it has set. */
-void unsaved_follow_change(struct fs *fs, const struct change *change);
+void unsaved_follow_change(struct fs *fs, const struct change *change, int64_t now);
 
 /* Acts on a record from the journal of an earlier daemon, and returns whether the record is done with.
  * `context` is the filesystem. */

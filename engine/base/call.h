@@ -1,12 +1,17 @@
-/* What travels with one request: how it may wait, and how it failed. Zero is a valid start. */
+/* What travels with one request: who is asking, how it may wait, and how it failed. */
 #pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
 
 #include "engine/base/error.h"
+#include "engine/base/identity.h"
 
 struct call {
+    /* The store refuses a call without an identity. It must outlive what the call opens. */
+    const struct identity *identity;
+    /* Lets the call name SCRATCH_FAMILY, which exists only for the filesystem. */
+    bool sees_scratch;
     /* Fail with EAGAIN, having changed nothing, rather than wait for a peer, a sync or room, or work for
      * long. Reading a local disk does not count as waiting. */
     bool no_wait;
@@ -14,6 +19,7 @@ struct call {
     atomic_bool cancelled;
     /* Handed to the change listener, so that an entrance can know its own changes. */
     void *origin;
+    struct announcement *announcement; /* This is the store's, while a change is being made. */
     struct error error;
 };
 

@@ -2,7 +2,7 @@
  * described the failure in the caller's `struct error`. These codes have one meaning throughout:
  *
  *   EBADMSG    stored or received bytes are damaged     ECANCELED  a mutation's condition did not hold
- *   EBUSY      the table is disabled                    EINTR      the call was cancelled
+ *   EBUSY      something is in the way (see the reason) EINTR      the call was cancelled
  *   EFBIG      input is past a stated limit             EAGAIN     the call would wait, and was told not to
  *   ENOTSUP    this store cannot do it
  */
@@ -15,11 +15,17 @@
 /* What an errno alone cannot tell, and some caller needs to know. */
 enum reason {
     REASON_NONE,
-    REASON_NO_NAMESPACE,    /* ENOENT */
-    REASON_NO_TABLE,        /* ENOENT */
-    REASON_NO_FAMILY,       /* EINVAL */
-    REASON_NOT_DISABLED,    /* EBUSY: the table has to be disabled first */
-    REASON_OUTCOME_UNKNOWN, /* EIO: the change may have been applied; after any other error it was not */
+    REASON_NO_NAMESPACE,      /* ENOENT */
+    REASON_NO_TABLE,          /* ENOENT */
+    REASON_NO_SNAPSHOT,       /* ENOENT */
+    REASON_NO_FAMILY,         /* EINVAL */
+    REASON_DISABLED,          /* EBUSY: the table is disabled */
+    REASON_NOT_DISABLED,      /* EBUSY: the table has to be disabled first */
+    REASON_HIDDEN_BY_HISTORY, /* EBUSY: on a cluster, an earlier delete or version would hide the write */
+    REASON_REGION_BUSY,       /* EBUSY: a cluster cannot split, merge, move or compact a region just now */
+    REASON_IN_USE,            /* EBUSY: another process has the data directory */
+    REASON_TOO_MUCH_WORK,     /* EAGAIN: the call would not wait for anything, but would take long */
+    REASON_OUTCOME_UNKNOWN,   /* EIO: the change may have been applied; after any other error it was not */
 };
 
 struct error {

@@ -19,7 +19,8 @@ enum pool_turn {
 
 /* Set `work`, and leave the rest zero. */
 struct pool_job {
-    /* Does a bounded part of the job. Several threads may call it at once. */
+    /* Does a bounded part of the job. Several threads may call it at once. `call` has no identity, so the job
+     * can only go on with what its owner has opened. */
     enum pool_turn (*work)(struct pool_job *job, struct call *call);
 
     /* The pool's mutex guards these. */

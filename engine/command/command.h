@@ -24,14 +24,12 @@ struct session_options {
     bool replies_read;
 };
 
-/* Who sent the bytes. Zero may only ask. */
+/* The process that sent the bytes. The call's identity says what its user may do. */
 struct sender {
-    bool may_change; /* otherwise a command that changes anything is EACCES (EROFS on a read-only store) */
     /* SPLITS_FILE is read with the rights of this program, and found as this process would find it: from its
      * working directory and its root. So name a process only if it runs as the user that this program runs
      * as. With 0 the option is refused (EACCES). */
     pid_t process;
-    uid_t user; /* for `whoami` */
 };
 
 /* NULL if memory ran out. */

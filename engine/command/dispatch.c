@@ -14,19 +14,6 @@ static int refuse_name(struct invocation *invocation, const struct value *name)
     return blame(invocation, name, command_unknown(name->text, &invocation->call->error));
 }
 
-static int check_rights(const struct invocation *invocation)
-{
-    struct error *err = &invocation->call->error;
-    const char *name = invocation->command->name;
-    if (!(invocation->command->flags & COMMAND_CHANGES))
-        return 0;
-    if (store_is_read_only(invocation->store))
-        return error_set(err, -EROFS, "%s would change the store, which is read-only", name);
-    if (!invocation->sender->may_change)
-        return error_set(err, -EACCES, "%s would change the store, which this user may only read", name);
-    return 0;
-}
-
 static int check_argument_count(struct invocation *invocation, const struct value *name, bool names_table)
 {
     const struct command *command = invocation->command;
@@ -84,8 +71,9 @@ static int run_checked(struct invocation *invocation, const struct value *name)
     invocation->next = name->items;
     invocation->table = invocation->implied_table;
     int rc = check_argument_count(invocation, name, names_table);
-    if (rc == 0)
-        rc = check_rights(invocation);
+    /* Some commands ask a question, or read a file, before they reach the store. */
+    if (rc == 0 && (command->flags & COMMAND_CHANGES))
+        rc = store_check_rights(invocation->store, RIGHT_WRITE, invocation->call);
     if (rc == 0 && names_table)
         rc = read_subject(invocation, take(invocation));
     return rc < 0 ? rc : command->run(invocation);

@@ -162,7 +162,7 @@ int read_column(struct invocation *invocation, const struct value *value, struct
     if (rc < 0 || !value)
         return rc;
     *out = column_parse(text);
-    return blame(invocation, value, column_refuse_scratch(out, &invocation->call->error));
+    return 0;
 }
 
 int read_cell_address(struct invocation *invocation, struct slice *row, struct column *column)

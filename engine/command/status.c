@@ -117,7 +117,9 @@ int run_whoami(struct invocation *invocation)
     struct buffer name = {0};
     const int kerberos = store_user(invocation->store, &name, invocation->call);
     if (kerberos == 0 && name.len == 0)
-        add_local_user(&name, invocation->sender->user);
+        add_local_user(&name, invocation->call->identity->kind == IDENTITY_USER
+                                  ? invocation->call->identity->uid
+                                  : geteuid());
     if (kerberos >= 0) {
         escape(invocation->out, buffer_slice(&name), ESCAPE_FIELD);
         buffer_printf(invocation->out, " (auth:%s)\n", kerberos ? "KERBEROS" : "SIMPLE");

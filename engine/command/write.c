@@ -288,7 +288,7 @@ static int advance_counter(struct invocation *invocation, enum operation_kind ki
     if (rc == 0)
         rc = apply(invocation, edit);
     if (rc == 0)
-        reply_counter(invocation->out, outcome.number);
+        reply_counter(invocation->out, outcome.counter.number);
     return rc;
 }
 

@@ -75,7 +75,7 @@ static bool is_scratch(struct slice family)
 
 static bool may_have_family(const struct table_schema *schema, struct slice family)
 {
-    return schema->family_count == 0 || is_scratch(family) || schema_family(schema, family);
+    return schema->hidden || is_scratch(family) || schema_family(schema, family);
 }
 
 bool selection_has_column(const struct selection *selection, const struct column *column)
@@ -361,7 +361,7 @@ int plan_cells(const struct filter *filter, const struct selection *wanted, cons
     if (rc < 0)
         return rc;
     *out = (struct cell_plan){.selection = *wanted, .hint = make_hint(filter, arena)};
-    if (schema->family_count > 0 || wanted->column_count > 0)
+    if (!schema->hidden || wanted->column_count > 0)
         narrow_selection(filter, &(struct planner){.wanted = wanted, .schema = schema, .arena = arena}, out);
     for (const struct filter *term = filter->operands; term && out->selection.column_count == 0;
          term = term->next)

@@ -240,7 +240,8 @@ static int has_snapshot(struct job *job, const char *name, struct arena *arena)
 static int require_snapshot(struct job *job, const char *name, struct arena *arena)
 {
     const int rc = has_snapshot(job, name, arena);
-    return rc == 0 ? error_set(job->err, -ENOENT, "Unknown snapshot %s!", name) : MIN(rc, 0);
+    return rc == 0 ? error_because(job->err, -ENOENT, REASON_NO_SNAPSHOT, "Unknown snapshot %s!", name)
+                   : MIN(rc, 0);
 }
 
 static int take_snapshot(struct job *job, const struct admin *request, struct arena *arena)

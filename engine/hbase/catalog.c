@@ -110,7 +110,7 @@ int cluster_find_table(struct store *store, const char *table, UNUSED struct are
                        struct table_info *out, struct call *call)
 {
     struct job job;
-    *out = (struct table_info){0};
+    *out = (struct table_info){.schema.hidden = true};
     const int rc = job_start_on(&job, store, table, call);
     return rc < 0 ? rc : meta_state(&job, table, &out->enabled);
 }
@@ -122,7 +122,8 @@ int cluster_describe(struct store *store, const char *table, struct arena *arena
     int rc = cluster_find_table(store, table, arena, out, call);
     if (rc == 0)
         rc = job_start(&job, cluster_of(store), call);
-    out->valid_ms = store->catalog_valid_ms;
+    out->valid_ms = store->abilities.catalog_valid_ms;
+    out->schema.hidden = false;
     return rc < 0 ? rc : table_read_schema(&job, table, arena, &out->schema);
 }
 

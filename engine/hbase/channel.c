@@ -198,12 +198,12 @@ static int authenticate(struct channel *channel, struct job *job, struct kerbero
 }
 
 /* Whom a server is taken to be. */
-struct identity {
+struct server_principal {
     const char *principal;
     const char *host; /* for _HOST in the principal */
 };
 
-static int start_kerberos(struct channel *channel, struct job *job, struct identity identity)
+static int start_kerberos(struct channel *channel, struct job *job, struct server_principal identity)
 {
     struct kerberos *kerberos;
     int rc = kerberos_new(&job->cluster->config, identity.principal, identity.host, &kerberos, job->err);
@@ -229,7 +229,7 @@ static int greet(struct channel *channel, enum service service, const char *user
 }
 
 static int open_as(struct channel *channel, struct job *job, const struct server *server,
-                   enum service service, struct identity identity)
+                   enum service service, struct server_principal identity)
 {
     const struct config *config = &job->cluster->config;
     const uint8_t preamble[] = {'H', 'B', 'a', 's', 0, config->kerberos ? 0x51 : 0x50};
@@ -261,7 +261,7 @@ int channel_open(struct channel *channel, struct job *job, const struct server *
     const struct config *config = &job->cluster->config;
     const char *usual =
         service == SERVICE_MASTER ? config->master_principal : config->options.server_principal;
-    int rc = open_as(channel, job, server, service, (struct identity){usual, server->host});
+    int rc = open_as(channel, job, server, service, (struct server_principal){usual, server->host});
     if (rc != -ENOKEY)
         return rc;
 
@@ -269,14 +269,14 @@ int channel_open(struct channel *channel, struct job *job, const struct server *
     const bool renamed =
         config->reverse_lookup && look_up_peer(channel, canonical) && strcmp(canonical, server->host) != 0;
     const bool may_be_master = service == SERVICE_REGISTRY && strcmp(usual, config->master_principal) != 0;
-    struct identity others[3];
+    struct server_principal others[3];
     size_t count = 0;
     if (renamed)
-        others[count++] = (struct identity){usual, canonical};
+        others[count++] = (struct server_principal){usual, canonical};
     if (may_be_master)
-        others[count++] = (struct identity){config->master_principal, server->host};
+        others[count++] = (struct server_principal){config->master_principal, server->host};
     if (may_be_master && renamed)
-        others[count++] = (struct identity){config->master_principal, canonical};
+        others[count++] = (struct server_principal){config->master_principal, canonical};
     for (size_t i = 0; rc == -ENOKEY && i < count; i++) {
         channel_close(channel);
         rc = open_as(channel, job, server, service, others[i]);

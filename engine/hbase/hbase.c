@@ -179,7 +179,7 @@ int hbase_open(const char *address, const struct store_options *options, struct 
     *cluster = (struct cluster){
         .store = {.ops = &cluster_ops,
                   .read_only = options->read_only || !options->cluster.writable,
-                  .catalog_valid_ms = options->cluster.cache_ms},
+                  .abilities = {.is_shared = true, .catalog_valid_ms = options->cluster.cache_ms}},
         .errors = options->errors,
         .scratch = {.limit_bytes = options->memory_bytes > 0 ? options->memory_bytes : DEFAULT_SCRATCH_BYTES,
                     .mutex = PTHREAD_MUTEX_INITIALIZER},

@@ -191,7 +191,7 @@ static int compute_value(struct plan *plan, struct history *history, const struc
         return rc;
     *value = arena_copy(plan->arena, slice_at(counter.bytes, counter.len));
     if (operation->outcome)
-        operation->outcome->number = counter.number;
+        operation->outcome->counter = counter;
     return arena_check(plan->arena, plan->err);
 }
 

@@ -98,9 +98,10 @@ bool history_masks(const struct history *history, int64_t timestamp)
 
 int history_refuse(const struct history *history, struct slice row, int64_t timestamp, struct error *err)
 {
-    return error_set(
-        err, -EBUSY, "row %s, %s:%s: on a cluster an earlier delete would hide a version at %" PRId64 "; %s",
-        SHOWN(row), SHOWN(history->column.family), SHOWN(history->column.qualifier), timestamp,
+    return error_because(
+        err, -EBUSY, REASON_HIDDEN_BY_HISTORY,
+        "row %s, %s:%s: on a cluster an earlier delete would hide a version at %" PRId64 "; %s", SHOWN(row),
+        SHOWN(history->column.family), SHOWN(history->column.qualifier), timestamp,
         history->family->keeps_deleted ? "with KEEP_DELETED_CELLS the delete stays, so give a later timestamp"
                                        : "run flush and then major_compact on the table, and write it again");
 }
@@ -108,8 +109,8 @@ int history_refuse(const struct history *history, struct slice row, int64_t time
 int history_refuse_unseen(const struct history *history, struct slice row, int64_t timestamp,
                           struct error *err)
 {
-    return error_set(
-        err, -EBUSY,
+    return error_because(
+        err, -EBUSY, REASON_HIDDEN_BY_HISTORY,
         "row %s, %s:%s: under visibility labels or a grant on single columns, the cluster does not "
         "show whether an earlier delete would hide a version at %" PRId64 "; give a later timestamp",
         SHOWN(row), SHOWN(history->column.family), SHOWN(history->column.qualifier), timestamp);
@@ -117,10 +118,11 @@ int history_refuse_unseen(const struct history *history, struct slice row, int64
 
 int history_refuse_ttl(const struct history *history, struct slice row, int64_t timestamp, struct error *err)
 {
-    return error_set(err, -EBUSY,
-                     "row %s, %s:%s: on a cluster the version at %" PRId64 " would return when the one that "
-                     "replaces it expires; delete it, run flush and then major_compact, and write it again",
-                     SHOWN(row), SHOWN(history->column.family), SHOWN(history->column.qualifier), timestamp);
+    return error_because(
+        err, -EBUSY, REASON_HIDDEN_BY_HISTORY,
+        "row %s, %s:%s: on a cluster the version at %" PRId64 " would return when the one that "
+        "replaces it expires; delete it, run flush and then major_compact, and write it again",
+        SHOWN(row), SHOWN(history->column.family), SHOWN(history->column.qualifier), timestamp);
 }
 
 int column_refuse_label(struct slice row, const struct column *column, struct error *err)

@@ -135,7 +135,8 @@ int table_check_enabled(struct job *job, const char *table)
     bool enabled;
     const int rc = meta_state(job, table, &enabled);
     if (rc == 0 && !enabled)
-        return error_set(job->err, -EBUSY, "Table %s is disabled!", table_shown_name(table));
+        return error_because(job->err, -EBUSY, REASON_DISABLED, "Table %s is disabled!",
+                             table_shown_name(table));
     return rc;
 }
 

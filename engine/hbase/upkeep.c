@@ -204,8 +204,8 @@ static int await_compaction(struct chore *chore, struct watched_family *families
             return 0;
         ignored = rc > 0 ? 0 : ignored + idle;
         if (ignored == IGNORED_ORDERS_MAX)
-            return error_set(
-                chore->job->err, -EBUSY,
+            return error_because(
+                chore->job->err, -EBUSY, REASON_REGION_BUSY,
                 "the server does not compact region %s; are compactions switched off, or is the policy FIFO?",
                 SHOWN(region_short_name(&chore->region)));
         if (idle || rc > 0)
@@ -238,9 +238,9 @@ static int await_independence(struct chore *chore)
         if (rc < 0 || report.mergeable)
             return rc;
         if (steady_ms() - began_at > REFERENCES_MS)
-            return error_set(chore->job->err, -EBUSY,
-                             "region %s still uses the files of the one that it came from",
-                             SHOWN(region_short_name(&chore->region)));
+            return error_because(chore->job->err, -EBUSY, REASON_REGION_BUSY,
+                                 "region %s still uses the files of the one that it came from",
+                                 SHOWN(region_short_name(&chore->region)));
         if (report.compaction == 0 && steady_ms() - asked_at >= ASK_AGAIN_MS) {
             asked_at = steady_ms();
             rc = order_compaction(chore, false);
@@ -406,8 +406,8 @@ static int await_calm(struct job *job)
             break;
         rc = steady_ms() - began_at < MOVE_MS
                  ? procedure_pause(job, began_at)
-                 : error_set(job->err, -EBUSY, "%zu regions are still in transition",
-                             status->n_regions_in_transition);
+                 : error_because(job->err, -EBUSY, REASON_REGION_BUSY, "%zu regions are still in transition",
+                                 status->n_regions_in_transition);
     } while (rc == 0);
     arena_free(&arena);
     return rc;
@@ -459,7 +459,7 @@ int upkeep_balance(struct job *job, UNUSED const struct admin *request, struct a
     if (rc == 0)
         rc = master_call(job, "Balance", &(Pb__Empty){MESSAGE(empty)}.base, TYPE_OF(verdict), arena, &ran);
     if (rc == 0 && !ran->yes)
-        return error_set(job->err, -EBUSY,
-                         "the balancer is switched off, or the master is busy with a failed server");
+        return error_because(job->err, -EBUSY, REASON_REGION_BUSY,
+                             "the balancer is switched off, or the master is busy with a failed server");
     return rc < 0 ? rc : await_calm(job);
 }

@@ -42,6 +42,8 @@ struct background *background_start(struct combiner *combiner, void *origin)
     if (!background)
         return NULL;
     background->combiner = combiner;
+    background->call.identity =
+        &identity_self; /* The right to load was checked when the loader was opened. */
     background->call.origin = origin;
     monitor_init(&background->monitor);
     if (pthread_create(&background->thread, NULL, work, background) == 0)

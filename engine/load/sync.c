@@ -47,7 +47,7 @@ int sync_open(struct sync *sync, struct call *call)
                         call);
     sync->now = store_now(writer->store);
     const struct table_schema *schema = &sync->table.schema;
-    sync->any_family_expires = schema->family_count == 0;
+    sync->any_family_expires = schema->hidden;
     for (size_t i = 0; rc == 0 && i < schema->family_count; i++)
         sync->any_family_expires |= schema->families[i].ttl_ms != NEVER;
     return rc < 0 ? rc : next_stored_row(sync, call);

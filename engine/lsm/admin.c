@@ -20,7 +20,7 @@ struct job {
 
 static int commit(const struct job *job, catalog_edit_fn *edit)
 {
-    return lsm_commit(job->lsm, edit, job->request, &job->call->error);
+    return lsm_commit_for_call(job->lsm, edit, job->request, job->call);
 }
 
 static int flush_then(const struct job *job, catalog_edit_fn *edit)
@@ -165,7 +165,7 @@ static int claim_and_run(struct lsm *lsm, const struct admin *request, struct ca
     if (rc == -ENOENT && request->verb == ADMIN_RESTORE_SNAPSHOT) {
         struct admin clone = *request;
         clone.verb = ADMIN_CLONE_SNAPSHOT;
-        return lsm_commit(lsm, edit_revive_snapshot, &clone, &call->error);
+        return lsm_commit_for_call(lsm, edit_revive_snapshot, &clone, call);
     }
     if (rc < 0)
         return rc;
@@ -185,17 +185,17 @@ int lsm_administer(struct store *store, const struct admin *request, struct call
         return rc;
     switch (request->verb) {
     case ADMIN_CREATE_NAMESPACE:
-        return lsm_commit(lsm, edit_create_namespace, request, &call->error);
+        return lsm_commit_for_call(lsm, edit_create_namespace, request, call);
     case ADMIN_ALTER_NAMESPACE:
-        return lsm_commit(lsm, edit_alter_namespace, request, &call->error);
+        return lsm_commit_for_call(lsm, edit_alter_namespace, request, call);
     case ADMIN_DROP_NAMESPACE:
-        return lsm_commit(lsm, edit_drop_namespace, request, &call->error);
+        return lsm_commit_for_call(lsm, edit_drop_namespace, request, call);
     case ADMIN_CREATE_TABLE:
-        return lsm_commit(lsm, edit_create_table, request, &call->error);
+        return lsm_commit_for_call(lsm, edit_create_table, request, call);
     case ADMIN_CLONE_SNAPSHOT:
-        return lsm_commit(lsm, edit_revive_snapshot, request, &call->error);
+        return lsm_commit_for_call(lsm, edit_revive_snapshot, request, call);
     case ADMIN_DELETE_SNAPSHOT:
-        return lsm_commit(lsm, edit_delete_snapshot, request, &call->error);
+        return lsm_commit_for_call(lsm, edit_delete_snapshot, request, call);
     case ADMIN_FLUSH:
         return flush(lsm, request, call);
     case ADMIN_UPKEEP:

@@ -129,7 +129,7 @@ int alter_table(struct lsm *lsm, struct claim *claim, const struct table *table,
             rc = rewrite_families(lsm, &alteration, call);
     }
     if (rc == 0)
-        rc = lsm_commit(lsm, install, &alteration, &call->error);
+        rc = lsm_commit_for_call(lsm, install, &alteration, call);
     struct error later;
     if (rc < 0 && rules_change && lsm_commit(lsm, resume_ttls, &alteration, &later) < 0)
         error_log_add(lsm->errors, "alter", later.message);

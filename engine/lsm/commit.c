@@ -88,10 +88,12 @@ static void retire_if_dropped_locked(const struct lsm *lsm, struct memstore *mem
 }
 
 /* Returns the catalog that it replaces. */
-static struct catalog *publish(struct lsm *lsm, struct catalog *draft)
+static struct catalog *publish(struct lsm *lsm, struct catalog *draft, struct call *announced)
 {
     pthread_mutex_lock(&lsm->write_lock);
     struct catalog *before = atomic_exchange(&lsm->catalog, draft);
+    if (announced)
+        announce_commit(announced, SIZE_MAX);
     lsm_take_stock_locked(lsm);
     for (size_t i = 0; i < before->tables.count; i++) {
         const struct table *table = before->tables.items[i];
@@ -106,7 +108,8 @@ static struct catalog *publish(struct lsm *lsm, struct catalog *draft)
     return before;
 }
 
-int lsm_commit(struct lsm *lsm, catalog_edit_fn *edit, const void *context, struct error *err)
+static int commit(struct lsm *lsm, catalog_edit_fn *edit, const void *context, struct call *announced,
+                  struct error *err)
 {
     pthread_mutex_lock(&lsm->commit_lock);
     struct catalog *draft = catalog_copy(lsm_catalog(lsm));
@@ -118,13 +121,23 @@ int lsm_commit(struct lsm *lsm, catalog_edit_fn *edit, const void *context, stru
     if (rc == 0)
         rc = make_durable(lsm, draft, err);
     const bool committed = rc == 0 || rc == COMMIT_IN_MEMORY;
-    struct catalog *spent = committed ? publish(lsm, draft) : draft;
+    struct catalog *spent = committed ? publish(lsm, draft, announced) : draft;
     pthread_mutex_unlock(&lsm->commit_lock);
 
     if (committed)
         epoch_wait(&lsm->pool.epoch);
     catalog_free(spent);
     return MIN(rc, 0);
+}
+
+int lsm_commit(struct lsm *lsm, catalog_edit_fn *edit, const void *context, struct error *err)
+{
+    return commit(lsm, edit, context, NULL, err);
+}
+
+int lsm_commit_for_call(struct lsm *lsm, catalog_edit_fn *edit, const void *context, struct call *call)
+{
+    return commit(lsm, edit, context, call, &call->error);
 }
 
 int lsm_equip_table(struct lsm *lsm, struct table *table, struct error *err)

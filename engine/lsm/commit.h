@@ -15,6 +15,11 @@ enum {
 /* The edit runs under commit_lock. When this returns, no reader is left in the catalog before. */
 MUST_CHECK int lsm_commit(struct lsm *lsm, catalog_edit_fn *edit, const void *context, struct error *err);
 
+/* Commits like lsm_commit, for the edit that makes the call's own change, which the listeners hear of in its
+ * place among the writes. */
+MUST_CHECK int lsm_commit_for_call(struct lsm *lsm, catalog_edit_fn *edit, const void *context,
+                                   struct call *call);
+
 /* Derives what the store keeps beside its catalog. */
 void lsm_take_stock_locked(struct lsm *lsm);
 

@@ -112,7 +112,7 @@ static int await_lock(const struct disk *disk, int fd, bool shared, int64_t wait
     for (; (rc = disk->env->lock(disk->env, fd, shared)) == -EAGAIN && wait_ms > 0; wait_ms -= LOCK_RETRY_MS)
         usleep(LOCK_RETRY_MS * 1000);
     if (rc == -EAGAIN)
-        return error_set(err, -EBUSY, "%s is in use by %s", disk->path, holder);
+        return error_because(err, -EBUSY, REASON_IN_USE, "%s is in use by %s", disk->path, holder);
     return rc < 0 ? error_system(err, rc, "cannot lock %s", disk->path) : 0;
 }
 

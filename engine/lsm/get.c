@@ -38,8 +38,9 @@ static int read_family(const struct moment *moment, struct gather *gather, struc
     int rc = lookup_open(&lookup, &merge, err);
     while (rc == 0 && merge.has_row) {
         basket->bytes = 0;
-        rc = basket->arena->bytes > arena_limit ? error_set(err, -EAGAIN, "the read would take long")
-                                                : make_room_for_cell(basket, err);
+        rc = basket->arena->bytes > arena_limit
+                 ? error_because(err, -EAGAIN, REASON_TOO_MUCH_WORK, "the read would take long")
+                 : make_room_for_cell(basket, err);
         if (rc == 0)
             rc = gather_row(gather, &merge, basket, err);
         if (rc == 0)
@@ -69,37 +70,42 @@ static int read_row(const struct moment *moment, const struct selection *selecti
     return 0;
 }
 
-static int read_rows(struct lsm *lsm, const char *name, const struct selection *selection, struct row *rows,
-                     size_t count, struct arena *arena, size_t arena_limit, int64_t *valid_ms,
-                     struct error *err)
+static int present_moment(struct lsm *lsm, const char *name, struct moment *out, struct error *err)
 {
     struct table *table;
     int rc = catalog_need_table(lsm_catalog(lsm), name, &table, err);
     if (rc == 0)
         rc = table_check_readable(table, err);
     if (rc == 0)
-        rc = selection_check_families(selection, table, err);
-    if (rc < 0)
-        return rc;
-    const struct moment moment = moment_of(lsm, table);
+        *out = moment_of(lsm, table);
+    return rc;
+}
+
+static int read_rows(struct lsm *lsm, const struct moment *moment, const struct selection *selection,
+                     struct row *rows, size_t count, struct arena *arena, size_t arena_limit,
+                     int64_t *valid_ms, struct error *err)
+{
+    int rc = selection_check_families(selection, moment->table, err);
     struct basket basket = {.byte_limit = RELEASE_BYTES, .arena = arena, .copy = true, .valid_until = NEVER};
     for (size_t i = 0; rc == 0 && i < count; i++)
-        rc = read_row(&moment, selection, &rows[i], &basket, arena_limit, err);
+        rc = read_row(moment, selection, &rows[i], &basket, arena_limit, err);
     *valid_ms = MIN(*valid_ms, validity_ms(lsm, basket.valid_until));
     return rc;
 }
 
-int lsm_get(struct store *store, const char *table, UNUSED const struct slice *keys, size_t count,
-            const struct selection *selection, struct arena *arena, struct row *rows, int64_t *valid_ms,
-            struct call *call)
+int lsm_get_at(struct lsm *lsm, const char *table, const struct moment *at, size_t count,
+               const struct selection *selection, struct arena *arena, struct row *rows, int64_t *valid_ms,
+               struct call *call)
 {
-    struct lsm *lsm = lsm_of(store);
     const bool one_value = count == 1 && selection_is_one_column(selection) && selection->versions <= 1;
     const size_t arena_limit = call->no_wait && !one_value ? arena->bytes + BRIEF_BYTES : SIZE_MAX;
     for (size_t done = 0;; done += KEYS_PER_EPOCH) {
         const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
-        int rc = read_rows(lsm, table, selection, rows + done, MIN(count - done, KEYS_PER_EPOCH), arena,
-                           arena_limit, valid_ms, &call->error);
+        struct moment present;
+        int rc = at ? 0 : present_moment(lsm, table, &present, &call->error);
+        if (rc == 0)
+            rc = read_rows(lsm, at ? at : &present, selection, rows + done, MIN(count - done, KEYS_PER_EPOCH),
+                           arena, arena_limit, valid_ms, &call->error);
         epoch_leave(pass);
         if (rc < 0 || count - done <= KEYS_PER_EPOCH)
             return rc;
@@ -107,4 +113,11 @@ int lsm_get(struct store *store, const char *table, UNUSED const struct slice *k
         if (rc < 0)
             return rc;
     }
+}
+
+int lsm_get(struct store *store, const char *table, UNUSED const struct slice *keys, size_t count,
+            const struct selection *selection, struct arena *arena, struct row *rows, int64_t *valid_ms,
+            struct call *call)
+{
+    return lsm_get_at(lsm_of(store), table, NULL, count, selection, arena, rows, valid_ms, call);
 }

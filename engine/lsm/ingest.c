@@ -242,7 +242,7 @@ int ingest(struct lsm *lsm, const struct ingestion *ingestion, struct call *call
                                                                                     : settle_file(job, run);
     }
     if (rc == 0)
-        rc = lsm_commit(job->lsm, install, job, &job->call->error);
+        rc = lsm_commit_for_call(job->lsm, install, job, job->call);
     for (size_t i = 0; i < BUFFER_COUNT(&job->runs, struct run); i++)
         file_unref(BUFFER_ITEMS(&job->runs, struct run)[i].file);
     table_unref(job->table);

@@ -63,6 +63,7 @@ engine_sources += files(
   'table.c',
   'transaction.c',
   'upkeep.c',
+  'view.c',
   'wal.c',
   'wal_segment.c',
   'write.c',

@@ -13,6 +13,7 @@
 #include "engine/lsm/read.h"
 #include "engine/lsm/recover.h"
 #include "engine/lsm/upkeep.h"
+#include "engine/lsm/view.h"
 #include "engine/lsm/write.h"
 
 /* A log longer than this is flushed at closing, so that the next opening is quick. A shorter one is not worth
@@ -70,7 +71,9 @@ static const struct store_ops lsm_ops = {
     .now = lsm_clock,
     .get = lsm_get,
     .scan = lsm_scan,
+    .open_view = lsm_open_view,
     .mutate = lsm_mutate,
+    .mutate_atomically = lsm_mutate_atomically,
     .admit = lsm_admit,
     .release = lsm_release,
     .move = lsm_move,
@@ -139,7 +142,13 @@ int lsm_open(const char *path, const struct store_options *options, struct store
     if (!lsm)
         return error_no_memory(err);
     *lsm = (struct lsm){
-        .store = {.ops = &lsm_ops, .read_only = options->read_only, .catalog_valid_ms = NEVER},
+        .store = {.ops = &lsm_ops,
+                  .read_only = options->read_only,
+                  .abilities = {.catalog_valid_ms = NEVER,
+                                .keeps_scratch = true,
+                                .orders_changes = true,
+                                .has_views = true,
+                                .has_atomic_batches = true}},
         .manual_upkeep = options->manual_upkeep,
         .errors = options->errors,
         .memstores = {.pages.lock = BRIEF_LOCK, .lock = PLAIN_LOCK},

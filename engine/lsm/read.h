@@ -7,6 +7,10 @@
 MUST_CHECK int lsm_get(struct store *store, const char *table, const struct slice *keys, size_t count,
                        const struct selection *selection, struct arena *arena, struct row *rows,
                        int64_t *valid_ms, struct call *call);
+/* Reads the rows as lsm_get does, but at the moment `at` unless that is NULL. */
+MUST_CHECK int lsm_get_at(struct lsm *lsm, const char *table, const struct moment *at, size_t count,
+                          const struct selection *selection, struct arena *arena, struct row *rows,
+                          int64_t *valid_ms, struct call *call);
 MUST_CHECK int lsm_scan(struct store *store, const char *table, const struct scan *scan, struct cursor **out,
                         struct call *call);
 

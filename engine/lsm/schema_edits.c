@@ -176,7 +176,9 @@ static int need_snapshot(const struct catalog *draft, const char *name, const st
                          struct error *err)
 {
     *snapshot = table_list_find(&draft->snapshots, name);
-    return *snapshot ? 0 : error_set(err, -ENOENT, "Unknown snapshot %s!", SHOWN(slice_of(name)));
+    return *snapshot ? 0
+                     : error_because(err, -ENOENT, REASON_NO_SNAPSHOT, "Unknown snapshot %s!",
+                                     SHOWN(slice_of(name)));
 }
 
 /* The table has just been flushed. What has been written since is no part of the snapshot. */

@@ -289,7 +289,7 @@ static int count(const struct target *target, const struct operation *operation,
     if (rc < 0)
         return rc;
     if (operation->outcome)
-        operation->outcome->number = counter.number;
+        operation->outcome->counter = counter;
     return put_value(target, operation, newest, slice_at(counter.bytes, counter.len), NULL, err);
 }
 

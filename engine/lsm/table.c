@@ -252,7 +252,8 @@ struct region_name region_name(const struct region *region)
 int table_check_readable(const struct table *table, struct error *err)
 {
     return table->enabled ? 0
-                          : error_set(err, -EBUSY, "Table %s is disabled!", table_shown_name(table->name));
+                          : error_because(err, -EBUSY, REASON_DISABLED, "Table %s is disabled!",
+                                          table_shown_name(table->name));
 }
 
 int table_check_writable(const struct table *table, struct error *err)

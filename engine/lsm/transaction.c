@@ -44,7 +44,7 @@ struct transaction transaction_begin_locked(struct lsm *lsm, int64_t now, bool b
 int transaction_spend(struct transaction *transaction, size_t value_bytes, struct error *err)
 {
     if (EDIT_COST + value_bytes > transaction->allowance)
-        return error_set(err, -EAGAIN, "the change would take long");
+        return error_because(err, -EAGAIN, REASON_TOO_MUCH_WORK, "the change would take long");
     transaction->allowance -= EDIT_COST + value_bytes;
     return 0;
 }

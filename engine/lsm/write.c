@@ -122,6 +122,8 @@ static int mutate_locked(struct lsm *lsm, const char *name, const struct mutatio
     struct transaction transaction = transaction_begin_locked(lsm, now, call->no_wait);
     rc = settle_mutation(&transaction, table, mutation, &call->error);
     rc = finish_locked(&transaction, table, rc, &call->error);
+    if (rc == 0)
+        announce_commit(call, 1);
     if (rc == 0 && table->schema.fsync)
         *to_sync = wal_last(lsm->wal);
     lsm->unscanned_deletes += mutation->count > 0 && mutation->operations[0].kind == OPERATION_DELETE;
@@ -166,6 +168,53 @@ int lsm_mutate(struct store *store, const char *table, const struct mutation *mu
     return synced < 0 ? synced : rc;
 }
 
+/* Waits until all the tables take writes at once. Returns 1 if one of them syncs each write, and otherwise 0.
+ */
+static int enter_all_locked(struct lsm *lsm, const char *const *tables, size_t count, struct call *call)
+{
+    bool syncs = false;
+    for (size_t i = 0; i < count;) {
+        struct table *table = NULL;
+        const int rc = try_enter_locked(lsm, tables[i], false, &table, call);
+        if (rc < 0)
+            return rc;
+        syncs |= rc == 0 && table->schema.fsync;
+        i = rc == 0 ? i + 1 : 0;
+    }
+    return syncs;
+}
+
+static int mutate_all_locked(struct lsm *lsm, const char *const *tables, const struct mutation *mutations,
+                             size_t count, struct call *call)
+{
+    struct transaction transaction = transaction_begin_locked(lsm, lsm_now(lsm), call->no_wait);
+    struct table *table = NULL;
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        table = table_list_find(&lsm_catalog(lsm)->tables, tables[i]);
+        rc = settle_mutation(&transaction, table, &mutations[i], &call->error);
+    }
+    if (rc == 0)
+        rc = room_on_disk_locked(lsm, transaction.record_bytes, &call->error);
+    return finish_locked(&transaction, table, rc, &call->error);
+}
+
+int lsm_mutate_atomically(struct store *store, const char *const *tables, const struct mutation *mutations,
+                          size_t count, struct call *call)
+{
+    struct lsm *lsm = lsm_of(store);
+    int rc = lock_for(lsm, call);
+    if (rc < 0)
+        return rc;
+    const int syncs = enter_all_locked(lsm, tables, count, call);
+    rc = syncs < 0 ? syncs : mutate_all_locked(lsm, tables, mutations, count, call);
+    if (rc == 0)
+        announce_commit(call, SIZE_MAX);
+    const uint64_t to_sync = syncs > 0 ? wal_last(lsm->wal) : 0;
+    pthread_mutex_unlock(&lsm->write_lock);
+    return rc < 0 ? rc : sync_applied(lsm, to_sync, &call->error);
+}
+
 int lsm_move(struct store *store, const struct place *from, const struct place *to, bool keep_target,
              struct call *call)
 {
@@ -187,6 +236,8 @@ int lsm_move(struct store *store, const struct place *from, const struct place *
             rc = room_on_disk_locked(lsm, transaction.record_bytes, &call->error);
         rc = finish_locked(&transaction, move.to_table, rc, &call->error);
     }
+    if (rc == 0)
+        announce_commit(call, SIZE_MAX);
     if (rc == 0 && (move.from_table->schema.fsync || move.to_table->schema.fsync))
         to_sync = wal_last(lsm->wal);
     pthread_mutex_unlock(&lsm->write_lock);

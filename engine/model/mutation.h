@@ -20,10 +20,19 @@ enum operation_kind {
     OPERATION_SET_TTL,        /* the present versions expire `ttl_ms` from now, or with 0 never */
 };
 
+#define COUNTER_BYTES_MAX 24
+
+/* The sum after an increment or an add, and the value that holds it. */
+struct counter {
+    int64_t number;
+    size_t len;
+    uint8_t bytes[COUNTER_BYTES_MAX];
+};
+
 /* What an operation that writes a version reports. */
 struct outcome {
     int64_t timestamp;
-    int64_t number;       /* the sum, after an increment or add */
+    struct counter counter;
     struct buffer *value; /* if the caller sets it, it receives the whole value after an append */
 };
 
@@ -83,14 +92,6 @@ MUST_CHECK int mutation_check(const struct mutation *mutation, struct error *err
 /* ECANCELED unless the condition holds. */
 MUST_CHECK int condition_check(const struct condition *condition, const struct cell *newest,
                                struct error *err);
-
-#define COUNTER_BYTES_MAX 24
-
-struct counter {
-    int64_t number;
-    size_t len;
-    uint8_t bytes[COUNTER_BYTES_MAX];
-};
 
 /* The value that an increment or add writes. */
 MUST_CHECK int counter_advance(const struct operation *operation, const struct cell *newest,

@@ -7,14 +7,6 @@ struct column column_parse(struct slice text)
     return column;
 }
 
-int column_refuse_scratch(const struct column *column, struct error *err)
-{
-    if (!column_is_scratch(column))
-        return 0;
-    return error_because(err, -EINVAL, REASON_NO_FAMILY,
-                         "'" SCRATCH_FAMILY "' is no family name: it cannot start with '.'");
-}
-
 int cell_compare_column(const struct cell *a, const struct cell *b)
 {
     const int order = slice_compare(a->family, b->family);

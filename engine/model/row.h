@@ -63,9 +63,6 @@ static inline bool column_is_scratch(const struct column *column)
     return column->scope != SCOPE_ROW && slice_is(column->family, SCRATCH_FAMILY);
 }
 
-/* For a column that a user names. A store would take SCRATCH_FAMILY, which to users does not exist. */
-MUST_CHECK int column_refuse_scratch(const struct column *column, struct error *err);
-
 /* Orders two cells by column alone. */
 int cell_compare_column(const struct cell *a, const struct cell *b);
 

@@ -62,6 +62,7 @@ struct table_schema {
     bool read_only;
     bool compaction_enabled;
     bool split_enabled;
+    bool hidden; /* A cluster does not show the schema to this user, so no family is known. */
 };
 
 /* No families, and default settings. */

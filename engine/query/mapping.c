@@ -29,7 +29,7 @@ void add_as_list_item(struct buffer *out, struct slice name)
 
 bool mapping_has_family(const struct mapping *mapping, struct slice name)
 {
-    return mapping->schema->family_count == 0 ? name.len > 0 : schema_family(mapping->schema, name) != NULL;
+    return mapping->schema->hidden ? name.len > 0 : schema_family(mapping->schema, name) != NULL;
 }
 
 bool target_is_integer(const struct target *target, const struct integer_column *integer)
@@ -42,7 +42,7 @@ static int refuse_family(const struct mapping *mapping, struct slice name, struc
                          struct error *err)
 {
     schema_no_family(mapping->schema, mapping->table, family, err);
-    if (mapping->dump || mapping->schema->family_count == 0)
+    if (mapping->dump || mapping->schema->hidden)
         return -EINVAL;
     error_append(err, "; if all of \"%s\" is a qualifier, give an import its family, as in family=%s",
                  SHOWN(name), SHOWN(mapping->schema->families[0].name));
@@ -60,7 +60,7 @@ static int choose_column(const struct mapping *mapping, struct slice name, struc
     /* Each column of a dump has its family, so an unknown one is a family that the table lacks. */
     if (column->scope == SCOPE_COLUMN && (chosen.len == 0 || mapping->dump))
         return refuse_family(mapping, name, column->family, err);
-    if (chosen.len == 0 && schema->family_count == 0)
+    if (chosen.len == 0 && schema->hidden)
         return error_set(
             err, -EINVAL,
             "\"%s\" names no family; write family:qualifier, or choose one for an import with family=",

@@ -34,6 +34,7 @@ struct query {
 };
 
 struct query_cache {
+    struct listener listener;
     struct store *store;
     pthread_mutex_t mutex;
     struct query *queries; /* last used first */
@@ -72,27 +73,6 @@ static int query_new(struct store *store, const char *table, const char *list, s
     else
         *out = query;
     return rc;
-}
-
-struct query_cache *query_cache_new(struct store *store)
-{
-    struct query_cache *cache = malloc(sizeof *cache);
-    if (cache)
-        *cache = (struct query_cache){.store = store, .mutex = PTHREAD_MUTEX_INITIALIZER};
-    return cache;
-}
-
-void query_cache_free(struct query_cache *cache)
-{
-    if (!cache)
-        return;
-    while (cache->queries) {
-        struct query *query = cache->queries;
-        cache->queries = query->next;
-        query_free(query);
-    }
-    pthread_mutex_destroy(&cache->mutex);
-    free(cache);
 }
 
 static bool can_reuse_locked(const struct query *query, const char *table, const char *list, int64_t now)
@@ -149,8 +129,9 @@ static bool comes_before(const struct query *query, struct slice a, struct slice
     return (query->terms.request.scan.reversed ? slice_compare(b, a) : slice_compare(a, b)) < 0;
 }
 
-void query_cache_note(struct query_cache *cache, const struct change *change)
+static void note_change(struct listener *listener, const struct change *change)
 {
+    struct query_cache *cache = CONTAINER_OF(listener, struct query_cache, listener);
     pthread_mutex_lock(&cache->mutex);
     for (struct query *query = cache->queries; query; query = query->next) {
         if (strcmp(query->table, change->name) != 0)
@@ -266,4 +247,31 @@ int query_selects(struct query_cache *cache, const char *table, const char *term
     rc = selects(cache, query, key, call);
     give_back(cache, query, rc < 0);
     return rc;
+}
+
+/* ---- The cache itself ---- */
+
+struct query_cache *query_cache_new(struct store *store)
+{
+    struct query_cache *cache = malloc(sizeof *cache);
+    if (!cache)
+        return NULL;
+    *cache = (struct query_cache){
+        .listener.committed = note_change, .store = store, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    store_add_listener(store, &cache->listener);
+    return cache;
+}
+
+void query_cache_free(struct query_cache *cache)
+{
+    if (!cache)
+        return;
+    store_remove_listener(cache->store, &cache->listener);
+    while (cache->queries) {
+        struct query *query = cache->queries;
+        cache->queries = query->next;
+        query_free(query);
+    }
+    pthread_mutex_destroy(&cache->mutex);
+    free(cache);
 }

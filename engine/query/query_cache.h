@@ -13,9 +13,6 @@ struct query_cache;
 struct query_cache *query_cache_new(struct store *store);
 void query_cache_free(struct query_cache *cache);
 
-/* The store's listener must pass on every change. */
-void query_cache_note(struct query_cache *cache, const struct change *change);
-
 /* Returns 1 if the row is among the selected ones, and otherwise 0. It may block, and does not heed
  * `no_wait`. */
 MUST_CHECK int query_selects(struct query_cache *cache, const char *table, const char *terms,

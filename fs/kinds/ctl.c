@@ -5,7 +5,6 @@
 #include "fs/generated.h"
 #include "fs/kind.h"
 #include "fs/replies.h"
-#include "fs/rights.h"
 
 /* ---- Opened for reading alone, it gives the reply to the caller's last command ---- */
 
@@ -47,8 +46,6 @@ struct ctl {
     struct feed feed;
     struct session *session;
     struct caller writer; /* Who wrote last. */
-    bool may_change;
-    uid_t uid;            /* the opener's */
     uint64_t file_offset; /* stands for `reply_offset` */
     uint64_t reply_offset;
     uint64_t replies_given; /* the end of the furthest read */
@@ -65,8 +62,8 @@ static uint64_t reply_offset_at(const struct ctl *ctl, uint64_t file_offset)
 
 static struct sender sender_of(const struct request *request, const struct ctl *ctl)
 {
-    const bool is_ours = request->uid == geteuid() && ctl->uid == geteuid();
-    return (struct sender){ctl->may_change, is_ours ? request->thread : 0, request->uid};
+    const bool is_ours = request->uid == geteuid() && ctl->feed.handle.identity.uid == geteuid();
+    return (struct sender){is_ours ? request->thread : 0};
 }
 
 /* After a rename, the old name may be another table's. */
@@ -187,8 +184,6 @@ static int open_session(struct request *request, struct node *node)
     if (!ctl)
         return -ENOMEM;
     feed_init(&ctl->feed, &feed_ops, request);
-    ctl->uid = request->uid;
-    ctl->may_change = rights_allow(request, W_OK);
     const struct session_options options = {.table = at.place.table,
                                             .replies_read = flags_read(request->flags)};
     ctl->session = session_new(request->fs->store, &options);

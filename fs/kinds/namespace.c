@@ -15,7 +15,7 @@ static int namespace_stat(struct request *request, struct node *node, struct fac
     rc = store_namespaces(store, request_arena(request), &namespaces, &count, &request->call);
     if (rc < 0)
         return rc;
-    facts->valid_ms = store_catalog_valid_ms(store);
+    facts->valid_ms = request->fs->abilities.catalog_valid_ms;
     for (size_t i = 0; i < count; i++)
         if (strcmp(namespaces[i].name, at.key) == 0)
             return 0;

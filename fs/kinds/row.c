@@ -63,10 +63,10 @@ static int find_cells(struct request *request, const struct place *place, struct
 {
     size_t cells;
     /* On a cluster every path to a cell looks its row up, and a damaged cell must not hide the others. */
-    const int rc = request->fs->options.on_cluster
+    const int rc = request->fs->abilities.is_shared
                        ? -ENOTSUP
                        : read_time(request, place, NARROW_ROW_CELLS, facts, &cells);
-    if (rc != -ENOTSUP && rc != -EBADMSG)
+    if (rc != -ENOTSUP && rc != -EBADMSG && rc != -EACCES)
         return rc < 0 ? rc : cells > 0;
     request_answer(request, 0);
     facts->measured = false;
@@ -88,12 +88,12 @@ static int row_measure(struct request *request, struct node *node, struct facts 
     if (rc == 0)
         rc = read_time(request, &at.place, SIZE_MAX, facts, &cells);
     /* An old time could get the row deleted, so one that cannot be read is the present. */
-    if (rc == -EBADMSG || (rc == 0 && cells == 0)) {
+    if (rc == -EBADMSG || rc == -EACCES || (rc == 0 && cells == 0)) {
         facts->modified_at = store_now(fs->store);
         return request_answer(request, 0);
     }
     fs_lock(fs);
-    if (rc == 0 && cells > NARROW_ROW_CELLS && !fs->options.on_cluster) {
+    if (rc == 0 && cells > NARROW_ROW_CELLS && !fs->abilities.is_shared) {
         node->shown_time =
             fs->changes == request->changes ? facts->modified_at : MAX(node->shown_time, facts->modified_at);
         node->shown_time_until = request->started_at + WIDE_ROW_TIME_MS;
@@ -151,7 +151,7 @@ static int row_make(struct request *request, struct node *node, struct facts *fa
     if (rc != 0)
         return rc;
     if (!info.enabled)
-        return request_refuse(request, -EBUSY, "the table is disabled");
+        return error_because(&request->call.error, -EBUSY, REASON_DISABLED, "the table is disabled");
     if (info.schema.read_only)
         return request_refuse(request, -EROFS, "the table is READONLY");
     fs_lock(request->fs);

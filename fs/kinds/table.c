@@ -22,7 +22,7 @@ static int table_stat(struct request *request, struct node *node, struct facts *
         rc = table_find(request, &at, &info);
     if (rc != 0)
         return rc;
-    facts->valid_ms = store_catalog_valid_ms(request->fs->store);
+    facts->valid_ms = request->fs->abilities.catalog_valid_ms;
     if (info.created_at != 0)
         facts->modified_at = info.created_at;
     return 0;

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "engine/store.h"
+#include "tests/support/call.h"
 
 #define VALUE "a value of about the size that a small cell has"
 
@@ -41,7 +42,7 @@ int main(int argc, char **argv)
     if (argc != 4)
         return 2;
     const long count = strtol(argv[3], NULL, 10);
-    struct call call = {0};
+    struct call call = {ALLOWED};
     struct store *store = NULL;
     int rc = store_open(argv[1], &(struct store_options){.cluster.writable = true}, &store, &call.error);
     for (size_t i = 0; rc == 0 && i < COUNT_OF(works); i++) {

@@ -3,13 +3,14 @@
 
 #include "engine/store.h"
 #include "tests/bench/engine_subject.h"
+#include "tests/support/call.h"
 
 #define TABLE "default:t"
 #define BATCH_MAX 1000
 
 static const struct column column = {SLICE_LITERAL("f"), SLICE_LITERAL("q"), SCOPE_COLUMN};
 static _Thread_local struct arena arena;
-static _Thread_local struct call call;
+static _Thread_local struct call call = {ALLOWED};
 
 static int must(int rc)
 {

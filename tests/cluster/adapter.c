@@ -1,4 +1,5 @@
 #include "tests/cluster/adapter.h"
+#include "tests/support/call.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -338,7 +339,7 @@ void leave_clock(void *context UNUSED, int64_t ms UNUSED)
 
 void remove_leftovers(const struct subject *subject)
 {
-    struct call call = {0};
+    struct call call = {ALLOWED};
     struct store *store;
     assert_succeeds(store_open(subject->address, &subject->options, &store, &call.error), &call.error);
     const struct admin requests[] = {

@@ -12,6 +12,7 @@
 
 #include "engine/base/number.h"
 #include "engine/model/settings.h"
+#include "tests/support/call.h"
 #include "tests/support/environment.h"
 #include "tests/support/scratch_store.h"
 
@@ -486,7 +487,8 @@ static void no_acknowledged_write_is_lost_or_applied_twice(void **state UNUSED)
     for (size_t i = 0; i < STORES; i++)
         assert_succeeds(store_open(address, &options, &crew.stores[i], err), err);
     for (size_t i = 0; i < COUNT_OF(crew.workers); i++) {
-        crew.workers[i] = (struct worker){&crew, crew.stores[i % STORES], i / STORES, .number = i % STORES};
+        crew.workers[i] = (struct worker){&crew, crew.stores[i % STORES], i / STORES, .number = i % STORES,
+                                          .call = {ALLOWED}};
         assert_int_equal(pthread_create(&crew.workers[i].thread, NULL, work, &crew.workers[i]), 0);
     }
     await_progress(&crew);

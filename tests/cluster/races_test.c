@@ -5,6 +5,7 @@
 
 #include "engine/hbase/multi.h"
 #include "engine/hbase/procedure.h"
+#include "tests/support/call.h"
 #include "tests/support/scratch_store.h"
 
 #define ROW "r"
@@ -98,7 +99,7 @@ static void an_interrupted_rmdir_leaves_the_table_enabled_and_writable(void **st
 {
     static const char *const steps[] = {"ModifyTable", "DisableTable"};
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        struct call call = {0};
+        struct call call = {ALLOWED};
         interrupt_after = steps[i];
         assert_int_equal(
             store_administer(ours.store, &(struct admin){ADMIN_DROP_EMPTY_TABLE, .table = table}, &call),

@@ -11,7 +11,7 @@
 
 static int run_command(struct player *player, const char *command, struct buffer *replies)
 {
-    const struct sender sender = {.may_change = true};
+    const struct sender sender = {0};
     struct session *session = session_new(player->store, &(struct session_options){.replies_read = true});
     if (!session)
         return error_no_memory(&player->call.error);

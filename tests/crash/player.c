@@ -6,6 +6,7 @@
 
 #include "engine/lsm/offline/offline.h"
 #include "tests/crash/script.h"
+#include "tests/support/call.h"
 
 #define CIRCUMSTANCES_MAX 8
 
@@ -58,7 +59,7 @@ struct player player_new(const struct script *script)
 {
     struct sim *sim = sim_new();
     sim->refuses_maps = script->seed % 2 == 0;
-    return (struct player){.script = script, .sim = sim};
+    return (struct player){.script = script, .sim = sim, .call = {ALLOWED}};
 }
 
 static int open_at(struct player *player, const char *path)
@@ -155,7 +156,8 @@ void player_recover(struct player *player)
 
 struct player player_successor(const struct player *player, struct random *random)
 {
-    struct player next = {.script = player->script,
+    struct player next = {.call = {ALLOWED},
+                          .script = player->script,
                           .sim = sim_copy(player->sim),
                           .durable = player->durable,
                           .done = random ? player->durable : player->done,

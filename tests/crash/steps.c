@@ -1,5 +1,6 @@
 #include "tests/crash/script.h"
 #include "tests/model/run.h"
+#include "tests/support/call.h"
 
 int perform_nothing(UNUSED struct player *player, UNUSED const struct step *step)
 {
@@ -74,7 +75,7 @@ int perform_request(struct player *player, const struct step *step)
 static int perform_as_model(struct player *player, const struct step *step,
                             bool (*play)(struct run *run, const struct action *action))
 {
-    struct run run = {.store = player->store};
+    struct run run = {.store = player->store, .call = {ALLOWED}};
     const bool right = play(&run, &step->action);
     if (!right && run.call.error.code == 0)
         player_fail(player, "%s", buffer_text(&run.log));

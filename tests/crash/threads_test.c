@@ -6,6 +6,7 @@
 
 #include "tests/crash/fault.h"
 #include "tests/crash/script.h"
+#include "tests/support/call.h"
 #include "tests/support/scratch_store.h"
 
 #define WRITERS 3
@@ -65,7 +66,7 @@ static int set_up(void **state)
         abort();
     scene->sim = sim_new();
     for (size_t i = 0; i < WRITERS; i++)
-        scene->writers[i].table = tables[i];
+        scene->writers[i] = (struct writer){.table = tables[i], .call = {ALLOWED}};
     return 0;
 }
 
@@ -138,7 +139,7 @@ static void stop_writers(struct scene *scene)
 
 static uint64_t number_in_row(struct store *store, const char *table, uint8_t key)
 {
-    struct call call = {0};
+    struct call call = {ALLOWED};
     struct arena arena = {0};
     struct rows rows;
     uint64_t number = 0;

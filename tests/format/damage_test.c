@@ -6,6 +6,7 @@
 #include "engine/lsm/wal_segment.h"
 #include "tests/format/image.h"
 #include "tests/format/reading.h"
+#include "tests/support/call.h"
 #include "tests/support/random.h"
 #include "tests/support/scratch_store.h"
 
@@ -460,7 +461,7 @@ static void a_sector_that_the_disk_refuses_costs_only_its_blocks(void **state)
 /* Marks the sample's versions that the table has, wherever they came from. */
 static void mark_salvaged(const struct sample *sample, struct store *store, const char *table, bool *found)
 {
-    struct call call = {0};
+    struct call call = {ALLOWED};
     struct cursor *cursor;
     struct rows batch;
     assert_succeeds(
@@ -488,7 +489,7 @@ static void without_any_manifest_every_value_is_salvaged(void **state)
     assert_succeeds(survey(bench, false, &findings), &bench->err);
     assert_int_equal(findings.verdict.damaged_files, 0);
 
-    struct call call = {0};
+    struct call call = {ALLOWED};
     struct store *store;
     const char **tables;
     size_t count;
@@ -506,7 +507,7 @@ static void without_any_manifest_every_value_is_salvaged(void **state)
 static int make_bench(void **state)
 {
     struct bench *bench = *state = calloc(1, sizeof *bench);
-    struct call call = {0};
+    struct call call = {ALLOWED};
     struct store *store;
     sandbox_open(&bench->sandbox);
     assert_succeeds(open_store(bench, false, &store), &bench->err);

@@ -2,6 +2,8 @@
 
 #include "tests/support/scratch_store.h"
 
+#include "tests/support/call.h"
+
 struct reading {
     struct store *store;
     const struct sample *sample;
@@ -84,7 +86,8 @@ size_t assert_reads_as_sample(struct store *store, const struct sample *sample, 
                               struct leeway leeway)
 {
     const struct sample_version *versions = sample->versions;
-    struct reading reading = {store, sample, table, leeway, .seen = calloc(sample->count, sizeof(bool))};
+    struct reading reading = {
+        store, sample, table, leeway, .seen = calloc(sample->count, sizeof(bool)), .call = {ALLOWED}};
     while (strcmp(versions[reading.first].table, table) != 0)
         reading.first++;
     for (reading.end = reading.first;

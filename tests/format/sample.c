@@ -1,4 +1,5 @@
 #include "tests/format/sample.h"
+#include "tests/support/call.h"
 
 #include <endian.h>
 
@@ -285,7 +286,7 @@ static int version_order(const void *a, const void *b)
 
 struct sample sample_make(struct store *store, struct sandbox *sandbox, enum sample_log log)
 {
-    struct author author = {.store = store, .sandbox = sandbox};
+    struct author author = {.call = {ALLOWED}, .store = store, .sandbox = sandbox};
     sandbox->now = START_MS;
     administer(&author, (struct admin){.verb = ADMIN_CREATE_NAMESPACE, .name = "shop"});
     create(&author, MIXED, mixed_families, COUNT_OF(mixed_families));
@@ -319,7 +320,7 @@ void sample_free(struct sample *sample)
 
 void sample_clone_snapshot(struct store *store)
 {
-    administer(&(struct author){.store = store},
+    administer(&(struct author){.store = store, .call = {ALLOWED}},
                (struct admin){.verb = ADMIN_CLONE_SNAPSHOT, .name = SAMPLE_SNAPSHOT, .table = SAMPLE_CLONE});
 }
 

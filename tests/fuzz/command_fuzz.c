@@ -4,6 +4,7 @@
 #include "engine/command/command.h"
 #include "engine/command/syntax.h"
 #include "tests/fuzz/specimen.h"
+#include "tests/support/call.h"
 
 static void check_items(const struct value *container, size_t depth)
 {
@@ -63,9 +64,9 @@ static int run(struct specimen *specimen, struct slice input, bool may_change)
 {
     const bool in_table = slice_starts_with(input, slice_of(" "));
     const struct session_options options = {.table = in_table ? SPECIMEN_TABLE : NULL, .replies_read = true};
-    const struct sender sender = {.may_change = may_change};
+    const struct sender sender = {0};
     struct session *session = session_new(specimen->store, &options);
-    struct call *call = &specimen->call;
+    struct call *call = &(struct call){.identity = may_change ? &identity_self : &mere_reader};
     struct buffer reply = {0};
     int rc = session_feed(session, input, &sender, call);
     if (rc == 0)

@@ -1,11 +1,13 @@
 #include "tests/fuzz/specimen.h"
+#include "tests/support/call.h"
 
 int specimen_open(struct specimen *specimen)
 {
     if (!specimen->sim)
         specimen->sim = specimen_disk();
     const struct store_options options = {
-        .memory_bytes = MIB, .env = &specimen->sim->env, .manual_upkeep = true};
+        .memory_bytes = MIB, .env = &specimen->sim->env, .manual_upkeep = true, OPEN_TO_READERS};
+    specimen->call = (struct call){ALLOWED};
     return store_open(SPECIMEN_PATH, &options, &specimen->store, &specimen->call.error);
 }
 

@@ -173,6 +173,7 @@ static void run_scenario(struct scratch_store *scratch, struct scenario scenario
     struct worker workers[WRITERS + READERS + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(workers); i++) {
         workers[i].crew = &crew;
+        workers[i].call = (struct call){ALLOWED};
         workers[i].number = i;
         workers[i].random.state = i;
         workers[i].step = i < WRITERS ? scenario.write : i < WRITERS + READERS ? scenario.read : administer;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "tests/model/run.h"
+#include "tests/support/call.h"
 
 bool run_fail(struct run *run, const char *format, ...)
 {
@@ -100,7 +101,7 @@ void run_free(struct run *run)
 
 bool drive_history(const struct subject *subject, uint64_t seed, size_t steps)
 {
-    struct run run = {.subject = subject};
+    struct run run = {.subject = subject, .call = {ALLOWED}};
     bool right =
         run_expect(&run, "store_open",
                    store_open(subject->address, &subject->options, &run.store, &run.call.error), 0) &&

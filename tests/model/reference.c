@@ -214,7 +214,7 @@ static int write_version(struct reference *row, struct slice key, const struct o
         if (rc < 0)
             return rc;
         cell.value = arena_copy(arena, slice_at(counter.bytes, counter.len));
-        outcome->number = counter.number;
+        outcome->counter = counter;
     }
     if (outcome->value)
         buffer_set(outcome->value, cell.value);

@@ -3,6 +3,7 @@
 
 #include "engine/query/import.h"
 #include "engine/query/output.h"
+#include "tests/support/call.h"
 #include "tests/support/scratch_store.h"
 
 #define TABLE "default:t"
@@ -36,7 +37,7 @@ static inline int fixture_set_up(void **state)
 {
     struct scratch_store *scratch = scratch_store_open((struct store_options){0});
     struct fixture *fixture = *state = ARENA_NEW(&scratch->arena, struct fixture, 1);
-    *fixture = (struct fixture){.scratch = scratch, .store = scratch->store};
+    *fixture = (struct fixture){.scratch = scratch, .store = scratch->store, .call = {ALLOWED}};
     create_table(fixture, TABLE, "cf");
     return 0;
 }

@@ -86,7 +86,8 @@ static inline int scratch_session_setup(void **state)
     setenv("TZ", "UTC", 1);
     scratch_store_setup(state);
     scratch = *state;
-    sender = (struct sender){.may_change = true, .process = getpid()};
+    scratch->call.sees_scratch = false;
+    sender = (struct sender){.process = getpid()};
     ask("create t, {NAME => f, VERSIONS => 5}, g");
     return 0;
 }

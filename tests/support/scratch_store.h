@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/store.h"
+#include "tests/support/call.h"
 #include "tests/support/cmocka.h"
 #include "tests/support/sandbox.h"
 
@@ -20,6 +21,7 @@ static inline struct scratch_store *scratch_store_open(struct store_options opti
     struct scratch_store *scratch = calloc(1, sizeof *scratch);
     if (!scratch)
         abort();
+    scratch->call = (struct call){ALLOWED};
     sandbox_open(&scratch->sandbox);
     options.env = &scratch->sandbox.env;
     assert_succeeds(store_open(scratch->sandbox.path, &options, &scratch->store, &scratch->call.error),
@@ -30,7 +32,7 @@ static inline struct scratch_store *scratch_store_open(struct store_options opti
 /* A fixture whose state is a struct scratch_store. */
 static inline int scratch_store_setup(void **state)
 {
-    *state = scratch_store_open((struct store_options){0});
+    *state = scratch_store_open((struct store_options){OPEN_TO_READERS});
     return 0;
 }
 

@@ -111,7 +111,7 @@ static size_t first_row(struct store *store, size_t start, bool reversed)
         .reversed = reversed, .selection = {.columns = &column, .column_count = 1}, .expected_rows = 1};
     if (start > 0)
         *(reversed ? &scan.range.stop : &scan.range.start) = slice_of(key.text);
-    struct call call = {0};
+    struct call call = {ALLOWED};
     struct cursor *cursor;
     struct rows batch;
     assert_succeeds(store_scan(store, TABLE, &scan, &cursor, &call), &call.error);

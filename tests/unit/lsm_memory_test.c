@@ -89,7 +89,7 @@ static void the_cache_gives_way_to_loans_beside_paused_scans(void **state)
 static void borrowers_share_what_can_be_lent(UNUSED void **state)
 {
     struct budget budget;
-    struct call call = {0};
+    struct call call = {ALLOWED};
     budget_init(&budget, 8 * MIB);
     struct loan large = {.budget = &budget};
     struct loan small = {.budget = &budget};

@@ -3,6 +3,7 @@
 #include <dirent.h>
 
 #include "engine/lsm/filter_bits.h"
+#include "tests/support/call.h"
 #include "tests/support/random.h"
 #include "tests/unit/lsm_fixture.h"
 
@@ -347,7 +348,8 @@ static void long_work_is_not_done_by_a_call_that_must_not_wait(void **state)
     }
     const struct place from = {TABLE, slice_of("from"), {.scope = SCOPE_ROW}};
     const struct place to = {TABLE, slice_of("to"), {.scope = SCOPE_ROW}};
-    assert_int_equal(store_move(scratch->store, &from, &to, false, &(struct call){.no_wait = true}), -EAGAIN);
+    assert_int_equal(store_move(scratch->store, &from, &to, false, &(struct call){ALLOWED, .no_wait = true}),
+                     -EAGAIN);
     assert_int_equal(get(scratch, to.row), 0);
     assert_int_equal(store_move(scratch->store, &from, &to, false, &scratch->call), 0);
     assert_int_equal(get(scratch, to.row), 1);

@@ -20,13 +20,14 @@ unit_tests = [
   'scanner',
   'session',
   'settings',
+  'store',
   'suggest',
   'sync',
   'syntax',
 ]
 
 # Those that also run under ThreadSanitizer.
-threaded_tests = ['load', 'output']
+threaded_tests = ['store', 'load', 'output']
 
 foreach name : unit_tests
   test(name, executable(name + '_test', name + '_test.c', dependencies: [engine, cmocka]),

@@ -3,6 +3,7 @@
 #include "engine/base/budget.h"
 #include "engine/query/query_cache.h"
 #include "engine/scanner.h"
+#include "tests/support/call.h"
 #include "tests/support/query_fixture.h"
 #include "tests/support/random.h"
 
@@ -107,11 +108,6 @@ static void a_bad_term_is_named_with_its_cause(UNUSED void **state)
     buffer_free(&terms);
 }
 
-static void pass_on(void *cache, const struct change *change)
-{
-    query_cache_note(cache, change);
-}
-
 static bool is_listed(struct fixture *fixture, const char *list, const char *key)
 {
     struct query_keys *listing;
@@ -150,7 +146,6 @@ static void a_row_is_found_just_if_it_is_listed_whatever_changes(void **state)
                                         "filter=PageFilter(4)/offset=1/"};
     struct fixture *fixture = *state;
     struct query_cache *cache = query_cache_new(fixture->store);
-    store_listen(fixture->store, pass_on, cache);
     struct random random = {1};
     const char *list = "";
     for (int i = 0; i < 20000; i++) {
@@ -166,23 +161,34 @@ static void a_row_is_found_just_if_it_is_listed_whatever_changes(void **state)
         assert_int_equal(query_selects(cache, TABLE, list, slice_of(key), &fixture->call),
                          is_listed(fixture, list, key));
     }
-    store_listen(fixture->store, NULL, NULL);
     query_cache_free(cache);
 }
 
-/* Nobody tells this cache of the new first row, so only a scan from the start could notice it. */
+static double scans_so_far(struct fixture *fixture)
+{
+    struct store_status status;
+    assert_ok(fixture, store_status(fixture->store, &fixture->scratch->arena, &status, &fixture->call));
+    while (strcmp(status.metrics->name, "scans_total") != 0)
+        status.metrics++;
+    return status.metrics->value;
+}
+
 static void rows_are_counted_once_for_a_run_of_questions(void **state)
 {
     struct fixture *fixture = *state;
     struct query_cache *cache = query_cache_new(fixture->store);
     add_students(fixture);
-    assert_int_equal(query_selects(cache, TABLE, "limit=3/", slice_of("s2"), &fixture->call), 1);
-    import_text(fixture, "f.csv", "id,name\ns0,Al\n");
-    query_cache_note(cache, &(struct change){.kind = CHANGE_ROW, .name = TABLE, .row = slice_of("s2")});
-    query_cache_note(cache, &(struct change){.kind = CHANGE_TABLE, .name = "default:other"});
     assert_int_equal(query_selects(cache, TABLE, "limit=3/", slice_of("s3"), &fixture->call), 1);
-    query_cache_note(cache, &(struct change){.kind = CHANGE_ROW, .name = TABLE, .row = slice_of("s0")});
+    const double before = scans_so_far(fixture);
+    assert_int_equal(query_selects(cache, TABLE, "limit=3/", slice_of("s2"), &fixture->call), 1);
+    const double without_counting = scans_so_far(fixture) - before;
+
+    scratch_put(fixture->scratch, TABLE, "s9", "cf:name", slice_of("Zoe"), 0);
+    assert_int_equal(query_selects(cache, TABLE, "limit=3/", slice_of("s2"), &fixture->call), 1);
+    assert_true(scans_so_far(fixture) - before == 2 * without_counting);
+    scratch_put(fixture->scratch, TABLE, "s0", "cf:name", slice_of("Al"), 0);
     assert_int_equal(query_selects(cache, TABLE, "limit=3/", slice_of("s3"), &fixture->call), 0);
+    assert_true(scans_so_far(fixture) - before > 3 * without_counting);
     query_cache_free(cache);
 }
 
@@ -231,7 +237,7 @@ static void a_cancelled_read_loses_nothing(void **state)
     assert_ok(fixture, open_output(fixture, TABLE, "rows.csv", &output));
     int interruptions = 0;
     for (struct slice bytes = slice_of("start"); bytes.len > 0; buffer_add(&fixture->text, bytes)) {
-        struct call cancelled = {.cancelled = true};
+        struct call cancelled = {ALLOWED, .cancelled = true};
         interruptions += output_read(output, fixture->text.len, MIB, &bytes, &cancelled) == -EINTR;
         assert_ok(fixture, output_read(output, fixture->text.len, MIB, &bytes, &fixture->call));
     }
@@ -392,7 +398,7 @@ static void a_failed_output_stays_failed(void **state)
     scratch_put(fixture->scratch, TABLE, "k", "cf:last_digit", slice_of(RUNAWAY_VALUE), 0);
     assert_ok(fixture, open_output(fixture, TABLE, "where=" RUNAWAY_TEST "/keys", &output));
     for (int attempt = 0; attempt < 2; attempt++) {
-        struct call call = {0};
+        struct call call = {ALLOWED};
         struct slice bytes;
         assert_true(output_read(output, 0, MIB, &bytes, &call) < 0);
         assert_contains(call.error.message, "too much work");

@@ -2,6 +2,7 @@
 #include <xxhash.h>
 
 #include "engine/scanner.h"
+#include "tests/support/call.h"
 #include "tests/support/random.h"
 #include "tests/support/scratch_store.h"
 
@@ -227,7 +228,7 @@ static void a_scan_crosses_long_gaps_in_both_directions(void **state)
 static void a_count_in_pieces_adds_up(void **state)
 {
     struct scratch_store *scratch = *state;
-    struct call call = {0};
+    struct call call = {ALLOWED};
     struct filter *filter = NULL;
     assert_succeeds(filter_add_where(&filter, slice_of("f:n<250"), &call.error), &call.error);
     const struct scan_request request = {.scan.filter = filter};

@@ -196,7 +196,7 @@ static void an_endless_line_is_refused_at_the_limit(void **state UNUSED)
 static void a_sender_without_rights_can_only_ask(void **state UNUSED)
 {
     ask("create users info; incr users alice info:logins; create orders o; create_namespace shop");
-    sender.may_change = false;
+    scratch->call.identity = &mere_reader;
     const struct command *command;
     for (size_t i = 0; (command = command_at(i)); i++) {
         const bool asks = !(command->flags & COMMAND_CHANGES);

@@ -143,20 +143,14 @@ static int claim_cluster_journal(struct daemon *daemon, struct error *err)
 
 static int start_filesystem(struct daemon *daemon, struct error *err)
 {
-    const struct port_access *access = &daemon->options.access;
     const bool writes = !store_is_read_only(daemon->store);
     const char *journal_dir = daemon->is_directory ? daemon->address.text : daemon->cluster_journal.text;
     const struct fs_options options = {
         .source = daemon->address.text,
         .spool_dir = spool_directory(daemon),
         .journal_dir = writes ? journal_dir : NULL,
-        .on_cluster = !daemon->is_directory,
         .errors = daemon->errors,
         .created_at = creation_time(daemon),
-        .allow_other = access->allow_other,
-        .uid = access->uid,
-        .gid = access->gid,
-        .umask = access->umask,
     };
     int rc = clear_mount_point(daemon, err);
     if (rc == 0)
@@ -169,7 +163,7 @@ static int start_filesystem(struct daemon *daemon, struct error *err)
 static int start_ports(struct daemon *daemon, struct error *err)
 {
     struct port_options port = {
-        .access = daemon->options.access, .store = daemon->store, .errors = daemon->errors};
+        .is_public = daemon->options.is_public, .store = daemon->store, .errors = daemon->errors};
     port.address = daemon->options.thrift;
     const int rc = port.address.text ? thrift_start(&port, &daemon->thrift, err) : 0;
     port.address = daemon->options.web;
@@ -184,7 +178,7 @@ static int start(struct daemon *daemon, struct error *err)
     daemon->options.store.errors = daemon->errors;
     int rc = store_open(daemon->address.text, &daemon->options.store, &daemon->store, err);
     struct path other;
-    if (rc == -EBUSY && mount_point_of(daemon->address.text, &other))
+    if (rc < 0 && err->reason == REASON_IN_USE && mount_point_of(daemon->address.text, &other))
         return error_set(err, rc, "%s is in use: it is mounted on %s", daemon->address.text, other.text);
     if (rc < 0)
         return rc;

@@ -49,7 +49,7 @@ void daemon_options_init(struct daemon_options *options)
 {
     *options = (struct daemon_options){
         .store.lock_wait_ms = LOCK_WAIT_MS,
-        .access = {.mounter = getuid(), .uid = getuid(), .gid = getgid(), .umask = 022},
+        .store.access = {.uid = getuid(), .gid = getgid(), .umask = 022},
     };
 }
 
@@ -120,20 +120,20 @@ static int parse_option(struct daemon_options *options, const char *option, stru
     const char *value = equals ? equals + 1 : NULL;
     const struct slice name = slice_at(option, strcspn(option, "="));
     if (value && slice_is(name, "uid"))
-        return parse_uid(value, &options->access.uid, err);
+        return parse_uid(value, &options->store.access.uid, err);
     if (value && slice_is(name, "gid"))
-        return parse_gid(value, &options->access.gid, err);
+        return parse_gid(value, &options->store.access.gid, err);
     if (value && slice_is(name, "umask"))
-        return parse_umask(value, &options->access.umask, err);
+        return parse_umask(value, &options->store.access.umask, err);
     if (value && slice_is(name, "thrift"))
         return port_address_parse(value, &options->thrift, err) < 0 ? error_prefix(err, "thrift") : 0;
     if (value && slice_is(name, "web"))
         return port_address_parse(value, &options->web, err) < 0 ? error_prefix(err, "web") : 0;
 
     if (strcmp(option, "allow_other") == 0)
-        options->access.allow_other = true;
+        options->store.access.allow_other = true;
     else if (strcmp(option, "public") == 0)
-        options->access.is_public = true;
+        options->is_public = true;
     else if (!is_ignored(name)) {
         const int taken = store_options_parse(&options->store, option, err);
         return taken == 0 ? refuse_unknown(option, name, err) : MIN(taken, 0);

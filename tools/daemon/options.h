@@ -5,7 +5,7 @@
 
 struct daemon_options {
     struct store_options store;
-    struct port_access access;
+    bool is_public; /* A port may listen beyond loopback. */
     struct port_address thrift;
     struct port_address web;
 };

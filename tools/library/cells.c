@@ -4,14 +4,6 @@
 #include "engine/base/escape.h"
 #include "tools/library/library.h"
 
-static int check_families(const struct mutation *mutation, struct error *err)
-{
-    int rc = column_refuse_scratch(&mutation->condition.column, err);
-    for (size_t i = 0; rc == 0 && i < mutation->count; i++)
-        rc = column_refuse_scratch(&mutation->operations[i].column, err);
-    return rc;
-}
-
 static int read_newest(struct store *store, const char *table, struct slice row, struct column column,
                        struct arena *arena, struct rows *found, struct call *call)
 {
@@ -22,8 +14,6 @@ static int read_newest(struct store *store, const char *table, struct slice row,
     int rc = table_name_parse(slice_of(table), &name, &call->error);
     if (rc == 0)
         rc = row_key_check(row, &call->error);
-    if (rc == 0)
-        rc = column_refuse_scratch(&column, &call->error);
     const struct selection selection = {.columns = &column, .column_count = 1};
     return rc < 0 ? rc : store_get(store, name.full, &row, 1, &selection, arena, found, call);
 }
@@ -45,7 +35,7 @@ int cellfs_get(struct cellfs_store *store, const char *table, struct cellfs_byte
     *value = NULL;
     if (size)
         *size = 0;
-    struct call call = {0};
+    struct call call = {.identity = &identity_self};
     struct arena arena = {0};
     struct rows found;
     int rc = read_newest(store->store, table, slice_from(row), column_parse(slice_from(column)), &arena,
@@ -59,11 +49,9 @@ int cellfs_get(struct cellfs_store *store, const char *table, struct cellfs_byte
 int library_mutate(struct cellfs_store *store, const char *table, const struct mutation *mutations,
                    size_t count, size_t *applied)
 {
-    struct call call = {0};
+    struct call call = {.identity = &identity_self};
     struct table_name name;
     int rc = table_name_parse(slice_of(table), &name, &call.error);
-    for (size_t i = 0; rc == 0 && i < count; i++)
-        rc = check_families(&mutations[i], &call.error);
     if (rc == 0)
         rc = store_mutate(store->store, name.full, mutations, count, applied, &call);
     return library_result(rc, &call.error);
@@ -97,6 +85,6 @@ int cellfs_increment(struct cellfs_store *store, const char *table, struct cellf
     const struct operation increment = {.kind = OPERATION_INCREMENT, .amount = amount, .outcome = &outcome};
     const int rc = change_cell(store, table, row, column, increment);
     if (rc == 0 && sum)
-        *sum = outcome.number;
+        *sum = outcome.counter.number;
     return rc;
 }

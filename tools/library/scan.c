@@ -54,7 +54,7 @@ static int parse_terms(struct store *store, const char *table, const struct cell
 int cellfs_scan_open(struct cellfs_store *store, const char *table, const struct cellfs_term *terms,
                      size_t term_count, struct cellfs_scan **scan)
 {
-    struct call call = {0};
+    struct call call = {.identity = &identity_self};
     *scan = calloc(1, sizeof **scan);
     if (!*scan)
         return library_result(error_no_memory(&call.error), &call.error);
@@ -73,7 +73,7 @@ int cellfs_scan_open(struct cellfs_store *store, const char *table, const struct
 
 static int fetch_batch(struct cellfs_scan *scan)
 {
-    struct call call = {0};
+    struct call call = {.identity = &identity_self};
     struct rows batch;
     const int rc = scanner_next(scan->scanner, &batch, &call);
     if (rc > 0) {
@@ -122,7 +122,7 @@ void cellfs_scan_close(struct cellfs_scan *scan)
 int cellfs_count(struct cellfs_store *store, const char *table, const struct cellfs_term *terms,
                  size_t term_count, uint64_t *rows)
 {
-    struct call call = {0};
+    struct call call = {.identity = &identity_self};
     struct table_name name;
     struct scan_terms parsed = {0};
     int rc = table_name_parse(slice_of(table), &name, &call.error);

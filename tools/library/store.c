@@ -85,7 +85,7 @@ int cellfs_close(struct cellfs_store *store)
 
 int cellfs_sync(struct cellfs_store *store)
 {
-    struct call call = {0};
+    struct call call = {.identity = &identity_self};
     return library_result(store_sync(store->store, &call), &call.error);
 }
 
@@ -110,14 +110,14 @@ static int read_replies(struct session *session, char **reply, struct call *call
 
 int cellfs_command(struct cellfs_store *store, const char *commands, char **reply)
 {
-    struct call call = {0};
+    struct call call = {.identity = &identity_self};
     if (reply)
         *reply = NULL;
     struct session *session =
         session_new(store->store, &(struct session_options){.replies_read = reply != NULL});
     if (!session)
         return library_result(error_no_memory(&call.error), &call.error);
-    const struct sender sender = {.may_change = true, .process = getpid(), .user = geteuid()};
+    const struct sender sender = {.process = getpid()};
     int rc = session_feed(session, slice_of(commands), &sender, &call);
     if (rc == 0)
         rc = session_finish(session, &sender, &call);

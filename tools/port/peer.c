@@ -8,7 +8,6 @@
 #include <pwd.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/port/port.h"
@@ -87,65 +86,42 @@ static int find_owner(int connection, uid_t *uid)
     return 0;
 }
 
-/* By the user database, since a socket keeps no groups. */
-static int is_member(uid_t uid, gid_t gid, bool *member, struct error *err)
+/* A socket keeps no groups, so they come from the user database. */
+static int find_groups(struct peer *peer, struct error *err)
 {
     char strings[16 * KIB];
     struct passwd entry;
     struct passwd *user;
-    *member = false;
-    const int failure = getpwuid_r(uid, &entry, strings, sizeof strings, &user);
+    const int failure = getpwuid_r(peer->identity.uid, &entry, strings, sizeof strings, &user);
     if (failure != 0)
-        return error_system(err, -failure, "cannot look up the user %u", uid);
+        return error_system(err, -failure, "cannot look up the user %u", peer->identity.uid);
     if (!user)
         return 0;
-
-    int count = NGROUPS_MAX;
-    gid_t *groups = malloc(NGROUPS_MAX * sizeof *groups);
-    if (!groups)
+    int count = 0;
+    getgrouplist(user->pw_name, user->pw_gid, NULL, &count);
+    peer->identity.groups = peer->groups = calloc((size_t)count, sizeof(gid_t));
+    if (!peer->groups)
         return error_no_memory(err);
-    count = getgrouplist(user->pw_name, user->pw_gid, groups, &count);
-    for (int i = 0; i < count; i++)
-        *member |= groups[i] == gid;
-    free(groups);
+    peer->identity.groups_unknown = getgrouplist(user->pw_name, user->pw_gid, peer->groups, &count) < 0;
+    peer->identity.group_count = peer->identity.groups_unknown ? 0 : (size_t)count;
     return 0;
 }
 
-/* The bits of the mount's mode that apply to a user, in the place of S_IRWXO. */
-static int find_mode(const struct port_access *access, uid_t uid, mode_t *mode, struct error *err)
+int port_admit(const struct port *port, int connection, struct peer *peer, struct call *call)
 {
-    const mode_t shown = ACCESSPERMS & ~access->umask;
-    if (!access->allow_other) {
-        *mode = uid == access->mounter ? S_IRWXO : 0;
-    } else if (uid == 0) {
-        *mode = S_IRWXO;
-    } else if (uid == access->uid) {
-        *mode = shown >> 6;
-    } else {
-        bool member;
-        const int rc = is_member(uid, access->gid, &member, err);
-        if (rc < 0)
-            return rc;
-        *mode = member ? shown >> 3 : shown;
-    }
-    return 0;
+    *peer = (struct peer){
+        .identity = {.kind = port->loopback ? IDENTITY_USER : IDENTITY_REMOTE, .uid = (uid_t)-1}};
+    call->identity = &peer->identity;
+    int rc = port->loopback ? find_owner(connection, &peer->identity.uid) : 0;
+    if (rc < 0)
+        return error_system(&call->error, rc, "cannot tell which user has connected");
+    if (port->loopback && access_needs_groups(store_access(port->store), peer->identity.uid))
+        rc = find_groups(peer, &call->error);
+    return rc < 0 ? rc : store_check_rights(port->store, RIGHT_READ, call);
 }
 
-int port_admit(const struct port *port, int connection, struct peer *peer, struct error *err)
+void peer_free(struct peer *peer)
 {
-    *peer = (struct peer){.uid = (uid_t)-1, .may_write = !port->loopback};
-    if (!port->loopback)
-        return 0;
-
-    int rc = find_owner(connection, &peer->uid);
-    if (rc < 0)
-        return error_system(err, rc, "cannot tell which user has connected");
-    mode_t mode = 0;
-    rc = find_mode(&port->access, peer->uid, &mode, err);
-    if (rc < 0)
-        return rc;
-    if (!(mode & S_IROTH) || !(mode & S_IXOTH))
-        return error_set(err, -EACCES, "the user %u has no access to this mount", peer->uid);
-    peer->may_write = mode & S_IWOTH;
-    return 0;
+    free(peer->groups);
+    *peer = (struct peer){0};
 }

@@ -5,16 +5,6 @@
 
 #include "engine/store.h"
 
-/* Who may do what in the mount. */
-struct port_access {
-    uid_t mounter;
-    bool allow_other; /* without it the mounter alone has access, and the next three do not count */
-    uid_t uid;
-    gid_t gid;
-    mode_t umask;
-    bool is_public; /* an address beyond loopback may be used */
-};
-
 struct port_address {
     const char *text; /* [HOST:]PORT as it was given; NULL for no port */
     char host[256];   /* without brackets */
@@ -27,7 +17,7 @@ MUST_CHECK int port_address_parse(const char *text, struct port_address *out, st
 /* What a server is started with. `store` and `errors` must outlive it. */
 struct port_options {
     struct port_address address;
-    struct port_access access;
+    bool is_public; /* An address beyond loopback may be used. */
     struct store *store;
     struct error_log *errors;
 };
@@ -36,15 +26,18 @@ struct port {
     int fd; /* listening and non-blocking; the caller closes it */
     bool loopback;
     struct port_address address;
-    struct port_access access;
+    struct store *store;
 };
 
+/* Whoever is at the other end of a connection. */
 struct peer {
-    uid_t uid; /* beyond loopback it is unknown, and (uid_t)-1 */
-    bool may_write;
+    struct identity identity;
+    gid_t *groups; /* The identity borrows these. */
 };
 
 MUST_CHECK int port_open(const struct port_options *options, struct port *port, struct error *err);
 
-/* Finds who is at the other end of an accepted connection. EACCES if they may not even read. */
-MUST_CHECK int port_admit(const struct port *port, int connection, struct peer *peer, struct error *err);
+/* Finds who is at the other end of an accepted connection, and makes that the call's identity. EACCES if they
+ * may not even read. Free the peer after a failure too. */
+MUST_CHECK int port_admit(const struct port *port, int connection, struct peer *peer, struct call *call);
+void peer_free(struct peer *peer);

@@ -63,8 +63,7 @@ static int get_in_parts(struct request *request, const struct slice *key, const 
     return rc;
 }
 
-/* EAGAIN if the rows may be large. Told not to wait, a store gives up on large ones once it has gathered some
- * megabytes. If it gives up sooner, it only has to ask a peer. */
+/* EAGAIN if the rows may be large. A store that is told not to wait gives up on large rows, and says so. */
 static int get_whole(struct request *request, const struct slice *keys, size_t count,
                      const struct selection *selection, struct arena *arena, struct rows *out)
 {
@@ -73,7 +72,7 @@ static int get_whole(struct request *request, const struct slice *keys, size_t c
     request->call->no_wait = true;
     int rc = store_get(request->store, table, keys, count, selection, arena, out, request->call);
     request->call->no_wait = false;
-    if (rc == -EAGAIN && arena->bytes - before < STEP_BYTES && selection->versions <= 1)
+    if (rc == -EAGAIN && request->call->error.reason != REASON_TOO_MUCH_WORK && selection->versions <= 1)
         rc = store_get(request->store, table, keys, count, selection, arena, out, request->call);
     share_cover(&request->client->share, SHARE_REPLY, request->reply.out->capacity + arena->bytes - before);
     return rc;

@@ -4,9 +4,8 @@
 #include "tools/thrift/request.h"
 
 enum method_flag {
-    METHOD_WRITES = 1,
-    METHOD_THROWS_ILLEGAL_ARGUMENT = 2, /* besides IOError */
-    METHOD_THROWS_NOTHING = 4,
+    METHOD_THROWS_ILLEGAL_ARGUMENT = 1, /* besides IOError */
+    METHOD_THROWS_NOTHING = 2,
 };
 
 struct method {

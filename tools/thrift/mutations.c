@@ -35,12 +35,12 @@ static int translate_change(struct request *request, const struct row_change *ch
     struct operation *operations = ARENA_NEW(request->arena, struct operation, change->cells.count);
     *out = (struct mutation){.row = change->row, .operations = operations, .count = change->cells.count};
 
-    int rc = arena_check(request->arena, &request->call->error);
+    const int rc = arena_check(request->arena, &request->call->error);
     for (size_t i = 0; rc == 0 && i < out->count; i++) {
         operations[i] = timed_operation(request, cells[i].is_delete ? OPERATION_DELETE : OPERATION_PUT);
         if (!cells[i].is_delete)
             operations[i].value = cells[i].value;
-        rc = request_column(request, cells[i].column, &operations[i].column);
+        operations[i].column = column_parse(cells[i].column);
     }
     return rc;
 }
@@ -74,11 +74,8 @@ int handle_delete(struct request *request)
 {
     const struct arguments *args = &request->args;
     struct operation operation = timed_operation(request, OPERATION_DELETE);
-    operation.column.scope = SCOPE_ROW;
-    const int rc = args->column.data ? request_column(request, args->column, &operation.column) : 0;
-    return rc < 0
-               ? rc
-               : apply(request, &(struct mutation){.row = args->row, .operations = &operation, .count = 1});
+    operation.column = args->column.data ? column_parse(args->column) : (struct column){.scope = SCOPE_ROW};
+    return apply(request, &(struct mutation){.row = args->row, .operations = &operation, .count = 1});
 }
 
 int handle_check_and_put(struct request *request)
@@ -87,9 +84,8 @@ int handle_check_and_put(struct request *request)
     const struct row_change change = {args->row, {&args->cell_change, 1}};
     struct mutation mutation;
     int rc = translate_change(request, &change, &mutation);
-    mutation.condition = (struct condition){.kind = CONDITION_EQUAL, .value = args->value};
-    if (rc == 0)
-        rc = request_column(request, args->column, &mutation.condition.column);
+    mutation.condition = (struct condition){
+        .kind = CONDITION_EQUAL, .column = column_parse(args->column), .value = args->value};
     if (rc == 0)
         rc = apply(request, &mutation);
     wire_bool_field(&request->reply, 0, rc == 0);
@@ -103,39 +99,36 @@ struct counting {
     struct mutation mutation;
 };
 
-static int translate_increment(struct request *request, const struct increment *increment,
-                               struct counting *out)
+static void translate_increment(const struct increment *increment, struct counting *out)
 {
-    out->operation = (struct operation){.kind = OPERATION_INCREMENT, .amount = increment->amount};
+    out->operation = (struct operation){
+        .kind = OPERATION_INCREMENT, .column = column_parse(increment->column), .amount = increment->amount};
     out->mutation = (struct mutation){.row = increment->row, .operations = &out->operation, .count = 1};
-    return request_column(request, increment->column, &out->operation.column);
 }
 
-static int translate_only_increment(struct request *request, struct counting *out)
+static void translate_only_increment(const struct request *request, struct counting *out)
 {
     const struct arguments *args = &request->args;
-    return translate_increment(request,
-                               &(struct increment){args->table, args->row, args->column, args->amount}, out);
+    translate_increment(&(struct increment){args->table, args->row, args->column, args->amount}, out);
 }
 
 int handle_atomic_increment(struct request *request)
 {
     struct counting counting;
     struct outcome outcome = {0};
-    int rc = translate_only_increment(request, &counting);
+    translate_only_increment(request, &counting);
     counting.operation.column.scope = SCOPE_COLUMN; /* here alone, a bare family means its empty qualifier */
     counting.operation.outcome = &outcome;
-    if (rc == 0)
-        rc = apply(request, &counting.mutation);
-    wire_i64_field(&request->reply, 0, outcome.number);
+    const int rc = apply(request, &counting.mutation);
+    wire_i64_field(&request->reply, 0, outcome.counter.number);
     return rc;
 }
 
 int handle_increment(struct request *request)
 {
     struct counting counting;
-    const int rc = translate_only_increment(request, &counting);
-    return rc < 0 ? rc : apply(request, &counting.mutation);
+    translate_only_increment(request, &counting);
+    return apply(request, &counting.mutation);
 }
 
 /* Makes its table that of the request, and then checks or applies it. */
@@ -143,10 +136,9 @@ static int visit_increment(struct request *request, const struct increment *incr
                            int (*visit)(struct request *request, const struct mutation *mutation))
 {
     struct counting counting;
-    int rc =
+    const int rc =
         request_reject(request, table_name_parse(increment->table, &request->table, &request->call->error));
-    if (rc == 0)
-        rc = translate_increment(request, increment, &counting);
+    translate_increment(increment, &counting);
     return rc < 0 ? rc : visit(request, &counting.mutation);
 }
 
@@ -224,8 +216,7 @@ int handle_append(struct request *request)
     struct appended *results = ARENA_NEW(request->arena, struct appended, count);
     int rc = arena_check(request->arena, &request->call->error);
     for (size_t i = 0; rc == 0 && i < count; i++) {
-        struct column column;
-        rc = request_column(request, columns[i], &column);
+        const struct column column = column_parse(columns[i]);
         operations[i] = (struct operation){.kind = OPERATION_APPEND, .column = column, .value = values[i]};
         results[i].cell = (struct cell){.family = column.family, .qualifier = column.qualifier};
         results[i].operation = &operations[i];

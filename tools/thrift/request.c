@@ -10,12 +10,6 @@ int request_check_reply(struct request *request)
     return buffer_check(request->reply.out, &request->call->error);
 }
 
-int request_column(struct request *request, struct slice text, struct column *column)
-{
-    *column = column_parse(text);
-    return column_refuse_scratch(column, &request->call->error);
-}
-
 int request_selection(struct request *request, struct list texts, struct selection *selection)
 {
     const int64_t until = request->args.timestamp;
@@ -27,7 +21,7 @@ int request_selection(struct request *request, struct list texts, struct selecti
     if (rc == 0 && selection->timed)
         rc = request_reject(request, timestamp_check(until, &request->call->error));
     for (size_t i = 0; rc == 0 && i < texts.count; i++)
-        rc = request_column(request, ((const struct slice *)texts.items)[i], &columns[i]);
+        columns[i] = column_parse(((const struct slice *)texts.items)[i]);
     return rc;
 }
 

@@ -125,9 +125,6 @@ static inline int request_reject(struct request *request, int rc)
 /* Fails once the reply is too large, or memory has run out. It may wait for others to send theirs. */
 MUST_CHECK int request_check_reply(struct request *request);
 
-/* column_parse, but scratch files stay out of reach. */
-MUST_CHECK int request_column(struct request *request, struct slice text, struct column *column);
-
 /* The columns in `texts`, before the timestamp of the arguments. */
 MUST_CHECK int request_selection(struct request *request, struct list texts, struct selection *selection);
 

@@ -117,7 +117,7 @@ int32_t scan_registry_add(struct client *client, struct open_scan *scan)
         return error_no_memory(&client->call.error);
     }
     entry->scan = *scan;
-    entry->uid = client->peer.uid;
+    entry->uid = client->peer.identity.uid;
 
     int32_t id;
     struct entry *ended = NULL;
@@ -141,7 +141,7 @@ struct open_scan *scan_registry_borrow(struct client *client, int32_t id)
 {
     pthread_mutex_lock(&client->scans->mutex);
     struct entry *entry = find_locked(client->scans, id);
-    const bool known = entry && entry->uid == client->peer.uid;
+    const bool known = entry && entry->uid == client->peer.identity.uid;
     const bool available = known && !entry->lent;
     if (available)
         entry->lent = true;

@@ -77,6 +77,7 @@ static void join_workers(struct thrift_server *server, bool all)
         pthread_join(worker->thread, NULL);
         close(worker->fd);
         --*count_of_its_kind(worker);
+        peer_free(&worker->client.peer);
         free(worker);
     }
 }
@@ -85,7 +86,7 @@ static int start_worker(struct worker *worker)
 {
     struct thrift_server *server = worker->server;
     struct error *err = &worker->client.call.error;
-    int rc = port_admit(&server->port, worker->fd, &worker->client.peer, err);
+    int rc = port_admit(&server->port, worker->fd, &worker->client.peer, &worker->client.call);
     const unsigned limit = descriptor_share(4, CONNECTIONS_MAX);
     if (rc == 0 && server->served >= limit)
         rc = error_set(err, -EMFILE, "all %u connections are in use", limit);
@@ -124,6 +125,7 @@ static void accept_connection(struct thrift_server *server)
         if (start_worker(worker) == 0)
             return;
         error_log_add(server->errors, "thrift", worker->client.call.error.message);
+        peer_free(&worker->client.peer);
     }
     free(worker);
     close(fd);

@@ -25,6 +25,8 @@ static const char *exception_of(const struct error *err)
         return HBASE_EXCEPTION("TableNotFound");
     case REASON_NO_FAMILY:
         return HBASE_EXCEPTION("regionserver.NoSuchColumnFamily");
+    case REASON_DISABLED:
+        return HBASE_EXCEPTION("TableNotEnabled");
     case REASON_NOT_DISABLED:
         return HBASE_EXCEPTION("TableNotDisabled");
     default:
@@ -42,20 +44,6 @@ static const char *exception_of(const struct error *err)
     default:
         return "java.io.IOException";
     }
-}
-
-/* A cluster also says EBUSY of an enabled table, as for a write that an earlier delete would hide. */
-static bool failed_as_disabled(const struct request *request)
-{
-    const struct error *err = &request->call->error;
-    if (err->code != -EBUSY || err->reason != REASON_NONE)
-        return false;
-    if (request->table.full[0] == '\0')
-        return true; /* a scanner, which meets no other EBUSY */
-    struct call call = {0};
-    struct table_info info;
-    return store_find_table(request->store, request->table.full, request->arena, &info, &call) == 0 &&
-           !info.enabled;
 }
 
 static void log_failure(const struct client *client, const struct envelope *envelope)
@@ -91,9 +79,7 @@ static void raise_failure(const struct request *request, const struct method *me
                           const struct envelope *envelope, struct buffer *out)
 {
     const struct error *err = &request->call->error;
-    const char *exception = request->exception;
-    if (!exception)
-        exception = failed_as_disabled(request) ? HBASE_EXCEPTION("TableNotEnabled") : exception_of(err);
+    const char *exception = request->exception ? request->exception : exception_of(err);
     enum fault fault = request->fault;
     if (fault == FAULT_ILLEGAL_ARGUMENT && !(method->flags & METHOD_THROWS_ILLEGAL_ARGUMENT))
         fault = FAULT_IO;
@@ -113,10 +99,6 @@ static void raise_failure(const struct request *request, const struct method *me
 static int run(struct request *request, const struct method *method, const struct message *message)
 {
     struct error *err = &request->call->error;
-    const struct peer *peer = &request->client->peer;
-    if ((method->flags & METHOD_WRITES) && !peer->may_write)
-        return error_set(err, -EACCES, "the user %u may not write to this mount", peer->uid);
-
     int rc =
         method_decode(method, message->body, message->envelope.compact, &request->args, request->arena, err);
     if (rc == 0 && request->args.table.data)

@@ -97,7 +97,7 @@ static int set_enabled(struct request *request, bool enabled)
     if (rc < 0)
         return rc;
     if (info.enabled == enabled)
-        return error_because(&request->call->error, -EBUSY, enabled ? REASON_NOT_DISABLED : REASON_NONE,
+        return error_because(&request->call->error, -EBUSY, enabled ? REASON_NOT_DISABLED : REASON_DISABLED,
                              "the table %s is %s already", table_shown_name(table),
                              enabled ? "enabled" : "disabled");
     return administer(request, enabled ? ADMIN_ENABLE_TABLE : ADMIN_DISABLE_TABLE);

@@ -19,6 +19,7 @@ struct web_server {
     struct port port;
     struct store *store;
     struct error_log *errors;
+    struct peer peer; /* Who sent the request that is being served. */
     struct call call;
     struct MHD_Daemon *daemon;
 };
@@ -106,13 +107,13 @@ static int check_host(const struct port *port, const char *header, struct error 
         "the page is not served under the name '%s': use its IP address, or the HOST of web=", SHOWN(name));
 }
 
-static int admit(const struct web_server *server, struct MHD_Connection *connection, struct error *err)
+static int admit(struct web_server *server, struct MHD_Connection *connection)
 {
     const int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_HOST);
-    struct peer peer;
-    const int rc = port_admit(&server->port, fd, &peer, err);
-    return rc < 0 ? rc : check_host(&server->port, host ? host : "", err);
+    peer_free(&server->peer);
+    const int rc = port_admit(&server->port, fd, &server->peer, &server->call);
+    return rc < 0 ? rc : check_host(&server->port, host ? host : "", &server->call.error);
 }
 
 static enum MHD_Result serve_report(struct web_server *server, struct MHD_Connection *connection,
@@ -140,9 +141,8 @@ static enum MHD_Result serve(void *context, struct MHD_Connection *connection, c
                              size_t *upload_len UNUSED, void **state UNUSED)
 {
     struct web_server *server = context;
-    struct error err;
-    if (admit(server, connection, &err) < 0)
-        return refuse(connection, MHD_HTTP_FORBIDDEN, err.message);
+    if (admit(server, connection) < 0)
+        return refuse(connection, MHD_HTTP_FORBIDDEN, server->call.error.message);
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
         return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "the page can only be read");
 
@@ -159,6 +159,7 @@ int web_start(const struct port_options *options, struct web_server **out, struc
     if (!server)
         return error_no_memory(err);
     if (port_open(options, &server->port, err) < 0) {
+        peer_free(&server->peer);
         free(server);
         return error_prefix(err, "web");
     }
@@ -170,6 +171,7 @@ int web_start(const struct port_options *options, struct web_server **out, struc
                                       MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
     if (!server->daemon) {
         /* The socket is not closed here: on some failures libmicrohttpd has done so, and it does not say. */
+        peer_free(&server->peer);
         free(server);
         return error_set(err, -EIO, "web: libmicrohttpd could not start");
     }
@@ -183,5 +185,6 @@ void web_stop(struct web_server *server)
         return;
     atomic_store(&server->call.cancelled, true);
     MHD_stop_daemon(server->daemon); /* closes the socket too */
+    peer_free(&server->peer);
     free(server);
 }

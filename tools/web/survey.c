@@ -8,7 +8,7 @@ static int survey_table(struct report *report, const char *name, struct table_su
         return rc;
     rc = store_regions(report->store, name, &report->arena, &table->regions, &table->region_count,
                        report->call);
-    if (rc != -EBUSY)
+    if (rc != -EBUSY || report->call->error.reason != REASON_DISABLED)
         return rc;
     table->region_count = 0;
     return 0;
