@@ -190,7 +190,7 @@ static void doubt_attributes_locked(struct buffer *doubts, struct node *node, co
 static void doubt_tree_locked(struct buffer *doubts, struct node *top, bool may_be_gone)
 {
     for (struct node *node = top; node; node = node_walk_locked(top, node)) {
-        node->shown_time_until = node->kind->key == KEY_ROW ? 0 : node->shown_time_until;
+        node->shown_time_until = 0;
         doubt_locked(doubts, node, may_be_gone);
     }
 }

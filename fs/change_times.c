@@ -3,7 +3,6 @@
 #include "fs/kind.h"
 
 #define CACHED_MS 1000
-#define LAG_MS (3600 * 1000)
 
 struct change_time {
     UT_hash_handle hh;
@@ -90,12 +89,7 @@ int change_times_measure(struct request *request, struct node *node, struct fact
     struct change_time *time = advance_locked(fs, slice_of(at.key), changed_at);
     if (time) {
         time->store_was_asked = true;
-        /* `tar` fails if the time of a directory moves while it has that open. */
-        if (!node->handles || node->shown_time == 0 || request->started_at > node->shown_time_until) {
-            node->shown_time = time->changed_at;
-            node->shown_time_until = request->started_at + LAG_MS;
-        }
-        facts->modified_at = node->shown_time;
+        facts->modified_at = time->changed_at;
     }
     fs_unlock(fs);
     facts->valid_ms = MIN(facts->valid_ms, CACHED_MS);

@@ -1,4 +1,6 @@
 /* Gathers writes in a draft, and decides when it is published. publish.c does the publishing. */
+#include <limits.h>
+
 #include "fs/draft_state.h"
 #include "fs/kind.h"
 #include "fs/locks.h"
@@ -157,6 +159,8 @@ int draft_publish_writes(struct request *request, struct open_cell *cell)
 int draft_flush(struct request *request)
 {
     struct draft *draft = draft_of(request);
+    if (draft)
+        writers_note_close(&draft->writers);
     if (!draft || draft->due == DUE_NOTHING)
         return 0;
     const enum closing closing = writers_closing(&draft->writers, request);
@@ -174,7 +178,9 @@ int draft_flush(struct request *request)
      * `timeout`. It was a mere helper if the opener goes on to succeed. */
     draft->lost_a_helper =
         closing == CLOSING_KILLED_HELPER || (draft->lost_a_helper && closing != CLOSING_OPENER_SUCCEEDED);
-    return closing == CLOSING_KILLED_HELPER ? 0 : draft_publish_writes(request, draft->cell);
+    const bool is_finished = closing != CLOSING_KILLED_HELPER && draft->due == DUE_REPLACEMENT &&
+                             !writers_opener_keeps_file(&draft->writers, request);
+    return is_finished ? draft_publish_writes(request, draft->cell) : 0;
 }
 
 int draft_sync(struct request *request)
@@ -413,7 +419,7 @@ bool draft_is_callers(struct request *request)
     const bool is_private = !inode->shared;
     fs_unlock(fs);
     return is_private || request->handle || process_has_thread(draft->writers.opener, request->thread) ||
-           process_holds(&fs->probe, request->thread, node_inode(fs, request->node)) == HOLDING_YES;
+           process_holds(&fs->probe, request->thread, node_inode(fs, request->node), INT_MAX) == HOLDING_YES;
 }
 
 static struct draft *own_draft(struct request *request, const struct node *node)

@@ -4,6 +4,7 @@
 #include "fs/kind.h"
 
 #define KERNEL_TICKS_MS 25 /* the kernel rounds a timeout up, and counts it by a coarse clock */
+#define HELD_TIME_MS (3600 * 1000)
 #define IO_BLOCK_BYTES (128 * KIB)
 #define SHORT_LISTING_BLOCK_BYTES (4 * KIB)
 
@@ -79,6 +80,12 @@ int facts_get(struct request *request, struct node *node, bool reuse, struct fac
     return rc;
 }
 
+int facts_measured(struct request *request, struct node *node, struct facts *out)
+{
+    const int rc = facts_get(request, node, true, out);
+    return rc == 0 && !out->measured && node->kind->measure ? node->kind->measure(request, node, out) : rc;
+}
+
 static mode_t mode_of(const struct fs *fs, const struct node_kind *kind)
 {
     if (kind->type == S_IFLNK)
@@ -117,6 +124,24 @@ static int64_t validity_locked(const struct request *request, const struct inode
     return facts->valid_ms - (request->call.no_wait ? 0 : steady_ms() - request->started_at);
 }
 
+/* `tar` fails if the time of a directory moves while it has that open. So a thread goes on seeing the time
+ * that it saw first. Returns false if some thread sees another time than `*time`, which the kernel then must
+ * not cache. */
+static bool hold_time_locked(const struct request *request, const struct node *node, int64_t *time)
+{
+    const int64_t true_time = *time;
+    bool is_the_same_for_all = true;
+    for (struct handle *handle = node->kind->type == S_IFDIR ? node->handles : NULL; handle;
+         handle = handle->next) {
+        if (handle->held_time == 0 || request->started_at > handle->opened_at + HELD_TIME_MS)
+            handle->held_time = true_time;
+        is_the_same_for_all &= handle->held_time == true_time;
+        if (handle->opening_thread == request->thread)
+            *time = handle->held_time;
+    }
+    return is_the_same_for_all;
+}
+
 static void fill_reply_locked(struct request *request, struct inode *inode, const struct facts *facts,
                               bool attributes_are_whole)
 {
@@ -124,11 +149,15 @@ static void fill_reply_locked(struct request *request, struct inode *inode, cons
     const struct node *node = inode->node;
     const double timeout = timeout_of(validity_locked(request, inode, facts));
     const bool removed = !node->attached && !node->kind->is_private;
-    const struct timespec time = {facts->modified_at / 1000, facts->modified_at % 1000 * 1000000};
-    inode->attributes_cached |= attributes_are_whole && timeout > 0;
+    int64_t shown = facts->modified_at;
+    const bool may_cache = attributes_are_whole && hold_time_locked(request, node, &shown) && timeout > 0;
+    const struct timespec time = {shown / 1000, shown % 1000 * 1000000};
+    inode->attributes_cached |= may_cache;
+    inode->cached_time = shown;
+    inode->cached_until = may_cache ? request->started_at + facts->valid_ms : 0;
     request->entry = (struct fuse_entry_param){
         .ino = inode_id(fs, inode),
-        .attr_timeout = attributes_are_whole ? timeout : 0,
+        .attr_timeout = may_cache ? timeout : 0,
         .entry_timeout = timeout,
         .attr.st_ino = node_inode_locked(node),
         .attr.st_mode = mode_of(fs, node->kind),

@@ -10,6 +10,9 @@
  * and others the value before. With `reuse`, what the store said earlier will do while it is valid. */
 MUST_CHECK int facts_get(struct request *request, struct node *node, bool reuse, struct facts *out);
 
+/* Does the same as facts_get with `reuse`, and adds what is costly to find. */
+MUST_CHECK int facts_measured(struct request *request, struct node *node, struct facts *out);
+
 /* Does the same as facts_get, but tells only what the store has. */
 MUST_CHECK int facts_of_stored(struct request *request, struct node *node, bool reuse, struct facts *out);
 

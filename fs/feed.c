@@ -33,9 +33,8 @@ int feed_write(struct request *request)
 
 int feed_flush(struct request *request)
 {
-    struct fs *fs = request->fs;
     struct feed *feed = (struct feed *)request->handle;
-    feed->was_duplicated |= !feed->writers.has_written;
+    writers_note_close(&feed->writers);
     if (!is_open_ended(feed))
         return 0;
     if (request->call.no_wait)
@@ -45,11 +44,8 @@ int feed_flush(struct request *request)
         feed->abandoned = true;
         return refuse_abandoned(request, feed);
     }
-    if (closing != CLOSING_OPENER && closing != CLOSING_OPENER_SUCCEEDED)
-        return 0;
-    /* A shell closes a copy of the descriptor at each redirection. */
-    const enum holding holding = process_holds(&fs->probe, request->thread, node_inode(fs, request->node));
-    if (holding == HOLDING_YES || (holding == HOLDING_UNKNOWN && feed->was_duplicated))
+    if ((closing != CLOSING_OPENER && closing != CLOSING_OPENER_SUCCEEDED) ||
+        writers_opener_keeps_file(&feed->writers, request))
         return 0;
     request->call.origin = NULL;
     return feed->ops->finish(request, feed);

@@ -23,7 +23,6 @@ struct feed {
     const struct feed_ops *ops;
     struct writers writers;
     bool abandoned;
-    bool was_duplicated; /* A descriptor was closed before any write, as a shell does when it redirects. */
 };
 
 void feed_init(struct feed *feed, const struct feed_ops *ops, const struct request *open);

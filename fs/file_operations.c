@@ -16,6 +16,7 @@ static struct fuse_file_info file_info(const struct request *request)
     return (struct fuse_file_info){.fh = (uintptr_t)request->opened,
                                    .direct_io = !request->uses_page_cache,
                                    .keep_cache = request->uses_page_cache,
+                                   .nonseekable = request->is_sequential,
                                    .noflush = !flags_write(request->flags) && !has_locks};
 }
 

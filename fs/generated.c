@@ -2,6 +2,7 @@
 
 #include <sys/statvfs.h>
 
+#include "fs/facts.h"
 #include "fs/ioctl.h"
 #include "fs/kind.h"
 #include "fs/rights.h"
@@ -12,7 +13,7 @@
 
 struct generated_file {
     struct handle handle;
-    int64_t opened_at;
+    int64_t modified_at;
     struct output *output; /* NULL once `held` has all the bytes. */
     uint64_t size;
 
@@ -134,7 +135,7 @@ static int stat_file(struct request *request, struct handle *handle, struct fact
     int rc = hold_up_to(request, file, UINT64_MAX);
     if (rc == 0 && file->size == UNKNOWN_SIZE)
         rc = count_bytes(request, file->output, &file->size);
-    *facts = (struct facts){.size = file->size, .modified_at = file->opened_at};
+    *facts = (struct facts){.size = file->size, .modified_at = file->modified_at};
     return rc;
 }
 
@@ -176,6 +177,22 @@ static int generate(struct request *request, struct node *node, struct output **
     return rc < 0 ? rc : buffer_check(request_out(request), &request->call.error);
 }
 
+/* A file in a row has the row's time, so that an editor does not find it changed. Any other is always new,
+ * since `rsync` skips a file whose size and time are as before. */
+static int find_time(struct request *request, struct node *node, int64_t *out)
+{
+    fs_lock(request->fs);
+    struct node *parent = node_parent_locked(node);
+    fs_unlock(request->fs);
+    struct facts facts = {.modified_at = store_now(request->fs->store)};
+    const bool sees_scratch = request->call.sees_scratch;
+    request->call.sees_scratch = true;
+    const int rc = parent->kind->key == KEY_ROW ? facts_measured(request, parent, &facts) : 0;
+    request->call.sees_scratch = sees_scratch;
+    *out = facts.modified_at;
+    return rc == -ENOENT ? 0 : rc;
+}
+
 int generated_open(struct request *request, struct node *node)
 {
     static const struct handle_ops sized_ops = {.join = join_file,
@@ -193,14 +210,16 @@ int generated_open(struct request *request, struct node *node)
     struct generated_file *file = handle_new(request, is_stream ? &stream_ops : &sized_ops, sizeof(*file));
     if (!file)
         return -ENOMEM;
-    file->opened_at = store_now(request->fs->store);
     file->holds = !is_stream;
     int rc = generate(request, node, &file->output);
+    if (rc == 0)
+        rc = find_time(request, node, &file->modified_at);
     if (rc == 0 && !file->output)
         rc = content_keep(&file->held, &request->fs->spool, buffer_slice(request_out(request)),
                           &request->call.error);
     file->size = file->output ? UNKNOWN_SIZE : file->held.size;
     request->uses_page_cache = !is_stream;
+    request->is_sequential = is_stream; /* A seek to its end would find the size 0, and mislead `tac`. */
     return handle_open(request, &file->handle, rc);
 }
 
@@ -219,9 +238,6 @@ int generated_measure(struct request *request, struct node *node, struct facts *
     if (rc == 0 && output)
         rc = count_bytes(request, output, &facts->size);
     output_close(output);
-    /* `rsync` skips a file whose size and time are as before. `tar` never opens an empty file, and fails if
-     * the time of that moves. */
-    if (facts->size > 0)
-        facts->modified_at = store_now(request->fs->store);
-    return rc;
+    /* `tar` never opens an empty file, and fails if the time of that moves. */
+    return rc == 0 && facts->size > 0 ? find_time(request, node, &facts->modified_at) : rc;
 }

@@ -13,6 +13,8 @@ void *handle_new(struct request *request, const struct handle_ops *ops, size_t s
     }
     handle->ops = ops;
     handle->opens = 1;
+    handle->opening_thread = request->thread;
+    handle->opened_at = request->started_at;
     handle->identity = *opener;
     handle->identity.groups = (gid_t *)(void *)((uint8_t *)handle + size);
     slice_write((uint8_t *)handle + size, slice_at(opener->groups, opener->group_count * sizeof(gid_t)));
@@ -30,6 +32,8 @@ int handle_open(struct request *request, struct handle *handle, int rc)
     handle->inode = inode;
     inode->refs++;
     inode->reserved = false;
+    if (inode->attributes_cached && request->started_at < inode->cached_until)
+        handle->held_time = inode->cached_time;
     if (handle->ops->join)
         inode->handle = handle;
     DL_PREPEND(inode->node->handles, handle);

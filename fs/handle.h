@@ -39,11 +39,14 @@ struct handle {
     const struct handle_ops *ops;
     struct inode *inode;
     struct identity identity; /* Whoever uses the open file has the rights of its opener. */
+    pid_t opening_thread;
+    int64_t opened_at; /* By steady_ms. */
     unsigned opens;
     atomic_bool spoiled; /* A request never reached it, so what it has gathered must not be published. */
 
     /* The filesystem's mutex guards the fields below. */
     unsigned locks;
+    int64_t held_time; /* The time that an open directory shows to its opener, or 0. */
     struct handle *prev, *next;
 };
 

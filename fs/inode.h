@@ -24,6 +24,8 @@ struct inode {
     bool shared;            /* The kernel may have led more than one caller to it. */
     bool reserved;          /* It was made for one caller, who has not opened it yet. */
     bool attributes_cached; /* The kernel may answer `stat` without asking. */
+    int64_t cached_time;    /* The time that it would then show. */
+    int64_t cached_until;   /* By steady_ms. */
 
     /* The kernel ignores a reply that another has overtaken, so we know its size only within these bounds. */
     uint64_t least_size;

@@ -86,9 +86,7 @@ static int facts_of_name(struct request *request, struct facts *facts)
 {
     struct node *node = request->node;
     const bool attached = node_is_attached(request->fs, node);
-    int rc = attached || node->kind->generate ? facts_get(request, node, true, facts) : -ENOENT;
-    if (rc == 0 && !facts->measured && node->kind->measure)
-        rc = node->kind->measure(request, node, facts);
+    const int rc = attached || node->kind->generate ? facts_measured(request, node, facts) : -ENOENT;
     if (rc != -ENOENT || node->kind->generate)
         return rc;
     fs_lock(request->fs);

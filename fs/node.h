@@ -56,7 +56,7 @@ struct node {
     uint32_t changes;      /* Counts the events that may have changed a cell. */
     uint32_t publications; /* Counts the drafts that were published to a cell. */
 
-    /* A directory whose time is costly to find, or must not move just now, goes on showing this time. */
+    /* An empty row shows this time. So does a wide row for a while, since its own is costly to find. */
     int64_t shown_time;
     int64_t shown_time_until; /* by steady_ms */
 };

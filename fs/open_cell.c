@@ -339,8 +339,9 @@ static int for_each_locked_cell(struct request *request,
     int rc = 0;
     for (struct handle *handle = request->node->handles; rc == 0 && handle; handle = handle->next) {
         struct open_cell *cell = open_cell_of(handle);
-        if (handle == request->handle || (has_others && (draft_opener(cell) == process ||
-                                                         process_has_thread(process, cell->opening_thread))))
+        if (handle == request->handle ||
+            (has_others &&
+             (draft_opener(cell) == process || process_has_thread(process, handle->opening_thread))))
             rc = action(request, cell);
     }
     return rc;
@@ -471,7 +472,6 @@ int open_cell_open(struct request *request, struct node *node, const struct loca
     struct open_cell *cell = handle_new(request, &cell_ops, sizeof(*cell));
     if (!cell)
         return -ENOMEM;
-    cell->opening_thread = request->thread;
     cell->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     struct newest newest = {.cell.value = slice_of("")};
     int rc = find_start(request, cell, node, &newest);

@@ -8,7 +8,6 @@
 
 struct open_cell {
     struct handle handle;
-    pid_t opening_thread;
 
     bool loaded;          /* `content` has its bytes. An appender that does not read needs only their size. */
     uint64_t stored_size; /* The size of the cell, as last seen in the store. */

@@ -1,6 +1,5 @@
 #include "fs/process.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -76,7 +75,10 @@ void process_probe_free(struct process_probe *probe)
 {
     if (probe->thread != 0)
         close(probe->fd);
+    if (probe->descriptors)
+        closedir(probe->descriptors);
     probe->thread = 0;
+    probe->descriptors = NULL;
 }
 
 bool process_has_thread(pid_t process, pid_t thread)
@@ -157,10 +159,9 @@ enum stage {
 /* A thread closes files in the middle of execve while it holds a lock that much of /proc waits for, so
  * reading there could deadlock with the request that we are answering. `statm` takes no such lock, and is
  * cheap: it shows no memory during an exit, and no program text yet during an execve. */
-static enum stage stage_of(struct process_probe *probe, pid_t thread)
+static enum stage stage_locked(struct process_probe *probe, pid_t thread)
 {
     struct proc_text statm;
-    pthread_mutex_lock(&probe->mutex);
     bool known = thread != 0 && probe->thread == thread && read_text(probe->fd, &statm);
     if (!known) {
         process_probe_free(probe);
@@ -168,7 +169,6 @@ static enum stage stage_of(struct process_probe *probe, pid_t thread)
         probe->thread = probe->fd < 0 ? 0 : thread;
         known = probe->fd >= 0 && read_text(probe->fd, &statm);
     }
-    pthread_mutex_unlock(&probe->mutex);
     if (!known)
         return STAGE_UNKNOWN;
     if (statm.text[0] == '0')
@@ -215,7 +215,10 @@ static enum ending ending_without_code(pid_t thread, const struct proc_text *sta
 enum ending process_ending(struct process_probe *probe, pid_t thread)
 {
     struct proc_text stat;
-    if (stage_of(probe, thread) != STAGE_EXITING || !read_and_close(open_proc(thread, "stat"), &stat))
+    pthread_mutex_lock(&probe->mutex);
+    const enum stage stage = stage_locked(probe, thread);
+    pthread_mutex_unlock(&probe->mutex);
+    if (stage != STAGE_EXITING || !read_and_close(open_proc(thread, "stat"), &stat))
         return ENDING_NONE;
     const bool signaled = stat_field(&stat, STAT_FLAGS) & PF_SIGNALED;
     int code = (int)stat_field(&stat, STAT_EXIT_CODE);
@@ -230,36 +233,41 @@ enum ending process_ending(struct process_probe *probe, pid_t thread)
     return WIFSIGNALED(code) && WTERMSIG(code) != SIGPIPE ? ENDING_KILLED : ENDING_FAILURE;
 }
 
-static enum holding search_descriptors(pid_t thread, uint64_t inode)
+static enum holding search_descriptors_locked(struct process_probe *probe, uint64_t inode, int limit)
 {
     char path[64];
-    snprintf(path, sizeof(path), "/proc/%d/fdinfo", thread);
-    DIR *descriptors = opendir(path);
-    if (!descriptors)
+    snprintf(path, sizeof(path), "/proc/%d/fd", probe->thread);
+    if (probe->descriptors)
+        rewinddir(probe->descriptors);
+    else if (!(probe->descriptors = opendir(path)))
         return errno == ENOENT ? HOLDING_NO : HOLDING_UNKNOWN;
-    enum holding holding = HOLDING_NO;
-    struct proc_text info;
-    for (const struct dirent *entry; holding == HOLDING_NO && (entry = readdir(descriptors));) {
+    for (const struct dirent *entry; (entry = readdir(probe->descriptors));) {
         if (entry->d_name[0] == '.')
             continue;
-        if (!read_and_close(openat(dirfd(descriptors), entry->d_name, O_RDONLY | O_CLOEXEC), &info))
-            holding = errno == EACCES ? HOLDING_UNKNOWN : HOLDING_NO;
-        else if (labelled_number(&info, "\nino:", 10) == inode)
-            holding = HOLDING_YES;
+        if (strtol(entry->d_name, NULL, 10) >= limit)
+            break;
+        /* The flag keeps the kernel from asking the file's filesystem, which may be ours. */
+        struct statx file;
+        const bool seen = statx(dirfd(probe->descriptors), entry->d_name, AT_STATX_DONT_SYNC, 0, &file) == 0;
+        if (seen && file.stx_ino == inode)
+            return HOLDING_YES;
+        if (!seen && errno == EACCES)
+            return HOLDING_UNKNOWN;
     }
-    closedir(descriptors);
-    return holding;
+    return HOLDING_NO;
 }
 
-enum holding process_holds(struct process_probe *probe, pid_t thread, uint64_t inode)
+enum holding process_holds(struct process_probe *probe, pid_t thread, uint64_t inode, int limit)
 {
-    if (stage_of(probe, thread) != STAGE_RUNNING)
-        return HOLDING_NO;
-    enum holding holding = search_descriptors(thread, inode);
+    pthread_mutex_lock(&probe->mutex);
+    enum holding holding = stage_locked(probe, thread) == STAGE_RUNNING
+                               ? search_descriptors_locked(probe, inode, limit)
+                               : HOLDING_NO;
     if (holding == HOLDING_UNKNOWN && become_owner_of(thread)) {
-        holding = search_descriptors(thread, inode);
+        holding = search_descriptors_locked(probe, inode, limit);
         become_self();
     }
+    pthread_mutex_unlock(&probe->mutex);
     return holding;
 }
 

@@ -2,17 +2,19 @@
  * outside our pid namespace; nothing is known about that one. Any thread. */
 #pragma once
 
+#include <dirent.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Keeps one file of /proc open, since the same process tends to be asked about again. */
+/* Keeps two files of /proc open, since the same process tends to be asked about again. */
 struct process_probe {
-    pthread_mutex_t mutex; /* guards the two fields below */
+    pthread_mutex_t mutex; /* guards the fields below */
     pid_t thread;          /* 0 if no file is open */
-    int fd;
+    int fd;                /* Its `statm`. */
+    DIR *descriptors;      /* Its `fd`, or NULL. */
 };
 
 void process_probe_init(struct process_probe *probe);
@@ -41,8 +43,8 @@ enum holding {
     HOLDING_UNKNOWN, /* We may not look at its descriptors. */
 };
 
-/* Tells whether the thread has a descriptor of the file with this inode number. */
-enum holding process_holds(struct process_probe *probe, pid_t thread, uint64_t inode);
+/* Tells whether the thread has a descriptor of the file with this inode number, among those below `limit`. */
+enum holding process_holds(struct process_probe *probe, pid_t thread, uint64_t inode, int limit);
 
 /* Whether a signal waits for the thread that should end its call: SIGINT or a fatal one, and unless it is
  * `closing`, the others by which a program is told to give up. A thread that we cannot see is never stopped,

@@ -65,6 +65,7 @@ struct request {
     struct fuse_entry_param entry;
     struct handle *opened;
     bool uses_page_cache;
+    bool is_sequential; /* The opened file cannot seek. */
     int number;
 
     struct identity identity; /* The sender's. */

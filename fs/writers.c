@@ -1,6 +1,9 @@
 #include "fs/writers.h"
 
-#define SCRIPT_DEPTH 12 /* A writer's ancestors are followed this far. */
+#include <limits.h>
+
+#define SHELL_DESCRIPTORS 64 /* Looking no further keeps a close quick for a server with thousands. */
+#define SCRIPT_DEPTH 12      /* A writer's ancestors are followed this far. */
 
 void writers_init(struct writers *writers, pid_t opening_thread)
 {
@@ -31,9 +34,22 @@ void writers_add(struct writers *writers, pid_t thread)
     }
 }
 
-enum closing writers_closing(struct writers *writers, const struct request *flush)
+void writers_note_close(struct writers *writers)
 {
     writers->closed_last = true;
+    writers->redirected |= !writers->has_written;
+}
+
+bool writers_opener_keeps_file(const struct writers *writers, const struct request *flush)
+{
+    struct fs *fs = flush->fs;
+    const enum holding holding =
+        process_holds(&fs->probe, flush->thread, node_inode(fs, flush->node), SHELL_DESCRIPTORS);
+    return holding == HOLDING_YES || (holding == HOLDING_UNKNOWN && writers->redirected);
+}
+
+enum closing writers_closing(const struct writers *writers, const struct request *flush)
+{
     if (flush->thread == 0)
         return CLOSING_OTHER;
     const bool by_opener = process_has_thread(writers->opener, flush->thread);
@@ -51,8 +67,8 @@ bool writers_have_left(const struct writers *writers, struct fs *fs, uint64_t in
 {
     /* After a signal the kernel goes on sending releases, so a file without one is still open. */
     bool held = !writers->closed_last || fs->refuses_opens ||
-                process_holds(&fs->probe, writers->opener, inode) == HOLDING_YES;
+                process_holds(&fs->probe, writers->opener, inode, INT_MAX) == HOLDING_YES;
     for (size_t i = 0; !held && i < WRITERS_KEPT && writers->recent[i] != 0; i++)
-        held = process_holds(&fs->probe, writers->recent[i], inode) == HOLDING_YES;
+        held = process_holds(&fs->probe, writers->recent[i], inode, INT_MAX) == HOLDING_YES;
     return !held;
 }

@@ -11,6 +11,7 @@ struct writers {
     /* The processes that wrote, and the scripts that ran them, the most recent first. Unused places are 0. */
     pid_t recent[WRITERS_KEPT];
     bool has_written;
+    bool redirected;  /* A descriptor was closed before any write, as a shell does when it redirects. */
     bool closed_last; /* The latest thing to happen was a close. */
 };
 
@@ -25,7 +26,14 @@ enum closing {
 
 void writers_init(struct writers *writers, pid_t opening_thread);
 void writers_add(struct writers *writers, pid_t thread);
-enum closing writers_closing(struct writers *writers, const struct request *flush);
+
+/* Records that a descriptor was closed. Call it for every close. */
+void writers_note_close(struct writers *writers);
+enum closing writers_closing(const struct writers *writers, const struct request *flush);
+
+/* Returns whether the opener, which is closing a descriptor, keeps another. A shell does so for every
+ * redirection inside `{ ...; } > file`, and has not finished with the file. */
+bool writers_opener_keeps_file(const struct writers *writers, const struct request *flush);
 
 /* Returns whether the file seems closed for good, though its RELEASE never came. */
 bool writers_have_left(const struct writers *writers, struct fs *fs, uint64_t inode);

@@ -86,7 +86,7 @@ const struct subcommand import_subcommand = {
     .arguments = "TABLE_DIR [TERM...] FILE",
     .summary = "Load a CSV, TSV or JSON file into a table",
     .help = "Loads FILE, or with - standard input, all or nothing.\n\n"
-            "  key=A, key=A,B        the fields of the key; by default `row`, or else the first\n"
+            "  key=A, key=A,B        the key's fields; by default `row`, else the first\n"
             "  autokey               give each line a new key\n"
             "  timestamp=FIELD       give each line's cells that time\n"
             "  repeats=last          where lines with one key differ, the later wins\n"
@@ -99,7 +99,7 @@ const struct subcommand import_subcommand = {
             "  skip=N                leave out the first N lines, such as a title\n"
             "  ttl=7d                the cells expire after that long\n"
             "  int32=f:q, int64=f:q  store that column's decimals as Java does\n"
-            "  escaped               undo \\xHH and the ' before a formula, as outputs write them\n"
+            "  escaped               undo \\xHH and the ' before a formula, as in outputs\n"
             "  verbatim              keep quotes and \\xHH in TSV, and the ' before a formula\n\n"
             "Examples:\n"
             "  cellfs import ~/mnt/default/users key=email encoding=CP1252 people.csv\n"

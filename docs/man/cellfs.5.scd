@@ -78,11 +78,12 @@ A cell's times are its newest timestamp, and a row's are those of its newest
 cell. An empty row shows when it became empty. In a row of over 256 cells, the
 time may be that of a later delete or back-dated write for a minute.
 
-The times of a table or a namespace are those of the last change in it. They
-stand still for up to an hour while a program has the directory open, because
-*tar*(1) fails if they move. After a new mount they may be those of a later flush
-or compaction. On a cluster they start at the time of the mount, and follow only
-the changes made through it.
+The times of a table or a namespace are those of the last change in it. After a
+new mount they may be those of a later flush or compaction. On a cluster they
+start at the time of the mount, and follow only the changes made through it.
+
+For a program that has a directory open, its times stand still for up to an hour,
+because *tar*(1) fails if they move.
 
 An inode number follows from the path, so a cell keeps its number across
 versions and mounts. The exception is a cell that takes the name of a removed or
@@ -104,7 +105,8 @@ it. Other programs see the old value until the new one is *published*. A new cel
 exists until then only for the process that made it. A value is published at the
 first of these moments:
 
-- The process that opened the file closes a descriptor of it, after a write.
+- The process that opened the file closes it, after a write. A process that still has
+  another descriptor of the cell, as inside *{ ...; } > cell*, has not closed it.
 - A program calls *fsync*(2) on the file, or releases a lock on it.
 - The last descriptor of the file is closed.
 
@@ -138,6 +140,7 @@ to the cell, whichever version each holder has open. Taking a lock brings the
 file up to the newest version, unless the program has truncated it. Releasing a
 lock publishes what was written. So a program that opens, locks, reads, writes
 and unlocks loses no update, and *sqlite3*(1) can keep a database in a cell.
+Each of its commits stores the whole database again.
 
 ## Unfinished values
 
@@ -276,8 +279,9 @@ _ROW_*/.versions/*_FAMILY_:_QUALIFIER_*/*_TS_
 These files are made on demand, and have their true size, so any program can
 read, seek, map or copy them. An open file keeps the size and the bytes of the
 moment of its *open*(2). Only a reply in *.ctl* and a scan with the term *stream* show
-the size 0, like a file in _/proc_. Every *cat* reads those whole, but *tar* and *rsync*
-find them empty.
+the size 0, like a file in _/proc_. Every *cat* reads those whole, but programs that go
+by the size, such as *tar*, *rsync*, Node's *copyFileSync* and Java's *transferTo*, find
+them empty. A stream cannot seek, and GNU *sort* is slow on one unless *cat* feeds it.
 
 # ERRORS
 

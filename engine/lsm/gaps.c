@@ -214,7 +214,7 @@ static struct gap *gap_at(struct gaps *gaps, struct slice bound, bool reversed)
 
 bool gaps_are_empty(const struct gaps *gaps)
 {
-    return atomic_load_explicit(&gaps->count, memory_order_relaxed) == 0;
+    return !gaps || atomic_load_explicit(&gaps->count, memory_order_relaxed) == 0;
 }
 
 bool gaps_jump(struct gaps *gaps, const struct gap_moment *moment, bool reversed, struct buffer *bound)

@@ -63,7 +63,7 @@ static int spoil_file(void *context, const char *name)
 
 static struct scratch_store open_store(struct sim *sim)
 {
-    struct scratch_store scratch = {0};
+    struct scratch_store scratch = {.call = {ALLOWED}};
     const struct store_options options = {.env = &sim->env, .manual_upkeep = true};
     assert_succeeds(store_open(DATA, &options, &scratch.store, &scratch.call.error), &scratch.call.error);
     return scratch;

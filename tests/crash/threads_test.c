@@ -65,6 +65,7 @@ static int set_up(void **state)
     if (!scene)
         abort();
     scene->sim = sim_new();
+    scene->scratch.call = (struct call){ALLOWED};
     for (size_t i = 0; i < WRITERS; i++)
         scene->writers[i] = (struct writer){.table = tables[i], .call = {ALLOWED}};
     return 0;

@@ -38,7 +38,8 @@ static bool check_outcome(struct run *run, const struct operation *operation, co
                         expected->timestamp);
     if ((operation->kind == OPERATION_INCREMENT || operation->kind == OPERATION_ADD) &&
         got->counter.number != expected->counter.number)
-        return run_fail(run, "a counter came to %" PRId64 ", not %" PRId64, got->counter.number, expected->counter.number);
+        return run_fail(run, "a counter came to %" PRId64 ", not %" PRId64, got->counter.number,
+                        expected->counter.number);
     return !got->value || slice_equal(buffer_slice(got->value), buffer_slice(expected->value)) ||
            run_fail(run, "an append reported another value");
 }

@@ -229,19 +229,27 @@ END
 
 is_newer() { [[ $1 -nt $2 ]]; }
 
-@test "a table and its namespace follow their changes, but stand still while they are open" {
+@test "a table and its namespace follow their changes" {
     sleep 0.02
     touch "$WORK/before"
     sleep 0.02
     ctl "$TABLE" "put r cf:c v"
     wait_until is_newer "$TABLE" "$WORK/before"
     wait_until is_newer "$MNT/default" "$WORK/before"
-    exec 5<"$TABLE"
-    before=$(stat -c %y "$TABLE")
-    ctl "$TABLE" "put r cf:c v"
-    sleep 1.1
-    assert_equal "$(stat -c %y "$TABLE")" "$before"
-    exec 5<&-
     remount
     is_newer "$TABLE" "$WORK/before"
+}
+
+@test "the time of a directory stands still for the program that has it open, and for no other" {
+    ctl "$TABLE" "put r, cf:c, v, 1000000000000"
+    python3 - "$TABLE" "$ROW" <<'END'
+import os, subprocess, sys, time
+fds = [os.open(path, os.O_RDONLY) for path in sys.argv[1:]]
+before = [os.fstat(fd).st_ctime_ns for fd in fds]
+with open(sys.argv[2] + "/cf:c", "w") as file: file.write("new")
+time.sleep(1.1)
+others = subprocess.check_output(["stat", "-c%.9Z", *sys.argv[1:]], text=True).replace(".", "").split()
+assert all(int(new) > old for new, old in zip(others, before))
+assert [os.fstat(fd).st_ctime_ns for fd in fds] == before
+END
 }

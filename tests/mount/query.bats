@@ -19,6 +19,7 @@ numbered() {
     assert_equal "$(wc -l <"$output") $(wc -c <"$output")" "100001 $(stat -c %s "$WORK/in.csv")"
     assert_equal "$(tail -n 2 "$output")" "$(tail -n 2 "$WORK/in.csv")"
     assert_equal "$(tail -c 20 "$output")" "$(tail -c 20 "$WORK/in.csv")"
+    tac "$TABLE/.scan/stream/rows.csv" | tac | cmp - "$WORK/in.csv"
     { head -n 5000 && cat; } <"$output" | cmp - "$WORK/in.csv"
     { read -r first && read -r second; } <"$output"
     assert_equal "$first $second" "row,cf:n,cf:text k0000001,1,some text to fill the line 1"

@@ -54,6 +54,16 @@ kill_writer() { run -137 perl -e 'open F, ">", $ARGV[0] or die; syswrite F, "hal
     assert_equal "$(cat "$ROW/cf:c" "$ROW/.unsaved.cf:c" | paste -sd,)" old,half
 }
 
+@test "a redirection inside a group publishes nothing, in bash or in dash" {
+    echo old >"$ROW/cf:c"
+    for shell in bash dash; do
+        for script in '{ echo half; echo log >&2; cat "$0" >&2; kill $$; } >"$0"' 'exec 3>&-; exec 3>"$0"; echo half >&3; cat "$0"; kill $$'; do
+            run -143 "$shell" -c "$script" "$ROW/cf:c"
+            assert_equal "${lines[-1]} $(cat "$ROW/cf:c" "$ROW/.unsaved.cf:c" | paste -sd,)" "old old,half"
+        done
+    done
+}
+
 @test "a command that is killed before it writes leaves the value, and a killed helper does not" {
     echo old >"$ROW/cf:c"
     run bash -c 'timeout 0.1 sleep 60 >"$1"' - "$ROW/cf:c"

@@ -22,6 +22,7 @@ load python
 @test "a write after another's version is a new version" {
     exec 5>"$ROW/cf:c"
     echo mine >&5
+    sync /dev/fd/5
     echo theirs >"$ROW/cf:c"
     echo more >&5
     exec 5>&-
@@ -148,11 +149,12 @@ os._exit(0)"
 opened = []
 opener = threading.Thread(target=lambda: opened.append(os.open(cell, os.O_WRONLY | os.O_CREAT)))
 opener.start(); opener.join()
-kept = os.dup(opened[0])
-os.write(kept, b'thread')
+os.write(opened[0], b'thread')
+holder = subprocess.Popen(['cat'], stdin=subprocess.PIPE, pass_fds=opened)
 os.close(opened[0])
 assert seen() == b'thread'
-os.write(kept, b' exec')
+holder.communicate()
+os.write(os.open(cell, os.O_WRONLY), b'thread exec')
 os.execvp('true', ['true'])"
     assert_equal "$(cat "$ROW/cf:c")" "thread exec"
 }

@@ -405,8 +405,9 @@ static void without_a_schema_where_still_gets_its_column(void **state)
     struct cell_plan plan;
     const struct selection wanted = {.qualifiers.stop = slice_of("m")};
     assert_succeeds(build(&filter, "where=f:wing>1/FamilyFilter(=,'binary:g')", err), err);
-    assert_succeeds(
-        plan_cells(filter, &wanted, TABLE, &(struct table_schema){0}, &scratch->arena, &plan, err), err);
+    assert_succeeds(plan_cells(filter, &wanted, TABLE, &(struct table_schema){.hidden = true},
+                               &scratch->arena, &plan, err),
+                    err);
     assert_false(plan.reads_nothing);
     assert_true(selection_has_column(&plan.selection, &filter->operands->column));
     filter_free(filter);

@@ -7,7 +7,7 @@ static int open_with_memory(void **state, size_t memory_bytes)
 {
     struct scratch_store *scratch = scratch_store_open((struct store_options){.memory_bytes = memory_bytes});
     struct fixture *fixture = *state = ARENA_NEW(&scratch->arena, struct fixture, 1);
-    *fixture = (struct fixture){.scratch = scratch, .store = scratch->store};
+    *fixture = (struct fixture){.scratch = scratch, .store = scratch->store, .call = {ALLOWED}};
     create_table(fixture, TABLE, "cf");
     return 0;
 }

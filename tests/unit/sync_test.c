@@ -231,7 +231,7 @@ static void run_seed(uint64_t seed)
     /* With little memory, the file is sorted through the spill file. */
     struct scratch_store *scratch = scratch_store_open(
         (struct store_options){.memory_bytes = seed % 2 ? 256 * KIB : 0, .manual_upkeep = true});
-    struct fixture fixture = {.scratch = scratch, .store = scratch->store};
+    struct fixture fixture = {.scratch = scratch, .store = scratch->store, .call = {ALLOWED}};
     struct model model = {.random = {seed}, .fixture = &fixture};
     for (size_t row = 0; row < ROWS; row++)
         for (size_t column = 0; column < COLUMNS; column++)
