@@ -50,8 +50,7 @@ teardown() {
 @test "paused scans stay within the budget, and keep their moment" { check_load paused_scans; }
 
 @test "importing, exporting and walking many rows stays within the budget" {
-    MEMORY_MIB=$((MEMORY_MIB / 2))
-    check_load round_trip
+    MEMORY_MIB=$((MEMORY_MIB / 2)) check_load round_trip
 }
 
 @test "the daemon survives in a memory cgroup of that size" {

@@ -27,7 +27,7 @@ def writer():
     """A steady writer, beside a cache that scans have filled."""
     for _ in range(2):
         put_random(15000 * SCALE)
-        read_whole(f"{TABLE}/.scan/cells.tsv")
+        read_whole(f"{TABLE}/.scan/stream/cells.tsv")
 
 
 def imports():
@@ -54,7 +54,7 @@ def paused_scans():
         put_random(500 * SCALE, rows)
         expected = digest(f"{key},{rows[key]}\n".encode() for key in sorted(rows))
         for _ in range(8):
-            scans.append((open(f"{TABLE}/.scan/columns=one:c/rows.csv", "rb"), expected))
+            scans.append((open(f"{TABLE}/.scan/stream/columns=one:c/rows.csv", "rb"), expected))
             scans[-1][0].readline()
     for scan, expected in scans[::8]:
         assert digest(scan) == expected
