@@ -49,9 +49,10 @@ keep_copies() {
     for file; do keep_copy "$file" "$file"; done
 }
 
-# compare_readers ARGUMENT...: runs readers.py on the files kept since the last call.
+# compare_readers ARGUMENT...: runs readers.py on the files kept since the last call. Each read of a cluster takes
+# long, so there it runs only the picked readers.
 compare_readers() {
-    WORK=$WORK python3 "$BATS_TEST_DIRNAME/readers.py" "$@" <"$WORK/copies" 3>&-
+    WORK=$WORK python3 "$BATS_TEST_DIRNAME/readers.py" "$@" ${CELLFS_TEST_STORE:+--picked} <"$WORK/copies" 3>&-
     rm "$WORK/copies"
 }
 

@@ -61,9 +61,10 @@ job_killed_helper() {
 # On an ordinary file no call fails with EINTR. Two processes write large values and one syncs, so that calls wait.
 job_handled_signals() {
     perl -MTime::HiRes=ualarm -e '
-        $SIG{CHLD} = $SIG{ALRM} = sub {};
+        $SIG{CHLD} = sub {};
+        $SIG{ALRM} = sub { ualarm 200 };
         $child = fork;
-        ualarm 200, 200;
+        ualarm 200;
         for (1 .. 30) {
             open my $out, ">", "cf:a" or die "open to write: $!";
             syswrite $out, "x" x 1000000 or die "write: $!";
@@ -73,7 +74,7 @@ job_handled_signals() {
             defined sysread $in, $_, 10 or die "read: $!";
         }
         1 while $child && wait < 0;
-        ualarm 0;
+        $SIG{ALRM} = "IGNORE";
         exit($? >> 8)'
 }
 

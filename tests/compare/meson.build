@@ -12,3 +12,13 @@ foreach name, tags : {'compare': '!large', 'compare_large': 'large'}
     priority: 1,
     timeout: 1200)
 endforeach
+
+if have_hbase
+  test('cluster_compare', find_program('../cluster/with-cluster.sh'),
+    args: ['--', bats.full_path(), compare, '!directory'],
+    env: {'CELLFS': cellfs.full_path(), 'CELLFS_TEST_STORE': meson.current_source_dir() / '../cluster/store.bash'},
+    depends: cellfs,
+    suite: 'cluster',
+    is_parallel: false,
+    timeout: 1800)
+endif
