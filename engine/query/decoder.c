@@ -16,11 +16,19 @@
 static const char *iconv_spelling(const char *encoding, char bare[static ENCODING_NAME_MAX])
 {
     static const char *const aliases[][2] = {
-        {"utf8sig", "utf8"},      {"macroman", "MACINTOSH"},
-        {"maciceland", "MAC-IS"}, {"maclatin2", "MAC-CENTRALEUROPE"},
-        {"cp65001", "utf8"},      {"eucjisx0213", "EUC-JISX0213"},
-        {"shiftjis", "SJIS"},     {"shiftjisx0213", "SHIFT_JISX0213"},
-        {"koi8t", "KOI8-T"},      {"usascii", "ASCII"},
+        {"utf8sig", "utf8"},
+        {"macroman", "MACINTOSH"},
+        {"maciceland", "MAC-IS"},
+        {"maclatin2", "MAC-CENTRALEUROPE"},
+        {"cp65001", "utf8"},
+        {"eucjisx0213", "EUC-JISX0213"},
+        {"shiftjis", "SJIS"},
+        {"shiftjisx0213", "SHIFT_JISX0213"},
+        {"koi8t", "KOI8-T"},
+        {"usascii", "ASCII"},
+        {"kz1048", "RK1048"},
+        {"ptcp154", "PT154"},
+        {"iso2022jp3", "ISO-2022-JP-3"},
     };
     size_t len = 0;
     for (const char *at = encoding; *at && len + 1 < ENCODING_NAME_MAX; at++)

@@ -26,7 +26,7 @@ static int take_records(struct trial *trial)
             file_reader_expect_escapes(&trial->reader);
         json_write_opening(trial->cells, row.key);
         for (size_t i = 0; i < row.count; i++)
-            json_write_member(trial->cells, &row.cells[i], NULL);
+            json_write_member(trial->cells, &row.cells[i], row.cells[i].value, NULL);
     }
     return rc;
 }
