@@ -6,6 +6,7 @@
 #include "engine/lsm/flush.h"
 #include "engine/lsm/rewrite.h"
 #include "engine/lsm/settle.h"
+#include "engine/lsm/stamp.h"
 
 struct job {
     struct lsm *lsm;
@@ -206,6 +207,20 @@ static int settle_file(struct job *job, const struct run *run)
 
 /* ---- The commit ---- */
 
+static int take_run(struct job *job, const struct run *run, const struct family_schema *loaded_under)
+{
+    const struct load *load = job->ingestion->load;
+    if (can_go_in_as_it_is(job, run, loaded_under))
+        return take_as_it_is(job, run);
+    if (load->timestamped || table_family_by_id(job->table, run->family_id)->schema->min_versions > 0)
+        return settle_file(job, run);
+    const struct moment moment = {job->table, UINT64_MAX, job->now};
+    struct run stamped;
+    const int rc = stamp_run(job->lsm, &moment, run, load->expiry_is_final, &job->arena, &stamped, job->call);
+    stamped.family_id = run->family_id;
+    return rc < 0 ? rc : keep_run(job, &stamped);
+}
+
 static int install(UNUSED struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
 {
     const struct job *job = context;
@@ -238,8 +253,7 @@ int ingest(struct lsm *lsm, const struct ingestion *ingestion, struct call *call
     for (size_t i = 0; rc == 0 && i < ingestion->table->family_count; i++) {
         const struct run *run = &ingestion->runs[i];
         if (run->file)
-            rc = can_go_in_as_it_is(job, run, ingestion->table->families[i].schema) ? take_as_it_is(job, run)
-                                                                                    : settle_file(job, run);
+            rc = take_run(job, run, ingestion->table->families[i].schema);
     }
     if (rc == 0)
         rc = lsm_commit_for_call(job->lsm, install, job, job->call);

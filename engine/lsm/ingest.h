@@ -15,5 +15,5 @@ MUST_CHECK int ingest_prepare(struct lsm *lsm, struct table *table, uint64_t tab
                               struct call *call);
 
 /* Call it after ingest_prepare. A file becomes the newest run as it is, unless it meets cells that are dated
- * ahead, or a TTL meets older cells. Then its cells are settled one by one as puts are. */
+ * ahead, or a TTL meets older cells. Then it is written anew, with the result that puts would have. */
 MUST_CHECK int ingest(struct lsm *lsm, const struct ingestion *ingestion, struct call *call);

@@ -60,6 +60,7 @@ engine_sources += files(
   'schema_edits.c',
   'settle.c',
   'store_clock.c',
+  'stamp.c',
   'table.c',
   'transaction.c',
   'upkeep.c',

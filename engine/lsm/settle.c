@@ -113,6 +113,13 @@ static int revise(const struct target *target, const struct slice *qualifier,
 
 /* ---- Puts ---- */
 
+int settle_refuse_last_timestamp(const struct family_schema *family, struct slice qualifier,
+                                 struct error *err)
+{
+    return error_set(err, -EINVAL, "%s:%s has a version at the last timestamp there is, so none can be newer",
+                     SHOWN(family->name), SHOWN(qualifier));
+}
+
 static int stamp_after_newest(const struct target *target, struct slice qualifier, int64_t *timestamp,
                               struct error *err)
 {
@@ -121,9 +128,7 @@ static int stamp_after_newest(const struct target *target, struct slice qualifie
     if (rc == 0 && history.count > 0)
         *timestamp = MAX(*timestamp, history.versions[0].timestamp + 1);
     if (rc == 0 && *timestamp == NEVER)
-        rc = error_set(err, -EINVAL,
-                       "%s:%s has a version at the last timestamp there is, so none can be newer",
-                       SHOWN(target->family->schema->name), SHOWN(qualifier));
+        rc = settle_refuse_last_timestamp(target->family->schema, qualifier, err);
     history_close(&history);
     return rc;
 }

@@ -19,6 +19,10 @@ MUST_CHECK int settle_mutation(struct transaction *transaction, struct table *ta
 MUST_CHECK int settle_put(const struct target *target, struct slice qualifier, struct version *version,
                           const struct edit *base, struct error *err);
 
+/* Describes the refusal of an automatic timestamp in a column that already has the highest: EINVAL. */
+int settle_refuse_last_timestamp(const struct family_schema *family, struct slice qualifier,
+                                 struct error *err);
+
 /* Deletes versions up to `floor` from a column, or with NULL from all of the target's. */
 MUST_CHECK int settle_delete(const struct target *target, const struct slice *qualifier, int64_t floor,
                              struct error *err);

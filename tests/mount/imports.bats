@@ -91,6 +91,12 @@ history_of() { awk 1 "$(dirname "$1")/.versions/$(basename "$1")"/* | paste -sd"
     wait_until only_other_is_left
 }
 
+@test "an import with ttl= finds the values that it replaces, however far apart they lie" {
+    { echo row,a && seq -f k%06g,old 30000; } >"$TABLE/.import/family=cf/all.csv"
+    { echo row,a && seq -f k%06g,new 1 997 30000 && seq -f k%06g,new 29950 30000; } >"$TABLE/.import/family=cf/ttl=1h/some.csv"
+    assert_equal "$(cut -f 4 "$TABLE/.scan/cells.tsv" | sort | uniq -c | xargs)" "82 new 29918 old 1 value"
+}
+
 @test "ttl= keeps the older versions that expire first" {
     import_text in.csv 'id,a\nr,forever\n'
     import_text in.csv 'id,a\nr,monday\n' ttl=1h
