@@ -28,7 +28,7 @@ static int pass_earlier_imports(struct store *store, const char *table, int64_t 
     const struct scan scan = {
         .range = {slice_of(start), slice_of(":")}, .reversed = true, .selection.detail = DETAIL_FIRST};
     struct cursor *cursor = NULL;
-    struct rows batch;
+    struct rows batch = {0};
     int rc = store_scan(store, table, &scan, &cursor, call);
     if (rc == 0)
         rc = cursor_next(cursor, &batch, call);

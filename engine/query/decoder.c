@@ -147,7 +147,7 @@ static int refuse_held(struct decoder *decoder, struct error *err)
 static int decode_held(struct decoder *decoder, struct buffer *out, struct error *err)
 {
     const int rc = decoder->started ? 0 : read_signature(decoder, err);
-    if (rc < 0 || decoder->held.len == 0)
+    if (rc < 0 || !decoder->held.data)
         return rc;
     struct slice rest = buffer_slice(&decoder->held);
     bool readable = true;

@@ -62,7 +62,8 @@ static void recognize_own_header(struct file_reader *reader)
 {
     const struct slice text = reader->unread;
     const size_t len = strlen(KEY_NAME);
-    if (text.len > len && slice_starts_with(text, slice_of(KEY_NAME)) && memchr(",;\t", text.data[len], 3))
+    if (text.len > len && slice_starts_with(text, slice_of(KEY_NAME)) &&
+        (text.data[len] == ',' || text.data[len] == ';' || text.data[len] == '\t'))
         file_reader_expect_escapes(reader);
 }
 
