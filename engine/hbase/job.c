@@ -8,6 +8,7 @@
 #define PATIENCE_MS 15000
 #define REPORT_AFTER_MS 5000
 #define PUZZLES_MAX 20
+#define SETBACKS_A_REFILL 10 /* their pauses add up to a second, in which the usual quota fills up again */
 
 void job_renew(struct job *job)
 {
@@ -74,7 +75,7 @@ bool job_retries(struct job *job, int *rc)
 
 void job_note_batch(struct job *job, size_t count, int rc)
 {
-    if (rc == SETBACK_BUSY) {
+    if (rc == SETBACK_BUSY && job->setbacks >= SETBACKS_A_REFILL) {
         job->batch_limit = MAX(count / 2, 1);
     } else if (rc >= 0) {
         job->batch_limit = MAX(job->batch_limit, count + count / 4 + 1);

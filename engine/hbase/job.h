@@ -47,7 +47,7 @@ static inline bool is_setback(int rc)
 bool job_retries(struct job *job, int *rc);
 
 /* How many actions the next call may carry, at most `most`. A request quota never admits a batch that is
- * larger than the quota, so the limit halves whenever a server is busy, and grows again with each success. */
+ * larger than the quota, so the limit halves while a server stays busy, and grows again with each success. */
 static inline size_t job_batch_limit(const struct job *job, size_t most)
 {
     return MIN(job->batch_limit, most);

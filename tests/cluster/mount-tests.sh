@@ -6,6 +6,7 @@ cd "$(dirname "$0")/../mount"
 
 tags='!directory,!bulk'
 [[ -z ${CELLFS_LONG:-} ]] || tags='!directory'
-CELLFS_TEST_STORE=$PWD/../cluster/store.bash BATS_TEST_TIMEOUT=1800 exec bats --tap "$@" \
-    --filter-tags "$tags" {access,attributes,concurrency,control,copies,directories,entries,imports,query,scripts,shell,tools,writing}.bats \
+CELLFS_TEST_STORE=$PWD/../cluster/store.bash BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-1800} exec bats --tap "$@" \
+    --filter-tags "$tags" {access,appending,attributes,concurrency,control,copies,directories,entries}.bats \
+    {imports,locks,query,scripts,shell,tools,unfinished,writing}.bats \
     ${BUILD:+../install/example.bats}

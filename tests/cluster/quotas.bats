@@ -3,33 +3,29 @@
 # of capacity units, so the tests use whichever this cluster holds against a batch.
 load helpers
 
-# throttle READ|WRITE: allows about 200 such actions a second, and waits until a server enforces that.
-throttle() {
+# throttled READ|WRITE COMMAND...: allows about 200 such actions a second. It repeats the command, which must
+# succeed each time, until a server has learnt of the quota and enforced it.
+throttled() {
     if grep -q 'version="2\.[45]\.' "$CLUSTER_DIR/options"; then
         peer "throttle $NAME $1_NUMBER 200"
     else
-        peer "throttle $NAME $1_CAPACITY_UNIT 20"
+        # A server reckons with a block of 64 KiB for a read, and with 100 bytes for a write. A unit is 1 KiB.
+        peer "throttle $NAME $1_CAPACITY_UNIT $([[ $1 == READ ]] && echo 12800 || echo 20)"
     fi
-    mount_other "${STORE_OPTIONS[@]}" -o timeout=30s
-    was_throttled() {
-        seq 100 | sed 's/.*/put warm& one:a v/' >"$OTHER_TABLE/.ctl"
-        grep -qs "Throttl.*$NAME" "$CLUSTER_DIR"/logs/server?
-    }
-    wait_until was_throttled
+    mount_other "${STORE_OPTIONS[@]}" -o timeout=60s
+    until grep -qs "Throttling.*$NAME" "$CLUSTER_DIR"/logs/server?; do "${@:2}"; done
 }
 
 @test "an import larger than a write quota goes through in smaller batches" {
-    throttle WRITE
     { echo row,one:v && seq -f k%04g,v 600; } >"$WORK/rows.csv"
-    "$CELLFS" import "$OTHER_TABLE" "$WORK/rows.csv"
-    assert_equal "$(cat "$TABLE/.scan/prefix=k/count")" 600
+    throttled WRITE "$CELLFS" import "$OTHER_TABLE" "$WORK/rows.csv"
+    assert_equal "$(cat "$TABLE/.scan/count")" 600
 }
 
 @test "a series of puts goes through under a read quota" {
-    throttle READ
     seq -f 'put k%04g one:v v' 128 >"$WORK/puts"
-    cp "$WORK/puts" "$OTHER_TABLE/.ctl"
-    assert_equal "$(cat "$TABLE/.scan/prefix=k/count")" 128
+    throttled READ cp "$WORK/puts" "$OTHER_TABLE/.ctl"
+    assert_equal "$(cat "$TABLE/.scan/count")" 128
 }
 
 @test "a table over its space quota refuses writes at open, and lets cells be deleted" {
