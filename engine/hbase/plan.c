@@ -46,12 +46,19 @@ static size_t place_of(const struct history *history, int64_t timestamp)
     return place;
 }
 
-static void remove_version(struct history *history, int64_t timestamp)
+static int remove_version(struct plan *plan, struct history *history, int64_t timestamp)
 {
     const struct version *found = version_at(history->versions, history->count, timestamp);
-    if (found)
-        remove_versions(history, (size_t)(found - history->versions), 1);
-    history->removed |= found != NULL;
+    if (!found)
+        return 0;
+    for (size_t i = 0; family_is_hidden(history->family) && i < history->count; i++)
+        if (history->versions[i].fresh)
+            return error_set(plan->err, -EACCES,
+                             "only a user with the permission C or A can see what a write pushes out; write "
+                             "the cell and delete a version of it in two steps");
+    remove_versions(history, (size_t)(found - history->versions), 1);
+    history->removed = true;
+    return 0;
 }
 
 /* Adds or replaces a version, and drops those that the family then keeps no more. */
@@ -268,10 +275,8 @@ static int write_version(struct plan *plan, struct history *history, const struc
         operation->outcome->timestamp = version.cell.timestamp;
     if (operation->outcome && operation->outcome->value)
         buffer_set(operation->outcome->value, version.cell.value);
-    if (version.cell.expires <= plan->now) {
-        remove_version(history, version.cell.timestamp);
-        return 0;
-    }
+    if (version.cell.expires <= plan->now)
+        return remove_version(plan, history, version.cell.timestamp);
     version.lineage = next_lineage(plan, history);
     return insert_version(plan, history, version);
 }
@@ -299,12 +304,10 @@ static int change_versions(struct plan *plan, struct history *history, const str
         return set_ttl(plan, history, operation->ttl_ms);
     const int64_t timestamp =
         operation->has_timestamp ? operation->timestamp : history->versions[0].cell.timestamp;
-    if (operation->kind == OPERATION_DELETE_VERSION) {
-        remove_version(history, timestamp);
-    } else {
-        history->removed |= place_of(history, timestamp) < history->count;
-        sweep_from(history, place_of(history, timestamp));
-    }
+    if (operation->kind == OPERATION_DELETE_VERSION)
+        return remove_version(plan, history, timestamp);
+    history->removed |= place_of(history, timestamp) < history->count;
+    sweep_from(history, place_of(history, timestamp));
     return 0;
 }
 

@@ -190,11 +190,12 @@ static int write_locked(struct scratch *scratch, const char *table, struct slice
     struct scratch_file *file = file_new(table, row, operation, kept);
     if (!file)
         return error_no_memory(err);
-    const bool as_given =
-        operation->has_timestamp && (!operation->amend || (old && old->timestamp == operation->timestamp));
+    const bool as_given = operation->has_timestamp && !operation->amend;
     file->cell.timestamp = as_given ? operation->timestamp : MAX(now, old ? old->timestamp + 1 : 0);
     if (operation->ttl_ms > 0)
         file->cell.expires = time_after(as_given ? operation->timestamp : now, operation->ttl_ms);
+    else if (old && operation->kind == OPERATION_APPEND)
+        file->cell.expires = old->expires;
     if (operation->outcome)
         operation->outcome->timestamp = file->cell.timestamp;
     if (operation->outcome && operation->outcome->value)

@@ -14,7 +14,9 @@ struct key_range {
 enum detail {
     DETAIL_VALUES,
     DETAIL_SIZES, /* each value has its length, but its `data` may be NULL */
-    DETAIL_FIRST, /* the same, and only the first selected cell of each row: enough to list or count rows */
+    /* The same, and only the first selected cell of each row: enough to list or count rows. In a cluster's
+     * MOB family the length may be that of a reference to the value. */
+    DETAIL_FIRST,
 };
 
 /* Which cells of a row. A row with none of them is not returned. */

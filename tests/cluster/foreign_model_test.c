@@ -210,7 +210,8 @@ static void fit_mutations(struct run *run, const struct variant *variant, struct
         for (struct operation *operation = operations; operation < operations + mutation->count;
              operation++) {
             operation->column.qualifier = fit_qualifier(variant, operation->column.qualifier);
-            if (variant->counts_deleted)
+            /* Without the schema, deleting a version after a write in the same mutation is refused. */
+            if (variant->counts_deleted || (variant->grant != GRANT_ALL && operation > operations))
                 avoid_deleting_one_version(operation, table->now);
             /* A user without the schema is refused an unknown family for another reason. */
             if (variant->grant != GRANT_ALL && slice_is(operation->column.family, "unknown"))
@@ -230,6 +231,15 @@ static void fit_load(struct run *run, const struct variant *variant, struct acti
         entries[i].cell.qualifier = fit_qualifier(variant, entries[i].cell.qualifier);
 }
 
+/* A read of just a column that was not granted is refused. */
+static void fit_selection(struct run *run, const struct variant *variant, struct selection *selection)
+{
+    struct column *columns = own_copy(run, selection->columns, selection->column_count * sizeof *columns);
+    for (size_t i = 0; i < selection->column_count; i++)
+        columns[i].qualifier = fit_qualifier(variant, columns[i].qualifier);
+    selection->columns = columns;
+}
+
 static bool administer(struct run *run, struct store *admin, enum admin_verb verb, size_t table)
 {
     const struct admin request = {verb, .table = model_table(table)};
@@ -240,6 +250,12 @@ static bool administer(struct run *run, struct store *admin, enum admin_verb ver
 static bool play_fitted(struct run *run, const struct session *session, struct action action)
 {
     const struct variant *variant = session->variant;
+    if (variant->grant == GRANT_COLUMNS)
+        fit_selection(run, variant, &action.request.scan.selection);
+    /* Under DETAIL_FIRST the size of a value may be that of its MOB reference. */
+    if (action.request.scan.selection.detail == DETAIL_FIRST && action.kind != ACTION_FILTER &&
+        variant->family_settings && strstr(variant->family_settings, "IS_MOB"))
+        action.request.scan.selection.detail = DETAIL_SIZES;
     switch (action.kind) {
     case ACTION_CREATE:
         return play_create(run, variant, action);

@@ -12,7 +12,6 @@ if [[ -e $CLUSTER_DIR/ca.pem ]]; then
     CREDENTIALS+=(-o "ca=$CLUSTER_DIR/ca.pem,cert=$CLUSTER_DIR/client.crt,key=$CLUSTER_DIR/client.key")
 fi
 if [[ -e $CLUSTER_DIR/krb5.conf ]]; then
-    export KRB5_CONFIG=$CLUSTER_DIR/krb5.conf
     CREDENTIALS+=(-o "principal=admin,keytab=$CLUSTER_DIR/admin.keytab")
 fi
 STORE_OPTIONS=(-o writable "${CREDENTIALS[@]}")
@@ -80,10 +79,13 @@ peer() {
     local command line pipes=$BATS_FILE_TMPDIR/peer
     if [[ ! -e $pipes.pid ]]; then
         mkfifo "$pipes".{in,out}
-        (
-            close_inherited_files
-            exec "$CELLFS_CLUSTER_TOOL" java "$BATS_TEST_DIRNAME/Peer.java"
-        ) <>"$pipes.in" 1<>"$pipes.out" 2>"$pipes.log" &
+        # The pipes are opened before the fork, or a command could be written while nobody holds them open.
+        {
+            (
+                close_inherited_files
+                exec "$CELLFS_CLUSTER_TOOL" java "$BATS_TEST_DIRNAME/Peer.java"
+            ) <&0 &
+        } <>"$pipes.in" 1<>"$pipes.out" 2>"$pipes.log"
         echo $! >"$pipes.pid"
         disown $!
     fi

@@ -112,10 +112,9 @@ mount_guest() { mount_other -o "writable,principal=guest,keytab=$CLUSTER_DIR/gue
 }
 
 @test "a grant on one cell outlasts an append, a new TTL and a move" {
-    # HBase looks at the grants on cells only for a user who has some grant in their family.
-    peer "put $NAME r cf:shared one reader=guest" "grant $NAME guest R cf unused"
+    # Only with this setting does HBase look at the grants on cells.
+    peer "alter $NAME hbase.security.access.early_out=false" "put $NAME r cf:shared one reader=guest"
     mount_guest
-    wait_until test -e "$OTHER_ROW/cf:shared"
     assert_equal "$(cat "$OTHER_ROW/cf:shared")" one
     printf +two >>"$ROW/cf:shared"
     setfattr -n user.ttl -v 1h "$ROW/cf:shared"

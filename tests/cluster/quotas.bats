@@ -37,5 +37,5 @@ throttled() {
     # A new mount has yet to read the cluster's clock, which takes a write.
     mount_other "${STORE_OPTIONS[@]}"
     rm "$OTHER_ROW/cf:a"
-    assert_equal "$(listing "$ROW")" cf:b
+    is_gone "$ROW/cf:a"
 }

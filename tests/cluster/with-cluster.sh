@@ -49,6 +49,7 @@ else
     trap 'exit 143' TERM INT
     CELLFS_CLUSTER=$("$CELLFS_CLUSTER_TOOL" up --quick "${options[@]}")
 fi
+[[ ! -e $CLUSTER_DIR/krb5.conf ]] || export KRB5_CONFIG=$CLUSTER_DIR/krb5.conf
 
 status=0
 command=()
