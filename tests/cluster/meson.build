@@ -1,5 +1,5 @@
 # with-cluster.sh gives each of these a cluster. Those without options before `--` share the one that tests/run.sh
-# starts. Some of them freeze its servers or drop all its tables, so they run one at a time.
+# starts.
 if not have_hbase or not bats.found()
   subdir_done()
 endif
@@ -13,14 +13,19 @@ foreign_model_test = executable('foreign_model_test', 'foreign_model_test.c', 'a
 bats_on = [bats.full_path(), '--tap']
 foreign_model = [foreign_model_test, files('Peer.java')]
 
-cluster_tests = {
+# These drop all the tables of the shared cluster, or freeze its servers, so nothing runs beside them.
+exclusive_cluster_tests = {
   'cluster_mount': ['--', files('mount-tests.sh')],
+  'cluster': ['--', bats_on, files('promises.bats')],
+}
+# These keep to tables of their own. The two models use the same names, so they take turns.
+cluster_tests = {
+  'cluster_admin': ['--', bats_on, files('admin.bats', 'named_columns.bats')],
+  'cluster_clients': ['--', bats_on, files('two_mounts.bats', 'other_clients.bats', 'foreign_tables.bats')],
   'cluster_docs': ['--', files('../docs/run-page.sh', '../../docs/cluster.md')],
   'cluster_races': ['--', races_test],
-  'cluster_model': ['--', cluster_model_test],
-  'cluster_foreign_model': ['--', foreign_model, 'mob', 'keep_deleted', 'new_versions', 'replicas', 'fast_diff', 'row_index'],
-  'cluster': ['--', bats_on, files('promises.bats', 'named_columns.bats', 'admin.bats', 'two_mounts.bats',
-    'other_clients.bats', 'foreign_tables.bats')],
+  'cluster_model': ['--', cluster_model_test,
+    '--', foreign_model, 'mob', 'keep_deleted', 'new_versions', 'replicas', 'fast_diff', 'row_index'],
   'cluster_kerberos': ['--kerberos=authentication,integrity,privacy', '--quotas',
     '--', bats_on, files('kerberos.bats', 'quotas.bats'),
     '--', foreign_model, 'quota', 'table_grant', 'family_grants', 'column_grants'],
@@ -36,12 +41,12 @@ long_cluster_tests = {
     '--', foreign_model, 'quota'],
 }
 
-foreach name, arguments : cluster_tests + long_cluster_tests
+foreach name, arguments : exclusive_cluster_tests + cluster_tests + long_cluster_tests
   test(name, find_program('with-cluster.sh'),
     args: arguments,
     env: installed + {'CELLFS': cellfs.full_path()},
     depends: [cellfs, libcellfs, man_pages],
     suite: name in long_cluster_tests ? ['cluster', 'long'] : 'cluster',
-    is_parallel: false,
+    is_parallel: name in cluster_tests,
     timeout: 1800)
 endforeach

@@ -1,16 +1,16 @@
 #!/usr/bin/env bats
-# Tables under a quota. HBase 2.6 admits a batch that exceeds a quota of requests, but not one that exceeds a quota
-# of capacity units, so the tests use whichever this cluster holds against a batch.
+# Tables under a quota. HBase 2.4 and 2.5 never admit a batch that exceeds a quota of requests. HBase 2.6 does, but
+# it never admits one that exceeds a quota of write capacity units.
 load helpers
 
 # throttled READ|WRITE COMMAND...: allows about 200 such actions a second. It repeats the command, which must
 # succeed each time, until a server has learnt of the quota and enforced it.
 throttled() {
-    if grep -q 'version="2\.[45]\.' "$CLUSTER_DIR/options"; then
+    if [[ $1 == READ ]] || grep -q 'version="2\.[45]\.' "$CLUSTER_DIR/options"; then
         peer "throttle $NAME $1_NUMBER 200"
     else
-        # A server reckons with a block of 64 KiB for a read, and with 100 bytes for a write. A unit is 1 KiB.
-        peer "throttle $NAME $1_CAPACITY_UNIT $([[ $1 == READ ]] && echo 12800 || echo 20)"
+        # A server reckons with 100 bytes for a write, and a unit is 1 KiB.
+        peer "throttle $NAME WRITE_CAPACITY_UNIT 20"
     fi
     mount_other "${STORE_OPTIONS[@]}" -o timeout=60s
     until grep -qs "Throttling.*$NAME" "$CLUSTER_DIR"/logs/server?; do "${@:2}"; done
