@@ -153,8 +153,8 @@ $realm = {
 END
     kdb5_util create -s -r $realm -P "$RANDOM$RANDOM"
     for name in {hbase,master}/localhost admin guest; do
-        kadmin.local addprinc -randkey $name
-        kadmin.local ktadd -k "$dir/${name%/*}.keytab" $name
+        kadmin.local addprinc -randkey "$name"
+        kadmin.local ktadd -k "$dir/${name%/*}.keytab" "$name"
     done
 }
 

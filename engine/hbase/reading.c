@@ -102,7 +102,10 @@ int reading_plan(struct job *job, const char *table, const struct scan *scan, st
     /* A time range is ours to apply: on the server it would show versions that were pushed out. */
     out->get = get_of_columns(selection->columns, selection->column_count,
                               selection->timed ? ALL_VERSIONS : out->selection.versions, arena);
-    out->sifts = selection->timed || qualifiers.start.len > 0;
+    /* A server tests labels after our filters, so these must not judge a row by a cell that may be hidden. */
+    const bool has_labels = job->cluster->has_labels;
+    out->sifts =
+        selection->timed || qualifiers.start.len > 0 || (has_labels && selection->detail == DETAIL_FIRST);
 
     struct junction all = {.kind = JUNCTION_AND};
     /* A filter that seeks forward makes a reversed scan lose cells. */
@@ -110,7 +113,7 @@ int reading_plan(struct job *job, const char *table, const struct scan *scan, st
                         arena);
     if (selection->detail == DETAIL_FIRST && !out->sifts)
         junction_add(&all, first_cell());
-    else if (scan->filter)
+    else if (scan->filter && !has_labels)
         junction_push_down(&all, scan->filter, selection, arena);
     if (out->keys_only)
         junction_add(&all, lengths_for_values(arena));

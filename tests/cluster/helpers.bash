@@ -92,7 +92,7 @@ peer() {
     for command; do
         echo "$command" 1<>"$pipes.in"
         while read -r -t 200 line && [[ $line == '> '* ]]; do echo "${line#> }"; done <>"$pipes.out"
-        [[ $line == done ]] || { echo "peer: $command: $line" && tail "$pipes.log" && return 1; } >&2
+        [[ $line == "done" ]] || { echo "peer: $command: $line" && tail "$pipes.log" && return 1; } >&2
     done
 }
 

@@ -46,6 +46,11 @@ is_untouched() {
     assert_equal "$(cat "$ROW/cf:a")" hidden
 }
 
+@test "a hidden cell or version does not hide the rest of its row" {
+    peer "put $NAME r cf:open newer label=secret"
+    assert_equal "$(listing "$OTHER_TABLE") $(cat "$OTHER_TABLE/.scan/where=cf:open=v/keys")" "r r"
+}
+
 @test "a cell without a label is changed as anywhere, and rm leaves no version of it" {
     ctl "$OTHER_TABLE" "put r, cf:b, "{"1, 1000","2, 2000","3, 3000"} "delete r, cf:b, 2000"
     echo 4 >>"$OTHER_ROW/cf:b"

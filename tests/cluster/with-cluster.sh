@@ -61,4 +61,4 @@ for word in "$@" --; do
         command+=("$word")
     fi
 done
-exit $status
+((status == 0))
