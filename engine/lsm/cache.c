@@ -14,8 +14,9 @@
 
 #define SPARE_SLABS 3
 
-/* Readers can keep items hot as fast as they are copied, so one allocation tries only so often. */
-#define TURNS_MAX 32
+/* Copying hot items on takes new slabs, while the old ones still wait for their readers to leave. So it stops
+ * once this many wait. That also ends the work if readers keep items hot as fast as they are copied. */
+#define RETIRED_SLABS_MAX 6
 
 struct slab {
     struct cache *cache;
@@ -259,8 +260,9 @@ static size_t present_limit(const struct cache *cache)
 static void shrink_locked(struct cache *cache, size_t room)
 {
     const size_t limit = present_limit(cache);
-    for (unsigned turns = 0; cache->live.bytes > limit - MIN(room, limit); turns++)
-        turn_locked(cache, turns < TURNS_MAX);
+    collect_locked(cache);
+    while (cache->live.bytes > limit - MIN(room, limit))
+        turn_locked(cache, cache->retired.bytes < RETIRED_SLABS_MAX * cache->slab_bytes);
     collect_locked(cache);
 }
 

@@ -127,6 +127,9 @@ void store_clock_init(struct store_clock *clock, const struct env *env, struct e
 
 int64_t store_clock_purge_time(struct store_clock *clock)
 {
-    store_clock_update(clock);
-    return MAX(MIN(store_clock_trusted(clock), atomic_load(&clock->machine)), 0);
+    pthread_mutex_lock(&clock->lock);
+    update_locked(clock);
+    const int64_t time = MAX(MIN(clock->trusted, clock->machine), 0);
+    pthread_mutex_unlock(&clock->lock);
+    return time;
 }

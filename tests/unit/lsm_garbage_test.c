@@ -214,7 +214,8 @@ static void gaps_never_hide_a_live_row(void **state)
         const uint64_t choice = random_below(&random, 200);
         const bool reversed = choice % 2;
         if (choice < 10) {
-            const size_t end = MIN(row + random_below(&random, 100), KEYS);
+            const size_t length = random_below(&random, 100);
+            const size_t end = MIN(row + length, KEYS);
             delete_rows(scratch, row, end);
             memset(live + row, false, end - row);
         } else if (choice < 60) {
