@@ -140,7 +140,7 @@ int meta_find(struct job *job, const char *table, struct slice key, enum side si
     do {
         struct slice cells;
         rc = read_page(job, before, table_start, true, 1, arena, &cells);
-        if (rc < 0)
+        if (rc != 0)
             return rc;
         rc = take_region(&cells, arena, out, job->err);
         before = out->name;
