@@ -3,10 +3,10 @@
 
 #include <stdio.h>
 
-#include "fs/draft.h"
-#include "fs/facts.h"
-#include "fs/kinds/attributes.h"
-#include "fs/unsaved.h"
+#include "fs/cells/draft.h"
+#include "fs/data/attributes.h"
+#include "fs/data/unsaved.h"
+#include "fs/kinds/xattrs.h"
 
 #define NEEDS_COLON "a cell is named FAMILY:QUALIFIER, and a scratch file begins with a dot"
 

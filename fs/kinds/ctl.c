@@ -1,10 +1,10 @@
 /* `.ctl`: commands in, replies out. */
 #include <unistd.h>
 
-#include "fs/feed.h"
-#include "fs/generated.h"
-#include "fs/kind.h"
-#include "fs/replies.h"
+#include "fs/files/generated.h"
+#include "fs/files/input_stream.h"
+#include "fs/files/replies.h"
+#include "fs/tree/kind.h"
 
 /* ---- Opened for reading alone, it gives the reply to the caller's last command ---- */
 

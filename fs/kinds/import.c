@@ -2,9 +2,9 @@
  * exists only for the one who is writing it. */
 #include "engine/query/import.h"
 
-#include "fs/feed.h"
+#include "fs/files/input_stream.h"
 #include "fs/ioctl.h"
-#include "fs/kind.h"
+#include "fs/tree/kind.h"
 
 struct import {
     struct feed feed;

@@ -1,9 +1,9 @@
 /* ROW/.json: the row as one object. */
 #include "engine/base/escape.h"
 #include "engine/query/row_json.h"
-#include "fs/feed.h"
-#include "fs/generated.h"
-#include "fs/kind.h"
+#include "fs/files/generated.h"
+#include "fs/files/input_stream.h"
+#include "fs/tree/kind.h"
 
 #define ALWAYS_CHECKED_BYTES (4 * KIB)
 

@@ -1,7 +1,7 @@
 /* A namespace: a directory of tables. Its key is its name. */
-#include "fs/change_times.h"
-#include "fs/kind.h"
-#include "fs/listing.h"
+#include "fs/data/change_times.h"
+#include "fs/files/listing.h"
+#include "fs/tree/kind.h"
 
 static int namespace_stat(struct request *request, struct node *node, struct facts *facts)
 {

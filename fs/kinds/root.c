@@ -1,6 +1,6 @@
 /* The root: the namespaces, and the control entries that a listing shows. */
-#include "fs/kind.h"
-#include "fs/listing.h"
+#include "fs/files/listing.h"
+#include "fs/tree/kind.h"
 
 static const struct fixed_entry entries[] = {
     {".ctl", &ctl_kind}, {".errors", &errors_kind}, {".help", &help_kind}, {".status", &status_kind},

@@ -1,7 +1,7 @@
 /* A row: a directory of cells and scratch files. One without either exists only while its node is held. */
-#include "fs/kinds/attributes.h"
-#include "fs/listing.h"
-#include "fs/names.h"
+#include "fs/files/listing.h"
+#include "fs/kinds/xattrs.h"
+#include "fs/request/names.h"
 
 /* Finding the time of a row means reading all its columns. A lookup does that only up to this many. */
 #define NARROW_ROW_CELLS 256

@@ -1,9 +1,9 @@
 /* TABLE/.scan/TERM/.../OUTPUT. The key of each of these nodes is the list of terms above it. */
 #include "engine/query/query_cache.h"
-#include "fs/generated.h"
-#include "fs/kind.h"
-#include "fs/listing.h"
-#include "fs/names.h"
+#include "fs/files/generated.h"
+#include "fs/files/listing.h"
+#include "fs/request/names.h"
+#include "fs/tree/kind.h"
 
 #define ROWS_NAME "rows"
 #define HELP_NAME ".help"

@@ -1,9 +1,9 @@
 /* A table: a directory of rows. */
 #include "engine/model/settings.h"
-#include "fs/change_times.h"
-#include "fs/kinds/attributes.h"
-#include "fs/listing.h"
-#include "fs/names.h"
+#include "fs/data/change_times.h"
+#include "fs/files/listing.h"
+#include "fs/kinds/xattrs.h"
+#include "fs/request/names.h"
 
 #define NEW_TABLE_FAMILY "cf"
 #define NEW_TABLE_VERSIONS "3"

@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "engine/command/command.h"
-#include "fs/generated.h"
-#include "fs/kind.h"
+#include "fs/files/generated.h"
+#include "fs/tree/kind.h"
 
 static int errors_text(struct request *request, struct node *node UNUSED, struct buffer *text,
                        struct output **output UNUSED)

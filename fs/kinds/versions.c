@@ -1,10 +1,10 @@
 /* ROW/.versions/FAMILY:QUALIFIER/TIMESTAMP: each version as a file. The kernel keeps none of these names. */
 #include "engine/base/number.h"
-#include "fs/cells.h"
-#include "fs/kind.h"
+#include "fs/data/cells.h"
+#include "fs/files/listing.h"
 #include "fs/kinds/cell.h"
-#include "fs/listing.h"
-#include "fs/names.h"
+#include "fs/request/names.h"
+#include "fs/tree/kind.h"
 
 static int version_remove(struct request *request, struct node *node)
 {

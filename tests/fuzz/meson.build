@@ -3,7 +3,7 @@
 specimen = declare_dependency(link_with: static_library('specimen', 'specimen.c', dependencies: sim), dependencies: sim)
 forgery = declare_dependency(sources: 'forgery.c', dependencies: specimen)
 file_names = declare_dependency(
-  sources: '../../fs/names.c', compile_args: '-DFUSE_USE_VERSION=314', dependencies: fuse.as_system())
+  sources: '../../fs/request/names.c', compile_args: '-DFUSE_USE_VERSION=314', dependencies: fuse.as_system())
 fuzz_targets = {
   'command': [specimen],
   'escape': [engine],

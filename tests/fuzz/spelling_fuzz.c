@@ -1,6 +1,6 @@
 /* The input is taken as a key, which has one valid name, and as a name, which is that of one key at most. */
 #include "engine/base/number.h"
-#include "fs/names.h"
+#include "fs/request/names.h"
 #include "tests/fuzz/specimen.h"
 
 #define ROW "a"

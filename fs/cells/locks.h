@@ -1,0 +1,19 @@
+/* `flock` and `fcntl` locks. The kernel would keep them for each inode, and every open of a cell has its own,
+ * so the daemon keeps them for each file. Taking a lock brings the open file up to date, and releasing one
+ * first publishes what was written. */
+#pragma once
+
+#include "fs/tree/handle.h"
+
+void lock_operations(struct fuse_lowlevel_ops *ops);
+
+/* Closing any descriptor of a file releases the `fcntl` locks that the process has on it. The request has
+ * claimed its handle. */
+MUST_CHECK int locks_release_on_close(struct request *request);
+
+/* An open has ended, and with it the `flock` of `owner`. With `all`, every lock taken through the handle
+ * ends. */
+void locks_release(struct fs *fs, struct handle *handle, uint64_t owner, bool all);
+
+/* Returns whether an `fcntl` lock was taken through the handle. */
+bool locks_hold_record(struct fs *fs, const struct handle *handle);

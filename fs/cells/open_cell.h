@@ -1,0 +1,70 @@
+/* An open cell, or an open version of one. It holds one whole version, which only a lock or an append moves
+ * on. If it is open for writing it also has a draft (draft.h).
+ *
+ * Only a request that has claimed the cell's node may use it, except where a field says otherwise. */
+#pragma once
+
+#include "fs/tree/handle.h"
+
+struct open_cell {
+    struct handle handle;
+
+    bool loaded;          /* `content` has its bytes. An appender that does not read needs only their size. */
+    uint64_t stored_size; /* The size of the cell, as last seen in the store. */
+    int64_t timestamp;
+    /* Reads for the page cache come without a claim. They take this mutex, as does a change of `content`. */
+    pthread_mutex_t mutex;
+    struct content content;
+
+    /* The filesystem's mutex guards the fields below. */
+    struct draft *draft;
+    uint64_t size;       /* The size that `fstat` shows, with unpublished bytes. */
+    int64_t fresh_until; /* By steady_ms. Until then the store has no newer version. */
+    int64_t checked_at;  /* By steady_ms, when the store was last asked. 0 after a known change. */
+    bool replaced;       /* The cell's newest version does not continue this one. */
+    bool uncacheable;    /* The page cache could not show it truly, so only `read` gives its bytes. */
+};
+
+static inline struct open_cell *open_cell_of(struct handle *handle)
+{
+    return (struct open_cell *)handle;
+}
+
+/* Opens the cell at `at` with the request's flags. ENOENT if there is no such cell and none is to be made. */
+MUST_CHECK int open_cell_open(struct request *request, struct node *node, const struct location *at);
+
+/* Makes the open cell show the cell's newest version, under its own unpublished writes. If there is no
+ * version the result is ENOENT, and an open cell without such writes becomes empty. Without `with_bytes` only
+ * the size is read. */
+MUST_CHECK int open_cell_load(struct request *request, struct open_cell *cell, bool with_bytes);
+
+/* If the cell is known to have changed, lays the open cell's unpublished writes over its newest version. */
+MUST_CHECK int open_cell_merge(struct request *request, struct open_cell *cell);
+
+/* Marks the bytes as out of date, so that the next read loads the newest version. */
+void open_cell_unload(struct fs *fs, struct open_cell *cell);
+
+/* Works out the size again, after the content or the draft has changed. */
+void open_cell_update_size(struct fs *fs, struct open_cell *cell);
+
+/* The cell is about to be replaced or removed, so its readers fetch the appends that they have not seen. */
+MUST_CHECK int open_cells_catch_up(struct request *request, struct node *node);
+
+/* An append that has just been published. */
+struct append {
+    struct slice bytes;
+    uint64_t size_before;
+    int64_t timestamp_before;
+    int64_t timestamp;
+};
+
+/* Returns whether a file other than `except` has the cell open and would follow an append. */
+bool open_cells_follow(struct fs *fs, const struct node *node, const struct open_cell *except);
+
+/* Gives an append to those files at once, since splice never asks whether a file has grown. Only a worker may
+ * call it. */
+void open_cells_pass_on(struct request *request, struct node *node, const struct open_cell *except,
+                        const struct append *append);
+
+/* Tells the node's open cells, other than `except`, that the cell has changed. */
+void open_cells_note_change_locked(struct node *node, const struct open_cell *except, bool replaced);

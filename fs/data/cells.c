@@ -1,0 +1,136 @@
+#include "fs/data/cells.h"
+
+#include "fs/tree/invalidate.h"
+#include "fs/tree/kind.h"
+
+static int get_row(struct request *request, const struct place *place, const struct selection *selection,
+                   struct rows *out)
+{
+    return store_get(request->fs->store, place->table, &place->row, 1, selection, request_arena(request), out,
+                     &request->call);
+}
+
+int cells_read(struct request *request, const struct location *at, enum detail detail, uint32_t versions,
+               struct rows *out)
+{
+    const struct selection selection = {
+        .columns = &at->place.column,
+        .column_count = 1,
+        .timed = at->version != NO_VERSION,
+        .since = MAX(at->version, 0),
+        .until = at->version + 1,
+        .versions = versions,
+        .detail = detail,
+    };
+    const int rc = get_row(request, &at->place, &selection, out);
+    return rc == 0 && out->rows[0].count == 0 ? -ENOENT : rc;
+}
+
+int cell_read(struct request *request, const struct location *at, enum detail detail, struct cell *cell,
+              struct facts *facts)
+{
+    struct rows rows;
+    const int rc = cells_read(request, at, detail, 1, &rows);
+    if (rc < 0)
+        return rc;
+    *cell = rows.rows[0].cells[0];
+    /* Nothing tells the kernel when a version goes. */
+    *facts = (struct facts){.size = cell->value.len,
+                            .modified_at = cell->timestamp,
+                            .valid_ms = at->version == NO_VERSION ? rows.valid_ms : 0};
+    return 0;
+}
+
+int cell_change(struct request *request, const struct location *at, struct operation operation,
+                bool must_exist)
+{
+    operation.column = at->place.column;
+    struct mutation mutation = {.row = at->place.row, .operations = &operation, .count = 1};
+    if (must_exist)
+        mutation.condition = (struct condition){.kind = CONDITION_PRESENT, .column = at->place.column};
+    const int rc = store_mutate(request->fs->store, at->place.table, &mutation, 1, NULL, &request->call);
+    return rc == -ECANCELED ? request_answer(request, -ENOENT) : rc;
+}
+
+int version_delete(struct request *request, const struct location *at)
+{
+    const struct operation removal = {
+        .kind = OPERATION_DELETE_VERSION, .has_timestamp = true, .timestamp = at->version};
+    struct rows rows;
+    const int rc = cells_read(request, at, DETAIL_SIZES, 1, &rows);
+    return rc < 0 ? rc : cell_change(request, at, removal, false);
+}
+
+static int has_cells(struct request *request, const struct place *place, const struct selection *selection,
+                     int64_t *valid_ms)
+{
+    struct rows rows;
+    const int rc = get_row(request, place, selection, &rows);
+    if (rc < 0)
+        return rc;
+    *valid_ms = rows.valid_ms;
+    return rows.rows[0].count > 0;
+}
+
+int row_has_cells(struct request *request, const struct place *place, int64_t *valid_ms)
+{
+    return has_cells(request, place, &(struct selection){.scratch = true, .detail = DETAIL_FIRST}, valid_ms);
+}
+
+/* Looks right after the cell first: `rm -r` would otherwise step over all that it has deleted, for each cell.
+ */
+static int row_keeps_cells(struct request *request, const struct place *place, int64_t *valid_ms)
+{
+    const struct column family = {.family = place->column.family, .scope = SCOPE_FAMILY};
+    const struct selection after = {.columns = &family,
+                                    .column_count = 1,
+                                    .qualifiers.start = place->column.qualifier,
+                                    .detail = DETAIL_FIRST};
+    const int rc = has_cells(request, place, &after, valid_ms);
+    return rc != 0 ? rc : row_has_cells(request, place, valid_ms);
+}
+
+static struct node *row_of_locked(struct node *node)
+{
+    while (node->kind->key != KEY_ROW)
+        node = node_parent_locked(node);
+    return node;
+}
+
+int cell_leave_row(struct request *request, struct node *node, const struct location *at,
+                   int (*removal)(struct request *request, const struct location *at))
+{
+    struct fs *fs = request->fs;
+    /* Held first, so that the row is never seen to be missing. */
+    fs_lock(fs);
+    struct node *row = row_of_locked(node);
+    const bool was_held = node_set_held_locked(fs, row, true);
+    fs_unlock(fs);
+    const int rc = removal(request, at);
+    if (rc < 0) {
+        node_set_held(fs, row, was_held);
+        return rc;
+    }
+    /* The removal is done, so a failure here only leaves the row listed. */
+    int64_t valid_ms = 0;
+    const bool filled = row_keeps_cells(request, &at->place, &valid_ms) > 0;
+    cache_note_written(fs, node, NULL);
+    node_set_held(fs, row, !filled);
+    return request_answer(request, 0);
+}
+
+void row_mark_filled(struct fs *fs, struct node *node, const struct inode *known)
+{
+    cache_note_written(fs, node, known);
+    fs_lock(fs);
+    node_set_held_locked(fs, row_of_locked(node), false);
+    fs_unlock(fs);
+}
+
+int64_t cell_expiry(const struct cell *newest, const struct table_schema *schema)
+{
+    const struct family_schema *family = schema_family(schema, newest->family);
+    if (!family || family->min_versions > 0)
+        return newest->expires;
+    return MIN(newest->expires, time_after(newest->timestamp, family->ttl_ms));
+}

@@ -1,0 +1,48 @@
+/* Reading and changing the store at a node's location. These follow the rules of request.h. */
+#pragma once
+
+#include "fs/request/request.h"
+
+/* The newest `versions` versions of the column, or the one version that the location names. ENOENT if there
+ * is none. They lie in the request's arena. */
+MUST_CHECK int cells_read(struct request *request, const struct location *at, enum detail detail,
+                          uint32_t versions, struct rows *out);
+
+/* The first of those, with what `stat` shows of it. */
+MUST_CHECK int cell_read(struct request *request, const struct location *at, enum detail detail,
+                         struct cell *cell, struct facts *facts);
+
+/* Applies one operation to the location's column or row. With `must_exist`, an absent column is ENOENT. */
+MUST_CHECK int cell_change(struct request *request, const struct location *at, struct operation operation,
+                           bool must_exist);
+
+/* Returns 1 if the row has a cell or a scratch file, and otherwise 0. */
+MUST_CHECK int row_has_cells(struct request *request, const struct place *place, int64_t *valid_ms);
+
+/* ENOENT if the location's version does not exist. */
+MUST_CHECK int version_delete(struct request *request, const struct location *at);
+
+/* The result lies in the request's arena. */
+static inline MUST_CHECK int table_describe(struct request *request, const struct location *at,
+                                            struct table_info *out)
+{
+    return store_describe(request->fs->store, at->place.table, request_arena(request), out, &request->call);
+}
+
+/* The same, but perhaps without the schema, which a cluster does not show to every user. */
+static inline MUST_CHECK int table_find(struct request *request, const struct location *at,
+                                        struct table_info *out)
+{
+    return store_find_table(request->fs->store, at->place.table, request_arena(request), out, &request->call);
+}
+
+/* Runs `removal`, which takes the cell or version `at` out of the row in which `node` lies. If that was the
+ * last, the row stays as an empty one. */
+MUST_CHECK int cell_leave_row(struct request *request, struct node *node, const struct location *at,
+                              int (*removal)(struct request *request, const struct location *at));
+
+/* A cell or version was written, so its row has a cell now. The kernel knows that of `known`. */
+void row_mark_filled(struct fs *fs, struct node *node, const struct inode *known);
+
+/* Returns when a cell's newest version expires, by its own TTL or its family's; or NEVER. */
+int64_t cell_expiry(const struct cell *newest, const struct table_schema *schema);

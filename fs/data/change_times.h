@@ -1,0 +1,12 @@
+/* When each table and namespace last changed, which is the time that its directory shows. */
+#pragma once
+
+#include "fs/request/request.h"
+
+/* The store's listener must pass on every change. */
+void change_times_note_locked(struct fs *fs, const struct change *change, int64_t now);
+
+/* The `measure` of a table or namespace. */
+int change_times_measure(struct request *request, struct node *node, struct facts *facts);
+
+void change_times_free(struct fs *fs);

@@ -1,0 +1,19 @@
+/* ROW/.unsaved.FAMILY:QUALIFIER: the scratch file that keeps the bytes of a value which was not finished.
+ * Any thread may call these functions, and they may block. */
+#pragma once
+
+#include "fs/support/journal.h"
+#include "fs/tree/state.h"
+
+bool column_is_unsaved(const struct column *column);
+
+/* Puts the bytes into the file for the cell at `place`. `.errors` gets the cause and the file's name, or the
+ * reason why the bytes could not be kept. */
+MUST_CHECK int unsaved_keep(struct fs *fs, const struct place *place, struct slice bytes, const char *cause);
+
+/* Deletes the files of the cells that a mutation has deleted, and lets none outlast a TTL that it has set. */
+void unsaved_follow_change(struct fs *fs, const struct change *change, int64_t now);
+
+/* Acts on a record from the journal of an earlier daemon, and returns whether the record is done with.
+ * `context` is the filesystem. */
+bool unsaved_recover(void *context, const struct journal_record *record);

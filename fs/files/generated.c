@@ -1,0 +1,243 @@
+#include "fs/files/generated.h"
+
+#include <sys/statvfs.h>
+
+#include "fs/data/attributes.h"
+#include "fs/ioctl.h"
+#include "fs/request/rights.h"
+#include "fs/tree/kind.h"
+
+#define HELD_BYTES_MAX (UINT64_C(4) << 30)
+#define SHARE_OF_FREE_SPACE 4 /* A file is held only while it takes less than a quarter of what is free. */
+#define UNKNOWN_SIZE UINT64_MAX
+
+struct generated_file {
+    struct handle handle;
+    int64_t modified_at;
+    struct output *output; /* NULL once `held` has all the bytes. */
+    uint64_t size;
+
+    /* A copy of the bytes that the output has given so far, since going back in a scan means running it
+     * again. */
+    bool holds;
+    struct content held;
+    uint64_t held_bytes_max; /* 0 until the copy has outgrown memory. */
+    struct transfer progress;
+};
+
+static struct generated_file *file_of(const struct request *request)
+{
+    return (struct generated_file *)request->handle;
+}
+
+static int check_room(struct request *request, struct generated_file *file, uint64_t size)
+{
+    struct fs *fs = request->fs;
+    struct statvfs space;
+    if (file->held.in_file && file->held_bytes_max == 0) {
+        /* A data directory can do without the copy, and needs its disk for the store. */
+        const bool is_optional = !fs->abilities.is_shared && statvfs(fs->spool.dir, &space) == 0;
+        file->held_bytes_max =
+            is_optional ? MIN(HELD_BYTES_MAX, 1 + space.f_bavail * space.f_frsize / SHARE_OF_FREE_SPACE)
+                        : HELD_BYTES_MAX;
+    }
+    return file->held.in_file && size > file->held_bytes_max
+               ? request_refuse(request, -EFBIG, "it is over 4 GiB")
+               : 0;
+}
+
+static int hold(struct request *request, struct generated_file *file, struct slice bytes)
+{
+    struct fs *fs = request->fs;
+    int rc = check_room(request, file, file->held.size + bytes.len);
+    if (rc == 0)
+        rc = content_write(&file->held, &fs->spool, file->held.size, bytes, &request->call.error);
+    if (rc == 0)
+        return 0;
+    /* A second scan of a cluster would read another moment. */
+    if (fs->abilities.is_shared)
+        return error_prefix(&request->call.error, "the output is too large to hold; add the term stream");
+    file->holds = false;
+    content_free(&file->held, &fs->spool);
+    return request_answer(request, 0);
+}
+
+/* Extends the copy up to `end`, or to the end of the output. It stops early if the copy has to be given up.
+ */
+static int hold_up_to(struct request *request, struct generated_file *file, uint64_t end)
+{
+    while (file->holds && file->output && file->held.size < end) {
+        if (request->call.no_wait)
+            return -EAGAIN;
+        struct slice bytes;
+        int rc = output_read(file->output, file->held.size, SIZE_MAX, &bytes, &request->call);
+        if (rc == 0)
+            rc = hold(request, file, bytes);
+        if (rc == 0)
+            rc = call_check_cancelled(&request->call);
+        if (rc < 0)
+            return rc;
+        if (bytes.len == 0) {
+            file->size = file->held.size;
+            output_progress(file->output, &file->progress);
+            output_close(file->output);
+            file->output = NULL;
+        }
+    }
+    return 0;
+}
+
+static int count_bytes(struct request *request, struct output *output, uint64_t *out)
+{
+    struct slice bytes;
+    uint64_t size = 0;
+    int rc = call_may_wait(&request->call);
+    while (rc == 0 && (rc = output_read(output, size, SIZE_MAX, &bytes, &request->call)) == 0 &&
+           bytes.len > 0) {
+        size += bytes.len;
+        rc = call_check_cancelled(&request->call);
+    }
+    if (rc == 0)
+        *out = size;
+    return rc;
+}
+
+/* A stream gives what is at hand. For the page cache, a short read would mean the end of the file. */
+static int read_output(struct request *request, struct output *output, struct buffer *out)
+{
+    struct slice bytes;
+    int rc = call_may_wait(&request->call);
+    while (rc == 0 && out->len < request->size && !out->failed) {
+        rc =
+            output_read(output, request->offset + out->len, request->size - out->len, &bytes, &request->call);
+        if (rc < 0)
+            return rc;
+        buffer_add(out, bytes);
+        if (bytes.len == 0 || request->node->kind->is_stream)
+            break;
+    }
+    return rc;
+}
+
+static int read_file(struct request *request, struct buffer *out)
+{
+    struct generated_file *file = file_of(request);
+    const int rc = hold_up_to(request, file, request->offset + request->size);
+    if (rc < 0)
+        return rc;
+    return file->holds ? content_read(&file->held, request->offset, request->size, out, &request->call.error)
+                       : read_output(request, file->output, out);
+}
+
+static int stat_file(struct request *request, struct handle *handle, struct facts *facts)
+{
+    struct generated_file *file = (struct generated_file *)handle;
+    int rc = hold_up_to(request, file, UINT64_MAX);
+    if (rc == 0 && file->size == UNKNOWN_SIZE)
+        rc = count_bytes(request, file->output, &file->size);
+    *facts = (struct facts){.size = file->size, .modified_at = file->modified_at};
+    return rc;
+}
+
+static int join_file(struct request *request)
+{
+    request->uses_page_cache = true;
+    return flags_write(request->flags) ? request_refuse(request, -EACCES, "this file is open for reading")
+                                       : 0;
+}
+
+static int control_file(struct request *request, struct buffer *out)
+{
+    struct generated_file *file = file_of(request);
+    if (request->command != CELLFS_PROGRESS)
+        return -ENOTTY;
+    if (file->output)
+        output_progress(file->output, &file->progress);
+    buffer_add(out, slice_at(&file->progress, sizeof(file->progress)));
+    return 0;
+}
+
+static void free_file(struct fs *fs, struct handle *handle)
+{
+    struct generated_file *file = (struct generated_file *)handle;
+    output_close(file->output);
+    content_free(&file->held, &fs->spool);
+}
+
+int stream_refuse_pages(struct request *request UNUSED, struct buffer *out UNUSED)
+{
+    return -EINVAL;
+}
+
+/* Leaves the file's text in the workspace, or gives an output. */
+static int generate(struct request *request, struct node *node, struct output **output)
+{
+    *output = NULL;
+    const int rc = node->kind->generate(request, node, request_out(request), output);
+    return rc < 0 ? rc : buffer_check(request_out(request), &request->call.error);
+}
+
+/* A file in a row has the row's time, so that an editor does not find it changed. Any other is always new,
+ * since `rsync` skips a file whose size and time are as before. */
+static int find_time(struct request *request, struct node *node, int64_t *out)
+{
+    fs_lock(request->fs);
+    struct node *parent = node_parent_locked(node);
+    fs_unlock(request->fs);
+    struct facts facts = {.modified_at = store_now(request->fs->store)};
+    const bool sees_scratch = request->call.sees_scratch;
+    request->call.sees_scratch = true;
+    const int rc = parent->kind->key == KEY_ROW ? facts_measured(request, parent, &facts) : 0;
+    request->call.sees_scratch = sees_scratch;
+    *out = facts.modified_at;
+    return rc == -ENOENT ? 0 : rc;
+}
+
+int generated_open(struct request *request, struct node *node)
+{
+    static const struct handle_ops sized_ops = {.join = join_file,
+                                                .stat = stat_file,
+                                                .read = read_file,
+                                                .control = control_file,
+                                                .free = free_file,
+                                                .frees_slowly = true};
+    static const struct handle_ops stream_ops = {.read = read_file,
+                                                 .read_pages = stream_refuse_pages,
+                                                 .control = control_file,
+                                                 .free = free_file,
+                                                 .frees_slowly = true};
+    const bool is_stream = node->kind->is_stream;
+    struct generated_file *file = handle_new(request, is_stream ? &stream_ops : &sized_ops, sizeof(*file));
+    if (!file)
+        return -ENOMEM;
+    file->holds = !is_stream;
+    int rc = generate(request, node, &file->output);
+    if (rc == 0)
+        rc = find_time(request, node, &file->modified_at);
+    if (rc == 0 && !file->output)
+        rc = content_keep(&file->held, &request->fs->spool, buffer_slice(request_out(request)),
+                          &request->call.error);
+    file->size = file->output ? UNKNOWN_SIZE : file->held.size;
+    request->uses_page_cache = !is_stream;
+    request->is_sequential = is_stream; /* A seek to its end would find the size 0, and mislead `tac`. */
+    return handle_open(request, &file->handle, rc);
+}
+
+int generated_measure(struct request *request, struct node *node, struct facts *facts)
+{
+    facts->modified_at = request->fs->mounted_at;
+    fs_lock(request->fs);
+    const bool is_being_written = node->handles != NULL;
+    fs_unlock(request->fs);
+    /* The size of a query's result would tell a caller what it may not read. */
+    if (node->kind->is_stream || is_being_written || rights_check(request, RIGHT_READ) < 0)
+        return 0;
+    struct output *output;
+    int rc = generate(request, node, &output);
+    facts->size = request_out(request)->len;
+    if (rc == 0 && output)
+        rc = count_bytes(request, output, &facts->size);
+    output_close(output);
+    /* `tar` never opens an empty file, and fails if the time of that moves. */
+    return rc == 0 && facts->size > 0 ? find_time(request, node, &facts->modified_at) : rc;
+}

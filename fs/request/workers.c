@@ -1,0 +1,167 @@
+#include "fs/request/workers.h"
+
+#include "fs/tree/inode.h"
+
+#define IDLE_MS 5000
+
+struct worker {
+    struct fs *fs;
+    pthread_t thread;
+    struct worker *next;
+};
+
+/* NULL once there has been nothing to do for a while. */
+static struct request *next_request_locked(struct fs *fs)
+{
+    int waited = 0;
+    while (fs->untaken_requests == 0 && waited == 0 && !fs->workers_dismissed)
+        waited = condition_wait_ms(&fs->work_arrived, &fs->mutex, IDLE_MS);
+    struct request *request;
+    DL_FOREACH (fs->deferred, request) {
+        if (request->taken)
+            continue;
+        request->taken = true;
+        fs->untaken_requests--;
+        break;
+    }
+    return request;
+}
+
+static void *work(void *argument)
+{
+    struct worker *worker = argument;
+    struct fs *fs = worker->fs;
+    struct workspace workspace = {0};
+    fs_lock(fs);
+    for (struct request *request; (request = next_request_locked(fs));) {
+        fs->idle_workers--;
+        struct inode *inode = request->inode;
+        fs_unlock(fs);
+        request_complete(request, &workspace);
+        free(request);
+        fs_lock(fs);
+        inode_unref_locked(fs, inode);
+        fs->idle_workers++;
+    }
+    fs->idle_workers--;
+    fs->workers--;
+    LL_PREPEND(fs->retired_workers, worker);
+    fs_unlock(fs);
+    workspace_free(&workspace);
+    return NULL;
+}
+
+static void join_retired_locked(struct fs *fs)
+{
+    while (fs->retired_workers) {
+        struct worker *worker = fs->retired_workers;
+        fs->retired_workers = worker->next;
+        pthread_join(worker->thread, NULL);
+        free(worker);
+    }
+}
+
+static void hire_locked(struct fs *fs)
+{
+    join_retired_locked(fs);
+    struct worker *worker = calloc(1, sizeof(*worker));
+    if (!worker)
+        return;
+    worker->fs = fs;
+    if (pthread_create(&worker->thread, NULL, work, worker) != 0) {
+        free(worker);
+        return;
+    }
+    fs->workers++;
+    fs->idle_workers++;
+}
+
+/* The arguments lie in the loop's buffer, which the next request overwrites. */
+static struct request *copy_request(const struct request *request)
+{
+    struct request *copy =
+        malloc(sizeof(*copy) + request->name.len + request->attribute.len + request->bytes.len);
+    if (!copy)
+        return NULL;
+    memcpy(copy, request, sizeof(*copy));
+    uint8_t *name = (uint8_t *)(copy + 1);
+    uint8_t *attribute = slice_write(name, request->name);
+    uint8_t *bytes = slice_write(attribute, request->attribute);
+    slice_write(bytes, request->bytes);
+    copy->name.data = name;
+    copy->attribute.data = attribute;
+    copy->bytes.data = bytes;
+    return copy;
+}
+
+int workers_take(const struct request *request)
+{
+    struct fs *fs = request->fs;
+    struct request *copy = copy_request(request);
+    if (!copy)
+        return -ENOMEM;
+    fs_lock(fs);
+    if (fs->untaken_requests >= fs->idle_workers)
+        hire_locked(fs);
+    const bool served = fs->workers > 0;
+    if (served) {
+        copy->inode->refs++;
+        DL_APPEND(fs->deferred, copy);
+        fs->untaken_requests++;
+    }
+    fs_unlock(fs);
+    if (!served) {
+        free(copy);
+        return -ENOMEM;
+    }
+    pthread_cond_signal(&fs->work_arrived);
+    return 0;
+}
+
+static void cancel_locked(struct request *request)
+{
+    request->call.cancelled = true;
+    pthread_cond_broadcast(&request->fs->request_ended);
+}
+
+void workers_interrupt(struct fs *fs, uint64_t unique)
+{
+    fs_lock(fs);
+    struct request *request;
+    DL_FOREACH (fs->deferred, request)
+        request->interrupted |= request->unique == unique;
+    pthread_cond_broadcast(&fs->request_ended); /* A wait for a lock ends at any signal. */
+    fs_unlock(fs);
+}
+
+bool workers_check_signals(struct fs *fs)
+{
+    bool undecided = false;
+    fs_lock(fs);
+    struct request *request;
+    DL_FOREACH (fs->deferred, request) {
+        if (!request->interrupted || request->call.cancelled)
+            continue;
+        if (process_is_told_to_stop(request->thread, request->service->closes))
+            cancel_locked(request);
+        else
+            undecided = true;
+    }
+    fs_unlock(fs);
+    return undecided;
+}
+
+bool workers_dismiss(struct fs *fs)
+{
+    fs_lock(fs);
+    fs->workers_dismissed = true;
+    pthread_cond_broadcast(&fs->work_arrived);
+    struct request *request;
+    DL_FOREACH (fs->deferred, request)
+        if (!request->service->releases)
+            cancel_locked(request);
+    join_retired_locked(fs);
+    const bool ended = fs->workers == 0;
+    fs_unlock(fs);
+    return ended;
+}

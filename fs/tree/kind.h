@@ -1,0 +1,88 @@
+/* What a kind of node can do. Each kind has its file in fs/kinds/.
+ *
+ * The operations follow the rules of request.h. One that is NULL is refused, unless it says otherwise. */
+#pragma once
+
+#include "fs/request/request.h"
+
+struct listing;
+struct output;
+
+/* What a node's key is to those that lie below it. */
+enum key_role {
+    KEY_OTHER,
+    KEY_TABLE,   /* "namespace:table" */
+    KEY_ROW,     /* the row key */
+    KEY_COLUMN,  /* "family:qualifier" */
+    KEY_VERSION, /* a timestamp in decimal */
+};
+
+/* An extended attribute, by its name without "user.". */
+struct attribute {
+    const char *name;
+    bool is_prefix; /* the functions get what follows it as `rest` */
+    int (*get)(struct request *request, const struct location *at, struct slice rest, struct buffer *out);
+    /* `value` is NULL to remove it. */
+    int (*set)(struct request *request, const struct location *at, struct slice rest,
+               const struct slice *value);
+};
+
+struct node_kind {
+    mode_t type;
+    enum key_role key;
+    bool writable;
+    bool takes_questions; /* whoever may read it may also write to it, even in a read-only mount */
+    bool is_private;      /* each lookup makes a new node, and the kernel caches nothing of it */
+    bool is_stream;       /* it shows the size 0, and only `read` gives its bytes */
+    bool never_waits;     /* it shows no data, so it need not wait for earlier writes */
+
+    /* ENOENT if nothing has the node's name. `facts` arrives as an empty file that never changes, which is
+     * what a kind without this operation stays. */
+    int (*stat)(struct request *request, struct node *node, struct facts *facts);
+
+    /* Completes the facts with what is too costly to find for a mere lookup. Only `stat` needs that. */
+    int (*measure)(struct request *request, struct node *node, struct facts *facts);
+
+    /* Of a directory: tells the kind and key that the name would have, or ENOENT with the cause. */
+    int (*child)(struct request *request, struct node *parent, struct slice name,
+                 const struct node_kind **kind, struct buffer *key);
+    /* Adds some more entries, and returns 1 if further ones may follow. Without it the directory is empty. */
+    int (*list)(struct request *request, struct listing *listing);
+
+    int (*make_directory)(struct request *request, struct node *node, struct facts *facts);
+    int (*remove)(struct request *request, struct node *node);
+    /* `target` is of the same kind. */
+    int (*move)(struct request *request, struct node *node, struct node *target);
+    /* Ends with handle_open. The request tells the flags, and whether the file is being created. */
+    int (*open)(struct request *request, struct node *node);
+    /* Makes the bytes of a generated file (generated.h): it fills `text`, or opens an output. */
+    int (*generate)(struct request *request, struct node *node, struct buffer *text, struct output **output);
+    int (*read_link)(struct request *request, struct node *node, struct buffer *out);
+
+    const struct attribute *attributes; /* ends with a NULL name */
+    /* Adds the names of those that a listing shows, each with its NUL. */
+    int (*list_attributes)(struct request *request, const struct location *at, struct buffer *out);
+};
+
+/* Returns whether the node is a cell, a scratch file or a version. Its handles are then open cells. */
+static inline bool node_is_cell(const struct node *node)
+{
+    return node->kind->type == S_IFREG && node->kind->key != KEY_OTHER;
+}
+
+/* An entry that a directory has by name. A list of them ends with a NULL name. */
+struct fixed_entry {
+    const char *name;
+    const struct node_kind *kind;
+};
+
+static inline const struct node_kind *fixed_entry_find(const struct fixed_entry *entries, struct slice name)
+{
+    while (entries->name && !slice_is(name, entries->name))
+        entries++;
+    return entries->kind;
+}
+
+extern const struct node_kind root_kind, namespace_kind, table_kind, row_kind, cell_kind;
+extern const struct node_kind versions_kind, json_kind, ctl_kind, scan_kind, import_kind;
+extern const struct node_kind errors_kind, help_kind, scan_help_kind, status_kind, schema_kind, regions_kind;
