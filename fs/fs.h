@@ -1,8 +1,6 @@
 /* A store, shown as a FUSE filesystem. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "engine/store.h"
 
 #define FS_SUBTYPE "cellfs"
@@ -11,11 +9,11 @@ struct fs;
 
 /* The strings and the log must outlive the filesystem. */
 struct fs_options {
-    const char *source;      /* what the list of mounts shows as the device */
-    const char *spool_dir;   /* where open files lie once they outgrow their share of memory */
+    const char *source;      /* The list of mounts shows this as the device. */
+    const char *spool_dir;   /* Open files lie here once they outgrow their share of memory. */
     const char *journal_dir; /* Holds copies of unpublished writes. NULL for a read-only store. */
     struct error_log *errors;
-    int64_t created_at; /* the time that the root shows */
+    int64_t created_at; /* The root directory shows this time. */
 };
 
 /* Returns once the kernel has accepted the mount. It starts threads, and listens to the store, so no

@@ -7,21 +7,22 @@
 #include "engine/query/transfer.h"
 #include "engine/store.h"
 
-/* On a scan's output or an import: how far it has come. After a failure it holds the cause. */
+/* Asked of a scan's output or an import, this tells how far it has come. After a failure it gives the cause.
+ */
 #define CELLFS_PROGRESS _IOR('c', 1, struct transfer)
 
-/* On an import: commit it now, or never. Either way `close` has nothing left to do. */
+/* These commit an import at once, or give it up. Either way `close` has nothing left to do. */
 #define CELLFS_COMMIT _IO('c', 2)
 #define CELLFS_ABANDON _IO('c', 3)
 
-/* On a directory: returns the daemon's process id, without asking the store anything. */
+/* Asked of a directory, this returns the daemon's process id. It does not involve the store. */
 #define CELLFS_DAEMON _IO('c', 4)
 
 struct backup_order {
-    char path[PATH_MAX]; /* absolute */
+    char path[PATH_MAX]; /* It must be absolute. */
     struct backup_report report;
-    struct error outcome; /* its code is 0 after a success */
+    struct error outcome; /* Its code is 0 after a success. */
 };
 
-/* On a directory: backs the store up, and fills in the rest of the order. */
+/* Asked of a directory, this backs the store up, and fills in the report and the outcome. */
 #define CELLFS_BACKUP _IOWR('c', 5, struct backup_order)

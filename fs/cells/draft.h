@@ -8,31 +8,62 @@
 #pragma once
 
 #include "fs/cells/open_cell.h"
+#include "fs/cells/writers.h"
+#include "fs/support/journal.h"
 
-/* Gives the open cell a draft, or adds one more open to the draft that it has. `exists` tells whether the
- * store has the cell. */
-MUST_CHECK int draft_open(struct request *request, struct open_cell *cell, struct node *node,
-                          const struct location *at, bool exists);
+/* What the next publication has to do. */
+enum change_due {
+    DUE_NOTHING,
+    DUE_CREATION,   /* It makes an empty cell, unless the cell exists by then. */
+    DUE_TRUNCATION, /* It empties the cell, unless somebody has written the cell since the open. */
+    DUE_REPLACEMENT,
+    DUE_APPEND,
+};
 
-/* The open has succeeded. */
-void draft_opened(struct request *request, struct open_cell *cell);
-void draft_free(struct fs *fs, struct draft *draft);
+struct draft {
+    struct open_cell *cell;
+    struct writers writers;
+    struct admission admission;
+    struct journal_entry journal;
+    enum change_due due;
+    int failure; /* After a failure, every write is refused and nothing more is published. */
+    bool syncs;
+    struct content appended;
 
-/* These are the operations of an open cell's handle. */
-int draft_write(struct request *request);
-int draft_truncate(struct request *request);
-int draft_flush(struct request *request);
-int draft_sync(struct request *request);
-int draft_release(struct request *request);
-bool draft_seems_closed(struct request *request);
+    /* Writes in place go over whichever version is the newest, so that others may change other parts of the
+     * cell meanwhile. After a truncation the draft is the whole value. */
+    struct buffer written; /* The ranges (ranges.h) that were written since the last publication. */
+    bool opened_truncating;
+    bool truncated;
 
-/* Publishes the appends that have waited long enough. The loop calls it when `fs->append_timer` fires. */
-void drafts_publish_due(struct fs *fs);
+    /* A truncation compares these with the cell, to tell whether it was written meanwhile. */
+    bool existed;
+    int64_t timestamp_seen;
+    uint64_t size_seen;
+    uint32_t publications_seen;
+    bool lost_a_helper; /* A process that shared the file was killed before anything was written. */
+
+    bool has_version; /* The next publication amends the version at `timestamp`. */
+    int64_t timestamp;
+    int64_t expires; /* When the version's own TTL ends, or 0. */
+
+    /* The filesystem's mutex guards these. They place the draft in `fs->appends.waiting`. */
+    int64_t publish_at; /* By steady_ms, or 0 if the draft is not in that list. */
+    struct draft *prev, *next;
+};
+
+/* Returns the bytes that the next publication sends. */
+static inline const struct content *draft_content(const struct draft *draft)
+{
+    return draft->due == DUE_APPEND ? &draft->appended : &draft->cell->content;
+}
+
+static inline bool draft_has_writes(const struct draft *draft)
+{
+    return draft->due == DUE_REPLACEMENT || draft->due == DUE_APPEND;
+}
 
 /* ---- For the open cell, which need not have a draft ---- */
-
-/* Publishes what was written, but not a mere truncation or creation. */
-MUST_CHECK int draft_publish_writes(struct request *request, struct open_cell *cell);
 
 /* Returns the process that opened the cell for writing, or 0. */
 pid_t draft_opener(const struct open_cell *cell);
@@ -54,7 +85,7 @@ MUST_CHECK int draft_read_appended(struct request *request, const struct open_ce
 /* Copies all that the file holds for its writer into the request's arena. */
 MUST_CHECK int draft_copy_bytes(struct request *request, const struct open_cell *cell, struct slice *out);
 
-/* ---- For requests that name a cell. The first three need no claim. ---- */
+/* ---- For requests that name a cell. All but the last need no claim. ---- */
 
 /* Returns whether the cell is open for writing. */
 bool draft_exists_locked(const struct node *node);
@@ -68,12 +99,3 @@ struct open_cell *draft_of_caller_locked(const struct request *request, const st
 
 /* Returns whether the request came through a descriptor of its inode's open cell, as far as can be told. */
 bool draft_is_callers(struct request *request);
-
-/* Publishes what the request's process has written to the cell so far. */
-MUST_CHECK int draft_publish_own(struct request *request, struct node *node);
-
-/* Gives the TTL to the version that the caller is writing, and returns false if it is writing none. */
-bool draft_set_own_ttl(struct request *request, int64_t ttl_ms);
-
-/* The cell was removed, so a crash must not bring its drafts back. */
-void drafts_forget(struct fs *fs, struct node *node);

@@ -2,7 +2,7 @@
 
 #include <sys/file.h>
 
-#include "fs/loop/operations.h"
+#include "fs/request/open.h"
 #include "fs/tree/kind.h"
 
 #define DEADLOCK_STEPS_MAX 10 /* The kernel follows a chain of waiters no further either. */
@@ -33,7 +33,7 @@ static bool overlaps_locked(const struct lock *a, const struct lock *b)
 static const struct lock *find_conflict_locked(const struct fs *fs, const struct lock *wanted)
 {
     const struct lock *held;
-    DL_FOREACH (fs->locks, held)
+    DL_FOREACH (fs->locks.held, held)
         if (held->owner != wanted->owner && (held->range.type == F_WRLCK || wanted->range.type == F_WRLCK) &&
             overlaps_locked(held, wanted))
             break;
@@ -44,7 +44,7 @@ static const struct lock *find_conflict_locked(const struct fs *fs, const struct
 static const struct lock *find_yielded_locked(const struct fs *fs, const struct lock *wanted)
 {
     const struct lock *held;
-    DL_FOREACH (fs->locks, held) {
+    DL_FOREACH (fs->locks.held, held) {
         /* An `flock` that changes its type is released first, as in the kernel. */
         const bool yields =
             wanted->range.type == F_UNLCK ||
@@ -62,16 +62,16 @@ static struct lock *add_locked(struct fs *fs, const struct lock *like)
         return NULL;
     *lock = *like;
     lock->handle->locks++;
-    DL_PREPEND(fs->locks, lock);
+    DL_PREPEND(fs->locks.held, lock);
     return lock;
 }
 
 static void remove_locked(struct fs *fs, struct lock *lock)
 {
     lock->handle->locks--;
-    DL_DELETE(fs->locks, lock);
+    DL_DELETE(fs->locks.held, lock);
     free(lock);
-    pthread_cond_broadcast(&fs->request_ended);
+    pthread_cond_broadcast(&fs->pool.request_ended);
 }
 
 /* Takes the range out of the owner's locks. */
@@ -79,7 +79,7 @@ static int clear_range_locked(struct fs *fs, const struct lock *cleared)
 {
     struct lock *held;
     struct lock *following;
-    DL_FOREACH_SAFE (fs->locks, held, following) {
+    DL_FOREACH_SAFE (fs->locks.held, held, following) {
         if (held->owner != cleared->owner || !overlaps_locked(held, cleared))
             continue;
         if (held->range.last > cleared->range.last) {
@@ -93,7 +93,7 @@ static int clear_range_locked(struct fs *fs, const struct lock *cleared)
         else
             remove_locked(fs, held);
     }
-    pthread_cond_broadcast(&fs->request_ended);
+    pthread_cond_broadcast(&fs->pool.request_ended);
     return 0;
 }
 
@@ -103,7 +103,7 @@ static bool would_deadlock_locked(const struct fs *fs, const struct lock *wanted
         if (obstacle->owner == wanted->owner)
             return true;
         const struct lock *awaited;
-        DL_SEARCH_SCALAR(fs->awaited_locks, awaited, owner, obstacle->owner);
+        DL_SEARCH_SCALAR(fs->locks.awaited, awaited, owner, obstacle->owner);
         obstacle = awaited ? find_conflict_locked(fs, awaited) : NULL;
     }
     return false;
@@ -123,9 +123,9 @@ static int await_locked(struct request *request, struct lock *wanted)
             return request->call.cancelled && !request->interrupted ? -ENOTCONN : -EINTR;
         if (would_deadlock_locked(fs, wanted, obstacle))
             return -EDEADLK;
-        DL_APPEND(fs->awaited_locks, wanted);
-        pthread_cond_wait(&fs->request_ended, &fs->mutex);
-        DL_DELETE(fs->awaited_locks, wanted);
+        DL_APPEND(fs->locks.awaited, wanted);
+        pthread_cond_wait(&fs->pool.request_ended, &fs->mutex);
+        DL_DELETE(fs->locks.awaited, wanted);
     }
     return 0;
 }
@@ -196,7 +196,7 @@ static struct lock lock_of(const struct request *request)
 int locks_release_on_close(struct request *request)
 {
     fs_lock(request->fs);
-    const bool any = request->fs->locks != NULL;
+    const bool any = request->fs->locks.held != NULL;
     fs_unlock(request->fs);
     request->lock = (struct lock_range){.last = INT64_MAX};
     return any ? unlock(request, lock_of(request)) : 0;
@@ -208,7 +208,7 @@ void locks_release(struct fs *fs, struct handle *handle, uint64_t owner, bool al
     struct lock *following;
     fs_lock(fs);
     if (handle->locks > 0)
-        DL_FOREACH_SAFE (fs->locks, held, following)
+        DL_FOREACH_SAFE (fs->locks.held, held, following)
             if (held->handle == handle && (all || (held->range.is_flock && held->owner == owner)))
                 remove_locked(fs, held);
     fs_unlock(fs);
@@ -217,7 +217,7 @@ void locks_release(struct fs *fs, struct handle *handle, uint64_t owner, bool al
 bool locks_hold_record(struct fs *fs, const struct handle *handle)
 {
     fs_lock(fs);
-    const struct lock *held = fs->locks;
+    const struct lock *held = fs->locks.held;
     while (held && (held->handle != handle || held->range.is_flock))
         held = held->next;
     fs_unlock(fs);

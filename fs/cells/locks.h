@@ -3,7 +3,7 @@
  * first publishes what was written. */
 #pragma once
 
-#include "fs/tree/handle.h"
+#include "fs/request/open.h"
 
 void lock_operations(struct fuse_lowlevel_ops *ops);
 

@@ -3,6 +3,9 @@
 #include "fs/cells/draft.h"
 #include "fs/data/attributes.h"
 #include "fs/data/cells.h"
+#include "fs/data/lookup_values.h"
+#include "fs/request/lookup.h"
+#include "fs/tree/kernel_copy.h"
 #include "fs/tree/kind.h"
 
 /* A cluster does not report appends from other machines, so a reader asks it for them this often. */
@@ -33,13 +36,6 @@ void open_cells_note_change_locked(struct node *node, const struct open_cell *ex
 
 /* ---- Loading ---- */
 
-/* What a read of the store has found. */
-struct newest {
-    struct cell cell;
-    struct facts facts;
-    uint32_t changes; /* The node's count of changes before the read. */
-};
-
 /* The value lies in the request's arena. An absent cell reads as an empty one, with the result ENOENT. */
 static int read_newest(struct request *request, struct node *node, bool with_bytes, struct newest *out)
 {
@@ -53,12 +49,13 @@ static int read_newest(struct request *request, struct node *node, bool with_byt
     int rc = node_locate(request, node, &at);
     if (rc < 0)
         return rc;
-    if (glimpse_take(request, node, &out->cell))
-        out->facts = (struct facts){.size = out->cell.value.len, .modified_at = out->cell.timestamp};
+    if (lookup_value_take(request, node, &out->cell))
+        out->attributes =
+            (struct attributes){.size = out->cell.value.len, .modified_at = out->cell.timestamp};
     else
-        rc = cell_read(request, &at, with_bytes ? DETAIL_VALUES : DETAIL_SIZES, &out->cell, &out->facts);
+        rc = cell_read(request, &at, with_bytes ? DETAIL_VALUES : DETAIL_SIZES, &out->cell, &out->attributes);
     if (rc == 0)
-        facts_remember(request, node, &out->facts);
+        attributes_remember(request, node, &out->attributes);
     return rc;
 }
 
@@ -69,7 +66,7 @@ static void note_checked(struct request *request, struct open_cell *cell, struct
     fs_lock(request->fs);
     const bool overtaken = node->changes != newest->changes;
     cell->checked_at = overtaken ? 0 : request->started_at;
-    cell->fresh_until = overtaken ? 0 : request->started_at + newest->facts.valid_ms;
+    cell->fresh_until = overtaken ? 0 : request->started_at + newest->attributes.valid_ms;
     cell->replaced = cell->replaced && overtaken;
     fs_unlock(request->fs);
     cell->timestamp = newest->cell.timestamp;
@@ -115,8 +112,7 @@ static int is_continued_by(struct request *request, const struct open_cell *cell
     return continued;
 }
 
-/* Makes `value` the open cell's bytes. It has the first `kept` of them already. */
-static int take_value(struct request *request, struct open_cell *cell, struct slice value, size_t kept)
+int open_cell_take_value(struct request *request, struct open_cell *cell, struct slice value, size_t kept)
 {
     struct fs *fs = request->fs;
     if (kept < value.len || kept < cell->content.size) {
@@ -136,8 +132,8 @@ static int take_value(struct request *request, struct open_cell *cell, struct sl
     return 0;
 }
 
-static int load(struct request *request, struct open_cell *cell, struct node *node, bool with_bytes,
-                struct newest *newest)
+int open_cell_load_newest(struct request *request, struct open_cell *cell, struct node *node, bool with_bytes,
+                          struct newest *newest)
 {
     const int found = read_newest(request, node, with_bytes, newest);
     if (found < 0 && (found != -ENOENT || draft_replaces(cell)))
@@ -147,7 +143,7 @@ static int load(struct request *request, struct open_cell *cell, struct node *no
     if (rc == 0 && with_bytes)
         rc = is_continued_by(request, cell, value);
     if (rc >= 0 && with_bytes)
-        rc = take_value(request, cell, value, rc > 0 ? cell->content.size : 0);
+        rc = open_cell_take_value(request, cell, value, rc > 0 ? cell->content.size : 0);
     if (rc < 0)
         return rc;
     note_checked(request, cell, node, newest);
@@ -157,7 +153,7 @@ static int load(struct request *request, struct open_cell *cell, struct node *no
 int open_cell_load(struct request *request, struct open_cell *cell, bool with_bytes)
 {
     struct newest newest;
-    return load(request, cell, request->node, with_bytes, &newest);
+    return open_cell_load_newest(request, cell, request->node, with_bytes, &newest);
 }
 
 int open_cell_merge(struct request *request, struct open_cell *cell)
@@ -167,7 +163,9 @@ int open_cell_merge(struct request *request, struct open_cell *cell)
     const bool has_changed = cell->checked_at == 0;
     fs_unlock(request->fs);
     struct newest newest;
-    const int rc = has_changed && !draft_is_whole_value(cell) ? load(request, cell, node, true, &newest) : 0;
+    const int rc = has_changed && !draft_is_whole_value(cell)
+                       ? open_cell_load_newest(request, cell, node, true, &newest)
+                       : 0;
     return rc == -ENOENT ? request_answer(request, 0) : rc;
 }
 
@@ -187,7 +185,7 @@ static int fetch_appends(struct request *request, struct open_cell *cell, struct
     rc = rc == 0 && size > own_size ? is_continued_by(request, cell, newest.cell.value) : 0;
     const bool has_grown = rc > 0;
     if (has_grown)
-        rc = take_value(request, cell, newest.cell.value, own_size);
+        rc = open_cell_take_value(request, cell, newest.cell.value, own_size);
     if (rc < 0)
         return rc;
     if (has_grown || is_same) {
@@ -202,8 +200,7 @@ static int fetch_appends(struct request *request, struct open_cell *cell, struct
     return request_answer(request, 0);
 }
 
-/* Brings the open cell as far up to date as it may come without a lock. */
-static int follow(struct request *request, struct open_cell *cell, struct node *node)
+int open_cell_follow(struct request *request, struct open_cell *cell, struct node *node)
 {
     fs_lock(request->fs);
     const int64_t now = request->started_at;
@@ -214,8 +211,8 @@ static int follow(struct request *request, struct open_cell *cell, struct node *
     if (is_current || draft_replaces(cell) || (cell->loaded && replaced))
         return 0;
     struct newest newest;
-    const int rc =
-        cell->loaded ? fetch_appends(request, cell, node) : load(request, cell, node, false, &newest);
+    const int rc = cell->loaded ? fetch_appends(request, cell, node)
+                                : open_cell_load_newest(request, cell, node, false, &newest);
     /* The open version can still be read when its table is disabled or gone. */
     return rc == -EAGAIN || rc == -EINTR ? rc : request_answer(request, 0);
 }
@@ -226,7 +223,7 @@ int open_cells_catch_up(struct request *request, struct node *node)
     int rc = 0;
     for (struct handle *handle = node->handles; rc == 0 && handle; handle = handle->next)
         if (open_cell_of(handle)->loaded)
-            rc = follow(request, open_cell_of(handle), node);
+            rc = open_cell_follow(request, open_cell_of(handle), node);
     return rc;
 }
 
@@ -277,218 +274,4 @@ void open_cells_pass_on(struct request *request, struct node *node, const struct
         if (cell != except && follows(request->fs, cell) && !take_append(request, cell, node, append))
             request_answer(request, fetch_appends(request, cell, node));
     }
-}
-
-/* ---- The handle ---- */
-
-static int load_bytes(struct request *request, struct open_cell *cell)
-{
-    const int rc = cell->loaded ? 0 : open_cell_load(request, cell, true);
-    return rc == -ENOENT ? request_answer(request, 0) : rc;
-}
-
-static int read_cell(struct request *request, struct buffer *out)
-{
-    struct open_cell *cell = open_cell_of(request->handle);
-    int rc = load_bytes(request, cell);
-    if (rc == 0 && request->offset + request->size > cell->content.size)
-        rc = follow(request, cell, request->node);
-    if (rc == 0)
-        rc = content_read(&cell->content, request->offset, request->size, out, &request->call.error);
-    return rc < 0 ? rc : draft_read_appended(request, cell, out);
-}
-
-static int read_pages(struct request *request, struct buffer *out)
-{
-    struct open_cell *cell = open_cell_of(request->handle);
-    fs_lock(request->fs);
-    request->inode->has_pages = true;
-    /* EINVAL makes programs fall back from sendfile and splice to `read`. */
-    const bool is_uncacheable = cell->uncacheable;
-    fs_unlock(request->fs);
-    if (is_uncacheable)
-        return -EINVAL;
-    pthread_mutex_lock(&cell->mutex);
-    const int rc = content_read(&cell->content, request->offset, request->size, out, &request->call.error);
-    pthread_mutex_unlock(&cell->mutex);
-    return rc;
-}
-
-static int stat_cell(struct request *request, struct handle *handle, struct facts *facts)
-{
-    struct open_cell *cell = open_cell_of(handle);
-    const int rc = follow(request, cell, request->node);
-    if (rc < 0)
-        return rc;
-    fs_lock(request->fs);
-    *facts = (struct facts){
-        .size = cell->size,
-        .modified_at = cell->timestamp != 0 ? cell->timestamp : request->node->modified_at,
-        .valid_ms = cell->draft ? 0 : MAX(cell->fresh_until - request->started_at, 0),
-    };
-    fs_unlock(request->fs);
-    return 0;
-}
-
-/* An `fcntl` lock belongs to a process, which may take it through one descriptor and use another. */
-static int for_each_locked_cell(struct request *request,
-                                int (*action)(struct request *request, struct open_cell *cell))
-{
-    const bool has_others = !request->lock.is_flock && request->thread != 0 && request->node->handles->next;
-    const pid_t process = has_others ? process_of_thread(request->thread) : 0;
-    int rc = 0;
-    for (struct handle *handle = request->node->handles; rc == 0 && handle; handle = handle->next) {
-        struct open_cell *cell = open_cell_of(handle);
-        if (handle == request->handle ||
-            (has_others &&
-             (draft_opener(cell) == process || process_has_thread(process, handle->opening_thread))))
-            rc = action(request, cell);
-    }
-    return rc;
-}
-
-static int refresh_cell(struct request *request, struct open_cell *cell)
-{
-    fs_lock(request->fs);
-    const bool is_current = !request->node->attached || request->started_at < cell->fresh_until;
-    fs_unlock(request->fs);
-    if (is_current || draft_is_whole_value(cell))
-        return 0;
-    const int rc = open_cell_load(request, cell, cell->loaded);
-    return rc == -ENOENT ? request_answer(request, 0) : rc;
-}
-
-static int refresh_after_lock(struct request *request)
-{
-    return for_each_locked_cell(request, refresh_cell);
-}
-
-static int publish_before_unlock(struct request *request)
-{
-    return for_each_locked_cell(request, draft_publish_writes);
-}
-
-static int join_cell(struct request *request)
-{
-    struct open_cell *cell = open_cell_of(request->handle);
-    struct location at;
-    int rc = node_locate(request, request->node, &at);
-    if (rc == 0 && flags_read(request->flags))
-        rc = load_bytes(request, cell);
-    if (rc == 0 && flags_write(request->flags))
-        rc = draft_open(request, cell, request->node, &at, true);
-    request->uses_page_cache = !cell->draft && !cell->uncacheable;
-    return rc;
-}
-
-static void free_cell(struct fs *fs, struct handle *handle)
-{
-    struct open_cell *cell = open_cell_of(handle);
-    draft_free(fs, cell->draft);
-    content_free(&cell->content, &fs->spool);
-}
-
-static const struct handle_ops cell_ops = {
-    .join = join_cell,
-    .stat = stat_cell,
-    .read = read_cell,
-    .read_pages = read_pages,
-    .write = draft_write,
-    .truncate = draft_truncate,
-    .flush = draft_flush,
-    .sync = draft_sync,
-    .release = draft_release,
-    .refresh = refresh_after_lock,
-    .publish = publish_before_unlock,
-    .seems_closed = draft_seems_closed,
-    .free = free_cell,
-};
-
-/* ---- Opening ---- */
-
-/* A new cell exists only for the process that is writing it, which reads what it has written so far. */
-static int show_own_draft(struct request *request, struct open_cell *cell, struct node *node,
-                          struct newest *newest)
-{
-    fs_lock(request->fs);
-    struct open_cell *own = request->thread != 0 ? draft_of_caller_locked(request, node) : NULL;
-    fs_unlock(request->fs);
-    if (!own)
-        return request->creating ? 0 : -ENOENT;
-    int rc = draft_copy_bytes(request, own, &newest->cell.value);
-    if (rc == 0)
-        rc = take_value(request, cell, newest->cell.value, 0);
-    open_cell_update_size(request->fs, cell);
-    return rc;
-}
-
-/* Finds the version that the open starts from. ENOENT if there is none. */
-static int find_start(struct request *request, struct open_cell *cell, struct node *node,
-                      struct newest *newest)
-{
-    const int flags = request->flags;
-    const bool only_appends = (flags & O_APPEND) && !flags_read(flags) && node->kind->key == KEY_COLUMN;
-    if (!(flags & O_TRUNC) && !only_appends && !(request->creating && (flags & O_EXCL)))
-        return load(request, cell, node, true, newest);
-    cell->loaded = !only_appends;
-    cell->checked_at = request->started_at;
-    if (request->creating)
-        return -ENOENT;
-    struct facts facts;
-    const int rc = facts_of_stored(request, node, true, &facts);
-    if (rc == 0) {
-        cell->stored_size = facts.size;
-        cell->timestamp = facts.modified_at;
-    }
-    return rc;
-}
-
-/* Makes the kernel's inode fit the version that was opened, or sends the open round again. */
-static int fit_inode(struct request *request, struct open_cell *cell, const struct newest *newest)
-{
-    struct fs *fs = request->fs;
-    struct inode *inode = request_inode_to_open(request);
-    const bool reads_value = flags_read(request->flags) && !(request->flags & O_TRUNC);
-    fs_lock(fs);
-    /* The kernel cannot be told to lower a size, and the listener has missed a change that came just now. */
-    const bool is_too_large = reads_value && inode->greatest_size > cell->size;
-    const bool is_outdated = reads_value && inode->shared && inode->node->changes != newest->changes;
-    cell->uncacheable = is_too_large || (cell->draft && (request->flags & O_APPEND));
-    if (request->created)
-        inode_set_size_locked(inode, cell->size);
-    fs_unlock(fs);
-    if ((is_too_large || is_outdated) && !request->retried)
-        return inode_refuse_open(request);
-    request->uses_page_cache = !flags_write(request->flags) && !is_too_large;
-    if (reads_value && !request->created)
-        inode_show_value(fs, inode, newest->cell.value, request->uses_page_cache);
-    return 0;
-}
-
-int open_cell_open(struct request *request, struct node *node, const struct location *at)
-{
-    /* The open has been allowed. Even one that may only write has to read the cell, to write in place. */
-    request->call.identity = &identity_self;
-    struct open_cell *cell = handle_new(request, &cell_ops, sizeof(*cell));
-    if (!cell)
-        return -ENOMEM;
-    cell->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    struct newest newest = {.cell.value = slice_of("")};
-    int rc = find_start(request, cell, node, &newest);
-    if ((rc == 0 || rc == -ENOENT) && flags_write(request->flags))
-        rc = draft_open(request, cell, node, at, rc == 0);
-    else if (rc == -ENOENT)
-        rc = show_own_draft(request, cell, node, &newest);
-    /* The handle is registered first, so that the listener sees every change that fit_inode does not. */
-    rc = handle_open(request, &cell->handle, rc);
-    if (rc < 0)
-        return rc;
-    rc = fit_inode(request, cell, &newest);
-    if (rc < 0) {
-        request->opened = NULL;
-        handle_close(request->fs, &cell->handle);
-        return rc;
-    }
-    draft_opened(request, cell);
-    return 0;
 }

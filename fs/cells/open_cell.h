@@ -4,7 +4,7 @@
  * Only a request that has claimed the cell's node may use it, except where a field says otherwise. */
 #pragma once
 
-#include "fs/tree/handle.h"
+#include "fs/request/open.h"
 
 struct open_cell {
     struct handle handle;
@@ -30,13 +30,28 @@ static inline struct open_cell *open_cell_of(struct handle *handle)
     return (struct open_cell *)handle;
 }
 
-/* Opens the cell at `at` with the request's flags. ENOENT if there is no such cell and none is to be made. */
-MUST_CHECK int open_cell_open(struct request *request, struct node *node, const struct location *at);
-
 /* Makes the open cell show the cell's newest version, under its own unpublished writes. If there is no
  * version the result is ENOENT, and an open cell without such writes becomes empty. Without `with_bytes` only
  * the size is read. */
 MUST_CHECK int open_cell_load(struct request *request, struct open_cell *cell, bool with_bytes);
+
+/* What a read of the store has found. */
+struct newest {
+    struct cell cell;
+    struct attributes attributes;
+    uint32_t changes; /* The node's count of changes before the read. */
+};
+
+/* Does the same as open_cell_load, also for a cell that is being opened, and tells what it has read. */
+MUST_CHECK int open_cell_load_newest(struct request *request, struct open_cell *cell, struct node *node,
+                                     bool with_bytes, struct newest *newest);
+
+/* Makes `value` the open cell's bytes. It has the first `kept` of them already. */
+MUST_CHECK int open_cell_take_value(struct request *request, struct open_cell *cell, struct slice value,
+                                    size_t kept);
+
+/* Brings the open cell as far up to date as it may come without a lock. */
+MUST_CHECK int open_cell_follow(struct request *request, struct open_cell *cell, struct node *node);
 
 /* If the cell is known to have changed, lays the open cell's unpublished writes over its newest version. */
 MUST_CHECK int open_cell_merge(struct request *request, struct open_cell *cell);

@@ -1,10 +1,11 @@
-/* Puts drafts into the store: at a close, a sync or an unlock, and for an append also after a short wait. */
+#include "fs/cells/publish.h"
+
 #include <sys/timerfd.h>
 
-#include "fs/cells/draft_state.h"
 #include "fs/data/attributes.h"
 #include "fs/data/cells.h"
 #include "fs/data/unsaved.h"
+#include "fs/request/lookup.h"
 #include "fs/tree/kind.h"
 
 #define APPEND_DELAY_MS 100
@@ -14,11 +15,11 @@
 static void stop_waiting_locked(struct fs *fs, struct draft *draft)
 {
     if (draft->publish_at != 0)
-        DL_DELETE(fs->waiting_appends, draft);
+        DL_DELETE(fs->appends.waiting, draft);
     draft->publish_at = 0;
 }
 
-void draft_settle(struct fs *fs, struct draft *draft)
+void draft_clear(struct fs *fs, struct draft *draft)
 {
     draft->due = DUE_NOTHING;
     journal_erase(fs->journal, &draft->journal);
@@ -51,7 +52,7 @@ void draft_give_up(struct request *request, struct draft *draft, int failure, co
     }
     request->call.error = error;
     draft->failure = failure;
-    draft_settle(fs, draft);
+    draft_clear(fs, draft);
 }
 
 /* ---- Publishing ---- */
@@ -94,18 +95,18 @@ static int look_before(struct request *request, struct draft *draft, struct node
     const bool journals_append = draft->due == DUE_APPEND && !fs->abilities.is_shared;
     if (!empties_a_version && !journals_append)
         return 0;
-    struct facts facts = {0};
-    const int rc = facts_of_stored(request, node, false, &facts);
+    struct attributes attributes = {0};
+    const int rc = attributes_from_store(request, node, false, &attributes);
     if (rc < 0 && rc != -ENOENT)
         return rc;
     if (journals_append) {
-        draft->cell->stored_size = rc == 0 ? facts.size : 0;
-        draft->timestamp_seen = facts.modified_at;
+        draft->cell->stored_size = rc == 0 ? attributes.size : 0;
+        draft->timestamp_seen = attributes.modified_at;
         return journal_begin_append(fs->journal, &draft->journal, draft->cell->stored_size,
                                     &request->call.error);
     }
-    const bool is_untouched = rc == 0 && facts.size == draft->size_seen &&
-                              facts.modified_at == draft->timestamp_seen &&
+    const bool is_untouched = rc == 0 && attributes.size == draft->size_seen &&
+                              attributes.modified_at == draft->timestamp_seen &&
                               node->publications == draft->publications_seen;
     return is_untouched ? 0 : -ECANCELED;
 }
@@ -162,7 +163,7 @@ static void announce(struct request *request, struct draft *draft, struct node *
     cell->stored_size = draft->size_seen = size;
     draft->timestamp_seen = draft->timestamp;
     draft->existed = true;
-    draft_settle(fs, draft);
+    draft_clear(fs, draft);
     /* Others may have appended first, so an appender reads the cell anew. */
     if (appends)
         open_cell_unload(fs, cell);
@@ -192,7 +193,7 @@ int draft_publish(struct request *request, struct draft *draft)
         return request_answer(request, rc);
     }
     if (rc == -ECANCELED) {
-        draft_settle(fs, draft);
+        draft_clear(fs, draft);
         return request_answer(request, 0);
     }
     if (rc < 0) {
@@ -207,7 +208,7 @@ int draft_publish(struct request *request, struct draft *draft)
 
 static void set_timer(const struct fs *fs, int64_t in_ms)
 {
-    timerfd_settime(fs->append_timer, 0, &(struct itimerspec){.it_value.tv_nsec = MAX(in_ms, 1) * 1000000},
+    timerfd_settime(fs->appends.timer, 0, &(struct itimerspec){.it_value.tv_nsec = MAX(in_ms, 1) * 1000000},
                     NULL);
 }
 
@@ -216,10 +217,10 @@ void draft_publish_soon(struct fs *fs, struct draft *draft, int64_t now)
     fs_lock(fs);
     if (draft->publish_at == 0) {
         draft->publish_at = now + APPEND_DELAY_MS;
-        DL_APPEND(fs->waiting_appends, draft);
+        DL_APPEND(fs->appends.waiting, draft);
     }
-    const bool timer_runs = fs->append_timer_runs;
-    fs->append_timer_runs = true;
+    const bool timer_runs = fs->appends.timer_runs;
+    fs->appends.timer_runs = true;
     fs_unlock(fs);
     if (!timer_runs)
         set_timer(fs, APPEND_DELAY_MS);
@@ -239,9 +240,9 @@ static int serve_waiting_append(struct request *request)
 void drafts_publish_due(struct fs *fs)
 {
     static const struct service service = {.serve = serve_waiting_append, .releases = true};
-    fs->now = steady_ms();
+    fs->loop.now = steady_ms();
     fs_lock(fs);
-    for (struct draft *draft; (draft = fs->waiting_appends) && draft->publish_at <= fs->now;) {
+    for (struct draft *draft; (draft = fs->appends.waiting) && draft->publish_at <= fs->loop.now;) {
         struct inode *inode = draft->cell->handle.inode;
         stop_waiting_locked(fs, draft);
         inode->refs++;
@@ -250,9 +251,9 @@ void drafts_publish_due(struct fs *fs)
         fs_lock(fs);
         inode_unref_locked(fs, inode);
     }
-    const int64_t next_at = fs->waiting_appends ? fs->waiting_appends->publish_at : 0;
-    fs->append_timer_runs = next_at != 0;
+    const int64_t next_at = fs->appends.waiting ? fs->appends.waiting->publish_at : 0;
+    fs->appends.timer_runs = next_at != 0;
     fs_unlock(fs);
     if (next_at != 0)
-        set_timer(fs, MIN(next_at - fs->now, APPEND_DELAY_MS));
+        set_timer(fs, MIN(next_at - fs->loop.now, APPEND_DELAY_MS));
 }

@@ -66,7 +66,7 @@ enum closing writers_closing(const struct writers *writers, const struct request
 bool writers_have_left(const struct writers *writers, struct fs *fs, uint64_t inode)
 {
     /* After a signal the kernel goes on sending releases, so a file without one is still open. */
-    bool held = !writers->closed_last || fs->refuses_opens ||
+    bool held = !writers->closed_last || fs->loop.refuses_opens ||
                 process_holds(&fs->probe, writers->opener, inode, INT_MAX) == HOLDING_YES;
     for (size_t i = 0; !held && i < WRITERS_KEPT && writers->recent[i] != 0; i++)
         held = process_holds(&fs->probe, writers->recent[i], inode, INT_MAX) == HOLDING_YES;

@@ -1,5 +1,6 @@
 #include "fs/data/cells.h"
 
+#include "fs/request/lookup.h"
 #include "fs/tree/invalidate.h"
 #include "fs/tree/kind.h"
 
@@ -27,17 +28,17 @@ int cells_read(struct request *request, const struct location *at, enum detail d
 }
 
 int cell_read(struct request *request, const struct location *at, enum detail detail, struct cell *cell,
-              struct facts *facts)
+              struct attributes *attributes)
 {
     struct rows rows;
     const int rc = cells_read(request, at, detail, 1, &rows);
     if (rc < 0)
         return rc;
     *cell = rows.rows[0].cells[0];
-    /* Nothing tells the kernel when a version goes. */
-    *facts = (struct facts){.size = cell->value.len,
-                            .modified_at = cell->timestamp,
-                            .valid_ms = at->version == NO_VERSION ? rows.valid_ms : 0};
+    /* Nothing tells the kernel when a single version goes, so it must not cache one. */
+    *attributes = (struct attributes){.size = cell->value.len,
+                                      .modified_at = cell->timestamp,
+                                      .valid_ms = at->version == NO_VERSION ? rows.valid_ms : 0};
     return 0;
 }
 
@@ -77,8 +78,8 @@ int row_has_cells(struct request *request, const struct place *place, int64_t *v
     return has_cells(request, place, &(struct selection){.scratch = true, .detail = DETAIL_FIRST}, valid_ms);
 }
 
-/* Looks right after the cell first: `rm -r` would otherwise step over all that it has deleted, for each cell.
- */
+/* Returns 1 if the row still has a cell. It first looks just after the removed one, or else `rm -r` would
+ * step over all that it has deleted, for each cell. */
 static int row_keeps_cells(struct request *request, const struct place *place, int64_t *valid_ms)
 {
     const struct column family = {.family = place->column.family, .scope = SCOPE_FAMILY};
@@ -101,29 +102,29 @@ int cell_leave_row(struct request *request, struct node *node, const struct loca
                    int (*removal)(struct request *request, const struct location *at))
 {
     struct fs *fs = request->fs;
-    /* Held first, so that the row is never seen to be missing. */
+    /* The row is marked as an empty one first, so that it is never seen to be missing. */
     fs_lock(fs);
     struct node *row = row_of_locked(node);
-    const bool was_held = node_set_held_locked(fs, row, true);
+    const bool was_empty_row = node_set_empty_row_locked(fs, row, true);
     fs_unlock(fs);
     const int rc = removal(request, at);
     if (rc < 0) {
-        node_set_held(fs, row, was_held);
+        node_set_empty_row(fs, row, was_empty_row);
         return rc;
     }
     /* The removal is done, so a failure here only leaves the row listed. */
     int64_t valid_ms = 0;
     const bool filled = row_keeps_cells(request, &at->place, &valid_ms) > 0;
-    cache_note_written(fs, node, NULL);
-    node_set_held(fs, row, !filled);
+    invalidate_written(fs, node, NULL);
+    node_set_empty_row(fs, row, !filled);
     return request_answer(request, 0);
 }
 
 void row_mark_filled(struct fs *fs, struct node *node, const struct inode *known)
 {
-    cache_note_written(fs, node, known);
+    invalidate_written(fs, node, known);
     fs_lock(fs);
-    node_set_held_locked(fs, row_of_locked(node), false);
+    node_set_empty_row_locked(fs, row_of_locked(node), false);
     fs_unlock(fs);
 }
 

@@ -1,16 +1,18 @@
 /* Reading and changing the store at a node's location. These follow the rules of request.h. */
 #pragma once
 
+#include "fs/request/lookup.h"
 #include "fs/request/request.h"
 
-/* The newest `versions` versions of the column, or the one version that the location names. ENOENT if there
- * is none. They lie in the request's arena. */
+/* Reads the newest `versions` versions of the column, or the one version that the location names, into the
+ * request's arena. ENOENT if there is none. */
 MUST_CHECK int cells_read(struct request *request, const struct location *at, enum detail detail,
                           uint32_t versions, struct rows *out);
 
-/* The first of those, with what `stat` shows of it. */
+/* Reads the newest version, or the one that the location names, with its size and time. ENOENT if there is
+ * none. */
 MUST_CHECK int cell_read(struct request *request, const struct location *at, enum detail detail,
-                         struct cell *cell, struct facts *facts);
+                         struct cell *cell, struct attributes *attributes);
 
 /* Applies one operation to the location's column or row. With `must_exist`, an absent column is ENOENT. */
 MUST_CHECK int cell_change(struct request *request, const struct location *at, struct operation operation,
@@ -19,17 +21,17 @@ MUST_CHECK int cell_change(struct request *request, const struct location *at, s
 /* Returns 1 if the row has a cell or a scratch file, and otherwise 0. */
 MUST_CHECK int row_has_cells(struct request *request, const struct place *place, int64_t *valid_ms);
 
-/* ENOENT if the location's version does not exist. */
+/* Deletes the version that the location names. ENOENT if it does not exist. */
 MUST_CHECK int version_delete(struct request *request, const struct location *at);
 
-/* The result lies in the request's arena. */
+/* Describes the location's table, in the request's arena. */
 static inline MUST_CHECK int table_describe(struct request *request, const struct location *at,
                                             struct table_info *out)
 {
     return store_describe(request->fs->store, at->place.table, request_arena(request), out, &request->call);
 }
 
-/* The same, but perhaps without the schema, which a cluster does not show to every user. */
+/* Finds the location's table. The schema may be hidden, since a cluster does not show it to every user. */
 static inline MUST_CHECK int table_find(struct request *request, const struct location *at,
                                         struct table_info *out)
 {

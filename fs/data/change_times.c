@@ -1,5 +1,6 @@
 #include "fs/data/change_times.h"
 
+#include "fs/request/lookup.h"
 #include "fs/tree/kind.h"
 
 #define CACHED_MS 1000
@@ -70,7 +71,7 @@ static int ask_store(struct request *request, const char *name, bool is_table, i
     return rc;
 }
 
-int change_times_measure(struct request *request, struct node *node, struct facts *facts)
+int change_times_measure(struct request *request, struct node *node, struct attributes *attributes)
 {
     struct fs *fs = request->fs;
     struct location at;
@@ -89,10 +90,10 @@ int change_times_measure(struct request *request, struct node *node, struct fact
     struct change_time *time = advance_locked(fs, slice_of(at.key), changed_at);
     if (time) {
         time->store_was_asked = true;
-        facts->modified_at = time->changed_at;
+        attributes->modified_at = time->changed_at;
     }
     fs_unlock(fs);
-    facts->valid_ms = MIN(facts->valid_ms, CACHED_MS);
+    attributes->valid_ms = MIN(attributes->valid_ms, CACHED_MS);
     return time ? 0 : error_no_memory(&request->call.error);
 }
 

@@ -7,6 +7,6 @@
 void change_times_note_locked(struct fs *fs, const struct change *change, int64_t now);
 
 /* The `measure` of a table or namespace. */
-int change_times_measure(struct request *request, struct node *node, struct facts *facts);
+int change_times_measure(struct request *request, struct node *node, struct attributes *attributes);
 
 void change_times_free(struct fs *fs);

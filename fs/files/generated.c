@@ -3,7 +3,9 @@
 #include <sys/statvfs.h>
 
 #include "fs/data/attributes.h"
+#include "fs/files/stat.h"
 #include "fs/ioctl.h"
+#include "fs/request/open.h"
 #include "fs/request/rights.h"
 #include "fs/tree/kind.h"
 
@@ -129,13 +131,13 @@ static int read_file(struct request *request, struct buffer *out)
                        : read_output(request, file->output, out);
 }
 
-static int stat_file(struct request *request, struct handle *handle, struct facts *facts)
+static int stat_file(struct request *request, struct handle *handle, struct attributes *attributes)
 {
     struct generated_file *file = (struct generated_file *)handle;
     int rc = hold_up_to(request, file, UINT64_MAX);
     if (rc == 0 && file->size == UNKNOWN_SIZE)
         rc = count_bytes(request, file->output, &file->size);
-    *facts = (struct facts){.size = file->size, .modified_at = file->modified_at};
+    *attributes = (struct attributes){.size = file->size, .modified_at = file->modified_at};
     return rc;
 }
 
@@ -184,12 +186,12 @@ static int find_time(struct request *request, struct node *node, int64_t *out)
     fs_lock(request->fs);
     struct node *parent = node_parent_locked(node);
     fs_unlock(request->fs);
-    struct facts facts = {.modified_at = store_now(request->fs->store)};
+    struct attributes attributes = {.modified_at = store_now(request->fs->store)};
     const bool sees_scratch = request->call.sees_scratch;
     request->call.sees_scratch = true;
-    const int rc = parent->kind->key == KEY_ROW ? facts_measured(request, parent, &facts) : 0;
+    const int rc = parent->kind->key == KEY_ROW ? attributes_get_measured(request, parent, &attributes) : 0;
     request->call.sees_scratch = sees_scratch;
-    *out = facts.modified_at;
+    *out = attributes.modified_at;
     return rc == -ENOENT ? 0 : rc;
 }
 
@@ -223,9 +225,9 @@ int generated_open(struct request *request, struct node *node)
     return handle_open(request, &file->handle, rc);
 }
 
-int generated_measure(struct request *request, struct node *node, struct facts *facts)
+int generated_measure(struct request *request, struct node *node, struct attributes *attributes)
 {
-    facts->modified_at = request->fs->mounted_at;
+    attributes->modified_at = request->fs->mounted_at;
     fs_lock(request->fs);
     const bool is_being_written = node->handles != NULL;
     fs_unlock(request->fs);
@@ -234,10 +236,10 @@ int generated_measure(struct request *request, struct node *node, struct facts *
         return 0;
     struct output *output;
     int rc = generate(request, node, &output);
-    facts->size = request_out(request)->len;
+    attributes->size = request_out(request)->len;
     if (rc == 0 && output)
-        rc = count_bytes(request, output, &facts->size);
+        rc = count_bytes(request, output, &attributes->size);
     output_close(output);
     /* `tar` never opens an empty file, and fails if the time of that moves. */
-    return rc == 0 && facts->size > 0 ? find_time(request, node, &facts->modified_at) : rc;
+    return rc == 0 && attributes->size > 0 ? find_time(request, node, &attributes->modified_at) : rc;
 }

@@ -5,11 +5,11 @@
 #pragma once
 
 #include "engine/query/output.h"
-#include "fs/tree/handle.h"
+#include "fs/request/open.h"
 
 /* These are the `open` and `measure` of a kind that has `generate`. */
 int generated_open(struct request *request, struct node *node);
-int generated_measure(struct request *request, struct node *node, struct facts *facts);
+int generated_measure(struct request *request, struct node *node, struct attributes *attributes);
 
 /* The fields of a kind of file that can only be read, and whose bytes come from `function`. */
 #define GENERATED_KIND(function)                                                                             \

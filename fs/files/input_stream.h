@@ -6,28 +6,29 @@
 #pragma once
 
 #include "fs/cells/writers.h"
-#include "fs/tree/handle.h"
+#include "fs/request/open.h"
 
-struct feed;
+struct input_stream;
 
 /* `take` and `finish` run on a worker. */
-struct feed_ops {
-    int (*take)(struct request *request, struct feed *feed);
-    bool (*is_unfinished)(const struct feed *feed);
-    int (*finish)(struct request *request, struct feed *feed);
-    const char *loss; /* what a killed writer costs, as in "nothing was imported" */
+struct input_stream_ops {
+    int (*take)(struct request *request, struct input_stream *input);
+    bool (*is_unfinished)(const struct input_stream *input);
+    int (*finish)(struct request *request, struct input_stream *input);
+    const char *loss; /* What is lost if a writer is killed, as in "nothing was imported". */
 };
 
-struct feed {
+struct input_stream {
     struct handle handle;
-    const struct feed_ops *ops;
+    const struct input_stream_ops *ops;
     struct writers writers;
     bool abandoned;
 };
 
-void feed_init(struct feed *feed, const struct feed_ops *ops, const struct request *open);
+void input_stream_init(struct input_stream *input, const struct input_stream_ops *ops,
+                       const struct request *open);
 
-int feed_write(struct request *request);
-int feed_flush(struct request *request);
-int feed_release(struct request *request);
-bool feed_seems_closed(struct request *request);
+int input_stream_write(struct request *request);
+int input_stream_flush(struct request *request);
+int input_stream_release(struct request *request);
+bool input_stream_seems_closed(struct request *request);

@@ -6,7 +6,9 @@
 
 #include "engine/query/query.h"
 #include "fs/ioctl.h"
+#include "fs/request/lookup.h"
 #include "fs/request/names.h"
+#include "fs/request/open.h"
 #include "fs/tree/kind.h"
 
 static void add_entry(struct listing *listing, struct slice name, mode_t type, uint64_t inode)
@@ -94,7 +96,7 @@ static void close_source(struct listing *listing)
     buffer_clear(&listing->next_row);
     arena_reset(&listing->arena);
     buffer_clear(&listing->empty_rows);
-    listing->holds_seen = 0;
+    listing->emptyings_seen = 0;
 }
 
 static void rewind_listing(struct fs *fs, struct listing *listing)
@@ -107,13 +109,14 @@ static void rewind_listing(struct fs *fs, struct listing *listing)
     fs_lock(fs);
     listing->inode = node_inode_locked(node);
     const uint64_t parent_inode =
-        node == fs->root ? FUSE_ROOT_ID : node_inode_locked(node_parent_locked(node));
+        node == fs->tree.root ? FUSE_ROOT_ID : node_inode_locked(node_parent_locked(node));
     fs_unlock(fs);
     add_entry(listing, slice_of("."), S_IFDIR, listing->inode);
     add_entry(listing, slice_of(".."), S_IFDIR, parent_inode);
 }
 
-/* The length of the whole entries that start within `limit` bytes, or with `inside` that end within them. */
+/* Returns the length of the entries that start within `limit` bytes, or with `inside` of those that end
+ * within them. */
 static size_t measure_entries(const struct listing *listing, uint64_t limit, bool inside)
 {
     size_t len = 0;
@@ -151,7 +154,8 @@ static int read_listing(struct request *request, struct buffer *out)
     }
     if (listing->ended)
         close_source(listing);
-    /* Nor must one that is left half read. A cursor that never had to wait is cheap to open again. */
+    /* A directory that is left half read must not keep old files alive. A cursor that never had to wait is
+     * cheap to open again. */
     if (request->call.no_wait && listing->next_row.len > 0) {
         cursor_close(listing->cursor);
         listing->cursor = NULL;

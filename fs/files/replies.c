@@ -9,17 +9,17 @@
 
 struct last_reply {
     uint64_t ctl; /* The inode number of the `.ctl` that took the command. */
-    struct caller writer;
+    struct lineage writer;
     struct reply *reply;
     struct last_reply *prev, *next;
 };
 
-void caller_update(struct caller *caller, const struct request *request)
+void lineage_update(struct lineage *caller, const struct request *request)
 {
     if (caller->thread == request->thread && caller->uid == request->uid)
         return;
-    *caller = (struct caller){.uid = request->uid, .thread = request->thread};
-    process_lineage(request->thread, 0, caller->lineage, LINEAGE_DEPTH);
+    *caller = (struct lineage){.uid = request->uid, .thread = request->thread};
+    process_lineage(request->thread, 0, caller->processes, LINEAGE_DEPTH);
 }
 
 static void free_list(struct last_reply *list)
@@ -38,12 +38,12 @@ void last_replies_free(struct fs *fs)
     fs->last_replies = NULL;
 }
 
-static bool is_for(const struct last_reply *last, uint64_t ctl, const struct caller *caller)
+static bool is_for(const struct last_reply *last, uint64_t ctl, const struct lineage *caller)
 {
     return last->ctl == ctl && last->writer.uid == caller->uid;
 }
 
-void last_reply_keep(struct fs *fs, const struct node *ctl, const struct caller *writer, struct reply *reply)
+void last_reply_keep(struct fs *fs, const struct node *ctl, const struct lineage *writer, struct reply *reply)
 {
     struct last_reply *newest = reply ? malloc(sizeof(*newest)) : NULL;
     if (!newest) {
@@ -61,7 +61,7 @@ void last_reply_keep(struct fs *fs, const struct node *ctl, const struct caller 
     DL_FOREACH_SAFE (fs->last_replies, last, following) {
         const bool in_file = last->reply->fd >= 0;
         const bool superseded =
-            is_for(last, newest->ctl, writer) && last->writer.lineage[0] == writer->lineage[0];
+            is_for(last, newest->ctl, writer) && last->writer.processes[0] == writer->processes[0];
         if (superseded || count == REPLIES_MAX || files + in_file > REPLY_FILES_MAX ||
             bytes + last->reply->tail.capacity > REPLY_MEMORY_BYTES) {
             DL_DELETE(fs->last_replies, last);
@@ -79,16 +79,16 @@ void last_reply_keep(struct fs *fs, const struct node *ctl, const struct caller 
 
 /* Returns how far up the reader's lineage the first process is that counts as the writer, or LINEAGE_DEPTH.
  */
-static size_t distance(const struct caller *reader, const struct caller *writer)
+static size_t distance(const struct lineage *reader, const struct lineage *writer)
 {
-    for (size_t i = 0; i < LINEAGE_DEPTH && reader->lineage[i] != 0; i++)
+    for (size_t i = 0; i < LINEAGE_DEPTH && reader->processes[i] != 0; i++)
         for (size_t j = 0; j < LINEAGE_DEPTH; j++)
-            if (reader->lineage[i] == writer->lineage[j])
+            if (reader->processes[i] == writer->processes[j])
                 return i;
     return LINEAGE_DEPTH;
 }
 
-struct reply *last_reply_find(struct fs *fs, const struct node *ctl, const struct caller *reader)
+struct reply *last_reply_find(struct fs *fs, const struct node *ctl, const struct lineage *reader)
 {
     const struct last_reply *nearest = NULL;
     fs_lock(fs);

@@ -7,21 +7,22 @@
 #define LINEAGE_DEPTH 5 /* A process and its nearest four ancestors. */
 
 /* Who has written a command, or is reading a reply. */
-struct caller {
+struct lineage {
     uid_t uid;
     pid_t thread;
-    pid_t lineage[LINEAGE_DEPTH]; /* Unused places are 0. */
+    pid_t processes[LINEAGE_DEPTH]; /* Unused places are 0. */
 };
 
 /* Makes `caller` the one who sent the request. That is quick if it already is. */
-void caller_update(struct caller *caller, const struct request *request);
+void lineage_update(struct lineage *caller, const struct request *request);
 
 /* Keeps the reply to a command that was written to `ctl`. It takes over the reference, which may be NULL. */
-void last_reply_keep(struct fs *fs, const struct node *ctl, const struct caller *writer, struct reply *reply);
+void last_reply_keep(struct fs *fs, const struct node *ctl, const struct lineage *writer,
+                     struct reply *reply);
 
 /* Returns a reference to the newest reply of the reader, or else of its nearest ancestor that has one, or
  * else of its user. A command counts as written by its writer's ancestors too. Returns NULL if there is none.
  */
-struct reply *last_reply_find(struct fs *fs, const struct node *ctl, const struct caller *reader);
+struct reply *last_reply_find(struct fs *fs, const struct node *ctl, const struct lineage *reader);
 
 void last_replies_free(struct fs *fs);

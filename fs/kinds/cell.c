@@ -3,23 +3,29 @@
 
 #include <stdio.h>
 
+#include "fs/cells/cell_handle.h"
 #include "fs/cells/draft.h"
+#include "fs/cells/writing.h"
 #include "fs/data/attributes.h"
+#include "fs/data/lookup_values.h"
 #include "fs/data/unsaved.h"
+#include "fs/files/stat.h"
 #include "fs/kinds/xattrs.h"
+#include "fs/request/lookup.h"
+#include "fs/request/open.h"
 
 #define NEEDS_COLON "a cell is named FAMILY:QUALIFIER, and a scratch file begins with a dot"
 
-int cell_stat(struct request *request, struct node *node, struct facts *facts)
+int cell_stat(struct request *request, struct node *node, struct attributes *attributes)
 {
     struct location at;
     struct cell cell;
-    const bool glimpses = glimpse_is_useful(request->fs, node);
+    const bool keeps_value = lookup_value_is_useful(request->fs, node);
     int rc = node_locate(request, node, &at);
     if (rc == 0)
-        rc = cell_read(request, &at, glimpses ? DETAIL_VALUES : DETAIL_SIZES, &cell, facts);
-    if (rc == 0 && glimpses)
-        glimpse_keep(request, node, &cell);
+        rc = cell_read(request, &at, keeps_value ? DETAIL_VALUES : DETAIL_SIZES, &cell, attributes);
+    if (rc == 0 && keeps_value)
+        lookup_value_keep(request, node, &cell);
     return rc;
 }
 
@@ -41,7 +47,8 @@ static bool is_made_as_by_mkstemp(const struct request *request)
     return (request->flags & O_ACCMODE) == O_RDWR && (request->flags & O_EXCL) && (request->mode & 0177) == 0;
 }
 
-/* As `flock FILE` does. Nothing can be written, so there is nothing to wait for. */
+/* Creates a cell for an open that only reads, as `flock FILE` does. Nothing can be written, so the empty cell
+ * is published at once. */
 static int create_for_reading(struct request *request, struct node *node, const struct location *at)
 {
     if (is_being_written(request->fs, node))
@@ -89,9 +96,9 @@ static int cell_remove(struct request *request, struct node *node)
 
 static int check_new_name(struct request *request, const struct location *from, const struct location *to)
 {
-    struct facts facts;
+    struct attributes attributes;
     if (lacks_colon(&to->place.column)) {
-        const int rc = facts_get(request, request->target, false, &facts);
+        const int rc = attributes_get(request, request->target, false, &attributes);
         if (rc < 0)
             return rc == -ENOENT ? request_refuse(request, -EINVAL, NEEDS_COLON) : rc;
     }
@@ -145,6 +152,6 @@ const struct node_kind cell_kind = {
     .open = cell_open,
     .remove = cell_remove,
     .move = cell_move,
-    .attributes = cell_attributes,
-    .list_attributes = cell_list_attributes,
+    .xattrs = cell_xattrs,
+    .list_xattrs = cell_list_xattrs,
 };

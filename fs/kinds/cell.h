@@ -3,5 +3,5 @@
 
 #include "fs/request/request.h"
 
-int cell_stat(struct request *request, struct node *node, struct facts *facts);
+int cell_stat(struct request *request, struct node *node, struct attributes *attributes);
 int cell_open(struct request *request, struct node *node);

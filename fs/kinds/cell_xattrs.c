@@ -1,10 +1,12 @@
-/* A cell's versions, TTL and key, and those of them that a row has. */
+/* The extended attributes of cells and rows: versions, TTLs and keys. */
 #include <strings.h>
 
 #include "engine/base/number.h"
 #include "fs/cells/draft.h"
+#include "fs/cells/writing.h"
 #include "fs/data/unsaved.h"
 #include "fs/kinds/xattrs.h"
+#include "fs/request/lookup.h"
 #include "fs/request/names.h"
 
 #define FOREVER "forever"
@@ -131,7 +133,7 @@ static int set_ttl(struct request *request, const struct location *at, struct sl
 {
     struct operation operation = {.kind = OPERATION_SET_TTL};
     const int rc = parse_ttl(request, value, &operation.ttl_ms);
-    /* `cp -a` sets it before it closes the file. */
+    /* `cp -a` sets the TTL before it closes the file. */
     if (rc < 0 || draft_set_own_ttl(request, operation.ttl_ms))
         return rc;
     return cell_change(request, at, operation, at->place.column.scope == SCOPE_COLUMN);
@@ -163,21 +165,21 @@ static int get_key(struct request *request UNUSED, const struct location *at, st
     return 0;
 }
 
-int cell_list_attributes(struct request *request, const struct location *at, struct buffer *out)
+int cell_list_xattrs(struct request *request, const struct location *at, struct buffer *out)
 {
     int64_t expires;
     const int rc = read_expiry(request, at, false, &expires);
     if (rc != 0)
         return rc == -ENODATA ? 0 : rc;
-    attribute_list_add(out, "user.timestamp");
-    attribute_list_add(out, "user.version_count");
+    xattr_list_add(out, "user.timestamp");
+    xattr_list_add(out, "user.version_count");
     /* Copy tools replay it, and a value that is rescued must not expire with the file that kept it. */
     if (expires != NEVER && !column_is_unsaved(&at->place.column))
-        attribute_list_add(out, "user.ttl");
+        xattr_list_add(out, "user.ttl");
     return 0;
 }
 
-const struct attribute cell_attributes[] = {
+const struct xattr cell_xattrs[] = {
     {.name = "timestamp", .get = get_timestamp},
     {.name = "version_count", .get = get_version_count},
     {.name = "versions", .get = get_versions},
@@ -188,7 +190,7 @@ const struct attribute cell_attributes[] = {
     {.name = NULL},
 };
 
-const struct attribute row_attributes[] = {
+const struct xattr row_xattrs[] = {
     {.name = "ttl", .set = set_ttl},
     {.name = "key", .get = get_key},
     {.name = NULL},

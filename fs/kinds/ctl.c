@@ -4,13 +4,15 @@
 #include "fs/files/generated.h"
 #include "fs/files/input_stream.h"
 #include "fs/files/replies.h"
+#include "fs/request/lookup.h"
+#include "fs/request/open.h"
 #include "fs/tree/kind.h"
 
 /* ---- Opened for reading alone, it gives the reply to the caller's last command ---- */
 
 struct reply_reader {
     struct handle handle;
-    struct reply *reply; /* or NULL */
+    struct reply *reply; /* NULL if the caller has none. */
 };
 
 static int read_last_reply(struct request *request, struct buffer *out)
@@ -31,8 +33,8 @@ static int open_last_reply(struct request *request, struct node *node)
     struct reply_reader *reader = handle_new(request, &ops, sizeof(*reader));
     if (!reader)
         return -ENOMEM;
-    struct caller caller = {0};
-    caller_update(&caller, request);
+    struct lineage caller = {0};
+    lineage_update(&caller, request);
     reader->reply = last_reply_find(request->fs, node, &caller);
     return handle_open(request, &reader->handle, 0);
 }
@@ -43,15 +45,15 @@ static int open_last_reply(struct request *request, struct node *node)
  * offset at a write tells how much of the replies was taken, and the rest of them starts where it ends. */
 
 struct ctl {
-    struct feed feed;
+    struct input_stream input;
     struct session *session;
-    struct caller writer; /* Who wrote last. */
-    uint64_t file_offset; /* stands for `reply_offset` */
+    struct lineage writer; /* Who wrote last. */
+    uint64_t file_offset;  /* This offset in the file stands for `reply_offset` in the replies. */
     uint64_t reply_offset;
-    uint64_t replies_given; /* the end of the furthest read */
+    uint64_t replies_given; /* The replies have been read up to here. */
 
-    bool may_continue;  /* the next request may be a later piece of the same write */
-    int hidden_failure; /* of the last request, if the writer may not have been told */
+    bool may_continue;  /* The next request may be a later piece of the same write. */
+    int hidden_failure; /* The failure of the last request, if the writer may not have been told of it. */
     struct buffer failed_piece;
 };
 
@@ -62,7 +64,7 @@ static uint64_t reply_offset_at(const struct ctl *ctl, uint64_t file_offset)
 
 static struct sender sender_of(const struct request *request, const struct ctl *ctl)
 {
-    const bool is_ours = request->uid == geteuid() && ctl->feed.handle.identity.uid == geteuid();
+    const bool is_ours = request->uid == geteuid() && ctl->input.handle.identity.uid == geteuid();
     return (struct sender){is_ours ? request->thread : 0};
 }
 
@@ -76,13 +78,14 @@ static int follow_table(struct request *request, struct ctl *ctl)
     return rc;
 }
 
-/* A piece ends after so many pages, and each part of a writev takes one, however short it is. */
+/* Returns whether the kernel may have cut a write after this piece. It cuts after a number of pages, and each
+ * part of a writev takes a page, however short it is. */
 static bool may_be_cut(struct slice piece)
 {
     return piece.len >= TRANSFER_BYTES / (size_t)getpagesize();
 }
 
-/* It may be cut elsewhere this time. */
+/* Returns whether the piece repeats the one that failed. The kernel may have cut it elsewhere this time. */
 static bool is_sent_again(const struct ctl *ctl, struct slice piece)
 {
     const struct slice failed = buffer_slice(&ctl->failed_piece);
@@ -104,7 +107,7 @@ static int feed_session(struct request *request, struct ctl *ctl)
     int rc = follow_table(request, ctl);
     if (rc == 0)
         rc = session_feed(ctl->session, request->bytes, &sender, &request->call);
-    caller_update(&ctl->writer, request);
+    lineage_update(&ctl->writer, request);
     last_reply_keep(request->fs, request->node, &ctl->writer, session_take_last_reply(ctl->session));
     if (rc < 0 && ctl->may_continue) {
         ctl->hidden_failure = rc;
@@ -114,9 +117,9 @@ static int feed_session(struct request *request, struct ctl *ctl)
     return rc;
 }
 
-static int take_commands(struct request *request, struct feed *feed)
+static int take_commands(struct request *request, struct input_stream *input)
 {
-    struct ctl *ctl = (struct ctl *)feed;
+    struct ctl *ctl = (struct ctl *)input;
     const int rc = feed_session(request, ctl);
 
     /* An append comes at the file's size, and leaves the offset alone if it fails. */
@@ -128,14 +131,14 @@ static int take_commands(struct request *request, struct feed *feed)
     return rc;
 }
 
-static bool has_unended_command(const struct feed *feed)
+static bool has_unended_command(const struct input_stream *input)
 {
-    return session_has_input(((const struct ctl *)feed)->session);
+    return session_has_input(((const struct ctl *)input)->session);
 }
 
-static int finish_commands(struct request *request, struct feed *feed)
+static int finish_commands(struct request *request, struct input_stream *input)
 {
-    struct ctl *ctl = (struct ctl *)feed;
+    struct ctl *ctl = (struct ctl *)input;
     const struct sender sender = sender_of(request, ctl);
     int rc = follow_table(request, ctl);
     if (rc == 0)
@@ -169,13 +172,13 @@ static int open_session(struct request *request, struct node *node)
 {
     static const struct handle_ops ops = {.read = read_replies,
                                           .read_pages = stream_refuse_pages,
-                                          .write = feed_write,
-                                          .flush = feed_flush,
-                                          .release = feed_release,
-                                          .seems_closed = feed_seems_closed,
+                                          .write = input_stream_write,
+                                          .flush = input_stream_flush,
+                                          .release = input_stream_release,
+                                          .seems_closed = input_stream_seems_closed,
                                           .free = free_ctl};
-    static const struct feed_ops feed_ops = {take_commands, has_unended_command, finish_commands,
-                                             "its unended command did not run"};
+    static const struct input_stream_ops input_stream_ops = {
+        take_commands, has_unended_command, finish_commands, "its unended command did not run"};
     struct location at;
     const int rc = node_locate(request, node, &at);
     if (rc < 0)
@@ -183,11 +186,11 @@ static int open_session(struct request *request, struct node *node)
     struct ctl *ctl = handle_new(request, &ops, sizeof(*ctl));
     if (!ctl)
         return -ENOMEM;
-    feed_init(&ctl->feed, &feed_ops, request);
+    input_stream_init(&ctl->input, &input_stream_ops, request);
     const struct session_options options = {.table = at.place.table,
                                             .replies_read = flags_read(request->flags)};
     ctl->session = session_new(request->fs->store, &options);
-    return handle_open(request, &ctl->feed.handle, ctl->session ? 0 : error_no_memory(&request->call.error));
+    return handle_open(request, &ctl->input.handle, ctl->session ? 0 : error_no_memory(&request->call.error));
 }
 
 static int ctl_open(struct request *request, struct node *node)
@@ -195,7 +198,8 @@ static int ctl_open(struct request *request, struct node *node)
     return flags_write(request->flags) ? open_session(request, node) : open_last_reply(request, node);
 }
 
-/* Private, or the kernel's lock for a write would make each command wait for all slow ones. */
+/* The kind is private, or else the kernel's lock for a write would make each command wait for all slow ones.
+ */
 const struct node_kind ctl_kind = {.type = S_IFREG,
                                    .writable = true,
                                    .takes_questions = true,

@@ -4,18 +4,20 @@
 
 #include "fs/files/input_stream.h"
 #include "fs/ioctl.h"
+#include "fs/request/lookup.h"
+#include "fs/request/open.h"
 #include "fs/tree/kind.h"
 
 struct import {
-    struct feed feed;
+    struct input_stream input;
     struct importer *importer;
     bool has_input;
-    bool ended; /* it is committed, has failed, or was given up */
+    bool ended; /* The import is committed, has failed, or was given up. */
 };
 
-static int take_input(struct request *request, struct feed *feed)
+static int take_input(struct request *request, struct input_stream *input)
 {
-    struct import *import = (struct import *)feed;
+    struct import *import = (struct import *)input;
     struct transfer progress = {0};
     importer_progress(import->importer, &progress);
     if (progress.outcome.code != 0)
@@ -28,15 +30,15 @@ static int take_input(struct request *request, struct feed *feed)
     return rc;
 }
 
-static bool import_is_unfinished(const struct feed *feed)
+static bool import_is_unfinished(const struct input_stream *input)
 {
-    const struct import *import = (const struct import *)feed;
+    const struct import *import = (const struct import *)input;
     return import->has_input && !import->ended;
 }
 
-static int commit(struct request *request, struct feed *feed)
+static int commit(struct request *request, struct input_stream *input)
 {
-    struct import *import = (struct import *)feed;
+    struct import *import = (struct import *)input;
     import->ended = true;
     const int rc = importer_commit(import->importer, &request->call);
     struct transfer progress = {0};
@@ -48,12 +50,12 @@ static int commit(struct request *request, struct feed *feed)
 
 static int commit_now(struct request *request, struct import *import)
 {
-    if (import->ended || import->feed.abandoned)
+    if (import->ended || import->input.abandoned)
         return request_refuse(request, -EINVAL, "the import has already ended");
     if (request->call.no_wait)
         return -EAGAIN;
     request->call.origin = NULL;
-    return commit(request, &import->feed);
+    return commit(request, &import->input);
 }
 
 static int control_import(struct request *request, struct buffer *out)
@@ -83,16 +85,16 @@ static void free_import(struct fs *fs UNUSED, struct handle *handle)
 static int open_import(struct request *request, struct node *node)
 {
     static const struct handle_ops ops = {
-        .write = feed_write,
-        .flush = feed_flush,
-        .release = feed_release,
-        .seems_closed = feed_seems_closed,
+        .write = input_stream_write,
+        .flush = input_stream_flush,
+        .release = input_stream_release,
+        .seems_closed = input_stream_seems_closed,
         .control = control_import,
         .free = free_import,
         .frees_slowly = true,
     };
-    static const struct feed_ops feed_ops = {take_input, import_is_unfinished, commit,
-                                             "nothing was imported"};
+    static const struct input_stream_ops input_stream_ops = {take_input, import_is_unfinished, commit,
+                                                             "nothing was imported"};
     if (request->call.no_wait)
         return -EAGAIN;
     struct location at;
@@ -102,13 +104,14 @@ static int open_import(struct request *request, struct node *node)
     struct import *import = handle_new(request, &ops, sizeof(*import));
     if (!import)
         return -ENOMEM;
-    feed_init(&import->feed, &feed_ops, request);
+    input_stream_init(&import->input, &input_stream_ops, request);
     rc = importer_open(request->fs->store, at.place.table, at.key, slice_of(at.name), &import->importer,
                        &request->call);
-    return handle_open(request, &import->feed.handle, rc);
+    return handle_open(request, &import->input.handle, rc);
 }
 
-static int file_stat(struct request *request UNUSED, struct node *node UNUSED, struct facts *facts UNUSED)
+static int file_stat(struct request *request UNUSED, struct node *node UNUSED,
+                     struct attributes *attributes UNUSED)
 {
     return -ENOENT;
 }

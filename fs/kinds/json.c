@@ -3,22 +3,24 @@
 #include "engine/query/row_json.h"
 #include "fs/files/generated.h"
 #include "fs/files/input_stream.h"
+#include "fs/request/lookup.h"
+#include "fs/request/open.h"
 #include "fs/tree/kind.h"
 
 #define ALWAYS_CHECKED_BYTES (4 * KIB)
 
 struct json_writer {
-    struct feed feed;
+    struct input_stream input;
     struct content text;
     size_t checked_bytes;
-    bool whole; /* the text is an object, and has its admission */
+    bool whole; /* The text is a whole object, and the store has set room aside for it. */
     struct admission admission;
     int failure;
 };
 
-static struct json_writer *writer_of(struct feed *feed)
+static struct json_writer *writer_of(struct input_stream *input)
 {
-    return (struct json_writer *)feed;
+    return (struct json_writer *)input;
 }
 
 /* Checks the text so far, or with `store_it` puts it into the row. */
@@ -40,7 +42,8 @@ static int use_text(struct request *request, struct json_writer *writer, bool st
     return MIN(rc, 0);
 }
 
-/* A check parses all the text, so a long one gets it only where the object may end, and as it doubles. */
+/* A check parses all the text. So a long text is checked only where the object may end, and each time that it
+ * doubles. */
 static bool is_worth_checking(const struct json_writer *writer, struct slice latest)
 {
     while (latest.len > 0 && strchr(" \t\r\n", latest.data[latest.len - 1]))
@@ -49,9 +52,9 @@ static bool is_worth_checking(const struct json_writer *writer, struct slice lat
            (latest.len > 0 && latest.data[latest.len - 1] == '}');
 }
 
-static int take_json(struct request *request, struct feed *feed)
+static int take_json(struct request *request, struct input_stream *input)
 {
-    struct json_writer *writer = writer_of(feed);
+    struct json_writer *writer = writer_of(input);
     if (writer->failure != 0)
         return writer->failure;
     if (writer->text.size + request->bytes.len > JSON_OBJECT_MAX)
@@ -67,9 +70,9 @@ static int take_json(struct request *request, struct feed *feed)
     return writer->failure;
 }
 
-static bool json_is_unfinished(const struct feed *feed)
+static bool json_is_unfinished(const struct input_stream *input)
 {
-    const struct json_writer *writer = (const struct json_writer *)feed;
+    const struct json_writer *writer = (const struct json_writer *)input;
     return writer->failure == 0 && writer->text.size > 0;
 }
 
@@ -80,11 +83,11 @@ static void free_json(struct fs *fs, struct handle *handle)
     store_release(fs->store, &writer->admission);
 }
 
-static int finish_json(struct request *request, struct feed *feed)
+static int finish_json(struct request *request, struct input_stream *input)
 {
-    struct json_writer *writer = writer_of(feed);
+    struct json_writer *writer = writer_of(input);
     const int rc = use_text(request, writer, true);
-    free_json(request->fs, &feed->handle);
+    free_json(request->fs, &input->handle);
     writer->checked_bytes = 0;
     return rc;
 }
@@ -94,24 +97,24 @@ static int sync_json(struct request *request)
 {
     const struct json_writer *writer = (struct json_writer *)request->handle;
     request->call.origin = NULL;
-    return writer->whole ? feed_release(request) : 0;
+    return writer->whole ? input_stream_release(request) : 0;
 }
 
 static int open_writer(struct request *request)
 {
-    static const struct handle_ops ops = {.write = feed_write,
-                                          .flush = feed_flush,
+    static const struct handle_ops ops = {.write = input_stream_write,
+                                          .flush = input_stream_flush,
                                           .sync = sync_json,
-                                          .release = feed_release,
-                                          .seems_closed = feed_seems_closed,
+                                          .release = input_stream_release,
+                                          .seems_closed = input_stream_seems_closed,
                                           .free = free_json};
-    static const struct feed_ops feed_ops = {take_json, json_is_unfinished, finish_json,
-                                             "the row stays as it was"};
+    static const struct input_stream_ops input_stream_ops = {take_json, json_is_unfinished, finish_json,
+                                                             "the row stays as it was"};
     struct json_writer *writer = handle_new(request, &ops, sizeof(*writer));
     if (!writer)
         return -ENOMEM;
-    feed_init(&writer->feed, &feed_ops, request);
-    return handle_open(request, &writer->feed.handle, 0);
+    input_stream_init(&writer->input, &input_stream_ops, request);
+    return handle_open(request, &writer->input.handle, 0);
 }
 
 /* Leaves `*out` NULL if the row is gone by now. */

@@ -1,9 +1,10 @@
 /* A namespace: a directory of tables. Its key is its name. */
 #include "fs/data/change_times.h"
 #include "fs/files/listing.h"
+#include "fs/request/lookup.h"
 #include "fs/tree/kind.h"
 
-static int namespace_stat(struct request *request, struct node *node, struct facts *facts)
+static int namespace_stat(struct request *request, struct node *node, struct attributes *attributes)
 {
     struct store *store = request->fs->store;
     struct location at;
@@ -15,7 +16,7 @@ static int namespace_stat(struct request *request, struct node *node, struct fac
     rc = store_namespaces(store, request_arena(request), &namespaces, &count, &request->call);
     if (rc < 0)
         return rc;
-    facts->valid_ms = request->fs->abilities.catalog_valid_ms;
+    attributes->valid_ms = request->fs->abilities.catalog_valid_ms;
     for (size_t i = 0; i < count; i++)
         if (strcmp(namespaces[i].name, at.key) == 0)
             return 0;
@@ -60,7 +61,7 @@ static int administer(struct request *request, struct node *node, enum admin_ver
                                      &request->call);
 }
 
-static int namespace_make(struct request *request, struct node *node, struct facts *facts UNUSED)
+static int namespace_make(struct request *request, struct node *node, struct attributes *attributes UNUSED)
 {
     return administer(request, node, ADMIN_CREATE_NAMESPACE);
 }

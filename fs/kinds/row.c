@@ -1,6 +1,8 @@
-/* A row: a directory of cells and scratch files. One without either exists only while its node is held. */
+/* A row is a directory of cells and scratch files. A row that has neither exists only while its node is
+ * marked as an empty row. */
 #include "fs/files/listing.h"
 #include "fs/kinds/xattrs.h"
+#include "fs/request/lookup.h"
 #include "fs/request/names.h"
 
 /* Finding the time of a row means reading all its columns. A lookup does that only up to this many. */
@@ -12,24 +14,25 @@
 static const struct fixed_entry entries[] = {
     {".json", &json_kind}, {".versions", &versions_kind}, {NULL, NULL}};
 
-/* An empty row may get a cell at any moment, and then lasts only as long as that does. */
+/* An empty row may get a cell at any moment, and then expires with it. So the kernel may cache it only for
+ * the shortest TTL of a family. */
 static int stat_empty_row(struct request *request, const struct location *at, struct table_info *info,
-                          struct facts *facts)
+                          struct attributes *attributes)
 {
     const int rc = table_find(request, at, info);
     if (rc < 0)
         return rc;
-    facts->valid_ms = info->valid_ms;
-    facts->measured = true;
+    attributes->valid_ms = info->valid_ms;
+    attributes->measured = true;
     for (size_t i = 0; i < info->schema.family_count; i++)
-        facts->valid_ms = MIN(facts->valid_ms, info->schema.families[i].ttl_ms);
+        attributes->valid_ms = MIN(attributes->valid_ms, info->schema.families[i].ttl_ms);
     return 0;
 }
 
 /* Sets the time to that of the row's newest cell, and counts the cells. It gives up after `most` of them, and
- * then leaves `facts->measured` false. */
-static int read_time(struct request *request, const struct place *place, size_t most, struct facts *facts,
-                     size_t *cells)
+ * then leaves `attributes->measured` false. */
+static int read_time(struct request *request, const struct place *place, size_t most,
+                     struct attributes *attributes, size_t *cells)
 {
     const struct scan scan = {.range = key_range_of_row(place->row, request_arena(request)),
                               .selection = {.scratch = true, .detail = DETAIL_SIZES},
@@ -43,7 +46,7 @@ static int read_time(struct request *request, const struct place *place, size_t 
     bool whole = false;
     *cells = 0;
     while (rc >= 0 && !whole && *cells <= most && (rc = cursor_next(cursor, &batch, &request->call)) > 0) {
-        facts->valid_ms = MIN(facts->valid_ms, batch.valid_ms);
+        attributes->valid_ms = MIN(attributes->valid_ms, batch.valid_ms);
         for (size_t i = 0; i < batch.count; i++) {
             for (size_t j = 0; j < batch.rows[i].count; j++)
                 newest = MAX(newest, batch.rows[i].cells[j].timestamp);
@@ -52,33 +55,33 @@ static int read_time(struct request *request, const struct place *place, size_t 
         }
     }
     cursor_close(cursor);
-    facts->measured = whole || rc == 0;
+    attributes->measured = whole || rc == 0;
     if (*cells > 0)
-        facts->modified_at = newest;
+        attributes->modified_at = newest;
     return MIN(rc, 0);
 }
 
 /* Returns 1 if the row has cells, and otherwise 0. */
-static int find_cells(struct request *request, const struct place *place, struct facts *facts)
+static int find_cells(struct request *request, const struct place *place, struct attributes *attributes)
 {
     size_t cells;
     /* On a cluster every path to a cell looks its row up, and a damaged cell must not hide the others. */
     const int rc = request->fs->abilities.is_shared
                        ? -ENOTSUP
-                       : read_time(request, place, NARROW_ROW_CELLS, facts, &cells);
+                       : read_time(request, place, NARROW_ROW_CELLS, attributes, &cells);
     if (rc != -ENOTSUP && rc != -EBADMSG && rc != -EACCES)
         return rc < 0 ? rc : cells > 0;
     request_answer(request, 0);
-    facts->measured = false;
-    return row_has_cells(request, place, &facts->valid_ms);
+    attributes->measured = false;
+    return row_has_cells(request, place, &attributes->valid_ms);
 }
 
-static int row_measure(struct request *request, struct node *node, struct facts *facts)
+static int row_measure(struct request *request, struct node *node, struct attributes *attributes)
 {
     struct fs *fs = request->fs;
     fs_lock(fs);
     const bool is_known = request->started_at < node->shown_time_until;
-    facts->modified_at = node->shown_time;
+    attributes->modified_at = node->shown_time;
     fs_unlock(fs);
     struct location at;
     size_t cells = 0;
@@ -86,41 +89,41 @@ static int row_measure(struct request *request, struct node *node, struct facts 
         return is_known ? 0 : -EAGAIN;
     int rc = node_locate(request, node, &at);
     if (rc == 0)
-        rc = read_time(request, &at.place, SIZE_MAX, facts, &cells);
+        rc = read_time(request, &at.place, SIZE_MAX, attributes, &cells);
     /* An old time could get the row deleted, so one that cannot be read is the present. */
     if (rc == -EBADMSG || rc == -EACCES || (rc == 0 && cells == 0)) {
-        facts->modified_at = store_now(fs->store);
+        attributes->modified_at = store_now(fs->store);
         return request_answer(request, 0);
     }
     fs_lock(fs);
     if (rc == 0 && cells > NARROW_ROW_CELLS && !fs->abilities.is_shared) {
-        node->shown_time =
-            fs->changes == request->changes ? facts->modified_at : MAX(node->shown_time, facts->modified_at);
+        node->shown_time = fs->changes == request->changes ? attributes->modified_at
+                                                           : MAX(node->shown_time, attributes->modified_at);
         node->shown_time_until = request->started_at + WIDE_ROW_TIME_MS;
     }
     fs_unlock(fs);
     return rc;
 }
 
-static int row_stat(struct request *request, struct node *node, struct facts *facts)
+static int row_stat(struct request *request, struct node *node, struct attributes *attributes)
 {
     struct location at;
     struct table_info info;
     int rc = node_locate(request, node, &at);
     if (rc < 0)
         return rc;
-    /* A hold begins before the last cell goes, and ends after the first has come. */
-    if (!node_is_held(request->fs, node)) {
-        rc = find_cells(request, &at.place, facts);
+    /* A row is marked as empty before its last cell goes, and until after its first has come. */
+    if (!node_is_empty_row(request->fs, node)) {
+        rc = find_cells(request, &at.place, attributes);
         if (rc != 0)
             return rc;
-        if (!node_is_held(request->fs, node))
+        if (!node_is_empty_row(request->fs, node))
             return -ENOENT;
     }
     fs_lock(request->fs);
-    facts->modified_at = node->shown_time; /* That is when it was made, or lost its last cell. */
+    attributes->modified_at = node->shown_time; /* That is when it was made, or lost its last cell. */
     fs_unlock(request->fs);
-    return stat_empty_row(request, &at, &info, facts);
+    return stat_empty_row(request, &at, &info, attributes);
 }
 
 static int row_child(struct request *request, struct node *parent, struct slice name,
@@ -141,13 +144,13 @@ static int row_list(struct request *request, struct listing *listing)
     return listing_add_columns(request, listing, true, S_IFREG);
 }
 
-static int row_make(struct request *request, struct node *node, struct facts *facts)
+static int row_make(struct request *request, struct node *node, struct attributes *attributes)
 {
     struct location at;
     struct table_info info;
     int rc = node_locate(request, node, &at);
     if (rc == 0)
-        rc = stat_empty_row(request, &at, &info, facts);
+        rc = stat_empty_row(request, &at, &info, attributes);
     if (rc != 0)
         return rc;
     if (!info.enabled)
@@ -155,9 +158,9 @@ static int row_make(struct request *request, struct node *node, struct facts *fa
     if (info.schema.read_only)
         return request_refuse(request, -EROFS, "the table is READONLY");
     fs_lock(request->fs);
-    node->shown_time = facts->modified_at;
+    node->shown_time = attributes->modified_at;
     fs_unlock(request->fs);
-    return node_set_held(request->fs, node, true) ? -EEXIST : 0;
+    return node_set_empty_row(request->fs, node, true) ? -EEXIST : 0;
 }
 
 static int row_remove(struct request *request, struct node *node)
@@ -180,7 +183,7 @@ static int row_move(struct request *request, struct node *node, struct node *tar
         rc = node_locate(request, target, &to);
     if (rc != 0)
         return rc;
-    if (node_is_held(request->fs, node)) {
+    if (node_is_empty_row(request->fs, node)) {
         rc = row_has_cells(request, &from.place, &valid_ms);
         if (rc <= 0)
             return rc < 0 ? rc : row_remove(request, target);
@@ -198,5 +201,5 @@ const struct node_kind row_kind = {
     .make_directory = row_make,
     .remove = row_remove,
     .move = row_move,
-    .attributes = row_attributes,
+    .xattrs = row_xattrs,
 };

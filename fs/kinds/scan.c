@@ -2,6 +2,7 @@
 #include "engine/query/query_cache.h"
 #include "fs/files/generated.h"
 #include "fs/files/listing.h"
+#include "fs/request/lookup.h"
 #include "fs/request/names.h"
 #include "fs/tree/kind.h"
 
@@ -41,7 +42,7 @@ static int read_link(struct request *request, struct node *node, struct buffer *
     return 0;
 }
 
-static int link_stat(struct request *request, struct node *node, struct facts *facts)
+static int link_stat(struct request *request, struct node *node, struct attributes *attributes)
 {
     if (request->call.no_wait)
         return -EAGAIN;
@@ -59,8 +60,8 @@ static int link_stat(struct request *request, struct node *node, struct facts *f
         return rc < 0 ? rc : -ENOENT;
     struct buffer target = {0};
     rc = read_link(request, node, &target);
-    facts->size = target.len;
-    facts->valid_ms = 0;
+    attributes->size = target.len;
+    attributes->valid_ms = 0;
     buffer_free(&target);
     return rc;
 }

@@ -3,6 +3,7 @@
 #include "fs/data/change_times.h"
 #include "fs/files/listing.h"
 #include "fs/kinds/xattrs.h"
+#include "fs/request/lookup.h"
 #include "fs/request/names.h"
 
 #define NEW_TABLE_FAMILY "cf"
@@ -13,7 +14,7 @@ static const struct fixed_entry entries[] = {
     {".scan", &scan_kind}, {".import", &import_kind}, {NULL, NULL},
 };
 
-static int table_stat(struct request *request, struct node *node, struct facts *facts)
+static int table_stat(struct request *request, struct node *node, struct attributes *attributes)
 {
     struct location at;
     struct table_info info;
@@ -22,9 +23,9 @@ static int table_stat(struct request *request, struct node *node, struct facts *
         rc = table_find(request, &at, &info);
     if (rc != 0)
         return rc;
-    facts->valid_ms = request->fs->abilities.catalog_valid_ms;
+    attributes->valid_ms = request->fs->abilities.catalog_valid_ms;
     if (info.created_at != 0)
-        facts->modified_at = info.created_at;
+        attributes->modified_at = info.created_at;
     return 0;
 }
 
@@ -45,7 +46,8 @@ static int descending(const void *left, const void *right)
     return slice_order(right, left);
 }
 
-/* Adds those ahead that have become empty since the last call, and unless `however_briefly` still are. */
+/* Adds the rows, further on in the listing, that have become empty since the last call. Unless
+ * `however_briefly` is set, it adds only those that still are. */
 static void gather_empty_rows(struct request *request, struct listing *listing, bool however_briefly)
 {
     struct fs *fs = request->fs;
@@ -53,24 +55,25 @@ static void gather_empty_rows(struct request *request, struct listing *listing, 
     struct buffer *keys = &listing->empty_rows;
     const size_t len_before = keys->len;
     fs_lock(fs);
-    uint32_t left = fs->holds == listing->holds_seen ? 0
-                    : however_briefly                ? UINT32_MAX
-                                                     : table->held_children;
+    uint32_t left = fs->tree.emptyings == listing->emptyings_seen ? 0
+                    : however_briefly                             ? UINT32_MAX
+                                                                  : table->empty_rows;
     for (const struct node *row = table->children; row && left > 0; row = row->next) {
-        left -= row->held;
-        if (!(row->held || however_briefly) || row->hold_number <= listing->holds_seen ||
+        left -= row->is_empty_row;
+        if (!(row->is_empty_row || however_briefly) || row->emptied_number <= listing->emptyings_seen ||
             slice_compare(node_key_locked(row), buffer_slice(&listing->next_row)) < 0)
             continue;
         const struct slice key = arena_copy(&listing->arena, node_key_locked(row));
         buffer_add(keys, slice_at(&key, sizeof(key)));
     }
-    listing->holds_seen = fs->holds;
+    listing->emptyings_seen = fs->tree.emptyings;
     fs_unlock(fs);
     if (keys->len > len_before)
         qsort(keys->data, BUFFER_COUNT(keys, struct slice), sizeof(struct slice), descending);
 }
 
-/* Lists those before `limit`, or with NULL all. A row that was filled and emptied again is there twice. */
+/* Lists the empty rows before `limit`, or all of them if that is NULL. A row that was filled and emptied
+ * again was gathered twice. */
 static void list_empty_rows(struct request *request, struct listing *listing, const struct slice *limit)
 {
     const struct slice *keys = BUFFER_ITEMS(&listing->empty_rows, struct slice);
@@ -86,8 +89,8 @@ static void list_empty_rows(struct request *request, struct listing *listing, co
     listing->empty_rows.len = count * sizeof(*keys);
 }
 
-/* A row is held before its last cell goes, and until its first has come. So one that exists throughout and is
- * missing from a batch was held just before that, or while it was read. */
+/* A row is marked as empty before its last cell goes, and until its first has come. So a row that exists
+ * throughout, but is missing from a batch, was marked just before the batch was read, or meanwhile. */
 static int table_list(struct request *request, struct listing *listing)
 {
     struct error *err = &request->call.error;
@@ -123,7 +126,7 @@ static int administer(struct request *request, struct node *node, struct admin a
     return rc < 0 ? rc : store_administer(request->fs->store, &admin, &request->call);
 }
 
-static int table_make(struct request *request, struct node *node, struct facts *facts UNUSED)
+static int table_make(struct request *request, struct node *node, struct attributes *attributes UNUSED)
 {
     struct arena *arena = request_arena(request);
     struct error *err = &request->call.error;
@@ -140,7 +143,7 @@ static int table_make(struct request *request, struct node *node, struct facts *
 static int check_no_empty_rows(struct request *request, const struct node *table)
 {
     fs_lock(request->fs);
-    const bool has_some = table->held_children > 0;
+    const bool has_some = table->empty_rows > 0;
     fs_unlock(request->fs);
     return has_some ? request_refuse(request, -ENOTEMPTY, "the table still has an empty row") : 0;
 }
@@ -172,6 +175,6 @@ const struct node_kind table_kind = {
     .make_directory = table_make,
     .remove = table_remove,
     .move = table_move,
-    .attributes = table_attributes,
-    .list_attributes = table_list_attributes,
+    .xattrs = table_xattrs,
+    .list_xattrs = table_list_xattrs,
 };

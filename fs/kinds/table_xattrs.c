@@ -2,6 +2,7 @@
 #include "engine/base/escape.h"
 #include "engine/model/settings.h"
 #include "fs/kinds/xattrs.h"
+#include "fs/request/lookup.h"
 
 struct setting_change {
     struct slice family;
@@ -21,7 +22,7 @@ static int get_families(struct request *request, const struct location *at, stru
     return rc;
 }
 
-/* A family's name may have dots too, so the setting follows the last. */
+/* A family's name may have dots too, so the setting follows the last dot. */
 static bool parse_setting(struct slice text, struct setting_change *out)
 {
     const uint8_t *dot = memrchr(text.data, '.', text.len);
@@ -76,14 +77,13 @@ static int set_setting(struct request *request, const struct location *at, struc
     return store_administer(request->fs->store, &alter, &request->call);
 }
 
-int table_list_attributes(struct request *request UNUSED, const struct location *at UNUSED,
-                          struct buffer *out)
+int table_list_xattrs(struct request *request UNUSED, const struct location *at UNUSED, struct buffer *out)
 {
-    attribute_list_add(out, "user.families");
+    xattr_list_add(out, "user.families");
     return 0;
 }
 
-const struct attribute table_attributes[] = {
+const struct xattr table_xattrs[] = {
     {.name = "families", .get = get_families},
     {.name = "", .is_prefix = true, .get = get_setting, .set = set_setting},
     {.name = NULL},

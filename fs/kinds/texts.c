@@ -3,6 +3,7 @@
 
 #include "engine/command/command.h"
 #include "fs/files/generated.h"
+#include "fs/request/lookup.h"
 #include "fs/tree/kind.h"
 
 static int errors_text(struct request *request, struct node *node UNUSED, struct buffer *text,
@@ -43,7 +44,7 @@ static int status_text(struct request *request, struct node *node UNUSED, struct
     if (request->call.no_wait)
         return -EAGAIN;
     fs_lock(fs);
-    const size_t node_bytes = fs->node_bytes;
+    const size_t node_bytes = fs->tree.node_bytes;
     fs_unlock(fs);
     buffer_printf(text, "pid %d\nnames_memory_bytes %zu\nopen_files_memory_bytes %zu\n", getpid(), node_bytes,
                   (size_t)fs->spool.memory_bytes);

@@ -3,6 +3,7 @@
 #include "fs/data/cells.h"
 #include "fs/files/listing.h"
 #include "fs/kinds/cell.h"
+#include "fs/request/lookup.h"
 #include "fs/request/names.h"
 #include "fs/tree/kind.h"
 
@@ -23,11 +24,11 @@ static const struct node_kind version_kind = {
     .remove = version_remove,
 };
 
-static int history_stat(struct request *request, struct node *node, struct facts *facts)
+static int history_stat(struct request *request, struct node *node, struct attributes *attributes)
 {
-    const int rc = cell_stat(request, node, facts);
-    facts->size = 0;
-    facts->valid_ms = 0;
+    const int rc = cell_stat(request, node, attributes);
+    attributes->size = 0;
+    attributes->valid_ms = 0;
     return rc;
 }
 

@@ -3,15 +3,19 @@
 #include "fs/cells/open_cell.h"
 #include "fs/data/attributes.h"
 #include "fs/files/listing.h"
+#include "fs/files/stat.h"
 #include "fs/loop/operations.h"
+#include "fs/request/open.h"
+#include "fs/request/retry.h"
 #include "fs/request/rights.h"
+#include "fs/tree/kernel_copy.h"
 #include "fs/tree/kind.h"
 
 /* A close must reach us if it may publish something, or release an `fcntl` lock. */
 static struct fuse_file_info file_info(const struct request *request)
 {
     fs_lock(request->fs);
-    const bool has_locks = request->fs->locks != NULL;
+    const bool has_locks = request->fs->locks.held != NULL;
     fs_unlock(request->fs);
     return (struct fuse_file_info){.fh = (uintptr_t)request->opened,
                                    .direct_io = !request->uses_page_cache,
@@ -141,12 +145,12 @@ static int create_child(struct request *request)
     return request->created ? node->kind->open(request, node) : error_no_memory(&request->call.error);
 }
 
-/* The kernel may not keep the name: others are not to find it before it is published. */
+/* The kernel must not cache the name, since others are not to find the cell before it is published. */
 static int reply_with_new_child(struct request *request, uint64_t size)
 {
-    struct facts facts = {.size = size, .modified_at = store_now(request->fs->store)};
-    facts_remember(request, request->child, &facts);
-    return facts_reply_entry(request, facts);
+    struct attributes attributes = {.size = size, .modified_at = store_now(request->fs->store)};
+    attributes_remember(request, request->child, &attributes);
+    return attributes_reply_entry(request, attributes);
 }
 
 static int serve_create(struct request *request)
@@ -197,10 +201,10 @@ static void on_mknod(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t
 
 static int serve_opendir(struct request *request)
 {
-    struct facts facts;
+    struct attributes attributes;
     int rc = rights_check(request, RIGHT_READ);
     if (rc == 0)
-        rc = facts_get(request, request->node, true, &facts);
+        rc = attributes_get(request, request->node, true, &attributes);
     return rc < 0 ? rc : listing_open(request);
 }
 
@@ -254,8 +258,8 @@ static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset, st
 static int serve_write(struct request *request)
 {
     int rc = handle_claim(request);
-    if (rc == -EINTR && request->fs->stopping)
-        request->handle->spoiled = true;
+    if (rc == -EINTR && request->fs->loop.stopping)
+        request->handle->missed_a_request = true;
     if (rc == 0)
         rc = request->handle->ops->write(request);
     if (rc < 0)
@@ -291,7 +295,7 @@ static int serve_flush(struct request *request)
     if (rc < 0)
         return rc;
     if (handle->ops->flush)
-        rc = handle->spoiled ? -EIO : handle->ops->flush(request);
+        rc = handle->missed_a_request ? -EIO : handle->ops->flush(request);
     if (rc == -EAGAIN && request->call.no_wait)
         return rc;
     const int unlocked = locks_release_on_close(request);
@@ -310,7 +314,7 @@ static int serve_fsync(struct request *request)
 {
     int rc = handle_claim(request);
     if (rc == 0 && request->handle->ops->sync)
-        rc = request->handle->spoiled ? -EIO : request->handle->ops->sync(request);
+        rc = request->handle->missed_a_request ? -EIO : request->handle->ops->sync(request);
     request_drop_claim(request);
     return rc < 0 ? rc : store_sync(request->fs->store, &request->call);
 }
@@ -398,8 +402,8 @@ void file_operations(struct fuse_lowlevel_ops *ops)
 /* The kernel drops the RELEASE of a file that was closed just before the unmount. */
 void files_close_all(struct fs *fs)
 {
-    for (struct node *node = fs->root; node; node = node_walk_locked(fs->root, node)) {
-        node->refs++; /* the walk needs it, and nodes_free comes next */
+    for (struct node *node = fs->tree.root; node; node = node_walk_locked(fs->tree.root, node)) {
+        node->refs++; /* The walk needs the node, and nodes_free comes next. */
         while (node->handles) {
             struct handle *handle = node->handles;
             struct request release = {.service = &release_service,
@@ -408,8 +412,8 @@ void files_close_all(struct fs *fs)
                                       .node = node,
                                       .handle = handle};
             if (!handle->ops->seems_closed || !handle->ops->seems_closed(&release))
-                handle->spoiled = true;
-            request_complete(&release, &fs->workspace);
+                handle->missed_a_request = true;
+            request_complete(&release, &fs->loop.workspace);
         }
     }
 }

@@ -8,16 +8,19 @@
 #include <unistd.h>
 
 #include "engine/query/query_cache.h"
-#include "fs/cells/draft.h"
 #include "fs/cells/locks.h"
+#include "fs/cells/publish.h"
 #include "fs/data/change_times.h"
+#include "fs/data/lookup_values.h"
 #include "fs/data/unsaved.h"
 #include "fs/files/replies.h"
+#include "fs/fs.h"
+#include "fs/loop/listener.h"
 #include "fs/loop/operations.h"
 #include "fs/request/names.h"
 #include "fs/request/rights.h"
 #include "fs/request/workers.h"
-#include "fs/tree/invalidate.h"
+#include "fs/tree/notifier.h"
 
 #define REQUEST_BYTES (TRANSFER_BYTES + 4 * KIB)
 
@@ -28,8 +31,9 @@
 /* Waking from sleep costs more than most requests do, and a program's next one usually follows at once. */
 #define SPIN_US 50
 
-/* On a busy machine a sleeper is woken sooner than one who yields gets its turn again. A wait this long shows
- * that, and ends the spinning for many times as long. */
+/* On a busy machine, a thread that sleeps is woken sooner than one that yields gets its turn again. A yield
+ * that takes this long shows that the machine is busy, and the loop then stops spinning for a multiple of
+ * that time. */
 #define CROWDED_US 500
 #define CROWDED_PAUSE_FACTOR 100
 #define LONGEST_PAUSE_US 3000000
@@ -43,7 +47,7 @@
 static void on_init(void *context, struct fuse_conn_info *connection)
 {
     struct fs *fs = context;
-    fs->protocol_minor = connection->proto_minor;
+    fs->loop.protocol_minor = connection->proto_minor;
     connection->max_write = TRANSFER_BYTES;
     connection->max_background = BACKGROUND_REQUESTS;
     connection->congestion_threshold = BACKGROUND_REQUESTS;
@@ -64,10 +68,10 @@ static ssize_t read_device(int fd, void *to, size_t len, void *context UNUSED)
 static ssize_t write_device(int fd, struct iovec *parts, int count, void *context)
 {
     struct fs *fs = context;
-    if (!fs->initialized && count == 2) {
+    if (!fs->loop.initialized && count == 2) {
         struct fuse_init_out *reply = parts[1].iov_base;
         reply->flags |= FUSE_PARALLEL_DIROPS;
-        fs->initialized = true;
+        fs->loop.initialized = true;
     }
     return writev(fd, parts, count);
 }
@@ -75,19 +79,20 @@ static ssize_t write_device(int fd, struct iovec *parts, int count, void *contex
 /* Returns 1 if there was a request, 0 if none is waiting, and ENODEV once the filesystem is unmounted. */
 static int take_request(struct fs *fs, struct error *err)
 {
-    const ssize_t len = read(fs->device, fs->incoming, REQUEST_BYTES);
+    const ssize_t len = read(fs->device, fs->loop.incoming, REQUEST_BYTES);
     if (len < 0 && (errno == EAGAIN || errno == EINTR || errno == ENOENT))
         return 0;
     if (len < 0)
         return error_system(err, -errno, "reading from /dev/fuse");
-    const struct fuse_in_header *header = fs->incoming;
-    fs->unique = header->unique;
-    fs->now = steady_ms();
+    const struct fuse_in_header *header = fs->loop.incoming;
+    fs->loop.unique = header->unique;
+    fs->loop.now = steady_ms();
     if (header->opcode == FUSE_INTERRUPT) {
         workers_interrupt(fs, ((const struct fuse_interrupt_in *)(header + 1))->unique);
-        fs->watches_signals = workers_check_signals(fs);
+        fs->loop.watches_signals = workers_check_signals(fs);
     } else {
-        fuse_session_process_buf(fs->session, &(struct fuse_buf){.mem = fs->incoming, .size = (size_t)len});
+        fuse_session_process_buf(fs->session,
+                                 &(struct fuse_buf){.mem = fs->loop.incoming, .size = (size_t)len});
     }
     return 1;
 }
@@ -95,14 +100,14 @@ static int take_request(struct fs *fs, struct error *err)
 static int take_request_soon(struct fs *fs, struct error *err)
 {
     int rc = take_request(fs, err);
-    if (rc != 0 || fs->now < fs->spins_from)
+    if (rc != 0 || fs->loop.now < fs->loop.spins_from)
         return rc;
     const int64_t start = steady_us();
     for (int64_t now = start; rc == 0 && now < start + SPIN_US;) {
         sched_yield();
         now = steady_us();
         if (now > start + CROWDED_US)
-            fs->spins_from = (now + MIN((now - start) * CROWDED_PAUSE_FACTOR, LONGEST_PAUSE_US)) / 1000;
+            fs->loop.spins_from = (now + MIN((now - start) * CROWDED_PAUSE_FACTOR, LONGEST_PAUSE_US)) / 1000;
         rc = take_request(fs, err);
     }
     return rc;
@@ -112,12 +117,12 @@ static int take_request_soon(struct fs *fs, struct error *err)
 static bool wait_for_events(struct fs *fs, int stop_fd, int timeout_ms)
 {
     struct pollfd watched[] = {{.fd = fs->device, .events = POLLIN},
-                               {.fd = fs->append_timer, .events = POLLIN},
+                               {.fd = fs->appends.timer, .events = POLLIN},
                                {.fd = stop_fd, .events = POLLIN}};
     if (poll(watched, COUNT_OF(watched), timeout_ms) <= 0)
         return false;
     uint64_t expirations;
-    if (watched[1].revents != 0 && read(fs->append_timer, &expirations, sizeof(expirations)) > 0)
+    if (watched[1].revents != 0 && read(fs->appends.timer, &expirations, sizeof(expirations)) > 0)
         drafts_publish_due(fs);
     return watched[2].revents != 0;
 }
@@ -125,7 +130,7 @@ static bool wait_for_events(struct fs *fs, int stop_fd, int timeout_ms)
 static bool has_open_files(struct fs *fs)
 {
     fs_lock(fs);
-    const bool has = fs->open_files > 0;
+    const bool has = fs->tree.open_files > 0;
     fs_unlock(fs);
     return has;
 }
@@ -134,10 +139,10 @@ static bool has_open_files(struct fs *fs)
 void fs_stop(struct fs *fs)
 {
     struct error ignored;
-    fs->stopping = true;
+    fs->loop.stopping = true;
     for (;;) {
         const bool workers_ended = workers_dismiss(fs);
-        if (cache_dismiss(fs) && workers_ended)
+        if (notifier_dismiss(fs) && workers_ended)
             return;
         if (take_request(fs, &ignored) <= 0)
             poll(NULL, 0, 1);
@@ -150,23 +155,23 @@ int fs_serve(struct fs *fs, int stop_fd, struct error *err)
     int64_t stop_at = NEVER;
     int rc;
     while ((rc = take_request_soon(fs, err)) >= 0) {
-        if (rc > 0 && fs->now < next_tick)
+        if (rc > 0 && fs->loop.now < next_tick)
             continue;
-        if (fs->watches_signals)
-            fs->watches_signals = workers_check_signals(fs);
-        const int idle_timeout_ms = fs->watches_signals || fs->refuses_opens ? TICK_MS : -1;
-        if (wait_for_events(fs, fs->refuses_opens ? -1 : stop_fd, rc > 0 ? 0 : idle_timeout_ms)) {
-            fs->refuses_opens = true;
+        if (fs->loop.watches_signals)
+            fs->loop.watches_signals = workers_check_signals(fs);
+        const int idle_timeout_ms = fs->loop.watches_signals || fs->loop.refuses_opens ? TICK_MS : -1;
+        if (wait_for_events(fs, fs->loop.refuses_opens ? -1 : stop_fd, rc > 0 ? 0 : idle_timeout_ms)) {
+            fs->loop.refuses_opens = true;
             stop_at = steady_ms() + GRACE_MS;
         }
-        if (fs->refuses_opens && (!has_open_files(fs) || steady_ms() >= stop_at))
+        if (fs->loop.refuses_opens && (!has_open_files(fs) || steady_ms() >= stop_at))
             break;
         next_tick = steady_ms() + TICK_MS;
     }
     return rc == -ENODEV ? 0 : MIN(rc, 0);
 }
 
-/* `ro` is ours to enforce: under the kernel's flag, `.ctl` could not be opened to ask anything. */
+/* The option `ro` is not passed on. Under the kernel's flag, nobody could open `.ctl` to ask a question. */
 static bool add_mount_options(const struct fs *fs, struct fuse_args *args)
 {
     struct buffer source = {0};
@@ -190,7 +195,7 @@ static int open_session(struct fs *fs, const char *mount_point, struct error *er
     struct fuse_lowlevel_ops ops = {.init = on_init};
     name_operations(&ops);
     file_operations(&ops);
-    attribute_operations(&ops);
+    xattr_operations(&ops);
     lock_operations(&ops);
     struct fuse_args args = FUSE_ARGS_INIT(0, NULL);
     if (add_mount_options(fs, &args))
@@ -205,9 +210,9 @@ static int open_session(struct fs *fs, const char *mount_point, struct error *er
         return error_no_memory(err);
 
     int rc = 0;
-    while (rc >= 0 && !fs->initialized && !fuse_session_exited(fs->session))
+    while (rc >= 0 && !fs->loop.initialized && !fuse_session_exited(fs->session))
         rc = take_request(fs, err);
-    if (rc >= 0 && (!fs->initialized || fs->protocol_minor < OLDEST_PROTOCOL_MINOR))
+    if (rc >= 0 && (!fs->loop.initialized || fs->loop.protocol_minor < OLDEST_PROTOCOL_MINOR))
         return error_set(err, -EPROTO, "%s: the kernel is too old; cellfs needs Linux 5.16 or later",
                          mount_point);
     if (rc >= 0 && fcntl(fs->device, F_SETFL, O_NONBLOCK) < 0)
@@ -222,18 +227,18 @@ static void free_fs(struct fs *fs)
         fuse_session_destroy(fs->session);
     }
     journal_close(fs->journal);
-    if (fs->append_timer >= 0)
-        close(fs->append_timer);
-    buffer_free(&fs->retries);
+    if (fs->appends.timer >= 0)
+        close(fs->appends.timer);
+    buffer_free(&fs->tree.retries);
     change_times_free(fs);
     last_replies_free(fs);
-    glimpses_free(fs);
+    lookup_values_free(fs);
     nodes_free(fs);
     long_names_free(fs->long_names);
     query_cache_free(fs->queries);
     process_probe_free(&fs->probe);
-    workspace_free(&fs->workspace);
-    free(fs->incoming);
+    workspace_free(&fs->loop.workspace);
+    free(fs->loop.incoming);
     free(fs);
 }
 
@@ -249,32 +254,33 @@ int fs_mount(struct store *store, const char *mount_point, const struct fs_optio
         .spool.dir = options->spool_dir,
         .long_names = long_names_new(),
         .queries = query_cache_new(store),
-        .append_timer = timerfd_create(CLOCK_BOOTTIME, TFD_NONBLOCK | TFD_CLOEXEC),
+        .appends.timer = timerfd_create(CLOCK_BOOTTIME, TFD_NONBLOCK | TFD_CLOEXEC),
         .mounted_at = store_now(store),
         .access = *store_access(store),
         .abilities = *store_abilities(store),
         .has_unsaved = store_abilities(store)->keeps_scratch,
-        .incoming = malloc(REQUEST_BYTES),
+        .loop.incoming = malloc(REQUEST_BYTES),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
-        .request_ended = PTHREAD_COND_INITIALIZER,
-        .work_arrived = PTHREAD_COND_INITIALIZER,
-        .notifier_needed = PTHREAD_COND_INITIALIZER,
-        .expiry_sent = PTHREAD_COND_INITIALIZER,
+        .pool.request_ended = PTHREAD_COND_INITIALIZER,
+        .pool.work_arrived = PTHREAD_COND_INITIALIZER,
+        .notifier.needed = PTHREAD_COND_INITIALIZER,
+        .notifier.sent = PTHREAD_COND_INITIALIZER,
     };
     process_probe_init(&fs->probe);
-    int rc = fs->long_names && fs->queries && fs->incoming ? nodes_init(fs, err) : error_no_memory(err);
-    if (rc == 0 && fs->append_timer < 0)
+    int rc = fs->long_names && fs->queries && fs->loop.incoming ? nodes_init(fs, err) : error_no_memory(err);
+    if (rc == 0 && fs->appends.timer < 0)
         rc = error_set(err, -EMFILE, "cannot make a timer: too many files are open");
     if (rc == 0 && options->journal_dir)
         rc = journal_open(options->journal_dir, unsaved_recover, fs, &fs->journal, err);
     if (rc == 0)
         rc = open_session(fs, mount_point, err);
     if (rc == 0)
-        rc = cache_start(fs, err);
+        rc = notifier_start(fs, err);
     if (rc < 0) {
         free_fs(fs);
         return rc;
     }
+    listener_start(fs);
     *out = fs;
     return 0;
 }
@@ -283,7 +289,8 @@ void fs_close(struct fs *fs)
 {
     if (!fs)
         return;
-    cache_close(fs);
+    notifier_close(fs);
+    listener_stop(fs);
     files_close_all(fs);
     free_fs(fs);
 }

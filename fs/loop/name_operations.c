@@ -5,9 +5,13 @@
 #include "engine/base/spelling.h"
 #include "fs/cells/draft.h"
 #include "fs/data/attributes.h"
+#include "fs/files/stat.h"
+#include "fs/loop/listener.h"
 #include "fs/loop/operations.h"
+#include "fs/request/lookup.h"
+#include "fs/request/open.h"
+#include "fs/request/retry.h"
 #include "fs/request/rights.h"
-#include "fs/tree/invalidate.h"
 #include "fs/tree/kind.h"
 
 static struct fs *fs_of(fuse_req_t req)
@@ -46,10 +50,10 @@ int request_new_child(struct request *request)
 
 static int serve_lookup(struct request *request)
 {
-    struct facts facts;
+    struct attributes attributes;
     int rc = find_child(request);
     if (rc == 0)
-        rc = facts_get(request, request->child, false, &facts);
+        rc = attributes_get(request, request->child, false, &attributes);
     if (rc == -ENOENT && request->child) {
         fs_lock(request->fs);
         inode_end_retry_locked(request, request->child);
@@ -57,9 +61,9 @@ static int serve_lookup(struct request *request)
     }
     if (rc != 0)
         return rc;
-    if (facts.valid_ms == 0)
-        facts_expect_look(request, request->child);
-    return facts_reply_entry(request, facts);
+    if (attributes.valid_ms == 0)
+        attributes_keep_for_thread(request, request->child);
+    return attributes_reply_entry(request, attributes);
 }
 
 static void on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
@@ -82,16 +86,17 @@ static void on_forget_multi(fuse_req_t req, size_t count, struct fuse_forget_dat
 }
 
 /* Something that is gone answers with what was last seen of it, for those who still have it open. */
-static int facts_of_name(struct request *request, struct facts *facts)
+static int attributes_by_name(struct request *request, struct attributes *attributes)
 {
     struct node *node = request->node;
     const bool attached = node_is_attached(request->fs, node);
-    const int rc = attached || node->kind->generate ? facts_measured(request, node, facts) : -ENOENT;
+    const int rc =
+        attached || node->kind->generate ? attributes_get_measured(request, node, attributes) : -ENOENT;
     if (rc != -ENOENT || node->kind->generate)
         return rc;
     fs_lock(request->fs);
     const bool lingers = !attached || (node_is_cell(node) ? request->inode->handle : node->handles);
-    *facts = (struct facts){.size = node->size, .modified_at = node->modified_at};
+    *attributes = (struct attributes){.size = node->size, .modified_at = node->modified_at};
     fs_unlock(request->fs);
     return lingers ? 0 : rc;
 }
@@ -110,10 +115,10 @@ static int serve_getattr(struct request *request)
         handle = NULL;
     if (handle)
         request->call.identity = &handle->identity;
-    struct facts facts;
-    rc = handle ? handle->ops->stat(request, handle, &facts) : facts_of_name(request, &facts);
+    struct attributes attributes;
+    rc = handle ? handle->ops->stat(request, handle, &attributes) : attributes_by_name(request, &attributes);
     if (rc == 0)
-        facts_reply(request, &facts);
+        attributes_reply(request, &attributes);
     return rc;
 }
 
@@ -190,8 +195,8 @@ static void on_setattr(fuse_req_t req, fuse_ino_t id, struct stat *attr, int to_
 static int serve_access(struct request *request)
 {
     const struct node_kind *kind = request->node->kind;
-    struct facts facts;
-    const int rc = facts_get(request, request->node, true, &facts);
+    struct attributes attributes;
+    const int rc = attributes_get(request, request->node, true, &attributes);
     if (rc < 0)
         return rc;
     const bool is_file = kind->type == S_IFREG;
@@ -229,13 +234,13 @@ static int serve_mkdir(struct request *request)
     struct node *node = request->child;
     if (!node->kind->make_directory)
         return request_refuse(request, -EPERM, "only namespaces, tables and rows are directories");
-    struct facts facts = {.modified_at = store_now(request->fs->store)};
+    struct attributes attributes = {.modified_at = store_now(request->fs->store)};
     request->call.origin = &request->fs->origin_known;
-    rc = node->kind->make_directory(request, node, &facts);
+    rc = node->kind->make_directory(request, node, &attributes);
     if (rc < 0)
         return rc;
-    facts_remember(request, node, &facts);
-    return facts_reply_entry(request, facts);
+    attributes_remember(request, node, &attributes);
+    return attributes_reply_entry(request, attributes);
 }
 
 static void on_mkdir(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode UNUSED)
@@ -297,8 +302,8 @@ static int check_movable(struct request *request)
         return request_refuse(request, -EPERM, "a namespace cannot be renamed; move its tables to a new one");
     if (!from->remove || (!to->remove && !to->writable))
         return refuse_fixed(request);
-    /* `mv` then removes the target, copies and removes the source. That suits a file to import, but a version
-     * may be part of the very cell on the other side. */
+    /* After EXDEV, `mv` removes the target, copies the source and removes that too. That suits a file to
+     * import. It does not suit a version, which may belong to the very cell on the other side. */
     if (from->type == S_IFREG && !to->remove)
         return -EXDEV;
     if (from->type == S_IFREG && to->type == S_IFREG && (from != to || !from->move))
@@ -331,7 +336,7 @@ static int serve_rename(struct request *request)
         return rc;
     }
     node_move(fs, request->child, request->target, label);
-    cache_doubt(fs, request->child);
+    listener_note_move(fs, request->child);
     return 0;
 }
 

@@ -6,7 +6,7 @@
 
 void name_operations(struct fuse_lowlevel_ops *ops);
 void file_operations(struct fuse_lowlevel_ops *ops);
-void attribute_operations(struct fuse_lowlevel_ops *ops);
+void xattr_operations(struct fuse_lowlevel_ops *ops);
 
 /* Opens the request's inode with the request's flags, and leaves the handle in `request->opened`. */
 MUST_CHECK int file_open(struct request *request);
@@ -21,8 +21,3 @@ MUST_CHECK int request_new_child(struct request *request);
 /* Replies with the bytes in the workspace. */
 void reply_bytes(struct request *request);
 void reply_entry(struct request *request);
-
-static inline struct handle *handle_of(const struct fuse_file_info *file)
-{
-    return file ? (struct handle *)file->fh : NULL; // NOLINT(performance-no-int-to-ptr)
-}

@@ -3,21 +3,23 @@
 
 #include "engine/base/escape.h"
 #include "fs/loop/operations.h"
+#include "fs/request/lookup.h"
 #include "fs/request/rights.h"
 #include "fs/tree/kind.h"
 
 #define USER_PREFIX "user."
 
-/* Copy tools replay what a listing shows, onto whatever they make of the file. */
+/* Copy tools set every attribute that a listing shows on their copy, so setting these is accepted without
+ * effect. */
 static bool is_replayed(struct slice name)
 {
     return slice_is(name, "timestamp") || slice_is(name, "version_count") || slice_is(name, "families");
 }
 
-static const struct attribute *find_attribute(const struct request *request, struct slice *rest)
+static const struct xattr *find_attribute(const struct request *request, struct slice *rest)
 {
     const struct slice name = request->attribute;
-    for (const struct attribute *known = request->node->kind->attributes; known && known->name; known++) {
+    for (const struct xattr *known = request->node->kind->xattrs; known && known->name; known++) {
         const struct slice known_name = slice_of(known->name);
         if (known->is_prefix ? slice_starts_with(name, known_name) : slice_equal(name, known_name)) {
             *rest = slice_tail(name, known_name.len);
@@ -27,7 +29,7 @@ static const struct attribute *find_attribute(const struct request *request, str
     return NULL;
 }
 
-/* Gives the name without its prefix, if it is in the user's namespace. */
+/* Returns whether the name begins with "user.", and gives it without that prefix. */
 static bool is_users(const char *name, struct slice *bare)
 {
     const struct slice prefix = SLICE_LITERAL(USER_PREFIX);
@@ -57,7 +59,7 @@ static void reply_sized(struct request *request)
 static int serve_getxattr(struct request *request)
 {
     struct slice rest;
-    const struct attribute *attribute = find_attribute(request, &rest);
+    const struct xattr *attribute = find_attribute(request, &rest);
     if (!attribute || !attribute->get)
         return -ENODATA;
     struct location at;
@@ -82,12 +84,12 @@ static void on_getxattr(fuse_req_t req, fuse_ino_t id, const char *name, size_t 
 
 static int serve_listxattr(struct request *request)
 {
-    if (!request->node->kind->list_attributes)
+    if (!request->node->kind->list_xattrs)
         return 0;
     struct location at;
     int rc = node_locate(request, request->node, &at);
     if (rc == 0)
-        rc = request->node->kind->list_attributes(request, &at, request_out(request));
+        rc = request->node->kind->list_xattrs(request, &at, request_out(request));
     return rc < 0 ? rc : check_fits(request);
 }
 
@@ -103,7 +105,7 @@ static int change_attribute(struct request *request, const struct slice *value)
     if (rc < 0 || is_replayed(request->attribute))
         return rc;
     struct slice rest;
-    const struct attribute *attribute = find_attribute(request, &rest);
+    const struct xattr *attribute = find_attribute(request, &rest);
     if (!attribute)
         return request_refuse(request, -ENOTSUP, "it has no attribute " USER_PREFIX "%s",
                               SHOWN(request->attribute));
@@ -149,7 +151,7 @@ static void on_removexattr(fuse_req_t req, fuse_ino_t id, const char *name)
     submit_change(req, id, &service, name, slice_of(""));
 }
 
-void attribute_operations(struct fuse_lowlevel_ops *ops)
+void xattr_operations(struct fuse_lowlevel_ops *ops)
 {
     ops->getxattr = on_getxattr;
     ops->listxattr = on_listxattr;

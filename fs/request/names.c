@@ -1,6 +1,7 @@
 #include <xxhash.h>
 
 #include "engine/base/number.h"
+#include "fs/request/lookup.h"
 #include "fs/request/names.h"
 
 #define LONG_NAME_SLOTS 16384
@@ -13,7 +14,7 @@ struct long_key {
 
 /* A key lies in the slot that its name hashes to, until another takes it. */
 struct long_names {
-    pthread_mutex_t mutex; /* guards all */
+    pthread_mutex_t mutex; /* Guards the slots. */
     size_t bytes;
     size_t next_to_drop;
     struct long_key *slots[LONG_NAME_SLOTS];
@@ -90,7 +91,7 @@ struct search {
     struct request *request;
     struct slice name;
     enum escape_style style;
-    struct buffer *key; /* the candidate, and in the end the result */
+    struct buffer *key; /* The key that is being tried, and in the end the result. */
     struct buffer spelling;
 };
 
@@ -146,7 +147,7 @@ static int scan_for(struct search *search, const char *table, const struct scan 
     return rc;
 }
 
-/* `key` holds how the key starts. */
+/* Finds the key behind a shortened name. On entry, `key` holds its first bytes. */
 static int find_shortened(struct search *search, struct node *parent)
 {
     struct arena *arena = request_arena(search->request);

@@ -1,10 +1,11 @@
-/* Between the keys of rows and cells and their file names. */
+/* Converts between the keys of rows and cells and their file names. */
 #pragma once
 
 #include "engine/base/spelling.h"
 #include "fs/request/request.h"
 
-/* Remembers the keys behind some shortened names, which otherwise take a scan to find. Any thread. */
+/* This table remembers the keys behind some shortened names, which otherwise take a scan to find. Any thread
+ * may use it. */
 struct long_names *long_names_new(void);
 void long_names_free(struct long_names *names);
 
@@ -14,14 +15,14 @@ void column_format(struct buffer *out, struct slice family, struct slice qualifi
 /* Adds the key's name, and remembers a shortened one. */
 void name_add(struct fs *fs, struct buffer *out, struct slice key, enum escape_style style);
 
-/* These put the key that the name stands for into the empty `key`, or fail with ENOENT and the cause.
- * `parent` lies in the table or row that has it. */
+/* Each of these two puts the key that the name stands for into the empty `key`, or fails with ENOENT and the
+ * cause. `parent` is a node in the table or the row that has the key. */
 MUST_CHECK int name_to_row(struct request *request, struct node *parent, struct slice name,
                            struct buffer *key);
 MUST_CHECK int name_to_column(struct request *request, struct node *parent, struct slice name,
                               struct buffer *key);
 
-/* Whether a name in a row is a cell's. Any other is a control entry or a scratch file. */
+/* Returns whether a name in a row is a cell's. Any other name is a control entry or a scratch file. */
 static inline bool name_is_cell(struct slice name)
 {
     return name.data[0] != '.' && memchr(name.data, ':', name.len);
@@ -31,7 +32,7 @@ static inline bool name_is_cell(struct slice name)
 MUST_CHECK bool version_parse(struct slice name, int64_t *timestamp);
 #define NOT_A_VERSION "'%s' is no timestamp; give milliseconds since 1970"
 
-/* A range that holds this key alone. */
+/* Returns the range that holds just this key. */
 static inline struct key_range key_range_of_row(struct slice key, struct arena *arena)
 {
     return (struct key_range){key, key_successor(key, arena)};

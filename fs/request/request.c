@@ -1,16 +1,9 @@
 #include "fs/request/request.h"
 
+#include "fs/request/open.h"
 #include "fs/request/rights.h"
 #include "fs/request/workers.h"
-#include "fs/tree/handle.h"
 #include "fs/tree/kind.h"
-
-void workspace_free(struct workspace *workspace)
-{
-    arena_free(&workspace->arena);
-    buffer_free(&workspace->key);
-    buffer_free(&workspace->out);
-}
 
 void request_log(struct request *request, const char *message)
 {
@@ -33,7 +26,7 @@ static int wait_while_locked(struct request *request, bool (*blocked)(struct req
         const int rc = stays ? 0 : call_may_wait(&request->call);
         if (rc < 0)
             return rc;
-        pthread_cond_wait(&request->fs->request_ended, &request->fs->mutex);
+        pthread_cond_wait(&request->fs->pool.request_ended, &request->fs->mutex);
     }
     return 0;
 }
@@ -43,10 +36,10 @@ static bool follows_a_release(struct request *request)
 {
     /* Without an open directory to sync or back up, the root shows nothing that a write changes. */
     if (request->service->never_waits || request->node->kind->never_waits ||
-        (request->node == request->fs->root && !request->handle))
+        (request->node == request->fs->tree.root && !request->handle))
         return false;
     const struct request *other;
-    DL_FOREACH (request->fs->deferred, other) {
+    DL_FOREACH (request->fs->pool.deferred, other) {
         if (!other->precedes || other->sequence >= request->sequence)
             continue;
         const struct node *ours = node_table_locked(request->node);
@@ -82,7 +75,7 @@ static void follow_rename_locked(struct request *request)
 static bool claim_is_contested(struct request *request)
 {
     follow_rename_locked(request);
-    for (const struct request *other = request->fs->claiming; other; other = other->next_claim) {
+    for (const struct request *other = request->fs->pool.claiming; other; other = other->next_claim) {
         if (request->handle && request->handle == other->handle)
             return true;
         for (size_t i = 0; i < COUNT_OF(request->claimed); i++)
@@ -103,7 +96,7 @@ int request_claim(struct request *request, struct node *first, struct node *seco
     const int rc = wait_while_locked(request, claim_is_contested);
     request->claims = rc == 0;
     if (request->claims)
-        DL_APPEND2(request->fs->claiming, request, prev_claim, next_claim);
+        DL_APPEND2(request->fs->pool.claiming, request, prev_claim, next_claim);
     fs_unlock(request->fs);
     return rc;
 }
@@ -112,10 +105,10 @@ static void drop_claim_locked(struct request *request)
 {
     struct fs *fs = request->fs;
     if (request->claims)
-        DL_DELETE2(fs->claiming, request, prev_claim, next_claim);
+        DL_DELETE2(fs->pool.claiming, request, prev_claim, next_claim);
     request->claims = false;
-    if (fs->deferred)
-        pthread_cond_broadcast(&fs->request_ended);
+    if (fs->pool.deferred)
+        pthread_cond_broadcast(&fs->pool.request_ended);
 }
 
 void request_drop_claim(struct request *request)
@@ -161,7 +154,7 @@ static void end(struct request *request)
     arena_reset(request_arena(request));
     fs_lock(fs);
     if (request->taken)
-        DL_DELETE(fs->deferred, request);
+        DL_DELETE(fs->pool.deferred, request);
     drop_claim_locked(request);
     inode_unref_locked(fs, request->created);
     inode_unref_locked(fs, request->inode);
@@ -212,17 +205,17 @@ void request_start(struct fs *fs, struct inode *inode, struct request *request)
     const struct service *service = request->service;
     request->fs = fs;
     request->inode = inode;
-    request->sequence = ++fs->sequence;
-    request->started_at = fs->now;
+    request->sequence = ++fs->loop.sequence;
+    request->started_at = fs->loop.now;
     request->call.no_wait = true;
 
     /* A shell ignores a failed close, so what was written whole is still published. */
-    const bool refused =
-        (fs->stopping && !service->releases && !service->closes) || (fs->refuses_opens && service->opens);
-    const int rc = refused ? -ENOTCONN : attempt(request, &fs->workspace);
-    const int handed_over = rc == -EAGAIN ? workers_take(request) : 0;
+    const bool refused = (fs->loop.stopping && !service->releases && !service->closes) ||
+                         (fs->loop.refuses_opens && service->opens);
+    const int rc = refused ? -ENOTCONN : attempt(request, &fs->loop.workspace);
+    const int handed_over = rc == -EAGAIN ? workers_take(request, request_complete) : 0;
     if ((refused || handed_over < 0) && request->handle)
-        request->handle->spoiled = true;
+        request->handle->missed_a_request = true;
     if (rc != -EAGAIN || handed_over < 0)
         reply(request, rc == -EAGAIN ? handed_over : rc);
 }
@@ -235,6 +228,6 @@ void request_submit(fuse_req_t req, fuse_ino_t id, struct request *request)
     request->thread = caller->pid;
     request->uid = caller->uid;
     request->gid = caller->gid;
-    request->unique = fs->unique;
+    request->unique = fs->loop.unique;
     request_start(fs, inode_of_id(fs, id), request);
 }

@@ -5,16 +5,16 @@
  * described in `call.error` is a refusal, and goes to `.errors`; a bare errno is an ordinary answer. */
 #pragma once
 
-#include "fs/tree/node.h"
+#include "fs/tree/inode.h"
 
-#define INLINE_BYTES_MAX MIB /* a larger value would hold up the loop */
+#define INLINE_BYTES_MAX MIB /* A larger value is left to a worker, since it would hold up the loop. */
 
 /* One type of request. */
 struct service {
-    int (*serve)(struct request *request);  /* leaves its results in the request */
-    void (*reply)(struct request *request); /* sends them, after a success */
-    bool closes;      /* fewer signals cancel it: a shell would not notice the failure */
-    bool releases;    /* nobody waits for its reply, and nothing cancels it */
+    int (*serve)(struct request *request);  /* Does the work, and leaves the results in the request. */
+    void (*reply)(struct request *request); /* Sends the results, after a success. */
+    bool closes; /* It closes a file. Fewer signals cancel it, since a shell would not notice the failure. */
+    bool releases;    /* It is a release: nobody waits for its reply, and nothing cancels it. */
     bool opens;       /* It opens a file, which a daemon that was told to stop refuses. */
     bool never_waits; /* Other requests may be waiting for it, so it must not wait for an earlier release. */
 };
@@ -37,14 +37,14 @@ struct request {
     uid_t uid;
     gid_t gid;
 
-    /* Its arguments, as far as it has them. */
+    /* These are the arguments. Each type of request uses some of them. */
     struct inode *inode;
     struct node *node; /* The inode's. */
     struct handle *handle;
     struct slice name;
-    struct slice attribute; /* its name, without "user." */
+    struct slice attribute; /* The name of an extended attribute, without "user.". */
     struct node *new_parent;
-    struct slice bytes; /* data, an attribute's value, or the new name */
+    struct slice bytes; /* The data of a write, an attribute's value, or the new name in a rename. */
     uint64_t offset;
     size_t size;
     int flags;
@@ -56,12 +56,12 @@ struct request {
     bool retried;      /* This open was answered with ESTALE before. */
     bool retried_here; /* It has come back to the same inode, so its path cannot be looked up again. */
 
-    /* References that end with the request. */
+    /* The request gives these references up when it ends. */
     struct node *child;
     struct node *target;
     struct inode *created; /* The inode of a file that the request makes. */
 
-    /* Its results; bytes go to the workspace. */
+    /* These are the results. Bytes go to the workspace. */
     struct fuse_entry_param entry;
     struct handle *opened;
     bool uses_page_cache;
@@ -71,13 +71,13 @@ struct request {
     struct identity identity; /* The sender's. */
     struct call call;
     struct workspace *workspace;
-    int64_t started_at; /* by steady_ms */
-    uint64_t changes;   /* the filesystem's count of them at that time */
+    int64_t started_at; /* By steady_ms. */
+    uint64_t changes;   /* The filesystem's count of changes when the request was last tried. */
 
-    /* For request.c and workers.c, under the filesystem's mutex. */
+    /* Only request.c and workers.c use these, under the filesystem's mutex. */
     uint64_t unique;
     uint64_t sequence;
-    bool precedes; /* later requests in its table wait for it */
+    bool precedes; /* Later requests in the same table wait for this one. */
     bool taken;
     bool interrupted;
     bool claims;
@@ -111,7 +111,7 @@ static inline int request_answer(struct request *request, int code)
     return code;
 }
 
-/* Serves it and replies, now or later. On the loop alone. */
+/* Serves the request and replies, now or later. Only the loop's thread may call it. */
 void request_submit(fuse_req_t req, fuse_ino_t id, struct request *request);
 
 /* Does the same for a request that the daemon makes itself, and that gets no reply. */
@@ -120,17 +120,16 @@ void request_start(struct fs *fs, struct inode *inode, struct request *request);
 /* Serves a request that may wait, and replies if the kernel sent it. */
 void request_complete(struct request *request, struct workspace *workspace);
 
-/* Keeps other claimants away from the request's handle and from these nodes, either of which may be NULL,
- * until the request ends; with `below`, also from what lies below them. A request has one claim: while it
- * holds that, a further call does nothing. */
+/* Gives the request a claim: no other request gets its handle or these nodes until it ends. Either node may
+ * be NULL. With `below`, the claim also covers all that lies below them. A request has one claim, and while
+ * it holds that, a further call does nothing. */
 MUST_CHECK int request_claim(struct request *request, struct node *first, struct node *second, bool below);
 
 void request_drop_claim(struct request *request);
 
-/* A claim covers the handle, so take that away before it is freed: a new one may get its address. */
+/* Changes the request's handle. Set it to NULL before the handle is freed, or the claim would cover a new
+ * handle at the same address. */
 void request_set_handle(struct request *request, struct handle *handle);
 
 /* Adds a line about the request's file to `.errors`. */
 void request_log(struct request *request, const char *message);
-
-void workspace_free(struct workspace *workspace);

@@ -1,6 +1,6 @@
 #include "fs/request/rights.h"
 
-#include "fs/tree/handle.h"
+#include "fs/request/open.h"
 
 #define USUAL_GROUPS 64
 

@@ -1,7 +1,5 @@
 #include "fs/request/workers.h"
 
-#include "fs/tree/inode.h"
-
 #define IDLE_MS 5000
 
 struct worker {
@@ -10,18 +8,18 @@ struct worker {
     struct worker *next;
 };
 
-/* NULL once there has been nothing to do for a while. */
+/* Waits for a request to take. Returns NULL once there has been nothing to do for a while. */
 static struct request *next_request_locked(struct fs *fs)
 {
     int waited = 0;
-    while (fs->untaken_requests == 0 && waited == 0 && !fs->workers_dismissed)
-        waited = condition_wait_ms(&fs->work_arrived, &fs->mutex, IDLE_MS);
+    while (fs->pool.untaken_requests == 0 && waited == 0 && !fs->pool.dismissed)
+        waited = condition_wait_ms(&fs->pool.work_arrived, &fs->mutex, IDLE_MS);
     struct request *request;
-    DL_FOREACH (fs->deferred, request) {
+    DL_FOREACH (fs->pool.deferred, request) {
         if (request->taken)
             continue;
         request->taken = true;
-        fs->untaken_requests--;
+        fs->pool.untaken_requests--;
         break;
     }
     return request;
@@ -34,18 +32,19 @@ static void *work(void *argument)
     struct workspace workspace = {0};
     fs_lock(fs);
     for (struct request *request; (request = next_request_locked(fs));) {
-        fs->idle_workers--;
+        fs->pool.idle_workers--;
         struct inode *inode = request->inode;
+        void (*complete)(struct request *, struct workspace *) = fs->pool.complete;
         fs_unlock(fs);
-        request_complete(request, &workspace);
+        complete(request, &workspace);
         free(request);
         fs_lock(fs);
         inode_unref_locked(fs, inode);
-        fs->idle_workers++;
+        fs->pool.idle_workers++;
     }
-    fs->idle_workers--;
-    fs->workers--;
-    LL_PREPEND(fs->retired_workers, worker);
+    fs->pool.idle_workers--;
+    fs->pool.worker_count--;
+    LL_PREPEND(fs->pool.retired_workers, worker);
     fs_unlock(fs);
     workspace_free(&workspace);
     return NULL;
@@ -53,9 +52,9 @@ static void *work(void *argument)
 
 static void join_retired_locked(struct fs *fs)
 {
-    while (fs->retired_workers) {
-        struct worker *worker = fs->retired_workers;
-        fs->retired_workers = worker->next;
+    while (fs->pool.retired_workers) {
+        struct worker *worker = fs->pool.retired_workers;
+        fs->pool.retired_workers = worker->next;
         pthread_join(worker->thread, NULL);
         free(worker);
     }
@@ -72,8 +71,8 @@ static void hire_locked(struct fs *fs)
         free(worker);
         return;
     }
-    fs->workers++;
-    fs->idle_workers++;
+    fs->pool.worker_count++;
+    fs->pool.idle_workers++;
 }
 
 /* The arguments lie in the loop's buffer, which the next request overwrites. */
@@ -94,43 +93,45 @@ static struct request *copy_request(const struct request *request)
     return copy;
 }
 
-int workers_take(const struct request *request)
+int workers_take(const struct request *request,
+                 void (*complete)(struct request *request, struct workspace *workspace))
 {
     struct fs *fs = request->fs;
     struct request *copy = copy_request(request);
     if (!copy)
         return -ENOMEM;
     fs_lock(fs);
-    if (fs->untaken_requests >= fs->idle_workers)
+    fs->pool.complete = complete;
+    if (fs->pool.untaken_requests >= fs->pool.idle_workers)
         hire_locked(fs);
-    const bool served = fs->workers > 0;
+    const bool served = fs->pool.worker_count > 0;
     if (served) {
         copy->inode->refs++;
-        DL_APPEND(fs->deferred, copy);
-        fs->untaken_requests++;
+        DL_APPEND(fs->pool.deferred, copy);
+        fs->pool.untaken_requests++;
     }
     fs_unlock(fs);
     if (!served) {
         free(copy);
         return -ENOMEM;
     }
-    pthread_cond_signal(&fs->work_arrived);
+    pthread_cond_signal(&fs->pool.work_arrived);
     return 0;
 }
 
 static void cancel_locked(struct request *request)
 {
     request->call.cancelled = true;
-    pthread_cond_broadcast(&request->fs->request_ended);
+    pthread_cond_broadcast(&request->fs->pool.request_ended);
 }
 
 void workers_interrupt(struct fs *fs, uint64_t unique)
 {
     fs_lock(fs);
     struct request *request;
-    DL_FOREACH (fs->deferred, request)
+    DL_FOREACH (fs->pool.deferred, request)
         request->interrupted |= request->unique == unique;
-    pthread_cond_broadcast(&fs->request_ended); /* A wait for a lock ends at any signal. */
+    pthread_cond_broadcast(&fs->pool.request_ended); /* A wait for a lock ends at any signal. */
     fs_unlock(fs);
 }
 
@@ -139,7 +140,7 @@ bool workers_check_signals(struct fs *fs)
     bool undecided = false;
     fs_lock(fs);
     struct request *request;
-    DL_FOREACH (fs->deferred, request) {
+    DL_FOREACH (fs->pool.deferred, request) {
         if (!request->interrupted || request->call.cancelled)
             continue;
         if (process_is_told_to_stop(request->thread, request->service->closes))
@@ -154,14 +155,14 @@ bool workers_check_signals(struct fs *fs)
 bool workers_dismiss(struct fs *fs)
 {
     fs_lock(fs);
-    fs->workers_dismissed = true;
-    pthread_cond_broadcast(&fs->work_arrived);
+    fs->pool.dismissed = true;
+    pthread_cond_broadcast(&fs->pool.work_arrived);
     struct request *request;
-    DL_FOREACH (fs->deferred, request)
+    DL_FOREACH (fs->pool.deferred, request)
         if (!request->service->releases)
             cancel_locked(request);
     join_retired_locked(fs);
-    const bool ended = fs->workers == 0;
+    const bool ended = fs->pool.worker_count == 0;
     fs_unlock(fs);
     return ended;
 }

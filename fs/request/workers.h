@@ -1,11 +1,13 @@
-/* The threads that serve requests which have to wait. Each such request gets one, so none waits for a thread
- * that waits for it; a thread that stays idle ends. All of these are called on the loop. */
+/* Workers are the threads that serve requests which have to wait. Each such request gets a worker of its own,
+ * so requests cannot deadlock for lack of threads. A worker that stays idle ends. Only the loop's thread
+ * calls these functions. */
 #pragma once
 
 #include "fs/request/request.h"
 
-/* Hands a copy of the request to a worker. */
-MUST_CHECK int workers_take(const struct request *request);
+/* Hands a copy of the request to a worker, which calls `complete` on it. */
+MUST_CHECK int workers_take(const struct request *request,
+                            void (*complete)(struct request *request, struct workspace *workspace));
 
 /* The kernel reports that a signal reached the caller of this request. */
 void workers_interrupt(struct fs *fs, uint64_t unique);
@@ -14,5 +16,5 @@ void workers_interrupt(struct fs *fs, uint64_t unique);
  * so while this returns true it should be called again from time to time. */
 bool workers_check_signals(struct fs *fs);
 
-/* Cancels all that can be, and returns whether every worker has ended. */
+/* Cancels every request that can be cancelled, and returns whether all workers have ended. */
 bool workers_dismiss(struct fs *fs);

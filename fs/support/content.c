@@ -12,7 +12,7 @@
 
 #define SPOOL_MEMORY_BYTES (12 * MIB)
 #define LAST_RESORT_BYTES (SPOOL_MEMORY_BYTES + 2 * VALUE_MAX)
-#define ALWAYS_IN_MEMORY_BYTES 512 /* a file of its own would cost more */
+#define ALWAYS_IN_MEMORY_BYTES 512 /* A file of its own would cost more. */
 
 static int spool_failure(struct error *err)
 {
@@ -73,7 +73,7 @@ static int make_room(struct content *content, struct spool *spool, size_t size, 
     return 0;
 }
 
-/* It leaves no hole: on a full tmpfs, even reading one through a mapping raises SIGBUS. */
+/* The file gets no hole, because on a full tmpfs even reading one through a mapping raises SIGBUS. */
 static int resize_file(const struct content *content, size_t size)
 {
     if (size <= content->size)

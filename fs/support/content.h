@@ -1,5 +1,6 @@
 /* The bytes of an open file. They lie in memory while all open files together stay within a bound, and
- * otherwise in a nameless file. Zero is an empty content. One thread at a time for each. */
+ * otherwise in a nameless file. A zeroed struct is an empty content. One thread at a time may use each
+ * content. */
 #pragma once
 
 #include <stdatomic.h>
@@ -19,7 +20,7 @@ struct content {
     int fd;
 };
 
-/* A gap before `offset` is filled with zeros, as is what a resize adds. */
+/* A write beyond the end fills the gap with zeros, and so does a resize. */
 MUST_CHECK int content_write(struct content *content, struct spool *spool, size_t offset, struct slice bytes,
                              struct error *err);
 MUST_CHECK int content_resize(struct content *content, struct spool *spool, size_t size, struct error *err);
@@ -32,9 +33,9 @@ MUST_CHECK int content_keep(struct content *content, struct spool *spool, struct
 MUST_CHECK int content_read(const struct content *content, size_t offset, size_t size, struct buffer *out,
                             struct error *err);
 
-/* All the bytes in one piece. The content must not change until content_unview. */
+/* Gives all the bytes in one piece. The content must not change until content_unview. */
 MUST_CHECK int content_view(const struct content *content, struct slice *view, struct error *err);
 void content_unview(const struct content *content, struct slice view);
 
-/* Leaves it empty. */
+/* Frees the bytes, and leaves the content empty and usable. */
 void content_free(struct content *content, struct spool *spool);

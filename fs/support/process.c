@@ -51,7 +51,7 @@ static bool read_and_close(int fd, struct proc_text *out)
     return read;
 }
 
-/* The number that lies `count` spaces further on, or 0. */
+/* Returns the number that lies `count` spaces further on, or 0. */
 static uint64_t number_after_spaces(const char *text, int count)
 {
     for (; text && count > 0; count--)
@@ -59,7 +59,7 @@ static uint64_t number_after_spaces(const char *text, int count)
     return text ? strtoull(text, NULL, 10) : 0;
 }
 
-/* The number after a label such as "\nTgid:", or 0. */
+/* Returns the number after a label such as "\nTgid:", or 0. */
 static uint64_t labelled_number(const struct proc_text *file, const char *label, int base)
 {
     const char *found = strstr(file->text, label);

@@ -1,5 +1,6 @@
-/* What /proc tells about the process behind a request. The kernel names a thread, and names it 0 if it lies
- * outside our pid namespace; nothing is known about that one. Any thread. */
+/* What /proc tells about the process behind a request. The kernel gives us the id of a thread, or 0 if the
+ * thread lies outside our pid namespace. Nothing can be known about such a thread. Any thread may call these
+ * functions. */
 #pragma once
 
 #include <dirent.h>
@@ -12,7 +13,7 @@
 /* Keeps two files of /proc open, since the same process tends to be asked about again. */
 struct process_probe {
     pthread_mutex_t mutex; /* guards the fields below */
-    pid_t thread;          /* 0 if no file is open */
+    pid_t thread;          /* 0 if no file is open. */
     int fd;                /* Its `statm`. */
     DIR *descriptors;      /* Its `fd`, or NULL. */
 };
@@ -46,7 +47,7 @@ enum holding {
 /* Tells whether the thread has a descriptor of the file with this inode number, among those below `limit`. */
 enum holding process_holds(struct process_probe *probe, pid_t thread, uint64_t inode, int limit);
 
-/* Whether a signal waits for the thread that should end its call: SIGINT or a fatal one, and unless it is
- * `closing`, the others by which a program is told to give up. A thread that we cannot see is never stopped,
+/* Returns whether a pending signal should end the thread's call. SIGINT and fatal signals do. So do SIGTERM,
+ * SIGHUP and SIGQUIT, unless the call is `closing` a file. A thread that we cannot see is never stopped,
  * since its signal may be a harmless one. */
 bool process_is_told_to_stop(pid_t thread, bool closing);

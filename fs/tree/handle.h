@@ -2,10 +2,9 @@
  */
 #pragma once
 
-#include <fcntl.h>
-
-#include "fs/request/request.h"
 #include "fs/tree/inode.h"
+
+struct request;
 
 /* These follow the rules of request.h, and find the handle and their arguments in the request. */
 struct handle_ops {
@@ -14,7 +13,7 @@ struct handle_ops {
     /* A handle with these two decides its inode's size and bytes. An open by way of /proc/PID/fd, such as
      * that of /dev/stdin, can reach no other inode, so it joins the handle. Its requests claim its node. */
     int (*join)(struct request *request);
-    int (*stat)(struct request *request, struct handle *handle, struct facts *facts);
+    int (*stat)(struct request *request, struct handle *handle, struct attributes *attributes);
 
     int (*read)(struct request *request, struct buffer *out);
     /* Fills the page cache, if `read` is not to. It runs on the loop without a claim, since the holder of the
@@ -42,36 +41,11 @@ struct handle {
     pid_t opening_thread;
     int64_t opened_at; /* By steady_ms. */
     unsigned opens;
-    atomic_bool spoiled; /* A request never reached it, so what it has gathered must not be published. */
+    atomic_bool
+        missed_a_request; /* A request never reached it, so what it has gathered must not be published. */
 
     /* The filesystem's mutex guards the fields below. */
     unsigned locks;
     int64_t held_time; /* The time that an open directory shows to its opener, or 0. */
     struct handle *prev, *next;
 };
-
-/* Returns a zeroed implementation of `size` bytes, or NULL with the failure described. */
-void *handle_new(struct request *request, const struct handle_ops *ops, size_t size);
-
-/* Makes the handle the request's result. If `rc` is a failure, frees it instead. Returns `rc`. */
-int handle_open(struct request *request, struct handle *handle, int rc);
-
-/* Ends one open of the handle, and frees it after the last. */
-void handle_close(struct fs *fs, struct handle *handle);
-
-/* Gives the request its turn with its handle. */
-MUST_CHECK int handle_claim(struct request *request);
-
-/* Takes the handle that the request has just opened for itself, runs `operation` on it unless that is NULL,
- * and closes it. Only a worker may call it. */
-MUST_CHECK int handle_run_once(struct request *request, int (*operation)(struct request *request));
-
-static inline bool flags_write(int flags)
-{
-    return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC);
-}
-
-static inline bool flags_read(int flags)
-{
-    return (flags & O_ACCMODE) != O_WRONLY;
-}

@@ -37,42 +37,21 @@ struct inode {
 
 static inline struct inode *inode_of_id(struct fs *fs, fuse_ino_t id)
 {
-    return id == FUSE_ROOT_ID ? fs->root_inode : (struct inode *)id; // NOLINT(performance-no-int-to-ptr)
+    return id == FUSE_ROOT_ID ? fs->tree.root_inode : (struct inode *)id; // NOLINT(performance-no-int-to-ptr)
 }
 
 static inline fuse_ino_t inode_id(const struct fs *fs, const struct inode *inode)
 {
-    return inode == fs->root_inode ? FUSE_ROOT_ID : (uintptr_t)inode;
+    return inode == fs->tree.root_inode ? FUSE_ROOT_ID : (uintptr_t)inode;
 }
 
-/* ---- Lifetime ---- */
+/* ---- Lifetime. These are in node.c, since an inode keeps its node alive. ---- */
 
 /* Makes a private inode and gives the caller a reference. Returns NULL if memory ran out. */
 struct inode *inode_new_locked(struct fs *fs, struct node *node);
 
-/* Chooses the inode with which to answer a lookup of a file of this size, and gives the caller a reference.
- * Returns NULL if memory ran out. */
-struct inode *inode_for_lookup_locked(const struct request *request, struct node *node, uint64_t size);
-
 void inode_unref_locked(struct fs *fs, struct inode *inode);
 void inode_forget(struct fs *fs, struct inode *inode, uint64_t lookups);
-
-/* Frees the inodes of a node whatever refers to them, once the mount has ended. */
-void inodes_free(struct node *node);
-
-/* Hands the open files of `from` to `to`, the cell that a rename has put in its place. */
-void inodes_hand_over_locked(struct node *from, struct node *to);
-
-/* ---- Sending an open round again ---- */
-
-/* Returns ESTALE, and sees to it that the caller's retry gets a private inode. */
-int inode_refuse_open(struct request *request);
-
-/* Sets `request->retried` and `request->retried_here`. */
-void inode_recognize_retry(struct request *request);
-
-/* The caller's retry is over: it has opened the file, or has found that there is none. */
-void inode_end_retry_locked(const struct request *request, const struct node *node);
 
 /* ---- The kernel's copy of the size and the bytes ---- */
 
@@ -95,25 +74,3 @@ static inline void inode_note_growth_locked(struct inode *inode, uint64_t end)
     inode->least_size = MAX(inode->least_size, end);
     inode->greatest_size = MAX(inode->greatest_size, end);
 }
-
-/* Makes the next `stat` ask us, and the kernel ignore attributes that are on their way. It never blocks.
- * Returns false if the kernel does not have the inode. */
-bool inode_drop_attributes(struct fs *fs, struct inode *inode);
-
-/* Drops the attributes, and the cached pages from `offset` on. It waits for reads in flight, which the loop
- * has to answer, so the loop itself may call it only for an inode that is not open. */
-void inode_drop_pages(struct fs *fs, struct inode *inode, uint64_t offset);
-
-/* Raises the kernel's size to `size`, by giving it the last bytes of the file. It waits for reads in flight
- * too. Nothing but a reply can lower the size. */
-void inode_grow(struct fs *fs, struct inode *inode, uint64_t size, struct slice last_bytes);
-
-/* Makes an inode that is being opened show `value`. With `fill`, a small value goes into the page cache at
- * once, which saves the first read a request. The kernel's size must not be above that of the value. */
-void inode_show_value(struct fs *fs, struct inode *inode, struct slice value, bool fill);
-
-/* Gives the kernel a size beyond any real one, so that it asks us for every byte that a program reads. */
-void inode_hide_size(struct fs *fs, struct inode *inode);
-
-/* Sends the kernel a notification. A failure only means that the kernel has nothing to change. */
-void kernel_notify(const struct fs *fs, int code, struct slice head, struct slice tail);

@@ -1,31 +1,33 @@
-/* Keeps the kernel's caches true, and their size bounded.
+/* Drops what the kernel has cached of the nodes that a change concerns.
  *
- * The kernel keeps names and attributes for as long as a read says they are valid, but never the absence of a
- * name. It keeps the bytes of a cell too, which each open checks (inode.h). When the store changes,
- * attributes are dropped at once, which never blocks; a cell that is gone then fails its next stat or open.
- * Names are dropped only where that is not enough, and by a thread of its own, because the kernel first waits
- * for every request in that directory.
+ * The kernel keeps names and attributes for as long as a read says that they are valid, but never the absence
+ * of a name. It keeps the bytes of a cell too, which each open checks (inode.h). When the store changes,
+ * attributes are dropped at once, which never blocks. A cell that is gone then fails its next stat or open.
+ * Names are dropped only where that is not enough, and by the notifier.
  *
- * A call's origin says how much of this is wanted:
- *   &fs->origin_known   nothing: the kernel learns of the change from the request itself
- *   &fs->origin_busy    all, but without waiting for that thread, which may be waiting for this request
- *   any other           all, before the call returns */
+ * The inodes are gathered in a buffer while the filesystem's mutex is held, and sent once it is released. */
 #pragma once
 
 #include "fs/tree/inode.h"
 
-MUST_CHECK int cache_start(struct fs *fs, struct error *err);
+/* An inode that a change concerns. It holds a reference. */
+struct invalidation {
+    struct inode *inode;
+    bool name_too;
+};
 
-/* Returns whether the thread has ended. Until then the loop must go on answering requests. */
-bool cache_dismiss(struct fs *fs);
-void cache_close(struct fs *fs);
+void invalidation_add_locked(struct buffer *invalidations, struct inode *inode, bool name_too);
 
-/* For a node that has moved: it and all below it have other attributes now, and may expire sooner. */
-void cache_doubt(struct fs *fs, struct node *top);
+/* Makes the daemon ask the store again for the node's attributes. */
+void invalidate_own_attributes_locked(struct node *node);
+
+/* Adds the inodes, other than `known`, whose attributes the kernel has cached. The node's name stays true. */
+void invalidate_attributes_locked(struct buffer *invalidations, struct node *node, const struct inode *known);
+
+/* Sends the notifications, and frees the buffer. With `wait`, it returns only once the names are dropped too.
+ */
+void invalidations_send(struct fs *fs, struct buffer *invalidations, bool wait);
 
 /* For a change with the origin `origin_known`: the attributes of the node, and of the directories above it in
  * its row, are out of date. The kernel knows that of `known`, which may be NULL. */
-void cache_note_written(struct fs *fs, struct node *node, const struct inode *known);
-
-/* For each new node. Past a bound on their memory, the kernel is made to forget older ones. */
-void cache_count_node_locked(struct fs *fs, const struct node *node);
+void invalidate_written(struct fs *fs, struct node *node, const struct inode *known);

@@ -3,12 +3,14 @@
  * The operations follow the rules of request.h. One that is NULL is refused, unless it says otherwise. */
 #pragma once
 
-#include "fs/request/request.h"
+#include "fs/tree/node.h"
 
 struct listing;
+struct location;
+struct request;
 struct output;
 
-/* What a node's key is to those that lie below it. */
+/* The part of a location that a node's key gives to itself and to the nodes below it. */
 enum key_role {
     KEY_OTHER,
     KEY_TABLE,   /* "namespace:table" */
@@ -18,11 +20,11 @@ enum key_role {
 };
 
 /* An extended attribute, by its name without "user.". */
-struct attribute {
+struct xattr {
     const char *name;
-    bool is_prefix; /* the functions get what follows it as `rest` */
+    bool is_prefix; /* The name is only a prefix. The functions get what follows it as `rest`. */
     int (*get)(struct request *request, const struct location *at, struct slice rest, struct buffer *out);
-    /* `value` is NULL to remove it. */
+    /* Sets the attribute, or removes it if `value` is NULL. */
     int (*set)(struct request *request, const struct location *at, struct slice rest,
                const struct slice *value);
 };
@@ -31,37 +33,40 @@ struct node_kind {
     mode_t type;
     enum key_role key;
     bool writable;
-    bool takes_questions; /* whoever may read it may also write to it, even in a read-only mount */
-    bool is_private;      /* each lookup makes a new node, and the kernel caches nothing of it */
-    bool is_stream;       /* it shows the size 0, and only `read` gives its bytes */
-    bool never_waits;     /* it shows no data, so it need not wait for earlier writes */
+    bool takes_questions; /* Whoever may read it may also write commands to it, even in a read-only mount. */
+    bool is_private;      /* Each lookup makes a new node, and the kernel caches nothing of it. */
+    bool is_stream;       /* It shows the size 0, and only `read` gives its bytes. */
+    bool never_waits;     /* It shows no data, so it need not wait for earlier writes. */
 
-    /* ENOENT if nothing has the node's name. `facts` arrives as an empty file that never changes, which is
-     * what a kind without this operation stays. */
-    int (*stat)(struct request *request, struct node *node, struct facts *facts);
+    /* Fills in the size and the time, or fails with ENOENT if nothing has the node's name. A kind without
+     * this operation always exists, is empty, and never changes. */
+    int (*stat)(struct request *request, struct node *node, struct attributes *attributes);
 
-    /* Completes the facts with what is too costly to find for a mere lookup. Only `stat` needs that. */
-    int (*measure)(struct request *request, struct node *node, struct facts *facts);
+    /* Completes the attributes with what is too costly to find for a mere lookup. Only `stat` needs that. */
+    int (*measure)(struct request *request, struct node *node, struct attributes *attributes);
 
-    /* Of a directory: tells the kind and key that the name would have, or ENOENT with the cause. */
+    /* Tells the kind and the key that a name in this directory would have, or fails with ENOENT and the
+     * cause. */
     int (*child)(struct request *request, struct node *parent, struct slice name,
                  const struct node_kind **kind, struct buffer *key);
-    /* Adds some more entries, and returns 1 if further ones may follow. Without it the directory is empty. */
+    /* Adds some more entries to a listing, and returns 1 if further ones may follow. A directory without this
+     * operation is empty. */
     int (*list)(struct request *request, struct listing *listing);
 
-    int (*make_directory)(struct request *request, struct node *node, struct facts *facts);
+    int (*make_directory)(struct request *request, struct node *node, struct attributes *attributes);
     int (*remove)(struct request *request, struct node *node);
-    /* `target` is of the same kind. */
+    /* Renames the node. `target` is of the same kind. */
     int (*move)(struct request *request, struct node *node, struct node *target);
-    /* Ends with handle_open. The request tells the flags, and whether the file is being created. */
+    /* Opens the file, and ends by calling handle_open. The request has the flags, and tells whether the file
+     * is being created. */
     int (*open)(struct request *request, struct node *node);
     /* Makes the bytes of a generated file (generated.h): it fills `text`, or opens an output. */
     int (*generate)(struct request *request, struct node *node, struct buffer *text, struct output **output);
     int (*read_link)(struct request *request, struct node *node, struct buffer *out);
 
-    const struct attribute *attributes; /* ends with a NULL name */
-    /* Adds the names of those that a listing shows, each with its NUL. */
-    int (*list_attributes)(struct request *request, const struct location *at, struct buffer *out);
+    const struct xattr *xattrs; /* The list ends with a NULL name. */
+    /* Adds the names of the extended attributes that a listing shows, each followed by a NUL. */
+    int (*list_xattrs)(struct request *request, const struct location *at, struct buffer *out);
 };
 
 /* Returns whether the node is a cell, a scratch file or a version. Its handles are then open cells. */

@@ -6,11 +6,9 @@
 #include "fs/tree/node.h"
 
 #include "engine/base/spelling.h"
+#include "fs/tree/handle.h"
 #include "fs/tree/inode.h"
-#include "fs/tree/invalidate.h"
 #include "fs/tree/kind.h"
-
-#define DEPTH_MAX 256 /* only the terms of a scan or import go deeper than a few levels */
 
 /* A name that an open file has lost. */
 struct vacated_name {
@@ -38,7 +36,7 @@ static struct label *label_new(struct node *parent, struct slice name, struct sl
 
 static void attach(struct fs *fs, struct node *node)
 {
-    HASH_ADD_KEYPTR(hh, fs->named, &node->label->parent,
+    HASH_ADD_KEYPTR(hh, fs->tree.named, &node->label->parent,
                     (unsigned)(sizeof(struct node *) + node->label->name_len), node);
     node->attached = node->hh.tbl != NULL;
 }
@@ -47,10 +45,10 @@ static void unattach(struct fs *fs, struct node *node)
 {
     if (!node->attached)
         return;
-    assert(fs->named);
-    if (fs->next_to_evict == node)
-        fs->next_to_evict = node->hh.next;
-    HASH_DELETE(hh, fs->named, node);
+    assert(fs->tree.named);
+    if (fs->tree.next_to_evict == node)
+        fs->tree.next_to_evict = node->hh.next;
+    HASH_DELETE(hh, fs->tree.named, node);
     node->attached = false;
 }
 
@@ -58,8 +56,8 @@ static void join_parent(struct fs *fs, struct node *node)
 {
     struct node *parent = node_parent_locked(node);
     DL_APPEND(parent->children, node);
-    parent->held_children += node->held;
-    fs->node_bytes += node_bytes_locked(node);
+    parent->empty_rows += node->is_empty_row;
+    fs->tree.node_bytes += node_bytes_locked(node);
 }
 
 static void leave_parent(struct fs *fs, struct node *node)
@@ -67,8 +65,33 @@ static void leave_parent(struct fs *fs, struct node *node)
     struct node *parent = node_parent_locked(node);
     unattach(fs, node);
     DL_DELETE(parent->children, node);
-    parent->held_children -= node->held;
-    fs->node_bytes -= node_bytes_locked(node);
+    parent->empty_rows -= node->is_empty_row;
+    fs->tree.node_bytes -= node_bytes_locked(node);
+}
+
+static void inodes_free(struct node *node)
+{
+    while (node->inodes) {
+        struct inode *inode = node->inodes;
+        node->inodes = inode->next;
+        free(inode);
+    }
+}
+
+/* Hands the open files of `from` to `to`, the cell that a rename has put in its place. */
+static void inodes_hand_over_locked(struct node *from, struct node *to)
+{
+    struct inode *inode;
+    struct inode *following;
+    DL_FOREACH_SAFE (from->inodes, inode, following) {
+        if (!inode->handle)
+            continue;
+        DL_DELETE(from->inodes, inode);
+        DL_APPEND(to->inodes, inode);
+        DL_DELETE(from->handles, inode->handle);
+        DL_APPEND(to->handles, inode->handle);
+        inode->node = to;
+    }
 }
 
 static void destroy(struct fs *fs, struct node *node)
@@ -82,7 +105,7 @@ static void destroy(struct fs *fs, struct node *node)
 /* Frees the node, and then its ancestors, as far as nothing needs them. The root keeps a reference. */
 static void collect(struct fs *fs, struct node *node)
 {
-    while (node->refs == 0 && !node->inodes && !node->held && !node->children) {
+    while (node->refs == 0 && !node->inodes && !node->is_empty_row && !node->children) {
         struct node *parent = node_parent_locked(node);
         destroy(fs, node);
         node = parent;
@@ -106,31 +129,31 @@ static struct node *node_new(struct node *parent, const struct node_kind *kind, 
 
 int nodes_init(struct fs *fs, struct error *err)
 {
-    fs->root = node_new(NULL, &root_kind, slice_of(""), slice_of(""));
-    if (!fs->root)
+    fs->tree.root = node_new(NULL, &root_kind, slice_of(""), slice_of(""));
+    if (!fs->tree.root)
         return error_no_memory(err);
-    fs->root->refs = 1;
-    fs->root->attached = true;
-    fs->root->modified_at = fs->options.created_at;
-    fs->root_inode = inode_new_locked(fs, fs->root);
-    return fs->root_inode ? 0 : error_no_memory(err);
+    fs->tree.root->refs = 1;
+    fs->tree.root->attached = true;
+    fs->tree.root->modified_at = fs->options.created_at;
+    fs->tree.root_inode = inode_new_locked(fs, fs->tree.root);
+    return fs->tree.root_inode ? 0 : error_no_memory(err);
 }
 
 void nodes_free(struct fs *fs)
 {
-    if (!fs->root)
+    if (!fs->tree.root)
         return;
-    for (struct node *node = fs->root; fs->root->children;) {
+    for (struct node *node = fs->tree.root; fs->tree.root->children;) {
         while (node->children)
             node = node->children;
         struct node *parent = node_parent_locked(node);
         destroy(fs, node);
         node = parent;
     }
-    inodes_free(fs->root);
-    free(fs->root->label);
-    free(fs->root);
-    buffer_free(&fs->vacated);
+    inodes_free(fs->tree.root);
+    free(fs->tree.root->label);
+    free(fs->tree.root);
+    buffer_free(&fs->tree.vacated);
 }
 
 struct node *node_find_locked(struct fs *fs, struct node *parent, struct slice name)
@@ -141,16 +164,8 @@ struct node *node_find_locked(struct fs *fs, struct node *parent, struct slice n
     memcpy(key, &parent, sizeof(struct node *));
     slice_write(key + sizeof(struct node *), name);
     struct node *node;
-    HASH_FIND(hh, fs->named, key, (unsigned)(sizeof(struct node *) + name.len), node);
+    HASH_FIND(hh, fs->tree.named, key, (unsigned)(sizeof(struct node *) + name.len), node);
     return node;
-}
-
-static size_t depth_of(const struct node *node)
-{
-    size_t depth = 0;
-    while ((node = node_parent_locked(node)))
-        depth++;
-    return depth;
 }
 
 static uint64_t number_of_name_locked(const struct node *node)
@@ -162,34 +177,33 @@ void node_vacate_locked(struct fs *fs, const struct node *node)
 {
     if (!node_is_cell(node) || !node->handles)
         return;
-    const struct vacated_name name = {node, number_of_name_locked(node), ++fs->salts};
-    buffer_add(&fs->vacated, slice_at(&name, sizeof(name)));
-    fs->vacated.failed = false;
+    const struct vacated_name name = {node, number_of_name_locked(node), ++fs->tree.salts};
+    buffer_add(&fs->tree.vacated, slice_at(&name, sizeof(name)));
+    fs->tree.vacated.failed = false;
 }
 
 void node_closed_locked(struct fs *fs, const struct node *node)
 {
-    struct vacated_name *names = BUFFER_ITEMS(&fs->vacated, struct vacated_name);
+    struct vacated_name *names = BUFFER_ITEMS(&fs->tree.vacated, struct vacated_name);
     size_t kept = 0;
-    for (size_t i = 0; i < BUFFER_COUNT(&fs->vacated, struct vacated_name); i++)
+    for (size_t i = 0; i < BUFFER_COUNT(&fs->tree.vacated, struct vacated_name); i++)
         if (names[i].node != node)
             names[kept++] = names[i];
-    fs->vacated.len = kept * sizeof(*names);
+    fs->tree.vacated.len = kept * sizeof(*names);
 }
 
 static uint64_t salt_locked(const struct fs *fs, const struct node *node)
 {
-    const struct vacated_name *names = BUFFER_ITEMS(&fs->vacated, struct vacated_name);
-    const uint64_t number = fs->vacated.len > 0 ? number_of_name_locked(node) : 0;
-    for (size_t i = BUFFER_COUNT(&fs->vacated, struct vacated_name); i-- > 0;)
+    const struct vacated_name *names = BUFFER_ITEMS(&fs->tree.vacated, struct vacated_name);
+    const uint64_t number = fs->tree.vacated.len > 0 ? number_of_name_locked(node) : 0;
+    for (size_t i = BUFFER_COUNT(&fs->tree.vacated, struct vacated_name); i-- > 0;)
         if (names[i].number == number)
             return names[i].salt;
     return 0;
 }
 
-/* Another thread may have added the same name meanwhile. */
-static struct node *find_or_add_locked(struct fs *fs, struct node *parent, const struct node_kind *kind,
-                                       struct slice name, struct slice key)
+struct node *node_find_or_add_locked(struct fs *fs, struct node *parent, const struct node_kind *kind,
+                                     struct slice name, struct slice key)
 {
     struct node *node = node_find_locked(fs, parent, name);
     if (node)
@@ -200,7 +214,6 @@ static struct node *find_or_add_locked(struct fs *fs, struct node *parent, const
     node->modified_at = parent->modified_at;
     node->label->salt = salt_locked(fs, node);
     join_parent(fs, node);
-    cache_count_node_locked(fs, node);
     if (kind->is_private || !parent->attached)
         return node;
     attach(fs, node);
@@ -208,40 +221,6 @@ static struct node *find_or_add_locked(struct fs *fs, struct node *parent, const
         return node;
     destroy(fs, node);
     return NULL;
-}
-
-int node_child(struct request *request, struct node *parent, struct slice name, struct node **out)
-{
-    struct fs *fs = request->fs;
-    fs_lock(fs);
-    const bool parent_exists = parent->attached;
-    const size_t depth = depth_of(parent);
-    *out = node_find_locked(fs, parent, name);
-    if (*out)
-        (*out)->refs++;
-    fs_unlock(fs);
-    if (*out)
-        return 0;
-    if (!parent_exists)
-        return error_set(&request->call.error, -ENOENT, "its directory was removed");
-    if (name.len > SPELLING_MAX || depth >= DEPTH_MAX)
-        return -ENAMETOOLONG;
-
-    const struct node_kind *kind = NULL;
-    struct buffer *key = &request->workspace->key;
-    buffer_clear(key);
-    const int rc = parent->kind->child(request, parent, name, &kind, key);
-    if (rc < 0)
-        return rc;
-    if (key->failed)
-        return error_no_memory(&request->call.error);
-
-    fs_lock(fs);
-    *out = find_or_add_locked(fs, parent, kind, name, buffer_slice(key));
-    if (*out)
-        (*out)->refs++;
-    fs_unlock(fs);
-    return *out ? 0 : error_no_memory(&request->call.error);
 }
 
 void node_unref_locked(struct fs *fs, struct node *node)
@@ -261,7 +240,7 @@ void node_detach_locked(struct fs *fs, struct node *node)
         node_detach_locked(fs, child);
     unattach(fs, node);
     ASSUME(node->refs > 0);
-    node_set_held_locked(fs, node, false);
+    node_set_empty_row_locked(fs, node, false);
     node_unref_locked(fs, node);
 }
 
@@ -303,34 +282,34 @@ bool node_is_attached(struct fs *fs, const struct node *node)
     return attached;
 }
 
-bool node_set_held_locked(struct fs *fs, struct node *node, bool held)
+bool node_set_empty_row_locked(struct fs *fs, struct node *node, bool is_empty_row)
 {
-    const bool was_held = node->held;
-    if (held == was_held || (held && !node->attached))
-        return was_held;
+    const bool was_empty_row = node->is_empty_row;
+    if (is_empty_row == was_empty_row || (is_empty_row && !node->attached))
+        return was_empty_row;
     struct node *parent = node_parent_locked(node);
-    parent->held_children = parent->held_children + held - was_held;
-    node->held = held;
-    if (held)
-        node->hold_number = ++fs->holds;
+    parent->empty_rows = parent->empty_rows + is_empty_row - was_empty_row;
+    node->is_empty_row = is_empty_row;
+    if (is_empty_row)
+        node->emptied_number = ++fs->tree.emptyings;
     collect(fs, node);
-    return was_held;
+    return was_empty_row;
 }
 
-bool node_set_held(struct fs *fs, struct node *node, bool held)
+bool node_set_empty_row(struct fs *fs, struct node *node, bool is_empty_row)
 {
     fs_lock(fs);
-    const bool was_held = node_set_held_locked(fs, node, held);
+    const bool was_empty_row = node_set_empty_row_locked(fs, node, is_empty_row);
     fs_unlock(fs);
-    return was_held;
+    return was_empty_row;
 }
 
-bool node_is_held(struct fs *fs, const struct node *node)
+bool node_is_empty_row(struct fs *fs, const struct node *node)
 {
     fs_lock(fs);
-    const bool held = node->held;
+    const bool is_empty_row = node->is_empty_row;
     fs_unlock(fs);
-    return held;
+    return is_empty_row;
 }
 
 bool node_is_within_locked(const struct node *node, const struct node *ancestor)
@@ -358,7 +337,7 @@ struct node *node_table_locked(struct node *node)
 
 uint64_t inode_of_child(uint64_t parent_inode, struct slice name)
 {
-    /* Positive in a signed type too, and never 0 or the root's. */
+    /* The number is positive in a signed type too, and is never 0 or that of the root. */
     return XXH3_64bits_withSeed(name.data, name.len, parent_inode) >> 1 | 2;
 }
 
@@ -391,31 +370,34 @@ void node_path(struct fs *fs, const struct node *node, struct buffer *out)
     fs_unlock(fs);
 }
 
-int node_locate(struct request *request, const struct node *node, struct location *out)
+struct inode *inode_new_locked(struct fs *fs, struct node *node)
 {
-    struct arena *arena = request_arena(request);
-    *out = (struct location){.place.column.scope = SCOPE_ROW, .version = NO_VERSION};
-    fs_lock(request->fs);
-    for (const struct node *part = node; part; part = node_parent_locked(part)) {
-        if (part != node && part->kind->key == KEY_OTHER)
-            continue;
-        const char *key = arena_text(arena, node_key_locked(part));
-        if (!key)
-            break;
-        const struct slice bytes = slice_at(key, part->label->key_len);
-        if (part == node) {
-            out->name = arena_text(arena, node_name_locked(part));
-            out->key = key;
-        }
-        if (part->kind->key == KEY_TABLE)
-            out->place.table = key;
-        else if (part->kind->key == KEY_ROW)
-            out->place.row = bytes;
-        else if (part->kind->key == KEY_COLUMN)
-            out->place.column = column_parse(bytes);
-        else if (part->kind->key == KEY_VERSION)
-            out->version = strtoll(key, NULL, 10);
-    }
-    fs_unlock(request->fs);
-    return arena_check(arena, &request->call.error);
+    struct inode *inode = malloc(sizeof(*inode));
+    if (!inode)
+        return NULL;
+    *inode = (struct inode){.node = node, .refs = 1, .reserved = true};
+    DL_PREPEND(node->inodes, inode);
+    fs->tree.node_bytes += sizeof(*inode);
+    return inode;
+}
+
+void inode_unref_locked(struct fs *fs, struct inode *inode)
+{
+    if (!inode || --inode->refs > 0 || inode->lookups > 0)
+        return;
+    struct node *node = inode->node;
+    node->refs++;
+    DL_DELETE(node->inodes, inode);
+    fs->tree.node_bytes -= sizeof(*inode);
+    free(inode);
+    node_unref_locked(fs, node);
+}
+
+void inode_forget(struct fs *fs, struct inode *inode, uint64_t lookups)
+{
+    fs_lock(fs);
+    inode->refs++;
+    inode->lookups -= MIN(lookups, inode->lookups);
+    inode_unref_locked(fs, inode);
+    fs_unlock(fs);
 }

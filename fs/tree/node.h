@@ -8,65 +8,53 @@
 
 #include "fs/tree/state.h"
 
-#define NO_VERSION (-1)
-
-struct request;
-
 /* What `stat` shows. */
-struct facts {
+struct attributes {
     uint64_t size;
     int64_t modified_at;
-    int64_t valid_ms; /* as in struct rows */
+    int64_t valid_ms; /* For how long they stay true, as in struct rows. */
     bool measured;    /* The kind's `measure` has nothing to add. */
 };
 
-/* A rename gives a node another label. */
+/* A node's name, key and parent. A rename gives the node another label. */
 struct label {
     uint32_t name_len;
     uint32_t key_len;
     uint64_t salt; /* Changes the inode number. It is 0 unless the name was vacated (node_vacate_locked). */
     /* The parent and the name lie side by side, as the key of the hash table. */
     struct node *parent;
-    char text[]; /* the name, then the key; a NUL follows each */
+    char text[]; /* The name and then the key, each followed by a NUL. */
 };
 
-/* All but `kind` is guarded by the filesystem's mutex. */
+/* The filesystem's mutex guards all fields but `kind`. */
 struct node {
     const struct node_kind *kind;
     struct label *label;
-    struct node *children; /* attached or not */
+    struct node *children; /* Detached children are among them. */
     struct node *prev, *next;
     struct inode *inodes;
     struct handle *handles;
     UT_hash_handle hh;
 
     uint32_t refs;
-    uint32_t held_children;
-    uint64_t hold_number; /* the filesystem's count of holds when it last became held */
-    bool attached;        /* its name leads to it; false once it is removed, and for a private node */
-    bool held;            /* an empty row: it exists though the store has nothing of it */
+    uint32_t empty_rows;
+    uint64_t emptied_number; /* The tree's count of emptyings when this last became an empty row. */
+    bool attached;     /* Its name leads to it. That is not so once it is removed, or for a private node. */
+    bool is_empty_row; /* It is a row without cells, which exists only in this mount. */
 
-    /* These three are the facts as they were last read. */
+    /* These three are the attributes as they were last read. */
     bool measured;
     uint64_t size;
     int64_t modified_at;
-    int64_t fresh_until; /* by steady_ms */
-    pid_t just_seen_by;  /* this thread's next look may reuse them, even if they are not fresh */
+    int64_t fresh_until;   /* By steady_ms. */
+    pid_t kept_for_thread; /* This thread's next request may reuse them, even if they are not fresh. */
 
     uint32_t changes;      /* Counts the events that may have changed a cell. */
     uint32_t publications; /* Counts the drafts that were published to a cell. */
 
     /* An empty row shows this time. So does a wide row for a while, since its own is costly to find. */
     int64_t shown_time;
-    int64_t shown_time_until; /* by steady_ms */
-};
-
-/* Where a node lies in the store. */
-struct location {
-    struct place place; /* its table is NULL above a table */
-    int64_t version;    /* or NO_VERSION */
-    const char *name;   /* these two are the node's own */
-    const char *key;
+    int64_t shown_time_until; /* By steady_ms. */
 };
 
 MUST_CHECK int nodes_init(struct fs *fs, struct error *err);
@@ -94,13 +82,14 @@ static inline size_t node_bytes_locked(const struct node *node)
 
 struct node *node_find_locked(struct fs *fs, struct node *parent, struct slice name);
 
-/* Finds or makes the node for a name in `parent`, whether or not anything has that name, and gives the caller
- * a reference. ENOENT, with the cause, if nothing can have it. */
-MUST_CHECK int node_child(struct request *request, struct node *parent, struct slice name, struct node **out);
+/* Returns the node of that name, which it makes if there is none. Returns NULL if memory ran out. */
+struct node *node_find_or_add_locked(struct fs *fs, struct node *parent, const struct node_kind *kind,
+                                     struct slice name, struct slice key);
 
 void node_unref_locked(struct fs *fs, struct node *node);
 
-/* Parts the node, and all below it, from their names. They last while they are referred to. */
+/* Takes the names away from the node and all below it. The nodes last for as long as something refers to
+ * them. */
 void node_detach_locked(struct fs *fs, struct node *node);
 
 /* The node is about to lose its name. For as long as it is open, a new file of that name gets another inode
@@ -117,18 +106,19 @@ void node_move(struct fs *fs, struct node *node, struct node *target, struct lab
 
 bool node_is_attached(struct fs *fs, const struct node *node);
 
-/* Returns whether it was held before. */
-bool node_set_held_locked(struct fs *fs, struct node *node, bool held);
-bool node_set_held(struct fs *fs, struct node *node, bool held);
-bool node_is_held(struct fs *fs, const struct node *node);
+/* Marks a row as an empty one, or takes that mark off. Returns whether it had the mark before. */
+bool node_set_empty_row_locked(struct fs *fs, struct node *node, bool is_empty_row);
+bool node_set_empty_row(struct fs *fs, struct node *node, bool is_empty_row);
+bool node_is_empty_row(struct fs *fs, const struct node *node);
 
-/* Whether `node` is `ancestor` or lies below it. */
+/* Returns whether `node` is `ancestor` or lies below it. */
 bool node_is_within_locked(const struct node *node, const struct node *ancestor);
 
-/* The node that follows `node` in a walk over `top` and all below it, parents first; or NULL. */
+/* Returns the node after `node` in a walk over `top` and all below it, parents first. Returns NULL at the
+ * end. */
 struct node *node_walk_locked(const struct node *top, struct node *node);
 
-/* The table in which it lies, or NULL. */
+/* Returns the table in which the node lies, or NULL. */
 struct node *node_table_locked(struct node *node);
 
 /* An inode number follows from the path, so it outlasts the node and the mount. */
@@ -136,8 +126,5 @@ uint64_t inode_of_child(uint64_t parent_inode, struct slice name);
 uint64_t node_inode_locked(const struct node *node);
 uint64_t node_inode(struct fs *fs, const struct node *node);
 
-/* Adds its path from the root of the mount. */
+/* Adds the node's path, from the root of the mount. */
 void node_path(struct fs *fs, const struct node *node, struct buffer *out);
-
-/* The result lies in the request's arena. */
-MUST_CHECK int node_locate(struct request *request, const struct node *node, struct location *out);

@@ -1,107 +1,159 @@
-/* What the parts of a mounted filesystem share.
+/* The state of a mounted filesystem, as a struct of parts.
  *
  * One thread, the loop, takes requests in the kernel's order. It tries each at once, and hands those that
- * would wait to workers (request.h). A further thread tells the kernel to drop names (cache.h).
+ * would wait to workers (request.h). A further thread, the notifier, tells the kernel to drop names
+ * (notifier.h).
  *
- * `mutex` is never held during a call on the store or the kernel that may wait, and no other lock is taken
- * under it. */
+ * `mutex` guards the tree of nodes, and the parts that point into it. It is never held during a call on the
+ * store or the kernel that may wait, and no other lock is taken under it. */
 #pragma once
 
 #include <fuse_lowlevel.h>
 #include <pthread.h>
 
 #include "engine/base/clock.h"
-#include "fs/data/lookup_values.h"
 #include "fs/fs.h"
 #include "fs/support/content.h"
 #include "fs/support/process.h"
 
-#define TRANSFER_BYTES MIB /* the most that one read or write carries */
+#define TRANSFER_BYTES MIB /* One read or write carries at most this much. */
+#define LOOKUP_VALUES                                                                                        \
+    8 /* Threads share these slots by their ids. One that loses its slot just asks the store. */
 
-/* What a request needs for a while, and its thread uses again. */
+struct request;
+
+/* Memory that a request needs for a while, and that its thread uses again for the next. */
 struct workspace {
     struct arena arena;
-    struct buffer key; /* of the child that is being looked up */
-    struct buffer out; /* the bytes of the reply */
+    struct buffer key; /* The key of the child that is being looked up. */
+    struct buffer out; /* The bytes of the reply. */
+};
+
+static inline void workspace_free(struct workspace *workspace)
+{
+    arena_free(&workspace->arena);
+    buffer_free(&workspace->key);
+    buffer_free(&workspace->out);
+}
+
+/* loop.c owns this part. Only the loop's thread changes it, so it needs no lock. */
+struct loop {
+    void *incoming;
+    struct workspace workspace;
+    uint64_t unique;    /* The kernel's number for the request in hand. */
+    int64_t now;        /* When that request arrived, by steady_ms. */
+    uint64_t sequence;  /* Counts the requests. */
+    int64_t spins_from; /* Before this time the loop sleeps whenever it has no request. */
+    unsigned protocol_minor;
+    bool initialized;
+    bool watches_signals; /* A waiting request was interrupted, and may yet have to be cancelled. */
+    bool refuses_opens;   /* A signal has come, and the open files are given time to be closed. */
+    atomic_bool stopping;
+};
+
+/* node.c owns this part. */
+struct node_tree {
+    struct node *root;
+    struct inode *root_inode;
+    struct node *named;         /* A hash table of the attached nodes, the oldest first. */
+    struct node *next_to_evict; /* Eviction goes round that table, and is here. */
+    size_t node_bytes;
+    size_t open_files;     /* Directories do not count. */
+    uint64_t emptyings;    /* Counts the times that a node has become an empty row. */
+    struct buffer vacated; /* The names that open files have lost, the latest last. */
+    uint64_t salts;        /* Counts the names that have been vacated. */
+    struct buffer retries; /* The opens that the kernel is about to send again (retry.c). */
+};
+
+/* workers.c and request.c own this part. */
+struct worker_pool {
+    void (*complete)(struct request *request, struct workspace *workspace);
+    struct request *deferred; /* The requests that workers have, or are yet to take. */
+    struct request *claiming; /* The requests that hold a claim. */
+    pthread_cond_t request_ended;
+    pthread_cond_t work_arrived;
+    size_t untaken_requests;
+    size_t worker_count;
+    size_t idle_workers;
+    struct worker *retired_workers;
+    bool dismissed;
+};
+
+/* notifier.c owns this part. */
+struct notifier {
+    pthread_t thread;
+    pthread_cond_t needed;
+    pthread_cond_t sent;
+    struct stale_name *queue; /* The first of these is being sent. */
+    uint64_t queued_count;
+    uint64_t sent_count;
+    size_t eviction_debt_bytes; /* Nodes of this size are yet to be evicted. */
+    bool dismissed;
+    bool done;
+};
+
+/* locks.c owns this part. */
+struct lock_table {
+    struct lock *held;
+    struct lock *awaited;
+};
+
+/* publish.c owns this part. */
+struct append_queue {
+    struct draft *waiting; /* The one that is due first comes first. */
+    int timer;             /* A timerfd, which fires when that one is due. */
+    bool timer_runs;
+};
+
+/* lookup_values.c owns these. */
+struct lookup_value {
+    pid_t thread; /* 0 if the slot is unused. */
+    uint64_t inode;
+    uint64_t changes; /* The filesystem's count of changes when the value was read. */
+    int64_t usable_until;
+    int64_t timestamp;
+    struct buffer value;
 };
 
 struct fs {
+    /* These do not change while the filesystem is mounted. */
     struct store *store;
     struct fs_options options;
-    struct access access; /* These two are copies of the store's. */
+    struct access access;
     struct store_abilities abilities;
     struct listener listener;
     struct fuse_session *session;
     int device;
+    int64_t mounted_at;
+
+    /* The address of one of these is the origin of a call on the store. It tells the listener what is left to
+     * do: origin_known   nothing, because the kernel learns of the change from the request itself origin_busy
+     * everything, but without waiting for the notifier, which may be waiting for this request any other
+     * everything, before the call returns */
+    char origin_known;
+    char origin_busy;
+
+    /* Each of these is atomic, or has a lock of its own. */
     struct spool spool;
     struct process_probe probe;
     struct long_names *long_names;
     struct query_cache *queries;
-    struct journal *journal; /* NULL in a read-only mount. */
-    int append_timer;        /* A timerfd, which fires when the first of `waiting_appends` is due. */
-    int64_t mounted_at;
+    struct journal *journal;  /* NULL in a read-only mount. */
     atomic_bool has_unsaved;  /* The store may hold `.unsaved` files. */
-    _Atomic uint64_t changes; /* counts the store's changes, to tell whether one overtook a read */
+    _Atomic uint64_t changes; /* Counts the store's changes, to tell whether one has overtaken a read. */
 
-    /* Their addresses are the origins of calls; cache.h says what they mean. */
-    char origin_known;
-    char origin_busy;
+    struct loop loop;
 
-    /* Of the loop alone. */
-    void *incoming;
-    struct workspace workspace;
-    uint64_t unique; /* the kernel's number for the request in hand */
-    int64_t now;     /* when it arrived, by steady_ms */
-    int64_t spins_from;
-    uint64_t sequence;
-    unsigned protocol_minor;
-    bool initialized;
-    bool watches_signals;
-    bool refuses_opens; /* A signal has come, and the open files are given time to be closed. */
-    bool stopping;
-
-    pthread_mutex_t mutex; /* guards all below, and the nodes */
-
-    struct node *root;
-    struct inode *root_inode;
-    struct node *named;         /* a hash table of the attached nodes, oldest first */
-    struct node *next_to_evict; /* goes round that table */
-    uint64_t holds;             /* counts the times that a node became held */
-    size_t node_bytes;
-    size_t eviction_debt_bytes;
-    struct buffer spelling; /* of the key that a change names */
-
-    struct request *deferred; /* those that workers have, or are yet to take */
-    struct request *claiming;
-    pthread_cond_t request_ended;
-    pthread_cond_t work_arrived;
-    size_t untaken_requests;
-    size_t workers;
-    size_t idle_workers;
-    struct worker *retired_workers;
-    bool workers_dismissed;
-
-    struct expiry *expiries; /* the first is being sent */
-    pthread_cond_t notifier_needed;
-    pthread_cond_t expiry_sent;
-    pthread_t notifier;
-    uint64_t expiries_queued;
-    uint64_t expiries_sent;
-    bool notifier_dismissed;
-    bool notifier_done;
-
-    struct buffer vacated; /* The names that open files have lost, the latest last (node.c). */
-    uint64_t salts;        /* Counts those that there have been. */
-    size_t open_files;     /* Directories do not count. */
-    struct buffer retries; /* The opens that the kernel is about to send again (inode.c). */
-    struct lock *locks;
-    struct lock *awaited_locks;
-    struct draft *waiting_appends; /* The one that is due first comes first. */
-    bool append_timer_runs;
-
+    pthread_mutex_t mutex; /* Guards the fields below, and all nodes and inodes. */
+    struct node_tree tree;
+    struct worker_pool pool;
+    struct notifier notifier;
+    struct lock_table locks;
+    struct append_queue appends;
     struct change_time *change_times;
     struct last_reply *last_replies;
-    struct glimpse glimpses[GLIMPSES];
+    struct lookup_value lookup_values[LOOKUP_VALUES];
+    struct buffer spelling; /* The listener spells the key of a change here. */
 };
 
 static inline void fs_lock(struct fs *fs)

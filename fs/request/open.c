@@ -1,4 +1,4 @@
-#include "fs/tree/handle.h"
+#include "fs/request/open.h"
 
 #include "fs/tree/kind.h"
 
@@ -37,7 +37,7 @@ int handle_open(struct request *request, struct handle *handle, int rc)
     if (handle->ops->join)
         inode->handle = handle;
     DL_PREPEND(inode->node->handles, handle);
-    request->fs->open_files += inode->node->kind->type == S_IFREG;
+    request->fs->tree.open_files += inode->node->kind->type == S_IFREG;
     fs_unlock(request->fs);
     request->opened = handle;
     return 0;
@@ -51,7 +51,7 @@ void handle_close(struct fs *fs, struct handle *handle)
     if (inode) {
         fs_lock(fs);
         DL_DELETE(inode->node->handles, handle);
-        fs->open_files -= inode->node->kind->type == S_IFREG;
+        fs->tree.open_files -= inode->node->kind->type == S_IFREG;
         if (!inode->node->handles)
             node_closed_locked(fs, inode->node);
         if (inode->handle == handle)

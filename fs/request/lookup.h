@@ -1,0 +1,21 @@
+/* From a name to its node, and from a node to its place in the store. */
+#pragma once
+
+#include "fs/request/request.h"
+
+#define NO_VERSION (-1)
+
+/* Where a node lies in the store. */
+struct location {
+    struct place place; /* The table is NULL for the root and for a namespace. */
+    int64_t version;    /* The timestamp of a file in `.versions`, or else NO_VERSION. */
+    const char *name;   /* The node's own name, and below it the node's own key. */
+    const char *key;
+};
+
+/* Finds or makes the node for a name in `parent`, whether or not anything has that name, and gives the caller
+ * a reference. ENOENT, with the cause, if nothing can have it. */
+MUST_CHECK int node_child(struct request *request, struct node *parent, struct slice name, struct node **out);
+
+/* Finds where the node lies in the store. The result lies in the request's arena. */
+MUST_CHECK int node_locate(struct request *request, const struct node *node, struct location *out);

@@ -1,0 +1,18 @@
+/* Keeps two opens of a file from sharing an inode, as inode.h describes: it sends an open round again, and
+ * chooses the inode for each lookup. */
+#pragma once
+
+#include "fs/request/request.h"
+
+/* Chooses the inode with which to answer a lookup of a file of this size, and gives the caller a reference.
+ * Returns NULL if memory ran out. */
+struct inode *inode_for_lookup_locked(const struct request *request, struct node *node, uint64_t size);
+
+/* Returns ESTALE, and sees to it that the caller's retry gets a private inode. */
+int inode_refuse_open(struct request *request);
+
+/* Sets `request->retried` and `request->retried_here`. */
+void inode_recognize_retry(struct request *request);
+
+/* The caller's retry is over: it has opened the file, or has found that there is none. */
+void inode_end_retry_locked(const struct request *request, const struct node *node);

@@ -1,0 +1,26 @@
+/* Changes the kernel's copy of an inode's attributes, size and bytes. */
+#pragma once
+
+#include "fs/tree/inode.h"
+
+/* Makes the next `stat` ask us, and the kernel ignore attributes that are on their way. It never blocks.
+ * Returns false if the kernel does not have the inode. */
+bool inode_drop_attributes(struct fs *fs, struct inode *inode);
+
+/* Drops the attributes, and the cached pages from `offset` on. It waits for reads in flight, which the loop
+ * has to answer, so the loop itself may call it only for an inode that is not open. */
+void inode_drop_pages(struct fs *fs, struct inode *inode, uint64_t offset);
+
+/* Raises the kernel's size to `size`, by giving it the last bytes of the file. It waits for reads in flight
+ * too. Nothing but a reply can lower the size. */
+void inode_grow(struct fs *fs, struct inode *inode, uint64_t size, struct slice last_bytes);
+
+/* Makes an inode that is being opened show `value`. With `fill`, a small value goes into the page cache at
+ * once, which saves the first read a request. The kernel's size must not be above that of the value. */
+void inode_show_value(struct fs *fs, struct inode *inode, struct slice value, bool fill);
+
+/* Gives the kernel a size beyond any real one, so that it asks us for every byte that a program reads. */
+void inode_hide_size(struct fs *fs, struct inode *inode);
+
+/* Sends the kernel a notification. A failure only means that the kernel has nothing to change. */
+void kernel_notify(const struct fs *fs, int code, struct slice head, struct slice tail);
