@@ -1,4 +1,4 @@
-engine_sources = files('scanner.c', 'scanner_count.c', 'store.c', 'store/access.c', 'store/changes.c')
+engine_sources = []
 engine_args = []
 engine_deps = [dependency('threads'), dependency('libxxhash'), cc.find_library('m')]
 
@@ -6,11 +6,17 @@ engine_deps = [dependency('threads'), dependency('libxxhash'), cc.find_library('
 subdir('base')
 subdir('model')
 subdir('filter')
+subdir('store')
 subdir('lsm')
+subdir('hbase_protocol')
 subdir('hbase')
+subdir('scan')
 subdir('load')
+subdir('formats')
+subdir('terms')
+subdir('export')
+subdir('import')
 subdir('command')
-subdir('query')
 
 engine_lib = static_library('engine', engine_sources,
   c_args: strict_args + engine_args,

@@ -1,7 +1,7 @@
 /* A store, shown as a FUSE filesystem. */
 #pragma once
 
-#include "engine/store.h"
+#include "engine/store/store.h"
 
 #define FS_SUBTYPE "cellfs"
 

@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <sys/ioctl.h>
 
-#include "engine/query/transfer.h"
-#include "engine/store.h"
+#include "engine/store/store.h"
+#include "engine/terms/transfer.h"
 
 /* Asked of a scan's output or an import, this tells how far it has come. After a failure it gives the cause.
  */

@@ -16,7 +16,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir "$work/cellfs"
 cd "$work/cellfs"
-cp -r "$root"/{docs,engine,fs,tests,tools,tools/debian,meson.build,meson_options.txt,README.md,CHANGELOG.md,LICENSE} .
+cp -r "$root"/{docs,engine,fs,tests,tools,tools/packaging/debian,meson.build,meson_options.txt,README.md,CHANGELOG.md,LICENSE} .
 
 cat >debian/changelog <<END
 cellfs ($(sed -n "s/^  version: '\(.*\)',$/\1/p" meson.build)-1) unstable; urgency=medium

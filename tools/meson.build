@@ -1,30 +1,30 @@
 # Each subcommand and entrance adds its own sources and libraries to these lists.
 tool_sources = files(
-  'backup.c',
-  'check.c',
-  'cli.c',
-  'copy.c',
+  'cli/backup.c',
+  'cli/check.c',
+  'cli/cli.c',
+  'cli/copy.c',
+  'cli/dump.c',
+  'cli/escape.c',
+  'cli/export.c',
+  'cli/gzip_writer.c',
+  'cli/import.c',
+  'cli/main.c',
+  'cli/mount.c',
+  'cli/transfer.c',
+  'cli/unmount.c',
   'daemon/daemon.c',
   'daemon/mount_point.c',
   'daemon/options.c',
   'daemon/process.c',
-  'dump.c',
-  'escape.c',
-  'export.c',
-  'gzip_writer.c',
-  'import.c',
-  'main.c',
-  'mount.c',
-  'transfer.c',
-  'unmount.c',
 )
 tool_args = []
 tool_deps = [engine, filesystem, dependency('zlib')]
 
-subdir('port')
-subdir('shell')
-subdir('thrift')
-subdir('web')
+subdir('cli/shell')
+subdir('servers/common')
+subdir('servers/thrift')
+subdir('servers/web')
 
 cellfs = executable('cellfs', tool_sources,
   c_args: strict_args + tool_args,
@@ -32,4 +32,4 @@ cellfs = executable('cellfs', tool_sources,
   install: true)
 
 subdir('library')
-subdir('install')
+subdir('packaging')

@@ -2,10 +2,10 @@
 #include <stdio.h>
 
 #include "engine/base/escape.h"
-#include "engine/command/handlers.h"
-#include "engine/command/lexer.h"
-#include "engine/command/ruby.h"
-#include "engine/command/write_queue.h"
+#include "engine/command/call/write_queue.h"
+#include "engine/command/handlers/handlers.h"
+#include "engine/command/syntax/lexer.h"
+#include "engine/command/syntax/ruby.h"
 
 static int refuse_name(struct invocation *invocation, const struct value *name)
 {

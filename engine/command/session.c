@@ -2,11 +2,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/command/handlers.h"
-#include "engine/command/listing.h"
-#include "engine/command/question.h"
-#include "engine/command/reply.h"
-#include "engine/command/write_queue.h"
+#include "engine/command/call/question.h"
+#include "engine/command/call/reply.h"
+#include "engine/command/call/write_queue.h"
+#include "engine/command/handlers/handlers.h"
+#include "engine/command/handlers/listing.h"
 
 /* A listing up to this size is whole when its command returns, so that the write also reports its failure. */
 #define EAGER_REPLY_BYTES (256 * KIB)

@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "engine/base/escape.h"
-#include "engine/base/number.h"
-#include "engine/base/suggest.h"
+#include "engine/base/text/number.h"
+#include "engine/base/text/suggest.h"
 #include "engine/filter/comparison.h"
 
 /* Hands out a call's arguments in order. The first refusal sticks, and later takes then give zeros. */

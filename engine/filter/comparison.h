@@ -1,7 +1,7 @@
 /* Testing a key, a name or a value against an operand. */
 #pragma once
 
-#include "engine/filter/decimal.h"
+#include "engine/base/text/decimal.h"
 #include "engine/filter/pattern.h"
 
 struct prepared_operand {

@@ -3,7 +3,7 @@
 #include <endian.h>
 #include <stdlib.h>
 
-#include "engine/base/number.h"
+#include "engine/base/text/number.h"
 #include "engine/filter/steps.h"
 #include "engine/filter/tree.h"
 

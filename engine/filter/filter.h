@@ -1,7 +1,8 @@
 /* The filter tree: HBase's filter language, `where` tests and integer columns, all in one.
  *
  * Start with a NULL filter, which passes everything, and add terms to it. The root is always a FILTER_AND.
- * Once built, a tree never changes, and any number of threads may use it. engine/scanner.h applies it. */
+ * Once built, a tree never changes, and any number of threads may use it. engine/scan/scanner.h applies it.
+ */
 #pragma once
 
 #include "engine/model/selection.h"

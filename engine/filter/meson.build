@@ -2,7 +2,6 @@ engine_deps += dependency('libpcre2-8')
 engine_sources += files(
   'calls.c',
   'comparison.c',
-  'decimal.c',
   'evaluator.c',
   'parse.c',
   'pattern.c',

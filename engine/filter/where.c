@@ -1,6 +1,6 @@
 /* The terms `where=` and `int=`. */
 #include "engine/base/escape.h"
-#include "engine/filter/decimal.h"
+#include "engine/base/text/decimal.h"
 #include "engine/filter/tree.h"
 
 struct where_operator {

@@ -1,71 +1,48 @@
-engine_sources += files('options.c')
-
-hbase_wanted = get_option('hbase')
-protoc = find_program('protoc-c', required: hbase_wanted)
-hbase_deps = [
-  dependency('libprotobuf-c', required: hbase_wanted),
-  cc.find_library('zookeeper_mt', has_headers: 'zookeeper/zookeeper.h', required: hbase_wanted),
-  dependency('krb5-gssapi', required: hbase_wanted),
-  dependency('openssl', required: hbase_wanted),
-  dependency('expat', required: hbase_wanted),
-]
-have_hbase = protoc.found()
-foreach needed : hbase_deps
-  have_hbase = have_hbase and needed.found()
-endforeach
+engine_sources += files('config/options.c')
 
 if not have_hbase
-  engine_sources += files('absent.c')
+  engine_sources += files('open/disabled.c')
   subdir_done()
 endif
 
-hbase_messages = custom_target('hbase messages',
-  input: 'hbase.proto',
-  output: ['hbase.pb-c.c', 'hbase.pb-c.h'],
-  command: [protoc, '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@'])
-engine_deps += hbase_deps + declare_dependency(sources: hbase_messages[1])
-engine_sources += hbase_messages[0]
 engine_sources += files(
-  'admin.c',
-  'assembly.c',
-  'batch.c',
-  'catalog.c',
-  'channel.c',
-  'clock.c',
-  'config.c',
-  'connection.c',
-  'cursor.c',
-  'descriptor.c',
-  'edit.c',
-  'filters.c',
-  'get.c',
-  'guard.c',
-  'hbase.c',
-  'job.c',
-  'kerberos.c',
-  'landmarks.c',
-  'lineage.c',
-  'load.c',
-  'meta.c',
-  'mob.c',
-  'multi.c',
-  'plan.c',
-  'probe.c',
-  'procedure.c',
-  'reading.c',
-  'regions.c',
-  'remote_scanner.c',
-  'row_lock.c',
-  'scratch.c',
-  'site.c',
-  'spool.c',
-  'status.c',
-  'suspects.c',
-  'tables.c',
-  'tls.c',
-  'upkeep.c',
-  'vet.c',
-  'wire.c',
-  'write.c',
-  'zookeeper.c',
+  'admin/admin.c',
+  'admin/catalog.c',
+  'admin/region_admin.c',
+  'admin/status.c',
+  'config/config.c',
+  'config/site.c',
+  'load/cell_file.c',
+  'load/check.c',
+  'load/load.c',
+  'locate/clock.c',
+  'locate/master_and_meta.c',
+  'locate/meta.c',
+  'locate/multi.c',
+  'locate/procedure.c',
+  'locate/region_cache.c',
+  'locate/schema_cache.c',
+  'locate/zookeeper.c',
+  'open/hbase.c',
+  'read/cursor.c',
+  'read/get.c',
+  'read/mob.c',
+  'read/read_plan.c',
+  'read/remote_scanner.c',
+  'read/row_assembler.c',
+  'read/scratch.c',
+  'rpc/channel.c',
+  'rpc/connection.c',
+  'rpc/kerberos.c',
+  'rpc/retry.c',
+  'rpc/tls.c',
+  'write/batch.c',
+  'write/conditional_send.c',
+  'write/edit.c',
+  'write/evicted_versions.c',
+  'write/read_before_write.c',
+  'write/row_lock.c',
+  'write/write.c',
+  'write/write_plan.c',
+  'write/write_tokens.c',
 )

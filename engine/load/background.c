@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "engine/query/monitor.h"
+#include "engine/base/system/monitor.h"
 
 struct background {
     struct combiner *combiner;

@@ -10,7 +10,7 @@
  * The first columns that a load meets get numbers, and the number 0 means that the names follow. */
 #pragma once
 
-#include "engine/store_ops.h"
+#include "engine/store/store_ops.h"
 
 #define PACKED_HEAD_BYTES (sizeof(uint32_t) + sizeof(uint64_t))
 #define NUMBERED_COLUMNS_MAX 255

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "engine/query/column_set.h"
-#include "engine/query/text_line.h"
+#include "engine/base/text/text_line.h"
+#include "engine/model/column_set.h"
 
 /* ---- Reading the table ---- */
 

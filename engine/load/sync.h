@@ -2,7 +2,7 @@
  * and deletes for what the load lacks. */
 #pragma once
 
-#include "engine/store_ops.h"
+#include "engine/store/store_ops.h"
 
 /* Set the first three, and leave the rest zero. */
 struct sync {

@@ -1,5 +1,6 @@
 engine_deps += dependency('libpcre2-8')
 engine_sources += files(
+  'column_set.c',
   'mutation.c',
   'names.c',
   'row.c',

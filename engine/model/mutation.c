@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "engine/base/escape.h"
-#include "engine/base/number.h"
+#include "engine/base/text/number.h"
 
 int load_refuse_versions(struct slice row, const struct cell *cell, uint32_t kept, struct error *err)
 {

@@ -41,7 +41,8 @@ struct scan {
     bool reversed;          /* last row first; the cells of a row keep their order */
     struct selection selection;
     /* To a store these are hints. It may drop what the filter would drop anyway, and it sizes its first batch
-     * by the rows that the caller expects to take (0: unknown). engine/scanner.h applies a filter in full. */
+     * by the rows that the caller expects to take (0: unknown). engine/scan/scanner.h applies a filter in
+     * full. */
     const struct filter *filter;
     size_t expected_rows;
     bool read_once; /* what it reads is not worth a place in the store's cache */

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "engine/base/number.h"
+#include "engine/base/text/number.h"
 #include "engine/model/names.h"
 
 /* The first choices of these two are in the order of their enums. */

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "engine/base/escape.h"
-#include "engine/base/suggest.h"
+#include "engine/base/text/suggest.h"
 #include "engine/model/setting_rules.h"
 
 #define SETTING_TEXT_MAX (32 * KIB)

@@ -4,7 +4,7 @@
  * endless, and learns better from the first read that comes back short. A *stream* never has a size. */
 #pragma once
 
-#include "engine/query/output.h"
+#include "engine/export/output.h"
 #include "fs/request/open.h"
 
 /* These are the `open` and `measure` of a kind that has `generate`. */

@@ -4,7 +4,7 @@
 #include <linux/fuse.h>
 #include <unistd.h>
 
-#include "engine/query/query.h"
+#include "engine/terms/query.h"
 #include "fs/ioctl.h"
 #include "fs/request/lookup.h"
 #include "fs/request/names.h"

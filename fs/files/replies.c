@@ -1,6 +1,6 @@
 #include "fs/files/replies.h"
 
-#include "engine/command/reply.h"
+#include "engine/command/call/reply.h"
 
 /* Past any of these bounds the oldest replies are dropped. */
 #define REPLIES_MAX 1024

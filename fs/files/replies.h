@@ -1,7 +1,7 @@
 /* The replies to recent commands, kept so that a later `cat .ctl` gives each reader its own. */
 #pragma once
 
-#include "engine/command/command.h"
+#include "engine/command/session.h"
 #include "fs/request/request.h"
 
 #define LINEAGE_DEPTH 5 /* A process and its nearest four ancestors. */

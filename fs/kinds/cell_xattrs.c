@@ -1,7 +1,7 @@
 /* The extended attributes of cells and rows: versions, TTLs and keys. */
 #include <strings.h>
 
-#include "engine/base/number.h"
+#include "engine/base/text/number.h"
 #include "fs/cells/draft.h"
 #include "fs/cells/writing.h"
 #include "fs/data/unsaved.h"

@@ -1,6 +1,6 @@
 /* TABLE/.import/TERM/.../FILE. The key of each of these nodes is the list of terms above it. A file there
  * exists only for the one who is writing it. */
-#include "engine/query/import.h"
+#include "engine/import/import.h"
 
 #include "fs/files/input_stream.h"
 #include "fs/ioctl.h"

@@ -1,6 +1,6 @@
 /* ROW/.json: the row as one object. */
 #include "engine/base/escape.h"
-#include "engine/query/row_json.h"
+#include "engine/import/row_json.h"
 #include "fs/files/generated.h"
 #include "fs/files/input_stream.h"
 #include "fs/request/lookup.h"

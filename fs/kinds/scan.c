@@ -1,5 +1,5 @@
 /* TABLE/.scan/TERM/.../OUTPUT. The key of each of these nodes is the list of terms above it. */
-#include "engine/query/query_cache.h"
+#include "engine/terms/query_cache.h"
 #include "fs/files/generated.h"
 #include "fs/files/listing.h"
 #include "fs/request/lookup.h"

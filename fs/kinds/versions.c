@@ -1,5 +1,5 @@
 /* ROW/.versions/FAMILY:QUALIFIER/TIMESTAMP: each version as a file. The kernel keeps none of these names. */
-#include "engine/base/number.h"
+#include "engine/base/text/number.h"
 #include "fs/data/cells.h"
 #include "fs/files/listing.h"
 #include "fs/kinds/cell.h"

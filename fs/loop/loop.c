@@ -7,7 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "engine/query/query_cache.h"
+#include "engine/terms/query_cache.h"
 #include "fs/cells/locks.h"
 #include "fs/cells/publish.h"
 #include "fs/data/change_times.h"

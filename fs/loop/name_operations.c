@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "engine/base/spelling.h"
+#include "engine/base/text/spelling.h"
 #include "fs/cells/draft.h"
 #include "fs/data/attributes.h"
 #include "fs/files/stat.h"

@@ -1,6 +1,6 @@
 #include "fs/request/lookup.h"
 
-#include "engine/base/spelling.h"
+#include "engine/base/text/spelling.h"
 #include "fs/tree/kind.h"
 #include "fs/tree/notifier.h"
 

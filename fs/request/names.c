@@ -1,6 +1,6 @@
 #include <xxhash.h>
 
-#include "engine/base/number.h"
+#include "engine/base/text/number.h"
 #include "fs/request/lookup.h"
 #include "fs/request/names.h"
 

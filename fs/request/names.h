@@ -1,7 +1,7 @@
 /* Converts between the keys of rows and cells and their file names. */
 #pragma once
 
-#include "engine/base/spelling.h"
+#include "engine/base/text/spelling.h"
 #include "fs/request/request.h"
 
 /* This table remembers the keys behind some shortened names, which otherwise take a scan to find. Any thread

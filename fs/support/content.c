@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "engine/base/temporary.h"
+#include "engine/base/system/temporary.h"
 #include "engine/model/row.h"
 
 #define SPOOL_MEMORY_BYTES (12 * MIB)

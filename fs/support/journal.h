@@ -5,7 +5,7 @@
  * the journal, and one thread at a time may use an entry. */
 #pragma once
 
-#include "engine/store.h"
+#include "engine/store/store.h"
 #include "fs/support/content.h"
 
 struct journal;

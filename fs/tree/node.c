@@ -5,7 +5,7 @@
 
 #include "fs/tree/node.h"
 
-#include "engine/base/spelling.h"
+#include "engine/base/text/spelling.h"
 #include "fs/tree/handle.h"
 #include "fs/tree/inode.h"
 #include "fs/tree/kind.h"

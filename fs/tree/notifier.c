@@ -2,7 +2,7 @@
 
 #include <linux/fuse.h>
 
-#include "engine/base/spelling.h"
+#include "engine/base/text/spelling.h"
 #include "fs/tree/kernel_copy.h"
 #include "fs/tree/kind.h"
 

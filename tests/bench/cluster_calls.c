@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "engine/store.h"
+#include "engine/store/store.h"
 #include "tests/support/call.h"
 
 #define VALUE "a value of about the size that a small cell has"

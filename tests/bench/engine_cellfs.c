@@ -1,7 +1,7 @@
 /* cellfs as a subject: one table with one default family, and one column. */
 #include <err.h>
 
-#include "engine/store.h"
+#include "engine/store/store.h"
 #include "tests/bench/engine_subject.h"
 #include "tests/support/call.h"
 

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "engine/base/clock.h"
-#include "engine/base/number.h"
-#include "tools/thrift/message.h"
+#include "engine/base/text/number.h"
+#include "tools/servers/thrift/message.h"
 
 #define BATCH_ROWS 1000
 #define COLUMNS 10

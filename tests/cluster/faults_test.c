@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "engine/base/number.h"
+#include "engine/base/text/number.h"
 #include "engine/model/settings.h"
 #include "tests/support/call.h"
 #include "tests/support/environment.h"

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "engine/hbase/multi.h"
-#include "engine/hbase/procedure.h"
+#include "engine/hbase/locate/multi.h"
+#include "engine/hbase/locate/procedure.h"
 #include "tests/support/call.h"
 #include "tests/support/scratch_store.h"
 

@@ -1,7 +1,7 @@
-#include "engine/command/command.h"
-#include "engine/query/import.h"
-#include "engine/query/output.h"
-#include "engine/query/row_json.h"
+#include "engine/command/session.h"
+#include "engine/export/output.h"
+#include "engine/import/import.h"
+#include "engine/import/row_json.h"
 #include "tests/crash/script.h"
 
 #define TABLE "default:t"

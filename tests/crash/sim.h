@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 #include "engine/base/buffer.h"
-#include "engine/base/env.h"
+#include "engine/base/system/env.h"
 #include "tests/support/random.h"
 
 enum sim_call {

@@ -1,9 +1,9 @@
 /* Damages the sample's files, and then reads, checks and repairs it. CELLFS_SEED=n replays one trial. */
 #include <inttypes.h>
 
-#include "engine/lsm/file.h"
+#include "engine/lsm/file/file.h"
+#include "engine/lsm/log/wal_segment.h"
 #include "engine/lsm/offline/offline.h"
-#include "engine/lsm/wal_segment.h"
 #include "tests/format/image.h"
 #include "tests/format/reading.h"
 #include "tests/support/call.h"

@@ -1,8 +1,8 @@
 /* Files whose checksums hold, but whose content no store would write. */
-#include "engine/lsm/directory.h"
-#include "engine/lsm/file_writer.h"
+#include "engine/lsm/catalog/directory.h"
+#include "engine/lsm/file/file_writer.h"
+#include "engine/lsm/log/wal_segment.h"
 #include "engine/lsm/offline/offline.h"
-#include "engine/lsm/wal_segment.h"
 #include "tests/format/image.h"
 #include "tests/support/scratch_store.h"
 

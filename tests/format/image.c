@@ -3,7 +3,7 @@
 #include <dirent.h>
 #include <sys/stat.h>
 
-#include "engine/lsm/disk.h"
+#include "engine/lsm/disk/disk.h"
 #include "tests/support/scratch_store.h"
 
 static int is_imaged(const struct dirent *entry)

@@ -2,7 +2,7 @@
  * beside the writes, and never comes from a store. */
 #pragma once
 
-#include "engine/store.h"
+#include "engine/store/store.h"
 #include "tests/support/sandbox.h"
 
 #define SAMPLE_SNAPSHOT "before"

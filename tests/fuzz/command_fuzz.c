@@ -1,8 +1,8 @@
 /* Any input is parsed and run, or refused with a message; a sender who may not change the store never does;
  * and any bytes survive being quoted. */
 #include "engine/base/escape.h"
-#include "engine/command/command.h"
-#include "engine/command/syntax.h"
+#include "engine/command/session.h"
+#include "engine/command/syntax/syntax.h"
 #include "tests/fuzz/specimen.h"
 #include "tests/support/call.h"
 

@@ -2,8 +2,8 @@
 
 #include <fnmatch.h>
 
-#include "engine/lsm/coding.h"
 #include "engine/lsm/offline/offline.h"
+#include "engine/lsm/types/coding.h"
 #include "tests/fuzz/specimen.h"
 
 #define WINDOW_BYTES 16

@@ -1,7 +1,7 @@
 /* A file gives the same cells, or is refused alike, wherever it is cut. The first two bytes choose how it is
  * read. */
-#include "engine/query/file_reader.h"
-#include "engine/query/mapping.h"
+#include "engine/import/file_reader.h"
+#include "engine/import/mapping.h"
 #include "tests/fuzz/fuzz.h"
 
 struct trial {

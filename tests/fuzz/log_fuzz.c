@@ -1,4 +1,4 @@
-#include "engine/lsm/wal_segment.h"
+#include "engine/lsm/log/wal_segment.h"
 #include "tests/fuzz/forgery.h"
 
 static void seal(struct buffer *content, uint64_t sequence)

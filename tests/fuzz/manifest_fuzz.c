@@ -1,5 +1,5 @@
-#include "engine/lsm/coding.h"
-#include "engine/lsm/disk.h"
+#include "engine/lsm/disk/disk.h"
+#include "engine/lsm/types/coding.h"
 #include "tests/fuzz/forgery.h"
 
 static void seal(struct buffer *content, UNUSED uint64_t number)

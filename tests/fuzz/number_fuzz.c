@@ -1,8 +1,8 @@
 /* Numbers, times and the values of settings: what is taken and then printed reads back the same. */
 #include <time.h>
 
-#include "engine/base/number.h"
-#include "engine/filter/decimal.h"
+#include "engine/base/text/decimal.h"
+#include "engine/base/text/number.h"
 #include "engine/model/settings.h"
 #include "tests/fuzz/fuzz.h"
 

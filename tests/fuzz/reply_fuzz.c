@@ -1,7 +1,7 @@
 /* What a cluster's server sends. The first byte picks what was asked for, and the rest is the reply. */
-#include "engine/hbase/cluster.h"
-#include "engine/hbase/lineage.h"
-#include "engine/hbase/multi.h"
+#include "engine/hbase/locate/multi.h"
+#include "engine/hbase/state/cluster.h"
+#include "engine/hbase/write/write_tokens.h"
 #include "tests/fuzz/fuzz.h"
 
 #define ACTIONS 3

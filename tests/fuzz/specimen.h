@@ -1,7 +1,7 @@
 /* A small store on a simulated disk, with something of each kind in its manifest, log and store files. */
 #pragma once
 
-#include "engine/store.h"
+#include "engine/store/store.h"
 #include "tests/crash/sim.h"
 #include "tests/fuzz/fuzz.h"
 

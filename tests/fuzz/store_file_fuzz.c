@@ -1,4 +1,4 @@
-#include "engine/lsm/file.h"
+#include "engine/lsm/file/file.h"
 #include "tests/fuzz/forgery.h"
 
 static void seal(struct buffer *content, UNUSED uint64_t number)

@@ -1,10 +1,10 @@
 /* Any path below `.scan/` or `.import/` is taken or refused, and a list that was taken stays one that parses.
  * A scan by it gives rows that a lookup by it finds too. */
-#include "engine/query/import.h"
-#include "engine/query/import_terms.h"
-#include "engine/query/query.h"
-#include "engine/query/query_cache.h"
-#include "engine/query/scan_terms.h"
+#include "engine/import/import.h"
+#include "engine/import/import_terms.h"
+#include "engine/terms/query.h"
+#include "engine/terms/query_cache.h"
+#include "engine/terms/scan_terms.h"
 #include "tests/fuzz/specimen.h"
 
 static void check(int rc)

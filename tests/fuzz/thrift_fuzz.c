@@ -1,8 +1,8 @@
 /* The Thrift codec. Whatever the bytes, a message reads the same whole and byte by byte, its arguments decode
  * or are refused, and a reply to it reads back. */
 #include "tests/fuzz/fuzz.h"
-#include "tools/thrift/message.h"
-#include "tools/thrift/methods.h"
+#include "tools/servers/thrift/message.h"
+#include "tools/servers/thrift/methods.h"
 
 #define LIMIT_BYTES MIB
 

@@ -1,8 +1,8 @@
 /* Threads that write, read and administer at once, while the store's own threads flush, compact and split. */
 #include <pthread.h>
 
-#include "engine/base/number.h"
-#include "engine/scanner.h"
+#include "engine/base/text/number.h"
+#include "engine/scan/scanner.h"
 #include "tests/support/random.h"
 #include "tests/support/scratch_store.h"
 

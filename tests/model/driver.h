@@ -1,7 +1,7 @@
 /* Plays a random history on a store and on the reference, and compares all that the store answers. */
 #pragma once
 
-#include "engine/store.h"
+#include "engine/store/store.h"
 
 struct action;
 struct run;

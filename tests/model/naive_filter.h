@@ -2,7 +2,7 @@
  * every version of every row, one cell at a time. */
 #pragma once
 
-#include "engine/scanner.h"
+#include "engine/scan/scanner.h"
 #include "tests/model/dice.h"
 
 #define WHERE_MAX 2

@@ -1,8 +1,8 @@
 /* Whole files going in and out of a store, for the tests of engine/query. */
 #pragma once
 
-#include "engine/query/import.h"
-#include "engine/query/output.h"
+#include "engine/export/output.h"
+#include "engine/import/import.h"
 #include "tests/support/call.h"
 #include "tests/support/scratch_store.h"
 

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/base/env.h"
+#include "engine/base/system/env.h"
 
 struct sandbox {
     struct env env;

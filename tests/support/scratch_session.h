@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "engine/command/command.h"
+#include "engine/command/session.h"
 #include "tests/support/scratch_store.h"
 
 static struct scratch_store *scratch;

@@ -1,7 +1,7 @@
 /* An embedded store in a sandbox, for cmocka tests. Each helper asserts that it succeeds. */
 #pragma once
 
-#include "engine/store.h"
+#include "engine/store/store.h"
 #include "tests/support/call.h"
 #include "tests/support/cmocka.h"
 #include "tests/support/sandbox.h"

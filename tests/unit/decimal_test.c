@@ -1,4 +1,4 @@
-#include "engine/filter/decimal.h"
+#include "engine/base/text/decimal.h"
 #include "tests/support/cmocka.h"
 
 static int order_of(const char *a, const char *b)

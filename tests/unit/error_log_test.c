@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "engine/base/error_log.h"
+#include "engine/base/system/error_log.h"
 #include "tests/support/cmocka.h"
 
 static char echoed[256];

@@ -1,5 +1,5 @@
 #include "engine/base/escape.h"
-#include "engine/base/spelling.h"
+#include "engine/base/text/spelling.h"
 #include "tests/support/cmocka.h"
 #include "tests/support/random.h"
 

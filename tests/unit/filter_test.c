@@ -2,7 +2,7 @@
 #include "engine/base/escape.h"
 #include "engine/filter/pattern.h"
 #include "engine/filter/plan.h"
-#include "engine/scanner.h"
+#include "engine/scan/scanner.h"
 #include "tests/support/scratch_store.h"
 
 #define TABLE "default:birds"

@@ -1,4 +1,4 @@
-#include "engine/query/row_json.h"
+#include "engine/import/row_json.h"
 #include "tests/support/query_fixture.h"
 
 struct sample {

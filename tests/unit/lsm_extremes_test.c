@@ -2,8 +2,8 @@
  */
 #include <sys/stat.h>
 
-#include "engine/lsm/lsm.h"
 #include "engine/lsm/offline/offline.h"
+#include "engine/lsm/state/lsm.h"
 #include "tests/unit/lsm_fixture.h"
 
 static const char *longest_key(size_t row)

@@ -2,7 +2,7 @@
  * disk. */
 #include <dirent.h>
 
-#include "engine/lsm/filter_bits.h"
+#include "engine/lsm/file/bloom.h"
 #include "tests/support/call.h"
 #include "tests/support/random.h"
 #include "tests/unit/lsm_fixture.h"

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "engine/base/number.h"
+#include "engine/base/text/number.h"
 #include "tests/support/cmocka.h"
 
 static void integers_are_whole_and_in_range(void **state UNUSED)

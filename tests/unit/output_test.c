@@ -1,8 +1,8 @@
 #include <sys/stat.h>
 
-#include "engine/base/budget.h"
-#include "engine/query/query_cache.h"
-#include "engine/scanner.h"
+#include "engine/base/system/budget.h"
+#include "engine/scan/scanner.h"
+#include "engine/terms/query_cache.h"
 #include "tests/support/call.h"
 #include "tests/support/query_fixture.h"
 #include "tests/support/random.h"

@@ -1,5 +1,5 @@
 /* Every output loads back, whatever bytes the table holds. Tables are compared as the store gives them. */
-#include "engine/query/text_line.h"
+#include "engine/base/text/text_line.h"
 #include "tests/support/query_fixture.h"
 #include "tests/support/random.h"
 

@@ -1,7 +1,7 @@
 /* The scanner on tables too large for the model test. */
 #include <xxhash.h>
 
-#include "engine/scanner.h"
+#include "engine/scan/scanner.h"
 #include "tests/support/call.h"
 #include "tests/support/random.h"
 #include "tests/support/scratch_store.h"

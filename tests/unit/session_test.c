@@ -1,5 +1,5 @@
 /* How input becomes commands and replies, whatever the commands are. */
-#include "engine/command/commands.h"
+#include "engine/command/call/commands.h"
 #include "tests/support/scratch_session.h"
 
 #define MANY_ROWS 40000

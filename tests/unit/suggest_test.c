@@ -1,4 +1,4 @@
-#include "engine/base/suggest.h"
+#include "engine/base/text/suggest.h"
 #include "tests/support/cmocka.h"
 
 static const char *meant_by(const char *typed)

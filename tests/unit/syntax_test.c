@@ -1,6 +1,6 @@
 #include "engine/base/escape.h"
-#include "engine/command/command.h"
-#include "engine/command/syntax.h"
+#include "engine/command/session.h"
+#include "engine/command/syntax/syntax.h"
 #include "tests/support/cmocka.h"
 #include "tests/support/random.h"
 

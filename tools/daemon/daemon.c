@@ -9,13 +9,13 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "engine/base/temporary.h"
+#include "engine/base/system/temporary.h"
 #include "fs/fs.h"
-#include "tools/cli.h"
+#include "tools/cli/cli.h"
 #include "tools/daemon/mount_point.h"
 #include "tools/daemon/process.h"
-#include "tools/thrift/server.h"
-#include "tools/web/server.h"
+#include "tools/servers/thrift/server.h"
+#include "tools/servers/web/server.h"
 
 #define JOURNAL_ATTEMPTS 100
 #define UNKNOWN_CREATION_MS 1000 /* tar complains of the time 0 */

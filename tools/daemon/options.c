@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/base/number.h"
-#include "engine/base/suggest.h"
+#include "engine/base/text/number.h"
+#include "engine/base/text/suggest.h"
 
 #define LOCK_WAIT_MS 10000
 

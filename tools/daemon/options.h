@@ -1,7 +1,7 @@
 /* The options of a mount, as `-o` and fstab give them. */
 #pragma once
 
-#include "tools/port/port.h"
+#include "tools/servers/common/port.h"
 
 struct daemon_options {
     struct store_options store;

@@ -1,7 +1,7 @@
 /* What the files of libcellfs share. */
 #pragma once
 
-#include "engine/store.h"
+#include "engine/store/store.h"
 #include "tools/library/cellfs.h"
 
 struct cellfs_store {

@@ -1,8 +1,8 @@
 /* Scans and counts, by the terms that `.scan/` takes. */
 #include <stdlib.h>
 
-#include "engine/query/query.h"
-#include "engine/query/scan_terms.h"
+#include "engine/terms/query.h"
+#include "engine/terms/scan_terms.h"
 #include "tools/library/library.h"
 
 struct cellfs_scan {

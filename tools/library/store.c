@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/command/command.h"
+#include "engine/command/session.h"
 #include "tools/library/library.h"
 
 #define REPLY_STEP_BYTES (64 * KIB)

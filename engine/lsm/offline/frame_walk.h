@@ -2,7 +2,7 @@
  * checksum holds only at the offset for which it was written. */
 #pragma once
 
-#include "engine/lsm/file.h"
+#include "engine/lsm/file/file.h"
 
 enum stretch_kind {
     STRETCH_FRAME,

@@ -1,8 +1,8 @@
 /* Reads a segment of the log, and finds the way back after damage. */
 #pragma once
 
-#include "engine/lsm/record.h"
-#include "engine/lsm/wal_segment.h"
+#include "engine/lsm/log/record.h"
+#include "engine/lsm/log/wal_segment.h"
 
 struct log_record {
     uint64_t sequence;

@@ -2,8 +2,8 @@
  * work on the machine's own files. */
 #pragma once
 
-#include "engine/base/env.h"
 #include "engine/base/error.h"
+#include "engine/base/system/env.h"
 #include "engine/model/selection.h"
 
 enum finding_kind {

@@ -2,8 +2,8 @@
  * has counted each file's entries, which tells damage to an index or a filter from the loss of cells. */
 #include <inttypes.h>
 
-#include "engine/lsm/file_io.h"
-#include "engine/lsm/file_writer.h"
+#include "engine/lsm/file/file_io.h"
+#include "engine/lsm/file/file_writer.h"
 #include "engine/lsm/offline/frame_walk.h"
 #include "engine/lsm/offline/survey.h"
 

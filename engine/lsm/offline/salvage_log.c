@@ -4,7 +4,7 @@
 
 #include "engine/lsm/offline/log_walk.h"
 #include "engine/lsm/offline/survey.h"
-#include "engine/lsm/replay.h"
+#include "engine/lsm/open/replay.h"
 
 struct log_salvage {
     struct replay replay;

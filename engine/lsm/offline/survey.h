@@ -1,7 +1,7 @@
 /* What the parts of a check or a repair share. A check is a repair that writes nothing. */
 #pragma once
 
-#include "engine/lsm/directory.h"
+#include "engine/lsm/catalog/directory.h"
 #include "engine/lsm/offline/offline.h"
 
 struct survey {

@@ -1,0 +1,176 @@
+/* The commands that are each one request to the store's administration. */
+#include "engine/command/handlers/handlers.h"
+
+static int administer(struct invocation *invocation, struct admin request)
+{
+    request.table = invocation->table;
+    request.region = invocation->region;
+    return store_administer(invocation->store, &request, invocation->call);
+}
+
+/* ---- Tables ---- */
+
+int run_enable(struct invocation *invocation)
+{
+    return administer(invocation, (struct admin){.verb = ADMIN_ENABLE_TABLE});
+}
+
+int run_disable(struct invocation *invocation)
+{
+    return administer(invocation, (struct admin){.verb = ADMIN_DISABLE_TABLE});
+}
+
+int run_drop(struct invocation *invocation)
+{
+    return administer(invocation, (struct admin){.verb = ADMIN_DROP_TABLE});
+}
+
+static int truncate_table(struct invocation *invocation, bool keep_splits)
+{
+    const int rc =
+        administer(invocation, (struct admin){.verb = ADMIN_TRUNCATE_TABLE, .keep_splits = keep_splits});
+    if (rc == 0)
+        buffer_printf(invocation->out, "Truncated table %s\n", table_shown_name(invocation->table));
+    return rc;
+}
+
+int run_truncate(struct invocation *invocation)
+{
+    return truncate_table(invocation, false);
+}
+
+int run_truncate_preserve(struct invocation *invocation)
+{
+    return truncate_table(invocation, true);
+}
+
+/* ---- Storage ---- */
+
+static int rewrite(struct invocation *invocation, enum admin_verb verb)
+{
+    struct admin request = {.verb = verb};
+    const int rc = read_text(invocation, take(invocation), "the family", &request.family);
+    return rc < 0 ? rc : administer(invocation, request);
+}
+
+int run_flush(struct invocation *invocation)
+{
+    return rewrite(invocation, ADMIN_FLUSH);
+}
+
+int run_compact(struct invocation *invocation)
+{
+    return rewrite(invocation, ADMIN_COMPACT);
+}
+
+int run_major_compact(struct invocation *invocation)
+{
+    return rewrite(invocation, ADMIN_MAJOR_COMPACT);
+}
+
+int run_split(struct invocation *invocation)
+{
+    struct slice key = {0};
+    const struct admin request = {.verb = ADMIN_SPLIT, .keys = &key, .key_count = invocation->next ? 1 : 0};
+    const int rc = read_text(invocation, take(invocation), "the key", &key);
+    return rc < 0 ? rc : administer(invocation, request);
+}
+
+int run_merge_region(struct invocation *invocation)
+{
+    const struct value *first = take(invocation);
+    const struct value *second = first->kind == VALUE_LIST ? NULL : take(invocation);
+    if (first->kind == VALUE_LIST && first->items && first->items->next && !first->items->next->next) {
+        first = first->items;
+        second = first->next;
+    }
+    if (!second)
+        return refuse(invocation, first, "merge_region takes two regions");
+
+    /* HBase's flag forces regions together that are no neighbours, which leaves them overlapping others. */
+    bool unused_force;
+    int rc = read_boolean(invocation, take(invocation), "the last argument", &unused_force);
+    if (rc == 0)
+        rc = read_end(invocation);
+    if (rc == 0)
+        rc = read_region(invocation, second);
+    if (rc < 0)
+        return rc;
+    const char *other_table = invocation->table;
+    const struct admin request = {.verb = ADMIN_MERGE, .name = invocation->region};
+    rc = read_region(invocation, first);
+    if (rc == 0 && strcmp(invocation->table, other_table) != 0)
+        return refuse(invocation, second, "the two regions belong to different tables");
+    return rc < 0 ? rc : administer(invocation, request);
+}
+
+int run_balancer(struct invocation *invocation)
+{
+    const int rc = administer(invocation, (struct admin){.verb = ADMIN_BALANCE});
+    if (rc == 0)
+        buffer_add_text(invocation->out, "true\n");
+    return rc;
+}
+
+static int server_name_check(struct slice name, struct error *err)
+{
+    if (name.len == 0 || memchr(name.data, '\0', name.len))
+        return error_set(err, -EINVAL, "name a server as `status` does");
+    return 0;
+}
+
+int run_move(struct invocation *invocation)
+{
+    struct admin request = {.verb = ADMIN_MOVE_REGION};
+    int rc = read_region(invocation, take(invocation));
+    if (rc == 0)
+        rc = read_name(invocation, take(invocation), server_name_check, &request.name);
+    return rc < 0 ? rc : administer(invocation, request);
+}
+
+/* ---- Snapshots ---- */
+
+static int read_snapshot(struct invocation *invocation, struct admin *request)
+{
+    return read_name(invocation, take(invocation), snapshot_name_check, &request->name);
+}
+
+int run_snapshot(struct invocation *invocation)
+{
+    static const char *const names[] = {"SKIP_FLUSH"};
+    const struct value *skip_flush = NULL;
+    bool unused_skip; /* a snapshot always holds all that was written before it */
+    struct admin request = {.verb = ADMIN_SNAPSHOT};
+    int rc = read_snapshot(invocation, &request);
+    if (rc == 0)
+        rc = read_options(invocation, take(invocation), names, COUNT_OF(names), &skip_flush);
+    if (rc == 0)
+        rc = read_boolean(invocation, skip_flush, names[0], &unused_skip);
+    return rc < 0 ? rc : administer(invocation, request);
+}
+
+int run_clone_snapshot(struct invocation *invocation)
+{
+    struct admin request = {.verb = ADMIN_CLONE_SNAPSHOT};
+    int rc = read_snapshot(invocation, &request);
+    if (rc == 0)
+        rc = read_table(invocation, take(invocation), &invocation->table);
+    return rc < 0 ? rc : administer(invocation, request);
+}
+
+static int administer_snapshot(struct invocation *invocation, enum admin_verb verb)
+{
+    struct admin request = {.verb = verb};
+    const int rc = read_snapshot(invocation, &request);
+    return rc < 0 ? rc : store_administer(invocation->store, &request, invocation->call);
+}
+
+int run_restore_snapshot(struct invocation *invocation)
+{
+    return administer_snapshot(invocation, ADMIN_RESTORE_SNAPSHOT);
+}
+
+int run_delete_snapshot(struct invocation *invocation)
+{
+    return administer_snapshot(invocation, ADMIN_DELETE_SNAPSHOT);
+}

@@ -1,0 +1,18 @@
+/* The keys at which `create` cuts a new table into regions. */
+#pragma once
+
+#include "engine/command/call/invocation.h"
+
+enum split_option {
+    SPLIT_KEYS,
+    SPLIT_FILE,
+    SPLIT_REGION_COUNT,
+    SPLIT_ALGORITHM,
+    SPLIT_OPTION_COUNT,
+};
+
+extern const char *const split_option_names[SPLIT_OPTION_COUNT];
+
+/* Adds slices to `keys`, from those of the options that are not NULL. Their bytes lie in the arena. */
+MUST_CHECK int read_splits(struct invocation *invocation,
+                           const struct value *const options[SPLIT_OPTION_COUNT], struct buffer *keys);

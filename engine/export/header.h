@@ -1,0 +1,21 @@
+/* The columns of a CSV or TSV output: those that `columns=` names, in its order, with each family standing
+ * for the columns that the selected rows have in it. Finding those takes a pass over the rows, until no other
+ * can come. */
+#pragma once
+
+#include "engine/model/column_set.h"
+#include "engine/scan/pipeline.h"
+
+/* Zero at first. */
+struct header {
+    struct column_set columns;
+    bool reordered; /* they are not in the order of a row's cells */
+
+    struct pipeline *survey; /* while the pass is under way */
+    struct column_set met;
+};
+
+/* After EINTR it goes on where it was. */
+MUST_CHECK int header_find(struct header *header, struct scanner *moment, const struct scan_request *request,
+                           struct call *call);
+void header_free(struct header *header);

@@ -1,0 +1,5 @@
+engine_sources += files(
+  'header.c',
+  'lines.c',
+  'output.c',
+)

@@ -1,0 +1,187 @@
+#include "engine/formats/csv.h"
+
+#include "engine/base/text/decimal.h"
+
+#define GUARD '\''
+#define SEPARATOR_SAMPLE_BYTES (16 * KIB)
+
+static const bool starts_formula[256] = {
+    ['='] = true, ['+'] = true, ['-'] = true, ['@'] = true, ['\t'] = true, ['\r'] = true};
+
+/* A formula behind guards counts too, so that taking one guard off always gives the original back. */
+static inline bool needs_guard(struct slice bytes)
+{
+    while (bytes.len > 0 && bytes.data[0] == GUARD)
+        bytes = slice_tail(bytes, 1);
+    return bytes.len > 0 && starts_formula[bytes.data[0]] &&
+           !decimal_parse(slice_chomp(bytes), &(struct decimal){0});
+}
+
+static void double_quotes(struct buffer *out, struct slice bytes)
+{
+    struct slice part;
+    while (slice_cut(bytes, '"', &part, &bytes)) {
+        buffer_add(out, part);
+        buffer_add_text(out, "\"\"");
+    }
+    buffer_add(out, part);
+}
+
+void csv_write(struct buffer *out, struct slice bytes, bool verbatim, struct long_value *later)
+{
+    const size_t start = out->len;
+    const bool guarded = !verbatim && needs_guard(bytes);
+    const bool is_long = bytes.len > LONG_VALUE_PIECE_BYTES;
+    if (guarded)
+        buffer_add_byte(out, GUARD);
+    if (!is_long && bytes.len > 0 && add_if_plain(out, bytes, csv_needs_quotes))
+        return;
+    const bool quoted = !is_long || any_passes(bytes, csv_needs_quotes);
+    if (quoted) {
+        out->len = start;
+        buffer_add_text(out, guarded ? "\"'" : "\"");
+    }
+    out = long_value_add(later, out, bytes, (struct encoding){double_quotes, slice_head});
+    buffer_add_text(out, quoted ? "\"" : "");
+}
+
+/* The rest of the input, and where its decoded bytes go. There is room for all of them. */
+struct run {
+    const uint8_t *from;
+    const uint8_t *end;
+    uint8_t *to;
+};
+
+static void copy_bare(struct run *run, uint8_t separator)
+{
+    const uint8_t *from = run->from;
+    const uint8_t *const end = run->end;
+    uint8_t *to = run->to;
+    for (uint64_t marks = 0; marks == 0 && (size_t)(end - from) >= WORD_BYTES;) {
+        marks = word_equal(word_at(from), separator) | word_below(word_at(from), '\r' + 1);
+        const size_t len = marks ? word_index(marks) : WORD_BYTES;
+        memcpy(to, from, WORD_BYTES);
+        from += len;
+        to += len;
+    }
+    for (uint8_t byte; from < end && (byte = *from) != separator && !is_line_end(byte); from++)
+        *to++ = byte;
+    run->from = from;
+    run->to = to;
+}
+
+/* Returns whether it met the closing quote. A quote that ends the input is left: it may be one of a pair. */
+static bool copy_quoted(struct run *run, uint64_t *line)
+{
+    for (; run->from < run->end; run->from++) {
+        if (*run->from == '"') {
+            if (run->from + 1 == run->end)
+                return false;
+            if (*++run->from != '"')
+                return true;
+        }
+        *line += *run->from == '\n';
+        *run->to++ = *run->from;
+    }
+    return false;
+}
+
+/* Returns whether the field is whole, and the input is at the byte that follows it. */
+static bool copy_field(struct csv_reader *reader, struct run *run, uint64_t *line)
+{
+    if (reader->state == CSV_FIELD_START) {
+        while (reader->spaced && *run->from == ' ')
+            if (++run->from == run->end)
+                return false;
+        reader->state = *run->from == '"' ? CSV_QUOTED : CSV_BARE;
+        run->from += reader->state == CSV_QUOTED;
+    }
+    if (reader->state == CSV_BARE)
+        copy_bare(run, reader->separator);
+    else if (reader->state == CSV_QUOTED && copy_quoted(run, line))
+        reader->state = CSV_CLOSED;
+    return run->from < run->end && reader->state != CSV_QUOTED;
+}
+
+static void end_field(struct csv_reader *reader, struct record *record, size_t end)
+{
+    const struct slice bytes = slice_at(record->text.data + record->open_field, end - record->open_field);
+    if (bytes.len > 0 && bytes.data[0] == GUARD && !reader->verbatim && needs_guard(bytes))
+        record->open_field++;
+    record_end_field(record, end, reader->state == CSV_CLOSED);
+    reader->state = CSV_FIELD_START;
+}
+
+int csv_read(struct csv_reader *reader, struct record *record, struct slice *input, struct error *err)
+{
+    struct run run = {input->data, input->data + input->len, buffer_room(&record->text, input->len)};
+    if (!run.to)
+        return error_no_memory(err);
+    bool whole = false;
+    while (!whole && run.from < run.end && copy_field(reader, &run, &record->next_line)) {
+        size_t mark_len = 1;
+        if (*run.from != reader->separator) {
+            if (!is_line_end(*run.from))
+                return error_set(err, -EINVAL,
+                                 "text follows the closing quote of field %zu; double each quote inside it",
+                                 BUFFER_COUNT(&record->fields, struct field) + 1);
+            mark_len = line_end_len(slice_at(run.from, (size_t)(run.end - run.from)));
+            if (mark_len == 0)
+                break;
+            record->next_line++;
+            whole = true;
+        }
+        run.from += mark_len;
+        end_field(reader, record, (size_t)(run.to - record->text.data));
+    }
+    record->text.len = (size_t)(run.to - record->text.data);
+    *input = slice_at(run.from, (size_t)(run.end - run.from));
+    const int rc = record_check(record, VALUE_MAX + 1, err);
+    return rc < 0 ? rc : whole;
+}
+
+int csv_finish(const struct csv_reader *reader, struct error *err)
+{
+    return reader->state == CSV_QUOTED ? error_set(err, -EINVAL, "a quote is never closed") : 0;
+}
+
+static const char *separator_name(uint8_t mark)
+{
+    return mark == ',' ? "comma" : mark == ';' ? "semicolon" : mark == '\t' ? "tab" : "bar";
+}
+
+int csv_find_separator(struct csv_reader *reader, struct slice text, bool ended, size_t fields,
+                       struct error *err)
+{
+    static const uint8_t candidates[] = {',', ';', '\t', '|'};
+    unsigned counts[256] = {0};
+    unsigned before_space[256] = {0};
+    bool quoted = false;
+    for (size_t len = 0; len < SEPARATOR_SAMPLE_BYTES; len++) {
+        if (len == text.len && !ended)
+            return 0;
+        if (len == text.len || (!quoted && is_line_end(text.data[len])))
+            break;
+        quoted ^= text.data[len] == '"';
+        counts[text.data[len]] += !quoted;
+        if (len > 0 && !quoted && text.data[len] == ' ')
+            before_space[text.data[len - 1]]++;
+    }
+    uint8_t found = 0;
+    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+        const uint8_t mark = candidates[i];
+        if (counts[mark] == 0 || (fields > 0 && counts[mark] != fields - 1))
+            continue;
+        /* A spreadsheet that separates otherwise leaves commas unquoted, and values may hold any mark. */
+        if (found && (fields > 0 || (found == ',' && mark != '|')))
+            return error_set(err, -EINVAL,
+                             "the separator could be a %s or a %s; name it with separator=, or leave a title "
+                             "out with skip=",
+                             separator_name(found), separator_name(mark));
+        found = found ? found : mark;
+    }
+    found = found ? found : ',';
+    reader->separator = found;
+    reader->spaced = fields == 0 && counts[found] > 0 && before_space[found] == counts[found];
+    return 1;
+}

@@ -1,0 +1,29 @@
+/* TSV: a record is a line, nothing is quoted, and \xHH stands for a byte that a field cannot hold. */
+#pragma once
+
+#include "engine/base/escape.h"
+#include "engine/base/text/word.h"
+#include "engine/formats/record.h"
+
+enum tsv_escapes {
+    TSV_DOUBT_ESCAPES, /* text is taken as typed, but refused if it has one of our commonest escapes */
+    TSV_KEEP_ESCAPES,
+    TSV_UNDO_ESCAPES, /* only those that our outputs write */
+};
+
+/* A reader, as in record.h. */
+MUST_CHECK int tsv_read(uint8_t separator, enum tsv_escapes escapes, struct record *record,
+                        struct slice *input, struct error *err);
+
+/* The bytes that tsv_write may have to escape, as a test of word.h. */
+static inline uint64_t tsv_may_escape(uint64_t word)
+{
+    return word_below(word, ' ') | word_equal(word, '\\') | word_equal(word, 0x7F) | word_beyond_ascii(word);
+}
+
+/* Adds one field. */
+static inline void tsv_write(struct buffer *out, struct slice bytes)
+{
+    if (!add_if_plain(out, bytes, tsv_may_escape))
+        escape(out, bytes, ESCAPE_FIELD);
+}

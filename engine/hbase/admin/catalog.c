@@ -1,0 +1,153 @@
+/* What the cluster has: namespaces, tables and snapshots. */
+#include <stdlib.h>
+
+#include "engine/hbase/locate/meta.h"
+#include "engine/hbase/locate/schema_cache.h"
+#include "engine/hbase/state/cluster.h"
+
+/* For arrays of structs that begin with their name, and for arrays of names. */
+static int name_order(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static int sort_by_name(void *items, size_t count, size_t size, const struct arena *arena, struct error *err)
+{
+    if (!items || arena->failed)
+        return error_no_memory(err);
+    qsort(items, count, size, name_order);
+    return 0;
+}
+
+static int take_namespace(const Pb__Namespace *namespace, struct arena *arena, struct namespace_info *out,
+                          struct error *err)
+{
+    int rc = 0;
+    out->name = arena_text(arena, wire_slice(namespace->name));
+    for (size_t i = 0; rc == 0 && i < namespace->n_settings; i++)
+        rc = settings_put(&out->settings, wire_slice(namespace->settings[i]->name),
+                          wire_slice(namespace->settings[i]->value), arena, err);
+    return rc;
+}
+
+/* Access control leaves out the descriptor of each namespace that the user does not administer, but anyone
+ * may list the names. The oldest servers lack that call. */
+static int list_namespace_names(struct job *job, struct arena *arena, const Pb__Names **names)
+{
+    static const Pb__Names none = {0};
+    *names = &none;
+    if (!job->cluster->has_grants)
+        return 0;
+    const int rc =
+        master_call(job, "ListNamespaces", &(Pb__Empty){MESSAGE(empty)}.base, TYPE_OF(names), arena, names);
+    return rc == -ENOTSUP ? 0 : rc;
+}
+
+int cluster_namespaces(struct store *store, struct arena *arena, struct namespace_info **out, size_t *count,
+                       struct call *call)
+{
+    struct job job;
+    const Pb__Namespaces *described;
+    const Pb__Names *named;
+    int rc = job_start(&job, cluster_of(store), call);
+    if (rc == 0)
+        rc = master_call(&job, "ListNamespaceDescriptors", &(Pb__Empty){MESSAGE(empty)}.base,
+                         TYPE_OF(namespaces), arena, &described);
+    if (rc == 0)
+        rc = list_namespace_names(&job, arena, &named);
+    if (rc != 0)
+        return rc;
+    *count = described->n_namespaces;
+    struct namespace_info *infos = *out = ARENA_NEW(arena, struct namespace_info, *count + named->n_names);
+    for (size_t i = 0; infos && rc == 0 && i < *count; i++)
+        rc = take_namespace(described->namespaces[i], arena, &infos[i], job.err);
+    if (rc == 0)
+        rc = sort_by_name(infos, *count, sizeof *infos, arena, job.err);
+    for (size_t i = 0; rc == 0 && i < named->n_names; i++) {
+        const char *name = arena_text(arena, wire_slice(named->names[i]));
+        if (name && !bsearch((const void *)&name, infos, described->n_namespaces, sizeof *infos, name_order))
+            infos[(*count)++].name = name;
+    }
+    return rc < 0 ? rc : sort_by_name(infos, *count, sizeof *infos, arena, job.err);
+}
+
+/* As in HBase's shell, its own tables show only in their namespace. */
+static int list_tables(struct job *job, const char *namespace, struct arena *arena,
+                       const Pb__TableNames **found)
+{
+    if (!namespace)
+        return master_call(job, "GetTableNames", &(Pb__Empty){MESSAGE(empty)}.base, TYPE_OF(table_names),
+                           arena, found);
+    const Pb__Wrapper query = {MESSAGE(wrapper), .inner = wire_bytes(slice_of(namespace))};
+    const int rc =
+        master_call(job, "ListTableNamesByNamespace", &query.base, TYPE_OF(table_names), arena, found);
+    return rc == -ENOENT ? no_such_namespace(slice_of(namespace), job->err) : rc;
+}
+
+int cluster_tables(struct store *store, const char *namespace, struct arena *arena, const char ***out,
+                   size_t *count, struct call *call)
+{
+    struct job job;
+    const Pb__TableNames *found;
+    int rc = job_start(&job, cluster_of(store), call);
+    if (rc == 0)
+        rc = list_tables(&job, namespace, arena, &found);
+    if (rc != 0)
+        return rc;
+    const char **names = *out = ARENA_NEW(arena, const char *, found->n_tables);
+    *count = 0;
+    for (size_t i = 0; names && i < found->n_tables; i++) {
+        const Pb__TableName *table = found->tables[i];
+        struct table_name name;
+        if (table_name_join(wire_slice(table->space), wire_slice(table->name), &name, job.err) == 0 &&
+            config_shows_table(&job.cluster->config, name.full))
+            names[(*count)++] = arena_text(arena, slice_of(name.full));
+    }
+    return sort_by_name((void *)names, *count, sizeof *names, arena, job.err);
+}
+
+int cluster_find_table(struct store *store, const char *table, UNUSED struct arena *arena,
+                       struct table_info *out, struct call *call)
+{
+    struct job job;
+    *out = (struct table_info){.schema.hidden = true};
+    const int rc = job_start_on(&job, store, table, call);
+    return rc < 0 ? rc : meta_state(&job, table, &out->enabled);
+}
+
+int cluster_describe(struct store *store, const char *table, struct arena *arena, struct table_info *out,
+                     struct call *call)
+{
+    struct job job;
+    int rc = cluster_find_table(store, table, arena, out, call);
+    if (rc == 0)
+        rc = job_start(&job, cluster_of(store), call);
+    out->valid_ms = store->abilities.catalog_valid_ms;
+    out->schema.hidden = false;
+    return rc < 0 ? rc : table_read_schema(&job, table, arena, &out->schema);
+}
+
+int cluster_snapshots(struct store *store, struct arena *arena, struct snapshot_info **out, size_t *count,
+                      struct call *call)
+{
+    struct job job;
+    const Pb__Snapshots *found;
+    int rc = job_start(&job, cluster_of(store), call);
+    if (rc == 0)
+        rc = master_call(&job, "GetCompletedSnapshots", &(Pb__Empty){MESSAGE(empty)}.base, TYPE_OF(snapshots),
+                         arena, &found);
+    if (rc != 0)
+        return rc;
+    struct snapshot_info *infos = *out = ARENA_NEW(arena, struct snapshot_info, found->n_snapshots);
+    *count = 0;
+    for (size_t i = 0; infos && i < found->n_snapshots; i++) {
+        const Pb__Snapshot *snapshot = found->snapshots[i];
+        struct table_name table;
+        if (table_name_parse(wire_slice(snapshot->table), &table, job.err) == 0 &&
+            config_shows_table(&job.cluster->config, table.full))
+            infos[(*count)++] =
+                (struct snapshot_info){arena_text(arena, wire_slice(snapshot->name)),
+                                       arena_text(arena, slice_of(table.full)), snapshot->created_at};
+    }
+    return sort_by_name(infos, *count, sizeof *infos, arena, job.err);
+}

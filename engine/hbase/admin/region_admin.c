@@ -1,0 +1,465 @@
+#include "engine/hbase/admin/region_admin.h"
+
+#include "engine/base/escape.h"
+#include "engine/base/text/number.h"
+#include "engine/hbase/admin/status.h"
+#include "engine/hbase/locate/procedure.h"
+#include "engine/hbase/locate/region_cache.h"
+#include "engine/hbase/locate/schema_cache.h"
+#include "engine/hbase/rpc/connection.h"
+#include "engine/hbase/state/cluster.h"
+
+#define QUEUE_MS 300 /* a server that compacts nothing for so long has nothing in its queue */
+#define ASK_AGAIN_MS 3000
+#define IGNORED_ORDERS_MAX 10
+#define REFERENCES_MS 300000 /* HBase drops the files that a compaction replaced every two minutes */
+#define MOVE_MS 120000
+
+/* Work on one region, wherever it is by now. After a split or merge, that is the region with its first key.
+ */
+struct chore {
+    struct job *job;
+    const struct admin *request;
+    const struct table_rules *rules;
+    struct arena *arena;
+    struct region region;
+    Pb__RegionName name; /* of `region`, for the requests to point to */
+};
+
+static int locate(struct chore *chore)
+{
+    struct region found;
+    const int rc = region_find(chore->job, chore->request->table, chore->region.range.start, SIDE_AT,
+                               chore->arena, &found);
+    if (rc == 0) {
+        chore->region = found;
+        chore->name = region_wire_name(&found);
+    }
+    return rc;
+}
+
+static bool chore_retries(struct chore *chore, int *rc)
+{
+    return region_retries(chore->job, chore->request->table, chore->region.range.start, SIDE_AT, rc);
+}
+
+static int ask_server(struct chore *chore, const char *method, const ProtobufCMessage *message,
+                      const ProtobufCMessageDescriptor *reply_type, struct reply *reply)
+{
+    const struct request request = {SERVICE_ADMIN, method, message, .reply_type = reply_type};
+    int rc;
+    do {
+        rc = locate(chore);
+        if (rc == 0)
+            rc = server_call(chore->job, &chore->region.server, &request, chore->arena, reply);
+    } while (chore_retries(chore, &rc));
+    return rc;
+}
+
+static int read_report(struct chore *chore, bool with_middle, Pb__RegionReport *report)
+{
+    const Pb__RegionQuery query = {MESSAGE(region_query), .region = &chore->name, .with_compaction = true,
+                                   .with_middle = with_middle};
+    struct reply reply = {0};
+    const int rc = ask_server(chore, "GetRegionInfo", &query.base, TYPE_OF(region_report), &reply);
+    if (rc == 0 && reply.message)
+        *report = *(const Pb__RegionReport *)reply.message;
+    return rc;
+}
+
+/* ---- Flushing and compacting ---- */
+
+static int flush(struct chore *chore)
+{
+    const struct slice family = chore->request->family;
+    const Pb__FlushOrder order = {MESSAGE(flush_order), .region = &chore->name, .has_family = family.len > 0,
+                                  .family = wire_bytes(family)};
+    struct reply reply;
+    return ask_server(chore, "FlushRegion", &order.base, TYPE_OF(empty), &reply);
+}
+
+static int order_compaction(struct chore *chore, bool major)
+{
+    const struct slice family = chore->request->family;
+    const Pb__CompactOrder order = {MESSAGE(compact_order), .region = &chore->name, .major = major,
+                                    .has_family = family.len > 0, .family = wire_bytes(family)};
+    struct reply reply;
+    return ask_server(chore, "CompactRegion", &order.base, TYPE_OF(empty), &reply);
+}
+
+static int await_idle(struct chore *chore)
+{
+    const int64_t began_at = steady_ms();
+    for (;;) {
+        Pb__RegionReport report = {0};
+        int rc = read_report(chore, false, &report);
+        if (rc < 0 || report.compaction == 0 || (rc = procedure_pause(chore->job, began_at)) < 0)
+            return rc;
+    }
+}
+
+/* A compaction that waits in the server's queue looks like none. Only the files tell that it has run. */
+struct watched_family {
+    struct slice name; /* empty if there is nothing to wait for */
+    uint64_t region_id;
+    const Pb__Files *files; /* as they were when it was asked for */
+};
+
+static int list_files(struct chore *chore, struct watched_family *family)
+{
+    const Pb__FileQuery query = {MESSAGE(file_query), .region = &chore->name,
+                                 .family = wire_bytes(family->name)};
+    struct reply reply = {0};
+    const int rc = ask_server(chore, "GetStoreFile", &query.base, TYPE_OF(files), &reply);
+    family->files = reply.message;
+    family->region_id = chore->region.id;
+    return rc;
+}
+
+static size_t files_in_common(const Pb__Files *before, const Pb__Files *after)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < before->n_paths; i++)
+        for (size_t j = 0; j < after->n_paths; j++)
+            count += slice_equal(wire_slice(before->paths[i]), wire_slice(after->paths[j]));
+    return count;
+}
+
+enum progress {
+    PROGRESS_DONE,
+    PROGRESS_DUE,
+    PROGRESS_TO_ORDER, /* it has not been asked for, or another compaction or a split came between */
+};
+
+/* A minor compaction replaces some of the files, and a major one all at once. Files that were flushed
+ * meanwhile do not count. Returns the progress, or an error. */
+static int look_at_family(struct chore *chore, struct watched_family *family, bool major)
+{
+    struct watched_family now = {.name = family->name};
+    const int rc = list_files(chore, &now);
+    if (rc < 0 || !now.files)
+        return rc;
+    bool done = now.files->n_paths < (major ? 1 : 2);
+    if (family->files && family->region_id == now.region_id) {
+        const size_t left = files_in_common(family->files, now.files);
+        if (left == family->files->n_paths)
+            return PROGRESS_DUE;
+        done |= left == 0 || !major;
+    }
+    *family = done ? (struct watched_family){0} : now;
+    return done ? PROGRESS_DONE : PROGRESS_TO_ORDER;
+}
+
+/* The progress of the one that has most to do. */
+static int look_at_families(struct chore *chore, struct watched_family *families, bool major)
+{
+    int progress = PROGRESS_DONE;
+    for (size_t i = 0; i < chore->rules->schema.family_count; i++) {
+        const int rc = families[i].name.len > 0 ? look_at_family(chore, &families[i], major) : PROGRESS_DONE;
+        if (rc < 0)
+            return rc;
+        progress = MAX(progress, rc);
+    }
+    return progress;
+}
+
+static struct watched_family *choose_families(struct chore *chore)
+{
+    const struct table_schema *schema = &chore->rules->schema;
+    const struct slice chosen = chore->request->family;
+    struct watched_family *families = ARENA_NEW(chore->arena, struct watched_family, schema->family_count);
+    for (size_t i = 0; families && i < schema->family_count; i++)
+        if (chosen.len == 0 || slice_equal(chosen, schema->families[i].name))
+            families[i].name = schema->families[i].name;
+    return families;
+}
+
+/* Returns 1 if the region's server is compacting any region. */
+static int server_is_compacting(struct chore *chore)
+{
+    struct arena arena = {0};
+    const Pb__ClusterStatus *status;
+    Pb__RegionLoads loads = {0};
+    int rc = status_read(chore->job, &arena, &status);
+    if (rc == 0)
+        rc = status_region_loads(chore->job, status, &chore->region.server, NULL, &arena, &loads);
+    for (size_t i = 0; rc == 0 && i < loads.n_regions; i++)
+        rc = loads.regions[i]->compaction != 0;
+    arena_free(&arena);
+    return rc;
+}
+
+/* A server that stays idle has found no files worth a minor compaction, or has dropped a major one. */
+static int await_compaction(struct chore *chore, struct watched_family *families, bool major)
+{
+    const int64_t began_at = steady_ms();
+    unsigned ignored = 0;
+    for (int64_t busy_at = began_at;;) {
+        const int progress = look_at_families(chore, families, major);
+        int rc = progress == PROGRESS_DUE ? server_is_compacting(chore) : progress;
+        if (rc < 0 || progress == PROGRESS_DONE)
+            return rc;
+        const bool idle = rc == 0 && steady_ms() - busy_at >= (major ? ASK_AGAIN_MS : QUEUE_MS);
+        if (idle && !major)
+            return 0;
+        ignored = rc > 0 ? 0 : ignored + idle;
+        if (ignored == IGNORED_ORDERS_MAX)
+            return error_because(
+                chore->job->err, -EBUSY, REASON_REGION_BUSY,
+                "the server does not compact region %s; are compactions switched off, or is the policy FIFO?",
+                SHOWN(region_short_name(&chore->region)));
+        if (idle || rc > 0)
+            busy_at = steady_ms();
+        rc = idle || progress == PROGRESS_TO_ORDER ? order_compaction(chore, major) : 0;
+        if (rc < 0 || (rc = procedure_pause(chore->job, began_at)) < 0)
+            return rc;
+    }
+}
+
+static int compact(struct chore *chore)
+{
+    struct watched_family *families = choose_families(chore);
+    int rc = families ? await_idle(chore) : error_no_memory(chore->job->err);
+    if (rc == 0)
+        rc = await_compaction(chore, families, chore->request->verb == ADMIN_MAJOR_COMPACT);
+    return rc < 0 ? rc : await_idle(chore);
+}
+
+/* ---- Splitting and merging ---- */
+
+/* A region that came of a split or merge refers to the old files, and can do neither until it is compacted.
+ */
+static int await_independence(struct chore *chore)
+{
+    const int64_t began_at = steady_ms();
+    for (int64_t asked_at = -ASK_AGAIN_MS;;) {
+        Pb__RegionReport report = {0};
+        int rc = read_report(chore, false, &report);
+        if (rc < 0 || report.mergeable)
+            return rc;
+        if (steady_ms() - began_at > REFERENCES_MS)
+            return error_because(chore->job->err, -EBUSY, REASON_REGION_BUSY,
+                                 "region %s still uses the files of the one that it came from",
+                                 SHOWN(region_short_name(&chore->region)));
+        if (report.compaction == 0 && steady_ms() - asked_at >= ASK_AGAIN_MS) {
+            asked_at = steady_ms();
+            rc = order_compaction(chore, false);
+        }
+        if (rc < 0 || (rc = procedure_pause(chore->job, began_at)) < 0)
+            return rc;
+    }
+}
+
+static int split(struct chore *chore)
+{
+    const struct admin *request = chore->request;
+    if (request->key_count > 0 && slice_equal(request->keys[0], chore->region.range.start))
+        return error_set(chore->job->err, -EINVAL, "a region already starts at '%s'",
+                         SHOWN(request->keys[0]));
+    Pb__RegionReport report = {0};
+    int rc = await_independence(chore);
+    if (rc == 0)
+        rc = read_report(chore, request->key_count == 0, &report);
+    if (rc != 0)
+        return rc;
+    const struct slice key = request->key_count > 0 ? request->keys[0] : wire_slice(report.middle);
+    if (key.len == 0)
+        return 0; /* it is too small to have a middle */
+    const struct region *region = &chore->region;
+    Pb__TableName table = wire_table_name(request->table);
+    const Pb__RegionInfo info = {MESSAGE(region_info),
+                                 .id = region->id,
+                                 .table = &table,
+                                 .has_start = true,
+                                 .start = wire_bytes(region->range.start),
+                                 .has_stop = true,
+                                 .stop = wire_bytes(region->range.stop)};
+    return procedure_with(chore->job, "SplitRegion", wire_pack(&info.base, chore->arena), &key, 1,
+                          chore->arena);
+}
+
+static bool is_called(const struct region *region, const char *name)
+{
+    return slice_is(region_short_name(region), name) || slice_is(region->name, name);
+}
+
+static int no_such_region(const char *table, const char *name, struct error *err)
+{
+    return error_set(err, -ENOENT, "table %s has no region '%s'", table_shown_name(table),
+                     SHOWN(slice_of(name)));
+}
+
+/* Lists the table's regions afresh. */
+static int list(struct job *job, const char *table, struct arena *arena, struct region **regions,
+                size_t *count)
+{
+    const int rc = table_check_enabled(job, table);
+    regions_forget(job->cluster, table);
+    return rc < 0 ? rc : meta_list(job, table, arena, regions, count);
+}
+
+static int find_region(struct chore *chore, const char *name)
+{
+    struct region *regions;
+    size_t count;
+    const int rc = list(chore->job, chore->request->table, chore->arena, &regions, &count);
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        if (is_called(&regions[i], name)) {
+            chore->region = regions[i];
+            return 0;
+        }
+    }
+    return rc < 0 ? rc : no_such_region(chore->request->table, name, chore->job->err);
+}
+
+static int check_allowed(struct job *job, const struct admin *request, struct table_rules *rules,
+                         struct arena *arena)
+{
+    tables_forget(job->cluster, request->table);
+    int rc = table_rules_get(job, request->table, arena, rules);
+    if (rc == 0 && request->family.len > 0)
+        rc = table_rules_check_family(job, rules, request->family, arena);
+    if (rc < 0 || request->verb == ADMIN_FLUSH)
+        return rc;
+    if (rules->hidden)
+        return error_set(job->err, -EACCES, "that needs the permission C or A on table %s",
+                         table_shown_name(request->table));
+    const bool splits = request->verb == ADMIN_SPLIT;
+    if (splits ? rules->schema.split_enabled : rules->schema.compaction_enabled)
+        return 0;
+    return error_set(job->err, -ENOTSUP, "a cluster does not do that while the table's %s is false",
+                     splits ? "SPLIT_ENABLED" : "COMPACTION_ENABLED");
+}
+
+int upkeep_regions(struct job *job, const struct admin *request, struct arena *arena)
+{
+    int (*const work)(struct chore *) = request->verb == ADMIN_FLUSH   ? flush
+                                        : request->verb == ADMIN_SPLIT ? split
+                                                                       : compact;
+    struct table_rules rules;
+    struct region *regions;
+    size_t count = 0;
+    size_t chosen = 0;
+    int rc = check_allowed(job, request, &rules, arena);
+    if (rc == 0)
+        rc = list(job, request->table, arena, &regions, &count);
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        if ((request->region && !is_called(&regions[i], request->region)) ||
+            (request->key_count > 0 && !key_range_holds(regions[i].range, request->keys[0])))
+            continue;
+        struct arena own = {0};
+        job_renew(job);
+        rc = work(&(struct chore){job, request, &rules, &own, .region = regions[i]});
+        arena_free(&own);
+        chosen++;
+    }
+    if (rc < 0 || chosen > 0 || !request->region)
+        return rc;
+    if (request->key_count > 0)
+        return error_set(job->err, -EINVAL, "'%s' lies outside that region", SHOWN(request->keys[0]));
+    return no_such_region(request->table, request->region, job->err);
+}
+
+static Pb__RegionName short_wire_name(const struct region *region)
+{
+    return (Pb__RegionName){MESSAGE(region_name), .kind = 2, .name = wire_bytes(region_short_name(region))};
+}
+
+static bool is_followed_by(const struct region *first, const struct region *second)
+{
+    return first->range.stop.len > 0 && slice_equal(first->range.stop, second->range.start);
+}
+
+int upkeep_merge(struct job *job, const struct admin *request, struct arena *arena)
+{
+    struct chore one = {.job = job, .request = request, .arena = arena};
+    struct chore other = one;
+    int rc = find_region(&one, request->region);
+    if (rc == 0)
+        rc = find_region(&other, request->name);
+    if (rc < 0)
+        return rc;
+    if (!is_followed_by(&one.region, &other.region) && !is_followed_by(&other.region, &one.region))
+        return error_set(job->err, -EINVAL, "only regions that are neighbours can be merged");
+    Pb__RegionName names[] = {short_wire_name(&one.region), short_wire_name(&other.region)};
+    Pb__RegionName *both[] = {&names[0], &names[1]};
+    const struct nonce nonce = nonce_new(job->cluster);
+    const Pb__MergeOrder order = {MESSAGE(merge_order), .n_regions = COUNT_OF(both), .regions = both,
+                                  .nonce_group = nonce.group, .nonce = nonce.number};
+    if ((rc = await_independence(&one)) < 0 || (rc = await_independence(&other)) < 0)
+        return rc;
+    return procedure_run(job, "MergeTableRegions", &order.base, arena);
+}
+
+/* ---- Moving ---- */
+
+static int await_calm(struct job *job)
+{
+    const int64_t began_at = steady_ms();
+    struct arena arena = {0};
+    const Pb__ClusterStatus *status;
+    int rc;
+    do {
+        arena_reset(&arena);
+        rc = status_read(job, &arena, &status);
+        if (rc < 0 || status->n_regions_in_transition == 0)
+            break;
+        rc = steady_ms() - began_at < MOVE_MS
+                 ? procedure_pause(job, began_at)
+                 : error_because(job->err, -EBUSY, REASON_REGION_BUSY, "%zu regions are still in transition",
+                                 status->n_regions_in_transition);
+    } while (rc == 0);
+    arena_free(&arena);
+    return rc;
+}
+
+/* A server goes by "HOST:PORT", or as in HBase by "HOST,PORT" and perhaps ",START". */
+static bool server_is_called(const Pb__ServerName *server, struct slice name)
+{
+    struct slice host;
+    struct slice port;
+    struct slice rest;
+    struct server given;
+    struct server live;
+    int64_t number;
+    const bool commas = slice_cut(name, ',', &host, &rest);
+    slice_cut(rest, ',', &port, &rest);
+    return (commas ? parse_int64(port, &number) && server_from(host, number, &given)
+                   : server_parse(name, 0, &given)) &&
+           server_from(wire_slice(server->host), server->port, &live) && server_equal(&given, &live);
+}
+
+int upkeep_move(struct job *job, const struct admin *request, struct arena *arena)
+{
+    struct chore chore = {.job = job, .request = request, .arena = arena};
+    const Pb__ClusterStatus *status;
+    int rc = find_region(&chore, request->region);
+    if (rc == 0)
+        rc = status_read(job, arena, &status);
+    if (rc != 0)
+        return rc;
+    Pb__RegionName name = short_wire_name(&chore.region);
+    Pb__MoveOrder order = {MESSAGE(move_order), .region = &name};
+    for (size_t i = 0; request->name && i < status->n_live; i++)
+        if (server_is_called(status->live[i]->server, slice_of(request->name)))
+            order.server = status->live[i]->server;
+    if (request->name && !order.server)
+        return error_set(job->err, -ENOENT, "there is no live server '%s'; status lists them",
+                         SHOWN(slice_of(request->name)));
+    /* The master answers when the region has arrived. */
+    job->patience_ms = MOVE_MS;
+    return master_call(job, "MoveRegion", &order.base, TYPE_OF(empty), arena, NULL);
+}
+
+int upkeep_balance(struct job *job, UNUSED const struct admin *request, struct arena *arena)
+{
+    const Pb__Verdict *ran;
+    int rc = await_calm(job);
+    job->patience_ms = MOVE_MS;
+    if (rc == 0)
+        rc = master_call(job, "Balance", &(Pb__Empty){MESSAGE(empty)}.base, TYPE_OF(verdict), arena, &ran);
+    if (rc == 0 && !ran->yes)
+        return error_because(job->err, -EBUSY, REASON_REGION_BUSY,
+                             "the balancer is switched off, or the master is busy with a failed server");
+    return rc < 0 ? rc : await_calm(job);
+}

@@ -1,0 +1,253 @@
+#include "engine/hbase/admin/status.h"
+
+#include <stdlib.h>
+
+#include "engine/hbase/rpc/connection.h"
+#include "engine/hbase/rpc/kerberos.h"
+#include "engine/hbase/state/cluster.h"
+
+#define LOAD_PATIENCE_MS 2000
+#define STATUS_WAIT_MS 3000
+
+int status_read(struct job *job, struct arena *arena, const Pb__ClusterStatus **out)
+{
+    /* The version, the id, live and dead servers, the master, its standbys, and regions in transition. */
+    uint32_t parts[] = {0, 1, 2, 3, 4, 5, 7};
+    const Pb__StatusQuery query = {MESSAGE(status_query), .n_parts = COUNT_OF(parts), .parts = parts};
+    const Pb__StatusReply *reply;
+    const int rc = master_call(job, "GetClusterStatus", &query.base, TYPE_OF(status_reply), arena, &reply);
+    if (rc == 0)
+        *out = reply->status;
+    return rc;
+}
+
+int status_region_loads(struct job *job, const Pb__ClusterStatus *status, const struct server *server,
+                        const char *table, struct arena *arena, Pb__RegionLoads *out)
+{
+    Pb__TableName name = table ? wire_table_name(table) : (Pb__TableName){0};
+    const Pb__LoadQuery query = {MESSAGE(load_query), .table = table ? &name : NULL};
+    const struct request request = {SERVICE_ADMIN, "GetRegionLoad", &query.base,
+                                    .reply_type = TYPE_OF(region_loads)};
+    struct job brief = *job;
+    brief.patience_ms = LOAD_PATIENCE_MS;
+    struct reply reply;
+    if (server_call(&brief, server, &request, arena, &reply) == 0) {
+        *out = *(const Pb__RegionLoads *)reply.message;
+        return 0;
+    }
+    *out = (Pb__RegionLoads){0};
+    for (size_t i = 0; i < status->n_live; i++) {
+        const Pb__LiveServer *live = status->live[i];
+        struct server there;
+        if (server_from(wire_slice(live->server->host), live->server->port, &there) &&
+            server_equal(&there, server))
+            *out = (Pb__RegionLoads){.n_regions = live->load->n_regions, .regions = live->load->regions};
+    }
+    return job_check(job);
+}
+
+static const char *server_text(const struct server *server, struct arena *arena)
+{
+    struct buffer text = {0};
+    if (server->port != 0)
+        buffer_printf(&text, "%s:%u", server->host, server->port);
+    const char *kept = arena_text(arena, server->port != 0 ? buffer_slice(&text) : slice_of("none"));
+    arena->failed |= text.failed;
+    buffer_free(&text);
+    return kept;
+}
+
+static const char *server_name_text(const Pb__ServerName *name, struct arena *arena)
+{
+    struct server server = {0};
+    return server_from(wire_slice(name->host), name->port, &server) ? server_text(&server, arena) : "unknown";
+}
+
+/* ---- Regions ---- */
+
+static const Pb__RegionLoad *load_of(const Pb__RegionLoads *loads, const struct region *region)
+{
+    for (size_t i = 0; i < loads->n_regions; i++)
+        if (slice_equal(wire_slice(loads->regions[i]->region->name), region->name))
+            return loads->regions[i];
+    return NULL;
+}
+
+static void take_loads(const Pb__RegionLoads *loads, const struct region *regions, struct region_info *infos,
+                       size_t count, const struct server *server)
+{
+    for (size_t i = 0; i < count; i++) {
+        const Pb__RegionLoad *load =
+            server_equal(&regions[i].server, server) ? load_of(loads, &regions[i]) : NULL;
+        if (load) {
+            infos[i].files = load->files;
+            infos[i].file_bytes = (uint64_t)load->file_mib * MIB;
+            infos[i].memstore_bytes = (uint64_t)load->memstore_mib * MIB;
+        }
+    }
+}
+
+static bool serves_any(const struct server *server, const struct region *regions, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (server_equal(&regions[i].server, server))
+            return true;
+    return false;
+}
+
+static int add_sizes(struct job *job, const char *table, const struct region *regions,
+                     struct region_info *infos, size_t count, struct arena *arena)
+{
+    const Pb__ClusterStatus *status;
+    int rc = status_read(job, arena, &status);
+    for (size_t i = 0; rc == 0 && i < status->n_live; i++) {
+        struct server server;
+        rc = server_of_name(status->live[i]->server, &server, job->err);
+        if (rc < 0 || !serves_any(&server, regions, count))
+            continue;
+        Pb__RegionLoads loads;
+        rc = status_region_loads(job, status, &server, table, arena, &loads);
+        if (rc == 0)
+            take_loads(&loads, regions, infos, count, &server);
+    }
+    return rc;
+}
+
+int cluster_regions(struct store *store, const char *table, struct arena *arena, struct region_info **out,
+                    size_t *count, struct call *call)
+{
+    struct job job;
+    struct region *regions;
+    int rc = job_start_on(&job, store, table, call);
+    if (rc == 0)
+        rc = meta_list(&job, table, arena, &regions, count);
+    if (rc != 0)
+        return rc;
+    struct region_info *infos = *out = ARENA_NEW(arena, struct region_info, *count);
+    if (!infos)
+        return error_no_memory(job.err);
+    for (size_t i = 0; i < *count; i++)
+        infos[i] = (struct region_info){.name = arena_text(arena, region_short_name(&regions[i])),
+                                        .id = regions[i].id,
+                                        .range = regions[i].range,
+                                        .server = server_text(&regions[i].server, arena)};
+    rc = arena_check(arena, job.err);
+    return rc < 0 ? rc : add_sizes(&job, table, regions, infos, *count, arena);
+}
+
+/* ---- The whole ---- */
+
+static int server_order(const void *a, const void *b)
+{
+    return strcmp(((const struct server_info *)a)->name, ((const struct server_info *)b)->name);
+}
+
+static void list_servers(const Pb__ClusterStatus *status, struct arena *arena, struct store_status *out)
+{
+    out->servers = ARENA_NEW(arena, struct server_info, status->n_live + status->n_dead);
+    if (!out->servers)
+        return;
+    for (size_t i = 0; i < status->n_live; i++)
+        out->servers[out->server_count++] = (struct server_info){
+            server_name_text(status->live[i]->server, arena), status->live[i]->load->n_regions, true};
+    for (size_t i = 0; i < status->n_dead; i++)
+        out->servers[out->server_count++] =
+            (struct server_info){.name = server_name_text(status->dead[i], arena)};
+    if (!arena->failed)
+        qsort(out->servers, out->server_count, sizeof *out->servers, server_order);
+}
+
+static void add_metrics(struct store_status *out, const struct metric *metrics, size_t count,
+                        struct arena *arena)
+{
+    struct metric *all = ARENA_NEW(arena, struct metric, out->metric_count + count);
+    for (size_t i = 0; all && i < out->metric_count + count; i++)
+        all[i] = i < out->metric_count ? out->metrics[i] : metrics[i - out->metric_count];
+    out->metrics = all;
+    out->metric_count = all ? out->metric_count + count : 0;
+}
+
+static void list_metrics(const Pb__ClusterStatus *status, struct arena *arena, struct store_status *out)
+{
+    double regions = 0;
+    double files = 0;
+    double file_bytes = 0;
+    double memstore_bytes = 0;
+    for (size_t i = 0; i < status->n_live; i++) {
+        const Pb__ServerLoad *load = status->live[i]->load;
+        regions += (double)load->n_regions;
+        for (size_t j = 0; j < load->n_regions; j++) {
+            files += load->regions[j]->files;
+            file_bytes += (double)load->regions[j]->file_mib * MIB;
+            memstore_bytes += (double)load->regions[j]->memstore_mib * MIB;
+        }
+    }
+    const struct metric metrics[] = {
+        {"live_servers", "Region servers at work", (double)status->n_live},
+        {"dead_servers", "Region servers that have failed", (double)status->n_dead},
+        {"standby_masters", "Masters that are ready to take over", (double)status->n_standbys},
+        {"regions", "Regions being served", regions},
+        {"regions_in_transition", "Regions being opened, closed or moved",
+         (double)status->n_regions_in_transition},
+        {"store_files", "Store files of all regions", files},
+        {"store_file_bytes", "Their size, counted in whole MiB for each region", file_bytes},
+        {"memstore_bytes", "Data not yet flushed, counted likewise", memstore_bytes},
+    };
+    add_metrics(out, metrics, COUNT_OF(metrics), arena);
+}
+
+static void list_own_metrics(const struct cluster *cluster, struct arena *arena, struct store_status *out)
+{
+    const struct metric metrics[] = {
+        {"cluster_calls_total", "Calls that this mount has made to the cluster", (double)cluster->calls},
+        {"cluster_received_bytes_total", "Bytes in the replies to them", (double)cluster->received_bytes},
+        {"settled_writes_total", "Writes cut off by a failure, whose outcome was found out",
+         (double)cluster->settled_doubts},
+        {"unknown_writes_total", "Writes whose outcome stayed unknown", (double)cluster->unknown_outcomes},
+    };
+    add_metrics(out, metrics, COUNT_OF(metrics), arena);
+}
+
+static const char *text_of(const Pb__Text *text, struct arena *arena)
+{
+    return text ? arena_text(arena, wire_slice(text->text)) : "";
+}
+
+int cluster_status(struct store *store, struct arena *arena, struct store_status *out, struct call *call)
+{
+    struct job job;
+    const Pb__ClusterStatus *status;
+    int rc = job_start(&job, cluster_of(store), call);
+    if (rc < 0)
+        return rc;
+    /* Whoever asks while the cluster is away wants to hear of it, not to wait for it. */
+    job.deadline = MIN(job.deadline, steady_ms() + STATUS_WAIT_MS);
+    rc = status_read(&job, arena, &status);
+    *out = (struct store_status){.address = job.cluster->config.address};
+    list_own_metrics(job.cluster, arena, out);
+    if (rc == -ETIMEDOUT) {
+        out->failure = arena_text(arena, slice_of(job.err->message));
+        out->id = out->version = "";
+        return arena_check(arena, job.err);
+    }
+    if (rc != 0)
+        return rc;
+    out->id = text_of(status->id, arena);
+    out->version = text_of(status->version, arena);
+    list_servers(status, arena, out);
+    list_metrics(status, arena, out);
+    return arena_check(arena, job.err);
+}
+
+int cluster_user(struct store *store, struct buffer *name, struct call *call)
+{
+    const struct config *config = &cluster_of(store)->config;
+    if (!config->kerberos) {
+        buffer_add_text(name, config->user);
+        return 0;
+    }
+    int rc = call_may_wait(call);
+    if (rc == 0)
+        rc = kerberos_user(config, name, &call->error);
+    return rc < 0 ? rc : 1;
+}

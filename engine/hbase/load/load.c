@@ -1,0 +1,390 @@
+/* The bulk writer of a cluster. The cells are checked in a spool, and then sent as plain puts with
+ * timestamps, which do no harm when a failure has them sent twice. */
+#include <stdlib.h>
+
+#include "engine/hbase/load/check.h"
+#include "engine/hbase/locate/multi.h"
+#include "engine/hbase/state/cluster.h"
+#include "engine/hbase/write/conditional_send.h"
+#include "engine/hbase/write/read_before_write.h"
+
+#define LANES_MAX 6
+#define STAMP_MARGIN_MS 5 /* more than our idea of the cluster's time lags behind */
+#define BATCH_BYTES MIB
+#define BATCH_ROWS_MAX 5000 /* HBase warns of more */
+
+struct cluster_loader {
+    struct bulk_writer base;
+    struct cluster *cluster;
+    struct load load;
+    struct arena arena;
+    struct table_rules rules;
+    struct spool_file spill;
+    struct spool cells;
+    struct spool markers; /* delete the versions that the cells push out */
+    struct spool deletes; /* those of a sync, and of versions that would outlive the cells */
+    uint64_t expired_cells;
+    bool has_ttls;
+    struct buffer rehearsed; /* the names of families, as slices */
+};
+
+/* The lanes each send another stretch of the keys, so that several regions are at work at once. */
+struct lane {
+    size_t next_piece;
+    size_t end_piece;
+    struct buffer cells;
+    struct slice unsent; /* of those; it includes the batch in flight */
+    struct arena arena;  /* of that batch */
+    struct multi *multi;
+    struct slice first_row;
+    size_t batch_bytes;
+    struct exchange exchange;
+};
+
+struct sending {
+    struct job *job;
+    const char *table;
+    const struct spool *spool;
+    int64_t timestamp; /* for all cells but those that need a later one, or negative */
+    uint64_t sent_bytes;
+};
+
+static struct cluster_loader *loader_of(struct bulk_writer *base)
+{
+    return CONTAINER_OF(base, struct cluster_loader, base);
+}
+
+/* ---- Sending ---- */
+
+/* Gathers the unsent rows that the region holds. */
+static int make_batch(const struct sending *sending, struct lane *lane, const struct region *region)
+{
+    lane->multi = multi_new(BATCH_ROWS_MAX, &lane->arena);
+    if (!lane->multi)
+        return error_no_memory(sending->job->err);
+    struct slice row = {0};
+    Pb__RegionAction *batch = &lane->multi->region;
+    lane->batch_bytes = 0;
+    for (struct slice rest = lane->unsent; rest.len > 0 && lane->batch_bytes < 2 * BATCH_BYTES;) {
+        struct key_value pair;
+        const int rc = key_value_take(&rest, &pair, sending->job->err);
+        if (rc < 0)
+            return rc;
+        if (!slice_equal(pair.row, row)) {
+            row = pair.row;
+            if (batch->n_actions == job_batch_limit(sending->job, BATCH_ROWS_MAX) ||
+                !key_range_holds(region->range, row))
+                break;
+            multi_add_mutation(lane->multi, pair.type == CELL_PUT ? MUTATION_PUT : MUTATION_DELETE, row, 0);
+        }
+        batch->actions[batch->n_actions - 1]->mutation->cell_count++;
+        if (sending->timestamp >= 0)
+            key_value_restamp(&pair, MAX(sending->timestamp, pair.cell.timestamp));
+        lane->batch_bytes = lane->unsent.len - rest.len;
+    }
+    return 0;
+}
+
+static int send_batch(const struct sending *sending, struct lane *lane)
+{
+    struct job *job = sending->job;
+    struct key_value first;
+    struct region region;
+    arena_reset(&lane->arena);
+    lane->multi = NULL;
+    int rc = key_value_take(&(struct slice){lane->unsent.data, lane->unsent.len}, &first, job->err);
+    if (rc < 0)
+        return rc;
+    lane->first_row = first.row;
+    rc = region_find(job, sending->table, first.row, SIDE_AT, &lane->arena, &region);
+    if (rc == 0)
+        rc = make_batch(sending, lane, &region);
+    if (rc < 0)
+        return rc;
+    const struct request request =
+        multi_request(lane->multi, &region, slice_head(lane->unsent, lane->batch_bytes));
+    return exchange_begin(&lane->exchange, job, &region.server, &request);
+}
+
+static int await_batch(struct sending *sending, struct lane *lane)
+{
+    struct job *job = sending->job;
+    int rc;
+    job_renew(job);
+    do {
+        struct reply reply;
+        rc = lane->exchange.connection ? 0 : send_batch(sending, lane);
+        if (rc == 0)
+            rc = exchange_finish(&lane->exchange, job, &lane->arena, &reply);
+        if (rc == 0)
+            rc = multi_outcome(job, lane->multi, &reply, NULL);
+        if (lane->multi)
+            job_note_batch(job, lane->multi->region.n_actions, rc);
+    } while (region_retries(job, sending->table, lane->first_row, SIDE_AT, &rc));
+    if (rc < 0)
+        return rc;
+    lane->unsent = slice_tail(lane->unsent, lane->batch_bytes);
+    sending->sent_bytes += lane->batch_bytes;
+    return 0;
+}
+
+/* Sees the lane's batch through, and starts the next. Returns whether there is one. */
+static int advance_lane(struct sending *sending, struct lane *lane)
+{
+    int rc = lane->unsent.len > 0 ? await_batch(sending, lane) : 0;
+    if (rc == 0 && lane->unsent.len == 0) {
+        buffer_clear(&lane->cells);
+        while (rc == 0 && lane->next_piece < lane->end_piece && lane->cells.len < BATCH_BYTES)
+            rc = spool_read(sending->spool, lane->next_piece++, &lane->cells, sending->job->err);
+        lane->unsent = buffer_slice(&lane->cells);
+    }
+    if (rc < 0 || lane->unsent.len == 0)
+        return rc;
+    rc = send_batch(sending, lane);
+    return rc < 0 && !is_setback(rc) ? rc : 1;
+}
+
+static int send_spool(struct sending *sending)
+{
+    struct lane lanes[LANES_MAX] = {0};
+    const size_t pieces = spool_piece_count(sending->spool);
+    for (size_t i = 0; i < LANES_MAX; i++) {
+        lanes[i].next_piece = pieces * i / LANES_MAX;
+        lanes[i].end_piece = pieces * (i + 1) / LANES_MAX;
+    }
+    int rc = 0;
+    for (size_t i = 0, idle = 0; rc >= 0 && idle < LANES_MAX; i = (i + 1) % LANES_MAX) {
+        rc = advance_lane(sending, &lanes[i]);
+        idle = rc > 0 ? 0 : idle + 1;
+    }
+    for (size_t i = 0; i < LANES_MAX; i++) {
+        exchange_drop(&lanes[i].exchange);
+        buffer_free(&lanes[i].cells);
+        arena_free(&lanes[i].arena);
+    }
+    return MIN(rc, 0);
+}
+
+/* A timestamp after that of all that was written before the call. */
+static int choose_timestamp(struct cluster_loader *loader, struct job *job, int64_t *timestamp)
+{
+    struct buffer block = {0};
+    struct key_value first;
+    int rc = spool_read(&loader->cells, 0, &block, job->err);
+    if (rc == 0)
+        rc = key_value_take(&(struct slice){block.data, block.len}, &first, job->err);
+    if (rc == 0)
+        rc = job_sleep(job, STAMP_MARGIN_MS);
+    if (rc == 0)
+        rc = clock_measure(job, loader->rules.table, first.row, first.cell.family, true);
+    buffer_free(&block);
+    *timestamp = loader->load.timestamped ? -1 : clock_now(job->cluster);
+    return rc;
+}
+
+/* Plain cells do not, if they push out either nothing or all that a column has. */
+static int needs_vetting(const struct cluster_loader *loader, struct job *job)
+{
+    if (loader->load.timestamped || loader->has_ttls)
+        return 1;
+    bool keeps_several = loader->rules.hidden;
+    for (size_t i = 0; i < loader->rules.schema.family_count; i++)
+        keeps_several |= loader->rules.schema.families[i].versions > 1;
+    return keeps_several ? table_has_rows(job, loader->rules.table, false) : 0;
+}
+
+static int stopped(const struct sending *sending, struct error *err)
+{
+    uint64_t all_bytes = 0;
+    for (size_t i = 0; i < spool_piece_count(sending->spool); i++)
+        all_bytes += BUFFER_ITEMS(&sending->spool->pieces, struct piece)[i].len;
+    error_prefix(err, "the import stopped with %d%% of it written, and can be run again",
+                 (int)(100 * sending->sent_bytes / MAX(all_bytes, 1)));
+    return error_outcome_unknown(err);
+}
+
+static int send_markers(struct cluster_loader *loader, struct job *job, struct spool *markers)
+{
+    const int rc = spool_flush(markers, job->err);
+    return rc < 0 ? rc : send_spool(&(struct sending){job, loader->rules.table, markers, .timestamp = -1});
+}
+
+/* Does all that can refuse the load before any of it is written. */
+static int prepare_cells(struct cluster_loader *loader, struct job *job, int64_t *timestamp)
+{
+    int rc = choose_timestamp(loader, job, timestamp);
+    if (rc == 0 && (rc = needs_vetting(loader, job)) > 0)
+        rc = vet_load(job, &loader->rules, &loader->cells, *timestamp, &loader->markers,
+                      loader->load.expiry_is_final ? &loader->deletes : NULL);
+    return rc;
+}
+
+static int check_labels(struct cluster_loader *loader, struct job *job)
+{
+    int rc = loader->cluster->has_labels ? table_has_rows(job, loader->rules.table, false) : 0;
+    if (rc <= 0)
+        return rc;
+    rc = vet_labels(job, &loader->rules, &loader->cells);
+    if (rc == 0)
+        rc = spool_flush(&loader->deletes, job->err);
+    return rc < 0 ? rc : vet_labels(job, &loader->rules, &loader->deletes);
+}
+
+static int commit(struct bulk_writer *base, struct load_report *report, struct call *call)
+{
+    struct cluster_loader *loader = loader_of(base);
+    struct job job;
+    struct sending cells = {.job = &job, .table = loader->rules.table, .spool = &loader->cells};
+    report->expired_cells = loader->expired_cells;
+    spool_file_close(&loader->spill);
+    int rc = job_start(&job, loader->cluster, call);
+    if (rc == 0)
+        rc = spool_flush(&loader->cells, job.err);
+    if (rc == 0)
+        rc = check_labels(loader, &job);
+    if (rc == 0 && spool_piece_count(&loader->cells) > 0)
+        rc = prepare_cells(loader, &job, &cells.timestamp);
+    if (rc < 0)
+        return rc;
+    rc = send_spool(&cells);
+    if (rc == 0 && loader->rules.hidden)
+        rc = vet_suspects(&job, &loader->rules, &loader->markers);
+    if (rc == 0)
+        rc = send_markers(loader, &job, &loader->markers);
+    if (rc == 0)
+        rc = send_markers(loader, &job, &loader->deletes);
+    return rc < 0 ? stopped(&cells, job.err) : 0;
+}
+
+/* ---- Gathering ---- */
+
+/* Tries a write to each family as it is met. A missing permission then shows before anything is written, and
+ * so does an unknown family where the schema is hidden. */
+static int check_family(struct cluster_loader *loader, struct slice row, const struct cell *cell,
+                        struct call *call)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&loader->rehearsed, struct slice); i++)
+        if (slice_equal(BUFFER_ITEMS(&loader->rehearsed, struct slice)[i], cell->family))
+            return 0;
+    const struct table_rules *rules = &loader->rules;
+    if (!rules->hidden && !schema_family(&rules->schema, cell->family))
+        return schema_no_family(&rules->schema, rules->table, cell->family, &call->error);
+    const struct column column = {arena_copy(&loader->arena, cell->family), cell->qualifier, SCOPE_COLUMN};
+    struct job job;
+    int rc = job_start(&job, loader->cluster, call);
+    if (rc == 0)
+        rc = guard_rehearse(&job, rules->table, row, &column, &loader->arena);
+    buffer_add(&loader->rehearsed, slice_at(&column.family, sizeof column.family));
+    return rc < 0 ? rc : buffer_check(&loader->rehearsed, &call->error);
+}
+
+static bool has_expired(const struct cell *cell, const struct family_schema *family, int64_t now)
+{
+    return cell->expires <= now ||
+           (family->min_versions == 0 && time_after(cell->timestamp, family->ttl_ms) <= now);
+}
+
+static int add_cell(struct cluster_loader *loader, struct slice row, const struct cell *cell, int64_t now,
+                    struct call *call)
+{
+    int rc = table_check_cell(loader->cluster, loader->rules.table, row, cell, &call->error);
+    if (rc == 0 && cell->qualifier.len == 0)
+        rc = family_check_qualifier(table_rules_family(&loader->rules, cell->family), cell->qualifier,
+                                    &call->error);
+    if (rc < 0 || (rc = check_family(loader, row, cell, call)) < 0)
+        return rc;
+    struct key_value pair = {row, *cell, .type = CELL_PUT};
+    if (!loader->load.timestamped) {
+        /* Only the difference of the two times is kept, so the TTL holds when the cell is stamped. */
+        pair.cell.expires =
+            cell->expires == NEVER ? NEVER : time_after(cell->timestamp, MIN(cell->expires, NEVER / 2));
+        loader->has_ttls |= cell->expires != NEVER;
+    } else if (has_expired(cell, table_rules_family(&loader->rules, cell->family), now)) {
+        loader->expired_cells++;
+        return 0;
+    }
+    return spool_add(&loader->cells, &pair, &call->error);
+}
+
+static int add(struct bulk_writer *base, const struct row *row, struct call *call)
+{
+    struct cluster_loader *loader = loader_of(base);
+    const int64_t now = loader->load.timestamped ? clock_now(loader->cluster) : 0;
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < row->count; i++)
+        rc = add_cell(loader, row->key, &row->cells[i], now, call);
+    return rc;
+}
+
+/* The marker gets the cell's own timestamp, so that it hides nothing that is written later. */
+static int delete_cell(struct bulk_writer *base, struct slice key, const struct cell *cell, struct call *call)
+{
+    struct cluster_loader *loader = loader_of(base);
+    const struct column column = {cell->family, cell->qualifier, SCOPE_COLUMN};
+    const struct key_value marker = bare_key(key, &column, CELL_DELETE_COLUMN, cell->timestamp);
+    const int rc = check_family(loader, key, cell, call);
+    return rc < 0 ? rc : spool_add(&loader->deletes, &marker, &call->error);
+}
+
+static int write_spill(struct bulk_writer *base, uint64_t offset, struct slice bytes, struct error *err)
+{
+    return spool_file_write(&loader_of(base)->spill, offset, bytes, err);
+}
+
+static int read_spill(struct bulk_writer *base, uint64_t offset, void *to, size_t len, struct error *err)
+{
+    return spool_file_read(&loader_of(base)->spill, offset, to, len, err);
+}
+
+static void restart(struct bulk_writer *base)
+{
+    struct cluster_loader *loader = loader_of(base);
+    spool_free(&loader->cells);
+    spool_free(&loader->markers);
+    spool_free(&loader->deletes);
+    loader->expired_cells = 0;
+}
+
+static void loader_free(struct bulk_writer *base)
+{
+    struct cluster_loader *loader = loader_of(base);
+    restart(base);
+    spool_file_close(&loader->spill);
+    buffer_free(&loader->rehearsed);
+    arena_free(&loader->arena);
+    free(loader);
+}
+
+int cluster_load(struct store *store, const char *table, const struct load *load, struct bulk_writer **out,
+                 struct call *call)
+{
+    static const struct bulk_writer_ops ops = {
+        .write_spill = write_spill,
+        .read_spill = read_spill,
+        .add = add,
+        .delete_cell = delete_cell,
+        .restart = restart,
+        .commit = commit,
+        .close = loader_free,
+    };
+    struct job job;
+    int rc = job_start_on(&job, store, table, call);
+    if (rc < 0)
+        return rc;
+    struct cluster_loader *loader = malloc(sizeof *loader);
+    if (!loader)
+        return error_no_memory(job.err);
+    *loader = (struct cluster_loader){.base.ops = &ops, .cluster = job.cluster, .load = *load};
+    const char *name = arena_text(&loader->arena, slice_of(table));
+    tables_forget(job.cluster, table);
+    rc = name ? table_rules_get(&job, name, &loader->arena, &loader->rules) : error_no_memory(job.err);
+    if (rc == 0)
+        rc = table_rules_check_writable(&job, &loader->rules, &loader->arena);
+    if (rc == 0)
+        rc = table_check_enabled(&job, table);
+    if (rc < 0)
+        loader_free(&loader->base);
+    else
+        *out = &loader->base;
+    return rc;
+}

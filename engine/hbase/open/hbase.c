@@ -1,0 +1,204 @@
+#include "engine/hbase/open/hbase.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+#include "engine/base/escape.h"
+#include "engine/base/text/number.h"
+#include "engine/hbase/admin/status.h"
+#include "engine/hbase/locate/region_cache.h"
+#include "engine/hbase/locate/schema_cache.h"
+#include "engine/hbase/rpc/connection.h"
+#include "engine/hbase/rpc/tls.h"
+#include "engine/hbase/state/cluster.h"
+
+#define OPEN_MS 8000
+#define DEFAULT_SCRATCH_BYTES (256 * MIB)
+#define CAPABILITY_AUTHORIZATION 2
+#define CAPABILITY_CELL_VISIBILITY 4
+
+static int cluster_close(struct store *store, UNUSED struct error *err)
+{
+    struct cluster *cluster = cluster_of(store);
+    connections_close(cluster);
+    regions_forget(cluster, NULL);
+    buffer_free(&cluster->regions);
+    tables_forget(cluster, NULL);
+    scratch_clear(&cluster->scratch, NULL);
+    tls_context_free(cluster->tls);
+    arena_free(&cluster->arena);
+    pthread_cond_destroy(&cluster->row_unlocked);
+    pthread_mutex_destroy(&cluster->scratch.mutex);
+    pthread_mutex_destroy(&cluster->mutex);
+    free(cluster);
+    return 0;
+}
+
+static int64_t cluster_now(struct store *store)
+{
+    return clock_steady_now(cluster_of(store));
+}
+
+static void cluster_release(UNUSED struct store *store, struct admission *admission)
+{
+    *admission = (struct admission){0};
+}
+
+/* A write that has returned is as safe as its table's DURABILITY makes it, and HBase offers no more. */
+static int cluster_sync(UNUSED struct store *store, UNUSED struct call *call)
+{
+    return 0;
+}
+
+/* HBase does not tell how large its disks are. */
+static int cluster_space(UNUSED struct store *store, struct statvfs *out, UNUSED struct call *call)
+{
+    *out = (struct statvfs){.f_bsize = 4 * KIB, .f_frsize = 4 * KIB, .f_namemax = NAME_MAX};
+    return 0;
+}
+
+static const struct store_ops cluster_ops = {
+    .close = cluster_close,
+    .now = cluster_now,
+    .get = cluster_get,
+    .scan = cluster_scan,
+    .mutate = cluster_mutate,
+    .admit = cluster_admit,
+    .release = cluster_release,
+    .move = cluster_move,
+    .sync = cluster_sync,
+    .load = cluster_load,
+    .namespaces = cluster_namespaces,
+    .tables = cluster_tables,
+    .describe = cluster_describe,
+    .find_table = cluster_find_table,
+    .regions = cluster_regions,
+    .snapshots = cluster_snapshots,
+    .administer = cluster_administer,
+    .status = cluster_status,
+    .user = cluster_user,
+    .space = cluster_space,
+};
+
+/* Before 2.4 a server ignores the condition of a batch, and applies it all the same. */
+static int check_version(struct slice version, struct error *err)
+{
+    struct slice major;
+    struct slice minor;
+    struct slice rest;
+    int64_t numbers[2];
+    slice_cut(version, '.', &major, &rest);
+    slice_cut(rest, '.', &minor, &rest);
+    if (parse_int64(major, &numbers[0]) && parse_int64(minor, &numbers[1]) &&
+        (numbers[0] > 2 || (numbers[0] == 2 && numbers[1] >= 4)))
+        return 0;
+    return error_set(err, -ENOTSUP, "safe writes need HBase 2.4 or later, and this is %s; leave out writable",
+                     SHOWN(version));
+}
+
+/* The servers that an address names may all be gone one day. */
+static void learn_seed(struct config *config, const Pb__ServerName *name)
+{
+    if (config->registry && name && config->seed_count < SEEDS_MAX)
+        config->seed_count +=
+            server_from(wire_slice(name->host), name->port, &config->seeds[config->seed_count]);
+}
+
+static int take_status(struct cluster *cluster, const Pb__ClusterStatus *status, struct error *err)
+{
+    int64_t reported_at = 0;
+    learn_seed(&cluster->config, status->master);
+    for (size_t i = 0; i < status->n_standbys; i++)
+        learn_seed(&cluster->config, status->standbys[i]);
+    for (size_t i = 0; i < status->n_live; i++) {
+        learn_seed(&cluster->config, status->live[i]->server);
+        reported_at = MAX(reported_at, (int64_t)MIN(status->live[i]->load->reported_at, CLOCK_MS_MAX));
+    }
+    clock_estimate(cluster, reported_at);
+    if (cluster->store.read_only)
+        return 0;
+    return check_version(status->version ? wire_slice(status->version->text) : slice_of("unknown"), err);
+}
+
+static int read_capabilities(struct job *job, struct arena *arena)
+{
+    const Pb__Capabilities *found;
+    const int rc = master_call(job, "getSecurityCapabilities", &(Pb__Empty){MESSAGE(empty)}.base,
+                               TYPE_OF(capabilities), arena, &found);
+    for (size_t i = 0; rc == 0 && i < found->n_capabilities; i++) {
+        job->cluster->has_grants |= found->capabilities[i] == CAPABILITY_AUTHORIZATION;
+        job->cluster->has_labels |= found->capabilities[i] == CAPABILITY_CELL_VISIBILITY;
+    }
+    return rc;
+}
+
+static int first_contact(struct cluster *cluster, struct error *err)
+{
+    struct call call = {0};
+    struct job job;
+    struct arena arena = {0};
+    struct server master;
+    const Pb__ClusterStatus *status;
+    int rc = job_start(&job, cluster, &call);
+    job.deadline = steady_ms() + OPEN_MS;
+    /* An address at which nobody knows of a master is not worth waiting at. */
+    if (rc == 0)
+        rc = landmark_find(&job, LANDMARK_MASTER, &master);
+    if (rc == 0)
+        rc = status_read(&job, &arena, &status);
+    if (rc == 0)
+        rc = take_status(cluster, status, &call.error);
+    if (rc == 0)
+        rc = read_capabilities(&job, &arena);
+    arena_free(&arena);
+    *err = call.error;
+    return is_setback(rc) ? err->code = -EHOSTUNREACH : rc;
+}
+
+static int connect_to_cluster(struct cluster *cluster, struct error *err)
+{
+    int rc = cluster->config.options.tls ? tls_context_new(&cluster->config.options, &cluster->tls, err) : 0;
+    if (rc == 0)
+        rc = first_contact(cluster, err);
+    /* A cluster that wants Kerberos says so, and then gets the user's own ticket. */
+    if (rc == -EACCES && !cluster->config.kerberos) {
+        cluster->config.kerberos = true;
+        rc = first_contact(cluster, err);
+    }
+    cluster->opened = true;
+    return rc;
+}
+
+int hbase_open(const char *address, const struct store_options *options, struct store **out,
+               struct error *err)
+{
+    struct cluster *cluster = malloc(sizeof *cluster);
+    if (!cluster)
+        return error_no_memory(err);
+    *cluster = (struct cluster){
+        .store = {.ops = &cluster_ops,
+                  .read_only = options->read_only || !options->cluster.writable,
+                  .abilities = {.is_shared = true, .catalog_valid_ms = options->cluster.cache_ms}},
+        .errors = options->errors,
+        .scratch = {.limit_bytes = options->memory_bytes > 0 ? options->memory_bytes : DEFAULT_SCRATCH_BYTES,
+                    .mutex = PTHREAD_MUTEX_INITIALIZER},
+        .mutex = PTHREAD_MUTEX_INITIALIZER,
+        .row_unlocked = PTHREAD_COND_INITIALIZER,
+    };
+    budget_init(&cluster->store.budget, options->memory_bytes);
+    int rc = getrandom(&cluster->identity, sizeof cluster->identity, 0) < 0
+                 ? error_system(err, -errno, "getrandom")
+                 : 0;
+    if (rc == 0)
+        rc = config_load(&cluster->config, address, &options->cluster, &cluster->arena, err);
+    if (rc == 0)
+        rc = connect_to_cluster(cluster, err);
+    if (rc < 0) {
+        cluster_close(&cluster->store, err);
+        error_prefix(err, "%s", address);
+        return rc;
+    }
+    *out = &cluster->store;
+    return 0;
+}

@@ -1,0 +1,218 @@
+#include "engine/hbase/read/read_plan.h"
+
+#include <stdlib.h>
+
+#include "engine/hbase/state/cluster.h"
+#include "engine/hbase_protocol/filter_encode.h"
+
+/* As cells are ordered, and a whole family before its columns. */
+static int column_order(const void *a, const void *b)
+{
+    const struct column *left = a;
+    const struct column *right = b;
+    const int order = slice_compare(left->family, right->family);
+    if (order != 0 || left->scope != right->scope)
+        return order != 0 ? order : (int)right->scope - (int)left->scope;
+    return slice_compare(left->qualifier, right->qualifier);
+}
+
+Pb__Get get_of_columns(const struct column *columns, size_t count, uint32_t versions, struct arena *arena)
+{
+    Pb__Get get = {MESSAGE(get), .versions = MIN(versions, INT32_MAX)};
+    struct column *sorted =
+        (struct column *)arena_copy(arena, slice_at(columns, count * sizeof *columns)).data;
+    ProtobufCBinaryData *qualifiers = ARENA_NEW(arena, ProtobufCBinaryData, count);
+    Pb__Column *families = ARENA_NEW(arena, Pb__Column, count);
+    get.columns = ARENA_NEW(arena, Pb__Column *, count);
+    if (arena->failed)
+        return get;
+    qsort(sorted, count, sizeof *sorted, column_order);
+    Pb__Column *family = NULL;
+    bool whole = false;
+    for (size_t i = 0; i < count; i++) {
+        if (sorted[i].scope == SCOPE_ROW)
+            return (Pb__Get){MESSAGE(get), .versions = get.versions};
+        if (column_is_scratch(&sorted[i]))
+            continue;
+        if (!family || !slice_equal(sorted[i].family, wire_slice(family->family))) {
+            family = get.columns[get.n_columns++] = &families[i];
+            *family = (Pb__Column){MESSAGE(column), .family = wire_bytes(sorted[i].family),
+                                   .qualifiers = &qualifiers[i]};
+            whole = sorted[i].scope == SCOPE_FAMILY;
+        }
+        if (!whole)
+            family->qualifiers[family->n_qualifiers++] = wire_bytes(sorted[i].qualifier);
+    }
+    return get;
+}
+
+void get_make_raw(Pb__Get *get, struct arena *arena)
+{
+    struct setting raw = {"_raw_", "\xFF"};
+    get->attributes = wire_pairs(&(struct settings){&raw, 1}, arena);
+    get->n_attributes = 1;
+}
+
+static void add_qualifier_range(struct junction *all, struct key_range range, struct arena *arena)
+{
+    if (range.start.len == 0 && range.stop.len == 0)
+        return;
+    struct junction either = {.kind = JUNCTION_OR};
+    if (range.start.len > 0)
+        junction_add(&either, seek_qualifier(slice_of(""), arena));
+    junction_add(&either, seek_qualifiers(range, arena));
+    junction_add(all, junction_filter(&either, arena));
+}
+
+/* A filter may need whole rows in the server's memory. And where a user's grant is on single columns, the
+ * server would walk through all others without showing them, so that no tally could tell. */
+static void plan_widening(struct reading *reading, const struct cluster *cluster, struct arena *arena)
+{
+    const Pb__Get *get = &reading->get;
+    if (get->filter || cluster->config.kerberos)
+        return;
+    reading->families = *get;
+    reading->families.columns = ARENA_NEW(arena, Pb__Column *, get->n_columns);
+    Pb__Column *families = ARENA_NEW(arena, Pb__Column, get->n_columns);
+    for (size_t i = 0; !arena->failed && i < get->n_columns; i++) {
+        families[i] = (Pb__Column){MESSAGE(column), .family = get->columns[i]->family};
+        reading->families.columns[i] = &families[i];
+        reading->may_widen |= get->columns[i]->n_qualifiers > 0;
+    }
+}
+
+int reading_plan(struct job *job, const char *table, const struct scan *scan, struct arena *arena,
+                 struct reading *out)
+{
+    const struct selection *selection = &scan->selection;
+    *out = (struct reading){.selection = *selection,
+                            .remote = selection->column_count == 0,
+                            .cache_ms = job->cluster->config.options.cache_ms};
+    out->selection.versions = selection->detail == DETAIL_FIRST ? 1 : MAX(selection->versions, 1);
+    bool named = selection->column_count > 0;
+    for (size_t i = 0; i < selection->column_count; i++) {
+        out->remote |= !column_is_scratch(&selection->columns[i]);
+        named &= selection->columns[i].scope == SCOPE_COLUMN;
+    }
+    const struct key_range qualifiers = selection->qualifiers;
+    out->remote &= !key_range_is_empty(qualifiers);
+    /* Only a whole cell tells when it expires. Whoever names a cell, or keeps what he reads, needs that. */
+    out->keys_only = selection->detail != DETAIL_VALUES && out->cache_ms == 0 &&
+                     !(named && selection->detail == DETAIL_SIZES);
+    /* A time range is ours to apply: on the server it would show versions that were pushed out. */
+    out->get = get_of_columns(selection->columns, selection->column_count,
+                              selection->timed ? ALL_VERSIONS : out->selection.versions, arena);
+    /* A server tests labels after our filters, so these must not judge a row by a cell that may be hidden. */
+    const bool has_labels = job->cluster->has_labels;
+    out->sifts =
+        selection->timed || qualifiers.start.len > 0 || (has_labels && selection->detail == DETAIL_FIRST);
+
+    struct junction all = {.kind = JUNCTION_AND};
+    /* A filter that seeks forward makes a reversed scan lose cells. */
+    add_qualifier_range(&all, scan->reversed ? (struct key_range){.stop = qualifiers.stop} : qualifiers,
+                        arena);
+    if (selection->detail == DETAIL_FIRST && !out->sifts)
+        junction_add(&all, first_cell());
+    else if (scan->filter && !has_labels)
+        junction_push_down(&all, scan->filter, selection, arena);
+    if (out->keys_only)
+        junction_add(&all, lengths_for_values(arena));
+    out->get.filter = junction_field(&all, arena);
+    if (!scan->reversed)
+        plan_widening(out, job->cluster, arena);
+
+    const int rc = arena_check(arena, job->err);
+    return rc == 0 && out->cache_ms > 0 ? table_rules_get(job, table, arena, &out->rules) : rc;
+}
+
+int reading_check_named_columns(const struct job *job, const char *table, const struct selection *selection,
+                                struct arena *arena)
+{
+    for (size_t i = 0; i < selection->column_count; i++) {
+        if (selection->columns[i].scope == SCOPE_COLUMN && !column_is_scratch(&selection->columns[i])) {
+            const struct table_rules rules = table_rules_for_reading(job, table, arena);
+            return table_rules_check_named_columns(&rules, selection->columns, selection->column_count,
+                                                   job->err);
+        }
+    }
+    return 0;
+}
+
+bool reading_takes(const struct reading *reading, struct sieve *sieve, struct cell *cell)
+{
+    const struct selection *selection = &reading->selection;
+    if (reading->keys_only)
+        cell->value = value_of_length(cell->value);
+    if (!reading->sifts)
+        return true;
+    if (!key_range_holds(selection->qualifiers, cell->qualifier) ||
+        (selection->timed && (cell->timestamp < selection->since || cell->timestamp >= selection->until)) ||
+        (selection->detail == DETAIL_FIRST && sieve->taken_any))
+        return false;
+    if (!sieve->taken_any || cell_compare_column(&sieve->last, cell) != 0)
+        *sieve = (struct sieve){.last = *cell, .taken_any = true};
+    return sieve->versions++ < selection->versions;
+}
+
+static int qualifier_order(const void *qualifier, const void *named)
+{
+    return slice_compare(*(const struct slice *)qualifier, wire_slice(*(const ProtobufCBinaryData *)named));
+}
+
+static bool names_qualifier(const Pb__Column *family, struct slice qualifier, size_t *guess)
+{
+    const size_t count = family->n_qualifiers;
+    const ProtobufCBinaryData *named = &family->qualifiers[*guess < count ? *guess : 0];
+    if (!slice_equal(qualifier, wire_slice(*named)))
+        named = bsearch(&qualifier, family->qualifiers, count, sizeof *named, qualifier_order);
+    if (named)
+        *guess = (size_t)(named - family->qualifiers) + 1;
+    return named;
+}
+
+bool tally_takes(struct tally *tally, const struct reading *reading, const struct key_value *pair)
+{
+    const struct cell *cell = &pair->cell;
+    bool wanted = false;
+    for (size_t i = 0; !wanted && i < reading->get.n_columns; i++) {
+        const Pb__Column *family = reading->get.columns[i];
+        wanted = slice_equal(cell->family, wire_slice(family->family)) &&
+                 (family->n_qualifiers == 0 || names_qualifier(family, cell->qualifier, &tally->guess));
+    }
+    *(wanted ? &tally->wanted_bytes : &tally->other_bytes) +=
+        KEY_VALUE_OVERHEAD + pair->row.len + cell->qualifier.len + cell->value.len;
+    return wanted;
+}
+
+int64_t reading_valid_ms(const struct reading *reading, const struct row *rows, size_t count, int64_t now)
+{
+    int64_t valid_ms = reading->cache_ms;
+    for (size_t i = 0; valid_ms > 0 && i < count; i++) {
+        for (size_t j = 0; j < rows[i].count; j++) {
+            const struct cell *cell = &rows[i].cells[j];
+            const int64_t aged =
+                time_after(cell->timestamp, table_rules_family(&reading->rules, cell->family)->ttl_ms);
+            const int64_t gone = aged > now ? MIN(aged, cell->expires) : cell->expires;
+            valid_ms = gone > now ? MIN(valid_ms, gone - now) : 0;
+        }
+    }
+    return valid_ms;
+}
+
+int reading_failure(struct job *job, const char *table, const struct selection *selection, int rc)
+{
+    if (rc != -EINVAL || job->err->reason != REASON_NO_FAMILY)
+        return rc;
+    const struct error refusal = *job->err;
+    struct arena arena = {0};
+    struct table_rules rules;
+    tables_forget(job->cluster, table);
+    rc = table_rules_get(job, table, &arena, &rules);
+    for (size_t i = 0; rc == 0 && i < selection->column_count; i++)
+        if (selection->columns[i].scope != SCOPE_ROW && !column_is_scratch(&selection->columns[i]))
+            rc = table_rules_check_family(job, &rules, selection->columns[i].family, &arena);
+    arena_free(&arena);
+    if (rc == 0)
+        *job->err = refusal;
+    return job->err->code;
+}

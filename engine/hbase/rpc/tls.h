@@ -1,0 +1,25 @@
+/* TLS as a transformation of bytes: the caller does all the I/O. One thread at a time for each session. */
+#pragma once
+
+#include "engine/base/buffer.h"
+#include "engine/store/cluster_options.h"
+
+/* OpenSSL's own types. */
+struct ssl_ctx_st;
+struct ssl_st;
+
+MUST_CHECK int tls_context_new(const struct cluster_options *options, struct ssl_ctx_st **out,
+                               struct error *err);
+void tls_context_free(struct ssl_ctx_st *context);
+
+/* The server must prove that it is `host`. */
+MUST_CHECK int tls_new(struct ssl_ctx_st *context, const char *host, struct ssl_st **out, struct error *err);
+void tls_free(struct ssl_st *tls);
+
+bool tls_is_ready(const struct ssl_st *tls);
+
+/* Each adds to `outbox` what must go to the server. tls_receive also drives the handshake, which it begins
+ * when it is first called. EPROTO is a failure that will not mend by itself. */
+MUST_CHECK int tls_send(struct ssl_st *tls, struct slice plain, struct buffer *outbox, struct error *err);
+MUST_CHECK int tls_receive(struct ssl_st *tls, struct slice received, struct buffer *plain,
+                           struct buffer *outbox, struct error *err);

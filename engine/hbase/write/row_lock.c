@@ -1,0 +1,46 @@
+#include "engine/hbase/write/row_lock.h"
+
+#include <utlist.h>
+
+#include "engine/hbase/state/cluster.h"
+
+static bool overlap(const struct row_lock *a, const struct row_lock *b)
+{
+    for (size_t i = 0; i < a->count; i++)
+        for (size_t j = 0; j < b->count; j++)
+            if (slice_equal(a->rows[i], b->rows[j]))
+                return true;
+    return false;
+}
+
+/* The list has those who hold a lock and those who wait for one, the latest first. */
+static bool is_first_locked(const struct row_lock *lock)
+{
+    for (const struct row_lock *earlier = lock->next; earlier; earlier = earlier->next)
+        if (strcmp(earlier->table, lock->table) == 0 && overlap(earlier, lock))
+            return false;
+    return true;
+}
+
+int row_lock(struct job *job, struct row_lock *lock)
+{
+    struct cluster *cluster = job->cluster;
+    int rc = 0;
+    pthread_mutex_lock(&cluster->mutex);
+    LL_PREPEND(cluster->row_locks, lock);
+    while (!is_first_locked(lock) && (rc = job_check(job)) == 0)
+        condition_wait_ms(&cluster->row_unlocked, &cluster->mutex, CANCEL_POLL_MS);
+    pthread_mutex_unlock(&cluster->mutex);
+    if (rc < 0)
+        row_unlock(job, lock);
+    return rc;
+}
+
+void row_unlock(struct job *job, struct row_lock *lock)
+{
+    struct cluster *cluster = job->cluster;
+    pthread_mutex_lock(&cluster->mutex);
+    LL_DELETE(cluster->row_locks, lock);
+    pthread_cond_broadcast(&cluster->row_unlocked);
+    pthread_mutex_unlock(&cluster->mutex);
+}

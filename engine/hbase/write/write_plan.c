@@ -1,0 +1,570 @@
+#include "engine/hbase/write/write_plan.h"
+
+#include "engine/base/escape.h"
+#include "engine/hbase/state/cluster.h"
+#include "engine/hbase/write/write_tokens.h"
+
+/* ---- One column's versions ---- */
+
+/* Makes `versions` a copy of `stored` on first use, with room for one more. */
+static int make_room(struct plan *plan, struct history *history)
+{
+    if (history->count < history->capacity)
+        return 0;
+    const struct version *from = history->capacity > 0 ? history->versions : history->stored;
+    const size_t count = history->capacity > 0 ? history->count : history->stored_count;
+    struct version *versions = ARENA_NEW(plan->arena, struct version, 2 * count + 1);
+    if (!versions)
+        return error_no_memory(plan->err);
+    slice_write((uint8_t *)versions, slice_at(from, count * sizeof *from));
+    history->versions = versions;
+    history->count = count;
+    history->capacity = 2 * count + 1;
+    return 0;
+}
+
+static void remove_versions(struct history *history, size_t first, size_t count)
+{
+    struct version *versions = history->versions;
+    history->count -= count;
+    memmove(versions + first, versions + first + count, (history->count - first) * sizeof *versions);
+}
+
+static void sweep_from(struct history *history, size_t first)
+{
+    if (first < history->count)
+        history->swept = MAX(history->swept, history->versions[first].cell.timestamp);
+    history->count = MIN(history->count, first);
+}
+
+/* The index of the first version that is not after the timestamp. */
+static size_t place_of(const struct history *history, int64_t timestamp)
+{
+    size_t place = 0;
+    while (place < history->count && history->versions[place].cell.timestamp > timestamp)
+        place++;
+    return place;
+}
+
+static int remove_version(struct plan *plan, struct history *history, int64_t timestamp)
+{
+    const struct version *found = version_at(history->versions, history->count, timestamp);
+    if (!found)
+        return 0;
+    for (size_t i = 0; family_is_hidden(history->family) && i < history->count; i++)
+        if (history->versions[i].fresh)
+            return error_set(plan->err, -EACCES,
+                             "only a user with the permission C or A can see what a write pushes out; write "
+                             "the cell and delete a version of it in two steps");
+    remove_versions(history, (size_t)(found - history->versions), 1);
+    history->removed = true;
+    return 0;
+}
+
+/* Adds or replaces a version, and drops those that the family then keeps no more. */
+static int insert_version(struct plan *plan, struct history *history, struct version version)
+{
+    int rc = table_check_cell(plan->cluster, plan->table, plan->row, &version.cell, plan->err);
+    if (rc == 0)
+        rc = family_check_qualifier(history->family, history->column.qualifier, plan->err);
+    if (rc == 0)
+        rc = timestamp_check(version.cell.timestamp, plan->err);
+    if (rc == 0)
+        rc = make_room(plan, history);
+    if (rc < 0)
+        return rc;
+    struct version *versions = history->versions;
+    const size_t place = place_of(history, version.cell.timestamp);
+    if (!version_at(versions, history->count, version.cell.timestamp))
+        memmove(versions + place + 1, versions + place, (history->count++ - place) * sizeof *versions);
+    version.cell.family = history->column.family;
+    version.cell.qualifier = history->column.qualifier;
+    version.whole = version.fresh = true;
+    versions[place] = version;
+
+    const struct family_schema *family = history->family;
+    size_t kept = MIN(history->count, MAX(family->versions, history->stored_count));
+    while (kept > family->min_versions &&
+           time_after(versions[kept - 1].cell.timestamp, family->ttl_ms) <= plan->now)
+        kept--;
+    sweep_from(history, kept);
+    return 0;
+}
+
+/* Deleted versions can count towards VERSIONS: with KEEP_DELETED_CELLS always, and with NEW_VERSION_BEHAVIOR
+ * in the write that deletes them. A hidden family may be of either kind. */
+static bool counts_deleted(const struct family_schema *family)
+{
+    return family->keeps_deleted || family->new_version_behavior || family_is_hidden(family);
+}
+
+/* A new version must lie above this timestamp, or deleted versions could push it out. */
+static int64_t newest_counted(const struct history *history)
+{
+    if (history->family->keeps_deleted && history->own.count > 0)
+        return history->own.items[0].cell.timestamp;
+    return counts_deleted(history->family) && history->stored_count > 0 ? history->stored[0].cell.timestamp
+                                                                        : NO_TIMESTAMP;
+}
+
+/* The first timestamp from `*timestamp` on that HBase holds nothing for, and does not hide. */
+static int step_to_free(const struct history *history, int64_t *timestamp)
+{
+    int64_t taken = MAX(history->floor, newest_counted(history));
+    if (history->horizon_is_final)
+        taken = MAX(taken, history->horizon);
+    int64_t free = MAX(*timestamp, taken + 1);
+    while (free < NEVER &&
+           (history_masks(history, free) || version_at(history->stored, history->stored_count, free)))
+        free++;
+    *timestamp = free;
+    return free <= history->horizon ? PLAN_NEEDS_ALL_MARKS : 0;
+}
+
+/* Puts the versions into the column, oldest first, each at its timestamp or the next that is free. */
+static int relocate(struct plan *plan, struct history *history, const struct version *versions, size_t count)
+{
+    int64_t previous = NO_TIMESTAMP;
+    int rc = 0;
+    for (size_t i = count; rc == 0 && i-- > 0;) {
+        struct version version = versions[i];
+        version.cell.timestamp = MAX(version.cell.timestamp, previous + 1);
+        rc = version.whole ? step_to_free(history, &version.cell.timestamp) : PLAN_NEEDS_ALL_VALUES;
+        previous = version.cell.timestamp;
+        if (rc == 0)
+            rc = insert_version(plan, history, version);
+    }
+    return rc;
+}
+
+/* Deletes the column's versions, and writes them again at later timestamps. */
+static int rewrite_versions(struct plan *plan, struct history *history)
+{
+    const size_t count = history->count;
+    const struct slice copy =
+        arena_copy(plan->arena, slice_at(history->versions, count * sizeof(struct version)));
+    history->removed = true;
+    sweep_from(history, 0);
+    return plan->arena->failed ? error_no_memory(plan->err)
+                               : relocate(plan, history, (const struct version *)copy.data, count);
+}
+
+/* ---- Operations ---- */
+
+static int read_newest(struct plan *plan, struct history *history, const struct cell **newest)
+{
+    const int rc = make_room(plan, history);
+    if (rc < 0)
+        return rc;
+    history->tested = true;
+    *newest = history->count > 0 ? &history->versions[0].cell : NULL;
+    return *newest && !history->versions[0].whole ? PLAN_NEEDS_ALL_VALUES : 0;
+}
+
+int plan_condition(struct plan *plan, const struct condition *condition)
+{
+    if (condition->kind == CONDITION_NONE)
+        return 0;
+    struct history *history = probe_history(&plan->probe, &condition->column);
+    const struct cell *newest;
+    const int rc = read_newest(plan, history, &newest);
+    plan->conditional = true;
+    history->must_be_absent = condition->kind == CONDITION_ABSENT;
+    return rc != 0 ? rc : condition_check(condition, newest, plan->err);
+}
+
+static int compute_value(struct plan *plan, struct history *history, const struct operation *operation,
+                         struct slice *value)
+{
+    *value = operation->value;
+    if (operation->kind == OPERATION_PUT)
+        return make_room(plan, history);
+    const struct cell *newest;
+    int rc = read_newest(plan, history, &newest);
+    if (rc != 0)
+        return rc;
+    if (operation->kind == OPERATION_APPEND) {
+        const struct slice before = newest ? newest->value : slice_of("");
+        uint8_t *joined = arena_alloc(plan->arena, before.len + value->len);
+        if (!joined)
+            return error_no_memory(plan->err);
+        slice_write(slice_write(joined, before), *value);
+        *value = slice_at(joined, before.len + value->len);
+        return 0;
+    }
+    struct counter counter;
+    rc = counter_advance(operation, newest, &counter, plan->err);
+    if (rc < 0)
+        return rc;
+    *value = arena_copy(plan->arena, slice_at(counter.bytes, counter.len));
+    if (operation->outcome)
+        operation->outcome->counter = counter;
+    return arena_check(plan->arena, plan->err);
+}
+
+/* When a cell expires, HBase shows the one that it replaced at the same timestamp. */
+static bool would_uncover(const struct history *history, const struct cell *cell)
+{
+    const struct version *old = version_at(history->stored, history->stored_count, cell->timestamp);
+    return old && cell->expires != NEVER && (!old->whole || cell->expires < old->cell.expires);
+}
+
+/* Takes out the version that an amending write replaces. Where a deleted version would take the place of an
+ * older one, the older ones are written again above it. */
+static int withdraw_newest(struct plan *plan, struct history *history)
+{
+    remove_versions(history, 0, 1);
+    history->amended = true;
+    const bool crowded =
+        history->count > 0 && counts_deleted(history->family) && !family_is_hidden(history->family);
+    return crowded ? rewrite_versions(plan, history) : 0;
+}
+
+static int64_t newest_timestamp(const struct history *history)
+{
+    return history->count > 0 ? history->versions[0].cell.timestamp : NO_TIMESTAMP;
+}
+
+static int stamp(struct plan *plan, struct history *history, const struct operation *operation,
+                 struct cell *cell)
+{
+    const bool as_given = operation->has_timestamp && !operation->amend;
+    const bool keeps_expiry = operation->kind != OPERATION_PUT && history->count > 0;
+    if (operation->ttl_ms > 0)
+        cell->expires = time_after(as_given ? operation->timestamp : plan->now, operation->ttl_ms);
+    else
+        cell->expires = keeps_expiry ? history->versions[0].cell.expires : NEVER;
+    if (as_given) {
+        cell->timestamp = operation->timestamp;
+        const bool uncovers = cell->expires > plan->now && would_uncover(history, cell);
+        return uncovers ? history_refuse_ttl(history, plan->row, cell->timestamp, plan->err) : 0;
+    }
+    const int64_t newest = newest_timestamp(history);
+    const bool amends = operation->has_timestamp && operation->timestamp == newest;
+    const int rc = amends ? withdraw_newest(plan, history) : 0;
+    cell->timestamp = MAX(plan->now, MAX(newest, newest_timestamp(history)) + 1);
+    return rc != 0 ? rc : step_to_free(history, &cell->timestamp);
+}
+
+static struct slice next_lineage(struct plan *plan, const struct history *history)
+{
+    if (!history->tested && !plan->conditional)
+        return slice_at(NULL, 0);
+    const struct version *base = history->stored_count > 0 ? history->stored : NULL;
+    /* Each delete makes another root for a column that is absent. */
+    return lineage_extend(base ? base->lineage : slice_at(NULL, 0),
+                          base ? base->cell.timestamp : -2 - history_last_deleted(history), plan->token,
+                          plan->arena);
+}
+
+/* `source` is the version that a move brings, or NULL. */
+static int write_version(struct plan *plan, struct history *history, const struct operation *operation,
+                         const struct version *source)
+{
+    struct version version = {0};
+    int rc = compute_value(plan, history, operation, &version.cell.value);
+    if (rc == 0 && operation->kind != OPERATION_PUT && history->count > 0)
+        source = &history->versions[0];
+    if (source)
+        version.grants = source->grants;
+    if (rc == 0)
+        rc = stamp(plan, history, operation, &version.cell);
+    if (rc != 0)
+        return rc;
+    if (operation->outcome)
+        operation->outcome->timestamp = version.cell.timestamp;
+    if (operation->outcome && operation->outcome->value)
+        buffer_set(operation->outcome->value, version.cell.value);
+    if (version.cell.expires <= plan->now)
+        return remove_version(plan, history, version.cell.timestamp);
+    version.lineage = next_lineage(plan, history);
+    return insert_version(plan, history, version);
+}
+
+static int set_ttl(struct plan *plan, struct history *history, int64_t ttl_ms)
+{
+    const int64_t expires = ttl_ms > 0 ? time_after(plan->now, ttl_ms) : NEVER;
+    bool uncovers = false;
+    for (size_t i = 0; i < history->count; i++) {
+        struct version *version = &history->versions[i];
+        version->fresh |= version->cell.expires != expires;
+        version->cell.expires = expires;
+        uncovers |= would_uncover(history, &version->cell);
+    }
+    history->tested |= history->count > 0;
+    return uncovers ? rewrite_versions(plan, history) : 0;
+}
+
+static int change_versions(struct plan *plan, struct history *history, const struct operation *operation)
+{
+    const int rc = make_room(plan, history);
+    if (rc < 0 || history->count == 0)
+        return rc;
+    if (operation->kind == OPERATION_SET_TTL)
+        return set_ttl(plan, history, operation->ttl_ms);
+    const int64_t timestamp =
+        operation->has_timestamp ? operation->timestamp : history->versions[0].cell.timestamp;
+    if (operation->kind == OPERATION_DELETE_VERSION)
+        return remove_version(plan, history, timestamp);
+    history->removed |= place_of(history, timestamp) < history->count;
+    sweep_from(history, place_of(history, timestamp));
+    return 0;
+}
+
+int plan_operation(struct plan *plan, const struct operation *operation)
+{
+    const struct column *column = &operation->column;
+    if (column->scope == SCOPE_COLUMN) {
+        struct history *history = probe_history(&plan->probe, column);
+        return operation_writes(operation) ? write_version(plan, history, operation, NULL)
+                                           : change_versions(plan, history, operation);
+    }
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < plan->probe.count; i++) {
+        struct history *history = &plan->probe.histories[i];
+        if (column->scope == SCOPE_ROW || slice_equal(history->column.family, column->family))
+            rc = change_versions(plan, history, operation);
+    }
+    return rc;
+}
+
+int plan_move(struct plan *plan, const struct column *from, const struct column *to, bool keep_target)
+{
+    struct history *source = probe_history(&plan->probe, from);
+    struct history *target = probe_history(&plan->probe, to);
+    const struct cell *newest;
+    int rc = read_newest(plan, source, &newest);
+    if (rc != 0)
+        return rc;
+    if (!newest)
+        return error_set(plan->err, -ENOENT, "there is no cell %s:%s", SHOWN(from->family),
+                         SHOWN(from->qualifier));
+    if (target->stored_count > 0 && keep_target)
+        return error_set(plan->err, -EEXIST, "%s:%s already exists", SHOWN(to->family), SHOWN(to->qualifier));
+    if (target == source)
+        return 0;
+    source->removed = true;
+    sweep_from(source, 0);
+    if (target->stored_count > 0)
+        return write_version(
+            plan, target, &(struct operation){.value = newest->value, .ttl_ms = ttl_left(newest, plan->now)},
+            source->stored);
+    if (source->stored_count > 1 && family_is_hidden(target->family) &&
+        !slice_equal(from->family, to->family))
+        return error_set(
+            plan->err, -EACCES,
+            "the cell has %zu versions, and only a user with the permission C or A can see whether "
+            "family %s keeps so many; copy the cell instead",
+            source->stored_count, SHOWN(to->family));
+    plan->moved_to = target;
+    rc = relocate(plan, target, source->stored, source->stored_count);
+    return rc == 0 && target->count < source->stored_count ? move_refuse_loss(to->family, plan->err) : rc;
+}
+
+/* ---- In HBase's terms ---- */
+
+static void add_marker(struct plan *plan, const struct history *history, enum cell_type type,
+                       int64_t timestamp)
+{
+    const struct key_value marker = bare_key(plan->row, &history->column, type, timestamp);
+    key_value_add(&plan->markers, &marker);
+    plan->marker_count++;
+}
+
+static void add_put(struct plan *plan, const struct version *version)
+{
+    key_value_add(&plan->puts,
+                  &(struct key_value){plan->row, version->cell, CELL_PUT, .lineage = version->lineage});
+    buffer_add(&plan->grants, slice_at(&version->grants, sizeof version->grants));
+    plan->put_count++;
+}
+
+static bool has_expiring_version(const struct history *history)
+{
+    for (size_t i = 0; i < history->count; i++)
+        if (history->versions[i].cell.expires != NEVER)
+            return true;
+    return false;
+}
+
+/* HBase counts versions as it reads, so what was pushed out returns when those after it become fewer. */
+static bool may_shrink(const struct history *history)
+{
+    for (size_t i = 0; i < history->count; i++)
+        if (!history->versions[i].whole)
+            return true;
+    return history->removed || has_expiring_version(history);
+}
+
+/* Hiding versions. One marker covers all up to `floor`, which must stay below every version that is kept, and
+ * not pass the clock, or it would hide later writes of other clients. The rest get a marker each. */
+struct hiding {
+    int64_t ceiling;
+    int64_t floor;
+};
+
+static void hide(struct plan *plan, const struct history *history, struct hiding *hiding, int64_t timestamp,
+                 bool with_older)
+{
+    if (timestamp <= hiding->floor || version_at(history->versions, history->count, timestamp))
+        return;
+    if (with_older && timestamp <= hiding->ceiling)
+        hiding->floor = timestamp;
+    else
+        add_marker(plan, history, CELL_DELETE_VERSION, timestamp);
+}
+
+static int hide_pushed_out(struct plan *plan, const struct history *history, struct hiding *hiding)
+{
+    const int64_t oldest = history->stored[history->stored_count - 1].cell.timestamp;
+    const struct family_schema *family = history->family;
+    if (family_has_no_limit(family))
+        return 0;
+    for (size_t i = 0; i < history->own.count; i++) {
+        const struct key_value *mark = &history->own.items[i];
+        if (mark->type == CELL_PUT && mark->cell.timestamp < oldest &&
+            !history_masks(history, mark->cell.timestamp))
+            hide(plan, history, hiding, mark->cell.timestamp, true);
+    }
+    /* No read shows a version that aged out, but MIN_VERSIONS would bring it back. */
+    if (family->ttl_ms < plan->now && family->min_versions > 0 &&
+        history->stored_count >= family->min_versions)
+        hiding->floor = MAX(hiding->floor, MIN(MIN(plan->now - family->ttl_ms, oldest - 1), hiding->ceiling));
+    const bool full = history->stored_count >= family->versions || family_is_hidden(family);
+    const int64_t unseen = MIN(history->horizon, oldest - 1);
+    if (!full || unseen <= hiding->floor)
+        return 0;
+    /* One marker can cover whatever lies beyond the horizon. It would also hide what another client writes
+     * there later, which does no harm as long as the family is full. */
+    const bool stays_full = !family_is_hidden(family) && !history->removed && !has_expiring_version(history);
+    if (!history->horizon_is_final && !(stays_full && unseen <= hiding->ceiling))
+        return PLAN_NEEDS_ALL_MARKS;
+    if (stays_full || history->removed || has_expiring_version(history))
+        hiding->floor = MAX(hiding->floor, MIN(unseen, hiding->ceiling));
+    return 0;
+}
+
+static int hide_versions(struct plan *plan, const struct history *history, bool with_pushed_out)
+{
+    /* A version that a read shows needs a new marker, even if it lies under an old one. With
+     * NEW_VERSION_BEHAVIOR it can. */
+    const int64_t old_floor =
+        MIN(history->floor, history->stored[history->stored_count - 1].cell.timestamp - 1);
+    struct hiding hiding = {.ceiling = plan->now, .floor = old_floor};
+    if (history->count > 0)
+        hiding.ceiling = MIN(plan->now, history->versions[history->count - 1].cell.timestamp - 1);
+    for (size_t i = 0; i < history->stored_count; i++) {
+        const int64_t timestamp = history->stored[i].cell.timestamp;
+        hide(plan, history, &hiding, timestamp, timestamp <= history->swept);
+    }
+    const int rc = with_pushed_out ? hide_pushed_out(plan, history, &hiding) : 0;
+    if (hiding.floor > old_floor)
+        add_marker(plan, history, CELL_DELETE_COLUMN, hiding.floor);
+    /* A server that enforces labels forgets a column's marker when it meets a version's marker further down.
+     * So there each version gets a column's marker of its own. */
+    for (size_t i = 0; plan->cluster->has_labels && i < history->stored_count; i++)
+        if (history->stored[i].cell.timestamp < hiding.floor)
+            add_marker(plan, history, CELL_DELETE_COLUMN, history->stored[i].cell.timestamp);
+    return rc;
+}
+
+/* The number of deleted versions above the timestamp that a family with KEEP_DELETED_CELLS still counts. */
+static size_t deleted_above(const struct history *history, int64_t timestamp)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < history->own.count && history->own.items[i].cell.timestamp > timestamp; i++)
+        count += history->own.items[i].type == CELL_DELETE_VERSION;
+    for (size_t i = 0; i < history->stored_count && history->stored[i].cell.timestamp > timestamp; i++)
+        count += !version_at(history->versions, history->count, history->stored[i].cell.timestamp);
+    return count;
+}
+
+/* Refuses a version at a new timestamp if HBase would hide or drop it. `rank` is 0 for the newest. */
+static int check_new_timestamp(struct plan *plan, const struct history *history, size_t rank)
+{
+    const int64_t timestamp = history->versions[rank].cell.timestamp;
+    if (history_masks(history, timestamp))
+        return history_refuse(history, plan->row, timestamp, plan->err);
+    if (timestamp <= history->horizon)
+        return history->horizon_is_final ? history_refuse_unseen(history, plan->row, timestamp, plan->err)
+                                         : PLAN_NEEDS_ALL_MARKS;
+    if (history->family->keeps_deleted &&
+        rank + deleted_above(history, timestamp) >= history->family->versions)
+        return history_refuse(history, plan->row, timestamp, plan->err);
+    return 0;
+}
+
+static int add_puts(struct plan *plan, const struct history *history)
+{
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < history->count; i++) {
+        const struct version *version = &history->versions[i];
+        if (!version->fresh)
+            continue;
+        if (!version_at(history->stored, history->stored_count, version->cell.timestamp))
+            rc = check_new_timestamp(plan, history, i);
+        add_put(plan, version);
+    }
+    return rc;
+}
+
+static int refuse_labelled(struct plan *plan, const struct history *history)
+{
+    for (size_t i = 0; i < history->stored_count; i++)
+        if (history->stored[i].labelled)
+            return column_refuse_label(plan->row, &history->column, plan->err);
+    return 0;
+}
+
+int plan_rehearsal(struct plan *plan, const struct column *column)
+{
+    const struct cell expired = {column->family, column->qualifier, .timestamp = 0, .expires = -1};
+    add_put(plan, &(struct version){.cell = expired});
+    return refuse_labelled(plan, probe_history(&plan->probe, column));
+}
+
+/* The newest version is never pushed out. */
+static void add_suspects(struct plan *plan, const struct history *history)
+{
+    for (size_t i = 1; i < history->count; i++) {
+        const struct key_value suspect =
+            bare_key(plan->row, &history->column, CELL_DELETE_COLUMN, history->versions[i].cell.timestamp);
+        key_value_add(&plan->suspects, &suspect);
+    }
+}
+
+static int finish_column(struct plan *plan, const struct history *history)
+{
+    const size_t earlier_puts = plan->put_count;
+    int rc = history->capacity > 0 ? add_puts(plan, history) : 0;
+    const bool written = plan->put_count > earlier_puts;
+    if (rc != 0 || !(written || history->removed || history->amended))
+        return rc;
+    /* Under labels a later change could not find what this one pushes out. */
+    const bool may_return = may_shrink(history) || plan->cluster->has_labels;
+    rc = refuse_labelled(plan, history);
+    if (rc == 0 && history->stored_count > 0 && (may_return || history->amended))
+        rc = hide_versions(plan, history, may_return);
+    if (written && may_return && family_is_hidden(history->family))
+        add_suspects(plan, history);
+    return rc;
+}
+
+int plan_finish(struct plan *plan)
+{
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < plan->probe.count; i++)
+        rc = finish_column(plan, &plan->probe.histories[i]);
+    if (rc == 0 && (plan->puts.failed || plan->markers.failed || plan->grants.failed ||
+                    plan->suspects.failed || plan->arena->failed))
+        return error_no_memory(plan->err);
+    return rc;
+}
+
+void plan_free(struct plan *plan)
+{
+    buffer_free(&plan->markers);
+    buffer_free(&plan->puts);
+    buffer_free(&plan->grants);
+    buffer_free(&plan->suspects);
+}

@@ -1,0 +1,251 @@
+#include "engine/hbase_protocol/filter_encode.h"
+
+#include <assert.h>
+
+#include "engine/filter/plan.h"
+
+#define CLASS(name) "org.apache.hadoop.hbase.filter." name
+#define PUSHED_MAX (JUNCTION_MAX / 2)
+
+static Pb__JavaObject java_object(const char *class_name, struct slice fields)
+{
+    return (Pb__JavaObject){MESSAGE(java_object), .class_name = (char *)class_name,
+                            .fields = wire_bytes(fields)};
+}
+
+static struct slice wrapped(struct slice inner, struct arena *arena)
+{
+    return wire_pack(&(Pb__Wrapper){MESSAGE(wrapper), .inner = wire_bytes(inner)}.base, arena);
+}
+
+static struct slice just_one(struct arena *arena)
+{
+    return wire_pack(&(Pb__Number){MESSAGE(number), .number = 1}.base, arena);
+}
+
+void junction_add(struct junction *junction, Pb__JavaObject filter)
+{
+    assert(junction->count < JUNCTION_MAX);
+    junction->filters[junction->count++] = filter;
+}
+
+Pb__JavaObject junction_filter(struct junction *junction, struct arena *arena)
+{
+    if (junction->count == 1)
+        return junction->filters[0];
+    Pb__JavaObject *filters[JUNCTION_MAX];
+    for (size_t i = 0; i < junction->count; i++)
+        filters[i] = &junction->filters[i];
+    const Pb__FilterList list = {MESSAGE(filter_list), .junction = junction->kind,
+                                 .n_filters = junction->count, .filters = filters};
+    return java_object(CLASS("FilterList"), wire_pack(&list.base, arena));
+}
+
+Pb__JavaObject *junction_field(struct junction *junction, struct arena *arena)
+{
+    Pb__JavaObject *field = junction->count > 0 ? ARENA_NEW(arena, Pb__JavaObject, 1) : NULL;
+    if (field)
+        *field = junction_filter(junction, arena);
+    return field;
+}
+
+uint32_t wire_relation(enum relation relation)
+{
+    static const uint32_t numbers[RELATION_ANY] = {
+        [RELATION_LESS] = 0,      [RELATION_LESS_OR_EQUAL] = 1,    [RELATION_EQUAL] = 2,
+        [RELATION_NOT_EQUAL] = 3, [RELATION_GREATER_OR_EQUAL] = 4, [RELATION_GREATER] = 5,
+    };
+    return numbers[relation];
+}
+
+static Pb__JavaObject comparator_of(const struct comparison *test, struct arena *arena)
+{
+    return java_object(test->comparator == COMPARATOR_BINARY ? CLASS("BinaryComparator")
+                                                             : CLASS("BinaryPrefixComparator"),
+                       wrapped(wrapped(test->operand, arena), arena));
+}
+
+static struct comparison binary(enum relation relation, struct slice operand)
+{
+    return (struct comparison){.relation = relation, .comparator = COMPARATOR_BINARY, .operand = operand};
+}
+
+Pb__JavaObject binary_comparator(struct slice operand, struct arena *arena)
+{
+    const struct comparison test = binary(RELATION_EQUAL, operand);
+    return comparator_of(&test, arena);
+}
+
+static Pb__JavaObject comparing(const char *class_name, struct comparison test, struct arena *arena)
+{
+    Pb__JavaObject comparator = comparator_of(&test, arena);
+    const Pb__Comparison comparison = {MESSAGE(comparison), .relation = wire_relation(test.relation),
+                                       .comparator = &comparator};
+    return java_object(class_name, wrapped(wire_pack(&comparison.base, arena), arena));
+}
+
+Pb__JavaObject family_is(struct slice family, struct arena *arena)
+{
+    return comparing(CLASS("FamilyFilter"), binary(RELATION_EQUAL, family), arena);
+}
+
+Pb__JavaObject qualifier_is(struct slice qualifier, struct arena *arena)
+{
+    return comparing(CLASS("QualifierFilter"), binary(RELATION_EQUAL, qualifier), arena);
+}
+
+Pb__JavaObject timestamp_among(const int64_t *timestamps, size_t count, struct arena *arena)
+{
+    const Pb__TimestampsFilter filter = {MESSAGE(timestamps_filter), .n_timestamps = count,
+                                         .timestamps = (int64_t *)timestamps};
+    return java_object(CLASS("TimestampsFilter"), wire_pack(&filter.base, arena));
+}
+
+Pb__JavaObject first_cell(void)
+{
+    return java_object(CLASS("FirstKeyOnlyFilter"), slice_of(""));
+}
+
+Pb__JavaObject first_column_once(struct arena *arena)
+{
+    return java_object(CLASS("ColumnPaginationFilter"), just_one(arena));
+}
+
+Pb__JavaObject lengths_for_values(struct arena *arena)
+{
+    return java_object(CLASS("KeyOnlyFilter"), just_one(arena));
+}
+
+struct slice value_of_length(struct slice length)
+{
+    return slice_at(NULL, length.len == 4 ? wire_number(length.data, 4) : 0);
+}
+
+Pb__JavaObject every_cell(Pb__JavaObject inner, struct arena *arena)
+{
+    return java_object(CLASS("SkipFilter"), wrapped(wire_pack(&inner.base, arena), arena));
+}
+
+/* ---- Tests of values ----
+ *
+ * In a MOB family a flush replaces each large value by a reference, and a filter sees only that: the value's
+ * length in 4 bytes, and then the name of a file. Most users may not read the schema that tells which
+ * families those are, so every test of a value also passes the references that might stand for a match. */
+
+/* A reference to a value of under 128 MiB sorts before this. */
+static const struct slice after_references = SLICE_LITERAL("\x08");
+
+/* Tests the newest value of the column and passes the whole row. Without a column it tests each cell. */
+static Pb__JavaObject value_test(const struct column *column, struct comparison test, struct arena *arena)
+{
+    if (!column)
+        return comparing(CLASS("ValueFilter"), test, arena);
+    Pb__JavaObject comparator = comparator_of(&test, arena);
+    const Pb__ColumnValueFilter filter = {MESSAGE(column_value_filter),
+                                          .family = wire_bytes(column->family),
+                                          .qualifier = wire_bytes(column->qualifier),
+                                          .relation = wire_relation(test.relation),
+                                          .comparator = &comparator,
+                                          .drop_if_missing = true,
+                                          .newest_only = true};
+    return java_object(CLASS("SingleColumnValueFilter"), wire_pack(&filter.base, arena));
+}
+
+static Pb__JavaObject either_test(const struct column *column, struct comparison one, struct comparison other,
+                                  struct arena *arena)
+{
+    struct junction either = {.kind = JUNCTION_OR};
+    junction_add(&either, value_test(column, one, arena));
+    junction_add(&either, value_test(column, other, arena));
+    return junction_filter(&either, arena);
+}
+
+static Pb__JavaObject test_or_reference(const struct column *column, struct comparison test,
+                                        struct arena *arena)
+{
+    return either_test(column, test, binary(RELATION_LESS, after_references), arena);
+}
+
+Pb__JavaObject value_is(const struct column *column, struct slice value, struct arena *arena)
+{
+    if (value.len == 0) /* an empty value never becomes a reference */
+        return value_test(column, binary(RELATION_EQUAL, value), arena);
+    uint8_t length[4];
+    wire_put_number(length, value.len, sizeof length);
+    const struct comparison reference = {.relation = RELATION_EQUAL,
+                                         .comparator = COMPARATOR_BINARY_PREFIX,
+                                         .operand = slice_at(length, sizeof length)};
+    return either_test(column, binary(RELATION_EQUAL, value), reference, arena);
+}
+
+/* ---- Ranges of qualifiers ---- */
+
+static Pb__JavaObject column_range(struct slice min, struct slice max, bool with_max, struct arena *arena)
+{
+    const Pb__ColumnRangeFilter filter = {
+        MESSAGE(column_range_filter),       .min = wire_bytes(min), .with_min = true,
+        .has_max = with_max || max.len > 0, .max = wire_bytes(max), .with_max = with_max};
+    return java_object(CLASS("ColumnRangeFilter"), wire_pack(&filter.base, arena));
+}
+
+Pb__JavaObject seek_qualifier(struct slice qualifier, struct arena *arena)
+{
+    return column_range(qualifier, qualifier, true, arena);
+}
+
+Pb__JavaObject seek_qualifiers(struct key_range range, struct arena *arena)
+{
+    return column_range(range.start, range.stop, false, arena);
+}
+
+/* ---- Pushing down ---- */
+
+/* Java's regular expressions and its idea of letter case differ from ours, and it has no decimal numbers. */
+static bool is_bytewise(const struct comparison *test)
+{
+    return (test->comparator == COMPARATOR_BINARY || test->comparator == COMPARATOR_BINARY_PREFIX) &&
+           test->relation != RELATION_ANY;
+}
+
+/* `where` ignores a final newline, so it gives the server only bounds; at the least, that there is a value.
+ */
+static void push_where(struct junction *all, const struct filter *where, struct arena *arena)
+{
+    const struct comparison *test = &where->test;
+    const bool bounded = test->comparator == COMPARATOR_BINARY && !(test->relation & RELATION_LESS);
+    junction_add(
+        all, bounded
+                 ? test_or_reference(&where->column, binary(RELATION_GREATER_OR_EQUAL, test->operand), arena)
+                 : value_test(&where->column, binary(RELATION_GREATER_OR_EQUAL, slice_of("")), arena));
+    char *line = bounded && test->relation == RELATION_EQUAL ? arena_text(arena, test->operand) : NULL;
+    if (line) {
+        line[test->operand.len] = '\n';
+        struct slice highest = slice_at(line, test->operand.len + 1);
+        if (slice_compare(highest, after_references) < 0)
+            highest = after_references;
+        junction_add(all, value_test(&where->column, binary(RELATION_LESS_OR_EQUAL, highest), arena));
+    }
+}
+
+/* Such a term is tested again here, so no other may drop its cell. */
+static bool has_where(const struct filter *filter)
+{
+    for (const struct filter *term = filter->operands; term; term = term->next)
+        if (term->kind == FILTER_WHERE)
+            return true;
+    return false;
+}
+
+void junction_push_down(struct junction *all, const struct filter *filter, const struct selection *selection,
+                        struct arena *arena)
+{
+    for (const struct filter *term = filter->operands; term && all->count < PUSHED_MAX; term = term->next)
+        if (term->kind == FILTER_WHERE && !selection->timed && selection_has_column(selection, &term->column))
+            push_where(all, term, arena);
+    for (const struct filter *term = filter->operands; term && all->count < PUSHED_MAX; term = term->next) {
+        if (term->kind == FILTER_ROW && is_bytewise(&term->test))
+            junction_add(all, comparing(CLASS("RowFilter"), term->test, arena));
+        else if (term->kind == FILTER_VALUE && is_bytewise(&term->test) && !has_where(filter))
+            junction_add(all, test_or_reference(NULL, term->test, arena));
+    }
+}

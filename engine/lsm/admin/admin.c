@@ -1,0 +1,208 @@
+#include "engine/lsm/admin/admin.h"
+
+#include "engine/lsm/admin/alter.h"
+#include "engine/lsm/admin/backup.h"
+#include "engine/lsm/admin/catalog_edits.h"
+#include "engine/lsm/background/compact.h"
+#include "engine/lsm/background/flush.h"
+#include "engine/lsm/background/split.h"
+#include "engine/lsm/background/threads.h"
+#include "engine/lsm/read/read.h"
+
+/* A request on a table that has been claimed. */
+struct job {
+    struct lsm *lsm;
+    const struct admin *request;
+    struct claim claim;
+    struct table *table; /* as it was then */
+    struct call *call;
+};
+
+static int commit(const struct job *job, catalog_edit_fn *edit)
+{
+    return lsm_commit_for_call(job->lsm, edit, job->request, job->call);
+}
+
+static int flush_then(const struct job *job, catalog_edit_fn *edit)
+{
+    const int rc = flush_table(job->lsm, job->claim.table_id, job->call);
+    return rc < 0 ? rc : commit(job, edit);
+}
+
+/* ---- Storage ---- */
+
+/* Checks the region and family that the request names, and gives their ids. */
+static int find_scope(const struct table *table, const struct admin *request,
+                      struct compaction_request *scope, struct error *err)
+{
+    struct region *region = NULL;
+    struct family *family = NULL;
+    int rc = request->region ? region_by_name(table, request->region, &region, err) : 0;
+    if (rc == 0 && request->family.len > 0)
+        rc = table_need_family(table, request->family, &family, err);
+    *scope = (struct compaction_request){
+        .table_id = table->id,
+        .kind = request->verb == ADMIN_MAJOR_COMPACT ? COMPACTION_MAJOR : COMPACTION_MINOR,
+        .region_id = rc == 0 && region ? region->id : 0,
+        .family_id = family ? family->id : 0,
+    };
+    return rc;
+}
+
+/* It needs no claim, and so disturbs no compaction. */
+static int flush(struct lsm *lsm, const struct admin *request, struct call *call)
+{
+    struct table *table;
+    struct compaction_request scope;
+    int rc = lsm_hold_table(lsm, request->table, &table, &call->error);
+    if (rc < 0)
+        return rc;
+    rc = find_scope(table, request, &scope, &call->error);
+    table_unref(table);
+    return rc < 0 ? rc : flush_table(lsm, scope.table_id, call);
+}
+
+static int compact_as_asked(struct job *job)
+{
+    struct compaction_request scope;
+    int rc = find_scope(job->table, job->request, &scope, &job->call->error);
+    table_unref(job->table); /* or it would keep the inputs on disk until the end */
+    job->table = NULL;
+    /* Deletes that are still in memory would free nothing. */
+    if (rc == 0 && scope.kind == COMPACTION_MAJOR)
+        rc = flush_table(job->lsm, scope.table_id, job->call);
+    if (rc == 0)
+        rc = compact(job->lsm, &scope, job->call);
+    return MIN(rc, 0);
+}
+
+/* ---- Empty tables ---- */
+
+/* Closes the claimed table, so that the answer stays true. */
+static int check_empty(struct lsm *lsm, struct claim *claim, struct call *call)
+{
+    claim_close_table(lsm, claim);
+    struct table *table = lsm_hold_table_by_id(lsm, claim->table_id);
+    const struct moment moment = moment_of(lsm, table);
+    const struct scan scan = {.selection = {.scratch = true, .detail = DETAIL_FIRST}, .expected_rows = 1};
+    struct cursor *cursor = NULL;
+    struct rows batch;
+    int rc = cursor_open_at(lsm, &moment, &scan, &cursor, &call->error);
+    if (rc == 0) {
+        rc = cursor->ops->next(cursor, &batch, call);
+        cursor->ops->close(cursor);
+    }
+    if (rc > 0)
+        rc = error_set(&call->error, -ENOTEMPTY, "table %s is not empty", table_shown_name(table->name));
+    table_unref(table);
+    return rc;
+}
+
+static int rename_over_empty(struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+{
+    catalog_remove(draft, table_list_find(&draft->tables, ((const struct admin *)context)->name));
+    return edit_rename_table(lsm, draft, context, err);
+}
+
+static int rename_table(const struct job *job)
+{
+    if (strcmp(job->request->table, job->request->name) == 0)
+        return 0;
+    struct claim claim;
+    struct table *replaced;
+    int rc = claim_take(job->lsm, job->request->name, &claim, &replaced, job->call);
+    if (rc < 0)
+        return rc == -ENOENT ? commit(job, edit_rename_table) : rc;
+    table_unref(replaced);
+    rc = check_empty(job->lsm, &claim, job->call);
+    if (rc == 0)
+        rc = commit(job, rename_over_empty);
+    claim_release(job->lsm, &claim);
+    return rc;
+}
+
+/* ---- Dispatch ---- */
+
+static int run_job(struct job *job)
+{
+    int rc;
+    switch (job->request->verb) {
+    case ADMIN_ALTER_TABLE:
+        return alter_table(job->lsm, &job->claim, job->table, job->request, job->call);
+    case ADMIN_ENABLE_TABLE:
+    case ADMIN_DISABLE_TABLE:
+        return commit(job, edit_table_state);
+    case ADMIN_DROP_TABLE:
+        return commit(job, edit_drop_table);
+    case ADMIN_DROP_EMPTY_TABLE:
+        rc = check_empty(job->lsm, &job->claim, job->call);
+        return rc < 0 ? rc : commit(job, edit_drop_table);
+    case ADMIN_RENAME_TABLE:
+        return rename_table(job);
+    case ADMIN_TRUNCATE_TABLE:
+        return commit(job, edit_truncate_table);
+    case ADMIN_COMPACT:
+    case ADMIN_MAJOR_COMPACT:
+        return compact_as_asked(job);
+    case ADMIN_SPLIT:
+        return flush_then(job, regions_split);
+    case ADMIN_MERGE:
+        return commit(job, regions_merge);
+    case ADMIN_SNAPSHOT:
+        return flush_then(job, edit_snapshot);
+    case ADMIN_RESTORE_SNAPSHOT:
+        return commit(job, edit_revive_snapshot);
+    default:
+        return error_set(&job->call->error, -ENOTSUP,
+                         "a data directory has one server, so a region has nowhere to move");
+    }
+}
+
+static int claim_and_run(struct lsm *lsm, const struct admin *request, struct call *call)
+{
+    struct job job = {.lsm = lsm, .request = request, .call = call};
+    int rc = claim_take(lsm, request->table, &job.claim, &job.table, call);
+    if (rc == -ENOENT && request->verb == ADMIN_RESTORE_SNAPSHOT) {
+        struct admin clone = *request;
+        clone.verb = ADMIN_CLONE_SNAPSHOT;
+        return lsm_commit_for_call(lsm, edit_revive_snapshot, &clone, call);
+    }
+    if (rc < 0)
+        return rc;
+    rc = run_job(&job);
+    table_unref(job.table);
+    claim_release(lsm, &job.claim);
+    return rc;
+}
+
+int lsm_administer(struct store *store, const struct admin *request, struct call *call)
+{
+    struct lsm *lsm = lsm_of(store);
+    int rc = call_may_wait(call);
+    if (rc == 0)
+        rc = backup_detach(lsm, &call->error);
+    if (rc < 0)
+        return rc;
+    switch (request->verb) {
+    case ADMIN_CREATE_NAMESPACE:
+        return lsm_commit_for_call(lsm, edit_create_namespace, request, call);
+    case ADMIN_ALTER_NAMESPACE:
+        return lsm_commit_for_call(lsm, edit_alter_namespace, request, call);
+    case ADMIN_DROP_NAMESPACE:
+        return lsm_commit_for_call(lsm, edit_drop_namespace, request, call);
+    case ADMIN_CREATE_TABLE:
+        return lsm_commit_for_call(lsm, edit_create_table, request, call);
+    case ADMIN_CLONE_SNAPSHOT:
+        return lsm_commit_for_call(lsm, edit_revive_snapshot, request, call);
+    case ADMIN_DELETE_SNAPSHOT:
+        return lsm_commit_for_call(lsm, edit_delete_snapshot, request, call);
+    case ADMIN_FLUSH:
+        return flush(lsm, request, call);
+    case ADMIN_UPKEEP:
+        return upkeep_now(lsm, call);
+    case ADMIN_BALANCE:
+        return 0; /* one server is always balanced */
+    default:
+        return claim_and_run(lsm, request, call);
+    }
+}

@@ -1,0 +1,276 @@
+/* A backup is a data directory without a log: the store's files at one moment, and its memstores as further
+ * files. It changes by one rename of its manifest, and until then no file that the earlier one lists is
+ * touched.
+ *
+ * A file's number says nothing of its content once either directory has been written to on its own. So files
+ * are recognized by their digests, and those that are copied get numbers that the backup has never used. */
+#include "engine/lsm/admin/backup.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "engine/lsm/background/flush.h"
+#include "engine/lsm/catalog/directory.h"
+#include "engine/lsm/file/file_io.h"
+
+/* Each backup writes the memstores anew, so larger ones are flushed first. */
+#define SMALL_MEMSTORES_BYTES MIB
+
+struct backup {
+    struct lsm *lsm;
+    struct directory *target;
+    struct buffer reusable; /* struct file_facts of the earlier backup, by digest; a size of 0 once taken */
+    struct backup_report *report;
+    struct call *call;
+
+    /* The moment that is copied. */
+    struct catalog *catalog;
+    uint64_t tick;
+    uint64_t last_record;
+};
+
+int backup_detach_locked(struct lsm *lsm, struct error *err)
+{
+    if (lsm->backup_mark.text[0] == '\0')
+        return 0;
+    int rc = disk_remove(&lsm->pool.disk, lsm->backup_mark.text, err);
+    if (rc == 0 || rc == -ENOENT)
+        rc = disk_sync_names(&lsm->pool.disk, err); /* a log beside the mark would be refused */
+    if (rc == 0)
+        lsm->backup_mark.text[0] = '\0';
+    return rc;
+}
+
+int backup_detach(struct lsm *lsm, struct error *err)
+{
+    pthread_mutex_lock(&lsm->write_lock);
+    const int rc = backup_detach_locked(lsm, err);
+    pthread_mutex_unlock(&lsm->write_lock);
+    return rc;
+}
+
+/* ---- The earlier backup ---- */
+
+static int leave_mark(struct disk *disk, const struct file_name *mark, struct error *err)
+{
+    struct descriptor file;
+    int rc = disk_sync_parent(disk, err);
+    if (rc == 0)
+        rc = descriptor_open(&file, disk, mark->text, ENV_CREATE, err);
+    if (rc < 0)
+        return rc;
+    descriptor_close(&file);
+    return 0;
+}
+
+/* The mark comes before all other files. It tells an unfinished backup from a store that has lost its
+ * manifest, and a backup from the store that it was taken of. */
+static int claim_directory(struct directory *target, uint64_t id, struct error *err)
+{
+    struct disk *disk = &target->pool.disk;
+    const struct census *census = &target->census;
+    struct file_name mark;
+    (void)snprintf(mark.text, sizeof mark.text, BACKUP_MARK_PREFIX "%016" PRIx64, id);
+
+    int rc = directory_lock(disk, true, 0, err);
+    if (rc == 0)
+        rc = directory_census(disk, &target->census, err);
+    if (rc < 0 || strcmp(census->backup_mark.text, mark.text) == 0)
+        return rc;
+    if (census->backup_mark.text[0] != '\0')
+        return error_set(err, -EEXIST, "%s is a backup of another store", disk->path);
+    if (census->has_manifest || census->has_manifest_copy || census->has_data)
+        return error_set(err, -EEXIST, "%s holds a store that is no backup, or a backup that was written to",
+                         disk->path);
+    if (census->has_strangers)
+        return error_set(err, -ENOTEMPTY, "%s is not empty, and is no backup", disk->path);
+    return leave_mark(disk, &mark, err);
+}
+
+static int digest_order(const void *a, const void *b)
+{
+    return number_order(&((const struct file_facts *)a)->digest, &((const struct file_facts *)b)->digest);
+}
+
+static int list_reusable(struct backup *backup, struct error *err)
+{
+    const struct buffer *files = &backup->target->files;
+    for (size_t i = 0; i < BUFFER_COUNT(files, struct file *); i++) {
+        struct file *file = BUFFER_ITEMS(files, struct file *)[i];
+        if (file_check_ends(file, err) == 0)
+            buffer_add(&backup->reusable, slice_at(&file->facts, sizeof file->facts));
+    }
+    if (!buffer_room(&backup->reusable, 0))
+        return error_no_memory(err);
+    qsort(backup->reusable.data, BUFFER_COUNT(&backup->reusable, struct file_facts),
+          sizeof(struct file_facts), digest_order);
+    return buffer_check(&backup->reusable, err);
+}
+
+static int survey_target(struct backup *backup, struct error *err)
+{
+    struct directory *target = backup->target;
+    struct disk *disk = &target->pool.disk;
+    int rc = claim_directory(target, backup->lsm->id, err);
+    /* The mark, or a manifest that a killed run renamed, must be durable before anything builds on it. */
+    if (rc == 0)
+        rc = disk_sync_names(disk, err);
+    if (rc < 0)
+        return rc;
+    rc = directory_load(target, MANIFEST_NAME, err);
+    if (rc == 0 && target->manifest.id != backup->lsm->id)
+        return error_set(err, -EEXIST, "%s holds another store", disk->path);
+    if (rc == 0)
+        rc = directory_sweep(disk, &target->files, err);
+    return rc == 0 || rc == -ENOENT || rc == -EBADMSG ? list_reusable(backup, err) : rc;
+}
+
+/* Gives the number of an earlier file with this content, and each only once; or 0. */
+static uint64_t take_reusable(const struct buffer *reusable, const struct file_facts *wanted)
+{
+    struct file_facts *first = BUFFER_ITEMS(reusable, struct file_facts);
+    const size_t count = BUFFER_COUNT(reusable, struct file_facts);
+    struct file_facts *facts = bsearch(wanted, first, count, sizeof *first, digest_order);
+    while (facts && facts > first && facts[-1].digest == wanted->digest)
+        facts--;
+    for (; facts && facts < first + count && facts->digest == wanted->digest; facts++) {
+        if (facts->size == wanted->size) {
+            facts->size = 0;
+            return facts->number;
+        }
+    }
+    return 0;
+}
+
+/* ---- The moment ---- */
+
+static int flush_large_memstores(struct lsm *lsm, struct call *call)
+{
+    pthread_mutex_lock(&lsm->write_lock);
+    const bool large = lsm->unflushed_bytes > SMALL_MEMSTORES_BYTES;
+    pthread_mutex_unlock(&lsm->write_lock);
+    /* A store that cannot flush, on a full or failing disk, needs its backup all the more. */
+    const int rc = large && !lsm->store.read_only ? flush_table(lsm, 0, call) : 0;
+    return rc == -EINTR ? rc : 0;
+}
+
+/* Holds the store's catalog, and gives the target a twin of it. */
+static int take_moment(struct backup *backup, struct error *err)
+{
+    struct lsm *lsm = backup->lsm;
+    pthread_mutex_lock(&lsm->write_lock);
+    backup->catalog = catalog_copy(lsm_catalog(lsm));
+    backup->tick = atomic_load(&lsm->visible_tick);
+    backup->last_record = wal_last(lsm->wal);
+    const int64_t now = lsm_trusted_time(lsm);
+    pthread_mutex_unlock(&lsm->write_lock);
+    if (!backup->catalog)
+        return error_no_memory(err);
+
+    const struct manifest manifest = {
+        .id = lsm->id, .first_needed = 1, .synced = backup->last_record, .time = now};
+    const uint64_t next_number = MAX(lsm->pool.next_number, backup->target->pool.next_number);
+    struct buffer bytes = {0};
+    int rc = manifest_encode(&manifest, backup->catalog, next_number, &bytes, err);
+    if (rc == 0)
+        rc = directory_adopt(backup->target, buffer_slice(&bytes), err);
+    buffer_free(&bytes);
+    return rc;
+}
+
+/* ---- Copying ---- */
+
+struct copy {
+    struct descriptor to;
+    uint64_t done;
+    struct call *call;
+};
+
+static int write_piece(void *context, struct slice piece, struct error *err)
+{
+    struct copy *copy = context;
+    int rc = call_check_cancelled(copy->call);
+    if (rc == 0)
+        rc = descriptor_write(&copy->to, copy->done, piece, err);
+    copy->done += piece.len;
+    return rc;
+}
+
+static int copy_file(struct backup *backup, struct file *file, struct file *twin, struct error *err)
+{
+    twin->facts.number = backup->target->pool.next_number++;
+    twin->live_bytes = 0; /* so it is deleted, unless the backup is committed */
+    struct copy copy = {.call = backup->call};
+    int rc = descriptor_open(&copy.to, &backup->target->pool.disk,
+                             numbered_name(twin->facts.number, STORE_FILE_ENDING).text, ENV_CREATE, err);
+    if (rc == 0)
+        rc = file_read_all(file, write_piece, &copy, err);
+    if (rc == 0)
+        rc = descriptor_sync(&copy.to, err);
+    descriptor_close(&copy.to);
+    backup->report->copied_files++;
+    backup->report->copied_bytes += file->facts.size;
+    return rc;
+}
+
+static int copy_files(struct backup *backup, struct error *err)
+{
+    struct buffer files = {0};
+    int rc = catalog_files(backup->catalog, &files, err);
+    for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&files, struct file *); i++) {
+        struct file *file = BUFFER_ITEMS(&files, struct file *)[i];
+        struct file *twin = BUFFER_ITEMS(&backup->target->files, struct file *)[i];
+        twin->facts.number = take_reusable(&backup->reusable, &file->facts);
+        if (twin->facts.number == 0) {
+            rc = copy_file(backup, file, twin, err);
+        } else {
+            backup->report->kept_files++;
+            backup->report->kept_bytes += file->facts.size;
+        }
+    }
+    buffer_free(&files);
+    return rc;
+}
+
+static int copy_memstores(struct backup *backup)
+{
+    struct directory *target = backup->target;
+    const size_t before = BUFFER_COUNT(&target->files, struct file *);
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < backup->catalog->tables.count; i++)
+        rc = directory_add_memstores(target, backup->catalog->tables.items[i], backup->tick,
+                                     target->catalog->tables.items[i], backup->call);
+    backup->report->copied_files += BUFFER_COUNT(&target->files, struct file *) - before;
+    backup->report->copied_bytes += target->pool.bytes_written;
+    return rc;
+}
+
+int lsm_backup(struct store *store, const char *path, struct backup_report *report, struct call *call)
+{
+    struct backup backup = {.lsm = lsm_of(store), .report = report, .call = call};
+    struct error *err = &call->error;
+    *report = (struct backup_report){0};
+    int rc = call_may_wait(call);
+    if (rc == 0)
+        rc = directory_new(backup.lsm->pool.disk.env, path, false, &backup.target, err);
+    if (rc < 0)
+        return rc;
+    rc = survey_target(&backup, err);
+    if (rc == 0)
+        rc = flush_large_memstores(backup.lsm, call);
+    if (rc == 0)
+        rc = take_moment(&backup, err);
+    if (rc == 0)
+        rc = copy_files(&backup, err);
+    if (rc == 0)
+        rc = copy_memstores(&backup);
+    if (rc == 0)
+        rc = directory_commit(backup.target, backup.last_record, err);
+    if (rc == 0)
+        directory_tidy(backup.target);
+    directory_free(backup.target);
+    catalog_free(backup.catalog);
+    buffer_free(&backup.reusable);
+    return rc;
+}

@@ -1,0 +1,228 @@
+#include "engine/lsm/admin/catalog_edits.h"
+
+#include "engine/base/escape.h"
+#include "engine/lsm/background/split.h"
+
+/* ---- Namespaces ---- */
+
+int edit_create_namespace(UNUSED struct lsm *lsm, struct catalog *draft, const void *context,
+                          struct error *err)
+{
+    const struct admin *request = context;
+    if (catalog_namespace(draft, slice_of(request->name)))
+        return error_set(err, -EEXIST, "Namespace already exists: %s!", request->name);
+    const struct namespace_info namespace = {request->name,
+                                             request->settings ? *request->settings : (struct settings){0}};
+    return catalog_add_namespace(draft, &namespace, err);
+}
+
+int edit_alter_namespace(UNUSED struct lsm *lsm, struct catalog *draft, const void *context,
+                         struct error *err)
+{
+    const struct admin *request = context;
+    const struct namespace_info altered = {request->name, *request->settings};
+    const int rc = catalog_need_namespace(draft, slice_of(request->name), err);
+    return rc < 0 ? rc
+                  : namespace_copy(catalog_namespace(draft, slice_of(request->name)), &altered, &draft->arena,
+                                   err);
+}
+
+int edit_drop_namespace(UNUSED struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+{
+    const struct admin *request = context;
+    const int rc = catalog_need_namespace(draft, slice_of(request->name), err);
+    if (rc < 0)
+        return rc;
+    for (size_t i = 0; i < draft->tables.count; i++)
+        if (slice_is(table_namespace(draft->tables.items[i]->name), request->name))
+            return error_set(err, -ENOTEMPTY, "namespace %s still has tables", request->name);
+    catalog_remove_namespace(draft, slice_of(request->name));
+    return 0;
+}
+
+/* ---- Tables ---- */
+
+static int check_name_is_free(const struct catalog *draft, const char *name, struct error *err)
+{
+    if (table_list_find(&draft->tables, name))
+        return error_set(err, -EEXIST, "Table already exists: %s!", table_shown_name(name));
+    return catalog_need_namespace(draft, table_namespace(name), err);
+}
+
+static int check_disabled(const struct table *table, struct error *err)
+{
+    if (!table->enabled)
+        return 0;
+    return error_because(err, -EBUSY, REASON_NOT_DISABLED, "Table %s is enabled. Disable it first.",
+                         table_shown_name(table->name));
+}
+
+/* Makes an unsealed table one that the log has never heard of: new ids throughout, and empty memstores. */
+static int start_afresh(struct lsm *lsm, struct table *table, struct error *err)
+{
+    table_drop_memstores(table);
+    table->id = lsm_new_id(lsm);
+    table->flushed_sequence = 0;
+    for (struct region *region = table->regions; region < table->regions + table->region_count; region++)
+        region->id = lsm_new_id(lsm);
+    for (struct family *family = table->families; family < table->families + table->family_count; family++) {
+        const uint64_t id = lsm_new_id(lsm);
+        for (struct region *region = table->regions; region < table->regions + table->region_count; region++)
+            for (size_t i = 0; i < region->run_count; i++)
+                if (region->runs[i].family_id == family->id)
+                    region->runs[i].family_id = id;
+        family->id = id;
+    }
+    return lsm_equip_table(lsm, table, err);
+}
+
+/* Puts the table in the draft under a name. It takes over the reference, and `table` may be NULL. */
+static int put_as(struct catalog *draft, struct table *table, const char *name, struct error *err)
+{
+    if (table)
+        table->name = arena_text(&table->arena, slice_of(name));
+    return catalog_put(draft, table, err);
+}
+
+int refuse_new_encryption(const struct table_schema *new, const struct table_schema *old, struct error *err)
+{
+    for (size_t i = 0; i < new->family_count; i++) {
+        const struct family_schema *family = &new->families[i];
+        const struct family_schema *before = old ? schema_family(old, family->name) : NULL;
+        const char *wanted = settings_get(&family->settings, "ENCRYPTION");
+        const char *kept = before ? settings_get(&before->settings, "ENCRYPTION") : NULL;
+        if (wanted && wanted[0] != '\0' && !(kept && strcmp(kept, wanted) == 0))
+            return error_set(err, -EINVAL,
+                             "family '%s': a data directory does not encrypt; leave ENCRYPTION out, and keep "
+                             "the directory on an encrypted disk",
+                             SHOWN(family->name));
+    }
+    return 0;
+}
+
+int edit_create_table(struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+{
+    const struct admin *request = context;
+    int rc = check_name_is_free(draft, request->table, err);
+    if (rc == 0)
+        rc = refuse_new_encryption(request->schema, NULL, err);
+    if (rc < 0)
+        return rc;
+    struct table *table = table_new();
+    rc = put_as(draft, table, request->table, err);
+    if (rc < 0)
+        return rc;
+    table->id = lsm_new_id(lsm);
+    table->created_at = lsm_now(lsm);
+    rc = schema_copy(&table->schema, request->schema, &table->arena, err);
+    if (rc == 0)
+        rc = table_set_families(table, NULL, err);
+    if (rc == 0)
+        rc = regions_create(lsm, table, request->keys, request->key_count, err);
+    return rc < 0 ? rc : lsm_equip_table(lsm, table, err);
+}
+
+int edit_table_state(UNUSED struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+{
+    const struct admin *request = context;
+    struct table *table = table_list_find(&draft->tables, request->table);
+    const bool enabled = request->verb == ADMIN_ENABLE_TABLE;
+    const int rc = table->enabled == enabled ? COMMIT_NOTHING : catalog_edit(draft, &table, err);
+    if (rc == 0)
+        table->enabled = enabled;
+    return rc;
+}
+
+int edit_drop_table(UNUSED struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+{
+    const struct admin *request = context;
+    const struct table *table = table_list_find(&draft->tables, request->table);
+    const int rc = request->verb == ADMIN_DROP_TABLE ? check_disabled(table, err) : 0;
+    if (rc == 0)
+        catalog_remove(draft, table);
+    return rc;
+}
+
+int edit_rename_table(UNUSED struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+{
+    const struct admin *request = context;
+    const struct table *table = table_list_find(&draft->tables, request->table);
+    const int rc = check_name_is_free(draft, request->name, err);
+    if (rc < 0)
+        return rc;
+    struct table *renamed = table_copy(table);
+    catalog_remove(draft, table);
+    return put_as(draft, renamed, request->name, err);
+}
+
+int edit_truncate_table(struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+{
+    const struct admin *request = context;
+    struct table *table = table_list_find(&draft->tables, request->table);
+    int rc = catalog_edit(draft, &table, err);
+    if (rc == 0 && !request->keep_splits)
+        rc = regions_create(lsm, table, NULL, 0, err);
+    if (rc < 0)
+        return rc;
+    for (size_t i = 0; i < table->region_count; i++)
+        table->regions[i].run_count = 0;
+    table->enabled = true;
+    return start_afresh(lsm, table, err);
+}
+
+/* ---- Snapshots ---- */
+
+static int need_snapshot(const struct catalog *draft, const char *name, const struct table **snapshot,
+                         struct error *err)
+{
+    *snapshot = table_list_find(&draft->snapshots, name);
+    return *snapshot ? 0
+                     : error_because(err, -ENOENT, REASON_NO_SNAPSHOT, "Unknown snapshot %s!",
+                                     SHOWN(slice_of(name)));
+}
+
+/* The table has just been flushed. What has been written since is no part of the snapshot. */
+int edit_snapshot(struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+{
+    const struct admin *request = context;
+    if (table_list_find(&draft->snapshots, request->name))
+        return error_set(err, -EEXIST, "Snapshot already exists: %s!", request->name);
+    struct table *snapshot = table_copy(table_list_find(&draft->tables, request->table));
+    if (!snapshot)
+        return error_no_memory(err);
+    snapshot->snapshot = arena_text(&snapshot->arena, slice_of(request->name));
+    snapshot->created_at = lsm_now(lsm);
+    table_drop_memstores(snapshot);
+    return catalog_put(draft, snapshot, err);
+}
+
+int edit_revive_snapshot(struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+{
+    const struct admin *request = context;
+    const struct table *replaced =
+        request->verb == ADMIN_RESTORE_SNAPSHOT ? table_list_find(&draft->tables, request->table) : NULL;
+    const struct table *snapshot;
+    int rc = need_snapshot(draft, request->name, &snapshot, err);
+    if (rc == 0)
+        rc = replaced ? check_disabled(replaced, err) : check_name_is_free(draft, request->table, err);
+    if (rc < 0)
+        return rc;
+    const int64_t created_at = replaced ? replaced->created_at : lsm_now(lsm);
+    struct table *table = table_copy(snapshot);
+    rc = put_as(draft, table, request->table, err);
+    if (rc < 0)
+        return rc;
+    table->enabled = !replaced;
+    table->created_at = created_at;
+    return start_afresh(lsm, table, err);
+}
+
+int edit_delete_snapshot(UNUSED struct lsm *lsm, struct catalog *draft, const void *context,
+                         struct error *err)
+{
+    const struct table *snapshot;
+    const int rc = need_snapshot(draft, ((const struct admin *)context)->name, &snapshot, err);
+    if (rc == 0)
+        catalog_remove(draft, snapshot);
+    return rc;
+}

@@ -1,9 +1,0 @@
-/* Changing a table's schema. */
-#pragma once
-
-#include "engine/lsm/claim.h"
-
-/* `table` is the claimed table. A change that could bring a version back first rewrites the family, keeping
- * only what shows, and commits files and schema together; writers to the table wait meanwhile. */
-MUST_CHECK int alter_table(struct lsm *lsm, struct claim *claim, const struct table *table,
-                           const struct admin *request, struct call *call);

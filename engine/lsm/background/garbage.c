@@ -1,0 +1,198 @@
+#include "engine/lsm/background/garbage.h"
+
+#include "engine/lsm/read/lookup.h"
+#include "engine/lsm/state/catalog_commit.h"
+
+#define SAMPLES 64
+#define LEAST_STORE_BYTES (256 * KIB)
+#define STORES_PER_COMMIT 16
+
+/* Cells expire without any change to the runs, so a store that has such cells is measured this often. */
+#define EXPIRY_LOOK_MS (5 * 60 * 1000)
+
+/* ---- Which stores ---- */
+
+/* Returns when the store was last measured, 0 if never, or NEVER if it needs no measuring now. */
+static int64_t last_measured(const struct region *region, const struct family *family, int64_t now)
+{
+    bool mortal = family->schema->ttl_ms != NEVER;
+    bool overlapping = false;
+    bool changed = false;
+    uint64_t bytes = 0;
+    int64_t last = 0;
+    for (const struct run *run = region->runs; run < region->runs + region->run_count; run++) {
+        if (run->family_id != family->id)
+            continue;
+        bytes += run->bytes;
+        mortal = mortal || run->file->facts.mortal > 0;
+        overlapping = overlapping || region_run_overlaps_older(region, run);
+        changed = changed || run->measured_at == 0;
+        last = MAX(last, run->measured_at);
+    }
+    const bool is_due = mortal ? changed || now - last >= EXPIRY_LOOK_MS : changed && overlapping;
+    return is_due && bytes >= LEAST_STORE_BYTES ? last : NEVER;
+}
+
+struct store_place {
+    struct region *region; /* NULL if there is none */
+    const struct family *family;
+};
+
+static struct store_place most_overdue(const struct table *table, int64_t now)
+{
+    struct store_place place = {0};
+    int64_t earliest = NEVER;
+    for (size_t i = 0; table->schema.compaction_enabled && i < table->region_count; i++) {
+        for (size_t j = 0; j < table->family_count; j++) {
+            const int64_t last = last_measured(&table->regions[i], &table->families[j], now);
+            if (last < earliest)
+                place = (struct store_place){&table->regions[i], &table->families[j]};
+            earliest = MIN(earliest, last);
+        }
+    }
+    return place;
+}
+
+bool garbage_is_unmeasured(const struct table *table, int64_t now)
+{
+    return most_overdue(table, now).region != NULL;
+}
+
+/* ---- Samples ---- */
+
+struct sample {
+    struct slice row;
+    struct entry entry;
+};
+
+/* Gives the entry that holds the block's byte number `wanted`, counting its large values in, and returns how
+ * many bytes there are up to that entry's end. */
+static uint64_t find_byte(const struct block *block, uint64_t wanted, struct sample *sample)
+{
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; bytes <= wanted && i < block->heads.count; i++) {
+        struct entry_reader entries;
+        sample->row = block_row(block, i, &entries);
+        bytes += sample->row.len;
+        do {
+            const size_t left = reader_left(&entries.in);
+            block_read_entry(block, &entries, &sample->entry);
+            bytes += left - reader_left(&entries.in);
+            if (sample->entry.kind == ENTRY_LARGE_VERSION)
+                bytes += sample->entry.version.value.len;
+        } while (bytes <= wanted && reader_left(&entries.in) > 0);
+    }
+    return bytes;
+}
+
+/* Returns 1 if a major compaction would drop the entry. */
+static int is_dead(const struct moment *moment, const struct family *family, struct file *file,
+                   const struct sample *sample, struct error *err)
+{
+    const struct entry *entry = &sample->entry;
+    if (entry->kind >= ENTRY_FLOOR)
+        return 1;
+    const int64_t timestamp = timestamp_shifted(entry->version.timestamp, file->facts.shift);
+    const struct lookup lookup = {moment, family, sample->row, key_hash(sample->row), &entry->qualifier,
+                                  false};
+    struct merge merge;
+    const struct epoch_pass pass = epoch_enter(&file->pool->epoch);
+    int rc = lookup_open(&lookup, &merge, err);
+    epoch_leave(pass);
+    merge.lags = true;
+    if (rc == 0 && merge.has_row)
+        rc = merge_seek_column(&merge, entry->qualifier, err);
+    if (rc == 0 && merge.has_column && slice_equal(merge.qualifier, entry->qualifier))
+        while ((rc = merge_next_version(&merge, err)) > 0 && merge.version.timestamp > timestamp)
+            merge_release(&merge);
+    const bool shows = rc > 0 && merge.version.timestamp == timestamp && merge.file == file;
+    merge_close(&merge);
+    return rc < 0 ? rc : !shows;
+}
+
+/* Returns 1 if the file's byte at about `offset` is garbage of the run. `dice` picks it within its block. */
+static int sample_at(const struct moment *moment, const struct family *family, const struct run *run,
+                     uint64_t offset, uint64_t dice, struct error *err)
+{
+    struct block_place place;
+    struct block *block = NULL;
+    int rc = file_block_at(run->file, offset, &place, err);
+    if (rc == 0)
+        rc = file_read_block(run->file, place, &(struct block_policy){0}, &block, err);
+    if (rc != 0)
+        return rc;
+    struct sample sample = {0};
+    find_byte(block, dice % MAX(find_byte(block, UINT64_MAX, &sample), 1), &sample);
+    rc = key_range_holds(run->range, sample.row) ? is_dead(moment, family, run->file, &sample, err) : 0;
+    cached_unref(&block->cached);
+    return rc;
+}
+
+static int measure_run(const struct moment *moment, const struct family *family, struct run *run,
+                       uint64_t samples, struct call *call)
+{
+    const uint64_t stride = MAX(run->bytes / samples, 1);
+    uint64_t start;
+    uint64_t dead = 0;
+    int rc = file_offset_of(run->file, run->range.start, &start, &call->error);
+    for (uint64_t i = 0; rc >= 0 && i < samples && (rc = call_check_cancelled(call)) == 0; i++) {
+        /* Exactly even distances could fall in step with a pattern in the data. */
+        const uint64_t dice = XXH3_64bits_withSeed(&i, sizeof i, run->file->facts.digest);
+        rc = sample_at(moment, family, run, start + i * stride + dice % stride, dice >> 24, &call->error);
+        dead += rc > 0;
+    }
+    run->dead_bytes = rc < 0 ? 0 : dead * stride;
+    return MIN(rc, 0);
+}
+
+/* A store that fails counts as measured, so that it is not tried again and again. */
+static int measure_store(const struct moment *moment, struct store_place store, struct call *call)
+{
+    const uint64_t total = region_store_size(store.region, store.family->id).bytes;
+    int rc = 0;
+    for (struct run *run = store.region->runs; run < store.region->runs + store.region->run_count; run++) {
+        if (run->family_id != store.family->id)
+            continue;
+        if (rc == 0)
+            rc = measure_run(moment, store.family, run, 1 + run->bytes / (total / SAMPLES), call);
+        run->measured_at = MAX(moment->now, 1);
+    }
+    return rc;
+}
+
+/* ---- Keeping the results ---- */
+
+/* The claim has kept the regions as they were, and a flush adds runs only after the measured ones. */
+static int install(UNUSED struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+{
+    const struct table *measured = context;
+    struct table *table = catalog_table_by_id(draft, measured->id);
+    const int rc = catalog_edit(draft, &table, err);
+    for (size_t i = 0; rc == 0 && i < measured->region_count; i++) {
+        for (size_t j = 0; j < measured->regions[i].run_count; j++) {
+            table->regions[i].runs[j].dead_bytes = measured->regions[i].runs[j].dead_bytes;
+            table->regions[i].runs[j].measured_at = measured->regions[i].runs[j].measured_at;
+        }
+    }
+    return rc < 0 ? rc : COMMIT_IN_MEMORY;
+}
+
+int garbage_measure(struct lsm *lsm, uint64_t table_id, struct call *call)
+{
+    struct table *table;
+    int rc = lsm_hold_files(lsm, table_id, &table, &call->error);
+    if (rc != 0)
+        return rc;
+    const struct moment moment = {table, 0, store_clock_purge_time(&lsm->clock)};
+    int count = 0;
+    for (struct store_place store;
+         rc == 0 && count < STORES_PER_COMMIT && (store = most_overdue(table, moment.now)).region; count++)
+        rc = measure_store(&moment, store, call);
+    if (count > 0 && rc != -EINTR) {
+        struct error later;
+        const int committed = lsm_commit(lsm, install, table, rc < 0 ? &later : &call->error);
+        rc = rc < 0 ? rc : committed;
+    }
+    table_unref(table);
+    return rc < 0 ? rc : count > 0;
+}

@@ -1,0 +1,13 @@
+/* The three threads that look after a store: one syncs the log, one flushes, and one compacts and splits.
+ * Each sleeps until it is wanted. */
+#pragma once
+
+#include "engine/lsm/state/lsm.h"
+
+MUST_CHECK int upkeep_start(struct lsm *lsm, struct error *err);
+
+/* Cancels a compaction, lets a flush finish, and joins the threads. */
+void upkeep_stop(struct lsm *lsm);
+
+/* Does on the caller's thread all the flushing, compacting and splitting that is due. */
+MUST_CHECK int upkeep_now(struct lsm *lsm, struct call *call);

@@ -1,0 +1,290 @@
+#include "engine/lsm/catalog/catalog.h"
+
+#include <stdlib.h>
+
+#include "engine/base/escape.h"
+
+struct catalog *catalog_new(void)
+{
+    return calloc(1, sizeof(struct catalog));
+}
+
+void catalog_free(struct catalog *catalog)
+{
+    if (!catalog)
+        return;
+    for (size_t i = 0; i < catalog->tables.count; i++)
+        table_unref(catalog->tables.items[i]);
+    for (size_t i = 0; i < catalog->snapshots.count; i++)
+        table_unref(catalog->snapshots.items[i]);
+    free((void *)catalog->tables.items);
+    free((void *)catalog->snapshots.items);
+    free(catalog->namespaces);
+    arena_free(&catalog->arena);
+    free(catalog);
+}
+
+static bool copy_list(struct table_list *to, const struct table_list *from)
+{
+    to->items = (struct table **)calloc(from->count + 1, sizeof(struct table *));
+    for (; to->items && to->count < from->count; to->count++) {
+        to->items[to->count] = from->items[to->count];
+        table_ref(from->items[to->count]);
+    }
+    return to->items != NULL;
+}
+
+struct catalog *catalog_copy(const struct catalog *catalog)
+{
+    struct catalog *copy = catalog_new();
+    struct error ignored;
+    bool whole = copy && copy_list(&copy->tables, &catalog->tables) &&
+                 copy_list(&copy->snapshots, &catalog->snapshots);
+    for (size_t i = 0; whole && i < catalog->namespace_count; i++)
+        whole = catalog_add_namespace(copy, &catalog->namespaces[i], &ignored) == 0;
+    if (whole)
+        return copy;
+    catalog_free(copy);
+    return NULL;
+}
+
+void catalog_seal(struct catalog *catalog)
+{
+    for (size_t i = 0; i < catalog->tables.count; i++)
+        table_seal(catalog->tables.items[i]);
+    for (size_t i = 0; i < catalog->snapshots.count; i++)
+        table_seal(catalog->snapshots.items[i]);
+}
+
+/* ---- Namespaces ---- */
+
+struct namespace_info *catalog_namespace(const struct catalog *catalog, struct slice name)
+{
+    for (size_t i = 0; i < catalog->namespace_count; i++)
+        if (slice_is(name, catalog->namespaces[i].name))
+            return &catalog->namespaces[i];
+    return NULL;
+}
+
+int catalog_need_namespace(const struct catalog *catalog, struct slice name, struct error *err)
+{
+    if (catalog_namespace(catalog, name))
+        return 0;
+    return error_because(err, -ENOENT, REASON_NO_NAMESPACE, "Unknown namespace %s!", SHOWN(name));
+}
+
+int namespace_copy(struct namespace_info *to, const struct namespace_info *from, struct arena *arena,
+                   struct error *err)
+{
+    *to = (struct namespace_info){.name = arena_text(arena, slice_of(from->name))};
+    int rc = arena_check(arena, err);
+    for (size_t i = 0; rc == 0 && i < from->settings.count; i++) {
+        const struct setting *setting = &from->settings.items[i];
+        rc = settings_put(&to->settings, slice_of(setting->name), slice_of(setting->value), arena, err);
+    }
+    return rc;
+}
+
+int catalog_add_namespace(struct catalog *catalog, const struct namespace_info *namespace, struct error *err)
+{
+    struct namespace_info copy;
+    const int rc = namespace_copy(&copy, namespace, &catalog->arena, err);
+    if (rc < 0)
+        return rc;
+    struct namespace_info *all = realloc(catalog->namespaces, (catalog->namespace_count + 1) * sizeof *all);
+    if (!all)
+        return error_no_memory(err);
+    size_t at = catalog->namespace_count++;
+    for (; at > 0 && strcmp(all[at - 1].name, copy.name) > 0; at--)
+        all[at] = all[at - 1];
+    all[at] = copy;
+    catalog->namespaces = all;
+    return 0;
+}
+
+void catalog_remove_namespace(struct catalog *catalog, struct slice name)
+{
+    struct namespace_info *namespace = catalog_namespace(catalog, name);
+    const struct namespace_info *last = &catalog->namespaces[--catalog->namespace_count];
+    for (; namespace < last; namespace ++)
+    namespace[0] = namespace[1];
+}
+
+/* ---- Tables and snapshots ---- */
+
+static const char *listed_name(const struct table *table)
+{
+    return table->snapshot ? table->snapshot : table->name;
+}
+
+static struct table_list *list_for(struct catalog *catalog, const struct table *table)
+{
+    return table->snapshot ? &catalog->snapshots : &catalog->tables;
+}
+
+/* Returns whether it is there, and where it is or belongs. */
+static bool search(const struct table_list *list, const char *name, size_t *at)
+{
+    size_t low = 0;
+    for (size_t high = list->count; low < high;) {
+        *at = (low + high) / 2;
+        const int order = strcmp(listed_name(list->items[*at]), name);
+        if (order == 0)
+            return true;
+        if (order < 0)
+            low = *at + 1;
+        else
+            high = *at;
+    }
+    *at = low;
+    return false;
+}
+
+struct table *table_list_find(const struct table_list *list, const char *name)
+{
+    size_t at;
+    return search(list, name, &at) ? list->items[at] : NULL;
+}
+
+struct table *catalog_table_by_id(const struct catalog *catalog, uint64_t id)
+{
+    for (size_t i = 0; i < catalog->tables.count; i++)
+        if (catalog->tables.items[i]->id == id)
+            return catalog->tables.items[i];
+    return NULL;
+}
+
+int catalog_need_table(const struct catalog *catalog, const char *name, struct table **table,
+                       struct error *err)
+{
+    *table = table_list_find(&catalog->tables, name);
+    if (*table)
+        return 0;
+    return error_because(err, -ENOENT, REASON_NO_TABLE, "Unknown table %s!",
+                         SHOWN(slice_of(table_shown_name(name))));
+}
+
+int catalog_put(struct catalog *catalog, struct table *table, struct error *err)
+{
+    if (!table || table->arena.failed) {
+        table_unref(table);
+        return error_no_memory(err);
+    }
+    struct table_list *list = list_for(catalog, table);
+    size_t at;
+    if (search(list, listed_name(table), &at)) {
+        table_unref(list->items[at]);
+    } else {
+        struct table **items =
+            (struct table **)realloc((void *)list->items, (list->count + 1) * sizeof(struct table *));
+        if (!items) {
+            table_unref(table);
+            return error_no_memory(err);
+        }
+        for (size_t i = list->count++; i > at; i--)
+            items[i] = items[i - 1];
+        list->items = items;
+    }
+    list->items[at] = table;
+    return 0;
+}
+
+/* The catalog must list the table. */
+void catalog_remove(struct catalog *catalog, const struct table *table)
+{
+    struct table_list *list = list_for(catalog, table);
+    size_t at;
+    search(list, listed_name(table), &at);
+    table_unref(list->items[at]);
+    for (list->count--; at < list->count; at++)
+        list->items[at] = list->items[at + 1];
+}
+
+int catalog_edit(struct catalog *catalog, struct table **table, struct error *err)
+{
+    if (!(*table)->sealed)
+        return 0;
+    struct table *copy = table_copy(*table);
+    const int rc = catalog_put(catalog, copy, err);
+    if (rc == 0)
+        *table = copy;
+    return rc;
+}
+
+/* ---- Files ---- */
+
+static void visit_runs(const struct catalog *catalog, void (*visit)(void *context, const struct run *run),
+                       void *context)
+{
+    for (size_t i = 0; i < catalog->tables.count + catalog->snapshots.count; i++) {
+        const struct table *table = i < catalog->tables.count
+                                        ? catalog->tables.items[i]
+                                        : catalog->snapshots.items[i - catalog->tables.count];
+        for (size_t j = 0; j < table->region_count; j++)
+            for (size_t k = 0; k < table->regions[j].run_count; k++)
+                visit(context, &table->regions[j].runs[k]);
+    }
+}
+
+static void count_as_dead(UNUSED void *context, const struct run *run)
+{
+    atomic_store(&run->file->live_bytes, 0);
+}
+
+static void count_as_live(UNUSED void *context, const struct run *run)
+{
+    atomic_fetch_add(&run->file->live_bytes, MAX(run->bytes, 1));
+}
+
+void catalog_count_live_bytes(const struct catalog *catalog, const struct catalog *before)
+{
+    if (before)
+        visit_runs(before, count_as_dead, NULL);
+    visit_runs(catalog, count_as_live, NULL);
+}
+
+static void collect_file(void *files, const struct run *run)
+{
+    buffer_add(files, slice_at((const void *)&run->file, sizeof(struct file *)));
+}
+
+static int compare_number(const void *number, const void *item)
+{
+    return number_order(number, &(*(struct file *const *)item)->facts.number);
+}
+
+static int file_order(const void *a, const void *b)
+{
+    return compare_number(&(*(struct file *const *)a)->facts.number, b);
+}
+
+int catalog_files(const struct catalog *catalog, struct buffer *files, struct error *err)
+{
+    visit_runs(catalog, collect_file, files);
+    if (files->failed || files->len == 0)
+        return buffer_check(files, err);
+    struct file **items = BUFFER_ITEMS(files, struct file *);
+    qsort((void *)items, BUFFER_COUNT(files, struct file *), sizeof(struct file *), file_order);
+    size_t kept = 1;
+    for (size_t i = 1; i < BUFFER_COUNT(files, struct file *); i++)
+        if (items[i] != items[kept - 1])
+            items[kept++] = items[i];
+    files->len = kept * sizeof(struct file *);
+    return 0;
+}
+
+struct file *files_find(const struct buffer *files, uint64_t number)
+{
+    if (files->len == 0)
+        return NULL;
+    struct file *const *found = (struct file *const *)bsearch(
+        &number, files->data, BUFFER_COUNT(files, struct file *), sizeof(struct file *), compare_number);
+    return found ? *found : NULL;
+}
+
+void files_release(struct buffer *files)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(files, struct file *); i++)
+        file_unref(BUFFER_ITEMS(files, struct file *)[i]);
+    buffer_free(files);
+}

@@ -1,0 +1,174 @@
+#include "engine/lsm/catalog/compaction_policy.h"
+
+#define USUAL_LEAST_RUNS 3 /* a table that asks for more gets no merging of pairs */
+#define WINDOW_RUNS_MAX 10
+#define CROWDED_RUNS 12 /* from here on something is merged, whatever the sizes */
+#define BACKLOG_RUNS 20
+#define LEAST_WEIGHT (256 * KIB) /* smaller runs count as equals */
+#define SIZE_RATIO 1.2
+#define GARBAGE_SHARE 0.25
+
+/* Steady overwriting makes garbage all the time. At this share of the bytes, each compaction rewrites no more
+ * than it frees. */
+#define BUSY_GARBAGE_SHARE 0.5
+
+/* A quiet store merges even two runs of similar size, if they overlap and are together this large. */
+#define LEAST_PAIR_BYTES MIB
+
+/* Each region's period differs by up to a quarter, so that they do not all fall due at once. */
+static bool major_is_due(const struct table *table, const struct region *region, const struct run *oldest,
+                         int64_t now)
+{
+    const int64_t period = table->schema.major_period_ms;
+    const int64_t jitter = period / 1024 * (int64_t)(region->id * 0x9E3779B1U % 256);
+    return period > 0 && time_after(oldest->file->facts.written_at, period - jitter) <= now;
+}
+
+/* What the runs of a store say about its garbage. The counts are of versions and rows. */
+struct garbage {
+    const struct run *oldest;
+    size_t runs;
+    double versions;
+    double markers;
+    double rows;
+    double row_floors;
+    double hidden_rows; /* at most */
+    double dead;
+    uint64_t bytes;
+    uint64_t dead_bytes;
+    bool pins_dead_file; /* it keeps a large file on disk, most of which nobody needs */
+    bool resting;
+};
+
+static struct garbage survey_garbage(const struct region *region, const struct family *family, int64_t now)
+{
+    struct garbage survey = {0};
+    for (const struct run *run = region->runs; run < region->runs + region->run_count; run++) {
+        if (run->family_id != family->id)
+            continue;
+        const struct file_facts *facts = &run->file->facts;
+        const double share = MIN((double)run->bytes / (double)facts->size, 1);
+        if (survey.runs++ == 0)
+            survey.oldest = run;
+        survey.versions += share * (double)facts->versions;
+        survey.bytes += run->bytes;
+        survey.dead_bytes += run->dead_bytes;
+        survey.markers += share * (double)facts->markers;
+        survey.rows += share * (double)facts->rows;
+        survey.row_floors += share * (double)facts->row_floors;
+        if (facts->row_floors > 0 && region_run_overlaps_older(region, run))
+            survey.hidden_rows += share * (double)facts->row_floors;
+        if (time_after(facts->newest, family->schema->ttl_ms) <= now && family->schema->min_versions == 0)
+            survey.dead += share * (double)facts->versions;
+        else if (facts->mortal > 0 && facts->mean_end <= now)
+            survey.dead += share * (double)facts->mortal / 2;
+        survey.pins_dead_file |= facts->size >= MIB && atomic_load(&run->file->live_bytes) < facts->size / 2;
+        survey.resting |= atomic_load(&run->file->rest_until) > now;
+    }
+    return survey;
+}
+
+/* A marker is taken to hide one version, and a row's floor that lies over older rows an average row. */
+static bool has_much_garbage(const struct garbage *survey, bool quiet)
+{
+    if ((double)survey->dead_bytes > (quiet ? GARBAGE_SHARE : BUSY_GARBAGE_SHARE) * (double)survey->bytes)
+        return true;
+    const double row_versions = survey->versions / MAX(survey->rows - survey->row_floors, 1);
+    const double garbage = survey->markers + survey->hidden_rows * MAX(row_versions - 1, 0) + survey->dead;
+    return survey->pins_dead_file || (garbage > 0 && garbage >= GARBAGE_SHARE * survey->versions);
+}
+
+struct candidate {
+    struct window window;
+    size_t runs;
+};
+
+static bool is_better(const struct candidate *candidate, const struct candidate *best)
+{
+    return candidate->runs > best->runs ||
+           (candidate->runs == best->runs && candidate->window.bytes < best->window.bytes);
+}
+
+/* The window with most runs in which none is much larger than the others together, so that a byte is
+ * rewritten only a logarithmic number of times. With `any_sizes`, simply the smallest of `least` runs. */
+static struct window best_minor(const struct region *region, const struct family *family, size_t least,
+                                bool any_sizes, int64_t now)
+{
+    struct candidate best = {0};
+    for (size_t first = 0; first < region->run_count; first++) {
+        struct candidate candidate = {.window.first = first};
+        uint64_t weight = 0;
+        uint64_t heaviest = 0;
+        const size_t most = any_sizes ? least : MAX(least, WINDOW_RUNS_MAX);
+        for (size_t i = first;
+             region->runs[first].family_id == family->id && i < region->run_count && candidate.runs < most;
+             i++) {
+            const struct run *run = &region->runs[i];
+            if (run->family_id != family->id)
+                continue;
+            if (atomic_load(&run->file->rest_until) > now)
+                break;
+            candidate.runs++;
+            candidate.window.end = i + 1;
+            candidate.window.bytes += run->bytes;
+            weight += MAX(run->bytes, LEAST_WEIGHT);
+            heaviest = MAX(heaviest, MAX(run->bytes, LEAST_WEIGHT));
+            const bool balanced = any_sizes || (double)heaviest <= SIZE_RATIO * (double)(weight - heaviest);
+            if (candidate.runs >= least && balanced && is_better(&candidate, &best))
+                best = candidate;
+        }
+    }
+    return best.window;
+}
+
+static struct window pair_worth_merging(const struct region *region, const struct family *family, int64_t now)
+{
+    const struct window pair = best_minor(region, family, 2, false, now);
+    if (pair.bytes < LEAST_PAIR_BYTES ||
+        key_range_is_empty(
+            key_range_intersect(region->runs[pair.first].range, region->runs[pair.end - 1].range)))
+        return (struct window){0};
+    return pair;
+}
+
+struct window choose_window(const struct table *table, const struct region *region,
+                            const struct family *family, enum compaction_kind kind, int64_t now)
+{
+    const struct garbage survey = survey_garbage(region, family, now);
+    if (!survey.oldest)
+        return (struct window){0};
+    const size_t oldest_at = (size_t)(survey.oldest - region->runs);
+    if (kind == COMPACTION_MAJOR || (kind != COMPACTION_MINOR && !survey.resting &&
+                                     (has_much_garbage(&survey, kind == COMPACTION_QUIET) ||
+                                      major_is_due(table, region, survey.oldest, now))))
+        return (struct window){oldest_at, region->run_count, region_store_size(region, family->id).bytes,
+                               true};
+
+    const size_t least = kind == COMPACTION_MINOR ? 2 : MAX(table->schema.compaction_min, 2);
+    struct window window = best_minor(region, family, least, false, now);
+    if (window.end == 0 && (kind == COMPACTION_MINOR || survey.runs >= CROWDED_RUNS))
+        window = best_minor(region, family, least, true, now);
+    if (window.end == 0 && kind == COMPACTION_QUIET && least <= USUAL_LEAST_RUNS)
+        window = pair_worth_merging(region, family, now);
+    window.has_oldest = window.first == oldest_at;
+    return window;
+}
+
+size_t table_due_compactions(const struct table *table, enum compaction_kind kind, int64_t now)
+{
+    size_t count = 0;
+    for (size_t i = 0; table->schema.compaction_enabled && i < table->region_count; i++)
+        for (size_t j = 0; j < table->family_count; j++)
+            count += choose_window(table, &table->regions[i], &table->families[j], kind, now).end > 0;
+    return count;
+}
+
+size_t table_backlog(const struct table *table)
+{
+    const size_t allowed = MAX(BACKLOG_RUNS, table->schema.compaction_min);
+    size_t most = allowed;
+    for (size_t i = 0; table->schema.compaction_enabled && i < table->region_count; i++)
+        for (size_t j = 0; j < table->family_count; j++)
+            most = MAX(most, region_store_size(&table->regions[i], table->families[j].id).runs);
+    return most - allowed;
+}

@@ -1,0 +1,454 @@
+#include "engine/lsm/catalog/manifest.h"
+
+#include <stdlib.h>
+#include <sys/random.h>
+
+/* Of ids and records. Far from where counting on would overflow. */
+#define NUMBER_MAX (INT64_MAX / 2)
+
+/* ---- Writing ---- */
+
+static void add_settings(struct buffer *out, const struct settings *settings)
+{
+    add_varint(out, settings->count);
+    for (size_t i = 0; i < settings->count; i++) {
+        add_string(out, slice_of(settings->items[i].name));
+        add_string(out, slice_of(settings->items[i].value));
+    }
+}
+
+static void add_facts(struct buffer *out, const struct file_facts *facts)
+{
+    const uint64_t fields[] = {
+        facts->number,
+        facts->size,
+        facts->digest,
+        facts->bloom,
+        (uint64_t)facts->shift,
+        (uint64_t)facts->newest,
+        facts->versions,
+        facts->markers,
+        facts->husks,
+        facts->expiring,
+        facts->mortal,
+        (uint64_t)facts->mean_end,
+        (uint64_t)facts->written_at,
+        facts->longest_value,
+        facts->rows,
+        facts->row_floors,
+    };
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        add_varint(out, fields[i]);
+}
+
+static void add_region(struct buffer *out, const struct region *region)
+{
+    add_varint(out, region->id);
+    add_string(out, region->range.start);
+    add_varint(out, region->run_count);
+    for (size_t i = 0; i < region->run_count; i++) {
+        const struct run *run = &region->runs[i];
+        add_varint(out, run->file->facts.number);
+        add_varint(out, run->family_id);
+        add_string(out, run->range.start);
+        add_string(out, run->range.stop);
+        add_varint(out, run->bytes);
+    }
+}
+
+static void add_table(struct buffer *out, const struct table *table)
+{
+    add_varint(out, table->id);
+    add_string(out, slice_of(table->name));
+    add_string(out, slice_of(table->snapshot ? table->snapshot : ""));
+    add_varint(out, (uint64_t)table->created_at);
+    add_varint(out, table->enabled);
+    add_varint(out, table->flushed_sequence);
+    add_settings(out, &table->schema.settings);
+    add_varint(out, table->schema.family_count);
+    for (size_t i = 0; i < table->schema.family_count; i++) {
+        add_string(out, table->schema.families[i].name);
+        add_settings(out, &table->schema.families[i].settings);
+    }
+    for (size_t i = 0; i < table->family_count; i++)
+        add_varint(out, table->families[i].id);
+    add_varint(out, table->region_count);
+    for (size_t i = 0; i < table->region_count; i++)
+        add_region(out, &table->regions[i]);
+}
+
+static void add_tables(struct buffer *out, const struct table_list *list)
+{
+    add_varint(out, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        add_table(out, list->items[i]);
+}
+
+static void add_u32(struct buffer *out, uint32_t number)
+{
+    uint8_t *room = buffer_push(out, sizeof number);
+    if (room)
+        put_u32(room, number);
+}
+
+int manifest_encode(const struct manifest *manifest, const struct catalog *catalog, uint64_t next_number,
+                    struct buffer *out, struct error *err)
+{
+    if (next_number > NUMBER_MAX || manifest->synced > NUMBER_MAX)
+        return error_set(err, -EOVERFLOW, "the numbers of the store's files or log records are used up");
+    buffer_add_text(out, MANIFEST_MAGIC);
+    add_u32(out, FORMAT_VERSION);
+    add_varint(out, manifest->id);
+    add_varint(out, next_number);
+    add_varint(out, manifest->first_needed);
+    add_varint(out, manifest->synced);
+    add_varint(out, (uint64_t)manifest->time);
+
+    add_varint(out, catalog->namespace_count);
+    for (size_t i = 0; i < catalog->namespace_count; i++) {
+        add_string(out, slice_of(catalog->namespaces[i].name));
+        add_settings(out, &catalog->namespaces[i].settings);
+    }
+    struct buffer files = {0};
+    const int rc = catalog_files(catalog, &files, err);
+    add_varint(out, BUFFER_COUNT(&files, struct file *));
+    for (size_t i = 0; i < BUFFER_COUNT(&files, struct file *); i++)
+        add_facts(out, &BUFFER_ITEMS(&files, struct file *)[i]->facts);
+    buffer_free(&files);
+    add_tables(out, &catalog->tables);
+    add_tables(out, &catalog->snapshots);
+    if (out->data)
+        add_u32(out, checksum(buffer_slice(out), 0));
+    return rc < 0 ? rc : buffer_check(out, err);
+}
+
+int manifest_encode_new(struct buffer *out, struct error *err)
+{
+    struct manifest manifest = {.first_needed = 1};
+    const struct catalog catalog = {.namespaces = &(struct namespace_info){.name = DEFAULT_NAMESPACE},
+                                    .namespace_count = 1};
+    if (getentropy(&manifest.id, sizeof manifest.id) < 0)
+        return error_system(err, -errno, "cannot choose an id for the store");
+    return manifest_encode(&manifest, &catalog, 1, out, err);
+}
+
+int manifest_install(struct disk *disk, struct slice bytes, struct error *err)
+{
+    int rc = disk_write_whole(disk, NEW_MANIFEST_NAME, bytes, err);
+    if (rc == 0)
+        rc = disk_write_whole(disk, NEW_MANIFEST_COPY_NAME, bytes, err);
+    /* Otherwise a power cut could keep the rename, and lose the name of a file that the manifest lists. */
+    if (rc == 0)
+        rc = disk_sync_names(disk, err);
+    /* POSIX promises that a failed rename did nothing, except after EIO. */
+    if (rc == 0 && (rc = disk_rename(disk, NEW_MANIFEST_NAME, MANIFEST_NAME, err)) == -EIO) {
+        disk_fail(disk, err);
+        return error_outcome_unknown(err);
+    }
+    if (rc < 0) {
+        disk_discard(disk, NEW_MANIFEST_NAME);
+        disk_discard(disk, NEW_MANIFEST_COPY_NAME);
+        return rc;
+    }
+    if (disk_rename(disk, NEW_MANIFEST_COPY_NAME, MANIFEST_COPY_NAME, err) < 0)
+        disk_discard(disk, MANIFEST_COPY_NAME); /* an old one would mislead a repair */
+    return disk_sync_names(disk, err) == 0 ? 0 : error_outcome_unknown(err);
+}
+
+/* ---- Reading. A fault in the content fails the reader, and is reported once at the end. ---- */
+
+struct decoder {
+    struct reader in;
+    struct buffer *files;
+    struct error *err;
+    uint64_t next_number;
+    uint64_t synced;
+    struct buffer ids; /* of the tables with their families and regions; snapshots repeat them */
+};
+
+/* Each item takes a byte at least, so a count cannot ask for much more memory than the manifest's size. */
+static size_t read_count(struct reader *in)
+{
+    return read_at_most(in, reader_left(in));
+}
+
+/* One that was not given out yet would be given out again, and a new file would overwrite a live one. */
+static uint64_t read_id(struct decoder *decoder)
+{
+    const uint64_t id = read_varint(&decoder->in);
+    if (id == 0 || id >= decoder->next_number)
+        reader_fail(&decoder->in);
+    return id;
+}
+
+static const char *read_text(struct reader *in, struct arena *arena)
+{
+    const char *text = arena_text(arena, read_string(in));
+    return text ? text : "";
+}
+
+/* One that can stand in a path. The rule for new names is not asked, as its letters depend on a library. */
+static bool is_name(struct slice name)
+{
+    for (size_t i = 0; i < name.len; i++)
+        if (name.data[i] < ' ' || name.data[i] == '/' || name.data[i] == ':')
+            return false;
+    return name.len > 0 && name.len <= NAME_BYTES_MAX && name.data[0] != '.';
+}
+
+static int read_namespace(struct decoder *decoder, struct catalog *catalog)
+{
+    struct reader *in = &decoder->in;
+    struct namespace_info namespace = {.name = read_text(in, &catalog->arena)};
+    if (!is_name(slice_of(namespace.name)) || catalog_namespace(catalog, slice_of(namespace.name)))
+        reader_fail(in);
+    int rc = 0;
+    for (size_t left = read_count(in); rc == 0 && left > 0; left--) {
+        const struct slice name = read_string(in);
+        rc = settings_put(&namespace.settings, name, read_string(in), &catalog->arena, decoder->err);
+    }
+    return rc < 0 ? rc : catalog_add_namespace(catalog, &namespace, decoder->err);
+}
+
+static int read_files(struct decoder *decoder, struct file_pool *pool)
+{
+    struct reader *in = &decoder->in;
+    uint64_t before = 0;
+    for (size_t left = read_count(in); left > 0 && !in->overrun; left--) {
+        struct file_facts facts;
+        facts.number = read_id(decoder);
+        facts.size = read_at_most(in, INT64_MAX);
+        facts.digest = read_varint(in);
+        facts.bloom = (enum bloom_kind)read_at_most(in, BLOOM_ROWCOL);
+        facts.shift = (int64_t)read_at_most(in, NEVER / 2);
+        facts.newest = (int64_t)read_at_most(in, NEVER - 1);
+        facts.versions = read_varint(in);
+        facts.markers = read_varint(in);
+        facts.husks = read_varint(in);
+        facts.expiring = read_varint(in);
+        facts.mortal = read_varint(in);
+        facts.mean_end = read_time(in);
+        facts.written_at = read_time(in);
+        facts.longest_value = read_at_most(in, VALUE_MAX);
+        facts.rows = read_varint(in);
+        facts.row_floors = read_varint(in);
+        if (facts.number <= before)
+            reader_fail(in);
+        before = facts.number;
+
+        struct file **slot = (struct file **)(void *)buffer_room(decoder->files, sizeof(struct file *));
+        if (!slot || !(*slot = file_new(pool, &facts)))
+            return error_no_memory(decoder->err);
+        decoder->files->len += sizeof(struct file *);
+        atomic_store(&(*slot)->live_bytes, MAX(facts.size, 1));
+    }
+    return 0;
+}
+
+static int read_schema(struct decoder *decoder, struct table_schema *schema, struct arena *arena)
+{
+    struct reader *in = &decoder->in;
+    int rc = 0;
+    for (size_t left = read_count(in); rc == 0 && left > 0; left--) {
+        const struct slice name = read_string(in);
+        rc = schema_restore_setting(schema, name, read_string(in), arena, decoder->err);
+    }
+    for (size_t families = read_count(in); rc == 0 && families > 0; families--) {
+        struct family_schema *family;
+        rc = schema_add_family(schema, read_string(in), arena, &family, decoder->err);
+        for (size_t left = read_count(in); rc == 0 && left > 0; left--) {
+            const struct slice name = read_string(in);
+            rc = family_restore_setting(family, name, read_string(in), arena, decoder->err);
+        }
+    }
+    return rc < 0 ? rc : schema_check(schema, decoder->err);
+}
+
+static int read_families(struct decoder *decoder, struct table *table)
+{
+    struct reader *in = &decoder->in;
+    /* A schema that is built item by item leaves each of its earlier arrays behind. */
+    struct arena scratch = {0};
+    struct table_schema schema;
+    schema_init(&schema);
+    int rc = read_schema(decoder, &schema, &scratch);
+    if (rc == 0)
+        rc = schema_copy(&table->schema, &schema, &table->arena, decoder->err);
+    table->arena.failed |= scratch.failed;
+    arena_free(&scratch);
+    if (rc == 0)
+        rc = table_set_families(table, NULL, decoder->err);
+    for (size_t i = 0; i < table->family_count; i++) {
+        const uint64_t id = read_id(decoder);
+        if (table_family_by_id(table, id))
+            reader_fail(in);
+        table->families[i].id = id;
+    }
+    return rc;
+}
+
+static void read_region(struct decoder *decoder, struct region *region, struct arena *arena)
+{
+    struct reader *in = &decoder->in;
+    region->id = read_id(decoder);
+    region->range.start = arena_copy(arena, read_string(in));
+    const size_t count = read_count(in);
+    region->runs = ARENA_NEW(arena, struct run, count);
+    for (; region->runs && region->run_count < count && !in->overrun; region->run_count++) {
+        struct run *run = &region->runs[region->run_count];
+        run->file = files_find(decoder->files, read_varint(in));
+        run->family_id = read_varint(in);
+        run->range.start = arena_copy(arena, read_string(in));
+        run->range.stop = arena_copy(arena, read_string(in));
+        run->bytes = read_at_most(in, INT64_MAX);
+        if (!run->file || run->range.stop.len == 0 || key_range_is_empty(run->range))
+            reader_fail(in);
+    }
+}
+
+/* A split takes its key from a run, and the file of a run without a family would be deleted. */
+static bool holds_its_runs(const struct table *table, const struct region *region)
+{
+    for (size_t i = 0; i < region->run_count; i++) {
+        const struct key_range range = region->runs[i].range;
+        const struct key_range inside = key_range_intersect(range, region->range);
+        if (!slice_equal(inside.start, range.start) || !slice_equal(inside.stop, range.stop) ||
+            !table_family_by_id(table, region->runs[i].family_id))
+            return false;
+    }
+    return true;
+}
+
+static void read_regions(struct decoder *decoder, struct table *table)
+{
+    const size_t count = read_count(&decoder->in);
+    struct region *regions = table->regions = ARENA_NEW(&table->arena, struct region, count);
+    for (size_t i = 0; regions && i < count && !decoder->in.overrun; i++) {
+        table->region_count++;
+        read_region(decoder, regions + i, &table->arena);
+        const struct slice start = regions[i].range.start;
+        if (i == 0 ? start.len > 0 : slice_compare(start, regions[i - 1].range.start) <= 0)
+            reader_fail(&decoder->in);
+        if (i > 0)
+            regions[i - 1].range.stop = start;
+    }
+    for (size_t i = 0; regions && i < table->region_count; i++)
+        if (!holds_its_runs(table, &regions[i]))
+            reader_fail(&decoder->in);
+    if (count == 0)
+        reader_fail(&decoder->in);
+}
+
+/* A snapshot may outlive its table's namespace. */
+static bool has_free_name(const struct table *table, const struct catalog *catalog)
+{
+    struct slice namespace;
+    struct slice base;
+    if (!slice_cut(slice_of(table->name), ':', &namespace, &base) || !is_name(namespace) || !is_name(base))
+        return false;
+    if (table->snapshot)
+        return is_name(slice_of(table->snapshot)) && !table_list_find(&catalog->snapshots, table->snapshot);
+    return catalog_namespace(catalog, namespace) && !table_list_find(&catalog->tables, table->name);
+}
+
+static void note_ids(const struct table *table, struct buffer *ids)
+{
+    buffer_add(ids, slice_at(&table->id, sizeof(uint64_t)));
+    for (size_t i = 0; i < table->family_count; i++)
+        buffer_add(ids, slice_at(&table->families[i].id, sizeof(uint64_t)));
+    for (size_t i = 0; i < table->region_count; i++)
+        buffer_add(ids, slice_at(&table->regions[i].id, sizeof(uint64_t)));
+}
+
+static int check_ids_differ(struct decoder *decoder)
+{
+    uint64_t *ids = BUFFER_ITEMS(&decoder->ids, uint64_t);
+    const size_t count = BUFFER_COUNT(&decoder->ids, uint64_t);
+    if (count > 0)
+        qsort(ids, count, sizeof *ids, number_order);
+    for (size_t i = 1; i < count; i++)
+        if (ids[i] == ids[i - 1])
+            reader_fail(&decoder->in);
+    return buffer_check(&decoder->ids, decoder->err);
+}
+
+static int read_table(struct decoder *decoder, struct catalog *catalog)
+{
+    struct reader *in = &decoder->in;
+    struct table *table = table_new();
+    if (!table)
+        return error_no_memory(decoder->err);
+    table->id = read_id(decoder);
+    table->name = read_text(in, &table->arena);
+    const char *snapshot = read_text(in, &table->arena);
+    table->snapshot = snapshot[0] ? snapshot : NULL;
+    table->created_at = read_time(in);
+    table->enabled = read_at_most(in, 1);
+    table->flushed_sequence = read_at_most(in, decoder->synced); /* replay would skip later writes */
+    if (!has_free_name(table, catalog))
+        reader_fail(in);
+    const int rc = read_families(decoder, table);
+    if (rc < 0) {
+        const bool lacked_memory = table->arena.failed;
+        table_unref(table);
+        return lacked_memory ? error_no_memory(decoder->err) : rc;
+    }
+    read_regions(decoder, table);
+    if (!table->snapshot)
+        note_ids(table, &decoder->ids);
+    return catalog_put(catalog, table, decoder->err);
+}
+
+static int read_body(struct decoder *decoder, struct file_pool *pool, struct manifest *manifest,
+                     struct catalog *catalog)
+{
+    struct reader *in = &decoder->in;
+    manifest->id = read_varint(in);
+    decoder->next_number = read_at_most(in, NUMBER_MAX);
+    atomic_store(&pool->next_number, decoder->next_number);
+    manifest->first_needed = read_varint(in);
+    manifest->synced = decoder->synced = read_at_most(in, NUMBER_MAX);
+    if (decoder->next_number == 0 || manifest->first_needed == 0 ||
+        manifest->first_needed > manifest->synced + 1)
+        reader_fail(in);
+    manifest->time = (int64_t)read_at_most(in, NEVER / 2);
+    int rc = 0;
+    for (size_t left = read_count(in); rc == 0 && left > 0 && !in->overrun; left--)
+        rc = read_namespace(decoder, catalog);
+    if (!catalog_namespace(catalog, slice_of(DEFAULT_NAMESPACE)))
+        reader_fail(in);
+    if (rc == 0)
+        rc = read_files(decoder, pool);
+    for (int list = 0; list < 2; list++)
+        for (size_t left = read_count(in); rc == 0 && left > 0 && !in->overrun; left--)
+            rc = read_table(decoder, catalog);
+    if (rc == 0)
+        rc = check_ids_differ(decoder);
+    if (catalog->arena.failed)
+        return error_no_memory(decoder->err);
+    if (rc != -ENOMEM && (rc < 0 || in->overrun || reader_left(in) > 0))
+        return disk_damage(&pool->disk, MANIFEST_NAME, decoder->err, "its content is malformed");
+    return rc;
+}
+
+int manifest_decode(struct slice bytes, struct file_pool *pool, struct manifest *manifest,
+                    struct catalog **catalog, struct buffer *files, struct error *err)
+{
+    const struct slice checked = slice_head(bytes, bytes.len - MIN(bytes.len, sizeof(uint32_t)));
+    struct reader end = reader_of(slice_tail(bytes, checked.len));
+    struct decoder decoder = {.in = reader_of(checked), .files = files, .err = err};
+    if (read_u32(&end) != checksum(checked, 0) ||
+        !slice_is(read_bytes(&decoder.in, strlen(MANIFEST_MAGIC)), MANIFEST_MAGIC))
+        return disk_damage(&pool->disk, MANIFEST_NAME, err, "it fails its checksum");
+    int rc = disk_check_version(&pool->disk, MANIFEST_NAME, read_u32(&decoder.in), err);
+    if (rc < 0)
+        return rc;
+    *catalog = catalog_new();
+    rc = *catalog ? read_body(&decoder, pool, manifest, *catalog) : error_no_memory(err);
+    buffer_free(&decoder.ids);
+    if (rc < 0) {
+        catalog_free(*catalog);
+        *catalog = NULL;
+    }
+    return rc;
+}

@@ -1,0 +1,35 @@
+/* The manifest says which files are live and what they belong to. Each commit writes a whole new one and
+ * renames it into place.
+ *
+ *   "cellfs:m" | u32 format version | body | u32 checksum of all before; later versions keep this envelope
+ *
+ * docs/format.md lists the body's fields. */
+#pragma once
+
+#include "engine/lsm/catalog/catalog.h"
+
+#define MANIFEST_MAGIC "cellfs:m"
+
+struct manifest {
+    uint64_t id;           /* of the store, chosen at random */
+    uint64_t first_needed; /* the first log record that is not wholly in store files */
+    uint64_t synced;       /* the log was durable up to this record */
+    int64_t time;
+};
+
+/* The catalog must be sealed. */
+MUST_CHECK int manifest_encode(const struct manifest *manifest, const struct catalog *catalog,
+                               uint64_t next_number, struct buffer *out, struct error *err);
+
+/* That of an empty store with an id of its own. */
+MUST_CHECK int manifest_encode_new(struct buffer *out, struct error *err);
+
+/* Gives an unsealed catalog whose tables have no memstores yet, and sets the pool's next number. `files` gets
+ * the only references to its files, as catalog_files orders them; they are the caller's also after a failure.
+ */
+MUST_CHECK int manifest_decode(struct slice bytes, struct file_pool *pool, struct manifest *manifest,
+                               struct catalog **catalog, struct buffer *files, struct error *err);
+
+/* Makes these bytes the manifest and its copy, durably. The names of the files that it lists become durable
+ * first. If the outcome is unknown, the error says so and the disk has failed. */
+MUST_CHECK int manifest_install(struct disk *disk, struct slice bytes, struct error *err);

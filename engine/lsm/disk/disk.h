@@ -1,0 +1,115 @@
+/* The data directory: the names of its files, and calls on them that describe their failures. Any thread. */
+#pragma once
+
+#include <limits.h>
+#include <stdatomic.h>
+
+#include "engine/base/buffer.h"
+#include "engine/base/system/env.h"
+#include "engine/lsm/disk/reserve.h"
+
+/* Each kind of file carries it. A higher one is refused. */
+#define FORMAT_VERSION 1
+
+#define MANIFEST_NAME "MANIFEST"
+#define NEW_MANIFEST_NAME "MANIFEST.new"
+#define MANIFEST_COPY_NAME "MANIFEST.copy"
+#define NEW_MANIFEST_COPY_NAME "MANIFEST.copy.new"
+#define LOCK_NAME "LOCK"
+#define LOG_ENDING ".log"
+#define STORE_FILE_ENDING ".cells"
+
+struct file_path {
+    char text[PATH_MAX];
+};
+
+struct file_name {
+    char text[32];
+};
+
+struct disk {
+    const struct env *env;
+    char *path;
+    bool read_only;
+    struct reserve reserve;
+
+    /* These two hold the locks that directory_lock takes, and are -1 before that. */
+    int directory_fd;
+    int lock_fd;
+
+    /* If it is set, it is called when the process has run out of descriptors. It returns true if it closed
+     * one. */
+    bool (*close_idle_file)(struct disk *disk);
+
+    /* Set once, when durability can no longer be promised. `failure` is complete before `failed` is true. */
+    atomic_bool failing;
+    atomic_bool failed;
+    struct error failure;
+};
+
+/* An open file. */
+struct descriptor {
+    struct disk *disk;
+    struct file_name name;
+    int fd; /* -1 when closed */
+};
+
+struct file_name numbered_name(uint64_t number, const char *ending);
+bool name_number(const char *name, const char *ending, uint64_t *number);
+
+/* A qsort and bsearch comparison for arrays of uint64_t. */
+int number_order(const void *a, const void *b);
+
+MUST_CHECK int disk_init(struct disk *disk, const struct env *env, const char *path, bool read_only,
+                         struct error *err);
+/* Also releases the locks. The disk may be all zeros. */
+void disk_free(struct disk *disk);
+
+/* For a call that ended with `rc`: returns true if it lacked a descriptor, and one was freed for another try.
+ */
+bool disk_free_descriptor(struct disk *disk, int rc);
+
+void disk_path(const struct disk *disk, const char *name, struct file_path *path);
+
+/* Makes `err` stick: from now on disk_check_writable fails with it. Returns its code. */
+int disk_fail(struct disk *disk, const struct error *err);
+MUST_CHECK int disk_check_writable(struct disk *disk, struct error *err);
+
+/* Describes damage in a file, and returns -EBADMSG. */
+int disk_damage(const struct disk *disk, const char *name, struct error *err, const char *format, ...)
+    PRINTF_LIKE(4);
+
+/* Refuses a version that this program cannot read. */
+MUST_CHECK int disk_check_version(const struct disk *disk, const char *name, uint32_t version,
+                                  struct error *err);
+
+/* Visits each name in the directory, as list_dir in env.h does. */
+MUST_CHECK int disk_visit_names(struct disk *disk, int (*visit)(void *context, const char *name),
+                                void *context, struct error *err);
+
+/* The numbers of the files with this ending, ascending, as an array of uint64_t. */
+MUST_CHECK int disk_list(struct disk *disk, const char *ending, struct buffer *numbers, struct error *err);
+MUST_CHECK int disk_read_whole(struct disk *disk, const char *name, struct buffer *out, struct error *err);
+/* Makes the content durable, but not the name. */
+MUST_CHECK int disk_write_whole(struct disk *disk, const char *name, struct slice bytes, struct error *err);
+MUST_CHECK int disk_rename(struct disk *disk, const char *from, const char *to, struct error *err);
+MUST_CHECK int disk_space(struct disk *disk, struct statvfs *space, struct error *err);
+MUST_CHECK int disk_remove(struct disk *disk, const char *name, struct error *err);
+
+/* For a file that nothing refers to. If it stays, the next opening of the store removes it. */
+void disk_discard(struct disk *disk, const char *name);
+
+/* A failed sync sticks, since the kernel may have dropped the pages and would call a second try a success. */
+MUST_CHECK int disk_sync_names(struct disk *disk, struct error *err);
+MUST_CHECK int disk_sync_parent(struct disk *disk, struct error *err);
+MUST_CHECK int descriptor_sync(const struct descriptor *file, struct error *err);
+
+MUST_CHECK int descriptor_open(struct descriptor *file, struct disk *disk, const char *name,
+                               enum env_mode mode, struct error *err);
+void descriptor_close(struct descriptor *file);
+MUST_CHECK int descriptor_size(const struct descriptor *file, uint64_t *size, struct error *err);
+MUST_CHECK int descriptor_read(const struct descriptor *file, uint64_t offset, void *to, size_t len,
+                               struct error *err);
+MUST_CHECK int descriptor_write(const struct descriptor *file, uint64_t offset, struct slice bytes,
+                                struct error *err);
+MUST_CHECK int descriptor_allocate(const struct descriptor *file, uint64_t size, struct error *err);

@@ -1,0 +1,42 @@
+/* Lets readers follow shared pointers without a lock. A reader brackets its use with enter and leave, which
+ * may nest. Whoever unlinks an object frees it only once every reader that might have seen it has left. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "engine/base/system/tally.h"
+
+/* Zero is a valid start. */
+struct epoch {
+    _Atomic uint64_t now;
+    char apart[56];
+    struct tally readers[2]; /* those who entered in an even epoch, and in an odd one */
+};
+
+struct epoch_pass {
+    _Atomic uint64_t *count;
+};
+
+static inline struct epoch_pass epoch_enter(struct epoch *epoch)
+{
+    for (;;) {
+        const uint64_t now = atomic_load(&epoch->now);
+        _Atomic uint64_t *count = tally_shard(&epoch->readers[now & 1]);
+        atomic_fetch_add(count, 1);
+        if (atomic_load(&epoch->now) == now)
+            return (struct epoch_pass){count};
+        atomic_fetch_sub(count, 1);
+    }
+}
+
+static inline void epoch_leave(struct epoch_pass pass)
+{
+    atomic_fetch_sub(pass.count, 1);
+}
+
+/* Take a stamp after unlinking; the object may be freed once epoch_passed says so. Neither waits. */
+uint64_t epoch_stamp(struct epoch *epoch);
+bool epoch_passed(struct epoch *epoch, uint64_t stamp);
+
+/* Waits for all present readers to leave. The caller must not be one. */
+void epoch_wait(struct epoch *epoch);

@@ -1,0 +1,185 @@
+#include "engine/lsm/file/block.h"
+
+#define ENTRY_OVERHEAD_MAX (1 + 5 * VARINT_BYTES_MAX)
+
+void block_builder_free(struct block_builder *builder)
+{
+    buffer_free(&builder->rows);
+    buffer_free(&builder->names);
+}
+
+/* One byte was left for the length of the row's entries. A longer length moves them up. */
+static void end_row(struct block_builder *builder)
+{
+    struct buffer *rows = &builder->rows;
+    if (builder->entries_at == 0 || !buffer_room(rows, VARINT_BYTES_MAX))
+        return;
+    uint8_t *entries = rows->data + builder->entries_at;
+    const size_t len = rows->len - builder->entries_at;
+    uint8_t varint[VARINT_BYTES_MAX];
+    const size_t extra = (size_t)(put_varint(varint, len) - varint) - 1;
+    if (extra > 0)
+        memmove(entries + extra, entries, len);
+    put_varint(entries - 1, len);
+    rows->len += extra;
+}
+
+void block_begin_row(struct block_builder *builder, struct slice key)
+{
+    end_row(builder);
+    add_string(&builder->rows, key);
+    buffer_add_byte(&builder->rows, 0);
+    builder->entries_at = builder->rows.len;
+    builder->row_count++;
+    builder->last_timestamp = builder->base;
+    builder->likely_qualifier = 0;
+}
+
+/* Its number in the block's list, to which it is added if there is room; otherwise 0. */
+static unsigned qualifier_number(struct block_builder *builder, struct slice qualifier)
+{
+    /* Rows tend to have the same columns, so the search starts after the last match. */
+    const unsigned count = builder->qualifier_count;
+    for (unsigned tried = 0, i = builder->likely_qualifier; tried < count; tried++, i++) {
+        i = i < count ? i : 0;
+        if (slice_equal(qualifier, slice_at(builder->names.data + builder->qualifiers[i].at,
+                                            builder->qualifiers[i].len))) {
+            builder->likely_qualifier = (uint8_t)(i + 1);
+            return i + 1;
+        }
+    }
+    if (count == BLOCK_QUALIFIERS || qualifier.len > UINT8_MAX)
+        return 0;
+    add_string(&builder->names, qualifier);
+    if (builder->names.failed)
+        return 0;
+    builder->qualifiers[count].at = (uint16_t)(builder->names.len - qualifier.len);
+    builder->qualifiers[count].len = (uint8_t)qualifier.len;
+    return ++builder->qualifier_count;
+}
+
+void block_add(struct block_builder *builder, const struct entry *entry)
+{
+    const struct version *version = &entry->version;
+    const bool is_floor = entry->kind >= ENTRY_FLOOR;
+    const size_t value_len = entry->kind == ENTRY_VERSION ? version->value.len : 0;
+    uint8_t *start = buffer_room(&builder->rows, ENTRY_OVERHEAD_MAX + entry->qualifier.len + value_len);
+    if (!start)
+        return;
+    if (!builder->has_base && version->timestamp != NEVER) {
+        builder->has_base = true;
+        builder->base = builder->last_timestamp = version->timestamp;
+    }
+
+    const unsigned number = qualifier_number(builder, entry->qualifier);
+    unsigned tag = number << TAG_QUALIFIER_SHIFT | entry->kind;
+    uint8_t *at = number == 0 ? put_string(start + 1, entry->qualifier) : start + 1;
+    if (version->timestamp != (is_floor ? NEVER : builder->last_timestamp)) {
+        tag |= TAG_TIMESTAMP;
+        at = put_varint(at, difference_encode(version->timestamp, builder->last_timestamp));
+        builder->last_timestamp = version->timestamp;
+    }
+    if (!is_floor && version->expires != NEVER) {
+        tag |= TAG_EXPIRES;
+        at = put_varint(at, difference_encode(version->expires, version->timestamp));
+    }
+    if (entry->kind == ENTRY_VERSION)
+        at = put_string(at, version->value);
+    else if (entry->kind == ENTRY_LARGE_VERSION)
+        at = put_varint(put_varint(at, version->value.len), version->large_at);
+    *start = (uint8_t)tag;
+    builder->rows.len += (size_t)(at - start);
+}
+
+void block_finish(struct block_builder *builder, unsigned edges, struct buffer *content)
+{
+    end_row(builder);
+    buffer_clear(content);
+    buffer_add_byte(content, (uint8_t)edges);
+    add_varint(content, (uint64_t)builder->base);
+    buffer_add_byte(content, builder->qualifier_count);
+    buffer_add(content, buffer_slice(&builder->names));
+    buffer_add(content, buffer_slice(&builder->rows));
+    content->failed = content->failed || builder->rows.failed || builder->names.failed;
+
+    *builder = (struct block_builder){.rows = builder->rows, .names = builder->names};
+    buffer_clear(&builder->rows);
+    buffer_clear(&builder->names);
+}
+
+static bool parse_block(struct block *block)
+{
+    const uint8_t *start = block->content.data;
+    struct reader in = reader_of(block->content);
+    block->edges = read_u8(&in);
+    block->base = (int64_t)read_at_most(&in, NEVER - 1);
+    memset(block->qualifiers, 0, sizeof block->qualifiers);
+    const uint64_t qualifier_count = read_at_most(&in, BLOCK_QUALIFIERS);
+    for (uint64_t i = 1; i <= qualifier_count; i++) {
+        const struct slice qualifier = read_bytes(&in, read_at_most(&in, UINT8_MAX));
+        block->qualifiers[i].at = (uint16_t)(qualifier.data - start);
+        block->qualifiers[i].len = (uint8_t)qualifier.len;
+    }
+    for (uint32_t i = 0; i < block->heads.count; i++) {
+        block->row_at[i] = (uint32_t)(in.at - start);
+        const struct slice key = read_string(&in);
+        if (key.len == 0 || read_string(&in).len == 0)
+            return false;
+    }
+    return block->heads.count > 0 && !in.overrun && reader_left(&in) == 0;
+}
+
+/* After the struct lie the rows' heads, their offsets, and then the content. */
+static uint8_t *lay_out(struct block *block)
+{
+    block->heads.values = (uint32_t *)(block + 1);
+    block->row_at = &block->heads.values[block->heads.count];
+    uint8_t *content = (uint8_t *)&block->row_at[block->heads.count];
+    block->content.data = content;
+    return content;
+}
+
+static void block_moved(struct cached *copy)
+{
+    struct block *block = (struct block *)copy;
+    lay_out(block);
+    block->heads.prefix.data = block_key(block, 0).data;
+}
+
+int block_load(const struct frame *frame, const struct cache_place *place, struct block **out)
+{
+    const uint32_t count = frame->items;
+    struct block *block =
+        cache_allocate(place, sizeof *block + 2 * sizeof(uint32_t) * count + frame->size, block_moved);
+    if (!block)
+        return -ENOMEM;
+    block->heads.count = count;
+    block->content.len = frame->size;
+    uint8_t *content = lay_out(block);
+
+    int rc = frame_expand(frame, content);
+    if (rc == 0 && !parse_block(block))
+        rc = -EBADMSG;
+    if (rc < 0) {
+        cached_unref(&block->cached);
+        return rc;
+    }
+    block->heads.prefix = shared_prefix(block_key(block, 0), block_key(block, count - 1));
+    for (uint32_t i = 0; i < count; i++)
+        block->heads.values[i] = head_of(block_key(block, i), block->heads.prefix.len);
+    *out = block;
+    return 0;
+}
+
+uint32_t block_search(const struct block *block, struct slice key)
+{
+    struct span span = heads_narrow(&block->heads, key);
+    while (span.low < span.high) {
+        const uint32_t middle = span.low + (span.high - span.low) / 2;
+        if (slice_compare(block_key(block, middle), key) < 0)
+            span.low = middle + 1;
+        else
+            span.high = middle;
+    }
+    return span.low;
+}

@@ -1,0 +1,150 @@
+/* A block holds rows of one family:
+ *
+ *   u8 edges | varint base timestamp | u8 count | that many qualifiers, as strings | rows
+ *   row:   string key | string entries
+ *   entry: u8 tag | [string qualifier] | [varint timestamp] | [varint expires] | [string value]
+ *
+ * docs/format.md has the details.
+ *
+ * A row's floor comes first, then each column's floor and its versions, newest first. A wide row is cut
+ * between entries, and its key is repeated in the next block. */
+#pragma once
+
+#include "engine/lsm/file/block_cache.h"
+#include "engine/lsm/file/frame.h"
+#include "engine/lsm/file/key_prefixes.h"
+#include "engine/lsm/types/version.h"
+
+#define BLOCK_QUALIFIERS 15
+
+enum edge {
+    EDGE_FIRST_ROW_CUT = 1, /* it began in the block before */
+    EDGE_LAST_ROW_CUT = 2,  /* it goes on in the next */
+};
+
+enum entry_kind {
+    ENTRY_VERSION,
+    ENTRY_LARGE_VERSION,
+    ENTRY_FLOOR,
+    ENTRY_ROW_FLOOR,
+};
+
+enum tag {
+    TAG_KIND = 3,
+    TAG_TIMESTAMP = 4,
+    TAG_EXPIRES = 8,
+    TAG_QUALIFIER_SHIFT = 4,
+};
+
+/* A floor has only the version's timestamp. */
+struct entry {
+    enum entry_kind kind;
+    struct slice qualifier;
+    struct version version;
+};
+
+/* ---- Writing ---- */
+
+struct block_builder {
+    struct buffer rows;
+    struct buffer names; /* the qualifiers, as they will be stored */
+    struct {
+        uint16_t at; /* in `names` */
+        uint8_t len;
+    } qualifiers[BLOCK_QUALIFIERS];
+    uint8_t qualifier_count;
+    uint8_t likely_qualifier;
+    uint32_t row_count;
+    size_t entries_at; /* of the open row, in `rows`; 0 if none is open */
+    bool has_base;
+    int64_t base;
+    int64_t last_timestamp;
+};
+
+void block_builder_free(struct block_builder *builder);
+void block_begin_row(struct block_builder *builder, struct slice key);
+void block_add(struct block_builder *builder, const struct entry *entry);
+
+/* Replaces `content` with the finished block, and starts an empty one. */
+void block_finish(struct block_builder *builder, unsigned edges, struct buffer *content);
+
+/* ---- Reading ---- */
+
+struct block {
+    struct cached cached;
+    struct heads heads; /* its count is that of the rows */
+    uint32_t *row_at;
+    struct slice content;
+    int64_t base;
+    uint8_t edges;
+    struct {
+        uint16_t at;
+        uint8_t len;
+    } qualifiers[BLOCK_QUALIFIERS + 1];
+};
+
+/* A place among the entries of a row. */
+struct entry_reader {
+    struct reader in;
+    int64_t last_timestamp;
+};
+
+/* Returns 0, -EBADMSG or -ENOMEM. */
+MUST_CHECK int block_load(const struct frame *frame, const struct cache_place *place, struct block **out);
+
+/* The first row at or after `key`, or the number of rows. */
+uint32_t block_search(const struct block *block, struct slice key);
+
+/* Returns the row's key, and points `entries` at its first entry. */
+static inline struct slice block_row(const struct block *block, uint32_t row, struct entry_reader *entries)
+{
+    struct reader in = {block->content.data + block->row_at[row], block->content.data + block->content.len,
+                        false};
+    const struct slice key = read_string(&in);
+    const struct slice body = read_string(&in);
+    *entries = (struct entry_reader){{body.data, body.data + body.len, false}, block->base};
+    return key;
+}
+
+static inline struct slice block_key(const struct block *block, uint32_t row)
+{
+    struct entry_reader unused;
+    return block_row(block, row, &unused);
+}
+
+static inline struct slice block_qualifier(const struct block *block, unsigned number)
+{
+    return slice_at(block->content.data + block->qualifiers[number].at, block->qualifiers[number].len);
+}
+
+/* Reads the next entry, which must exist. It is sound unless the reader is then overrun. */
+static inline void block_read_entry(const struct block *block, struct entry_reader *entries,
+                                    struct entry *entry)
+{
+    struct reader in = entries->in;
+    struct version *version = &entry->version;
+    const unsigned tag = read_u8(&in);
+    const unsigned number = tag >> TAG_QUALIFIER_SHIFT;
+    entry->kind = (enum entry_kind)(tag & TAG_KIND);
+    entry->qualifier = number == 0 ? read_string(&in) : block_qualifier(block, number);
+
+    if (tag & TAG_TIMESTAMP) {
+        entries->last_timestamp = difference_decode(read_varint(&in), entries->last_timestamp);
+        if (entries->last_timestamp < 0 || entries->last_timestamp == NEVER)
+            reader_fail(&in);
+    }
+    if (entry->kind >= ENTRY_FLOOR) {
+        version->timestamp = tag & TAG_TIMESTAMP ? entries->last_timestamp : NEVER;
+    } else {
+        version->timestamp = entries->last_timestamp;
+        version->expires =
+            tag & TAG_EXPIRES ? difference_decode(read_varint(&in), version->timestamp) : NEVER;
+        if (entry->kind == ENTRY_VERSION) {
+            version->value = read_string(&in);
+        } else {
+            version->value = slice_at(NULL, read_at_most(&in, VALUE_MAX));
+            version->large_at = read_varint(&in);
+        }
+    }
+    entries->in = in;
+}

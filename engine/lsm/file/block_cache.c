@@ -1,0 +1,340 @@
+#include "engine/lsm/file/block_cache.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <utlist.h>
+
+#include "engine/base/pages.h"
+#include "engine/lsm/disk/lock.h"
+
+#define LEAST_SLAB_BYTES (8 * KIB)
+#define BYTES_PER_BUCKET (2 * KIB)
+#define ITEM_ALIGNMENT ((size_t)64)
+
+#define SPARE_SLABS 3
+
+/* Copying hot items on takes new slabs, while the old ones still wait for their readers to leave. So it stops
+ * once this many wait. That also ends the work if readers keep items hot as fast as they are copied. */
+#define RETIRED_SLABS_MAX 6
+
+struct slab {
+    struct cache *cache;
+    uint8_t *memory;
+    size_t size;
+
+    /* These are set once the cache has let go of it. */
+    atomic_uint pinned_items;
+    size_t pinned_bytes;
+
+    /* Guarded by the cache's lock. */
+    size_t used;
+    bool retired;
+    uint64_t stamp;
+    struct slab *prev, *next;
+};
+
+int cache_init(struct cache *cache, struct epoch *epoch, size_t limit_bytes, struct error *err)
+{
+    size_t buckets = 64;
+    while (buckets < limit_bytes / BYTES_PER_BUCKET)
+        buckets *= 2;
+    *cache = (struct cache){
+        .epoch = epoch,
+        .limit_bytes = limit_bytes,
+        .slab_bytes = MIN(MAX(limit_bytes / 32, LEAST_SLAB_BYTES), HUGE_PAGE_BYTES),
+        .buckets = calloc(buckets, sizeof *cache->buckets),
+        .bucket_mask = buckets - 1,
+        .missed = calloc(buckets / 2, sizeof *cache->missed),
+        .lock = BRIEF_LOCK,
+    };
+    return cache->buckets && cache->missed ? 0 : error_no_memory(err);
+}
+
+/* ---- Slabs ---- */
+
+static void free_slab(struct slab *slab)
+{
+    pages_free(NULL, slab->memory, slab->size);
+    free(slab);
+}
+
+void cache_free(struct cache *cache)
+{
+    struct slab *lists[] = {cache->live.slabs, cache->retired.slabs, cache->spare.slabs};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        struct slab *slab;
+        struct slab *next;
+        DL_FOREACH_SAFE (lists[i], slab, next)
+            free_slab(slab);
+    }
+    free((void *)cache->buckets);
+    free((void *)cache->missed);
+}
+
+static void enqueue(struct slab_queue *queue, struct slab *slab)
+{
+    DL_APPEND(queue->slabs, slab);
+    queue->bytes += slab->size;
+}
+
+static struct slab *dequeue(struct slab_queue *queue)
+{
+    struct slab *slab = queue->slabs;
+    DL_DELETE(queue->slabs, slab);
+    queue->bytes -= slab->size;
+    return slab;
+}
+
+static size_t room_for(size_t bytes)
+{
+    return roundup(bytes, ITEM_ALIGNMENT);
+}
+
+static struct cached *item_at(const struct slab *slab, size_t at)
+{
+    return (struct cached *)(void *)(slab->memory + at);
+}
+
+static void unpin_item(struct slab *slab)
+{
+    if (atomic_fetch_sub(&slab->pinned_items, 1) == 1) {
+        atomic_fetch_sub(&slab->cache->pinned_bytes, slab->pinned_bytes);
+        free_slab(slab);
+    }
+}
+
+void cached_ref(struct cached *item)
+{
+    atomic_fetch_add_explicit(&item->references, 1, memory_order_relaxed);
+}
+
+void cached_unref(struct cached *item)
+{
+    struct slab *slab = item ? item->slab : NULL;
+    if (!slab)
+        free(item);
+    else if (atomic_fetch_sub_explicit(&item->references, 1, memory_order_acq_rel) == 1)
+        unpin_item(slab);
+}
+
+/* Returns the offset of the first item from `at` on to which a reader has a reference, or `slab->used`. */
+static size_t next_pinned(const struct slab *slab, size_t at)
+{
+    while (at < slab->used && atomic_load(&item_at(slab, at)->references) == 1)
+        at += room_for(item_at(slab, at)->bytes);
+    return at;
+}
+
+/* Leaves the slab to the readers that hold items of it, and frees the pages between those items. */
+static void abandon_slab(struct slab *slab)
+{
+    if (slab->size == HUGE_PAGE_BYTES)
+        madvise(slab->memory, slab->size, MADV_NOHUGEPAGE); /* or the kernel would fill the holes again */
+    slab->pinned_bytes = slab->size;
+    atomic_store(&slab->pinned_items, 1); /* for the time of this walk */
+    size_t hole = 0;
+    for (size_t at; (at = next_pinned(slab, hole)) < slab->used;) {
+        slab->pinned_bytes -= pages_discard(slice_at(slab->memory + hole, at - hole));
+        hole = at + room_for(item_at(slab, at)->bytes);
+        atomic_fetch_add(&slab->pinned_items, 1);
+        cached_unref(item_at(slab, at));
+    }
+    slab->pinned_bytes -= pages_discard(slice_at(slab->memory + hole, slab->size - hole));
+    atomic_fetch_add(&slab->cache->pinned_bytes, slab->pinned_bytes);
+    unpin_item(slab);
+}
+
+/* Lets go of the retired slabs that no epoch can reach any more, and keeps a few for reuse. */
+static void collect_locked(struct cache *cache)
+{
+    while (cache->retired.slabs && epoch_passed(cache->epoch, cache->retired.slabs->stamp)) {
+        struct slab *slab = dequeue(&cache->retired);
+        if (next_pinned(slab, 0) < slab->used)
+            abandon_slab(slab);
+        else if (cache->spare.bytes < SPARE_SLABS * cache->slab_bytes && slab->size == cache->slab_bytes)
+            enqueue(&cache->spare, slab);
+        else
+            free_slab(slab);
+    }
+}
+
+static struct slab *new_slab_locked(struct cache *cache, size_t size)
+{
+    struct slab *slab = size == cache->slab_bytes && cache->spare.slabs ? dequeue(&cache->spare) : NULL;
+    if (slab) {
+        slab->used = 0;
+        slab->retired = false;
+        return slab;
+    }
+    slab = malloc(sizeof *slab);
+    uint8_t *memory = slab ? pages_new(NULL, size) : NULL;
+    if (!memory) {
+        free(slab);
+        return NULL;
+    }
+    *slab = (struct slab){.cache = cache, .memory = memory, .size = size};
+    return slab;
+}
+
+/* ---- Items ---- */
+
+static bool has_room(const struct slab_queue *queue, size_t bytes)
+{
+    const struct slab *last = queue->slabs ? queue->slabs->prev : NULL;
+    return last && last->size - last->used >= room_for(bytes);
+}
+
+/* Takes room in the newest slab for an item with this header. */
+static struct cached *place_locked(struct cache *cache, const struct cached *header)
+{
+    struct slab_queue *queue = &cache->live;
+    if (!has_room(queue, header->bytes)) {
+        struct slab *slab = new_slab_locked(cache, MAX(cache->slab_bytes, room_for(header->bytes)));
+        if (!slab)
+            return NULL;
+        enqueue(queue, slab);
+    }
+    struct slab *slab = queue->slabs->prev;
+    struct cached *item = item_at(slab, slab->used);
+    slab->used += room_for(header->bytes);
+    *item = (struct cached){.key = header->key,
+                            .slab = slab,
+                            .moved = header->moved,
+                            .bytes = header->bytes,
+                            .references = 1,
+                            .heat = header->favoured,
+                            .favoured = header->favoured};
+    return item;
+}
+
+static struct cached *copy_on_locked(struct cache *cache, const struct cached *item, unsigned char heat)
+{
+    struct cached *copy = place_locked(cache, item);
+    if (!copy)
+        return NULL;
+    memcpy(copy + 1, item + 1, item->bytes - sizeof *item);
+    copy->moved(copy);
+    copy->published = true;
+    atomic_store_explicit(&copy->heat, heat, memory_order_relaxed);
+    atomic_store_explicit(&copy->next, atomic_load(&item->next), memory_order_relaxed);
+    return copy;
+}
+
+/* Gives up the oldest slab. At most three quarters of it survive, favoured items aside, so that it is
+ * always some gain. */
+static void turn_locked(struct cache *cache, bool keep_hot)
+{
+    struct slab *slab = dequeue(&cache->live);
+    size_t kept_bytes = 0;
+    for (size_t at = 0; at < slab->used;) {
+        struct cached *item = item_at(slab, at);
+        at += room_for(item->bytes);
+        if (!item->published)
+            continue;
+        const unsigned char heat = atomic_load_explicit(&item->heat, memory_order_relaxed);
+        const bool survives = keep_hot && heat > 0 && (item->favoured || kept_bytes < slab->size / 4 * 3);
+        struct cached *copy = survives ? copy_on_locked(cache, item, heat - 1) : NULL;
+        kept_bytes += copy ? item->bytes : 0;
+
+        _Atomic(struct cached *) *link = cache_bucket(cache, item->key);
+        while (atomic_load(link) != item)
+            link = &atomic_load(link)->next;
+        atomic_store(link, copy ? copy : atomic_load(&item->next));
+    }
+    slab->retired = true;
+    slab->stamp = epoch_stamp(cache->epoch);
+    enqueue(&cache->retired, slab);
+}
+
+/* What others leave of the limit. Indexes and filters need some room whatever they take. */
+static size_t present_limit(const struct cache *cache)
+{
+    const size_t taken = (cache->taken_bytes ? atomic_load(cache->taken_bytes) : 0) +
+                         (cache->budget ? atomic_load(&cache->budget->lent_bytes) : 0) +
+                         atomic_load(&cache->pinned_bytes);
+    const size_t least = MAX(cache->limit_bytes / 8, 2 * cache->slab_bytes);
+    return MAX(cache->limit_bytes - MIN(taken, cache->limit_bytes), least);
+}
+
+static void shrink_locked(struct cache *cache, size_t room)
+{
+    const size_t limit = present_limit(cache);
+    collect_locked(cache);
+    while (cache->live.bytes > limit - MIN(room, limit))
+        turn_locked(cache, cache->retired.bytes < RETIRED_SLABS_MAX * cache->slab_bytes);
+    collect_locked(cache);
+}
+
+bool cache_admits(struct cache *cache, struct cache_key key)
+{
+    if (cache->live.bytes + cache->slab_bytes <= present_limit(cache))
+        return true;
+    const uint64_t hash = cache_hash(key);
+    _Atomic uint16_t *missed = &cache->missed[((hash >> 32) & cache->bucket_mask) / 2];
+    const uint16_t fingerprint = (uint16_t)(hash >> 16);
+    return atomic_exchange_explicit(missed, fingerprint, memory_order_relaxed) == fingerprint;
+}
+
+void *cache_allocate(const struct cache_place *place, size_t bytes, void (*moved)(struct cached *copy))
+{
+    struct cached header = {.moved = moved, .bytes = (uint32_t)bytes};
+    if (!place) {
+        struct cached *own = malloc(bytes);
+        if (own)
+            *own = header;
+        return own;
+    }
+    struct cache *cache = place->cache;
+    header.key = place->key;
+    header.favoured = place->favoured;
+    pthread_mutex_lock(&cache->lock);
+    if (!has_room(&cache->live, bytes))
+        shrink_locked(cache, MAX(cache->slab_bytes, bytes));
+    struct cached *item = place_locked(cache, &header);
+    if (item)
+        cached_ref(item);
+    pthread_mutex_unlock(&cache->lock);
+    return item;
+}
+
+/* Two threads may both have loaded one frame. The later copy then hides the earlier, which cools and goes. */
+void cache_publish(struct cache *cache, struct cached *item)
+{
+    _Atomic(struct cached *) *bucket = cache_bucket(cache, item->key);
+    pthread_mutex_lock(&cache->lock);
+    if (!item->slab->retired) {
+        item->published = true;
+        atomic_store_explicit(&item->next, atomic_load(bucket), memory_order_relaxed);
+        atomic_store(bucket, item);
+    }
+    pthread_mutex_unlock(&cache->lock);
+}
+
+void cache_make_room(struct cache *cache)
+{
+    if (cache->live.bytes > present_limit(cache))
+        cache_trim(cache);
+}
+
+void cache_empty(struct cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    while (cache->live.slabs)
+        turn_locked(cache, false);
+    collect_locked(cache);
+    while (cache->spare.slabs)
+        free_slab(dequeue(&cache->spare));
+    pthread_mutex_unlock(&cache->lock);
+}
+
+size_t cache_trim(struct cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    /* What readers pin of the slabs that one round gives up lowers the limit again. */
+    do
+        shrink_locked(cache, 0);
+    while (cache->live.bytes > present_limit(cache));
+    pthread_mutex_unlock(&cache->lock);
+    return cache->live.bytes + atomic_load(&cache->pinned_bytes);
+}

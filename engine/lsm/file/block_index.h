@@ -1,0 +1,49 @@
+/* An index names frames by the last key in each. A store file has two levels of the same layout: the root
+ * names segments, and a segment's index names its blocks. An entry is
+ *
+ *   string row | varint 0, or the qualifier's length + 1 | qualifier | varint offset | varint size
+ *   | varint size of the filter that follows the frame, or 0
+ *
+ * It has a qualifier only if the row goes on in the next frame. */
+#pragma once
+
+#include "engine/lsm/file/block_cache.h"
+#include "engine/lsm/file/frame.h"
+#include "engine/lsm/file/key_prefixes.h"
+
+/* A place in a file's order: a column of a row, or the row's end. An empty qualifier is the row's start. */
+struct position {
+    struct slice row;
+    struct slice qualifier;
+    bool row_end;
+};
+
+struct index_entry {
+    uint64_t offset;
+    uint32_t size;
+    uint32_t filter_size;
+    uint32_t key_at; /* in `content` */
+};
+
+struct index {
+    struct cached cached;
+    struct heads heads; /* its count is that of the entries */
+    struct slice content;
+    struct index_entry entries[];
+};
+
+void index_add_entry(struct buffer *content, const struct position *last, uint64_t offset, size_t size,
+                     size_t filter_size);
+
+/* Returns 0, -EBADMSG or -ENOMEM. Entries that reach past `file_size` are damage. */
+MUST_CHECK int index_load(const struct frame *frame, uint64_t file_size, const struct cache_place *place,
+                          struct index **out);
+
+struct position index_key(const struct index *index, uint32_t entry);
+
+/* The first entry whose frame has something at or after `target`, or the number of entries. For a row's end
+ * that is the frame in which the row ends. */
+uint32_t index_search(const struct index *index, const struct position *target);
+
+/* The first entry whose frame ends after `offset`, or else the last. */
+uint32_t index_search_offset(const struct index *index, uint64_t offset);

@@ -1,0 +1,91 @@
+#include "engine/lsm/file/bloom.h"
+
+#include <math.h>
+
+#include "engine/lsm/types/coding.h"
+
+#define BITS_PER_KEY 10
+#define SMALLEST_BITS (1U << 14)
+#define KNOWN_KEYS 64
+#define KNOWN_BITMAP_HASH UINT64_C(0x7508925BF6C7CD6B)
+
+static size_t bytes_of_size(size_t size)
+{
+    return (SMALLEST_BITS / 8) << size;
+}
+
+static void add_hash(struct bloom *filter, uint64_t hash)
+{
+    const uint64_t key = htole64(hash);
+    bloom_add(filter, &key, sizeof key);
+}
+
+bool filter_may_hold(struct bloom *filter, uint64_t hash)
+{
+    const uint64_t key = htole64(hash);
+    return bloom_check(filter, &key, sizeof key) != 0;
+}
+
+/* libbloom offers no way to read a bitmap in place but through `bf`, which all its versions have. */
+bool filter_attach(const struct filter_shapes *shapes, uint8_t *bitmap, size_t bytes, struct bloom *filter)
+{
+    for (size_t size = 0; shapes->trusted && size < FILTER_SIZES; size++) {
+        if (bytes_of_size(size) == bytes) {
+            *filter = shapes->sizes[size];
+            filter->bf = bitmap;
+            return true;
+        }
+    }
+    return false;
+}
+
+void filter_build(const struct filter_shapes *shapes, const uint64_t *hashes, size_t count,
+                  struct buffer *bitmap)
+{
+    size_t size = 0;
+    while (size + 1 < FILTER_SIZES && bytes_of_size(size) * 8 < count * BITS_PER_KEY)
+        size++;
+    const size_t bytes = bytes_of_size(size);
+
+    struct bloom filter;
+    buffer_clear(bitmap);
+    uint8_t *bits = buffer_room(bitmap, bytes);
+    if (!bits || !filter_attach(shapes, bits, bytes, &filter))
+        return;
+    memset(bits, 0, bytes);
+    bitmap->len = bytes;
+    for (size_t i = 0; i < count; i++)
+        add_hash(&filter, hashes[i]);
+}
+
+static bool makes_known_filter(const struct filter_shapes *shapes)
+{
+    uint8_t bitmap[SMALLEST_BITS / 8] = {0};
+    struct bloom filter;
+    if (!filter_attach(shapes, bitmap, sizeof bitmap, &filter))
+        return false;
+    for (uint64_t i = 0; i < KNOWN_KEYS; i++)
+        add_hash(&filter, i * UINT64_C(0x9E3779B97F4A7C15));
+    return key_hash(slice_at(bitmap, sizeof bitmap)) == KNOWN_BITMAP_HASH;
+}
+
+int filter_shapes_init(struct filter_shapes *shapes, struct error *err)
+{
+    shapes->trusted = true;
+    for (size_t size = 0; size < FILTER_SIZES; size++) {
+        /* libbloom derives its bit count from a number of keys and an error rate; these give exactly `bits`.
+         */
+        const unsigned bits = SMALLEST_BITS << size;
+        const unsigned short hashes = 7;
+        const double keys = floor((double)bits / BITS_PER_KEY);
+        struct bloom made;
+        if (bloom_init(&made, (int)keys, exp(-(bits + 0.5) / keys * M_LN2 * M_LN2)) != 0)
+            return error_no_memory(err);
+        shapes->sizes[size] = made;
+        shapes->sizes[size].bf = NULL;
+        shapes->trusted = shapes->trusted && (uint64_t)made.bits == bits && made.hashes == hashes;
+        bloom_free(&made);
+    }
+    shapes->trusted = makes_known_filter(shapes);
+    return 0;
+}

@@ -1,0 +1,429 @@
+#include "engine/lsm/file/file.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "engine/lsm/file/file_io.h"
+
+struct filter_page {
+    struct cached cached;
+    bool usable;
+    struct bloom bloom;
+    uint8_t bitmap[];
+};
+
+struct file *file_new(struct file_pool *pool, const struct file_facts *facts)
+{
+    struct file *file = malloc(sizeof *file);
+    if (file)
+        *file = (struct file){.pool = pool, .facts = *facts, .references = 1, .descriptor.fd = -1};
+    return file;
+}
+
+void file_ref(struct file *file)
+{
+    atomic_fetch_add_explicit(&file->references, 1, memory_order_relaxed);
+}
+
+void file_unref(struct file *file)
+{
+    if (!file || atomic_fetch_sub_explicit(&file->references, 1, memory_order_acq_rel) > 1)
+        return;
+    struct index *root = atomic_load(&file->root);
+    if (root)
+        cached_unref(&root->cached);
+    file_close(file);
+    if (atomic_load(&file->live_bytes) == 0)
+        disk_discard(&file->pool->disk, numbered_name(file->facts.number, STORE_FILE_ENDING).text);
+    free(file);
+}
+
+int file_fault(const struct file *file, int rc, uint64_t offset, struct error *err)
+{
+    if (rc == -ENOMEM)
+        return error_no_memory(err);
+    return disk_damage(&file->pool->disk, numbered_name(file->facts.number, STORE_FILE_ENDING).text, err,
+                       "the block at byte %" PRIu64 " fails its checks", offset);
+}
+
+/* ---- Frames ---- */
+
+/* Where a frame lies, and what to make of it. */
+struct frame_request {
+    uint64_t offset;
+    size_t size;
+    enum layout layout;
+    const struct cache_place *place; /* NULL keeps it out of the cache */
+};
+
+static void filter_moved(struct cached *copy)
+{
+    struct filter_page *page = (struct filter_page *)copy;
+    page->bloom.bf = page->bitmap;
+}
+
+static int load_filter(const struct file *file, const struct frame *frame, const struct cache_place *place,
+                       struct filter_page **out)
+{
+    struct filter_page *page = cache_allocate(place, sizeof *page + frame->size, filter_moved);
+    if (!page)
+        return -ENOMEM;
+    const int rc = frame_expand(frame, page->bitmap);
+    if (rc < 0) {
+        cached_unref(&page->cached);
+        return rc;
+    }
+    page->usable = filter_attach(&file->pool->shapes, page->bitmap, frame->size, &page->bloom);
+    *out = page;
+    return 0;
+}
+
+static int decode_item(const struct file *file, const struct frame_request *request, struct slice bytes,
+                       struct cached **out, struct error *err)
+{
+    struct frame frame;
+    struct block *block = NULL;
+    struct index *index = NULL;
+    struct filter_page *page = NULL;
+    int rc;
+    if (!frame_parse(bytes, request->offset, request->layout, &frame))
+        rc = -EBADMSG;
+    else if (request->layout == LAYOUT_BLOCK)
+        rc = block_load(&frame, request->place, &block);
+    else if (request->layout == LAYOUT_INDEX)
+        rc = index_load(&frame, request->offset, request->place, &index);
+    else
+        rc = load_filter(file, &frame, request->place, &page);
+    if (rc < 0)
+        return file_fault(file, rc, request->offset, err);
+    *out = block ? &block->cached : index ? &index->cached : &page->cached;
+    if (request->place)
+        cache_publish(request->place->cache, *out);
+    return 0;
+}
+
+static int load_item(struct file *file, const struct frame_request *request, struct readahead *ahead,
+                     struct cached **out, struct error *err)
+{
+    uint8_t small[16 * KIB];
+    struct readahead once = {0};
+    struct slice bytes = {small, request->size};
+    int rc;
+    if (!ahead && request->size <= sizeof small)
+        rc = file_read(file, request->offset, small, request->size, err);
+    else
+        rc = file_read_ahead(file, ahead ? ahead : &once, request->offset, request->size, &bytes, err);
+    if (rc == 0)
+        rc = decode_item(file, request, bytes, out, err);
+    if (once.bytes.data)
+        buffer_free(&once.bytes);
+    return rc;
+}
+
+/* ---- The root and its segments ---- */
+
+bool trailer_parse(const uint8_t *bytes, uint64_t offset, struct trailer *trailer)
+{
+    struct reader in = reader_of(slice_at(bytes, FILE_TRAILER_BYTES));
+    trailer->root_at = read_u64(&in);
+    trailer->digest = read_u64(&in);
+    trailer->version = read_u32(&in);
+    const uint32_t actual = checksum(slice_at(bytes, FILE_TRAILER_BYTES - reader_left(&in)), offset);
+    return read_u32(&in) == actual && slice_is(read_bytes(&in, reader_left(&in)), FILE_MAGIC) &&
+           trailer->root_at <= offset;
+}
+
+static int locate_root(struct file *file, struct frame_request *root, struct error *err)
+{
+    uint8_t bytes[FILE_TRAILER_BYTES];
+    if (file->facts.size < sizeof bytes)
+        return file_fault(file, -EBADMSG, 0, err);
+    const uint64_t trailer_at = file->facts.size - sizeof bytes;
+    const int rc = file_read(file, trailer_at, bytes, sizeof bytes, err);
+    if (rc < 0)
+        return rc;
+    struct trailer trailer;
+    if (!trailer_parse(bytes, trailer_at, &trailer) || trailer.digest != file->facts.digest)
+        return file_fault(file, -EBADMSG, trailer_at, err);
+    *root = (struct frame_request){trailer.root_at, trailer_at - trailer.root_at, LAYOUT_INDEX, NULL};
+    return disk_check_version(&file->pool->disk, numbered_name(file->facts.number, STORE_FILE_ENDING).text,
+                              trailer.version, err);
+}
+
+int file_check_ends(struct file *file, struct error *err)
+{
+    struct frame_request root;
+    return locate_root(file, &root, err);
+}
+
+/* This and the next return NULL after describing a failure. */
+static struct index *root_of(struct file *file, struct error *err)
+{
+    struct index *root = atomic_load(&file->root);
+    struct frame_request request = {0};
+    struct cached *loaded = NULL;
+    if (root || locate_root(file, &request, err) < 0 || load_item(file, &request, NULL, &loaded, err) < 0)
+        return root;
+    if (atomic_compare_exchange_strong(&file->root, &root, (struct index *)loaded))
+        return (struct index *)loaded;
+    cached_unref(loaded);
+    return root;
+}
+
+/* A segment's index or filter, which lasts until the caller leaves its epoch. */
+static struct cached *segment_item(struct file *file, const struct index_entry *segment, enum layout layout,
+                                   struct error *err)
+{
+    const bool is_index = layout == LAYOUT_INDEX;
+    const uint64_t offset = segment->offset + (is_index ? 0 : segment->size);
+    const struct cache_place place = {&file->pool->cache, {file->facts.number, offset}, true};
+    struct cached *item = cache_find(place.cache, place.key);
+    if (item)
+        return item;
+    const struct frame_request request = {offset, is_index ? segment->size : segment->filter_size, layout,
+                                          &place};
+    if (load_item(file, &request, NULL, &item, err) < 0)
+        return NULL;
+    cached_unref(item);
+    return item;
+}
+
+static struct index *segment_index(struct file *file, uint32_t segment, struct error *err)
+{
+    return (struct index *)segment_item(file, &atomic_load(&file->root)->entries[segment], LAYOUT_INDEX, err);
+}
+
+int file_may_hold(struct file *file, const struct filter_question *question, struct error *err)
+{
+    struct index *root = root_of(file, err);
+    if (!root)
+        return err->code;
+    const uint32_t at = index_search(root, &(struct position){.row = question->row});
+    if (at == root->heads.count)
+        return 0;
+    if (root->entries[at].filter_size == 0)
+        return 1;
+    struct filter_page *page =
+        (struct filter_page *)segment_item(file, &root->entries[at], LAYOUT_FILTER, err);
+    if (!page)
+        return err->code;
+    if (!page->usable)
+        return 1;
+    if (!filter_may_hold(&page->bloom, question->row_hash))
+        return 0;
+
+    const bool by_column = question->qualifier && file->facts.bloom == BLOOM_ROWCOL;
+    if (question->mark == MARK_PRESENT && !by_column)
+        return 1;
+    if (slice_equal(index_key(root, at).row, question->row))
+        return 1; /* the row may go on in the next segment, of which this filter knows nothing */
+    if (question->mark != MARK_PRESENT)
+        return filter_may_hold(&page->bloom, row_mark_hash(question->row_hash, question->mark));
+    return filter_may_hold(&page->bloom, column_hash(question->row_hash, *question->qualifier)) ||
+           filter_may_hold(&page->bloom, row_mark_hash(question->row_hash, MARK_FLOOR));
+}
+
+/* ---- Blocks ---- */
+
+int file_find_block(struct file *file, const struct position *target, struct block_place *place,
+                    struct error *err)
+{
+    const struct index *root = root_of(file, err);
+    if (!root)
+        return err->code;
+    *place = (struct block_place){.segment = index_search(root, target)};
+    if (place->segment == root->heads.count)
+        return 0;
+
+    const struct epoch_pass pass = epoch_enter(&file->pool->epoch);
+    const struct index *index = segment_index(file, place->segment, err);
+    if (index) {
+        heads_prefetch(&index->heads);
+        place->block = MIN(index_search(index, target), index->heads.count - 1);
+    }
+    epoch_leave(pass);
+    return index ? 1 : err->code;
+}
+
+static int count_blocks(struct file *file, uint32_t segment, struct error *err)
+{
+    const struct epoch_pass pass = epoch_enter(&file->pool->epoch);
+    const struct index *index = segment_index(file, segment, err);
+    const int count = index ? (int)index->heads.count : err->code;
+    epoch_leave(pass);
+    return count;
+}
+
+int file_step_block(struct file *file, struct block_place *place, bool backward, struct error *err)
+{
+    if (backward && place->block > 0) {
+        place->block--;
+        return 1;
+    }
+    if (backward && place->segment == 0)
+        return 0;
+    const int count = count_blocks(file, place->segment - backward, err);
+    if (count < 0)
+        return count;
+    if (backward)
+        *place = (struct block_place){place->segment - 1, (uint32_t)count - 1};
+    else if (place->block + 1 < (uint32_t)count)
+        place->block++;
+    else if (place->segment + 1 < atomic_load(&file->root)->heads.count)
+        *place = (struct block_place){place->segment + 1, 0};
+    else
+        return 0;
+    return 1;
+}
+
+static int fetch_block(struct file *file, const struct index_entry *entry, const struct block_policy *policy,
+                       struct cached **out, struct error *err)
+{
+    struct cache *cache = &file->pool->cache;
+    const struct cache_place place = {cache, {file->facts.number, entry->offset}, policy->favoured};
+    *out = policy->cache ? cache_find(cache, place.key) : NULL;
+    if (policy->cache)
+        tally_add(*out ? &cache->hits : &cache->misses, 1);
+    if (!*out) {
+        const bool admitted = policy->cache && (policy->favoured || cache_admits(cache, place.key));
+        const struct frame_request request = {entry->offset, entry->size, LAYOUT_BLOCK,
+                                              admitted ? &place : NULL};
+        return load_item(file, &request, policy->ahead, out, err);
+    }
+    /* The search that follows would otherwise wait for each of these lines in turn. */
+    for (size_t line = 1; line < 8; line++)
+        __builtin_prefetch((const char *)*out + 64 * line);
+    cached_ref(*out);
+    return 0;
+}
+
+int file_read_block(struct file *file, struct block_place place, const struct block_policy *policy,
+                    struct block **out, struct error *err)
+{
+    struct cached *item = NULL;
+    const struct epoch_pass pass = epoch_enter(&file->pool->epoch);
+    struct index *index = segment_index(file, place.segment, err);
+    const int rc = index ? fetch_block(file, &index->entries[place.block], policy, &item, err) : err->code;
+    epoch_leave(pass);
+    *out = (struct block *)item;
+    return rc;
+}
+
+/* ---- Large values ---- */
+
+static int read_piece(struct file *file, struct readahead *ahead, uint64_t *offset, size_t size, uint8_t *to,
+                      struct error *err)
+{
+    struct slice bytes = {0};
+    struct frame frame;
+    int rc = file_read_ahead(file, ahead, *offset, FRAME_HEADER_MAX, &bytes, err);
+    ahead->reads = 0; /* a piece is worth a read of its own */
+    if (rc == 0)
+        rc = file_read_ahead(file, ahead, *offset, frame_length(bytes), &bytes, err);
+    if (rc < 0)
+        return rc;
+    rc = frame_parse(bytes, *offset, LAYOUT_PIECE, &frame) && frame.size == size ? frame_expand(&frame, to)
+                                                                                 : -EBADMSG;
+    if (rc < 0)
+        return file_fault(file, rc, *offset, err);
+    *offset += bytes.len;
+    return 0;
+}
+
+int file_read_large(struct file *file, const struct version *version,
+                    int (*take)(void *context, struct slice piece, struct error *err), void *context,
+                    struct error *err)
+{
+    uint8_t *piece = malloc(MIN(version->value.len, LARGE_PIECE_BYTES));
+    if (!piece)
+        return error_no_memory(err);
+    struct readahead ahead = {0};
+    uint64_t offset = version->large_at;
+    int rc = 0;
+    for (size_t done = 0; rc == 0 && done < version->value.len; done += LARGE_PIECE_BYTES) {
+        const size_t size = MIN(version->value.len - done, LARGE_PIECE_BYTES);
+        rc = read_piece(file, &ahead, &offset, size, piece, err);
+        if (rc == 0)
+            rc = take(context, slice_at(piece, size), err);
+    }
+    buffer_free(&ahead.bytes);
+    free(piece);
+    return rc;
+}
+
+/* ---- Qualifiers ---- */
+
+static uint64_t end_of(const struct index_entry *entry)
+{
+    return entry->offset + entry->size + entry->filter_size;
+}
+
+int file_add_qualifiers(struct file *file, struct qualifier_set *set, struct error *err)
+{
+    const struct index *root = root_of(file, err);
+    struct frame_request after = {0};
+    if (!root || locate_root(file, &after, err) < 0)
+        return err->code;
+    const uint64_t offset = end_of(&root->entries[root->heads.count - 1]);
+    const size_t size = after.offset - offset;
+    uint8_t bytes[FRAME_HEADER_MAX + QUALIFIER_SET_BYTES];
+    struct frame frame;
+    /* The rows tell the same, so damage here costs only time. */
+    if (size == 0 || size > sizeof bytes || file_read(file, offset, bytes, size, err) < 0 ||
+        !frame_parse(slice_at(bytes, size), offset, LAYOUT_QUALIFIERS, &frame) ||
+        frame.codec != COMPRESSION_NONE)
+        set->incomplete = true;
+    else
+        qualifier_set_add_strings(set, frame.payload);
+    return 0;
+}
+
+/* ---- Estimates ---- */
+
+int file_offset_of(struct file *file, struct slice key, uint64_t *offset, struct error *err)
+{
+    struct block_place place = {0};
+    int rc = file_find_block(file, &(struct position){.row = key}, &place, err);
+    *offset = file->facts.size;
+    if (rc <= 0)
+        return rc;
+    /* A block's large values lie before it, so its rows begin where the block before ends. */
+    if (place.block == 0) {
+        *offset = place.segment == 0 ? 0 : end_of(&atomic_load(&file->root)->entries[place.segment - 1]);
+        return 0;
+    }
+    const struct epoch_pass pass = epoch_enter(&file->pool->epoch);
+    const struct index *index = segment_index(file, place.segment, err);
+    if (index)
+        *offset = end_of(&index->entries[place.block - 1]);
+    epoch_leave(pass);
+    return index ? 0 : err->code;
+}
+
+int file_block_at(struct file *file, uint64_t offset, struct block_place *place, struct error *err)
+{
+    const struct index *root = root_of(file, err);
+    if (!root)
+        return err->code;
+    *place = (struct block_place){.segment = index_search_offset(root, offset)};
+    const struct epoch_pass pass = epoch_enter(&file->pool->epoch);
+    const struct index *index = segment_index(file, place->segment, err);
+    if (index)
+        place->block = index_search_offset(index, offset);
+    epoch_leave(pass);
+    return index ? 0 : err->code;
+}
+
+int file_key_at(struct file *file, uint64_t offset, struct arena *arena, struct slice *key, struct error *err)
+{
+    struct block_place place = {0};
+    const int rc = file_block_at(file, offset, &place, err);
+    if (rc < 0)
+        return rc;
+    const struct epoch_pass pass = epoch_enter(&file->pool->epoch);
+    const struct index *index = segment_index(file, place.segment, err);
+    if (index)
+        *key = arena_copy(arena, index_key(index, place.block).row);
+    epoch_leave(pass);
+    return index ? arena_check(arena, err) : err->code;
+}

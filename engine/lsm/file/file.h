@@ -1,0 +1,170 @@
+/* A store file: rows of one family, sorted, never changed.
+ *
+ *   segment...  qualifiers, if they are few  root index  trailer
+ *   segment:    blocks and large values, then their index, then a bloom filter of their keys
+ *   trailer:    u64 offset of the root | u64 digest | u32 version | u32 checksum | "cellfs:f"
+ *
+ * The root stays in memory once read. All else passes through the block cache. Any thread may call anything.
+ */
+#pragma once
+
+#include "engine/lsm/disk/disk.h"
+#include "engine/lsm/file/block.h"
+#include "engine/lsm/file/block_index.h"
+#include "engine/lsm/file/bloom.h"
+#include "engine/lsm/file/qualifiers.h"
+
+#define FILE_MAGIC "cellfs:f"
+#define FILE_TRAILER_BYTES 32
+#define LARGE_PIECE_BYTES (256 * KIB)
+
+/* What all the store files of a directory share. */
+struct file_pool {
+    struct disk disk;
+    struct epoch epoch;
+    struct cache cache;
+    struct filter_shapes shapes;
+    _Atomic uint64_t next_number;
+    _Atomic uint64_t bytes_written;
+
+    size_t opened_limit;
+    pthread_mutex_t lock; /* guards the two below, and each file's descriptor */
+    struct file *opened;  /* least recently used first */
+    size_t opened_count;
+};
+
+/* What is known of a file without reading it. The manifest keeps it. */
+struct file_facts {
+    uint64_t number;
+    uint64_t size;
+    uint64_t digest; /* XXH3 of all before the trailer */
+    enum bloom_kind bloom;
+    /* Added to every timestamp and expiry in it. An import is written from 0, and learns its time at the
+     * commit. */
+    int64_t shift;
+    int64_t newest; /* its highest timestamp; this and `mean_end` include the shift */
+    uint64_t versions;
+    uint64_t markers; /* floors and husks */
+    uint64_t husks;
+    uint64_t expiring; /* versions with a TTL of their own */
+    uint64_t mortal;   /* versions that either kind of TTL will end, at `mean_end` on average */
+    int64_t mean_end;
+    int64_t written_at;
+    uint64_t longest_value;
+    uint64_t rows;
+    uint64_t row_floors;
+};
+
+struct file {
+    struct file_pool *pool;
+    struct file_facts facts;
+    _Atomic(struct index *) root;
+    char apart[64]; /* keeps what is written below off the cache lines that every reader needs */
+
+    atomic_uint references;
+    /* How much of it the manifest's runs cover. At 0, the last reference deletes it. Commits write it. */
+    _Atomic uint64_t live_bytes;
+    _Atomic int64_t rest_until; /* a compaction of it failed, and is not tried again unasked before then */
+
+    struct descriptor descriptor;
+    atomic_uint readers; /* raised under the pool's lock */
+    struct file *prev, *next;
+};
+
+/* Besides each row's hash, and under ROWCOL each column's, a filter holds marks on rows. */
+enum row_mark {
+    MARK_PRESENT,
+    MARK_FLOOR,    /* it has a row floor; under ROWCOL only */
+    MARK_EXPIRING, /* one of its versions has a TTL */
+};
+
+static inline uint64_t row_mark_hash(uint64_t row_hash, enum row_mark mark)
+{
+    return row_hash + mark;
+}
+
+static inline uint64_t column_hash(uint64_t row_hash, struct slice qualifier)
+{
+    return XXH3_64bits_withSeed(qualifier.data, qualifier.len, row_hash);
+}
+
+struct block_place {
+    uint32_t segment;
+    uint32_t block;
+};
+
+/* Bytes of a file that were read early, in the hope that the next frames are wanted. Zero is a valid start.
+ */
+struct readahead {
+    struct buffer bytes;
+    uint64_t offset;
+    unsigned reads;
+};
+
+struct block_policy {
+    bool cache;
+    bool favoured;
+    struct readahead *ahead; /* may be NULL */
+};
+
+/* With one reference; NULL without memory. It is not opened until it is read. */
+struct file *file_new(struct file_pool *pool, const struct file_facts *facts);
+void file_ref(struct file *file);
+void file_unref(struct file *file);
+
+/* Describes a fault in the file at `offset`: `rc` is -EBADMSG or -ENOMEM. */
+int file_fault(const struct file *file, int rc, uint64_t offset, struct error *err);
+
+struct trailer {
+    uint64_t root_at;
+    uint64_t digest;
+    uint32_t version;
+};
+
+/* Verifies FILE_TRAILER_BYTES that lie at `offset`. */
+MUST_CHECK bool trailer_parse(const uint8_t *bytes, uint64_t offset, struct trailer *trailer);
+
+/* Checks that the file has its trailer, where its facts say. */
+MUST_CHECK int file_check_ends(struct file *file, struct error *err);
+
+/* What to ask a file's filter: whether the row may have this mark, and with `qualifier` also that column. */
+struct filter_question {
+    struct slice row;
+    uint64_t row_hash;
+    enum row_mark mark;
+    const struct slice *qualifier;
+};
+
+/* Returns 1 if it may, and 0 if it certainly does not. Call it inside an epoch. */
+MUST_CHECK int file_may_hold(struct file *file, const struct filter_question *question, struct error *err);
+
+/* Finds the block for `target`, as index_search does. Returns 1, or 0 with `place` past the last block. */
+MUST_CHECK int file_find_block(struct file *file, const struct position *target, struct block_place *place,
+                               struct error *err);
+
+/* Moves to the next block, or the one before. Returns 1, or 0 if there is none. */
+MUST_CHECK int file_step_block(struct file *file, struct block_place *place, bool backward,
+                               struct error *err);
+
+/* The caller gets a reference to the block. */
+MUST_CHECK int file_read_block(struct file *file, struct block_place place, const struct block_policy *policy,
+                               struct block **out, struct error *err);
+
+/* Hands a large value to `take`, piece by piece. */
+MUST_CHECK int file_read_large(struct file *file, const struct version *version,
+                               int (*take)(void *context, struct slice piece, struct error *err),
+                               void *context, struct error *err);
+
+/* Adds the qualifiers of all its versions, or else leaves the set incomplete. */
+MUST_CHECK int file_add_qualifiers(struct file *file, struct qualifier_set *set, struct error *err);
+
+/* About where the rows from `key` on begin. */
+MUST_CHECK int file_offset_of(struct file *file, struct slice key, uint64_t *offset, struct error *err);
+
+/* The block at about that offset, or the one whose large values lie there. */
+MUST_CHECK int file_block_at(struct file *file, uint64_t offset, struct block_place *place,
+                             struct error *err);
+
+/* The last row of the block at about that offset. */
+MUST_CHECK int file_key_at(struct file *file, uint64_t offset, struct arena *arena, struct slice *key,
+                           struct error *err);

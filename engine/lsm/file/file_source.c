@@ -1,0 +1,363 @@
+#include "engine/lsm/file/file_source.h"
+
+#include <assert.h>
+
+static struct file_source *self_of(struct source *source)
+{
+    return CONTAINER_OF(source, struct file_source, source);
+}
+
+static int malformed(const struct file_source *self, struct error *err)
+{
+    const struct file *file = self->source.file;
+    return disk_damage(&file->pool->disk, numbered_name(file->facts.number, STORE_FILE_ENDING).text, err,
+                       "block %u of segment %u is malformed", self->place.block, self->place.segment);
+}
+
+/* ---- Blocks ---- */
+
+static bool lies_beyond(struct block_place place, struct block_place other)
+{
+    return place.segment != other.segment ? place.segment > other.segment : place.block > other.block;
+}
+
+static int enter_block(struct file_source *self, struct block_place place, struct error *err)
+{
+    if (self->block && place.segment == self->place.segment && place.block == self->place.block)
+        return 0;
+    if (self->block) {
+        buffer_add(&self->passed, slice_at((const void *)&self->block, sizeof(struct block *)));
+        if (self->passed.failed)
+            return error_no_memory(err);
+        self->block = NULL;
+    }
+    const int rc = file_read_block(self->source.file, place, &self->policy, &self->block, err);
+    if (rc < 0)
+        return rc;
+    assert(self->block);
+    self->place = place;
+    self->block_in_range = false;
+    *self->held_bytes += self->block->cached.bytes;
+    return 0;
+}
+
+/* These two return 1, or 0 if there is no such block. */
+
+static int enter_neighbour(struct file_source *self, bool backward, struct error *err)
+{
+    struct block_place place = self->place;
+    int rc = file_step_block(self->source.file, &place, backward, err);
+    if (rc <= 0)
+        return rc;
+    self->policy.ahead = &self->ahead;
+    rc = enter_block(self, place, err);
+    if (rc < 0)
+        return rc;
+    const struct key_range range = self->source.range;
+    self->block_in_range = key_range_holds(range, block_key(self->block, 0)) &&
+                           key_range_holds(range, block_key(self->block, self->block->heads.count - 1));
+    return 1;
+}
+
+static int enter_block_of(struct file_source *self, const struct position *target, struct error *err)
+{
+    struct block_place place;
+    int rc = file_find_block(self->source.file, target, &place, err);
+    if (rc <= 0)
+        return rc;
+    self->policy.ahead = NULL;
+    self->ahead.reads = 0;
+    rc = enter_block(self, place, err);
+    return rc < 0 ? rc : 1;
+}
+
+/* Picks the wide row up at the start of the block just entered, after `entered` was returned for it. */
+static int resume_row(struct file_source *self, int entered, struct error *err)
+{
+    if (entered < 0)
+        return entered;
+    self->row_number = 0;
+    self->left_row_start = true;
+    if (entered == 0 || !slice_equal(block_row(self->block, 0, &self->entries), self->source.row))
+        return malformed(self, err);
+    return 0;
+}
+
+/* ---- Entries ---- */
+
+static int read_entry(struct file_source *self, struct error *err)
+{
+    self->has_entry = false;
+    if (reader_left(&self->entries.in) == 0) {
+        if (!file_source_row_goes_on(self))
+            return 0;
+        const int rc = resume_row(self, enter_neighbour(self, false, err), err);
+        if (rc < 0)
+            return rc;
+    }
+    block_read_entry(self->block, &self->entries, &self->entry);
+    self->has_entry = true;
+    return self->entries.in.overrun ? malformed(self, err) : 0;
+}
+
+static int peek_entry(struct file_source *self, struct error *err)
+{
+    return self->has_entry ? 0 : read_entry(self, err);
+}
+
+static void show_version(struct file_source *self)
+{
+    struct version *version = &self->source.version;
+    const int64_t shift = self->source.file->facts.shift;
+    *version = self->entry.version;
+    if (shift != 0) {
+        version->timestamp = timestamp_shifted(version->timestamp, shift);
+        version->expires = time_after(version->expires, shift);
+    }
+    self->source.has_version = true;
+    self->has_entry = false;
+}
+
+static int next_version(struct source *source, struct error *err)
+{
+    struct file_source *self = self_of(source);
+    source->has_version = false;
+    const int rc = peek_entry(self, err);
+    if (rc < 0 || !self->has_entry || !slice_equal(self->entry.qualifier, source->qualifier))
+        return rc;
+    if (self->entry.kind >= ENTRY_FLOOR)
+        return malformed(self, err);
+    show_version(self);
+    return 0;
+}
+
+/* Shows the column that begins with the entry just read, if there was one. */
+static int show_column(struct file_source *self, struct error *err)
+{
+    struct source *source = &self->source;
+    source->has_column = self->has_entry;
+    if (!self->has_entry)
+        return 0;
+    source->qualifier = self->entry.qualifier;
+    if (self->entry.kind < ENTRY_FLOOR) {
+        source->floor = NO_FLOOR;
+        show_version(self);
+        return 0;
+    }
+    source->floor = self->entry.version.timestamp;
+    self->has_entry = false;
+    return next_version(source, err);
+}
+
+/* Jumps through the index to the block of a wide row that has the first column at or after `qualifier`. */
+static int jump_in_row(struct file_source *self, struct slice qualifier, struct error *err)
+{
+    const struct position target = {self->source.row, qualifier, false};
+    struct block_place place;
+    const int rc = file_find_block(self->source.file, &target, &place, err);
+    if (rc <= 0)
+        return rc;
+    if (!lies_beyond(place, (struct block_place){self->place.segment, self->place.block + 1}))
+        return 0; /* reading on is as good, and keeps the readahead */
+    const int entered = enter_block(self, place, err);
+    return resume_row(self, entered < 0 ? entered : 1, err);
+}
+
+static int jump_past_column(struct file_source *self, struct slice qualifier, struct error *err)
+{
+    struct arena arena = {0};
+    const struct slice successor = key_successor(qualifier, &arena);
+    const int rc = arena.failed ? error_no_memory(err) : jump_in_row(self, successor, err);
+    arena_free(&arena);
+    return rc;
+}
+
+/* Shows the first column after `qualifier`, or if `inclusive` at it. */
+static inline int skip_to_column(struct file_source *self, struct slice qualifier, bool inclusive,
+                                 struct error *err)
+{
+    int rc = peek_entry(self, err);
+    while (rc == 0 && self->has_entry && !(inclusive && qualifier.len == 0) &&
+           slice_compare(self->entry.qualifier, qualifier) < !inclusive) {
+        if (reader_left(&self->entries.in) == 0 && file_source_row_goes_on(self))
+            rc = inclusive ? jump_in_row(self, qualifier, err) : jump_past_column(self, qualifier, err);
+        if (rc == 0)
+            rc = read_entry(self, err);
+    }
+    return rc < 0 ? rc : show_column(self, err);
+}
+
+static int seek_column(struct source *source, struct slice qualifier, struct error *err)
+{
+    if (source->has_column && slice_compare(source->qualifier, qualifier) >= 0)
+        return 0;
+    return skip_to_column(self_of(source), qualifier, true, err);
+}
+
+static int next_column(struct source *source, struct error *err)
+{
+    return skip_to_column(self_of(source), source->qualifier, false, err);
+}
+
+/* ---- Rows ---- */
+
+/* Shows the row at `row_number`, unless it is out of range. */
+static int show_row(struct file_source *self, struct error *err)
+{
+    struct source *source = &self->source;
+    source->row = block_row(self->block, self->row_number, &self->entries);
+    source->has_row = self->block_in_range || key_range_holds(source->range, source->row);
+    source->has_column = false;
+    source->row_floor = NO_FLOOR;
+    self->has_entry = false;
+    self->left_row_start = false;
+    struct reader first_tag = self->entries.in;
+    if ((read_u8(&first_tag) & TAG_KIND) != ENTRY_ROW_FLOOR)
+        return 0;
+    const int rc = read_entry(self, err);
+    source->row_floor = self->entry.version.timestamp;
+    self->has_entry = false;
+    return rc;
+}
+
+/* Goes to the first row at or after `key`, without showing it. Returns 1, or 0 if there is none. */
+static int find_row(struct file_source *self, struct slice key, struct error *err)
+{
+    const int rc = enter_block_of(self, &(struct position){.row = key}, err);
+    if (rc <= 0)
+        return rc;
+    self->row_number = block_search(self->block, key);
+    return self->row_number < self->block->heads.count ? 1 : malformed(self, err);
+}
+
+static int show_row_if(struct file_source *self, int found, struct error *err)
+{
+    self->source.has_row = false;
+    return found <= 0 ? found : show_row(self, err);
+}
+
+/* From the start of a row, or from just past a block's last row, to the start of the row before. */
+static int step_back(struct file_source *self, struct error *err)
+{
+    if (self->row_number == 0) {
+        const int rc = enter_neighbour(self, true, err);
+        if (rc <= 0)
+            return rc;
+        self->row_number = self->block->heads.count;
+    }
+    self->row_number--;
+    if (self->row_number == 0 && (self->block->edges & EDGE_FIRST_ROW_CUT))
+        return find_row(self, block_key(self->block, 0), err);
+    return 1;
+}
+
+static int step_forward(struct file_source *self, struct error *err)
+{
+    if (self->row_number + 1 < self->block->heads.count) {
+        self->row_number++;
+        return 1;
+    }
+    if (file_source_row_goes_on(self)) {
+        const struct position row_end = {.row = self->source.row, .row_end = true};
+        const struct block_place before = self->place;
+        const int rc = resume_row(self, enter_block_of(self, &row_end, err), err);
+        if (rc < 0 || !lies_beyond(self->place, before))
+            return rc < 0 ? rc : malformed(self, err);
+        if (self->block->heads.count > 1) {
+            self->row_number = 1;
+            return 1;
+        }
+    }
+    /* The run's last row is known, so the next block, which may be another region's, is left alone. */
+    const struct slice stop = self->source.range.stop;
+    if (stop.len == self->source.row.len + 1 && stop.data[stop.len - 1] == 0 &&
+        slice_starts_with(stop, self->source.row))
+        return 0;
+    self->row_number = 0;
+    return enter_neighbour(self, false, err);
+}
+
+static int find_last_row(struct file_source *self, struct error *err)
+{
+    struct block_place place = {.segment = atomic_load(&self->source.file->root)->heads.count};
+    int rc = file_step_block(self->source.file, &place, true, err);
+    if (rc > 0)
+        rc = enter_block(self, place, err);
+    if (rc < 0)
+        return rc;
+    self->row_number = self->block->heads.count;
+    return step_back(self, err);
+}
+
+static int seek_row(struct source *source, struct slice key, struct error *err)
+{
+    struct file_source *self = self_of(source);
+    const struct key_range range = source_range_from(source, key);
+    source->has_row = false;
+    if (key_range_is_empty(range))
+        return 0;
+    int found = find_row(self, source->reversed ? range.stop : range.start, err);
+    if (source->reversed && found >= 0)
+        found = found ? step_back(self, err) : find_last_row(self, err);
+    return show_row_if(self, found, err);
+}
+
+static int next_row(struct source *source, struct error *err)
+{
+    struct file_source *self = self_of(source);
+    if (!source->reversed)
+        return show_row_if(self, step_forward(self, err), err);
+    const struct slice before = source->row;
+    const int found = self->left_row_start ? find_row(self, before, err) : 1;
+    const int rc = show_row_if(self, found <= 0 ? found : step_back(self, err), err);
+    /* An index that disagrees with its blocks would lead in a circle. */
+    return rc == 0 && source->has_row && slice_compare(source->row, before) >= 0 ? malformed(self, err) : rc;
+}
+
+/* ---- Holding blocks ---- */
+
+static bool block_holds(const struct block *block, struct slice bytes)
+{
+    return (uintptr_t)bytes.data - (uintptr_t)block->content.data <= block->content.len;
+}
+
+static void release(struct source *source)
+{
+    struct file_source *self = self_of(source);
+    struct block **blocks = BUFFER_ITEMS(&self->passed, struct block *);
+    size_t kept = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(&self->passed, struct block *); i++) {
+        if (source->has_row &&
+            (block_holds(blocks[i], source->row) || block_holds(blocks[i], source->qualifier) ||
+             block_holds(blocks[i], source->version.value)))
+            blocks[kept++] = blocks[i];
+        else
+            cached_unref(&blocks[i]->cached);
+    }
+    self->passed.len = kept * sizeof(struct block *);
+}
+
+static void close_source(struct source *source)
+{
+    struct file_source *self = self_of(source);
+    source->has_row = false;
+    if (self->passed.data || self->ahead.bytes.data) {
+        release(source);
+        buffer_free(&self->passed);
+        buffer_free(&self->ahead.bytes);
+    }
+    if (self->block)
+        cached_unref(&self->block->cached);
+}
+
+void file_source_init(struct file_source *source, struct file *file, struct key_range range, bool reversed,
+                      struct block_policy policy, size_t *held_bytes)
+{
+    static const struct source_ops ops = {seek_row,     next_row, seek_column, next_column,
+                                          next_version, release,  close_source};
+    *source = (struct file_source){
+        .source = {.ops = &ops, .file = file, .range = range, .reversed = reversed},
+        .policy = policy,
+        .held_bytes = held_bytes,
+    };
+}

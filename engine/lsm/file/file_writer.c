@@ -1,0 +1,405 @@
+#include "engine/lsm/file/file_writer.h"
+
+#include <stdlib.h>
+
+#include "engine/base/escape.h"
+#include "engine/model/mutation.h"
+
+#define OUTPUT_BYTES (256 * KIB)
+#define SEGMENT_BLOCKS 512
+#define SEGMENT_INDEX_BYTES (64 * KIB)
+#define SEGMENT_KEYS (FILTER_USUAL_KEYS - 600) /* leaves room for the block that passes it */
+#define LARGE_ROOT_BYTES (4 * MIB)
+
+/* So many would swamp the largest filter, and their segment goes without one. */
+#define HASHES_MAX (1U << 20)
+
+struct level {
+    struct buffer content;
+    uint32_t count;
+};
+
+struct file_writer {
+    struct file_pool *pool;
+    const struct family_schema *family;
+    uint32_t version_limit;
+    struct file_facts facts;
+    double end_sum; /* of the mortal versions */
+
+    struct descriptor descriptor;
+    uint64_t written;
+    XXH3_state_t *digest; /* of what is written */
+    struct buffer output; /* follows what is written */
+    struct frame_writer frames;
+    struct buffer content;
+
+    struct block_builder block;
+    unsigned edges;
+    size_t large_bytes; /* that belong to the block */
+    struct level segment;
+    struct level root;
+    struct buffer hashes; /* for the segment's filter */
+    struct qualifier_set qualifiers;
+
+    struct slice next_row; /* begun, but without an entry so far */
+    struct buffer first_row;
+    struct buffer row;
+    uint64_t row_hash;
+    bool row_marked_expiring;
+    size_t row_start;        /* in the block */
+    struct buffer qualifier; /* of the last entry, once the block is full */
+    uint32_t column_versions;
+};
+
+int file_writer_new(struct file_pool *pool, const struct family_schema *family, int64_t now,
+                    uint32_t version_limit, struct file_writer **out, struct error *err)
+{
+    *out = malloc(sizeof **out);
+    XXH3_state_t *digest = *out ? XXH3_createState() : NULL;
+    if (!digest) {
+        free(*out);
+        *out = NULL;
+        return error_no_memory(err);
+    }
+    XXH3_64bits_reset(digest);
+    **out = (struct file_writer){
+        .pool = pool,
+        .family = family,
+        .version_limit = version_limit,
+        .facts = {.bloom = family->bloom, .written_at = now},
+        .descriptor.fd = -1,
+        .digest = digest,
+    };
+    return 0;
+}
+
+void file_writer_free(struct file_writer *writer)
+{
+    if (!writer)
+        return;
+    if (writer->descriptor.fd >= 0) {
+        descriptor_close(&writer->descriptor);
+        disk_discard(&writer->pool->disk, writer->descriptor.name.text);
+    }
+    struct buffer *buffers[] = {&writer->output,       &writer->content,   &writer->segment.content,
+                                &writer->root.content, &writer->hashes,    &writer->row,
+                                &writer->qualifier,    &writer->first_row, &writer->qualifiers.strings};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        buffer_free(buffers[i]);
+    frame_writer_free(&writer->frames);
+    block_builder_free(&writer->block);
+    XXH3_freeState(writer->digest);
+    free(writer);
+}
+
+/* ---- Frames ---- */
+
+static uint64_t offset_now(const struct file_writer *writer)
+{
+    return writer->written + writer->output.len;
+}
+
+static int write_output(struct file_writer *writer, struct error *err)
+{
+    int rc = buffer_check(&writer->output, err);
+    if (rc == 0 && writer->descriptor.fd < 0) {
+        writer->facts.number = atomic_fetch_add(&writer->pool->next_number, 1);
+        rc = descriptor_open(&writer->descriptor, &writer->pool->disk,
+                             numbered_name(writer->facts.number, STORE_FILE_ENDING).text, ENV_CREATE, err);
+    }
+    if (rc == 0)
+        rc = descriptor_write(&writer->descriptor, writer->written, buffer_slice(&writer->output), err);
+    XXH3_64bits_update(writer->digest, writer->output.data, writer->output.len);
+    atomic_fetch_add(&writer->pool->bytes_written, writer->output.len);
+    writer->written += writer->output.len;
+    buffer_clear(&writer->output);
+    return rc;
+}
+
+static int write_frame(struct file_writer *writer, enum layout layout, uint32_t items, struct slice content,
+                       struct error *err)
+{
+    if (content.len > FRAME_SIZE_MAX)
+        return error_set(err, -EFBIG, "the keys are too many and too long for the index of one store file");
+    const bool is_plain = layout == LAYOUT_FILTER || layout == LAYOUT_QUALIFIERS;
+    const enum compression codec = is_plain ? COMPRESSION_NONE : writer->family->compression;
+    frame_write(&writer->frames, &writer->output, offset_now(writer), layout, codec, items, content);
+    return writer->output.len >= OUTPUT_BYTES ? write_output(writer, err)
+                                              : buffer_check(&writer->output, err);
+}
+
+static int write_buffer(struct file_writer *writer, enum layout layout, uint32_t items,
+                        const struct buffer *content, struct error *err)
+{
+    const int rc = buffer_check(content, err);
+    return rc < 0 ? rc : write_frame(writer, layout, items, buffer_slice(content), err);
+}
+
+/* ---- Blocks and segments ---- */
+
+static bool has_all_hashes(const struct file_writer *writer)
+{
+    return BUFFER_COUNT(&writer->hashes, uint64_t) < HASHES_MAX;
+}
+
+static void add_hash(struct file_writer *writer, uint64_t hash)
+{
+    if (writer->family->bloom != BLOOM_NONE && has_all_hashes(writer))
+        buffer_add(&writer->hashes, slice_at(&hash, sizeof hash));
+}
+
+static int end_segment(struct file_writer *writer, const struct position *last, struct error *err)
+{
+    const uint64_t index_at = offset_now(writer);
+    int rc = write_buffer(writer, LAYOUT_INDEX, writer->segment.count, &writer->segment.content, err);
+    const uint64_t filter_at = offset_now(writer);
+    if (rc == 0)
+        rc = buffer_check(&writer->hashes, err);
+    if (rc == 0 && writer->hashes.len > 0 && has_all_hashes(writer)) {
+        filter_build(&writer->pool->shapes, BUFFER_ITEMS(&writer->hashes, uint64_t),
+                     BUFFER_COUNT(&writer->hashes, uint64_t), &writer->content);
+        rc = write_buffer(writer, LAYOUT_FILTER, 0, &writer->content, err);
+    }
+    index_add_entry(&writer->root.content, last, index_at, filter_at - index_at,
+                    offset_now(writer) - filter_at);
+    writer->root.count++;
+    writer->segment.count = 0;
+    buffer_clear(&writer->segment.content);
+    buffer_clear(&writer->hashes);
+    return rc;
+}
+
+/* The root has a key for each segment. Where keys are long, segments grow along with it, so that each takes
+ * only the square root of all the index. Once the root is large, nothing else may end a segment. */
+static bool segment_is_full(const struct file_writer *writer)
+{
+    const size_t index_bytes = MIN(MAX(SEGMENT_INDEX_BYTES, writer->root.content.len), FRAME_SIZE_MAX / 2);
+    const bool has_many =
+        writer->segment.count >= SEGMENT_BLOCKS || BUFFER_COUNT(&writer->hashes, uint64_t) >= SEGMENT_KEYS;
+    return writer->segment.content.len >= index_bytes ||
+           (has_many && writer->root.content.len < LARGE_ROOT_BYTES);
+}
+
+static int end_block(struct file_writer *writer, bool row_goes_on, bool file_ends, struct error *err)
+{
+    const struct position last = {buffer_slice(&writer->row), buffer_slice(&writer->qualifier), !row_goes_on};
+    const uint64_t block_at = offset_now(writer);
+    const uint32_t rows = writer->block.row_count;
+    block_finish(&writer->block, writer->edges | (row_goes_on ? EDGE_LAST_ROW_CUT : 0), &writer->content);
+    writer->edges = row_goes_on ? EDGE_FIRST_ROW_CUT : 0;
+    writer->large_bytes = 0;
+
+    const int rc = write_buffer(writer, LAYOUT_BLOCK, rows, &writer->content, err);
+    if (rc < 0)
+        return rc;
+    index_add_entry(&writer->segment.content, &last, block_at, offset_now(writer) - block_at, 0);
+    writer->segment.count++;
+    return file_ends || segment_is_full(writer) ? end_segment(writer, &last, err) : 0;
+}
+
+/* ---- Rows ---- */
+
+void file_writer_begin_row(struct file_writer *writer, struct slice key)
+{
+    writer->next_row = key;
+}
+
+struct slice file_writer_last_row(const struct file_writer *writer)
+{
+    return buffer_slice(&writer->row);
+}
+
+static void open_row(struct file_writer *writer)
+{
+    block_begin_row(&writer->block, buffer_slice(&writer->row));
+    writer->row_start = writer->block.rows.len;
+    writer->row_marked_expiring = false;
+    add_hash(writer, writer->row_hash);
+}
+
+/* Large values count a little towards a block, so that a split or an estimate can fall between them. */
+static bool block_is_full(const struct file_writer *writer)
+{
+    return writer->block.rows.len + writer->large_bytes / 16 >= writer->family->block_bytes;
+}
+
+/* A row is cut only when it alone would fill half a block, so that most rows take one read. Each part
+ * repeats the key, and so is at least as long. */
+static bool row_must_be_cut(const struct file_writer *writer)
+{
+    return block_is_full(writer) && writer->block.rows.len - writer->row_start >=
+                                        MAX(writer->family->block_bytes / 2, writer->row.len);
+}
+
+static int start_next_row(struct file_writer *writer, struct error *err)
+{
+    /* Only damage that passed its checksum can cause this, and it must not spread to a file that looks sound.
+     */
+    if (slice_compare(writer->next_row, buffer_slice(&writer->row)) <= 0)
+        return error_set(err, -EBADMSG, "a store file has row %s out of order", SHOWN(writer->next_row));
+    const int rc = block_is_full(writer) ? end_block(writer, false, false, err) : 0;
+    if (rc < 0)
+        return rc;
+    buffer_set(&writer->row, writer->next_row);
+    if (writer->first_row.len == 0)
+        buffer_set(&writer->first_row, writer->next_row);
+    writer->row_hash = key_hash(writer->next_row);
+    writer->next_row.len = 0;
+    writer->facts.rows++;
+    open_row(writer);
+    return writer->first_row.failed ? error_no_memory(err) : buffer_check(&writer->row, err);
+}
+
+static int cut_row(struct file_writer *writer, struct error *err)
+{
+    int rc = buffer_check(&writer->qualifier, err);
+    if (rc == 0)
+        rc = end_block(writer, true, false, err);
+    open_row(writer);
+    return rc;
+}
+
+/* ---- Entries ---- */
+
+static int write_pieces(void *context, struct slice bytes, struct error *err)
+{
+    int rc = 0;
+    for (size_t done = 0; rc == 0 && done < bytes.len; done += LARGE_PIECE_BYTES)
+        rc = write_frame(context, LAYOUT_PIECE, 0, slice_head(slice_tail(bytes, done), LARGE_PIECE_BYTES),
+                         err);
+    return rc;
+}
+
+static int add_large(struct file_writer *writer, const struct entry *entry, struct file *from,
+                     struct error *err)
+{
+    struct entry reference = *entry;
+    reference.kind = ENTRY_LARGE_VERSION;
+    reference.version.large_at = offset_now(writer);
+    const int rc = version_is_large(&entry->version)
+                       ? file_read_large(from, &entry->version, write_pieces, writer, err)
+                       : write_pieces(writer, entry->version.value, err);
+    writer->large_bytes += offset_now(writer) - reference.version.large_at;
+    block_add(&writer->block, &reference);
+    return rc;
+}
+
+static void note_version(struct file_writer *writer, const struct version *version)
+{
+    struct file_facts *facts = &writer->facts;
+    if (version->expires == HUSK) {
+        facts->husks++;
+        facts->markers++;
+        return;
+    }
+    facts->versions++;
+    facts->longest_value = MAX(facts->longest_value, version->value.len);
+    facts->newest = MAX(facts->newest, version->timestamp);
+    if (version->expires != NEVER) {
+        facts->expiring++;
+        if (!writer->row_marked_expiring)
+            add_hash(writer, row_mark_hash(writer->row_hash, MARK_EXPIRING));
+        writer->row_marked_expiring = true;
+    }
+    const int64_t family_end = time_after(version->timestamp, writer->family->ttl_ms);
+    const int64_t end = family_end > facts->written_at ? MIN(family_end, version->expires) : version->expires;
+    if (end != NEVER) {
+        facts->mortal++;
+        writer->end_sum += (double)MAX(end, 0); /* a manifest takes no time before 1970 */
+    }
+}
+
+static int add_version(struct file_writer *writer, const struct entry *entry, struct file *from,
+                       struct error *err)
+{
+    if (++writer->column_versions > writer->version_limit)
+        return load_refuse_versions(buffer_slice(&writer->row),
+                                    &(struct cell){writer->family->name, .qualifier = entry->qualifier},
+                                    writer->version_limit, err);
+    note_version(writer, &entry->version);
+    qualifier_set_add(&writer->qualifiers, entry->qualifier);
+    if (version_is_large(&entry->version) ||
+        entry->version.value.len > 2 * (size_t)writer->family->block_bytes)
+        return add_large(writer, entry, from, err);
+    block_add(&writer->block, entry);
+    return 0;
+}
+
+int file_writer_add(struct file_writer *writer, const struct entry *entry, bool same_column,
+                    struct file *from, struct error *err)
+{
+    int rc = 0;
+    if (writer->next_row.len > 0)
+        rc = start_next_row(writer, err);
+    else if (row_must_be_cut(writer))
+        rc = cut_row(writer, err);
+    if (rc < 0)
+        return rc;
+
+    if (!same_column) {
+        writer->column_versions = 0;
+        if (writer->family->bloom == BLOOM_ROWCOL)
+            add_hash(writer, entry->kind == ENTRY_ROW_FLOOR
+                                 ? row_mark_hash(writer->row_hash, MARK_FLOOR)
+                                 : column_hash(writer->row_hash, entry->qualifier));
+    }
+    if (entry->kind == ENTRY_VERSION) {
+        rc = add_version(writer, entry, from, err);
+    } else {
+        writer->facts.markers++;
+        writer->facts.row_floors += entry->kind == ENTRY_ROW_FLOOR;
+        block_add(&writer->block, entry);
+    }
+    if (row_must_be_cut(writer))
+        buffer_set(&writer->qualifier, entry->qualifier);
+    return rc;
+}
+
+/* ---- The end ---- */
+
+static int write_root_and_trailer(struct file_writer *writer, struct error *err)
+{
+    const uint64_t root_at = offset_now(writer);
+    int rc = write_buffer(writer, LAYOUT_INDEX, writer->root.count, &writer->root.content, err);
+    if (rc == 0)
+        rc = write_output(writer, err);
+    if (rc < 0)
+        return rc;
+    writer->facts.digest = XXH3_64bits_digest(writer->digest);
+    uint8_t trailer[FILE_TRAILER_BYTES];
+    uint8_t *at = put_u32(put_u64(put_u64(trailer, root_at), writer->facts.digest), FORMAT_VERSION);
+    at = put_u32(at, checksum(slice_at(trailer, (size_t)(at - trailer)), writer->written));
+    slice_write(at, slice_of(FILE_MAGIC));
+    buffer_add(&writer->output, slice_at(trailer, sizeof trailer));
+    return write_output(writer, err);
+}
+
+int file_writer_finish(struct file_writer *writer, bool durable, struct arena *arena, struct run *run,
+                       struct error *err)
+{
+    *run = (struct run){0};
+    if (writer->row.len == 0)
+        return 0;
+    int rc = end_block(writer, false, true, err);
+    if (rc == 0 && !writer->qualifiers.incomplete)
+        rc = write_buffer(writer, LAYOUT_QUALIFIERS, 0, &writer->qualifiers.strings, err);
+    if (rc == 0)
+        rc = write_root_and_trailer(writer, err);
+    if (rc == 0 && durable)
+        rc = descriptor_sync(&writer->descriptor, err);
+    if (rc < 0)
+        return rc;
+
+    writer->facts.size = writer->written;
+    if (writer->facts.mortal > 0)
+        writer->facts.mean_end =
+            (int64_t)MIN(writer->end_sum / (double)writer->facts.mortal, (double)(NEVER / 2));
+    run->range.start = arena_copy(arena, buffer_slice(&writer->first_row));
+    run->range.stop = key_successor(buffer_slice(&writer->row), arena);
+    run->bytes = writer->written;
+    run->file = arena->failed ? NULL : file_new(writer->pool, &writer->facts);
+    if (!run->file)
+        return error_no_memory(err);
+    descriptor_close(&writer->descriptor);
+    return 0;
+}

@@ -1,0 +1,29 @@
+/* Writes one store file. It is given rows in order, and each row's entries in a block's order. */
+#pragma once
+
+#include "engine/lsm/file/run.h"
+
+struct file_writer;
+
+/* No file is made until there is an entry. `family` must outlive the writer. By `now` it tells which versions
+ * are yet to expire. More than `version_limit` versions of a column are refused. */
+MUST_CHECK int file_writer_new(struct file_pool *pool, const struct family_schema *family, int64_t now,
+                               uint32_t version_limit, struct file_writer **out, struct error *err);
+
+/* Unless it was finished, the file is deleted. */
+void file_writer_free(struct file_writer *writer);
+
+/* The key is borrowed until the row's first entry. A row without entries is left out. */
+void file_writer_begin_row(struct file_writer *writer, struct slice key);
+
+/* `same_column` says that the entry before was of this column too. A large value is copied from `from`. */
+MUST_CHECK int file_writer_add(struct file_writer *writer, const struct entry *entry, bool same_column,
+                               struct file *from, struct error *err);
+
+/* The last row that had an entry; empty at first. */
+struct slice file_writer_last_row(const struct file_writer *writer);
+
+/* Gives the whole file as a run, with its keys in `arena` and a reference to the file, which is NULL if there
+ * were no entries. If `durable`, its content is synced, but not yet its name. */
+MUST_CHECK int file_writer_finish(struct file_writer *writer, bool durable, struct arena *arena,
+                                  struct run *run, struct error *err);

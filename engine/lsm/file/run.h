@@ -1,0 +1,37 @@
+/* A run is the rows of a store file within a key range. Regions, snapshots and clones all refer to files
+ * through runs, which is why none of them copies data. */
+#pragma once
+
+#include "engine/lsm/file/file.h"
+#include "engine/model/selection.h"
+
+struct run {
+    struct file *file;
+    uint64_t family_id;
+    struct key_range range; /* from its first row to the successor of its last */
+    uint64_t bytes;         /* about how much of the file that is */
+
+    /* What garbage.h last found. Both are 0 until then, and are not in the manifest. */
+    uint64_t dead_bytes;
+    int64_t measured_at;
+};
+
+/* The block of one file that was read last, for the next reader to take over. Zero is a valid start. */
+struct block_memo {
+    struct block *block;
+    struct block_place place;
+};
+
+void block_memo_free(struct block_memo *memo);
+
+/* The part of the run within `range`, with its keys in `arena`. Returns 1, or 0 if it has no row there. Clips
+ * of one file in a row share a `memo`; otherwise it is NULL. */
+MUST_CHECK int run_clip(const struct run *run, struct key_range range, struct block_memo *memo,
+                        struct arena *arena, struct run *out, struct error *err);
+
+/* A row near the middle of the run, and not its first. Returns 1, or 0 if it has only one. */
+MUST_CHECK int run_middle(const struct run *run, struct arena *arena, struct slice *key, struct error *err);
+
+/* Adds to `cuts`, an array of slices, ascending keys inside `range` that are about `piece_bytes` apart. */
+MUST_CHECK int run_cuts(const struct run *run, struct key_range range, uint64_t piece_bytes,
+                        struct arena *arena, struct buffer *cuts, struct error *err);

@@ -1,0 +1,13 @@
+/* Gives the cells of a bulk load their timestamps, where the table's older cells have to be taken into
+ * account. It reads the load's file and the table side by side, which is many times faster than a put for
+ * each cell. */
+#pragma once
+
+#include "engine/lsm/read/lookup.h"
+#include "engine/lsm/state/lsm.h"
+
+/* `loaded` counts its times from 0, and its family has no MIN_VERSIONS. Writes a durable file in which each
+ * version is the newest of its column, together with the floors that settle.h asks for. `expiry_is_final` is
+ * as in struct load. `out` is as file_writer_finish gives it. */
+MUST_CHECK int stamp_run(struct lsm *lsm, const struct moment *moment, const struct run *loaded,
+                         bool expiry_is_final, struct arena *arena, struct run *out, struct call *call);

@@ -1,0 +1,266 @@
+#include "engine/lsm/memstore/column_tree.h"
+
+#include <endian.h>
+
+struct head {
+    uint64_t high;
+    uint64_t low;
+};
+
+/* In an inner node each column is the first under its child, though the very first may since have been
+ * passed. */
+struct tree_node {
+    unsigned count;
+    bool is_leaf;
+    struct tree_node *next; /* leaf */
+    struct head heads[TREE_FANOUT];
+    struct tree_column *columns[TREE_FANOUT];
+    struct tree_node *children[]; /* not in a leaf */
+};
+
+struct probe {
+    struct head head;
+    const struct tree_key *key;
+};
+
+static struct probe probe_for(const struct tree_key *key)
+{
+    uint64_t bytes[2] = {0};
+    if (key->row.len >= sizeof bytes)
+        memcpy(bytes, key->row.data, sizeof bytes);
+    else
+        slice_write((uint8_t *)bytes, key->row);
+    return (struct probe){{be64toh(bytes[0]), be64toh(bytes[1])}, key};
+}
+
+static int compare_keys(const struct tree_column *column, const struct tree_key *key)
+{
+    const struct tree_key own = tree_key_of(column);
+    const int order = slice_compare(own.row, key->row);
+    if (order != 0)
+        return order;
+    return own.rank != key->rank ? (int)own.rank - (int)key->rank
+                                 : slice_compare(own.qualifier, key->qualifier);
+}
+
+static bool head_below(struct head a, struct head b)
+{
+    return (a.high < b.high) | ((a.high == b.high) & (a.low < b.low));
+}
+
+static bool head_equal(struct head a, struct head b)
+{
+    return a.high == b.high && a.low == b.low;
+}
+
+/* How many of the node's columns from `first` on come before the key, or with `after` not after it; plus
+ * `first`. */
+static unsigned search(const struct tree_node *node, unsigned first, const struct probe *probe, bool after)
+{
+    unsigned low = first;
+    unsigned count = node->count - first;
+    for (; count > 1; count -= count / 2)
+        low += head_below(node->heads[low + count / 2 - 1], probe->head) ? count / 2 : 0;
+    low += count == 1 && head_below(node->heads[low], probe->head);
+
+    unsigned high = low;
+    while (high < node->count && head_equal(node->heads[high], probe->head))
+        high++;
+    while (low < high) {
+        const unsigned middle = (low + high) / 2;
+        if (compare_keys(node->columns[middle], probe->key) < (int)after)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The last child whose first column is before the key, or with `inclusive` at it. */
+static unsigned child_for(const struct tree_node *node, const struct probe *probe, bool inclusive)
+{
+    const unsigned child = search(node, 1, probe, inclusive) - 1;
+    const char *next = (const char *)node->children[child];
+    for (size_t at = 0; at < sizeof(struct tree_node); at += 64)
+        __builtin_prefetch(next + at);
+    return child;
+}
+
+static const struct tree_node *leaf_for(const struct column_tree *tree, const struct probe *probe,
+                                        bool inclusive)
+{
+    const struct tree_node *node = tree->root;
+    while (node && !node->is_leaf)
+        node = node->children[child_for(node, probe, inclusive)];
+    return node;
+}
+
+/* ---- Adding ---- */
+
+static struct tree_node *new_node(bool is_leaf, struct arena *arena)
+{
+    struct tree_node *node =
+        arena_alloc(arena, sizeof *node + (is_leaf ? 0 : TREE_FANOUT * sizeof(struct tree_node *)));
+    if (node) {
+        node->count = 0;
+        node->is_leaf = is_leaf;
+        node->next = NULL;
+    }
+    return node;
+}
+
+/* Moves the entries from `from` on to the place `at` in `to`, which may be the same node. */
+static void move_entries(struct tree_node *to, unsigned at, struct tree_node *node, unsigned from)
+{
+    const unsigned count = node->count - from;
+    memmove(&to->heads[at], &node->heads[from], count * sizeof(struct head));
+    memmove((void *)&to->columns[at], (void *)&node->columns[from], count * sizeof(struct tree_column *));
+    if (!node->is_leaf)
+        memmove((void *)&to->children[at], (void *)&node->children[from], count * sizeof(struct tree_node *));
+    node->count = from;
+    to->count = at + count;
+}
+
+static void link_child(struct tree_node *parent, unsigned at, struct tree_node *child)
+{
+    move_entries(parent, at + 1, parent, at);
+    parent->heads[at] = child->heads[0];
+    parent->columns[at] = child->columns[0];
+    parent->children[at] = child;
+}
+
+static bool split_child(struct column_tree *tree, struct tree_node *parent, unsigned at,
+                        const struct probe *probe, struct arena *arena)
+{
+    struct tree_node *left = parent->children[at];
+    struct tree_node *right = new_node(left->is_leaf, arena);
+    if (!right)
+        return false;
+    /* Keys that arrive in order would otherwise leave every leaf half empty. */
+    const bool appending = left == tree->last_leaf && search(left, 0, probe, true) == TREE_FANOUT;
+    move_entries(right, 0, left, appending ? TREE_FANOUT - 1 : TREE_FANOUT / 2);
+    right->next = left->next;
+    left->next = right;
+    if (left == tree->last_leaf)
+        tree->last_leaf = right;
+    link_child(parent, at + 1, right);
+    return true;
+}
+
+/* The leaf for the key, with room in it. Full nodes are split on the way down, so a failure leaves a sound
+ * tree. */
+static struct tree_node *leaf_with_room(struct column_tree *tree, const struct probe *probe,
+                                        struct arena *arena)
+{
+    struct tree_node *node = tree->last_leaf;
+    if (!node)
+        return tree->root = tree->last_leaf = new_node(true, arena);
+    if (node->count < TREE_FANOUT && head_below(node->heads[0], probe->head))
+        return node;
+
+    if (tree->root->count == TREE_FANOUT) {
+        struct tree_node *root = new_node(false, arena);
+        if (!root)
+            return NULL;
+        link_child(root, 0, tree->root);
+        tree->root = root;
+    }
+    for (node = tree->root; !node->is_leaf;) {
+        const unsigned child = child_for(node, probe, true);
+        if (node->children[child]->count < TREE_FANOUT)
+            node = node->children[child];
+        else if (!split_child(tree, node, child, probe, arena))
+            return NULL;
+    }
+    return node;
+}
+
+static bool has_row(const struct tree_node *leaf, unsigned at, const struct probe *probe)
+{
+    return at < leaf->count && head_equal(leaf->heads[at], probe->head) &&
+           slice_equal(tree_key_of(leaf->columns[at]).row, probe->key->row);
+}
+
+struct tree_column *tree_obtain(struct column_tree *tree, const struct tree_key *key, struct arena *arena)
+{
+    const struct probe probe = probe_for(key);
+    struct tree_node *leaf = leaf_with_room(tree, &probe, arena);
+    if (!leaf)
+        return NULL;
+    const unsigned at = search(leaf, 0, &probe, false);
+    const uint8_t *row = NULL;
+    if (has_row(leaf, at, &probe)) {
+        if (compare_keys(leaf->columns[at], key) == 0)
+            return leaf->columns[at];
+        row = leaf->columns[at]->row;
+    } else if (at > 0 && has_row(leaf, at - 1, &probe)) {
+        row = leaf->columns[at - 1]->row;
+    }
+
+    const size_t size =
+        offsetof(struct tree_column, qualifier) + key->qualifier.len + (row ? 0 : key->row.len);
+    struct tree_column *column = arena_alloc(arena, MAX(size, sizeof *column));
+    if (!column) {
+        if (leaf->count == 0)
+            *tree = (struct column_tree){0};
+        return NULL;
+    }
+    *column = (struct tree_column){.row = row,
+                                   .row_len = (uint32_t)key->row.len,
+                                   .qualifier_len = (uint32_t)key->qualifier.len,
+                                   .rank = (uint8_t)key->rank};
+    uint8_t *end = slice_write(column->qualifier, key->qualifier);
+    if (!row) {
+        slice_write(end, key->row);
+        column->row = end;
+    }
+    move_entries(leaf, at + 1, leaf, at);
+    leaf->heads[at] = probe.head;
+    leaf->columns[at] = column;
+    return column;
+}
+
+/* ---- Reading ---- */
+
+unsigned tree_read_from(const struct column_tree *tree, const struct tree_key *key, bool after,
+                        const struct tree_column **columns)
+{
+    const struct probe probe = probe_for(key);
+    const struct tree_node *leaf = leaf_for(tree, &probe, true);
+    unsigned at = leaf ? search(leaf, 0, &probe, after) : 0;
+    if (leaf && at == leaf->count) {
+        leaf = leaf->next;
+        at = 0;
+    }
+    if (!leaf)
+        return 0;
+    memcpy((void *)columns, (const void *)&leaf->columns[at],
+           (leaf->count - at) * sizeof(struct tree_column *));
+    return leaf->count - at;
+}
+
+const struct tree_column *tree_last_before(const struct column_tree *tree, const struct tree_key *key)
+{
+    if (!tree->root)
+        return NULL;
+    if (!key)
+        return tree->last_leaf->columns[tree->last_leaf->count - 1];
+    const struct probe probe = probe_for(key);
+    const struct tree_node *leaf = leaf_for(tree, &probe, false);
+    const unsigned at = search(leaf, 0, &probe, false);
+    return at == 0 ? NULL : leaf->columns[at - 1];
+}
+
+double tree_share_before(const struct column_tree *tree, const struct tree_key *key)
+{
+    const struct probe probe = probe_for(key);
+    double share = 0;
+    double width = 1;
+    for (const struct tree_node *node = tree->root; node;) {
+        const unsigned at = node->is_leaf ? search(node, 0, &probe, false) : child_for(node, &probe, true);
+        width /= node->count;
+        share += width * at;
+        node = node->is_leaf ? NULL : node->children[at];
+    }
+    return share;
+}

@@ -1,0 +1,55 @@
+/* A memstore is retired when the catalog drops it, usually after a flush. A scan of an earlier moment still
+ * reads it, and a paused scan may do so for days. Retired memstores count against the writers' share of
+ * memory, and are spilled when the writers need it.
+ *
+ * Spilling writes a memstore's pages to a nameless file, and maps that at the same addresses. Readers notice
+ * nothing, not even those that hold pointers into it, and the kernel may now evict the pages. Any thread may
+ * call these functions. */
+#pragma once
+
+#include "engine/base/pages.h"
+#include "engine/lsm/disk/disk.h"
+
+struct memstore;
+struct tree_column;
+
+/* What all the memstores of a store share. */
+struct memstore_pool {
+    struct page_pool pages;
+    atomic_size_t retired_bytes; /* in retired memstores that no spill has been tried on */
+    atomic_size_t mapped_bytes;  /* about how much readers have brought back from spill files */
+    pthread_mutex_t lock;        /* guards the list */
+    struct memstore *retired;    /* oldest first; the list holds no references */
+};
+
+/* The part of a memstore that only retired.c uses. */
+struct retirement {
+    atomic_bool spilled;
+    atomic_uint unmappings_left; /* its pages take part in so many more rounds of unmapping */
+    struct buffer extents;       /* of struct slice: the pages that were taken from its arena */
+    size_t spilled_extents;      /* the first so many of them are in the file */
+    size_t spilled_bytes;
+
+    /* The pool's lock guards these. */
+    bool spill_tried;
+    struct memstore *prev, *next;
+};
+
+/* The memstore must never be written to again. */
+void memstore_retire(struct memstore *memstore);
+
+/* Only memstore_unref calls this, when the last reference has gone. */
+void memstore_end_retirement(struct memstore *memstore);
+
+/* Spills the oldest retired memstore. Returns 1, or 0 if none is left. After a failure that one stays in
+ * memory, and no longer holds writers up. `number` is an unused file number. */
+MUST_CHECK int retired_spill_oldest(struct memstore_pool *pool, struct disk *disk, uint64_t number,
+                                    struct error *err);
+
+/* A reader of a spilled memstore announces the columns that it is about to read. Once enough pages have come
+ * back into the process that way, they are unmapped again. */
+void memstore_note_spilled_read(struct memstore *memstore, const struct tree_column *const *columns,
+                                unsigned count);
+
+/* Unmaps the pages that readers have brought back. */
+void retired_unmap_all(struct memstore_pool *pool);

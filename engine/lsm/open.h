@@ -1,7 +1,0 @@
-/* The embedded store: a log-structured merge tree in a data directory. */
-#pragma once
-
-#include "engine/store.h"
-
-MUST_CHECK int lsm_open(const char *path, const struct store_options *options, struct store **out,
-                        struct error *err);

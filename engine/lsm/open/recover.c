@@ -1,0 +1,160 @@
+#include "engine/lsm/open/recover.h"
+
+#include "engine/lsm/catalog/directory.h"
+#include "engine/lsm/open/replay.h"
+#include "engine/lsm/state/catalog_commit.h"
+
+/* ---- The manifest ---- */
+
+static int check_directory_is_empty(struct disk *disk, struct error *err)
+{
+    struct census census;
+    const int rc = directory_census(disk, &census, err);
+    if (rc < 0)
+        return rc;
+    if (census.backup_mark.text[0] != '\0')
+        return error_set(err, -EBADMSG,
+                         "%s is a backup that was never finished, or has lost its " MANIFEST_NAME
+                         ": run `cellfs backup` again, or else `cellfs repair`",
+                         disk->path);
+    if (census.has_data || census.has_manifest_copy)
+        return disk_damage(disk, MANIFEST_NAME, err, "the file is missing");
+    if (census.has_strangers)
+        return error_set(err, -ENOTEMPTY, "%s is not empty, and is no cellfs data directory", disk->path);
+    if (disk->read_only)
+        return error_set(err, -ENOENT, "%s holds no store, and none is made read-only", disk->path);
+    return 0;
+}
+
+/* The copy is written only once the manifest is durable. A copy without a manifest is therefore always
+ * damage, and never what a power cut has left of a new store. */
+static int start_new_store(struct disk *disk, struct buffer *bytes, struct error *err)
+{
+    int rc = check_directory_is_empty(disk, err);
+    if (rc == 0)
+        rc = manifest_encode_new(bytes, err);
+    if (rc == 0)
+        rc = disk_sync_parent(disk, err);
+    if (rc == 0)
+        rc = disk_write_whole(disk, NEW_MANIFEST_NAME, buffer_slice(bytes), err);
+    return rc < 0 ? rc : disk_rename(disk, NEW_MANIFEST_NAME, MANIFEST_NAME, err);
+}
+
+static int load_manifest(struct lsm *lsm, struct buffer *bytes, struct manifest *manifest,
+                         struct buffer *files, struct error *err)
+{
+    struct catalog *catalog = NULL;
+    int rc = disk_read_whole(&lsm->pool.disk, MANIFEST_NAME, bytes, err);
+    if (rc == -ENOENT)
+        rc = start_new_store(&lsm->pool.disk, bytes, err);
+    if (rc == 0)
+        rc = manifest_decode(buffer_slice(bytes), &lsm->pool, manifest, &catalog, files, err);
+    if (rc < 0)
+        return rc;
+    atomic_store(&lsm->catalog, catalog);
+    atomic_store(&lsm->pool.disk.reserve.manifest_bytes, bytes->len);
+    lsm->id = manifest->id;
+    for (size_t i = 0; rc == 0 && i < catalog->tables.count; i++)
+        rc = lsm_equip_table(lsm, catalog->tables.items[i], err);
+    catalog_seal(catalog);
+    catalog_count_live_bytes(catalog, catalog);
+    return rc;
+}
+
+static int check_manifest_fits(struct disk *disk, const struct buffer *files, struct error *err)
+{
+    struct buffer strays = {0};
+    int rc = directory_find_strays(disk, files, &strays, err);
+    if (rc == 0 && strays.len > 0)
+        rc = disk_damage(disk, MANIFEST_NAME, err,
+                         "it lists files that are missing or different, and not others that are there");
+    buffer_free(&strays);
+    return rc;
+}
+
+/* ---- The log ---- */
+
+/* A store that is never open for long would otherwise never come to trust its clock. A file that was written
+ * a while ago shows that the machine's clock has stood by that time since. */
+static int64_t time_shown_by_files(struct lsm *lsm, const struct buffer *files)
+{
+    const int64_t tried = lsm->pool.disk.env->now_ms(lsm->pool.disk.env) - CLOCK_TRIAL_MS;
+    int64_t latest = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(files, struct file *); i++) {
+        const int64_t written_at = BUFFER_ITEMS(files, struct file *)[i]->facts.written_at;
+        if (written_at < tried)
+            latest = MAX(latest, written_at);
+    }
+    return latest;
+}
+
+static int replay_log(struct lsm *lsm, const struct manifest *manifest, int64_t *time, struct error *err)
+{
+    struct replay replay = {.time = manifest->time};
+    const struct wal_replay how = {manifest->first_needed, manifest->synced, replay_record, &replay};
+    int rc = replay_begin(&replay, lsm_catalog(lsm), err);
+    if (rc == 0)
+        rc = wal_open(&lsm->pool.disk, &how, &lsm->wal, err);
+    replay_free(&replay);
+    lsm->last_tick = replay.tick;
+    *time = replay.time;
+    atomic_store(&lsm->visible_tick, lsm->last_tick);
+    return rc;
+}
+
+static int note_backup_mark(struct lsm *lsm, const struct manifest *manifest, struct error *err)
+{
+    struct census census;
+    const int rc = directory_census(&lsm->pool.disk, &census, err);
+    lsm->backup_mark = census.backup_mark;
+    return rc < 0 ? rc
+                  : directory_check_log_is_own(&lsm->pool.disk, &census,
+                                               wal_last(lsm->wal) > manifest->synced, err);
+}
+
+/* ---- Tidying ---- */
+
+/* A crash can leave the copy one commit apart. It must not go on naming files that are about to be removed.
+ */
+static int renew_manifest_copy(struct disk *disk, struct slice manifest, struct error *err)
+{
+    struct buffer copy = {0};
+    const bool is_true = disk_read_whole(disk, MANIFEST_COPY_NAME, &copy, err) == 0 &&
+                         slice_equal(buffer_slice(&copy), manifest);
+    buffer_free(&copy);
+    const int rc = is_true ? 0 : manifest_install(disk, manifest, err);
+    if (rc != -ENOSPC && rc != -EDQUOT)
+        return rc;
+    disk_discard(disk, MANIFEST_COPY_NAME); /* a store on a full disk must still open */
+    return 0;
+}
+
+int lsm_recover(struct lsm *lsm, int64_t *time, struct error *err)
+{
+    struct disk *disk = &lsm->pool.disk;
+    struct manifest manifest = {0};
+    struct buffer files = {0};
+    struct buffer bytes = {0};
+    int rc = load_manifest(lsm, &bytes, &manifest, &files, err);
+    if (rc == 0 && !disk->read_only)
+        rc = check_manifest_fits(disk, &files, err);
+    /* A process that was killed may have renamed this manifest into place and no more. It must be the durable
+     * one before anything that the one before needed is removed. */
+    if (rc == 0 && !disk->read_only)
+        rc = disk_sync_names(disk, err);
+    if (rc == 0)
+        rc = replay_log(lsm, &manifest, time, err);
+    if (rc == 0)
+        *time = MAX(*time, time_shown_by_files(lsm, &files));
+    if (rc == 0)
+        rc = note_backup_mark(lsm, &manifest, err);
+    if (rc == 0 && !disk->read_only)
+        rc = renew_manifest_copy(disk, buffer_slice(&bytes), err);
+    if (rc == 0 && !disk->read_only)
+        rc = directory_sweep(disk, &files, err);
+    files_release(&files);
+    buffer_free(&bytes);
+    if (rc == 0)
+        lsm_take_stock_locked(lsm);
+    return rc;
+}

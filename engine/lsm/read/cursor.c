@@ -1,0 +1,556 @@
+#include <stdlib.h>
+
+#include "engine/lsm/read/columns.h"
+#include "engine/lsm/read/dead_rows.h"
+#include "engine/lsm/read/read.h"
+#include "engine/lsm/read/select_cells.h"
+
+#define FIRST_BATCH_ROWS 16
+#define BATCH_ROWS 512
+#define BATCH_CELLS 1024
+#define BATCH_BYTES (256 * KIB)
+
+/* A frugal cursor takes batches this small and reads nothing ahead, so it holds little while it is paused. */
+#define FRUGAL_BATCH_ROWS 64
+#define FRUGAL_BATCH_BYTES (32 * KIB)
+
+/* Cursors become frugal once together they hold a sixteenth of the memory, or this much if that is more. */
+#define LEAST_CURSOR_SHARE (4 * MIB)
+
+/* A cursor reports its memory in such steps, so a short scan never has to. */
+#define ACCOUNTING_BYTES (64 * KIB)
+
+/* Values longer than this are read by one thread of a scan. */
+#define HUGE_VALUE_BYTES (8 * MIB)
+
+/* After so many turns without a row, deleted ones say, going on counts as waiting. */
+#define BRIEF_TURNS 8
+
+/* After so many empty rows in a row, a cursor takes them for the start of a gap. */
+#define FIRST_PATIENCE 16
+
+/* One family of the scan. */
+struct lane {
+    struct gather gather;
+    struct merge merge;
+    bool in_row;
+};
+
+struct lsm_cursor {
+    struct cursor cursor;
+    struct lsm *lsm;
+    struct table *table;
+    struct moment moment;
+    struct scan scan;
+    struct lane *lanes;
+    size_t lane_count;
+    struct arena arena;
+
+    struct buffer sought;        /* the bound that a seek has set, as a source takes it */
+    const struct region *region; /* NULL at the end */
+    bool region_open;
+    bool row_open;         /* a row was begun and not finished */
+    bool row_shown;        /* a part of it has been returned */
+    bool row_finished;     /* the lanes are still on it, so that a short scan reads no further than it must */
+    bool region_untouched; /* it has neither shown a row of the region, nor skipped any */
+    size_t empty_rows;     /* since the last row that it showed */
+    size_t patience;       /* it skips dead rows once there are so many */
+    struct slice key;
+    size_t next_lane;
+    struct error failure; /* sticks until a seek */
+
+    /* The batch. */
+    size_t row_capacity;
+    size_t next_row_capacity;
+    struct row *rows;
+    size_t row_count;
+    struct basket basket;
+    struct arena batch_arena;
+    bool frugal;
+    size_t accounted_bytes; /* what the store was last told that the cursor holds */
+};
+
+static struct lsm_cursor *self_of(struct cursor *cursor)
+{
+    return CONTAINER_OF(cursor, struct lsm_cursor, cursor);
+}
+
+/* ---- Regions ---- */
+
+static void close_region(struct lsm_cursor *self)
+{
+    for (size_t i = 0; self->region_open && i < self->lane_count; i++)
+        merge_close(&self->lanes[i].merge);
+    self->region_open = self->row_open = self->row_finished = false;
+}
+
+static struct key_range remaining_range(const struct lsm_cursor *self)
+{
+    const struct slice bound = buffer_slice(&self->sought);
+    return key_range_intersect(self->scan.range, self->scan.reversed ? (struct key_range){.stop = bound}
+                                                                     : (struct key_range){.start = bound});
+}
+
+static void go_to_first_region(struct lsm_cursor *self)
+{
+    const struct key_range range = remaining_range(self);
+    const struct table *table = self->table;
+    if (self->scan.reversed && range.stop.len == 0)
+        self->region = &table->regions[table->region_count - 1];
+    else
+        self->region = table_region_of(table, self->scan.reversed ? range.stop : range.start);
+}
+
+static void go_to_next_region(struct lsm_cursor *self)
+{
+    const struct key_range done = self->region->range;
+    const struct slice edge = self->scan.reversed ? done.start : done.stop;
+    const struct key_range rest =
+        self->scan.reversed ? (struct key_range){.stop = edge} : (struct key_range){.start = edge};
+    close_region(self);
+    if (edge.len == 0 || key_range_is_empty(key_range_intersect(rest, remaining_range(self))))
+        self->region = NULL;
+    else
+        self->region += self->scan.reversed ? -1 : 1;
+}
+
+static struct family_scan family_scan_of(struct lsm_cursor *self, struct lane *lane, struct key_range range)
+{
+    return (struct family_scan){self->lsm, &self->moment, lane->gather.family, &lane->merge, range};
+}
+
+static struct key_range range_in_region(const struct lsm_cursor *self)
+{
+    return key_range_intersect(self->region->range, remaining_range(self));
+}
+
+static int open_lane(struct lsm_cursor *self, struct lane *lane, struct key_range range, struct error *err)
+{
+    const struct family *family = lane->gather.family;
+    struct memstore *memstores[] = {family->active, family->frozen};
+    for (size_t i = 0; i < COUNT_OF(memstores); i++)
+        if (memstore_bytes(memstores[i]) > 0 &&
+            !merge_add_memstore(&lane->merge, memstores[i], self->moment.tick, range))
+            return error_no_memory(err);
+    struct block_policy policy = family_policy(family);
+    policy.cache = policy.cache && !self->scan.read_once;
+    for (size_t i = self->region->run_count; i-- > 0;) {
+        const struct run *run = &self->region->runs[i];
+        if (run->family_id != family->id)
+            continue;
+        const struct key_range part = key_range_intersect(range, run->range);
+        if (!key_range_is_empty(part) && !merge_add_file(&lane->merge, run->file, part, policy))
+            return error_no_memory(err);
+    }
+    lane->merge.family_now = family_ttl_time(family, lane->merge.now);
+    gather_restart(&lane->gather);
+    const struct family_scan scan = family_scan_of(self, lane, range);
+    return dead_rows_seek_first(&scan, err);
+}
+
+static int open_region(struct lsm_cursor *self, struct error *err)
+{
+    const struct key_range range = range_in_region(self);
+    for (size_t i = 0; i < self->lane_count; i++)
+        merge_init(&self->lanes[i].merge, self->lanes[i].gather.family->schema, self->moment.now,
+                   self->scan.reversed);
+    self->region_open = self->region_untouched = true;
+    self->empty_rows = 0;
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < self->lane_count && !key_range_is_empty(range); i++)
+        rc = open_lane(self, &self->lanes[i], range, err);
+    return rc;
+}
+
+/* ---- Rows ---- */
+
+/* Picks the lanes that are at the next row. Returns 1, or 0 if the region has no more. */
+static int open_row(struct lsm_cursor *self, struct error *err)
+{
+    const struct lane *first = NULL;
+    for (struct lane *lane = self->lanes; lane < self->lanes + self->lane_count; lane++) {
+        const int rc = self->row_finished && lane->in_row ? merge_next_row(&lane->merge, err) : 0;
+        if (rc < 0)
+            return rc;
+        if (lane->merge.has_row &&
+            (!first || (slice_compare(lane->merge.row, first->merge.row) < 0) != self->scan.reversed))
+            first = lane;
+    }
+    self->row_finished = self->row_shown = false;
+    self->row_open = first != NULL;
+    if (!first)
+        return 0;
+    self->key = first->merge.row;
+    self->next_lane = 0;
+    for (struct lane *lane = self->lanes; lane < self->lanes + self->lane_count; lane++)
+        lane->in_row = lane == first || (lane->merge.has_row && slice_equal(lane->merge.row, self->key));
+    return 1;
+}
+
+/* Adds the open row, or as much of it as fits. Returns 1 if it is finished. */
+static int read_row(struct lsm_cursor *self, struct error *err)
+{
+    struct basket *basket = &self->basket;
+    const size_t first_cell = basket->count;
+    int finished = 1;
+    for (; self->next_lane < self->lane_count; self->next_lane++) {
+        struct lane *lane = &self->lanes[self->next_lane];
+        if (!lane->in_row)
+            continue;
+        finished = gather_row(&lane->gather, &lane->merge, basket, err);
+        if (finished <= 0 || (self->scan.selection.detail == DETAIL_FIRST && basket->count > first_cell))
+            break;
+    }
+    if (finished < 0)
+        return finished;
+    if (basket->count > first_cell || (finished && self->row_shown)) {
+        self->rows[self->row_count++] =
+            (struct row){self->key, &basket->cells[first_cell], basket->count - first_cell, !finished};
+        self->row_shown = true;
+        self->region_untouched = false;
+    }
+    self->empty_rows = self->row_shown ? 0 : self->empty_rows + (size_t)finished;
+    self->row_open = !finished;
+    self->row_finished = finished;
+    return finished;
+}
+
+static size_t held_block_bytes(const struct lsm_cursor *self)
+{
+    size_t held = 0;
+    for (size_t i = 0; self->region_open && i < self->lane_count; i++)
+        held += self->lanes[i].merge.held_bytes;
+    return held;
+}
+
+/* Moves each lane from the start of its row past those that are dead. The batch must be empty. */
+static int skip_dead_rows(struct lsm_cursor *self, struct error *err)
+{
+    int most = 0;
+    for (struct lane *lane = self->lanes; lane < self->lanes + self->lane_count; lane++) {
+        const struct family_scan scan = family_scan_of(self, lane, range_in_region(self));
+        const int rows = lane->merge.has_row ? dead_rows_skip(&scan, self->region_untouched, err) : 0;
+        if (rows < 0)
+            return rows;
+        most = MAX(most, rows);
+    }
+    self->row_open = self->region_untouched = false;
+    if (most < DEAD_ROWS_MAX)
+        self->empty_rows = 0;
+    /* Rows may also be empty because of the selection, and short gaps are not worth noting. */
+    if (most < 16 * FIRST_PATIENCE)
+        self->patience *= 2;
+    return 0;
+}
+
+/* Fills the batch from the present region. Returns 1 if that is at its end. */
+static int fill_batch(struct lsm_cursor *self, struct error *err)
+{
+    const struct basket *basket = &self->basket;
+    size_t widest = 0;
+    /* Rows that turn out to have no cells count too, so that a long stretch of them can be cancelled. */
+    for (size_t visited = 0; self->row_count < self->row_capacity && visited < 64 * BATCH_ROWS; visited++) {
+        int rc = self->row_open ? 1 : open_row(self, err);
+        if (rc <= 0)
+            return rc < 0 ? rc : 1;
+        if (self->empty_rows >= self->patience)
+            return self->row_count == 0 ? skip_dead_rows(self, err) : 0;
+        const size_t before = basket->count;
+        rc = read_row(self, err);
+        if (rc <= 0)
+            return rc;
+        /* The batch ends between rows where it can, since parts are more work for the caller. */
+        widest = MAX(widest, basket->count - before);
+        if (basket->count + widest >= basket->capacity ||
+            MAX(basket->bytes, held_block_bytes(self)) >= basket->byte_limit / 2)
+            break;
+    }
+    return 0;
+}
+
+/* The cache shrinks by what cursors hold. */
+static void account(struct lsm_cursor *self, size_t bytes)
+{
+    if (bytes == self->accounted_bytes)
+        return;
+    atomic_fetch_add(&self->lsm->cursor_bytes, bytes - self->accounted_bytes);
+    atomic_fetch_add(&self->lsm->memstores.pages.held_bytes, bytes - self->accounted_bytes);
+    self->accounted_bytes = bytes;
+    cache_make_room(&self->lsm->pool.cache);
+}
+
+static void account_for_batch(struct lsm_cursor *self)
+{
+    size_t bytes = self->arena.bytes + self->batch_arena.bytes + held_block_bytes(self);
+    for (size_t i = 0; self->region_open && i < self->lane_count; i++) {
+        if (self->frugal)
+            merge_drop_readahead(&self->lanes[i].merge);
+        bytes += merge_readahead_bytes(&self->lanes[i].merge);
+    }
+    account(self, bytes / ACCOUNTING_BYTES * ACCOUNTING_BYTES);
+}
+
+/* In a spilled memstore, each row of a batch may bring its own pages back into memory. */
+static bool should_be_frugal(const struct lsm_cursor *self)
+{
+    for (size_t i = 0; i < self->lane_count; i++) {
+        const struct family *family = self->lanes[i].gather.family;
+        if (memstore_is_spilled(family->active) || memstore_is_spilled(family->frozen))
+            return true;
+    }
+    return atomic_load(&self->lsm->cursor_bytes) > MAX(self->lsm->memory_bytes / 16, LEAST_CURSOR_SHARE);
+}
+
+static int start_batch(struct lsm_cursor *self, struct error *err)
+{
+    for (size_t i = 0; self->region_open && i < self->lane_count; i++)
+        merge_release(&self->lanes[i].merge);
+    if (self->batch_arena.chunks)
+        arena_reset(&self->batch_arena);
+    struct basket *basket = &self->basket;
+    self->row_count = basket->count = basket->bytes = 0;
+    self->frugal = should_be_frugal(self);
+    self->row_capacity = MIN(self->next_row_capacity, self->frugal ? FRUGAL_BATCH_ROWS : BATCH_ROWS);
+    basket->byte_limit = 2 * (self->frugal ? FRUGAL_BATCH_BYTES : BATCH_BYTES);
+
+    const size_t cells =
+        MIN(MAX(8 * self->row_capacity, self->row_open ? 4 * basket->capacity : 0), BATCH_CELLS);
+    if (cells > basket->capacity) {
+        basket->cells = arena_alloc(&self->arena, cells * sizeof(struct cell));
+        self->rows = arena_alloc(&self->arena, MIN(cells, BATCH_ROWS) * sizeof(struct row));
+        basket->capacity = self->arena.failed ? 0 : cells;
+    }
+    return arena_check(&self->arena, err);
+}
+
+/* Works on towards the next batch, which may still be empty afterwards. */
+static int advance(struct lsm_cursor *self, struct error *err)
+{
+    int rc = start_batch(self, err);
+    if (rc == 0 && !self->region_open)
+        rc = open_region(self, err);
+    if (rc == 0)
+        rc = fill_batch(self, err);
+    account_for_batch(self);
+    if (rc > 0 && self->row_count == 0) /* the rows borrow from the region's sources */
+        go_to_next_region(self);
+    return MIN(rc, 0);
+}
+
+static int lsm_cursor_next(struct cursor *cursor, struct rows *batch, struct call *call)
+{
+    struct lsm_cursor *self = self_of(cursor);
+    self->row_count = 0;
+    for (unsigned turns = 0; self->region && self->row_count == 0 && self->failure.code == 0; turns++) {
+        const int rc = turns < BRIEF_TURNS ? call_check_cancelled(call) : call_may_wait(call);
+        if (rc < 0)
+            return rc;
+        if (advance(self, &call->error) < 0)
+            self->failure = call->error;
+    }
+    if (self->row_count == 0 && self->failure.code != 0) {
+        call->error = self->failure;
+        return self->failure.code;
+    }
+    self->next_row_capacity = MIN(4 * self->row_capacity, BATCH_ROWS);
+    *batch = (struct rows){self->rows, self->row_count, validity_ms(self->lsm, self->basket.valid_until)};
+    return self->row_count > 0;
+}
+
+static void expect_few_rows(struct lsm_cursor *self)
+{
+    self->next_row_capacity =
+        self->scan.expected_rows == 0 ? FIRST_BATCH_ROWS : MIN(self->scan.expected_rows, BATCH_ROWS);
+}
+
+static int lsm_cursor_seek(struct cursor *cursor, struct slice key, struct call *call)
+{
+    struct lsm_cursor *self = self_of(cursor);
+    struct buffer sought = {0};
+    buffer_add(&sought, key); /* before the region closes, since the key may be from the last batch */
+    if (self->scan.reversed)
+        buffer_add_byte(&sought, 0);
+    if (sought.failed) {
+        buffer_free(&sought);
+        return error_no_memory(&call->error);
+    }
+    close_region(self);
+    buffer_free(&self->sought);
+    self->sought = sought;
+    self->failure.code = 0;
+    go_to_first_region(self);
+    expect_few_rows(self);
+    return 0;
+}
+
+/* ---- Opening and dividing ---- */
+
+static int lsm_cursor_fork(struct cursor *cursor, const struct scan *scan, struct cursor **out,
+                           struct call *call)
+{
+    return cursor_open_at(self_of(cursor)->lsm, &self_of(cursor)->moment, scan, out, &call->error);
+}
+
+static const struct run *largest_run(const struct lsm_cursor *self, const struct region *region)
+{
+    const struct run *largest = NULL;
+    for (size_t i = 0; i < self->lane_count; i++) {
+        const struct run *run = region_store_size(region, self->lanes[i].gather.family->id).largest;
+        if (run && (!largest || run->bytes > largest->bytes))
+            largest = run;
+    }
+    return largest;
+}
+
+static bool has_huge_values(const struct region *region)
+{
+    for (size_t i = 0; i < region->run_count; i++)
+        if (region->runs[i].file->facts.longest_value > HUGE_VALUE_BYTES)
+            return true;
+    return false;
+}
+
+/* The arena also takes over the buffer's failure. */
+static void *move_into(struct arena *arena, struct buffer *items)
+{
+    uint8_t *copy = arena_alloc(arena, items->len);
+    if (copy)
+        slice_write(copy, buffer_slice(items));
+    arena->failed |= items->failed;
+    buffer_free(items);
+    return copy;
+}
+
+static int lsm_cursor_partition(struct cursor *cursor, size_t piece_bytes, struct arena *arena,
+                                struct slice **cuts, size_t *count, struct call *call)
+{
+    const struct lsm_cursor *self = self_of(cursor);
+    const struct key_range range = self->scan.range;
+    const struct region *first = table_region_of(self->table, range.start);
+    const struct region *end = self->table->regions + self->table->region_count;
+    const uint64_t stored_bytes = MAX(piece_bytes / 2, 1); /* data shrinks to about half */
+    struct buffer found = {0};
+    uint64_t uncut_bytes = 0;
+    int rc = 0;
+    for (const struct region *region = first;
+         rc == 0 && region < end && (region == first || key_range_holds(range, region->range.start));
+         region++) {
+        if (self->scan.selection.detail == DETAIL_VALUES && has_huge_values(region)) {
+            buffer_clear(&found);
+            break;
+        }
+        if (uncut_bytes >= stored_bytes) {
+            const struct slice key = arena_copy(arena, region->range.start);
+            buffer_add(&found, slice_at(&key, sizeof key));
+            uncut_bytes = 0;
+        }
+        const struct run *run = largest_run(self, region);
+        uncut_bytes += run ? run->bytes : 0;
+        rc = run ? run_cuts(run, range, stored_bytes, arena, &found, &call->error) : 0;
+    }
+    *count = BUFFER_COUNT(&found, struct slice);
+    *cuts = move_into(arena, &found);
+    return rc < 0 ? rc : arena_check(arena, &call->error);
+}
+
+static int lsm_cursor_columns(struct cursor *cursor, struct arena *arena, struct column **out, size_t *count,
+                              struct call *call)
+{
+    const struct lsm_cursor *self = self_of(cursor);
+    struct buffer found = {0};
+    int rc = 1;
+    for (size_t i = 0; rc > 0 && i < self->lane_count; i++)
+        rc = family_list_columns(self->table, self->lanes[i].gather.family, self->scan.range, arena, &found,
+                                 &call->error);
+    *count = BUFFER_COUNT(&found, struct column);
+    *out = move_into(arena, &found);
+    return rc > 0 && arena->failed ? error_no_memory(&call->error) : rc;
+}
+
+static void lsm_cursor_close(struct cursor *cursor)
+{
+    struct lsm_cursor *self = self_of(cursor);
+    close_region(self);
+    table_unref(self->table);
+    buffer_free(&self->sought);
+    arena_free(&self->batch_arena);
+    account(self, 0);
+    arena_free(&self->arena);
+    free(self);
+}
+
+static void choose_lanes(struct lsm_cursor *self)
+{
+    const struct table *table = self->table;
+    struct gather *gathers = ARENA_NEW(&self->arena, struct gather, table->family_count);
+    size_t count = 0;
+    for (size_t i = 0; gathers && i < table->family_count; i++)
+        count += gather_init(&gathers[count], &self->scan.selection, &table->families[i], &self->arena);
+    self->lanes = arena_alloc(&self->arena, count * sizeof(struct lane));
+    for (; self->lanes && self->lane_count < count; self->lane_count++)
+        self->lanes[self->lane_count].gather = gathers[self->lane_count];
+}
+
+int cursor_open_at(struct lsm *lsm, const struct moment *moment, const struct scan *scan, struct cursor **out,
+                   struct error *err)
+{
+    static const struct cursor_ops ops = {
+        .next = lsm_cursor_next,
+        .seek = lsm_cursor_seek,
+        .fork = lsm_cursor_fork,
+        .partition = lsm_cursor_partition,
+        .close = lsm_cursor_close,
+        .columns = lsm_cursor_columns,
+        .keeps_moment = true,
+    };
+    const int rc = selection_check_families(&scan->selection, moment->table, err);
+    if (rc < 0)
+        return rc;
+    struct lsm_cursor *self = malloc(sizeof *self);
+    if (!self)
+        return error_no_memory(err);
+    *self = (struct lsm_cursor){
+        .cursor.ops = &ops,
+        .lsm = lsm,
+        .table = moment->table,
+        .moment = *moment,
+        .scan = *scan,
+        .patience = FIRST_PATIENCE,
+        .basket = {.arena = &self->batch_arena, .valid_until = NEVER},
+    };
+    table_ref(self->table);
+    self->scan.range = key_range_copy(scan->range, &self->arena);
+    self->scan.selection = selection_copy(&scan->selection, &self->arena);
+    choose_lanes(self);
+    if (self->arena.failed) {
+        lsm_cursor_close(&self->cursor);
+        return error_no_memory(err);
+    }
+    go_to_first_region(self);
+    expect_few_rows(self);
+    *out = &self->cursor;
+    return 0;
+}
+
+int lsm_scan(struct store *store, const char *table, const struct scan *scan, struct cursor **out,
+             struct call *call)
+{
+    struct lsm *lsm = lsm_of(store);
+    struct table *found = NULL;
+    const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
+    const struct catalog *catalog;
+    struct moment moment;
+    int rc;
+    /* A table that was replaced before the tick was read may lack some of the edits up to that tick. */
+    do {
+        catalog = lsm_catalog(lsm);
+        rc = catalog_need_table(catalog, table, &found, &call->error);
+        moment = moment_of(lsm, found);
+    } while (catalog != lsm_catalog(lsm));
+    if (rc == 0)
+        rc = table_check_readable(found, &call->error);
+    if (rc == 0)
+        rc = cursor_open_at(lsm, &moment, scan, out, &call->error);
+    epoch_leave(pass);
+    return rc;
+}

@@ -1,0 +1,127 @@
+#include "engine/lsm/read/lookup.h"
+
+struct search {
+    const struct lookup *lookup;
+    struct merge *merge;
+    const struct region *region;
+    bool may_stop; /* early, when older sources cannot change the answer */
+};
+
+/* The highest timestamp in the family's first `count` runs of the region. */
+static int64_t newest_in_runs(const struct search *search, size_t count)
+{
+    int64_t newest = -1;
+    for (size_t i = 0; i < count; i++)
+        if (search->region->runs[i].family_id == search->lookup->family->id)
+            newest = MAX(newest, search->region->runs[i].file->facts.newest);
+    return newest;
+}
+
+/* Puts the source on the row. Returns 1 if sources with no timestamp above `older_newest` need not be opened.
+ */
+static int visit_source(struct search *search, struct source *source, int64_t older_newest, struct error *err)
+{
+    const struct lookup *lookup = search->lookup;
+    int rc = source ? source->ops->seek_row(source, lookup->row, err) : error_no_memory(err);
+    if (rc < 0)
+        return rc;
+    source->has_row = source->has_row && slice_equal(source->row, lookup->row);
+    if (!source->has_row || source->row_floor == NEVER || !lookup->qualifier)
+        return source->has_row && source->row_floor == NEVER;
+
+    rc = source->ops->seek_column(source, *lookup->qualifier, err);
+    if (rc < 0 || !source->has_column || !slice_equal(source->qualifier, *lookup->qualifier))
+        return rc;
+    if (source->has_version && source->version.expires != NEVER)
+        search->may_stop = false; /* once it is gone, any older one may be the newest */
+    return source->floor == NEVER ||
+           (search->may_stop && source->has_version && source->version.timestamp >= older_newest);
+}
+
+static int run_may_hold(const struct lookup *lookup, const struct run *run, enum row_mark mark,
+                        struct error *err)
+{
+    if (run->family_id != lookup->family->id || !key_range_holds(run->range, lookup->row))
+        return 0;
+    const struct filter_question question = {lookup->row, lookup->row_hash, mark, lookup->qualifier};
+    return file_may_hold(run->file, &question, err);
+}
+
+static int visit_memstore(struct search *search, struct memstore *memstore, struct error *err)
+{
+    const struct family *family = search->lookup->family;
+    if (!memstore_may_hold(memstore, search->lookup->row_hash))
+        return 0;
+    int64_t older_newest = newest_in_runs(search, search->region->run_count);
+    if (memstore == family->active && family->frozen)
+        older_newest = MAX(older_newest, atomic_load_explicit(&family->frozen->newest, memory_order_relaxed));
+    struct source *source =
+        merge_add_memstore(search->merge, memstore, search->lookup->moment->tick, (struct key_range){0});
+    return visit_source(search, source, older_newest, err);
+}
+
+int lookup_open(const struct lookup *lookup, struct merge *merge, struct error *err)
+{
+    const struct family *family = lookup->family;
+    struct search search = {lookup, merge, table_region_of(lookup->moment->table, lookup->row),
+                            lookup->newest_only};
+    merge_init(merge, family->schema, lookup->moment->now, false);
+    merge->family_now = family_ttl_time(family, merge->now);
+
+    int done = visit_memstore(&search, family->active, err);
+    if (done == 0)
+        done = visit_memstore(&search, family->frozen, err);
+    for (size_t i = search.region->run_count; done == 0 && i-- > 0;) {
+        const struct run *run = &search.region->runs[i];
+        done = run_may_hold(lookup, run, MARK_PRESENT, err);
+        if (done > 0)
+            done = visit_source(
+                &search, merge_add_file(merge, run->file, (struct key_range){0}, family_policy(family)),
+                newest_in_runs(&search, i), err);
+    }
+    if (done < 0)
+        return done;
+    merge_start(merge);
+    return 0;
+}
+
+static int outlook_of_runs(const struct lookup *lookup, struct column_outlook *outlook, struct error *err)
+{
+    const struct region *region = table_region_of(lookup->moment->table, lookup->row);
+    int rc = 0;
+    for (size_t i = 0; rc >= 0 && i < region->run_count; i++) {
+        const struct run *run = &region->runs[i];
+        if (!outlook->recent && run->file->facts.newest >= lookup->moment->now) {
+            rc = run_may_hold(lookup, run, MARK_PRESENT, err);
+            outlook->recent = rc > 0;
+        }
+        if (rc >= 0 && !outlook->expiring && run->file->facts.expiring > 0) {
+            rc = run_may_hold(lookup, run, MARK_EXPIRING, err);
+            outlook->expiring = rc > 0;
+        }
+    }
+    return MIN(rc, 0);
+}
+
+int lookup_outlook(const struct lookup *lookup, const struct tree_column *active, struct epoch *epoch,
+                   struct column_outlook *outlook, struct error *err)
+{
+    const struct family *family = lookup->family;
+    const int64_t now = lookup->moment->now;
+    const struct edit *edit = atomic_load_explicit(&active->newest, memory_order_relaxed);
+    *outlook = (struct column_outlook){.recent = edit && edit->highest >= now, .expiring = active->expiring};
+
+    const struct memstore *frozen = family->frozen;
+    if (frozen && (frozen->expiring || frozen->newest >= now) &&
+        memstore_may_hold(frozen, lookup->row_hash)) {
+        outlook->recent = outlook->recent || frozen->newest >= now;
+        outlook->expiring = outlook->expiring || frozen->expiring;
+    }
+    if (family->files_newest < now && !family->files_expiring)
+        return 0;
+
+    const struct epoch_pass pass = epoch_enter(epoch);
+    const int rc = outlook_of_runs(lookup, outlook, err);
+    epoch_leave(pass);
+    return rc;
+}

@@ -1,0 +1,37 @@
+/* Gets and cursors. The lsm_ functions are entries of struct store_ops. */
+#pragma once
+
+#include "engine/lsm/read/lookup.h"
+#include "engine/lsm/state/lsm.h"
+
+MUST_CHECK int lsm_get(struct store *store, const char *table, const struct slice *keys, size_t count,
+                       const struct selection *selection, struct arena *arena, struct row *rows,
+                       int64_t *valid_ms, struct call *call);
+/* Reads the rows as lsm_get does, but at the moment `at` unless that is NULL. */
+MUST_CHECK int lsm_get_at(struct lsm *lsm, const char *table, const struct moment *at, size_t count,
+                          const struct selection *selection, struct arena *arena, struct row *rows,
+                          int64_t *valid_ms, struct call *call);
+MUST_CHECK int lsm_scan(struct store *store, const char *table, const struct scan *scan, struct cursor **out,
+                        struct call *call);
+
+/* The cursor takes its own reference to the moment's table, and does not ask whether that is enabled. */
+MUST_CHECK int cursor_open_at(struct lsm *lsm, const struct moment *moment, const struct scan *scan,
+                              struct cursor **out, struct error *err);
+
+/* The table must have been loaded first: its files may already lack what an earlier tick or time would show.
+ */
+static inline struct moment moment_of(struct lsm *lsm, struct table *table)
+{
+    const uint64_t tick = atomic_load_explicit(&lsm->visible_tick, memory_order_acquire);
+    return (struct moment){table, tick, lsm_now(lsm)};
+}
+
+/* A provisional time may be taken back, and what has expired by it then shows again. */
+#define PROVISIONAL_VALIDITY_MS 1000
+
+/* For how long a result stays true if nobody writes. */
+static inline int64_t validity_ms(struct lsm *lsm, int64_t valid_until)
+{
+    const int64_t most = atomic_load(&lsm->clock.provisional) ? PROVISIONAL_VALIDITY_MS : NEVER;
+    return valid_until == NEVER ? most : MIN(MAX(valid_until - lsm_now(lsm), 0), most);
+}

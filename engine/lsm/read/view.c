@@ -1,0 +1,133 @@
+#include "engine/lsm/read/view.h"
+
+#include <stdlib.h>
+
+#include "engine/base/escape.h"
+#include "engine/lsm/read/read.h"
+
+struct view {
+    struct store store;
+    struct lsm *lsm;
+    uint64_t tick;
+    int64_t now;
+    size_t table_count;
+    struct table *tables[]; /* The view has a reference to each. */
+};
+
+static struct view *view_of(struct store *store)
+{
+    return CONTAINER_OF(store, struct view, store);
+}
+
+static int find_table(const struct view *view, const char *name, struct moment *out, struct error *err)
+{
+    for (size_t i = 0; i < view->table_count; i++) {
+        if (strcmp(view->tables[i]->name, name) == 0) {
+            *out = (struct moment){view->tables[i], view->tick, view->now};
+            return 0;
+        }
+    }
+    return error_because(err, -ENOENT, REASON_NO_TABLE, "the read view has no table %s",
+                         table_shown_name(name));
+}
+
+static int view_get(struct store *store, const char *table, UNUSED const struct slice *keys, size_t count,
+                    const struct selection *selection, struct arena *arena, struct row *rows,
+                    int64_t *valid_ms, struct call *call)
+{
+    struct moment moment;
+    const int rc = find_table(view_of(store), table, &moment, &call->error);
+    return rc < 0 ? rc
+                  : lsm_get_at(view_of(store)->lsm, table, &moment, count, selection, arena, rows, valid_ms,
+                               call);
+}
+
+static int view_scan(struct store *store, const char *table, const struct scan *scan, struct cursor **out,
+                     struct call *call)
+{
+    struct moment moment;
+    const int rc = find_table(view_of(store), table, &moment, &call->error);
+    return rc < 0 ? rc : cursor_open_at(view_of(store)->lsm, &moment, scan, out, &call->error);
+}
+
+static int view_describe(struct store *store, const char *table, struct arena *arena, struct table_info *out,
+                         struct call *call)
+{
+    struct moment moment;
+    const int rc = find_table(view_of(store), table, &moment, &call->error);
+    if (rc < 0)
+        return rc;
+    *out = (struct table_info){.enabled = true, .created_at = moment.table->created_at, .valid_ms = NEVER};
+    return schema_copy(&out->schema, &moment.table->schema, arena, &call->error);
+}
+
+static int64_t view_now(struct store *store)
+{
+    return view_of(store)->now;
+}
+
+static void release_tables(struct view *view)
+{
+    while (view->table_count > 0)
+        table_unref(view->tables[--view->table_count]);
+}
+
+static int view_close(struct store *store, UNUSED struct error *err)
+{
+    release_tables(view_of(store));
+    free(view_of(store));
+    return 0;
+}
+
+static int hold_tables(struct view *view, const struct catalog *catalog, const struct view_request *request,
+                       struct error *err)
+{
+    if (request->snapshot) {
+        if (!(view->tables[0] = table_list_find(&catalog->snapshots, request->snapshot)))
+            return error_because(err, -ENOENT, REASON_NO_SNAPSHOT, "Unknown snapshot %s!",
+                                 SHOWN(slice_of(request->snapshot)));
+        table_ref(view->tables[view->table_count++]);
+        return 0;
+    }
+    for (size_t i = 0; i < request->table_count; i++) {
+        int rc = catalog_need_table(catalog, request->tables[i], &view->tables[i], err);
+        if (rc == 0)
+            rc = table_check_readable(view->tables[i], err);
+        if (rc < 0)
+            return rc;
+        table_ref(view->tables[view->table_count++]);
+    }
+    return 0;
+}
+
+int lsm_open_view(struct store *store, const struct view_request *request, struct store **out,
+                  struct call *call)
+{
+    static const struct store_ops ops = {
+        .close = view_close, .now = view_now, .get = view_get, .scan = view_scan, .describe = view_describe};
+    struct lsm *lsm = lsm_of(store);
+    struct view *view = calloc(1, sizeof(*view) + MAX(request->table_count, 1) * sizeof(struct table *));
+    if (!view)
+        return error_no_memory(&call->error);
+    view->store.ops = &ops;
+    view->lsm = lsm;
+
+    /* If a flush replaces a memstore meanwhile, the view could have one table's part of a batch without
+     * another's. */
+    const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
+    const struct catalog *catalog;
+    do {
+        catalog = lsm_catalog(lsm);
+        const struct moment moment = moment_of(lsm, NULL);
+        view->tick = moment.tick;
+        view->now = moment.now;
+    } while (catalog != lsm_catalog(lsm));
+    const int rc = hold_tables(view, catalog, request, &call->error);
+    epoch_leave(pass);
+    if (rc < 0) {
+        view_close(&view->store, NULL);
+        return rc;
+    }
+    *out = &view->store;
+    return 0;
+}

@@ -1,0 +1,34 @@
+/* Changing the catalog: edit a draft, make it durable in the manifest, and only then show it to readers. */
+#pragma once
+
+#include "engine/lsm/state/lsm.h"
+
+/* Edits a draft of the catalog. Returns 0 to commit it, COMMIT_NOTHING to leave all as it was, or a failure.
+ */
+typedef int catalog_edit_fn(struct lsm *lsm, struct catalog *draft, const void *context, struct error *err);
+
+enum {
+    COMMIT_NOTHING = 1,
+    COMMIT_IN_MEMORY, /* the change is none of the manifest's business */
+};
+
+/* The edit runs under commit_lock. When this returns, no reader is left in the catalog before. */
+MUST_CHECK int lsm_commit(struct lsm *lsm, catalog_edit_fn *edit, const void *context, struct error *err);
+
+/* Commits like lsm_commit, for the edit that makes the call's own change, which the listeners hear of in its
+ * place among the writes. */
+MUST_CHECK int lsm_commit_for_call(struct lsm *lsm, catalog_edit_fn *edit, const void *context,
+                                   struct call *call);
+
+/* Derives what the store keeps beside its catalog. */
+void lsm_take_stock_locked(struct lsm *lsm);
+
+/* Gives each family of an unsealed table an id and an active memstore, if it lacks them. */
+MUST_CHECK int lsm_equip_table(struct lsm *lsm, struct table *table, struct error *err);
+
+/* The table as it is now, with a reference. */
+MUST_CHECK int lsm_hold_table(struct lsm *lsm, const char *name, struct table **table, struct error *err);
+struct table *lsm_hold_table_by_id(struct lsm *lsm, uint64_t id);
+
+/* Gives a copy of a claimed table without its memstores, which long work would otherwise keep in memory. */
+MUST_CHECK int lsm_hold_files(struct lsm *lsm, uint64_t id, struct table **table, struct error *err);

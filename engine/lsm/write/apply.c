@@ -1,0 +1,385 @@
+#include "engine/lsm/write/apply.h"
+
+#include "engine/base/escape.h"
+#include "engine/lsm/write/exclusive_create.h"
+
+int settle_delete(const struct target *target, const struct slice *qualifier, int64_t floor,
+                  struct error *err)
+{
+    struct tree_column *column;
+    const int rc = target_column(target, qualifier, &column, err);
+    return rc < 0 ? rc : target_add_floor(target, column, floor, err);
+}
+
+int settle_fill(const struct target *target, struct slice qualifier, const struct version *versions,
+                size_t count, struct error *err)
+{
+    struct tree_column *column;
+    int rc = target_column(target, &qualifier, &column, err);
+    for (count = MIN(count, target->family->schema->versions); rc == 0 && count-- > 0;)
+        if (versions[count].expires > target->transaction->now)
+            rc = target_add_put(target, column, &versions[count], NULL, err);
+    return rc;
+}
+
+int settle_restate(const struct target *target, struct slice qualifier, const struct version *versions,
+                   size_t count, struct error *err)
+{
+    const int rc = settle_delete(target, &qualifier, NEVER, err);
+    return rc < 0 ? rc : settle_fill(target, qualifier, versions, count, err);
+}
+
+static int floor_below(const struct target *target, struct tree_column *column, int64_t oldest_kept,
+                       struct error *err)
+{
+    return oldest_kept == 0 ? 0 : target_add_floor(target, column, oldest_kept - 1, err);
+}
+
+/* Where the timestamp is in the history, or belongs. */
+static size_t place_in(const struct history *history, int64_t timestamp, bool *found)
+{
+    size_t at = 0;
+    while (at < history->count && history->versions[at].timestamp > timestamp)
+        at++;
+    *found = at < history->count && history->versions[at].timestamp == timestamp;
+    return at;
+}
+
+/* ---- Operations on the versions that are there ---- */
+
+static int remove_from(const struct target *target, struct tree_column *column, struct history *history,
+                       size_t at, struct error *err)
+{
+    const struct family_schema *family = target->family->schema;
+    struct version *version = &history->versions[at];
+    if (at + 1 == history->count)
+        return target_add_floor(target, column, version->timestamp, err);
+    *version = (struct version){.timestamp = version->timestamp, .expires = HUSK};
+    if (family->min_versions > 0)
+        return settle_restate(target, tree_key_of(column).qualifier, history->versions, history->count, err);
+    const int rc = target_add_put(target, column, version, NULL, err);
+    if (rc < 0 || history->count < family->versions)
+        return rc;
+    return floor_below(target, column, history->versions[history->count - 1].timestamp, err);
+}
+
+static int delete_version(const struct target *target, struct slice qualifier, struct history *history,
+                          const struct operation *operation, struct error *err)
+{
+    bool found = history->count > 0;
+    const size_t at = operation->has_timestamp ? place_in(history, operation->timestamp, &found) : 0;
+    if (!found)
+        return 0;
+    struct tree_column *column;
+    const int rc = target_column(target, &qualifier, &column, err);
+    return rc < 0 ? rc : remove_from(target, column, history, at, err);
+}
+
+static int set_ttl(const struct target *target, struct slice qualifier, struct history *history,
+                   const struct operation *operation, struct error *err)
+{
+    const int64_t expires =
+        operation->ttl_ms == 0 ? NEVER : time_after(target->transaction->now, operation->ttl_ms);
+    bool changes = false;
+    for (size_t i = 0; i < history->count; i++) {
+        changes = changes || history->versions[i].expires != expires;
+        history->versions[i].expires = expires;
+    }
+    return changes ? settle_restate(target, qualifier, history->versions, history->count, err) : 0;
+}
+
+static int revise_column(const struct target *target, struct slice qualifier, struct history *history,
+                         const void *context, struct error *err)
+{
+    const struct operation *operation = context;
+    return (operation->kind == OPERATION_SET_TTL ? set_ttl : delete_version)(target, qualifier, history,
+                                                                             operation, err);
+}
+
+/* Sets a TTL or deletes a version, in one column or, with NULL, in each. */
+static int revise(const struct target *target, const struct slice *qualifier,
+                  const struct operation *operation, struct error *err)
+{
+    const bool restates = operation->kind == OPERATION_SET_TTL || target->family->schema->min_versions > 0;
+    if (!qualifier)
+        return target_visit_columns(target, HISTORY_ALL, restates, revise_column, operation, err);
+    struct history history;
+    int rc = history_read(&history, target, *qualifier, HISTORY_ALL, restates, err);
+    if (rc == 0)
+        rc = revise_column(target, *qualifier, &history, operation, err);
+    history_close(&history);
+    return rc;
+}
+
+/* ---- Puts ---- */
+
+int settle_refuse_last_timestamp(const struct family_schema *family, struct slice qualifier,
+                                 struct error *err)
+{
+    return error_set(err, -EINVAL, "%s:%s has a version at the last timestamp there is, so none can be newer",
+                     SHOWN(family->name), SHOWN(qualifier));
+}
+
+static int stamp_after_newest(const struct target *target, struct slice qualifier, int64_t *timestamp,
+                              struct error *err)
+{
+    struct history history;
+    int rc = history_read(&history, target, qualifier, HISTORY_NEWEST, false, err);
+    if (rc == 0 && history.count > 0)
+        *timestamp = MAX(*timestamp, history.versions[0].timestamp + 1);
+    if (rc == 0 && *timestamp == NEVER)
+        rc = settle_refuse_last_timestamp(target->family->schema, qualifier, err);
+    history_close(&history);
+    return rc;
+}
+
+/* The oldest timestamp that the column keeps once this one is put, or 0 if it then has room for more. */
+static int64_t oldest_kept_with(const struct history *history, int64_t timestamp, uint32_t versions)
+{
+    bool replaces;
+    const size_t at = place_in(history, timestamp, &replaces);
+    if (history->count + !replaces < versions)
+        return 0;
+    const size_t last = versions - 1;
+    if (at == last)
+        return timestamp;
+    return history->versions[replaces || at > last ? last : last - 1].timestamp;
+}
+
+static int put_among_expiring(const struct target *target, struct tree_column *column,
+                              const struct version *version, const struct edit *base, struct error *err)
+{
+    const struct family_schema *family = target->family->schema;
+    struct history history;
+    int rc = history_read(&history, target, tree_key_of(column).qualifier, HISTORY_ALL,
+                          family->min_versions > 0, err);
+    if (rc == 0 && family->min_versions > 0)
+        rc = settle_restate(target, tree_key_of(column).qualifier, history.versions, history.count, err);
+    if (rc == 0)
+        rc = target_add_put(target, column, version, base, err);
+    if (rc == 0)
+        rc = floor_below(target, column, oldest_kept_with(&history, version->timestamp, family->versions),
+                         err);
+    history_close(&history);
+    return rc;
+}
+
+int settle_put(const struct target *target, struct slice qualifier, struct version *version,
+               const struct edit *base, struct error *err)
+{
+    const bool automatic = version->timestamp == NEVER;
+    if (version->expires <= target->transaction->now) {
+        const struct operation removal = {
+            .kind = OPERATION_DELETE_VERSION, .has_timestamp = true, .timestamp = version->timestamp};
+        return automatic ? 0 : revise(target, &qualifier, &removal, err);
+    }
+
+    struct tree_column *column;
+    struct column_outlook outlook = {0};
+    int rc = target_column(target, &qualifier, &column, err);
+    if (rc == 0)
+        rc = target_outlook(target, column, &outlook, err);
+    if (automatic)
+        version->timestamp = target->transaction->now;
+    if (rc == 0 && automatic && outlook.recent)
+        rc = stamp_after_newest(target, qualifier, &version->timestamp, err);
+    if (rc < 0)
+        return rc;
+
+    if (!outlook.expiring && version->expires == NEVER)
+        return target_add_put(target, column, version, base, err);
+    if (!automatic || target->family->schema->versions > 1)
+        return put_among_expiring(target, column, version, base, err);
+    rc = target_add_floor(target, column, NEVER, err);
+    return rc < 0 ? rc : target_add_put(target, column, version, base, err);
+}
+
+/* ---- Operations that write a version ---- */
+
+/* Deletes the newest version, whose place the caller fills at once, so no version that was pushed out can
+ * return. If there is a `*base`, the husk carries its value on and becomes the new base: an append can
+ * continue only the column's latest put. */
+static int delete_for_amendment(const struct target *target, struct slice qualifier, int64_t timestamp,
+                                const struct edit **base, struct error *err)
+{
+    const struct operation removal = {
+        .kind = OPERATION_DELETE_VERSION, .has_timestamp = true, .timestamp = timestamp};
+    if (target->family->schema->min_versions > 0)
+        return revise(target, &qualifier, &removal, err);
+    struct tree_column *column;
+    int rc = target_column(target, &qualifier, &column, err);
+    if (rc == 0)
+        rc = target_add_put(target, column, &(struct version){.timestamp = timestamp, .expires = HUSK}, *base,
+                            err);
+    if (rc == 0 && *base)
+        *base = memstore_latest_put(column);
+    return rc;
+}
+
+/* A plain put may pass NULL for `newest`, because it neither amends that version nor keeps its expiry. */
+static int put_value(const struct target *target, const struct operation *operation,
+                     const struct cell *newest, struct slice value, const struct edit *base,
+                     struct error *err)
+{
+    const int64_t now = target->transaction->now;
+    const bool stamped = operation->has_timestamp && !operation->amend;
+    const int64_t kept_expiry = newest && operation->kind != OPERATION_PUT ? newest->expires : NEVER;
+    struct version version = {
+        .timestamp = stamped ? operation->timestamp : NEVER,
+        .expires = operation->ttl_ms == 0
+                       ? kept_expiry
+                       : time_after(stamped ? operation->timestamp : now, operation->ttl_ms),
+        .value = value,
+    };
+    int rc = 0;
+    /* Where one version is kept, any new one replaces it. */
+    if (operation->amend && operation->has_timestamp && newest && newest->timestamp == operation->timestamp &&
+        newest->timestamp < NEVER - 1 && target->family->schema->versions > 1) {
+        version.timestamp = MAX(now, newest->timestamp + 1);
+        rc = delete_for_amendment(target, operation->column.qualifier, newest->timestamp, &base, err);
+    }
+    if (rc == 0)
+        rc = settle_put(target, operation->column.qualifier, &version, base, err);
+    if (operation->outcome)
+        operation->outcome->timestamp = version.timestamp;
+    return rc;
+}
+
+static int report_appended(const struct operation *operation, struct slice start, struct error *err)
+{
+    struct buffer *whole = operation->outcome ? operation->outcome->value : NULL;
+    if (!whole)
+        return 0;
+    buffer_set(whole, start);
+    buffer_add(whole, operation->value);
+    return buffer_check(whole, err);
+}
+
+static int append(const struct target *target, const struct operation *operation, const struct cell *newest,
+                  struct error *err)
+{
+    const struct slice start = newest ? newest->value : slice_of("");
+    struct tree_column *column = NULL;
+    int rc = cell_size_check(operation->column.qualifier, start.len + operation->value.len, err);
+    if (rc == 0)
+        rc = report_appended(operation, start, err);
+    if (rc == 0)
+        rc = target_column(target, &operation->column.qualifier, &column, err);
+    if (rc < 0 || start.len == 0)
+        return rc < 0 ? rc : put_value(target, operation, newest, operation->value, NULL, err);
+
+    /* Only the addition is logged if the value is the memstore's latest put, and no restating can come
+     * between. */
+    const struct edit *latest = memstore_latest_put(column);
+    if (latest && latest->value == start.data && latest->value_len == start.len &&
+        target->family->schema->min_versions == 0)
+        return put_value(target, operation, newest, operation->value, latest, err);
+
+    struct buffer whole = {0};
+    if (buffer_room(&whole, start.len + operation->value.len)) {
+        buffer_add(&whole, start);
+        buffer_add(&whole, operation->value);
+    }
+    rc = whole.failed ? error_no_memory(err)
+                      : put_value(target, operation, newest, buffer_slice(&whole), NULL, err);
+    buffer_free(&whole);
+    return rc;
+}
+
+static int count(const struct target *target, const struct operation *operation, const struct cell *newest,
+                 struct error *err)
+{
+    struct counter counter;
+    const int rc = counter_advance(operation, newest, &counter, err);
+    if (rc < 0)
+        return rc;
+    if (operation->outcome)
+        operation->outcome->counter = counter;
+    return put_value(target, operation, newest, slice_at(counter.bytes, counter.len), NULL, err);
+}
+
+static int write_version(const struct target *target, const struct operation *operation, struct error *err)
+{
+    const bool is_put = operation->kind == OPERATION_PUT;
+    if (is_put && !(operation->amend && operation->has_timestamp))
+        return put_value(target, operation, NULL, operation->value, NULL, err);
+
+    struct history history;
+    int rc = history_read(&history, target, operation->column.qualifier, HISTORY_NEWEST, !is_put, err);
+    if (rc == 0) {
+        struct cell cell;
+        const struct cell *newest = history_newest_cell(&history, &cell);
+        if (is_put)
+            rc = put_value(target, operation, newest, operation->value, NULL, err);
+        else
+            rc = (operation->kind == OPERATION_APPEND ? append : count)(target, operation, newest, err);
+    }
+    history_close(&history);
+    return rc;
+}
+
+/* ---- Mutations ---- */
+
+static int change_family(const struct target *target, const struct operation *operation, struct error *err)
+{
+    const struct slice *qualifier =
+        operation->column.scope == SCOPE_COLUMN ? &operation->column.qualifier : NULL;
+    if (operation_writes(operation))
+        return write_version(target, operation, err);
+    if (operation->kind == OPERATION_DELETE)
+        return settle_delete(target, qualifier, operation->has_timestamp ? operation->timestamp : NEVER, err);
+    return revise(target, qualifier, operation, err);
+}
+
+static int aim_at(struct target *target, struct slice family_name, struct error *err)
+{
+    struct family *family;
+    const int rc = table_need_family(target->table, family_name, &family, err);
+    target->family = family;
+    return rc;
+}
+
+static int apply(struct target *target, const struct operation *operation, struct error *err)
+{
+    if (operation->column.scope != SCOPE_ROW) {
+        const int rc = aim_at(target, operation->column.family, err);
+        return rc < 0 ? rc : change_family(target, operation, err);
+    }
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < target->table->family_count; i++) {
+        target->family = &target->table->families[i];
+        if (!family_is_scratch(target->family))
+            rc = change_family(target, operation, err);
+    }
+    return rc;
+}
+
+static int test(struct target *target, const struct mutation *mutation, struct error *err)
+{
+    const struct condition *condition = &mutation->condition;
+    int rc = aim_at(target, condition->column.family, err);
+    if (rc < 0)
+        return rc;
+    struct history history;
+    struct cell cell;
+    rc = history_read(&history, target, condition->column.qualifier, HISTORY_NEWEST,
+                      condition->kind >= CONDITION_EQUAL, err);
+    const uint64_t creation = creation_hash(target->family, target->row_hash, condition->column.qualifier);
+    const bool is_promised = history.count == 0 && !mutation->admitted &&
+                             creation_find(&target->transaction->lsm->creations, creation);
+    if (rc == 0)
+        rc = condition_check(condition,
+                             is_promised ? &(struct cell){0} : history_newest_cell(&history, &cell), err);
+    history_close(&history);
+    return rc;
+}
+
+int settle_mutation(struct transaction *transaction, struct table *table, const struct mutation *mutation,
+                    struct error *err)
+{
+    struct target target = {transaction, table, NULL, mutation->row, key_hash(mutation->row)};
+    int rc = mutation->condition.kind == CONDITION_NONE ? 0 : test(&target, mutation, err);
+    for (size_t i = 0; rc == 0 && i < mutation->count; i++)
+        rc = apply(&target, &mutation->operations[i], err);
+    return rc;
+}

@@ -1,0 +1,142 @@
+#include "engine/lsm/write/backpressure.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "engine/lsm/background/flush.h"
+#include "engine/lsm/state/table_lock.h"
+
+#define DISK_MARGIN_BYTES MIB
+#define CREDIT_BYTES MIB
+#define LEAST_FREE_INODES 16
+
+/* From this share of the limit on, writers pause after each so many bytes, and the longer the fuller it is.
+ */
+#define PACING_SHARE 0.85
+#define PACE_BYTES (256 * KIB)
+#define LONGEST_PAUSE_US 1000
+
+static int check_space_locked(struct lsm *lsm, size_t bytes, struct error *err)
+{
+    struct disk *disk = &lsm->pool.disk;
+    struct statvfs space;
+    const int rc = disk_space(disk, &space, err);
+    if (rc < 0)
+        return rc;
+    if (space.f_files > 0 && space.f_favail < LEAST_FREE_INODES)
+        return error_set(err, -ENOSPC, "the disk under %s is full: it has too few free inodes", disk->path);
+
+    /* What is written goes to the log, then to a store file, and then perhaps through a compaction. */
+    const uint64_t needed = 3 * (bytes + atomic_load(&disk->reserve.promised_bytes)) +
+                            2 * lsm->unflushed_bytes + lsm->compaction_bytes + DISK_MARGIN_BYTES +
+                            reserve_standing_bytes(&disk->reserve);
+    const uint64_t free_bytes = (uint64_t)space.f_bavail * space.f_frsize + atomic_load(&disk->reserve.bytes);
+    const bool is_known = space.f_blocks > 0;
+    if (is_known && free_bytes < needed)
+        return error_set(err, -ENOSPC,
+                         "the disk under %s is full: %" PRIu64 " KiB are free, and %" PRIu64
+                         " KiB are needed to write and still be able to compact",
+                         disk->path, free_bytes / KIB, needed / KIB);
+    lsm->disk_credit = is_known ? MIN((free_bytes - needed) / 4, CREDIT_BYTES) : CREDIT_BYTES;
+    return 0;
+}
+
+/* Only really taking the room tells of a quota, and of a filesystem that misjudges its free space. */
+static int fill_reserve(struct disk *disk, struct error *err)
+{
+    const int rc = reserve_fill(disk);
+    return rc < 0 ? error_system(err, rc, "cannot set room aside in %s", disk->path) : 0;
+}
+
+int room_on_disk_locked(struct lsm *lsm, size_t bytes, struct error *err)
+{
+    if (bytes < lsm->disk_credit)
+        return 0;
+    int rc = check_space_locked(lsm, bytes, err);
+    if (rc == 0)
+        rc = fill_reserve(&lsm->pool.disk, err);
+    if (rc < 0) {
+        lsm->disk_credit = 0;
+        lsm->short_of_disk = true;
+        worker_wake_locked(lsm, WORKER_FLUSHER);
+    }
+    return rc;
+}
+
+int room_promise_locked(struct lsm *lsm, size_t bytes, struct error *err)
+{
+    atomic_fetch_add(&lsm->pool.disk.reserve.promised_bytes, bytes);
+    lsm->disk_credit = 0; /* others may have filled the disk since, and this is the last chance to refuse */
+    const int rc = room_on_disk_locked(lsm, 0, err);
+    if (rc < 0)
+        room_end_promise(lsm, bytes);
+    return rc;
+}
+
+void room_end_promise(struct lsm *lsm, size_t bytes)
+{
+    atomic_fetch_sub(&lsm->pool.disk.reserve.promised_bytes, bytes);
+}
+
+int room_on_disk(struct lsm *lsm, struct error *err)
+{
+    pthread_mutex_lock(&lsm->write_lock);
+    lsm->disk_credit = 0;
+    const int rc = room_on_disk_locked(lsm, 0, err);
+    pthread_mutex_unlock(&lsm->write_lock);
+    return rc;
+}
+
+static int pause_locked(struct lsm *lsm, double fullness, struct call *call)
+{
+    const int rc = call_may_wait(call);
+    if (rc < 0)
+        return rc;
+    lsm->unpaced_bytes = 0;
+    pthread_mutex_unlock(&lsm->write_lock);
+    usleep((unsigned)((fullness - PACING_SHARE) / (1 - PACING_SHARE) * LONGEST_PAUSE_US));
+    pthread_mutex_lock(&lsm->write_lock);
+    return 1;
+}
+
+static int flush_by_hand_locked(struct lsm *lsm, struct call *call)
+{
+    int rc = call_may_wait(call);
+    pthread_mutex_unlock(&lsm->write_lock);
+    if (rc == 0)
+        rc = flush_what_is_due(lsm, call);
+    pthread_mutex_lock(&lsm->write_lock);
+    return rc;
+}
+
+int room_check_flushing_locked(const struct lsm *lsm, struct error *err)
+{
+    if (lsm->flush_failure.code == 0 || lsm->unflushed_bytes < lsm->memstore_limit)
+        return 0;
+    *err = lsm->flush_failure;
+    return error_prefix(err, "memory is full, since flushing fails");
+}
+
+int room_in_memory_locked(struct lsm *lsm, bool urgent, struct call *call)
+{
+    const size_t bytes = lsm->flush_failure.code == 0 ? lsm_memstore_bytes_locked(lsm) : lsm->unflushed_bytes;
+    if (bytes < lsm->memstore_limit) {
+        if (lsm->unpaced_bytes < PACE_BYTES || lsm->manual_upkeep)
+            return 0;
+        const double fullness = (double)bytes / (double)lsm->memstore_limit;
+        return fullness > PACING_SHARE ? pause_locked(lsm, fullness, call) : 0;
+    }
+    if (lsm->flush_failure.code != 0 && urgent)
+        return 0;
+    int rc;
+    if (lsm->manual_upkeep) {
+        rc = flush_by_hand_locked(lsm, call);
+    } else if (lsm->flush_failure.code != 0) {
+        rc = room_check_flushing_locked(lsm, &call->error);
+    } else {
+        lsm->stall_count++;
+        worker_wake_locked(lsm, WORKER_FLUSHER);
+        rc = await_progress_locked(lsm, call);
+    }
+    return rc < 0 ? rc : 1;
+}

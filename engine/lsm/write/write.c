@@ -1,0 +1,330 @@
+#include "engine/lsm/write/write.h"
+
+#include "engine/base/escape.h"
+#include "engine/lsm/admin/backup.h"
+#include "engine/lsm/background/flush.h"
+#include "engine/lsm/read/read.h"
+#include "engine/lsm/state/table_lock.h"
+#include "engine/lsm/write/apply.h"
+#include "engine/lsm/write/backpressure.h"
+#include "engine/lsm/write/exclusive_create.h"
+#include "engine/lsm/write/move.h"
+
+/* A long batch lets other writers in after so many. */
+#define MUTATIONS_PER_TURN 256
+
+/* A batch reads the machine's clock for every so many, and announces each row to memstores so far ahead. */
+#define MUTATIONS_PER_CLOCK 16
+#define MUTATIONS_AHEAD 4
+
+/* After so many deletes a writer scans the ends of its table. The number is prime, so that tables which take
+ * turns are all scanned. */
+#define DELETES_PER_SCAN 509
+
+/* What a cell takes besides its bytes, generously. */
+#define CELL_OVERHEAD 256
+
+/* Another writer may hold the lock for long, to move a wide row, say. */
+static int lock_for(struct lsm *lsm, struct call *call)
+{
+    if (!call->no_wait)
+        return -pthread_mutex_lock(&lsm->write_lock);
+    return lock_soon(&lsm->write_lock) ? 0 : call_may_wait(call);
+}
+
+static int find_writable_locked(struct lsm *lsm, const char *name, struct table **table, struct error *err)
+{
+    int rc = disk_check_writable(&lsm->pool.disk, err);
+    if (rc == 0)
+        rc = catalog_need_table(lsm_catalog(lsm), name, table, err);
+    return rc != 0 ? rc : table_check_writable(*table, err);
+}
+
+/* Returns 1 if it had to let go of the lock, so that all must be looked at again. */
+static int try_enter_locked(struct lsm *lsm, const char *name, bool urgent, struct table **table,
+                            struct call *call)
+{
+    int rc = find_writable_locked(lsm, name, table, &call->error);
+    if (rc == 0 && (*table)->schema.fsync)
+        rc = call_may_wait(call);
+    if (rc != 0)
+        return rc;
+    if (!table_is_closed_locked(lsm, (*table)->id))
+        return room_in_memory_locked(lsm, urgent, call);
+    rc = await_progress_locked(lsm, call);
+    return rc < 0 ? rc : 1;
+}
+
+static int finish_locked(struct transaction *transaction, const struct table *table, int rc,
+                         struct error *err)
+{
+    struct lsm *lsm = transaction->lsm;
+    if (rc == 0)
+        rc = backup_detach_locked(lsm, err);
+    rc = transaction_end_locked(transaction, rc, err);
+    if (transaction->grown_bytes == 0)
+        return rc;
+    cache_make_room(&lsm->pool.cache);
+    if (flush_is_urgent_locked(lsm, table))
+        worker_wake_locked(lsm, WORKER_FLUSHER);
+    return rc;
+}
+
+/* The change is applied and visible by now, so a failure leaves it unknown whether it will last. */
+static int sync_applied(struct lsm *lsm, uint64_t sequence, struct error *err)
+{
+    if (sequence == 0 || wal_sync(lsm->wal, sequence, err) == 0)
+        return 0;
+    err->reason = REASON_OUTCOME_UNKNOWN;
+    return err->code = -EIO;
+}
+
+/* ---- Mutations ---- */
+
+/* 0 for one that only deletes, or for which room was set aside. */
+static size_t bytes_to_admit(const struct mutation *mutation)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; !mutation->admitted && i < mutation->count; i++) {
+        const struct operation *operation = &mutation->operations[i];
+        if (operation->kind != OPERATION_DELETE && operation->kind != OPERATION_DELETE_VERSION)
+            bytes +=
+                CELL_OVERHEAD + mutation->row.len + operation->column.qualifier.len + operation->value.len;
+    }
+    return bytes;
+}
+
+static void expect_row(const struct table *table, struct slice row)
+{
+    const uint64_t hash = key_hash(row);
+    for (size_t i = 0; i < table->family_count; i++)
+        memstore_expect(table->families[i].active, hash);
+}
+
+static int mutate_locked(struct lsm *lsm, const char *name, const struct mutation *mutations, size_t count,
+                         size_t at, uint64_t *to_sync, struct call *call)
+{
+    const struct mutation *mutation = &mutations[at];
+    const size_t bytes = bytes_to_admit(mutation);
+    struct table *table = NULL;
+    int rc;
+    do
+        rc = try_enter_locked(lsm, name, bytes == 0, &table, call);
+    while (rc > 0);
+    if (rc == 0 && bytes > 0)
+        rc = room_on_disk_locked(lsm, bytes, &call->error);
+    if (rc < 0)
+        return rc;
+
+    if (at + MUTATIONS_AHEAD < count)
+        expect_row(table, mutations[at + MUTATIONS_AHEAD].row);
+    const int64_t now = at % MUTATIONS_PER_CLOCK == 0 ? lsm_now(lsm) : store_clock_latest(&lsm->clock);
+    struct transaction transaction = transaction_begin_locked(lsm, now, call->no_wait);
+    rc = settle_mutation(&transaction, table, mutation, &call->error);
+    rc = finish_locked(&transaction, table, rc, &call->error);
+    if (rc == 0)
+        announce_commit(call, 1);
+    if (rc == 0 && table->schema.fsync)
+        *to_sync = wal_last(lsm->wal);
+    lsm->unscanned_deletes += mutation->count > 0 && mutation->operations[0].kind == OPERATION_DELETE;
+    return rc;
+}
+
+/* A scan notes the deleted rows that it walks over (gaps.h). Doing that here, a little at a time, spares the
+ * next reader of a queue a long walk. A failure leaves the work to that reader. */
+static void scan_ends(struct lsm *lsm, const char *table)
+{
+    for (int reversed = 0; reversed < 2; reversed++) {
+        const struct scan scan = {.reversed = reversed, .selection.detail = DETAIL_FIRST, .expected_rows = 1};
+        struct call call = {.no_wait = true};
+        struct cursor *cursor;
+        struct rows batch;
+        if (lsm_scan(&lsm->store, table, &scan, &cursor, &call) < 0)
+            return;
+        cursor->ops->next(cursor, &batch, &call);
+        cursor->ops->close(cursor);
+    }
+}
+
+int lsm_mutate(struct store *store, const char *table, const struct mutation *mutations, size_t count,
+               size_t *applied, struct call *call)
+{
+    struct lsm *lsm = lsm_of(store);
+    uint64_t to_sync = 0;
+    int rc = 0;
+    while (rc == 0 && *applied < count && (rc = lock_for(lsm, call)) == 0) {
+        const size_t turn_end = MIN(*applied + MUTATIONS_PER_TURN, count);
+        while (*applied < turn_end &&
+               (rc = mutate_locked(lsm, table, mutations, count, *applied, &to_sync, call)) == 0)
+            ++*applied;
+        const bool scans = lsm->unscanned_deletes >= DELETES_PER_SCAN;
+        if (scans)
+            lsm->unscanned_deletes = 0;
+        pthread_mutex_unlock(&lsm->write_lock);
+        if (scans)
+            scan_ends(lsm, table);
+    }
+    const int synced = sync_applied(lsm, to_sync, &call->error);
+    return synced < 0 ? synced : rc;
+}
+
+/* Waits until all the tables take writes at once. Returns 1 if one of them syncs each write, and otherwise 0.
+ */
+static int enter_all_locked(struct lsm *lsm, const char *const *tables, size_t count, struct call *call)
+{
+    bool syncs = false;
+    for (size_t i = 0; i < count;) {
+        struct table *table = NULL;
+        const int rc = try_enter_locked(lsm, tables[i], false, &table, call);
+        if (rc < 0)
+            return rc;
+        syncs |= rc == 0 && table->schema.fsync;
+        i = rc == 0 ? i + 1 : 0;
+    }
+    return syncs;
+}
+
+static int mutate_all_locked(struct lsm *lsm, const char *const *tables, const struct mutation *mutations,
+                             size_t count, struct call *call)
+{
+    struct transaction transaction = transaction_begin_locked(lsm, lsm_now(lsm), call->no_wait);
+    struct table *table = NULL;
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < count; i++) {
+        table = table_list_find(&lsm_catalog(lsm)->tables, tables[i]);
+        rc = settle_mutation(&transaction, table, &mutations[i], &call->error);
+    }
+    if (rc == 0)
+        rc = room_on_disk_locked(lsm, transaction.record_bytes, &call->error);
+    return finish_locked(&transaction, table, rc, &call->error);
+}
+
+int lsm_mutate_atomically(struct store *store, const char *const *tables, const struct mutation *mutations,
+                          size_t count, struct call *call)
+{
+    struct lsm *lsm = lsm_of(store);
+    int rc = lock_for(lsm, call);
+    if (rc < 0)
+        return rc;
+    const int syncs = enter_all_locked(lsm, tables, count, call);
+    rc = syncs < 0 ? syncs : mutate_all_locked(lsm, tables, mutations, count, call);
+    if (rc == 0)
+        announce_commit(call, SIZE_MAX);
+    const uint64_t to_sync = syncs > 0 ? wal_last(lsm->wal) : 0;
+    pthread_mutex_unlock(&lsm->write_lock);
+    return rc < 0 ? rc : sync_applied(lsm, to_sync, &call->error);
+}
+
+int lsm_move(struct store *store, const struct place *from, const struct place *to, bool keep_target,
+             struct call *call)
+{
+    struct lsm *lsm = lsm_of(store);
+    struct move move = {.from = from, .to = to, .keep_target = keep_target};
+    uint64_t to_sync = 0;
+    int rc = lock_for(lsm, call);
+    if (rc < 0)
+        return rc;
+    do {
+        rc = try_enter_locked(lsm, from->table, false, &move.from_table, call);
+        if (rc == 0)
+            rc = try_enter_locked(lsm, to->table, false, &move.to_table, call);
+    } while (rc > 0);
+    if (rc == 0) {
+        struct transaction transaction = transaction_begin_locked(lsm, lsm_now(lsm), call->no_wait);
+        rc = settle_move(&transaction, &move, &call->error);
+        if (rc == 0)
+            rc = room_on_disk_locked(lsm, transaction.record_bytes, &call->error);
+        rc = finish_locked(&transaction, move.to_table, rc, &call->error);
+    }
+    if (rc == 0)
+        announce_commit(call, SIZE_MAX);
+    if (rc == 0 && (move.from_table->schema.fsync || move.to_table->schema.fsync))
+        to_sync = wal_last(lsm->wal);
+    pthread_mutex_unlock(&lsm->write_lock);
+    return rc < 0 ? rc : sync_applied(lsm, to_sync, &call->error);
+}
+
+int lsm_sync(struct store *store, struct call *call)
+{
+    struct lsm *lsm = lsm_of(store);
+    const uint64_t last = wal_last(lsm->wal);
+    const int rc = wal_synced(lsm->wal) >= last ? 0 : call_may_wait(call);
+    return rc < 0 ? rc : wal_sync(lsm->wal, last, &call->error);
+}
+
+/* ---- Admission ---- */
+
+static int check_absent_locked(struct lsm *lsm, struct table *table, const struct place *place,
+                               struct error *err)
+{
+    const struct mutation probe = {.row = place->row,
+                                   .condition = {.kind = CONDITION_ABSENT, .column = place->column},
+                                   .admitted = true};
+    struct transaction transaction = transaction_begin_locked(lsm, lsm_now(lsm), false);
+    const int rc = settle_mutation(&transaction, table, &probe, err);
+    if (rc != -ECANCELED)
+        return rc;
+    return error_set(err, -EEXIST, "%s:%s already exists", SHOWN(place->column.family),
+                     SHOWN(place->column.qualifier));
+}
+
+static int note_creation_locked(struct lsm *lsm, const struct family *family, const struct place *place,
+                                struct admission *admission, struct error *err)
+{
+    uint64_t *hash = buffer_push(&lsm->creations, sizeof *hash);
+    lsm->creations.failed = false;
+    if (!hash)
+        return error_no_memory(err);
+    admission->creation = *hash = creation_hash(family, key_hash(place->row), place->column.qualifier);
+    return 0;
+}
+
+static int admit_locked(struct lsm *lsm, const struct place *place, size_t bytes, bool exclusive,
+                        struct admission *admission, struct error *err)
+{
+    struct table *table = NULL;
+    struct family *family;
+    int rc = find_writable_locked(lsm, place->table, &table, err);
+    if (rc == 0)
+        rc = table_need_family(table, place->column.family, &family, err);
+    if (rc == 0 && exclusive)
+        rc = check_absent_locked(lsm, table, place, err);
+    if (rc == 0 && exclusive && admission->creation == 0)
+        rc = note_creation_locked(lsm, family, place, admission, err);
+    if (rc == 0)
+        rc = room_check_flushing_locked(lsm, err);
+    if (rc < 0 || bytes <= admission->reserved_bytes)
+        return rc;
+    rc = room_promise_locked(lsm, bytes - admission->reserved_bytes, err);
+    if (rc == 0)
+        admission->reserved_bytes = bytes;
+    return rc;
+}
+
+int lsm_admit(struct store *store, const struct place *place, size_t value_bytes, bool exclusive,
+              struct admission *admission, struct call *call)
+{
+    struct lsm *lsm = lsm_of(store);
+    /* In whole pages, so that the writes that follow an open seldom have to ask the disk again. */
+    const size_t bytes = roundup((1 + admission->other_cells) * (CELL_OVERHEAD + place->row.len) +
+                                     admission->other_bytes + place->column.qualifier.len + value_bytes,
+                                 4 * KIB);
+    int rc = lock_for(lsm, call);
+    if (rc < 0)
+        return rc;
+    rc = admit_locked(lsm, place, bytes, exclusive, admission, &call->error);
+    pthread_mutex_unlock(&lsm->write_lock);
+    return rc;
+}
+
+void lsm_release(struct store *store, struct admission *admission)
+{
+    struct lsm *lsm = lsm_of(store);
+    if (admission->creation != 0) {
+        pthread_mutex_lock(&lsm->write_lock);
+        creation_remove(&lsm->creations, admission->creation);
+        pthread_mutex_unlock(&lsm->write_lock);
+    }
+    room_end_promise(lsm, admission->reserved_bytes);
+    admission->reserved_bytes = admission->creation = 0;
+}

@@ -1,0 +1,5 @@
+engine_sources += files(
+  'pipeline.c',
+  'scanner.c',
+  'scanner_count.c',
+)

@@ -1,0 +1,42 @@
+/* Turns the rows of a scan into bytes, a chunk at a time and in order.
+ *
+ * The scan is cut into pieces. The reader makes the first few chunks itself, and they are small, so a short
+ * scan or a reader that stops early needs no thread. After that the store's scan threads work on a few pieces
+ * ahead of the reader, as far as the store's memory budget lends the buffers. When the reader pauses, what
+ * was read ahead is dropped and its memory is given back. */
+#pragma once
+
+#include "engine/scan/scanner.h"
+
+/* What a piece has rendered. */
+struct chunk {
+    struct slice bytes;
+    uint64_t rows; /* that begin in it */
+};
+
+struct renderer {
+    /* Adds rows to `out` until that has `limit` bytes, and takes those that are done off the front of the
+     * batch. Several threads call it at once, each with the `state` of its own piece. */
+    int (*render)(const void *context, void *state, struct rows *batch, struct buffer *out, size_t limit,
+                  struct error *err);
+    const void *context;
+    size_t state_bytes; /* zeroed at first, and mostly kept from one piece to the next */
+    void (*free_state)(void *state);
+};
+
+struct pipeline;
+
+/* Reads `request` at the moment of `moment`. What these two borrow must outlive the pipeline. */
+MUST_CHECK int pipeline_open(struct scanner *moment, const struct scan_request *request,
+                             const struct renderer *renderer, struct pipeline **out, struct call *call);
+
+/* Returns 1 with the next chunk, which has some bytes, or 0 at the end. A chunk is borrowed until a later
+ * call returns 1. After EINTR it goes on where it was. */
+MUST_CHECK int pipeline_next(struct pipeline *pipeline, struct chunk *chunk, struct call *call);
+
+size_t pipeline_piece_count(const struct pipeline *pipeline);
+
+/* The share of the pieces that has been handed out. */
+uint32_t pipeline_percent(const struct pipeline *pipeline);
+
+void pipeline_close(struct pipeline *pipeline);

@@ -1,0 +1,422 @@
+/* Rows pass from the store's cursor through these stages: the set of keys, joining or previewing a wide row,
+ * the filter, then the offset and limit. Each stage works on a run of rows at once. */
+#include "engine/scan/scanner.h"
+
+#include <stdlib.h>
+
+#include "engine/filter/evaluator.h"
+
+/* A wide row being put together. */
+struct joined_row {
+    struct arena arena;
+    struct buffer cells;
+    struct row row;
+    bool open; /* more parts are to come */
+};
+
+struct scanner {
+    /* These never change, so forks may read them from other threads. */
+    struct arena arena;
+    struct store *store;
+    const char *table;
+    struct table_schema schema; /* as at the opening; it has no families unless a filter needed them */
+    struct scan scan;
+    struct cell_plan plan;
+    struct key_set keys;
+    bool divisible;
+    bool joins;
+    bool previews;      /* a wide row is read more than once, for a filter that judges it as a whole */
+    bool cuts_to_first; /* DETAIL_FIRST is wanted, but more is read */
+    struct cursor *cursor;
+    struct evaluator *evaluator; /* NULL without a filter */
+
+    struct rows input; /* what is left of the cursor's batch */
+    size_t ranges_done;
+    struct slice seek_to;
+    bool seek_due;
+    bool ended;
+    int64_t valid_ms;
+    struct error failure; /* once rows are lost, it stays */
+
+    struct joined_row joined;
+    enum preview preview; /* of the wide row in hand, if any */
+    struct buffer previewed_key;
+    struct arena results;
+    struct buffer output;
+
+    uint64_t to_skip;
+    uint64_t to_return;
+    bool in_row;   /* the next row out of the filter is a later part */
+    bool skipping; /* the parts of this row */
+};
+
+/* ---- Opening ---- */
+
+/* A cluster hides a schema from users who may only read and write the table. It then has no families. */
+static int read_schema(struct scanner *scanner, struct call *call)
+{
+    struct table_info info = {0};
+    const int rc = store_describe_if_shown(scanner->store, scanner->table, &scanner->arena, &info, call);
+    scanner->schema = info.schema;
+    return rc;
+}
+
+static int plan_filter(struct scanner *scanner, const struct scanner *parent, struct call *call)
+{
+    int rc = parent && parent->evaluator
+                 ? schema_copy(&scanner->schema, &parent->schema, &scanner->arena, &call->error)
+                 : read_schema(scanner, call);
+    if (rc == 0)
+        rc = plan_cells(scanner->scan.filter, &scanner->scan.selection, scanner->table, &scanner->schema,
+                        &scanner->arena, &scanner->plan, &call->error);
+    if (rc == 0)
+        rc = evaluator_new(&scanner->scan, &scanner->plan, &scanner->evaluator, &call->error);
+    if (rc < 0)
+        return rc;
+    const struct selection *read = &scanner->plan.selection;
+    const bool one_cell =
+        read->detail == DETAIL_FIRST || (selection_is_one_column(read) && read->versions <= 1);
+    scanner->cuts_to_first = scanner->scan.selection.detail == DETAIL_FIRST && !one_cell;
+    return 0;
+}
+
+static struct key_range whole_range(const struct scanner *scanner)
+{
+    const struct key_set *keys = &scanner->keys;
+    if (keys->count == 0)
+        return (struct key_range){slice_at("", 1), slice_at("", 1)};
+    return (struct key_range){keys->ranges[0].start, keys->ranges[keys->count - 1].stop};
+}
+
+static size_t expected_rows(const struct scanner *scanner, const struct scan_request *request)
+{
+    if (request->key_count > 0)
+        return 1;
+    if (request->limited && !scanner->evaluator && request->limit < SIZE_MAX - request->offset)
+        return request->offset + request->limit;
+    return request->scan.expected_rows;
+}
+
+static int open_cursor(struct scanner *scanner, const struct scanner *parent,
+                       const struct scan_request *request, struct call *call)
+{
+    int rc = plan_keys(&request->scan, request->keys, request->key_count, &scanner->arena, &scanner->keys,
+                       &call->error);
+    if (rc == 0 && request->scan.filter)
+        rc = plan_filter(scanner, parent, call);
+    if (rc < 0)
+        return rc;
+    scanner->ended = scanner->keys.count == 0 || scanner->to_return == 0 || scanner->plan.reads_nothing;
+    const struct scan scan = {
+        .range = whole_range(scanner),
+        .reversed = scanner->scan.reversed,
+        .selection = scanner->plan.selection,
+        .filter = scanner->plan.hint,
+        .expected_rows = expected_rows(scanner, request),
+    };
+    rc = parent ? cursor_fork(parent->cursor, &scan, &scanner->cursor, call)
+                : store_scan(scanner->store, scanner->table, &scan, &scanner->cursor, call);
+    if (rc == 0 && scanner->evaluator && evaluator_needs_previews(scanner->evaluator)) {
+        scanner->joins |= !cursor_keeps_moment(scanner->cursor);
+        scanner->previews = !scanner->joins;
+    }
+    return rc;
+}
+
+static int start(struct store *store, const char *table, const struct scanner *parent,
+                 const struct scan_request *request, struct scanner **out, struct call *call)
+{
+    struct scanner *scanner = calloc(1, sizeof *scanner);
+    if (!scanner)
+        return error_no_memory(&call->error);
+    scanner->store = store;
+    scanner->table = arena_text(&scanner->arena, slice_of(table));
+    scanner->scan.reversed = request->scan.reversed;
+    scanner->scan.filter = request->scan.filter;
+    scanner->scan.selection = selection_copy(&request->scan.selection, &scanner->arena);
+    scanner->plan.selection = scanner->scan.selection;
+    scanner->divisible = request->offset == 0 && !request->limited && request->key_count == 0 &&
+                         !filter_spans_rows(request->scan.filter);
+    scanner->joins = request->whole_rows;
+    scanner->valid_ms = NEVER;
+    scanner->to_skip = request->offset;
+    scanner->to_return = request->limited ? request->limit : UINT64_MAX;
+
+    const int rc = open_cursor(scanner, parent, request, call);
+    if (rc < 0)
+        scanner_close(scanner);
+    else
+        *out = scanner;
+    return rc;
+}
+
+int scanner_open(struct store *store, const char *table, const struct scan_request *request,
+                 struct scanner **out, struct call *call)
+{
+    return start(store, table, NULL, request, out, call);
+}
+
+int scanner_fork(struct scanner *scanner, const struct scan_request *request, struct scanner **out,
+                 struct call *call)
+{
+    return start(scanner->store, scanner->table, scanner, request, out, call);
+}
+
+int scanner_partition(struct scanner *scanner, size_t piece_bytes, struct arena *arena,
+                      struct key_range **pieces, size_t *count, struct call *call)
+{
+    struct slice *cuts = NULL;
+    size_t cut_count = 0;
+    if (scanner->divisible && scanner->keys.count > 0) {
+        const int rc = cursor_partition(scanner->cursor, piece_bytes, arena, &cuts, &cut_count, call);
+        if (rc < 0)
+            return rc;
+    }
+    const struct key_range whole = key_range_copy(whole_range(scanner), arena);
+    *count = cut_count + 1;
+    *pieces = ARENA_NEW(arena, struct key_range, *count);
+    for (size_t i = 0; i <= cut_count && *pieces; i++) {
+        const struct key_range piece = {i == 0 ? whole.start : cuts[i - 1],
+                                        i == cut_count ? whole.stop : cuts[i]};
+        (*pieces)[scanner->scan.reversed ? cut_count - i : i] = key_range_intersect(piece, whole);
+    }
+    return arena_check(arena, &call->error);
+}
+
+int scanner_columns(struct scanner *scanner, struct arena *arena, struct column **out, size_t *count,
+                    struct call *call)
+{
+    return cursor_columns(scanner->cursor, arena, out, count, call);
+}
+
+struct store *scanner_store(const struct scanner *scanner)
+{
+    return scanner->store;
+}
+
+void scanner_close(struct scanner *scanner)
+{
+    if (!scanner)
+        return;
+    if (scanner->cursor)
+        cursor_close(scanner->cursor);
+    evaluator_free(scanner->evaluator);
+    arena_free(&scanner->joined.arena);
+    buffer_free(&scanner->joined.cells);
+    buffer_free(&scanner->previewed_key);
+    arena_free(&scanner->results);
+    buffer_free(&scanner->output);
+    arena_free(&scanner->arena);
+    free(scanner);
+}
+
+/* ---- The set of keys ---- */
+
+static struct key_range present_range(const struct scanner *scanner)
+{
+    const size_t done = scanner->ranges_done;
+    return scanner->keys.ranges[scanner->scan.reversed ? scanner->keys.count - 1 - done : done];
+}
+
+/* Below 0 if the scan meets the key before the present range, and above 0 if after it. */
+static int place_of(const struct scanner *scanner, struct slice key)
+{
+    const struct key_range range = present_range(scanner);
+    const int place = slice_compare(key, range.start) < 0 ? -1 : !key_range_holds(range, key);
+    return scanner->scan.reversed ? -place : place;
+}
+
+static struct rows take_input(struct scanner *scanner, size_t count)
+{
+    const struct rows taken = {.rows = scanner->input.rows, .count = count};
+    scanner->input.rows += count;
+    scanner->input.count -= count;
+    return taken;
+}
+
+/* Drops input that lies between ranges, and returns how many rows then lie in one. */
+static size_t skip_gaps(struct scanner *scanner)
+{
+    if (scanner->keys.count == 1)
+        return scanner->input.count;
+    while (scanner->input.count > 0) {
+        const struct slice key = scanner->input.rows[0].key;
+        const int place = place_of(scanner, key);
+        if (place == 0)
+            break;
+        if (place > 0) {
+            scanner->ranges_done++; /* never past the last, where the cursor's own range ends */
+            continue;
+        }
+        /* A reversed seek goes to the range's stop, so from there it would get no further. */
+        take_input(scanner, 1);
+        const struct key_range range = present_range(scanner);
+        scanner->seek_to = scanner->scan.reversed ? range.stop : range.start;
+        scanner->seek_due = scanner->input.count == 0 && !slice_equal(key, range.stop);
+    }
+    size_t count = 0;
+    while (count < scanner->input.count && place_of(scanner, scanner->input.rows[count].key) == 0)
+        count++;
+    return count;
+}
+
+static int fetch(struct scanner *scanner, struct call *call)
+{
+    int rc = call_check_cancelled(call);
+    if (rc == 0 && scanner->seek_due) {
+        rc = cursor_seek(scanner->cursor, scanner->seek_to, call);
+        scanner->seek_due = rc < 0;
+    }
+    struct rows batch = {.valid_ms = NEVER};
+    if (rc == 0)
+        rc = cursor_next(scanner->cursor, &batch, call);
+    if (rc < 0)
+        return rc;
+    scanner->valid_ms = MIN(scanner->valid_ms, batch.valid_ms);
+    scanner->ended = rc == 0;
+    if (rc > 0)
+        scanner->input = batch;
+    return 0;
+}
+
+/* ---- Wide rows ---- */
+
+static int join_part(struct joined_row *joined, const struct row *part, struct error *err)
+{
+    if (!joined->open) {
+        arena_reset(&joined->arena);
+        buffer_clear(&joined->cells);
+        joined->row.key = arena_copy(&joined->arena, part->key);
+    }
+    struct cell *cells = buffer_push(&joined->cells, part->count * sizeof *cells);
+    if (!cells)
+        return error_no_memory(err);
+    for (size_t i = 0; i < part->count; i++)
+        cells[i] = cell_copy(&part->cells[i], &joined->arena);
+    joined->row.cells = BUFFER_ITEMS(&joined->cells, struct cell);
+    joined->row.count = BUFFER_COUNT(&joined->cells, struct cell);
+    joined->open = part->partial;
+    return arena_check(&joined->arena, err);
+}
+
+/* Shows the filter a part, and after the last goes back to the row's start unless the row is rejected. */
+static int preview_part(struct scanner *scanner, const struct row *part, struct error *err)
+{
+    arena_reset(&scanner->results);
+    const int rc = evaluator_preview(scanner->evaluator, part, &scanner->results, &scanner->preview, err);
+    if (rc < 0 || part->partial || scanner->preview == PREVIEW_NONE)
+        return rc;
+    buffer_set(&scanner->previewed_key, part->key);
+    scanner->seek_to = buffer_slice(&scanner->previewed_key);
+    scanner->seek_due = true;
+    scanner->input.count = 0;
+    return buffer_check(&scanner->previewed_key, err);
+}
+
+/* How many of the available rows come whole, or need not. */
+static size_t count_ready(const struct scanner *scanner, size_t available)
+{
+    if (scanner->joined.open || scanner->preview != PREVIEW_NONE)
+        return 0;
+    size_t ready = scanner->joins || scanner->previews ? 0 : available;
+    while (ready < available && !scanner->input.rows[ready].partial)
+        ready++;
+    return ready;
+}
+
+/* Takes some of the input, and gives the rows that are then ready for the filter, if any. */
+static int take_run(struct scanner *scanner, struct rows *run, struct error *err)
+{
+    const size_t available = skip_gaps(scanner);
+    const size_t ready = count_ready(scanner, available);
+    if (ready > 0 || available == 0) {
+        *run = take_input(scanner, ready);
+        return 0;
+    }
+    const struct rows part = take_input(scanner, 1);
+    if (scanner->preview == PREVIEW_DONE) {
+        scanner->preview = part.rows->partial ? PREVIEW_DONE : PREVIEW_NONE;
+        *run = part;
+        return 0;
+    }
+    if (scanner->previews)
+        return preview_part(scanner, part.rows, err);
+    const int rc = join_part(&scanner->joined, part.rows, err);
+    *run = (struct rows){.rows = &scanner->joined.row, .count = rc == 0 && !scanner->joined.open};
+    return rc;
+}
+
+/* ---- The filter, offset and limit ---- */
+
+/* `out` may be the run's own rows. */
+static size_t apply_window(struct scanner *scanner, struct rows run, struct row *out)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < run.count && scanner->to_return > 0; i++) {
+        struct row row = run.rows[i];
+        if (!scanner->in_row) {
+            scanner->skipping = scanner->to_skip > 0;
+            scanner->to_skip -= scanner->skipping;
+        }
+        scanner->in_row = row.partial;
+        if (scanner->skipping)
+            continue;
+        if (scanner->cuts_to_first) {
+            row.count = 1;
+            row.partial = false;
+            scanner->skipping = true;
+        }
+        out[kept++] = row;
+        scanner->to_return -= !row.partial;
+    }
+    return kept;
+}
+
+static bool has_window(const struct scanner *scanner)
+{
+    return scanner->to_skip > 0 || scanner->to_return < UINT64_MAX || scanner->in_row ||
+           scanner->cuts_to_first;
+}
+
+/* Replaces the run by the rows to return. They are good even after a failure. */
+static int refine(struct scanner *scanner, struct rows *run, struct error *err)
+{
+    if (!scanner->evaluator && !has_window(scanner))
+        return 0;
+    struct row *out = (void *)buffer_room(&scanner->output, run->count * sizeof *out);
+    if (!out) {
+        run->count = 0;
+        return error_no_memory(err);
+    }
+    int rc = 0;
+    if (scanner->evaluator) {
+        arena_reset(&scanner->results);
+        rc = evaluator_apply(scanner->evaluator, run->rows, &run->count, out, &scanner->results, err);
+        run->rows = out;
+        scanner->ended = rc == 0 && evaluator_finished(scanner->evaluator);
+    }
+    if (has_window(scanner))
+        *run = (struct rows){.rows = out, .count = apply_window(scanner, *run, out)};
+    scanner->ended |= scanner->to_return == 0;
+    return scanner->to_return == 0 ? 0 : rc; /* a row past the limit cannot fail the scan */
+}
+
+int scanner_next(struct scanner *scanner, struct rows *batch, struct call *call)
+{
+    *batch = (struct rows){0};
+    while (batch->count == 0 && !scanner->ended) {
+        if (scanner->failure.code < 0) {
+            call->error = scanner->failure;
+            return scanner->failure.code;
+        }
+        if (scanner->input.count == 0) {
+            const int rc = fetch(scanner, call);
+            if (rc < 0)
+                return rc;
+        } else if (take_run(scanner, batch, &scanner->failure) == 0 && batch->count > 0) {
+            scanner->failure.code = refine(scanner, batch, &scanner->failure);
+        }
+    }
+    batch->valid_ms = scanner->valid_ms;
+    return batch->count > 0;
+}

@@ -1,0 +1,5 @@
+engine_sources += files(
+  'access.c',
+  'changes.c',
+  'store.c',
+)

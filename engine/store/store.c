@@ -1,0 +1,676 @@
+#include "engine/store/store_ops.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "engine/base/escape.h"
+#include "engine/base/text/number.h"
+#include "engine/hbase/open/hbase.h"
+#include "engine/lsm/open/open.h"
+#include "engine/store/request_meter.h"
+
+#define LEAST_MEMORY_BYTES MIB
+#define MOST_CACHE_PERCENT 90
+
+/* ---- Opening ---- */
+
+int store_options_parse(struct store_options *options, const char *option, struct error *err)
+{
+    struct slice name;
+    struct slice value;
+    slice_cut(slice_of(option), '=', &name, &value);
+    if (strcmp(option, "ro") == 0) {
+        options->read_only = true;
+        return 1;
+    }
+    if (strcmp(option, "reset_clock") == 0) {
+        options->reset_clock = true;
+        return 1;
+    }
+    if (slice_is(name, "memory")) {
+        if (!parse_size(value, &options->memory_bytes) || options->memory_bytes < LEAST_MEMORY_BYTES)
+            return error_set(err, -EINVAL, "memory=%s is no size of 1M or more, such as 512M or 2G",
+                             SHOWN(value));
+        return 1;
+    }
+    if (slice_is(name, "block_cache")) {
+        int64_t percent;
+        if (value.len > 0 && value.data[value.len - 1] == '%')
+            value.len--;
+        if (!parse_int64(value, &percent) || percent < 0 || percent > MOST_CACHE_PERCENT)
+            return error_set(err, -EINVAL, "block_cache=%s is no percentage from 0 to %d", SHOWN(value),
+                             MOST_CACHE_PERCENT);
+        options->fixed_cache = true;
+        options->cache_percent = (unsigned)percent;
+        return 1;
+    }
+    return cluster_options_parse(&options->cluster, option, err);
+}
+
+bool store_address_is_path(const char *address)
+{
+    const struct slice scheme = slice_at(address, strcspn(address, ":/"));
+    const char *rest = address + scheme.len;
+    return rest[0] != ':' ||
+           !(strncmp(rest, "://", 3) == 0 || slice_is(scheme, "hbase") || slice_is(scheme, "hbase+rpc"));
+}
+
+int store_open(const char *address, const struct store_options *options, struct store **out,
+               struct error *err)
+{
+    const bool is_cluster = hbase_is_address(address);
+    if (!is_cluster && !store_address_is_path(address))
+        return error_set(err, -EINVAL,
+                         "%s is no address: a cluster's begins with hbase:// or hbase+rpc://, and a "
+                         "directory of such a name needs ./ before it",
+                         address);
+    if (!is_cluster && options->cluster.example)
+        return error_set(err, -EINVAL, "the option %s is for a cluster, and %s is a directory",
+                         options->cluster.example, address);
+    struct request_meter *meter = calloc(1, sizeof *meter);
+    if (!meter)
+        return error_no_memory(err);
+    const int rc = (is_cluster ? hbase_open : lsm_open)(address, options, out, err);
+    if (rc < 0) {
+        free(meter);
+        return rc;
+    }
+    (*out)->base = *out;
+    (*out)->access = options->access;
+    (*out)->opener = geteuid();
+    (*out)->listeners.mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    (*out)->meter = meter;
+    thread_pool_init(&(*out)->scan_threads);
+    (*out)->read_only_cause = options->read_only ? "the store is opened read-only"
+                                                 : "a cluster is read-only without the option `writable`";
+    return 0;
+}
+
+int store_close(struct store *store, struct error *err)
+{
+    if (!store)
+        return 0;
+    if (store->base == store) {
+        thread_pool_stop(&store->scan_threads);
+        free(store->meter);
+    }
+    return store->ops->close(store, err);
+}
+
+bool store_is_read_only(const struct store *store)
+{
+    return store->read_only;
+}
+
+struct budget *store_budget(struct store *store)
+{
+    return &store->base->budget;
+}
+
+struct thread_pool *store_scan_threads(struct store *store)
+{
+    return &store->base->scan_threads;
+}
+
+int64_t store_now(struct store *store)
+{
+    return store->ops->now(store);
+}
+
+const struct store_abilities *store_abilities(const struct store *store)
+{
+    return &store->base->abilities;
+}
+
+/* ---- Rights ---- */
+
+const struct access *store_access(const struct store *store)
+{
+    return &store->base->access;
+}
+
+static int check_rights(const struct store *store, unsigned rights, const struct call *call,
+                        struct error *err)
+{
+    const int rc = access_check(&store->base->access, store->base->opener, call->identity, rights, err);
+    if (rc == 0 && (rights & RIGHT_WRITE) && store->read_only)
+        return error_set(err, -EROFS, "%s", store->read_only_cause);
+    return rc;
+}
+
+int store_check_rights(const struct store *store, unsigned rights, struct call *call)
+{
+    return check_rights(store, rights, call, &call->error);
+}
+
+static int check_column(const struct column *column, const struct call *call, struct error *err)
+{
+    if (call->sees_scratch || !column_is_scratch(column))
+        return 0;
+    return error_because(err, -EINVAL, REASON_NO_FAMILY,
+                         "'" SCRATCH_FAMILY "' is no family name: it cannot start with '.'");
+}
+
+static int check_selection(const struct selection *selection, struct call *call)
+{
+    int rc = selection->scratch
+                 ? check_column(&(struct column){.family = slice_of(SCRATCH_FAMILY)}, call, &call->error)
+                 : 0;
+    for (size_t i = 0; rc == 0 && i < selection->column_count; i++)
+        rc = check_column(&selection->columns[i], call, &call->error);
+    return rc;
+}
+
+/* ---- Listeners ---- */
+
+void store_add_listener(struct store *store, struct listener *listener)
+{
+    listeners_add(&store->base->listeners, listener);
+}
+
+void store_remove_listener(struct store *store, struct listener *listener)
+{
+    listeners_remove(&store->base->listeners, listener);
+}
+
+/* Ends the announcement of changes that are made together or not at all. Returns `rc`. */
+static int end_atomic_announcement(struct call *call, int rc)
+{
+    const size_t count = call->announcement ? call->announcement->count : 0;
+    announcement_end(call, rc == 0 ? count : 0,
+                     rc < 0 && call->error.reason == REASON_OUTCOME_UNKNOWN ? count : 0);
+    return rc;
+}
+
+/* ---- Reading ---- */
+
+int store_get(struct store *store, const char *table, const struct slice *keys, size_t count,
+              const struct selection *selection, struct arena *arena, struct rows *out, struct call *call)
+{
+    int rc = store_check_rights(store, selection->detail == DETAIL_VALUES ? RIGHT_READ : RIGHT_SEARCH, call);
+    if (rc == 0)
+        rc = check_selection(selection, call);
+    if (rc < 0)
+        return rc;
+    struct row *rows = ARENA_NEW(arena, struct row, count);
+    if (!rows)
+        return error_no_memory(&call->error);
+    for (size_t i = 0; i < count; i++) {
+        rc = row_key_check(keys[i], &call->error);
+        if (rc < 0)
+            return rc;
+        rows[i].key = arena_copy(arena, keys[i]);
+    }
+    if (arena->failed)
+        return error_no_memory(&call->error);
+    *out = (struct rows){rows, count, NEVER};
+    const uint64_t begun = gauge_begin(&store->meter->reads, count);
+    rc = store->ops->get(store, table, keys, count, selection, arena, rows, &out->valid_ms, call);
+    gauge_end(&store->meter->reads, begun);
+    return rc;
+}
+
+int store_scan(struct store *store, const char *table, const struct scan *scan, struct cursor **out,
+               struct call *call)
+{
+    int rc = store_check_rights(store, RIGHT_READ, call);
+    if (rc == 0)
+        rc = check_selection(&scan->selection, call);
+    tally_add(&store->meter->scans, rc == 0);
+    return rc < 0 ? rc : store->ops->scan(store, table, scan, out, call);
+}
+
+int store_open_view(struct store *store, const struct view_request *request, struct store **out,
+                    struct call *call)
+{
+    int rc = store_check_rights(store, RIGHT_READ, call);
+    if (rc == 0 && !store->ops->open_view)
+        return error_set(&call->error, -ENOTSUP,
+                         "a cluster cannot show its tables as of one moment, nor a snapshot");
+    if (rc == 0)
+        rc = store->ops->open_view(store, request, out, call);
+    if (rc < 0)
+        return rc;
+    (*out)->base = store;
+    (*out)->meter = store->meter;
+    (*out)->read_only = true;
+    (*out)->read_only_cause = "a read view cannot be changed";
+    return 0;
+}
+
+int cursor_next(struct cursor *cursor, struct rows *batch, struct call *call)
+{
+    return cursor->ops->next(cursor, batch, call);
+}
+
+int cursor_seek(struct cursor *cursor, struct slice key, struct call *call)
+{
+    return cursor->ops->seek(cursor, key, call);
+}
+
+int cursor_fork(struct cursor *cursor, const struct scan *scan, struct cursor **out, struct call *call)
+{
+    const int rc = check_selection(&scan->selection, call);
+    return rc < 0 ? rc : cursor->ops->fork(cursor, scan, out, call);
+}
+
+int cursor_partition(struct cursor *cursor, size_t piece_bytes, struct arena *arena, struct slice **cuts,
+                     size_t *count, struct call *call)
+{
+    return cursor->ops->partition(cursor, piece_bytes, arena, cuts, count, call);
+}
+
+int cursor_columns(struct cursor *cursor, struct arena *arena, struct column **out, size_t *count,
+                   struct call *call)
+{
+    return cursor->ops->columns ? cursor->ops->columns(cursor, arena, out, count, call) : 0;
+}
+
+bool cursor_keeps_moment(const struct cursor *cursor)
+{
+    return cursor->ops->keeps_moment;
+}
+
+void cursor_close(struct cursor *cursor)
+{
+    if (cursor)
+        cursor->ops->close(cursor);
+}
+
+/* ---- Writing ---- */
+
+static int check_mutation(const struct mutation *mutation, const struct call *call, struct error *err)
+{
+    int rc = check_column(&mutation->condition.column, call, err);
+    for (size_t i = 0; rc == 0 && i < mutation->count; i++)
+        rc = check_column(&mutation->operations[i].column, call, err);
+    return rc < 0 ? rc : mutation_check(mutation, err);
+}
+
+/* Listeners get the result of every operation, so this replaces `*mutations` by copies in which each has an
+ * outcome. `tables` names a table for each mutation, or with `one_table` for all of them. */
+static int announce_mutations(struct store *store, const char *const *tables, bool one_table,
+                              const struct mutation **mutations, size_t count,
+                              struct announcement *announcement, struct arena *arena, struct call *call)
+{
+    *announcement = (struct announcement){.listeners = &store->listeners, .count = count};
+    announcement_begin(announcement, call);
+    if (!call->announcement)
+        return 0;
+    struct mutation *copies = ARENA_NEW(arena, struct mutation, count);
+    announcement->changes = ARENA_NEW(arena, struct change, count);
+    for (size_t i = 0; i < count && !arena->failed; i++) {
+        const struct mutation *given = &(*mutations)[i];
+        struct operation *operations = ARENA_NEW(arena, struct operation, given->count);
+        struct outcome *outcomes = ARENA_NEW(arena, struct outcome, given->count);
+        for (size_t j = 0; j < given->count && !arena->failed; j++) {
+            operations[j] = given->operations[j];
+            operations[j].outcome = operations[j].outcome ? operations[j].outcome : &outcomes[j];
+        }
+        copies[i] = *given;
+        copies[i].operations = operations;
+        announcement->changes[i] = (struct change){.kind = CHANGE_ROW,
+                                                   .name = tables[one_table ? 0 : i],
+                                                   .row = given->row,
+                                                   .result_count = given->count,
+                                                   .operations = operations};
+    }
+    *mutations = copies;
+    return arena_check(arena, &call->error);
+}
+
+int store_mutate(struct store *store, const char *table, const struct mutation *mutations, size_t count,
+                 size_t *applied, struct call *call)
+{
+    struct error refusal;
+    size_t sound = 0;
+    int refused = check_rights(store, RIGHT_WRITE, call, &refusal);
+    while (refused == 0 && sound < count &&
+           (refused = check_mutation(&mutations[sound], call, &refusal)) == 0)
+        sound++;
+
+    struct arena arena = {0};
+    struct announcement announcement;
+    size_t done = 0;
+    int rc = announce_mutations(store, &table, true, &mutations, sound, &announcement, &arena, call);
+    if (rc == 0 && sound > 0) {
+        const uint64_t begun = gauge_begin(&store->meter->writes, sound);
+        rc = store->ops->mutate(store, table, mutations, sound, &done, call);
+        gauge_end(&store->meter->writes, begun);
+    }
+    announcement_end(call, done, rc < 0 && call->error.reason == REASON_OUTCOME_UNKNOWN ? sound - done : 0);
+    arena_free(&arena);
+    if (applied)
+        *applied = done;
+    if (rc < 0 || refused == 0)
+        return rc;
+    call->error = refusal;
+    return refused;
+}
+
+int store_mutate_atomically(struct store *store, const char *const *tables, const struct mutation *mutations,
+                            size_t count, struct call *call)
+{
+    if (count == 1)
+        return store_mutate(store, tables[0], mutations, 1, NULL, call);
+    int rc = store_check_rights(store, RIGHT_WRITE, call);
+    for (size_t i = 0; rc == 0 && i < count; i++)
+        rc = check_mutation(&mutations[i], call, &call->error);
+    if (rc < 0 || count == 0)
+        return rc;
+    if (!store->ops->mutate_atomically)
+        return error_set(&call->error, -ENOTSUP, "a cluster changes only one row atomically");
+    struct arena arena = {0};
+    struct announcement announcement;
+    rc = announce_mutations(store, tables, false, &mutations, count, &announcement, &arena, call);
+    if (rc == 0) {
+        const uint64_t begun = gauge_begin(&store->meter->writes, count);
+        rc = store->ops->mutate_atomically(store, tables, mutations, count, call);
+        gauge_end(&store->meter->writes, begun);
+    }
+    end_atomic_announcement(call, rc);
+    arena_free(&arena);
+    return rc;
+}
+
+static int check_place(const struct store *store, const struct place *place, size_t value_bytes,
+                       struct call *call)
+{
+    struct error *err = &call->error;
+    int rc = store_check_rights(store, RIGHT_WRITE, call);
+    if (rc == 0)
+        rc = check_column(&place->column, call, err);
+    if (rc == 0)
+        rc = row_key_check(place->row, err);
+    return rc < 0 ? rc : cell_size_check(place->column.qualifier, value_bytes, err);
+}
+
+int store_admit(struct store *store, const struct place *place, size_t value_bytes, bool exclusive,
+                struct admission *admission, struct call *call)
+{
+    const int rc = check_place(store, place, value_bytes, call);
+    return rc < 0 ? rc : store->ops->admit(store, place, value_bytes, exclusive, admission, call);
+}
+
+void store_release(struct store *store, struct admission *admission)
+{
+    store->ops->release(store, admission);
+}
+
+int store_move(struct store *store, const struct place *from, const struct place *to, bool keep_target,
+               struct call *call)
+{
+    if (from->column.scope != to->column.scope || from->column.scope == SCOPE_FAMILY)
+        return error_set(&call->error, -EINVAL, "only a cell moves to a cell, and a row to a row");
+    int rc = check_place(store, from, 0, call);
+    if (rc == 0)
+        rc = check_place(store, to, 0, call);
+    if (rc < 0)
+        return rc;
+    struct change changes[] = {{.kind = CHANGE_ROW, .name = from->table, .row = from->row},
+                               {.kind = CHANGE_ROW, .name = to->table, .row = to->row}};
+    struct announcement announcement = {&store->listeners, changes, .count = COUNT_OF(changes)};
+    announcement_begin(&announcement, call);
+    const uint64_t begun = gauge_begin(&store->meter->writes, 1);
+    rc = store->ops->move(store, from, to, keep_target, call);
+    gauge_end(&store->meter->writes, begun);
+    return end_atomic_announcement(call, rc);
+}
+
+int store_sync(struct store *store, struct call *call)
+{
+    const int rc = store_check_rights(store, RIGHT_SEARCH, call);
+    return rc < 0 ? rc : store->base->ops->sync(store->base, call);
+}
+
+/* ---- Bulk loading ---- */
+
+int bulk_writer_open(struct store *store, const char *table, const struct load *load,
+                     struct bulk_writer **out, struct call *call)
+{
+    int rc = store_check_rights(store, RIGHT_WRITE, call);
+    if (rc == 0)
+        rc = store->ops->load(store, table, load, out, call);
+    if (rc < 0)
+        return rc;
+    (*out)->store = store;
+    (void)snprintf((*out)->table.full, sizeof(*out)->table.full, "%s", table);
+    return 0;
+}
+
+int bulk_writer_commit(struct bulk_writer *writer, struct load_report *report, struct call *call)
+{
+    struct change change = {.kind = CHANGE_TABLE, .name = writer->table.full};
+    struct announcement announcement = {&writer->store->listeners, &change, .count = 1};
+    announcement_begin(&announcement, call);
+    const int rc = writer->ops->commit(writer, report, call);
+    /* Where a store cannot commit in one step, a failed load leaves a part. */
+    announcement_end(call, rc == 0, rc != 0);
+    return rc;
+}
+
+/* ---- The catalog ---- */
+
+int store_namespaces(struct store *store, struct arena *arena, struct namespace_info **out, size_t *count,
+                     struct call *call)
+{
+    const int rc = store_check_rights(store, RIGHT_SEARCH, call);
+    return rc < 0 ? rc : store->base->ops->namespaces(store->base, arena, out, count, call);
+}
+
+int store_tables(struct store *store, const char *namespace, struct arena *arena, const char ***out,
+                 size_t *count, struct call *call)
+{
+    const int rc = store_check_rights(store, RIGHT_SEARCH, call);
+    return rc < 0 ? rc : store->base->ops->tables(store->base, namespace, arena, out, count, call);
+}
+
+int store_describe(struct store *store, const char *table, struct arena *arena, struct table_info *out,
+                   struct call *call)
+{
+    const int rc = store_check_rights(store, RIGHT_SEARCH, call);
+    return rc < 0 ? rc : store->ops->describe(store, table, arena, out, call);
+}
+
+int store_describe_if_shown(struct store *store, const char *table, struct arena *arena,
+                            struct table_info *out, struct call *call)
+{
+    const int rc = store_describe(store, table, arena, out, call);
+    return rc == -EACCES ? store_find_table(store, table, arena, out, call) : rc;
+}
+
+int store_find_table(struct store *store, const char *table, struct arena *arena, struct table_info *out,
+                     struct call *call)
+{
+    if (!store->ops->find_table)
+        return store_describe(store, table, arena, out, call);
+    const int rc = store_check_rights(store, RIGHT_SEARCH, call);
+    return rc < 0 ? rc : store->ops->find_table(store, table, arena, out, call);
+}
+
+int store_regions(struct store *store, const char *table, struct arena *arena, struct region_info **out,
+                  size_t *count, struct call *call)
+{
+    const int rc = store_check_rights(store, RIGHT_READ, call);
+    return rc < 0 ? rc : store->base->ops->regions(store->base, table, arena, out, count, call);
+}
+
+int store_snapshots(struct store *store, struct arena *arena, struct snapshot_info **out, size_t *count,
+                    struct call *call)
+{
+    const int rc = store_check_rights(store, RIGHT_READ, call);
+    return rc < 0 ? rc : store->base->ops->snapshots(store->base, arena, out, count, call);
+}
+
+/* ---- Administration ---- */
+
+static int check_new_table_name(const char *full, struct error *err)
+{
+    struct table_name name;
+    if (!strchr(full, ':'))
+        return error_set(err, -EINVAL, "'%s' is no full name of a table", SHOWN(slice_of(full)));
+    return table_name_parse(slice_of(full), &name, err);
+}
+
+static int check_request(const struct admin *request, struct error *err)
+{
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < request->key_count; i++)
+        rc = row_key_check(request->keys[i], err) < 0 ? error_prefix(err, "bad split key") : 0;
+    if (rc < 0)
+        return rc;
+    switch (request->verb) {
+    case ADMIN_CREATE_NAMESPACE:
+        if (strcmp(request->name, "hbase") == 0)
+            return error_set(err, -EINVAL, "the namespace hbase is kept for HBase's own tables");
+        return namespace_name_check(slice_of(request->name), err);
+    case ADMIN_DROP_NAMESPACE:
+        return strcmp(request->name, DEFAULT_NAMESPACE) == 0
+                   ? error_set(err, -EPERM, "the namespace default always exists")
+                   : 0;
+    case ADMIN_CREATE_TABLE:
+        rc = check_new_table_name(request->table, err);
+        return rc < 0 ? rc : schema_check(request->schema, err);
+    case ADMIN_CLONE_SNAPSHOT:
+        return check_new_table_name(request->table, err);
+    case ADMIN_RENAME_TABLE:
+        return check_new_table_name(request->name, err);
+    case ADMIN_SNAPSHOT:
+        return snapshot_name_check(slice_of(request->name), err);
+    default:
+        return 0;
+    }
+}
+
+/* Fills in up to two changes that the request makes, and returns their number. */
+static size_t changes_of(const struct admin *request, struct change *out)
+{
+    out[0] = (struct change){.kind = CHANGE_TABLE, .name = request->table};
+    switch (request->verb) {
+    case ADMIN_CREATE_NAMESPACE:
+    case ADMIN_DROP_NAMESPACE:
+        out[0] = (struct change){.kind = CHANGE_NAMESPACE, .name = request->name};
+        return 1;
+    case ADMIN_RENAME_TABLE:
+        out[0].dropped = strcmp(request->table, request->name) != 0;
+        out[1] = (struct change){.kind = CHANGE_TABLE, .name = request->name};
+        return 2;
+    case ADMIN_DROP_TABLE:
+    case ADMIN_DROP_EMPTY_TABLE:
+        out[0].dropped = true;
+        return 1;
+    case ADMIN_CREATE_TABLE:
+    case ADMIN_ALTER_TABLE:
+    case ADMIN_ENABLE_TABLE:
+    case ADMIN_DISABLE_TABLE:
+    case ADMIN_TRUNCATE_TABLE:
+    case ADMIN_CLONE_SNAPSHOT:
+    case ADMIN_RESTORE_SNAPSHOT:
+        return 1;
+    default: /* the others change nothing that a read returns */
+        return 0;
+    }
+}
+
+static int find_snapshot_table(struct store *store, struct admin *request, struct arena *arena,
+                               struct call *call)
+{
+    struct snapshot_info *snapshots;
+    size_t count;
+    const int rc = store_snapshots(store, arena, &snapshots, &count, call);
+    if (rc < 0)
+        return rc;
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(snapshots[i].name, request->name) == 0) {
+            request->table = snapshots[i].table;
+            return 0;
+        }
+    }
+    return error_because(&call->error, -ENOENT, REASON_NO_SNAPSHOT, "Unknown snapshot %s!",
+                         SHOWN(slice_of(request->name)));
+}
+
+int store_administer(struct store *store, const struct admin *request, struct call *call)
+{
+    struct admin full = *request;
+    struct arena arena = {0};
+    int rc = store_check_rights(store, RIGHT_WRITE, call);
+    if (rc == 0)
+        rc = check_request(request, &call->error);
+    if (rc == 0 && request->verb == ADMIN_RESTORE_SNAPSHOT)
+        rc = find_snapshot_table(store, &full, &arena, call);
+    if (rc == 0) {
+        struct change changes[2];
+        struct announcement announcement = {&store->listeners, changes, .count = changes_of(&full, changes)};
+        announcement_begin(&announcement, call);
+        rc = end_atomic_announcement(call, store->ops->administer(store, &full, call));
+    }
+    arena_free(&arena);
+    return rc;
+}
+
+/* ---- Backups ---- */
+
+static int refuse_cluster(struct error *err)
+{
+    return error_set(
+        err, -ENOTSUP,
+        "a cluster's files are HBase's own: back up with `snapshot` and ExportSnapshot, check and "
+        "repair with HBCK2, and print files with `hbase hfile` and `hbase wal`");
+}
+
+int store_backup(struct store *store, const char *path, struct backup_report *report, struct call *call)
+{
+    /* The files are written with this program's rights. */
+    const int rc = access_check_opener(store->base->opener, call->identity, "back it up", &call->error);
+    if (rc < 0)
+        return rc;
+    return store->base->ops->backup ? store->base->ops->backup(store->base, path, report, call)
+                                    : refuse_cluster(&call->error);
+}
+
+int store_address_check_local(const char *address, struct error *err)
+{
+    return hbase_is_address(address) ? refuse_cluster(err) : 0;
+}
+
+/* ---- Status ---- */
+
+int store_status(struct store *store, struct arena *arena, struct store_status *out, struct call *call)
+{
+    int rc = store_check_rights(store, RIGHT_READ, call);
+    if (rc == 0)
+        rc = store->base->ops->status(store->base, arena, out, call);
+    if (rc < 0)
+        return rc;
+    struct request_meter *meter = store->meter;
+    const struct metric requests[] = {
+        {"reads_total", "Rows asked for by key", gauge_rows(&meter->reads)},
+        {"read_seconds_total", "Time spent on them, from a sample", gauge_seconds(&meter->reads)},
+        {"writes_total", "Changes to a row", gauge_rows(&meter->writes)},
+        {"write_seconds_total", "Time spent on them, from a sample", gauge_seconds(&meter->writes)},
+        {"scans_total", "Scans and listings", (double)tally_sum(&meter->scans)},
+    };
+    struct metric *all = ARENA_NEW(arena, struct metric, out->metric_count + COUNT_OF(requests));
+    if (!all)
+        return error_no_memory(&call->error);
+    for (size_t i = 0; i < out->metric_count; i++)
+        all[i] = out->metrics[i];
+    memcpy(all + out->metric_count, requests, sizeof requests);
+    out->metrics = all;
+    out->metric_count += COUNT_OF(requests);
+    return 0;
+}
+
+int store_user(struct store *store, struct buffer *name, struct call *call)
+{
+    const int rc = store_check_rights(store, RIGHT_SEARCH, call);
+    return rc == 0 && store->ops->user ? store->ops->user(store, name, call) : rc;
+}
+
+int store_space(struct store *store, struct statvfs *out, struct call *call)
+{
+    const int rc = store_check_rights(store, RIGHT_SEARCH, call);
+    return rc < 0 ? rc : store->base->ops->space(store->base, out, call);
+}

@@ -1,0 +1,134 @@
+/* What a kind of store provides. store.c does for all kinds what they share: it checks rights, names, keys
+ * and limits, refuses changes to a read-only store, counts requests, and tells the listeners. Each entry has
+ * the contract of its namesake in store.h. */
+#pragma once
+
+#include "engine/store/store.h"
+
+struct cursor_ops {
+    int (*next)(struct cursor *cursor, struct rows *batch, struct call *call);
+    int (*seek)(struct cursor *cursor, struct slice key, struct call *call);
+    int (*fork)(struct cursor *cursor, const struct scan *scan, struct cursor **out, struct call *call);
+    int (*partition)(struct cursor *cursor, size_t piece_bytes, struct arena *arena, struct slice **cuts,
+                     size_t *count, struct call *call);
+    void (*close)(struct cursor *cursor);
+    /* NULL if it never can tell. */
+    int (*columns)(struct cursor *cursor, struct arena *arena, struct column **out, size_t *count,
+                   struct call *call);
+    bool keeps_moment;
+};
+
+struct bulk_writer;
+
+/* A store's half of a bulk load. engine/load/ sorts the rows, so cells and deletes arrive here in order, and
+ * no version arrives twice. The first two may be called while another thread is in `add` or `delete_cell`. */
+struct bulk_writer_ops {
+    /* Write and read a temporary file. Writes only append. The file is gone after the commit. */
+    int (*write_spill)(struct bulk_writer *writer, uint64_t offset, struct slice bytes, struct error *err);
+    int (*read_spill)(struct bulk_writer *writer, uint64_t offset, void *to, size_t len, struct error *err);
+
+    /* These two are NULL if the store cannot keep writers out. The second makes others who write to the table
+     * wait until the commit or a restart. It returns 1 if the table is surely as it was at the first. */
+    void (*mark_table)(struct bulk_writer *writer);
+    int (*exclude_writers)(struct bulk_writer *writer, struct call *call);
+    /* A row may come in parts. Unless the load is timestamped, a cell's `expires` is its TTL or NEVER, and
+     * its timestamp is the earliest that would make it the newest version, or 0 if that is not known. */
+    int (*add)(struct bulk_writer *writer, const struct row *row, struct call *call);
+    /* Deletes a column, given its newest version. */
+    int (*delete_cell)(struct bulk_writer *writer, struct slice key, const struct cell *cell,
+                       struct call *call);
+    /* Forgets all cells and deletes, but keeps the temporary file. */
+    void (*restart)(struct bulk_writer *writer);
+
+    /* Of the report, it fills in only `expired_cells`. */
+    int (*commit)(struct bulk_writer *writer, struct load_report *report, struct call *call);
+    void (*close)(struct bulk_writer *writer);
+};
+
+struct store_ops {
+    int (*close)(struct store *store, struct error *err);
+    int64_t (*now)(struct store *store);
+
+    /* Fills in the cells of `rows[i]`, which has its key, and lowers `*valid_ms` as needed. */
+    int (*get)(struct store *store, const char *table, const struct slice *keys, size_t count,
+               const struct selection *selection, struct arena *arena, struct row *rows, int64_t *valid_ms,
+               struct call *call);
+    int (*scan)(struct store *store, const char *table, const struct scan *scan, struct cursor **out,
+                struct call *call);
+
+    /* NULL without `has_views`. A view has only the four entries above this one and `describe`. */
+    int (*open_view)(struct store *store, const struct view_request *request, struct store **out,
+                     struct call *call);
+
+    /* `applied` is never NULL, and starts at 0. */
+    int (*mutate)(struct store *store, const char *table, const struct mutation *mutations, size_t count,
+                  size_t *applied, struct call *call);
+    /* NULL without `has_atomic_batches`. There is at least one mutation. */
+    int (*mutate_atomically)(struct store *store, const char *const *tables, const struct mutation *mutations,
+                             size_t count, struct call *call);
+    int (*admit)(struct store *store, const struct place *place, size_t value_bytes, bool exclusive,
+                 struct admission *admission, struct call *call);
+    void (*release)(struct store *store, struct admission *admission);
+    int (*move)(struct store *store, const struct place *from, const struct place *to, bool keep_target,
+                struct call *call);
+    int (*sync)(struct store *store, struct call *call);
+    int (*load)(struct store *store, const char *table, const struct load *load, struct bulk_writer **out,
+                struct call *call);
+
+    int (*namespaces)(struct store *store, struct arena *arena, struct namespace_info **out, size_t *count,
+                      struct call *call);
+    int (*tables)(struct store *store, const char *namespace, struct arena *arena, const char ***out,
+                  size_t *count, struct call *call);
+    int (*describe)(struct store *store, const char *table, struct arena *arena, struct table_info *out,
+                    struct call *call);
+    /* NULL is `describe`. */
+    int (*find_table)(struct store *store, const char *table, struct arena *arena, struct table_info *out,
+                      struct call *call);
+    int (*regions)(struct store *store, const char *table, struct arena *arena, struct region_info **out,
+                   size_t *count, struct call *call);
+    int (*snapshots)(struct store *store, struct arena *arena, struct snapshot_info **out, size_t *count,
+                     struct call *call);
+    /* For ADMIN_RESTORE_SNAPSHOT, store.c has filled in `table`. */
+    int (*administer)(struct store *store, const struct admin *request, struct call *call);
+    /* NULL on a cluster. */
+    int (*backup)(struct store *store, const char *path, struct backup_report *report, struct call *call);
+    int (*status)(struct store *store, struct arena *arena, struct store_status *out, struct call *call);
+    /* NULL in a data directory. */
+    int (*user)(struct store *store, struct buffer *name, struct call *call);
+    int (*space)(struct store *store, struct statvfs *out, struct call *call);
+};
+
+/* An implementation embeds each of these as its first member, and fills in the fields above the blank line.
+ */
+
+struct store {
+    const struct store_ops *ops;
+    bool read_only;
+    struct store_abilities abilities;
+    struct budget budget;
+
+    struct store *base; /* The store itself, or for a read view the store that it is a view of. */
+    struct access access;
+    uid_t opener;
+    const char *read_only_cause;
+    atomic_bool load_overdraws; /* a load is writing with memory that the budget could not spare */
+    struct request_meter *meter;
+    struct thread_pool scan_threads;
+    struct listeners listeners;
+};
+
+struct cursor {
+    const struct cursor_ops *ops;
+};
+
+struct bulk_writer {
+    const struct bulk_writer_ops *ops;
+
+    struct store *store;
+    struct table_name table; /* the store corrects it, if the table was renamed */
+};
+
+/* These two are the entries `load` and `commit`, with what store.c adds to every change. */
+MUST_CHECK int bulk_writer_open(struct store *store, const char *table, const struct load *load,
+                                struct bulk_writer **out, struct call *call);
+MUST_CHECK int bulk_writer_commit(struct bulk_writer *writer, struct load_report *report, struct call *call);

@@ -1,0 +1,197 @@
+/* `cellfs export`: copies an output of a table's `.scan/` into a file. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "engine/export/output.h"
+#include "engine/formats/gunzip.h"
+#include "engine/import/import_terms.h"
+#include "tools/cli/gzip_writer.h"
+#include "tools/cli/transfer.h"
+#include "tools/daemon/mount_point.h"
+
+/* The file being written, which takes the place of FILE only once it is whole. */
+static char draft[PATH_MAX];
+
+static bool names_gzip(const char *name)
+{
+    struct slice stem = slice_of(name ? name : "");
+    return gzip_name_trim(&stem);
+}
+
+/* By an output's own name, or else by a format's, or the ending of a file's. */
+static bool choose_output(struct slice name, enum output_kind *kind)
+{
+    gzip_name_trim(&name);
+    if (output_find(slice_is(name, "cells") ? slice_of(output_name(OUTPUT_CELLS)) : name, kind))
+        return true;
+    const enum import_format format = import_format_of(name);
+    *kind = format == IMPORT_CSV ? OUTPUT_CSV : format == IMPORT_TSV ? OUTPUT_TSV : OUTPUT_JSONL;
+    return format != IMPORT_UNKNOWN;
+}
+
+/* Without `gzip`, the bytes go straight to `target`. */
+static int copy_blocks(struct transfer_job *job, int target, struct gzip_writer *gzip)
+{
+    static uint8_t block[TRANSFER_BLOCK_BYTES];
+    uint64_t copied = 0;
+    for (ssize_t len; (len = read(job->fd, block, sizeof block)) != 0;) {
+        if (len < 0)
+            return transfer_fail_in_mount(job, job->table_dir);
+        const struct slice bytes = slice_at(block, (size_t)len);
+        if (!(gzip ? gzip_writer_add(gzip, bytes) : transfer_write(target, bytes)))
+            return transfer_fail_in_file(job);
+        copied += bytes.len;
+        transfer_show(job, copied, 0);
+    }
+    return !gzip || gzip_writer_finish(gzip) ? STATUS_OK : transfer_fail_in_file(job);
+}
+
+static int copy_output(struct transfer_job *job, int target)
+{
+    if (isatty(target))
+        job->bar_due_ms = 0;
+    if (!names_gzip(job->file) && !names_gzip(job->format))
+        return copy_blocks(job, target, NULL);
+    struct gzip_writer *gzip = gzip_writer_new(target);
+    const int status = gzip ? copy_blocks(job, target, gzip) : cli_fail("out of memory");
+    gzip_writer_free(gzip);
+    return status;
+}
+
+static int copy_and_close(struct transfer_job *job, int target, bool durably)
+{
+    if (target < 0)
+        return transfer_fail_in_file(job);
+    int status = copy_output(job, target);
+    if (status == STATUS_OK && durably && fsync(target) != 0)
+        status = transfer_fail_in_file(job);
+    return close(target) != 0 && status == STATUS_OK ? transfer_fail_in_file(job) : status;
+}
+
+static void remove_draft_and_end(int number)
+{
+    unlink(draft);
+    (void)signal(number, SIG_DFL);
+    (void)raise(number);
+}
+
+/* Beside the resolved `path`. The dot makes it a scratch file where that is a cell. */
+static int open_draft(const char *path)
+{
+    static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
+    if (snprintf(draft, sizeof draft, "%.*s.cellfs-XXXXXX", (int)(basename(path) - path), path) >=
+        (int)sizeof draft) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    const int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd < 0)
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (signal(endings[i], remove_draft_and_end) == SIG_IGN)
+            (void)signal(endings[i], SIG_IGN);
+    return fd;
+}
+
+/* As far as the filesystem and our rights allow. The rights of one group never pass to another. */
+static void take_on_access(int fd, const struct stat *earlier)
+{
+    const bool same_group =
+        fchown(fd, earlier->st_uid, earlier->st_gid) == 0 || fchown(fd, (uid_t)-1, earlier->st_gid) == 0;
+    fchmod(fd, earlier->st_mode & (same_group ? 0777 : 0707));
+}
+
+static void take_usual_access(int fd)
+{
+    const mode_t mask = umask(0);
+    umask(mask);
+    fchmod(fd, 0666 & ~mask);
+}
+
+/* `earlier` is NULL if there is no such file yet. */
+static int replace_file(struct transfer_job *job, const struct stat *earlier)
+{
+    struct path target;
+    struct error err;
+    if (path_resolve(job->file, &target, &err) < 0)
+        return cli_fail("%s", err.message);
+    const int fd = earlier && access(target.text, W_OK) != 0 ? -1 : open_draft(target.text);
+    if (fd < 0)
+        return transfer_fail_in_file(job);
+    if (earlier)
+        take_on_access(fd, earlier);
+    else
+        take_usual_access(fd);
+    /* Without the sync, a power cut could leave neither file. */
+    int status = copy_and_close(job, fd, earlier != NULL);
+    if (status == STATUS_OK && rename(draft, target.text) != 0)
+        status = transfer_fail_in_file(job);
+    if (status != STATUS_OK)
+        unlink(draft);
+    return status;
+}
+
+/* A link such as /dev/stdout, which stands for an open file and not for that file's name. */
+static bool names_descriptor(const char *path, const struct stat *entry)
+{
+    return S_ISLNK(entry->st_mode) && (path_is_within(path, "/dev") || path_is_within(path, "/proc"));
+}
+
+static int write_file(struct transfer_job *job)
+{
+    if (transfer_is_piped(job))
+        return copy_output(job, STDOUT_FILENO);
+    struct stat present;
+    if (lstat(job->file, &present) != 0)
+        return replace_file(job, NULL);
+    if (!names_descriptor(job->file, &present) && stat(job->file, &present) == 0 && S_ISREG(present.st_mode))
+        return replace_file(job, &present);
+    return copy_and_close(job, open(job->file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), false);
+}
+
+static int export_file(struct transfer_job *job)
+{
+    enum output_kind kind;
+    if (!choose_output(slice_of(job->format ? job->format : basename(job->file)), &kind))
+        return cli_usage(&export_subcommand,
+                         "expected a FILE that ends in .csv, .tsv or .jsonl, or format= with "
+                         "csv, tsv, jsonl, cells, keys or count");
+    buffer_add_text(&job->terms, "stream/");
+    int status = transfer_open(job, ".scan", output_name(kind), O_RDONLY);
+    if (status == STATUS_OK)
+        status = write_file(job);
+    if (status != STATUS_OK)
+        return status;
+    const uint64_t rows = transfer_ask(job).rows;
+    char message[64];
+    (void)snprintf(message, sizeof message, "exported %" PRIu64 " row%s", rows, rows == 1 ? "" : "s");
+    return transfer_done(job, message);
+}
+
+static int export_main(int argc, char **argv)
+{
+    return transfer_main(&export_subcommand, argc, argv, query_add_term, export_file);
+}
+
+const struct subcommand export_subcommand = {
+    .name = "export",
+    .arguments = "TABLE_DIR [TERM...] FILE",
+    .summary = "Save rows as CSV, TSV or JSON Lines, or a table as a dump",
+    .help = "Writes the selected rows to FILE, or with - to standard output. An earlier\n"
+            "FILE is replaced only once the new one is whole. A further .gz compresses it.\n\n"
+            "  format=csv|tsv|jsonl|keys|count  if the ending of FILE does not say\n"
+            "  format=cells                     a lossless dump, as for a FILE cells.tsv\n"
+            "  row=K prefix=P start=K after=K stop=K reversed offset=N limit=N\n"
+            "  columns=f,f:q where=f:q=V filter=TEXT int=f:q\n"
+            "  versions=N since=T until=T verbatim\n\n"
+            "cellfs-query(7) explains the terms.\n\n"
+            "Example:\n"
+            "  cellfs export ~/mnt/default/users prefix=a 'where=cf:age>=18' adults.csv\n",
+    .before_setting = "",
+    .run = export_main,
+};

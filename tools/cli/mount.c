@@ -1,0 +1,59 @@
+/* `cellfs mount`, which is also what the program does when mount(8) runs it. */
+#include <getopt.h>
+
+#include "tools/cli/cli.h"
+#include "tools/daemon/daemon.h"
+
+/* A misspelt subcommand must not become a data directory, so DATA has to look like a path or an address. */
+bool mount_is_implied(int argc, char **argv)
+{
+    return argc >= 3 && argv[1][0] != '-' &&
+           (strchr(argv[1], '/') || (argc == 5 && strcmp(argv[3], "-o") == 0));
+}
+
+static int run_mount(int argc, char **argv)
+{
+    static const struct option long_options[] = {
+        {"foreground", no_argument, NULL, 'f'}, {"options", required_argument, NULL, 'o'}, {0}};
+    struct daemon_options options;
+    daemon_options_init(&options);
+    bool foreground = false;
+    struct error err;
+    for (int flag; (flag = getopt_long(argc, argv, ":fo:", long_options, NULL)) != -1;) {
+        if (flag == 'f')
+            foreground = true;
+        else if (flag == ':')
+            return cli_usage(&mount_subcommand, "-o needs a list of options");
+        else if (flag != 'o')
+            return cli_refuse_parsed_flag(&mount_subcommand, argv);
+        else if (daemon_options_parse(&options, optarg, &err) < 0)
+            return cli_usage(&mount_subcommand, "%s", err.message);
+    }
+    if (argc - optind != 2)
+        return cli_usage(&mount_subcommand, "give a data directory and a mount point");
+    return daemon_run(argv[optind], argv[optind + 1], &options, foreground);
+}
+
+const struct subcommand mount_subcommand = {
+    .name = "mount",
+    .arguments = "DATA MNT [-f] [-o OPTION,...]",
+    .summary = "Show a store as directories and files",
+    .help = "Mounts the store in the directory DATA on MNT, making both if they are missing,\n"
+            "and returns once the mount answers. DATA may also be a cluster:\n"
+            "hbase://ZOOKEEPER.\n\n"
+            "  -f                     stay in the foreground, and log to standard error\n"
+            "  -o ro                  refuse every change\n"
+            "  -o memory=SIZE         for write buffers and caches together (256M)\n"
+            "  -o block_cache=PERCENT fix the cache's share of that\n"
+            "  -o allow_other         let in other users, as far as the modes allow\n"
+            "  -o uid=,gid=,umask=    the files' owner and modes (yours, and 022)\n"
+            "  -o thrift=[HOST:]PORT  serve HBase's Thrift API\n"
+            "  -o web=[HOST:]PORT     serve a status page and metrics\n"
+            "  -o writable            allow changes to a cluster\n\n"
+            "cellfs(1) has the rest.\n\n"
+            "Example:\n"
+            "  cellfs mount ~/data ~/mnt -o memory=1G\n",
+    .flags = {"--foreground", "--options"},
+    .before_setting = "-o ",
+    .run = run_mount,
+};

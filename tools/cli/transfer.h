@@ -1,0 +1,50 @@
+/* What `cellfs import`, `export` and `copy` share: arguments, the file in the mount, and a progress bar. */
+#pragma once
+
+#include "engine/base/buffer.h"
+#include "engine/terms/transfer.h"
+#include "tools/cli/cli.h"
+
+#define TRANSFER_BLOCK_BYTES MIB
+
+struct transfer_job {
+    const char *table_dir;
+    const char *file;   /* or "-" */
+    const char *format; /* from format=, which is not among the terms; or NULL */
+    struct buffer terms;
+    int fd;             /* in the mount; -1 until it is open */
+    int64_t bar_due_ms; /* when to draw the bar next; 0 without a terminal */
+    bool bar_shown;
+};
+
+/* Takes TABLE_DIR [TERM...] FILE, checks each term with `add_term`, and returns the exit status of `run`. */
+int transfer_main(const struct subcommand *subcommand, int argc, char **argv,
+                  int (*add_term)(struct buffer *terms, struct slice name, struct error *err),
+                  int (*run)(struct transfer_job *job));
+
+/* Opens TABLE_DIR/ENTRY/TERMS/NAME, or says why it cannot. Returns an exit status. */
+int transfer_open(struct transfer_job *job, const char *entry, const char *name, int flags);
+
+/* Closes the file in the mount, and frees the terms. transfer_main does so itself. */
+void transfer_close(struct transfer_job *job);
+
+/* Asks the mount how far it has come. The answer is zero if the mount is gone. */
+struct transfer transfer_ask(const struct transfer_job *job);
+
+/* Lets the job show a bar, if standard error is a terminal. */
+void transfer_enable_bar(struct transfer_job *job);
+void transfer_hide_bar(struct transfer_job *job);
+
+/* Draws the bar if that is due. With `total_bytes` the share is of those, and otherwise the mount's estimate.
+ */
+void transfer_show(struct transfer_job *job, uint64_t bytes, uint64_t total_bytes);
+
+/* These take the bar away, print one line, and return an exit status. The last two follow a failed call. */
+int transfer_done(struct transfer_job *job, const char *message);
+int transfer_fail_in_mount(struct transfer_job *job, const char *subject);
+int transfer_fail_in_file(struct transfer_job *job);
+
+/* Returns false, with errno set, unless all of it is written. */
+MUST_CHECK bool transfer_write(int fd, struct slice bytes);
+
+bool transfer_is_piped(const struct transfer_job *job);

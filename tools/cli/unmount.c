@@ -1,0 +1,87 @@
+/* `cellfs unmount`: ends a mount, and waits for its daemon. */
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "fs/ioctl.h"
+#include "tools/cli/cli.h"
+#include "tools/daemon/mount_point.h"
+
+#define PATIENCE_MS 5000
+
+struct farewell {
+    int daemon_fd;    /* readable once the daemon has exited; -1 if it is not ours to ask */
+    int sync_failure; /* an errno, or 0 */
+};
+
+/* The daemon syncs as it ends too, but by then it can tell nobody of a failure. */
+static struct farewell sync_and_watch(const char *mount_point)
+{
+    struct farewell farewell = {.daemon_fd = -1};
+    const int root = open(mount_point, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (root < 0)
+        return farewell;
+    farewell.daemon_fd = (int)syscall(SYS_pidfd_open, ioctl(root, CELLFS_DAEMON), 0);
+    farewell.sync_failure = fsync(root) < 0 ? errno : 0;
+    close(root);
+    return farewell;
+}
+
+static void await_daemon(int daemon_fd)
+{
+    struct pollfd exited = {.fd = daemon_fd, .events = POLLIN};
+    if (TEMP_FAILURE_RETRY(poll(&exited, 1, PATIENCE_MS)) != 0)
+        return;
+    (void)fputs(
+        "cellfs: waiting for the daemon, which is still writing, or still serves a copy of the mount\n"
+        "(a bind mount, or one in a container)\n",
+        stderr);
+    TEMP_FAILURE_RETRY(poll(&exited, 1, -1));
+}
+
+static int unmount_live(const char *mount_point)
+{
+    const struct farewell farewell = sync_and_watch(mount_point);
+    struct error err;
+    const int rc = mount_point_unmount(mount_point, false, &err);
+    if (farewell.daemon_fd >= 0) {
+        if (rc == 0)
+            await_daemon(farewell.daemon_fd);
+        close(farewell.daemon_fd);
+    }
+    if (rc < 0)
+        return cli_fail("%s", err.message);
+    if (farewell.sync_failure != 0)
+        return cli_fail("%s is unmounted, but its last writes may not have reached the disk: %s", mount_point,
+                        strerror(farewell.sync_failure));
+    return STATUS_OK;
+}
+
+static int run_unmount(int argc, char **argv)
+{
+    if (argc != 2)
+        return cli_usage(&unmount_subcommand, "give one mount point");
+    struct path mount_point;
+    struct path source;
+    struct error err;
+    if (mount_point_require(argv[1], &mount_point, &source, &err) < 0)
+        return cli_fail("%s", err.message);
+    if (!mount_point_is_dead(mount_point.text))
+        return unmount_live(mount_point.text);
+    return mount_point_unmount(mount_point.text, true, &err) < 0 ? cli_fail("%s", err.message) : STATUS_OK;
+}
+
+const struct subcommand unmount_subcommand = {
+    .name = "unmount",
+    .arguments = "MNT",
+    .summary = "End a mount",
+    .help = "Unmounts MNT, and returns once everything is on disk and the daemon has exited.\n"
+            "It refuses while a file there is open, and also clears a mount that a crash\n"
+            "left.\n\n"
+            "Example:\n"
+            "  cellfs unmount ~/mnt\n",
+    .run = run_unmount,
+};

@@ -1,1 +1,0 @@
-tool_sources += files('listen.c', 'peer.c')

@@ -1,0 +1,167 @@
+/* jansson passes a failed allocation on as NULL, from the innermost value out to the whole document. */
+#include <jansson.h>
+
+#include "engine/base/escape.h"
+#include "engine/model/settings.h"
+#include "tools/servers/web/reports.h"
+
+/* Enough to tell regions apart, without keys of 64 KiB filling the page. */
+#define KEY_BYTES_SHOWN 200
+
+static json_t *escaped(struct slice bytes, size_t limit)
+{
+    struct buffer text = {0};
+    escape(&text, slice_head(bytes, limit), ESCAPE_FIELD);
+    if (bytes.len > limit)
+        buffer_add_text(&text, "…");
+    const char *whole = buffer_text(&text);
+    json_t *string = text.failed ? NULL : json_string(whole);
+    buffer_free(&text);
+    return string;
+}
+
+/* A message has its names escaped already, and a second pass would spoil their backslashes. */
+static json_t *text_of(struct slice text)
+{
+    return utf8_valid(text) ? json_stringn((const char *)text.data, text.len) : escaped(text, SIZE_MAX);
+}
+
+static json_t *text_or_null(const char *text)
+{
+    return text ? text_of(slice_of(text)) : json_null();
+}
+
+static json_t *append(json_t *array, json_t *item)
+{
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+static json_t *array_of(const void *items, size_t count, size_t size, json_t *(*convert)(const void *item))
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        array = append(array, convert((const char *)items + i * size));
+    return array;
+}
+
+#define ARRAY_OF(items, count, convert) array_of(items, count, sizeof *(items), convert)
+
+static int add_bytes(const char *bytes, size_t len, void *out)
+{
+    buffer_add(out, slice_at(bytes, len));
+    return 0;
+}
+
+static int finish(struct report *report, json_t *document)
+{
+    const int rc = json_dump_callback(document, add_bytes, &report->out, JSON_COMPACT);
+    json_decref(document);
+    return rc == 0 ? 0 : error_no_memory(&report->call->error);
+}
+
+/* ---- Status ---- */
+
+static json_t *metric_json(const void *item)
+{
+    const struct metric *metric = item;
+    return json_pack("{s:s, s:s, s:f}", "name", metric->name, "help", metric->help, "value", metric->value);
+}
+
+static json_t *task_json(const void *item)
+{
+    const struct task_info *task = item;
+    return json_pack("{s:o, s:o, s:I}", "kind", text_or_null(task->kind), "table",
+                     text_or_null(task->table ? table_shown_name(task->table) : NULL), "startedAt",
+                     (json_int_t)task->started_at);
+}
+
+static json_t *server_json(const void *item)
+{
+    const struct server_info *server = item;
+    return json_pack("{s:o, s:I, s:b}", "name", text_or_null(server->name), "regions",
+                     (json_int_t)server->regions, "live", server->live);
+}
+
+static json_t *errors_json(struct error_log *errors)
+{
+    struct buffer lines = {0};
+    error_log_read(errors, &lines);
+    json_t *array = lines.failed ? NULL : json_array();
+    for (struct slice rest = buffer_slice(&lines), line; slice_cut(rest, '\n', &line, &rest);)
+        array = append(array, text_of(line));
+    buffer_free(&lines);
+    return array;
+}
+
+int report_status_json(struct report *report)
+{
+    struct store_status status;
+    const int rc = store_status(report->store, &report->arena, &status, report->call);
+    if (rc < 0)
+        return rc;
+    /* clang-format off */
+    return finish(report, json_pack("{s:o, s:o, s:o, s:b, s:I, s:o, s:o, s:o, s:o}",
+        "address", text_or_null(status.address),
+        "version", text_or_null(status.version),
+        "failure", text_or_null(status.failure),
+        "readOnly", store_is_read_only(report->store),
+        "now", (json_int_t)store_now(report->store),
+        "metrics", ARRAY_OF(status.metrics, status.metric_count, metric_json),
+        "tasks", ARRAY_OF(status.tasks, status.task_count, task_json),
+        "servers", ARRAY_OF(status.servers, status.server_count, server_json),
+        "errors", report->errors ? errors_json(report->errors) : json_null()));
+    /* clang-format on */
+}
+
+/* ---- Tables ---- */
+
+static json_t *family_json(const void *item)
+{
+    const struct family_schema *family = item;
+    /* clang-format off */
+    return json_pack("{s:o, s:I, s:o, s:o}",
+        "name", escaped(family->name, SIZE_MAX),
+        "versions", (json_int_t)family->versions,
+        "ttlMs", family->ttl_ms == NEVER ? json_null() : json_integer(family->ttl_ms),
+        "compression", text_or_null(family_setting(family, slice_of("COMPRESSION"))));
+    /* clang-format on */
+}
+
+static json_t *region_json(const void *item)
+{
+    const struct region_info *region = item;
+    /* clang-format off */
+    return json_pack("{s:o, s:o, s:o, s:o, s:I, s:I, s:I}",
+        "name", text_or_null(region->name),
+        "start", escaped(region->range.start, KEY_BYTES_SHOWN),
+        "end", escaped(region->range.stop, KEY_BYTES_SHOWN),
+        "server", text_or_null(region->server),
+        "files", (json_int_t)region->files,
+        "fileBytes", (json_int_t)region->file_bytes,
+        "memstoreBytes", (json_int_t)region->memstore_bytes);
+    /* clang-format on */
+}
+
+static json_t *table_json(const void *item)
+{
+    const struct table_survey *table = item;
+    const struct table_schema *schema = &table->info.schema;
+    /* clang-format off */
+    return json_pack("{s:o, s:b, s:o, s:o}",
+        "name", text_or_null(table->name),
+        "enabled", table->info.enabled,
+        "families", ARRAY_OF(schema->families, schema->family_count, family_json),
+        "regions", ARRAY_OF(table->regions, table->region_count, region_json));
+    /* clang-format on */
+}
+
+int report_tables_json(struct report *report)
+{
+    struct table_survey *tables = NULL;
+    size_t count = 0;
+    const int rc = survey_tables(report, &tables, &count);
+    return rc < 0 ? rc : finish(report, ARRAY_OF(tables, count, table_json));
+}

@@ -1,0 +1,71 @@
+#include <inttypes.h>
+#include <math.h>
+
+#include "tools/servers/web/reports.h"
+
+static void add_heading(struct buffer *out, const char *name, const char *help)
+{
+    const char *suffix = strrchr(name, '_');
+    const bool grows = suffix && strcmp(suffix, "_total") == 0;
+    buffer_printf(out, "# HELP cellfs_%s %s\n# TYPE cellfs_%s %s\n", name, help, name,
+                  grows ? "counter" : "gauge");
+}
+
+static void add_metric(struct buffer *out, const struct metric *metric)
+{
+    add_heading(out, metric->name, metric->help);
+    buffer_printf(out, "cellfs_%s %.*f\n", metric->name, metric->value == floor(metric->value) ? 0 : 6,
+                  metric->value);
+}
+
+enum table_gauge {
+    GAUGE_REGIONS,
+    GAUGE_FILES,
+    GAUGE_FILE_BYTES,
+    GAUGE_MEMSTORE_BYTES,
+    GAUGE_COUNT,
+};
+
+static const struct metric table_gauges[GAUGE_COUNT] = {
+    [GAUGE_REGIONS] = {.name = "table_regions", .help = "Regions of the table"},
+    [GAUGE_FILES] = {.name = "table_files", .help = "Store files in the table's regions"},
+    [GAUGE_FILE_BYTES] = {.name = "table_file_bytes", .help = "Size of the table's store files"},
+    [GAUGE_MEMSTORE_BYTES] = {.name = "table_memstore_bytes", .help = "Size of the table's memstores"},
+};
+
+static uint64_t measure(const struct table_survey *table, size_t gauge)
+{
+    uint64_t sums[GAUGE_COUNT] = {[GAUGE_REGIONS] = table->region_count};
+    for (size_t i = 0; i < table->region_count; i++) {
+        sums[GAUGE_FILES] += table->regions[i].files;
+        sums[GAUGE_FILE_BYTES] += table->regions[i].file_bytes;
+        sums[GAUGE_MEMSTORE_BYTES] += table->regions[i].memstore_bytes;
+    }
+    return sums[gauge];
+}
+
+int report_metrics(struct report *report)
+{
+    struct store_status status;
+    struct table_survey *tables = NULL;
+    size_t count = 0;
+    int rc = store_status(report->store, &report->arena, &status, report->call);
+    if (rc == 0)
+        rc = survey_tables(report, &tables, &count);
+    if (rc < 0)
+        return rc;
+
+    struct buffer *out = &report->out;
+    for (size_t i = 0; i < status.metric_count; i++)
+        add_metric(out, &status.metrics[i]);
+    add_metric(out, &(struct metric){"failed", "1 if a failure has closed the store to writes",
+                                     status.failure != NULL});
+    for (size_t gauge = 0; gauge < GAUGE_COUNT; gauge++) {
+        add_heading(out, table_gauges[gauge].name, table_gauges[gauge].help);
+        /* HBase's rules for names leave out all that a label would have to escape. */
+        for (size_t i = 0; i < count; i++)
+            buffer_printf(out, "cellfs_%s{table=\"%s\"} %" PRIu64 "\n", table_gauges[gauge].name,
+                          tables[i].name, measure(&tables[i], gauge));
+    }
+    return 0;
+}
