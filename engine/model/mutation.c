@@ -70,6 +70,24 @@ int mutation_check(const struct mutation *mutation, struct error *err)
     return rc;
 }
 
+int64_t operation_expiry(const struct operation *operation, int64_t start)
+{
+    return operation->ttl_ms > 0 ? time_after(start, operation->ttl_ms) : NEVER;
+}
+
+struct stamp operation_stamp(const struct operation *operation, const struct cell *newest, int64_t now)
+{
+    const bool given = operation->has_timestamp && !operation->amend;
+    const bool keeps_expiry = newest && operation->kind != OPERATION_PUT && operation->ttl_ms == 0;
+    return (struct stamp){
+        .timestamp = given ? operation->timestamp : MAX(now, newest ? newest->timestamp + 1 : 0),
+        .expires =
+            keeps_expiry ? newest->expires : operation_expiry(operation, given ? operation->timestamp : now),
+        .given = given,
+        .amends = !given && operation->has_timestamp && newest && newest->timestamp == operation->timestamp,
+    };
+}
+
 static bool condition_holds(const struct condition *condition, const struct cell *newest)
 {
     switch (condition->kind) {

@@ -93,6 +93,20 @@ MUST_CHECK int mutation_check(const struct mutation *mutation, struct error *err
 MUST_CHECK int condition_check(const struct condition *condition, const struct cell *newest,
                                struct error *err);
 
+/* The times of the version that an operation writes. */
+struct stamp {
+    int64_t timestamp; /* This is NEVER if no timestamp is left above the newest version. */
+    int64_t expires;
+    bool given;  /* The caller chose the timestamp, so a store must not raise it. */
+    bool amends; /* The new version replaces the newest one. */
+};
+
+/* Applies the rules for timestamps, amending and TTLs that enum operation_kind and struct operation state. */
+struct stamp operation_stamp(const struct operation *operation, const struct cell *newest, int64_t now);
+
+/* Returns when the operation's TTL ends if it counts from `start`, or NEVER if the operation has no TTL. */
+int64_t operation_expiry(const struct operation *operation, int64_t start);
+
 /* The value that an increment or add writes. */
 MUST_CHECK int counter_advance(const struct operation *operation, const struct cell *newest,
                                struct counter *out, struct error *err);

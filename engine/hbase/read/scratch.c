@@ -190,12 +190,9 @@ static int write_locked(struct scratch *scratch, const char *table, struct slice
     struct scratch_file *file = file_new(table, row, operation, kept);
     if (!file)
         return error_no_memory(err);
-    const bool as_given = operation->has_timestamp && !operation->amend;
-    file->cell.timestamp = as_given ? operation->timestamp : MAX(now, old ? old->timestamp + 1 : 0);
-    if (operation->ttl_ms > 0)
-        file->cell.expires = time_after(as_given ? operation->timestamp : now, operation->ttl_ms);
-    else if (old && operation->kind == OPERATION_APPEND)
-        file->cell.expires = old->expires;
+    const struct stamp stamp = operation_stamp(operation, old, now);
+    file->cell.timestamp = stamp.timestamp;
+    file->cell.expires = stamp.expires;
     if (operation->outcome)
         operation->outcome->timestamp = file->cell.timestamp;
     if (operation->outcome && operation->outcome->value)
@@ -227,9 +224,7 @@ int scratch_apply(struct scratch *scratch, const char *table, struct slice row,
     if (operation_writes(operation)) {
         rc = write_locked(scratch, table, row, operation, now, err);
     } else {
-        const int64_t expires = operation->kind != OPERATION_SET_TTL ? now
-                                : operation->ttl_ms > 0              ? time_after(now, operation->ttl_ms)
-                                                                     : NEVER;
+        const int64_t expires = operation->kind == OPERATION_SET_TTL ? operation_expiry(operation, now) : now;
         for (struct scratch_file *file = scratch->files; file; file = file->next)
             if (strcmp(file->table, table) == 0 && slice_equal(file->row, row) &&
                 concerns(operation, &file->cell))

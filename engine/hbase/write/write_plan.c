@@ -220,29 +220,20 @@ static int withdraw_newest(struct plan *plan, struct history *history)
     return crowded ? rewrite_versions(plan, history) : 0;
 }
 
-static int64_t newest_timestamp(const struct history *history)
+static int choose_times(struct plan *plan, struct history *history, const struct operation *operation,
+                        struct cell *cell)
 {
-    return history->count > 0 ? history->versions[0].cell.timestamp : NO_TIMESTAMP;
-}
-
-static int stamp(struct plan *plan, struct history *history, const struct operation *operation,
-                 struct cell *cell)
-{
-    const bool as_given = operation->has_timestamp && !operation->amend;
-    const bool keeps_expiry = operation->kind != OPERATION_PUT && history->count > 0;
-    if (operation->ttl_ms > 0)
-        cell->expires = time_after(as_given ? operation->timestamp : plan->now, operation->ttl_ms);
-    else
-        cell->expires = keeps_expiry ? history->versions[0].cell.expires : NEVER;
-    if (as_given) {
-        cell->timestamp = operation->timestamp;
+    const struct stamp stamp =
+        operation_stamp(operation, history->count > 0 ? &history->versions[0].cell : NULL, plan->now);
+    cell->timestamp = stamp.timestamp;
+    cell->expires = stamp.expires;
+    if (stamp.given) {
         const bool uncovers = cell->expires > plan->now && would_uncover(history, cell);
         return uncovers ? history_refuse_ttl(history, plan->row, cell->timestamp, plan->err) : 0;
     }
-    const int64_t newest = newest_timestamp(history);
-    const bool amends = operation->has_timestamp && operation->timestamp == newest;
-    const int rc = amends ? withdraw_newest(plan, history) : 0;
-    cell->timestamp = MAX(plan->now, MAX(newest, newest_timestamp(history)) + 1);
+    const int rc = stamp.amends ? withdraw_newest(plan, history) : 0;
+    if (history->count > 0) /* Amending may have moved older versions to later timestamps. */
+        cell->timestamp = MAX(cell->timestamp, history->versions[0].cell.timestamp + 1);
     return rc != 0 ? rc : step_to_free(history, &cell->timestamp);
 }
 
@@ -268,7 +259,7 @@ static int write_version(struct plan *plan, struct history *history, const struc
     if (source)
         version.grants = source->grants;
     if (rc == 0)
-        rc = stamp(plan, history, operation, &version.cell);
+        rc = choose_times(plan, history, operation, &version.cell);
     if (rc != 0)
         return rc;
     if (operation->outcome)
@@ -281,9 +272,8 @@ static int write_version(struct plan *plan, struct history *history, const struc
     return insert_version(plan, history, version);
 }
 
-static int set_ttl(struct plan *plan, struct history *history, int64_t ttl_ms)
+static int set_ttl(struct plan *plan, struct history *history, int64_t expires)
 {
-    const int64_t expires = ttl_ms > 0 ? time_after(plan->now, ttl_ms) : NEVER;
     bool uncovers = false;
     for (size_t i = 0; i < history->count; i++) {
         struct version *version = &history->versions[i];
@@ -301,7 +291,7 @@ static int change_versions(struct plan *plan, struct history *history, const str
     if (rc < 0 || history->count == 0)
         return rc;
     if (operation->kind == OPERATION_SET_TTL)
-        return set_ttl(plan, history, operation->ttl_ms);
+        return set_ttl(plan, history, operation_expiry(operation, plan->now));
     const int64_t timestamp =
         operation->has_timestamp ? operation->timestamp : history->versions[0].cell.timestamp;
     if (operation->kind == OPERATION_DELETE_VERSION)

@@ -78,8 +78,7 @@ static int delete_version(const struct target *target, struct slice qualifier, s
 static int set_ttl(const struct target *target, struct slice qualifier, struct history *history,
                    const struct operation *operation, struct error *err)
 {
-    const int64_t expires =
-        operation->ttl_ms == 0 ? NEVER : time_after(target->transaction->now, operation->ttl_ms);
+    const int64_t expires = operation_expiry(operation, target->transaction->now);
     bool changes = false;
     for (size_t i = 0; i < history->count; i++) {
         changes = changes || history->versions[i].expires != expires;
@@ -221,21 +220,13 @@ static int put_value(const struct target *target, const struct operation *operat
                      const struct cell *newest, struct slice value, const struct edit *base,
                      struct error *err)
 {
-    const int64_t now = target->transaction->now;
-    const bool stamped = operation->has_timestamp && !operation->amend;
-    const int64_t kept_expiry = newest && operation->kind != OPERATION_PUT ? newest->expires : NEVER;
+    const struct stamp stamp = operation_stamp(operation, newest, target->transaction->now);
     struct version version = {
-        .timestamp = stamped ? operation->timestamp : NEVER,
-        .expires = operation->ttl_ms == 0
-                       ? kept_expiry
-                       : time_after(stamped ? operation->timestamp : now, operation->ttl_ms),
-        .value = value,
-    };
+        .timestamp = stamp.given ? stamp.timestamp : NEVER, .expires = stamp.expires, .value = value};
     int rc = 0;
     /* Where one version is kept, any new one replaces it. */
-    if (operation->amend && operation->has_timestamp && newest && newest->timestamp == operation->timestamp &&
-        newest->timestamp < NEVER - 1 && target->family->schema->versions > 1) {
-        version.timestamp = MAX(now, newest->timestamp + 1);
+    if (newest && stamp.amends && stamp.timestamp < NEVER && target->family->schema->versions > 1) {
+        version.timestamp = stamp.timestamp;
         rc = delete_for_amendment(target, operation->column.qualifier, newest->timestamp, &base, err);
     }
     if (rc == 0)
