@@ -95,7 +95,8 @@ hbase_properties() {
     fi
     [[ -n $hdfs ]] || properties hbase.unsafe.stream.capability.enforce=false hbase.wal.provider=filesystem
     [[ -z $quick ]] || properties hbase.regionserver.msginterval=500 hbase.regionserver.handler.count=12 \
-        hbase.procedure.remote.dispatcher.delay.msec=10 hbase.lease.recovery.{first.pause=300,pause=200,dfs.timeout=3000} \
+        hbase.procedure.remote.dispatcher.delay.msec=1 hbase.assignment.dispatch.wait.msec=1 \
+        hbase.lease.recovery.{first.pause=300,pause=200,dfs.timeout=3000} \
         hbase.hfile.compaction.discharger.interval=1000 hbase.{client.scanner.timeout.period,rpc.timeout}=10000
     [[ -z $kerberos ]] || properties hbase.security.authentication=kerberos \
         "hbase.rpc.protection=$kerberos" hbase.{master,regionserver}.kerberos.principal=hbase/_HOST@$realm \
