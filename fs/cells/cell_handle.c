@@ -79,6 +79,8 @@ static int refresh_cell(struct request *request, struct open_cell *cell)
     fs_lock(request->fs);
     const bool is_current = !request->node->attached || request->started_at < cell->fresh_until;
     fs_unlock(request->fs);
+    if (cell->draft)
+        cell->draft->opened_truncating = false;
     if (is_current || draft_is_whole_value(cell))
         return 0;
     const int rc = open_cell_load(request, cell, cell->loaded);
@@ -179,7 +181,10 @@ static int fit_inode(struct request *request, struct open_cell *cell, const stru
     fs_lock(fs);
     /* The kernel cannot be told to lower a size, and the listener has missed a change that came just now. */
     const bool is_too_large = reads_value && inode->greatest_size > cell->size;
+    const bool was_overtaken = cell->fresh_until != 0 && inode->node->changes != newest->changes;
     const bool is_outdated = reads_value && inode->shared && inode->node->changes != newest->changes;
+    if (was_overtaken)
+        cell->fresh_until = cell->checked_at = 0;
     cell->uncacheable = is_too_large || (cell->draft && (request->flags & O_APPEND));
     if (request->created)
         inode_set_size_locked(inode, cell->size);

@@ -26,15 +26,15 @@ struct draft {
     struct admission admission;
     struct journal_entry journal;
     enum change_due due;
-    int failure; /* After a failure, every write is refused and nothing more is published. */
+    int failure; /* After a replacement has failed, every write is refused and nothing more is published. */
     bool syncs;
     struct content appended;
 
     /* Writes in place go over whichever version is the newest, so that others may change other parts of the
      * cell meanwhile. After a truncation the draft is the whole value. */
-    struct buffer written; /* The ranges (ranges.h) that were written since the last publication. */
-    bool opened_truncating;
-    bool truncated;
+    struct buffer written;  /* The ranges (ranges.h) that were written since the last publication. */
+    bool truncated;         /* It was truncated since the last publication. */
+    bool opened_truncating; /* It stays the whole value after that too, unless the writer takes a lock. */
 
     /* A truncation compares these with the cell, to tell whether it was written meanwhile. */
     bool existed;

@@ -17,6 +17,8 @@ void open_cell_update_size(struct fs *fs, struct open_cell *cell)
         (cell->loaded ? cell->content.size : cell->stored_size) + draft_appended_bytes(cell);
     fs_lock(fs);
     cell->size = size;
+    cell->has_writes = cell->draft && draft_has_writes(cell->draft);
+    cell->is_emptied = cell->draft && cell->draft->due == DUE_TRUNCATION;
     fs_unlock(fs);
 }
 
@@ -160,7 +162,7 @@ int open_cell_merge(struct request *request, struct open_cell *cell)
 {
     fs_lock(request->fs);
     struct node *node = cell->handle.inode->node;
-    const bool has_changed = cell->checked_at == 0;
+    const bool has_changed = cell->checked_at == 0 || cell->replaced || request->fs->abilities.is_shared;
     fs_unlock(request->fs);
     struct newest newest;
     const int rc = has_changed && !draft_is_whole_value(cell)
@@ -176,25 +178,24 @@ static int fetch_appends(struct request *request, struct open_cell *cell, struct
     struct newest newest;
     int rc = read_newest(request, node, false, &newest);
     const size_t own_size = cell->content.size;
-    if (rc == 0 && newest.cell.value.len > own_size)
+    const bool is_same =
+        rc == 0 && newest.cell.value.len == own_size && newest.cell.timestamp == cell->timestamp;
+    const bool may_continue = rc == 0 && !is_same && newest.cell.value.len >= own_size;
+    if (may_continue)
         rc = read_newest(request, node, true, &newest);
     if (rc < 0 && rc != -ENOENT)
         return rc;
-    const size_t size = newest.cell.value.len;
-    const bool is_same = rc == 0 && size == own_size && newest.cell.timestamp == cell->timestamp;
-    rc = rc == 0 && size > own_size ? is_continued_by(request, cell, newest.cell.value) : 0;
-    const bool has_grown = rc > 0;
-    if (has_grown)
+    rc = rc == 0 && may_continue ? is_continued_by(request, cell, newest.cell.value) : 0;
+    const bool continues = rc > 0;
+    if (continues)
         rc = open_cell_take_value(request, cell, newest.cell.value, own_size);
     if (rc < 0)
         return rc;
-    if (has_grown || is_same) {
+    if (continues || is_same) {
         note_checked(request, cell, node, &newest);
     } else {
-        /* An append of nothing, or a new TTL, gives the same bytes another timestamp. */
         fs_lock(request->fs);
-        cell->replaced |= size != own_size;
-        cell->checked_at = request->started_at;
+        cell->replaced = true;
         fs_unlock(request->fs);
     }
     return request_answer(request, 0);

@@ -19,6 +19,8 @@ struct open_cell {
     /* The filesystem's mutex guards the fields below. */
     struct draft *draft;
     uint64_t size;       /* The size that `fstat` shows, with unpublished bytes. */
+    bool has_writes;     /* The draft has unpublished writes. */
+    bool is_emptied;     /* The draft is a truncation, with nothing written. */
     int64_t fresh_until; /* By steady_ms. Until then the store has no newer version. */
     int64_t checked_at;  /* By steady_ms, when the store was last asked. 0 after a known change. */
     bool replaced;       /* The cell's newest version does not continue this one. */
@@ -53,13 +55,13 @@ MUST_CHECK int open_cell_take_value(struct request *request, struct open_cell *c
 /* Brings the open cell as far up to date as it may come without a lock. */
 MUST_CHECK int open_cell_follow(struct request *request, struct open_cell *cell, struct node *node);
 
-/* If the cell is known to have changed, lays the open cell's unpublished writes over its newest version. */
+/* If the cell may have changed, lays the open cell's unpublished writes over its newest version. */
 MUST_CHECK int open_cell_merge(struct request *request, struct open_cell *cell);
 
 /* Marks the bytes as out of date, so that the next read loads the newest version. */
 void open_cell_unload(struct fs *fs, struct open_cell *cell);
 
-/* Works out the size again, after the content or the draft has changed. */
+/* Works out `size`, `has_writes` and `is_emptied` again, after the content or the draft has changed. */
 void open_cell_update_size(struct fs *fs, struct open_cell *cell);
 
 /* The cell is about to be replaced or removed, so its readers fetch the appends that they have not seen. */

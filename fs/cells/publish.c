@@ -10,6 +10,9 @@
 
 #define APPEND_DELAY_MS 100
 
+static int serve_waiting_append(struct request *request);
+static const struct service waiting_append = {.serve = serve_waiting_append, .releases = true};
+
 /* ---- Ending a draft ---- */
 
 static void stop_waiting_locked(struct fs *fs, struct draft *draft)
@@ -30,6 +33,7 @@ void draft_clear(struct fs *fs, struct draft *draft)
     fs_lock(fs);
     stop_waiting_locked(fs, draft);
     fs_unlock(fs);
+    open_cell_update_size(fs, draft->cell);
 }
 
 void draft_give_up(struct request *request, struct draft *draft, int failure, const char *cause)
@@ -51,7 +55,7 @@ void draft_give_up(struct request *request, struct draft *draft, int failure, co
         content_unview(content, bytes);
     }
     request->call.error = error;
-    draft->failure = failure;
+    draft->failure = draft->due == DUE_APPEND ? 0 : failure;
     draft_clear(fs, draft);
 }
 
@@ -143,16 +147,18 @@ static void pass_on_append(struct request *request, struct draft *draft, struct 
     content_unview(&draft->appended, append.bytes);
 }
 
-static void announce(struct request *request, struct draft *draft, struct node *node)
+/* `changes` is the node's count of changes before the draft was sent. */
+static void announce(struct request *request, struct draft *draft, struct node *node, uint32_t changes)
 {
     struct fs *fs = request->fs;
     struct open_cell *cell = draft->cell;
     const bool appends = draft->due == DUE_APPEND;
     const uint64_t size = appends ? cell->stored_size + draft->appended.size : cell->content.size;
     fs_lock(fs);
+    const bool was_overtaken = node->changes != changes;
     open_cells_note_change_locked(node, cell, !appends && draft->due != DUE_CREATION);
     cell->fresh_until = 0;
-    cell->checked_at = appends ? 0 : request->started_at;
+    cell->checked_at = appends || was_overtaken ? 0 : request->started_at;
     cell->replaced = false;
     node->size = size;
     draft->publications_seen = ++node->publications;
@@ -176,7 +182,11 @@ int draft_publish(struct request *request, struct draft *draft)
     struct node *node = draft->cell->handle.inode->node;
     if (draft->due == DUE_NOTHING)
         return 0;
-    if (!node_is_attached(fs, node)) {
+    fs_lock(fs);
+    const bool attached = node->attached;
+    const uint32_t changes = node->changes;
+    fs_unlock(fs);
+    if (!attached) {
         journal_erase(fs->journal, &draft->journal);
         return 0;
     }
@@ -192,6 +202,13 @@ int draft_publish(struct request *request, struct draft *draft)
         journal_cancel_append(fs->journal, &draft->journal);
         return request_answer(request, rc);
     }
+    /* Nobody is waiting to hear of this failure, so the append is tried again while its file stays open. */
+    if (rc < 0 && request->service == &waiting_append && draft->due == DUE_APPEND &&
+        request->call.error.reason != REASON_OUTCOME_UNKNOWN) {
+        journal_cancel_append(fs->journal, &draft->journal);
+        draft_publish_soon(fs, draft, steady_ms());
+        return request_answer(request, 0);
+    }
     if (rc == -ECANCELED) {
         draft_clear(fs, draft);
         return request_answer(request, 0);
@@ -200,7 +217,7 @@ int draft_publish(struct request *request, struct draft *draft)
         draft_give_up(request, draft, rc, "the value could not be stored");
         return rc;
     }
-    announce(request, draft, node);
+    announce(request, draft, node, changes);
     return draft->syncs ? store_sync(fs->store, &request->call) : 0;
 }
 
@@ -239,7 +256,6 @@ static int serve_waiting_append(struct request *request)
 
 void drafts_publish_due(struct fs *fs)
 {
-    static const struct service service = {.serve = serve_waiting_append, .releases = true};
     fs->loop.now = steady_ms();
     fs_lock(fs);
     for (struct draft *draft; (draft = fs->appends.waiting) && draft->publish_at <= fs->loop.now;) {
@@ -247,7 +263,7 @@ void drafts_publish_due(struct fs *fs)
         stop_waiting_locked(fs, draft);
         inode->refs++;
         fs_unlock(fs);
-        request_start(fs, inode, &(struct request){.service = &service});
+        request_start(fs, inode, &(struct request){.service = &waiting_append});
         fs_lock(fs);
         inode_unref_locked(fs, inode);
     }

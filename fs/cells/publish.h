@@ -12,7 +12,8 @@ void draft_publish_soon(struct fs *fs, struct draft *draft, int64_t now);
 /* Nothing is due any more: frees the room, the journal entry and the appended bytes. */
 void draft_clear(struct fs *fs, struct draft *draft);
 
-/* Moves the unpublished bytes to the cell's `.unsaved` file, and refuses further writes with `failure`. */
+/* Moves the unpublished bytes to the cell's `.unsaved` file, and makes a replacement refuse further writes
+ * with `failure`. */
 void draft_give_up(struct request *request, struct draft *draft, int failure, const char *cause);
 
 /* Publishes the appends that have waited long enough. The loop calls it when `fs->appends.timer` fires. */

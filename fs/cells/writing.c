@@ -54,7 +54,7 @@ static int append(struct request *request, struct draft *draft)
     int rc = admit(request, draft, draft->cell->stored_size + offset + request->bytes.len, &at);
     if (rc == 0)
         rc = content_write(&draft->appended, &fs->spool, offset, request->bytes, err);
-    if (rc == 0)
+    if (rc == 0 && node_is_attached(fs, request->node))
         rc = journal_append(fs->journal, &draft->journal, &at.place, offset, request->bytes, err);
     if (rc < 0) {
         draft->appended.size = offset;
@@ -98,6 +98,8 @@ static int change_content(struct request *request, struct draft *draft, uint64_t
     if (rc < 0)
         return rc;
     draft->due = DUE_REPLACEMENT;
+    if (!node_is_attached(fs, request->node))
+        return 0;
     return journal_replace(fs->journal, &draft->journal, &at.place, &cell->content, changed_from,
                            offset + request->bytes.len, err);
 }
@@ -114,11 +116,8 @@ static bool turns_on_sqlite_wal(struct request *request)
            locks_hold_record(request->fs, request->handle);
 }
 
-int draft_write(struct request *request)
+static int take_write(struct request *request, struct draft *draft)
 {
-    struct draft *draft = draft_of(request);
-    if (draft->failure != 0)
-        return failure_of(draft);
     if (turns_on_sqlite_wal(request))
         return request_refuse(request, -ENOTSUP,
                               "SQLite's WAL mode does not work on a cell; keep its default mode");
@@ -133,6 +132,21 @@ int draft_write(struct request *request)
     if (rc == 0)
         rc = change_content(request, draft, offset, MAX(offset + request->bytes.len, size));
     return end_if_failed(request, draft, rc);
+}
+
+int draft_write(struct request *request)
+{
+    struct draft *draft = draft_of(request);
+    if (draft->failure != 0)
+        return failure_of(draft);
+    if (draft->syncs && request->call.no_wait)
+        return -EAGAIN;
+    const int rc = take_write(request, draft);
+    if (rc < 0 || !draft->syncs)
+        return rc;
+    /* The kernel sends no FSYNC for O_SYNC. After EINTR the program would send the bytes a second time. */
+    const int published = draft_publish(request, draft);
+    return published == -EINTR ? -EIO : published;
 }
 
 int draft_truncate(struct request *request)
@@ -178,9 +192,13 @@ int draft_flush(struct request *request)
      * `timeout`. It was a mere helper if the opener goes on to succeed. */
     draft->lost_a_helper =
         closing == CLOSING_KILLED_HELPER || (draft->lost_a_helper && closing != CLOSING_OPENER_SUCCEEDED);
-    const bool is_finished = closing != CLOSING_KILLED_HELPER && draft->due == DUE_REPLACEMENT &&
-                             !writers_opener_keeps_file(&draft->writers, request);
-    return is_finished ? draft_publish_writes(request, draft->cell) : 0;
+    if (closing == CLOSING_KILLED_HELPER || draft->due != DUE_REPLACEMENT)
+        return 0;
+    /* Looking at a process's descriptors would slow a close by a tenth, and only shells juggle with them. */
+    const bool may_keep = draft->writers.redirected || process_is_shell(&request->fs->probe, request->thread);
+    return may_keep && writers_opener_keeps_file(&draft->writers, request)
+               ? 0
+               : draft_publish_writes(request, draft->cell);
 }
 
 int draft_sync(struct request *request)
@@ -276,7 +294,7 @@ static int start_empty(struct request *request, struct draft *draft)
     cell->loaded = true;
     journal_erase(fs->journal, &draft->journal);
     draft->due = DUE_TRUNCATION;
-    draft->opened_truncating = true;
+    draft->truncated = draft->opened_truncating = true;
     return 0;
 }
 
@@ -332,7 +350,11 @@ bool draft_set_own_ttl(struct request *request, int64_t ttl_ms)
     struct draft *draft = node_is_cell(request->node) && draft_is_callers(request)
                               ? open_cell_of(request->inode->handle)->draft
                               : own_draft(request, request->node);
-    if (!draft || draft->failure != 0)
+    fs_lock(request->fs);
+    const bool cell_has_changed = draft && draft->cell->checked_at == 0;
+    fs_unlock(request->fs);
+    /* An open that has written nothing makes no version once somebody else has written the cell. */
+    if (!draft || draft->failure != 0 || (cell_has_changed && !draft_has_writes(draft)))
         return false;
     /* A version that an fsync has published is sent again, now with the TTL. */
     if (draft->due == DUE_NOTHING && draft->has_version && draft->cell->loaded)

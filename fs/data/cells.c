@@ -114,7 +114,10 @@ int cell_leave_row(struct request *request, struct node *node, const struct loca
     }
     /* The removal is done, so a failure here only leaves the row listed. */
     int64_t valid_ms = 0;
+    const bool no_wait = request->call.no_wait;
+    request->call.no_wait = false; /* The request cannot be served again, and this read is short. */
     const bool filled = row_keeps_cells(request, &at->place, &valid_ms) > 0;
+    request->call.no_wait = no_wait;
     invalidate_written(fs, node, NULL);
     node_set_empty_row(fs, row, !filled);
     return request_answer(request, 0);

@@ -27,7 +27,7 @@ int attributes_get(struct request *request, struct node *node, bool reuse, struc
     /* A caller that we cannot see may be anybody, so it is shown a draft only in place of nothing. */
     const struct open_cell *own =
         request->thread != 0 || rc < 0 ? draft_of_caller_locked(request, node) : NULL;
-    if (own) {
+    if (own && (rc < 0 || own->has_writes || (own->is_emptied && own->checked_at != 0))) {
         *out = (struct attributes){.size = own->size,
                                    .modified_at = rc == 0 ? out->modified_at : node->modified_at};
         rc = 0;

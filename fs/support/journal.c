@@ -202,9 +202,6 @@ int journal_replace(struct journal *journal, struct journal_entry *entry, const 
 int journal_append(struct journal *journal, struct journal_entry *entry, const struct place *place,
                    uint64_t offset, struct slice bytes, struct error *err)
 {
-    /* The entry was erased because the cell is gone. */
-    if (offset != entry->value_bytes)
-        return 0;
     return write_record(journal, entry, place, RECORD_APPEND, offset + bytes.len, offset, bytes, err);
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -167,6 +168,7 @@ static enum stage stage_locked(struct process_probe *probe, pid_t thread)
         process_probe_free(probe);
         probe->fd = open_proc(thread, "statm");
         probe->thread = probe->fd < 0 ? 0 : thread;
+        probe->is_shell = -1;
         known = probe->fd >= 0 && read_text(probe->fd, &statm);
     }
     if (!known)
@@ -231,6 +233,26 @@ enum ending process_ending(struct process_probe *probe, pid_t thread)
     if (code == 0)
         return signaled ? ending_without_code(thread, &stat) : ENDING_SUCCESS;
     return WIFSIGNALED(code) && WTERMSIG(code) != SIGPIPE ? ENDING_KILLED : ENDING_FAILURE;
+}
+
+static bool has_name_of_shell(pid_t thread)
+{
+    char path[64];
+    char program[PATH_MAX];
+    snprintf(path, sizeof(path), "/proc/%d/exe", thread);
+    const ssize_t len = readlink(path, program, sizeof(program) - 1);
+    program[len > 0 ? len : 0] = '\0';
+    return len <= 0 || strstr(basename(program), "sh") || strstr(basename(program), "busybox");
+}
+
+bool process_is_shell(struct process_probe *probe, pid_t thread)
+{
+    pthread_mutex_lock(&probe->mutex);
+    if ((probe->thread != thread || probe->is_shell < 0) && stage_locked(probe, thread) == STAGE_RUNNING)
+        probe->is_shell = has_name_of_shell(thread);
+    const bool is_shell = probe->is_shell > 0;
+    pthread_mutex_unlock(&probe->mutex);
+    return is_shell;
 }
 
 static enum holding search_descriptors_locked(struct process_probe *probe, uint64_t inode, int limit)

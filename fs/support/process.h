@@ -15,6 +15,7 @@ struct process_probe {
     pthread_mutex_t mutex; /* guards the fields below */
     pid_t thread;          /* 0 if no file is open. */
     int fd;                /* Its `statm`. */
+    int is_shell;          /* 1 or 0, or -1 until that is asked. */
     DIR *descriptors;      /* Its `fd`, or NULL. */
 };
 
@@ -37,6 +38,9 @@ enum ending {
 
 /* Tells why a thread is closing a file. The thread must be waiting for our answer. */
 enum ending process_ending(struct process_probe *probe, pid_t thread);
+
+/* Returns whether the thread may be a shell, going by the name of its program. */
+bool process_is_shell(struct process_probe *probe, pid_t thread);
 
 enum holding {
     HOLDING_NO,

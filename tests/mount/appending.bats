@@ -74,6 +74,17 @@ assert seen() == b'edited,new'"
     exec 5<&-
 }
 
+@test "an appender outlasts a while in which its table is disabled" {
+    in_python "
+def command(text):
+    with open(os.path.dirname(cell) + '/../.ctl', 'w') as ctl: ctl.write(text + '\\n')
+log = os.open(cell, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+os.write(log, b'a')
+command('disable'); time.sleep(0.3); command('enable')
+os.write(log, b'b')
+soon(lambda: seen() == b'ab')"
+}
+
 @test "a killed appender keeps what it wrote" {
     echo a >"$ROW/cf:c"
     run sh -c 'exec >>"$1"; echo b; kill -9 $$' - "$ROW/cf:c"

@@ -299,3 +299,42 @@ os.close(fd)"
     cp -a "$ROW/one:c" "$ROW/cf:c"
     (($(attribute ttl "$ROW/cf:c") > 3000))
 }
+
+@test "a writer that once truncated the cell changes only its own bytes under a later lock" {
+    in_python "
+first = os.open(cell, os.O_RDWR | os.O_CREAT | os.O_TRUNC)
+os.write(first, b'aa'); os.fsync(first)
+fcntl.lockf(first, fcntl.LOCK_EX, 1, 0); os.pwrite(first, b'1', 0)
+subprocess.run(['dd', 'of=' + cell, 'bs=1', 'seek=1', 'conv=notrunc', 'status=none'], input=b'2', check=True)
+fcntl.lockf(first, fcntl.LOCK_UN)
+assert seen() == b'12', seen()"
+}
+
+@test "a write in place does not undo an import that the writer has not seen" {
+    printf old >"$ROW/cf:c"
+    in_python "
+fd = os.open(cell, os.O_RDWR)
+with open(os.path.dirname(cell) + '/../.import/a.csv', 'w') as file: file.write('row,cf:c\\nr,new\\n')
+os.fstat(fd); os.pwrite(fd, b'N', 0); os.close(fd)
+assert seen() == b'New', seen()"
+}
+
+@test "holding a cell open for writing hides no later write from its name" {
+    (echo x >>"$ROW/cf:a" && [[ -s $ROW/cf:a ]]) 9>>"$ROW/cf:a"
+    echo old >"$ROW/cf:c"
+    in_python "
+lock = os.open(cell, os.O_WRONLY | os.O_TRUNC)
+with open(cell, 'w') as file: file.write('secret')
+assert os.stat(cell).st_size == 6
+os.setxattr(cell, 'user.ttl', b'1h')"
+    (($(attribute ttl "$ROW/cf:c") <= 3600))
+}
+
+@test "under O_SYNC each write is published" {
+    in_python "
+fd = os.open(cell, os.O_WRONLY | os.O_CREAT | os.O_SYNC)
+for count in 1, 2:
+    os.write(fd, b'a')
+    assert seen() == b'a' * count"
+    assert_equal "$(version_count "$ROW/cf:c")" 1
+}
