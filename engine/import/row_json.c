@@ -95,6 +95,21 @@ static void free_object(struct object *object)
     arena_free(&object->arena);
 }
 
+/* Returns the largest cell of the family whose name follows that of `previous`, or NULL if no family does.
+ * The cells may be in any order. */
+static const struct cell *largest_of_next_family(const struct row *row, const struct cell *previous)
+{
+    const struct cell *best = NULL;
+    for (const struct cell *cell = row->cells; cell < row->cells + row->count; cell++) {
+        if (previous && slice_compare(cell->family, previous->family) <= 0)
+            continue;
+        const int order = best ? slice_compare(cell->family, best->family) : -1;
+        if (order < 0 || (order == 0 && cell->value.len > best->value.len))
+            best = cell;
+    }
+    return best;
+}
+
 /* The largest cell of each family speaks for the rest. The room that the last one gets is for all. */
 static int admit_cells(struct store *store, const char *table, const struct row *row,
                        struct admission *admission, struct call *call)
@@ -104,10 +119,7 @@ static int admit_cells(struct store *store, const char *table, const struct row 
     for (const struct cell *cell = row->cells; cell < end; cell++)
         bytes += cell->qualifier.len + cell->value.len;
     int rc = 0;
-    for (const struct cell *cell = row->cells; rc == 0 && cell < end;) {
-        const struct cell *largest = cell;
-        for (; cell < end && slice_equal(cell->family, largest->family); cell++)
-            largest = cell->value.len > largest->value.len ? cell : largest;
+    for (const struct cell *largest = NULL; rc == 0 && (largest = largest_of_next_family(row, largest));) {
         const struct place place = {table, row->key, {largest->family, largest->qualifier, SCOPE_COLUMN}};
         store_release(store, admission);
         *admission = (struct admission){.other_cells = row->count - 1,
