@@ -36,6 +36,7 @@ engine_sources += files(
   'rpc/kerberos.c',
   'rpc/retry.c',
   'rpc/tls.c',
+  'state/cluster.c',
   'write/batch.c',
   'write/conditional_send.c',
   'write/edit.c',

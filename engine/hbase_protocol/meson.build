@@ -1,3 +1,5 @@
+engine_sources += files('exceptions.c')
+
 hbase_wanted = get_option('hbase')
 protoc = find_program('protoc-c', required: hbase_wanted)
 hbase_deps = [
@@ -25,5 +27,7 @@ engine_sources += hbase_messages[0]
 engine_sources += files(
   'descriptor.c',
   'filter_encode.c',
+  'frame.c',
+  'key_value.c',
   'wire.c',
 )

@@ -1,11 +1,5 @@
-/* HBase's RPC as bytes. Nothing here waits, and nothing trusts what it reads.
- *
- *   frame   i32 length of the rest | varint length, header | varint length, message | cell block
- *   cell    i32 length of the rest | i32 key length | i32 value length | key | value | [i16 length, tags]
- *   key     i16 length, row | u8 length, family | qualifier | i64 timestamp | u8 type
- *   tag     i16 length of the rest | u8 type | bytes
- *
- * Integers are big-endian. */
+/* The parts from which HBase's RPC is built: big-endian numbers, bytes that follow their length, and protobuf
+ * messages. No code in this folder waits, and none trusts what it reads. */
 #pragma once
 
 #include "engine/hbase_protocol/hbase.pb-c.h"
@@ -16,7 +10,8 @@
 #define TYPE_OF(name) (&pb__##name##__descriptor)
 
 #define FRAME_PREFIX_BYTES 4
-#define CONNECTION_CALL_ID UINT32_MAX /* a reply that concerns the whole connection */
+#define META_TABLE "hbase:meta"
+#define META_REGION "hbase:meta,,1"
 
 static inline ProtobufCBinaryData wire_bytes(struct slice bytes)
 {
@@ -47,6 +42,34 @@ static inline uint8_t *wire_put_number(uint8_t *to, uint64_t number, size_t widt
     return to + width;
 }
 
+/* Moves the first `len` bytes of `in` to `bytes`. Returns false if there are fewer. */
+static inline bool wire_take(struct slice *in, size_t len, struct slice *bytes)
+{
+    if (in->len < len)
+        return false;
+    *bytes = slice_at(in->data, len);
+    *in = slice_tail(*in, len);
+    return true;
+}
+
+/* Bytes behind their length, which is `width` bytes wide. */
+static inline bool wire_take_counted(struct slice *in, size_t width, struct slice *bytes)
+{
+    if (in->len < width)
+        return false;
+    const size_t len = wire_number(in->data, width);
+    if (in->len - width < len)
+        return false;
+    *bytes = slice_at(in->data + width, len);
+    *in = slice_tail(*in, width + len);
+    return true;
+}
+
+static inline int wire_damaged(const char *what, struct error *err)
+{
+    return error_set(err, -EBADMSG, "the cluster sent a damaged %s", what);
+}
+
 /* Adds the bytes behind their length as an i32. */
 void wire_add_framed(struct buffer *out, struct slice bytes);
 
@@ -65,75 +88,7 @@ MUST_CHECK int wire_unpack_stored(const ProtobufCMessageDescriptor *type, struct
                                   struct arena *arena, void **message, struct error *err);
 
 Pb__TableName wire_table_name(const char *table);
+Pb__RegionName wire_region_name(struct slice full_name);
 
 /* As many as there are settings; arena_check tells whether it could. */
 Pb__Pair **wire_pairs(const struct settings *settings, struct arena *arena);
-
-/* ---- Frames ---- */
-
-enum service {
-    SERVICE_CLIENT,
-    SERVICE_ADMIN,
-    SERVICE_MASTER,
-    SERVICE_REGISTRY,
-};
-
-struct request {
-    enum service service;
-    const char *method;
-    const ProtobufCMessage *message;
-    struct slice cells;
-    const ProtobufCMessageDescriptor *reply_type;
-};
-
-struct reply {
-    const Pb__Exception *exception; /* if there is one, there is nothing else */
-    void *message;
-    struct slice cells;
-};
-
-/* `user` is NULL under Kerberos. */
-void wire_add_greeting(struct buffer *out, enum service service, const char *user);
-
-/* Adds all of the frame but `request->cells`, which must follow. */
-void wire_add_request(struct buffer *out, uint32_t id, uint32_t timeout_ms, const struct request *request);
-
-/* These take a frame without its length. The reply borrows its cells from the frame. */
-MUST_CHECK int wire_reply_header(struct slice *frame, struct arena *arena, Pb__ReplyHeader **header,
-                                 struct error *err);
-MUST_CHECK int wire_reply(struct slice frame, const ProtobufCMessageDescriptor *type, struct arena *arena,
-                          struct reply *out, struct error *err);
-
-/* ---- Cell blocks ---- */
-
-enum cell_type {
-    CELL_PUT = 4,
-    CELL_DELETE_VERSION = 8,
-    CELL_DELETE_FAMILY_VERSION = 10,
-    CELL_DELETE_COLUMN = 12,
-    CELL_DELETE_FAMILY = 14,
-};
-
-struct key_value {
-    struct slice row;
-    struct cell cell;
-    enum cell_type type;
-    struct slice lineage; /* our own tag: see lineage.h */
-    /* These tags are only read. A server takes them from no user but a superuser. */
-    struct slice grants; /* the permissions on this very cell, as HBase packs them */
-    bool labelled;       /* it has a visibility label */
-};
-
-/* What a cell takes beyond its row, family, qualifier, value and lineage, at most. */
-#define KEY_VALUE_OVERHEAD 48
-
-void key_value_add(struct buffer *block, const struct key_value *pair);
-
-/* Takes the first cell off the block, and borrows from it. */
-MUST_CHECK int key_value_take(struct slice *block, struct key_value *out, struct error *err);
-
-/* Orders by row and column alone. */
-int key_value_compare_column(const struct key_value *a, const struct key_value *b);
-
-/* Changes the timestamp of a cell that was taken from a block that we own. Its TTL stays. */
-void key_value_restamp(const struct key_value *pair, int64_t timestamp);

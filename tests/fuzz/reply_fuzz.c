@@ -13,11 +13,11 @@ static bool lies_in(struct slice part, struct slice whole)
 
 static void read_cells(struct slice block, struct arena *arena, struct error *err)
 {
-    struct key_value *pairs;
-    size_t count;
-    const int rc = key_values_of(block, arena, &pairs, &count, err);
+    struct marks parsed;
+    const int rc = marks_of(block, arena, &parsed, err);
+    const struct key_value *pairs = parsed.items;
     REQUIRE(rc == 0 || rc == -EBADMSG);
-    for (size_t i = 0; rc == 0 && i < count; i++) {
+    for (size_t i = 0; rc == 0 && i < parsed.count; i++) {
         const struct cell *cell = &pairs[i].cell;
         REQUIRE(lies_in(pairs[i].row, block) && lies_in(cell->family, block) &&
                 lies_in(cell->qualifier, block) && lies_in(cell->value, block) &&

@@ -4,10 +4,13 @@
 
 #include "engine/base/escape.h"
 #include "engine/hbase/admin/region_admin.h"
+#include "engine/hbase/locate/master_and_meta.h"
 #include "engine/hbase/locate/procedure.h"
 #include "engine/hbase/locate/region_cache.h"
 #include "engine/hbase/locate/schema_cache.h"
-#include "engine/hbase/state/cluster.h"
+#include "engine/hbase/read/cursor.h"
+#include "engine/hbase/read/scratch.h"
+#include "engine/hbase/state/ops.h"
 #include "engine/hbase/write/row_lock.h"
 #include "engine/hbase_protocol/descriptor.h"
 

@@ -1,9 +1,10 @@
 /* What the cluster has: namespaces, tables and snapshots. */
 #include <stdlib.h>
 
+#include "engine/hbase/locate/master_and_meta.h"
 #include "engine/hbase/locate/meta.h"
 #include "engine/hbase/locate/schema_cache.h"
-#include "engine/hbase/state/cluster.h"
+#include "engine/hbase/state/ops.h"
 
 /* For arrays of structs that begin with their name, and for arrays of names. */
 static int name_order(const void *a, const void *b)
@@ -38,8 +39,7 @@ static int list_namespace_names(struct job *job, struct arena *arena, const Pb__
     *names = &none;
     if (!job->cluster->has_grants)
         return 0;
-    const int rc =
-        master_call(job, "ListNamespaces", &(Pb__Empty){MESSAGE(empty)}.base, TYPE_OF(names), arena, names);
+    const int rc = master_call(job, "ListNamespaces", NULL, TYPE_OF(names), arena, names);
     return rc == -ENOTSUP ? 0 : rc;
 }
 
@@ -51,8 +51,7 @@ int cluster_namespaces(struct store *store, struct arena *arena, struct namespac
     const Pb__Names *named;
     int rc = job_start(&job, cluster_of(store), call);
     if (rc == 0)
-        rc = master_call(&job, "ListNamespaceDescriptors", &(Pb__Empty){MESSAGE(empty)}.base,
-                         TYPE_OF(namespaces), arena, &described);
+        rc = master_call(&job, "ListNamespaceDescriptors", NULL, TYPE_OF(namespaces), arena, &described);
     if (rc == 0)
         rc = list_namespace_names(&job, arena, &named);
     if (rc != 0)
@@ -76,8 +75,7 @@ static int list_tables(struct job *job, const char *namespace, struct arena *are
                        const Pb__TableNames **found)
 {
     if (!namespace)
-        return master_call(job, "GetTableNames", &(Pb__Empty){MESSAGE(empty)}.base, TYPE_OF(table_names),
-                           arena, found);
+        return master_call(job, "GetTableNames", NULL, TYPE_OF(table_names), arena, found);
     const Pb__Wrapper query = {MESSAGE(wrapper), .inner = wire_bytes(slice_of(namespace))};
     const int rc =
         master_call(job, "ListTableNamesByNamespace", &query.base, TYPE_OF(table_names), arena, found);
@@ -134,8 +132,7 @@ int cluster_snapshots(struct store *store, struct arena *arena, struct snapshot_
     const Pb__Snapshots *found;
     int rc = job_start(&job, cluster_of(store), call);
     if (rc == 0)
-        rc = master_call(&job, "GetCompletedSnapshots", &(Pb__Empty){MESSAGE(empty)}.base, TYPE_OF(snapshots),
-                         arena, &found);
+        rc = master_call(&job, "GetCompletedSnapshots", NULL, TYPE_OF(snapshots), arena, &found);
     if (rc != 0)
         return rc;
     struct snapshot_info *infos = *out = ARENA_NEW(arena, struct snapshot_info, found->n_snapshots);

@@ -3,11 +3,11 @@
 #include "engine/base/escape.h"
 #include "engine/base/text/number.h"
 #include "engine/hbase/admin/status.h"
+#include "engine/hbase/locate/master_and_meta.h"
 #include "engine/hbase/locate/procedure.h"
 #include "engine/hbase/locate/region_cache.h"
 #include "engine/hbase/locate/schema_cache.h"
 #include "engine/hbase/rpc/connection.h"
-#include "engine/hbase/state/cluster.h"
 
 #define QUEUE_MS 300 /* a server that compacts nothing for so long has nothing in its queue */
 #define ASK_AGAIN_MS 3000
@@ -26,34 +26,12 @@ struct chore {
     Pb__RegionName name; /* of `region`, for the requests to point to */
 };
 
-static int locate(struct chore *chore)
-{
-    struct region found;
-    const int rc = region_find(chore->job, chore->request->table, chore->region.range.start, SIDE_AT,
-                               chore->arena, &found);
-    if (rc == 0) {
-        chore->region = found;
-        chore->name = region_wire_name(&found);
-    }
-    return rc;
-}
-
-static bool chore_retries(struct chore *chore, int *rc)
-{
-    return region_retries(chore->job, chore->request->table, chore->region.range.start, SIDE_AT, rc);
-}
-
 static int ask_server(struct chore *chore, const char *method, const ProtobufCMessage *message,
                       const ProtobufCMessageDescriptor *reply_type, struct reply *reply)
 {
     const struct request request = {SERVICE_ADMIN, method, message, .reply_type = reply_type};
-    int rc;
-    do {
-        rc = locate(chore);
-        if (rc == 0)
-            rc = server_call(chore->job, &chore->region.server, &request, chore->arena, reply);
-    } while (chore_retries(chore, &rc));
-    return rc;
+    return region_call(chore->job, chore->request->table, chore->region.range.start, &request, &chore->region,
+                       &chore->name, chore->arena, reply);
 }
 
 static int read_report(struct chore *chore, bool with_middle, Pb__RegionReport *report)
@@ -457,7 +435,7 @@ int upkeep_balance(struct job *job, UNUSED const struct admin *request, struct a
     int rc = await_calm(job);
     job->patience_ms = MOVE_MS;
     if (rc == 0)
-        rc = master_call(job, "Balance", &(Pb__Empty){MESSAGE(empty)}.base, TYPE_OF(verdict), arena, &ran);
+        rc = master_call(job, "Balance", NULL, TYPE_OF(verdict), arena, &ran);
     if (rc == 0 && !ran->yes)
         return error_because(job->err, -EBUSY, REASON_REGION_BUSY,
                              "the balancer is switched off, or the master is busy with a failed server");

@@ -2,9 +2,10 @@
 
 #include <stdlib.h>
 
+#include "engine/hbase/locate/master_and_meta.h"
 #include "engine/hbase/rpc/connection.h"
 #include "engine/hbase/rpc/kerberos.h"
-#include "engine/hbase/state/cluster.h"
+#include "engine/hbase/state/ops.h"
 
 #define LOAD_PATIENCE_MS 2000
 #define STATUS_WAIT_MS 3000
@@ -199,8 +200,10 @@ static void list_metrics(const Pb__ClusterStatus *status, struct arena *arena, s
 static void list_own_metrics(const struct cluster *cluster, struct arena *arena, struct store_status *out)
 {
     const struct metric metrics[] = {
-        {"cluster_calls_total", "Calls that this mount has made to the cluster", (double)cluster->calls},
-        {"cluster_received_bytes_total", "Bytes in the replies to them", (double)cluster->received_bytes},
+        {"cluster_calls_total", "Calls that this mount has made to the cluster",
+         (double)cluster->client.calls},
+        {"cluster_received_bytes_total", "Bytes in the replies to them",
+         (double)cluster->client.received_bytes},
         {"settled_writes_total", "Writes cut off by a failure, whose outcome was found out",
          (double)cluster->settled_doubts},
         {"unknown_writes_total", "Writes whose outcome stayed unknown", (double)cluster->unknown_outcomes},

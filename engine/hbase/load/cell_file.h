@@ -2,7 +2,7 @@
  * empty spool. */
 #pragma once
 
-#include "engine/hbase_protocol/wire.h"
+#include "engine/hbase_protocol/key_value.h"
 
 /* Some hundred KiB of the file. Versions of a column that were added one after another lie in one piece. */
 struct piece {

@@ -155,11 +155,12 @@ static void restamp(struct cell *cell, int64_t timestamp)
 static int vet_piece(const struct vetting *vetting, struct slice block, struct arena *arena)
 {
     struct job *job = vetting->job;
-    struct key_value *cells;
-    size_t count;
-    int rc = key_values_of(block, arena, &cells, &count, job->err);
+    struct marks parsed;
+    int rc = marks_of(block, arena, &parsed, job->err);
     if (rc < 0)
         return rc;
+    struct key_value *cells = parsed.items;
+    const size_t count = parsed.count;
     struct slice *keys = ARENA_NEW(arena, struct slice, count);
     if (!keys)
         return error_no_memory(job->err);

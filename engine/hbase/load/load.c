@@ -3,8 +3,10 @@
 #include <stdlib.h>
 
 #include "engine/hbase/load/check.h"
+#include "engine/hbase/locate/clock.h"
 #include "engine/hbase/locate/multi.h"
-#include "engine/hbase/state/cluster.h"
+#include "engine/hbase/read/cursor.h"
+#include "engine/hbase/state/ops.h"
 #include "engine/hbase/write/conditional_send.h"
 #include "engine/hbase/write/read_before_write.h"
 

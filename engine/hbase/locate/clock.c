@@ -1,7 +1,6 @@
 #include "engine/hbase/locate/clock.h"
 
 #include "engine/hbase/locate/multi.h"
-#include "engine/hbase/state/cluster.h"
 
 #define REPORT_PERIOD_MS 5000 /* servers report every 3 s by default */
 #define CLOSE_ENOUGH_US 2000
@@ -11,18 +10,18 @@
 
 int64_t clock_now(struct cluster *cluster)
 {
-    pthread_mutex_lock(&cluster->mutex);
+    pthread_mutex_lock(&cluster->clock.mutex);
     const int64_t offset_us = cluster->clock.offset_us;
-    pthread_mutex_unlock(&cluster->mutex);
+    pthread_mutex_unlock(&cluster->clock.mutex);
     return (steady_us() + offset_us) / 1000;
 }
 
 int64_t clock_steady_now(struct cluster *cluster)
 {
     const int64_t now = clock_now(cluster);
-    pthread_mutex_lock(&cluster->mutex);
+    pthread_mutex_lock(&cluster->clock.mutex);
     const int64_t latest = cluster->clock.latest = MAX(cluster->clock.latest, now);
-    pthread_mutex_unlock(&cluster->mutex);
+    pthread_mutex_unlock(&cluster->clock.mutex);
     return latest;
 }
 
@@ -66,23 +65,23 @@ static bool take_reading(struct cluster *cluster, int64_t time, int64_t asked_us
     const int64_t at_least = time * 1000 - now_us;
     const int64_t at_most = (time + 1) * 1000 - asked_us;
     struct clock *clock = &cluster->clock;
-    pthread_mutex_lock(&cluster->mutex);
+    pthread_mutex_lock(&cluster->clock.mutex);
     if (!clock->measured || clock->offset_us < at_least || clock->offset_us > at_most)
         clock->offset_us = at_least;
     const bool close = at_most - clock->offset_us < CLOSE_ENOUGH_US;
     clock->measured = true;
     clock->due_at = now_us / 1000 + (close ? PERIOD_MS : ROUGH_PERIOD_MS);
-    pthread_mutex_unlock(&cluster->mutex);
+    pthread_mutex_unlock(&cluster->clock.mutex);
     return close;
 }
 
 int clock_measure(struct job *job, const char *table, struct slice row, struct slice family, bool always)
 {
     struct cluster *cluster = job->cluster;
-    pthread_mutex_lock(&cluster->mutex);
+    pthread_mutex_lock(&cluster->clock.mutex);
     const bool due = always || steady_ms() >= cluster->clock.due_at;
     const unsigned attempts = cluster->clock.measured ? 1 : ATTEMPTS;
-    pthread_mutex_unlock(&cluster->mutex);
+    pthread_mutex_unlock(&cluster->clock.mutex);
 
     struct arena arena = {0};
     int rc = 0;

@@ -4,18 +4,11 @@
  * the next write of a client that lets them stamp it. */
 #pragma once
 
-#include "engine/hbase/rpc/retry.h"
+#include "engine/hbase/state/cluster.h"
 
 #define CLOCK_MS_MAX (INT64_MAX / 4000) /* as microseconds, with room to add */
 
 #define CLOCK_QUALIFIER "\377cellfs clock"
-
-struct clock {
-    int64_t offset_us; /* from steady_us */
-    bool measured;     /* false while it is only estimated */
-    int64_t due_at;    /* the next measurement, by steady_ms */
-    int64_t latest;    /* the highest time that clock_steady_now has given */
-};
 
 int64_t clock_now(struct cluster *cluster);
 

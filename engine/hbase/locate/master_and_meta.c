@@ -2,7 +2,6 @@
 
 #include "engine/hbase/locate/zookeeper.h"
 #include "engine/hbase/rpc/connection.h"
-#include "engine/hbase/state/cluster.h"
 
 #define REGISTRY_PATIENCE_MS 3000
 
@@ -66,7 +65,7 @@ static int ask_seeds(struct job *job, enum landmark landmark, struct server *out
 {
     struct cluster *cluster = job->cluster;
     const struct config *config = &cluster->config;
-    const size_t first = cluster->seed;
+    const size_t first = cluster->roles.seed;
     struct arena arena = {0};
     int rc = SETBACK_MOVED;
     for (size_t i = 0; is_setback(rc) && i < config->seed_count; i++) {
@@ -74,7 +73,7 @@ static int ask_seeds(struct job *job, enum landmark landmark, struct server *out
         rc = (config->registry ? ask_registry : ask_zookeeper)(job, &config->seeds[seed], landmark, &arena,
                                                                out);
         if (rc == 0)
-            cluster->seed = seed;
+            cluster->roles.seed = seed;
     }
     arena_free(&arena);
     return rc;
@@ -82,9 +81,9 @@ static int ask_seeds(struct job *job, enum landmark landmark, struct server *out
 
 static void remember(struct cluster *cluster, enum landmark landmark, const struct server *server)
 {
-    pthread_mutex_lock(&cluster->mutex);
-    cluster->landmarks[landmark] = *server;
-    pthread_mutex_unlock(&cluster->mutex);
+    pthread_mutex_lock(&cluster->roles.mutex);
+    cluster->roles.servers[landmark] = *server;
+    pthread_mutex_unlock(&cluster->roles.mutex);
 }
 
 void landmark_forget(struct cluster *cluster, enum landmark landmark)
@@ -95,9 +94,9 @@ void landmark_forget(struct cluster *cluster, enum landmark landmark)
 int landmark_find(struct job *job, enum landmark landmark, struct server *out)
 {
     struct cluster *cluster = job->cluster;
-    pthread_mutex_lock(&cluster->mutex);
-    *out = cluster->landmarks[landmark];
-    pthread_mutex_unlock(&cluster->mutex);
+    pthread_mutex_lock(&cluster->roles.mutex);
+    *out = cluster->roles.servers[landmark];
+    pthread_mutex_unlock(&cluster->roles.mutex);
     if (out->port != 0)
         return 0;
     const int rc = ask_seeds(job, landmark, out);
@@ -124,8 +123,9 @@ int landmark_call(struct job *job, enum landmark landmark, const struct request 
 int master_call(struct job *job, const char *method, const ProtobufCMessage *message,
                 const ProtobufCMessageDescriptor *reply_type, struct arena *arena, void *reply)
 {
-    const struct request request = {
-        .service = SERVICE_MASTER, .method = method, .message = message, .reply_type = reply_type};
+    const Pb__Empty nothing = {MESSAGE(empty)};
+    const struct request request = {SERVICE_MASTER, method, message ? message : &nothing.base,
+                                    .reply_type = reply_type};
     struct reply answer;
     const int rc = landmark_call(job, LANDMARK_MASTER, &request, arena, &answer);
     if (rc == 0 && reply)

@@ -1,14 +1,7 @@
 /* The two servers from which all else is found, by ZooKeeper or by HBase's own registry. */
 #pragma once
 
-#include "engine/hbase/config/config.h"
-#include "engine/hbase/rpc/retry.h"
-
-enum landmark {
-    LANDMARK_MASTER,
-    LANDMARK_META, /* the server of hbase:meta */
-    LANDMARK_COUNT,
-};
+#include "engine/hbase/state/cluster.h"
 
 /* Calls the landmark until it answers, wherever it is by then. */
 MUST_CHECK int landmark_call(struct job *job, enum landmark landmark, const struct request *request,

@@ -1,6 +1,5 @@
 #include "engine/hbase/locate/meta.h"
 
-#include "engine/base/escape.h"
 #include "engine/hbase/locate/master_and_meta.h"
 #include "engine/model/names.h"
 
@@ -9,8 +8,6 @@
 #define HASH_CHARS 32
 #define PAGE_ROWS 1000
 #define STATE_ENABLED 0
-
-const struct region meta_region = {.name = SLICE_LITERAL("hbase:meta,,1"), .id = 1};
 
 size_t meta_key_max(const char *table)
 {
@@ -28,26 +25,11 @@ bool region_covers(const struct region *region, struct slice key, enum side side
            (range.stop.len == 0 || slice_compare(key, range.stop) <= 0);
 }
 
-Pb__RegionName region_wire_name(const struct region *region)
-{
-    return (Pb__RegionName){MESSAGE(region_name), .kind = 1, .name = wire_bytes(region->name)};
-}
-
 struct slice region_short_name(const struct region *region)
 {
     if (region->name.len <= HASH_CHARS + 1)
         return slice_of("1588230740"); /* meta's own, which has no hash */
     return slice_head(slice_tail(region->name, region->name.len - HASH_CHARS - 1), HASH_CHARS);
-}
-
-int no_such_namespace(struct slice namespace, struct error *err)
-{
-    return error_because(err, -ENOENT, REASON_NO_NAMESPACE, "Unknown namespace %s!", SHOWN(namespace));
-}
-
-int no_such_table(const char *table, struct error *err)
-{
-    return error_because(err, -ENOENT, REASON_NO_TABLE, "Unknown table %s!", table_shown_name(table));
 }
 
 static struct slice meta_key(const char *table, const char *separator, struct slice key, const char *suffix,
@@ -80,7 +62,7 @@ static int read_page(struct job *job, struct slice first, struct slice last, boo
                      .cache_blocks = true,
                      .reply_bytes = 2 * MIB,
                      .reversed = reversed};
-    Pb__RegionName name = region_wire_name(&meta_region);
+    Pb__RegionName name = wire_region_name(slice_of(META_REGION));
     const Pb__ScanRequest message = {MESSAGE(scan_request), .region = &name, .scan = &scan, .rows = rows,
                                      .close = true};
     const struct request request = {SERVICE_CLIENT, "Scan", &message.base, .reply_type = TYPE_OF(scan_reply)};
@@ -126,7 +108,7 @@ int meta_find(struct job *job, const char *table, struct slice key, enum side si
               struct region *out)
 {
     if (strcmp(table, META_TABLE) == 0) {
-        *out = meta_region;
+        *out = (struct region){.name = slice_of(META_REGION), .id = 1};
         return landmark_find(job, LANDMARK_META, &out->server);
     }
     /* A space sorts before every character of a table's name, so "TABLE ,," lies just past its last region.
@@ -212,7 +194,7 @@ static int read_state(struct job *job, const char *table, struct arena *arena, b
     Pb__Column *columns[] = {&column};
     Pb__Get get = {MESSAGE(get), .row = wire_bytes(slice_of(table_shown_name(table))), .n_columns = 1,
                    .columns = columns, .versions = 1};
-    Pb__RegionName name = region_wire_name(&meta_region);
+    Pb__RegionName name = wire_region_name(slice_of(META_REGION));
     const Pb__GetRequest message = {MESSAGE(get_request), .region = &name, .get = &get};
     const struct request request = {SERVICE_CLIENT, "Get", &message.base, .reply_type = TYPE_OF(empty)};
     struct reply reply;

@@ -1,11 +1,8 @@
 /* What hbase:meta says of tables and their regions. */
 #pragma once
 
-#include "engine/hbase/config/config.h"
-#include "engine/hbase/rpc/retry.h"
+#include "engine/hbase/state/cluster.h"
 #include "engine/model/selection.h"
-
-#define META_TABLE "hbase:meta"
 
 struct region {
     struct slice name; /* TABLE,START,ID.HASH. */
@@ -13,8 +10,6 @@ struct region {
     struct key_range range;
     struct server server; /* port 0 if it has none */
 };
-
-extern const struct region meta_region; /* but for its server */
 
 /* Which region a key stands for. */
 enum side {
@@ -26,7 +21,6 @@ enum side {
 size_t meta_key_max(const char *table);
 
 bool region_covers(const struct region *region, struct slice key, enum side side);
-Pb__RegionName region_wire_name(const struct region *region);
 
 /* The hash, by which people and the master name a region. */
 struct slice region_short_name(const struct region *region);
@@ -41,6 +35,3 @@ MUST_CHECK int meta_list(struct job *job, const char *table, struct arena *arena
 
 /* ENOENT if there is no such table. */
 MUST_CHECK int meta_state(struct job *job, const char *table, bool *enabled);
-
-int no_such_namespace(struct slice namespace, struct error *err);
-int no_such_table(const char *table, struct error *err);

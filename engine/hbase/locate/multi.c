@@ -52,7 +52,7 @@ void multi_grant(struct multi *multi, struct slice grants, struct arena *arena)
 
 struct request multi_request(struct multi *multi, const struct region *region, struct slice cells)
 {
-    multi->name = region_wire_name(region);
+    multi->name = wire_region_name(region->name);
     return (struct request){SERVICE_CLIENT, "Multi", &multi->message.base, cells, TYPE_OF(multi_reply)};
 }
 
@@ -132,7 +132,7 @@ int multi_send_all(struct job *job, const struct region *region, struct multi *c
     const Pb__MultiRequest message = {MESSAGE(multi_request), .n_regions = count,
                                       .regions = ARENA_NEW(arena, Pb__RegionAction *, count)};
     for (size_t i = 0; message.regions && i < count; i++) {
-        multis[i]->name = region_wire_name(region);
+        multis[i]->name = wire_region_name(region->name);
         multis[i]->place = i;
         message.regions[i] = &multis[i]->region;
     }
@@ -144,7 +144,7 @@ int multi_send_all(struct job *job, const struct region *region, struct multi *c
 static int get_one(struct job *job, const struct region *region, Pb__Get *get, struct arena *arena,
                    struct action_result *result)
 {
-    Pb__RegionName name = region_wire_name(region);
+    Pb__RegionName name = wire_region_name(region->name);
     const Pb__GetRequest message = {MESSAGE(get_request), .region = &name, .get = get};
     const struct request request = {SERVICE_CLIENT, "Get", &message.base, .reply_type = TYPE_OF(empty)};
     struct reply reply;
@@ -213,17 +213,4 @@ int multi_get(struct job *job, const char *table, const Pb__Get *get, const stru
         gets[i].row = wire_bytes(keys[i]);
     }
     return multi_read(job, table, gets, count, arena, out);
-}
-
-int key_values_of(struct slice block, struct arena *arena, struct key_value **out, size_t *count,
-                  struct error *err)
-{
-    size_t room = 0;
-    for (struct slice rest = block, cell; wire_take_framed(&rest, &cell);)
-        room++;
-    struct key_value *pairs = *out = arena_alloc(arena, (room + 1) * sizeof *pairs);
-    int rc = pairs ? 0 : error_no_memory(err);
-    for (*count = 0; rc == 0 && block.len > 0; ++*count)
-        rc = key_value_take(&block, &pairs[*count], err);
-    return rc;
 }

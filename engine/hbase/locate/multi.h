@@ -59,7 +59,3 @@ MUST_CHECK int multi_read(struct job *job, const char *table, Pb__Get *gets, siz
 /* The same for one Get on each of the keys. */
 MUST_CHECK int multi_get(struct job *job, const char *table, const Pb__Get *get, const struct slice *keys,
                          size_t count, struct arena *arena, struct action_result **out);
-
-/* All the cells of a block. */
-MUST_CHECK int key_values_of(struct slice block, struct arena *arena, struct key_value **out, size_t *count,
-                             struct error *err);

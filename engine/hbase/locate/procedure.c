@@ -1,6 +1,6 @@
 #include "engine/hbase/locate/procedure.h"
 
-#include "engine/hbase/state/cluster.h"
+#include "engine/hbase/locate/master_and_meta.h"
 
 #define PAUSE_MS_MIN 10
 #define PAUSE_MS_MAX 1000
@@ -12,7 +12,7 @@ enum procedure_state {
 
 struct nonce nonce_new(struct cluster *cluster)
 {
-    return (struct nonce){cluster->identity | 1, ++cluster->serial};
+    return (struct nonce){cluster->client_id | 1, ++cluster->serial};
 }
 
 int procedure_pause(struct job *job, int64_t began_at)

@@ -2,22 +2,20 @@
 
 #include <stdlib.h>
 
-#include "engine/hbase/state/cluster.h"
+#include "engine/hbase/locate/master_and_meta.h"
+#include "engine/hbase/rpc/connection.h"
 
-/* `cluster->regions` holds these, by table and then by key. None overlap. */
+/* `cluster->regions.entries` holds these, by table and then by key. None overlap. */
 struct known_region {
     const char *table;
-    struct slice name;
-    uint64_t id;
-    struct key_range range;
-    struct server server;
+    struct region region;
     uint8_t *bytes; /* holds all that the fields above point to */
 };
 
 static struct known_region *known_regions(struct cluster *cluster, size_t *count)
 {
-    *count = BUFFER_COUNT(&cluster->regions, struct known_region);
-    return BUFFER_ITEMS(&cluster->regions, struct known_region);
+    *count = BUFFER_COUNT(&cluster->regions.entries, struct known_region);
+    return BUFFER_ITEMS(&cluster->regions.entries, struct known_region);
 }
 
 /* How many known regions start early enough to cover the key. */
@@ -30,7 +28,9 @@ static size_t rank_locked(struct cluster *cluster, const char *table, struct sli
         const size_t middle = low + (high - low) / 2;
         int order = strcmp(known[middle].table, table);
         if (order == 0)
-            order = side == SIDE_BEFORE && key.len == 0 ? -1 : slice_compare(known[middle].range.start, key);
+            order = side == SIDE_BEFORE && key.len == 0
+                        ? -1
+                        : slice_compare(known[middle].region.range.start, key);
         if (order < 0 || (order == 0 && side == SIDE_AT))
             low = middle + 1;
         else
@@ -44,9 +44,8 @@ static struct known_region *find_locked(struct cluster *cluster, const char *tab
 {
     const size_t rank = rank_locked(cluster, table, key, side);
     struct known_region *known =
-        rank > 0 ? &BUFFER_ITEMS(&cluster->regions, struct known_region)[rank - 1] : NULL;
-    const bool covers = known && strcmp(known->table, table) == 0 &&
-                        region_covers(&(struct region){.range = known->range}, key, side);
+        rank > 0 ? &BUFFER_ITEMS(&cluster->regions.entries, struct known_region)[rank - 1] : NULL;
+    const bool covers = known && strcmp(known->table, table) == 0 && region_covers(&known->region, key, side);
     return covers ? known : NULL;
 }
 
@@ -58,19 +57,19 @@ static void forget_locked(struct cluster *cluster, const char *table, struct key
     struct known_region *known = known_regions(cluster, &count);
     for (size_t i = 0; i < count; i++) {
         if ((!table || strcmp(known[i].table, table) == 0) &&
-            !key_range_is_empty(key_range_intersect(known[i].range, range)))
+            !key_range_is_empty(key_range_intersect(known[i].region.range, range)))
             free(known[i].bytes);
         else
             known[kept++] = known[i];
     }
-    cluster->regions.len = kept * sizeof *known;
+    cluster->regions.entries.len = kept * sizeof *known;
 }
 
 void regions_forget(struct cluster *cluster, const char *table)
 {
-    pthread_mutex_lock(&cluster->mutex);
+    pthread_mutex_lock(&cluster->regions.mutex);
     forget_locked(cluster, table, (struct key_range){0});
-    pthread_mutex_unlock(&cluster->mutex);
+    pthread_mutex_unlock(&cluster->regions.mutex);
 }
 
 static struct slice place(uint8_t **to, struct slice bytes)
@@ -88,17 +87,17 @@ static void remember(struct cluster *cluster, const char *table, const struct re
         malloc(table_text.len + region->name.len + region->range.start.len + region->range.stop.len);
     if (!to)
         return;
-    struct known_region fresh = {.id = region->id, .server = region->server, .bytes = to};
+    struct known_region fresh = {.region = *region, .bytes = to};
     fresh.table = (const char *)place(&to, table_text).data;
-    fresh.name = place(&to, region->name);
-    fresh.range.start = place(&to, region->range.start);
-    fresh.range.stop = place(&to, region->range.stop);
+    fresh.region.name = place(&to, region->name);
+    fresh.region.range.start = place(&to, region->range.start);
+    fresh.region.range.stop = place(&to, region->range.stop);
 
-    pthread_mutex_lock(&cluster->mutex);
+    pthread_mutex_lock(&cluster->regions.mutex);
     forget_locked(cluster, table, region->range);
     const size_t rank = rank_locked(cluster, table, region->range.start, SIDE_AT);
-    cluster->regions.failed = false;
-    if (buffer_push(&cluster->regions, sizeof fresh)) {
+    cluster->regions.entries.failed = false;
+    if (buffer_push(&cluster->regions.entries, sizeof fresh)) {
         size_t count;
         struct known_region *known = known_regions(cluster, &count);
         memmove(&known[rank + 1], &known[rank], (count - 1 - rank) * sizeof fresh);
@@ -106,19 +105,19 @@ static void remember(struct cluster *cluster, const char *table, const struct re
     } else {
         free(fresh.bytes);
     }
-    pthread_mutex_unlock(&cluster->mutex);
+    pthread_mutex_unlock(&cluster->regions.mutex);
 }
 
 int region_find(struct job *job, const char *table, struct slice key, enum side side, struct arena *arena,
                 struct region *out)
 {
     struct cluster *cluster = job->cluster;
-    pthread_mutex_lock(&cluster->mutex);
+    pthread_mutex_lock(&cluster->regions.mutex);
     const struct known_region *known = find_locked(cluster, table, key, side);
     if (known)
-        *out = (struct region){arena_copy(arena, known->name), known->id, key_range_copy(known->range, arena),
-                               known->server};
-    pthread_mutex_unlock(&cluster->mutex);
+        *out = (struct region){arena_copy(arena, known->region.name), known->region.id,
+                               key_range_copy(known->region.range, arena), known->region.server};
+    pthread_mutex_unlock(&cluster->regions.mutex);
     if (known)
         return arena_check(arena, job->err);
 
@@ -145,14 +144,14 @@ bool region_retries(struct job *job, const char *table, struct slice key, enum s
     if (*rc != SETBACK_MOVED)
         return job_retries(job, rc);
     struct cluster *cluster = job->cluster;
-    pthread_mutex_lock(&cluster->mutex);
+    pthread_mutex_lock(&cluster->regions.mutex);
     const struct known_region *known = find_locked(cluster, table, key, side);
     if (known) {
         struct arena arena = {0};
-        forget_locked(cluster, table, key_range_copy(known->range, &arena));
+        forget_locked(cluster, table, key_range_copy(known->region.range, &arena));
         arena_free(&arena);
     }
-    pthread_mutex_unlock(&cluster->mutex);
+    pthread_mutex_unlock(&cluster->regions.mutex);
     if (strcmp(table, META_TABLE) == 0)
         landmark_forget(cluster, LANDMARK_META);
 
@@ -165,4 +164,18 @@ bool region_retries(struct job *job, const char *table, struct slice key, enum s
     else
         *job->err = cause;
     return job_retries(job, rc);
+}
+
+int region_call(struct job *job, const char *table, struct slice key, const struct request *request,
+                struct region *region, Pb__RegionName *name, struct arena *arena, struct reply *reply)
+{
+    int rc;
+    do {
+        rc = region_find(job, table, key, SIDE_AT, arena, region);
+        if (rc == 0) {
+            *name = wire_region_name(region->name);
+            rc = server_call(job, &region->server, request, arena, reply);
+        }
+    } while (region_retries(job, table, key, SIDE_AT, &rc));
+    return rc;
 }

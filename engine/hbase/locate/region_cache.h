@@ -1,10 +1,4 @@
-/* Where rows are served, remembered until it proves wrong. A call to a region goes:
- *
- *     do {
- *         rc = region_find(job, table, key, SIDE_AT, arena, &region);
- *         if (rc == 0)
- *             rc = server_call(job, &region.server, ...);
- *     } while (region_retries(job, table, key, SIDE_AT, &rc)); */
+/* Remembers which server has each region, until that proves wrong. */
 #pragma once
 
 #include "engine/hbase/locate/meta.h"
@@ -16,6 +10,12 @@ MUST_CHECK int region_find(struct job *job, const char *table, struct slice key,
 /* As job_retries. To a client a table that is disabled or gone looks like a region on the move, so this asks,
  * and then ends with EBUSY or ENOENT. */
 bool region_retries(struct job *job, const char *table, struct slice key, enum side side, int *rc);
+
+/* Sends the request to the region that holds the key, until that answers. Each attempt first sets `region`,
+ * and `name`, to which the request's message must point. */
+MUST_CHECK int region_call(struct job *job, const char *table, struct slice key,
+                           const struct request *request, struct region *region, Pb__RegionName *name,
+                           struct arena *arena, struct reply *reply);
 
 /* EBUSY or ENOENT unless the table is enabled. */
 MUST_CHECK int table_check_enabled(struct job *job, const char *table);

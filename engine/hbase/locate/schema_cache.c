@@ -6,9 +6,8 @@
 #include <uthash.h>
 
 #include "engine/base/escape.h"
+#include "engine/hbase/locate/master_and_meta.h"
 #include "engine/hbase/locate/meta.h"
-#include "engine/hbase/state/cluster.h"
-#include "engine/hbase/write/write_tokens.h"
 #include "engine/hbase_protocol/descriptor.h"
 
 #define FRESH_MS 1000
@@ -71,22 +70,22 @@ static void free_known(struct known_table *known)
 
 static void forget_locked(struct cluster *cluster, const char *table)
 {
-    struct known_table *known = cluster->tables;
+    struct known_table *known = cluster->schemas.tables;
     if (table)
-        HASH_FIND_STR(cluster->tables, table, known);
+        HASH_FIND_STR(cluster->schemas.tables, table, known);
     if (known) {
-        HASH_DEL(cluster->tables, known);
+        HASH_DEL(cluster->schemas.tables, known);
         free_known(known);
     }
 }
 
 void tables_forget(struct cluster *cluster, const char *table)
 {
-    pthread_mutex_lock(&cluster->mutex);
+    pthread_mutex_lock(&cluster->schemas.mutex);
     do
         forget_locked(cluster, table);
-    while (!table && cluster->tables);
-    pthread_mutex_unlock(&cluster->mutex);
+    while (!table && cluster->schemas.tables);
+    pthread_mutex_unlock(&cluster->schemas.mutex);
 }
 
 /* Without memory, it is just asked for again. */
@@ -97,13 +96,14 @@ static void remember(struct cluster *cluster, const struct table_rules *rules, i
         return;
     known->rules = copy_rules(rules, &known->arena);
     known->fresh_until = steady_ms() + fresh_ms;
-    pthread_mutex_lock(&cluster->mutex);
+    pthread_mutex_lock(&cluster->schemas.mutex);
     forget_locked(cluster, rules->table);
     if (!known->arena.failed)
-        HASH_ADD_KEYPTR(hh, cluster->tables, known->rules.table, (unsigned)strlen(rules->table), known);
+        HASH_ADD_KEYPTR(hh, cluster->schemas.tables, known->rules.table, (unsigned)strlen(rules->table),
+                        known);
     if (!known->hh.tbl)
         free_known(known);
-    pthread_mutex_unlock(&cluster->mutex);
+    pthread_mutex_unlock(&cluster->schemas.mutex);
 }
 
 static int refresh(struct job *job, const char *table, struct arena *arena, struct table_rules *out)
@@ -128,15 +128,15 @@ int table_rules_get(struct job *job, const char *table, struct arena *arena, str
     const int64_t now = steady_ms();
     struct known_table *known;
     bool stale = false;
-    pthread_mutex_lock(&cluster->mutex);
-    HASH_FIND_STR(cluster->tables, table, known);
+    pthread_mutex_lock(&cluster->schemas.mutex);
+    HASH_FIND_STR(cluster->schemas.tables, table, known);
     if (known) {
         *out = copy_rules(&known->rules, arena);
         stale = now >= known->fresh_until;
         if (stale) /* one caller asks; the others go on */
             known->fresh_until = now + REFRESH_WAIT_MS;
     }
-    pthread_mutex_unlock(&cluster->mutex);
+    pthread_mutex_unlock(&cluster->schemas.mutex);
     if (!known)
         return refresh(job, table, arena, out);
     if (!stale || arena->failed)
@@ -221,21 +221,5 @@ int table_rules_check_named_columns(const struct table_rules *rules, const struc
                 "could hang a server; alter its BLOOMFILTER to ROW and run major_compact",
                 SHOWN(family->name));
     }
-    return 0;
-}
-
-int table_check_cell(const struct cluster *cluster, const char *table, struct slice row,
-                     const struct cell *cell, struct error *err)
-{
-    const size_t limit = cluster->config.cell_bytes_max;
-    if (row.len > meta_key_max(table))
-        return error_set(err, -EFBIG, "a row key of %zu bytes is over the cluster's limit of %zu", row.len,
-                         meta_key_max(table));
-    if (row.len + cell->family.len + cell->qualifier.len + cell->value.len + KEY_VALUE_OVERHEAD +
-            LINEAGE_BYTES_MAX >
-        limit)
-        return error_set(err, -EFBIG,
-                         "a value of %zu bytes, with its key, is over the cluster's limit of %zu",
-                         cell->value.len, limit);
     return 0;
 }

@@ -57,9 +57,5 @@ MUST_CHECK int family_check_qualifier(const struct family_schema *family, struct
 MUST_CHECK int table_rules_check_named_columns(const struct table_rules *rules, const struct column *columns,
                                                size_t count, struct error *err);
 
-/* EFBIG for a cell that the cluster would refuse. */
-MUST_CHECK int table_check_cell(const struct cluster *cluster, const char *table, struct slice row,
-                                const struct cell *cell, struct error *err);
-
 /* Of one table, or with NULL of all. */
 void tables_forget(struct cluster *cluster, const char *table);

@@ -2,7 +2,6 @@
  */
 #pragma once
 
-#include "engine/hbase/config/config.h"
 #include "engine/hbase/rpc/retry.h"
 
 /* ENOENT if there is no such znode, and SETBACK_MOVED if the server does not answer. */

@@ -7,11 +7,14 @@
 #include "engine/base/escape.h"
 #include "engine/base/text/number.h"
 #include "engine/hbase/admin/status.h"
+#include "engine/hbase/locate/clock.h"
+#include "engine/hbase/locate/master_and_meta.h"
 #include "engine/hbase/locate/region_cache.h"
 #include "engine/hbase/locate/schema_cache.h"
+#include "engine/hbase/read/scratch.h"
 #include "engine/hbase/rpc/connection.h"
 #include "engine/hbase/rpc/tls.h"
-#include "engine/hbase/state/cluster.h"
+#include "engine/hbase/state/ops.h"
 
 #define OPEN_MS 8000
 #define DEFAULT_SCRATCH_BYTES (256 * MIB)
@@ -21,16 +24,13 @@
 static int cluster_close(struct store *store, UNUSED struct error *err)
 {
     struct cluster *cluster = cluster_of(store);
-    connections_close(cluster);
+    connections_close(&cluster->client);
     regions_forget(cluster, NULL);
-    buffer_free(&cluster->regions);
+    buffer_free(&cluster->regions.entries);
     tables_forget(cluster, NULL);
     scratch_clear(&cluster->scratch, NULL);
-    tls_context_free(cluster->tls);
+    tls_context_free(cluster->client.tls);
     arena_free(&cluster->arena);
-    pthread_cond_destroy(&cluster->row_unlocked);
-    pthread_mutex_destroy(&cluster->scratch.mutex);
-    pthread_mutex_destroy(&cluster->mutex);
     free(cluster);
     return 0;
 }
@@ -124,8 +124,7 @@ static int take_status(struct cluster *cluster, const Pb__ClusterStatus *status,
 static int read_capabilities(struct job *job, struct arena *arena)
 {
     const Pb__Capabilities *found;
-    const int rc = master_call(job, "getSecurityCapabilities", &(Pb__Empty){MESSAGE(empty)}.base,
-                               TYPE_OF(capabilities), arena, &found);
+    const int rc = master_call(job, "getSecurityCapabilities", NULL, TYPE_OF(capabilities), arena, &found);
     for (size_t i = 0; rc == 0 && i < found->n_capabilities; i++) {
         job->cluster->has_grants |= found->capabilities[i] == CAPABILITY_AUTHORIZATION;
         job->cluster->has_labels |= found->capabilities[i] == CAPABILITY_CELL_VISIBILITY;
@@ -158,7 +157,9 @@ static int first_contact(struct cluster *cluster, struct error *err)
 
 static int connect_to_cluster(struct cluster *cluster, struct error *err)
 {
-    int rc = cluster->config.options.tls ? tls_context_new(&cluster->config.options, &cluster->tls, err) : 0;
+    int rc = cluster->config.options.tls
+                 ? tls_context_new(&cluster->config.options, &cluster->client.tls, err)
+                 : 0;
     if (rc == 0)
         rc = first_contact(cluster, err);
     /* A cluster that wants Kerberos says so, and then gets the user's own ticket. */
@@ -166,7 +167,7 @@ static int connect_to_cluster(struct cluster *cluster, struct error *err)
         cluster->config.kerberos = true;
         rc = first_contact(cluster, err);
     }
-    cluster->opened = true;
+    cluster->client.opened = true;
     return rc;
 }
 
@@ -180,14 +181,17 @@ int hbase_open(const char *address, const struct store_options *options, struct 
         .store = {.ops = &cluster_ops,
                   .read_only = options->read_only || !options->cluster.writable,
                   .abilities = {.is_shared = true, .catalog_valid_ms = options->cluster.cache_ms}},
-        .errors = options->errors,
+        .client = {&cluster->config, options->errors, .mutex = PTHREAD_MUTEX_INITIALIZER},
+        .roles.mutex = PTHREAD_MUTEX_INITIALIZER,
+        .regions.mutex = PTHREAD_MUTEX_INITIALIZER,
+        .schemas.mutex = PTHREAD_MUTEX_INITIALIZER,
+        .clock.mutex = PTHREAD_MUTEX_INITIALIZER,
         .scratch = {.limit_bytes = options->memory_bytes > 0 ? options->memory_bytes : DEFAULT_SCRATCH_BYTES,
                     .mutex = PTHREAD_MUTEX_INITIALIZER},
-        .mutex = PTHREAD_MUTEX_INITIALIZER,
-        .row_unlocked = PTHREAD_COND_INITIALIZER,
+        .row_locks = {.mutex = PTHREAD_MUTEX_INITIALIZER, .released = PTHREAD_COND_INITIALIZER},
     };
     budget_init(&cluster->store.budget, options->memory_bytes);
-    int rc = getrandom(&cluster->identity, sizeof cluster->identity, 0) < 0
+    int rc = getrandom(&cluster->client_id, sizeof cluster->client_id, 0) < 0
                  ? error_system(err, -errno, "getrandom")
                  : 0;
     if (rc == 0)

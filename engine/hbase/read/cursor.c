@@ -2,10 +2,13 @@
  * scanner, a new one goes on from there, and no row is lost or repeated. */
 #include <stdlib.h>
 
+#include "engine/hbase/locate/clock.h"
 #include "engine/hbase/locate/region_cache.h"
+#include "engine/hbase/read/cursor.h"
 #include "engine/hbase/read/mob.h"
 #include "engine/hbase/read/remote_scanner.h"
-#include "engine/hbase/state/cluster.h"
+#include "engine/hbase/read/scratch.h"
+#include "engine/hbase/state/ops.h"
 
 #define FIRST_ROWS 128
 
@@ -335,7 +338,8 @@ int cluster_scan(struct store *store, const char *table, const struct scan *scan
     if (!cursor)
         return error_no_memory(job.err);
     cursor->base.ops = &ops;
-    cursor->cluster = cursor->scanner.cluster = job.cluster;
+    cursor->cluster = job.cluster;
+    cursor->scanner.client = job.client;
     cursor->scanner.reading = cursor->assembly.reading = &cursor->reading;
     rc = start(cursor, &job, table, scan);
     if (rc < 0)

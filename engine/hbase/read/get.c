@@ -1,22 +1,23 @@
 /* Reading rows by their keys. */
+#include "engine/hbase/locate/clock.h"
 #include "engine/hbase/locate/multi.h"
 #include "engine/hbase/read/mob.h"
 #include "engine/hbase/read/read_plan.h"
-#include "engine/hbase/state/cluster.h"
+#include "engine/hbase/read/scratch.h"
+#include "engine/hbase/state/ops.h"
 
 static int take_row(const struct reading *reading, struct slice block, struct arena *arena, struct row *row,
                     struct error *err)
 {
-    struct key_value *pairs;
-    size_t count;
-    const int rc = key_values_of(block, arena, &pairs, &count, err);
+    struct marks pairs;
+    const int rc = marks_of(block, arena, &pairs, err);
     if (rc < 0)
         return rc;
-    struct cell *cells = ARENA_NEW(arena, struct cell, count);
+    struct cell *cells = ARENA_NEW(arena, struct cell, pairs.count);
     struct sieve sieve = {0};
-    for (size_t i = 0; cells && i < count; i++)
-        if (reading_takes(reading, &sieve, &pairs[i].cell))
-            cells[row->count++] = pairs[i].cell;
+    for (size_t i = 0; cells && i < pairs.count; i++)
+        if (reading_takes(reading, &sieve, &pairs.items[i].cell))
+            cells[row->count++] = pairs.items[i].cell;
     row->cells = cells;
     return arena_check(arena, err);
 }

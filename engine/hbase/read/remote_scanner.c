@@ -43,7 +43,7 @@ static void close_on_server(const struct remote_scanner *scanner, uint64_t id)
     Pb__ScanRequest message = request_to(id);
     message.close = true;
     const struct request request = scan_request(&message);
-    server_notify(scanner->cluster, &scanner->region.server, &request);
+    server_notify(scanner->client, &scanner->region.server, &request);
 }
 
 void remote_scanner_drop(struct remote_scanner *scanner)
@@ -88,7 +88,7 @@ int remote_scanner_open(struct remote_scanner *scanner, struct job *job, const c
     scanner->rows_received = 0;
     scanner->breadth = scanner->reading->may_widen ? BREADTH_UNTRIED : BREADTH_SETTLED;
     Pb__Scan scan = scan_of(&scanner->reading->get, scanner->range, reversed);
-    Pb__RegionName name = region_wire_name(&scanner->region);
+    Pb__RegionName name = wire_region_name(scanner->region.name);
     return ask(scanner, job, (Pb__ScanRequest){MESSAGE(scan_request), .region = &name, .scan = &scan});
 }
 
@@ -128,7 +128,7 @@ int remote_scanner_receive(struct remote_scanner *scanner, struct job *job, stru
 static int call(const struct remote_scanner *scanner, struct job *job, Pb__ScanRequest message,
                 struct arena *arena, struct reply *reply)
 {
-    Pb__RegionName name = region_wire_name(&scanner->region);
+    Pb__RegionName name = wire_region_name(scanner->region.name);
     message.region = message.scan ? &name : NULL;
     message.takes_parts = message.takes_heartbeats = true;
     const struct request request = scan_request(&message);

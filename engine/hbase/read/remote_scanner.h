@@ -20,7 +20,7 @@ enum breadth {
 
 /* Zero at first, but for the fields down to the blank line. */
 struct remote_scanner {
-    struct cluster *cluster;
+    struct rpc_client *client;
     const struct reading *reading;
     uint32_t rows_wanted; /* in the next reply; it grows */
 

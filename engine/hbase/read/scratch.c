@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "engine/hbase/state/cluster.h"
+#include "engine/hbase/locate/clock.h"
 
 /* In a list ordered by table, row and name. Editors and copy tools leave few. */
 struct scratch_file {

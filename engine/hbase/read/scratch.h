@@ -1,19 +1,9 @@
 /* SCRATCH_FAMILY. A cluster's tables have no such family, so it lives in this store's memory. Any thread. */
 #pragma once
 
-#include <pthread.h>
-
+#include "engine/hbase/state/cluster.h"
 #include "engine/model/mutation.h"
 #include "engine/model/selection.h"
-
-struct cluster;
-
-struct scratch {
-    size_t limit_bytes;
-    pthread_mutex_t mutex; /* guards the fields below */
-    struct scratch_file *files;
-    size_t bytes;
-};
 
 bool selection_has_scratch(const struct selection *selection);
 

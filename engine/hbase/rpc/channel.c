@@ -10,7 +10,6 @@
 #include "engine/base/escape.h"
 #include "engine/hbase/rpc/kerberos.h"
 #include "engine/hbase/rpc/tls.h"
-#include "engine/hbase/state/cluster.h"
 
 #define CONNECT_MS 4000
 #define RECEIVE_BYTES (64 * KIB)
@@ -152,7 +151,7 @@ static int converse(struct channel *channel, struct job *job)
 
 static int start_tls(struct channel *channel, struct job *job, const struct server *server)
 {
-    int rc = tls_new(job->cluster->tls, server->host, &channel->tls, job->err);
+    int rc = tls_new(job->client->tls, server->host, &channel->tls, job->err);
     if (rc == 0)
         rc = tls_receive(channel->tls, slice_of(""), &channel->inbox, &channel->outbox, job->err);
     while (rc == 0 && !tls_is_ready(channel->tls))
@@ -206,7 +205,7 @@ struct server_principal {
 static int start_kerberos(struct channel *channel, struct job *job, struct server_principal identity)
 {
     struct kerberos *kerberos;
-    int rc = kerberos_new(&job->cluster->config, identity.principal, identity.host, &kerberos, job->err);
+    int rc = kerberos_new(job->client->config, identity.principal, identity.host, &kerberos, job->err);
     if (rc < 0)
         return rc;
     rc = authenticate(channel, job, kerberos);
@@ -231,11 +230,11 @@ static int greet(struct channel *channel, enum service service, const char *user
 static int open_as(struct channel *channel, struct job *job, const struct server *server,
                    enum service service, struct server_principal identity)
 {
-    const struct config *config = &job->cluster->config;
+    const struct config *config = job->client->config;
     const uint8_t preamble[] = {'H', 'B', 'a', 's', 0, config->kerberos ? 0x51 : 0x50};
     *channel = (struct channel){.fd = -1};
     int rc = dial(channel, job, server);
-    if (rc == 0 && job->cluster->tls)
+    if (rc == 0 && job->client->tls)
         rc = start_tls(channel, job, server);
     if (rc == 0)
         rc = channel_queue(channel, slice_at(preamble, sizeof preamble), job->err);
@@ -258,7 +257,7 @@ static bool look_up_peer(const struct channel *channel, char host[static NI_MAXH
  */
 int channel_open(struct channel *channel, struct job *job, const struct server *server, enum service service)
 {
-    const struct config *config = &job->cluster->config;
+    const struct config *config = job->client->config;
     const char *usual =
         service == SERVICE_MASTER ? config->master_principal : config->options.server_principal;
     int rc = open_as(channel, job, server, service, (struct server_principal){usual, server->host});

@@ -2,7 +2,6 @@
  * One thread at a time. Only channel_open waits. After any failure a channel can only be closed. */
 #pragma once
 
-#include "engine/hbase/config/config.h"
 #include "engine/hbase/rpc/retry.h"
 
 struct channel {

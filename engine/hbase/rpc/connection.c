@@ -6,9 +6,7 @@
 #include <sys/socket.h>
 #include <utlist.h>
 
-#include "engine/hbase/locate/meta.h"
 #include "engine/hbase/rpc/channel.h"
-#include "engine/hbase/state/cluster.h"
 
 #define PATIENCE_MAX_MS 600000
 #define COPIED_FRAME_MAX (32 * KIB)
@@ -49,13 +47,13 @@ static void connection_unref(struct connection *connection)
  * included, since a write that gave up would be lost unseen. */
 static int trouble(struct job *job, const struct server *server, int rc, bool heard)
 {
-    const bool opening = !job->cluster->opened;
+    const bool opening = !job->client->opened;
     if (opening && !heard && (rc == -ECONNRESET || rc == -EPIPE))
         rc = error_set(
             job->err, -EPROTO, "it closed the connection at once; %s%s",
-            job->cluster->tls ? "does it use TLS, and does it want cert= and key=?"
-                              : "if it demands TLS, give the option tls",
-            job->cluster->config.registry ? " (and an old HBase is found only by hbase://ZOOKEEPER)" : "");
+            job->client->tls ? "does it use TLS, and does it want cert= and key=?"
+                             : "if it demands TLS, give the option tls",
+            job->client->config->registry ? " (and an old HBase is found only by hbase://ZOOKEEPER)" : "");
     error_prefix(job->err, "%s:%u", server->host, server->port);
     const bool final = rc == -EINTR || rc == -ENOMEM || rc == -EBADMSG ||
                        (rc == -ETIMEDOUT && steady_ms() >= job->deadline) ||
@@ -66,10 +64,10 @@ static int trouble(struct job *job, const struct server *server, int rc, bool he
 /* ---- The pool ---- */
 
 /* Returns a reference or NULL, and drops the connections that broke. */
-static struct connection *find_locked(struct cluster *cluster, const struct server *server,
+static struct connection *find_locked(struct rpc_client *client, const struct server *server,
                                       enum service service)
 {
-    for (struct connection **link = &cluster->connections; *link;) {
+    for (struct connection **link = &client->connections; *link;) {
         struct connection *connection = *link;
         if (connection->broken) {
             *link = connection->next;
@@ -84,11 +82,11 @@ static struct connection *find_locked(struct cluster *cluster, const struct serv
     return NULL;
 }
 
-static struct connection *find(struct cluster *cluster, const struct server *server, enum service service)
+static struct connection *find(struct rpc_client *client, const struct server *server, enum service service)
 {
-    pthread_mutex_lock(&cluster->mutex);
-    struct connection *connection = find_locked(cluster, server, service);
-    pthread_mutex_unlock(&cluster->mutex);
+    pthread_mutex_lock(&client->mutex);
+    struct connection *connection = find_locked(client, server, service);
+    pthread_mutex_unlock(&client->mutex);
     return connection;
 }
 
@@ -96,8 +94,8 @@ static struct connection *find(struct cluster *cluster, const struct server *ser
 static int connection_get(struct job *job, const struct server *server, enum service service,
                           struct connection **out)
 {
-    struct cluster *cluster = job->cluster;
-    *out = find(cluster, server, service);
+    struct rpc_client *client = job->client;
+    *out = find(client, server, service);
     if (*out)
         return 0;
     struct connection *fresh = malloc(sizeof *fresh);
@@ -113,24 +111,24 @@ static int connection_get(struct job *job, const struct server *server, enum ser
         connection_unref(fresh);
         return trouble(job, server, rc, false);
     }
-    pthread_mutex_lock(&cluster->mutex);
-    struct connection *earlier = find_locked(cluster, server, service);
+    pthread_mutex_lock(&client->mutex);
+    struct connection *earlier = find_locked(client, server, service);
     if (!earlier) {
         fresh->references++;
-        LL_PREPEND(cluster->connections, fresh);
+        LL_PREPEND(client->connections, fresh);
     }
-    pthread_mutex_unlock(&cluster->mutex);
+    pthread_mutex_unlock(&client->mutex);
     if (earlier)
         connection_unref(fresh);
     *out = earlier ? earlier : fresh;
     return 0;
 }
 
-void connections_close(struct cluster *cluster)
+void connections_close(struct rpc_client *client)
 {
-    while (cluster->connections) {
-        struct connection *connection = cluster->connections;
-        cluster->connections = connection->next;
+    while (client->connections) {
+        struct connection *connection = client->connections;
+        client->connections = connection->next;
         connection_unref(connection);
     }
 }
@@ -170,7 +168,7 @@ static int dispatch(struct connection *connection, struct job *job, struct slice
     if (rc < 0)
         return rc;
     if (header->id == CONNECTION_CALL_ID && header->exception)
-        return job_exception(&(struct job){.cluster = job->cluster, .err = err}, header->exception);
+        return job_exception(&(struct job){.client = job->client, .err = err}, header->exception);
     struct exchange *exchange;
     DL_SEARCH_SCALAR(connection->waiting, exchange, id, header->id);
     if (exchange && !exchange->answered)
@@ -235,14 +233,14 @@ static uint32_t send_request(struct connection *connection, struct job *job, con
         channel_queue(&connection->channel, request->cells, &err) < 0)
         fail(connection, &err);
     flush(connection, job);
-    job->cluster->calls++;
+    job->client->calls++;
     return connection->last_id;
 }
 
 /* Any server answers this at once, if only to say that it has no such region. */
 static void ping(struct connection *connection, struct job *job)
 {
-    Pb__RegionName name = region_wire_name(&meta_region);
+    Pb__RegionName name = wire_region_name(slice_of(META_REGION));
     Pb__Get get = {MESSAGE(get), .row = wire_bytes(slice_of(META_TABLE)), .versions = 1};
     const Pb__GetRequest message = {MESSAGE(get_request), .region = &name, .get = &get};
     connection->pinged_at = steady_ms();
@@ -346,7 +344,7 @@ int exchange_finish(struct exchange *exchange, struct job *job, struct arena *ar
     if (rc < 0)
         return rc;
 
-    job->cluster->received_bytes += exchange->frame.len;
+    job->client->received_bytes += exchange->frame.len;
     rc = buffer_check(&exchange->frame, job->err);
     if (rc == 0)
         rc = wire_reply(slice_tail(buffer_slice(&exchange->frame), FRAME_PREFIX_BYTES), exchange->reply_type,
@@ -361,13 +359,13 @@ void exchange_drop(struct exchange *exchange)
     buffer_free(&exchange->frame);
 }
 
-void server_notify(struct cluster *cluster, const struct server *server, const struct request *request)
+void server_notify(struct rpc_client *client, const struct server *server, const struct request *request)
 {
-    struct connection *connection = find(cluster, server, request->service);
+    struct connection *connection = find(client, server, request->service);
     if (!connection)
         return;
     pthread_mutex_lock(&connection->mutex);
-    send_request(connection, &(struct job){.cluster = cluster}, request);
+    send_request(connection, &(struct job){.client = cluster}, request);
     pthread_mutex_unlock(&connection->mutex);
     connection_unref(connection);
 }

@@ -2,7 +2,6 @@
  * flight on it. It has no thread for them: one of the callers who wait reads the replies of all. */
 #pragma once
 
-#include "engine/hbase/config/config.h"
 #include "engine/hbase/rpc/retry.h"
 
 /* One call in flight. Zero at first; it can be used again, and must not move while it is open. */
@@ -25,7 +24,7 @@ MUST_CHECK int exchange_finish(struct exchange *exchange, struct job *job, struc
                                struct reply *reply);
 
 /* Sends a request if there is a connection for it, and neither waits nor tells whether it could. */
-void server_notify(struct cluster *cluster, const struct server *server, const struct request *request);
+void server_notify(struct rpc_client *client, const struct server *server, const struct request *request);
 
 /* Gives up on the reply, if it is awaited, and frees the frame. */
 void exchange_drop(struct exchange *exchange);
@@ -34,4 +33,4 @@ void exchange_drop(struct exchange *exchange);
 MUST_CHECK int server_call(struct job *job, const struct server *server, const struct request *request,
                            struct arena *arena, struct reply *reply);
 
-void connections_close(struct cluster *cluster);
+void connections_close(struct rpc_client *client);

@@ -2,9 +2,6 @@
 
 #include <poll.h>
 
-#include "engine/hbase/locate/meta.h"
-#include "engine/hbase/state/cluster.h"
-
 #define PATIENCE_MS 15000
 #define REPORT_AFTER_MS 5000
 #define PUZZLES_MAX 20
@@ -13,29 +10,15 @@
 void job_renew(struct job *job)
 {
     const int64_t now = steady_ms();
-    const int64_t timeout_ms = job->cluster->config.options.timeout_ms;
+    const int64_t timeout_ms = job->client->config->options.timeout_ms;
     *job = (struct job){.cluster = job->cluster,
+                        .client = job->client,
                         .call = job->call,
                         .err = &job->call->error,
                         .started_at = now,
                         .deadline = timeout_ms > 0 ? time_after(now, timeout_ms) : NEVER,
                         .patience_ms = PATIENCE_MS,
                         .batch_limit = job->batch_limit};
-}
-
-int job_start(struct job *job, struct cluster *cluster, struct call *call)
-{
-    job->cluster = cluster;
-    job->call = call;
-    job->batch_limit = SIZE_MAX;
-    job_renew(job);
-    return call_may_wait(call);
-}
-
-int job_start_on(struct job *job, struct store *store, const char *table, struct call *call)
-{
-    const int rc = job_start(job, cluster_of(store), call);
-    return config_shows_table(&job->cluster->config, table) ? rc : no_such_table(table, job->err);
 }
 
 int job_check(struct job *job)
@@ -62,8 +45,8 @@ bool job_retries(struct job *job, int *rc)
     if (!is_setback(*rc))
         return false;
     const struct error cause = *job->err;
-    if (!job->reported && steady_ms() - job->started_at > REPORT_AFTER_MS && job->cluster->opened) {
-        error_log_add(job->cluster->errors, "waiting for the cluster", cause.message);
+    if (!job->reported && steady_ms() - job->started_at > REPORT_AFTER_MS && job->client->opened) {
+        error_log_add(job->client->errors, "waiting for the cluster", cause.message);
         job->reported = true;
     }
     *rc = job_sleep(job, pauses_ms[MIN(job->setbacks, COUNT_OF(pauses_ms) - 1)]);
@@ -84,79 +67,6 @@ void job_note_batch(struct job *job, size_t count, int rc)
 }
 
 /* ---- Exceptions ---- */
-
-struct known_exception {
-    const char *name; /* without its package and "Exception" */
-    int code;
-    enum reason reason;
-    bool doubtful; /* it may come after the change was made */
-};
-
-static const struct known_exception known_exceptions[] = {
-    {"NotServingRegion", .code = SETBACK_MOVED},
-    {"RegionMoved", .code = SETBACK_MOVED},
-    {"RegionOpening", .code = SETBACK_MOVED},
-    {"WrongRegion", .code = SETBACK_MOVED},
-    {"ServerNotRunningYet", .code = SETBACK_MOVED},
-    {"MasterNotRunning", .code = SETBACK_MOVED},
-    {"PleaseHold", .code = SETBACK_MOVED},
-    {"RegionServerStopped", SETBACK_MOVED, .doubtful = true},
-    {"RegionServerAborted", SETBACK_MOVED, .doubtful = true},
-    {"MasterStopped", SETBACK_MOVED, .doubtful = true},
-    {"RegionTooBusy", SETBACK_BUSY, .doubtful = true},
-    {"CallQueueTooBig", .code = SETBACK_BUSY},
-    {"CallDropped", .code = SETBACK_BUSY},
-    {"RpcThrottling", .code = SETBACK_BUSY},
-    {"RetryImmediately", .code = SETBACK_BUSY},
-    {"MultiActionResultTooLarge", .code = SETBACK_BUSY},
-    /* A cursor meets any setback with a new scanner. */
-    {"UnknownScanner", .code = SETBACK_BUSY},
-    {"ScannerReset", .code = SETBACK_BUSY},
-    {"OutOfOrderScannerNext", .code = SETBACK_BUSY},
-    {"Lease", .code = SETBACK_BUSY},
-
-    {"TableNotFound", -ENOENT, .reason = REASON_NO_TABLE},
-    {"NamespaceNotFound", -ENOENT, .reason = REASON_NO_NAMESPACE},
-    {"NoSuchColumnFamily", -EINVAL, .reason = REASON_NO_FAMILY},
-    {"TableNotDisabled", -EBUSY, .reason = REASON_NOT_DISABLED},
-    {"TableNotEnabled", -EBUSY, .reason = REASON_DISABLED},
-    {"SnapshotDoesNotExist", -ENOENT, .reason = REASON_NO_SNAPSHOT},
-    {"UnknownRegion", .code = -ENOENT},
-    {"TableExists", .code = -EEXIST},
-    {"NamespaceExist", .code = -EEXIST},
-    {"SnapshotExists", .code = -EEXIST},
-    {"AccessDenied", .code = -EACCES},
-    {"QuotaExceeded", .code = -EDQUOT},
-    {"SpaceLimiting", .code = -EDQUOT},
-    {"RequestTooBig", .code = -EFBIG},
-    {"RowTooBig", .code = -EFBIG},
-    {"Constraint", .code = -EINVAL},
-    {"FailedSanityCheck", .code = -EINVAL},
-    {"IllegalArgument", .code = -EINVAL},
-    {"InvalidFamilyOperation", .code = -EINVAL},
-    {"MergeRegion", .code = -EINVAL},
-    {"DoNotRetryRegion", .code = -EINVAL},
-    {"DoNotRetryIO", .code = -EINVAL},
-    {"UnsupportedOperation", .code = -ENOTSUP},
-};
-
-/* What follows the last `separator`. */
-static struct slice after_last(struct slice text, uint8_t separator)
-{
-    const uint8_t *found = text.len > 0 ? memrchr(text.data, separator, text.len) : NULL;
-    return found ? slice_tail(text, (size_t)(found - text.data) + 1) : text;
-}
-
-static const struct known_exception *find_exception(struct slice name)
-{
-    for (size_t i = 0; i < COUNT_OF(known_exceptions); i++) {
-        const struct slice known = slice_of(known_exceptions[i].name);
-        if (slice_starts_with(name, known) &&
-            (name.len == known.len || slice_is(slice_tail(name, known.len), "Exception")))
-            return &known_exceptions[i];
-    }
-    return NULL;
-}
 
 /* A trace begins "CLASS: CLASS: message", with a class for each layer that wrapped it. */
 static struct slice message_of(struct slice trace)
@@ -186,8 +96,8 @@ static void describe(struct error *err, int code, enum reason reason, struct sli
 
 int job_exception(struct job *job, const Pb__Exception *exception)
 {
-    const struct slice name = after_last(wire_slice(exception->class_name), '.');
-    const struct known_exception *known = find_exception(name);
+    const struct slice name = exception_short_name(wire_slice(exception->class_name));
+    const struct known_exception *known = exception_find(name);
     int code = known ? known->code : SETBACK_MOVED;
     /* What we do not know may be a server on its way down, or a fault that no waiting mends. */
     if (!known && (exception->do_not_retry || ++job->puzzles > PUZZLES_MAX))

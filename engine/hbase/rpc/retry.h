@@ -5,14 +5,26 @@
 
 #include "engine/base/call.h"
 #include "engine/base/clock.h"
-#include "engine/hbase_protocol/wire.h"
+#include "engine/hbase/config/config.h"
+#include "engine/hbase_protocol/exceptions.h"
+#include "engine/hbase_protocol/frame.h"
+#include "engine/hbase_protocol/key_value.h"
 
-/* Failures that another attempt may mend. They never leave this directory. */
-#define SETBACK_MOVED (-ESTALE)  /* the server is away, or no longer the right one: look it up again */
-#define SETBACK_BUSY (-ERESTART) /* try the same one later */
+/* What all calls to the servers of one cluster share. */
+struct rpc_client {
+    const struct config *config;
+    struct error_log *errors;
+    struct ssl_ctx_st *tls;
+    bool opened; /* The store has finished opening. */
+    atomic_uint_fast64_t calls;
+    atomic_uint_fast64_t received_bytes;
+    pthread_mutex_t mutex; /* Guards `connections`, which connection.c owns. */
+    struct connection *connections;
+};
 
 struct job {
-    struct cluster *cluster;
+    struct rpc_client *client;
+    struct cluster *cluster; /* Only the layers above this folder look into it. */
     struct call *call;
     struct error *err;
     int64_t started_at; /* these two by steady_ms */
@@ -26,9 +38,6 @@ struct job {
      * whoever sends a change to clear and to read. */
     bool in_doubt;
 };
-
-/* EAGAIN under `no_wait`, since every job may go to the network. */
-MUST_CHECK int job_start(struct job *job, struct cluster *cluster, struct call *call);
 
 /* Long work that has made progress starts afresh, so `timeout=` limits each wait and not their sum. */
 void job_renew(struct job *job);

@@ -1,7 +1,6 @@
 #include "engine/hbase/write/batch.h"
 
 #include "engine/hbase/locate/region_cache.h"
-#include "engine/hbase/state/cluster.h"
 #include "engine/hbase/write/conditional_send.h"
 #include "engine/hbase/write/edit.h"
 #include "engine/hbase/write/row_lock.h"

@@ -2,8 +2,8 @@
 
 #include <assert.h>
 
+#include "engine/hbase/locate/clock.h"
 #include "engine/hbase/locate/multi.h"
-#include "engine/hbase/state/cluster.h"
 #include "engine/hbase/write/write_tokens.h"
 #include "engine/hbase_protocol/filter_encode.h"
 
@@ -382,7 +382,7 @@ int guard_send(struct job *job, const struct table_rules *rules, const struct pr
 int guard_rehearse(struct job *job, const char *table, struct slice row, const struct column *column,
                    struct arena *arena)
 {
-    const uint64_t unheard_of[] = {job->cluster->identity, job->cluster->serial++};
+    const uint64_t unheard_of[] = {job->cluster->client_id, job->cluster->serial++};
     Pb__JavaObject comparator = binary_comparator(slice_at(unheard_of, sizeof unheard_of), arena);
     Pb__Condition condition = value_condition(row, column, &comparator);
     Pb__Mutation put = {MESSAGE(mutation), .row = wire_bytes(row), .kind = MUTATION_PUT, .cell_count = 1};
@@ -396,16 +396,9 @@ int guard_rehearse(struct job *job, const char *table, struct slice row, const s
                                     TYPE_OF(empty)};
     if (cells.failed)
         arena->failed = true;
-    int rc;
-    do {
-        struct region region;
-        struct reply reply;
-        rc = region_find(job, table, row, SIDE_AT, arena, &region);
-        if (rc == 0) {
-            name = region_wire_name(&region);
-            rc = server_call(job, &region.server, &request, arena, &reply);
-        }
-    } while (region_retries(job, table, row, SIDE_AT, &rc));
+    struct region region;
+    struct reply reply;
+    const int rc = region_call(job, table, row, &request, &region, &name, arena, &reply);
     buffer_free(&cells);
     return rc;
 }

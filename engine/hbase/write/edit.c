@@ -1,7 +1,7 @@
 #include "engine/hbase/write/edit.h"
 
 #include "engine/base/escape.h"
-#include "engine/hbase/state/cluster.h"
+#include "engine/hbase/locate/clock.h"
 #include "engine/hbase/write/conditional_send.h"
 #include "engine/hbase/write/evicted_versions.h"
 #include "engine/hbase/write/write_tokens.h"
@@ -134,7 +134,7 @@ int edit_plan(struct edit *edit, struct probe probe, struct arena *arena, struct
                          .row = edit->request.row,
                          .probe = probe,
                          .now = clock_now(cluster),
-                         .token = lineage_token(cluster->identity, cluster->serial++),
+                         .token = lineage_token(cluster->client_id, cluster->serial++),
                          .arena = arena,
                          .err = edit->job->err};
     int rc = make_plan(edit, out);

@@ -33,18 +33,18 @@ static int read_columns(struct job *job, const char *table, const struct key_val
 int suspects_convict(struct job *job, const char *table, struct slice block, struct arena *arena,
                      struct marks *markers)
 {
-    struct key_value *suspects;
+    struct marks parsed;
     struct action_result *results;
-    size_t count;
-    int rc = key_values_of(block, arena, &suspects, &count, job->err);
+    int rc = marks_of(block, arena, &parsed, job->err);
+    struct key_value *suspects = parsed.items;
+    const size_t count = parsed.count;
     if (rc == 0)
         rc = read_columns(job, table, suspects, count, arena, &results);
     if (rc != 0)
         return rc;
-    struct key_value *convicted = ARENA_NEW(arena, struct key_value, count);
-    if (!convicted)
+    *markers = (struct marks){ARENA_NEW(arena, struct key_value, count), 0};
+    if (!markers->items)
         return error_no_memory(job->err);
-    *markers = (struct marks){convicted, 0};
     const int64_t now = clock_now(job->cluster);
     struct marks shown = {0};
     for (size_t i = 0; i < count; i++) {
@@ -58,7 +58,7 @@ int suspects_convict(struct job *job, const char *table, struct slice block, str
             suspects[i].type = CELL_DELETE_VERSION;
         else
             shown.count = 0; /* this one covers the rest */
-        convicted[markers->count++] = suspects[i];
+        markers->items[markers->count++] = suspects[i];
     }
     return 0;
 }

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "engine/base/escape.h"
+#include "engine/hbase/locate/clock.h"
 #include "engine/hbase/locate/multi.h"
 #include "engine/hbase/read/read_plan.h"
-#include "engine/hbase/state/cluster.h"
 #include "engine/hbase_protocol/filter_encode.h"
 
 /* A busy cell leaves thousands of marks until the next flush, and nearly every write needs just the first. */
@@ -338,14 +338,6 @@ static size_t ask_for_marks(struct gets *gets, const struct probe_request *reque
     Pb__Get get = get_of_columns(families, family_count, depth_of(request), arena);
     get_marks(&get, probe->scope, names_only_columns(probe) ? probe->scope_count : 0, arena);
     return add_get(gets, get, request->row);
-}
-
-int marks_of(struct slice block, struct arena *arena, struct marks *out, struct error *err)
-{
-    struct key_value *items = NULL;
-    const int rc = key_values_of(block, arena, &items, &out->count, err);
-    out->items = items;
-    return rc;
 }
 
 static int take_findings(const struct action_result *results, struct places places, struct arena *arena,

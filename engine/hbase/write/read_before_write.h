@@ -15,12 +15,6 @@ struct version {
     bool fresh; /* it is to be written */
 };
 
-/* Cells as HBase keeps them, newest first: delete markers, and versions whether or not they are hidden. */
-struct marks {
-    const struct key_value *items;
-    size_t count;
-};
-
 /* One column. */
 struct history {
     struct column column;
@@ -84,8 +78,6 @@ MUST_CHECK int probe_rows(struct job *job, const struct table_rules *rules,
 /* The column must have been named. */
 struct history *probe_history(const struct probe *probe, const struct column *column);
 
-MUST_CHECK int marks_of(struct slice block, struct arena *arena, struct marks *out, struct error *err);
-
 /* The cells of one column, among those of its row. */
 struct marks cells_of(struct marks row, const struct column *column);
 
@@ -115,19 +107,6 @@ int history_refuse_ttl(const struct history *history, struct slice row, int64_t 
  * show the value to everyone, and a marker without it would hide nothing. A cell tells its label only as
  * numbers, while a write must name it, and only superusers may learn the names. */
 int column_refuse_label(struct slice row, const struct column *column, struct error *err);
-
-static inline struct column column_of(const struct key_value *pair)
-{
-    return (struct column){pair->cell.family, pair->cell.qualifier, SCOPE_COLUMN};
-}
-
-/* A cell without a value, such as a marker. */
-static inline struct key_value bare_key(struct slice row, const struct column *column, enum cell_type type,
-                                        int64_t timestamp)
-{
-    return (struct key_value){
-        row, {column->family, column->qualifier, .timestamp = timestamp, .expires = NEVER}, .type = type};
-}
 
 /* NULL if there is none. */
 const struct version *version_at(const struct version *versions, size_t count, int64_t timestamp);

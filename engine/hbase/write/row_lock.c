@@ -26,11 +26,11 @@ int row_lock(struct job *job, struct row_lock *lock)
 {
     struct cluster *cluster = job->cluster;
     int rc = 0;
-    pthread_mutex_lock(&cluster->mutex);
-    LL_PREPEND(cluster->row_locks, lock);
+    pthread_mutex_lock(&cluster->row_locks.mutex);
+    LL_PREPEND(cluster->row_locks.list, lock);
     while (!is_first_locked(lock) && (rc = job_check(job)) == 0)
-        condition_wait_ms(&cluster->row_unlocked, &cluster->mutex, CANCEL_POLL_MS);
-    pthread_mutex_unlock(&cluster->mutex);
+        condition_wait_ms(&cluster->row_locks.released, &cluster->row_locks.mutex, CANCEL_POLL_MS);
+    pthread_mutex_unlock(&cluster->row_locks.mutex);
     if (rc < 0)
         row_unlock(job, lock);
     return rc;
@@ -39,8 +39,8 @@ int row_lock(struct job *job, struct row_lock *lock)
 void row_unlock(struct job *job, struct row_lock *lock)
 {
     struct cluster *cluster = job->cluster;
-    pthread_mutex_lock(&cluster->mutex);
-    LL_DELETE(cluster->row_locks, lock);
-    pthread_cond_broadcast(&cluster->row_unlocked);
-    pthread_mutex_unlock(&cluster->mutex);
+    pthread_mutex_lock(&cluster->row_locks.mutex);
+    LL_DELETE(cluster->row_locks.list, lock);
+    pthread_cond_broadcast(&cluster->row_locks.released);
+    pthread_mutex_unlock(&cluster->row_locks.mutex);
 }

@@ -1,7 +1,9 @@
 /* The entries of store.h that change rows. Scratch files are dealt with here, and cells in edit.c. */
 #include "engine/base/escape.h"
+#include "engine/hbase/locate/clock.h"
 #include "engine/hbase/locate/region_cache.h"
-#include "engine/hbase/state/cluster.h"
+#include "engine/hbase/read/scratch.h"
+#include "engine/hbase/state/ops.h"
 #include "engine/hbase/write/batch.h"
 #include "engine/hbase/write/conditional_send.h"
 #include "engine/hbase/write/edit.h"

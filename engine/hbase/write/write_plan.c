@@ -1,8 +1,24 @@
 #include "engine/hbase/write/write_plan.h"
 
 #include "engine/base/escape.h"
-#include "engine/hbase/state/cluster.h"
+#include "engine/hbase/locate/meta.h"
 #include "engine/hbase/write/write_tokens.h"
+
+int table_check_cell(const struct cluster *cluster, const char *table, struct slice row,
+                     const struct cell *cell, struct error *err)
+{
+    const size_t limit = cluster->config.cell_bytes_max;
+    if (row.len > meta_key_max(table))
+        return error_set(err, -EFBIG, "a row key of %zu bytes is over the cluster's limit of %zu", row.len,
+                         meta_key_max(table));
+    if (row.len + cell->family.len + cell->qualifier.len + cell->value.len + KEY_VALUE_OVERHEAD +
+            LINEAGE_BYTES_MAX >
+        limit)
+        return error_set(err, -EFBIG,
+                         "a value of %zu bytes, with its key, is over the cluster's limit of %zu",
+                         cell->value.len, limit);
+    return 0;
+}
 
 /* ---- One column's versions ---- */
 

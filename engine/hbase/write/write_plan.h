@@ -32,6 +32,10 @@ struct plan {
     struct buffer suspects; /* see suspects.h */
 };
 
+/* EFBIG for a cell that the cluster would refuse. */
+MUST_CHECK int table_check_cell(const struct cluster *cluster, const char *table, struct slice row,
+                                const struct cell *cell, struct error *err);
+
 MUST_CHECK int plan_condition(struct plan *plan, const struct condition *condition);
 MUST_CHECK int plan_operation(struct plan *plan, const struct operation *operation);
 

@@ -1,0 +1,84 @@
+#include "engine/hbase_protocol/exceptions.h"
+
+#define HBASE "org.apache.hadoop.hbase."
+
+static const struct known_exception known_exceptions[] = {
+    {HBASE "NotServingRegionException", .code = SETBACK_MOVED},
+    {HBASE "exceptions.RegionMovedException", .code = SETBACK_MOVED},
+    {HBASE "exceptions.RegionOpeningException", .code = SETBACK_MOVED},
+    {HBASE "regionserver.WrongRegionException", .code = SETBACK_MOVED},
+    {HBASE "ipc.ServerNotRunningYetException", .code = SETBACK_MOVED},
+    {HBASE "MasterNotRunningException", .code = SETBACK_MOVED},
+    {HBASE "PleaseHoldException", .code = SETBACK_MOVED},
+    {HBASE "regionserver.RegionServerStoppedException", SETBACK_MOVED, .doubtful = true},
+    {HBASE "regionserver.RegionServerAbortedException", SETBACK_MOVED, .doubtful = true},
+    {HBASE "exceptions.MasterStoppedException", SETBACK_MOVED, .doubtful = true},
+    {HBASE "RegionTooBusyException", SETBACK_BUSY, .doubtful = true},
+    {HBASE "CallQueueTooBigException", .code = SETBACK_BUSY},
+    {HBASE "CallDroppedException", .code = SETBACK_BUSY},
+    {HBASE "quotas.RpcThrottlingException", .code = SETBACK_BUSY},
+    {HBASE "RetryImmediatelyException", .code = SETBACK_BUSY},
+    {HBASE "MultiActionResultTooLarge", .code = SETBACK_BUSY},
+    /* After these four, a client opens a new scanner. */
+    {HBASE "UnknownScannerException", .code = SETBACK_BUSY},
+    {HBASE "exceptions.ScannerResetException", .code = SETBACK_BUSY},
+    {HBASE "exceptions.OutOfOrderScannerNextException", .code = SETBACK_BUSY},
+    {HBASE "regionserver.LeaseException", .code = SETBACK_BUSY},
+
+    {HBASE "TableNotFoundException", -ENOENT, .reason = REASON_NO_TABLE},
+    {HBASE "NamespaceNotFoundException", -ENOENT, .reason = REASON_NO_NAMESPACE},
+    {HBASE "regionserver.NoSuchColumnFamilyException", -EINVAL, .reason = REASON_NO_FAMILY},
+    {HBASE "TableNotDisabledException", -EBUSY, .reason = REASON_NOT_DISABLED},
+    {HBASE "TableNotEnabledException", -EBUSY, .reason = REASON_DISABLED},
+    {HBASE "snapshot.SnapshotDoesNotExistException", -ENOENT, .reason = REASON_NO_SNAPSHOT},
+    {HBASE "UnknownRegionException", .code = -ENOENT},
+    {HBASE "TableExistsException", .code = -EEXIST},
+    {HBASE "NamespaceExistException", .code = -EEXIST},
+    {HBASE "snapshot.SnapshotExistsException", .code = -EEXIST},
+    {HBASE "security.AccessDeniedException", .code = -EACCES},
+    {HBASE "quotas.QuotaExceededException", .code = -EDQUOT},
+    {HBASE "quotas.SpaceLimitingException", .code = -EDQUOT},
+    {HBASE "exceptions.RequestTooBigException", .code = -EFBIG},
+    {HBASE "client.RowTooBigException", .code = -EFBIG},
+    {HBASE "constraint.ConstraintException", .code = -EINVAL},
+    {HBASE "exceptions.FailedSanityCheckException", .code = -EINVAL},
+    {"java.lang.IllegalArgumentException", .code = -EINVAL},
+    {HBASE "InvalidFamilyOperationException", .code = -EINVAL},
+    {HBASE "exceptions.MergeRegionException", .code = -EINVAL},
+    {HBASE "client.DoNotRetryRegionException", .code = -EINVAL},
+    {HBASE "DoNotRetryIOException", .code = -EINVAL},
+    {"java.lang.UnsupportedOperationException", .code = -ENOTSUP},
+};
+
+struct slice exception_short_name(struct slice class_name)
+{
+    const uint8_t *dot = class_name.len > 0 ? memrchr(class_name.data, '.', class_name.len) : NULL;
+    return dot ? slice_tail(class_name, (size_t)(dot - class_name.data) + 1) : class_name;
+}
+
+const struct known_exception *exception_find(struct slice short_name)
+{
+    for (size_t i = 0; i < COUNT_OF(known_exceptions); i++)
+        if (slice_equal(short_name, exception_short_name(slice_of(known_exceptions[i].class_name))))
+            return &known_exceptions[i];
+    return NULL;
+}
+
+const char *exception_class_of(const struct error *err)
+{
+    for (size_t i = 0; err->reason != REASON_NONE && i < COUNT_OF(known_exceptions); i++)
+        if (known_exceptions[i].reason == err->reason)
+            return known_exceptions[i].class_name;
+    switch (-err->code) {
+    case EACCES:
+        return exception_class("AccessDeniedException");
+    case EBUSY:
+    case EFBIG:
+    case EINVAL:
+    case ENOTSUP:
+    case EROFS:
+        return exception_class("DoNotRetryIOException");
+    default:
+        return "java.io.IOException";
+    }
+}

@@ -1,0 +1,32 @@
+/* HBase's exceptions, and the errors of ours that they stand for. A client translates one way, and a server
+ * the other. This file needs none of the client's libraries. */
+#pragma once
+
+#include "engine/base/error.h"
+#include "engine/base/slice.h"
+
+/* These codes say that another attempt may succeed. The store never returns them to its callers. */
+#define SETBACK_MOVED (-ESTALE)  /* The server is away, or is the wrong one, so look it up again. */
+#define SETBACK_BUSY (-ERESTART) /* Try the same server later. */
+
+struct known_exception {
+    const char *class_name;
+    int code;
+    enum reason reason;
+    bool doubtful; /* A server may throw it after it has made the change. */
+};
+
+/* Returns the name of a Java class without its package. */
+struct slice exception_short_name(struct slice class_name);
+
+/* Returns NULL for an unknown exception. */
+const struct known_exception *exception_find(struct slice short_name);
+
+/* Returns the class that HBase would throw for the error. Programs written for HBase look for these names. */
+const char *exception_class_of(const struct error *err);
+
+/* Returns the full name of a class that must be known. */
+static inline const char *exception_class(const char *short_name)
+{
+    return exception_find(slice_of(short_name))->class_name;
+}
