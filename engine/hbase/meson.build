@@ -39,7 +39,7 @@ engine_sources += files(
   'state/cluster.c',
   'write/batch.c',
   'write/conditional_send.c',
-  'write/edit.c',
+  'write/row_edit.c',
   'write/evicted_versions.c',
   'write/read_before_write.c',
   'write/row_lock.c',

@@ -7,7 +7,7 @@ struct pairs {
     size_t count;
 };
 
-/* The settings of a table or of a family, as HBase keeps them. */
+/* HBase keeps the settings of a table or of a family in these two lists. */
 struct lists {
     struct pairs attributes;
     struct pairs configuration;
@@ -64,14 +64,15 @@ int descriptor_to_schema(const Pb__TableSchema *descriptor, struct table_schema 
         rc = restore_family(out, descriptor->families[i], arena, err);
     const Pb__Pair *pair;
     for (size_t i = 0; rc == 0 && (pair = pair_at(LISTS_OF(descriptor), i)); i++)
-        if (!slice_is(wire_slice(pair->name), "IS_META")) /* HBase adds this to every table by itself */
+        /* HBase adds this to every table by itself. */
+        if (!slice_is(wire_slice(pair->name), "IS_META"))
             rc = schema_restore_setting(out, wire_slice(pair->name), wire_slice(pair->value), arena, err);
     return rc;
 }
 
 /* ---- To a descriptor ---- */
 
-/* The settings of a table or of a family, as they were read and as they are to be. */
+/* This pairs the settings of a table or family as they were read with the settings that it should get. */
 struct revision {
     struct lists original;
     struct settings before;

@@ -1,19 +1,19 @@
-/* HBase's exceptions, and the errors of ours that they stand for. A client translates one way, and a server
- * the other. This file needs none of the client's libraries. */
+/* Translates between HBase's exceptions and our errors, for clients and servers alike. This file needs none
+ * of the client's libraries. */
 #pragma once
 
 #include "engine/base/error.h"
 #include "engine/base/slice.h"
 
 /* These codes say that another attempt may succeed. The store never returns them to its callers. */
-#define SETBACK_MOVED (-ESTALE)  /* The server is away, or is the wrong one, so look it up again. */
-#define SETBACK_BUSY (-ERESTART) /* Try the same server later. */
+#define RETRY_ELSEWHERE (-ESTALE) /* The server is away, or is the wrong one, so look it up again. */
+#define RETRY_LATER (-ERESTART)   /* Try the same server later. */
 
 struct known_exception {
     const char *class_name;
     int code;
     enum reason reason;
-    bool doubtful; /* A server may throw it after it has made the change. */
+    bool maybe_applied; /* A server may throw it after it has made the change. */
 };
 
 /* Returns the name of a Java class without its package. */

@@ -29,7 +29,7 @@ static bool take_delimited(struct slice *in, struct slice *bytes)
     return false;
 }
 
-/* Fills in the length of the frame that was begun at `start`, and of which `pending` bytes are to come. */
+/* Fills in the length of the frame that begins at `start`. `pending` more bytes of it will follow. */
 static void end_frame(struct buffer *out, size_t start, size_t pending)
 {
     if (!out->failed)
@@ -37,7 +37,7 @@ static void end_frame(struct buffer *out, size_t start, size_t pending)
                         FRAME_PREFIX_BYTES);
 }
 
-void wire_add_greeting(struct buffer *out, enum service service, const char *user)
+void frame_add_connection_header(struct buffer *out, enum rpc_service service, const char *user)
 {
     static char *const services[] = {
         [SERVICE_CLIENT] = "ClientService",
@@ -59,7 +59,8 @@ void wire_add_greeting(struct buffer *out, enum service service, const char *use
     end_frame(out, start, 0);
 }
 
-void wire_add_request(struct buffer *out, uint32_t id, uint32_t timeout_ms, const struct request *request)
+void frame_add_request(struct buffer *out, uint32_t id, uint32_t timeout_ms,
+                       const struct rpc_request *request)
 {
     Pb__CellBlock cells = {MESSAGE(cell_block), .has_length = true, .length = (uint32_t)request->cells.len};
     const Pb__RequestHeader header = {MESSAGE(request_header),
@@ -75,7 +76,8 @@ void wire_add_request(struct buffer *out, uint32_t id, uint32_t timeout_ms, cons
     end_frame(out, start, request->cells.len);
 }
 
-int wire_reply_header(struct slice *frame, struct arena *arena, Pb__ReplyHeader **header, struct error *err)
+int frame_take_reply_header(struct slice *frame, struct arena *arena, Pb__ReplyHeader **header,
+                            struct error *err)
 {
     struct slice bytes;
     if (!take_delimited(frame, &bytes))
@@ -86,14 +88,14 @@ int wire_reply_header(struct slice *frame, struct arena *arena, Pb__ReplyHeader 
     return rc;
 }
 
-int wire_reply(struct slice frame, const ProtobufCMessageDescriptor *type, struct arena *arena,
-               struct reply *out, struct error *err)
+int frame_parse_reply(struct slice frame, const ProtobufCMessageDescriptor *type, struct arena *arena,
+                      struct rpc_reply *out, struct error *err)
 {
     Pb__ReplyHeader *header;
-    const int rc = wire_reply_header(&frame, arena, &header, err);
+    const int rc = frame_take_reply_header(&frame, arena, &header, err);
     if (rc < 0)
         return rc;
-    *out = (struct reply){.exception = header->exception};
+    *out = (struct rpc_reply){.exception = header->exception};
     if (header->exception)
         return 0;
     struct slice bytes;

@@ -2,8 +2,8 @@
 
 #define TAG_GRANTS 1
 #define TAG_LABEL 2
-#define TAG_TTL 8      /* i64 milliseconds from the timestamp */
-#define TAG_LINEAGE 99 /* HBase leaves the types from 64 on to its users */
+#define TAG_TTL 8           /* The tag holds an i64 of milliseconds, counted from the timestamp. */
+#define TAG_WRITE_TOKENS 99 /* HBase leaves the types from 64 on to its users. */
 #define TAG_HEAD_BYTES 3
 #define KEY_FIXED_BYTES 12
 
@@ -17,7 +17,7 @@ void key_value_add(struct buffer *block, const struct key_value *pair)
     const struct cell *cell = &pair->cell;
     const size_t key_len = KEY_FIXED_BYTES + pair->row.len + cell->family.len + cell->qualifier.len;
     const size_t tags_len = (cell->expires != NEVER ? TAG_HEAD_BYTES + 8 : 0) +
-                            (pair->lineage.len > 0 ? TAG_HEAD_BYTES + pair->lineage.len : 0);
+                            (pair->tokens.len > 0 ? TAG_HEAD_BYTES + pair->tokens.len : 0);
     const size_t len = 8 + key_len + cell->value.len + (tags_len > 0 ? 2 + tags_len : 0);
     uint8_t *to = buffer_push(block, 4 + len);
     if (!to)
@@ -34,8 +34,8 @@ void key_value_add(struct buffer *block, const struct key_value *pair)
         to = wire_put_number(to, tags_len, 2);
     if (cell->expires != NEVER)
         to = wire_put_number(put_tag_head(to, TAG_TTL, 8), (uint64_t)(cell->expires - cell->timestamp), 8);
-    if (pair->lineage.len > 0)
-        slice_write(put_tag_head(to, TAG_LINEAGE, pair->lineage.len), pair->lineage);
+    if (pair->tokens.len > 0)
+        slice_write(put_tag_head(to, TAG_WRITE_TOKENS, pair->tokens.len), pair->tokens);
 }
 
 static bool take_tags(struct slice rest, struct key_value *out)
@@ -50,8 +50,8 @@ static bool take_tags(struct slice rest, struct key_value *out)
         /* A cell that HBase appended to may have several TTLs, and goes by the first. */
         if (tag.data[0] == TAG_TTL && tag.len == 9 && out->cell.expires == NEVER)
             out->cell.expires = time_after(out->cell.timestamp, (int64_t)wire_number(tag.data + 1, 8));
-        else if (tag.data[0] == TAG_LINEAGE)
-            out->lineage = slice_tail(tag, 1);
+        else if (tag.data[0] == TAG_WRITE_TOKENS)
+            out->tokens = slice_tail(tag, 1);
         else if (tag.data[0] == TAG_GRANTS)
             out->grants = slice_tail(tag, 1);
         else if (tag.data[0] == TAG_LABEL)
@@ -75,19 +75,19 @@ int key_value_take(struct slice *block, struct key_value *out, struct error *err
     cell->timestamp = (int64_t)wire_number(key.data + key.len - 9, 8);
     cell->expires = NEVER;
     out->type = key.data[key.len - 1];
-    out->lineage = out->grants = slice_at(NULL, 0);
+    out->tokens = out->grants = slice_at(NULL, 0);
     out->labelled = false;
     if (cell->timestamp < 0 || cell->timestamp == NEVER || (rest.len > 0 && !take_tags(rest, out)))
         return wire_damaged("cell", err);
     return 0;
 }
 
-int marks_of(struct slice block, struct arena *arena, struct marks *out, struct error *err)
+int key_values_parse(struct slice block, struct arena *arena, struct key_values *out, struct error *err)
 {
     size_t count = 0;
     for (struct slice rest = block, cell; wire_take_framed(&rest, &cell);)
         count++;
-    *out = (struct marks){.items = arena_alloc(arena, (count + 1) * sizeof *out->items)};
+    *out = (struct key_values){.items = arena_alloc(arena, (count + 1) * sizeof *out->items)};
     int rc = out->items ? 0 : error_no_memory(err);
     while (rc == 0 && block.len > 0)
         rc = key_value_take(&block, &out->items[out->count++], err);

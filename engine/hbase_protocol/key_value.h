@@ -1,4 +1,4 @@
-/* Cells as HBase encodes them. A cell block is a series of such cells.
+/* Encodes and decodes cells as HBase sends them. A cell block is a series of such cells.
  *
  *   cell    i32 length of the rest | i32 key length | i32 value length | key | value | [i16 length, tags]
  *   key     i16 length, row | u8 length, family | qualifier | i64 timestamp | u8 type
@@ -19,18 +19,18 @@ struct key_value {
     struct slice row;
     struct cell cell;
     enum cell_type type;
-    struct slice lineage; /* our own tag: see lineage.h */
-    /* These tags are only read. A server takes them from no user but a superuser. */
-    struct slice grants; /* the permissions on this very cell, as HBase packs them */
-    bool labelled;       /* it has a visibility label */
+    struct slice tokens; /* This tag is our own. See engine/hbase/write/write_tokens.h. */
+    /* The two tags below are only decoded, because a server accepts them only from a superuser. */
+    struct slice grants; /* These are the permissions on this one cell, as HBase packs them. */
+    bool labelled;       /* The cell has a visibility label. */
 };
 
-struct marks {
+struct key_values {
     struct key_value *items;
     size_t count;
 };
 
-/* What a cell takes beyond its row, family, qualifier, value and lineage, at most. */
+/* A cell takes at most this many bytes beyond its row, family, qualifier, value and tokens. */
 #define KEY_VALUE_OVERHEAD 48
 
 void key_value_add(struct buffer *block, const struct key_value *pair);
@@ -38,8 +38,9 @@ void key_value_add(struct buffer *block, const struct key_value *pair);
 /* Takes the first cell off the block, and borrows from it. */
 MUST_CHECK int key_value_take(struct slice *block, struct key_value *out, struct error *err);
 
-/* Decodes all the cells of a block, which they borrow from. */
-MUST_CHECK int marks_of(struct slice block, struct arena *arena, struct marks *out, struct error *err);
+/* Decodes all the cells of a block. They borrow from the block. */
+MUST_CHECK int key_values_parse(struct slice block, struct arena *arena, struct key_values *out,
+                                struct error *err);
 
 /* Orders by row and column alone. */
 int key_value_compare_column(const struct key_value *a, const struct key_value *b);
@@ -47,14 +48,14 @@ int key_value_compare_column(const struct key_value *a, const struct key_value *
 /* Changes the timestamp of a cell that was taken from a block that we own. Its TTL stays. */
 void key_value_restamp(const struct key_value *pair, int64_t timestamp);
 
-static inline struct column column_of(const struct key_value *pair)
+static inline struct column key_value_column(const struct key_value *pair)
 {
     return (struct column){pair->cell.family, pair->cell.qualifier, SCOPE_COLUMN};
 }
 
-/* A cell without a value, such as a marker. */
-static inline struct key_value bare_key(struct slice row, const struct column *column, enum cell_type type,
-                                        int64_t timestamp)
+/* Makes a cell that has no value, such as a delete marker. */
+static inline struct key_value key_value_without_value(struct slice row, const struct column *column,
+                                                       enum cell_type type, int64_t timestamp)
 {
     return (struct key_value){
         row, {column->family, column->qualifier, .timestamp = timestamp, .expires = NEVER}, .type = type};

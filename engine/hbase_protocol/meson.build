@@ -26,7 +26,7 @@ engine_deps += hbase_deps + declare_dependency(sources: hbase_messages[1])
 engine_sources += hbase_messages[0]
 engine_sources += files(
   'descriptor.c',
-  'filter_encode.c',
+  'server_filter.c',
   'frame.c',
   'key_value.c',
   'wire.c',

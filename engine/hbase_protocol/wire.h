@@ -1,11 +1,11 @@
-/* The parts from which HBase's RPC is built: big-endian numbers, bytes that follow their length, and protobuf
- * messages. No code in this folder waits, and none trusts what it reads. */
+/* Encodes the parts from which HBase's RPC is built: big-endian numbers, bytes that follow their length, and
+ * protobuf messages. No code in this folder waits, and none trusts what it reads. */
 #pragma once
 
 #include "engine/hbase_protocol/hbase.pb-c.h"
 #include "engine/model/schema.h"
 
-/* The first member of a message's initializer, and the message's type for decoding. */
+/* MESSAGE begins the initializer of a message, and TYPE_OF names a message's type for decoding. */
 #define MESSAGE(name) .base = PROTOBUF_C_MESSAGE_INIT(TYPE_OF(name))
 #define TYPE_OF(name) (&pb__##name##__descriptor)
 
@@ -23,7 +23,7 @@ static inline struct slice wire_slice(ProtobufCBinaryData bytes)
     return slice_at(bytes.data, bytes.len);
 }
 
-/* A big-endian number of `width` bytes. */
+/* Reads a big-endian number of `width` bytes. */
 static inline uint64_t wire_number(const uint8_t *bytes, size_t width)
 {
     uint64_t number = 0;
@@ -33,7 +33,7 @@ static inline uint64_t wire_number(const uint8_t *bytes, size_t width)
     return number;
 }
 
-/* Writes one, and returns where it ends. */
+/* Writes a big-endian number of `width` bytes, and returns where it ends. */
 static inline uint8_t *wire_put_number(uint8_t *to, uint64_t number, size_t width)
 {
 #pragma GCC unroll 8
@@ -52,7 +52,7 @@ static inline bool wire_take(struct slice *in, size_t len, struct slice *bytes)
     return true;
 }
 
-/* Bytes behind their length, which is `width` bytes wide. */
+/* Takes a length of `width` bytes off `in`, and then that many bytes. */
 static inline bool wire_take_counted(struct slice *in, size_t width, struct slice *bytes)
 {
     if (in->len < width)
@@ -70,25 +70,25 @@ static inline int wire_damaged(const char *what, struct error *err)
     return error_set(err, -EBADMSG, "the cluster sent a damaged %s", what);
 }
 
-/* Adds the bytes behind their length as an i32. */
+/* Adds the length of the bytes as an i32, and then the bytes. */
 void wire_add_framed(struct buffer *out, struct slice bytes);
 
-/* Takes what wire_add_framed added from the start of `in`; false if it is not all there. */
+/* Takes what wire_add_framed added off the start of `in`. Returns false if it is not all there. */
 bool wire_take_framed(struct slice *in, struct slice *bytes);
 
 /* ---- Messages ---- */
 
-/* arena_check tells whether it could. */
+/* Packs the message into the arena. Check the arena for failure afterwards. */
 struct slice wire_pack(const ProtobufCMessage *message, struct arena *arena);
 MUST_CHECK int wire_unpack(const ProtobufCMessageDescriptor *type, struct slice bytes, struct arena *arena,
                            void **message, struct error *err);
 
-/* The same for a message that is kept in a znode or a cell, behind "PBUF". */
+/* Unpacks a message that is stored in a znode or a cell, where it follows "PBUF". */
 MUST_CHECK int wire_unpack_stored(const ProtobufCMessageDescriptor *type, struct slice bytes,
                                   struct arena *arena, void **message, struct error *err);
 
 Pb__TableName wire_table_name(const char *table);
 Pb__RegionName wire_region_name(struct slice full_name);
 
-/* As many as there are settings; arena_check tells whether it could. */
+/* Returns a pair for each setting. Check the arena for failure afterwards. */
 Pb__Pair **wire_pairs(const struct settings *settings, struct arena *arena);

@@ -18,7 +18,7 @@ static struct scratch_store rival;
 static struct race {
     void (*rival_acts)(void);
     bool applied_first; /* our write is applied before the rival acts, and is then sent again */
-    bool in_doubt;      /* our first attempt seems to have gone unanswered */
+    bool maybe_applied; /* our first attempt seems to have gone unanswered */
 } race;
 
 static const char *interrupt_after; /* the method of a procedure, or NULL */
@@ -32,39 +32,40 @@ __typeof__(procedure_with) interrupted_procedure_with __asm__("__wrap_procedure_
 __typeof__(procedure_on) real_procedure_on __asm__("__real_procedure_on");
 __typeof__(procedure_on) interrupted_procedure_on __asm__("__wrap_procedure_on");
 
-int raced_multi_call(struct job *job, const char *name, struct slice row, struct multi *multi,
+int raced_multi_call(struct rpc_context *rpc, const char *name, struct slice row, struct multi *multi,
                      struct slice cells, struct arena *arena, struct action_result *results)
 {
     if (race.rival_acts && multi->region.condition) {
         const struct race now = race;
         race = (struct race){0};
         if (now.applied_first)
-            assert_int_equal(real_multi_call(job, name, row, multi, cells, arena, results), 1);
+            assert_int_equal(real_multi_call(rpc, name, row, multi, cells, arena, results), 1);
         now.rival_acts();
-        job->in_doubt |= now.in_doubt;
+        rpc->maybe_applied |= now.maybe_applied;
     }
-    return real_multi_call(job, name, row, multi, cells, arena, results);
+    return real_multi_call(rpc, name, row, multi, cells, arena, results);
 }
 
 /* The cluster has carried the procedure out, but the caller is interrupted before it hears so. */
-static int interrupt(struct job *job, const char *method, int rc)
+static int interrupt(struct rpc_context *rpc, const char *method, int rc)
 {
     if (!interrupt_after || strcmp(method, interrupt_after) != 0)
         return rc;
     interrupt_after = NULL;
-    job->call->cancelled = true;
-    return call_check_cancelled(job->call);
+    rpc->call->cancelled = true;
+    return call_check_cancelled(rpc->call);
 }
 
-int interrupted_procedure_with(struct job *job, const char *method, struct slice subject,
+int interrupted_procedure_with(struct rpc_context *rpc, const char *method, struct slice subject,
                                const struct slice *details, size_t count, struct arena *arena)
 {
-    return interrupt(job, method, real_procedure_with(job, method, subject, details, count, arena));
+    return interrupt(rpc, method, real_procedure_with(rpc, method, subject, details, count, arena));
 }
 
-int interrupted_procedure_on(struct job *job, const char *method, struct slice subject, struct arena *arena)
+int interrupted_procedure_on(struct rpc_context *rpc, const char *method, struct slice subject,
+                             struct arena *arena)
 {
-    return interrupt(job, method, real_procedure_on(job, method, subject, arena));
+    return interrupt(rpc, method, real_procedure_on(rpc, method, subject, arena));
 }
 
 /* ---- Helpers ---- */
@@ -117,11 +118,11 @@ static void rival_writes_a_newer_version(void)
 static void a_doubtful_put_at_an_old_timestamp_ends_up_applied(void **state UNUSED)
 {
     scratch_put(&ours, table, ROW, "f:dated", slice_of("3"), 3000);
-    race = (struct race){rival_writes_a_newer_version, .applied_first = false, .in_doubt = true};
+    race = (struct race){rival_writes_a_newer_version, .applied_first = false, .maybe_applied = true};
     scratch_put(&ours, table, ROW, "f:dated", slice_of("2"), 2000);
     assert_string_equal(values_of("f:dated"), "N32");
 
-    race = (struct race){rival_writes_a_newer_version, .applied_first = true, .in_doubt = true};
+    race = (struct race){rival_writes_a_newer_version, .applied_first = true, .maybe_applied = true};
     scratch_put(&ours, table, ROW, "f:dated", slice_of("1"), 1000);
     assert_string_equal(values_of("f:dated"), "NN321");
 }

@@ -13,32 +13,32 @@ static bool lies_in(struct slice part, struct slice whole)
 
 static void read_cells(struct slice block, struct arena *arena, struct error *err)
 {
-    struct marks parsed;
-    const int rc = marks_of(block, arena, &parsed, err);
+    struct key_values parsed;
+    const int rc = key_values_parse(block, arena, &parsed, err);
     const struct key_value *pairs = parsed.items;
     REQUIRE(rc == 0 || rc == -EBADMSG);
     for (size_t i = 0; rc == 0 && i < parsed.count; i++) {
         const struct cell *cell = &pairs[i].cell;
         REQUIRE(lies_in(pairs[i].row, block) && lies_in(cell->family, block) &&
                 lies_in(cell->qualifier, block) && lies_in(cell->value, block) &&
-                lies_in(pairs[i].lineage, block));
+                lies_in(pairs[i].tokens, block));
         REQUIRE(cell->timestamp >= 0 && cell->timestamp < NEVER);
-        const struct slice lineage = lineage_extend(pairs[i].lineage, 0, 1, arena);
-        REQUIRE(lineage.len <= LINEAGE_BYTES_MAX && lineage_has(lineage, 1));
+        const struct slice tokens = write_tokens_extend(pairs[i].tokens, 0, 1, arena);
+        REQUIRE(tokens.len <= WRITE_TOKENS_BYTES_MAX && write_tokens_contain(tokens, 1));
     }
 }
 
-static void read_multi(struct job *job, const struct reply *reply, struct arena *arena)
+static void read_multi(struct rpc_context *rpc, const struct rpc_reply *reply, struct arena *arena)
 {
     struct multi *multi = multi_new(ACTIONS, arena);
     struct action_result results[ACTIONS] = {0};
     for (size_t i = 0; i < ACTIONS; i++)
         multi_add_mutation(multi, MUTATION_PUT, slice_of("row"), 1);
-    const int rc = multi_outcome(job, multi, reply, results);
+    const int rc = multi_outcome(rpc, multi, reply, results);
     for (size_t i = 0; i < ACTIONS; i++) {
         REQUIRE(rc < 0 || results[i].done);
         REQUIRE(lies_in(results[i].cells, reply->cells));
-        read_cells(results[i].cells, arena, job->err);
+        read_cells(results[i].cells, arena, rpc->err);
     }
 }
 
@@ -54,16 +54,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct slice bytes = slice_at(data + 1, size - 1);
     struct arena arena = {0};
     struct error err;
-    struct job job = {.err = &err};
-    struct reply reply;
+    struct rpc_context rpc = {.err = &err};
+    struct rpc_reply reply;
     void *stored;
 
-    int rc = wire_reply(bytes, type, &arena, &reply, &err);
+    int rc = frame_parse_reply(bytes, type, &arena, &reply, &err);
     REQUIRE(rc == 0 || rc == -EBADMSG);
     if (rc == 0 && reply.exception)
-        REQUIRE(job_exception(&job, reply.exception) < 0 && !strchr(err.message, '\n'));
+        REQUIRE(rpc_take_exception(&rpc, reply.exception) < 0 && !strchr(err.message, '\n'));
     else if (rc == 0 && type == TYPE_OF(multi_reply))
-        read_multi(&job, &reply, &arena);
+        read_multi(&rpc, &reply, &arena);
     read_cells(bytes, &arena, &err);
     rc = wire_unpack_stored(type, bytes, &arena, &stored, &err);
     REQUIRE(rc == 0 || rc == -EBADMSG);

@@ -1,5 +1,4 @@
-/* Administration of namespaces, tables and snapshots. Each verb returns once the cluster has really finished.
- */
+/* Administers namespaces, tables and snapshots. Each verb returns once the cluster has finished it. */
 #include <stdlib.h>
 
 #include "engine/base/escape.h"
@@ -16,133 +15,135 @@
 
 #define UNDO_MS 10000
 
-static int table_procedure(struct job *job, const char *method, const char *table, struct arena *arena)
+static int table_procedure(struct rpc_context *rpc, const char *method, const char *table,
+                           struct arena *arena)
 {
     const Pb__TableName name = wire_table_name(table);
-    return procedure_on(job, method, wire_pack(&name.base, arena), arena);
+    return procedure_on(rpc, method, wire_pack(&name.base, arena), arena);
 }
 
-static int refuse_existing(struct job *job, const char *table)
+static int refuse_existing(struct rpc_context *rpc, const char *table)
 {
     bool enabled;
-    const int rc = meta_state(job, table, &enabled);
+    const int rc = meta_state(rpc, table, &enabled);
     if (rc == 0)
-        return error_set(job->err, -EEXIST, "Table already exists: %s!", table_shown_name(table));
+        return error_set(rpc->err, -EEXIST, "Table already exists: %s!", table_shown_name(table));
     return rc == -ENOENT ? 0 : rc;
 }
 
-static int refuse_enabled(struct job *job, const char *table)
+static int refuse_enabled(struct rpc_context *rpc, const char *table)
 {
     bool enabled;
-    const int rc = meta_state(job, table, &enabled);
+    const int rc = meta_state(rpc, table, &enabled);
     if (rc == 0 && enabled)
-        return error_because(job->err, -EBUSY, REASON_NOT_DISABLED, "Table %s is enabled. Disable it first.",
+        return error_because(rpc->err, -EBUSY, REASON_NOT_DISABLED, "Table %s is enabled. Disable it first.",
                              table_shown_name(table));
     return rc;
 }
 
 /* ---- Namespaces ---- */
 
-static int define_namespace(struct job *job, const struct admin *request, struct arena *arena)
+static int define_namespace(struct rpc_context *rpc, const struct admin *request, struct arena *arena)
 {
     const struct settings *settings = request->settings ? request->settings : &(struct settings){0};
     const Pb__Namespace namespace = {MESSAGE(namespace), .name = wire_bytes(slice_of(request->name)),
                                      .n_settings = settings->count, .settings = wire_pairs(settings, arena)};
-    int rc = arena_check(arena, job->err);
+    int rc = arena_check(arena, rpc->err);
     const char *method = request->verb == ADMIN_CREATE_NAMESPACE ? "CreateNamespace" : "ModifyNamespace";
     if (rc == 0)
-        rc = procedure_on(job, method, wire_pack(&namespace.base, arena), arena);
-    return rc == -EEXIST ? error_set(job->err, -EEXIST, "Namespace already exists: %s!", request->name) : rc;
+        rc = procedure_on(rpc, method, wire_pack(&namespace.base, arena), arena);
+    return rc == -EEXIST ? error_set(rpc->err, -EEXIST, "Namespace already exists: %s!", request->name) : rc;
 }
 
-static int drop_namespace(struct job *job, const struct admin *request, struct arena *arena)
+static int drop_namespace(struct rpc_context *rpc, const struct admin *request, struct arena *arena)
 {
-    const int rc = procedure_on(job, "DeleteNamespace", slice_of(request->name), arena);
-    if (rc == -EINVAL && strstr(job->err->message, "empty namespaces"))
-        return error_set(job->err, -ENOTEMPTY, "namespace %s still has tables", request->name);
-    return rc == -ENOENT ? no_such_namespace(slice_of(request->name), job->err) : rc;
+    const int rc = procedure_on(rpc, "DeleteNamespace", slice_of(request->name), arena);
+    if (rc == -EINVAL && strstr(rpc->err->message, "empty namespaces"))
+        return error_set(rpc->err, -ENOTEMPTY, "namespace %s still has tables", request->name);
+    return rc == -ENOENT ? cluster_no_namespace(slice_of(request->name), rpc->err) : rc;
 }
 
 /* ---- Tables ---- */
 
-static int create_table(struct job *job, const struct admin *request, struct arena *arena)
+static int create_table(struct rpc_context *rpc, const struct admin *request, struct arena *arena)
 {
     struct slice *keys =
         (struct slice *)arena_copy(arena, slice_at(request->keys, request->key_count * sizeof *keys)).data;
-    int rc = arena_check(arena, job->err);
+    int rc = arena_check(arena, rpc->err);
     if (rc == 0)
-        rc = refuse_existing(job, request->table);
+        rc = refuse_existing(rpc, request->table);
     if (rc < 0)
         return rc;
     qsort(keys, request->key_count, sizeof *keys, slice_order);
     for (size_t i = 1; i < request->key_count; i++)
         if (slice_equal(keys[i - 1], keys[i]))
-            return error_set(job->err, -EINVAL, "the split key '%s' is given twice", SHOWN(keys[i]));
+            return error_set(rpc->err, -EINVAL, "the split key '%s' is given twice", SHOWN(keys[i]));
     struct slice packed;
-    rc = descriptor_pack(request->table, request->schema, NULL, arena, &packed, job->err);
+    rc = descriptor_pack(request->table, request->schema, NULL, arena, &packed, rpc->err);
     if (rc == 0)
-        rc = procedure_with(job, "CreateTable", packed, keys, request->key_count, arena);
-    return rc == -ENOENT ? no_such_namespace(table_namespace(request->table), job->err) : rc;
+        rc = procedure_with(rpc, "CreateTable", packed, keys, request->key_count, arena);
+    return rc == -ENOENT ? cluster_no_namespace(table_namespace(request->table), rpc->err) : rc;
 }
 
-static int alter_table(struct job *job, const struct admin *request, struct arena *arena)
+static int alter_table(struct rpc_context *rpc, const struct admin *request, struct arena *arena)
 {
     struct row_lock lock = {request->table, &(struct slice){0}, .count = 1};
-    int rc = row_lock(job, &lock);
+    int rc = row_lock(rpc, &lock);
     if (rc < 0)
         return rc;
     const Pb__TableSchema *original = NULL;
     struct table_schema schema;
     struct slice packed;
-    rc = table_read_descriptor(job, request->table, arena, &original);
+    rc = table_read_descriptor(rpc, request->table, arena, &original);
     if (rc == 0)
-        rc = descriptor_to_schema(original, &schema, arena, job->err);
+        rc = descriptor_to_schema(original, &schema, arena, rpc->err);
     if (rc == 0)
-        rc = request->edit(request->context, &schema, arena, job->err);
+        rc = request->edit(request->context, &schema, arena, rpc->err);
     if (rc == 0)
-        rc = schema_check(&schema, job->err);
+        rc = schema_check(&schema, rpc->err);
     if (rc == 0)
-        rc = descriptor_pack(request->table, &schema, original, arena, &packed, job->err);
+        rc = descriptor_pack(request->table, &schema, original, arena, &packed, rpc->err);
     if (rc == 0) {
         const Pb__TableName name = wire_table_name(request->table);
-        rc = procedure_with(job, "ModifyTable", wire_pack(&name.base, arena), &packed, 1, arena);
+        rc = procedure_with(rpc, "ModifyTable", wire_pack(&name.base, arena), &packed, 1, arena);
     }
-    row_unlock(job, &lock);
+    row_unlock(rpc, &lock);
     return rc;
 }
 
-static int set_enabled(struct job *job, const char *table, bool wanted, struct arena *arena)
+static int set_enabled(struct rpc_context *rpc, const char *table, bool wanted, struct arena *arena)
 {
     bool enabled;
-    const int rc = meta_state(job, table, &enabled);
+    const int rc = meta_state(rpc, table, &enabled);
     if (rc < 0 || enabled == wanted)
         return rc;
-    return table_procedure(job, wanted ? "EnableTable" : "DisableTable", table, arena);
+    return table_procedure(rpc, wanted ? "EnableTable" : "DisableTable", table, arena);
 }
 
-static int switch_table(struct job *job, const struct admin *request, struct arena *arena)
+static int switch_table(struct rpc_context *rpc, const struct admin *request, struct arena *arena)
 {
-    return set_enabled(job, request->table, request->verb == ADMIN_ENABLE_TABLE, arena);
+    return set_enabled(rpc, request->table, request->verb == ADMIN_ENABLE_TABLE, arena);
 }
 
-static int drop_table(struct job *job, const struct admin *request, struct arena *arena)
+static int drop_table(struct rpc_context *rpc, const struct admin *request, struct arena *arena)
 {
-    int rc = refuse_enabled(job, request->table);
+    int rc = refuse_enabled(rpc, request->table);
     if (rc == 0)
-        rc = table_procedure(job, "DeleteTable", request->table, arena);
+        rc = table_procedure(rpc, "DeleteTable", request->table, arena);
     if (rc == 0)
-        scratch_clear(&job->cluster->scratch, request->table);
+        scratch_clear(&rpc->cluster->scratch, request->table);
     return rc;
 }
 
-static int refuse_content(struct job *job, const char *table)
+static int refuse_content(struct rpc_context *rpc, const char *table)
 {
-    const int rc = table_has_rows(job, table, true);
-    return rc > 0 ? error_set(job->err, -ENOTEMPTY, "table %s is not empty", table_shown_name(table)) : rc;
+    const int rc = table_has_rows(rpc, table, true);
+    return rc > 0 ? error_set(rpc->err, -ENOTEMPTY, "table %s is not empty", table_shown_name(table)) : rc;
 }
 
 struct toggle {
-    bool read_only; /* is swapped with the setting, so that a second alter undoes the first */
+    /* Each alter swaps this with the table's setting, so a second one undoes the first. */
+    bool read_only;
     bool swapped;
 };
 
@@ -155,66 +156,69 @@ static int swap_read_only(void *context, struct table_schema *schema, struct are
                                   err);
 }
 
-/* It has a job of its own, so that it runs also after a cancellation. */
-static void undo_dropping(struct job *job, const struct admin *swap, bool enables, struct arena *arena)
+/* Restores the table after a failed drop. It uses a call of its own, so that it runs even after a
+ * cancellation. */
+static void undo_dropping(struct rpc_context *rpc, const struct admin *swap, bool enables,
+                          struct arena *arena)
 {
     struct call call = {0};
-    struct job undo;
-    int rc = job_start(&undo, job->cluster, &call);
+    struct rpc_context undo;
+    int rc = rpc_start(&undo, rpc->cluster, &call);
     undo.deadline = steady_ms() + UNDO_MS;
     if (rc == 0)
         rc = alter_table(&undo, swap, arena);
     if (rc == 0 && enables)
         rc = set_enabled(&undo, swap->table, true, arena);
     if (rc < 0 && rc != -ENOENT)
-        error_prefix(job->err, "the table may be left READONLY%s", enables ? " and disabled" : "");
+        error_prefix(rpc->err, "the table may be left READONLY%s", enables ? " and disabled" : "");
 }
 
-/* Only an enabled table can be read, and only a disabled one dropped. While it is read-only in between, no
- * write of another client can slip in and be dropped with it. */
-static int drop_empty_table(struct job *job, const struct admin *request, struct arena *arena)
+/* Only an enabled table can be read, and only a disabled one can be dropped. The table is made read-only in
+ * between, so that no other client can write a cell that would be dropped with it. */
+static int drop_empty_table(struct rpc_context *rpc, const struct admin *request, struct arena *arena)
 {
     struct toggle toggle = {.read_only = true};
     const struct admin swap = {.table = request->table, .edit = swap_read_only, .context = &toggle};
-    int rc = refuse_content(job, request->table);
-    if (rc == 0 && job->cluster->has_labels)
-        return error_set(job->err, -EPERM,
+    int rc = refuse_content(rpc, request->table);
+    if (rc == 0 && rpc->cluster->has_labels)
+        return error_set(rpc->err, -EPERM,
                          "visibility labels may hide cells, so table %s is not known to be empty; use "
                          "disable and drop",
                          table_shown_name(request->table));
     if (rc == 0)
-        rc = alter_table(job, &swap, arena);
+        rc = alter_table(rpc, &swap, arena);
     if (!toggle.swapped || rc == -EACCES)
         return rc;
     if (rc == 0)
-        rc = refuse_content(job, request->table);
+        rc = refuse_content(rpc, request->table);
     const bool disables = rc == 0;
     if (rc == 0)
-        rc = set_enabled(job, request->table, false, arena);
+        rc = set_enabled(rpc, request->table, false, arena);
     if (rc == 0)
-        rc = drop_table(job, request, arena);
+        rc = drop_table(rpc, request, arena);
     if (rc < 0)
-        undo_dropping(job, &swap, disables, arena);
+        undo_dropping(rpc, &swap, disables, arena);
     return rc;
 }
 
-static int rename_table(struct job *job, UNUSED const struct admin *request, UNUSED struct arena *arena)
+static int rename_table(struct rpc_context *rpc, UNUSED const struct admin *request,
+                        UNUSED struct arena *arena)
 {
-    return error_set(job->err, -ENOTSUP, "a cluster cannot rename a table; use snapshot and clone_snapshot");
+    return error_set(rpc->err, -ENOTSUP, "a cluster cannot rename a table; use snapshot and clone_snapshot");
 }
 
-static int truncate_table(struct job *job, const struct admin *request, struct arena *arena)
+static int truncate_table(struct rpc_context *rpc, const struct admin *request, struct arena *arena)
 {
     Pb__TableName name = wire_table_name(request->table);
-    const struct nonce nonce = nonce_new(job->cluster);
+    const struct nonce nonce = nonce_new(rpc->cluster);
     const Pb__TruncateOrder order = {MESSAGE(truncate_order), .table = &name,
                                      .keep_splits = request->keep_splits, .nonce_group = nonce.group,
                                      .nonce = nonce.number};
-    int rc = set_enabled(job, request->table, false, arena);
+    int rc = set_enabled(rpc, request->table, false, arena);
     if (rc == 0)
-        rc = procedure_run(job, "truncateTable", &order.base, arena);
+        rc = procedure_run(rpc, "truncateTable", &order.base, arena);
     if (rc == 0)
-        scratch_clear(&job->cluster->scratch, request->table);
+        scratch_clear(&rpc->cluster->scratch, request->table);
     return rc;
 }
 
@@ -229,91 +233,91 @@ static struct slice pack_snapshot(const struct admin *request, struct arena *are
 }
 
 /* Returns whether the snapshot exists for this mount. */
-static int has_snapshot(struct job *job, const char *name, struct arena *arena)
+static int has_snapshot(struct rpc_context *rpc, const char *name, struct arena *arena)
 {
     struct snapshot_info *snapshots;
     size_t count;
-    const int rc = cluster_snapshots(&job->cluster->store, arena, &snapshots, &count, job->call);
+    const int rc = cluster_snapshots(&rpc->cluster->store, arena, &snapshots, &count, rpc->call);
     for (size_t i = 0; rc == 0 && i < count; i++)
         if (strcmp(snapshots[i].name, name) == 0)
             return 1;
     return rc;
 }
 
-static int require_snapshot(struct job *job, const char *name, struct arena *arena)
+static int require_snapshot(struct rpc_context *rpc, const char *name, struct arena *arena)
 {
-    const int rc = has_snapshot(job, name, arena);
-    return rc == 0 ? error_because(job->err, -ENOENT, REASON_NO_SNAPSHOT, "Unknown snapshot %s!", name)
+    const int rc = has_snapshot(rpc, name, arena);
+    return rc == 0 ? error_because(rpc->err, -ENOENT, REASON_NO_SNAPSHOT, "Unknown snapshot %s!", name)
                    : MIN(rc, 0);
 }
 
-static int take_snapshot(struct job *job, const struct admin *request, struct arena *arena)
+static int take_snapshot(struct rpc_context *rpc, const struct admin *request, struct arena *arena)
 {
     const int64_t began_at = steady_ms();
     const Pb__Wrapper order = {MESSAGE(wrapper), .inner = wire_bytes(pack_snapshot(request, arena))};
     bool enabled;
-    int rc = meta_state(job, request->table, &enabled);
-    if (rc == 0 && (rc = has_snapshot(job, request->name, arena)) > 0)
-        return error_set(job->err, -EEXIST, "Snapshot already exists: %s!", request->name);
+    int rc = meta_state(rpc, request->table, &enabled);
+    if (rc == 0 && (rc = has_snapshot(rpc, request->name, arena)) > 0)
+        return error_set(rpc->err, -EEXIST, "Snapshot already exists: %s!", request->name);
     if (rc == 0)
-        rc = master_call(job, "Snapshot", &order.base, TYPE_OF(empty), arena, NULL);
+        rc = master_call(rpc, "Snapshot", &order.base, TYPE_OF(empty), arena, NULL);
     for (const Pb__Verdict *done = NULL; rc == 0 && !(done && done->yes);) {
-        rc = procedure_pause(job, began_at);
+        rc = procedure_pause(rpc, began_at);
         if (rc == 0)
-            rc = master_call(job, "IsSnapshotDone", &order.base, TYPE_OF(verdict), arena, &done);
+            rc = master_call(rpc, "IsSnapshotDone", &order.base, TYPE_OF(verdict), arena, &done);
     }
     return rc;
 }
 
 /* To HBase, cloning is restoring to a table that does not exist. */
-static int restore_snapshot(struct job *job, const struct admin *request, struct arena *arena)
+static int restore_snapshot(struct rpc_context *rpc, const struct admin *request, struct arena *arena)
 {
-    int rc = require_snapshot(job, request->name, arena);
+    int rc = require_snapshot(rpc, request->name, arena);
     if (rc < 0)
         return rc;
-    rc = (request->verb == ADMIN_CLONE_SNAPSHOT ? refuse_existing : refuse_enabled)(job, request->table);
+    rc = (request->verb == ADMIN_CLONE_SNAPSHOT ? refuse_existing : refuse_enabled)(rpc, request->table);
     if (rc == 0 || rc == -ENOENT)
-        rc = procedure_on(job, "RestoreSnapshot", pack_snapshot(request, arena), arena);
+        rc = procedure_on(rpc, "RestoreSnapshot", pack_snapshot(request, arena), arena);
     if (rc == 0)
-        scratch_clear(&job->cluster->scratch, request->table);
+        scratch_clear(&rpc->cluster->scratch, request->table);
     return rc;
 }
 
-static int delete_snapshot(struct job *job, const struct admin *request, struct arena *arena)
+static int delete_snapshot(struct rpc_context *rpc, const struct admin *request, struct arena *arena)
 {
     const Pb__Wrapper order = {MESSAGE(wrapper), .inner = wire_bytes(pack_snapshot(request, arena))};
-    const int rc = require_snapshot(job, request->name, arena);
-    return rc < 0 ? rc : master_call(job, "DeleteSnapshot", &order.base, TYPE_OF(empty), arena, NULL);
+    const int rc = require_snapshot(rpc, request->name, arena);
+    return rc < 0 ? rc : master_call(rpc, "DeleteSnapshot", &order.base, TYPE_OF(empty), arena, NULL);
 }
 
 /* ---- All verbs ---- */
 
-static int leave_to_cluster(UNUSED struct job *job, UNUSED const struct admin *request,
+static int leave_to_cluster(UNUSED struct rpc_context *rpc, UNUSED const struct admin *request,
                             UNUSED struct arena *arena)
 {
     return 0;
 }
 
-static int check_in_reach(struct job *job, const struct admin *request)
+static int check_in_reach(struct rpc_context *rpc, const struct admin *request)
 {
     const bool of_namespace = request->verb == ADMIN_CREATE_NAMESPACE ||
                               request->verb == ADMIN_ALTER_NAMESPACE || request->verb == ADMIN_DROP_NAMESPACE;
     const struct slice namespace = of_namespace     ? slice_of(request->name)
                                    : request->table ? table_namespace(request->table)
                                                     : slice_of("");
-    const int rc = namespace_check_writable(namespace, job->err);
+    const int rc = namespace_check_writable(namespace, rpc->err);
     if (rc < 0 || of_namespace || !request->table ||
-        config_shows_table(&job->cluster->config, request->table))
+        config_shows_table(&rpc->cluster->config, request->table))
         return rc;
     if (request->verb == ADMIN_CREATE_TABLE || request->verb == ADMIN_CLONE_SNAPSHOT)
-        return error_set(job->err, -EPERM, "the option tables= leaves %s out of this mount",
+        return error_set(rpc->err, -EPERM, "the option tables= leaves %s out of this mount",
                          table_shown_name(request->table));
-    return no_such_table(request->table, job->err);
+    return cluster_no_table(request->table, rpc->err);
 }
 
 int cluster_administer(struct store *store, const struct admin *request, struct call *call)
 {
-    static int (*const verbs[])(struct job *, const struct admin *, struct arena *) = {
+    static int (*const verbs[])(struct rpc_context *, const struct admin *, struct arena *) = {
         [ADMIN_CREATE_NAMESPACE] = define_namespace,
         [ADMIN_ALTER_NAMESPACE] = define_namespace,
         [ADMIN_DROP_NAMESPACE] = drop_namespace,
@@ -325,29 +329,29 @@ int cluster_administer(struct store *store, const struct admin *request, struct 
         [ADMIN_DROP_EMPTY_TABLE] = drop_empty_table,
         [ADMIN_RENAME_TABLE] = rename_table,
         [ADMIN_TRUNCATE_TABLE] = truncate_table,
-        [ADMIN_FLUSH] = upkeep_regions,
-        [ADMIN_COMPACT] = upkeep_regions,
-        [ADMIN_MAJOR_COMPACT] = upkeep_regions,
-        [ADMIN_SPLIT] = upkeep_regions,
-        [ADMIN_MERGE] = upkeep_merge,
+        [ADMIN_FLUSH] = region_admin_each,
+        [ADMIN_COMPACT] = region_admin_each,
+        [ADMIN_MAJOR_COMPACT] = region_admin_each,
+        [ADMIN_SPLIT] = region_admin_each,
+        [ADMIN_MERGE] = region_admin_merge,
         [ADMIN_SNAPSHOT] = take_snapshot,
         [ADMIN_CLONE_SNAPSHOT] = restore_snapshot,
         [ADMIN_RESTORE_SNAPSHOT] = restore_snapshot,
         [ADMIN_DELETE_SNAPSHOT] = delete_snapshot,
-        [ADMIN_BALANCE] = upkeep_balance,
-        [ADMIN_MOVE_REGION] = upkeep_move,
+        [ADMIN_BALANCE] = region_admin_balance,
+        [ADMIN_MOVE_REGION] = region_admin_move,
         [ADMIN_UPKEEP] = leave_to_cluster,
     };
-    struct job job;
-    int rc = job_start(&job, cluster_of(store), call);
-    if (rc < 0 || (rc = check_in_reach(&job, request)) < 0)
+    struct rpc_context rpc;
+    int rc = rpc_start(&rpc, cluster_of(store), call);
+    if (rc < 0 || (rc = check_in_reach(&rpc, request)) < 0)
         return rc;
     struct arena arena = {0};
-    rc = verbs[request->verb](&job, request, &arena);
+    rc = verbs[request->verb](&rpc, request, &arena);
     arena_free(&arena);
     if (request->table) {
-        tables_forget(job.cluster, request->table);
-        regions_forget(job.cluster, request->table);
+        schema_cache_forget(rpc.cluster, request->table);
+        region_cache_forget(rpc.cluster, request->table);
     }
     return rc;
 }

@@ -1,4 +1,4 @@
-/* What the cluster has: namespaces, tables and snapshots. */
+/* Lists the cluster's namespaces, tables and snapshots. */
 #include <stdlib.h>
 
 #include "engine/hbase/locate/master_and_meta.h"
@@ -6,7 +6,7 @@
 #include "engine/hbase/locate/schema_cache.h"
 #include "engine/hbase/state/ops.h"
 
-/* For arrays of structs that begin with their name, and for arrays of names. */
+/* Compares two names, or two structs whose first field is a name. */
 static int name_order(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -33,63 +33,63 @@ static int take_namespace(const Pb__Namespace *namespace, struct arena *arena, s
 
 /* Access control leaves out the descriptor of each namespace that the user does not administer, but anyone
  * may list the names. The oldest servers lack that call. */
-static int list_namespace_names(struct job *job, struct arena *arena, const Pb__Names **names)
+static int list_namespace_names(struct rpc_context *rpc, struct arena *arena, const Pb__Names **names)
 {
     static const Pb__Names none = {0};
     *names = &none;
-    if (!job->cluster->has_grants)
+    if (!rpc->cluster->has_grants)
         return 0;
-    const int rc = master_call(job, "ListNamespaces", NULL, TYPE_OF(names), arena, names);
+    const int rc = master_call(rpc, "ListNamespaces", NULL, TYPE_OF(names), arena, names);
     return rc == -ENOTSUP ? 0 : rc;
 }
 
 int cluster_namespaces(struct store *store, struct arena *arena, struct namespace_info **out, size_t *count,
                        struct call *call)
 {
-    struct job job;
+    struct rpc_context rpc;
     const Pb__Namespaces *described;
     const Pb__Names *named;
-    int rc = job_start(&job, cluster_of(store), call);
+    int rc = rpc_start(&rpc, cluster_of(store), call);
     if (rc == 0)
-        rc = master_call(&job, "ListNamespaceDescriptors", NULL, TYPE_OF(namespaces), arena, &described);
+        rc = master_call(&rpc, "ListNamespaceDescriptors", NULL, TYPE_OF(namespaces), arena, &described);
     if (rc == 0)
-        rc = list_namespace_names(&job, arena, &named);
+        rc = list_namespace_names(&rpc, arena, &named);
     if (rc != 0)
         return rc;
     *count = described->n_namespaces;
     struct namespace_info *infos = *out = ARENA_NEW(arena, struct namespace_info, *count + named->n_names);
     for (size_t i = 0; infos && rc == 0 && i < *count; i++)
-        rc = take_namespace(described->namespaces[i], arena, &infos[i], job.err);
+        rc = take_namespace(described->namespaces[i], arena, &infos[i], rpc.err);
     if (rc == 0)
-        rc = sort_by_name(infos, *count, sizeof *infos, arena, job.err);
+        rc = sort_by_name(infos, *count, sizeof *infos, arena, rpc.err);
     for (size_t i = 0; rc == 0 && i < named->n_names; i++) {
         const char *name = arena_text(arena, wire_slice(named->names[i]));
         if (name && !bsearch((const void *)&name, infos, described->n_namespaces, sizeof *infos, name_order))
             infos[(*count)++].name = name;
     }
-    return rc < 0 ? rc : sort_by_name(infos, *count, sizeof *infos, arena, job.err);
+    return rc < 0 ? rc : sort_by_name(infos, *count, sizeof *infos, arena, rpc.err);
 }
 
-/* As in HBase's shell, its own tables show only in their namespace. */
-static int list_tables(struct job *job, const char *namespace, struct arena *arena,
+/* As in HBase's shell, the system's tables are listed only when their namespace is asked for. */
+static int list_tables(struct rpc_context *rpc, const char *namespace, struct arena *arena,
                        const Pb__TableNames **found)
 {
     if (!namespace)
-        return master_call(job, "GetTableNames", NULL, TYPE_OF(table_names), arena, found);
+        return master_call(rpc, "GetTableNames", NULL, TYPE_OF(table_names), arena, found);
     const Pb__Wrapper query = {MESSAGE(wrapper), .inner = wire_bytes(slice_of(namespace))};
     const int rc =
-        master_call(job, "ListTableNamesByNamespace", &query.base, TYPE_OF(table_names), arena, found);
-    return rc == -ENOENT ? no_such_namespace(slice_of(namespace), job->err) : rc;
+        master_call(rpc, "ListTableNamesByNamespace", &query.base, TYPE_OF(table_names), arena, found);
+    return rc == -ENOENT ? cluster_no_namespace(slice_of(namespace), rpc->err) : rc;
 }
 
 int cluster_tables(struct store *store, const char *namespace, struct arena *arena, const char ***out,
                    size_t *count, struct call *call)
 {
-    struct job job;
+    struct rpc_context rpc;
     const Pb__TableNames *found;
-    int rc = job_start(&job, cluster_of(store), call);
+    int rc = rpc_start(&rpc, cluster_of(store), call);
     if (rc == 0)
-        rc = list_tables(&job, namespace, arena, &found);
+        rc = list_tables(&rpc, namespace, arena, &found);
     if (rc != 0)
         return rc;
     const char **names = *out = ARENA_NEW(arena, const char *, found->n_tables);
@@ -97,42 +97,42 @@ int cluster_tables(struct store *store, const char *namespace, struct arena *are
     for (size_t i = 0; names && i < found->n_tables; i++) {
         const Pb__TableName *table = found->tables[i];
         struct table_name name;
-        if (table_name_join(wire_slice(table->space), wire_slice(table->name), &name, job.err) == 0 &&
-            config_shows_table(&job.cluster->config, name.full))
+        if (table_name_join(wire_slice(table->space), wire_slice(table->name), &name, rpc.err) == 0 &&
+            config_shows_table(&rpc.cluster->config, name.full))
             names[(*count)++] = arena_text(arena, slice_of(name.full));
     }
-    return sort_by_name((void *)names, *count, sizeof *names, arena, job.err);
+    return sort_by_name((void *)names, *count, sizeof *names, arena, rpc.err);
 }
 
 int cluster_find_table(struct store *store, const char *table, UNUSED struct arena *arena,
                        struct table_info *out, struct call *call)
 {
-    struct job job;
+    struct rpc_context rpc;
     *out = (struct table_info){.schema.hidden = true};
-    const int rc = job_start_on(&job, store, table, call);
-    return rc < 0 ? rc : meta_state(&job, table, &out->enabled);
+    const int rc = rpc_start_on_table(&rpc, store, table, call);
+    return rc < 0 ? rc : meta_state(&rpc, table, &out->enabled);
 }
 
 int cluster_describe(struct store *store, const char *table, struct arena *arena, struct table_info *out,
                      struct call *call)
 {
-    struct job job;
+    struct rpc_context rpc;
     int rc = cluster_find_table(store, table, arena, out, call);
     if (rc == 0)
-        rc = job_start(&job, cluster_of(store), call);
+        rc = rpc_start(&rpc, cluster_of(store), call);
     out->valid_ms = store->abilities.catalog_valid_ms;
     out->schema.hidden = false;
-    return rc < 0 ? rc : table_read_schema(&job, table, arena, &out->schema);
+    return rc < 0 ? rc : table_read_schema(&rpc, table, arena, &out->schema);
 }
 
 int cluster_snapshots(struct store *store, struct arena *arena, struct snapshot_info **out, size_t *count,
                       struct call *call)
 {
-    struct job job;
+    struct rpc_context rpc;
     const Pb__Snapshots *found;
-    int rc = job_start(&job, cluster_of(store), call);
+    int rc = rpc_start(&rpc, cluster_of(store), call);
     if (rc == 0)
-        rc = master_call(&job, "GetCompletedSnapshots", NULL, TYPE_OF(snapshots), arena, &found);
+        rc = master_call(&rpc, "GetCompletedSnapshots", NULL, TYPE_OF(snapshots), arena, &found);
     if (rc != 0)
         return rc;
     struct snapshot_info *infos = *out = ARENA_NEW(arena, struct snapshot_info, found->n_snapshots);
@@ -140,11 +140,11 @@ int cluster_snapshots(struct store *store, struct arena *arena, struct snapshot_
     for (size_t i = 0; infos && i < found->n_snapshots; i++) {
         const Pb__Snapshot *snapshot = found->snapshots[i];
         struct table_name table;
-        if (table_name_parse(wire_slice(snapshot->table), &table, job.err) == 0 &&
-            config_shows_table(&job.cluster->config, table.full))
+        if (table_name_parse(wire_slice(snapshot->table), &table, rpc.err) == 0 &&
+            config_shows_table(&rpc.cluster->config, table.full))
             infos[(*count)++] =
                 (struct snapshot_info){arena_text(arena, wire_slice(snapshot->name)),
                                        arena_text(arena, slice_of(table.full)), snapshot->created_at};
     }
-    return sort_by_name(infos, *count, sizeof *infos, arena, job.err);
+    return sort_by_name(infos, *count, sizeof *infos, arena, rpc.err);
 }

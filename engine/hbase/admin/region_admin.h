@@ -1,11 +1,12 @@
-/* Administration of regions. Each returns once the cluster has really finished. */
+/* Administers regions. Each function returns once the cluster has finished the work. */
 #pragma once
 
 #include "engine/hbase/rpc/retry.h"
 #include "engine/store/store.h"
 
-/* ADMIN_FLUSH, ADMIN_COMPACT, ADMIN_MAJOR_COMPACT and ADMIN_SPLIT. */
-MUST_CHECK int upkeep_regions(struct job *job, const struct admin *request, struct arena *arena);
-MUST_CHECK int upkeep_merge(struct job *job, const struct admin *request, struct arena *arena);
-MUST_CHECK int upkeep_move(struct job *job, const struct admin *request, struct arena *arena);
-MUST_CHECK int upkeep_balance(struct job *job, const struct admin *request, struct arena *arena);
+/* Flushes, compacts or splits each region that the request selects. */
+MUST_CHECK int region_admin_each(struct rpc_context *rpc, const struct admin *request, struct arena *arena);
+MUST_CHECK int region_admin_merge(struct rpc_context *rpc, const struct admin *request, struct arena *arena);
+MUST_CHECK int region_admin_move(struct rpc_context *rpc, const struct admin *request, struct arena *arena);
+MUST_CHECK int region_admin_balance(struct rpc_context *rpc, const struct admin *request,
+                                    struct arena *arena);

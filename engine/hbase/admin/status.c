@@ -7,47 +7,49 @@
 #include "engine/hbase/rpc/kerberos.h"
 #include "engine/hbase/state/ops.h"
 
-#define LOAD_PATIENCE_MS 2000
+#define REGION_LOAD_TIMEOUT_MS 2000
 #define STATUS_WAIT_MS 3000
 
-int status_read(struct job *job, struct arena *arena, const Pb__ClusterStatus **out)
+int status_read(struct rpc_context *rpc, struct arena *arena, const Pb__ClusterStatus **out)
 {
-    /* The version, the id, live and dead servers, the master, its standbys, and regions in transition. */
+    /* These numbers ask for the version, the id, live and dead servers, the master, its standbys, and the
+     * regions in transition. */
     uint32_t parts[] = {0, 1, 2, 3, 4, 5, 7};
     const Pb__StatusQuery query = {MESSAGE(status_query), .n_parts = COUNT_OF(parts), .parts = parts};
     const Pb__StatusReply *reply;
-    const int rc = master_call(job, "GetClusterStatus", &query.base, TYPE_OF(status_reply), arena, &reply);
+    const int rc = master_call(rpc, "GetClusterStatus", &query.base, TYPE_OF(status_reply), arena, &reply);
     if (rc == 0)
         *out = reply->status;
     return rc;
 }
 
-int status_region_loads(struct job *job, const Pb__ClusterStatus *status, const struct server *server,
-                        const char *table, struct arena *arena, Pb__RegionLoads *out)
+int status_region_loads(struct rpc_context *rpc, const Pb__ClusterStatus *status,
+                        const struct server_address *server, const char *table, struct arena *arena,
+                        Pb__RegionLoads *out)
 {
     Pb__TableName name = table ? wire_table_name(table) : (Pb__TableName){0};
     const Pb__LoadQuery query = {MESSAGE(load_query), .table = table ? &name : NULL};
-    const struct request request = {SERVICE_ADMIN, "GetRegionLoad", &query.base,
-                                    .reply_type = TYPE_OF(region_loads)};
-    struct job brief = *job;
-    brief.patience_ms = LOAD_PATIENCE_MS;
-    struct reply reply;
-    if (server_call(&brief, server, &request, arena, &reply) == 0) {
+    const struct rpc_request request = {SERVICE_ADMIN, "GetRegionLoad", &query.base,
+                                        .reply_type = TYPE_OF(region_loads)};
+    struct rpc_context hurried = *rpc;
+    hurried.reply_timeout_ms = REGION_LOAD_TIMEOUT_MS;
+    struct rpc_reply reply;
+    if (server_call(&hurried, server, &request, arena, &reply) == 0) {
         *out = *(const Pb__RegionLoads *)reply.message;
         return 0;
     }
     *out = (Pb__RegionLoads){0};
     for (size_t i = 0; i < status->n_live; i++) {
         const Pb__LiveServer *live = status->live[i];
-        struct server there;
+        struct server_address there;
         if (server_from(wire_slice(live->server->host), live->server->port, &there) &&
             server_equal(&there, server))
             *out = (Pb__RegionLoads){.n_regions = live->load->n_regions, .regions = live->load->regions};
     }
-    return job_check(job);
+    return rpc_check(rpc);
 }
 
-static const char *server_text(const struct server *server, struct arena *arena)
+static const char *server_text(const struct server_address *server, struct arena *arena)
 {
     struct buffer text = {0};
     if (server->port != 0)
@@ -60,13 +62,13 @@ static const char *server_text(const struct server *server, struct arena *arena)
 
 static const char *server_name_text(const Pb__ServerName *name, struct arena *arena)
 {
-    struct server server = {0};
+    struct server_address server = {0};
     return server_from(wire_slice(name->host), name->port, &server) ? server_text(&server, arena) : "unknown";
 }
 
 /* ---- Regions ---- */
 
-static const Pb__RegionLoad *load_of(const Pb__RegionLoads *loads, const struct region *region)
+static const Pb__RegionLoad *load_of(const Pb__RegionLoads *loads, const struct region_location *region)
 {
     for (size_t i = 0; i < loads->n_regions; i++)
         if (slice_equal(wire_slice(loads->regions[i]->region->name), region->name))
@@ -74,8 +76,8 @@ static const Pb__RegionLoad *load_of(const Pb__RegionLoads *loads, const struct 
     return NULL;
 }
 
-static void take_loads(const Pb__RegionLoads *loads, const struct region *regions, struct region_info *infos,
-                       size_t count, const struct server *server)
+static void take_loads(const Pb__RegionLoads *loads, const struct region_location *regions,
+                       struct region_info *infos, size_t count, const struct server_address *server)
 {
     for (size_t i = 0; i < count; i++) {
         const Pb__RegionLoad *load =
@@ -88,7 +90,8 @@ static void take_loads(const Pb__RegionLoads *loads, const struct region *region
     }
 }
 
-static bool serves_any(const struct server *server, const struct region *regions, size_t count)
+static bool serves_any(const struct server_address *server, const struct region_location *regions,
+                       size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (server_equal(&regions[i].server, server))
@@ -96,18 +99,18 @@ static bool serves_any(const struct server *server, const struct region *regions
     return false;
 }
 
-static int add_sizes(struct job *job, const char *table, const struct region *regions,
+static int add_sizes(struct rpc_context *rpc, const char *table, const struct region_location *regions,
                      struct region_info *infos, size_t count, struct arena *arena)
 {
     const Pb__ClusterStatus *status;
-    int rc = status_read(job, arena, &status);
+    int rc = status_read(rpc, arena, &status);
     for (size_t i = 0; rc == 0 && i < status->n_live; i++) {
-        struct server server;
-        rc = server_of_name(status->live[i]->server, &server, job->err);
+        struct server_address server;
+        rc = server_of_name(status->live[i]->server, &server, rpc->err);
         if (rc < 0 || !serves_any(&server, regions, count))
             continue;
         Pb__RegionLoads loads;
-        rc = status_region_loads(job, status, &server, table, arena, &loads);
+        rc = status_region_loads(rpc, status, &server, table, arena, &loads);
         if (rc == 0)
             take_loads(&loads, regions, infos, count, &server);
     }
@@ -117,26 +120,26 @@ static int add_sizes(struct job *job, const char *table, const struct region *re
 int cluster_regions(struct store *store, const char *table, struct arena *arena, struct region_info **out,
                     size_t *count, struct call *call)
 {
-    struct job job;
-    struct region *regions;
-    int rc = job_start_on(&job, store, table, call);
+    struct rpc_context rpc;
+    struct region_location *regions;
+    int rc = rpc_start_on_table(&rpc, store, table, call);
     if (rc == 0)
-        rc = meta_list(&job, table, arena, &regions, count);
+        rc = meta_list(&rpc, table, arena, &regions, count);
     if (rc != 0)
         return rc;
     struct region_info *infos = *out = ARENA_NEW(arena, struct region_info, *count);
     if (!infos)
-        return error_no_memory(job.err);
+        return error_no_memory(rpc.err);
     for (size_t i = 0; i < *count; i++)
         infos[i] = (struct region_info){.name = arena_text(arena, region_short_name(&regions[i])),
                                         .id = regions[i].id,
                                         .range = regions[i].range,
                                         .server = server_text(&regions[i].server, arena)};
-    rc = arena_check(arena, job.err);
-    return rc < 0 ? rc : add_sizes(&job, table, regions, infos, *count, arena);
+    rc = arena_check(arena, rpc.err);
+    return rc < 0 ? rc : add_sizes(&rpc, table, regions, infos, *count, arena);
 }
 
-/* ---- The whole ---- */
+/* ---- The whole cluster ---- */
 
 static int server_order(const void *a, const void *b)
 {
@@ -205,7 +208,7 @@ static void list_own_metrics(const struct cluster *cluster, struct arena *arena,
         {"cluster_received_bytes_total", "Bytes in the replies to them",
          (double)cluster->client.received_bytes},
         {"settled_writes_total", "Writes cut off by a failure, whose outcome was found out",
-         (double)cluster->settled_doubts},
+         (double)cluster->resolved_outcomes},
         {"unknown_writes_total", "Writes whose outcome stayed unknown", (double)cluster->unknown_outcomes},
     };
     add_metrics(out, metrics, COUNT_OF(metrics), arena);
@@ -218,20 +221,20 @@ static const char *text_of(const Pb__Text *text, struct arena *arena)
 
 int cluster_status(struct store *store, struct arena *arena, struct store_status *out, struct call *call)
 {
-    struct job job;
+    struct rpc_context rpc;
     const Pb__ClusterStatus *status;
-    int rc = job_start(&job, cluster_of(store), call);
+    int rc = rpc_start(&rpc, cluster_of(store), call);
     if (rc < 0)
         return rc;
-    /* Whoever asks while the cluster is away wants to hear of it, not to wait for it. */
-    job.deadline = MIN(job.deadline, steady_ms() + STATUS_WAIT_MS);
-    rc = status_read(&job, arena, &status);
-    *out = (struct store_status){.address = job.cluster->config.address};
-    list_own_metrics(job.cluster, arena, out);
+    /* If the cluster is unreachable, the status should say so rather than wait for it. */
+    rpc.deadline = MIN(rpc.deadline, steady_ms() + STATUS_WAIT_MS);
+    rc = status_read(&rpc, arena, &status);
+    *out = (struct store_status){.address = rpc.cluster->config.address};
+    list_own_metrics(rpc.cluster, arena, out);
     if (rc == -ETIMEDOUT) {
-        out->failure = arena_text(arena, slice_of(job.err->message));
+        out->failure = arena_text(arena, slice_of(rpc.err->message));
         out->id = out->version = "";
-        return arena_check(arena, job.err);
+        return arena_check(arena, rpc.err);
     }
     if (rc != 0)
         return rc;
@@ -239,12 +242,12 @@ int cluster_status(struct store *store, struct arena *arena, struct store_status
     out->version = text_of(status->version, arena);
     list_servers(status, arena, out);
     list_metrics(status, arena, out);
-    return arena_check(arena, job.err);
+    return arena_check(arena, rpc.err);
 }
 
 int cluster_user(struct store *store, struct buffer *name, struct call *call)
 {
-    const struct config *config = &cluster_of(store)->config;
+    const struct cluster_config *config = &cluster_of(store)->config;
     if (!config->kerberos) {
         buffer_add_text(name, config->user);
         return 0;

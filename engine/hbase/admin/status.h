@@ -1,13 +1,14 @@
-/* How the cluster is doing. */
+/* Reads the state of the cluster and of its servers. */
 #pragma once
 
 #include "engine/hbase/locate/meta.h"
 
-/* The master's view, which lags the servers by some seconds. */
-MUST_CHECK int status_read(struct job *job, struct arena *arena, const Pb__ClusterStatus **out);
+/* Asks the master for the cluster's status, which lags behind the servers by some seconds. */
+MUST_CHECK int status_read(struct rpc_context *rpc, struct arena *arena, const Pb__ClusterStatus **out);
 
-/* A server's figures on its regions of the table, or with NULL on all. Its own are fresh, but it tells only
- * administrators, and it may be stuck; then they are what it last reported, as found in `status`. */
-MUST_CHECK int status_region_loads(struct job *job, const Pb__ClusterStatus *status,
-                                   const struct server *server, const char *table, struct arena *arena,
-                                   Pb__RegionLoads *out);
+/* Gets a server's figures on its regions of the table, or on all its regions if `table` is NULL. The server
+ * has the freshest figures, but it answers only administrators and may be stuck. If it does not answer, the
+ * figures come from its last report in `status`. */
+MUST_CHECK int status_region_loads(struct rpc_context *rpc, const Pb__ClusterStatus *status,
+                                   const struct server_address *server, const char *table,
+                                   struct arena *arena, Pb__RegionLoads *out);

@@ -15,7 +15,7 @@
 #define ZOOKEEPER_PORT 2181
 #define MASTER_PORT 16000
 
-bool server_from(struct slice host, int64_t port, struct server *out)
+bool server_from(struct slice host, int64_t port, struct server_address *out)
 {
     if (host.len == 0 || host.len >= sizeof out->host || port < 1 || port > UINT16_MAX)
         return false;
@@ -27,7 +27,7 @@ bool server_from(struct slice host, int64_t port, struct server *out)
     return true;
 }
 
-bool server_parse(struct slice text, uint16_t default_port, struct server *out)
+bool server_parse(struct slice text, uint16_t default_port, struct server_address *out)
 {
     int64_t port = default_port;
     const uint8_t *colon = text.len > 0 ? memrchr(text.data, ':', text.len) : NULL;
@@ -42,7 +42,7 @@ bool server_parse(struct slice text, uint16_t default_port, struct server *out)
     return server_from(text, port, out);
 }
 
-bool config_shows_table(const struct config *config, const char *table)
+bool config_shows_table(const struct cluster_config *config, const char *table)
 {
     const struct cluster_options *options = &config->options;
     for (size_t i = 0; i < options->table_count; i++)
@@ -52,7 +52,8 @@ bool config_shows_table(const struct config *config, const char *table)
     return options->table_count == 0;
 }
 
-static int take_seeds(struct config *config, struct slice list, uint16_t default_port, struct error *err)
+static int take_seeds(struct cluster_config *config, struct slice list, uint16_t default_port,
+                      struct error *err)
 {
     for (bool more = true; more;) {
         struct slice item;
@@ -72,7 +73,7 @@ static const char *site_either(const struct settings *site, const char *name, co
 }
 
 /* As Java's client does, this prefers the keys that are meant for clients to the servers' own. */
-static int take_site_address(struct config *config, const struct settings *site, struct error *err)
+static int take_site_address(struct cluster_config *config, const struct settings *site, struct error *err)
 {
     const char *path = config->options.site;
     if (!path)
@@ -102,7 +103,7 @@ static int take_site_address(struct config *config, const struct settings *site,
     return take_seeds(config, slice_of(hosts), (uint16_t)port, err);
 }
 
-static int take_address(struct config *config, const struct settings *site, struct error *err)
+static int take_address(struct cluster_config *config, const struct settings *site, struct error *err)
 {
     const char *rest = strstr(config->address, "://") + 3;
     const char *path = strchrnul(rest, '/');
@@ -127,14 +128,14 @@ static void fill_in(const char **option, const char *value)
         *option = value;
 }
 
-/* Java's own key stores are of no use to OpenSSL; their owner gives ca= and cert=. */
+/* OpenSSL cannot read Java's own key stores, so a user who has those must give ca= and cert=. */
 static const char *site_pem(const struct settings *site, const char *location, const char *type)
 {
     const char *path = settings_get(site, location);
     return path && (site_says(site, type, "PEM") || fnmatch("*.pem", path, 0) == 0) ? path : NULL;
 }
 
-static void take_security(struct config *config, const struct settings *site)
+static void take_security(struct cluster_config *config, const struct settings *site)
 {
     struct cluster_options *options = &config->options;
     config->kerberos = options->principal || options->keytab || options->server_principal ||
@@ -176,7 +177,7 @@ static size_t cell_limit(const struct settings *site)
     return bytes > 0 ? (size_t)bytes : SIZE_MAX;
 }
 
-/* The files are read again later, when a daemon has left the directory in which it was started. */
+/* Makes the path absolute, because the file is read again after the daemon has changed its directory. */
 static int keep_path(const char *option, const char **path, struct arena *arena, struct error *err)
 {
     char absolute[PATH_MAX];
@@ -200,7 +201,7 @@ static int keep_options(struct cluster_options *options, struct arena *arena, st
     return arena_check(arena, err);
 }
 
-/* Without Kerberos a cluster believes this name. Java's client finds it in the same way. */
+/* Returns the name that we give a cluster without Kerberos. Java's client finds it in the same way. */
 static const char *user_name(struct arena *arena)
 {
     const char *given = getenv("HADOOP_USER_NAME");
@@ -213,10 +214,10 @@ static const char *user_name(struct arena *arena)
     return arena_text(arena, slice_of(found ? found->pw_name : "nobody"));
 }
 
-int config_load(struct config *config, const char *address, const struct cluster_options *options,
+int config_load(struct cluster_config *config, const char *address, const struct cluster_options *options,
                 struct arena *arena, struct error *err)
 {
-    *config = (struct config){
+    *config = (struct cluster_config){
         .options = *options, .address = arena_text(arena, slice_of(address)), .user = user_name(arena)};
     struct settings site = {0};
     int rc = keep_options(&config->options, arena, err);

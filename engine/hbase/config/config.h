@@ -1,4 +1,4 @@
-/* How to reach a cluster: its address, the options and the site file, put together. */
+/* Combines the address, the options and the site file into the settings for reaching a cluster. */
 #pragma once
 
 #include "engine/base/arena.h"
@@ -6,46 +6,47 @@
 
 #define SEEDS_MAX 16
 
-struct server {
+struct server_address {
     char host[256];
     uint16_t port;
 };
 
-/* The bits by which SASL names them. */
-enum protection {
+/* The values are the bits that SASL uses for these levels. */
+enum sasl_protection {
     PROTECTION_AUTHENTICATION = 1,
     PROTECTION_INTEGRITY = 2,
     PROTECTION_PRIVACY = 4,
 };
 
-struct config {
-    struct cluster_options options; /* with absolute paths */
+struct cluster_config {
+    struct cluster_options options; /* The paths in these options are absolute. */
     const char *address;
-    bool registry; /* the seeds are HBase's own servers, and not ZooKeeper's */
-    struct server seeds[SEEDS_MAX];
+    bool registry; /* The seeds, which we contact first, are HBase's servers and not ZooKeeper's. */
+    struct server_address seeds[SEEDS_MAX];
     size_t seed_count;
     const char *znode;
-    const char *user; /* whom we claim to be where there is no Kerberos */
+    const char *user; /* We give this name if there is no Kerberos. */
     bool kerberos;
     const char *master_principal;
-    bool reverse_lookup; /* _HOST in a principal may stand for the name that a server's address resolves to */
-    unsigned protections; /* those that we accept */
+    /* _HOST in a principal may stand for the name that a server's address resolves to. */
+    bool reverse_lookup;
+    unsigned protections; /* We accept these levels of enum sasl_protection. */
     size_t cell_bytes_max;
 };
 
-/* All of it lives in the arena. */
-MUST_CHECK int config_load(struct config *config, const char *address, const struct cluster_options *options,
-                           struct arena *arena, struct error *err);
+/* Everything that the configuration points to is allocated in the arena. */
+MUST_CHECK int config_load(struct cluster_config *config, const char *address,
+                           const struct cluster_options *options, struct arena *arena, struct error *err);
 
-/* Whether the table exists for this mount. */
-bool config_shows_table(const struct config *config, const char *table);
+/* Returns false if the option tables= hides the table. */
+bool config_shows_table(const struct cluster_config *config, const char *table);
 
-MUST_CHECK bool server_from(struct slice host, int64_t port, struct server *out);
+MUST_CHECK bool server_from(struct slice host, int64_t port, struct server_address *out);
 
-/* From "HOST", "HOST:PORT" or "[IPV6]:PORT". */
-MUST_CHECK bool server_parse(struct slice text, uint16_t default_port, struct server *out);
+/* Parses "HOST", "HOST:PORT" or "[IPV6]:PORT". */
+MUST_CHECK bool server_parse(struct slice text, uint16_t default_port, struct server_address *out);
 
-static inline bool server_equal(const struct server *a, const struct server *b)
+static inline bool server_equal(const struct server_address *a, const struct server_address *b)
 {
     return a->port == b->port && strcmp(a->host, b->host) == 0;
 }

@@ -8,12 +8,12 @@
 #include "engine/base/escape.h"
 
 #define INCLUDE_DEPTH_MAX 8
-#define SUBSTITUTIONS_MAX 20 /* in one value, as in Hadoop */
+#define SUBSTITUTIONS_MAX 20 /* Hadoop has the same limit for one value. */
 
-/* What a site file and the files that it includes have given so far. */
+/* This holds what a site file and the files that it includes have given so far. */
 struct site {
     struct settings properties;
-    struct settings finals; /* the names of the properties that are final */
+    struct settings finals; /* This lists the properties that are final. */
     struct arena *arena;
     struct error *err;
 };
@@ -25,16 +25,16 @@ enum field {
     FIELD_COUNT,
 };
 
-/* The state of reading one file. */
+/* A reader parses one file. */
 struct reader {
     struct site *site;
     const char *path;
-    unsigned depth; /* of includes */
+    unsigned depth; /* This counts the includes that led to this file. */
     int rc;
-    struct buffer fields[FIELD_COUNT]; /* of the property that is being read */
-    struct buffer *field;              /* the one whose element is open, or NULL */
-    unsigned skipped;                  /* the depth of elements within an include that has succeeded */
-    bool needs_fallback;               /* an included file is missing; `site->err` says which */
+    struct buffer fields[FIELD_COUNT]; /* These belong to the property that is being read. */
+    struct buffer *field;              /* This is the field whose element is open, or NULL. */
+    unsigned skipped;                  /* This counts open elements inside an include that has succeeded. */
+    bool needs_fallback;               /* An included file is missing, and `site->err` says which. */
 };
 
 static int read_file(struct site *site, const char *path, unsigned depth);
@@ -218,7 +218,8 @@ static const char *look_up(const struct site *site, struct slice variable, const
     return strcmp(name, "user.home") == 0 ? getenv("HOME") : settings_get(&site->properties, name);
 }
 
-/* Replaces the innermost variable first. An unknown one ends that, and stays as it is written. */
+/* Expands the variables in a value, the innermost first. Expansion stops at an unknown variable, which stays
+ * as it is written. */
 static const char *expand(const struct site *site, const char *text, const char *user)
 {
     struct buffer expanded = {0};

@@ -1,13 +1,13 @@
-/* An hbase-site.xml. */
+/* Reads an hbase-site.xml. */
 #pragma once
 
 #include "engine/model/schema.h"
 
-/* Adds its properties to `out`, by Hadoop's rules. Of two with one name the later wins, unless the earlier is
- * final. xi:include reads another file. In a value, ${NAME} stands for another property, for one of Java's
- * user.name and user.home, or as ${env.NAME} for a variable of the environment. */
+/* Adds the file's properties to `out`, by Hadoop's rules. Of two properties with one name the later wins,
+ * unless the earlier is final. xi:include reads another file. In a value, ${NAME} stands for another property
+ * or for Java's user.name or user.home, and ${env.NAME} stands for an environment variable. */
 MUST_CHECK int site_read(const char *path, const char *user, struct settings *out, struct arena *arena,
                          struct error *err);
 
-/* Without white space at either end. */
+/* Returns the text without white space at either end. */
 struct slice site_trim(struct slice text);

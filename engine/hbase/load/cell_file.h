@@ -1,47 +1,48 @@
-/* Cells kept in a nameless file in TMPDIR or /var/tmp, as HBase's cell blocks, ready to be sent. Zero is an
- * empty spool. */
+/* Keeps the cells of a load in a nameless file in TMPDIR or /var/tmp, encoded and ready to be sent. A zeroed
+ * struct cell_file is empty. */
 #pragma once
 
 #include "engine/hbase_protocol/key_value.h"
 
-/* Some hundred KiB of the file. Versions of a column that were added one after another lie in one piece. */
-struct piece {
+/* A piece is about 128 KiB of the file. Consecutive versions of a column lie in the same piece. */
+struct cell_file_piece {
     uint64_t offset;
     size_t len;
 };
 
-/* A nameless file that is made by its first write. Zero is a valid start. */
-struct spool_file {
+/* The first write creates this nameless file. The struct starts zeroed. */
+struct temp_file {
     bool exists;
     int fd;
 };
 
-struct spool {
-    struct spool_file file;
+struct cell_file {
+    struct temp_file file;
     uint64_t file_bytes;
     struct buffer pieces;
-    struct buffer piece; /* being filled */
-    size_t last_added;   /* where its last cell begins */
+    struct buffer piece; /* This piece is being filled. */
+    size_t last_added;   /* The last cell of `piece` begins at this offset. */
 };
 
-MUST_CHECK int spool_file_write(struct spool_file *file, uint64_t offset, struct slice bytes,
-                                struct error *err);
-MUST_CHECK int spool_file_read(const struct spool_file *file, uint64_t offset, void *to, size_t len,
+MUST_CHECK int temp_file_write(struct temp_file *file, uint64_t offset, struct slice bytes,
                                struct error *err);
-void spool_file_close(struct spool_file *file);
+MUST_CHECK int temp_file_read(const struct temp_file *file, uint64_t offset, void *to, size_t len,
+                              struct error *err);
+void temp_file_close(struct temp_file *file);
 
-MUST_CHECK int spool_add(struct spool *spool, const struct key_value *pair, struct error *err);
+MUST_CHECK int cell_file_add(struct cell_file *file, const struct key_value *pair, struct error *err);
 
 /* Makes all cells that were added readable. More may be added afterwards. */
-MUST_CHECK int spool_flush(struct spool *spool, struct error *err);
+MUST_CHECK int cell_file_flush(struct cell_file *file, struct error *err);
 
-static inline size_t spool_piece_count(const struct spool *spool)
+static inline size_t cell_file_piece_count(const struct cell_file *file)
 {
-    return BUFFER_COUNT(&spool->pieces, struct piece);
+    return BUFFER_COUNT(&file->pieces, struct cell_file_piece);
 }
 
 /* Adds the piece's cells to `out`. */
-MUST_CHECK int spool_read(const struct spool *spool, size_t piece, struct buffer *out, struct error *err);
+MUST_CHECK int cell_file_read(const struct cell_file *file, size_t piece, struct buffer *out,
+                              struct error *err);
 
-/* Leaves the spool empty. */
-void spool_free(struct spool *spool);
+/* Frees the cells. The struct can then be used again. */
+void cell_file_free(struct cell_file *file);

@@ -7,16 +7,16 @@
 #include "engine/hbase/write/evicted_versions.h"
 #include "engine/model/mutation.h"
 
-struct vetting {
-    struct job *job;
+struct load_check {
+    struct rpc_context *rpc;
     const struct table_rules *rules;
     int64_t timestamp;
-    struct spool *markers;
-    struct spool *outliving;
+    struct cell_file *markers;
+    struct cell_file *outliving;
 };
 
-/* The timestamp of the newest version that is not kept, among the loaded ones and those in the table. */
-static int64_t newest_pushed_out(const struct history *history, struct marks loaded)
+/* Returns the newest timestamp that the family will not keep, among the loaded and the stored versions. */
+static int64_t newest_pushed_out(const struct column_history *history, struct key_values loaded)
 {
     size_t next_stored = 0;
     size_t next_loaded = 0;
@@ -35,15 +35,15 @@ static int64_t newest_pushed_out(const struct history *history, struct marks loa
     return timestamp;
 }
 
-static const struct key_value *put_at(struct marks marks, int64_t timestamp)
+static const struct key_value *put_at(struct key_values raw_cells, int64_t timestamp)
 {
-    for (size_t i = 0; i < marks.count; i++)
-        if (marks.items[i].type == CELL_PUT && marks.items[i].cell.timestamp == timestamp)
-            return &marks.items[i];
+    for (size_t i = 0; i < raw_cells.count; i++)
+        if (raw_cells.items[i].type == CELL_PUT && raw_cells.items[i].cell.timestamp == timestamp)
+            return &raw_cells.items[i];
     return NULL;
 }
 
-static int check_count(const struct history *history, struct marks loaded, struct error *err)
+static int check_count(const struct column_history *history, struct key_values loaded, struct error *err)
 {
     const struct key_value *first = loaded.items;
     if (loaded.count > 1 && family_is_hidden(history->family))
@@ -57,91 +57,93 @@ static int check_count(const struct history *history, struct marks loaded, struc
     return 0;
 }
 
-static int add_marker(struct spool *markers, const struct key_value *loaded, int64_t timestamp,
+static int add_marker(struct cell_file *markers, const struct key_value *loaded, int64_t timestamp,
                       struct error *err)
 {
-    const struct column column = column_of(loaded);
-    const struct key_value marker = bare_key(loaded->row, &column, CELL_DELETE_COLUMN, timestamp);
-    return spool_add(markers, &marker, err);
+    const struct column column = key_value_column(loaded);
+    const struct key_value marker =
+        key_value_without_value(loaded->row, &column, CELL_DELETE_COLUMN, timestamp);
+    return cell_file_add(markers, &marker, err);
 }
 
-static bool is_visible(const struct history *history, const struct key_value *mark)
+static bool is_visible(const struct column_history *history, const struct key_value *raw)
 {
-    return mark->type == CELL_PUT && !history_masks(history, mark->cell.timestamp);
+    return raw->type == CELL_PUT && !history_masks(history, raw->cell.timestamp);
 }
 
-/* Adds the loaded version and each stored one, newest first. */
-static int add_suspects(const struct vetting *vetting, const struct history *history,
-                        const struct key_value *loaded)
+/* Notes that the loaded version and each stored one may be pushed out, newest first. */
+static int add_eviction_candidates(const struct load_check *check, const struct column_history *history,
+                                   const struct key_value *loaded)
 {
-    struct error *err = vetting->job->err;
-    const struct key_value *mark = history->own.items;
+    struct error *err = check->rpc->err;
+    const struct key_value *raw = history->own.items;
     size_t left = history->own.count;
     if (left == 0)
         return 0;
     int rc = 0;
-    for (; rc == 0 && left > 0 && mark->cell.timestamp > loaded->cell.timestamp; mark++, left--)
-        rc = is_visible(history, mark) ? add_marker(vetting->markers, loaded, mark->cell.timestamp, err) : 0;
+    for (; rc == 0 && left > 0 && raw->cell.timestamp > loaded->cell.timestamp; raw++, left--)
+        rc = is_visible(history, raw) ? add_marker(check->markers, loaded, raw->cell.timestamp, err) : 0;
     if (rc == 0)
-        rc = add_marker(vetting->markers, loaded, loaded->cell.timestamp, err);
-    for (; rc == 0 && left > 0; mark++, left--)
-        rc = is_visible(history, mark) ? add_marker(vetting->markers, loaded, mark->cell.timestamp, err) : 0;
+        rc = add_marker(check->markers, loaded, loaded->cell.timestamp, err);
+    for (; rc == 0 && left > 0; raw++, left--)
+        rc = is_visible(history, raw) ? add_marker(check->markers, loaded, raw->cell.timestamp, err) : 0;
     return rc;
 }
 
 /* Deletes the stored versions that would show again once the newest loaded one has expired. */
-static int delete_outliving(const struct vetting *vetting, const struct history *history, struct marks loaded)
+static int delete_outliving(const struct load_check *check, const struct column_history *history,
+                            struct key_values loaded)
 {
     const struct cell *newest = &loaded.items[0].cell;
     const int64_t oldest = loaded.items[loaded.count - 1].cell.timestamp;
     for (size_t i = 0; i < history->own.count; i++) {
-        const struct key_value *mark = &history->own.items[i];
-        if (!is_visible(history, mark) || mark->cell.timestamp >= newest->timestamp ||
-            mark->cell.expires <= newest->expires)
+        const struct key_value *raw = &history->own.items[i];
+        if (!is_visible(history, raw) || raw->cell.timestamp >= newest->timestamp ||
+            raw->cell.expires <= newest->expires)
             continue;
         /* A marker on all older versions must not hide one that is being loaded. */
-        const bool covers_rest = mark->cell.timestamp < oldest;
-        const struct key_value marker =
-            bare_key(mark->row, &history->column, covers_rest ? CELL_DELETE_COLUMN : CELL_DELETE_VERSION,
-                     mark->cell.timestamp);
-        const int rc = spool_add(vetting->outliving, &marker, vetting->job->err);
+        const bool covers_rest = raw->cell.timestamp < oldest;
+        const struct key_value marker = key_value_without_value(
+            raw->row, &history->column, covers_rest ? CELL_DELETE_COLUMN : CELL_DELETE_VERSION,
+            raw->cell.timestamp);
+        const int rc = cell_file_add(check->outliving, &marker, check->rpc->err);
         if (rc < 0 || covers_rest)
             return rc;
     }
     return 0;
 }
 
-static int vet_column(const struct vetting *vetting, struct marks loaded, struct marks row_marks)
+static int check_column(const struct load_check *check, struct key_values loaded, struct key_values row_cells)
 {
-    struct error *err = vetting->job->err;
+    struct error *err = check->rpc->err;
     const struct key_value *first = loaded.items;
-    struct history history = {.column = column_of(first),
-                              .family = table_rules_family(vetting->rules, first->cell.family)};
+    struct column_history history = {.column = key_value_column(first),
+                                     .family = table_rules_family(check->rules, first->cell.family)};
     int rc = check_count(&history, loaded, err);
     if (rc < 0)
         return rc;
-    history_take_marks(&history, row_marks, ALL_VERSIONS);
+    history_take_raw_cells(&history, row_cells, ALL_VERSIONS);
     bool expires = false;
     for (size_t i = 0; i < loaded.count; i++) {
         const struct cell *cell = &loaded.items[i].cell;
-        if (vetting->timestamp < 0 && history_masks(&history, cell->timestamp))
+        if (check->timestamp < 0 && history_masks(&history, cell->timestamp))
             return history_refuse(&history, first->row, cell->timestamp, err);
-        const bool may_uncover = vetting->timestamp < 0 && cell->expires != NEVER;
+        const bool may_uncover = check->timestamp < 0 && cell->expires != NEVER;
         const struct key_value *old = may_uncover ? put_at(history.own, cell->timestamp) : NULL;
         if (old && cell->expires < old->cell.expires)
             return history_refuse_ttl(&history, first->row, cell->timestamp, err);
         expires |= cell->expires != NEVER;
     }
-    if (vetting->outliving && (rc = delete_outliving(vetting, &history, loaded)) < 0)
+    if (check->outliving && (rc = delete_outliving(check, &history, loaded)) < 0)
         return rc;
     if (family_is_hidden(history.family))
-        return add_suspects(vetting, &history, first);
-    /* Of the versions that stay, any may have a TTL. */
+        return add_eviction_candidates(check, &history, first);
+    /* Any stored version that stays may have a TTL. */
     const bool may_shrink = expires || history.family->versions > loaded.count;
-    const int64_t floor = may_shrink ? newest_pushed_out(&history, loaded) : NO_TIMESTAMP;
-    if (floor <= history.floor || floor > clock_now(vetting->job->cluster))
+    const int64_t deleted_up_to = may_shrink ? newest_pushed_out(&history, loaded) : NO_TIMESTAMP;
+    if (deleted_up_to <= history.deleted_up_to || deleted_up_to > clock_now(check->rpc->cluster))
         return 0;
-    return add_marker(vetting->markers, first, floor, err);
+    return add_marker(check->markers, first, deleted_up_to, err);
 }
 
 /* Moves the cell to another time, and keeps the length of its TTL. */
@@ -152,129 +154,133 @@ static void restamp(struct cell *cell, int64_t timestamp)
     cell->timestamp = timestamp;
 }
 
-static int vet_piece(const struct vetting *vetting, struct slice block, struct arena *arena)
+static int check_piece(const struct load_check *check, struct slice block, struct arena *arena)
 {
-    struct job *job = vetting->job;
-    struct marks parsed;
-    int rc = marks_of(block, arena, &parsed, job->err);
+    struct rpc_context *rpc = check->rpc;
+    struct key_values parsed;
+    int rc = key_values_parse(block, arena, &parsed, rpc->err);
     if (rc < 0)
         return rc;
     struct key_value *cells = parsed.items;
     const size_t count = parsed.count;
     struct slice *keys = ARENA_NEW(arena, struct slice, count);
     if (!keys)
-        return error_no_memory(job->err);
+        return error_no_memory(rpc->err);
     size_t rows = 0;
-    bool needs_ttls = vetting->outliving != NULL;
+    bool needs_ttls = check->outliving != NULL;
     for (size_t i = 0; i < count; i++) {
-        if (vetting->timestamp >= 0)
-            restamp(&cells[i].cell, MAX(vetting->timestamp, cells[i].cell.timestamp));
+        if (check->timestamp >= 0)
+            restamp(&cells[i].cell, MAX(check->timestamp, cells[i].cell.timestamp));
         else
             needs_ttls |= cells[i].cell.expires != NEVER;
         if (rows == 0 || !slice_equal(keys[rows - 1], cells[i].row))
             keys[rows++] = cells[i].row;
     }
     Pb__Get get = get_of_columns(NULL, 0, ALL_VERSIONS, arena);
-    if (needs_ttls) /* only whole cells tell them */
+    if (needs_ttls) /* Only a cell that is read with its value tells its TTL. */
         get_make_raw(&get, arena);
     else
-        get_marks(&get, NULL, 0, arena);
+        get_make_raw_keys(&get, NULL, 0, arena);
     struct action_result *found;
-    rc = multi_get(job, vetting->rules->table, &get, keys, rows, arena, &found);
+    rc = multi_get(rpc, check->rules->table, &get, keys, rows, arena, &found);
 
     for (size_t row = 0, i = 0; rc == 0 && row < rows; row++) {
-        struct marks marks;
-        rc = marks_of(found[row].cells, arena, &marks, job->err);
+        struct key_values raw_cells;
+        rc = key_values_parse(found[row].cells, arena, &raw_cells, rpc->err);
         while (rc == 0 && i < count && slice_equal(cells[i].row, keys[row])) {
             const size_t first = i;
             while (i < count && key_value_compare_column(&cells[first], &cells[i]) == 0)
                 i++;
-            rc = vet_column(vetting, (struct marks){cells + first, i - first}, marks);
+            rc = check_column(check, (struct key_values){cells + first, i - first}, raw_cells);
         }
     }
     return rc;
 }
 
-static int check_labels_of_piece(const struct vetting *vetting, struct slice block, struct arena *arena)
+static int check_labels_of_piece(const struct load_check *check, struct slice block, struct arena *arena)
 {
-    struct job *job = vetting->job;
-    struct marks changes;
-    int rc = marks_of(block, arena, &changes, job->err);
+    struct rpc_context *rpc = check->rpc;
+    struct key_values changes;
+    int rc = key_values_parse(block, arena, &changes, rpc->err);
     if (rc < 0)
         return rc;
     Pb__Get *gets = ARENA_NEW(arena, Pb__Get, changes.count);
     struct column *columns = ARENA_NEW(arena, struct column, changes.count);
     if (!gets || !columns)
-        return error_no_memory(job->err);
+        return error_no_memory(rpc->err);
     size_t rows = 0;
     for (size_t first = 0, end = 0; first < changes.count; first = end) {
         const struct slice row = changes.items[first].row;
         for (; end < changes.count && slice_equal(changes.items[end].row, row); end++)
-            columns[end] = column_of(&changes.items[end]);
+            columns[end] = key_value_column(&changes.items[end]);
         gets[rows] = get_of_columns(columns + first, end - first, ALL_VERSIONS, arena);
         gets[rows++].row = wire_bytes(row);
     }
     struct action_result *found;
-    rc = table_rules_check_named_columns(vetting->rules, columns, changes.count, job->err);
+    rc = table_rules_check_named_columns(check->rules, columns, changes.count, rpc->err);
     if (rc == 0)
-        rc = multi_read(job, vetting->rules->table, gets, rows, arena, &found);
+        rc = multi_read(rpc, check->rules->table, gets, rows, arena, &found);
     for (size_t i = 0; rc == 0 && i < rows; i++) {
         for (struct key_value pair; rc == 0 && found[i].cells.len > 0;) {
-            rc = key_value_take(&found[i].cells, &pair, job->err);
+            rc = key_value_take(&found[i].cells, &pair, rpc->err);
             if (rc == 0 && pair.labelled) {
-                const struct column column = column_of(&pair);
-                rc = column_refuse_label(pair.row, &column, job->err);
+                const struct column column = key_value_column(&pair);
+                rc = column_refuse_label(pair.row, &column, rpc->err);
             }
         }
     }
     return rc;
 }
 
-static int convict_piece(const struct vetting *vetting, struct slice block, struct arena *arena)
+static int find_evicted_in_piece(const struct load_check *check, struct slice block, struct arena *arena)
 {
-    struct marks markers = {0};
-    int rc = suspects_convict(vetting->job, vetting->rules->table, block, arena, &markers);
+    struct key_values markers = {0};
+    int rc = evicted_versions_find(check->rpc, check->rules->table, block, arena, &markers);
     for (size_t i = 0; rc == 0 && i < markers.count; i++)
-        rc = spool_add(vetting->markers, &markers.items[i], vetting->job->err);
+        rc = cell_file_add(check->markers, &markers.items[i], check->rpc->err);
     return rc;
 }
 
-static int go_through(const struct vetting *vetting, const struct spool *spool,
-                      int (*take)(const struct vetting *vetting, struct slice block, struct arena *arena))
+static int for_each_piece(const struct load_check *check, const struct cell_file *file,
+                          int (*take)(const struct load_check *check, struct slice block,
+                                      struct arena *arena))
 {
-    struct job *job = vetting->job;
+    struct rpc_context *rpc = check->rpc;
     struct buffer block = {0};
     struct arena arena = {0};
     int rc = 0;
-    for (size_t i = 0; rc == 0 && i < spool_piece_count(spool); i++) {
+    for (size_t i = 0; rc == 0 && i < cell_file_piece_count(file); i++) {
         buffer_clear(&block);
         arena_reset(&arena);
-        job_renew(job);
-        rc = spool_read(spool, i, &block, job->err);
+        rpc_renew(rpc);
+        rc = cell_file_read(file, i, &block, rpc->err);
         if (rc == 0)
-            rc = take(vetting, buffer_slice(&block), &arena);
+            rc = take(check, buffer_slice(&block), &arena);
     }
     buffer_free(&block);
     arena_free(&arena);
-    return rc < 0 || !vetting->markers ? rc : spool_flush(vetting->markers, job->err);
+    return rc < 0 || !check->markers ? rc : cell_file_flush(check->markers, rpc->err);
 }
 
-int vet_load(struct job *job, const struct table_rules *rules, const struct spool *cells, int64_t timestamp,
-             struct spool *markers, struct spool *outliving)
+int load_check_cells(struct rpc_context *rpc, const struct table_rules *rules, const struct cell_file *cells,
+                     int64_t timestamp, struct cell_file *markers, struct cell_file *outliving)
 {
-    return go_through(&(struct vetting){job, rules, timestamp, markers, outliving}, cells, vet_piece);
+    return for_each_piece(&(struct load_check){rpc, rules, timestamp, markers, outliving}, cells,
+                          check_piece);
 }
 
-int vet_labels(struct job *job, const struct table_rules *rules, const struct spool *changes)
+int load_check_labels(struct rpc_context *rpc, const struct table_rules *rules,
+                      const struct cell_file *changes)
 {
-    return go_through(&(struct vetting){job, .rules = rules}, changes, check_labels_of_piece);
+    return for_each_piece(&(struct load_check){rpc, .rules = rules}, changes, check_labels_of_piece);
 }
 
-int vet_suspects(struct job *job, const struct table_rules *rules, struct spool *markers)
+int load_check_evicted(struct rpc_context *rpc, const struct table_rules *rules, struct cell_file *markers)
 {
-    struct spool suspects = *markers;
-    *markers = (struct spool){0};
-    const int rc = go_through(&(struct vetting){job, rules, .markers = markers}, &suspects, convict_piece);
-    spool_free(&suspects);
+    struct cell_file candidates = *markers;
+    *markers = (struct cell_file){0};
+    const int rc = for_each_piece(&(struct load_check){rpc, rules, .markers = markers}, &candidates,
+                                  find_evicted_in_piece);
+    cell_file_free(&candidates);
     return rc;
 }

@@ -1,18 +1,23 @@
-/* Checking a load against what the table holds, before any of it is written. */
+/* Checks a load against what the table holds, before any of it is written. */
 #pragma once
 
 #include "engine/hbase/load/cell_file.h"
 #include "engine/hbase/locate/schema_cache.h"
 
-/* Refuses more versions of a column than its family keeps, and the versions that probe.h has refusals for.
- * Adds to `markers` a delete for what the cells push out, where a TTL would later let that return.
- * `timestamp` is the earliest of the cells, or negative if they have their own. Unless `outliving` is NULL,
- * it gets a delete for the versions that would show again when a cell expires. */
-MUST_CHECK int vet_load(struct job *job, const struct table_rules *rules, const struct spool *cells,
-                        int64_t timestamp, struct spool *markers, struct spool *outliving);
+/* Refuses more versions of a column than its family keeps, and versions that a delete marker would hide or
+ * whose expiry would uncover an older cell. Adds to `markers` a delete for each version that the load pushes
+ * out and that a TTL could bring back. `timestamp` is the earliest time that the cells will get, or negative
+ * if they have their own. Unless `outliving` is NULL, it receives deletes for the stored versions that would
+ * show again when a loaded cell expires. */
+MUST_CHECK int load_check_cells(struct rpc_context *rpc, const struct table_rules *rules,
+                                const struct cell_file *cells, int64_t timestamp, struct cell_file *markers,
+                                struct cell_file *outliving);
 
-/* Refuses the cells or markers of a spool if one is for a column that has a visibility label. */
-MUST_CHECK int vet_labels(struct job *job, const struct table_rules *rules, const struct spool *changes);
+/* Refuses the cells or markers in the file if one is for a column that has a visibility label. */
+MUST_CHECK int load_check_labels(struct rpc_context *rpc, const struct table_rules *rules,
+                                 const struct cell_file *changes);
 
-/* Where the schema is hidden, those markers are only suspects. After the load, this leaves the real ones. */
-MUST_CHECK int vet_suspects(struct job *job, const struct table_rules *rules, struct spool *markers);
+/* If the schema is hidden, load_check_cells can only list the versions that may be pushed out. Call this
+ * after the load, to keep only the markers that are needed. See evicted_versions.h. */
+MUST_CHECK int load_check_evicted(struct rpc_context *rpc, const struct table_rules *rules,
+                                  struct cell_file *markers);

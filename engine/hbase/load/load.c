@@ -1,5 +1,5 @@
-/* The bulk writer of a cluster. The cells are checked in a spool, and then sent as plain puts with
- * timestamps, which do no harm when a failure has them sent twice. */
+/* Loads cells in bulk. They are collected in a temporary file and checked, and then sent as plain puts with
+ * timestamps, which do no harm if a failure makes us send them twice. */
 #include <stdlib.h>
 
 #include "engine/hbase/load/check.h"
@@ -11,9 +11,9 @@
 #include "engine/hbase/write/read_before_write.h"
 
 #define LANES_MAX 6
-#define STAMP_MARGIN_MS 5 /* more than our idea of the cluster's time lags behind */
+#define STAMP_MARGIN_MS 5 /* Our clock lags behind the cluster's by less than this. */
 #define BATCH_BYTES MIB
-#define BATCH_ROWS_MAX 5000 /* HBase warns of more */
+#define BATCH_ROWS_MAX 5000 /* HBase logs a warning for more rows. */
 
 struct cluster_loader {
     struct bulk_writer base;
@@ -21,22 +21,23 @@ struct cluster_loader {
     struct load load;
     struct arena arena;
     struct table_rules rules;
-    struct spool_file spill;
-    struct spool cells;
-    struct spool markers; /* delete the versions that the cells push out */
-    struct spool deletes; /* those of a sync, and of versions that would outlive the cells */
+    struct temp_file spill;
+    struct cell_file cells;
+    struct cell_file markers; /* These delete the versions that the cells push out. */
+    /* These delete what a sync removes, and versions that would outlive the cells. */
+    struct cell_file deletes;
     uint64_t expired_cells;
     bool has_ttls;
-    struct buffer rehearsed; /* the names of families, as slices */
+    struct buffer checked_families; /* This holds a slice for each family that accepts our writes. */
 };
 
-/* The lanes each send another stretch of the keys, so that several regions are at work at once. */
+/* Each lane sends a different range of the keys, so that several regions work at once. */
 struct lane {
     size_t next_piece;
     size_t end_piece;
     struct buffer cells;
-    struct slice unsent; /* of those; it includes the batch in flight */
-    struct arena arena;  /* of that batch */
+    struct slice unsent; /* This is the rest of `cells`, including the batch in flight. */
+    struct arena arena;  /* This holds the batch in flight. */
     struct multi *multi;
     struct slice first_row;
     size_t batch_bytes;
@@ -44,10 +45,10 @@ struct lane {
 };
 
 struct sending {
-    struct job *job;
+    struct rpc_context *rpc;
     const char *table;
-    const struct spool *spool;
-    int64_t timestamp; /* for all cells but those that need a later one, or negative */
+    const struct cell_file *file;
+    int64_t timestamp; /* Cells get at least this timestamp. If it is negative, they keep their own. */
     uint64_t sent_bytes;
 };
 
@@ -59,22 +60,22 @@ static struct cluster_loader *loader_of(struct bulk_writer *base)
 /* ---- Sending ---- */
 
 /* Gathers the unsent rows that the region holds. */
-static int make_batch(const struct sending *sending, struct lane *lane, const struct region *region)
+static int make_batch(const struct sending *sending, struct lane *lane, const struct region_location *region)
 {
     lane->multi = multi_new(BATCH_ROWS_MAX, &lane->arena);
     if (!lane->multi)
-        return error_no_memory(sending->job->err);
+        return error_no_memory(sending->rpc->err);
     struct slice row = {0};
     Pb__RegionAction *batch = &lane->multi->region;
     lane->batch_bytes = 0;
     for (struct slice rest = lane->unsent; rest.len > 0 && lane->batch_bytes < 2 * BATCH_BYTES;) {
         struct key_value pair;
-        const int rc = key_value_take(&rest, &pair, sending->job->err);
+        const int rc = key_value_take(&rest, &pair, sending->rpc->err);
         if (rc < 0)
             return rc;
         if (!slice_equal(pair.row, row)) {
             row = pair.row;
-            if (batch->n_actions == job_batch_limit(sending->job, BATCH_ROWS_MAX) ||
+            if (batch->n_actions == rpc_batch_limit(sending->rpc, BATCH_ROWS_MAX) ||
                 !key_range_holds(region->range, row))
                 break;
             multi_add_mutation(lane->multi, pair.type == CELL_PUT ? MUTATION_PUT : MUTATION_DELETE, row, 0);
@@ -89,40 +90,40 @@ static int make_batch(const struct sending *sending, struct lane *lane, const st
 
 static int send_batch(const struct sending *sending, struct lane *lane)
 {
-    struct job *job = sending->job;
+    struct rpc_context *rpc = sending->rpc;
     struct key_value first;
-    struct region region;
+    struct region_location region;
     arena_reset(&lane->arena);
     lane->multi = NULL;
-    int rc = key_value_take(&(struct slice){lane->unsent.data, lane->unsent.len}, &first, job->err);
+    int rc = key_value_take(&(struct slice){lane->unsent.data, lane->unsent.len}, &first, rpc->err);
     if (rc < 0)
         return rc;
     lane->first_row = first.row;
-    rc = region_find(job, sending->table, first.row, SIDE_AT, &lane->arena, &region);
+    rc = region_find(rpc, sending->table, first.row, SIDE_AT, &lane->arena, &region);
     if (rc == 0)
         rc = make_batch(sending, lane, &region);
     if (rc < 0)
         return rc;
-    const struct request request =
+    const struct rpc_request request =
         multi_request(lane->multi, &region, slice_head(lane->unsent, lane->batch_bytes));
-    return exchange_begin(&lane->exchange, job, &region.server, &request);
+    return exchange_begin(&lane->exchange, rpc, &region.server, &request);
 }
 
 static int await_batch(struct sending *sending, struct lane *lane)
 {
-    struct job *job = sending->job;
+    struct rpc_context *rpc = sending->rpc;
     int rc;
-    job_renew(job);
+    rpc_renew(rpc);
     do {
-        struct reply reply;
+        struct rpc_reply reply;
         rc = lane->exchange.connection ? 0 : send_batch(sending, lane);
         if (rc == 0)
-            rc = exchange_finish(&lane->exchange, job, &lane->arena, &reply);
+            rc = exchange_finish(&lane->exchange, rpc, &lane->arena, &reply);
         if (rc == 0)
-            rc = multi_outcome(job, lane->multi, &reply, NULL);
+            rc = multi_outcome(rpc, lane->multi, &reply, NULL);
         if (lane->multi)
-            job_note_batch(job, lane->multi->region.n_actions, rc);
-    } while (region_retries(job, sending->table, lane->first_row, SIDE_AT, &rc));
+            rpc_note_batch(rpc, lane->multi->region.n_actions, rc);
+    } while (region_should_retry(rpc, sending->table, lane->first_row, SIDE_AT, &rc));
     if (rc < 0)
         return rc;
     lane->unsent = slice_tail(lane->unsent, lane->batch_bytes);
@@ -130,26 +131,26 @@ static int await_batch(struct sending *sending, struct lane *lane)
     return 0;
 }
 
-/* Sees the lane's batch through, and starts the next. Returns whether there is one. */
+/* Waits for the lane's batch, and sends the next. Returns 1 if there is a next batch. */
 static int advance_lane(struct sending *sending, struct lane *lane)
 {
     int rc = lane->unsent.len > 0 ? await_batch(sending, lane) : 0;
     if (rc == 0 && lane->unsent.len == 0) {
         buffer_clear(&lane->cells);
         while (rc == 0 && lane->next_piece < lane->end_piece && lane->cells.len < BATCH_BYTES)
-            rc = spool_read(sending->spool, lane->next_piece++, &lane->cells, sending->job->err);
+            rc = cell_file_read(sending->file, lane->next_piece++, &lane->cells, sending->rpc->err);
         lane->unsent = buffer_slice(&lane->cells);
     }
     if (rc < 0 || lane->unsent.len == 0)
         return rc;
     rc = send_batch(sending, lane);
-    return rc < 0 && !is_setback(rc) ? rc : 1;
+    return rc < 0 && !is_retryable(rc) ? rc : 1;
 }
 
-static int send_spool(struct sending *sending)
+static int send_file(struct sending *sending)
 {
     struct lane lanes[LANES_MAX] = {0};
-    const size_t pieces = spool_piece_count(sending->spool);
+    const size_t pieces = cell_file_piece_count(sending->file);
     for (size_t i = 0; i < LANES_MAX; i++) {
         lanes[i].next_piece = pieces * i / LANES_MAX;
         lanes[i].end_piece = pieces * (i + 1) / LANES_MAX;
@@ -167,95 +168,96 @@ static int send_spool(struct sending *sending)
     return MIN(rc, 0);
 }
 
-/* A timestamp after that of all that was written before the call. */
-static int choose_timestamp(struct cluster_loader *loader, struct job *job, int64_t *timestamp)
+/* Chooses a timestamp that is later than that of any write before this call. */
+static int choose_timestamp(struct cluster_loader *loader, struct rpc_context *rpc, int64_t *timestamp)
 {
     struct buffer block = {0};
     struct key_value first;
-    int rc = spool_read(&loader->cells, 0, &block, job->err);
+    int rc = cell_file_read(&loader->cells, 0, &block, rpc->err);
     if (rc == 0)
-        rc = key_value_take(&(struct slice){block.data, block.len}, &first, job->err);
+        rc = key_value_take(&(struct slice){block.data, block.len}, &first, rpc->err);
     if (rc == 0)
-        rc = job_sleep(job, STAMP_MARGIN_MS);
+        rc = rpc_sleep(rpc, STAMP_MARGIN_MS);
     if (rc == 0)
-        rc = clock_measure(job, loader->rules.table, first.row, first.cell.family, true);
+        rc = clock_measure(rpc, loader->rules.table, first.row, first.cell.family, true);
     buffer_free(&block);
-    *timestamp = loader->load.timestamped ? -1 : clock_now(job->cluster);
+    *timestamp = loader->load.timestamped ? -1 : clock_now(rpc->cluster);
     return rc;
 }
 
-/* Plain cells do not, if they push out either nothing or all that a column has. */
-static int needs_vetting(const struct cluster_loader *loader, struct job *job)
+/* Returns 1 if load_check_cells is needed. Cells without timestamps and TTLs need no check if they push out
+ * either nothing or all that a column has. */
+static int needs_check(const struct cluster_loader *loader, struct rpc_context *rpc)
 {
     if (loader->load.timestamped || loader->has_ttls)
         return 1;
     bool keeps_several = loader->rules.hidden;
     for (size_t i = 0; i < loader->rules.schema.family_count; i++)
         keeps_several |= loader->rules.schema.families[i].versions > 1;
-    return keeps_several ? table_has_rows(job, loader->rules.table, false) : 0;
+    return keeps_several ? table_has_rows(rpc, loader->rules.table, false) : 0;
 }
 
 static int stopped(const struct sending *sending, struct error *err)
 {
     uint64_t all_bytes = 0;
-    for (size_t i = 0; i < spool_piece_count(sending->spool); i++)
-        all_bytes += BUFFER_ITEMS(&sending->spool->pieces, struct piece)[i].len;
+    for (size_t i = 0; i < cell_file_piece_count(sending->file); i++)
+        all_bytes += BUFFER_ITEMS(&sending->file->pieces, struct cell_file_piece)[i].len;
     error_prefix(err, "the import stopped with %d%% of it written, and can be run again",
                  (int)(100 * sending->sent_bytes / MAX(all_bytes, 1)));
     return error_outcome_unknown(err);
 }
 
-static int send_markers(struct cluster_loader *loader, struct job *job, struct spool *markers)
+static int send_markers(struct cluster_loader *loader, struct rpc_context *rpc, struct cell_file *markers)
 {
-    const int rc = spool_flush(markers, job->err);
-    return rc < 0 ? rc : send_spool(&(struct sending){job, loader->rules.table, markers, .timestamp = -1});
+    const int rc = cell_file_flush(markers, rpc->err);
+    return rc < 0 ? rc : send_file(&(struct sending){rpc, loader->rules.table, markers, .timestamp = -1});
 }
 
-/* Does all that can refuse the load before any of it is written. */
-static int prepare_cells(struct cluster_loader *loader, struct job *job, int64_t *timestamp)
+/* Makes the checks that can refuse the load before any of it is written. */
+static int prepare_cells(struct cluster_loader *loader, struct rpc_context *rpc, int64_t *timestamp)
 {
-    int rc = choose_timestamp(loader, job, timestamp);
-    if (rc == 0 && (rc = needs_vetting(loader, job)) > 0)
-        rc = vet_load(job, &loader->rules, &loader->cells, *timestamp, &loader->markers,
-                      loader->load.expiry_is_final ? &loader->deletes : NULL);
+    int rc = choose_timestamp(loader, rpc, timestamp);
+    if (rc == 0 && (rc = needs_check(loader, rpc)) > 0)
+        rc = load_check_cells(rpc, &loader->rules, &loader->cells, *timestamp, &loader->markers,
+                              loader->load.expiry_is_final ? &loader->deletes : NULL);
     return rc;
 }
 
-static int check_labels(struct cluster_loader *loader, struct job *job)
+static int check_labels(struct cluster_loader *loader, struct rpc_context *rpc)
 {
-    int rc = loader->cluster->has_labels ? table_has_rows(job, loader->rules.table, false) : 0;
+    int rc = loader->cluster->has_labels ? table_has_rows(rpc, loader->rules.table, false) : 0;
     if (rc <= 0)
         return rc;
-    rc = vet_labels(job, &loader->rules, &loader->cells);
+    rc = load_check_labels(rpc, &loader->rules, &loader->cells);
     if (rc == 0)
-        rc = spool_flush(&loader->deletes, job->err);
-    return rc < 0 ? rc : vet_labels(job, &loader->rules, &loader->deletes);
+        rc = cell_file_flush(&loader->deletes, rpc->err);
+    return rc < 0 ? rc : load_check_labels(rpc, &loader->rules, &loader->deletes);
 }
 
 static int commit(struct bulk_writer *base, struct load_report *report, struct call *call)
 {
     struct cluster_loader *loader = loader_of(base);
-    struct job job;
-    struct sending cells = {.job = &job, .table = loader->rules.table, .spool = &loader->cells};
+    struct rpc_context rpc;
+    struct sending cells = {.rpc = &rpc, .table = loader->rules.table, .file = &loader->cells};
     report->expired_cells = loader->expired_cells;
-    spool_file_close(&loader->spill);
-    int rc = job_start(&job, loader->cluster, call);
+    temp_file_close(&loader->spill);
+    int rc = rpc_start(&rpc, loader->cluster, call);
     if (rc == 0)
-        rc = spool_flush(&loader->cells, job.err);
+        rc = cell_file_flush(&loader->cells, rpc.err);
     if (rc == 0)
-        rc = check_labels(loader, &job);
-    if (rc == 0 && spool_piece_count(&loader->cells) > 0)
-        rc = prepare_cells(loader, &job, &cells.timestamp);
+        rc = check_labels(loader, &rpc);
+    if (rc == 0 && cell_file_piece_count(&loader->cells) > 0)
+        rc = prepare_cells(loader, &rpc, &cells.timestamp);
     if (rc < 0)
         return rc;
-    rc = send_spool(&cells);
+    rc = send_file(&cells);
     if (rc == 0 && loader->rules.hidden)
-        rc = vet_suspects(&job, &loader->rules, &loader->markers);
+        rc = load_check_evicted(&rpc, &loader->rules, &loader->markers);
     if (rc == 0)
-        rc = send_markers(loader, &job, &loader->markers);
+        rc = send_markers(loader, &rpc, &loader->markers);
     if (rc == 0)
-        rc = send_markers(loader, &job, &loader->deletes);
-    return rc < 0 ? stopped(&cells, job.err) : 0;
+        rc = send_markers(loader, &rpc, &loader->deletes);
+    return rc < 0 ? stopped(&cells, rpc.err) : 0;
 }
 
 /* ---- Gathering ---- */
@@ -265,19 +267,19 @@ static int commit(struct bulk_writer *base, struct load_report *report, struct c
 static int check_family(struct cluster_loader *loader, struct slice row, const struct cell *cell,
                         struct call *call)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(&loader->rehearsed, struct slice); i++)
-        if (slice_equal(BUFFER_ITEMS(&loader->rehearsed, struct slice)[i], cell->family))
+    for (size_t i = 0; i < BUFFER_COUNT(&loader->checked_families, struct slice); i++)
+        if (slice_equal(BUFFER_ITEMS(&loader->checked_families, struct slice)[i], cell->family))
             return 0;
     const struct table_rules *rules = &loader->rules;
     if (!rules->hidden && !schema_family(&rules->schema, cell->family))
         return schema_no_family(&rules->schema, rules->table, cell->family, &call->error);
     const struct column column = {arena_copy(&loader->arena, cell->family), cell->qualifier, SCOPE_COLUMN};
-    struct job job;
-    int rc = job_start(&job, loader->cluster, call);
+    struct rpc_context rpc;
+    int rc = rpc_start(&rpc, loader->cluster, call);
     if (rc == 0)
-        rc = guard_rehearse(&job, rules->table, row, &column, &loader->arena);
-    buffer_add(&loader->rehearsed, slice_at(&column.family, sizeof column.family));
-    return rc < 0 ? rc : buffer_check(&loader->rehearsed, &call->error);
+        rc = conditional_send_dry_run(&rpc, rules->table, row, &column, &loader->arena);
+    buffer_add(&loader->checked_families, slice_at(&column.family, sizeof column.family));
+    return rc < 0 ? rc : buffer_check(&loader->checked_families, &call->error);
 }
 
 static bool has_expired(const struct cell *cell, const struct family_schema *family, int64_t now)
@@ -305,7 +307,7 @@ static int add_cell(struct cluster_loader *loader, struct slice row, const struc
         loader->expired_cells++;
         return 0;
     }
-    return spool_add(&loader->cells, &pair, &call->error);
+    return cell_file_add(&loader->cells, &pair, &call->error);
 }
 
 static int add(struct bulk_writer *base, const struct row *row, struct call *call)
@@ -323,27 +325,28 @@ static int delete_cell(struct bulk_writer *base, struct slice key, const struct 
 {
     struct cluster_loader *loader = loader_of(base);
     const struct column column = {cell->family, cell->qualifier, SCOPE_COLUMN};
-    const struct key_value marker = bare_key(key, &column, CELL_DELETE_COLUMN, cell->timestamp);
+    const struct key_value marker =
+        key_value_without_value(key, &column, CELL_DELETE_COLUMN, cell->timestamp);
     const int rc = check_family(loader, key, cell, call);
-    return rc < 0 ? rc : spool_add(&loader->deletes, &marker, &call->error);
+    return rc < 0 ? rc : cell_file_add(&loader->deletes, &marker, &call->error);
 }
 
 static int write_spill(struct bulk_writer *base, uint64_t offset, struct slice bytes, struct error *err)
 {
-    return spool_file_write(&loader_of(base)->spill, offset, bytes, err);
+    return temp_file_write(&loader_of(base)->spill, offset, bytes, err);
 }
 
 static int read_spill(struct bulk_writer *base, uint64_t offset, void *to, size_t len, struct error *err)
 {
-    return spool_file_read(&loader_of(base)->spill, offset, to, len, err);
+    return temp_file_read(&loader_of(base)->spill, offset, to, len, err);
 }
 
 static void restart(struct bulk_writer *base)
 {
     struct cluster_loader *loader = loader_of(base);
-    spool_free(&loader->cells);
-    spool_free(&loader->markers);
-    spool_free(&loader->deletes);
+    cell_file_free(&loader->cells);
+    cell_file_free(&loader->markers);
+    cell_file_free(&loader->deletes);
     loader->expired_cells = 0;
 }
 
@@ -351,8 +354,8 @@ static void loader_free(struct bulk_writer *base)
 {
     struct cluster_loader *loader = loader_of(base);
     restart(base);
-    spool_file_close(&loader->spill);
-    buffer_free(&loader->rehearsed);
+    temp_file_close(&loader->spill);
+    buffer_free(&loader->checked_families);
     arena_free(&loader->arena);
     free(loader);
 }
@@ -369,21 +372,21 @@ int cluster_load(struct store *store, const char *table, const struct load *load
         .commit = commit,
         .close = loader_free,
     };
-    struct job job;
-    int rc = job_start_on(&job, store, table, call);
+    struct rpc_context rpc;
+    int rc = rpc_start_on_table(&rpc, store, table, call);
     if (rc < 0)
         return rc;
     struct cluster_loader *loader = malloc(sizeof *loader);
     if (!loader)
-        return error_no_memory(job.err);
-    *loader = (struct cluster_loader){.base.ops = &ops, .cluster = job.cluster, .load = *load};
+        return error_no_memory(rpc.err);
+    *loader = (struct cluster_loader){.base.ops = &ops, .cluster = rpc.cluster, .load = *load};
     const char *name = arena_text(&loader->arena, slice_of(table));
-    tables_forget(job.cluster, table);
-    rc = name ? table_rules_get(&job, name, &loader->arena, &loader->rules) : error_no_memory(job.err);
+    schema_cache_forget(rpc.cluster, table);
+    rc = name ? table_rules_get(&rpc, name, &loader->arena, &loader->rules) : error_no_memory(rpc.err);
     if (rc == 0)
-        rc = table_rules_check_writable(&job, &loader->rules, &loader->arena);
+        rc = table_rules_check_writable(&rpc, &loader->rules, &loader->arena);
     if (rc == 0)
-        rc = table_check_enabled(&job, table);
+        rc = table_check_enabled(&rpc, table);
     if (rc < 0)
         loader_free(&loader->base);
     else

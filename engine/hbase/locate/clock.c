@@ -2,10 +2,10 @@
 
 #include "engine/hbase/locate/multi.h"
 
-#define REPORT_PERIOD_MS 5000 /* servers report every 3 s by default */
+#define REPORT_PERIOD_MS 5000 /* Servers report to the master every 3 s by default. */
 #define CLOSE_ENOUGH_US 2000
 #define ATTEMPTS 3
-#define PERIOD_MS 10000 /* two good clocks drift apart by a millisecond in that time */
+#define PERIOD_MS 10000 /* Two good clocks drift apart by a millisecond in this time. */
 #define ROUGH_PERIOD_MS 500
 
 int64_t clock_now(struct cluster *cluster)
@@ -32,39 +32,40 @@ void clock_estimate(struct cluster *cluster, int64_t reported_at)
     cluster->clock.offset_us = (agrees ? local : reported_at) * 1000 - steady_us();
 }
 
-static int ask_time(struct job *job, const char *table, struct slice row, struct slice family,
+static int ask_time(struct rpc_context *rpc, const char *table, struct slice row, struct slice family,
                     struct arena *arena, int64_t *time)
 {
-    /* The highest timestamp asks for the server's own, and the TTL is -1 ms. */
-    const struct key_value stillborn = {
+    /* The highest timestamp tells the server to use its own time. The TTL is -1 ms. */
+    const struct key_value expired = {
         .row = row,
         .cell = {family, slice_of(CLOCK_QUALIFIER), slice_of(""), .timestamp = NEVER, .expires = NEVER - 1},
         .type = CELL_PUT};
     struct buffer cells = {0};
-    key_value_add(&cells, &stillborn);
+    key_value_add(&cells, &expired);
     struct multi *multi = multi_new(1, arena);
     struct action_result result = {0};
-    int rc = multi ? buffer_check(&cells, job->err) : error_no_memory(job->err);
+    int rc = multi ? buffer_check(&cells, rpc->err) : error_no_memory(rpc->err);
     if (rc == 0) {
         multi_add_mutation(multi, MUTATION_APPEND, row, 1);
-        rc = multi_call(job, table, row, multi, buffer_slice(&cells), arena, &result);
+        rc = multi_call(rpc, table, row, multi, buffer_slice(&cells), arena, &result);
     }
     buffer_free(&cells);
     struct key_value stamped;
     if (rc >= 0)
-        rc = key_value_take(&result.cells, &stamped, job->err);
+        rc = key_value_take(&result.cells, &stamped, rpc->err);
     if (rc == 0)
         *time = MIN(stamped.cell.timestamp, CLOCK_MS_MAX);
     return rc;
 }
 
-/* The server read `time` between `asked_us` and now. Returns whether the bound is close enough. */
-static bool take_reading(struct cluster *cluster, int64_t time, int64_t asked_us)
+/* Adjusts the offset, given that the server's clock read `time` between `asked_us` and now. Returns true if
+ * the offset is now precise enough. */
+static bool take_measurement(struct cluster *cluster, int64_t time, int64_t asked_us)
 {
     const int64_t now_us = steady_us();
     const int64_t at_least = time * 1000 - now_us;
     const int64_t at_most = (time + 1) * 1000 - asked_us;
-    struct clock *clock = &cluster->clock;
+    struct cluster_clock *clock = &cluster->clock;
     pthread_mutex_lock(&cluster->clock.mutex);
     if (!clock->measured || clock->offset_us < at_least || clock->offset_us > at_most)
         clock->offset_us = at_least;
@@ -75,9 +76,10 @@ static bool take_reading(struct cluster *cluster, int64_t time, int64_t asked_us
     return close;
 }
 
-int clock_measure(struct job *job, const char *table, struct slice row, struct slice family, bool always)
+int clock_measure(struct rpc_context *rpc, const char *table, struct slice row, struct slice family,
+                  bool always)
 {
-    struct cluster *cluster = job->cluster;
+    struct cluster *cluster = rpc->cluster;
     pthread_mutex_lock(&cluster->clock.mutex);
     const bool due = always || steady_ms() >= cluster->clock.due_at;
     const unsigned attempts = cluster->clock.measured ? 1 : ATTEMPTS;
@@ -88,11 +90,12 @@ int clock_measure(struct job *job, const char *table, struct slice row, struct s
     for (unsigned i = 0; due && i < attempts; i++) {
         const int64_t asked_us = steady_us();
         int64_t time = 0;
-        rc = ask_time(job, table, row, family, &arena, &time);
-        if (rc < 0 || take_reading(cluster, time, asked_us))
+        rc = ask_time(rpc, table, row, family, &arena, &time);
+        if (rc < 0 || take_measurement(cluster, time, asked_us))
             break;
     }
     arena_free(&arena);
-    /* A user who may write single columns only goes by the estimate, and so does a delete over a quota. */
+    /* A user who may write only single columns must make do with the estimate, and so must a delete in a
+     * table that is over its quota. */
     return rc == -EACCES || rc == -EDQUOT ? 0 : rc;
 }

@@ -14,7 +14,7 @@ size_t meta_key_max(const char *table)
     return HBASE_KEY_MAX - strlen(table_shown_name(table)) - strlen("," HIGHEST_ID) - 1;
 }
 
-bool region_covers(const struct region *region, struct slice key, enum side side)
+bool region_covers(const struct region_location *region, struct slice key, enum key_side side)
 {
     const struct key_range range = region->range;
     if (side == SIDE_AT)
@@ -25,10 +25,10 @@ bool region_covers(const struct region *region, struct slice key, enum side side
            (range.stop.len == 0 || slice_compare(key, range.stop) <= 0);
 }
 
-struct slice region_short_name(const struct region *region)
+struct slice region_short_name(const struct region_location *region)
 {
     if (region->name.len <= HASH_CHARS + 1)
-        return slice_of("1588230740"); /* meta's own, which has no hash */
+        return slice_of("1588230740"); /* The name of meta's own region has no hash. */
     return slice_head(slice_tail(region->name, region->name.len - HASH_CHARS - 1), HASH_CHARS);
 }
 
@@ -45,9 +45,9 @@ static struct slice meta_key(const char *table, const char *separator, struct sl
     return slice_at(start, start ? len : 0);
 }
 
-/* One page of the rows between two keys, both left out. */
-static int read_page(struct job *job, struct slice first, struct slice last, bool reversed, uint32_t rows,
-                     struct arena *arena, struct slice *cells)
+/* Reads one page of the rows between two keys, excluding both. */
+static int read_page(struct rpc_context *rpc, struct slice first, struct slice last, bool reversed,
+                     uint32_t rows, struct arena *arena, struct slice *cells)
 {
     ProtobufCBinaryData qualifiers[] = {wire_bytes(slice_of("regioninfo")), wire_bytes(slice_of("server"))};
     Pb__Column info = {MESSAGE(column), .family = wire_bytes(slice_of("info")),
@@ -65,20 +65,22 @@ static int read_page(struct job *job, struct slice first, struct slice last, boo
     Pb__RegionName name = wire_region_name(slice_of(META_REGION));
     const Pb__ScanRequest message = {MESSAGE(scan_request), .region = &name, .scan = &scan, .rows = rows,
                                      .close = true};
-    const struct request request = {SERVICE_CLIENT, "Scan", &message.base, .reply_type = TYPE_OF(scan_reply)};
-    struct reply reply;
-    const int rc = landmark_call(job, LANDMARK_META, &request, arena, &reply);
+    const struct rpc_request request = {SERVICE_CLIENT, "Scan", &message.base,
+                                        .reply_type = TYPE_OF(scan_reply)};
+    struct rpc_reply reply;
+    const int rc = role_call(rpc, ROLE_META, &request, arena, &reply);
     if (rc == 0)
         *cells = reply.cells;
     return rc;
 }
 
-/* Takes one row off the cells. Returns 1 if it is a region in use, and 0 for a split's parent and the like.
- */
-static int take_region(struct slice *cells, struct arena *arena, struct region *out, struct error *err)
+/* Takes one row of hbase:meta off `cells`. Returns 1 if the region is in use, and 0 if it is offline or has
+ * been split. */
+static int take_region(struct slice *cells, struct arena *arena, struct region_location *out,
+                       struct error *err)
 {
     const Pb__RegionInfo *info = NULL;
-    *out = (struct region){0};
+    *out = (struct region_location){0};
     for (struct slice rest = *cells; rest.len > 0; *cells = rest) {
         struct key_value pair;
         int rc = key_value_take(&rest, &pair, err);
@@ -104,12 +106,12 @@ static int take_region(struct slice *cells, struct arena *arena, struct region *
     return 1;
 }
 
-int meta_find(struct job *job, const char *table, struct slice key, enum side side, struct arena *arena,
-              struct region *out)
+int meta_find(struct rpc_context *rpc, const char *table, struct slice key, enum key_side side,
+              struct arena *arena, struct region_location *out)
 {
     if (strcmp(table, META_TABLE) == 0) {
-        *out = (struct region){.name = slice_of(META_REGION), .id = 1};
-        return landmark_find(job, LANDMARK_META, &out->server);
+        *out = (struct region_location){.name = slice_of(META_REGION), .id = 1};
+        return role_find_server(rpc, ROLE_META, &out->server);
     }
     /* A space sorts before every character of a table's name, so "TABLE ,," lies just past its last region.
      */
@@ -121,36 +123,36 @@ int meta_find(struct job *job, const char *table, struct slice key, enum side si
      * the region that now holds it. */
     do {
         struct slice cells;
-        rc = read_page(job, before, table_start, true, 1, arena, &cells);
+        rc = read_page(rpc, before, table_start, true, 1, arena, &cells);
         if (rc != 0)
             return rc;
-        rc = take_region(&cells, arena, out, job->err);
+        rc = take_region(&cells, arena, out, rpc->err);
         before = out->name;
     } while (rc == 0 && before.len > 0);
     if (rc < 0)
         return rc;
     if (rc == 0 || out->server.port == 0 || !region_covers(out, key, side))
-        return error_set(job->err, SETBACK_MOVED, "a region of '%s' is not being served",
+        return error_set(rpc->err, RETRY_ELSEWHERE, "a region of '%s' is not being served",
                          table_shown_name(table));
     return 0;
 }
 
-static int list_once(struct job *job, const char *table, struct arena *arena, struct buffer *regions)
+static int list_once(struct rpc_context *rpc, const char *table, struct arena *arena, struct buffer *regions)
 {
     struct slice after = meta_key(table, ",", slice_of(""), ",", arena);
     const struct slice end = meta_key(table, " ,", slice_of(""), ",", arena);
     struct slice reached = slice_of("");
     for (;;) {
         struct slice cells;
-        int rc = read_page(job, after, end, false, PAGE_ROWS, arena, &cells);
+        int rc = read_page(rpc, after, end, false, PAGE_ROWS, arena, &cells);
         if (rc != 0)
             return rc;
         if (cells.len == 0)
-            return error_set(job->err, SETBACK_BUSY, "the regions of '%s' are changing",
+            return error_set(rpc->err, RETRY_LATER, "the regions of '%s' are changing",
                              table_shown_name(table));
         while (cells.len > 0) {
-            struct region region;
-            rc = take_region(&cells, arena, &region, job->err);
+            struct region_location region;
+            rc = take_region(&cells, arena, &region, rpc->err);
             if (rc < 0)
                 return rc;
             after = region.name;
@@ -159,34 +161,35 @@ static int list_once(struct job *job, const char *table, struct arena *arena, st
             buffer_add(regions, slice_at(&region, sizeof region));
             reached = region.range.stop;
             if (reached.len == 0)
-                return buffer_check(regions, job->err);
+                return buffer_check(regions, rpc->err);
         }
     }
 }
 
-int meta_list(struct job *job, const char *table, struct arena *arena, struct region **out, size_t *count)
+int meta_list(struct rpc_context *rpc, const char *table, struct arena *arena, struct region_location **out,
+              size_t *count)
 {
     struct buffer regions = {0};
     int rc;
     do {
         buffer_clear(&regions);
         if (strcmp(table, META_TABLE) == 0) {
-            struct region *only = buffer_push(&regions, sizeof *only);
-            rc = only ? meta_find(job, table, slice_of(""), SIDE_AT, arena, only) : error_no_memory(job->err);
+            struct region_location *only = buffer_push(&regions, sizeof *only);
+            rc = only ? meta_find(rpc, table, slice_of(""), SIDE_AT, arena, only) : error_no_memory(rpc->err);
         } else {
-            rc = list_once(job, table, arena, &regions);
+            rc = list_once(rpc, table, arena, &regions);
         }
         bool enabled;
-        const int state = is_setback(rc) ? meta_state(job, table, &enabled) : 0;
+        const int state = is_retryable(rc) ? meta_state(rpc, table, &enabled) : 0;
         rc = state < 0 ? state : rc;
-    } while (job_retries(job, &rc));
-    *out = regions.data ? (struct region *)arena_copy(arena, buffer_slice(&regions)).data : NULL;
-    *count = BUFFER_COUNT(&regions, struct region);
+    } while (rpc_should_retry(rpc, &rc));
+    *out = regions.data ? (struct region_location *)arena_copy(arena, buffer_slice(&regions)).data : NULL;
+    *count = BUFFER_COUNT(&regions, struct region_location);
     buffer_free(&regions);
-    return rc < 0 ? rc : arena_check(arena, job->err);
+    return rc < 0 ? rc : arena_check(arena, rpc->err);
 }
 
-static int read_state(struct job *job, const char *table, struct arena *arena, bool *enabled)
+static int read_state(struct rpc_context *rpc, const char *table, struct arena *arena, bool *enabled)
 {
     ProtobufCBinaryData qualifier = wire_bytes(slice_of("state"));
     Pb__Column column = {MESSAGE(column), .family = wire_bytes(slice_of("table")), .n_qualifiers = 1,
@@ -196,30 +199,30 @@ static int read_state(struct job *job, const char *table, struct arena *arena, b
                    .columns = columns, .versions = 1};
     Pb__RegionName name = wire_region_name(slice_of(META_REGION));
     const Pb__GetRequest message = {MESSAGE(get_request), .region = &name, .get = &get};
-    const struct request request = {SERVICE_CLIENT, "Get", &message.base, .reply_type = TYPE_OF(empty)};
-    struct reply reply;
-    int rc = landmark_call(job, LANDMARK_META, &request, arena, &reply);
+    const struct rpc_request request = {SERVICE_CLIENT, "Get", &message.base, .reply_type = TYPE_OF(empty)};
+    struct rpc_reply reply;
+    int rc = role_call(rpc, ROLE_META, &request, arena, &reply);
     if (rc != 0)
         return rc;
     if (reply.cells.len == 0)
-        return no_such_table(table, job->err);
+        return cluster_no_table(table, rpc->err);
     struct key_value pair;
     void *state = NULL;
-    rc = key_value_take(&reply.cells, &pair, job->err);
+    rc = key_value_take(&reply.cells, &pair, rpc->err);
     if (rc == 0)
-        rc = wire_unpack(TYPE_OF(state), pair.cell.value, arena, &state, job->err);
+        rc = wire_unpack(TYPE_OF(state), pair.cell.value, arena, &state, rpc->err);
     if (rc == 0)
         *enabled = ((Pb__State *)state)->state == STATE_ENABLED;
     return rc;
 }
 
-int meta_state(struct job *job, const char *table, bool *enabled)
+int meta_state(struct rpc_context *rpc, const char *table, bool *enabled)
 {
     *enabled = true;
     if (strcmp(table, META_TABLE) == 0)
         return 0;
     struct arena arena = {0};
-    const int rc = read_state(job, table, &arena, enabled);
+    const int rc = read_state(rpc, table, &arena, enabled);
     arena_free(&arena);
     return rc;
 }

@@ -1,37 +1,37 @@
-/* What hbase:meta says of tables and their regions. */
+/* Looks up tables and their regions in hbase:meta. */
 #pragma once
 
 #include "engine/hbase/state/cluster.h"
 #include "engine/model/selection.h"
 
-struct region {
-    struct slice name; /* TABLE,START,ID.HASH. */
+struct region_location {
+    struct slice name; /* The form is "TABLE,START,ID.HASH.". */
     uint64_t id;
     struct key_range range;
-    struct server server; /* port 0 if it has none */
+    struct server_address server; /* The port is 0 if no server has the region. */
 };
 
-/* Which region a key stands for. */
-enum side {
-    SIDE_AT,     /* the one that holds it */
-    SIDE_BEFORE, /* the one that holds the keys just before it; for the empty key, the last */
+/* This says which region a lookup of a key should find. */
+enum key_side {
+    SIDE_AT,     /* Find the region that holds the key. */
+    SIDE_BEFORE, /* Find the region of the keys just before it, or for the empty key the last region. */
 };
 
-/* The longest row key that can be looked up in the table. Lookups take one byte more, for a bound. */
+/* Returns the length of the longest row key that can be looked up. A scan's bound may be one byte longer. */
 size_t meta_key_max(const char *table);
 
-bool region_covers(const struct region *region, struct slice key, enum side side);
+bool region_covers(const struct region_location *region, struct slice key, enum key_side side);
 
-/* The hash, by which people and the master name a region. */
-struct slice region_short_name(const struct region *region);
+/* Returns the hash in the region's name, by which users and the master refer to it. */
+struct slice region_short_name(const struct region_location *region);
 
-/* SETBACK_MOVED if no such region is served now, or the table does not exist. */
-MUST_CHECK int meta_find(struct job *job, const char *table, struct slice key, enum side side,
-                         struct arena *arena, struct region *out);
+/* Fails with RETRY_ELSEWHERE if no server has such a region now, or if the table does not exist. */
+MUST_CHECK int meta_find(struct rpc_context *rpc, const char *table, struct slice key, enum key_side side,
+                         struct arena *arena, struct region_location *out);
 
-/* All of the table's regions in order, as of a moment when they left no gap. */
-MUST_CHECK int meta_list(struct job *job, const char *table, struct arena *arena, struct region **out,
-                         size_t *count);
+/* Lists the table's regions in order. It retries until they cover all keys without a gap. */
+MUST_CHECK int meta_list(struct rpc_context *rpc, const char *table, struct arena *arena,
+                         struct region_location **out, size_t *count);
 
-/* ENOENT if there is no such table. */
-MUST_CHECK int meta_state(struct job *job, const char *table, bool *enabled);
+/* Finds out whether the table is enabled. Fails with ENOENT if there is no such table. */
+MUST_CHECK int meta_state(struct rpc_context *rpc, const char *table, bool *enabled);

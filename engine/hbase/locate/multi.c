@@ -1,6 +1,6 @@
 #include "engine/hbase/locate/multi.h"
 
-#define GETS_MAX 1000 /* in one call; HBase warns of more than 5000 */
+#define GETS_MAX 1000 /* This limits one call. HBase logs a warning above 5000. */
 
 struct action {
     Pb__Action message;
@@ -50,10 +50,11 @@ void multi_grant(struct multi *multi, struct slice grants, struct arena *arena)
     mutation->attributes[mutation->n_attributes++] = pair;
 }
 
-struct request multi_request(struct multi *multi, const struct region *region, struct slice cells)
+struct rpc_request multi_request(struct multi *multi, const struct region_location *region,
+                                 struct slice cells)
 {
     multi->name = wire_region_name(region->name);
-    return (struct request){SERVICE_CLIENT, "Multi", &multi->message.base, cells, TYPE_OF(multi_reply)};
+    return (struct rpc_request){SERVICE_CLIENT, "Multi", &multi->message.base, cells, TYPE_OF(multi_reply)};
 }
 
 static bool take_cells(struct slice *block, size_t count, struct slice *cells)
@@ -67,67 +68,67 @@ static bool take_cells(struct slice *block, size_t count, struct slice *cells)
     return true;
 }
 
-static int mismatch(struct job *job)
+static int mismatch(struct rpc_context *rpc)
 {
-    job->in_doubt = true;
-    return error_set(job->err, -EBADMSG, "the cluster's reply does not match the request");
+    rpc->maybe_applied = true;
+    return error_set(rpc->err, -EBADMSG, "the cluster's reply does not match the request");
 }
 
-int multi_outcome(struct job *job, const struct multi *multi, const struct reply *reply,
+int multi_outcome(struct rpc_context *rpc, const struct multi *multi, const struct rpc_reply *reply,
                   struct action_result *results)
 {
     const Pb__MultiReply *all = reply->message;
     if (multi->place >= all->n_regions)
-        return mismatch(job);
+        return mismatch(rpc);
     const Pb__RegionResult *region = all->regions[multi->place];
     const Pb__Exception *exception = region->exception;
     struct slice block = reply->cells;
-    /* Results come in any order, and their cells in that order. */
+    /* The results come in any order, and the cell block has their cells in the same order. */
     for (size_t i = 0; i < region->n_results; i++) {
         const Pb__ActionResult *result = region->results[i];
         struct slice cells;
         if (result->index >= multi->region.n_actions ||
             !take_cells(&block, result->result ? result->result->cell_count : 0, &cells))
-            return mismatch(job);
+            return mismatch(rpc);
         if (result->exception)
             exception = exception ? exception : result->exception;
         else if (results)
             results[result->index] = (struct action_result){true, cells};
     }
     if (exception)
-        return job_exception(job, exception);
+        return rpc_take_exception(rpc, exception);
     if (multi->region.condition)
-        return region->has_condition_held ? !!region->condition_held : mismatch(job);
+        return region->has_condition_held ? !!region->condition_held : mismatch(rpc);
     for (size_t i = 0; results && i < multi->region.n_actions; i++)
         if (!results[i].done)
-            return mismatch(job);
-    return region->n_results == multi->region.n_actions ? 1 : mismatch(job);
+            return mismatch(rpc);
+    return region->n_results == multi->region.n_actions ? 1 : mismatch(rpc);
 }
 
-static int send_to(struct job *job, const struct region *region, struct multi *multi, struct slice cells,
-                   struct arena *arena, struct action_result *results)
+static int send_to(struct rpc_context *rpc, const struct region_location *region, struct multi *multi,
+                   struct slice cells, struct arena *arena, struct action_result *results)
 {
-    const struct request request = multi_request(multi, region, cells);
-    struct reply reply;
-    const int rc = server_call(job, &region->server, &request, arena, &reply);
-    return rc < 0 ? rc : multi_outcome(job, multi, &reply, results);
+    const struct rpc_request request = multi_request(multi, region, cells);
+    struct rpc_reply reply;
+    const int rc = server_call(rpc, &region->server, &request, arena, &reply);
+    return rc < 0 ? rc : multi_outcome(rpc, multi, &reply, results);
 }
 
-int multi_call(struct job *job, const char *table, struct slice row, struct multi *multi, struct slice cells,
-               struct arena *arena, struct action_result *results)
+int multi_call(struct rpc_context *rpc, const char *table, struct slice row, struct multi *multi,
+               struct slice cells, struct arena *arena, struct action_result *results)
 {
     int rc;
     do {
-        struct region region;
-        rc = region_find(job, table, row, SIDE_AT, arena, &region);
+        struct region_location region;
+        rc = region_find(rpc, table, row, SIDE_AT, arena, &region);
         if (rc == 0)
-            rc = send_to(job, &region, multi, cells, arena, results);
-    } while (region_retries(job, table, row, SIDE_AT, &rc));
+            rc = send_to(rpc, &region, multi, cells, arena, results);
+    } while (region_should_retry(rpc, table, row, SIDE_AT, &rc));
     return rc;
 }
 
-int multi_send_all(struct job *job, const struct region *region, struct multi *const *multis, size_t count,
-                   struct slice cells, struct arena *arena, struct reply *reply)
+int multi_send_all(struct rpc_context *rpc, const struct region_location *region, struct multi *const *multis,
+                   size_t count, struct slice cells, struct arena *arena, struct rpc_reply *reply)
 {
     const Pb__MultiRequest message = {MESSAGE(multi_request), .n_regions = count,
                                       .regions = ARENA_NEW(arena, Pb__RegionAction *, count)};
@@ -136,54 +137,54 @@ int multi_send_all(struct job *job, const struct region *region, struct multi *c
         multis[i]->place = i;
         message.regions[i] = &multis[i]->region;
     }
-    const struct request request = {SERVICE_CLIENT, "Multi", &message.base, cells, TYPE_OF(multi_reply)};
-    return server_call(job, &region->server, &request, arena, reply);
+    const struct rpc_request request = {SERVICE_CLIENT, "Multi", &message.base, cells, TYPE_OF(multi_reply)};
+    return server_call(rpc, &region->server, &request, arena, reply);
 }
 
-/* The server takes less time over a plain Get. */
-static int get_one(struct job *job, const struct region *region, Pb__Get *get, struct arena *arena,
-                   struct action_result *result)
+/* A server answers a plain Get faster than a Multi with one action. */
+static int get_one(struct rpc_context *rpc, const struct region_location *region, Pb__Get *get,
+                   struct arena *arena, struct action_result *result)
 {
     Pb__RegionName name = wire_region_name(region->name);
     const Pb__GetRequest message = {MESSAGE(get_request), .region = &name, .get = get};
-    const struct request request = {SERVICE_CLIENT, "Get", &message.base, .reply_type = TYPE_OF(empty)};
-    struct reply reply;
-    const int rc = server_call(job, &region->server, &request, arena, &reply);
+    const struct rpc_request request = {SERVICE_CLIENT, "Get", &message.base, .reply_type = TYPE_OF(empty)};
+    struct rpc_reply reply;
+    const int rc = server_call(rpc, &region->server, &request, arena, &reply);
     if (rc == 0)
         *result = (struct action_result){true, reply.cells};
     return rc;
 }
 
-/* One attempt at the first Get, and at those after it that the region holds. */
-static int get_from_region(struct job *job, const struct region *region, Pb__Get *gets, size_t count,
-                           struct arena *arena, struct action_result *results)
+/* Makes one attempt at the first Get, together with the later ones that belong to the same region. */
+static int get_from_region(struct rpc_context *rpc, const struct region_location *region, Pb__Get *gets,
+                           size_t count, struct arena *arena, struct action_result *results)
 {
     if (count == 1)
-        return get_one(job, region, gets, arena, results);
+        return get_one(rpc, region, gets, arena, results);
     size_t taken = 0;
     size_t places[GETS_MAX];
-    for (size_t i = 0; i < count && taken < job_batch_limit(job, GETS_MAX); i++)
+    for (size_t i = 0; i < count && taken < rpc_batch_limit(rpc, GETS_MAX); i++)
         if (!results[i].done && key_range_holds(region->range, wire_slice(gets[i].row)))
             places[taken++] = i;
     struct multi *multi = multi_new(taken, arena);
     struct action_result *found = ARENA_NEW(arena, struct action_result, taken);
     if (!multi || !found)
-        return error_no_memory(job->err);
+        return error_no_memory(rpc->err);
     for (size_t i = 0; i < taken; i++)
         add_action(multi)->message.get = &gets[places[i]];
-    const int rc = send_to(job, region, multi, slice_of(""), arena, found);
-    job_note_batch(job, taken, rc);
+    const int rc = send_to(rpc, region, multi, slice_of(""), arena, found);
+    rpc_note_batch(rpc, taken, rc);
     for (size_t i = 0; i < taken && found[i].done; i++)
         results[places[i]] = found[i];
     return MIN(rc, 0);
 }
 
-int multi_read(struct job *job, const char *table, Pb__Get *gets, size_t count, struct arena *arena,
+int multi_read(struct rpc_context *rpc, const char *table, Pb__Get *gets, size_t count, struct arena *arena,
                struct action_result **out)
 {
     struct action_result *results = *out = ARENA_NEW(arena, struct action_result, count);
     if (!results || arena->failed)
-        return error_no_memory(job->err);
+        return error_no_memory(rpc->err);
     const size_t longest = meta_key_max(table);
     for (size_t i = 0; i < count; i++)
         results[i].done = gets[i].row.len == 0 || gets[i].row.len > longest;
@@ -191,26 +192,26 @@ int multi_read(struct job *job, const char *table, Pb__Get *gets, size_t count, 
     for (size_t i = 0; rc == 0 && i < count; i++) {
         const struct slice key = wire_slice(gets[i].row);
         while (!results[i].done) {
-            struct region region;
-            rc = region_find(job, table, key, SIDE_AT, arena, &region);
+            struct region_location region;
+            rc = region_find(rpc, table, key, SIDE_AT, arena, &region);
             if (rc == 0)
-                rc = get_from_region(job, &region, gets + i, count - i, arena, results + i);
-            if (!region_retries(job, table, key, SIDE_AT, &rc))
+                rc = get_from_region(rpc, &region, gets + i, count - i, arena, results + i);
+            if (!region_should_retry(rpc, table, key, SIDE_AT, &rc))
                 break;
         }
     }
     return rc;
 }
 
-int multi_get(struct job *job, const char *table, const Pb__Get *get, const struct slice *keys, size_t count,
-              struct arena *arena, struct action_result **out)
+int multi_get(struct rpc_context *rpc, const char *table, const Pb__Get *get, const struct slice *keys,
+              size_t count, struct arena *arena, struct action_result **out)
 {
     Pb__Get *gets = ARENA_NEW(arena, Pb__Get, count);
     if (!gets)
-        return error_no_memory(job->err);
+        return error_no_memory(rpc->err);
     for (size_t i = 0; i < count; i++) {
         gets[i] = *get;
         gets[i].row = wire_bytes(keys[i]);
     }
-    return multi_read(job, table, gets, count, arena, out);
+    return multi_read(rpc, table, gets, count, arena, out);
 }

@@ -1,4 +1,4 @@
-/* Several actions on one region in one call. */
+/* HBase's Multi call, which carries several actions on one region. */
 #pragma once
 
 #include "engine/hbase/locate/region_cache.h"
@@ -11,14 +11,14 @@ enum mutation_kind {
     MUTATION_DELETE = 3,
 };
 
-/* It lives in an arena, and must not move. */
+/* A multi is allocated in an arena. It points into itself, so it must not be moved. */
 struct multi {
     Pb__MultiRequest message;
-    Pb__RegionAction region; /* the caller may set `atomic` and `condition` */
+    Pb__RegionAction region; /* The caller may set `atomic` and `condition` in this. */
     Pb__RegionAction *only;
     Pb__RegionName name;
     struct action *actions;
-    size_t place; /* among those that share its call */
+    size_t place; /* This is its index among the multis of one call. */
 };
 
 struct action_result {
@@ -26,36 +26,39 @@ struct action_result {
     struct slice cells;
 };
 
-/* Room for so many actions, or NULL. */
+/* Returns a multi with room for `capacity` actions, or NULL if memory runs out. */
 struct multi *multi_new(size_t capacity, struct arena *arena);
 
-/* It takes the next `cell_count` cells of the request. */
+/* Adds a mutation that consists of the next `cell_count` cells of the request's cell block. */
 void multi_add_mutation(struct multi *multi, enum mutation_kind kind, struct slice row, size_t cell_count);
 
 /* Gives the cells of the last mutation these permissions, as in struct key_value. */
 void multi_grant(struct multi *multi, struct slice grants, struct arena *arena);
 
-struct request multi_request(struct multi *multi, const struct region *region, struct slice cells);
+struct rpc_request multi_request(struct multi *multi, const struct region_location *region,
+                                 struct slice cells);
 
-/* Fails if any action did, but first fills in those of `results` that did not, unless that is NULL. Returns
- * 1, or 0 if the multi's condition did not hold. */
-MUST_CHECK int multi_outcome(struct job *job, const struct multi *multi, const struct reply *reply,
-                             struct action_result *results);
+/* Reads the multi's part of a reply. Returns 1, or 0 if its condition did not hold, or the error of an action
+ * that failed. Unless `results` is NULL, it receives the actions that succeeded, even after an error. */
+MUST_CHECK int multi_outcome(struct rpc_context *rpc, const struct multi *multi,
+                             const struct rpc_reply *reply, struct action_result *results);
 
-/* Sends all of it to the row's region until that answers, and returns as multi_outcome. */
-MUST_CHECK int multi_call(struct job *job, const char *table, struct slice row, struct multi *multi,
+/* Sends the multi to the row's region until that answers. The result is that of multi_outcome. */
+MUST_CHECK int multi_call(struct rpc_context *rpc, const char *table, struct slice row, struct multi *multi,
                           struct slice cells, struct arena *arena, struct action_result *results);
 
-/* One attempt at several multis in one call. The server takes them in order, and goes on after one fails.
- * multi_outcome then tells of each. Their actions must return no cells. */
-MUST_CHECK int multi_send_all(struct job *job, const struct region *region, struct multi *const *multis,
-                              size_t count, struct slice cells, struct arena *arena, struct reply *reply);
+/* Makes one attempt at several multis in one call. The server takes them in order, and goes on after one
+ * fails. Use multi_outcome on each afterwards. Their actions must return no cells. */
+MUST_CHECK int multi_send_all(struct rpc_context *rpc, const struct region_location *region,
+                              struct multi *const *multis, size_t count, struct slice cells,
+                              struct arena *arena, struct rpc_reply *reply);
 
-/* The cell block of each Get, with one call for each region. Those of one row are read in their order. A key
- * too long for the cluster has no cells. */
-MUST_CHECK int multi_read(struct job *job, const char *table, Pb__Get *gets, size_t count,
+/* Fetches the cell block of each Get, with one call for each region. Gets of the same row are read in their
+ * order. A key that is too long for the cluster has no cells. */
+MUST_CHECK int multi_read(struct rpc_context *rpc, const char *table, Pb__Get *gets, size_t count,
                           struct arena *arena, struct action_result **out);
 
-/* The same for one Get on each of the keys. */
-MUST_CHECK int multi_get(struct job *job, const char *table, const Pb__Get *get, const struct slice *keys,
-                         size_t count, struct arena *arena, struct action_result **out);
+/* Works like multi_read, with the same Get for each of the keys. */
+MUST_CHECK int multi_get(struct rpc_context *rpc, const char *table, const Pb__Get *get,
+                         const struct slice *keys, size_t count, struct arena *arena,
+                         struct action_result **out);

@@ -1,9 +1,9 @@
-/* The master's long-running work. */
+/* Starts procedures, which are the master's long-running tasks, and waits for them. */
 #pragma once
 
 #include "engine/hbase/rpc/retry.h"
 
-/* With it, an order that is sent again after a failure starts no second procedure. */
+/* A nonce lets the master recognize a request that is sent again, so that it starts no second procedure. */
 struct nonce {
     uint64_t group;
     uint64_t number;
@@ -11,14 +11,16 @@ struct nonce {
 
 struct nonce nonce_new(struct cluster *cluster);
 
-/* Gives the order, and waits until the procedure has ended. */
-MUST_CHECK int procedure_run(struct job *job, const char *method, const ProtobufCMessage *order,
+/* Sends the request, and waits until the procedure has ended. */
+MUST_CHECK int procedure_run(struct rpc_context *rpc, const char *method, const ProtobufCMessage *order,
                              struct arena *arena);
 
-/* The same for the two common shapes of an order. */
-MUST_CHECK int procedure_on(struct job *job, const char *method, struct slice subject, struct arena *arena);
-MUST_CHECK int procedure_with(struct job *job, const char *method, struct slice subject,
+/* These two build a request in one of the two common shapes, and pass it to procedure_run. */
+MUST_CHECK int procedure_on(struct rpc_context *rpc, const char *method, struct slice subject,
+                            struct arena *arena);
+MUST_CHECK int procedure_with(struct rpc_context *rpc, const char *method, struct slice subject,
                               const struct slice *details, size_t count, struct arena *arena);
 
-/* Pauses between two looks at work that is under way: briefly at first. The work counts as progress. */
-MUST_CHECK int procedure_pause(struct job *job, int64_t began_at);
+/* Pauses between two polls of work that began at `began_at`, for longer as the work goes on. It also restarts
+ * the timeout, since the cluster is making progress. */
+MUST_CHECK int procedure_pause(struct rpc_context *rpc, int64_t began_at);

@@ -5,11 +5,11 @@
 #include "engine/hbase/locate/master_and_meta.h"
 #include "engine/hbase/rpc/connection.h"
 
-/* `cluster->regions.entries` holds these, by table and then by key. None overlap. */
+/* The cache holds these entries sorted by table and then by key. No two overlap. */
 struct known_region {
     const char *table;
-    struct region region;
-    uint8_t *bytes; /* holds all that the fields above point to */
+    struct region_location region;
+    uint8_t *bytes; /* This holds all that the other fields point to. */
 };
 
 static struct known_region *known_regions(struct cluster *cluster, size_t *count)
@@ -18,8 +18,8 @@ static struct known_region *known_regions(struct cluster *cluster, size_t *count
     return BUFFER_ITEMS(&cluster->regions.entries, struct known_region);
 }
 
-/* How many known regions start early enough to cover the key. */
-static size_t rank_locked(struct cluster *cluster, const char *table, struct slice key, enum side side)
+/* Returns how many entries sort early enough to cover the key. */
+static size_t rank_locked(struct cluster *cluster, const char *table, struct slice key, enum key_side side)
 {
     size_t low = 0;
     size_t high;
@@ -40,7 +40,7 @@ static size_t rank_locked(struct cluster *cluster, const char *table, struct sli
 }
 
 static struct known_region *find_locked(struct cluster *cluster, const char *table, struct slice key,
-                                        enum side side)
+                                        enum key_side side)
 {
     const size_t rank = rank_locked(cluster, table, key, side);
     struct known_region *known =
@@ -49,7 +49,7 @@ static struct known_region *find_locked(struct cluster *cluster, const char *tab
     return covers ? known : NULL;
 }
 
-/* Drops what overlaps the range in one table, or with NULL in all. */
+/* Drops the entries that overlap the range, in one table or, if `table` is NULL, in all. */
 static void forget_locked(struct cluster *cluster, const char *table, struct key_range range)
 {
     size_t count;
@@ -65,7 +65,7 @@ static void forget_locked(struct cluster *cluster, const char *table, struct key
     cluster->regions.entries.len = kept * sizeof *known;
 }
 
-void regions_forget(struct cluster *cluster, const char *table)
+void region_cache_forget(struct cluster *cluster, const char *table)
 {
     pthread_mutex_lock(&cluster->regions.mutex);
     forget_locked(cluster, table, (struct key_range){0});
@@ -79,8 +79,8 @@ static struct slice place(uint8_t **to, struct slice bytes)
     return copy;
 }
 
-/* Without memory, it is just looked up again. */
-static void remember(struct cluster *cluster, const char *table, const struct region *region)
+/* If memory runs out, the region is not cached, and will be looked up again. */
+static void remember(struct cluster *cluster, const char *table, const struct region_location *region)
 {
     const struct slice table_text = slice_at(table, strlen(table) + 1);
     uint8_t *to =
@@ -108,42 +108,43 @@ static void remember(struct cluster *cluster, const char *table, const struct re
     pthread_mutex_unlock(&cluster->regions.mutex);
 }
 
-int region_find(struct job *job, const char *table, struct slice key, enum side side, struct arena *arena,
-                struct region *out)
+int region_find(struct rpc_context *rpc, const char *table, struct slice key, enum key_side side,
+                struct arena *arena, struct region_location *out)
 {
-    struct cluster *cluster = job->cluster;
+    struct cluster *cluster = rpc->cluster;
     pthread_mutex_lock(&cluster->regions.mutex);
     const struct known_region *known = find_locked(cluster, table, key, side);
     if (known)
-        *out = (struct region){arena_copy(arena, known->region.name), known->region.id,
-                               key_range_copy(known->region.range, arena), known->region.server};
+        *out = (struct region_location){arena_copy(arena, known->region.name), known->region.id,
+                                        key_range_copy(known->region.range, arena), known->region.server};
     pthread_mutex_unlock(&cluster->regions.mutex);
     if (known)
-        return arena_check(arena, job->err);
+        return arena_check(arena, rpc->err);
 
-    const bool in_doubt = job->in_doubt; /* a lookup changes nothing */
-    const int rc = meta_find(job, table, key, side, arena, out);
-    job->in_doubt = in_doubt;
+    const bool maybe_applied = rpc->maybe_applied; /* A failed lookup says nothing about the write. */
+    const int rc = meta_find(rpc, table, key, side, arena, out);
+    rpc->maybe_applied = maybe_applied;
     if (rc == 0 && strcmp(table, META_TABLE) != 0)
         remember(cluster, table, out);
     return rc;
 }
 
-int table_check_enabled(struct job *job, const char *table)
+int table_check_enabled(struct rpc_context *rpc, const char *table)
 {
     bool enabled;
-    const int rc = meta_state(job, table, &enabled);
+    const int rc = meta_state(rpc, table, &enabled);
     if (rc == 0 && !enabled)
-        return error_because(job->err, -EBUSY, REASON_DISABLED, "Table %s is disabled!",
+        return error_because(rpc->err, -EBUSY, REASON_DISABLED, "Table %s is disabled!",
                              table_shown_name(table));
     return rc;
 }
 
-bool region_retries(struct job *job, const char *table, struct slice key, enum side side, int *rc)
+bool region_should_retry(struct rpc_context *rpc, const char *table, struct slice key, enum key_side side,
+                         int *rc)
 {
-    if (*rc != SETBACK_MOVED)
-        return job_retries(job, rc);
-    struct cluster *cluster = job->cluster;
+    if (*rc != RETRY_ELSEWHERE)
+        return rpc_should_retry(rpc, rc);
+    struct cluster *cluster = rpc->cluster;
     pthread_mutex_lock(&cluster->regions.mutex);
     const struct known_region *known = find_locked(cluster, table, key, side);
     if (known) {
@@ -153,29 +154,30 @@ bool region_retries(struct job *job, const char *table, struct slice key, enum s
     }
     pthread_mutex_unlock(&cluster->regions.mutex);
     if (strcmp(table, META_TABLE) == 0)
-        landmark_forget(cluster, LANDMARK_META);
+        role_forget_server(cluster, ROLE_META);
 
-    const struct error cause = *job->err;
-    const bool in_doubt = job->in_doubt;
-    const int state = table_check_enabled(job, table);
-    job->in_doubt = in_doubt;
+    const struct error cause = *rpc->err;
+    const bool maybe_applied = rpc->maybe_applied;
+    const int state = table_check_enabled(rpc, table);
+    rpc->maybe_applied = maybe_applied;
     if (state < 0)
         *rc = state;
     else
-        *job->err = cause;
-    return job_retries(job, rc);
+        *rpc->err = cause;
+    return rpc_should_retry(rpc, rc);
 }
 
-int region_call(struct job *job, const char *table, struct slice key, const struct request *request,
-                struct region *region, Pb__RegionName *name, struct arena *arena, struct reply *reply)
+int region_call(struct rpc_context *rpc, const char *table, struct slice key,
+                const struct rpc_request *request, struct region_location *region, Pb__RegionName *name,
+                struct arena *arena, struct rpc_reply *reply)
 {
     int rc;
     do {
-        rc = region_find(job, table, key, SIDE_AT, arena, region);
+        rc = region_find(rpc, table, key, SIDE_AT, arena, region);
         if (rc == 0) {
             *name = wire_region_name(region->name);
-            rc = server_call(job, &region->server, request, arena, reply);
+            rc = server_call(rpc, &region->server, request, arena, reply);
         }
-    } while (region_retries(job, table, key, SIDE_AT, &rc));
+    } while (region_should_retry(rpc, table, key, SIDE_AT, &rc));
     return rc;
 }

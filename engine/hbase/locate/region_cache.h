@@ -3,22 +3,23 @@
 
 #include "engine/hbase/locate/meta.h"
 
-/* One attempt. The region is a copy in the arena. */
-MUST_CHECK int region_find(struct job *job, const char *table, struct slice key, enum side side,
-                           struct arena *arena, struct region *out);
+/* Makes one attempt to find the key's region, first in the cache. The result is copied into the arena. */
+MUST_CHECK int region_find(struct rpc_context *rpc, const char *table, struct slice key, enum key_side side,
+                           struct arena *arena, struct region_location *out);
 
-/* As job_retries. To a client a table that is disabled or gone looks like a region on the move, so this asks,
- * and then ends with EBUSY or ENOENT. */
-bool region_retries(struct job *job, const char *table, struct slice key, enum side side, int *rc);
+/* Works like rpc_should_retry, and drops a location that proved wrong. A disabled or dropped table looks to a
+ * client like a region that is moving, so this checks the table, and sets `*rc` to EBUSY or ENOENT if so. */
+bool region_should_retry(struct rpc_context *rpc, const char *table, struct slice key, enum key_side side,
+                         int *rc);
 
 /* Sends the request to the region that holds the key, until that answers. Each attempt first sets `region`,
  * and `name`, to which the request's message must point. */
-MUST_CHECK int region_call(struct job *job, const char *table, struct slice key,
-                           const struct request *request, struct region *region, Pb__RegionName *name,
-                           struct arena *arena, struct reply *reply);
+MUST_CHECK int region_call(struct rpc_context *rpc, const char *table, struct slice key,
+                           const struct rpc_request *request, struct region_location *region,
+                           Pb__RegionName *name, struct arena *arena, struct rpc_reply *reply);
 
-/* EBUSY or ENOENT unless the table is enabled. */
-MUST_CHECK int table_check_enabled(struct job *job, const char *table);
+/* Fails with EBUSY if the table is disabled, and with ENOENT if it does not exist. */
+MUST_CHECK int table_check_enabled(struct rpc_context *rpc, const char *table);
 
-/* Of one table, or with NULL of all. */
-void regions_forget(struct cluster *cluster, const char *table);
+/* Drops the cached regions of one table, or of all if `table` is NULL. */
+void region_cache_forget(struct cluster *cluster, const char *table);

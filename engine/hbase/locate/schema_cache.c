@@ -17,13 +17,13 @@
 struct known_table {
     struct arena arena;
     struct table_rules rules;
-    int64_t fresh_until; /* by steady_ms */
+    int64_t fresh_until; /* This is a time of steady_ms. */
     UT_hash_handle hh;
 };
 
 /* ---- Asking the master ---- */
 
-int table_read_descriptor(struct job *job, const char *table, struct arena *arena,
+int table_read_descriptor(struct rpc_context *rpc, const char *table, struct arena *arena,
                           const Pb__TableSchema **out)
 {
     Pb__TableName name = wire_table_name(table);
@@ -31,21 +31,22 @@ int table_read_descriptor(struct job *job, const char *table, struct arena *aren
     const Pb__TableQuery query = {MESSAGE(table_query), .n_tables = 1, .tables = names, .with_system = true};
     const Pb__TableSchemas *found;
     const int rc =
-        master_call(job, "GetTableDescriptors", &query.base, TYPE_OF(table_schemas), arena, &found);
+        master_call(rpc, "GetTableDescriptors", &query.base, TYPE_OF(table_schemas), arena, &found);
     if (rc != 0)
         return rc;
     *out = found->n_tables > 0 ? found->tables[0] : NULL;
-    return *out ? 0 : no_such_table(table, job->err);
+    return *out ? 0 : cluster_no_table(table, rpc->err);
 }
 
-int table_read_schema(struct job *job, const char *table, struct arena *arena, struct table_schema *out)
+int table_read_schema(struct rpc_context *rpc, const char *table, struct arena *arena,
+                      struct table_schema *out)
 {
     const Pb__TableSchema *message = NULL;
-    const int rc = table_read_descriptor(job, table, arena, &message);
-    return message ? descriptor_to_schema(message, out, arena, job->err) : rc;
+    const int rc = table_read_descriptor(rpc, table, arena, &message);
+    return message ? descriptor_to_schema(message, out, arena, rpc->err) : rc;
 }
 
-/* ---- What is remembered ---- */
+/* ---- The cache ---- */
 
 static struct table_rules copy_rules(const struct table_rules *rules, struct arena *arena)
 {
@@ -79,7 +80,7 @@ static void forget_locked(struct cluster *cluster, const char *table)
     }
 }
 
-void tables_forget(struct cluster *cluster, const char *table)
+void schema_cache_forget(struct cluster *cluster, const char *table)
 {
     pthread_mutex_lock(&cluster->schemas.mutex);
     do
@@ -88,7 +89,7 @@ void tables_forget(struct cluster *cluster, const char *table)
     pthread_mutex_unlock(&cluster->schemas.mutex);
 }
 
-/* Without memory, it is just asked for again. */
+/* If memory runs out, the rules are not cached, and will be fetched again. */
 static void remember(struct cluster *cluster, const struct table_rules *rules, int64_t fresh_ms)
 {
     struct known_table *known = calloc(1, sizeof *known);
@@ -106,25 +107,25 @@ static void remember(struct cluster *cluster, const struct table_rules *rules, i
     pthread_mutex_unlock(&cluster->schemas.mutex);
 }
 
-static int refresh(struct job *job, const char *table, struct arena *arena, struct table_rules *out)
+static int refresh(struct rpc_context *rpc, const char *table, struct arena *arena, struct table_rules *out)
 {
     struct table_rules rules = {.table = table};
-    int rc = table_read_schema(job, table, arena, &rules.schema);
+    int rc = table_read_schema(rpc, table, arena, &rules.schema);
     if (rc == -EACCES) {
         schema_init(&rules.schema);
         rules.hidden = true;
         rc = 0;
     }
     if (rc == 0) {
-        remember(job->cluster, &rules, FRESH_MS);
+        remember(rpc->cluster, &rules, FRESH_MS);
         *out = rules;
     }
     return rc;
 }
 
-int table_rules_get(struct job *job, const char *table, struct arena *arena, struct table_rules *out)
+int table_rules_get(struct rpc_context *rpc, const char *table, struct arena *arena, struct table_rules *out)
 {
-    struct cluster *cluster = job->cluster;
+    struct cluster *cluster = rpc->cluster;
     const int64_t now = steady_ms();
     struct known_table *known;
     bool stale = false;
@@ -133,42 +134,43 @@ int table_rules_get(struct job *job, const char *table, struct arena *arena, str
     if (known) {
         *out = copy_rules(&known->rules, arena);
         stale = now >= known->fresh_until;
-        if (stale) /* one caller asks; the others go on */
+        if (stale) /* This caller refreshes the entry, while others go on using it. */
             known->fresh_until = now + REFRESH_WAIT_MS;
     }
     pthread_mutex_unlock(&cluster->schemas.mutex);
     if (!known)
-        return refresh(job, table, arena, out);
+        return refresh(rpc, table, arena, out);
     if (!stale || arena->failed)
-        return arena_check(arena, job->err);
+        return arena_check(arena, rpc->err);
 
-    struct job brief = *job;
-    brief.deadline = MIN(job->deadline, now + REFRESH_WAIT_MS);
-    const int rc = refresh(&brief, table, arena, out);
+    struct rpc_context hurried = *rpc;
+    hurried.deadline = MIN(rpc->deadline, now + REFRESH_WAIT_MS);
+    const int rc = refresh(&hurried, table, arena, out);
     if (rc == -ETIMEDOUT)
         remember(cluster, out, MASTER_AWAY_MS);
     return rc == -ETIMEDOUT ? 0 : rc;
 }
 
-struct table_rules table_rules_for_reading(const struct job *job, const char *table, struct arena *arena)
+struct table_rules table_rules_for_reading(const struct rpc_context *rpc, const char *table,
+                                           struct arena *arena)
 {
-    struct job brief = *job;
+    struct rpc_context hurried = *rpc;
     struct table_rules rules;
-    brief.deadline = MIN(job->deadline, steady_ms() + REFRESH_WAIT_MS);
-    if (table_rules_get(&brief, table, arena, &rules) < 0)
+    hurried.deadline = MIN(rpc->deadline, steady_ms() + REFRESH_WAIT_MS);
+    if (table_rules_get(&hurried, table, arena, &rules) < 0)
         return (struct table_rules){.table = table, .hidden = true};
     return rules;
 }
 
-int table_rules_check_family(struct job *job, struct table_rules *rules, struct slice family,
+int table_rules_check_family(struct rpc_context *rpc, struct table_rules *rules, struct slice family,
                              struct arena *arena)
 {
     if (rules->hidden || schema_family(&rules->schema, family))
         return 0;
-    const int rc = refresh(job, rules->table, arena, rules);
+    const int rc = refresh(rpc, rules->table, arena, rules);
     if (rc < 0 || rules->hidden || schema_family(&rules->schema, family))
         return rc;
-    return schema_no_family(&rules->schema, rules->table, family, job->err);
+    return schema_no_family(&rules->schema, rules->table, family, rpc->err);
 }
 
 int namespace_check_writable(struct slice namespace, struct error *err)
@@ -178,14 +180,14 @@ int namespace_check_writable(struct slice namespace, struct error *err)
     return 0;
 }
 
-int table_rules_check_writable(struct job *job, struct table_rules *rules, struct arena *arena)
+int table_rules_check_writable(struct rpc_context *rpc, struct table_rules *rules, struct arena *arena)
 {
     const char *table = rules->table;
-    int rc = namespace_check_writable(table_namespace(table), job->err);
+    int rc = namespace_check_writable(table_namespace(table), rpc->err);
     if (rc == 0 && rules->schema.read_only)
-        rc = refresh(job, table, arena, rules);
+        rc = refresh(rpc, table, arena, rules);
     if (rc == 0 && rules->schema.read_only)
-        return error_set(job->err, -EROFS, "table %s is READONLY", table_shown_name(table));
+        return error_set(rpc->err, -EROFS, "table %s is READONLY", table_shown_name(table));
     return rc;
 }
 

@@ -1,9 +1,9 @@
-/* Reading a znode. No session is kept: the answers are remembered, and are needed again only after a fault.
- */
+/* Reads a znode. No session is kept, because the answers are cached and are needed again only after a
+ * failure. */
 #pragma once
 
 #include "engine/hbase/rpc/retry.h"
 
-/* ENOENT if there is no such znode, and SETBACK_MOVED if the server does not answer. */
-MUST_CHECK int zookeeper_read(struct job *job, const struct server *server, const char *path,
+/* Fails with ENOENT if there is no such znode, and with RETRY_ELSEWHERE if the server does not answer. */
+MUST_CHECK int zookeeper_read(struct rpc_context *rpc, const struct server_address *server, const char *path,
                               struct buffer *value);

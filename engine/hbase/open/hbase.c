@@ -25,9 +25,9 @@ static int cluster_close(struct store *store, UNUSED struct error *err)
 {
     struct cluster *cluster = cluster_of(store);
     connections_close(&cluster->client);
-    regions_forget(cluster, NULL);
+    region_cache_forget(cluster, NULL);
     buffer_free(&cluster->regions.entries);
-    tables_forget(cluster, NULL);
+    schema_cache_forget(cluster, NULL);
     scratch_clear(&cluster->scratch, NULL);
     tls_context_free(cluster->client.tls);
     arena_free(&cluster->arena);
@@ -97,8 +97,8 @@ static int check_version(struct slice version, struct error *err)
                      SHOWN(version));
 }
 
-/* The servers that an address names may all be gone one day. */
-static void learn_seed(struct config *config, const Pb__ServerName *name)
+/* Adds a server to the seeds, because those that the address names may all be gone one day. */
+static void learn_seed(struct cluster_config *config, const Pb__ServerName *name)
 {
     if (config->registry && name && config->seed_count < SEEDS_MAX)
         config->seed_count +=
@@ -121,13 +121,13 @@ static int take_status(struct cluster *cluster, const Pb__ClusterStatus *status,
     return check_version(status->version ? wire_slice(status->version->text) : slice_of("unknown"), err);
 }
 
-static int read_capabilities(struct job *job, struct arena *arena)
+static int read_capabilities(struct rpc_context *rpc, struct arena *arena)
 {
     const Pb__Capabilities *found;
-    const int rc = master_call(job, "getSecurityCapabilities", NULL, TYPE_OF(capabilities), arena, &found);
+    const int rc = master_call(rpc, "getSecurityCapabilities", NULL, TYPE_OF(capabilities), arena, &found);
     for (size_t i = 0; rc == 0 && i < found->n_capabilities; i++) {
-        job->cluster->has_grants |= found->capabilities[i] == CAPABILITY_AUTHORIZATION;
-        job->cluster->has_labels |= found->capabilities[i] == CAPABILITY_CELL_VISIBILITY;
+        rpc->cluster->has_grants |= found->capabilities[i] == CAPABILITY_AUTHORIZATION;
+        rpc->cluster->has_labels |= found->capabilities[i] == CAPABILITY_CELL_VISIBILITY;
     }
     return rc;
 }
@@ -135,24 +135,24 @@ static int read_capabilities(struct job *job, struct arena *arena)
 static int first_contact(struct cluster *cluster, struct error *err)
 {
     struct call call = {0};
-    struct job job;
+    struct rpc_context rpc;
     struct arena arena = {0};
-    struct server master;
+    struct server_address master;
     const Pb__ClusterStatus *status;
-    int rc = job_start(&job, cluster, &call);
-    job.deadline = steady_ms() + OPEN_MS;
-    /* An address at which nobody knows of a master is not worth waiting at. */
+    int rc = rpc_start(&rpc, cluster, &call);
+    rpc.deadline = steady_ms() + OPEN_MS;
+    /* If no seed knows of a master, fail at once rather than wait. */
     if (rc == 0)
-        rc = landmark_find(&job, LANDMARK_MASTER, &master);
+        rc = role_find_server(&rpc, ROLE_MASTER, &master);
     if (rc == 0)
-        rc = status_read(&job, &arena, &status);
+        rc = status_read(&rpc, &arena, &status);
     if (rc == 0)
         rc = take_status(cluster, status, &call.error);
     if (rc == 0)
-        rc = read_capabilities(&job, &arena);
+        rc = read_capabilities(&rpc, &arena);
     arena_free(&arena);
     *err = call.error;
-    return is_setback(rc) ? err->code = -EHOSTUNREACH : rc;
+    return is_retryable(rc) ? err->code = -EHOSTUNREACH : rc;
 }
 
 static int connect_to_cluster(struct cluster *cluster, struct error *err)
@@ -162,7 +162,7 @@ static int connect_to_cluster(struct cluster *cluster, struct error *err)
                  : 0;
     if (rc == 0)
         rc = first_contact(cluster, err);
-    /* A cluster that wants Kerberos says so, and then gets the user's own ticket. */
+    /* If the cluster demands Kerberos, try again with the user's own ticket. */
     if (rc == -EACCES && !cluster->config.kerberos) {
         cluster->config.kerberos = true;
         rc = first_contact(cluster, err);

@@ -1,4 +1,4 @@
-/* A store on an Apache HBase 2 cluster, over its native RPC. */
+/* Opens a store on an Apache HBase 2 cluster, which is reached over its native RPC. */
 #pragma once
 
 #include "engine/store/store.h"

@@ -1,5 +1,5 @@
-/* A scan, region by region. The cursor itself knows which keys are left, so whatever befalls a server's
- * scanner, a new one goes on from there, and no row is lost or repeated. */
+/* Scans a table, region by region. The cursor itself knows which keys are left. Whatever happens to a
+ * server's scanner, a new one can go on from there, so no row is lost or repeated. */
 #include <stdlib.h>
 
 #include "engine/hbase/locate/clock.h"
@@ -15,21 +15,21 @@
 struct cluster_cursor {
     struct cursor base;
     struct cluster *cluster;
-    struct arena arena; /* of the fields down to the blank line */
+    struct arena arena; /* This holds the fields down to the blank line. */
     const char *table;
     struct key_range range;
     bool reversed;
     uint32_t first_rows;
-    struct reading reading;
+    struct read_plan plan;
     struct rows scratch;
 
-    struct buffer start; /* with `stop`, the keys that are left */
+    struct buffer start; /* The keys from `start` to `stop` are still to be read. */
     struct buffer stop;
     bool done;
-    size_t scratch_done; /* rows, in the scan's direction */
+    size_t scratch_done; /* This counts the rows of `scratch` that the scan has passed. */
     struct remote_scanner scanner;
-    struct assembly assembly;
-    bool unread; /* its batch */
+    struct row_assembler assembler;
+    bool unread; /* The assembler holds a batch that the caller has not had yet. */
 };
 
 static struct cluster_cursor *cursor_of(struct cursor *base)
@@ -37,7 +37,7 @@ static struct cluster_cursor *cursor_of(struct cursor *base)
     return CONTAINER_OF(base, struct cluster_cursor, base);
 }
 
-/* ---- What is left ---- */
+/* ---- The keys that are left ---- */
 
 static struct key_range keys_left(const struct cluster_cursor *cursor)
 {
@@ -64,15 +64,16 @@ static void pass_range(struct cluster_cursor *cursor, struct key_range range)
     cursor->done = bound.len == 0;
 }
 
-/* No row is longer than the limit, so a bound means the same when it is cut one byte past that. */
+/* Starts the scan afresh on a range. No row key is longer than the limit, so a bound means the same when it
+ * is cut one byte past the limit. */
 static int aim_at(struct cluster_cursor *cursor, struct key_range range, struct error *err)
 {
     const size_t longest = meta_key_max(cursor->table) + 1;
     buffer_set(&cursor->start, slice_head(range.start, longest));
     buffer_set(&cursor->stop, slice_head(range.stop, longest));
-    cursor->done = !cursor->reading.remote;
+    cursor->done = !cursor->plan.remote;
     cursor->scanner.rows_wanted = cursor->first_rows;
-    cursor->assembly.wide.open = false;
+    cursor->assembler.wide.open = false;
     cursor->unread = false;
     for (cursor->scratch_done = 0; cursor->scratch_done < cursor->scratch.count; cursor->scratch_done++) {
         const size_t i =
@@ -85,75 +86,76 @@ static int aim_at(struct cluster_cursor *cursor, struct key_range range, struct 
 
 /* ---- Making a batch ---- */
 
-static struct slice next_key(const struct cluster_cursor *cursor, enum side *side)
+static struct slice next_key(const struct cluster_cursor *cursor, enum key_side *side)
 {
-    *side = cursor->reversed && !cursor->assembly.wide.open ? SIDE_BEFORE : SIDE_AT;
-    return cursor->assembly.wide.open ? cursor->assembly.wide.key
-                                      : buffer_slice(cursor->reversed ? &cursor->stop : &cursor->start);
+    *side = cursor->reversed && !cursor->assembler.wide.open ? SIDE_BEFORE : SIDE_AT;
+    return cursor->assembler.wide.open ? cursor->assembler.wide.key
+                                       : buffer_slice(cursor->reversed ? &cursor->stop : &cursor->start);
 }
 
-/* A wide row is read again by itself. HBase may have dropped what an earlier moment held, so it is read as it
- * is now, and must still begin with the parts that were handed on. */
-static int open_scanner(struct cluster_cursor *cursor, struct job *job)
+/* Opens a scanner for the keys that are left. A wide row that was partly returned is read again by itself.
+ * HBase may have dropped its earlier state, so it is read as it is now, and must still begin with the parts
+ * that were returned. */
+static int open_scanner(struct cluster_cursor *cursor, struct rpc_context *rpc)
 {
-    const struct open_row *wide = &cursor->assembly.wide;
-    assembly_rewind(&cursor->assembly);
+    const struct wide_row *wide = &cursor->assembler.wide;
+    row_assembler_rewind(&cursor->assembler);
     if (!wide->open)
-        return remote_scanner_open(&cursor->scanner, job, cursor->table, keys_left(cursor), cursor->reversed);
-    const struct key_range row = {wide->key, key_successor(wide->key, &cursor->assembly.arena)};
-    const int rc = arena_check(&cursor->assembly.arena, job->err);
-    return rc < 0 ? rc : remote_scanner_open(&cursor->scanner, job, cursor->table, row, false);
+        return remote_scanner_open(&cursor->scanner, rpc, cursor->table, keys_left(cursor), cursor->reversed);
+    const struct key_range row = {wide->key, key_successor(wide->key, &cursor->assembler.arena)};
+    const int rc = arena_check(&cursor->assembler.arena, rpc->err);
+    return rc < 0 ? rc : remote_scanner_open(&cursor->scanner, rpc, cursor->table, row, false);
 }
 
 static bool change_is_due(const struct cluster_cursor *cursor)
 {
-    return remote_scanner_wants_change(&cursor->scanner) && !cursor->assembly.wide.open;
+    return remote_scanner_wants_change(&cursor->scanner) && !cursor->assembler.wide.open;
 }
 
-static int ask(struct cluster_cursor *cursor, struct job *job)
+static int ask(struct cluster_cursor *cursor, struct rpc_context *rpc)
 {
     if (!cursor->scanner.open)
-        return open_scanner(cursor, job);
+        return open_scanner(cursor, rpc);
     const int rc =
-        change_is_due(cursor) ? remote_scanner_change(&cursor->scanner, job, keys_left(cursor).start) : 0;
+        change_is_due(cursor) ? remote_scanner_change(&cursor->scanner, rpc, keys_left(cursor).start) : 0;
     if (rc > 0)
-        assembly_rewind(&cursor->assembly);
-    return rc < 0 ? rc : remote_scanner_ask(&cursor->scanner, job);
+        row_assembler_rewind(&cursor->assembler);
+    return rc < 0 ? rc : remote_scanner_ask(&cursor->scanner, rpc);
 }
 
-/* As remote_scanner_receive, of this scanner or of a new one. */
-static int receive(struct cluster_cursor *cursor, struct job *job, struct delivery *delivery)
+/* Works like remote_scanner_receive, but opens a new scanner when there is none or the old one fails. */
+static int receive(struct cluster_cursor *cursor, struct rpc_context *rpc, struct scan_reply *reply)
 {
     struct remote_scanner *scanner = &cursor->scanner;
-    enum side side;
+    enum key_side side;
     const struct slice key = next_key(cursor, &side);
     int rc;
     do {
-        rc = remote_scanner_awaits(scanner) ? 0 : ask(cursor, job);
+        rc = remote_scanner_awaits(scanner) ? 0 : ask(cursor, rpc);
         if (rc == 0)
-            rc = remote_scanner_receive(scanner, job, &cursor->assembly.arena, delivery);
+            rc = remote_scanner_receive(scanner, rpc, &cursor->assembler.arena, reply);
         const bool resumable = remote_scanner_awaits(scanner) || (rc == -EINTR && change_is_due(cursor));
         if (rc < 0 && !resumable)
             remote_scanner_drop(scanner);
-    } while (rc < 0 && region_retries(job, cursor->table, key, side, &rc));
+    } while (rc < 0 && region_should_retry(rpc, cursor->table, key, side, &rc));
     return rc;
 }
 
-static int take_delivery(struct cluster_cursor *cursor, const struct delivery *delivery, struct error *err)
+static int take_reply(struct cluster_cursor *cursor, const struct scan_reply *reply, struct error *err)
 {
-    const int rc = assembly_add(&cursor->assembly, delivery, err);
+    const int rc = row_assembler_add(&cursor->assembler, reply, err);
     if (rc < 0)
         return rc;
-    if (cursor->assembly.wasteful)
-        cursor->scanner.breadth = BREADTH_WASTEFUL;
+    if (cursor->assembler.wasteful)
+        cursor->scanner.mode = SCAN_FAMILIES_WASTEFUL;
     if (!cursor->scanner.open)
         pass_range(cursor, cursor->scanner.range);
-    else if (cursor->assembly.passed.len > 0)
-        pass_row(cursor, cursor->assembly.passed);
+    else if (cursor->assembler.passed.len > 0)
+        pass_row(cursor, cursor->assembler.passed);
     return check_keys_left(cursor, err);
 }
 
-/* Puts in the scratch files that the scan has now passed. */
+/* Merges into the batch the scratch files that the scan has now passed. */
 static int add_scratch(struct cluster_cursor *cursor, struct error *err)
 {
     const struct rows *files = &cursor->scratch;
@@ -161,40 +163,40 @@ static int add_scratch(struct cluster_cursor *cursor, struct error *err)
     for (size_t place = 0; cursor->scratch_done < files->count; cursor->scratch_done++) {
         const size_t done = cursor->scratch_done;
         const struct row *extra = &files->rows[cursor->reversed ? files->count - 1 - done : done];
-        const size_t count = BUFFER_COUNT(&cursor->assembly.rows, struct row);
-        struct row *rows = BUFFER_ITEMS(&cursor->assembly.rows, struct row);
+        const size_t count = BUFFER_COUNT(&cursor->assembler.rows, struct row);
+        struct row *rows = BUFFER_ITEMS(&cursor->assembler.rows, struct row);
         while (place < count && direction * slice_compare(rows[place].key, extra->key) < 0)
             place++;
         if (place < count && slice_equal(rows[place].key, extra->key)) {
-            scratch_join(&rows[place], extra, &cursor->reading.selection, &cursor->assembly.arena);
+            scratch_join(&rows[place], extra, &cursor->plan.selection, &cursor->assembler.arena);
             continue;
         }
-        if ((place == count && !cursor->done) || !buffer_push(&cursor->assembly.rows, sizeof *rows))
+        if ((place == count && !cursor->done) || !buffer_push(&cursor->assembler.rows, sizeof *rows))
             break;
-        rows = BUFFER_ITEMS(&cursor->assembly.rows, struct row);
+        rows = BUFFER_ITEMS(&cursor->assembler.rows, struct row);
         memmove(&rows[place + 1], &rows[place], (count - place) * sizeof *rows);
         rows[place] = *extra;
     }
-    return cursor->assembly.rows.failed ? error_no_memory(err) : arena_check(&cursor->assembly.arena, err);
+    return cursor->assembler.rows.failed ? error_no_memory(err) : arena_check(&cursor->assembler.arena, err);
 }
 
-/* Makes a batch of one reply. It may have no rows. */
-static int fill(struct cluster_cursor *cursor, struct job *job)
+/* Makes a batch from one reply. The batch may have no rows. */
+static int fill(struct cluster_cursor *cursor, struct rpc_context *rpc)
 {
     struct remote_scanner *scanner = &cursor->scanner;
-    struct delivery delivery;
-    assembly_begin_batch(&cursor->assembly);
-    int rc = cursor->done ? 0 : receive(cursor, job, &delivery);
+    struct scan_reply reply;
+    row_assembler_begin_batch(&cursor->assembler);
+    int rc = cursor->done ? 0 : receive(cursor, rpc, &reply);
     if (rc > 0)
-        rc = take_delivery(cursor, &delivery, job->err);
+        rc = take_reply(cursor, &reply, rpc->err);
     if (rc == 0)
-        rc = add_scratch(cursor, job->err);
-    /* A reader who is past the first batch will probably want more. If asking fails, a new scanner takes
-     * over. */
+        rc = add_scratch(cursor, rpc->err);
+    /* A reader who is past the first batch will probably want more, so ask ahead. If that fails, a new
+     * scanner takes over. */
     if (rc == 0 && scanner->open && scanner->sequence > 1 && !change_is_due(cursor) &&
-        remote_scanner_ask(scanner, job) < 0)
+        remote_scanner_ask(scanner, rpc) < 0)
         remote_scanner_drop(scanner);
-    return reading_failure(job, cursor->table, &cursor->reading.selection, rc);
+    return read_explain_failure(rpc, cursor->table, &cursor->plan.selection, rc);
 }
 
 /* ---- The interface ---- */
@@ -202,13 +204,13 @@ static int fill(struct cluster_cursor *cursor, struct job *job)
 /* If this is interrupted, the batch stays unread, and the next call takes it up again. */
 static int correct_sizes(struct cluster_cursor *cursor, struct call *call)
 {
-    const size_t count = BUFFER_COUNT(&cursor->assembly.rows, struct row);
-    if (count == 0 || !reading_gets_sizes(&cursor->reading))
+    const size_t count = BUFFER_COUNT(&cursor->assembler.rows, struct row);
+    if (count == 0 || !read_plan_gets_sizes(&cursor->plan))
         return 0;
-    struct job job;
-    const int rc = job_start(&job, cursor->cluster, call);
+    struct rpc_context rpc;
+    const int rc = rpc_start(&rpc, cursor->cluster, call);
     return rc < 0 ? rc
-                  : mob_correct_sizes(&job, cursor->table, BUFFER_ITEMS(&cursor->assembly.rows, struct row),
+                  : mob_correct_sizes(&rpc, cursor->table, BUFFER_ITEMS(&cursor->assembler.rows, struct row),
                                       count);
 }
 
@@ -216,11 +218,11 @@ static int cursor_take(struct cursor *base, struct rows *batch, struct call *cal
 {
     struct cluster_cursor *cursor = cursor_of(base);
     int rc = call_check_cancelled(call);
-    while (rc == 0 && !(cursor->unread && (cursor->assembly.rows.len > 0 || cursor->done))) {
-        struct job job;
-        rc = job_start(&job, cursor->cluster, call);
+    while (rc == 0 && !(cursor->unread && (cursor->assembler.rows.len > 0 || cursor->done))) {
+        struct rpc_context rpc;
+        rc = rpc_start(&rpc, cursor->cluster, call);
         if (rc == 0 || cursor->done)
-            rc = fill(cursor, &job);
+            rc = fill(cursor, &rpc);
         cursor->unread = rc == 0;
     }
     if (rc == 0)
@@ -228,10 +230,10 @@ static int cursor_take(struct cursor *base, struct rows *batch, struct call *cal
     if (rc < 0)
         return rc;
     cursor->unread = false;
-    *batch = (struct rows){BUFFER_ITEMS(&cursor->assembly.rows, struct row),
-                           BUFFER_COUNT(&cursor->assembly.rows, struct row), 0};
+    *batch = (struct rows){BUFFER_ITEMS(&cursor->assembler.rows, struct row),
+                           BUFFER_COUNT(&cursor->assembler.rows, struct row), 0};
     batch->valid_ms =
-        reading_valid_ms(&cursor->reading, batch->rows, batch->count, clock_now(cursor->cluster));
+        read_plan_valid_ms(&cursor->plan, batch->rows, batch->count, clock_now(cursor->cluster));
     return batch->count > 0;
 }
 
@@ -256,17 +258,17 @@ static int cursor_copy(struct cursor *base, const struct scan *scan, struct curs
     return cluster_scan(&cursor->cluster->store, cursor->table, scan, out, call);
 }
 
-/* Only where regions end is known, whatever their size. */
+/* Cuts the scan at region boundaries, since nothing is known of the data within a region. */
 static int cursor_cut(struct cursor *base, UNUSED size_t piece_bytes, struct arena *arena,
                       struct slice **cuts, size_t *count, struct call *call)
 {
     const struct cluster_cursor *cursor = cursor_of(base);
-    struct job job;
-    struct region *regions;
+    struct rpc_context rpc;
+    struct region_location *regions;
     size_t region_count;
-    int rc = job_start(&job, cursor->cluster, call);
+    int rc = rpc_start(&rpc, cursor->cluster, call);
     if (rc == 0)
-        rc = meta_list(&job, cursor->table, arena, &regions, &region_count);
+        rc = meta_list(&rpc, cursor->table, arena, &regions, &region_count);
     if (rc != 0)
         return rc;
     *cuts = ARENA_NEW(arena, struct slice, region_count);
@@ -276,21 +278,22 @@ static int cursor_cut(struct cursor *base, UNUSED size_t piece_bytes, struct are
         if (key_range_holds(cursor->range, start) && !slice_equal(start, cursor->range.start))
             (*cuts)[(*count)++] = start;
     }
-    return arena_check(arena, job.err);
+    return arena_check(arena, rpc.err);
 }
 
 static void cursor_free(struct cursor *base)
 {
     struct cluster_cursor *cursor = cursor_of(base);
     remote_scanner_free(&cursor->scanner);
-    assembly_free(&cursor->assembly);
+    row_assembler_free(&cursor->assembler);
     buffer_free(&cursor->start);
     buffer_free(&cursor->stop);
     arena_free(&cursor->arena);
     free(cursor);
 }
 
-static int start(struct cluster_cursor *cursor, struct job *job, const char *table, const struct scan *scan)
+static int start(struct cluster_cursor *cursor, struct rpc_context *rpc, const char *table,
+                 const struct scan *scan)
 {
     struct arena *arena = &cursor->arena;
     cursor->table = arena_text(arena, slice_of(table));
@@ -300,22 +303,23 @@ static int start(struct cluster_cursor *cursor, struct job *job, const char *tab
         scan->expected_rows > 0 ? (uint32_t)MIN(scan->expected_rows, SCANNER_ROWS_MAX) : FIRST_ROWS;
     struct scan own = *scan;
     own.selection = selection_copy(&scan->selection, arena);
-    int rc = arena_check(arena, job->err);
+    int rc = arena_check(arena, rpc->err);
     if (rc == 0)
-        rc = reading_check_named_columns(job, cursor->table, &own.selection, arena);
+        rc = read_check_named_columns(rpc, cursor->table, &own.selection, arena);
     if (rc == 0)
-        rc = reading_plan(job, cursor->table, &own, arena, &cursor->reading);
+        rc = read_plan_make(rpc, cursor->table, &own, arena, &cursor->plan);
     if (rc == 0 && selection_has_scratch(&own.selection))
         rc = scratch_read(cursor->cluster, table, scan->range, &own.selection, arena, &cursor->scratch,
-                          job->err);
+                          rpc->err);
     if (rc == 0)
-        rc = aim_at(cursor, cursor->range, job->err);
+        rc = aim_at(cursor, cursor->range, rpc->err);
     if (rc < 0)
         return rc;
-    /* Opening fails where reading would, so it reads the first batch. But a server may search long for that
-     * when most cells are left out, and a cursor that is opened only to be cut up would waste it. */
+    /* Opening must fail where reading would, so it reads the first batch. But a server may search long when
+     * most cells are left out, and a cursor that is opened only to be partitioned would waste that work. Such
+     * scans only check that the table is enabled. */
     cursor->unread = !cursor->done && !scan->filter && own.selection.column_count == 0;
-    return cursor->unread ? fill(cursor, job) : table_check_enabled(job, table);
+    return cursor->unread ? fill(cursor, rpc) : table_check_enabled(rpc, table);
 }
 
 int cluster_scan(struct store *store, const char *table, const struct scan *scan, struct cursor **out,
@@ -330,18 +334,18 @@ int cluster_scan(struct store *store, const char *table, const struct scan *scan
         .columns = NULL,
         .keeps_moment = false,
     };
-    struct job job;
-    int rc = job_start_on(&job, store, table, call);
+    struct rpc_context rpc;
+    int rc = rpc_start_on_table(&rpc, store, table, call);
     if (rc < 0)
         return rc;
     struct cluster_cursor *cursor = calloc(1, sizeof *cursor);
     if (!cursor)
-        return error_no_memory(job.err);
+        return error_no_memory(rpc.err);
     cursor->base.ops = &ops;
-    cursor->cluster = job.cluster;
-    cursor->scanner.client = job.client;
-    cursor->scanner.reading = cursor->assembly.reading = &cursor->reading;
-    rc = start(cursor, &job, table, scan);
+    cursor->cluster = rpc.cluster;
+    cursor->scanner.client = rpc.client;
+    cursor->scanner.plan = cursor->assembler.plan = &cursor->plan;
+    rc = start(cursor, &rpc, table, scan);
     if (rc < 0)
         cursor_free(&cursor->base);
     else
@@ -349,14 +353,14 @@ int cluster_scan(struct store *store, const char *table, const struct scan *scan
     return rc;
 }
 
-int table_has_rows(struct job *job, const char *table, bool scratch)
+int table_has_rows(struct rpc_context *rpc, const char *table, bool scratch)
 {
     const struct scan scan = {.selection = {.scratch = scratch, .detail = DETAIL_FIRST}, .expected_rows = 1};
     struct cursor *cursor = NULL;
     struct rows batch;
-    int rc = cluster_scan(&job->cluster->store, table, &scan, &cursor, job->call);
+    int rc = cluster_scan(&rpc->cluster->store, table, &scan, &cursor, rpc->call);
     if (cursor) {
-        rc = cursor_take(cursor, &batch, job->call);
+        rc = cursor_take(cursor, &batch, rpc->call);
         cursor_free(cursor);
     }
     return rc;

@@ -1,7 +1,7 @@
-/* What other parts of the client need from the scans of cursor.c. */
+/* Declares what other parts of the client need from cursor.c. */
 #pragma once
 
 #include "engine/hbase/rpc/retry.h"
 
 /* Returns 1 if the table has a row, and 0 if not. With `scratch`, a row of scratch files counts too. */
-MUST_CHECK int table_has_rows(struct job *job, const char *table, bool scratch);
+MUST_CHECK int table_has_rows(struct rpc_context *rpc, const char *table, bool scratch);

@@ -1,19 +1,19 @@
 #include "engine/hbase/read/mob.h"
 
 #include "engine/hbase/locate/multi.h"
-#include "engine/hbase_protocol/filter_encode.h"
+#include "engine/hbase_protocol/server_filter.h"
 
 /* A reference is a length of 4 bytes and a file's name. Since HBase 2.5 the name ends with the region's. */
 #define OLD_REFERENCE_BYTES 76
 #define REFERENCE_BYTES 109
 
-#define CELLS_A_CALL 16 /* their values may be megabytes each */
+#define CELLS_A_CALL 16 /* The limit is low because each value may be megabytes long. */
 
 struct correction {
-    struct job *job;
+    struct rpc_context *rpc;
     const char *table;
-    struct table_rules rules; /* without a table until they are needed */
-    struct arena arena;       /* of the rules */
+    struct table_rules rules; /* `rules.table` is NULL until the rules are first needed. */
+    struct arena arena;       /* This holds the rules. */
     size_t count;
     struct cell *cells[CELLS_A_CALL];
     struct slice keys[CELLS_A_CALL];
@@ -26,7 +26,7 @@ static bool may_be_reference(struct correction *correction, const struct cell *c
         return false;
     struct table_rules *rules = &correction->rules;
     if (!rules->table)
-        *rules = table_rules_for_reading(correction->job, correction->table, &correction->arena);
+        *rules = table_rules_for_reading(correction->rpc, correction->table, &correction->arena);
     return rules->hidden || table_rules_family(rules, cell->family)->mob;
 }
 
@@ -38,17 +38,17 @@ static int read_sizes(struct correction *correction)
     for (size_t i = 0; i < correction->count; i++) {
         const struct cell *cell = correction->cells[i];
         const struct column column = {cell->family, cell->qualifier, SCOPE_COLUMN};
-        filters[i] = timestamp_among(&cell->timestamp, 1, &arena);
+        filters[i] = server_filter_timestamps(&cell->timestamp, 1, &arena);
         gets[i] = get_of_columns(&column, 1, 1, &arena);
         gets[i].row = wire_bytes(correction->keys[i]);
         gets[i].filter = &filters[i];
     }
     struct action_result *results;
-    int rc = multi_read(correction->job, correction->table, gets, correction->count, &arena, &results);
+    int rc = multi_read(correction->rpc, correction->table, gets, correction->count, &arena, &results);
     for (size_t i = 0; rc == 0 && i < correction->count; i++) {
         struct key_value whole;
         if (results[i].cells.len > 0 &&
-            (rc = key_value_take(&results[i].cells, &whole, correction->job->err)) == 0)
+            (rc = key_value_take(&results[i].cells, &whole, correction->rpc->err)) == 0)
             correction->cells[i]->value.len = whole.cell.value.len;
     }
     correction->count = 0;
@@ -56,9 +56,9 @@ static int read_sizes(struct correction *correction)
     return rc;
 }
 
-int mob_correct_sizes(struct job *job, const char *table, const struct row *rows, size_t count)
+int mob_correct_sizes(struct rpc_context *rpc, const char *table, const struct row *rows, size_t count)
 {
-    struct correction correction = {.job = job, .table = table};
+    struct correction correction = {.rpc = rpc, .table = table};
     int rc = 0;
     for (size_t at = 0; rc == 0 && at < count; at++) {
         const struct row *row = &rows[at];

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "engine/hbase/state/cluster.h"
-#include "engine/hbase_protocol/filter_encode.h"
+#include "engine/hbase_protocol/server_filter.h"
 
-/* As cells are ordered, and a whole family before its columns. */
+/* Orders columns as cells are ordered, with a whole family before its columns. */
 static int column_order(const void *a, const void *b)
 {
     const struct column *left = a;
@@ -53,41 +53,42 @@ void get_make_raw(Pb__Get *get, struct arena *arena)
     get->n_attributes = 1;
 }
 
-static void add_qualifier_range(struct junction *all, struct key_range range, struct arena *arena)
+static void add_qualifier_range(struct server_filter_list *all, struct key_range range, struct arena *arena)
 {
     if (range.start.len == 0 && range.stop.len == 0)
         return;
-    struct junction either = {.kind = JUNCTION_OR};
+    struct server_filter_list either = {.kind = MUST_PASS_ONE};
     if (range.start.len > 0)
-        junction_add(&either, seek_qualifier(slice_of(""), arena));
-    junction_add(&either, seek_qualifiers(range, arena));
-    junction_add(all, junction_filter(&either, arena));
+        server_filter_add(&either, server_filter_seek(slice_of(""), arena));
+    server_filter_add(&either, server_filter_seek_range(range, arena));
+    server_filter_add(all, server_filter_join(&either, arena));
 }
 
-/* A filter may need whole rows in the server's memory. And where a user's grant is on single columns, the
- * server would walk through all others without showing them, so that no tally could tell. */
-static void plan_widening(struct reading *reading, const struct cluster *cluster, struct arena *arena)
+/* Prepares the Get of whole families that remote_scanner.h may switch to. A filter rules that out, since it
+ * may need whole rows in the server's memory. So does Kerberos: under a grant on single columns the server
+ * would pass over all others without sending them, and we could not see the waste. */
+static void plan_widening(struct read_plan *plan, const struct cluster *cluster, struct arena *arena)
 {
-    const Pb__Get *get = &reading->get;
+    const Pb__Get *get = &plan->get;
     if (get->filter || cluster->config.kerberos)
         return;
-    reading->families = *get;
-    reading->families.columns = ARENA_NEW(arena, Pb__Column *, get->n_columns);
+    plan->families = *get;
+    plan->families.columns = ARENA_NEW(arena, Pb__Column *, get->n_columns);
     Pb__Column *families = ARENA_NEW(arena, Pb__Column, get->n_columns);
     for (size_t i = 0; !arena->failed && i < get->n_columns; i++) {
         families[i] = (Pb__Column){MESSAGE(column), .family = get->columns[i]->family};
-        reading->families.columns[i] = &families[i];
-        reading->may_widen |= get->columns[i]->n_qualifiers > 0;
+        plan->families.columns[i] = &families[i];
+        plan->may_widen |= get->columns[i]->n_qualifiers > 0;
     }
 }
 
-int reading_plan(struct job *job, const char *table, const struct scan *scan, struct arena *arena,
-                 struct reading *out)
+int read_plan_make(struct rpc_context *rpc, const char *table, const struct scan *scan, struct arena *arena,
+                   struct read_plan *out)
 {
     const struct selection *selection = &scan->selection;
-    *out = (struct reading){.selection = *selection,
-                            .remote = selection->column_count == 0,
-                            .cache_ms = job->cluster->config.options.cache_ms};
+    *out = (struct read_plan){.selection = *selection,
+                              .remote = selection->column_count == 0,
+                              .cache_ms = rpc->cluster->config.options.cache_ms};
     out->selection.versions = selection->detail == DETAIL_FIRST ? 1 : MAX(selection->versions, 1);
     bool named = selection->column_count > 0;
     for (size_t i = 0; i < selection->column_count; i++) {
@@ -96,62 +97,63 @@ int reading_plan(struct job *job, const char *table, const struct scan *scan, st
     }
     const struct key_range qualifiers = selection->qualifiers;
     out->remote &= !key_range_is_empty(qualifiers);
-    /* Only a whole cell tells when it expires. Whoever names a cell, or keeps what he reads, needs that. */
+    /* Only a cell that is read with its value tells when it expires. A caller that names a cell, or that
+     * caches what it reads, needs to know that. */
     out->keys_only = selection->detail != DETAIL_VALUES && out->cache_ms == 0 &&
                      !(named && selection->detail == DETAIL_SIZES);
-    /* A time range is ours to apply: on the server it would show versions that were pushed out. */
+    /* We apply a time range ourselves, because on the server it would show versions that were pushed out. */
     out->get = get_of_columns(selection->columns, selection->column_count,
                               selection->timed ? ALL_VERSIONS : out->selection.versions, arena);
     /* A server tests labels after our filters, so these must not judge a row by a cell that may be hidden. */
-    const bool has_labels = job->cluster->has_labels;
-    out->sifts =
+    const bool has_labels = rpc->cluster->has_labels;
+    out->drops_cells =
         selection->timed || qualifiers.start.len > 0 || (has_labels && selection->detail == DETAIL_FIRST);
 
-    struct junction all = {.kind = JUNCTION_AND};
+    struct server_filter_list all = {.kind = MUST_PASS_ALL};
     /* A filter that seeks forward makes a reversed scan lose cells. */
     add_qualifier_range(&all, scan->reversed ? (struct key_range){.stop = qualifiers.stop} : qualifiers,
                         arena);
-    if (selection->detail == DETAIL_FIRST && !out->sifts)
-        junction_add(&all, first_cell());
+    if (selection->detail == DETAIL_FIRST && !out->drops_cells)
+        server_filter_add(&all, server_filter_first_cell());
     else if (scan->filter && !has_labels)
-        junction_push_down(&all, scan->filter, selection, arena);
+        server_filter_push_down(&all, scan->filter, selection, arena);
     if (out->keys_only)
-        junction_add(&all, lengths_for_values(arena));
-    out->get.filter = junction_field(&all, arena);
+        server_filter_add(&all, server_filter_key_only(arena));
+    out->get.filter = server_filter_field(&all, arena);
     if (!scan->reversed)
-        plan_widening(out, job->cluster, arena);
+        plan_widening(out, rpc->cluster, arena);
 
-    const int rc = arena_check(arena, job->err);
-    return rc == 0 && out->cache_ms > 0 ? table_rules_get(job, table, arena, &out->rules) : rc;
+    const int rc = arena_check(arena, rpc->err);
+    return rc == 0 && out->cache_ms > 0 ? table_rules_get(rpc, table, arena, &out->rules) : rc;
 }
 
-int reading_check_named_columns(const struct job *job, const char *table, const struct selection *selection,
-                                struct arena *arena)
+int read_check_named_columns(const struct rpc_context *rpc, const char *table,
+                             const struct selection *selection, struct arena *arena)
 {
     for (size_t i = 0; i < selection->column_count; i++) {
         if (selection->columns[i].scope == SCOPE_COLUMN && !column_is_scratch(&selection->columns[i])) {
-            const struct table_rules rules = table_rules_for_reading(job, table, arena);
+            const struct table_rules rules = table_rules_for_reading(rpc, table, arena);
             return table_rules_check_named_columns(&rules, selection->columns, selection->column_count,
-                                                   job->err);
+                                                   rpc->err);
         }
     }
     return 0;
 }
 
-bool reading_takes(const struct reading *reading, struct sieve *sieve, struct cell *cell)
+bool read_plan_selects(const struct read_plan *plan, struct row_progress *progress, struct cell *cell)
 {
-    const struct selection *selection = &reading->selection;
-    if (reading->keys_only)
-        cell->value = value_of_length(cell->value);
-    if (!reading->sifts)
+    const struct selection *selection = &plan->selection;
+    if (plan->keys_only)
+        cell->value = key_only_value(cell->value);
+    if (!plan->drops_cells)
         return true;
     if (!key_range_holds(selection->qualifiers, cell->qualifier) ||
         (selection->timed && (cell->timestamp < selection->since || cell->timestamp >= selection->until)) ||
-        (selection->detail == DETAIL_FIRST && sieve->taken_any))
+        (selection->detail == DETAIL_FIRST && progress->taken_any))
         return false;
-    if (!sieve->taken_any || cell_compare_column(&sieve->last, cell) != 0)
-        *sieve = (struct sieve){.last = *cell, .taken_any = true};
-    return sieve->versions++ < selection->versions;
+    if (!progress->taken_any || cell_compare_column(&progress->last, cell) != 0)
+        *progress = (struct row_progress){.last = *cell, .taken_any = true};
+    return progress->versions++ < selection->versions;
 }
 
 static int qualifier_order(const void *qualifier, const void *named)
@@ -170,28 +172,28 @@ static bool names_qualifier(const Pb__Column *family, struct slice qualifier, si
     return named;
 }
 
-bool tally_takes(struct tally *tally, const struct reading *reading, const struct key_value *pair)
+bool family_usage_add(struct family_usage *usage, const struct read_plan *plan, const struct key_value *pair)
 {
     const struct cell *cell = &pair->cell;
     bool wanted = false;
-    for (size_t i = 0; !wanted && i < reading->get.n_columns; i++) {
-        const Pb__Column *family = reading->get.columns[i];
+    for (size_t i = 0; !wanted && i < plan->get.n_columns; i++) {
+        const Pb__Column *family = plan->get.columns[i];
         wanted = slice_equal(cell->family, wire_slice(family->family)) &&
-                 (family->n_qualifiers == 0 || names_qualifier(family, cell->qualifier, &tally->guess));
+                 (family->n_qualifiers == 0 || names_qualifier(family, cell->qualifier, &usage->guess));
     }
-    *(wanted ? &tally->wanted_bytes : &tally->other_bytes) +=
+    *(wanted ? &usage->wanted_bytes : &usage->other_bytes) +=
         KEY_VALUE_OVERHEAD + pair->row.len + cell->qualifier.len + cell->value.len;
     return wanted;
 }
 
-int64_t reading_valid_ms(const struct reading *reading, const struct row *rows, size_t count, int64_t now)
+int64_t read_plan_valid_ms(const struct read_plan *plan, const struct row *rows, size_t count, int64_t now)
 {
-    int64_t valid_ms = reading->cache_ms;
+    int64_t valid_ms = plan->cache_ms;
     for (size_t i = 0; valid_ms > 0 && i < count; i++) {
         for (size_t j = 0; j < rows[i].count; j++) {
             const struct cell *cell = &rows[i].cells[j];
             const int64_t aged =
-                time_after(cell->timestamp, table_rules_family(&reading->rules, cell->family)->ttl_ms);
+                time_after(cell->timestamp, table_rules_family(&plan->rules, cell->family)->ttl_ms);
             const int64_t gone = aged > now ? MIN(aged, cell->expires) : cell->expires;
             valid_ms = gone > now ? MIN(valid_ms, gone - now) : 0;
         }
@@ -199,20 +201,21 @@ int64_t reading_valid_ms(const struct reading *reading, const struct row *rows, 
     return valid_ms;
 }
 
-int reading_failure(struct job *job, const char *table, const struct selection *selection, int rc)
+int read_explain_failure(struct rpc_context *rpc, const char *table, const struct selection *selection,
+                         int rc)
 {
-    if (rc != -EINVAL || job->err->reason != REASON_NO_FAMILY)
+    if (rc != -EINVAL || rpc->err->reason != REASON_NO_FAMILY)
         return rc;
-    const struct error refusal = *job->err;
+    const struct error refusal = *rpc->err;
     struct arena arena = {0};
     struct table_rules rules;
-    tables_forget(job->cluster, table);
-    rc = table_rules_get(job, table, &arena, &rules);
+    schema_cache_forget(rpc->cluster, table);
+    rc = table_rules_get(rpc, table, &arena, &rules);
     for (size_t i = 0; rc == 0 && i < selection->column_count; i++)
         if (selection->columns[i].scope != SCOPE_ROW && !column_is_scratch(&selection->columns[i]))
-            rc = table_rules_check_family(job, &rules, selection->columns[i].family, &arena);
+            rc = table_rules_check_family(rpc, &rules, selection->columns[i].family, &arena);
     arena_free(&arena);
     if (rc == 0)
-        *job->err = refusal;
-    return job->err->code;
+        *rpc->err = refusal;
+    return rpc->err->code;
 }

@@ -1,68 +1,74 @@
-/* A selection, divided between the server and us. */
+/* Divides the work of a selection between the server and this client. */
 #pragma once
 
 #include "engine/filter/filter.h"
 #include "engine/hbase/locate/schema_cache.h"
 
-struct reading {
+struct read_plan {
     struct selection selection;
-    Pb__Get get;    /* what the server is asked for, but for the row */
-    bool remote;    /* false if only scratch files are selected */
-    bool keys_only; /* values arrive as their lengths, and TTLs not at all */
-    bool sifts;     /* the server sends more than is selected */
-    bool may_widen; /* `families` may be asked for in place of `get`, if a tally sifts the cells */
+    Pb__Get get;      /* The server is asked for this. The caller fills in the row. */
+    bool remote;      /* This is false if only scratch files are selected. */
+    bool keys_only;   /* Values arrive as their lengths, and TTLs do not arrive at all. */
+    bool drops_cells; /* The server sends more cells than are selected. */
+    bool may_widen;   /* A scan may ask for `families` instead of `get`, and drop the other columns. */
     Pb__Get families;
     int64_t cache_ms;
-    struct table_rules rules; /* only if there is a cache */
+    struct table_rules rules; /* The rules are set only if `cache_ms` is. */
 };
 
-/* Where the cells of one row have got to. Zero at its start. It borrows from the last cell. */
-struct sieve {
+/* This tracks the cells that have been selected from one row. It is zeroed for each row, and borrows from the
+ * last cell. */
+struct row_progress {
     struct cell last;
-    uint32_t versions; /* taken of that cell's column */
+    uint32_t versions; /* This many versions of the last cell's column were selected. */
     bool taken_any;
 };
 
-/* How much of whole families was wanted. Zero at first. */
-struct tally {
+/* This measures how much of the whole families that a scan reads was wanted. It starts zeroed. */
+struct family_usage {
     uint64_t wanted_bytes;
     uint64_t other_bytes;
-    size_t guess; /* the place of the next cell's qualifier among those that are named */
+    size_t guess; /* The next cell's qualifier is probably at this index among the named ones. */
 };
 
-/* The scan's range is not used. The reading lives in the arena, and borrows from the scan's selection. */
-MUST_CHECK int reading_plan(struct job *job, const char *table, const struct scan *scan, struct arena *arena,
-                            struct reading *out);
+/* Makes a plan in the arena, which borrows from the scan's selection. The scan's range is not used. */
+MUST_CHECK int read_plan_make(struct rpc_context *rpc, const char *table, const struct scan *scan,
+                              struct arena *arena, struct read_plan *out);
 
 /* Applies table_rules_check_named_columns to a selection. */
-MUST_CHECK int reading_check_named_columns(const struct job *job, const char *table,
-                                           const struct selection *selection, struct arena *arena);
+MUST_CHECK int read_check_named_columns(const struct rpc_context *rpc, const char *table,
+                                        const struct selection *selection, struct arena *arena);
 
-/* Whether the sizes of values matter, and come from the server in place of the values. */
-static inline bool reading_gets_sizes(const struct reading *reading)
+/* Returns true if the caller needs the sizes of values, and the server sends them instead of the values. */
+static inline bool read_plan_gets_sizes(const struct read_plan *plan)
 {
-    return reading->keys_only && reading->selection.detail == DETAIL_SIZES;
+    return plan->keys_only && plan->selection.detail == DETAIL_SIZES;
 }
 
-/* Whether a cell from the server is selected. It also mends the value of a key. */
-bool reading_takes(const struct reading *reading, struct sieve *sieve, struct cell *cell);
+/* Returns true if a cell from the server is selected. Under `keys_only` it also decodes the value's length.
+ */
+bool read_plan_selects(const struct read_plan *plan, struct row_progress *progress, struct cell *cell);
 
-/* Counts a cell of `reading->families`, and tells whether `reading->get` would have brought it. */
-bool tally_takes(struct tally *tally, const struct reading *reading, const struct key_value *pair);
+/* Counts a cell that `plan->families` brought. Returns true if `plan->get` would have brought it too. */
+bool family_usage_add(struct family_usage *usage, const struct read_plan *plan, const struct key_value *pair);
 
-static inline bool tally_is_wasteful(const struct tally *tally)
+static inline bool family_usage_is_wasteful(const struct family_usage *usage)
 {
-    return tally->other_bytes > tally->wanted_bytes / 2;
+    return usage->other_bytes > usage->wanted_bytes / 2;
 }
 
-/* As `valid_ms` in struct rows. */
-int64_t reading_valid_ms(const struct reading *reading, const struct row *rows, size_t count, int64_t now);
+/* Returns how long the rows may be cached, as `valid_ms` in struct rows defines it. */
+int64_t read_plan_valid_ms(const struct read_plan *plan, const struct row *rows, size_t count, int64_t now);
 
-/* Words the server's refusal of an unknown family as a data directory does; passes on any other `rc`. */
-int reading_failure(struct job *job, const char *table, const struct selection *selection, int rc);
+/* Rewords the server's refusal of an unknown family as a data directory words it. Any other `rc` is returned
+ * unchanged. */
+int read_explain_failure(struct rpc_context *rpc, const char *table, const struct selection *selection,
+                         int rc);
 
-/* A Get of those columns and families, or with none of the whole row. The caller gives it a row. */
+/* Builds a Get of the columns and families, or of the whole row if there are none. The caller sets its row.
+ */
 Pb__Get get_of_columns(const struct column *columns, size_t count, uint32_t versions, struct arena *arena);
 
-/* Makes it show delete markers, and the versions that they hide. It must name no single columns. */
+/* Makes the Get also return delete markers and the versions that they hide. It must name no single columns.
+ */
 void get_make_raw(Pb__Get *get, struct arena *arena);

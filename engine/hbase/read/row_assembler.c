@@ -4,21 +4,21 @@
 
 #include "engine/base/escape.h"
 
-#define HELD_BYTES_MAX (4 * MIB) /* of one row; a wider one is handed on in parts */
+#define HELD_BYTES_MAX (4 * MIB) /* A row that is wider than this is returned in parts. */
 
-/* Where the making of a batch has got to. */
-struct progress {
-    const struct delivery *delivery;
-    struct row *row; /* the last, which may still grow */
-    struct sieve sieve;
+/* This is the state of the batch that is being made. */
+struct batch_state {
+    const struct scan_reply *reply;
+    struct row *row; /* This is the last row, which may still grow. */
+    struct row_progress progress;
     struct cell last;
-    struct slice row_cells; /* the rest of the block from where that row begins, if it does in this block */
-    bool may_stay_open;     /* that row is the only one so far, and the reply ends within a row */
-    uint64_t digest;        /* of the new cells, for as long as that holds */
-    struct tally tally;
+    struct slice row_cells; /* If that row begins in this block, this is the block from there on. */
+    bool may_stay_open;     /* That row is the only one so far, and the reply ends within a row. */
+    uint64_t digest;        /* This sums the hashes of the new cells while `may_stay_open` holds. */
+    struct family_usage usage;
 };
 
-static bool was_received(const struct open_row *wide, const struct key_value *pair)
+static bool was_received(const struct wide_row *wide, const struct key_value *pair)
 {
     const int order = cell_compare_column(&pair->cell, &wide->last);
     return slice_equal(pair->row, wide->key) &&
@@ -32,7 +32,7 @@ static uint64_t cell_hash(const struct cell *cell)
     return XXH3_64bits_withSeed(cell->value.data, cell->value.len, hash);
 }
 
-static int check_unchanged(const struct open_row *wide, struct error *err)
+static int check_unchanged(const struct wide_row *wide, struct error *err)
 {
     if (!wide->open || wide->owed == 0)
         return 0;
@@ -41,17 +41,18 @@ static int check_unchanged(const struct open_row *wide, struct error *err)
                      SHOWN(wide->key));
 }
 
-static bool begin_row(struct assembly *assembly, struct progress *state, struct slice key)
+static bool begin_row(struct row_assembler *assembler, struct batch_state *state, struct slice key)
 {
-    state->may_stay_open = !state->row && state->delivery->unfinished;
-    state->row = buffer_push(&assembly->rows, sizeof *state->row);
+    state->may_stay_open = !state->row && state->reply->unfinished;
+    state->row = buffer_push(&assembler->rows, sizeof *state->row);
     if (state->row)
         *state->row = (struct row){.key = key};
-    state->sieve = (struct sieve){0};
+    state->progress = (struct row_progress){0};
     return state->row;
 }
 
-static int add_block(struct assembly *assembly, struct progress *state, struct slice block, struct error *err)
+static int add_block(struct row_assembler *assembler, struct batch_state *state, struct slice block,
+                     struct error *err)
 {
     state->row_cells = slice_at(NULL, 0);
     while (block.len > 0) {
@@ -60,28 +61,28 @@ static int add_block(struct assembly *assembly, struct progress *state, struct s
         const int rc = key_value_take(&block, &pair, err);
         if (rc < 0)
             return rc;
-        if (assembly->wide.open && was_received(&assembly->wide, &pair)) {
-            assembly->wide.owed -= cell_hash(&pair.cell);
+        if (assembler->wide.open && was_received(&assembler->wide, &pair)) {
+            assembler->wide.owed -= cell_hash(&pair.cell);
             continue;
         }
-        if (check_unchanged(&assembly->wide, err) < 0)
+        if (check_unchanged(&assembler->wide, err) < 0)
             return err->code;
         if (!state->row || !slice_equal(pair.row, state->row->key)) {
-            if (!begin_row(assembly, state, pair.row))
+            if (!begin_row(assembler, state, pair.row))
                 return error_no_memory(err);
             state->row_cells = from;
         }
         if (state->may_stay_open)
             state->digest += cell_hash(&pair.cell);
-        if ((!state->delivery->whole_families || tally_takes(&state->tally, assembly->reading, &pair)) &&
-            reading_takes(assembly->reading, &state->sieve, &pair.cell)) {
-            buffer_add(&assembly->cells, slice_at(&pair.cell, sizeof pair.cell));
+        if ((!state->reply->whole_families || family_usage_add(&state->usage, assembler->plan, &pair)) &&
+            read_plan_selects(assembler->plan, &state->progress, &pair.cell)) {
+            buffer_add(&assembler->cells, slice_at(&pair.cell, sizeof pair.cell));
             state->row->count++;
         }
         if (block.len == 0)
             state->last = pair.cell;
     }
-    return buffer_check(&assembly->cells, err);
+    return buffer_check(&assembler->cells, err);
 }
 
 static struct cell key_copy(struct cell cell, struct arena *arena)
@@ -90,133 +91,133 @@ static struct cell key_copy(struct cell cell, struct arena *arena)
     return cell_copy(&cell, arena);
 }
 
-static int leave_open(struct assembly *assembly, const struct progress *state, struct error *err)
+static int leave_open(struct row_assembler *assembler, const struct batch_state *state, struct error *err)
 {
-    /* The digest would count cells that a scanner of named columns never shows again. */
-    if (state->delivery->whole_families) {
-        assembly->wasteful = true;
-        buffer_clear(&assembly->rows);
+    /* A wide row must not be read by family: its digest would include cells that a later scanner of named
+     * columns never returns. */
+    if (state->reply->whole_families) {
+        assembler->wasteful = true;
+        buffer_clear(&assembler->rows);
         return 0;
     }
-    const struct open_row *before = &assembly->wide;
-    struct open_row wide = {.open = true,
-                            .sieve = state->sieve,
+    const struct wide_row *before = &assembler->wide;
+    struct wide_row wide = {.open = true,
+                            .progress = state->progress,
                             .digest = (before->open ? before->digest : 0) + state->digest,
                             .owed = before->open ? before->owed : 0};
     wide.key = arena_copy(&wide.arena, state->row->key);
     wide.last = key_copy(state->last, &wide.arena);
-    wide.sieve.last = key_copy(state->sieve.last, &wide.arena);
-    arena_free(&assembly->wide.arena);
-    assembly->wide = wide;
+    wide.progress.last = key_copy(state->progress.last, &wide.arena);
+    arena_free(&assembler->wide.arena);
+    assembler->wide = wide;
     state->row->partial = true;
     return arena_check(&wide.arena, err);
 }
 
-/* Makes rows of what was held and of what came. If the last is unfinished it is held back, unless it is the
- * only one, and so too wide for that. */
-static int assemble(struct assembly *assembly, const struct delivery *delivery, struct error *err)
+/* Makes rows of the held cells and those of the reply. An unfinished last row is held back. If it is the only
+ * row, it is too wide for that, and is returned in parts. */
+static int assemble(struct row_assembler *assembler, const struct scan_reply *reply, struct error *err)
 {
-    const struct buffer spare = assembly->released;
-    assembly->released = assembly->held;
-    assembly->held = spare;
-    buffer_clear(&assembly->held);
+    const struct buffer spare = assembler->released;
+    assembler->released = assembler->held;
+    assembler->held = spare;
+    buffer_clear(&assembler->held);
 
-    struct progress state = {.delivery = delivery};
-    if (assembly->wide.open) {
-        if (!begin_row(assembly, &state, arena_copy(&assembly->arena, assembly->wide.key)))
+    struct batch_state state = {.reply = reply};
+    if (assembler->wide.open) {
+        if (!begin_row(assembler, &state, arena_copy(&assembler->arena, assembler->wide.key)))
             return error_no_memory(err);
-        state.sieve = assembly->wide.sieve;
-        state.last = assembly->wide.last;
+        state.progress = assembler->wide.progress;
+        state.last = assembler->wide.last;
     }
-    int rc = add_block(assembly, &state, buffer_slice(&assembly->released), err);
+    int rc = add_block(assembler, &state, buffer_slice(&assembler->released), err);
     if (rc == 0)
-        rc = add_block(assembly, &state, delivery->cells, err);
+        rc = add_block(assembler, &state, reply->cells, err);
     if (rc < 0 || !state.row)
         return rc;
-    if (delivery->unfinished && !state.row_cells.data)
-        return leave_open(assembly, &state, err);
-    if (check_unchanged(&assembly->wide, err) < 0)
+    if (reply->unfinished && !state.row_cells.data)
+        return leave_open(assembler, &state, err);
+    if (check_unchanged(&assembler->wide, err) < 0)
         return err->code;
-    if (delivery->unfinished) {
-        buffer_add(&assembly->held, state.row_cells);
-        assembly->rows.len -= sizeof *state.row;
+    if (reply->unfinished) {
+        buffer_add(&assembler->held, state.row_cells);
+        assembler->rows.len -= sizeof *state.row;
     }
-    assembly->wide.open = false;
-    assembly->wasteful = tally_is_wasteful(&state.tally);
-    if (assembly->rows.len > 0)
-        assembly->passed = (delivery->unfinished ? state.row - 1 : state.row)->key;
-    return buffer_check(&assembly->held, err);
+    assembler->wide.open = false;
+    assembler->wasteful = family_usage_is_wasteful(&state.usage);
+    if (assembler->rows.len > 0)
+        assembler->passed = (reply->unfinished ? state.row - 1 : state.row)->key;
+    return buffer_check(&assembler->held, err);
 }
 
 /* Gives each row its cells, and drops those that have none, unless they end a row begun earlier. */
-static void settle_rows(struct assembly *assembly, bool continued)
+static void attach_cells(struct row_assembler *assembler, bool continued)
 {
-    struct row *rows = BUFFER_ITEMS(&assembly->rows, struct row);
+    struct row *rows = BUFFER_ITEMS(&assembler->rows, struct row);
     size_t kept = 0;
     size_t cells = 0;
-    for (size_t i = 0; i < BUFFER_COUNT(&assembly->rows, struct row); i++) {
+    for (size_t i = 0; i < BUFFER_COUNT(&assembler->rows, struct row); i++) {
         const struct row row = rows[i];
         if (row.count > 0 || (i == 0 && continued && !row.partial)) {
             rows[kept] = row;
-            rows[kept++].cells = row.count > 0 ? BUFFER_ITEMS(&assembly->cells, struct cell) + cells : NULL;
+            rows[kept++].cells = row.count > 0 ? BUFFER_ITEMS(&assembler->cells, struct cell) + cells : NULL;
         }
         cells += row.count;
     }
-    assembly->rows.len = kept * sizeof *rows;
+    assembler->rows.len = kept * sizeof *rows;
 }
 
-/* Whether two blocks begin in one row. */
+/* Returns true if the two blocks begin in the same row. */
 static bool same_row(struct slice block, struct slice other)
 {
-    struct error ignored; /* damage is found again when the cells are taken */
+    struct error ignored; /* Damage is reported later, when the cells are decoded. */
     struct key_value pairs[2];
     return key_value_take(&block, &pairs[0], &ignored) == 0 &&
            key_value_take(&other, &pairs[1], &ignored) == 0 && slice_equal(pairs[0].row, pairs[1].row);
 }
 
-static bool only_adds_to_held(const struct assembly *assembly, const struct delivery *delivery)
+static bool only_adds_to_held(const struct row_assembler *assembler, const struct scan_reply *reply)
 {
-    const struct slice held = buffer_slice(&assembly->held);
-    return delivery->unfinished && delivery->one_row && !delivery->whole_families && !assembly->wide.open &&
-           held.len + delivery->cells.len < HELD_BYTES_MAX &&
-           (held.len == 0 || same_row(held, delivery->cells));
+    const struct slice held = buffer_slice(&assembler->held);
+    return reply->unfinished && reply->one_row && !reply->whole_families && !assembler->wide.open &&
+           held.len + reply->cells.len < HELD_BYTES_MAX && (held.len == 0 || same_row(held, reply->cells));
 }
 
-void assembly_begin_batch(struct assembly *assembly)
+void row_assembler_begin_batch(struct row_assembler *assembler)
 {
-    arena_reset(&assembly->arena);
-    buffer_clear(&assembly->rows);
-    buffer_clear(&assembly->cells);
-    assembly->passed = slice_of("");
-    assembly->wasteful = false;
+    arena_reset(&assembler->arena);
+    buffer_clear(&assembler->rows);
+    buffer_clear(&assembler->cells);
+    assembler->passed = slice_of("");
+    assembler->wasteful = false;
 }
 
-int assembly_add(struct assembly *assembly, const struct delivery *delivery, struct error *err)
+int row_assembler_add(struct row_assembler *assembler, const struct scan_reply *reply, struct error *err)
 {
-    if (only_adds_to_held(assembly, delivery)) {
-        buffer_add(&assembly->held, delivery->cells);
-        return buffer_check(&assembly->held, err);
+    if (only_adds_to_held(assembler, reply)) {
+        buffer_add(&assembler->held, reply->cells);
+        return buffer_check(&assembler->held, err);
     }
     const bool continued =
-        assembly->wide.open && (assembly->wide.sieve.taken_any || !assembly->reading->sifts);
-    const int rc = assemble(assembly, delivery, err);
+        assembler->wide.open && (assembler->wide.progress.taken_any || !assembler->plan->drops_cells);
+    const int rc = assemble(assembler, reply, err);
     if (rc == 0)
-        settle_rows(assembly, continued);
+        attach_cells(assembler, continued);
     return rc;
 }
 
-void assembly_rewind(struct assembly *assembly)
+void row_assembler_rewind(struct row_assembler *assembler)
 {
-    buffer_clear(&assembly->held);
-    assembly->wide.owed = assembly->wide.digest;
+    buffer_clear(&assembler->held);
+    assembler->wide.owed = assembler->wide.digest;
 }
 
-void assembly_free(struct assembly *assembly)
+void row_assembler_free(struct row_assembler *assembler)
 {
-    arena_free(&assembly->wide.arena);
-    arena_free(&assembly->arena);
-    buffer_free(&assembly->held);
-    buffer_free(&assembly->released);
-    buffer_free(&assembly->rows);
-    buffer_free(&assembly->cells);
+    arena_free(&assembler->wide.arena);
+    arena_free(&assembler->arena);
+    buffer_free(&assembler->held);
+    buffer_free(&assembler->released);
+    buffer_free(&assembler->rows);
+    buffer_free(&assembler->cells);
 }

@@ -1,49 +1,50 @@
-/* Makes rows of a scan's cells. A reply may end within a row, and a new scanner may show again what an
- * earlier one did. */
+/* Groups a scan's cells into rows. A reply may end within a row, and a new scanner may repeat cells that an
+ * earlier one returned. */
 #pragma once
 
 #include "engine/hbase/read/read_plan.h"
 
-/* A row of which parts were handed on. */
-struct open_row {
+/* This describes a row of which some parts have been returned to the caller. */
+struct wide_row {
     bool open;
     struct arena arena;
     struct slice key;
-    struct cell last; /* received, whether or not it was selected */
-    struct sieve sieve;
-    uint64_t digest; /* the sum of the hashes of the cells received */
-    uint64_t owed;   /* of those that a new scanner has yet to show again */
+    struct cell last; /* This is the last cell received, whether or not it was selected. */
+    struct row_progress progress;
+    uint64_t digest; /* This sums the hashes of the cells received. */
+    uint64_t owed;   /* This sums the hashes of the cells that a new scanner has yet to repeat. */
 };
 
-/* Zero at first, but for `reading`. */
-struct assembly {
-    const struct reading *reading;
-    struct buffer held; /* the cells of a row whose end has not arrived */
-    struct open_row wide;
+/* The owner sets `plan`, and zeroes the rest. */
+struct row_assembler {
+    const struct read_plan *plan;
+    struct buffer held; /* These are the cells of a row whose end has not arrived. */
+    struct wide_row wide;
 
-    struct arena arena;     /* all from here on is the last batch */
-    struct buffer released; /* cells that were held */
+    struct arena arena;     /* The fields from here on describe the last batch. */
+    struct buffer released; /* These cells were held, and now belong to the batch. */
     struct buffer rows;
     struct buffer cells;
-    struct slice passed; /* the key of the last row that ended, selected or not; empty if none did */
-    bool wasteful;       /* of whole families, too little was wanted */
+    struct slice passed; /* This is the key of the last row that ended, even if unselected, or empty. */
+    bool wasteful;       /* Too little of the whole families was wanted. */
 };
 
-/* What one reply brought. */
-struct delivery {
+/* This is what one reply of a scanner brought. */
+struct scan_reply {
     struct slice cells;
-    bool unfinished; /* more of its last row will follow */
+    bool unfinished; /* More of the last row will follow. */
     bool one_row;
-    bool whole_families; /* in place of the columns that the reading names */
+    bool whole_families; /* The cells are those of whole families, not only of the named columns. */
 };
 
-void assembly_begin_batch(struct assembly *assembly);
+void row_assembler_begin_batch(struct row_assembler *assembler);
 
-/* Fills the batch, which borrows from the cells and may have no rows. After a wasteful one, a new scanner
- * must go on from the last row that ended. */
-MUST_CHECK int assembly_add(struct assembly *assembly, const struct delivery *delivery, struct error *err);
+/* Fills the batch, which borrows from the reply and may have no rows. If it sets `wasteful`, a new scanner
+ * must go on after the last row that ended. */
+MUST_CHECK int row_assembler_add(struct row_assembler *assembler, const struct scan_reply *reply,
+                                 struct error *err);
 
-/* The cells to come are a new scanner's, and begin with the first row that has not ended. */
-void assembly_rewind(struct assembly *assembly);
+/* Prepares for the cells of a new scanner, which begin with the first row that has not ended. */
+void row_assembler_rewind(struct row_assembler *assembler);
 
-void assembly_free(struct assembly *assembly);
+void row_assembler_free(struct row_assembler *assembler);

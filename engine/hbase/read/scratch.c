@@ -4,7 +4,7 @@
 
 #include "engine/hbase/locate/clock.h"
 
-/* In a list ordered by table, row and name. Editors and copy tools leave few. */
+/* The files form a list that is sorted by table, row and name. Editors and copy tools leave only a few. */
 struct scratch_file {
     struct scratch_file *next;
     struct arena arena;
@@ -57,7 +57,7 @@ static void add_file(const struct scratch_file *file, const struct selection *se
 int scratch_read(struct cluster *cluster, const char *table, struct key_range range,
                  const struct selection *selection, struct arena *arena, struct rows *out, struct error *err)
 {
-    struct scratch *scratch = &cluster->scratch;
+    struct scratch_files *scratch = &cluster->scratch;
     const int64_t now = clock_steady_now(cluster);
     struct buffer rows = {0};
     struct buffer cells = {0};
@@ -108,7 +108,7 @@ int scratch_find(struct cluster *cluster, const char *table, struct slice row, s
     return rc;
 }
 
-static void remove_locked(struct scratch *scratch, struct scratch_file **link)
+static void remove_locked(struct scratch_files *scratch, struct scratch_file **link)
 {
     struct scratch_file *file = *link;
     *link = file->next;
@@ -117,7 +117,7 @@ static void remove_locked(struct scratch *scratch, struct scratch_file **link)
     free(file);
 }
 
-static void expire_locked(struct scratch *scratch, int64_t now)
+static void expire_locked(struct scratch_files *scratch, int64_t now)
 {
     for (struct scratch_file **link = &scratch->files; *link;) {
         if ((*link)->cell.expires <= now)
@@ -135,14 +135,14 @@ static int file_order(const struct scratch_file *file, const char *table, struct
     return order != 0 ? order : slice_compare(file->cell.qualifier, name);
 }
 
-static int check_room_locked(const struct scratch *scratch, size_t bytes, struct error *err)
+static int check_room_locked(const struct scratch_files *scratch, size_t bytes, struct error *err)
 {
     if (scratch->bytes + bytes > scratch->limit_bytes)
         return error_set(err, -ENOSPC, "scratch files on a cluster are kept in memory, which memory= limits");
     return 0;
 }
 
-int scratch_check_room(struct scratch *scratch, size_t bytes, struct error *err)
+int scratch_check_room(struct scratch_files *scratch, size_t bytes, struct error *err)
 {
     pthread_mutex_lock(&scratch->mutex);
     const int rc = check_room_locked(scratch, bytes, err);
@@ -173,7 +173,7 @@ static struct scratch_file *file_new(const char *table, struct slice row, const 
     return file;
 }
 
-static int write_locked(struct scratch *scratch, const char *table, struct slice row,
+static int write_locked(struct scratch_files *scratch, const char *table, struct slice row,
                         const struct operation *operation, int64_t now, struct error *err)
 {
     const struct slice name = operation->column.qualifier;
@@ -200,7 +200,7 @@ static int write_locked(struct scratch *scratch, const char *table, struct slice
     file->next = *link;
     *link = file;
     scratch->bytes += file->arena.bytes;
-    if (old) /* the older of the two goes */
+    if (old) /* Only the newer of the two versions is kept. */
         remove_locked(scratch, file->cell.timestamp < old->timestamp ? link : &file->next);
     return 0;
 }
@@ -213,7 +213,7 @@ static bool concerns(const struct operation *operation, const struct cell *cell)
            (operation->kind == OPERATION_DELETE && cell->timestamp < operation->timestamp);
 }
 
-int scratch_apply(struct scratch *scratch, const char *table, struct slice row,
+int scratch_apply(struct scratch_files *scratch, const char *table, struct slice row,
                   const struct operation *operation, int64_t now, struct error *err)
 {
     if (operation->kind == OPERATION_INCREMENT || operation->kind == OPERATION_ADD)
@@ -235,7 +235,7 @@ int scratch_apply(struct scratch *scratch, const char *table, struct slice row,
     return rc;
 }
 
-void scratch_clear(struct scratch *scratch, const char *table)
+void scratch_clear(struct scratch_files *scratch, const char *table)
 {
     pthread_mutex_lock(&scratch->mutex);
     for (struct scratch_file **link = &scratch->files; *link;) {

@@ -14,7 +14,7 @@
 #define CONNECT_MS 4000
 #define RECEIVE_BYTES (64 * KIB)
 #define IDLE_BUFFER_BYTES (8 * MIB)
-#define SASL_SWITCH_TO_SIMPLE (-88) /* in place of a token's length */
+#define SASL_SWITCH_TO_SIMPLE (-88) /* A server sends this instead of a token's length. */
 
 static int queue_below_kerberos(struct channel *channel, struct slice bytes, struct error *err)
 {
@@ -90,32 +90,33 @@ int channel_receive(struct channel *channel, struct error *err)
 
 /* ---- Opening ---- */
 
-static int await(struct job *job, int fd, short events, int64_t limit_ms)
+static int await(struct rpc_context *rpc, int fd, short events, int64_t limit_ms)
 {
     struct pollfd watched = {.fd = fd, .events = events};
     const int64_t until = steady_ms() + limit_ms;
-    int rc = job_check(job);
+    int rc = rpc_check(rpc);
     while (rc == 0 && poll(&watched, 1, CANCEL_POLL_MS) <= 0)
-        rc = steady_ms() < until ? job_check(job) : error_set(job->err, SETBACK_MOVED, "it does not answer");
+        rc =
+            steady_ms() < until ? rpc_check(rpc) : error_set(rpc->err, RETRY_ELSEWHERE, "it does not answer");
     return rc;
 }
 
-static int connect_to(struct channel *channel, struct job *job, const struct addrinfo *address)
+static int connect_to(struct channel *channel, struct rpc_context *rpc, const struct addrinfo *address)
 {
     channel->fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (channel->fd < 0)
-        return error_system(job->err, -errno, "cannot make a socket");
+        return error_system(rpc->err, -errno, "cannot make a socket");
     const int on = 1;
     setsockopt(channel->fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     int failure = connect(channel->fd, address->ai_addr, address->ai_addrlen) < 0 ? errno : 0;
     int rc = 0;
     if (failure == EINPROGRESS) {
         socklen_t len = sizeof failure;
-        rc = await(job, channel->fd, POLLOUT, CONNECT_MS);
+        rc = await(rpc, channel->fd, POLLOUT, CONNECT_MS);
         getsockopt(channel->fd, SOL_SOCKET, SO_ERROR, &failure, &len);
     }
     if (rc == 0 && failure != 0)
-        rc = error_system(job->err, -failure, "cannot connect");
+        rc = error_system(rpc->err, -failure, "cannot connect");
     if (rc < 0) {
         close(channel->fd);
         channel->fd = -1;
@@ -123,7 +124,8 @@ static int connect_to(struct channel *channel, struct job *job, const struct add
     return rc;
 }
 
-static int dial(struct channel *channel, struct job *job, const struct server *server)
+static int connect_to_server(struct channel *channel, struct rpc_context *rpc,
+                             const struct server_address *server)
 {
     char port[8];
     (void)snprintf(port, sizeof port, "%u", server->port);
@@ -131,31 +133,31 @@ static int dial(struct channel *channel, struct job *job, const struct server *s
     const int failure =
         getaddrinfo(server->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
     if (failure != 0)
-        return error_set(job->err, -EHOSTUNREACH, "%s", gai_strerror(failure));
+        return error_set(rpc->err, -EHOSTUNREACH, "%s", gai_strerror(failure));
     int rc = -EHOSTUNREACH;
     for (const struct addrinfo *address = addresses; address && rc < 0; address = address->ai_next)
-        rc = connect_to(channel, job, address);
+        rc = connect_to(channel, rpc, address);
     freeaddrinfo(addresses);
     return rc;
 }
 
-/* One round of a handshake: sends what is queued, and receives something. */
-static int converse(struct channel *channel, struct job *job)
+/* Does one round of a handshake: it sends what is queued, and waits to receive something. */
+static int handshake_round(struct channel *channel, struct rpc_context *rpc)
 {
-    int rc = channel_flush(channel, job->err);
+    int rc = channel_flush(channel, rpc->err);
     if (rc == 0)
-        rc = await(job, channel->fd, channel_is_flushed(channel) ? POLLIN : POLLIN | POLLOUT,
-                   job->patience_ms);
-    return rc < 0 ? rc : channel_receive(channel, job->err);
+        rc = await(rpc, channel->fd, channel_is_flushed(channel) ? POLLIN : POLLIN | POLLOUT,
+                   rpc->reply_timeout_ms);
+    return rc < 0 ? rc : channel_receive(channel, rpc->err);
 }
 
-static int start_tls(struct channel *channel, struct job *job, const struct server *server)
+static int start_tls(struct channel *channel, struct rpc_context *rpc, const struct server_address *server)
 {
-    int rc = tls_new(job->client->tls, server->host, &channel->tls, job->err);
+    int rc = tls_new(rpc->client->tls, server->host, &channel->tls, rpc->err);
     if (rc == 0)
-        rc = tls_receive(channel->tls, slice_of(""), &channel->inbox, &channel->outbox, job->err);
+        rc = tls_receive(channel->tls, slice_of(""), &channel->inbox, &channel->outbox, rpc->err);
     while (rc == 0 && !tls_is_ready(channel->tls))
-        rc = converse(channel, job);
+        rc = handshake_round(channel, rpc);
     return rc;
 }
 
@@ -177,38 +179,38 @@ static int take_challenge(struct slice received, struct slice *challenge, struct
     return error_set(err, -ENOKEY, "it refused our Kerberos ticket: %s", SHOWN(message));
 }
 
-static int authenticate(struct channel *channel, struct job *job, struct kerberos *kerberos)
+static int authenticate(struct channel *channel, struct rpc_context *rpc, struct kerberos *kerberos)
 {
     struct buffer answer = {0};
     struct slice challenge = slice_of("");
     int rc = 0;
     while (rc >= 0) {
         buffer_clear(&answer);
-        const int done = kerberos_step(kerberos, challenge, &answer, job->err);
+        const int done = kerberos_step(kerberos, challenge, &answer, rpc->err);
         buffer_clear(&channel->inbox);
-        rc = done < 0 ? done : channel_queue(channel, buffer_slice(&answer), job->err);
+        rc = done < 0 ? done : channel_queue(channel, buffer_slice(&answer), rpc->err);
         if (done != 0)
             break;
-        while (rc == 0 && (rc = converse(channel, job)) == 0)
-            rc = take_challenge(buffer_slice(&channel->inbox), &challenge, job->err);
+        while (rc == 0 && (rc = handshake_round(channel, rpc)) == 0)
+            rc = take_challenge(buffer_slice(&channel->inbox), &challenge, rpc->err);
     }
     buffer_free(&answer);
     return rc;
 }
 
-/* Whom a server is taken to be. */
+/* This is one guess at a server's Kerberos principal. */
 struct server_principal {
     const char *principal;
-    const char *host; /* for _HOST in the principal */
+    const char *host; /* This replaces _HOST in the principal. */
 };
 
-static int start_kerberos(struct channel *channel, struct job *job, struct server_principal identity)
+static int start_kerberos(struct channel *channel, struct rpc_context *rpc, struct server_principal principal)
 {
     struct kerberos *kerberos;
-    int rc = kerberos_new(job->client->config, identity.principal, identity.host, &kerberos, job->err);
+    int rc = kerberos_new(rpc->client->config, principal.principal, principal.host, &kerberos, rpc->err);
     if (rc < 0)
         return rc;
-    rc = authenticate(channel, job, kerberos);
+    rc = authenticate(channel, rpc, kerberos);
     if (rc == 0 && kerberos_wraps(kerberos))
         channel->kerberos = kerberos;
     else
@@ -216,34 +218,37 @@ static int start_kerberos(struct channel *channel, struct job *job, struct serve
     return rc;
 }
 
-static int greet(struct channel *channel, enum service service, const char *user, struct error *err)
+static int send_connection_header(struct channel *channel, enum rpc_service service, const char *user,
+                                  struct error *err)
 {
-    struct buffer greeting = {0};
-    wire_add_greeting(&greeting, service, user);
-    int rc = buffer_check(&greeting, err);
+    struct buffer header = {0};
+    frame_add_connection_header(&header, service, user);
+    int rc = buffer_check(&header, err);
     if (rc == 0)
-        rc = channel_queue(channel, buffer_slice(&greeting), err);
-    buffer_free(&greeting);
+        rc = channel_queue(channel, buffer_slice(&header), err);
+    buffer_free(&header);
     return rc;
 }
 
-static int open_as(struct channel *channel, struct job *job, const struct server *server,
-                   enum service service, struct server_principal identity)
+static int open_as(struct channel *channel, struct rpc_context *rpc, const struct server_address *server,
+                   enum rpc_service service, struct server_principal principal)
 {
-    const struct config *config = job->client->config;
+    const struct cluster_config *config = rpc->client->config;
     const uint8_t preamble[] = {'H', 'B', 'a', 's', 0, config->kerberos ? 0x51 : 0x50};
     *channel = (struct channel){.fd = -1};
-    int rc = dial(channel, job, server);
-    if (rc == 0 && job->client->tls)
-        rc = start_tls(channel, job, server);
+    int rc = connect_to_server(channel, rpc, server);
+    if (rc == 0 && rpc->client->tls)
+        rc = start_tls(channel, rpc, server);
     if (rc == 0)
-        rc = channel_queue(channel, slice_at(preamble, sizeof preamble), job->err);
+        rc = channel_queue(channel, slice_at(preamble, sizeof preamble), rpc->err);
     if (rc == 0 && config->kerberos)
-        rc = start_kerberos(channel, job, identity);
-    return rc < 0 ? rc : greet(channel, service, config->kerberos ? NULL : config->user, job->err);
+        rc = start_kerberos(channel, rpc, principal);
+    return rc < 0
+               ? rc
+               : send_connection_header(channel, service, config->kerberos ? NULL : config->user, rpc->err);
 }
 
-/* Finds the name of the address that the channel has dialled. */
+/* Finds the host name of the address that the channel is connected to. */
 static bool look_up_peer(const struct channel *channel, char host[static NI_MAXHOST])
 {
     struct sockaddr_storage address;
@@ -252,15 +257,16 @@ static bool look_up_peer(const struct channel *channel, char host[static NI_MAXH
            getnameinfo((struct sockaddr *)&address, len, host, NI_MAXHOST, NULL, 0, NI_NAMEREQD) == 0;
 }
 
-/* An address may give a number or an alias for the host in a server's principal, and it does not tell whether
- * a registry is a master or a region server. So if Kerberos fails, this tries the server's other identities.
- */
-int channel_open(struct channel *channel, struct job *job, const struct server *server, enum service service)
+/* An address may give a number or an alias instead of the host in the server's principal, and it does not
+ * tell whether a registry is a master or a region server. So if Kerberos fails, this tries the other
+ * principals that the server might have. */
+int channel_open(struct channel *channel, struct rpc_context *rpc, const struct server_address *server,
+                 enum rpc_service service)
 {
-    const struct config *config = job->client->config;
+    const struct cluster_config *config = rpc->client->config;
     const char *usual =
         service == SERVICE_MASTER ? config->master_principal : config->options.server_principal;
-    int rc = open_as(channel, job, server, service, (struct server_principal){usual, server->host});
+    int rc = open_as(channel, rpc, server, service, (struct server_principal){usual, server->host});
     if (rc != -ENOKEY)
         return rc;
 
@@ -278,7 +284,7 @@ int channel_open(struct channel *channel, struct job *job, const struct server *
         others[count++] = (struct server_principal){config->master_principal, canonical};
     for (size_t i = 0; rc == -ENOKEY && i < count; i++) {
         channel_close(channel);
-        rc = open_as(channel, job, server, service, others[i]);
+        rc = open_as(channel, rpc, server, service, others[i]);
     }
     return rc;
 }

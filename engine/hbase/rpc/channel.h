@@ -1,32 +1,34 @@
-/* A stream of bytes to one service of one server: TCP, under TLS and Kerberos where the cluster has them.
- * One thread at a time. Only channel_open waits. After any failure a channel can only be closed. */
+/* A channel is a stream of bytes to one service of one server. It uses TCP, with TLS and Kerberos if the
+ * cluster has them. One thread may use it at a time, and only channel_open waits. After a failure it can only
+ * be closed. */
 #pragma once
 
 #include "engine/hbase/rpc/retry.h"
 
 struct channel {
     int fd;
-    struct buffer inbox; /* received and decoded; the owner takes from it */
+    struct buffer inbox; /* The owner takes received and decoded bytes from here. */
 
     struct ssl_st *tls;
-    struct kerberos *kerberos; /* only if it wraps the stream */
-    struct buffer outbox;      /* ready for the socket */
-    size_t sent;               /* of the outbox */
-    struct buffer wrapped;     /* received, but not yet a whole Kerberos token */
-    struct buffer staging;     /* between two layers */
+    struct kerberos *kerberos; /* This is NULL unless Kerberos wraps the stream. */
+    struct buffer outbox;      /* These bytes are ready for the socket. */
+    size_t sent;               /* This many bytes of the outbox have been sent. */
+    struct buffer wrapped;     /* These received bytes are not yet a whole Kerberos token. */
+    struct buffer staging;     /* This holds bytes between two layers. */
 };
 
-/* Connects, authenticates, and queues the greeting. The channel must be closed also after a failure. */
-MUST_CHECK int channel_open(struct channel *channel, struct job *job, const struct server *server,
-                            enum service service);
+/* Connects, authenticates, and queues the connection header. The caller must close the channel even if this
+ * fails. */
+MUST_CHECK int channel_open(struct channel *channel, struct rpc_context *rpc,
+                            const struct server_address *server, enum rpc_service service);
 void channel_close(struct channel *channel);
 
 MUST_CHECK int channel_queue(struct channel *channel, struct slice bytes, struct error *err);
 
-/* Sends what the socket takes of the queue. */
+/* Sends as much of the queue as the socket takes without waiting. */
 MUST_CHECK int channel_flush(struct channel *channel, struct error *err);
 
-/* Adds to the inbox what has arrived. The end of the stream is ECONNRESET. */
+/* Adds what has arrived to the inbox. At the end of the stream it fails with ECONNRESET. */
 MUST_CHECK int channel_receive(struct channel *channel, struct error *err);
 
 static inline bool channel_is_flushed(const struct channel *channel)

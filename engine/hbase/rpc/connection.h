@@ -1,12 +1,13 @@
-/* Calls to servers. A store keeps one connection to each service of each server, with any number of calls in
- * flight on it. It has no thread for them: one of the callers who wait reads the replies of all. */
+/* Makes calls to servers. A store keeps one connection to each service of each server, with any number of
+ * calls in flight on it. There is no reader thread: one of the waiting callers reads the replies for all. */
 #pragma once
 
 #include "engine/hbase/rpc/retry.h"
 
-/* One call in flight. Zero at first; it can be used again, and must not move while it is open. */
+/* An exchange is one call in flight. It starts zeroed, can be used again, and must not move while it is open.
+ */
 struct exchange {
-    struct connection *connection; /* NULL unless it is open */
+    struct connection *connection; /* This is NULL unless the exchange is open. */
     const ProtobufCMessageDescriptor *reply_type;
     uint32_t id;
     bool answered;
@@ -15,22 +16,23 @@ struct exchange {
 };
 
 /* Sends the request, and leaves the exchange open unless that fails. */
-MUST_CHECK int exchange_begin(struct exchange *exchange, struct job *job, const struct server *server,
-                              const struct request *request);
+MUST_CHECK int exchange_begin(struct exchange *exchange, struct rpc_context *rpc,
+                              const struct server_address *server, const struct rpc_request *request);
 
 /* Waits for the reply, whose cells lie in `frame` until the exchange is begun again. The exchange stays open
- * only if the job ends first. */
-MUST_CHECK int exchange_finish(struct exchange *exchange, struct job *job, struct arena *arena,
-                               struct reply *reply);
+ * only if the wait is cancelled or times out. */
+MUST_CHECK int exchange_finish(struct exchange *exchange, struct rpc_context *rpc, struct arena *arena,
+                               struct rpc_reply *reply);
 
-/* Sends a request if there is a connection for it, and neither waits nor tells whether it could. */
-void server_notify(struct rpc_client *client, const struct server *server, const struct request *request);
+/* Sends a request if a connection for it is open. It neither waits nor reports failure. */
+void server_notify(struct rpc_client *client, const struct server_address *server,
+                   const struct rpc_request *request);
 
 /* Gives up on the reply, if it is awaited, and frees the frame. */
 void exchange_drop(struct exchange *exchange);
 
-/* One attempt at a call. All of the reply lies in the arena. */
-MUST_CHECK int server_call(struct job *job, const struct server *server, const struct request *request,
-                           struct arena *arena, struct reply *reply);
+/* Makes one attempt at a call. The whole reply is allocated in the arena. */
+MUST_CHECK int server_call(struct rpc_context *rpc, const struct server_address *server,
+                           const struct rpc_request *request, struct arena *arena, struct rpc_reply *reply);
 
 void connections_close(struct rpc_client *client);

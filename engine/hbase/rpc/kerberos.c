@@ -7,16 +7,16 @@
 
 #include "engine/hbase_protocol/wire.h"
 
-#define OFFER_BYTES 4              /* the protections as bits, and the longest token as 24 bits */
-#define PLAIN_BYTES_MAX (60 * KIB) /* wrapped, it is within the 64 KiB that Java's SASL offers */
+#define OFFER_BYTES 4              /* An offer has a byte of protection bits, and 3 for the longest token. */
+#define PLAIN_BYTES_MAX (60 * KIB) /* Once wrapped, this fits the 64 KiB that Java's SASL offers. */
 
 struct kerberos {
     gss_cred_id_t credentials;
     gss_name_t server;
     gss_ctx_id_t context;
     bool established;
-    unsigned accepted; /* protections */
-    enum protection protection;
+    unsigned accepted; /* We accept these levels of enum sasl_protection. */
+    enum sasl_protection protection;
 };
 
 static gss_buffer_desc token_of(struct slice bytes)
@@ -59,12 +59,13 @@ static int import_name(struct slice principal, gss_name_t *name, struct error *e
 static int name_server(struct kerberos *kerberos, const char *principal, const char *host, struct error *err)
 {
     struct buffer name = {0};
-    const char *mark = strstr(principal, "_HOST");
-    buffer_add(&name, mark ? slice_at(principal, (size_t)(mark - principal)) : slice_of(principal));
-    if (mark) {
+    const char *placeholder = strstr(principal, "_HOST");
+    buffer_add(&name,
+               placeholder ? slice_at(principal, (size_t)(placeholder - principal)) : slice_of(principal));
+    if (placeholder) {
         for (const char *letter = host; *letter; letter++)
             buffer_add_byte(&name, (uint8_t)tolower((unsigned char)*letter));
-        buffer_add_text(&name, mark + strlen("_HOST"));
+        buffer_add_text(&name, placeholder + strlen("_HOST"));
     }
     int rc = buffer_check(&name, err);
     if (rc == 0)
@@ -79,7 +80,7 @@ static int acquire(struct kerberos *kerberos, const struct cluster_options *opti
     const int rc = options->principal ? import_name(slice_of(options->principal), &user, err) : 0;
     if (rc < 0)
         return rc;
-    /* Tickets got with a keytab stay out of the user's own cache. */
+    /* Tickets that are obtained with a keytab stay out of the user's own ticket cache. */
     struct buffer cache = {0};
     buffer_printf(&cache, "MEMORY:cellfs:%s:%s", options->keytab ? options->keytab : "",
                   options->principal ? options->principal : "");
@@ -96,8 +97,8 @@ static int acquire(struct kerberos *kerberos, const struct cluster_options *opti
     return GSS_ERROR(major) ? failure(major, minor, "; run kinit, or give keytab= and principal=", err) : 0;
 }
 
-int kerberos_new(const struct config *config, const char *principal, const char *host, struct kerberos **out,
-                 struct error *err)
+int kerberos_new(const struct cluster_config *config, const char *principal, const char *host,
+                 struct kerberos **out, struct error *err)
 {
     struct kerberos *kerberos = calloc(1, sizeof *kerberos);
     if (!kerberos)
@@ -113,7 +114,7 @@ int kerberos_new(const struct config *config, const char *principal, const char 
     return rc;
 }
 
-int kerberos_user(const struct config *config, struct buffer *name, struct error *err)
+int kerberos_user(const struct cluster_config *config, struct buffer *name, struct error *err)
 {
     struct kerberos kerberos = {0};
     const int rc = acquire(&kerberos, &config->options, err);
@@ -173,9 +174,9 @@ static int agree_on_protection(struct kerberos *kerberos, struct slice challenge
     if (shared == 0)
         return error_set(err, -ENOKEY,
                          "Kerberos: the server offers none of the levels in hbase.rpc.protection");
-    const enum protection strongest = shared & PROTECTION_PRIVACY     ? PROTECTION_PRIVACY
-                                      : shared & PROTECTION_INTEGRITY ? PROTECTION_INTEGRITY
-                                                                      : PROTECTION_AUTHENTICATION;
+    const enum sasl_protection strongest = shared & PROTECTION_PRIVACY     ? PROTECTION_PRIVACY
+                                           : shared & PROTECTION_INTEGRITY ? PROTECTION_INTEGRITY
+                                                                           : PROTECTION_AUTHENTICATION;
     uint8_t choice[OFFER_BYTES] = {(uint8_t)strongest};
     wire_put_number(choice + 1, strongest == PROTECTION_AUTHENTICATION ? 0 : 0xFFFFFF, OFFER_BYTES - 1);
     rc = kerberos_wrap(kerberos, slice_at(choice, sizeof choice), out, err);

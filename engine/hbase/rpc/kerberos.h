@@ -1,5 +1,5 @@
-/* SASL's GSSAPI mechanism (RFC 4752) as a transformation of bytes. One thread at a time for each session.
- * A failure to authenticate is ENOKEY. */
+/* Implements SASL's GSSAPI mechanism (RFC 4752) on buffers; the caller does all the I/O. One thread may use a
+ * session at a time. A failure to authenticate is ENOKEY. */
 #pragma once
 
 #include "engine/base/buffer.h"
@@ -9,25 +9,25 @@ struct kerberos;
 
 /* Each session takes its credentials afresh, from the keytab or the user's ticket cache, so that a store
  * outlives its first ticket. `principal` is the server's, where _HOST stands for `host`. */
-MUST_CHECK int kerberos_new(const struct config *config, const char *principal, const char *host,
+MUST_CHECK int kerberos_new(const struct cluster_config *config, const char *principal, const char *host,
                             struct kerberos **out, struct error *err);
 void kerberos_free(struct kerberos *kerberos);
 
-/* Adds the principal whose credentials a new session would take. */
-MUST_CHECK int kerberos_user(const struct config *config, struct buffer *name, struct error *err);
+/* Appends to `name` the principal whose credentials a new session would use. */
+MUST_CHECK int kerberos_user(const struct cluster_config *config, struct buffer *name, struct error *err);
 
-/* Answers one challenge, of which the first is empty, by adding a frame to `out`. Returns 1 once that was the
- * last. */
+/* Answers one challenge by adding a frame to `out`. The first challenge is empty. Returns 1 after the last.
+ */
 MUST_CHECK int kerberos_step(struct kerberos *kerberos, struct slice challenge, struct buffer *out,
                              struct error *err);
 
-/* Whether all that follows the handshake must pass through the two calls below. */
+/* Returns true if all bytes after the handshake must pass through kerberos_wrap and kerberos_unwrap. */
 bool kerberos_wraps(const struct kerberos *kerberos);
 
-/* Adds frames to `out`. */
+/* Signs or encrypts the bytes, and adds them to `out` as frames. */
 MUST_CHECK int kerberos_wrap(struct kerberos *kerberos, struct slice plain, struct buffer *out,
                              struct error *err);
 
-/* Takes the content of one frame. */
+/* Verifies or decrypts the content of one frame, and adds it to `plain`. */
 MUST_CHECK int kerberos_unwrap(struct kerberos *kerberos, struct slice token, struct buffer *plain,
                                struct error *err);

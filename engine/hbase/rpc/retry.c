@@ -2,67 +2,67 @@
 
 #include <poll.h>
 
-#define PATIENCE_MS 15000
+#define REPLY_TIMEOUT_MS 15000
 #define REPORT_AFTER_MS 5000
-#define PUZZLES_MAX 20
-#define SETBACKS_A_REFILL 10 /* their pauses add up to a second, in which the usual quota fills up again */
+#define UNKNOWN_EXCEPTIONS_MAX 20
+#define QUOTA_REFILL_RETRIES 10 /* Their pauses add up to a second, in which a usual quota refills. */
 
-void job_renew(struct job *job)
+void rpc_renew(struct rpc_context *rpc)
 {
     const int64_t now = steady_ms();
-    const int64_t timeout_ms = job->client->config->options.timeout_ms;
-    *job = (struct job){.cluster = job->cluster,
-                        .client = job->client,
-                        .call = job->call,
-                        .err = &job->call->error,
-                        .started_at = now,
-                        .deadline = timeout_ms > 0 ? time_after(now, timeout_ms) : NEVER,
-                        .patience_ms = PATIENCE_MS,
-                        .batch_limit = job->batch_limit};
+    const int64_t timeout_ms = rpc->client->config->options.timeout_ms;
+    *rpc = (struct rpc_context){.cluster = rpc->cluster,
+                                .client = rpc->client,
+                                .call = rpc->call,
+                                .err = &rpc->call->error,
+                                .started_at = now,
+                                .deadline = timeout_ms > 0 ? time_after(now, timeout_ms) : NEVER,
+                                .reply_timeout_ms = REPLY_TIMEOUT_MS,
+                                .batch_limit = rpc->batch_limit};
 }
 
-int job_check(struct job *job)
+int rpc_check(struct rpc_context *rpc)
 {
-    if (steady_ms() >= job->deadline)
-        return error_set(job->err, -ETIMEDOUT, "the cluster did not answer in time");
-    return call_check_cancelled(job->call);
+    if (steady_ms() >= rpc->deadline)
+        return error_set(rpc->err, -ETIMEDOUT, "the cluster did not answer in time");
+    return call_check_cancelled(rpc->call);
 }
 
-int job_sleep(struct job *job, int64_t ms)
+int rpc_sleep(struct rpc_context *rpc, int64_t ms)
 {
     const int64_t until = steady_ms() + ms;
-    int rc = job_check(job);
+    int rc = rpc_check(rpc);
     for (int64_t left = ms; rc == 0 && left > 0; left = until - steady_ms()) {
         poll(NULL, 0, (int)MIN(left, CANCEL_POLL_MS));
-        rc = job_check(job);
+        rc = rpc_check(rpc);
     }
     return rc;
 }
 
-bool job_retries(struct job *job, int *rc)
+bool rpc_should_retry(struct rpc_context *rpc, int *rc)
 {
     static const int64_t pauses_ms[] = {0, 10, 20, 50, 100, 100, 200, 200, 200, 500, 500, 500, 500, 1000};
-    if (!is_setback(*rc))
+    if (!is_retryable(*rc))
         return false;
-    const struct error cause = *job->err;
-    if (!job->reported && steady_ms() - job->started_at > REPORT_AFTER_MS && job->client->opened) {
-        error_log_add(job->client->errors, "waiting for the cluster", cause.message);
-        job->reported = true;
+    const struct error cause = *rpc->err;
+    if (!rpc->reported && steady_ms() - rpc->started_at > REPORT_AFTER_MS && rpc->client->opened) {
+        error_log_add(rpc->client->errors, "waiting for the cluster", cause.message);
+        rpc->reported = true;
     }
-    *rc = job_sleep(job, pauses_ms[MIN(job->setbacks, COUNT_OF(pauses_ms) - 1)]);
-    job->setbacks++;
+    *rc = rpc_sleep(rpc, pauses_ms[MIN(rpc->retries, COUNT_OF(pauses_ms) - 1)]);
+    rpc->retries++;
     if (*rc == -ETIMEDOUT)
-        error_describe(job->err, *rc, REASON_NONE, "timed out: %s", cause.message);
+        error_describe(rpc->err, *rc, REASON_NONE, "timed out: %s", cause.message);
     return *rc == 0;
 }
 
-void job_note_batch(struct job *job, size_t count, int rc)
+void rpc_note_batch(struct rpc_context *rpc, size_t count, int rc)
 {
-    if (rc == SETBACK_BUSY && job->setbacks >= SETBACKS_A_REFILL) {
-        job->batch_limit = MAX(count / 2, 1);
+    if (rc == RETRY_LATER && rpc->retries >= QUOTA_REFILL_RETRIES) {
+        rpc->batch_limit = MAX(count / 2, 1);
     } else if (rc >= 0) {
-        job->batch_limit = MAX(job->batch_limit, count + count / 4 + 1);
-        job->setbacks = 0;
+        rpc->batch_limit = MAX(rpc->batch_limit, count + count / 4 + 1);
+        rpc->retries = 0;
     }
 }
 
@@ -94,17 +94,18 @@ static void describe(struct error *err, int code, enum reason reason, struct sli
     buffer_free(&text);
 }
 
-int job_exception(struct job *job, const Pb__Exception *exception)
+int rpc_take_exception(struct rpc_context *rpc, const Pb__Exception *exception)
 {
     const struct slice name = exception_short_name(wire_slice(exception->class_name));
     const struct known_exception *known = exception_find(name);
-    int code = known ? known->code : SETBACK_MOVED;
-    /* What we do not know may be a server on its way down, or a fault that no waiting mends. */
-    if (!known && (exception->do_not_retry || ++job->puzzles > PUZZLES_MAX))
+    int code = known ? known->code : RETRY_ELSEWHERE;
+    /* An unknown exception may come from a server that is shutting down, or from a lasting fault. So it is
+     * retried, but only a few times. */
+    if (!known && (exception->do_not_retry || ++rpc->unknown_exceptions > UNKNOWN_EXCEPTIONS_MAX))
         code = -EIO;
-    job->in_doubt |= !known || known->doubtful;
-    describe(job->err, code, known ? known->reason : REASON_NONE, name, wire_slice(exception->trace));
-    if (code == -EINVAL && strstr(job->err->message, "region is read only"))
-        code = job->err->code = -EROFS;
+    rpc->maybe_applied |= !known || known->maybe_applied;
+    describe(rpc->err, code, known ? known->reason : REASON_NONE, name, wire_slice(exception->trace));
+    if (code == -EINVAL && strstr(rpc->err->message, "region is read only"))
+        code = rpc->err->code = -EROFS;
     return code;
 }

@@ -1,4 +1,4 @@
-/* One call of the store's, across all the attempts that it takes. */
+/* Decides when a call to the cluster is tried again, and how long it may wait. */
 #pragma once
 
 #include <pthread.h>
@@ -10,9 +10,9 @@
 #include "engine/hbase_protocol/frame.h"
 #include "engine/hbase_protocol/key_value.h"
 
-/* What all calls to the servers of one cluster share. */
+/* All calls to the servers of one cluster share this. */
 struct rpc_client {
-    const struct config *config;
+    const struct cluster_config *config;
     struct error_log *errors;
     struct ssl_ctx_st *tls;
     bool opened; /* The store has finished opening. */
@@ -22,48 +22,51 @@ struct rpc_client {
     struct connection *connections;
 };
 
-struct job {
+/* This is the state of one call of the store, across all the attempts that the call takes. */
+struct rpc_context {
     struct rpc_client *client;
-    struct cluster *cluster; /* Only the layers above this folder look into it. */
+    struct cluster *cluster; /* Only the folders above this one look into the cluster. */
     struct call *call;
     struct error *err;
-    int64_t started_at; /* these two by steady_ms */
+    int64_t started_at; /* This time and the deadline are by steady_ms. */
     int64_t deadline;
-    int64_t patience_ms; /* how long a server may take over one reply */
-    unsigned setbacks;
-    unsigned puzzles;   /* of those, exceptions that we do not know */
-    size_t batch_limit; /* see job_batch_limit */
+    int64_t reply_timeout_ms; /* A server may take this long over one reply. */
+    unsigned retries;
+    unsigned unknown_exceptions; /* This counts the retries after exceptions that we do not know. */
+    size_t batch_limit;          /* See rpc_batch_limit. */
     bool reported;
-    /* A request was sent, and failed in a way that does not tell whether it was carried out. It is for
-     * whoever sends a change to clear and to read. */
-    bool in_doubt;
+    /* A request was sent, and failed in a way that does not tell whether it was carried out. Code that sends
+     * a change clears this beforehand, and reads it afterwards. */
+    bool maybe_applied;
 };
 
-/* Long work that has made progress starts afresh, so `timeout=` limits each wait and not their sum. */
-void job_renew(struct job *job);
+/* Restarts the timeout. Long work calls this as it makes progress, so `timeout=` limits each wait and not
+ * their sum. */
+void rpc_renew(struct rpc_context *rpc);
 
-/* EINTR or ETIMEDOUT once the job should wait no longer. */
-MUST_CHECK int job_check(struct job *job);
-MUST_CHECK int job_sleep(struct job *job, int64_t ms);
+/* Fails with EINTR or ETIMEDOUT once the call should wait no longer. */
+MUST_CHECK int rpc_check(struct rpc_context *rpc);
+MUST_CHECK int rpc_sleep(struct rpc_context *rpc, int64_t ms);
 
-static inline bool is_setback(int rc)
+static inline bool is_retryable(int rc)
 {
-    return rc == SETBACK_MOVED || rc == SETBACK_BUSY;
+    return rc == RETRY_ELSEWHERE || rc == RETRY_LATER;
 }
 
-/* Whether to try again after `*rc`. Before it says so it pauses, longer each time. If the job ends during a
- * setback, `*rc` becomes the reason. */
-bool job_retries(struct job *job, int *rc);
+/* Returns true if the failure `*rc` should be retried, after a pause that grows each time. If the call is
+ * cancelled or times out instead, `*rc` receives that error. */
+bool rpc_should_retry(struct rpc_context *rpc, int *rc);
 
-/* How many actions the next call may carry, at most `most`. A request quota never admits a batch that is
- * larger than the quota, so the limit halves while a server stays busy, and grows again with each success. */
-static inline size_t job_batch_limit(const struct job *job, size_t most)
+/* Returns how many actions the next call may carry, up to `most`. A request quota never admits a batch that
+ * is larger than the quota, so the limit halves while a server stays busy, and grows again with each success.
+ */
+static inline size_t rpc_batch_limit(const struct rpc_context *rpc, size_t most)
 {
-    return MIN(job->batch_limit, most);
+    return MIN(rpc->batch_limit, most);
 }
 
-/* Adapts that limit to `rc`, the result of a call with `count` actions. */
-void job_note_batch(struct job *job, size_t count, int rc);
+/* Adapts the batch limit to `rc`, the result of a call with `count` actions. */
+void rpc_note_batch(struct rpc_context *rpc, size_t count, int rc);
 
-/* Describes what a server threw, as an errno or a setback. */
-int job_exception(struct job *job, const Pb__Exception *exception);
+/* Describes what a server threw in `rpc->err`. Returns a negative errno, RETRY_ELSEWHERE or RETRY_LATER. */
+int rpc_take_exception(struct rpc_context *rpc, const Pb__Exception *exception);

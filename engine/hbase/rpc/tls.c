@@ -21,7 +21,7 @@ static int load_files(SSL_CTX *context, const struct cluster_options *options, s
         return options->key ? error_set(err, -EINVAL, "key= needs cert=") : 0;
     if (SSL_CTX_use_certificate_chain_file(context, options->cert) != 1)
         return failure("cert= needs a certificate in PEM", err);
-    /* With an empty passphrase OpenSSL asks no terminal for one. */
+    /* An empty passphrase keeps OpenSSL from asking for one on the terminal. */
     SSL_CTX_set_default_passwd_cb_userdata(context, "");
     if (SSL_CTX_use_PrivateKey_file(context, options->key ? options->key : options->cert, SSL_FILETYPE_PEM) !=
         1)
@@ -96,12 +96,12 @@ int tls_send(SSL *tls, struct slice plain, struct buffer *outbox, struct error *
 
 static int read_failure(SSL *tls, struct error *err)
 {
-    const long verdict = SSL_get_verify_result(tls);
-    if (verdict == X509_V_OK)
+    const long verification = SSL_get_verify_result(tls);
+    if (verification == X509_V_OK)
         return failure("TLS failed (does the cluster use it, and does it want cert= and key=?)", err);
     ERR_clear_error();
     return error_set(err, -EPROTO, "its certificate is not trusted: %s; see the option ca=",
-                     X509_verify_cert_error_string(verdict));
+                     X509_verify_cert_error_string(verification));
 }
 
 int tls_receive(SSL *tls, struct slice received, struct buffer *plain, struct buffer *outbox,

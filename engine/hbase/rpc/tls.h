@@ -1,10 +1,10 @@
-/* TLS as a transformation of bytes: the caller does all the I/O. One thread at a time for each session. */
+/* Implements TLS on buffers; the caller does all the I/O. One thread may use a session at a time. */
 #pragma once
 
 #include "engine/base/buffer.h"
 #include "engine/store/cluster_options.h"
 
-/* OpenSSL's own types. */
+/* These are OpenSSL's own types. */
 struct ssl_ctx_st;
 struct ssl_st;
 
@@ -18,8 +18,8 @@ void tls_free(struct ssl_st *tls);
 
 bool tls_is_ready(const struct ssl_st *tls);
 
-/* Each adds to `outbox` what must go to the server. tls_receive also drives the handshake, which it begins
- * when it is first called. EPROTO is a failure that will not mend by itself. */
+/* Both functions add to `outbox` what must go to the server. tls_receive also drives the handshake, which its
+ * first call begins. EPROTO means a failure that waiting will not mend. */
 MUST_CHECK int tls_send(struct ssl_st *tls, struct slice plain, struct buffer *outbox, struct error *err);
 MUST_CHECK int tls_receive(struct ssl_st *tls, struct slice received, struct buffer *plain,
                            struct buffer *outbox, struct error *err);

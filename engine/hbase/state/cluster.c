@@ -3,26 +3,26 @@
 #include "engine/base/escape.h"
 #include "engine/model/names.h"
 
-int no_such_namespace(struct slice namespace, struct error *err)
+int cluster_no_namespace(struct slice namespace, struct error *err)
 {
     return error_because(err, -ENOENT, REASON_NO_NAMESPACE, "Unknown namespace %s!", SHOWN(namespace));
 }
 
-int no_such_table(const char *table, struct error *err)
+int cluster_no_table(const char *table, struct error *err)
 {
     return error_because(err, -ENOENT, REASON_NO_TABLE, "Unknown table %s!", table_shown_name(table));
 }
 
-int job_start(struct job *job, struct cluster *cluster, struct call *call)
+int rpc_start(struct rpc_context *rpc, struct cluster *cluster, struct call *call)
 {
-    *job =
-        (struct job){.client = &cluster->client, .cluster = cluster, .call = call, .batch_limit = SIZE_MAX};
-    job_renew(job);
+    *rpc = (struct rpc_context){
+        .client = &cluster->client, .cluster = cluster, .call = call, .batch_limit = SIZE_MAX};
+    rpc_renew(rpc);
     return call_may_wait(call);
 }
 
-int job_start_on(struct job *job, struct store *store, const char *table, struct call *call)
+int rpc_start_on_table(struct rpc_context *rpc, struct store *store, const char *table, struct call *call)
 {
-    const int rc = job_start(job, cluster_of(store), call);
-    return config_shows_table(&job->cluster->config, table) ? rc : no_such_table(table, job->err);
+    const int rc = rpc_start(rpc, cluster_of(store), call);
+    return config_shows_table(&rpc->cluster->config, table) ? rc : cluster_no_table(table, rpc->err);
 }

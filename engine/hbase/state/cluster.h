@@ -5,17 +5,17 @@
 #include "engine/hbase/rpc/retry.h"
 #include "engine/store/store_ops.h"
 
-enum landmark {
-    LANDMARK_MASTER,
-    LANDMARK_META, /* the server of hbase:meta */
-    LANDMARK_COUNT,
+enum server_role {
+    ROLE_MASTER,
+    ROLE_META, /* This is the server of hbase:meta. */
+    ROLE_COUNT,
 };
 
 /* locate/master_and_meta.c owns this. */
 struct role_cache {
-    atomic_size_t seed; /* The index of the seed that answered last. */
+    atomic_size_t seed; /* This is the index of the seed that answered last. */
     pthread_mutex_t mutex;
-    struct server servers[LANDMARK_COUNT]; /* An unknown server has port 0. */
+    struct server_address servers[ROLE_COUNT]; /* An unknown server has port 0. */
 };
 
 /* locate/region_cache.c owns this. */
@@ -31,16 +31,16 @@ struct schema_cache {
 };
 
 /* locate/clock.c owns this. */
-struct clock {
+struct cluster_clock {
     pthread_mutex_t mutex;
-    int64_t offset_us; /* The cluster's time minus steady_us. */
+    int64_t offset_us; /* This is the cluster's time minus steady_us. */
     bool measured;     /* This is false while the offset is only an estimate. */
-    int64_t due_at;    /* When to measure next, by steady_ms. */
-    int64_t latest;    /* The highest time that clock_steady_now has returned. */
+    int64_t due_at;    /* The next measurement is due at this time of steady_ms. */
+    int64_t latest;    /* This is the highest time that clock_steady_now has returned. */
 };
 
 /* read/scratch.c owns this. */
-struct scratch {
+struct scratch_files {
     size_t limit_bytes;
     pthread_mutex_t mutex;
     struct scratch_file *files;
@@ -57,20 +57,20 @@ struct row_locks {
 struct cluster {
     struct store store;
     struct arena arena; /* Holds the configuration. */
-    struct config config;
+    struct cluster_config config;
     bool has_grants;             /* The cluster checks permissions, and leaves out what a user may not see. */
     bool has_labels;             /* The cluster enforces visibility labels. */
-    uint64_t client_id;          /* A random number that tells this store from other clients. */
+    uint64_t client_id;          /* This random number tells the store from other clients. */
     atomic_uint_fast64_t serial; /* Numbers the nonces and the write tokens. */
-    atomic_uint_fast64_t settled_doubts; /* Counts unanswered writes whose outcome was found out. */
+    atomic_uint_fast64_t resolved_outcomes; /* Counts unanswered writes whose outcome was found out. */
     atomic_uint_fast64_t unknown_outcomes;
 
     struct rpc_client client;
     struct role_cache roles;
     struct region_cache regions;
     struct schema_cache schemas;
-    struct clock clock;
-    struct scratch scratch;
+    struct cluster_clock clock;
+    struct scratch_files scratch;
     struct row_locks row_locks;
 };
 
@@ -80,10 +80,11 @@ static inline struct cluster *cluster_of(struct store *store)
 }
 
 /* Prepares the context for one call of the store. Under `no_wait` it fails with EAGAIN. */
-MUST_CHECK int job_start(struct job *job, struct cluster *cluster, struct call *call);
+MUST_CHECK int rpc_start(struct rpc_context *rpc, struct cluster *cluster, struct call *call);
 
-/* Works like job_start, and also fails if the option tables= hides the table. */
-MUST_CHECK int job_start_on(struct job *job, struct store *store, const char *table, struct call *call);
+/* Works like rpc_start, and also fails if the option tables= hides the table. */
+MUST_CHECK int rpc_start_on_table(struct rpc_context *rpc, struct store *store, const char *table,
+                                  struct call *call);
 
-int no_such_namespace(struct slice namespace, struct error *err);
-int no_such_table(const char *table, struct error *err);
+int cluster_no_namespace(struct slice namespace, struct error *err);
+int cluster_no_table(const char *table, struct error *err);

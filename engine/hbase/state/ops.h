@@ -1,4 +1,4 @@
-/* The entries of store_ops.h for a cluster. They are defined in read/, write/, load/ and admin/. */
+/* Declares a cluster's entries of store_ops.h, which are defined in read/, write/, load/ and admin/. */
 #pragma once
 
 #include "engine/hbase/state/cluster.h"

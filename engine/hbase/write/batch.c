@@ -2,25 +2,26 @@
 
 #include "engine/hbase/locate/region_cache.h"
 #include "engine/hbase/write/conditional_send.h"
-#include "engine/hbase/write/edit.h"
+#include "engine/hbase/write/row_edit.h"
 #include "engine/hbase/write/row_lock.h"
 
-#define MUTATIONS_MAX 128 /* the server syncs its log for each, and must answer in time */
+#define MUTATIONS_MAX 128 /* The server syncs its log for each mutation, and must answer in time. */
 #define VALUE_BYTES_MAX (2 * MIB)
 
 struct batch {
-    struct job *job;
+    struct rpc_context *rpc;
     struct arena *arena;
-    struct edit *edits;
-    struct plan *plans; /* one without a table leaves its edit to be run alone */
+    struct row_edit *edits;
+    struct write_plan *plans; /* If a plan has no table, its edit is run alone. */
     size_t count;
     size_t done;
 };
 
-/* ---- What can go together ---- */
+/* ---- Which mutations can share a batch ---- */
 
-/* The server goes on after a change whose row is no longer as it was probed. So it must be one that is not
- * refused for what the row then holds. */
+/* Returns true for puts and deletes without a condition. If a row has changed since we read it, the server
+ * skips its mutation and goes on with the next. So a batch may hold only mutations that cannot be refused
+ * because of what the row holds. */
 static bool is_plain(const struct mutation *mutation)
 {
     for (size_t i = 0; i < mutation->count; i++) {
@@ -38,12 +39,12 @@ static bool columns_overlap(const struct column *a, const struct column *b)
            (slice_equal(a->family, b->family) && slice_equal(a->qualifier, b->qualifier));
 }
 
-/* Whether one may change what is probed for the other. */
+/* Returns true if one mutation may change what is read to plan the other. */
 static bool interfere(const struct mutation *a, const struct mutation *b)
 {
     if (!slice_equal(a->row, b->row))
         return false;
-    if (a->count > PROBE_COLUMNS_MAX || b->count > PROBE_COLUMNS_MAX)
+    if (a->count > HISTORY_COLUMNS_MAX || b->count > HISTORY_COLUMNS_MAX)
         return true;
     for (size_t i = 0; i < a->count; i++)
         for (size_t j = 0; j < b->count; j++)
@@ -70,13 +71,14 @@ size_t batch_length(const struct mutation *mutations, size_t count)
 
 /* ---- Planning ---- */
 
-/* Ends the batch before a mutation that is refused. That one then comes first in the next, and fails it. */
+/* Ends the batch before a mutation that is refused. That mutation then comes first in the next batch, which
+ * fails. */
 static int prepare(struct batch *batch, const char *table, const struct mutation *mutations)
 {
     for (size_t i = 0; i < batch->count; i++) {
-        int rc = edit_start(&batch->edits[i], batch->job, &mutations[i], batch->arena);
+        int rc = row_edit_start(&batch->edits[i], batch->rpc, &mutations[i], batch->arena);
         if (rc == 0)
-            rc = edit_prepare(&batch->edits[i], table);
+            rc = row_edit_prepare(&batch->edits[i], table);
         if (rc < 0) {
             batch->count = i;
             return i == 0 ? rc : 0;
@@ -87,23 +89,24 @@ static int prepare(struct batch *batch, const char *table, const struct mutation
 
 static int make_plans(struct batch *batch)
 {
-    struct probe_request *requests = ARENA_NEW(batch->arena, struct probe_request, batch->count);
-    struct probe *probes = ARENA_NEW(batch->arena, struct probe, batch->count);
-    if (!requests || !probes)
-        return error_no_memory(batch->job->err);
+    struct history_query *requests = ARENA_NEW(batch->arena, struct history_query, batch->count);
+    struct row_history *current_rows = ARENA_NEW(batch->arena, struct row_history, batch->count);
+    if (!requests || !current_rows)
+        return error_no_memory(batch->rpc->err);
     for (size_t i = 0; i < batch->count; i++) {
         requests[i] = batch->edits[i].request;
-        requests[i].with_ttls = false; /* the old values of so many could be huge */
+        requests[i].with_ttls = false; /* The old values of so many cells could be huge. */
     }
-    const int rc =
-        probe_rows(batch->job, &batch->edits[0].rules, requests, batch->count, batch->arena, probes);
-    if (rc < 0) /* alone, they show which of them it is that the cluster refuses */
+    const int rc = read_before_write(batch->rpc, &batch->edits[0].rules, requests, batch->count, batch->arena,
+                                     current_rows);
+    if (rc < 0) /* Running the edits one by one will show which of them the cluster refuses. */
         return rc == -EINVAL || rc == -EACCES || rc == -ENOENT ? 0 : rc;
     for (size_t i = 0; i < batch->count; i++) {
-        struct plan *plan = &batch->plans[i];
-        if (edit_plan(&batch->edits[i], probes[i], batch->arena, plan) != 0 || plan->suspects.len > 0) {
-            plan_free(plan);
-            *plan = (struct plan){0};
+        struct write_plan *plan = &batch->plans[i];
+        if (row_edit_plan(&batch->edits[i], current_rows[i], batch->arena, plan) != 0 ||
+            plan->candidates.len > 0) {
+            write_plan_free(plan);
+            *plan = (struct write_plan){0};
         }
     }
     return 0;
@@ -111,20 +114,20 @@ static int make_plans(struct batch *batch)
 
 /* ---- Sending ---- */
 
-static int see_through(struct batch *batch, size_t index, enum verdict verdict)
+static int finish_edit(struct batch *batch, size_t index, enum send_result result)
 {
-    struct edit *edit = &batch->edits[index];
-    int rc = (int)verdict;
-    if (verdict == VERDICT_NOT_SENT || verdict == VERDICT_IN_DOUBT)
-        rc = guard_send(batch->job, &edit->rules, &edit->request, &batch->plans[index],
-                        verdict == VERDICT_IN_DOUBT);
-    return rc == VERDICT_NOT_APPLIED ? edit_run(edit) : MIN(rc, 0);
+    struct row_edit *edit = &batch->edits[index];
+    int rc = (int)result;
+    if (result == SEND_FAILED || result == SEND_MAYBE_APPLIED)
+        rc = conditional_send(batch->rpc, &edit->rules, &edit->request, &batch->plans[index],
+                              result == SEND_MAYBE_APPLIED);
+    return rc == SEND_NOT_APPLIED ? row_edit_run(edit) : MIN(rc, 0);
 }
 
-static int fail_amid(int rc, const enum verdict *later, size_t count, struct error *err)
+static int fail_within_batch(int rc, const enum send_result *later, size_t count, struct error *err)
 {
     for (size_t i = 0; i < count; i++) {
-        if (later[i] == VERDICT_APPLIED || later[i] == VERDICT_IN_DOUBT) {
+        if (later[i] == SEND_APPLIED || later[i] == SEND_MAYBE_APPLIED) {
             error_prefix(err, "up to %zu of the changes after this one may have been applied", count);
             return error_outcome_unknown(err);
         }
@@ -133,56 +136,56 @@ static int fail_amid(int rc, const enum verdict *later, size_t count, struct err
 }
 
 /* Applies the next change, with the planned ones that follow it in its region. */
-static int apply_run(struct batch *batch)
+static int apply_in_region(struct batch *batch)
 {
-    struct job *job = batch->job;
-    const struct plan *plans = &batch->plans[batch->done];
-    enum verdict verdicts[MUTATIONS_MAX];
-    struct region region;
+    struct rpc_context *rpc = batch->rpc;
+    const struct write_plan *plans = &batch->plans[batch->done];
+    enum send_result results[MUTATIONS_MAX];
+    struct region_location region;
     size_t count = 0;
-    job_renew(job);
-    if (!plan_is_empty(plans)) {
-        const int rc = region_find(job, plans->table, plans->row, SIDE_AT, batch->arena, &region);
-        if (rc < 0 && !is_setback(rc))
+    rpc_renew(rpc);
+    if (!write_plan_is_empty(plans)) {
+        const int rc = region_find(rpc, plans->table, plans->row, SIDE_AT, batch->arena, &region);
+        if (rc < 0 && !is_retryable(rc))
             return rc;
-        while (rc == 0 && batch->done + count < batch->count && !plan_is_empty(&plans[count]) &&
+        while (rc == 0 && batch->done + count < batch->count && !write_plan_is_empty(&plans[count]) &&
                key_range_holds(region.range, plans[count].row))
             count++;
     }
     if (count > 0)
-        guard_send_all(job, &region, plans, count, verdicts);
+        conditional_send_all(rpc, &region, plans, count, results);
     else
-        verdicts[count++] = plans->table && plan_is_empty(plans) ? VERDICT_APPLIED : VERDICT_NOT_APPLIED;
+        results[count++] = plans->table && write_plan_is_empty(plans) ? SEND_APPLIED : SEND_NOT_APPLIED;
     for (size_t i = 0; i < count; i++, batch->done++) {
-        const int rc = see_through(batch, batch->done, verdicts[i]);
+        const int rc = finish_edit(batch, batch->done, results[i]);
         if (rc < 0)
-            return fail_amid(rc, verdicts + i + 1, count - i - 1, job->err);
+            return fail_within_batch(rc, results + i + 1, count - i - 1, rpc->err);
     }
     return 0;
 }
 
-int batch_apply(struct job *job, const char *table, const struct mutation *mutations, size_t count,
+int batch_apply(struct rpc_context *rpc, const char *table, const struct mutation *mutations, size_t count,
                 struct arena *arena, size_t *applied)
 {
-    struct batch batch = {job, arena, ARENA_NEW(arena, struct edit, count),
-                          ARENA_NEW(arena, struct plan, count), .count = count};
+    struct batch batch = {rpc, arena, ARENA_NEW(arena, struct row_edit, count),
+                          ARENA_NEW(arena, struct write_plan, count), .count = count};
     struct slice *rows = ARENA_NEW(arena, struct slice, count);
     if (!batch.edits || !batch.plans || !rows)
-        return error_no_memory(job->err);
+        return error_no_memory(rpc->err);
     for (size_t i = 0; i < count; i++)
         rows[i] = mutations[i].row;
     struct row_lock lock = {table, rows, .count = count};
-    int rc = row_lock(job, &lock);
+    int rc = row_lock(rpc, &lock);
     if (rc < 0)
         return rc;
     rc = prepare(&batch, table, mutations);
     if (rc == 0)
         rc = make_plans(&batch);
     while (rc == 0 && batch.done < batch.count)
-        rc = apply_run(&batch);
-    row_unlock(job, &lock);
+        rc = apply_in_region(&batch);
+    row_unlock(rpc, &lock);
     for (size_t i = 0; i < count; i++)
-        plan_free(&batch.plans[i]);
+        write_plan_free(&batch.plans[i]);
     *applied += batch.done;
     return rc;
 }

@@ -5,9 +5,9 @@
 #include "engine/hbase/locate/clock.h"
 #include "engine/hbase/locate/multi.h"
 #include "engine/hbase/write/write_tokens.h"
-#include "engine/hbase_protocol/filter_encode.h"
+#include "engine/hbase_protocol/server_filter.h"
 
-/* ---- The condition: the row is as it was probed ---- */
+/* ---- The condition that the row is still as it was read ---- */
 
 static Pb__Condition value_condition(struct slice row, const struct column *column,
                                      Pb__JavaObject *comparator)
@@ -19,105 +19,110 @@ static Pb__Condition value_condition(struct slice row, const struct column *colu
                            .comparator = comparator};
 }
 
-static bool has_put(struct marks marks)
+static bool has_put(struct key_values raw_cells)
 {
-    for (size_t i = 0; i < marks.count; i++)
-        if (marks.items[i].type == CELL_PUT)
+    for (size_t i = 0; i < raw_cells.count; i++)
+        if (raw_cells.items[i].type == CELL_PUT)
             return true;
     return false;
 }
 
-static void add_newest_is(struct junction *all, const struct history *history, struct arena *arena)
+static void add_newest_is(struct server_filter_list *all, const struct column_history *history,
+                          struct arena *arena)
 {
     const struct column *column = &history->column;
     const struct cell *newest = &history->stored[0].cell;
-    junction_add(all, family_is(column->family, arena));
-    junction_add(all,
-                 (has_put(history->of_family) ? qualifier_is : seek_qualifier)(column->qualifier, arena));
-    junction_add(all, first_column_once(arena));
-    junction_add(all, timestamp_among(&newest->timestamp, 1, arena));
-    /* A version can be replaced at its timestamp. */
+    server_filter_add(all, server_filter_family(column->family, arena));
+    server_filter_add(all, (has_put(history->of_family) ? server_filter_qualifier
+                                                        : server_filter_seek)(column->qualifier, arena));
+    server_filter_add(all, server_filter_first_column(arena));
+    server_filter_add(all, server_filter_timestamps(&newest->timestamp, 1, arena));
+    /* The timestamp is not enough, since a put can replace a version at the same timestamp. */
     if (history->tested)
-        junction_add(all, value_is(NULL, newest->value, arena));
+        server_filter_add(all, server_filter_value(NULL, newest->value, arena));
 }
 
 static Pb__JavaObject within(const struct column *column, struct arena *arena)
 {
-    struct junction both = {.kind = JUNCTION_AND};
-    junction_add(&both, family_is(column->family, arena));
+    struct server_filter_list both = {.kind = MUST_PASS_ALL};
+    server_filter_add(&both, server_filter_family(column->family, arena));
     if (column->scope == SCOPE_COLUMN)
-        junction_add(&both, qualifier_is(column->qualifier, arena));
-    return junction_filter(&both, arena);
+        server_filter_add(&both, server_filter_qualifier(column->qualifier, arena));
+    return server_filter_join(&both, arena);
 }
 
-static Pb__JavaObject has_timestamp_of(const struct history *histories, size_t count, struct arena *arena)
+static Pb__JavaObject has_timestamp_of(const struct column_history *histories, size_t count,
+                                       struct arena *arena)
 {
     struct buffer known = {0};
-    for (const struct history *history = histories; history < histories + count; history++)
+    for (const struct column_history *history = histories; history < histories + count; history++)
         for (size_t i = 0; i < history->stored_count; i++)
             buffer_add(&known, slice_at(&history->stored[i].cell.timestamp, sizeof(int64_t)));
     const Pb__JavaObject filter =
-        timestamp_among(BUFFER_ITEMS(&known, int64_t), BUFFER_COUNT(&known, int64_t), arena);
+        server_filter_timestamps(BUFFER_ITEMS(&known, int64_t), BUFFER_COUNT(&known, int64_t), arena);
     arena->failed |= known.failed;
     buffer_free(&known);
     return filter;
 }
 
-/* Passes the versions that were probed. A move keeps timestamps, so each column has its own, unless they are
- * too many for a filter that every cell must go through. */
-static Pb__JavaObject is_known(const struct probe *probe, struct arena *arena)
+/* Builds a filter that passes the versions that were read. A move keeps timestamps, so each column has its
+ * own list of them, unless the columns are too many for a filter that every cell must go through. */
+static Pb__JavaObject is_known(const struct row_history *current, struct arena *arena)
 {
-    if (probe->count > JUNCTION_MAX)
-        return has_timestamp_of(probe->histories, probe->count, arena);
-    struct junction any = {.kind = JUNCTION_OR};
-    for (size_t i = 0; i < probe->count; i++) {
-        struct junction both = {.kind = JUNCTION_AND};
-        if (probe->histories[i].stored_count == 0)
+    if (current->count > SERVER_FILTERS_MAX)
+        return has_timestamp_of(current->histories, current->count, arena);
+    struct server_filter_list any = {.kind = MUST_PASS_ONE};
+    for (size_t i = 0; i < current->count; i++) {
+        struct server_filter_list both = {.kind = MUST_PASS_ALL};
+        if (current->histories[i].stored_count == 0)
             continue;
-        junction_add(&both, within(&probe->histories[i].column, arena));
-        junction_add(&both, has_timestamp_of(&probe->histories[i], 1, arena));
-        junction_add(&any, junction_filter(&both, arena));
+        server_filter_add(&both, within(&current->histories[i].column, arena));
+        server_filter_add(&both, has_timestamp_of(&current->histories[i], 1, arena));
+        server_filter_add(&any, server_filter_join(&both, arena));
     }
-    return junction_filter(&any, arena);
+    return server_filter_join(&any, arena);
 }
 
-/* A filter can say no more of several columns than that they have gained no timestamp, and kept their values.
- */
-static void add_nothing_new(struct junction *all, const struct probe *probe, struct arena *arena)
+/* Adds the condition for several columns. A filter can only test that they have gained no timestamp and have
+ * kept their values. */
+static void add_nothing_new(struct server_filter_list *all, const struct row_history *current,
+                            struct arena *arena)
 {
-    struct junction scope = {.kind = JUNCTION_OR};
-    for (size_t i = 0; i < probe->scope_count; i++)
-        junction_add(&scope, within(&probe->scope[i], arena));
+    struct server_filter_list scope = {.kind = MUST_PASS_ONE};
+    for (size_t i = 0; i < current->scope_count; i++)
+        server_filter_add(&scope, within(&current->scope[i], arena));
     if (scope.count > 0)
-        junction_add(all, junction_filter(&scope, arena));
+        server_filter_add(all, server_filter_join(&scope, arena));
 
-    junction_add(all, every_cell(is_known(probe, arena), arena));
+    server_filter_add(all, server_filter_skip(is_known(current, arena), arena));
 
-    for (const struct history *history = probe->histories; history < probe->histories + probe->count;
-         history++)
-        if (history->tested && history->stored_count > 0 && all->count < JUNCTION_MAX)
-            junction_add(all, value_is(&history->column, history->stored[0].cell.value, arena));
+    for (const struct column_history *history = current->histories;
+         history < current->histories + current->count; history++)
+        if (history->tested && history->stored_count > 0 && all->count < SERVER_FILTERS_MAX)
+            server_filter_add(all,
+                              server_filter_value(&history->column, history->stored[0].cell.value, arena));
 }
 
-/* No filter passes an absent column, and a write has only one condition. This is the column that gets it, or
- * NULL if a filter will do. */
-static const struct history *absent_witness(const struct probe *probe)
+/* No filter passes an absent column, so its absence needs a condition of another kind, and a write has only
+ * one condition. Returns the column that gets that condition, or NULL if a filter will do. */
+static const struct column_history *column_to_test_absent(const struct row_history *current)
 {
-    const struct history *witness = NULL;
+    const struct column_history *witness = NULL;
     bool any_stored = false;
-    for (const struct history *history = probe->histories; history < probe->histories + probe->count;
-         history++) {
+    for (const struct column_history *history = current->histories;
+         history < current->histories + current->count; history++) {
         any_stored |= history->stored_count > 0;
         if (history->stored_count == 0 && history->tested && (!witness || history->must_be_absent))
             witness = history;
     }
-    return witness || any_stored ? witness : probe->histories;
+    return witness || any_stored ? witness : current->histories;
 }
 
-/* "Does not exist" also passes an empty cell. An increment fails on one, and takes the batch with it; on an
- * absent column it writes a cell that the put then replaces. */
-static void add_tripwire(struct multi *multi, struct buffer *cells, const struct plan *plan,
-                         const struct history *history)
+/* HBase's test for absence also passes an empty cell, so this adds an increment. On an empty cell the
+ * increment fails, and the whole batch with it. On an absent column it writes a cell that the put then
+ * replaces. */
+static void add_empty_cell_test(struct multi *multi, struct buffer *cells, const struct write_plan *plan,
+                                const struct column_history *history)
 {
     static const uint8_t zero[8];
     if (!history->must_be_absent || history->count == 0)
@@ -128,26 +133,27 @@ static void add_tripwire(struct multi *multi, struct buffer *cells, const struct
     multi_add_mutation(multi, MUTATION_INCREMENT, plan->row, 1);
 }
 
-static Pb__Condition condition_of(const struct plan *plan, const struct history *absent)
+static Pb__Condition condition_of(const struct write_plan *plan, const struct column_history *absent)
 {
     struct arena *arena = plan->arena;
     if (absent) {
         Pb__JavaObject *nothing = ARENA_NEW(arena, Pb__JavaObject, 1);
         if (nothing)
-            *nothing = binary_comparator(slice_of(""), arena);
+            *nothing = server_filter_comparator(slice_of(""), arena);
         return value_condition(plan->row, &absent->column, nothing);
     }
-    struct junction all = {.kind = JUNCTION_AND};
-    if (plan->probe.scope_count == 1 && plan->probe.scope[0].scope == SCOPE_COLUMN)
-        add_newest_is(&all, plan->probe.histories, arena);
+    struct server_filter_list all = {.kind = MUST_PASS_ALL};
+    if (plan->current.scope_count == 1 && plan->current.scope[0].scope == SCOPE_COLUMN)
+        add_newest_is(&all, plan->current.histories, arena);
     else
-        add_nothing_new(&all, &plan->probe, arena);
+        add_nothing_new(&all, &plan->current, arena);
     return (Pb__Condition){MESSAGE(condition), .row = wire_bytes(plan->row),
-                           .filter = junction_field(&all, arena)};
+                           .filter = server_filter_field(&all, arena)};
 }
 
-/* Permissions go with a mutation, so each run of cells that have the same ones gets a mutation of its own. */
-static void add_puts(struct multi *multi, const struct plan *plan)
+/* Permissions belong to a mutation, so each group of consecutive cells with the same permissions gets a
+ * mutation of its own. */
+static void add_puts(struct multi *multi, const struct write_plan *plan)
 {
     const struct slice *grants = BUFFER_ITEMS(&plan->grants, struct slice);
     for (size_t first = 0, end = 0; first < plan->put_count; first = end) {
@@ -159,20 +165,20 @@ static void add_puts(struct multi *multi, const struct plan *plan)
     }
 }
 
-/* Adds its cells to `cells`. NULL for want of memory. */
-static struct multi *guarded(const struct plan *plan, struct buffer *cells)
+/* Builds the plan's request, and adds its cells to `cells`. Returns NULL if memory runs out. */
+static struct multi *conditional_multi(const struct write_plan *plan, struct buffer *cells)
 {
     struct multi *multi = multi_new(2 + plan->put_count, plan->arena);
     Pb__Condition *condition = ARENA_NEW(plan->arena, Pb__Condition, 1);
     if (!multi || !condition)
         return NULL;
-    assert(plan->probe.histories);
-    const struct history *absent = absent_witness(&plan->probe);
+    assert(plan->current.histories);
+    const struct column_history *absent = column_to_test_absent(&plan->current);
     *condition = condition_of(plan, absent);
     multi->region.condition = condition;
     multi->region.atomic = true;
     if (absent)
-        add_tripwire(multi, cells, plan, absent);
+        add_empty_cell_test(multi, cells, plan, absent);
     if (plan->marker_count > 0)
         multi_add_mutation(multi, MUTATION_DELETE, plan->row, plan->marker_count);
     add_puts(multi, plan);
@@ -181,54 +187,54 @@ static struct multi *guarded(const struct plan *plan, struct buffer *cells)
     return cells->failed ? NULL : multi;
 }
 
-static int send_guarded(struct job *job, const struct plan *plan)
+static int send_plan(struct rpc_context *rpc, const struct write_plan *plan)
 {
     struct buffer cells = {0};
-    struct multi *multi = guarded(plan, &cells);
+    struct multi *multi = conditional_multi(plan, &cells);
     const int rc =
-        multi ? multi_call(job, plan->table, plan->row, multi, buffer_slice(&cells), plan->arena, NULL)
-              : error_no_memory(job->err);
+        multi ? multi_call(rpc, plan->table, plan->row, multi, buffer_slice(&cells), plan->arena, NULL)
+              : error_no_memory(rpc->err);
     buffer_free(&cells);
-    const bool tripped = rc == -EINVAL && strstr(job->err->message, "not a long");
-    return tripped ? VERDICT_NOT_APPLIED : rc;
+    const bool found_empty_cell = rc == -EINVAL && strstr(rpc->err->message, "not a long");
+    return found_empty_cell ? SEND_NOT_APPLIED : rc;
 }
 
-static enum verdict verdict_of(const struct job *job, int rc)
+static enum send_result send_result_of(const struct rpc_context *rpc, int rc)
 {
-    return rc >= 0 ? (enum verdict)rc : job->in_doubt ? VERDICT_IN_DOUBT : VERDICT_NOT_SENT;
+    return rc >= 0 ? (enum send_result)rc : rpc->maybe_applied ? SEND_MAYBE_APPLIED : SEND_FAILED;
 }
 
-void guard_send_all(struct job *job, const struct region *region, const struct plan *plans, size_t count,
-                    enum verdict *verdicts)
+void conditional_send_all(struct rpc_context *rpc, const struct region_location *region,
+                          const struct write_plan *plans, size_t count, enum send_result *results)
 {
     struct arena *arena = plans[0].arena;
     struct buffer cells = {0};
     struct multi **multis = ARENA_NEW(arena, struct multi *, count);
     bool whole = multis != NULL;
     for (size_t i = 0; whole && i < count; i++)
-        whole = (multis[i] = guarded(&plans[i], &cells)) != NULL;
-    struct reply reply;
-    job->in_doubt = false;
+        whole = (multis[i] = conditional_multi(&plans[i], &cells)) != NULL;
+    struct rpc_reply reply;
+    rpc->maybe_applied = false;
     const int rc =
-        whole ? multi_send_all(job, region, multis, count, buffer_slice(&cells), arena, &reply) : -ENOMEM;
+        whole ? multi_send_all(rpc, region, multis, count, buffer_slice(&cells), arena, &reply) : -ENOMEM;
     buffer_free(&cells);
     for (size_t i = 0; i < count; i++) {
-        /* The server goes on after a failure, so each has its own doubt. */
-        struct job own = *job;
-        verdicts[i] = verdict_of(&own, rc < 0 ? rc : multi_outcome(&own, multis[i], &reply, NULL));
+        /* The server goes on after a failure, so each plan needs its own `maybe_applied`. */
+        struct rpc_context own = *rpc;
+        results[i] = send_result_of(&own, rc < 0 ? rc : multi_outcome(&own, multis[i], &reply, NULL));
     }
 }
 
-/* ---- Doubt: an attempt went unanswered, and the next found the row changed. By whom? ---- */
+/* ---- An attempt went unanswered, and the next found the row changed. Was that our own write? ---- */
 
 enum evidence {
-    EVIDENCE_NONE, /* all that we would have done has been overwritten or deleted since */
+    EVIDENCE_NONE, /* Whatever we would have written has been overwritten or deleted since. */
     EVIDENCE_FOR,
     EVIDENCE_AGAINST,
 };
 
-/* Whether a version at that timestamp would be among the stored ones, had it been written. */
-static bool would_show(const struct history *history, const struct cell *cell, int64_t now)
+/* Returns true if the cell would be among the stored versions, had it been written. */
+static bool would_show(const struct column_history *history, const struct cell *cell, int64_t now)
 {
     const size_t count = history->stored_count;
     const bool has_room = !family_is_hidden(history->family) && count < history->family->versions;
@@ -236,47 +242,50 @@ static bool would_show(const struct history *history, const struct cell *cell, i
            (has_room || count == 0 || history->stored[count - 1].cell.timestamp <= cell->timestamp);
 }
 
-static enum evidence evidence_of_write(const struct plan *plan, const struct version *ours,
-                                       const struct history *after, int64_t now)
+static enum evidence evidence_of_write(const struct write_plan *plan, const struct column_version *ours,
+                                       const struct column_history *after, int64_t now)
 {
     int64_t our_root;
     int64_t root;
-    const bool has_token = lineage_has(ours->lineage, plan->token) && lineage_root(ours->lineage, &our_root);
+    const bool has_token =
+        write_tokens_contain(ours->tokens, plan->token) && write_tokens_root(ours->tokens, &our_root);
     for (size_t i = 0; has_token && i < after->stored_count; i++)
-        if (lineage_has(after->stored[i].lineage, plan->token))
+        if (write_tokens_contain(after->stored[i].tokens, plan->token))
             return EVIDENCE_FOR;
-    const struct version *there = version_at(after->stored, after->stored_count, ours->cell.timestamp);
+    const struct column_version *there =
+        column_version_at(after->stored, after->stored_count, ours->cell.timestamp);
     if (!has_token && there && slice_equal(there->cell.value, ours->cell.value) &&
         there->cell.expires == ours->cell.expires)
         return EVIDENCE_FOR;
     if (would_show(after, &ours->cell, now))
         return EVIDENCE_AGAINST;
-    if (after->stored_count == 0 || !lineage_root(after->stored[0].lineage, &root))
+    if (after->stored_count == 0 || !write_tokens_root(after->stored[0].tokens, &root))
         return EVIDENCE_NONE;
-    /* An unbroken line of appends or counts leads back past the place where ours would stand. */
+    /* Our write was not applied if an unbroken chain of appends or counts leads back past its place. */
     if (has_token)
-        return root == our_root && lineage_is_whole(after->stored[0].lineage) ? EVIDENCE_AGAINST
-                                                                              : EVIDENCE_NONE;
+        return root == our_root && write_tokens_are_complete(after->stored[0].tokens) ? EVIDENCE_AGAINST
+                                                                                      : EVIDENCE_NONE;
     return root >= 0 && root < ours->cell.timestamp ? EVIDENCE_AGAINST : EVIDENCE_NONE;
 }
 
-static enum evidence evidence_of_removal(const struct history *before, const struct history *after)
+static enum evidence evidence_of_removal(const struct column_history *before,
+                                         const struct column_history *after)
 {
     int64_t root;
     for (size_t i = 0; i < before->stored_count; i++) {
         const int64_t timestamp = before->stored[i].cell.timestamp;
-        if (!version_at(before->versions, before->count, timestamp) &&
-            version_at(after->stored, after->stored_count, timestamp))
+        if (!column_version_at(before->versions, before->count, timestamp) &&
+            column_version_at(after->stored, after->stored_count, timestamp))
             return EVIDENCE_AGAINST;
     }
     const bool built_on = before->count == 0 && before->stored_count > 0 && after->stored_count > 0 &&
-                          lineage_root(after->stored[0].lineage, &root) &&
+                          write_tokens_root(after->stored[0].tokens, &root) &&
                           !history_masks(after, before->stored[0].cell.timestamp);
     return built_on ? EVIDENCE_AGAINST : EVIDENCE_NONE;
 }
 
-/* NULL if the plan writes nothing to the column. */
-static const struct version *newest_written(const struct history *history)
+/* Returns the newest version that the plan writes to the column, or NULL if it writes none. */
+static const struct column_version *newest_written(const struct column_history *history)
 {
     for (size_t i = 0; i < history->count; i++)
         if (history->versions[i].fresh)
@@ -284,121 +293,124 @@ static const struct version *newest_written(const struct history *history)
     return NULL;
 }
 
-/* Returns a verdict, or -1 if the row does not tell. */
-static int weigh(const struct plan *plan, const struct probe *present, int64_t now)
+/* Returns SEND_APPLIED or SEND_NOT_APPLIED, or -1 if the row does not tell. */
+static int judge_evidence(const struct write_plan *plan, const struct row_history *present, int64_t now)
 {
     bool against = false;
     bool in_favour = false;
     bool depends = plan->conditional;
-    for (size_t i = 0; i < plan->probe.count; i++) {
-        const struct history *before = &plan->probe.histories[i];
-        const struct history *after = probe_history(present, &before->column);
-        const struct version *ours = newest_written(before);
+    for (size_t i = 0; i < plan->current.count; i++) {
+        const struct column_history *before = &plan->current.histories[i];
+        const struct column_history *after = row_history_column(present, &before->column);
+        const struct column_version *ours = newest_written(before);
         if (!after || before->capacity == 0)
             continue;
-        const bool has_token = ours && lineage_has(ours->lineage, plan->token);
+        const bool has_token = ours && write_tokens_contain(ours->tokens, plan->token);
         const enum evidence evidence = ours ? evidence_of_write(plan, ours, after, now) : EVIDENCE_NONE;
         if (has_token && evidence == EVIDENCE_FOR)
-            return VERDICT_APPLIED;
+            return SEND_APPLIED;
         depends |= has_token;
         in_favour |= evidence == EVIDENCE_FOR;
         against |= evidence == EVIDENCE_AGAINST || (before->removed && evidence_of_removal(before, after));
     }
     if (against)
-        return VERDICT_NOT_APPLIED;
-    /* A plain write or delete that left no trace is as good as applied just before what came next. */
-    return in_favour || !depends ? VERDICT_APPLIED : -1;
+        return SEND_NOT_APPLIED;
+    /* A plain write or delete that left no trace counts as applied just before the change that followed it.
+     */
+    return in_favour || !depends ? SEND_APPLIED : -1;
 }
 
-static int probe_again(struct job *job, const struct table_rules *rules, const struct probe_request *request,
-                       struct arena *arena, struct probe *present)
+static int read_again(struct rpc_context *rpc, const struct table_rules *rules,
+                      const struct history_query *request, struct arena *arena, struct row_history *present)
 {
-    struct probe_request everything = *request;
-    everything.values = PROBE_ALL_VALUES;
+    struct history_query everything = *request;
+    everything.values = READ_ALL_VALUES;
     everything.newest_only = false;
-    everything.all_marks = true;
-    return probe_rows(job, rules, &everything, 1, arena, present);
+    everything.all_raw_cells = true;
+    return read_before_write(rpc, rules, &everything, 1, arena, present);
 }
 
-static int refuse_to_guess(struct job *job)
+static int refuse_to_guess(struct rpc_context *rpc)
 {
-    return error_set(job->err, -EIO, "another client has overwritten or deleted the cell meanwhile");
+    return error_set(rpc->err, -EIO, "another client has overwritten or deleted the cell meanwhile");
 }
 
-static int settle(struct job *job, const struct table_rules *rules, const struct probe_request *request,
-                  const struct plan *plan)
+static int find_outcome(struct rpc_context *rpc, const struct table_rules *rules,
+                        const struct history_query *request, const struct write_plan *plan)
 {
-    struct probe present;
-    const int rc = probe_again(job, rules, request, plan->arena, &present);
+    struct row_history present;
+    const int rc = read_again(rpc, rules, request, plan->arena, &present);
     if (rc < 0)
         return rc;
-    const int verdict = weigh(plan, &present, clock_now(job->cluster));
-    if (verdict < 0)
-        return refuse_to_guess(job);
-    job->cluster->settled_doubts++;
-    return verdict;
+    const int result = judge_evidence(plan, &present, clock_now(rpc->cluster));
+    if (result < 0)
+        return refuse_to_guess(rpc);
+    rpc->cluster->resolved_outcomes++;
+    return result;
 }
 
-/* A column is also absent once another client has made and deleted it, and that marker hides our version. So
- * a write that counted on the absence looks again. Nothing tells such a marker from a later one. */
-static int confirm_creation(struct job *job, const struct table_rules *rules, const struct plan *plan)
+/* A column is also absent if another client has created and deleted it since we read it, and that delete
+ * marker then hides our version. So a write that relied on the absence reads the column again. We cannot tell
+ * such a marker from one that came after our write. */
+static int confirm_creation(struct rpc_context *rpc, const struct table_rules *rules,
+                            const struct write_plan *plan)
 {
-    const struct history *absent = absent_witness(&plan->probe);
-    const struct history *made = absent && absent->tested ? absent : plan->moved_to;
-    const struct version *ours = made ? newest_written(made) : NULL;
+    const struct column_history *absent = column_to_test_absent(&plan->current);
+    const struct column_history *made = absent && absent->tested ? absent : plan->moved_to;
+    const struct column_version *ours = made ? newest_written(made) : NULL;
     if (!ours)
-        return VERDICT_APPLIED;
-    const struct probe_request request = {
+        return SEND_APPLIED;
+    const struct history_query request = {
         .row = plan->row, .columns = &made->column, .column_count = 1, .newest_only = true};
-    struct probe present;
-    int rc = probe_rows(job, rules, &request, 1, plan->arena, &present);
+    struct row_history present;
+    int rc = read_before_write(rpc, rules, &request, 1, plan->arena, &present);
     if (rc == 0 && history_masks(present.histories, ours->cell.timestamp)) {
-        rc = probe_again(job, rules, &request, plan->arena, &present);
+        rc = read_again(rpc, rules, &request, plan->arena, &present);
         if (rc == 0 && evidence_of_write(plan, ours, present.histories, plan->now) != EVIDENCE_FOR)
-            rc = refuse_to_guess(job);
+            rc = refuse_to_guess(rpc);
     }
-    return rc < 0 ? rc : VERDICT_APPLIED;
+    return rc < 0 ? rc : SEND_APPLIED;
 }
 
 /* Every attempt sends the same cells under the same condition, so even one that arrives late does no harm. */
-int guard_send(struct job *job, const struct table_rules *rules, const struct probe_request *request,
-               const struct plan *plan, bool in_doubt)
+int conditional_send(struct rpc_context *rpc, const struct table_rules *rules,
+                     const struct history_query *request, const struct write_plan *plan, bool maybe_applied)
 {
-    job->in_doubt = in_doubt;
-    int rc = send_guarded(job, plan);
-    if (rc == VERDICT_APPLIED)
-        rc = confirm_creation(job, rules, plan);
-    else if (!job->in_doubt)
+    rpc->maybe_applied = maybe_applied;
+    int rc = send_plan(rpc, plan);
+    if (rc == SEND_APPLIED)
+        rc = confirm_creation(rpc, rules, plan);
+    else if (!rpc->maybe_applied)
         return rc;
-    else if (rc == VERDICT_NOT_APPLIED)
-        rc = settle(job, rules, request, plan);
+    else if (rc == SEND_NOT_APPLIED)
+        rc = find_outcome(rpc, rules, request, plan);
     if (rc >= 0)
         return rc;
-    job->cluster->unknown_outcomes++;
-    error_prefix(job->err, "it is unknown whether the change was applied");
-    return error_outcome_unknown(job->err);
+    rpc->cluster->unknown_outcomes++;
+    error_prefix(rpc->err, "it is unknown whether the change was applied");
+    return error_outcome_unknown(rpc->err);
 }
 
-int guard_rehearse(struct job *job, const char *table, struct slice row, const struct column *column,
-                   struct arena *arena)
+int conditional_send_dry_run(struct rpc_context *rpc, const char *table, struct slice row,
+                             const struct column *column, struct arena *arena)
 {
-    const uint64_t unheard_of[] = {job->cluster->client_id, job->cluster->serial++};
-    Pb__JavaObject comparator = binary_comparator(slice_at(unheard_of, sizeof unheard_of), arena);
+    const uint64_t unheard_of[] = {rpc->cluster->client_id, rpc->cluster->serial++};
+    Pb__JavaObject comparator = server_filter_comparator(slice_at(unheard_of, sizeof unheard_of), arena);
     Pb__Condition condition = value_condition(row, column, &comparator);
     Pb__Mutation put = {MESSAGE(mutation), .row = wire_bytes(row), .kind = MUTATION_PUT, .cell_count = 1};
     Pb__RegionName name;
     const Pb__MutateRequest message = {MESSAGE(mutate_request), .region = &name, .mutation = &put,
                                        .condition = &condition};
     struct buffer cells = {0};
-    const struct key_value empty = bare_key(row, column, CELL_PUT, 0);
+    const struct key_value empty = key_value_without_value(row, column, CELL_PUT, 0);
     key_value_add(&cells, &empty);
-    const struct request request = {SERVICE_CLIENT, "Mutate", &message.base, buffer_slice(&cells),
-                                    TYPE_OF(empty)};
+    const struct rpc_request request = {SERVICE_CLIENT, "Mutate", &message.base, buffer_slice(&cells),
+                                        TYPE_OF(empty)};
     if (cells.failed)
         arena->failed = true;
-    struct region region;
-    struct reply reply;
-    const int rc = region_call(job, table, row, &request, &region, &name, arena, &reply);
+    struct region_location region;
+    struct rpc_reply reply;
+    const int rc = region_call(rpc, table, row, &request, &region, &name, arena, &reply);
     buffer_free(&cells);
     return rc;
 }

@@ -1,26 +1,29 @@
-/* Sending a plan so that it is applied once, and only to the row that it was made for. */
+/* Sends a plan so that it is applied once, and only if the row is still as it was read. */
 #pragma once
 
 #include "engine/hbase/locate/meta.h"
 #include "engine/hbase/write/write_plan.h"
 
-enum verdict {
-    VERDICT_NOT_APPLIED, /* the row has changed: probe it again */
-    VERDICT_APPLIED,
-    /* Only guard_send_all gives these. The plan is then for guard_send to see through. */
-    VERDICT_NOT_SENT,
-    VERDICT_IN_DOUBT,
+enum send_result {
+    SEND_NOT_APPLIED, /* The row has changed, so it must be read again. */
+    SEND_APPLIED,
+    /* Only conditional_send_all gives the two results below. The caller then passes the plan to
+     * conditional_send. */
+    SEND_FAILED,
+    SEND_MAYBE_APPLIED,
 };
 
-/* Returns a verdict, or an error. Of those, only REASON_OUTCOME_UNKNOWN leaves open what became of it.
- * `in_doubt` tells of an earlier attempt. */
-MUST_CHECK int guard_send(struct job *job, const struct table_rules *rules,
-                          const struct probe_request *request, const struct plan *plan, bool in_doubt);
+/* Returns SEND_APPLIED, SEND_NOT_APPLIED or an error. After an error the plan was not applied, unless the
+ * reason is REASON_OUTCOME_UNKNOWN. `maybe_applied` says that an earlier attempt went unanswered. */
+MUST_CHECK int conditional_send(struct rpc_context *rpc, const struct table_rules *rules,
+                                const struct history_query *request, const struct write_plan *plan,
+                                bool maybe_applied);
 
-/* One attempt at plans without a condition of their own, in one call to their region. */
-void guard_send_all(struct job *job, const struct region *region, const struct plan *plans, size_t count,
-                    enum verdict *verdicts);
+/* Makes one attempt at several plans, in one call to their region. Their mutations must have no conditions.
+ */
+void conditional_send_all(struct rpc_context *rpc, const struct region_location *region,
+                          const struct write_plan *plans, size_t count, enum send_result *results);
 
-/* Fails as a write to the column would, for want of a permission or of the table, and writes nothing. */
-MUST_CHECK int guard_rehearse(struct job *job, const char *table, struct slice row,
-                              const struct column *column, struct arena *arena);
+/* Fails as a write to the column would if a permission or the table is missing, but writes nothing. */
+MUST_CHECK int conditional_send_dry_run(struct rpc_context *rpc, const char *table, struct slice row,
+                                        const struct column *column, struct arena *arena);

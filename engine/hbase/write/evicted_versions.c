@@ -3,80 +3,82 @@
 #include "engine/hbase/locate/clock.h"
 #include "engine/hbase/locate/multi.h"
 #include "engine/hbase/read/read_plan.h"
-#include "engine/hbase_protocol/filter_encode.h"
+#include "engine/hbase_protocol/server_filter.h"
 
-static bool begins_column(const struct key_value *suspects, size_t index)
+static bool begins_column(const struct key_value *candidates, size_t index)
 {
-    return index == 0 || key_value_compare_column(&suspects[index - 1], &suspects[index]) != 0;
+    return index == 0 || key_value_compare_column(&candidates[index - 1], &candidates[index]) != 0;
 }
 
-/* The keys of the versions that a read shows, for each column that has a suspect. */
-static int read_columns(struct job *job, const char *table, const struct key_value *suspects, size_t count,
-                        struct arena *arena, struct action_result **out)
+/* Reads the keys of the visible versions of each column that has a candidate. */
+static int read_columns(struct rpc_context *rpc, const char *table, const struct key_value *candidates,
+                        size_t count, struct arena *arena, struct action_result **out)
 {
     Pb__Get *gets = ARENA_NEW(arena, Pb__Get, count);
     if (!gets)
-        return error_no_memory(job->err);
-    Pb__JavaObject keys_only = lengths_for_values(arena);
+        return error_no_memory(rpc->err);
+    Pb__JavaObject keys_only = server_filter_key_only(arena);
     size_t columns = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!begins_column(suspects, i))
+        if (!begins_column(candidates, i))
             continue;
-        const struct column column = column_of(&suspects[i]);
+        const struct column column = key_value_column(&candidates[i]);
         gets[columns] = get_of_columns(&column, 1, ALL_VERSIONS, arena);
-        gets[columns].row = wire_bytes(suspects[i].row);
+        gets[columns].row = wire_bytes(candidates[i].row);
         gets[columns++].filter = &keys_only;
     }
-    return multi_read(job, table, gets, columns, arena, out);
+    return multi_read(rpc, table, gets, columns, arena, out);
 }
 
-int suspects_convict(struct job *job, const char *table, struct slice block, struct arena *arena,
-                     struct marks *markers)
+int evicted_versions_find(struct rpc_context *rpc, const char *table, struct slice block, struct arena *arena,
+                          struct key_values *markers)
 {
-    struct marks parsed;
+    struct key_values parsed;
     struct action_result *results;
-    int rc = marks_of(block, arena, &parsed, job->err);
-    struct key_value *suspects = parsed.items;
+    int rc = key_values_parse(block, arena, &parsed, rpc->err);
+    struct key_value *candidates = parsed.items;
     const size_t count = parsed.count;
     if (rc == 0)
-        rc = read_columns(job, table, suspects, count, arena, &results);
+        rc = read_columns(rpc, table, candidates, count, arena, &results);
     if (rc != 0)
         return rc;
-    *markers = (struct marks){ARENA_NEW(arena, struct key_value, count), 0};
+    *markers = (struct key_values){ARENA_NEW(arena, struct key_value, count), 0};
     if (!markers->items)
-        return error_no_memory(job->err);
-    const int64_t now = clock_now(job->cluster);
-    struct marks shown = {0};
+        return error_no_memory(rpc->err);
+    const int64_t now = clock_now(rpc->cluster);
+    struct key_values shown = {0};
     for (size_t i = 0; i < count; i++) {
-        if (begins_column(suspects, i) && (rc = marks_of(results++->cells, arena, &shown, job->err)) < 0)
+        if (begins_column(candidates, i) &&
+            (rc = key_values_parse(results++->cells, arena, &shown, rpc->err)) < 0)
             return rc;
-        const int64_t timestamp = suspects[i].cell.timestamp;
+        const int64_t timestamp = candidates[i].cell.timestamp;
         if (shown.count == 0 || timestamp >= shown.items[shown.count - 1].cell.timestamp)
             continue;
-        /* A marker on all up to a time to come would hide later writes of other clients. */
+        /* A marker that covers all versions up to a future time would hide later writes of other clients. */
         if (timestamp > now)
-            suspects[i].type = CELL_DELETE_VERSION;
+            candidates[i].type = CELL_DELETE_VERSION;
         else
-            shown.count = 0; /* this one covers the rest */
-        markers->items[markers->count++] = suspects[i];
+            shown.count = 0; /* This marker also covers the column's older candidates. */
+        markers->items[markers->count++] = candidates[i];
     }
     return 0;
 }
 
-int suspects_hide(struct job *job, const char *table, struct slice block, struct arena *arena)
+int evicted_versions_delete(struct rpc_context *rpc, const char *table, struct slice block,
+                            struct arena *arena)
 {
-    struct marks markers = {0};
-    int rc = suspects_convict(job, table, block, arena, &markers);
+    struct key_values markers = {0};
+    int rc = evicted_versions_find(rpc, table, block, arena, &markers);
     if (rc < 0 || markers.count == 0)
         return rc;
     struct buffer cells = {0};
     for (size_t i = 0; i < markers.count; i++)
         key_value_add(&cells, &markers.items[i]);
     struct multi *multi = multi_new(1, arena);
-    rc = multi ? buffer_check(&cells, job->err) : error_no_memory(job->err);
+    rc = multi ? buffer_check(&cells, rpc->err) : error_no_memory(rpc->err);
     if (rc == 0) {
         multi_add_mutation(multi, MUTATION_DELETE, markers.items[0].row, markers.count);
-        rc = multi_call(job, table, markers.items[0].row, multi, buffer_slice(&cells), arena, NULL);
+        rc = multi_call(rpc, table, markers.items[0].row, multi, buffer_slice(&cells), arena, NULL);
     }
     buffer_free(&cells);
     return MIN(rc, 0);

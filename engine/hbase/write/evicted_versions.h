@@ -1,15 +1,17 @@
-/* Writing without the schema, which a cluster shows only to those who may change it.
+/* Deletes the versions that a write has pushed out, for users who may not see the schema.
  *
- * A version that a write pushes out must be marked as deleted, or it returns when a newer one expires. Who
- * does not know VERSIONS cannot tell beforehand which those are. So the writer notes the versions that may
- * go, as the markers that would delete them, and looks after the write which of them a read still shows. */
+ * Such a version must get a delete marker, or it returns when a newer one expires. A writer that does not
+ * know VERSIONS cannot tell beforehand which versions will go. So it notes the candidates, as the markers
+ * that would delete them, and checks after the write which of them a read still shows. */
 #pragma once
 
 #include "engine/hbase/write/read_before_write.h"
 
-/* Of a block of suspects in the order of cells, the markers that are needed. They borrow from the block. */
-MUST_CHECK int suspects_convict(struct job *job, const char *table, struct slice block, struct arena *arena,
-                                struct marks *markers);
+/* Takes a cell block of candidates in the order of cells, and returns the markers that are needed. They
+ * borrow from the block. */
+MUST_CHECK int evicted_versions_find(struct rpc_context *rpc, const char *table, struct slice block,
+                                     struct arena *arena, struct key_values *markers);
 
-/* Sends those markers for the suspects of one row. */
-MUST_CHECK int suspects_hide(struct job *job, const char *table, struct slice block, struct arena *arena);
+/* Finds and sends the markers that are needed, for candidates that are all in one row. */
+MUST_CHECK int evicted_versions_delete(struct rpc_context *rpc, const char *table, struct slice block,
+                                       struct arena *arena);

@@ -7,18 +7,19 @@
 #include "engine/hbase/locate/clock.h"
 #include "engine/hbase/locate/multi.h"
 #include "engine/hbase/read/read_plan.h"
-#include "engine/hbase_protocol/filter_encode.h"
+#include "engine/hbase_protocol/server_filter.h"
 
-/* A busy cell leaves thousands of marks until the next flush, and nearly every write needs just the first. */
-#define FEW_MARKS 4
+/* A busy column gathers thousands of raw cells until the next flush, and nearly every write needs only the
+ * newest. */
+#define FEW_RAW_CELLS 4
 #define FEW_VERSIONS 8
 #define GETS_A_ROW 3
 
-/* The answers to the Gets of a probe, each in the order of cells. */
-struct findings {
-    struct marks versions;
-    struct marks values; /* of some of those versions */
-    struct marks marks;
+/* These are the answers to the Gets for one row, each in the order of cells. */
+struct answers {
+    struct key_values versions;
+    struct key_values values; /* Some of `versions` are here again, with their values. */
+    struct key_values raw_cells;
     int64_t now;
 };
 
@@ -30,14 +31,14 @@ static int column_order(const void *a, const void *b)
     return order != 0 ? order : slice_compare(left->qualifier, right->qualifier);
 }
 
-struct marks cells_of(struct marks row, const struct column *column)
+struct key_values key_values_of_column(struct key_values row, const struct column *column)
 {
     if (!row.items)
-        return (struct marks){0};
+        return (struct key_values){0};
     size_t low = 0;
     for (size_t high = row.count; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        const struct column there = column_of(&row.items[middle]);
+        const struct column there = key_value_column(&row.items[middle]);
         if (column_order(&there, column) < 0)
             low = middle + 1;
         else
@@ -47,56 +48,58 @@ struct marks cells_of(struct marks row, const struct column *column)
     size_t end = low;
     while (end < row.count && cell_compare_column(&row.items[end].cell, &wanted) == 0)
         end++;
-    return (struct marks){row.items + low, end - low};
+    return (struct key_values){row.items + low, end - low};
 }
 
 /* ---- Histories ---- */
 
-static int64_t highest(struct marks marks, enum cell_type type)
+static int64_t highest(struct key_values raw_cells, enum cell_type type)
 {
-    for (size_t i = 0; i < marks.count; i++)
-        if (marks.items[i].type == type)
-            return marks.items[i].cell.timestamp;
+    for (size_t i = 0; i < raw_cells.count; i++)
+        if (raw_cells.items[i].type == type)
+            return raw_cells.items[i].cell.timestamp;
     return NO_TIMESTAMP;
 }
 
-static int64_t cut_off_at(struct marks marks, uint32_t depth)
+static int64_t cut_off_at(struct key_values raw_cells, uint32_t depth)
 {
-    return marks.count > 0 && marks.count >= depth ? marks.items[marks.count - 1].cell.timestamp
-                                                   : NO_TIMESTAMP;
+    return raw_cells.count > 0 && raw_cells.count >= depth
+               ? raw_cells.items[raw_cells.count - 1].cell.timestamp
+               : NO_TIMESTAMP;
 }
 
-void history_take_marks(struct history *history, struct marks row, uint32_t depth)
+void history_take_raw_cells(struct column_history *history, struct key_values row, uint32_t depth)
 {
-    history->own = cells_of(row, &history->column);
-    history->of_family = cells_of(row, &(struct column){.family = history->column.family});
-    history->floor =
+    history->own = key_values_of_column(row, &history->column);
+    history->of_family = key_values_of_column(row, &(struct column){.family = history->column.family});
+    history->deleted_up_to =
         MAX(highest(history->own, CELL_DELETE_COLUMN), highest(history->of_family, CELL_DELETE_FAMILY));
-    history->horizon = MAX(cut_off_at(history->own, depth), cut_off_at(history->of_family, depth));
-    if (history->horizon <= history->floor)
-        history->horizon = NO_TIMESTAMP;
+    history->unseen_up_to = MAX(cut_off_at(history->own, depth), cut_off_at(history->of_family, depth));
+    if (history->unseen_up_to <= history->deleted_up_to)
+        history->unseen_up_to = NO_TIMESTAMP;
 }
 
-static bool has_mark(struct marks marks, enum cell_type type, int64_t timestamp)
+static bool has_marker(struct key_values raw_cells, enum cell_type type, int64_t timestamp)
 {
-    for (size_t i = 0; i < marks.count && marks.items[i].cell.timestamp >= timestamp; i++)
-        if (marks.items[i].type == type && marks.items[i].cell.timestamp == timestamp)
+    for (size_t i = 0; i < raw_cells.count && raw_cells.items[i].cell.timestamp >= timestamp; i++)
+        if (raw_cells.items[i].type == type && raw_cells.items[i].cell.timestamp == timestamp)
             return true;
     return false;
 }
 
-int64_t history_last_deleted(const struct history *history)
+int64_t history_last_deleted(const struct column_history *history)
 {
-    return MAX(history->floor, highest(history->own, CELL_DELETE_VERSION));
+    return MAX(history->deleted_up_to, highest(history->own, CELL_DELETE_VERSION));
 }
 
-bool history_masks(const struct history *history, int64_t timestamp)
+bool history_masks(const struct column_history *history, int64_t timestamp)
 {
-    return timestamp <= history->floor || has_mark(history->own, CELL_DELETE_VERSION, timestamp) ||
-           has_mark(history->of_family, CELL_DELETE_FAMILY_VERSION, timestamp);
+    return timestamp <= history->deleted_up_to || has_marker(history->own, CELL_DELETE_VERSION, timestamp) ||
+           has_marker(history->of_family, CELL_DELETE_FAMILY_VERSION, timestamp);
 }
 
-int history_refuse(const struct history *history, struct slice row, int64_t timestamp, struct error *err)
+int history_refuse(const struct column_history *history, struct slice row, int64_t timestamp,
+                   struct error *err)
 {
     return error_because(
         err, -EBUSY, REASON_HIDDEN_BY_HISTORY,
@@ -106,7 +109,7 @@ int history_refuse(const struct history *history, struct slice row, int64_t time
                                        : "run flush and then major_compact on the table, and write it again");
 }
 
-int history_refuse_unseen(const struct history *history, struct slice row, int64_t timestamp,
+int history_refuse_unseen(const struct column_history *history, struct slice row, int64_t timestamp,
                           struct error *err)
 {
     return error_because(
@@ -116,7 +119,8 @@ int history_refuse_unseen(const struct history *history, struct slice row, int64
         SHOWN(row), SHOWN(history->column.family), SHOWN(history->column.qualifier), timestamp);
 }
 
-int history_refuse_ttl(const struct history *history, struct slice row, int64_t timestamp, struct error *err)
+int history_refuse_ttl(const struct column_history *history, struct slice row, int64_t timestamp,
+                       struct error *err)
 {
     return error_because(
         err, -EBUSY, REASON_HIDDEN_BY_HISTORY,
@@ -133,7 +137,8 @@ int column_refuse_label(struct slice row, const struct column *column, struct er
         SHOWN(row), SHOWN(column->family), SHOWN(column->qualifier));
 }
 
-const struct version *version_at(const struct version *versions, size_t count, int64_t timestamp)
+const struct column_version *column_version_at(const struct column_version *versions, size_t count,
+                                               int64_t timestamp)
 {
     size_t low = 0;
     for (size_t high = count; low < high;) {
@@ -146,51 +151,51 @@ const struct version *version_at(const struct version *versions, size_t count, i
     return low < count && versions[low].cell.timestamp == timestamp ? &versions[low] : NULL;
 }
 
-struct history *probe_history(const struct probe *probe, const struct column *column)
+struct column_history *row_history_column(const struct row_history *current, const struct column *column)
 {
-    return bsearch(column, probe->histories, probe->count, sizeof *probe->histories, column_order);
+    return bsearch(column, current->histories, current->count, sizeof *current->histories, column_order);
 }
 
-static uint32_t depth_of(const struct probe_request *request)
+static uint32_t depth_of(const struct history_query *request)
 {
-    return request->all_marks ? INT32_MAX : FEW_MARKS;
+    return request->all_raw_cells ? INT32_MAX : FEW_RAW_CELLS;
 }
 
-static void take_shown_marks(struct history *history, const struct probe_request *request,
-                             const struct findings *found)
+static void take_shown_raw_cells(struct column_history *history, const struct history_query *request,
+                                 const struct answers *found)
 {
     uint32_t depth = depth_of(request);
-    if (request->sight != SIGHT_ALL)
+    if (request->access != MARKERS_ALL)
         depth = family_is_hidden(history->family) ? 1 : MIN(depth, history->family->versions);
-    history_take_marks(history, found->marks, depth);
-    if (request->sight == SIGHT_COLUMN)
-        history->horizon = MAX(history->horizon, found->now - 1);
-    history->horizon_is_final = request->all_marks;
+    history_take_raw_cells(history, found->raw_cells, depth);
+    if (request->access == MARKERS_OF_COLUMN)
+        history->unseen_up_to = MAX(history->unseen_up_to, found->now - 1);
+    history->unseen_is_final = request->all_raw_cells;
 }
 
-static void fill_history(struct history *history, const struct findings *found, struct arena *arena)
+static void fill_history(struct column_history *history, const struct answers *found, struct arena *arena)
 {
-    const struct marks versions = cells_of(found->versions, &history->column);
-    const struct marks values = cells_of(found->values, &history->column);
-    struct version *stored = ARENA_NEW(arena, struct version, versions.count);
+    const struct key_values versions = key_values_of_column(found->versions, &history->column);
+    const struct key_values values = key_values_of_column(found->values, &history->column);
+    struct column_version *stored = ARENA_NEW(arena, struct column_version, versions.count);
     for (size_t i = 0; stored && i < versions.count; i++) {
         /* The two Gets read at different moments, so they may not agree. */
         const bool whole =
             i < values.count && values.items[i].cell.timestamp == versions.items[i].cell.timestamp;
         const struct key_value *pair = whole ? &values.items[i] : &versions.items[i];
-        stored[i] = (struct version){.cell = pair->cell,
-                                     .lineage = pair->lineage,
-                                     .grants = pair->grants,
-                                     .labelled = pair->labelled,
-                                     .whole = whole};
+        stored[i] = (struct column_version){.cell = pair->cell,
+                                            .tokens = pair->tokens,
+                                            .grants = pair->grants,
+                                            .labelled = pair->labelled,
+                                            .whole = whole};
     }
     history->stored = stored;
     history->stored_count = versions.count;
-    history->swept = NO_TIMESTAMP;
+    history->dropped_up_to = NO_TIMESTAMP;
 }
 
-static int make_histories(const struct table_rules *rules, const struct probe_request *request,
-                          const struct findings *found, struct arena *arena, struct probe *out,
+static int make_histories(const struct table_rules *rules, const struct history_query *request,
+                          const struct answers *found, struct arena *arena, struct row_history *out,
                           struct error *err)
 {
     struct column *columns = ARENA_NEW(arena, struct column, request->column_count + found->versions.count);
@@ -201,19 +206,19 @@ static int make_histories(const struct table_rules *rules, const struct probe_re
         if (request->columns[i].scope == SCOPE_COLUMN)
             columns[count++] = request->columns[i];
     for (size_t i = 0; i < found->versions.count; i++) {
-        columns[count] = column_of(&found->versions.items[i]);
+        columns[count] = key_value_column(&found->versions.items[i]);
         count += count == 0 || column_order(&columns[count - 1], &columns[count]) != 0;
     }
     qsort(columns, count, sizeof *columns, column_order);
-    out->histories = ARENA_NEW(arena, struct history, count);
+    out->histories = ARENA_NEW(arena, struct column_history, count);
     for (size_t i = 0; out->histories && i < count; i++) {
         if (i > 0 && column_order(&columns[i - 1], &columns[i]) == 0)
             continue;
-        struct history *history = &out->histories[out->count++];
+        struct column_history *history = &out->histories[out->count++];
         history->column = columns[i];
         history->family = table_rules_family(rules, columns[i].family);
         fill_history(history, found, arena);
-        take_shown_marks(history, request, found);
+        take_shown_raw_cells(history, request, found);
     }
     return arena_check(arena, err);
 }
@@ -236,50 +241,50 @@ static struct column *families_of(const struct column *columns, size_t count, st
     return families;
 }
 
-static void choose_scope(const struct probe_request *request, struct arena *arena, struct probe *out)
+static void choose_scope(const struct history_query *request, struct arena *arena, struct row_history *out)
 {
-    *out = (struct probe){.scope = request->columns, .scope_count = request->column_count};
-    if (out->scope_count > PROBE_COLUMNS_MAX)
+    *out = (struct row_history){.scope = request->columns, .scope_count = request->column_count};
+    if (out->scope_count > HISTORY_COLUMNS_MAX)
         out->scope = families_of(request->columns, request->column_count, arena, &out->scope_count);
     for (size_t i = 0; i < request->column_count; i++)
-        if (request->columns[i].scope == SCOPE_ROW || out->scope_count > PROBE_COLUMNS_MAX)
+        if (request->columns[i].scope == SCOPE_ROW || out->scope_count > HISTORY_COLUMNS_MAX)
             out->scope_count = 0;
 }
 
-static void get_keys(Pb__Get *get, struct junction *all, struct arena *arena)
+static void get_keys(Pb__Get *get, struct server_filter_list *all, struct arena *arena)
 {
-    junction_add(all, lengths_for_values(arena));
-    get->filter = junction_field(all, arena);
+    server_filter_add(all, server_filter_key_only(arena));
+    get->filter = server_filter_field(all, arena);
 }
 
-/* It never gets a time range: with one, a raw read can keep a server's thread spinning for ever. */
-void get_marks(Pb__Get *get, const struct column *columns, size_t count, struct arena *arena)
+/* A raw Get must never have a time range, which can keep a server's thread spinning forever. */
+void get_make_raw_keys(Pb__Get *get, const struct column *columns, size_t count, struct arena *arena)
 {
-    struct junction all = {.kind = JUNCTION_AND};
-    struct junction either = {.kind = JUNCTION_OR};
+    struct server_filter_list all = {.kind = MUST_PASS_ALL};
+    struct server_filter_list either = {.kind = MUST_PASS_ONE};
     if (count > 0) {
-        junction_add(&either, seek_qualifier(slice_of(""), arena));
+        server_filter_add(&either, server_filter_seek(slice_of(""), arena));
         for (size_t i = 0; i < count; i++)
-            junction_add(&either, seek_qualifier(columns[i].qualifier, arena));
-        junction_add(&all, junction_filter(&either, arena));
+            server_filter_add(&either, server_filter_seek(columns[i].qualifier, arena));
+        server_filter_add(&all, server_filter_join(&either, arena));
     }
     get_keys(get, &all, arena);
     get_make_raw(get, arena);
 }
 
-static bool names_only_columns(const struct probe *probe)
+static bool names_only_columns(const struct row_history *current)
 {
-    for (size_t i = 0; i < probe->scope_count; i++)
-        if (probe->scope[i].scope != SCOPE_COLUMN)
+    for (size_t i = 0; i < current->scope_count; i++)
+        if (current->scope[i].scope != SCOPE_COLUMN)
             return false;
-    return probe->scope_count > 0;
+    return current->scope_count > 0;
 }
 
-/* Where the answers to a probe's Gets lie among those of the call. */
-struct places {
+/* These are the indexes of one row's Gets among all the Gets of the call. */
+struct answer_indexes {
     size_t versions;
-    size_t values; /* or SIZE_MAX */
-    size_t marks;
+    size_t values; /* This is SIZE_MAX if no values were asked for. */
+    size_t raw_cells;
 };
 
 struct gets {
@@ -294,7 +299,7 @@ static size_t add_get(struct gets *gets, Pb__Get get, struct slice row)
     return gets->count++;
 }
 
-static Pb__Get get_of_named(const struct probe_request *request, uint32_t versions, struct arena *arena)
+static Pb__Get get_of_named(const struct history_query *request, uint32_t versions, struct arena *arena)
 {
     struct column *named = ARENA_NEW(arena, struct column, request->column_count);
     size_t count = 0;
@@ -304,73 +309,74 @@ static Pb__Get get_of_named(const struct probe_request *request, uint32_t versio
     return get_of_columns(named, count, versions, arena);
 }
 
-static struct places ask_for_versions(struct gets *gets, const struct table_rules *rules,
-                                      const struct probe_request *request, const struct probe *probe,
-                                      struct arena *arena)
+static struct answer_indexes ask_for_versions(struct gets *gets, const struct table_rules *rules,
+                                              const struct history_query *request,
+                                              const struct row_history *current, struct arena *arena)
 {
-    uint32_t kept = names_only_columns(probe) ? 1 : ALL_VERSIONS;
-    for (size_t i = 0; i < probe->scope_count; i++)
-        kept = MAX(kept, table_rules_family(rules, probe->scope[i].family)->versions);
+    uint32_t kept = names_only_columns(current) ? 1 : ALL_VERSIONS;
+    for (size_t i = 0; i < current->scope_count; i++)
+        kept = MAX(kept, table_rules_family(rules, current->scope[i].family)->versions);
     const bool shallow =
         request->newest_only && family_has_no_limit(table_rules_family(rules, request->columns[0].family));
-    /* Only a whole version tells its TTL. */
-    const bool whole = request->values == PROBE_ALL_VALUES ||
-                       ((kept <= FEW_VERSIONS || shallow) && request->values == PROBE_NEWEST_VALUES) ||
+    /* Only a version that is read with its value tells its TTL. */
+    const bool whole = request->values == READ_ALL_VALUES ||
+                       ((kept <= FEW_VERSIONS || shallow) && request->values == READ_NEWEST_VALUES) ||
                        (kept <= FEW_VERSIONS && kept > 1 && request->with_ttls);
-    Pb__Get get = get_of_columns(probe->scope, probe->scope_count, shallow ? 1 : ALL_VERSIONS, arena);
+    Pb__Get get = get_of_columns(current->scope, current->scope_count, shallow ? 1 : ALL_VERSIONS, arena);
     if (!whole)
-        get_keys(&get, &(struct junction){.kind = JUNCTION_AND}, arena);
-    struct places places = {.versions = add_get(gets, get, request->row), .values = SIZE_MAX};
+        get_keys(&get, &(struct server_filter_list){.kind = MUST_PASS_ALL}, arena);
+    struct answer_indexes places = {.versions = add_get(gets, get, request->row), .values = SIZE_MAX};
     if (whole)
         places.values = places.versions;
     else if (rules->hidden && request->with_ttls)
         places.values = add_get(gets, get_of_named(request, FEW_VERSIONS, arena), request->row);
-    else if (request->values == PROBE_NEWEST_VALUES)
+    else if (request->values == READ_NEWEST_VALUES)
         places.values = add_get(gets, get_of_named(request, 1, arena), request->row);
     return places;
 }
 
-static size_t ask_for_marks(struct gets *gets, const struct probe_request *request, const struct probe *probe,
-                            struct arena *arena)
+static size_t ask_for_raw_cells(struct gets *gets, const struct history_query *request,
+                                const struct row_history *current, struct arena *arena)
 {
     size_t family_count;
-    const struct column *families = families_of(probe->scope, probe->scope_count, arena, &family_count);
+    const struct column *families = families_of(current->scope, current->scope_count, arena, &family_count);
     Pb__Get get = get_of_columns(families, family_count, depth_of(request), arena);
-    get_marks(&get, probe->scope, names_only_columns(probe) ? probe->scope_count : 0, arena);
+    get_make_raw_keys(&get, current->scope, names_only_columns(current) ? current->scope_count : 0, arena);
     return add_get(gets, get, request->row);
 }
 
-static int take_findings(const struct action_result *results, struct places places, struct arena *arena,
-                         struct findings *found, struct error *err)
+static int take_answers(const struct action_result *results, struct answer_indexes places,
+                        struct arena *arena, struct answers *found, struct error *err)
 {
-    int rc = marks_of(results[places.versions].cells, arena, &found->versions, err);
+    int rc = key_values_parse(results[places.versions].cells, arena, &found->versions, err);
     if (rc == 0 && places.values != SIZE_MAX)
-        rc = marks_of(results[places.values].cells, arena, &found->values, err);
-    return rc < 0 ? rc : marks_of(results[places.marks].cells, arena, &found->marks, err);
+        rc = key_values_parse(results[places.values].cells, arena, &found->values, err);
+    return rc < 0 ? rc : key_values_parse(results[places.raw_cells].cells, arena, &found->raw_cells, err);
 }
 
-int probe_rows(struct job *job, const struct table_rules *rules, const struct probe_request *requests,
-               size_t count, struct arena *arena, struct probe *out)
+int read_before_write(struct rpc_context *rpc, const struct table_rules *rules,
+                      const struct history_query *requests, size_t count, struct arena *arena,
+                      struct row_history *out)
 {
     struct gets gets = {.items = arena_alloc(arena, count * GETS_A_ROW * sizeof(Pb__Get))};
-    struct places *places = ARENA_NEW(arena, struct places, count);
+    struct answer_indexes *places = ARENA_NEW(arena, struct answer_indexes, count);
     if (!gets.items || !places)
-        return error_no_memory(job->err);
+        return error_no_memory(rpc->err);
     for (size_t i = 0; i < count; i++) {
         choose_scope(&requests[i], arena, &out[i]);
         if (arena->failed)
-            return error_no_memory(job->err);
+            return error_no_memory(rpc->err);
         places[i] = ask_for_versions(&gets, rules, &requests[i], &out[i], arena);
-        /* The marks are read last, so that they hold all that hides or follows those versions. */
-        places[i].marks = ask_for_marks(&gets, &requests[i], &out[i], arena);
+        /* The raw cells are read last, so that they include whatever hides or follows the versions. */
+        places[i].raw_cells = ask_for_raw_cells(&gets, &requests[i], &out[i], arena);
     }
     struct action_result *results;
-    int rc = multi_read(job, rules->table, gets.items, gets.count, arena, &results);
+    int rc = multi_read(rpc, rules->table, gets.items, gets.count, arena, &results);
     for (size_t i = 0; rc == 0 && i < count; i++) {
-        struct findings found = {.now = clock_now(job->cluster)};
-        rc = take_findings(results, places[i], arena, &found, job->err);
+        struct answers found = {.now = clock_now(rpc->cluster)};
+        rc = take_answers(results, places[i], arena, &found, rpc->err);
         if (rc == 0)
-            rc = make_histories(rules, &requests[i], &found, arena, &out[i], job->err);
+            rc = make_histories(rules, &requests[i], &found, arena, &out[i], rpc->err);
     }
     return rc;
 }

@@ -1,112 +1,123 @@
-/* What a write must know of a row before it can be put in HBase's terms. */
+/* Reads what a write must know of a row to choose its timestamps and delete markers.
+ *
+ * Raw cells are what HBase's raw read returns: delete markers, and all versions, even the hidden ones. */
 #pragma once
 
 #include "engine/hbase/locate/schema_cache.h"
 
-#define PROBE_COLUMNS_MAX 64 /* of more, whole families are read */
+#define HISTORY_COLUMNS_MAX 64 /* For more columns than this, whole families are read. */
 #define NO_TIMESTAMP (-1)
 
-struct version {
+struct column_version {
     struct cell cell;
-    struct slice lineage;
+    struct slice tokens;
     struct slice grants;
     bool labelled;
-    bool whole; /* otherwise only its timestamp is known */
-    bool fresh; /* it is to be written */
+    bool whole; /* The value and tags were read. Otherwise only the timestamp is known. */
+    bool fresh; /* The plan writes this version. */
 };
 
-/* One column. */
-struct history {
+/* This holds what was read of one column, and what a plan makes of it. */
+struct column_history {
     struct column column;
     const struct family_schema *family;
-    const struct version *stored; /* what a read returns, newest first */
+    const struct column_version *stored; /* An ordinary read returns these, newest first. */
     size_t stored_count;
-    struct marks own;
-    struct marks of_family; /* those of the empty qualifier, where the family's markers lie */
-    int64_t floor;          /* markers hide all up to this; or NO_TIMESTAMP */
-    int64_t horizon;        /* marks up to this may be missing; or NO_TIMESTAMP */
-    bool horizon_is_final;  /* no other probe would show the missing marks */
+    struct key_values own; /* These are the raw cells of the column, newest first. */
+    /* The raw cells of the empty qualifier include the family's markers. */
+    struct key_values of_family;
+    int64_t deleted_up_to; /* Markers hide all versions up to this time, or it is NO_TIMESTAMP. */
+    int64_t unseen_up_to;  /* Raw cells up to this time may be missing, or it is NO_TIMESTAMP. */
+    bool unseen_is_final;  /* No other read would show the missing raw cells. */
 
-    /* The plan's, which begin as a copy of `stored`. */
-    struct version *versions;
+    /* The plan changes the fields below. `versions` begins as a copy of `stored`. */
+    struct column_version *versions;
     size_t count;
     size_t capacity;
-    int64_t swept; /* the newest version that went with all those before it */
-    bool removed;  /* a version was deleted or moved, and not just pushed out */
-    bool amended;  /* the newest version gave way to one with a later timestamp */
-    bool tested;   /* the outcome depends on the newest value */
+    int64_t dropped_up_to; /* The version at this time was dropped along with all older ones. */
+    bool removed;          /* A version was deleted or moved, and not merely pushed out. */
+    bool amended;          /* The newest version was replaced by one with a later timestamp. */
+    bool tested;           /* The outcome depends on the newest value. */
     bool must_be_absent;
 };
 
-enum probe_values {
-    PROBE_NO_VALUES,
-    PROBE_NEWEST_VALUES, /* of the columns that are named */
-    PROBE_ALL_VALUES,
+enum values_wanted {
+    READ_NO_VALUES,
+    READ_NEWEST_VALUES, /* This applies only to the columns that are named. */
+    READ_ALL_VALUES,
 };
 
-/* Which marks a server shows. To enforce labels or a narrow grant it adds a filter to each read, and that
- * filter passes no more cells of a column than the family keeps versions, even in a raw read. */
-enum sight {
-    SIGHT_ALL,
-    SIGHT_NEWEST, /* of each column, at most VERSIONS marks */
-    SIGHT_COLUMN, /* the same, and none of the family's own markers: the grant is on single columns */
+/* This says which raw cells a server shows. To enforce labels or a narrow grant it adds a filter to each
+ * read. That filter passes no more cells of a column than the family keeps versions, even in a raw read. */
+enum marker_access {
+    MARKERS_ALL,
+    MARKERS_NEWEST,    /* It shows at most VERSIONS raw cells of each column. */
+    MARKERS_OF_COLUMN, /* It also hides the family's markers, as the grant is on single columns. */
 };
 
-struct probe_request {
+struct history_query {
     struct slice row;
-    const struct column *columns; /* and families, or the row */
+    const struct column *columns; /* These may also be families or the whole row. */
     size_t column_count;
-    enum probe_values values;
-    bool with_ttls;   /* if that is cheap: it spares a write the markers on what it pushes out */
-    bool newest_only; /* older versions matter only if they can be pushed out */
-    bool all_marks;   /* otherwise only each column's newest few */
-    enum sight sight;
+    enum values_wanted values;
+    bool with_ttls;     /* Read TTLs if that is cheap. It can spare the markers on pushed-out versions. */
+    bool newest_only;   /* Older versions matter only if they can be pushed out. */
+    bool all_raw_cells; /* Otherwise only each column's newest few raw cells are read. */
+    enum marker_access access;
 };
 
-struct probe {
-    struct history *histories; /* in order: of each column that is named, or that has a version */
+struct row_history {
+    /* Each column that is named or has a version has one, in order. */
+    struct column_history *histories;
     size_t count;
-    const struct column *scope; /* what was read: at most PROBE_COLUMNS_MAX, and none is the whole row */
+    /* These columns and families were read. If there are none, the whole row was read. */
+    const struct column *scope;
     size_t scope_count;
 };
 
-/* One call for each region. The probes, one for each request, live in the arena. */
-MUST_CHECK int probe_rows(struct job *job, const struct table_rules *rules,
-                          const struct probe_request *requests, size_t count, struct arena *arena,
-                          struct probe *out);
+/* Reads a row for each request, with one call for each region. The results are allocated in the arena. */
+MUST_CHECK int read_before_write(struct rpc_context *rpc, const struct table_rules *rules,
+                                 const struct history_query *requests, size_t count, struct arena *arena,
+                                 struct row_history *out);
 
-/* The column must have been named. */
-struct history *probe_history(const struct probe *probe, const struct column *column);
+/* Returns the history of a column, which the request must have named. */
+struct column_history *row_history_column(const struct row_history *current, const struct column *column);
 
-/* The cells of one column, among those of its row. */
-struct marks cells_of(struct marks row, const struct column *column);
+/* Returns the cells of one column, given those of its row. */
+struct key_values key_values_of_column(struct key_values row, const struct column *column);
 
-/* Makes a Get show the marks of its families; with `columns`, only theirs and the families' own. */
-void get_marks(Pb__Get *get, const struct column *columns, size_t count, struct arena *arena);
+/* Makes a Get return the keys of its families' raw cells. If `columns` are given, it returns only theirs and
+ * the families' own markers. */
+void get_make_raw_keys(Pb__Get *get, const struct column *columns, size_t count, struct arena *arena);
 
-/* Sets the history's marks, floor and horizon from those of its row, of which `depth` a column were asked. */
-void history_take_marks(struct history *history, struct marks row, uint32_t depth);
+/* Sets what the history knows of raw cells, given those of its row. The read asked for at most `depth` of
+ * each column. */
+void history_take_raw_cells(struct column_history *history, struct key_values row, uint32_t depth);
 
-/* The highest timestamp that a known marker hides, or NO_TIMESTAMP. */
-int64_t history_last_deleted(const struct history *history);
+/* Returns the highest timestamp that a known marker hides, or NO_TIMESTAMP. */
+int64_t history_last_deleted(const struct column_history *history);
 
-/* Whether a known marker hides a version at that timestamp. */
-bool history_masks(const struct history *history, int64_t timestamp);
+/* Returns true if a known marker hides a version at the timestamp. */
+bool history_masks(const struct column_history *history, int64_t timestamp);
 
-/* Describes the refusal of a version that history_masks: EBUSY. */
-int history_refuse(const struct history *history, struct slice row, int64_t timestamp, struct error *err);
+/* Refuses, with EBUSY, a version that a known marker would hide. */
+int history_refuse(const struct column_history *history, struct slice row, int64_t timestamp,
+                   struct error *err);
 
-/* The same for a version that a marker beyond the horizon may hide. */
-int history_refuse_unseen(const struct history *history, struct slice row, int64_t timestamp,
+/* Refuses, with EBUSY, a version that a marker which we cannot see may hide. */
+int history_refuse_unseen(const struct column_history *history, struct slice row, int64_t timestamp,
                           struct error *err);
 
-/* The same for a version that would expire before the one that it replaces, which HBase would then show. */
-int history_refuse_ttl(const struct history *history, struct slice row, int64_t timestamp, struct error *err);
+/* Refuses, with EBUSY, a version that would expire before the one that it replaces. HBase would then show the
+ * old one again. */
+int history_refuse_ttl(const struct column_history *history, struct slice row, int64_t timestamp,
+                       struct error *err);
 
-/* Describes the refusal to change a column that has a labelled version: EPERM. A put without the label would
- * show the value to everyone, and a marker without it would hide nothing. A cell tells its label only as
- * numbers, while a write must name it, and only superusers may learn the names. */
+/* Refuses, with EPERM, to change a column that has a labelled version. A put without the label would show the
+ * value to everyone, and a marker without it would hide nothing. We cannot copy the label: a cell gives it as
+ * numbers, a write must give its names, and only superusers may learn those. */
 int column_refuse_label(struct slice row, const struct column *column, struct error *err);
 
-/* NULL if there is none. */
-const struct version *version_at(const struct version *versions, size_t count, int64_t timestamp);
+/* Returns the version at the timestamp, or NULL. The versions are sorted newest first. */
+const struct column_version *column_version_at(const struct column_version *versions, size_t count,
+                                               int64_t timestamp);

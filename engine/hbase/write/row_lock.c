@@ -13,7 +13,7 @@ static bool overlap(const struct row_lock *a, const struct row_lock *b)
     return false;
 }
 
-/* The list has those who hold a lock and those who wait for one, the latest first. */
+/* The list holds both the locks that are held and those that are awaited, the latest first. */
 static bool is_first_locked(const struct row_lock *lock)
 {
     for (const struct row_lock *earlier = lock->next; earlier; earlier = earlier->next)
@@ -22,23 +22,23 @@ static bool is_first_locked(const struct row_lock *lock)
     return true;
 }
 
-int row_lock(struct job *job, struct row_lock *lock)
+int row_lock(struct rpc_context *rpc, struct row_lock *lock)
 {
-    struct cluster *cluster = job->cluster;
+    struct cluster *cluster = rpc->cluster;
     int rc = 0;
     pthread_mutex_lock(&cluster->row_locks.mutex);
     LL_PREPEND(cluster->row_locks.list, lock);
-    while (!is_first_locked(lock) && (rc = job_check(job)) == 0)
+    while (!is_first_locked(lock) && (rc = rpc_check(rpc)) == 0)
         condition_wait_ms(&cluster->row_locks.released, &cluster->row_locks.mutex, CANCEL_POLL_MS);
     pthread_mutex_unlock(&cluster->row_locks.mutex);
     if (rc < 0)
-        row_unlock(job, lock);
+        row_unlock(rpc, lock);
     return rc;
 }
 
-void row_unlock(struct job *job, struct row_lock *lock)
+void row_unlock(struct rpc_context *rpc, struct row_lock *lock)
 {
-    struct cluster *cluster = job->cluster;
+    struct cluster *cluster = rpc->cluster;
     pthread_mutex_lock(&cluster->row_locks.mutex);
     LL_DELETE(cluster->row_locks.list, lock);
     pthread_cond_broadcast(&cluster->row_locks.released);

@@ -1,9 +1,10 @@
-/* One change to a row at a time within a store. Its threads then never undo each other's probes. */
+/* Lets only one thread of a store change a row at a time, so that its threads never make each other retry. */
 #pragma once
 
 #include "engine/hbase/rpc/retry.h"
 
-/* It borrows the names, and must not move while it is held. The empty key stands for the table's schema. */
+/* A lock borrows its names, and must not move while it is held. The empty key stands for the table's schema.
+ */
 struct row_lock {
     const char *table;
     const struct slice *rows;
@@ -11,5 +12,5 @@ struct row_lock {
     struct row_lock *next;
 };
 
-MUST_CHECK int row_lock(struct job *job, struct row_lock *lock);
-void row_unlock(struct job *job, struct row_lock *lock);
+MUST_CHECK int row_lock(struct rpc_context *rpc, struct row_lock *lock);
+void row_unlock(struct rpc_context *rpc, struct row_lock *lock);

@@ -1,4 +1,5 @@
-/* The entries of store.h that change rows. Scratch files are dealt with here, and cells in edit.c. */
+/* Defines the store's entries that change rows. This file handles scratch files, and leaves cells to
+ * row_edit.c. */
 #include "engine/base/escape.h"
 #include "engine/hbase/locate/clock.h"
 #include "engine/hbase/locate/region_cache.h"
@@ -6,50 +7,50 @@
 #include "engine/hbase/state/ops.h"
 #include "engine/hbase/write/batch.h"
 #include "engine/hbase/write/conditional_send.h"
-#include "engine/hbase/write/edit.h"
+#include "engine/hbase/write/row_edit.h"
 #include "engine/hbase/write/row_lock.h"
 
 /* ---- Mutations ---- */
 
-static int check_scratch_condition(struct job *job, const char *table, const struct mutation *mutation,
-                                   struct arena *arena)
+static int check_scratch_condition(struct rpc_context *rpc, const char *table,
+                                   const struct mutation *mutation, struct arena *arena)
 {
     const struct condition *condition = &mutation->condition;
     if (condition->kind == CONDITION_NONE || !column_is_scratch(&condition->column))
         return 0;
     const struct cell *file;
     const int rc =
-        scratch_find(job->cluster, table, mutation->row, condition->column.qualifier, arena, &file, job->err);
-    return rc < 0 ? rc : condition_check(condition, file, job->err);
+        scratch_find(rpc->cluster, table, mutation->row, condition->column.qualifier, arena, &file, rpc->err);
+    return rc < 0 ? rc : condition_check(condition, file, rpc->err);
 }
 
-static int mutate_locked(struct job *job, const char *table, const struct mutation *mutation,
+static int mutate_locked(struct rpc_context *rpc, const char *table, const struct mutation *mutation,
                          struct arena *arena)
 {
-    struct edit edit;
-    int rc = edit_start(&edit, job, mutation, arena);
+    struct row_edit edit;
+    int rc = row_edit_start(&edit, rpc, mutation, arena);
     if (rc == 0)
-        rc = check_scratch_condition(job, table, mutation, arena);
+        rc = check_scratch_condition(rpc, table, mutation, arena);
     if (rc == 0)
-        rc = edit_prepare(&edit, table);
+        rc = row_edit_prepare(&edit, table);
     if (rc == 0 && edit.request.column_count > 0)
-        rc = edit_run(&edit);
+        rc = row_edit_run(&edit);
     for (size_t i = 0; rc == 0 && i < mutation->count; i++)
         if (column_is_scratch(&mutation->operations[i].column))
-            rc = scratch_apply(&job->cluster->scratch, table, mutation->row, &mutation->operations[i],
-                               clock_steady_now(job->cluster), job->err);
+            rc = scratch_apply(&rpc->cluster->scratch, table, mutation->row, &mutation->operations[i],
+                               clock_steady_now(rpc->cluster), rpc->err);
     return rc;
 }
 
-static int mutate_alone(struct job *job, const char *table, const struct mutation *mutation,
+static int mutate_alone(struct rpc_context *rpc, const char *table, const struct mutation *mutation,
                         struct arena *arena, size_t *applied)
 {
     struct row_lock lock = {table, &mutation->row, .count = 1};
-    int rc = row_lock(job, &lock);
+    int rc = row_lock(rpc, &lock);
     if (rc < 0)
         return rc;
-    rc = mutate_locked(job, table, mutation, arena);
-    row_unlock(job, &lock);
+    rc = mutate_locked(rpc, table, mutation, arena);
+    row_unlock(rpc, &lock);
     *applied += rc == 0;
     return rc;
 }
@@ -62,11 +63,11 @@ int cluster_mutate(struct store *store, const char *table, const struct mutation
     while (rc == 0 && *applied < count) {
         const struct mutation *next = &mutations[*applied];
         const size_t together = batch_length(next, count - *applied);
-        struct job job;
-        rc = job_start_on(&job, store, table, call);
+        struct rpc_context rpc;
+        rc = rpc_start_on_table(&rpc, store, table, call);
         if (rc == 0)
-            rc = together > 1 ? batch_apply(&job, table, next, together, &arena, applied)
-                              : mutate_alone(&job, table, next, &arena, applied);
+            rc = together > 1 ? batch_apply(&rpc, table, next, together, &arena, applied)
+                              : mutate_alone(&rpc, table, next, &arena, applied);
         arena_reset(&arena);
     }
     arena_free(&arena);
@@ -75,38 +76,38 @@ int cluster_mutate(struct store *store, const char *table, const struct mutation
 
 /* ---- Moves ---- */
 
-static int move_scratch_file(struct job *job, const struct place *from, const struct place *to,
+static int move_scratch_file(struct rpc_context *rpc, const struct place *from, const struct place *to,
                              bool keep_target, struct arena *arena)
 {
     const struct cell *file;
     int rc =
-        scratch_find(job->cluster, from->table, from->row, from->column.qualifier, arena, &file, job->err);
+        scratch_find(rpc->cluster, from->table, from->row, from->column.qualifier, arena, &file, rpc->err);
     if (rc < 0)
         return rc;
     if (!file)
-        return error_set(job->err, -ENOENT, "there is no scratch file %s", SHOWN(from->column.qualifier));
+        return error_set(rpc->err, -ENOENT, "there is no scratch file %s", SHOWN(from->column.qualifier));
     const struct operation operations[] = {
         {.kind = OPERATION_DELETE, .column = from->column},
-        {.column = to->column, .value = file->value, .ttl_ms = ttl_left(file, clock_now(job->cluster))}};
+        {.column = to->column, .value = file->value, .ttl_ms = ttl_left(file, clock_now(rpc->cluster))}};
     const struct mutation mutation = {
         to->row, operations, COUNT_OF(operations),
         .condition = {.kind = keep_target ? CONDITION_ABSENT : CONDITION_NONE, .column = to->column}};
-    return mutate_locked(job, to->table, &mutation, arena);
+    return mutate_locked(rpc, to->table, &mutation, arena);
 }
 
-static int move_cell(struct job *job, const struct place *from, const struct place *to, bool keep_target,
-                     struct arena *arena)
+static int move_cell(struct rpc_context *rpc, const struct place *from, const struct place *to,
+                     bool keep_target, struct arena *arena)
 {
     /* A scratch file ends with the mount, and the cell would then be lost. */
     if (column_is_scratch(&to->column))
-        return error_set(job->err, -ENOTSUP, "on a cluster a cell cannot become a scratch file; copy it");
+        return error_set(rpc->err, -ENOTSUP, "on a cluster a cell cannot become a scratch file; copy it");
     const struct column columns[] = {from->column, to->column};
-    struct edit edit = {.job = job,
-                        .arena = arena,
-                        .request = {from->row, columns, COUNT_OF(columns), .values = PROBE_ALL_VALUES},
-                        .keep_target = keep_target};
-    const int rc = edit_prepare(&edit, from->table);
-    return rc < 0 ? rc : edit_run(&edit);
+    struct row_edit edit = {.rpc = rpc,
+                            .arena = arena,
+                            .request = {from->row, columns, COUNT_OF(columns), .values = READ_ALL_VALUES},
+                            .keep_target = keep_target};
+    const int rc = row_edit_prepare(&edit, from->table);
+    return rc < 0 ? rc : row_edit_run(&edit);
 }
 
 int cluster_move(struct store *store, const struct place *from, const struct place *to, bool keep_target,
@@ -117,23 +118,23 @@ int cluster_move(struct store *store, const struct place *from, const struct pla
         return error_set(
             &call->error, -ENOTSUP,
             "a cluster changes one row at a time, so only a cell can be moved, and only within its row");
-    struct job job;
+    struct rpc_context rpc;
     struct row_lock lock = {from->table, &from->row, .count = 1};
-    int rc = job_start_on(&job, store, from->table, call);
-    if (rc < 0 || (rc = row_lock(&job, &lock)) < 0)
+    int rc = rpc_start_on_table(&rpc, store, from->table, call);
+    if (rc < 0 || (rc = row_lock(&rpc, &lock)) < 0)
         return rc;
     struct arena arena = {0};
-    rc = (column_is_scratch(&from->column) ? move_scratch_file : move_cell)(&job, from, to, keep_target,
+    rc = (column_is_scratch(&from->column) ? move_scratch_file : move_cell)(&rpc, from, to, keep_target,
                                                                             &arena);
     arena_free(&arena);
-    row_unlock(&job, &lock);
+    row_unlock(&rpc, &lock);
     return rc == -ECANCELED ? call->error.code = -EEXIST : rc;
 }
 
 /* ---- Admission ---- */
 
-static int claim(struct store *store, const struct place *place, struct admission *admission,
-                 struct call *call)
+static int create_empty_version(struct store *store, const struct place *place, struct admission *admission,
+                                struct call *call)
 {
     struct outcome outcome = {0};
     const struct operation put = {.kind = OPERATION_PUT, .column = place->column, .outcome = &outcome};
@@ -148,42 +149,43 @@ static int claim(struct store *store, const struct place *place, struct admissio
     return 0;
 }
 
-/* Only a probe and a guarded write reveal a label on the cell, be it one that the user has or lacks. */
-static int rehearse_on_cell(struct edit *edit, const struct place *place)
+/* Only a read and a conditional write reveal a label on the cell, whether or not the user has that label. */
+static int dry_run_on_cell(struct row_edit *edit, const struct place *place)
 {
-    struct job *job = edit->job;
+    struct rpc_context *rpc = edit->rpc;
     const struct family_schema *family = table_rules_family(&edit->rules, place->column.family);
-    const int rc = family_check_qualifier(family, place->column.qualifier, job->err);
+    const int rc = family_check_qualifier(family, place->column.qualifier, rpc->err);
     if (rc < 0)
         return rc;
-    return job->cluster->has_labels
-               ? edit_run(edit)
-               : guard_rehearse(job, place->table, place->row, &place->column, edit->arena);
+    return rpc->cluster->has_labels
+               ? row_edit_run(edit)
+               : conditional_send_dry_run(rpc, place->table, place->row, &place->column, edit->arena);
 }
 
-static int rehearse(struct store *store, const struct place *place, bool exclusive, struct call *call)
+static int dry_run(struct store *store, const struct place *place, bool exclusive, struct call *call)
 {
-    struct job job;
+    struct rpc_context rpc;
     struct arena arena = {0};
     const bool scratch = column_is_scratch(&place->column);
-    struct edit edit = {.job = &job,
-                        .arena = &arena,
-                        .request = {.row = place->row, .columns = &place->column, .column_count = !scratch}};
+    struct row_edit edit = {
+        .rpc = &rpc,
+        .arena = &arena,
+        .request = {.row = place->row, .columns = &place->column, .column_count = !scratch}};
     const struct mutation absent = {
         place->row,
         .condition = {.kind = exclusive ? CONDITION_ABSENT : CONDITION_NONE, .column = place->column}};
-    int rc = job_start_on(&job, store, place->table, call);
+    int rc = rpc_start_on_table(&rpc, store, place->table, call);
     if (rc == 0)
-        rc = edit_prepare(&edit, place->table);
+        rc = row_edit_prepare(&edit, place->table);
     if (rc == 0)
-        rc = scratch ? table_check_enabled(&job, place->table) : rehearse_on_cell(&edit, place);
+        rc = scratch ? table_check_enabled(&rpc, place->table) : dry_run_on_cell(&edit, place);
     if (rc == 0)
-        rc = check_scratch_condition(&job, place->table, &absent, &arena);
+        rc = check_scratch_condition(&rpc, place->table, &absent, &arena);
     arena_free(&arena);
     return rc == -ECANCELED ? call->error.code = -EEXIST : rc;
 }
 
-/* A cluster sets no room aside. `reserved_bytes` only tells that it has been asked. */
+/* A cluster reserves no space. `reserved_bytes` only records that the checks have been made. */
 int cluster_admit(struct store *store, const struct place *place, size_t value_bytes, bool exclusive,
                   struct admission *admission, struct call *call)
 {
@@ -194,8 +196,8 @@ int cluster_admit(struct store *store, const struct place *place, size_t value_b
     if (rc == 0 && scratch)
         rc = scratch_check_room(&cluster->scratch, value_bytes, &call->error);
     if (rc == 0 && admission->reserved_bytes == 0)
-        rc = exclusive && !scratch ? claim(store, place, admission, call)
-                                   : rehearse(store, place, exclusive, call);
+        rc = exclusive && !scratch ? create_empty_version(store, place, admission, call)
+                                   : dry_run(store, place, exclusive, call);
     if (rc == 0)
         admission->reserved_bytes = MAX(value_bytes, 1);
     return rc;

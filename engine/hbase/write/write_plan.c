@@ -12,7 +12,7 @@ int table_check_cell(const struct cluster *cluster, const char *table, struct sl
         return error_set(err, -EFBIG, "a row key of %zu bytes is over the cluster's limit of %zu", row.len,
                          meta_key_max(table));
     if (row.len + cell->family.len + cell->qualifier.len + cell->value.len + KEY_VALUE_OVERHEAD +
-            LINEAGE_BYTES_MAX >
+            WRITE_TOKENS_BYTES_MAX >
         limit)
         return error_set(err, -EFBIG,
                          "a value of %zu bytes, with its key, is over the cluster's limit of %zu",
@@ -23,13 +23,13 @@ int table_check_cell(const struct cluster *cluster, const char *table, struct sl
 /* ---- One column's versions ---- */
 
 /* Makes `versions` a copy of `stored` on first use, with room for one more. */
-static int make_room(struct plan *plan, struct history *history)
+static int reserve_version(struct write_plan *plan, struct column_history *history)
 {
     if (history->count < history->capacity)
         return 0;
-    const struct version *from = history->capacity > 0 ? history->versions : history->stored;
+    const struct column_version *from = history->capacity > 0 ? history->versions : history->stored;
     const size_t count = history->capacity > 0 ? history->count : history->stored_count;
-    struct version *versions = ARENA_NEW(plan->arena, struct version, 2 * count + 1);
+    struct column_version *versions = ARENA_NEW(plan->arena, struct column_version, 2 * count + 1);
     if (!versions)
         return error_no_memory(plan->err);
     slice_write((uint8_t *)versions, slice_at(from, count * sizeof *from));
@@ -39,22 +39,22 @@ static int make_room(struct plan *plan, struct history *history)
     return 0;
 }
 
-static void remove_versions(struct history *history, size_t first, size_t count)
+static void remove_versions(struct column_history *history, size_t first, size_t count)
 {
-    struct version *versions = history->versions;
+    struct column_version *versions = history->versions;
     history->count -= count;
     memmove(versions + first, versions + first + count, (history->count - first) * sizeof *versions);
 }
 
-static void sweep_from(struct history *history, size_t first)
+static void drop_from(struct column_history *history, size_t first)
 {
     if (first < history->count)
-        history->swept = MAX(history->swept, history->versions[first].cell.timestamp);
+        history->dropped_up_to = MAX(history->dropped_up_to, history->versions[first].cell.timestamp);
     history->count = MIN(history->count, first);
 }
 
-/* The index of the first version that is not after the timestamp. */
-static size_t place_of(const struct history *history, int64_t timestamp)
+/* Returns the index of the first version that is not later than the timestamp. */
+static size_t place_of(const struct column_history *history, int64_t timestamp)
 {
     size_t place = 0;
     while (place < history->count && history->versions[place].cell.timestamp > timestamp)
@@ -62,9 +62,9 @@ static size_t place_of(const struct history *history, int64_t timestamp)
     return place;
 }
 
-static int remove_version(struct plan *plan, struct history *history, int64_t timestamp)
+static int remove_version(struct write_plan *plan, struct column_history *history, int64_t timestamp)
 {
-    const struct version *found = version_at(history->versions, history->count, timestamp);
+    const struct column_version *found = column_version_at(history->versions, history->count, timestamp);
     if (!found)
         return 0;
     for (size_t i = 0; family_is_hidden(history->family) && i < history->count; i++)
@@ -78,7 +78,8 @@ static int remove_version(struct plan *plan, struct history *history, int64_t ti
 }
 
 /* Adds or replaces a version, and drops those that the family then keeps no more. */
-static int insert_version(struct plan *plan, struct history *history, struct version version)
+static int insert_version(struct write_plan *plan, struct column_history *history,
+                          struct column_version version)
 {
     int rc = table_check_cell(plan->cluster, plan->table, plan->row, &version.cell, plan->err);
     if (rc == 0)
@@ -86,12 +87,12 @@ static int insert_version(struct plan *plan, struct history *history, struct ver
     if (rc == 0)
         rc = timestamp_check(version.cell.timestamp, plan->err);
     if (rc == 0)
-        rc = make_room(plan, history);
+        rc = reserve_version(plan, history);
     if (rc < 0)
         return rc;
-    struct version *versions = history->versions;
+    struct column_version *versions = history->versions;
     const size_t place = place_of(history, version.cell.timestamp);
-    if (!version_at(versions, history->count, version.cell.timestamp))
+    if (!column_version_at(versions, history->count, version.cell.timestamp))
         memmove(versions + place + 1, versions + place, (history->count++ - place) * sizeof *versions);
     version.cell.family = history->column.family;
     version.cell.qualifier = history->column.qualifier;
@@ -103,7 +104,7 @@ static int insert_version(struct plan *plan, struct history *history, struct ver
     while (kept > family->min_versions &&
            time_after(versions[kept - 1].cell.timestamp, family->ttl_ms) <= plan->now)
         kept--;
-    sweep_from(history, kept);
+    drop_from(history, kept);
     return 0;
 }
 
@@ -114,8 +115,8 @@ static bool counts_deleted(const struct family_schema *family)
     return family->keeps_deleted || family->new_version_behavior || family_is_hidden(family);
 }
 
-/* A new version must lie above this timestamp, or deleted versions could push it out. */
-static int64_t newest_counted(const struct history *history)
+/* Returns the timestamp above which a new version must lie, so that deleted versions cannot push it out. */
+static int64_t newest_counted(const struct column_history *history)
 {
     if (history->family->keeps_deleted && history->own.count > 0)
         return history->own.items[0].cell.timestamp;
@@ -123,27 +124,28 @@ static int64_t newest_counted(const struct history *history)
                                                                         : NO_TIMESTAMP;
 }
 
-/* The first timestamp from `*timestamp` on that HBase holds nothing for, and does not hide. */
-static int step_to_free(const struct history *history, int64_t *timestamp)
+/* Raises `*timestamp` to the first one at which HBase has no version and hides none. */
+static int step_to_free(const struct column_history *history, int64_t *timestamp)
 {
-    int64_t taken = MAX(history->floor, newest_counted(history));
-    if (history->horizon_is_final)
-        taken = MAX(taken, history->horizon);
+    int64_t taken = MAX(history->deleted_up_to, newest_counted(history));
+    if (history->unseen_is_final)
+        taken = MAX(taken, history->unseen_up_to);
     int64_t free = MAX(*timestamp, taken + 1);
     while (free < NEVER &&
-           (history_masks(history, free) || version_at(history->stored, history->stored_count, free)))
+           (history_masks(history, free) || column_version_at(history->stored, history->stored_count, free)))
         free++;
     *timestamp = free;
-    return free <= history->horizon ? PLAN_NEEDS_ALL_MARKS : 0;
+    return free <= history->unseen_up_to ? PLAN_NEEDS_ALL_RAW_CELLS : 0;
 }
 
 /* Puts the versions into the column, oldest first, each at its timestamp or the next that is free. */
-static int relocate(struct plan *plan, struct history *history, const struct version *versions, size_t count)
+static int relocate(struct write_plan *plan, struct column_history *history,
+                    const struct column_version *versions, size_t count)
 {
     int64_t previous = NO_TIMESTAMP;
     int rc = 0;
     for (size_t i = count; rc == 0 && i-- > 0;) {
-        struct version version = versions[i];
+        struct column_version version = versions[i];
         version.cell.timestamp = MAX(version.cell.timestamp, previous + 1);
         rc = version.whole ? step_to_free(history, &version.cell.timestamp) : PLAN_NEEDS_ALL_VALUES;
         previous = version.cell.timestamp;
@@ -154,22 +156,22 @@ static int relocate(struct plan *plan, struct history *history, const struct ver
 }
 
 /* Deletes the column's versions, and writes them again at later timestamps. */
-static int rewrite_versions(struct plan *plan, struct history *history)
+static int rewrite_versions(struct write_plan *plan, struct column_history *history)
 {
     const size_t count = history->count;
     const struct slice copy =
-        arena_copy(plan->arena, slice_at(history->versions, count * sizeof(struct version)));
+        arena_copy(plan->arena, slice_at(history->versions, count * sizeof(struct column_version)));
     history->removed = true;
-    sweep_from(history, 0);
+    drop_from(history, 0);
     return plan->arena->failed ? error_no_memory(plan->err)
-                               : relocate(plan, history, (const struct version *)copy.data, count);
+                               : relocate(plan, history, (const struct column_version *)copy.data, count);
 }
 
 /* ---- Operations ---- */
 
-static int read_newest(struct plan *plan, struct history *history, const struct cell **newest)
+static int read_newest(struct write_plan *plan, struct column_history *history, const struct cell **newest)
 {
-    const int rc = make_room(plan, history);
+    const int rc = reserve_version(plan, history);
     if (rc < 0)
         return rc;
     history->tested = true;
@@ -177,11 +179,11 @@ static int read_newest(struct plan *plan, struct history *history, const struct 
     return *newest && !history->versions[0].whole ? PLAN_NEEDS_ALL_VALUES : 0;
 }
 
-int plan_condition(struct plan *plan, const struct condition *condition)
+int write_plan_condition(struct write_plan *plan, const struct condition *condition)
 {
     if (condition->kind == CONDITION_NONE)
         return 0;
-    struct history *history = probe_history(&plan->probe, &condition->column);
+    struct column_history *history = row_history_column(&plan->current, &condition->column);
     const struct cell *newest;
     const int rc = read_newest(plan, history, &newest);
     plan->conditional = true;
@@ -189,12 +191,12 @@ int plan_condition(struct plan *plan, const struct condition *condition)
     return rc != 0 ? rc : condition_check(condition, newest, plan->err);
 }
 
-static int compute_value(struct plan *plan, struct history *history, const struct operation *operation,
-                         struct slice *value)
+static int compute_value(struct write_plan *plan, struct column_history *history,
+                         const struct operation *operation, struct slice *value)
 {
     *value = operation->value;
     if (operation->kind == OPERATION_PUT)
-        return make_room(plan, history);
+        return reserve_version(plan, history);
     const struct cell *newest;
     int rc = read_newest(plan, history, &newest);
     if (rc != 0)
@@ -219,15 +221,16 @@ static int compute_value(struct plan *plan, struct history *history, const struc
 }
 
 /* When a cell expires, HBase shows the one that it replaced at the same timestamp. */
-static bool would_uncover(const struct history *history, const struct cell *cell)
+static bool would_uncover(const struct column_history *history, const struct cell *cell)
 {
-    const struct version *old = version_at(history->stored, history->stored_count, cell->timestamp);
+    const struct column_version *old =
+        column_version_at(history->stored, history->stored_count, cell->timestamp);
     return old && cell->expires != NEVER && (!old->whole || cell->expires < old->cell.expires);
 }
 
 /* Takes out the version that an amending write replaces. Where a deleted version would take the place of an
  * older one, the older ones are written again above it. */
-static int withdraw_newest(struct plan *plan, struct history *history)
+static int withdraw_newest(struct write_plan *plan, struct column_history *history)
 {
     remove_versions(history, 0, 1);
     history->amended = true;
@@ -236,8 +239,8 @@ static int withdraw_newest(struct plan *plan, struct history *history)
     return crowded ? rewrite_versions(plan, history) : 0;
 }
 
-static int choose_times(struct plan *plan, struct history *history, const struct operation *operation,
-                        struct cell *cell)
+static int choose_times(struct write_plan *plan, struct column_history *history,
+                        const struct operation *operation, struct cell *cell)
 {
     const struct stamp stamp =
         operation_stamp(operation, history->count > 0 ? &history->versions[0].cell : NULL, plan->now);
@@ -253,22 +256,22 @@ static int choose_times(struct plan *plan, struct history *history, const struct
     return rc != 0 ? rc : step_to_free(history, &cell->timestamp);
 }
 
-static struct slice next_lineage(struct plan *plan, const struct history *history)
+static struct slice next_tokens(struct write_plan *plan, const struct column_history *history)
 {
     if (!history->tested && !plan->conditional)
         return slice_at(NULL, 0);
-    const struct version *base = history->stored_count > 0 ? history->stored : NULL;
-    /* Each delete makes another root for a column that is absent. */
-    return lineage_extend(base ? base->lineage : slice_at(NULL, 0),
-                          base ? base->cell.timestamp : -2 - history_last_deleted(history), plan->token,
-                          plan->arena);
+    const struct column_version *base = history->stored_count > 0 ? history->stored : NULL;
+    /* For an absent column the root is negative, and changes with each delete. */
+    return write_tokens_extend(base ? base->tokens : slice_at(NULL, 0),
+                               base ? base->cell.timestamp : -2 - history_last_deleted(history), plan->token,
+                               plan->arena);
 }
 
-/* `source` is the version that a move brings, or NULL. */
-static int write_version(struct plan *plan, struct history *history, const struct operation *operation,
-                         const struct version *source)
+/* Plans the version that the operation writes. `source` is the version that a move brings, or NULL. */
+static int write_version(struct write_plan *plan, struct column_history *history,
+                         const struct operation *operation, const struct column_version *source)
 {
-    struct version version = {0};
+    struct column_version version = {0};
     int rc = compute_value(plan, history, operation, &version.cell.value);
     if (rc == 0 && operation->kind != OPERATION_PUT && history->count > 0)
         source = &history->versions[0];
@@ -284,15 +287,15 @@ static int write_version(struct plan *plan, struct history *history, const struc
         buffer_set(operation->outcome->value, version.cell.value);
     if (version.cell.expires <= plan->now)
         return remove_version(plan, history, version.cell.timestamp);
-    version.lineage = next_lineage(plan, history);
+    version.tokens = next_tokens(plan, history);
     return insert_version(plan, history, version);
 }
 
-static int set_ttl(struct plan *plan, struct history *history, int64_t expires)
+static int set_ttl(struct write_plan *plan, struct column_history *history, int64_t expires)
 {
     bool uncovers = false;
     for (size_t i = 0; i < history->count; i++) {
-        struct version *version = &history->versions[i];
+        struct column_version *version = &history->versions[i];
         version->fresh |= version->cell.expires != expires;
         version->cell.expires = expires;
         uncovers |= would_uncover(history, &version->cell);
@@ -301,9 +304,10 @@ static int set_ttl(struct plan *plan, struct history *history, int64_t expires)
     return uncovers ? rewrite_versions(plan, history) : 0;
 }
 
-static int change_versions(struct plan *plan, struct history *history, const struct operation *operation)
+static int change_versions(struct write_plan *plan, struct column_history *history,
+                           const struct operation *operation)
 {
-    const int rc = make_room(plan, history);
+    const int rc = reserve_version(plan, history);
     if (rc < 0 || history->count == 0)
         return rc;
     if (operation->kind == OPERATION_SET_TTL)
@@ -313,31 +317,32 @@ static int change_versions(struct plan *plan, struct history *history, const str
     if (operation->kind == OPERATION_DELETE_VERSION)
         return remove_version(plan, history, timestamp);
     history->removed |= place_of(history, timestamp) < history->count;
-    sweep_from(history, place_of(history, timestamp));
+    drop_from(history, place_of(history, timestamp));
     return 0;
 }
 
-int plan_operation(struct plan *plan, const struct operation *operation)
+int write_plan_operation(struct write_plan *plan, const struct operation *operation)
 {
     const struct column *column = &operation->column;
     if (column->scope == SCOPE_COLUMN) {
-        struct history *history = probe_history(&plan->probe, column);
+        struct column_history *history = row_history_column(&plan->current, column);
         return operation_writes(operation) ? write_version(plan, history, operation, NULL)
                                            : change_versions(plan, history, operation);
     }
     int rc = 0;
-    for (size_t i = 0; rc == 0 && i < plan->probe.count; i++) {
-        struct history *history = &plan->probe.histories[i];
+    for (size_t i = 0; rc == 0 && i < plan->current.count; i++) {
+        struct column_history *history = &plan->current.histories[i];
         if (column->scope == SCOPE_ROW || slice_equal(history->column.family, column->family))
             rc = change_versions(plan, history, operation);
     }
     return rc;
 }
 
-int plan_move(struct plan *plan, const struct column *from, const struct column *to, bool keep_target)
+int write_plan_move(struct write_plan *plan, const struct column *from, const struct column *to,
+                    bool keep_target)
 {
-    struct history *source = probe_history(&plan->probe, from);
-    struct history *target = probe_history(&plan->probe, to);
+    struct column_history *source = row_history_column(&plan->current, from);
+    struct column_history *target = row_history_column(&plan->current, to);
     const struct cell *newest;
     int rc = read_newest(plan, source, &newest);
     if (rc != 0)
@@ -350,7 +355,7 @@ int plan_move(struct plan *plan, const struct column *from, const struct column 
     if (target == source)
         return 0;
     source->removed = true;
-    sweep_from(source, 0);
+    drop_from(source, 0);
     if (target->stored_count > 0)
         return write_version(
             plan, target, &(struct operation){.value = newest->value, .ttl_ms = ttl_left(newest, plan->now)},
@@ -367,25 +372,25 @@ int plan_move(struct plan *plan, const struct column *from, const struct column 
     return rc == 0 && target->count < source->stored_count ? move_refuse_loss(to->family, plan->err) : rc;
 }
 
-/* ---- In HBase's terms ---- */
+/* ---- Turning the versions into puts and delete markers ---- */
 
-static void add_marker(struct plan *plan, const struct history *history, enum cell_type type,
+static void add_marker(struct write_plan *plan, const struct column_history *history, enum cell_type type,
                        int64_t timestamp)
 {
-    const struct key_value marker = bare_key(plan->row, &history->column, type, timestamp);
+    const struct key_value marker = key_value_without_value(plan->row, &history->column, type, timestamp);
     key_value_add(&plan->markers, &marker);
     plan->marker_count++;
 }
 
-static void add_put(struct plan *plan, const struct version *version)
+static void add_put(struct write_plan *plan, const struct column_version *version)
 {
     key_value_add(&plan->puts,
-                  &(struct key_value){plan->row, version->cell, CELL_PUT, .lineage = version->lineage});
+                  &(struct key_value){plan->row, version->cell, CELL_PUT, .tokens = version->tokens});
     buffer_add(&plan->grants, slice_at(&version->grants, sizeof version->grants));
     plan->put_count++;
 }
 
-static bool has_expiring_version(const struct history *history)
+static bool has_expiring_version(const struct column_history *history)
 {
     for (size_t i = 0; i < history->count; i++)
         if (history->versions[i].cell.expires != NEVER)
@@ -393,8 +398,9 @@ static bool has_expiring_version(const struct history *history)
     return false;
 }
 
-/* HBase counts versions as it reads, so what was pushed out returns when those after it become fewer. */
-static bool may_shrink(const struct history *history)
+/* Returns true if the column may lose versions. HBase counts versions as it reads, so one that was pushed out
+ * returns when the newer ones become fewer. */
+static bool may_shrink(const struct column_history *history)
 {
     for (size_t i = 0; i < history->count; i++)
         if (!history->versions[i].whole)
@@ -402,119 +408,123 @@ static bool may_shrink(const struct history *history)
     return history->removed || has_expiring_version(history);
 }
 
-/* Hiding versions. One marker covers all up to `floor`, which must stay below every version that is kept, and
- * not pass the clock, or it would hide later writes of other clients. The rest get a marker each. */
-struct hiding {
+/* One marker hides all versions up to `deleted_up_to`, and later ones get a marker each. That time must not
+ * pass `ceiling`, which is below every version that is kept. Nor is the ceiling ahead of the clock, or the
+ * marker would hide later writes of other clients. */
+struct marker_bounds {
     int64_t ceiling;
-    int64_t floor;
+    int64_t deleted_up_to;
 };
 
-static void hide(struct plan *plan, const struct history *history, struct hiding *hiding, int64_t timestamp,
-                 bool with_older)
+static void hide(struct write_plan *plan, const struct column_history *history, struct marker_bounds *bounds,
+                 int64_t timestamp, bool with_older)
 {
-    if (timestamp <= hiding->floor || version_at(history->versions, history->count, timestamp))
+    if (timestamp <= bounds->deleted_up_to || column_version_at(history->versions, history->count, timestamp))
         return;
-    if (with_older && timestamp <= hiding->ceiling)
-        hiding->floor = timestamp;
+    if (with_older && timestamp <= bounds->ceiling)
+        bounds->deleted_up_to = timestamp;
     else
         add_marker(plan, history, CELL_DELETE_VERSION, timestamp);
 }
 
-static int hide_pushed_out(struct plan *plan, const struct history *history, struct hiding *hiding)
+static int hide_pushed_out(struct write_plan *plan, const struct column_history *history,
+                           struct marker_bounds *bounds)
 {
     const int64_t oldest = history->stored[history->stored_count - 1].cell.timestamp;
     const struct family_schema *family = history->family;
     if (family_has_no_limit(family))
         return 0;
     for (size_t i = 0; i < history->own.count; i++) {
-        const struct key_value *mark = &history->own.items[i];
-        if (mark->type == CELL_PUT && mark->cell.timestamp < oldest &&
-            !history_masks(history, mark->cell.timestamp))
-            hide(plan, history, hiding, mark->cell.timestamp, true);
+        const struct key_value *raw = &history->own.items[i];
+        if (raw->type == CELL_PUT && raw->cell.timestamp < oldest &&
+            !history_masks(history, raw->cell.timestamp))
+            hide(plan, history, bounds, raw->cell.timestamp, true);
     }
     /* No read shows a version that aged out, but MIN_VERSIONS would bring it back. */
     if (family->ttl_ms < plan->now && family->min_versions > 0 &&
         history->stored_count >= family->min_versions)
-        hiding->floor = MAX(hiding->floor, MIN(MIN(plan->now - family->ttl_ms, oldest - 1), hiding->ceiling));
+        bounds->deleted_up_to =
+            MAX(bounds->deleted_up_to, MIN(MIN(plan->now - family->ttl_ms, oldest - 1), bounds->ceiling));
     const bool full = history->stored_count >= family->versions || family_is_hidden(family);
-    const int64_t unseen = MIN(history->horizon, oldest - 1);
-    if (!full || unseen <= hiding->floor)
+    const int64_t unseen = MIN(history->unseen_up_to, oldest - 1);
+    if (!full || unseen <= bounds->deleted_up_to)
         return 0;
-    /* One marker can cover whatever lies beyond the horizon. It would also hide what another client writes
-     * there later, which does no harm as long as the family is full. */
+    /* One marker can cover all the raw cells that we have not seen. It would also hide what another client
+     * writes at those times later, which does no harm as long as the column has all the versions that it may
+     * keep. */
     const bool stays_full = !family_is_hidden(family) && !history->removed && !has_expiring_version(history);
-    if (!history->horizon_is_final && !(stays_full && unseen <= hiding->ceiling))
-        return PLAN_NEEDS_ALL_MARKS;
+    if (!history->unseen_is_final && !(stays_full && unseen <= bounds->ceiling))
+        return PLAN_NEEDS_ALL_RAW_CELLS;
     if (stays_full || history->removed || has_expiring_version(history))
-        hiding->floor = MAX(hiding->floor, MIN(unseen, hiding->ceiling));
+        bounds->deleted_up_to = MAX(bounds->deleted_up_to, MIN(unseen, bounds->ceiling));
     return 0;
 }
 
-static int hide_versions(struct plan *plan, const struct history *history, bool with_pushed_out)
+static int hide_versions(struct write_plan *plan, const struct column_history *history, bool with_pushed_out)
 {
     /* A version that a read shows needs a new marker, even if it lies under an old one. With
      * NEW_VERSION_BEHAVIOR it can. */
-    const int64_t old_floor =
-        MIN(history->floor, history->stored[history->stored_count - 1].cell.timestamp - 1);
-    struct hiding hiding = {.ceiling = plan->now, .floor = old_floor};
+    const int64_t old_limit =
+        MIN(history->deleted_up_to, history->stored[history->stored_count - 1].cell.timestamp - 1);
+    struct marker_bounds bounds = {.ceiling = plan->now, .deleted_up_to = old_limit};
     if (history->count > 0)
-        hiding.ceiling = MIN(plan->now, history->versions[history->count - 1].cell.timestamp - 1);
+        bounds.ceiling = MIN(plan->now, history->versions[history->count - 1].cell.timestamp - 1);
     for (size_t i = 0; i < history->stored_count; i++) {
         const int64_t timestamp = history->stored[i].cell.timestamp;
-        hide(plan, history, &hiding, timestamp, timestamp <= history->swept);
+        hide(plan, history, &bounds, timestamp, timestamp <= history->dropped_up_to);
     }
-    const int rc = with_pushed_out ? hide_pushed_out(plan, history, &hiding) : 0;
-    if (hiding.floor > old_floor)
-        add_marker(plan, history, CELL_DELETE_COLUMN, hiding.floor);
+    const int rc = with_pushed_out ? hide_pushed_out(plan, history, &bounds) : 0;
+    if (bounds.deleted_up_to > old_limit)
+        add_marker(plan, history, CELL_DELETE_COLUMN, bounds.deleted_up_to);
     /* A server that enforces labels forgets a column's marker when it meets a version's marker further down.
      * So there each version gets a column's marker of its own. */
     for (size_t i = 0; plan->cluster->has_labels && i < history->stored_count; i++)
-        if (history->stored[i].cell.timestamp < hiding.floor)
+        if (history->stored[i].cell.timestamp < bounds.deleted_up_to)
             add_marker(plan, history, CELL_DELETE_COLUMN, history->stored[i].cell.timestamp);
     return rc;
 }
 
-/* The number of deleted versions above the timestamp that a family with KEEP_DELETED_CELLS still counts. */
-static size_t deleted_above(const struct history *history, int64_t timestamp)
+/* Counts the deleted versions above the timestamp that a family with KEEP_DELETED_CELLS still counts. */
+static size_t deleted_above(const struct column_history *history, int64_t timestamp)
 {
     size_t count = 0;
     for (size_t i = 0; i < history->own.count && history->own.items[i].cell.timestamp > timestamp; i++)
         count += history->own.items[i].type == CELL_DELETE_VERSION;
     for (size_t i = 0; i < history->stored_count && history->stored[i].cell.timestamp > timestamp; i++)
-        count += !version_at(history->versions, history->count, history->stored[i].cell.timestamp);
+        count += !column_version_at(history->versions, history->count, history->stored[i].cell.timestamp);
     return count;
 }
 
 /* Refuses a version at a new timestamp if HBase would hide or drop it. `rank` is 0 for the newest. */
-static int check_new_timestamp(struct plan *plan, const struct history *history, size_t rank)
+static int check_new_timestamp(struct write_plan *plan, const struct column_history *history, size_t rank)
 {
     const int64_t timestamp = history->versions[rank].cell.timestamp;
     if (history_masks(history, timestamp))
         return history_refuse(history, plan->row, timestamp, plan->err);
-    if (timestamp <= history->horizon)
-        return history->horizon_is_final ? history_refuse_unseen(history, plan->row, timestamp, plan->err)
-                                         : PLAN_NEEDS_ALL_MARKS;
+    if (timestamp <= history->unseen_up_to)
+        return history->unseen_is_final ? history_refuse_unseen(history, plan->row, timestamp, plan->err)
+                                        : PLAN_NEEDS_ALL_RAW_CELLS;
     if (history->family->keeps_deleted &&
         rank + deleted_above(history, timestamp) >= history->family->versions)
         return history_refuse(history, plan->row, timestamp, plan->err);
     return 0;
 }
 
-static int add_puts(struct plan *plan, const struct history *history)
+static int add_puts(struct write_plan *plan, const struct column_history *history)
 {
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < history->count; i++) {
-        const struct version *version = &history->versions[i];
+        const struct column_version *version = &history->versions[i];
         if (!version->fresh)
             continue;
-        if (!version_at(history->stored, history->stored_count, version->cell.timestamp))
+        if (!column_version_at(history->stored, history->stored_count, version->cell.timestamp))
             rc = check_new_timestamp(plan, history, i);
         add_put(plan, version);
     }
     return rc;
 }
 
-static int refuse_labelled(struct plan *plan, const struct history *history)
+static int refuse_labelled(struct write_plan *plan, const struct column_history *history)
 {
     for (size_t i = 0; i < history->stored_count; i++)
         if (history->stored[i].labelled)
@@ -522,24 +532,24 @@ static int refuse_labelled(struct plan *plan, const struct history *history)
     return 0;
 }
 
-int plan_rehearsal(struct plan *plan, const struct column *column)
+int write_plan_dry_run(struct write_plan *plan, const struct column *column)
 {
     const struct cell expired = {column->family, column->qualifier, .timestamp = 0, .expires = -1};
-    add_put(plan, &(struct version){.cell = expired});
-    return refuse_labelled(plan, probe_history(&plan->probe, column));
+    add_put(plan, &(struct column_version){.cell = expired});
+    return refuse_labelled(plan, row_history_column(&plan->current, column));
 }
 
-/* The newest version is never pushed out. */
-static void add_suspects(struct plan *plan, const struct history *history)
+/* Notes each version that the write may push out. The newest version never is. */
+static void add_eviction_candidates(struct write_plan *plan, const struct column_history *history)
 {
     for (size_t i = 1; i < history->count; i++) {
-        const struct key_value suspect =
-            bare_key(plan->row, &history->column, CELL_DELETE_COLUMN, history->versions[i].cell.timestamp);
-        key_value_add(&plan->suspects, &suspect);
+        const struct key_value candidate = key_value_without_value(
+            plan->row, &history->column, CELL_DELETE_COLUMN, history->versions[i].cell.timestamp);
+        key_value_add(&plan->candidates, &candidate);
     }
 }
 
-static int finish_column(struct plan *plan, const struct history *history)
+static int finish_column(struct write_plan *plan, const struct column_history *history)
 {
     const size_t earlier_puts = plan->put_count;
     int rc = history->capacity > 0 ? add_puts(plan, history) : 0;
@@ -552,25 +562,25 @@ static int finish_column(struct plan *plan, const struct history *history)
     if (rc == 0 && history->stored_count > 0 && (may_return || history->amended))
         rc = hide_versions(plan, history, may_return);
     if (written && may_return && family_is_hidden(history->family))
-        add_suspects(plan, history);
+        add_eviction_candidates(plan, history);
     return rc;
 }
 
-int plan_finish(struct plan *plan)
+int write_plan_finish(struct write_plan *plan)
 {
     int rc = 0;
-    for (size_t i = 0; rc == 0 && i < plan->probe.count; i++)
-        rc = finish_column(plan, &plan->probe.histories[i]);
+    for (size_t i = 0; rc == 0 && i < plan->current.count; i++)
+        rc = finish_column(plan, &plan->current.histories[i]);
     if (rc == 0 && (plan->puts.failed || plan->markers.failed || plan->grants.failed ||
-                    plan->suspects.failed || plan->arena->failed))
+                    plan->candidates.failed || plan->arena->failed))
         return error_no_memory(plan->err);
     return rc;
 }
 
-void plan_free(struct plan *plan)
+void write_plan_free(struct write_plan *plan)
 {
     buffer_free(&plan->markers);
     buffer_free(&plan->puts);
     buffer_free(&plan->grants);
-    buffer_free(&plan->suspects);
+    buffer_free(&plan->candidates);
 }

@@ -5,32 +5,32 @@
 #define WORD 8
 #define SERIAL_BITS 24
 
-static size_t token_count(struct slice lineage)
+static size_t token_count(struct slice tokens)
 {
-    return lineage.len > WORD && lineage.len % WORD == 0 ? lineage.len / WORD - 1 : 0;
+    return tokens.len > WORD && tokens.len % WORD == 0 ? tokens.len / WORD - 1 : 0;
 }
 
-static uint64_t token_at(struct slice lineage, size_t index)
+static uint64_t token_at(struct slice tokens, size_t index)
 {
-    return wire_number(lineage.data + WORD * (index + 1), WORD);
+    return wire_number(tokens.data + WORD * (index + 1), WORD);
 }
 
-uint64_t lineage_token(uint64_t identity, uint64_t serial)
+uint64_t write_token_new(uint64_t client_id, uint64_t serial)
 {
-    return identity << SERIAL_BITS | (serial & ((1U << SERIAL_BITS) - 1));
+    return client_id << SERIAL_BITS | (serial & ((1U << SERIAL_BITS) - 1));
 }
 
-bool lineage_root(struct slice lineage, int64_t *root)
+bool write_tokens_root(struct slice tokens, int64_t *root)
 {
-    if (token_count(lineage) > 0)
-        *root = (int64_t)wire_number(lineage.data, WORD);
-    return token_count(lineage) > 0;
+    if (token_count(tokens) > 0)
+        *root = (int64_t)wire_number(tokens.data, WORD);
+    return token_count(tokens) > 0;
 }
 
-struct slice lineage_extend(struct slice base, int64_t root, uint64_t token, struct arena *arena)
+struct slice write_tokens_extend(struct slice base, int64_t root, uint64_t token, struct arena *arena)
 {
-    uint8_t bytes[LINEAGE_BYTES_MAX];
-    lineage_root(base, &root);
+    uint8_t bytes[WRITE_TOKENS_BYTES_MAX];
+    write_tokens_root(base, &root);
     uint8_t *end = wire_put_number(wire_put_number(bytes, (uint64_t)root, WORD), token, WORD);
     for (size_t i = 0; i < token_count(base) && end < bytes + sizeof bytes; i++)
         if (token_at(base, i) >> SERIAL_BITS != token >> SERIAL_BITS)
@@ -38,15 +38,15 @@ struct slice lineage_extend(struct slice base, int64_t root, uint64_t token, str
     return arena_copy(arena, slice_at(bytes, (size_t)(end - bytes)));
 }
 
-bool lineage_has(struct slice lineage, uint64_t token)
+bool write_tokens_contain(struct slice tokens, uint64_t token)
 {
-    for (size_t i = 0; i < token_count(lineage); i++)
-        if (token_at(lineage, i) == token)
+    for (size_t i = 0; i < token_count(tokens); i++)
+        if (token_at(tokens, i) == token)
             return true;
     return false;
 }
 
-bool lineage_is_whole(struct slice lineage)
+bool write_tokens_are_complete(struct slice tokens)
 {
-    return token_count(lineage) < LINEAGE_TOKENS_MAX;
+    return token_count(tokens) < WRITE_TOKENS_MAX;
 }

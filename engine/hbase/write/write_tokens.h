@@ -1,30 +1,30 @@
-/* How a writer learns, after a failure, whether its append, count or conditional write was applied.
+/* Lets a writer learn, after a failure, whether its append, count or conditional write was applied.
  *
- * HBase cannot say: its nonces do not survive a crash, two counts may write equal cells, and the version in
- * question may have been pushed out by the time that we look. So each such write leaves a token in a tag of
- * its cell, and copies the tokens of the version that it builds on. Other clients do not see tags.
+ * HBase cannot tell us: its nonces do not survive a crash, two counts may write equal cells, and our version
+ * may have been pushed out by the time that we look. So each such write leaves a token in a tag of its cell,
+ * and copies the tokens of the version that it builds on. Other clients do not see tags. The tag holds:
  *
  *   i64 root | u64 token, newest first
  *
- * The root is the timestamp of the plain version on which the line began, or negative if the column was
- * absent. A token is 40 bits for the store and 24 for the write. A store makes one change to a row at a time,
- * so only its latest token is kept. */
+ * The root is the timestamp of the plain version with which the chain began, or negative if the column was
+ * absent. A token has 40 bits for the store and 24 for the write. A store makes one change to a row at a
+ * time, so only its latest token is kept. */
 #pragma once
 
 #include "engine/base/arena.h"
 
-#define LINEAGE_TOKENS_MAX 8
-#define LINEAGE_BYTES_MAX (8 + 8 * LINEAGE_TOKENS_MAX)
+#define WRITE_TOKENS_MAX 8
+#define WRITE_TOKENS_BYTES_MAX (8 + 8 * WRITE_TOKENS_MAX)
 
-uint64_t lineage_token(uint64_t identity, uint64_t serial);
+uint64_t write_token_new(uint64_t client_id, uint64_t serial);
 
-/* The lineage of a version built on one that has `base`, or else is the root. arena_check tells whether it
- * could. */
-struct slice lineage_extend(struct slice base, int64_t root, uint64_t token, struct arena *arena);
+/* Returns the tag for a version that builds on one whose tag is `base`. If `base` is empty, a new chain
+ * begins at `root`. Check the arena for failure afterwards. */
+struct slice write_tokens_extend(struct slice base, int64_t root, uint64_t token, struct arena *arena);
 
-/* False for a plain version. */
-bool lineage_root(struct slice lineage, int64_t *root);
-bool lineage_has(struct slice lineage, uint64_t token);
+/* Reads the root. Returns false for a version without tokens. */
+bool write_tokens_root(struct slice tokens, int64_t *root);
+bool write_tokens_contain(struct slice tokens, uint64_t token);
 
-/* Whether no store that wrote since the root has been left out. */
-bool lineage_is_whole(struct slice lineage);
+/* Returns true if the tag has a token of every store that wrote since the root. */
+bool write_tokens_are_complete(struct slice tokens);

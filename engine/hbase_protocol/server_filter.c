@@ -1,11 +1,11 @@
-#include "engine/hbase_protocol/filter_encode.h"
+#include "engine/hbase_protocol/server_filter.h"
 
 #include <assert.h>
 
 #include "engine/filter/plan.h"
 
 #define CLASS(name) "org.apache.hadoop.hbase.filter." name
-#define PUSHED_MAX (JUNCTION_MAX / 2)
+#define PUSHED_MAX (SERVER_FILTERS_MAX / 2)
 
 static Pb__JavaObject java_object(const char *class_name, struct slice fields)
 {
@@ -23,29 +23,29 @@ static struct slice just_one(struct arena *arena)
     return wire_pack(&(Pb__Number){MESSAGE(number), .number = 1}.base, arena);
 }
 
-void junction_add(struct junction *junction, Pb__JavaObject filter)
+void server_filter_add(struct server_filter_list *list, Pb__JavaObject filter)
 {
-    assert(junction->count < JUNCTION_MAX);
-    junction->filters[junction->count++] = filter;
+    assert(list->count < SERVER_FILTERS_MAX);
+    list->filters[list->count++] = filter;
 }
 
-Pb__JavaObject junction_filter(struct junction *junction, struct arena *arena)
+Pb__JavaObject server_filter_join(struct server_filter_list *list, struct arena *arena)
 {
-    if (junction->count == 1)
-        return junction->filters[0];
-    Pb__JavaObject *filters[JUNCTION_MAX];
-    for (size_t i = 0; i < junction->count; i++)
-        filters[i] = &junction->filters[i];
-    const Pb__FilterList list = {MESSAGE(filter_list), .junction = junction->kind,
-                                 .n_filters = junction->count, .filters = filters};
-    return java_object(CLASS("FilterList"), wire_pack(&list.base, arena));
+    if (list->count == 1)
+        return list->filters[0];
+    Pb__JavaObject *filters[SERVER_FILTERS_MAX];
+    for (size_t i = 0; i < list->count; i++)
+        filters[i] = &list->filters[i];
+    const Pb__FilterList message = {MESSAGE(filter_list), .junction = list->kind, .n_filters = list->count,
+                                    .filters = filters};
+    return java_object(CLASS("FilterList"), wire_pack(&message.base, arena));
 }
 
-Pb__JavaObject *junction_field(struct junction *junction, struct arena *arena)
+Pb__JavaObject *server_filter_field(struct server_filter_list *list, struct arena *arena)
 {
-    Pb__JavaObject *field = junction->count > 0 ? ARENA_NEW(arena, Pb__JavaObject, 1) : NULL;
+    Pb__JavaObject *field = list->count > 0 ? ARENA_NEW(arena, Pb__JavaObject, 1) : NULL;
     if (field)
-        *field = junction_filter(junction, arena);
+        *field = server_filter_join(list, arena);
     return field;
 }
 
@@ -70,7 +70,7 @@ static struct comparison binary(enum relation relation, struct slice operand)
     return (struct comparison){.relation = relation, .comparator = COMPARATOR_BINARY, .operand = operand};
 }
 
-Pb__JavaObject binary_comparator(struct slice operand, struct arena *arena)
+Pb__JavaObject server_filter_comparator(struct slice operand, struct arena *arena)
 {
     const struct comparison test = binary(RELATION_EQUAL, operand);
     return comparator_of(&test, arena);
@@ -84,44 +84,44 @@ static Pb__JavaObject comparing(const char *class_name, struct comparison test, 
     return java_object(class_name, wrapped(wire_pack(&comparison.base, arena), arena));
 }
 
-Pb__JavaObject family_is(struct slice family, struct arena *arena)
+Pb__JavaObject server_filter_family(struct slice family, struct arena *arena)
 {
     return comparing(CLASS("FamilyFilter"), binary(RELATION_EQUAL, family), arena);
 }
 
-Pb__JavaObject qualifier_is(struct slice qualifier, struct arena *arena)
+Pb__JavaObject server_filter_qualifier(struct slice qualifier, struct arena *arena)
 {
     return comparing(CLASS("QualifierFilter"), binary(RELATION_EQUAL, qualifier), arena);
 }
 
-Pb__JavaObject timestamp_among(const int64_t *timestamps, size_t count, struct arena *arena)
+Pb__JavaObject server_filter_timestamps(const int64_t *timestamps, size_t count, struct arena *arena)
 {
     const Pb__TimestampsFilter filter = {MESSAGE(timestamps_filter), .n_timestamps = count,
                                          .timestamps = (int64_t *)timestamps};
     return java_object(CLASS("TimestampsFilter"), wire_pack(&filter.base, arena));
 }
 
-Pb__JavaObject first_cell(void)
+Pb__JavaObject server_filter_first_cell(void)
 {
     return java_object(CLASS("FirstKeyOnlyFilter"), slice_of(""));
 }
 
-Pb__JavaObject first_column_once(struct arena *arena)
+Pb__JavaObject server_filter_first_column(struct arena *arena)
 {
     return java_object(CLASS("ColumnPaginationFilter"), just_one(arena));
 }
 
-Pb__JavaObject lengths_for_values(struct arena *arena)
+Pb__JavaObject server_filter_key_only(struct arena *arena)
 {
     return java_object(CLASS("KeyOnlyFilter"), just_one(arena));
 }
 
-struct slice value_of_length(struct slice length)
+struct slice key_only_value(struct slice length)
 {
     return slice_at(NULL, length.len == 4 ? wire_number(length.data, 4) : 0);
 }
 
-Pb__JavaObject every_cell(Pb__JavaObject inner, struct arena *arena)
+Pb__JavaObject server_filter_skip(Pb__JavaObject inner, struct arena *arena)
 {
     return java_object(CLASS("SkipFilter"), wrapped(wire_pack(&inner.base, arena), arena));
 }
@@ -154,10 +154,10 @@ static Pb__JavaObject value_test(const struct column *column, struct comparison 
 static Pb__JavaObject either_test(const struct column *column, struct comparison one, struct comparison other,
                                   struct arena *arena)
 {
-    struct junction either = {.kind = JUNCTION_OR};
-    junction_add(&either, value_test(column, one, arena));
-    junction_add(&either, value_test(column, other, arena));
-    return junction_filter(&either, arena);
+    struct server_filter_list either = {.kind = MUST_PASS_ONE};
+    server_filter_add(&either, value_test(column, one, arena));
+    server_filter_add(&either, value_test(column, other, arena));
+    return server_filter_join(&either, arena);
 }
 
 static Pb__JavaObject test_or_reference(const struct column *column, struct comparison test,
@@ -166,9 +166,9 @@ static Pb__JavaObject test_or_reference(const struct column *column, struct comp
     return either_test(column, test, binary(RELATION_LESS, after_references), arena);
 }
 
-Pb__JavaObject value_is(const struct column *column, struct slice value, struct arena *arena)
+Pb__JavaObject server_filter_value(const struct column *column, struct slice value, struct arena *arena)
 {
-    if (value.len == 0) /* an empty value never becomes a reference */
+    if (value.len == 0) /* An empty value never becomes a reference. */
         return value_test(column, binary(RELATION_EQUAL, value), arena);
     uint8_t length[4];
     wire_put_number(length, value.len, sizeof length);
@@ -188,32 +188,33 @@ static Pb__JavaObject column_range(struct slice min, struct slice max, bool with
     return java_object(CLASS("ColumnRangeFilter"), wire_pack(&filter.base, arena));
 }
 
-Pb__JavaObject seek_qualifier(struct slice qualifier, struct arena *arena)
+Pb__JavaObject server_filter_seek(struct slice qualifier, struct arena *arena)
 {
     return column_range(qualifier, qualifier, true, arena);
 }
 
-Pb__JavaObject seek_qualifiers(struct key_range range, struct arena *arena)
+Pb__JavaObject server_filter_seek_range(struct key_range range, struct arena *arena)
 {
     return column_range(range.start, range.stop, false, arena);
 }
 
 /* ---- Pushing down ---- */
 
-/* Java's regular expressions and its idea of letter case differ from ours, and it has no decimal numbers. */
+/* Returns true if the server compares exactly as we do. Java's regular expressions and its idea of letter
+ * case differ from ours, and it has no decimal numbers. */
 static bool is_bytewise(const struct comparison *test)
 {
     return (test->comparator == COMPARATOR_BINARY || test->comparator == COMPARATOR_BINARY_PREFIX) &&
            test->relation != RELATION_ANY;
 }
 
-/* `where` ignores a final newline, so it gives the server only bounds; at the least, that there is a value.
- */
-static void push_where(struct junction *all, const struct filter *where, struct arena *arena)
+/* `where` ignores a final newline, so the server gets only bounds on the value, or at least a test that there
+ * is one. */
+static void push_where(struct server_filter_list *all, const struct filter *where, struct arena *arena)
 {
     const struct comparison *test = &where->test;
     const bool bounded = test->comparator == COMPARATOR_BINARY && !(test->relation & RELATION_LESS);
-    junction_add(
+    server_filter_add(
         all, bounded
                  ? test_or_reference(&where->column, binary(RELATION_GREATER_OR_EQUAL, test->operand), arena)
                  : value_test(&where->column, binary(RELATION_GREATER_OR_EQUAL, slice_of("")), arena));
@@ -223,11 +224,11 @@ static void push_where(struct junction *all, const struct filter *where, struct 
         struct slice highest = slice_at(line, test->operand.len + 1);
         if (slice_compare(highest, after_references) < 0)
             highest = after_references;
-        junction_add(all, value_test(&where->column, binary(RELATION_LESS_OR_EQUAL, highest), arena));
+        server_filter_add(all, value_test(&where->column, binary(RELATION_LESS_OR_EQUAL, highest), arena));
     }
 }
 
-/* Such a term is tested again here, so no other may drop its cell. */
+/* The client tests a `where` term again, so no other filter on the server may drop the cell that it tests. */
 static bool has_where(const struct filter *filter)
 {
     for (const struct filter *term = filter->operands; term; term = term->next)
@@ -236,16 +237,16 @@ static bool has_where(const struct filter *filter)
     return false;
 }
 
-void junction_push_down(struct junction *all, const struct filter *filter, const struct selection *selection,
-                        struct arena *arena)
+void server_filter_push_down(struct server_filter_list *all, const struct filter *filter,
+                             const struct selection *selection, struct arena *arena)
 {
     for (const struct filter *term = filter->operands; term && all->count < PUSHED_MAX; term = term->next)
         if (term->kind == FILTER_WHERE && !selection->timed && selection_has_column(selection, &term->column))
             push_where(all, term, arena);
     for (const struct filter *term = filter->operands; term && all->count < PUSHED_MAX; term = term->next) {
         if (term->kind == FILTER_ROW && is_bytewise(&term->test))
-            junction_add(all, comparing(CLASS("RowFilter"), term->test, arena));
+            server_filter_add(all, comparing(CLASS("RowFilter"), term->test, arena));
         else if (term->kind == FILTER_VALUE && is_bytewise(&term->test) && !has_where(filter))
-            junction_add(all, test_or_reference(NULL, term->test, arena));
+            server_filter_add(all, test_or_reference(NULL, term->test, arena));
     }
 }
