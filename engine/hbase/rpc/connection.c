@@ -373,7 +373,7 @@ void server_notify(struct rpc_client *client, const struct server_address *serve
     if (!connection)
         return;
     pthread_mutex_lock(&connection->mutex);
-    send_request(connection, &(struct rpc_context){.client = cluster}, request);
+    send_request(connection, &(struct rpc_context){.client = client}, request);
     pthread_mutex_unlock(&connection->mutex);
     connection_unref(connection);
 }

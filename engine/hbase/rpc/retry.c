@@ -2,6 +2,8 @@
 
 #include <poll.h>
 
+#include "engine/base/system/error_log.h"
+
 #define REPLY_TIMEOUT_MS 15000
 #define REPORT_AFTER_MS 5000
 #define UNKNOWN_EXCEPTIONS_MAX 20

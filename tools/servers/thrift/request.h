@@ -102,7 +102,6 @@ struct request {
 };
 
 #define ILLEGAL_ARGUMENT_EXCEPTION "java.lang.IllegalArgumentException"
-#define HBASE_EXCEPTION(name) "org.apache.hadoop.hbase." name "Exception"
 
 /* Says how the failure `rc` reaches the client, unless its reason tells more. Returns `rc`, also if it is 0.
  */

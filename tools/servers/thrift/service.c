@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "engine/base/escape.h"
+#include "engine/hbase_protocol/exceptions.h"
 #include "tools/servers/thrift/methods.h"
 
 /* The types of a TApplicationException. */
@@ -14,37 +15,6 @@ enum application_fault {
 };
 
 #define PROTOCOL_EXCEPTION "org.apache.thrift.protocol.TProtocolException"
-
-/* Programs written for HBase look for these names in the message. */
-static const char *exception_of(const struct error *err)
-{
-    switch (err->reason) {
-    case REASON_NO_NAMESPACE:
-        return HBASE_EXCEPTION("NamespaceNotFound");
-    case REASON_NO_TABLE:
-        return HBASE_EXCEPTION("TableNotFound");
-    case REASON_NO_FAMILY:
-        return HBASE_EXCEPTION("regionserver.NoSuchColumnFamily");
-    case REASON_DISABLED:
-        return HBASE_EXCEPTION("TableNotEnabled");
-    case REASON_NOT_DISABLED:
-        return HBASE_EXCEPTION("TableNotDisabled");
-    default:
-        break;
-    }
-    switch (-err->code) {
-    case EACCES:
-        return HBASE_EXCEPTION("security.AccessDenied");
-    case EBUSY:
-    case EFBIG:
-    case EINVAL:
-    case ENOTSUP:
-    case EROFS:
-        return HBASE_EXCEPTION("DoNotRetryIO");
-    default:
-        return "java.io.IOException";
-    }
-}
 
 static void log_failure(const struct client *client, const struct envelope *envelope)
 {
@@ -79,7 +49,7 @@ static void raise_failure(const struct request *request, const struct method *me
                           const struct envelope *envelope, struct buffer *out)
 {
     const struct error *err = &request->call->error;
-    const char *exception = request->exception ? request->exception : exception_of(err);
+    const char *exception = request->exception ? request->exception : exception_class_of(err);
     enum fault fault = request->fault;
     if (fault == FAULT_ILLEGAL_ARGUMENT && !(method->flags & METHOD_THROWS_ILLEGAL_ARGUMENT))
         fault = FAULT_IO;
@@ -146,5 +116,5 @@ void service_refuse(struct client *client, const struct envelope *envelope, stru
     if (err->code == -EBADMSG || err->code == -EFBIG)
         raise_undeclared(client, envelope, APPLICATION_PROTOCOL_ERROR, PROTOCOL_EXCEPTION, reply);
     else
-        raise_undeclared(client, envelope, APPLICATION_INTERNAL_ERROR, exception_of(err), reply);
+        raise_undeclared(client, envelope, APPLICATION_INTERNAL_ERROR, exception_class_of(err), reply);
 }

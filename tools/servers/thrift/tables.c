@@ -3,6 +3,7 @@
 
 #include "engine/base/escape.h"
 #include "engine/base/text/number.h"
+#include "engine/hbase_protocol/exceptions.h"
 #include "engine/model/settings.h"
 #include "tools/servers/thrift/methods.h"
 
@@ -81,7 +82,7 @@ int handle_create_table(struct request *request)
         return rc;
     rc = error_set(&request->call->error, -EEXIST, "table name already in use: %s",
                    table_shown_name(create.table));
-    return request_raise(request, rc, FAULT_ALREADY_EXISTS, HBASE_EXCEPTION("TableExists"));
+    return request_raise(request, rc, FAULT_ALREADY_EXISTS, exception_class("TableExistsException"));
 }
 
 int handle_delete_table(struct request *request)
