@@ -1,6 +1,7 @@
 /* Damages the sample's files, and then reads, checks and repairs it. CELLFS_SEED=n replays one trial. */
 #include <inttypes.h>
 
+#include "engine/lsm/catalog/manifest.h"
 #include "engine/lsm/file/file.h"
 #include "engine/lsm/log/wal_segment.h"
 #include "engine/lsm/offline/offline.h"
@@ -373,23 +374,36 @@ static void a_newer_format_is_refused_untouched(void **state)
     struct store *store;
     start_from(bench, &bench->closed);
     struct buffer *bytes = &file_named(bench, MANIFEST_NAME)->bytes;
-    put_u32(bytes->data + 8, FORMAT_VERSION + 1);
+    put_u32(bytes->data + 8, MANIFEST_VERSION + 1);
     put_u32(bytes->data + bytes->len - 4, checksum(slice_at(bytes->data, bytes->len - 4), 0));
     assert_is_refused_untouched(bench);
     assert_int_equal(open_store(bench, false, &store), -EPROTONOSUPPORT);
 
     start_from(bench, &bench->closed);
     bytes = &file_named(bench, LOG_ENDING)->bytes;
-    put_u32(put_u32(bytes->data + 8, FORMAT_VERSION + 1), ~(uint32_t)(FORMAT_VERSION + 1));
+    put_u32(put_u32(bytes->data + 8, SEGMENT_VERSION + 1), ~(uint32_t)(SEGMENT_VERSION + 1));
     assert_is_refused_untouched(bench);
     assert_int_equal(open_store(bench, false, &store), -EPROTONOSUPPORT);
 
     start_from(bench, &bench->closed);
     bytes = &file_named(bench, STORE_FILE_ENDING)->bytes;
     const size_t trailer_at = bytes->len - FILE_TRAILER_BYTES;
-    uint8_t *after_version = put_u32(bytes->data + trailer_at + 16, FORMAT_VERSION + 1);
+    uint8_t *after_version = put_u32(bytes->data + trailer_at + 16, FILE_VERSION + 1);
     put_u32(after_version, checksum(slice_at(bytes->data + trailer_at, 20), trailer_at));
     assert_is_refused_untouched(bench);
+}
+
+static void a_reader_accepts_every_format_version_up_to_its_own(void **state)
+{
+    struct bench *bench = *state;
+    const struct disk disk = {.path = bench->sandbox.path};
+    for (uint32_t newest = 1; newest <= 3; newest++) {
+        for (uint32_t version = 1; version <= newest; version++)
+            assert_succeeds(disk_check_version(&disk, "file", version, newest, &bench->err), &bench->err);
+        assert_int_equal(disk_check_version(&disk, "file", 0, newest, &bench->err), -EPROTONOSUPPORT);
+        assert_int_equal(disk_check_version(&disk, "file", newest + 1, newest, &bench->err),
+                         -EPROTONOSUPPORT);
+    }
 }
 
 static void a_sound_store_is_left_alone(void **state)
@@ -543,6 +557,7 @@ int main(void)
                                   name_failed_seed),
         cmocka_unit_test_teardown(a_damaged_manifest_is_repaired_without_loss, name_failed_seed),
         cmocka_unit_test(a_newer_format_is_refused_untouched),
+        cmocka_unit_test(a_reader_accepts_every_format_version_up_to_its_own),
         cmocka_unit_test(a_sound_store_is_left_alone),
         cmocka_unit_test(a_torn_tail_is_no_damage),
         cmocka_unit_test(another_file_under_a_listed_name_is_not_believed),

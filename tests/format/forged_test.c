@@ -1,5 +1,5 @@
 /* Files whose checksums hold, but whose content no store would write. */
-#include "engine/lsm/catalog/directory.h"
+#include "engine/lsm/catalog/closed_directory.h"
 #include "engine/lsm/file/file_writer.h"
 #include "engine/lsm/log/wal_segment.h"
 #include "engine/lsm/offline/offline.h"
@@ -142,18 +142,18 @@ static void add_flaw(struct table *first, struct table *second, enum flaw flaw)
 
 static void lay_with_flaw(struct bench *bench, enum flaw flaw)
 {
-    struct directory *directory;
+    struct closed_directory *directory;
     struct buffer bytes = {0};
     struct error *err = bench->err;
     image_lay(&bench->image, bench->path);
-    assert_succeeds(directory_new(&bench->scratch->sandbox.env, bench->path, false, &directory, err), err);
-    assert_succeeds(directory_load(directory, MANIFEST_NAME, err), err);
+    assert_succeeds(closed_directory_new(&bench->scratch->sandbox.env, bench->path, false, &directory, err),
+                    err);
+    assert_succeeds(closed_directory_load(directory, MANIFEST_NAME, err), err);
     add_flaw(directory->catalog->tables.items[0], directory->catalog->tables.items[1], flaw);
     assert_succeeds(
-        manifest_encode(&directory->manifest, directory->catalog, directory->pool.next_number, &bytes, err),
-        err);
-    assert_succeeds(disk_write_whole(&directory->pool.disk, MANIFEST_NAME, buffer_slice(&bytes), err), err);
-    directory_free(directory);
+        manifest_encode(&directory->manifest, directory->catalog, directory->next_id, &bytes, err), err);
+    assert_succeeds(disk_write_whole(&directory->disk, MANIFEST_NAME, buffer_slice(&bytes), err), err);
+    closed_directory_free(directory);
     buffer_free(&bytes);
 }
 
@@ -239,9 +239,10 @@ static void an_expiry_before_1970_does_not_reach_the_manifest(void **state)
 {
     struct bench *bench = *state;
     struct error *err = bench->err;
-    struct directory *directory;
-    assert_succeeds(directory_new(&bench->scratch->sandbox.env, bench->path, false, &directory, err), err);
-    assert_succeeds(directory_load(directory, MANIFEST_NAME, err), err);
+    struct closed_directory *directory;
+    assert_succeeds(closed_directory_new(&bench->scratch->sandbox.env, bench->path, false, &directory, err),
+                    err);
+    assert_succeeds(closed_directory_load(directory, MANIFEST_NAME, err), err);
     struct table *table = directory->catalog->tables.items[1];
     const struct family *family = table_family(table, slice_of("f"));
 
@@ -255,10 +256,10 @@ static void an_expiry_before_1970_does_not_reach_the_manifest(void **state)
     assert_succeeds(file_writer_finish(writer, true, &table->arena, &run, err), err);
     file_writer_free(writer);
     run.family_id = family->id;
-    assert_succeeds(directory_add_file(directory, run.file, err), err);
+    assert_succeeds(closed_directory_add_file(directory, run.file, err), err);
     assert_succeeds(table_add_run(table, &run, err), err);
-    assert_succeeds(directory_commit(directory, FLUSHED_ROWS + LOGGED_ROWS, err), err);
-    directory_free(directory);
+    assert_succeeds(closed_directory_commit(directory, FLUSHED_ROWS + LOGGED_ROWS, err), err);
+    closed_directory_free(directory);
 
     assert_succeeds(open_store(bench), err);
     close_store(bench);

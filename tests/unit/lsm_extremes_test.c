@@ -17,7 +17,7 @@ static const char *longest_key(size_t row)
 static struct file_path path_of(struct scratch_store *scratch, const char *name)
 {
     struct file_path path;
-    disk_path(&lsm_of(scratch->store)->pool.disk, name, &path);
+    disk_path(&lsm_of(scratch->store)->disk, name, &path);
     return path;
 }
 
@@ -117,7 +117,7 @@ static void a_change_to_many_cells_takes_room_in_the_log_for_one_key(void **stat
     const struct mutation mutation = {.row = slice_of(longest_key(0)), .operations = &ttl, .count = 1};
     assert_succeeds(store_mutate(scratch->store, TABLE, &mutation, 1, NULL, &scratch->call),
                     &scratch->call.error);
-    assert_in_range(size_of(scratch, numbered_name(1, LOG_ENDING).text), 1, 8 * MIB);
+    assert_in_range(size_of(scratch, log_file_name(1).text), 1, 8 * MIB);
     scratch->sandbox.now += 2000;
     assert_int_equal(count_rows(scratch), 0);
 }

@@ -1,13 +1,11 @@
-#include "engine/lsm/admin/admin.h"
-
 #include "engine/lsm/admin/alter.h"
-#include "engine/lsm/admin/backup.h"
 #include "engine/lsm/admin/catalog_edits.h"
 #include "engine/lsm/background/compact.h"
 #include "engine/lsm/background/flush.h"
 #include "engine/lsm/background/split.h"
 #include "engine/lsm/background/threads.h"
 #include "engine/lsm/read/read.h"
+#include "engine/lsm/state/ops.h"
 
 /* A request on a table that has been claimed. */
 struct job {

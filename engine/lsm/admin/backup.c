@@ -4,22 +4,20 @@
  *
  * A file's number says nothing of its content once either directory has been written to on its own. So files
  * are recognized by their digests, and those that are copied get numbers that the backup has never used. */
-#include "engine/lsm/admin/backup.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "engine/lsm/background/flush.h"
-#include "engine/lsm/catalog/directory.h"
-#include "engine/lsm/file/file_io.h"
+#include "engine/lsm/catalog/closed_directory.h"
+#include "engine/lsm/state/ops.h"
 
 /* Each backup writes the memstores anew, so larger ones are flushed first. */
 #define SMALL_MEMSTORES_BYTES MIB
 
 struct backup {
     struct lsm *lsm;
-    struct directory *target;
+    struct closed_directory *target;
     struct buffer reusable; /* struct file_facts of the earlier backup, by digest; a size of 0 once taken */
     struct backup_report *report;
     struct call *call;
@@ -29,26 +27,6 @@ struct backup {
     uint64_t tick;
     uint64_t last_record;
 };
-
-int backup_detach_locked(struct lsm *lsm, struct error *err)
-{
-    if (lsm->backup_mark.text[0] == '\0')
-        return 0;
-    int rc = disk_remove(&lsm->pool.disk, lsm->backup_mark.text, err);
-    if (rc == 0 || rc == -ENOENT)
-        rc = disk_sync_names(&lsm->pool.disk, err); /* a log beside the mark would be refused */
-    if (rc == 0)
-        lsm->backup_mark.text[0] = '\0';
-    return rc;
-}
-
-int backup_detach(struct lsm *lsm, struct error *err)
-{
-    pthread_mutex_lock(&lsm->write_lock);
-    const int rc = backup_detach_locked(lsm, err);
-    pthread_mutex_unlock(&lsm->write_lock);
-    return rc;
-}
 
 /* ---- The earlier backup ---- */
 
@@ -66,9 +44,9 @@ static int leave_mark(struct disk *disk, const struct file_name *mark, struct er
 
 /* The mark comes before all other files. It tells an unfinished backup from a store that has lost its
  * manifest, and a backup from the store that it was taken of. */
-static int claim_directory(struct directory *target, uint64_t id, struct error *err)
+static int claim_directory(struct closed_directory *target, uint64_t id, struct error *err)
 {
-    struct disk *disk = &target->pool.disk;
+    struct disk *disk = &target->disk;
     const struct census *census = &target->census;
     struct file_name mark;
     (void)snprintf(mark.text, sizeof mark.text, BACKUP_MARK_PREFIX "%016" PRIx64, id);
@@ -110,19 +88,19 @@ static int list_reusable(struct backup *backup, struct error *err)
 
 static int survey_target(struct backup *backup, struct error *err)
 {
-    struct directory *target = backup->target;
-    struct disk *disk = &target->pool.disk;
+    struct closed_directory *target = backup->target;
+    struct disk *disk = &target->disk;
     int rc = claim_directory(target, backup->lsm->id, err);
     /* The mark, or a manifest that a killed run renamed, must be durable before anything builds on it. */
     if (rc == 0)
         rc = disk_sync_names(disk, err);
     if (rc < 0)
         return rc;
-    rc = directory_load(target, MANIFEST_NAME, err);
+    rc = closed_directory_load(target, MANIFEST_NAME, err);
     if (rc == 0 && target->manifest.id != backup->lsm->id)
         return error_set(err, -EEXIST, "%s holds another store", disk->path);
     if (rc == 0)
-        rc = directory_sweep(disk, &target->files, err);
+        rc = closed_directory_sweep(target, &target->files, err);
     return rc == 0 || rc == -ENOENT || rc == -EBADMSG ? list_reusable(backup, err) : rc;
 }
 
@@ -147,9 +125,9 @@ static uint64_t take_reusable(const struct buffer *reusable, const struct file_f
 
 static int flush_large_memstores(struct lsm *lsm, struct call *call)
 {
-    pthread_mutex_lock(&lsm->write_lock);
-    const bool large = lsm->unflushed_bytes > SMALL_MEMSTORES_BYTES;
-    pthread_mutex_unlock(&lsm->write_lock);
+    pthread_mutex_lock(&lsm->writer.lock);
+    const bool large = lsm->pressure.unflushed_bytes > SMALL_MEMSTORES_BYTES;
+    pthread_mutex_unlock(&lsm->writer.lock);
     /* A store that cannot flush, on a full or failing disk, needs its backup all the more. */
     const int rc = large && !lsm->store.read_only ? flush_table(lsm, 0, call) : 0;
     return rc == -EINTR ? rc : 0;
@@ -159,22 +137,22 @@ static int flush_large_memstores(struct lsm *lsm, struct call *call)
 static int take_moment(struct backup *backup, struct error *err)
 {
     struct lsm *lsm = backup->lsm;
-    pthread_mutex_lock(&lsm->write_lock);
+    pthread_mutex_lock(&lsm->writer.lock);
     backup->catalog = catalog_copy(lsm_catalog(lsm));
-    backup->tick = atomic_load(&lsm->visible_tick);
+    backup->tick = atomic_load(&lsm->writer.read_point);
     backup->last_record = wal_last(lsm->wal);
     const int64_t now = lsm_trusted_time(lsm);
-    pthread_mutex_unlock(&lsm->write_lock);
+    pthread_mutex_unlock(&lsm->writer.lock);
     if (!backup->catalog)
         return error_no_memory(err);
 
     const struct manifest manifest = {
         .id = lsm->id, .first_needed = 1, .synced = backup->last_record, .time = now};
-    const uint64_t next_number = MAX(lsm->pool.next_number, backup->target->pool.next_number);
+    const uint64_t next_id = MAX(lsm->next_id, backup->target->next_id);
     struct buffer bytes = {0};
-    int rc = manifest_encode(&manifest, backup->catalog, next_number, &bytes, err);
+    int rc = manifest_encode(&manifest, backup->catalog, next_id, &bytes, err);
     if (rc == 0)
-        rc = directory_adopt(backup->target, buffer_slice(&bytes), err);
+        rc = closed_directory_adopt(backup->target, buffer_slice(&bytes), err);
     buffer_free(&bytes);
     return rc;
 }
@@ -199,11 +177,11 @@ static int write_piece(void *context, struct slice piece, struct error *err)
 
 static int copy_file(struct backup *backup, struct file *file, struct file *twin, struct error *err)
 {
-    twin->facts.number = backup->target->pool.next_number++;
+    twin->facts.number = backup->target->next_id++;
     twin->live_bytes = 0; /* so it is deleted, unless the backup is committed */
     struct copy copy = {.call = backup->call};
-    int rc = descriptor_open(&copy.to, &backup->target->pool.disk,
-                             numbered_name(twin->facts.number, STORE_FILE_ENDING).text, ENV_CREATE, err);
+    int rc = descriptor_open(&copy.to, &backup->target->disk, store_file_name(twin->facts.number).text,
+                             ENV_CREATE, err);
     if (rc == 0)
         rc = file_read_all(file, write_piece, &copy, err);
     if (rc == 0)
@@ -235,12 +213,12 @@ static int copy_files(struct backup *backup, struct error *err)
 
 static int copy_memstores(struct backup *backup)
 {
-    struct directory *target = backup->target;
+    struct closed_directory *target = backup->target;
     const size_t before = BUFFER_COUNT(&target->files, struct file *);
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < backup->catalog->tables.count; i++)
-        rc = directory_add_memstores(target, backup->catalog->tables.items[i], backup->tick,
-                                     target->catalog->tables.items[i], backup->call);
+        rc = closed_directory_add_memstores(target, backup->catalog->tables.items[i], backup->tick,
+                                            target->catalog->tables.items[i], backup->call);
     backup->report->copied_files += BUFFER_COUNT(&target->files, struct file *) - before;
     backup->report->copied_bytes += target->pool.bytes_written;
     return rc;
@@ -253,7 +231,7 @@ int lsm_backup(struct store *store, const char *path, struct backup_report *repo
     *report = (struct backup_report){0};
     int rc = call_may_wait(call);
     if (rc == 0)
-        rc = directory_new(backup.lsm->pool.disk.env, path, false, &backup.target, err);
+        rc = closed_directory_new(backup.lsm->disk.env, path, false, &backup.target, err);
     if (rc < 0)
         return rc;
     rc = survey_target(&backup, err);
@@ -266,10 +244,10 @@ int lsm_backup(struct store *store, const char *path, struct backup_report *repo
     if (rc == 0)
         rc = copy_memstores(&backup);
     if (rc == 0)
-        rc = directory_commit(backup.target, backup.last_record, err);
+        rc = closed_directory_commit(backup.target, backup.last_record, err);
     if (rc == 0)
-        directory_tidy(backup.target);
-    directory_free(backup.target);
+        closed_directory_tidy(backup.target);
+    closed_directory_free(backup.target);
     catalog_free(backup.catalog);
     buffer_free(&backup.reusable);
     return rc;

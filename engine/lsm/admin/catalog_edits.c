@@ -172,15 +172,6 @@ int edit_truncate_table(struct lsm *lsm, struct catalog *draft, const void *cont
 
 /* ---- Snapshots ---- */
 
-static int need_snapshot(const struct catalog *draft, const char *name, const struct table **snapshot,
-                         struct error *err)
-{
-    *snapshot = table_list_find(&draft->snapshots, name);
-    return *snapshot ? 0
-                     : error_because(err, -ENOENT, REASON_NO_SNAPSHOT, "Unknown snapshot %s!",
-                                     SHOWN(slice_of(name)));
-}
-
 /* The table has just been flushed. What has been written since is no part of the snapshot. */
 int edit_snapshot(struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
 {
@@ -201,8 +192,8 @@ int edit_revive_snapshot(struct lsm *lsm, struct catalog *draft, const void *con
     const struct admin *request = context;
     const struct table *replaced =
         request->verb == ADMIN_RESTORE_SNAPSHOT ? table_list_find(&draft->tables, request->table) : NULL;
-    const struct table *snapshot;
-    int rc = need_snapshot(draft, request->name, &snapshot, err);
+    struct table *snapshot;
+    int rc = catalog_need_snapshot(draft, request->name, &snapshot, err);
     if (rc == 0)
         rc = replaced ? check_disabled(replaced, err) : check_name_is_free(draft, request->table, err);
     if (rc < 0)
@@ -220,8 +211,8 @@ int edit_revive_snapshot(struct lsm *lsm, struct catalog *draft, const void *con
 int edit_delete_snapshot(UNUSED struct lsm *lsm, struct catalog *draft, const void *context,
                          struct error *err)
 {
-    const struct table *snapshot;
-    const int rc = need_snapshot(draft, ((const struct admin *)context)->name, &snapshot, err);
+    struct table *snapshot;
+    const int rc = catalog_need_snapshot(draft, ((const struct admin *)context)->name, &snapshot, err);
     if (rc == 0)
         catalog_remove(draft, snapshot);
     return rc;

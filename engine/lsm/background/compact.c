@@ -2,7 +2,7 @@
 
 #include "engine/lsm/merge/write_merged.h"
 #include "engine/lsm/state/catalog_commit.h"
-#include "engine/lsm/state/table_lock.h"
+#include "engine/lsm/state/task.h"
 
 #define REST_AFTER_DAMAGE_MS (60 * 60 * 1000)
 #define REST_AFTER_FAILURE_MS (10 * 1000)
@@ -29,9 +29,7 @@ struct pass {
 
 void compaction_free(struct compaction *compaction)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(&compaction->files, struct file *); i++)
-        file_unref(BUFFER_ITEMS(&compaction->files, struct file *)[i]);
-    buffer_free(&compaction->files);
+    files_release(&compaction->files);
     buffer_free(&compaction->results);
     arena_free(&compaction->arena);
 }
@@ -202,7 +200,7 @@ static int compact_batch(struct lsm *lsm, const struct compaction_request *reque
     if (rc == 0 && merged > 0)
         rc = lsm_commit(lsm, install, &(struct installation){table->id, &compaction}, &call->error);
     if (rc == 0)
-        atomic_fetch_add(&lsm->compaction_count, merged);
+        atomic_fetch_add(&lsm->counters.compactions, merged);
     *next_region = pass.next_region;
     compaction_free(&compaction);
     table_unref(table);

@@ -2,7 +2,7 @@
 
 #include "engine/lsm/merge/write_merged.h"
 #include "engine/lsm/state/catalog_commit.h"
-#include "engine/lsm/state/table_lock.h"
+#include "engine/lsm/state/task.h"
 
 #define FLUSH_AGE_MS (10 * 60 * 1000)
 #define LEAST_LOG_LIMIT MIB
@@ -27,13 +27,14 @@ static bool log_is_long(const struct lsm *lsm)
 static bool retired_are_in_the_way_locked(const struct lsm *lsm)
 {
     const size_t bytes = lsm_memstore_bytes_locked(lsm);
-    return bytes > lsm->unflushed_bytes && bytes >= lsm->memstore_limit / 4 * 3;
+    return bytes > lsm->pressure.unflushed_bytes && bytes >= lsm->pressure.memstore_limit / 4 * 3;
 }
 
 bool flush_is_urgent_locked(const struct lsm *lsm, const struct table *table)
 {
-    return lsm->unflushed_bytes >= lsm->memstore_limit / 2 || retired_are_in_the_way_locked(lsm) ||
-           table_active_bytes(table) >= table->schema.flush_bytes || log_is_long(lsm);
+    return lsm->pressure.unflushed_bytes >= lsm->pressure.memstore_limit / 2 ||
+           retired_are_in_the_way_locked(lsm) || table_active_bytes(table) >= table->schema.flush_bytes ||
+           log_is_long(lsm);
 }
 
 static struct criteria due_criteria_locked(struct lsm *lsm)
@@ -49,11 +50,11 @@ static struct criteria due_criteria_locked(struct lsm *lsm)
         active_tables += table_active_bytes(tables->items[i]) > 0;
         first = MIN(first, table_first_sequence(tables->items[i]));
     }
-    if (active_tables > 0 && lsm->unflushed_bytes >= lsm->memstore_limit / 2)
+    if (active_tables > 0 && lsm->pressure.unflushed_bytes >= lsm->pressure.memstore_limit / 2)
         due.least_bytes = active_bytes / active_tables; /* the larger ones, which give most for a file */
     if (log_is_long(lsm))
         due.holds_record_before = first + (wal_last(lsm->wal) - first) / 2 + 1;
-    if (lsm->short_of_disk)
+    if (lsm->pressure.short_of_disk)
         due.least_bytes = 1;
     return due;
 }
@@ -133,7 +134,7 @@ struct flush {
 
 static int hold_frozen_tables(struct lsm *lsm, struct flush *flush, struct error *err)
 {
-    const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
+    const struct epoch_pass pass = epoch_enter(&lsm->epoch);
     const struct table_list *tables = &lsm_catalog(lsm)->tables;
     flush->outputs = ARENA_NEW(&flush->arena, struct output, tables->count);
     for (size_t i = 0; flush->outputs && i < tables->count; i++) {
@@ -204,7 +205,7 @@ static int write_frozen(struct lsm *lsm, struct call *call)
     if (rc == 0 && flush.count > 0)
         rc = lsm_commit(lsm, install, &flush, &call->error);
     if (rc == 0)
-        atomic_fetch_add(&lsm->flush_count, flush.count);
+        atomic_fetch_add(&lsm->counters.flushes, flush.count);
     for (size_t i = 0; i < flush.count; i++) {
         for (size_t j = 0; j < flush.outputs[i].table->family_count; j++)
             file_unref(flush.outputs[i].runs[j].file);
@@ -218,47 +219,47 @@ static int write_frozen(struct lsm *lsm, struct call *call)
 static void spill_retired(struct lsm *lsm, bool all)
 {
     pthread_mutex_lock(
-        &lsm->flush_lock); /* a flush itself holds the memstores that it retires for a moment */
-    pthread_mutex_lock(&lsm->write_lock);
+        &lsm->background.flush_lock); /* a flush itself holds the memstores that it retires for a moment */
+    pthread_mutex_lock(&lsm->writer.lock);
     for (int rc = 1; rc != 0 && (all ? atomic_load(&lsm->memstores.retired_bytes) > 0
                                      : retired_are_in_the_way_locked(lsm));) {
-        pthread_mutex_unlock(&lsm->write_lock);
+        pthread_mutex_unlock(&lsm->writer.lock);
         struct error error;
-        rc = retired_spill_oldest(&lsm->memstores, &lsm->pool.disk, lsm_new_id(lsm), &error);
+        rc = retired_spill_oldest(&lsm->memstores, &lsm->disk, lsm_new_id(lsm), &error);
         if (rc < 0)
             error_log_add(lsm->errors, "spilling the memstore of a paused scan", error.message);
-        pthread_mutex_lock(&lsm->write_lock);
-        pthread_cond_broadcast(&lsm->progress);
+        pthread_mutex_lock(&lsm->writer.lock);
+        pthread_cond_broadcast(&lsm->writer.progress);
     }
-    pthread_mutex_unlock(&lsm->write_lock);
-    pthread_mutex_unlock(&lsm->flush_lock);
+    pthread_mutex_unlock(&lsm->writer.lock);
+    pthread_mutex_unlock(&lsm->background.flush_lock);
 }
 
 /* With NULL it takes the tables that are due. */
 static int flush_by(struct lsm *lsm, const struct criteria *criteria, struct call *call)
 {
-    pthread_mutex_lock(&lsm->flush_lock);
+    pthread_mutex_lock(&lsm->background.flush_lock);
     int rc = write_frozen(lsm, call); /* what a failed flush has left */
     const bool had_leftovers = rc > 0;
 
-    pthread_mutex_lock(&lsm->write_lock);
+    pthread_mutex_lock(&lsm->writer.lock);
     const struct criteria chosen = criteria ? *criteria : due_criteria_locked(lsm);
-    lsm->short_of_disk = lsm->short_of_disk && criteria;
-    pthread_mutex_unlock(&lsm->write_lock);
+    lsm->pressure.short_of_disk = lsm->pressure.short_of_disk && criteria;
+    pthread_mutex_unlock(&lsm->writer.lock);
     if (rc >= 0)
         rc = lsm_commit(lsm, freeze, &chosen, &call->error);
     if (rc == 0)
         rc = write_frozen(lsm, call);
 
-    pthread_mutex_lock(&lsm->write_lock);
-    lsm->flush_failure.code = 0;
+    pthread_mutex_lock(&lsm->writer.lock);
+    lsm->pressure.flush_failure.code = 0;
     if (rc < 0 && rc != -EINTR)
-        lsm->flush_failure = call->error;
+        lsm->pressure.flush_failure = call->error;
     if (rc < 0 && criteria)
         worker_wake_locked(lsm, WORKER_FLUSHER);
-    pthread_cond_broadcast(&lsm->progress);
-    pthread_mutex_unlock(&lsm->write_lock);
-    pthread_mutex_unlock(&lsm->flush_lock);
+    pthread_cond_broadcast(&lsm->writer.progress);
+    pthread_mutex_unlock(&lsm->writer.lock);
+    pthread_mutex_unlock(&lsm->background.flush_lock);
     return rc < 0 ? rc : rc > 0 || had_leftovers;
 }
 

@@ -96,7 +96,7 @@ static int is_dead(const struct moment *moment, const struct family *family, str
     const struct lookup lookup = {moment, family, sample->row, key_hash(sample->row), &entry->qualifier,
                                   false};
     struct merge merge;
-    const struct epoch_pass pass = epoch_enter(&file->pool->epoch);
+    const struct epoch_pass pass = epoch_enter(file->pool->epoch);
     int rc = lookup_open(&lookup, &merge, err);
     epoch_leave(pass);
     merge.lags = true;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/base/escape.h"
-#include "engine/lsm/state/table_lock.h"
+#include "engine/lsm/state/task.h"
 
 int regions_create(struct lsm *lsm, struct table *table, const struct slice *keys, size_t count,
                    struct error *err)
@@ -85,7 +85,7 @@ static int split_where(struct lsm *lsm, struct catalog *draft, struct table *tab
             return rc;
     }
     const size_t splits = count - table->region_count;
-    atomic_fetch_add(&lsm->split_count, splits);
+    atomic_fetch_add(&lsm->counters.splits, splits);
     table->regions = regions;
     table->region_count = count;
     return splits > 0 ? 0 : COMMIT_NOTHING;

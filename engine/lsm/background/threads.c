@@ -51,7 +51,7 @@ struct due_table {
 /* Fills an array of those. Without memory it has fewer, and the rest come up in a later round. */
 static void list_due_tables(struct lsm *lsm, const struct round *round, struct buffer *due)
 {
-    const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
+    const struct epoch_pass pass = epoch_enter(&lsm->epoch);
     const struct table_list *tables = &lsm_catalog(lsm)->tables;
     const int64_t now = store_clock_purge_time(&lsm->clock);
     for (size_t i = 0; i < tables->count; i++) {
@@ -124,12 +124,12 @@ int upkeep_now(struct lsm *lsm, struct call *call)
 static bool await_work(struct worker *worker, int64_t ms)
 {
     struct lsm *lsm = worker->lsm;
-    pthread_mutex_lock(&lsm->write_lock);
-    if (!worker->wanted && !lsm->stopping)
-        condition_wait_ms(&worker->wake, &lsm->write_lock, ms);
+    pthread_mutex_lock(&lsm->writer.lock);
+    if (!worker->wanted && !lsm->background.stopping)
+        condition_wait_ms(&worker->wake, &lsm->writer.lock, ms);
     worker->wanted = false;
-    const bool goes_on = !lsm->stopping && !atomic_load(&lsm->pool.disk.failed);
-    pthread_mutex_unlock(&lsm->write_lock);
+    const bool goes_on = !lsm->background.stopping && !atomic_load(&lsm->disk.failed);
+    pthread_mutex_unlock(&lsm->writer.lock);
     return goes_on;
 }
 
@@ -137,11 +137,11 @@ static bool await_work(struct worker *worker, int64_t ms)
 static void rest(struct worker *worker, int64_t ms)
 {
     struct lsm *lsm = worker->lsm;
-    pthread_mutex_lock(&lsm->write_lock);
+    pthread_mutex_lock(&lsm->writer.lock);
     worker->wanted = true;
-    if (!lsm->stopping)
-        condition_wait_ms(&worker->wake, &lsm->write_lock, ms);
-    pthread_mutex_unlock(&lsm->write_lock);
+    if (!lsm->background.stopping)
+        condition_wait_ms(&worker->wake, &lsm->writer.lock, ms);
+    pthread_mutex_unlock(&lsm->writer.lock);
 }
 
 static void *run_syncer(void *argument)
@@ -164,7 +164,7 @@ static void *run_syncer(void *argument)
 
 static int64_t backlog_pause_ms(struct lsm *lsm)
 {
-    const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
+    const struct epoch_pass pass = epoch_enter(&lsm->epoch);
     const struct table_list *tables = &lsm_catalog(lsm)->tables;
     size_t most = 0;
     for (size_t i = 0; i < tables->count; i++)
@@ -190,11 +190,11 @@ static int64_t still_for_ms(struct stillness *stillness, uint64_t count)
 
 static void set_quiet(struct lsm *lsm, bool quiet)
 {
-    if (atomic_exchange(&lsm->quiet, quiet) || !quiet)
+    if (atomic_exchange(&lsm->background.quiet, quiet) || !quiet)
         return;
-    pthread_mutex_lock(&lsm->write_lock);
+    pthread_mutex_lock(&lsm->writer.lock);
     worker_wake_locked(lsm, WORKER_COMPACTOR);
-    pthread_mutex_unlock(&lsm->write_lock);
+    pthread_mutex_unlock(&lsm->writer.lock);
 }
 
 static void *run_flusher(void *argument)
@@ -207,7 +207,7 @@ static void *run_flusher(void *argument)
     bool was_failing = false;
     while (await_work(worker, QUIET_MS)) {
         const int64_t unwritten_ms =
-            still_for_ms(&writes, wal_last(lsm->wal) + atomic_load(&lsm->import_count));
+            still_for_ms(&writes, wal_last(lsm->wal) + atomic_load(&lsm->counters.imports));
         set_quiet(lsm, unwritten_ms >= QUIET_MS);
         const int64_t unused_ms =
             MIN(unwritten_ms, still_for_ms(&reads, tally_sum(&cache->hits) + tally_sum(&cache->misses)));
@@ -222,7 +222,7 @@ static void *run_flusher(void *argument)
         if (rc < 0 && !was_failing)
             error_log_add(lsm->errors, "flush", call.error.message);
         was_failing = rc < 0;
-        reserve_trim(&lsm->pool.disk);
+        reserve_trim(&lsm->reserve);
         retired_unmap_all(&lsm->memstores);
         cache_trim(cache);
         if (rc > 0 || unused_ms >= QUIET_MS)
@@ -255,7 +255,7 @@ static void *run_compactor(void *argument)
     struct worker *worker = argument;
     struct round round = {0};
     while (await_work(worker, IDLE_LOOK_MS)) {
-        round.kind = atomic_load(&worker->lsm->quiet) ? COMPACTION_QUIET : COMPACTION_DUE;
+        round.kind = atomic_load(&worker->lsm->background.quiet) ? COMPACTION_QUIET : COMPACTION_DUE;
         struct buffer due = {0};
         bool failed = false;
         list_due_tables(worker->lsm, &round, &due);
@@ -283,7 +283,7 @@ int upkeep_start(struct lsm *lsm, struct error *err)
     pthread_sigmask(SIG_SETMASK, &all, &before);
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < WORKER_KINDS; i++) {
-        struct worker *worker = &lsm->workers[i];
+        struct worker *worker = &lsm->background.workers[i];
         rc = -pthread_create(&worker->thread, NULL, kinds[i].run, worker);
         worker->started = rc == 0;
         if (worker->started)
@@ -296,15 +296,15 @@ int upkeep_start(struct lsm *lsm, struct error *err)
 void upkeep_stop(struct lsm *lsm)
 {
     const struct claim *claim;
-    pthread_mutex_lock(&lsm->write_lock);
-    lsm->stopping = true;
+    pthread_mutex_lock(&lsm->writer.lock);
+    lsm->background.stopping = true;
     DL_FOREACH (lsm->claims, claim)
         if (claim->yielding)
             atomic_store(&claim->yielding->cancelled, true);
     for (size_t i = 0; i < WORKER_KINDS; i++)
-        pthread_cond_signal(&lsm->workers[i].wake);
-    pthread_mutex_unlock(&lsm->write_lock);
+        pthread_cond_signal(&lsm->background.workers[i].wake);
+    pthread_mutex_unlock(&lsm->writer.lock);
     for (size_t i = 0; i < WORKER_KINDS; i++)
-        if (lsm->workers[i].started)
-            pthread_join(lsm->workers[i].thread, NULL);
+        if (lsm->background.workers[i].started)
+            pthread_join(lsm->background.workers[i].thread, NULL);
 }

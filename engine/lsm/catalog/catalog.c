@@ -13,10 +13,8 @@ void catalog_free(struct catalog *catalog)
 {
     if (!catalog)
         return;
-    for (size_t i = 0; i < catalog->tables.count; i++)
-        table_unref(catalog->tables.items[i]);
-    for (size_t i = 0; i < catalog->snapshots.count; i++)
-        table_unref(catalog->snapshots.items[i]);
+    for (size_t i = 0; catalog_table_at(catalog, i); i++)
+        table_unref(catalog_table_at(catalog, i));
     free((void *)catalog->tables.items);
     free((void *)catalog->snapshots.items);
     free(catalog->namespaces);
@@ -50,10 +48,8 @@ struct catalog *catalog_copy(const struct catalog *catalog)
 
 void catalog_seal(struct catalog *catalog)
 {
-    for (size_t i = 0; i < catalog->tables.count; i++)
-        table_seal(catalog->tables.items[i]);
-    for (size_t i = 0; i < catalog->snapshots.count; i++)
-        table_seal(catalog->snapshots.items[i]);
+    for (size_t i = 0; catalog_table_at(catalog, i); i++)
+        table_seal(catalog_table_at(catalog, i));
 }
 
 /* ---- Namespaces ---- */
@@ -164,6 +160,23 @@ int catalog_need_table(const struct catalog *catalog, const char *name, struct t
                          SHOWN(slice_of(table_shown_name(name))));
 }
 
+int catalog_need_snapshot(const struct catalog *catalog, const char *name, struct table **snapshot,
+                          struct error *err)
+{
+    *snapshot = table_list_find(&catalog->snapshots, name);
+    return *snapshot ? 0
+                     : error_because(err, -ENOENT, REASON_NO_SNAPSHOT, "Unknown snapshot %s!",
+                                     SHOWN(slice_of(name)));
+}
+
+struct table *catalog_table_at(const struct catalog *catalog, size_t at)
+{
+    if (at < catalog->tables.count)
+        return catalog->tables.items[at];
+    at -= catalog->tables.count;
+    return at < catalog->snapshots.count ? catalog->snapshots.items[at] : NULL;
+}
+
 int catalog_put(struct catalog *catalog, struct table *table, struct error *err)
 {
     if (!table || table->arena.failed) {
@@ -216,14 +229,11 @@ int catalog_edit(struct catalog *catalog, struct table **table, struct error *er
 static void visit_runs(const struct catalog *catalog, void (*visit)(void *context, const struct run *run),
                        void *context)
 {
-    for (size_t i = 0; i < catalog->tables.count + catalog->snapshots.count; i++) {
-        const struct table *table = i < catalog->tables.count
-                                        ? catalog->tables.items[i]
-                                        : catalog->snapshots.items[i - catalog->tables.count];
+    const struct table *table;
+    for (size_t i = 0; (table = catalog_table_at(catalog, i)); i++)
         for (size_t j = 0; j < table->region_count; j++)
             for (size_t k = 0; k < table->regions[j].run_count; k++)
                 visit(context, &table->regions[j].runs[k]);
-    }
 }
 
 static void count_as_dead(UNUSED void *context, const struct run *run)

@@ -29,8 +29,13 @@ struct namespace_info *catalog_namespace(const struct catalog *catalog, struct s
 struct table *table_list_find(const struct table_list *list, const char *name);
 struct table *catalog_table_by_id(const struct catalog *catalog, uint64_t id);
 
+/* Counts through the tables and then the snapshots. Returns NULL past the last one. */
+struct table *catalog_table_at(const struct catalog *catalog, size_t at);
+
 /* These describe an absence. */
 MUST_CHECK int catalog_need_namespace(const struct catalog *catalog, struct slice name, struct error *err);
+MUST_CHECK int catalog_need_snapshot(const struct catalog *catalog, const char *name, struct table **snapshot,
+                                     struct error *err);
 MUST_CHECK int catalog_need_table(const struct catalog *catalog, const char *name, struct table **table,
                                   struct error *err);
 

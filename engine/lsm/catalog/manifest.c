@@ -91,15 +91,15 @@ static void add_u32(struct buffer *out, uint32_t number)
         put_u32(room, number);
 }
 
-int manifest_encode(const struct manifest *manifest, const struct catalog *catalog, uint64_t next_number,
+int manifest_encode(const struct manifest *manifest, const struct catalog *catalog, uint64_t next_id,
                     struct buffer *out, struct error *err)
 {
-    if (next_number > NUMBER_MAX || manifest->synced > NUMBER_MAX)
+    if (next_id > NUMBER_MAX || manifest->synced > NUMBER_MAX)
         return error_set(err, -EOVERFLOW, "the numbers of the store's files or log records are used up");
     buffer_add_text(out, MANIFEST_MAGIC);
-    add_u32(out, FORMAT_VERSION);
+    add_u32(out, MANIFEST_VERSION);
     add_varint(out, manifest->id);
-    add_varint(out, next_number);
+    add_varint(out, next_id);
     add_varint(out, manifest->first_needed);
     add_varint(out, manifest->synced);
     add_varint(out, (uint64_t)manifest->time);
@@ -161,7 +161,7 @@ struct decoder {
     struct reader in;
     struct buffer *files;
     struct error *err;
-    uint64_t next_number;
+    uint64_t next_id;
     uint64_t synced;
     struct buffer ids; /* of the tables with their families and regions; snapshots repeat them */
 };
@@ -176,7 +176,7 @@ static size_t read_count(struct reader *in)
 static uint64_t read_id(struct decoder *decoder)
 {
     const uint64_t id = read_varint(&decoder->in);
-    if (id == 0 || id >= decoder->next_number)
+    if (id == 0 || id >= decoder->next_id)
         reader_fail(&decoder->in);
     return id;
 }
@@ -404,12 +404,11 @@ static int read_body(struct decoder *decoder, struct file_pool *pool, struct man
 {
     struct reader *in = &decoder->in;
     manifest->id = read_varint(in);
-    decoder->next_number = read_at_most(in, NUMBER_MAX);
-    atomic_store(&pool->next_number, decoder->next_number);
+    decoder->next_id = read_at_most(in, NUMBER_MAX);
+    atomic_store(pool->next_id, decoder->next_id);
     manifest->first_needed = read_varint(in);
     manifest->synced = decoder->synced = read_at_most(in, NUMBER_MAX);
-    if (decoder->next_number == 0 || manifest->first_needed == 0 ||
-        manifest->first_needed > manifest->synced + 1)
+    if (decoder->next_id == 0 || manifest->first_needed == 0 || manifest->first_needed > manifest->synced + 1)
         reader_fail(in);
     manifest->time = (int64_t)read_at_most(in, NEVER / 2);
     int rc = 0;
@@ -427,7 +426,7 @@ static int read_body(struct decoder *decoder, struct file_pool *pool, struct man
     if (catalog->arena.failed)
         return error_no_memory(decoder->err);
     if (rc != -ENOMEM && (rc < 0 || in->overrun || reader_left(in) > 0))
-        return disk_damage(&pool->disk, MANIFEST_NAME, decoder->err, "its content is malformed");
+        return disk_damage(pool->disk, MANIFEST_NAME, decoder->err, "its content is malformed");
     return rc;
 }
 
@@ -439,8 +438,8 @@ int manifest_decode(struct slice bytes, struct file_pool *pool, struct manifest 
     struct decoder decoder = {.in = reader_of(checked), .files = files, .err = err};
     if (read_u32(&end) != checksum(checked, 0) ||
         !slice_is(read_bytes(&decoder.in, strlen(MANIFEST_MAGIC)), MANIFEST_MAGIC))
-        return disk_damage(&pool->disk, MANIFEST_NAME, err, "it fails its checksum");
-    int rc = disk_check_version(&pool->disk, MANIFEST_NAME, read_u32(&decoder.in), err);
+        return disk_damage(pool->disk, MANIFEST_NAME, err, "it fails its checksum");
+    int rc = disk_check_version(pool->disk, MANIFEST_NAME, read_u32(&decoder.in), MANIFEST_VERSION, err);
     if (rc < 0)
         return rc;
     *catalog = catalog_new();

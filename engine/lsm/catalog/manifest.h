@@ -9,6 +9,7 @@
 #include "engine/lsm/catalog/catalog.h"
 
 #define MANIFEST_MAGIC "cellfs:m"
+#define MANIFEST_VERSION 1
 
 struct manifest {
     uint64_t id;           /* of the store, chosen at random */
@@ -19,7 +20,7 @@ struct manifest {
 
 /* The catalog must be sealed. */
 MUST_CHECK int manifest_encode(const struct manifest *manifest, const struct catalog *catalog,
-                               uint64_t next_number, struct buffer *out, struct error *err);
+                               uint64_t next_id, struct buffer *out, struct error *err);
 
 /* That of an empty store with an id of its own. */
 MUST_CHECK int manifest_encode_new(struct buffer *out, struct error *err);

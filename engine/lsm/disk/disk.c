@@ -11,11 +11,21 @@ void disk_path(const struct disk *disk, const char *name, struct file_path *path
     (void)snprintf(path->text, sizeof path->text, "%s/%s", disk->path, name);
 }
 
-struct file_name numbered_name(uint64_t number, const char *ending)
+static struct file_name numbered_name(uint64_t number, const char *ending)
 {
     struct file_name name;
     (void)snprintf(name.text, sizeof name.text, "%012" PRIu64 "%s", number, ending);
     return name;
+}
+
+struct file_name store_file_name(uint64_t number)
+{
+    return numbered_name(number, STORE_FILE_ENDING);
+}
+
+struct file_name log_file_name(uint64_t number)
+{
+    return numbered_name(number, LOG_ENDING);
 }
 
 bool name_number(const char *name, const char *ending, uint64_t *number)
@@ -28,12 +38,11 @@ int disk_init(struct disk *disk, const struct env *env, const char *path, bool r
 {
     if (strlen(path) + sizeof(struct file_name) >= PATH_MAX)
         return error_set(err, -ENAMETOOLONG, "the data directory's path is too long");
-    *disk = (struct disk){.env = env,
+    *disk = (struct disk){.env = env ? env : &posix_env,
                           .path = strdup(path),
                           .read_only = read_only,
                           .directory_fd = -1,
-                          .lock_fd = -1,
-                          .reserve.lock = PTHREAD_MUTEX_INITIALIZER};
+                          .lock_fd = -1};
     return disk->path ? 0 : error_no_memory(err);
 }
 
@@ -48,7 +57,13 @@ void disk_free(struct disk *disk)
 
 bool disk_free_descriptor(struct disk *disk, int rc)
 {
-    return (rc == -EMFILE || rc == -ENFILE) && disk->close_idle_file && disk->close_idle_file(disk);
+    return (rc == -EMFILE || rc == -ENFILE) && disk->close_idle_file && disk->close_idle_file(disk->pool);
+}
+
+static bool free_space(struct disk *disk, int rc, const char *name, uint64_t bytes)
+{
+    return (rc == -ENOSPC || rc == -EDQUOT) && disk->give_up_space &&
+           disk->give_up_space(disk->reserve, name, bytes);
 }
 
 int disk_fail(struct disk *disk, const struct error *err)
@@ -84,9 +99,10 @@ int disk_damage(const struct disk *disk, const char *name, struct error *err, co
                      name, cause);
 }
 
-int disk_check_version(const struct disk *disk, const char *name, uint32_t version, struct error *err)
+int disk_check_version(const struct disk *disk, const char *name, uint32_t version, uint32_t newest,
+                       struct error *err)
 {
-    if (version == FORMAT_VERSION)
+    if (version >= 1 && version <= newest)
         return 0;
     return error_set(err, -EPROTONOSUPPORT,
                      "%s/%s has format version %" PRIu32 ", which needs a newer cellfs", disk->path, name,
@@ -246,7 +262,7 @@ int descriptor_open(struct descriptor *file, struct disk *disk, const char *name
     int rc;
     do
         rc = disk->env->open(disk->env, path.text, mode, &file->fd);
-    while (disk_free_descriptor(disk, rc) || reserve_give_up(disk, rc, name, 0));
+    while (disk_free_descriptor(disk, rc) || free_space(disk, rc, name, 0));
     if (rc < 0)
         file->fd = -1;
     return outcome(file, rc, "open", err);
@@ -280,7 +296,7 @@ int descriptor_write(const struct descriptor *file, uint64_t offset, struct slic
     int rc;
     do
         rc = env->write(env, file->fd, offset, bytes);
-    while (reserve_give_up(file->disk, rc, file->name.text, bytes.len));
+    while (free_space(file->disk, rc, file->name.text, bytes.len));
     return outcome(file, rc, "write", err);
 }
 
@@ -290,6 +306,6 @@ int descriptor_allocate(const struct descriptor *file, uint64_t size, struct err
     int rc;
     do
         rc = env->allocate(env, file->fd, size);
-    while (reserve_give_up(file->disk, rc, file->name.text, size));
+    while (free_space(file->disk, rc, file->name.text, size));
     return outcome(file, rc, "extend", err);
 }

@@ -6,18 +6,18 @@
 
 #include "engine/base/buffer.h"
 #include "engine/base/system/env.h"
-#include "engine/lsm/disk/reserve.h"
-
-/* Each kind of file carries it. A higher one is refused. */
-#define FORMAT_VERSION 1
 
 #define MANIFEST_NAME "MANIFEST"
 #define NEW_MANIFEST_NAME "MANIFEST.new"
 #define MANIFEST_COPY_NAME "MANIFEST.copy"
 #define NEW_MANIFEST_COPY_NAME "MANIFEST.copy.new"
 #define LOCK_NAME "LOCK"
+#define RESERVE_NAME "RESERVE"
 #define LOG_ENDING ".log"
 #define STORE_FILE_ENDING ".cells"
+
+struct file_pool;
+struct reserve;
 
 struct file_path {
     char text[PATH_MAX];
@@ -31,15 +31,17 @@ struct disk {
     const struct env *env;
     char *path;
     bool read_only;
-    struct reserve reserve;
 
     /* These two hold the locks that directory_lock takes, and are -1 before that. */
     int directory_fd;
     int lock_fd;
 
-    /* If it is set, it is called when the process has run out of descriptors. It returns true if it closed
-     * one. */
-    bool (*close_idle_file)(struct disk *disk);
+    /* The file pool and the reserve may set these hooks, to rescue a call that lacks a file descriptor or
+     * disk space. Each returns true if it has freed something, and the call is then tried again. */
+    bool (*close_idle_file)(struct file_pool *pool);
+    struct file_pool *pool;
+    bool (*give_up_space)(struct reserve *reserve, const char *name, uint64_t bytes);
+    struct reserve *reserve;
 
     /* Set once, when durability can no longer be promised. `failure` is complete before `failed` is true. */
     atomic_bool failing;
@@ -54,12 +56,14 @@ struct descriptor {
     int fd; /* -1 when closed */
 };
 
-struct file_name numbered_name(uint64_t number, const char *ending);
+struct file_name log_file_name(uint64_t number);
+struct file_name store_file_name(uint64_t number);
 bool name_number(const char *name, const char *ending, uint64_t *number);
 
 /* A qsort and bsearch comparison for arrays of uint64_t. */
 int number_order(const void *a, const void *b);
 
+/* A NULL `env` stands for the machine's own files. */
 MUST_CHECK int disk_init(struct disk *disk, const struct env *env, const char *path, bool read_only,
                          struct error *err);
 /* Also releases the locks. The disk may be all zeros. */
@@ -79,9 +83,10 @@ MUST_CHECK int disk_check_writable(struct disk *disk, struct error *err);
 int disk_damage(const struct disk *disk, const char *name, struct error *err, const char *format, ...)
     PRINTF_LIKE(4);
 
-/* Refuses a version that this program cannot read. */
+/* Accepts every format version from 1 to `newest`, which is the one that this program writes for that kind of
+ * file. Any other version fails with EPROTONOSUPPORT. */
 MUST_CHECK int disk_check_version(const struct disk *disk, const char *name, uint32_t version,
-                                  struct error *err);
+                                  uint32_t newest, struct error *err);
 
 /* Visits each name in the directory, as list_dir in env.h does. */
 MUST_CHECK int disk_visit_names(struct disk *disk, int (*visit)(void *context, const char *name),

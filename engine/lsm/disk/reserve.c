@@ -1,7 +1,5 @@
 #include "engine/lsm/disk/reserve.h"
 
-#include "engine/lsm/disk/disk.h"
-
 /* Besides its bytes, a call may need blocks for the filesystem's own records. */
 #define SPARE_BYTES (16 * KIB)
 
@@ -32,10 +30,11 @@ static uint64_t full_size(const struct reserve *reserve)
 }
 
 /* It calls the env itself, since the descriptor's calls would draw on the reserve. */
-static int resize_locked(struct disk *disk, uint64_t size)
+static int resize_locked(struct reserve *reserve, uint64_t size)
 {
+    struct disk *disk = reserve->disk;
     const struct env *env = disk->env;
-    const uint64_t before = atomic_load(&disk->reserve.bytes);
+    const uint64_t before = atomic_load(&reserve->bytes);
     struct file_path path;
     int fd;
     disk_path(disk, RESERVE_NAME, &path);
@@ -49,71 +48,70 @@ static int resize_locked(struct disk *disk, uint64_t size)
         return rc;
     rc = size > before ? env->allocate(env, fd, size) : env->truncate(env, fd, size);
     if (rc == 0)
-        atomic_store(&disk->reserve.bytes, size);
+        atomic_store(&reserve->bytes, size);
     else if (size > before)
         env->truncate(env, fd, before); /* a failed allocation may keep all that it got */
     env->close(env, fd);
     return rc;
 }
 
-void reserve_open(struct disk *disk)
+/* Frees space for a call that needs `bytes` for the file `name`. A store file can wait, and may not fit
+ * anyway, so it gets at most half of RESERVE_BYTES. */
+static bool give_up_space(struct reserve *reserve, const char *name, uint64_t bytes)
 {
-    struct descriptor file;
-    struct error ignored;
-    uint64_t size;
-    if (descriptor_open(&file, disk, RESERVE_NAME, ENV_READ, &ignored) == 0 &&
-        descriptor_size(&file, &size, &ignored) == 0)
-        atomic_store(&disk->reserve.bytes, size);
-    descriptor_close(&file);
-    if (reserve_fill(disk) == 0)
-        reserve_trim(disk);
-}
-
-int reserve_fill(struct disk *disk)
-{
-    struct reserve *reserve = &disk->reserve;
-    pthread_mutex_lock(&reserve->lock);
-    const uint64_t size = full_size(reserve);
-    const int rc = atomic_load(&reserve->bytes) < size ? resize_locked(disk, size) : 0;
-    pthread_mutex_unlock(&reserve->lock);
-    return rc;
-}
-
-void reserve_follow_manifest(struct disk *disk, uint64_t manifest_bytes)
-{
-    atomic_store(&disk->reserve.manifest_bytes, manifest_bytes);
-    if (held_for_manifests(&disk->reserve) > 0 && reserve_fill(disk) == 0)
-        reserve_trim(disk);
-}
-
-void reserve_trim(struct disk *disk)
-{
-    struct reserve *reserve = &disk->reserve;
-    pthread_mutex_lock(&reserve->lock);
-    const uint64_t size = full_size(reserve);
-    if (atomic_load(&reserve->bytes) > size)
-        resize_locked(disk, size);
-    pthread_mutex_unlock(&reserve->lock);
-}
-
-bool reserve_give_up(struct disk *disk, int rc, const char *name, uint64_t bytes)
-{
-    struct reserve *reserve = &disk->reserve;
-    if (rc != -ENOSPC && rc != -EDQUOT)
-        return false;
     uint64_t number;
     pthread_mutex_lock(&reserve->lock);
     const uint64_t kept =
         name_number(name, STORE_FILE_ENDING, &number) ? full_size(reserve) - RESERVE_BYTES / 2 : 0;
     const uint64_t held = atomic_load(&reserve->bytes);
     const uint64_t left = held - MIN(held - MIN(held, kept), roundup(bytes + SPARE_BYTES, SPARE_BYTES));
-    const bool shrank = left > 0 && left < held && resize_locked(disk, left) == 0;
+    const bool shrank = left > 0 && left < held && resize_locked(reserve, left) == 0;
     /* Its inode may be what is lacking, and where blocks are copied on write even shrinking it takes room. */
     const bool goes = !shrank && held > 0 && kept == 0;
     if (goes) {
-        disk_discard(disk, RESERVE_NAME);
+        disk_discard(reserve->disk, RESERVE_NAME);
         atomic_store(&reserve->bytes, 0);
     }
     pthread_mutex_unlock(&reserve->lock);
     return shrank || goes;
+}
+
+void reserve_open(struct reserve *reserve)
+{
+    struct descriptor file;
+    struct error ignored;
+    uint64_t size;
+    if (descriptor_open(&file, reserve->disk, RESERVE_NAME, ENV_READ, &ignored) == 0 &&
+        descriptor_size(&file, &size, &ignored) == 0)
+        atomic_store(&reserve->bytes, size);
+    descriptor_close(&file);
+    reserve->disk->give_up_space = give_up_space;
+    reserve->disk->reserve = reserve;
+    if (reserve_fill(reserve) == 0)
+        reserve_trim(reserve);
+}
+
+int reserve_fill(struct reserve *reserve)
+{
+    pthread_mutex_lock(&reserve->lock);
+    const uint64_t size = full_size(reserve);
+    const int rc = atomic_load(&reserve->bytes) < size ? resize_locked(reserve, size) : 0;
+    pthread_mutex_unlock(&reserve->lock);
+    return rc;
+}
+
+void reserve_follow_manifest(struct reserve *reserve, uint64_t manifest_bytes)
+{
+    atomic_store(&reserve->manifest_bytes, manifest_bytes);
+    if (held_for_manifests(reserve) > 0 && reserve_fill(reserve) == 0)
+        reserve_trim(reserve);
+}
+
+void reserve_trim(struct reserve *reserve)
+{
+    pthread_mutex_lock(&reserve->lock);
+    const uint64_t size = full_size(reserve);
+    if (atomic_load(&reserve->bytes) > size)
+        resize_locked(reserve, size);
+    pthread_mutex_unlock(&reserve->lock);
 }

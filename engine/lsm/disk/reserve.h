@@ -6,14 +6,12 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "engine/base/system/env.h"
+#include "engine/lsm/disk/disk.h"
 
-#define RESERVE_NAME "RESERVE"
 #define RESERVE_BYTES (2 * MIB) /* when nothing is promised, and the manifest is small */
 
-struct disk;
-
 struct reserve {
+    struct disk *disk;
     pthread_mutex_t lock; /* one change of the file at a time */
     _Atomic uint64_t bytes;
     _Atomic uint64_t promised_bytes; /* to writes that were admitted */
@@ -24,17 +22,13 @@ struct reserve {
 uint64_t reserve_standing_bytes(const struct reserve *reserve);
 
 /* Takes over the file that an earlier opening left, and fills it if it can. */
-void reserve_open(struct disk *disk);
+void reserve_open(struct reserve *reserve);
 
 /* Makes it large enough for what is promised. Returns 0 or a negative errno. */
-MUST_CHECK int reserve_fill(struct disk *disk);
+MUST_CHECK int reserve_fill(struct reserve *reserve);
 
 /* After a commit: holds room for the next one, if it can. */
-void reserve_follow_manifest(struct disk *disk, uint64_t manifest_bytes);
+void reserve_follow_manifest(struct reserve *reserve, uint64_t manifest_bytes);
 
 /* Gives back what it held for promises that have ended. */
-void reserve_trim(struct disk *disk);
-
-/* For a call that needed `bytes` for the file `name`, and ended with `rc`. Returns whether room was made for
- * another try. A store file can wait and may not fit anyway, so it gets at most half of RESERVE_BYTES. */
-bool reserve_give_up(struct disk *disk, int rc, const char *name, uint64_t bytes);
+void reserve_trim(struct reserve *reserve);

@@ -1,9 +1,8 @@
 #include "engine/lsm/file/file.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
-#include "engine/lsm/file/file_io.h"
+#define WHOLE_PIECE_BYTES MIB
 
 struct filter_page {
     struct cached cached;
@@ -11,40 +10,6 @@ struct filter_page {
     struct bloom bloom;
     uint8_t bitmap[];
 };
-
-struct file *file_new(struct file_pool *pool, const struct file_facts *facts)
-{
-    struct file *file = malloc(sizeof *file);
-    if (file)
-        *file = (struct file){.pool = pool, .facts = *facts, .references = 1, .descriptor.fd = -1};
-    return file;
-}
-
-void file_ref(struct file *file)
-{
-    atomic_fetch_add_explicit(&file->references, 1, memory_order_relaxed);
-}
-
-void file_unref(struct file *file)
-{
-    if (!file || atomic_fetch_sub_explicit(&file->references, 1, memory_order_acq_rel) > 1)
-        return;
-    struct index *root = atomic_load(&file->root);
-    if (root)
-        cached_unref(&root->cached);
-    file_close(file);
-    if (atomic_load(&file->live_bytes) == 0)
-        disk_discard(&file->pool->disk, numbered_name(file->facts.number, STORE_FILE_ENDING).text);
-    free(file);
-}
-
-int file_fault(const struct file *file, int rc, uint64_t offset, struct error *err)
-{
-    if (rc == -ENOMEM)
-        return error_no_memory(err);
-    return disk_damage(&file->pool->disk, numbered_name(file->facts.number, STORE_FILE_ENDING).text, err,
-                       "the block at byte %" PRIu64 " fails its checks", offset);
-}
 
 /* ---- Frames ---- */
 
@@ -146,14 +111,39 @@ static int locate_root(struct file *file, struct frame_request *root, struct err
     if (!trailer_parse(bytes, trailer_at, &trailer) || trailer.digest != file->facts.digest)
         return file_fault(file, -EBADMSG, trailer_at, err);
     *root = (struct frame_request){trailer.root_at, trailer_at - trailer.root_at, LAYOUT_INDEX, NULL};
-    return disk_check_version(&file->pool->disk, numbered_name(file->facts.number, STORE_FILE_ENDING).text,
-                              trailer.version, err);
+    return disk_check_version(file->pool->disk, store_file_name(file->facts.number).text, trailer.version,
+                              FILE_VERSION, err);
 }
 
 int file_check_ends(struct file *file, struct error *err)
 {
     struct frame_request root;
     return locate_root(file, &root, err);
+}
+
+int file_read_all(struct file *file, int (*take)(void *context, struct slice piece, struct error *err),
+                  void *context, struct error *err)
+{
+    uint8_t *piece = malloc(WHOLE_PIECE_BYTES);
+    if (!piece)
+        return error_no_memory(err);
+    XXH3_state_t digest;
+    XXH3_64bits_reset(&digest);
+    const uint64_t size = file->facts.size;
+    int rc = file_check_ends(file, err);
+    for (uint64_t at = 0; rc == 0 && at < size; at += WHOLE_PIECE_BYTES) {
+        const size_t len = MIN(size - at, WHOLE_PIECE_BYTES);
+        rc = file_read(file, at, piece, len, err);
+        if (rc == 0 && at < size - FILE_TRAILER_BYTES)
+            XXH3_64bits_update(&digest, piece, MIN(len, size - FILE_TRAILER_BYTES - at));
+        if (rc == 0 && take)
+            rc = take(context, slice_at(piece, len), err);
+    }
+    free(piece);
+    if (rc == 0 && XXH3_64bits_digest(&digest) != file->facts.digest)
+        return disk_damage(file->pool->disk, store_file_name(file->facts.number).text, err,
+                           "its content fails its digest");
+    return rc;
 }
 
 /* This and the next return NULL after describing a failure. */
@@ -235,7 +225,7 @@ int file_find_block(struct file *file, const struct position *target, struct blo
     if (place->segment == root->heads.count)
         return 0;
 
-    const struct epoch_pass pass = epoch_enter(&file->pool->epoch);
+    const struct epoch_pass pass = epoch_enter(file->pool->epoch);
     const struct index *index = segment_index(file, place->segment, err);
     if (index) {
         heads_prefetch(&index->heads);
@@ -247,7 +237,7 @@ int file_find_block(struct file *file, const struct position *target, struct blo
 
 static int count_blocks(struct file *file, uint32_t segment, struct error *err)
 {
-    const struct epoch_pass pass = epoch_enter(&file->pool->epoch);
+    const struct epoch_pass pass = epoch_enter(file->pool->epoch);
     const struct index *index = segment_index(file, segment, err);
     const int count = index ? (int)index->heads.count : err->code;
     epoch_leave(pass);
@@ -301,7 +291,7 @@ int file_read_block(struct file *file, struct block_place place, const struct bl
                     struct block **out, struct error *err)
 {
     struct cached *item = NULL;
-    const struct epoch_pass pass = epoch_enter(&file->pool->epoch);
+    const struct epoch_pass pass = epoch_enter(file->pool->epoch);
     struct index *index = segment_index(file, place.segment, err);
     const int rc = index ? fetch_block(file, &index->entries[place.block], policy, &item, err) : err->code;
     epoch_leave(pass);
@@ -392,7 +382,7 @@ int file_offset_of(struct file *file, struct slice key, uint64_t *offset, struct
         *offset = place.segment == 0 ? 0 : end_of(&atomic_load(&file->root)->entries[place.segment - 1]);
         return 0;
     }
-    const struct epoch_pass pass = epoch_enter(&file->pool->epoch);
+    const struct epoch_pass pass = epoch_enter(file->pool->epoch);
     const struct index *index = segment_index(file, place.segment, err);
     if (index)
         *offset = end_of(&index->entries[place.block - 1]);
@@ -406,7 +396,7 @@ int file_block_at(struct file *file, uint64_t offset, struct block_place *place,
     if (!root)
         return err->code;
     *place = (struct block_place){.segment = index_search_offset(root, offset)};
-    const struct epoch_pass pass = epoch_enter(&file->pool->epoch);
+    const struct epoch_pass pass = epoch_enter(file->pool->epoch);
     const struct index *index = segment_index(file, place->segment, err);
     if (index)
         place->block = index_search_offset(index, offset);
@@ -420,7 +410,7 @@ int file_key_at(struct file *file, uint64_t offset, struct arena *arena, struct 
     const int rc = file_block_at(file, offset, &place, err);
     if (rc < 0)
         return rc;
-    const struct epoch_pass pass = epoch_enter(&file->pool->epoch);
+    const struct epoch_pass pass = epoch_enter(file->pool->epoch);
     const struct index *index = segment_index(file, place.segment, err);
     if (index)
         *key = arena_copy(arena, index_key(index, place.block).row);

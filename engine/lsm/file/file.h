@@ -8,68 +8,14 @@
  */
 #pragma once
 
-#include "engine/lsm/disk/disk.h"
 #include "engine/lsm/file/block.h"
-#include "engine/lsm/file/block_index.h"
-#include "engine/lsm/file/bloom.h"
+#include "engine/lsm/file/file_pool.h"
 #include "engine/lsm/file/qualifiers.h"
 
 #define FILE_MAGIC "cellfs:f"
+#define FILE_VERSION 1
 #define FILE_TRAILER_BYTES 32
 #define LARGE_PIECE_BYTES (256 * KIB)
-
-/* What all the store files of a directory share. */
-struct file_pool {
-    struct disk disk;
-    struct epoch epoch;
-    struct cache cache;
-    struct filter_shapes shapes;
-    _Atomic uint64_t next_number;
-    _Atomic uint64_t bytes_written;
-
-    size_t opened_limit;
-    pthread_mutex_t lock; /* guards the two below, and each file's descriptor */
-    struct file *opened;  /* least recently used first */
-    size_t opened_count;
-};
-
-/* What is known of a file without reading it. The manifest keeps it. */
-struct file_facts {
-    uint64_t number;
-    uint64_t size;
-    uint64_t digest; /* XXH3 of all before the trailer */
-    enum bloom_kind bloom;
-    /* Added to every timestamp and expiry in it. An import is written from 0, and learns its time at the
-     * commit. */
-    int64_t shift;
-    int64_t newest; /* its highest timestamp; this and `mean_end` include the shift */
-    uint64_t versions;
-    uint64_t markers; /* floors and husks */
-    uint64_t husks;
-    uint64_t expiring; /* versions with a TTL of their own */
-    uint64_t mortal;   /* versions that either kind of TTL will end, at `mean_end` on average */
-    int64_t mean_end;
-    int64_t written_at;
-    uint64_t longest_value;
-    uint64_t rows;
-    uint64_t row_floors;
-};
-
-struct file {
-    struct file_pool *pool;
-    struct file_facts facts;
-    _Atomic(struct index *) root;
-    char apart[64]; /* keeps what is written below off the cache lines that every reader needs */
-
-    atomic_uint references;
-    /* How much of it the manifest's runs cover. At 0, the last reference deletes it. Commits write it. */
-    _Atomic uint64_t live_bytes;
-    _Atomic int64_t rest_until; /* a compaction of it failed, and is not tried again unasked before then */
-
-    struct descriptor descriptor;
-    atomic_uint readers; /* raised under the pool's lock */
-    struct file *prev, *next;
-};
 
 /* Besides each row's hash, and under ROWCOL each column's, a filter holds marks on rows. */
 enum row_mark {
@@ -93,27 +39,11 @@ struct block_place {
     uint32_t block;
 };
 
-/* Bytes of a file that were read early, in the hope that the next frames are wanted. Zero is a valid start.
- */
-struct readahead {
-    struct buffer bytes;
-    uint64_t offset;
-    unsigned reads;
-};
-
 struct block_policy {
     bool cache;
     bool favoured;
     struct readahead *ahead; /* may be NULL */
 };
-
-/* With one reference; NULL without memory. It is not opened until it is read. */
-struct file *file_new(struct file_pool *pool, const struct file_facts *facts);
-void file_ref(struct file *file);
-void file_unref(struct file *file);
-
-/* Describes a fault in the file at `offset`: `rc` is -EBADMSG or -ENOMEM. */
-int file_fault(const struct file *file, int rc, uint64_t offset, struct error *err);
 
 struct trailer {
     uint64_t root_at;
@@ -126,6 +56,11 @@ MUST_CHECK bool trailer_parse(const uint8_t *bytes, uint64_t offset, struct trai
 
 /* Checks that the file has its trailer, where its facts say. */
 MUST_CHECK int file_check_ends(struct file *file, struct error *err);
+
+/* Hands the whole file to `take`, unless that is NULL, and at the end fails if it is not what was written. */
+MUST_CHECK int file_read_all(struct file *file,
+                             int (*take)(void *context, struct slice piece, struct error *err), void *context,
+                             struct error *err);
 
 /* What to ask a file's filter: whether the row may have this mark, and with `qualifier` also that column. */
 struct filter_question {

@@ -10,7 +10,7 @@ static struct file_source *self_of(struct source *source)
 static int malformed(const struct file_source *self, struct error *err)
 {
     const struct file *file = self->source.file;
-    return disk_damage(&file->pool->disk, numbered_name(file->facts.number, STORE_FILE_ENDING).text, err,
+    return disk_damage(file->pool->disk, store_file_name(file->facts.number).text, err,
                        "block %u of segment %u is malformed", self->place.block, self->place.segment);
 }
 

@@ -79,7 +79,7 @@ void file_writer_free(struct file_writer *writer)
         return;
     if (writer->descriptor.fd >= 0) {
         descriptor_close(&writer->descriptor);
-        disk_discard(&writer->pool->disk, writer->descriptor.name.text);
+        disk_discard(writer->pool->disk, writer->descriptor.name.text);
     }
     struct buffer *buffers[] = {&writer->output,       &writer->content,   &writer->segment.content,
                                 &writer->root.content, &writer->hashes,    &writer->row,
@@ -103,9 +103,9 @@ static int write_output(struct file_writer *writer, struct error *err)
 {
     int rc = buffer_check(&writer->output, err);
     if (rc == 0 && writer->descriptor.fd < 0) {
-        writer->facts.number = atomic_fetch_add(&writer->pool->next_number, 1);
-        rc = descriptor_open(&writer->descriptor, &writer->pool->disk,
-                             numbered_name(writer->facts.number, STORE_FILE_ENDING).text, ENV_CREATE, err);
+        writer->facts.number = atomic_fetch_add(writer->pool->next_id, 1);
+        rc = descriptor_open(&writer->descriptor, writer->pool->disk,
+                             store_file_name(writer->facts.number).text, ENV_CREATE, err);
     }
     if (rc == 0)
         rc = descriptor_write(&writer->descriptor, writer->written, buffer_slice(&writer->output), err);
@@ -367,7 +367,7 @@ static int write_root_and_trailer(struct file_writer *writer, struct error *err)
         return rc;
     writer->facts.digest = XXH3_64bits_digest(writer->digest);
     uint8_t trailer[FILE_TRAILER_BYTES];
-    uint8_t *at = put_u32(put_u64(put_u64(trailer, root_at), writer->facts.digest), FORMAT_VERSION);
+    uint8_t *at = put_u32(put_u64(put_u64(trailer, root_at), writer->facts.digest), FILE_VERSION);
     at = put_u32(at, checksum(slice_at(trailer, (size_t)(at - trailer)), writer->written));
     slice_write(at, slice_of(FILE_MAGIC));
     buffer_add(&writer->output, slice_at(trailer, sizeof trailer));

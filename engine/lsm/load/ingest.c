@@ -1,6 +1,5 @@
 #include "engine/lsm/load/ingest.h"
 
-#include "engine/lsm/admin/backup.h"
 #include "engine/lsm/background/compact.h"
 #include "engine/lsm/background/flush.h"
 #include "engine/lsm/load/stamp.h"
@@ -186,16 +185,12 @@ static int settle_row(struct job *job, struct transaction *transaction, struct m
 
 static int settle_file(struct job *job, const struct run *run)
 {
-    static const struct family_schema show_all = {.versions = ALL_VERSIONS, .ttl_ms = NEVER};
     struct error *err = &job->call->error;
     struct transaction transaction = {.lsm = job->lsm, .now = job->now, .allowance = SIZE_MAX};
     struct merge loaded;
-    merge_init(&loaded, &show_all, 0, false);
-    int rc = merge_add_file(&loaded, run->file, run->range, (struct block_policy){0})
-                 ? renew_table(job, run->family_id, NULL)
-                 : error_no_memory(err);
+    int rc = merge_open_raw(&loaded, run, err);
     if (rc == 0)
-        rc = merge_seek_row(&loaded, slice_of(""), err);
+        rc = renew_table(job, run->family_id, NULL);
     while (rc == 0 && loaded.has_row) {
         rc = settle_row(job, &transaction, &loaded, run->family_id);
         if (rc == 0)
@@ -263,7 +258,7 @@ int ingest(struct lsm *lsm, const struct ingestion *ingestion, struct call *call
     buffer_free(&job->runs);
     arena_free(&job->arena);
     loan_end(&job->loan);
-    atomic_fetch_add(&job->lsm->import_count, 1);
+    atomic_fetch_add(&job->lsm->counters.imports, 1);
     return rc;
 }
 

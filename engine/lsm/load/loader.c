@@ -1,13 +1,12 @@
 /* The bulk writer of a data directory. It writes one store file for each family, and ingests them all at the
  * commit. */
-#include "engine/lsm/load/loader.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "engine/lsm/file/file_writer.h"
 #include "engine/lsm/load/ingest.h"
-#include "engine/lsm/state/catalog_commit.h"
+#include "engine/lsm/state/ops.h"
+#include "engine/lsm/state/task.h"
 #include "engine/lsm/write/backpressure.h"
 
 /* After so many bytes the writer checks that the disk still has room. */
@@ -48,10 +47,10 @@ static int write_spill(struct bulk_writer *base, uint64_t offset, struct slice b
     struct lsm_bulk_writer *self = self_of(base);
     const bool is_new = self->spill_name.text[0] == '\0';
     if (is_new)
-        self->spill_name = numbered_name(lsm_new_id(self->lsm), STORE_FILE_ENDING);
+        self->spill_name = store_file_name(lsm_new_id(self->lsm));
     struct descriptor file;
-    int rc = descriptor_open(&file, &self->lsm->pool.disk, self->spill_name.text,
-                             is_new ? ENV_CREATE : ENV_UPDATE, err);
+    int rc = descriptor_open(&file, &self->lsm->disk, self->spill_name.text, is_new ? ENV_CREATE : ENV_UPDATE,
+                             err);
     for (size_t done = 0; rc == 0 && done < bytes.len; done += DISK_CHECK_BYTES) {
         rc = descriptor_write(&file, offset + done, slice_head(slice_tail(bytes, done), DISK_CHECK_BYTES),
                               err);
@@ -66,7 +65,7 @@ static int read_spill(struct bulk_writer *base, uint64_t offset, void *to, size_
 {
     struct lsm_bulk_writer *self = self_of(base);
     struct descriptor file;
-    int rc = descriptor_open(&file, &self->lsm->pool.disk, self->spill_name.text, ENV_READ, err);
+    int rc = descriptor_open(&file, &self->lsm->disk, self->spill_name.text, ENV_READ, err);
     if (rc == 0)
         rc = descriptor_read(&file, offset, to, len, err);
     descriptor_close(&file);
@@ -76,7 +75,7 @@ static int read_spill(struct bulk_writer *base, uint64_t offset, void *to, size_
 static void discard_spill(struct lsm_bulk_writer *self)
 {
     if (self->spill_name.text[0] != '\0')
-        disk_discard(&self->lsm->pool.disk, self->spill_name.text);
+        disk_discard(&self->lsm->disk, self->spill_name.text);
     self->spill_name.text[0] = '\0';
 }
 
@@ -194,7 +193,7 @@ static struct table *find_table(struct lsm_bulk_writer *self)
 static void mark_table(struct bulk_writer *base)
 {
     struct lsm_bulk_writer *self = self_of(base);
-    self->marked_tick = atomic_load(&self->lsm->visible_tick);
+    self->marked_tick = atomic_load(&self->lsm->writer.read_point);
     self->marked_table = find_table(self);
 }
 
@@ -212,7 +211,7 @@ static int exclude_writers(struct bulk_writer *base, struct call *call)
     /* Every write moves the tick on, and every other change to a table replaces it by a copy. */
     const bool same_table = table == self->marked_table;
     rc = ingest_prepare(self->lsm, table, self->table->id, &self->claim, call);
-    return rc < 0 ? rc : same_table && atomic_load(&self->lsm->visible_tick) == self->marked_tick;
+    return rc < 0 ? rc : same_table && atomic_load(&self->lsm->writer.read_point) == self->marked_tick;
 }
 
 static void restart(struct bulk_writer *base)
@@ -298,7 +297,7 @@ int lsm_load(struct store *store, const char *table, const struct load *load, st
     };
     struct lsm *lsm = lsm_of(store);
     struct table *outline = NULL;
-    int rc = disk_check_writable(&lsm->pool.disk, &call->error);
+    int rc = disk_check_writable(&lsm->disk, &call->error);
     if (rc == 0)
         rc = room_on_disk(lsm, &call->error);
     if (rc == 0)

@@ -4,8 +4,6 @@
 #include "engine/lsm/read/read.h"
 #include "engine/lsm/write/apply.h"
 
-#define HELD_BLOCK_BYTES (64 * KIB)
-
 struct stamping {
     const struct family_schema *family;
     int64_t now;
@@ -133,8 +131,7 @@ static int stamp_row(struct stamping *stamping)
             rc = rc > 0 ? stamp_version(stamping) : add_floor(stamping, loaded->floor);
         if (rc == 0)
             rc = merge_next_column(loaded, err);
-        if (loaded->held_bytes >= HELD_BLOCK_BYTES)
-            merge_release(loaded);
+        merge_release_if_due(loaded);
     }
     return rc < 0 ? rc : call_check_cancelled(stamping->call);
 }
@@ -142,7 +139,6 @@ static int stamp_row(struct stamping *stamping)
 int stamp_run(struct lsm *lsm, const struct moment *moment, const struct run *loaded, bool expiry_is_final,
               struct arena *arena, struct run *out, struct call *call)
 {
-    static const struct family_schema show_all = {.versions = ALL_VERSIONS, .ttl_ms = NEVER};
     struct error *err = &call->error;
     struct stamping stamping = {table_family_by_id(moment->table, loaded->family_id)->schema, moment->now,
                                 expiry_is_final, .call = call};
@@ -155,10 +151,7 @@ int stamp_run(struct lsm *lsm, const struct moment *moment, const struct run *lo
                       .detail = DETAIL_SIZES},
         .read_once = true,
     };
-    merge_init(&stamping.loaded, &show_all, 0, false);
-    int rc = merge_add_file(&stamping.loaded, loaded->file, loaded->range, (struct block_policy){0})
-                 ? merge_seek_row(&stamping.loaded, slice_of(""), err)
-                 : error_no_memory(err);
+    int rc = merge_open_raw(&stamping.loaded, loaded, err);
     if (rc == 0)
         rc = cursor_open_at(lsm, moment, &scan, &stamping.cursor, err);
     if (rc == 0)

@@ -119,7 +119,7 @@ static int map_segment(struct wal *wal, struct segment *segment, uint8_t **map, 
     if (!*map)
         return error_no_memory(err);
     memset(*map, 0, SEGMENT_HEADER_BYTES);
-    put_u32(put_u32(slice_write(*map, slice_of(SEGMENT_MAGIC)), FORMAT_VERSION), ~(uint32_t)FORMAT_VERSION);
+    put_u32(put_u32(slice_write(*map, slice_of(SEGMENT_MAGIC)), SEGMENT_VERSION), ~(uint32_t)SEGMENT_VERSION);
     rc = segment->mapped
              ? 0
              : descriptor_write(&segment->descriptor, 0, slice_at(*map, SEGMENT_HEADER_BYTES), err);
@@ -131,7 +131,7 @@ static int map_segment(struct wal *wal, struct segment *segment, uint8_t **map, 
 static int create_segment(struct wal *wal, struct segment *segment, size_t needed, uint8_t **map,
                           struct error *err)
 {
-    const struct file_name name = numbered_name(segment->first, LOG_ENDING);
+    const struct file_name name = log_file_name(segment->first);
     int rc = descriptor_open(&segment->descriptor, wal->disk, name.text, ENV_CREATE, err);
     if (rc < 0)
         return rc;
@@ -321,7 +321,7 @@ void wal_trim(struct wal *wal, uint64_t first_needed)
         pthread_mutex_unlock(&wal->lock);
         if (!needless)
             return;
-        disk_discard(wal->disk, numbered_name(oldest->first, LOG_ENDING).text);
+        disk_discard(wal->disk, log_file_name(oldest->first).text);
         free_segment(wal, oldest);
     }
 }
@@ -353,8 +353,7 @@ struct recovery {
 static int read_segment(struct wal *wal, struct recovery *recovery, const struct segment *segment,
                         struct segment_reader *reader, struct error *err)
 {
-    const int rc =
-        disk_read_whole(wal->disk, numbered_name(segment->first, LOG_ENDING).text, &recovery->content, err);
+    const int rc = disk_read_whole(wal->disk, log_file_name(segment->first).text, &recovery->content, err);
     return rc < 0 ? rc
                   : segment_reader_init(reader, wal->disk, segment->first, buffer_slice(&recovery->content),
                                         err);
@@ -365,7 +364,7 @@ static int read_segment(struct wal *wal, struct recovery *recovery, const struct
 static int replay_segment(struct wal *wal, struct recovery *recovery, struct segment *segment, uint64_t stop,
                           struct error *err)
 {
-    const struct file_name name = numbered_name(segment->first, LOG_ENDING);
+    const struct file_name name = log_file_name(segment->first);
     struct segment_reader reader;
     int rc = read_segment(wal, recovery, segment, &reader, err);
     if (rc < 0)
@@ -413,7 +412,7 @@ static int report_gap(const struct wal *wal, const struct recovery *recovery, st
     for (const struct segment *segment = wal->segments; segment && segment->first <= recovery->next;
          segment = segment->next)
         first = segment->first;
-    return disk_damage(wal->disk, numbered_name(first, LOG_ENDING).text, err,
+    return disk_damage(wal->disk, log_file_name(first).text, err,
                        "record %" PRIu64
                        " is unreadable or missing, though the log was synced up to record %" PRIu64,
                        recovery->next, recovery->synced);
@@ -444,8 +443,8 @@ static int rewrite_unsynced(struct wal *wal, struct recovery *recovery, const st
 static int sync_replayed(struct wal *wal, struct recovery *recovery, struct segment *segment,
                          struct error *err)
 {
-    int rc = descriptor_open(&segment->descriptor, wal->disk, numbered_name(segment->first, LOG_ENDING).text,
-                             ENV_UPDATE, err);
+    int rc =
+        descriptor_open(&segment->descriptor, wal->disk, log_file_name(segment->first).text, ENV_UPDATE, err);
     if (rc == 0)
         rc = rewrite_unsynced(wal, recovery, segment, err);
     if (rc == 0)
@@ -456,7 +455,7 @@ static int sync_replayed(struct wal *wal, struct recovery *recovery, struct segm
 
 static int remove_segment(struct wal *wal, struct segment *segment, struct error *err)
 {
-    const int rc = disk_remove(wal->disk, numbered_name(segment->first, LOG_ENDING).text, err);
+    const int rc = disk_remove(wal->disk, log_file_name(segment->first).text, err);
     DL_DELETE(wal->segments, segment);
     free_segment(wal, segment);
     return rc;

@@ -24,8 +24,10 @@ int segment_reader_init(struct segment_reader *reader, const struct disk *disk, 
     const uint64_t synced = first_sequence - 1 + (uint32_t)watermark;
     if (htole64(watermark) == segment_watermark(first_sequence, synced))
         reader->synced = synced;
+    /* A watermark is zero until the segment's first sync. */
+    reader->has_sound_header = has_version && (watermark == 0 || reader->synced > 0);
     return has_version
-               ? disk_check_version(disk, numbered_name(first_sequence, LOG_ENDING).text, version, err)
+               ? disk_check_version(disk, log_file_name(first_sequence).text, version, SEGMENT_VERSION, err)
                : 0;
 }
 

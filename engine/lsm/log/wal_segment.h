@@ -5,6 +5,7 @@
 #include "engine/lsm/types/coding.h"
 
 #define SEGMENT_MAGIC "cellfs:l"
+#define SEGMENT_VERSION 1
 #define SEGMENT_WATERMARK_AT 16
 #define SEGMENT_HEADER_BYTES 24
 #define RECORD_HEADER_BYTES 8
@@ -13,6 +14,7 @@ struct segment_reader {
     struct reader in;
     uint64_t next_sequence;
     uint64_t synced; /* by its watermark; 0 if it has none */
+    bool has_sound_header;
 };
 
 /* The eight bytes to store, as one number so that they are stored at once. */

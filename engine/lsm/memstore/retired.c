@@ -88,7 +88,7 @@ static int spill(struct memstore *memstore, struct disk *disk, uint64_t number, 
     if (retirement->extents.len == 0)
         return 0;
     struct descriptor file;
-    int rc = descriptor_open(&file, disk, numbered_name(number, STORE_FILE_ENDING).text, ENV_CREATE, err);
+    int rc = descriptor_open(&file, disk, store_file_name(number).text, ENV_CREATE, err);
     disk_discard(disk, file.name.text);
     /* It stops early if the last reader leaves meanwhile. */
     for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&retirement->extents, struct slice) &&

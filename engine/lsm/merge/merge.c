@@ -103,6 +103,15 @@ struct source *merge_add_file(struct merge *merge, struct file *file, struct key
     return adopt(merge, &room->file.source);
 }
 
+int merge_open_raw(struct merge *merge, const struct run *run, struct error *err)
+{
+    static const struct family_schema show_all = {.versions = ALL_VERSIONS, .ttl_ms = NEVER};
+    merge_init(merge, &show_all, 0, false);
+    return merge_add_file(merge, run->file, run->range, (struct block_policy){0})
+               ? merge_seek_row(merge, slice_of(""), err)
+               : error_no_memory(err);
+}
+
 /* ---- Rows ---- */
 
 static bool comes_before(const struct merge *merge, const struct source *a, const struct source *b)

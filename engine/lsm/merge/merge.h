@@ -70,6 +70,10 @@ struct source *merge_add_memstore(struct merge *merge, struct memstore *memstore
 struct source *merge_add_file(struct merge *merge, struct file *file, struct key_range range,
                               struct block_policy policy);
 
+/* Opens a merge that shows every version of one run, expired or not, and puts it on the first row. Close the
+ * merge also after a failure. */
+MUST_CHECK int merge_open_raw(struct merge *merge, const struct run *run, struct error *err);
+
 /* Starts at the first row that any source is at, for a caller who has positioned them. */
 void merge_start(struct merge *merge);
 
@@ -79,6 +83,13 @@ MUST_CHECK int merge_next_row(struct merge *merge, struct error *err);
 MUST_CHECK int merge_seek_column(struct merge *merge, struct slice qualifier, struct error *err);
 MUST_CHECK int merge_next_column(struct merge *merge, struct error *err);
 void merge_release(struct merge *merge);
+
+/* Releases the merge if the blocks that it holds have become many. */
+static inline void merge_release_if_due(struct merge *merge)
+{
+    if (merge->held_bytes >= 64 * KIB)
+        merge_release(merge);
+}
 
 /* The buffers in which its file sources keep what they have read ahead. */
 size_t merge_readahead_bytes(const struct merge *merge);

@@ -1,18 +1,10 @@
 #include "engine/lsm/merge/write_merged.h"
 
-#define HELD_BLOCK_BYTES (64 * KIB)
-
 static int add_floor(struct file_writer *writer, enum entry_kind kind, struct slice qualifier, int64_t floor,
                      struct error *err)
 {
     const struct entry entry = {kind, qualifier, {.timestamp = floor}};
     return file_writer_add(writer, &entry, false, NULL, err);
-}
-
-static void release_if_due(struct merge *merge)
-{
-    if (merge->held_bytes >= HELD_BLOCK_BYTES)
-        merge_release(merge);
 }
 
 static int write_column(struct merge *merge, bool oldest, struct file_writer *writer, struct error *err)
@@ -23,7 +15,7 @@ static int write_column(struct merge *merge, bool oldest, struct file_writer *wr
         const struct entry entry = {ENTRY_VERSION, merge->qualifier, merge->version};
         rc = file_writer_add(writer, &entry, begun, merge->file, err);
         begun = true;
-        release_if_due(merge);
+        merge_release_if_due(merge);
     }
     return rc;
 }
@@ -41,7 +33,7 @@ static int write_row(struct merge *merge, bool oldest, struct file_writer *write
         rc = write_column(merge, oldest, writer, err);
         if (rc == 0)
             rc = merge_next_column(merge, err);
-        release_if_due(merge);
+        merge_release_if_due(merge);
     }
     return rc;
 }
@@ -56,7 +48,7 @@ int rewrite_merge(struct merge *merge, bool oldest, struct file_writer *writer, 
             rc = write_row(merge, oldest, writer, call);
         if (rc == 0)
             rc = merge_next_row(merge, &call->error);
-        release_if_due(merge);
+        merge_release_if_due(merge);
     }
     return rc;
 }

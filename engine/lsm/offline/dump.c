@@ -12,7 +12,7 @@
 #define ENTRY_FIELDS "kind\trow\tqualifier\ttimestamp\texpires\tvalue\n"
 
 struct dump {
-    struct directory *directory;
+    struct closed_directory *directory;
     const char *name;
     const struct dump_sink *sink;
     struct buffer out;
@@ -95,13 +95,13 @@ static int dump_log(struct dump *dump, uint64_t next, struct error *err)
 {
     struct log_walk walk;
     struct log_record record;
-    int rc = log_walk_open(&walk, &dump->directory->pool.disk, next, err);
+    int rc = log_walk_open(&walk, &dump->directory->disk, next, err);
     const uint64_t synced = walk.reader.synced;
     if (rc == 0)
         buffer_printf(&dump->out,
                       "# synced up to record %" PRIu64 "%s\n# record\ttime\tfamily\t" ENTRY_FIELDS, synced,
-                      walk.has_sound_header ? "" : "; the header is damaged");
-    dump->met_damage = !walk.has_sound_header;
+                      walk.reader.has_sound_header ? "" : "; the header is damaged");
+    dump->met_damage = !walk.reader.has_sound_header;
     while (rc == 0 && log_walk_next(&walk, UINT64_MAX, UINT64_MAX, &record)) {
         add_unreadable(dump, next, record.sequence - 1, synced);
         if (record.follows_stray_bytes)
@@ -171,11 +171,11 @@ static int dump_stretch(void *context, const struct stretch *stretch, struct err
 
 static int dump_store_file(struct dump *dump, uint64_t number, struct error *err)
 {
-    int rc = directory_adopt_file(dump->directory, number, &dump->file, err);
+    int rc = closed_directory_adopt_file(dump->directory, number, &dump->file, err);
     if (rc < 0)
         return rc;
     buffer_add_text(&dump->out, "# " ENTRY_FIELDS);
-    rc = frames_walk(&dump->directory->pool.disk, dump->name, dump_stretch, dump, err);
+    rc = frames_walk(&dump->directory->disk, dump->name, dump_stretch, dump, err);
     dump->met_damage |= !dump->has_trailer;
     return rc;
 }
@@ -198,8 +198,8 @@ static void add_region(struct buffer *out, const struct region *region)
     buffer_printf(out, "region\t%s\t", region_name(region).text);
     add_rows(out, region->range);
     for (const struct run *run = region->runs; run < region->runs + region->run_count; run++) {
-        buffer_printf(out, "\nrun\t%s\tfamily=%" PRIu64 "\t",
-                      numbered_name(run->file->facts.number, STORE_FILE_ENDING).text, run->family_id);
+        buffer_printf(out, "\nrun\t%s\tfamily=%" PRIu64 "\t", store_file_name(run->file->facts.number).text,
+                      run->family_id);
         add_rows(out, run->range);
     }
     buffer_add_byte(out, '\n');
@@ -227,8 +227,8 @@ static void add_tables(struct buffer *out, const struct table_list *list)
 
 static int dump_manifest(struct dump *dump, struct error *err)
 {
-    struct directory *directory = dump->directory;
-    const int rc = directory_load(directory, dump->name, err);
+    struct closed_directory *directory = dump->directory;
+    const int rc = closed_directory_load(directory, dump->name, err);
     dump->met_damage = rc == -EBADMSG;
     if (rc < 0)
         return dump->met_damage ? 0 : rc;
@@ -244,8 +244,8 @@ static int dump_manifest(struct dump *dump, struct error *err)
         buffer_printf(out,
                       "file\t%s\tbytes=%" PRIu64 "\tdigest=%016" PRIx64 "\tversions=%" PRIu64
                       "\tmarkers=%" PRIu64 "\tshift=%" PRId64 "\n",
-                      numbered_name(facts->number, STORE_FILE_ENDING).text, facts->size, facts->digest,
-                      facts->versions, facts->markers, facts->shift);
+                      store_file_name(facts->number).text, facts->size, facts->digest, facts->versions,
+                      facts->markers, facts->shift);
     }
     for (size_t i = 0; i < directory->catalog->namespace_count; i++) {
         buffer_printf(out, "namespace\t%s", directory->catalog->namespaces[i].name);
@@ -269,7 +269,7 @@ static int dump_by_name(struct dump *dump, const char *path, struct error *err)
         return dump_manifest(dump, err);
     return error_set(err, -EINVAL,
                      "%s is not named as a data directory's files are: %s, %s or " MANIFEST_NAME, path,
-                     numbered_name(1, LOG_ENDING).text, numbered_name(1, STORE_FILE_ENDING).text);
+                     log_file_name(1).text, store_file_name(1).text);
 }
 
 int offline_dump(const char *path, const struct env *env, const struct dump_sink *sink, struct error *err)
@@ -277,14 +277,15 @@ int offline_dump(const char *path, const struct env *env, const struct dump_sink
     const char *slash = strrchr(path, '/');
     struct dump dump = {.name = slash ? slash + 1 : path, .sink = sink};
     char *parent = strdup(path);
-    int rc = parent ? directory_new(env, dirname(parent), true, &dump.directory, err) : error_no_memory(err);
+    int rc = parent ? closed_directory_new(env, dirname(parent), true, &dump.directory, err)
+                    : error_no_memory(err);
     if (rc == 0)
         rc = dump_by_name(&dump, path, err);
     if (rc == 0)
         rc = hand_over(&dump, 1, err);
     if (rc == 0 && dump.met_damage)
         rc = error_set(err, -EBADMSG, "%s is damaged", path);
-    directory_free(dump.directory);
+    closed_directory_free(dump.directory);
     buffer_free(&dump.out);
     buffer_free(&dump.value);
     free(parent);

@@ -198,7 +198,7 @@ static int find_trailer(struct walk *walk, struct stretch *end, struct error *er
     if (rc < 0 || !trailer_parse(bytes, end->offset, &end->trailer))
         return rc;
     walk->frames_end = end->offset;
-    rc = disk_check_version(walk->file.disk, walk->file.name.text, end->trailer.version, err);
+    rc = disk_check_version(walk->file.disk, walk->file.name.text, end->trailer.version, FILE_VERSION, err);
     return rc < 0 ? rc : 1;
 }
 

@@ -2,23 +2,13 @@
 
 #include "engine/lsm/offline/frame_walk.h"
 
-/* A watermark is zero until the segment's first sync. */
-static bool header_is_sound(const struct log_walk *walk)
-{
-    struct reader in = reader_of(buffer_slice(&walk->content));
-    return slice_is(read_bytes(&in, strlen(SEGMENT_MAGIC)), SEGMENT_MAGIC) &&
-           read_u32(&in) == FORMAT_VERSION && read_u32(&in) == ~(uint32_t)FORMAT_VERSION &&
-           (read_u64(&in) == 0 || walk->reader.synced > 0);
-}
-
 int log_walk_open(struct log_walk *walk, struct disk *disk, uint64_t first_sequence, struct error *err)
 {
     *walk = (struct log_walk){0};
-    int rc = read_whole_leniently(disk, numbered_name(first_sequence, LOG_ENDING).text, &walk->content, err);
-    if (rc == 0)
-        rc = segment_reader_init(&walk->reader, disk, first_sequence, buffer_slice(&walk->content), err);
-    walk->has_sound_header = rc == 0 && header_is_sound(walk);
-    return rc;
+    const int rc = read_whole_leniently(disk, log_file_name(first_sequence).text, &walk->content, err);
+    return rc < 0
+               ? rc
+               : segment_reader_init(&walk->reader, disk, first_sequence, buffer_slice(&walk->content), err);
 }
 
 void log_walk_close(struct log_walk *walk)

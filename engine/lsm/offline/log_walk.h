@@ -15,7 +15,6 @@ struct log_record {
 struct log_walk {
     struct buffer content;
     struct segment_reader reader;
-    bool has_sound_header;
     uint64_t last_malformed; /* of the records that it has passed although their checksums hold; or 0 */
 };
 

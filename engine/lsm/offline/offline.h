@@ -2,6 +2,8 @@
  * work on the machine's own files. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "engine/base/error.h"
 #include "engine/base/system/env.h"
 #include "engine/model/selection.h"
@@ -50,6 +52,10 @@ MUST_CHECK int offline_check(const char *path, const struct env *env, const stru
 MUST_CHECK int offline_repair(const char *path, const struct env *env,
                               const struct finding_listener *listener, struct verdict *verdict,
                               struct error *err);
+
+/* Finds the user who mounts the store, which is the owner of its manifest and need not be the directory's.
+ * Returns false if there is no manifest. */
+bool offline_find_owner(const char *path, uid_t *owner);
 
 /* Receives text, and may end the dump with a negative errno. */
 struct dump_sink {

@@ -16,8 +16,8 @@ static struct table_name salvaged_name(const char *origin, uint64_t number)
 }
 
 /* Its family `cf` keeps every version, and has the given id. `run` may be NULL. */
-static int add_table(struct directory *directory, const char *name, uint64_t family_id, const struct run *run,
-                     struct error *err)
+static int add_table(struct closed_directory *directory, const char *name, uint64_t family_id,
+                     const struct run *run, struct error *err)
 {
     struct table *table = table_new();
     if (!table)
@@ -36,14 +36,14 @@ static int add_table(struct directory *directory, const char *name, uint64_t fam
         table_unref(table);
         return error_no_memory(err);
     }
-    table->id = directory->pool.next_number++;
+    table->id = directory->next_id++;
     table->created_at = directory->manifest.time;
     for (struct family *family = table->families; family < table->families + table->family_count; family++)
-        family->id = family_is_scratch(family) ? directory->pool.next_number++ : family_id;
+        family->id = family_is_scratch(family) ? directory->next_id++ : family_id;
     if (run)
         runs[0] = *run;
     table->regions[table->region_count++] =
-        (struct region){.id = directory->pool.next_number++, .runs = runs, .run_count = run != NULL};
+        (struct region){.id = directory->next_id++, .runs = runs, .run_count = run != NULL};
     return catalog_put(directory->catalog, table, err);
 }
 
@@ -62,16 +62,16 @@ static void note_families(const struct log_record *record, struct buffer *ids)
     }
 }
 
-static int list_families(struct directory *directory, struct buffer *ids, struct error *err)
+static int list_families(struct closed_directory *directory, struct buffer *ids, struct error *err)
 {
     struct buffer firsts = {0};
-    int rc = disk_list(&directory->pool.disk, LOG_ENDING, &firsts, err);
+    int rc = disk_list(&directory->disk, LOG_ENDING, &firsts, err);
     if (firsts.len > 0)
         directory->manifest.first_needed = BUFFER_ITEMS(&firsts, uint64_t)[0];
     for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&firsts, uint64_t); i++) {
         struct log_walk walk;
         struct log_record record;
-        rc = log_walk_open(&walk, &directory->pool.disk, BUFFER_ITEMS(&firsts, uint64_t)[i], err);
+        rc = log_walk_open(&walk, &directory->disk, BUFFER_ITEMS(&firsts, uint64_t)[i], err);
         while (rc == 0 && log_walk_next(&walk, UINT64_MAX, UINT64_MAX, &record))
             note_families(&record, ids);
         log_walk_close(&walk);
@@ -80,13 +80,13 @@ static int list_families(struct directory *directory, struct buffer *ids, struct
     return rc < 0 ? rc : buffer_check(ids, err);
 }
 
-static int add_log_tables(struct directory *directory, struct error *err)
+static int add_log_tables(struct closed_directory *directory, struct error *err)
 {
     struct buffer list = {0};
     int rc = list_families(directory, &list, err);
     const uint64_t *ids = BUFFER_ITEMS(&list, uint64_t);
     for (size_t i = 0; i < BUFFER_COUNT(&list, uint64_t); i++)
-        directory->pool.next_number = MAX(directory->pool.next_number, ids[i] + 1);
+        directory->next_id = MAX(directory->next_id, ids[i] + 1);
     for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&list, uint64_t); i++)
         rc = add_table(directory, salvaged_name("log", ids[i]).full, ids[i], NULL, err);
     buffer_free(&list);
@@ -95,17 +95,17 @@ static int add_log_tables(struct directory *directory, struct error *err)
 
 /* ---- Store files ---- */
 
-static int add_file_table(struct directory *directory, uint64_t number, struct error *err)
+static int add_file_table(struct closed_directory *directory, uint64_t number, struct error *err)
 {
-    struct run run = {.family_id = directory->pool.next_number++};
-    const int rc = directory_adopt_file(directory, number, &run.file, err);
+    struct run run = {.family_id = directory->next_id++};
+    const int rc = closed_directory_adopt_file(directory, number, &run.file, err);
     return rc < 0 ? rc : add_table(directory, salvaged_name("file", number).full, run.family_id, &run, err);
 }
 
-static int add_file_tables(struct directory *directory, struct error *err)
+static int add_file_tables(struct closed_directory *directory, struct error *err)
 {
     struct buffer numbers = {0};
-    int rc = disk_list(&directory->pool.disk, STORE_FILE_ENDING, &numbers, err);
+    int rc = disk_list(&directory->disk, STORE_FILE_ENDING, &numbers, err);
     for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&numbers, uint64_t); i++)
         rc = add_file_table(directory, BUFFER_ITEMS(&numbers, uint64_t)[i], err);
     buffer_free(&numbers);
@@ -114,7 +114,7 @@ static int add_file_tables(struct directory *directory, struct error *err)
 
 int rebuild_catalog(struct survey *survey)
 {
-    struct directory *directory = survey->directory;
+    struct closed_directory *directory = survey->directory;
     struct error *err = &survey->call.error;
     survey->lost_manifest = true;
     buffer_add_text(
@@ -128,11 +128,11 @@ int rebuild_catalog(struct survey *survey)
     struct buffer bytes = {0};
     int rc = manifest_encode_new(&bytes, err);
     if (rc == 0)
-        rc = directory_adopt(directory, buffer_slice(&bytes), err);
+        rc = closed_directory_adopt(directory, buffer_slice(&bytes), err);
     buffer_free(&bytes);
     if (rc < 0)
         return rc;
-    const struct env *env = directory->pool.disk.env;
+    const struct env *env = directory->disk.env;
     directory->manifest.time = env->now_ms(env);
     rc = catalog_add_namespace(directory->catalog, &(struct namespace_info){.name = SALVAGED_NAMESPACE}, err);
     if (rc == 0)

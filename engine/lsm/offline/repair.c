@@ -1,8 +1,11 @@
 /* The course of a check and of a repair. A repair writes only new files until it commits its manifest, so one
  * that is interrupted has changed nothing, and can be run again. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "engine/lsm/offline/frame_walk.h"
 #include "engine/lsm/offline/survey.h"
@@ -15,7 +18,7 @@
 /* Returns 1 having adopted it, or 0 having told why not. */
 static int try_manifest(struct survey *survey, const char *name)
 {
-    const int rc = directory_load(survey->directory, name, &survey->call.error);
+    const int rc = closed_directory_load(survey->directory, name, &survey->call.error);
     if (rc != -ENOENT && !is_damage(rc))
         return rc < 0 ? rc : 1;
     survey_damage(survey, name, rc == -ENOENT ? "the file is missing" : "it fails its checks");
@@ -32,23 +35,24 @@ static int choose_manifest(struct survey *survey)
     if (!has_copy)
         return rebuild_catalog(survey);
     survey_remark(survey, MANIFEST_COPY_NAME " is sound, and has all that " MANIFEST_NAME " had");
-    return directory_load(survey->directory, MANIFEST_COPY_NAME, &survey->call.error);
+    return closed_directory_load(survey->directory, MANIFEST_COPY_NAME, &survey->call.error);
 }
 
 /* ---- Keeping the damaged files ---- */
 
-static int keep_strays(struct survey *survey)
+/* Keeps the files that the manifest does not list, unless they are only what a crash has left behind. */
+static int keep_unlisted(struct survey *survey, struct error *err)
 {
-    struct directory *directory = survey->directory;
-    struct buffer strays = {0};
-    int rc = directory_find_strays(&directory->pool.disk, &directory->files, &strays, &survey->call.error);
-    if (rc == -EIO && strays.len > 0) /* a bad sector is one more reason to keep them */
-        rc = 0;
-    for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&strays, uint64_t); i++)
-        survey_damage(survey, numbered_name(BUFFER_ITEMS(&strays, uint64_t)[i], STORE_FILE_ENDING).text,
+    struct closed_directory *directory = survey->directory;
+    struct buffer unlisted = {0};
+    const int rc = directory_find_unlisted(&directory->disk, &directory->files, &unlisted, err);
+    const int checked = rc < 0 ? 0 : directory_check_unlisted(&directory->files, &unlisted, err);
+    const bool keeps = checked == -EBADMSG || checked == -EIO;
+    for (size_t i = 0; keeps && i < BUFFER_COUNT(&unlisted, uint64_t); i++)
+        survey_damage(survey, store_file_name(BUFFER_ITEMS(&unlisted, uint64_t)[i]).text,
                       "the manifest does not list it, and may be from another time");
-    buffer_free(&strays);
-    return rc;
+    buffer_free(&unlisted);
+    return keeps ? 0 : MIN(rc, checked);
 }
 
 static int copy_content(const struct descriptor *from, const struct descriptor *to, struct error *err)
@@ -90,7 +94,7 @@ static int fill_shelf(struct survey *survey, struct disk *shelf, struct error *e
     if (rc < 0)
         return error_system(err, rc, "cannot make %s", shelf->path);
     for (size_t i = 0; rc == 0 && i < count; i++)
-        rc = keep_file(&survey->directory->pool.disk, names[i].text, shelf, err);
+        rc = keep_file(&survey->directory->disk, names[i].text, shelf, err);
     if (rc == 0)
         rc = disk_write_whole(shelf, REPORT_NAME, buffer_slice(&survey->report), err);
     if (rc == 0)
@@ -103,7 +107,7 @@ static int fill_shelf(struct survey *survey, struct disk *shelf, struct error *e
 
 static int name_shelf(struct survey *survey, struct disk *shelf, struct error *err)
 {
-    const struct disk *disk = &survey->directory->pool.disk;
+    const struct disk *disk = &survey->directory->disk;
     struct verdict *verdict = survey->verdict;
     (void)snprintf(verdict->kept_in, sizeof verdict->kept_in, DAMAGED_PREFIX "%" PRIu64,
                    survey->directory->census.highest_repair + 1);
@@ -125,7 +129,7 @@ static int shelve_originals(const struct survey *survey, struct error *err)
         char shelved[sizeof survey->verdict->kept_in + sizeof(struct file_name)];
         (void)snprintf(shelved, sizeof shelved, "%s/%s", survey->verdict->kept_in, name);
         if (!slice_starts_with(slice_of(name), slice_of(MANIFEST_NAME)))
-            rc = disk_rename(&survey->directory->pool.disk, name, shelved, err);
+            rc = disk_rename(&survey->directory->disk, name, shelved, err);
         rc = rc == -ENOENT ? 0 : rc;
     }
     return rc;
@@ -135,12 +139,12 @@ static int shelve_originals(const struct survey *survey, struct error *err)
 
 static int commit_repair(struct survey *survey, struct error *err)
 {
-    struct directory *directory = survey->directory;
+    struct closed_directory *directory = survey->directory;
     const struct table_list *tables = &directory->catalog->tables;
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < tables->count; i++)
-        rc =
-            directory_add_memstores(directory, tables->items[i], UINT64_MAX, tables->items[i], &survey->call);
+        rc = closed_directory_add_memstores(directory, tables->items[i], UINT64_MAX, tables->items[i],
+                                            &survey->call);
     struct disk shelf = {0};
     if (rc == 0)
         rc = name_shelf(survey, &shelf, err);
@@ -148,17 +152,17 @@ static int commit_repair(struct survey *survey, struct error *err)
         rc = fill_shelf(survey, &shelf, err);
     disk_free(&shelf);
     if (rc == 0)
-        rc = directory_commit(directory, survey->last_record, err);
+        rc = closed_directory_commit(directory, survey->last_record, err);
     if (rc == 0)
         rc = shelve_originals(survey, err);
     if (rc == 0)
-        directory_tidy(directory);
+        closed_directory_tidy(directory);
     return rc;
 }
 
-static int enter_directory(struct directory *directory, struct error *err)
+static int enter_directory(struct closed_directory *directory, struct error *err)
 {
-    struct disk *disk = &directory->pool.disk;
+    struct disk *disk = &directory->disk;
     int rc = directory_lock(disk, false, 0, err);
     if (rc == -EBUSY)
         return error_set(err, rc, "%s is in use: unmount it first", disk->path);
@@ -168,7 +172,7 @@ static int enter_directory(struct directory *directory, struct error *err)
     const struct census *census = &directory->census;
     if (rc < 0 || census->has_data || census->has_manifest_copy)
         return rc;
-    rc = directory_load(directory, MANIFEST_NAME, err);
+    rc = closed_directory_load(directory, MANIFEST_NAME, err);
     if (rc != -ENOENT && rc != -EBADMSG)
         return rc;
     return error_set(err, -ENOENT, "%s is no cellfs data directory", disk->path);
@@ -178,17 +182,17 @@ static int run_survey(const char *path, const struct env *env, struct survey *su
 {
     struct error *cause = &survey->call.error;
     *survey->verdict = (struct verdict){0};
-    int rc = directory_new(env, path, !survey->repairing, &survey->directory, cause);
+    int rc = closed_directory_new(env, path, !survey->repairing, &survey->directory, cause);
     if (rc == 0)
         rc = enter_directory(survey->directory, cause);
     if (rc == 0)
         rc = choose_manifest(survey);
     if (rc == 0)
-        rc = keep_strays(survey);
+        rc = keep_unlisted(survey, cause);
     if (rc == 0)
         rc = salvage_log(survey);
     if (rc == 0 && !survey->lost_manifest)
-        rc = directory_check_log_is_own(&survey->directory->pool.disk, &survey->directory->census,
+        rc = directory_check_log_is_own(&survey->directory->disk, &survey->directory->census,
                                         survey->last_record > survey->directory->manifest.synced, cause);
     if (rc == 0)
         rc = salvage_files(survey);
@@ -198,7 +202,7 @@ static int run_survey(const char *path, const struct env *env, struct survey *su
         rc = commit_repair(survey, cause);
     if (rc < 0)
         *err = *cause;
-    directory_free(survey->directory);
+    closed_directory_free(survey->directory);
     buffer_free(&survey->line);
     buffer_free(&survey->report);
     buffer_free(&survey->damaged);
@@ -216,4 +220,18 @@ int offline_repair(const char *path, const struct env *env, const struct finding
 {
     return run_survey(path, env,
                       &(struct survey){.repairing = true, .listener = listener, .verdict = verdict}, err);
+}
+
+bool offline_find_owner(const char *path, uid_t *owner)
+{
+    struct stat status;
+    const int directory = open(path, O_PATH | O_CLOEXEC);
+    if (directory < 0)
+        return false;
+    const bool found = fstatat(directory, MANIFEST_NAME, &status, 0) == 0 ||
+                       fstatat(directory, MANIFEST_COPY_NAME, &status, 0) == 0;
+    close(directory);
+    if (found)
+        *owner = status.st_uid;
+    return found;
 }

@@ -2,7 +2,6 @@
  * has counted each file's entries, which tells damage to an index or a filter from the loss of cells. */
 #include <inttypes.h>
 
-#include "engine/lsm/file/file_io.h"
 #include "engine/lsm/file/file_writer.h"
 #include "engine/lsm/offline/frame_walk.h"
 #include "engine/lsm/offline/survey.h"
@@ -136,7 +135,7 @@ static int examine(struct examination *exam, struct error *err)
     int rc = file_read_all(exam->file, NULL, NULL, err);
     exam->is_suspect = rc < 0;
     if (rc == 0 || is_damage(rc))
-        rc = frames_walk(&exam->file->pool->disk, exam->name.text, examine_stretch, exam, err);
+        rc = frames_walk(exam->file->pool->disk, exam->name.text, examine_stretch, exam, err);
     if (rc < 0 && rc != -ENOENT)
         return rc;
     const char *fault = judge_file(exam, rc == -ENOENT);
@@ -154,14 +153,6 @@ static int examine(struct examination *exam, struct error *err)
 }
 
 /* ---- Saying what is lost ---- */
-
-static struct table *table_at(const struct catalog *catalog, size_t at)
-{
-    if (at < catalog->tables.count)
-        return catalog->tables.items[at];
-    at -= catalog->tables.count;
-    return at < catalog->snapshots.count ? catalog->snapshots.items[at] : NULL;
-}
 
 /* Part of a hole, in neighbouring regions of one table. */
 struct loss {
@@ -220,7 +211,7 @@ static void tell_losses(const struct examination *exam)
                       " delete markers",
                       exam->name.text, exam->versions, facts->versions, exam->markers, facts->markers);
     const struct table *table;
-    for (size_t at = 0; (table = table_at(exam->survey->directory->catalog, at)); at++) {
+    for (size_t at = 0; (table = catalog_table_at(exam->survey->directory->catalog, at)); at++) {
         for (size_t i = 0; i < BUFFER_COUNT(&exam->holes, struct hole); i++) {
             const struct hole *hole = &BUFFER_ITEMS(&exam->holes, struct hole)[i];
             if (hole->is_value || !only_values)
@@ -271,27 +262,27 @@ static int copy_stretch(void *context, const struct stretch *stretch, struct err
 static int rewrite_file(struct examination *exam, const struct family_schema *family, struct run *whole,
                         struct error *err)
 {
-    struct directory *directory = exam->survey->directory;
+    struct closed_directory *directory = exam->survey->directory;
     const struct file_facts *before = &exam->file->facts;
     struct rewriting job = {.exam = exam};
     if (exam->versions + exam->markers == 0)
         return 0;
     int rc = file_writer_new(&directory->pool, family, before->written_at, ALL_VERSIONS, &job.writer, err);
     if (rc == 0)
-        rc = frames_walk(&directory->pool.disk, exam->name.text, copy_stretch, &job, err);
+        rc = frames_walk(&directory->disk, exam->name.text, copy_stretch, &job, err);
     if (rc == 0)
         rc = file_writer_finish(job.writer, true, &exam->arena, whole, err);
     file_writer_free(job.writer);
     buffer_free(&job.qualifier);
     if (rc == 0 && whole->file)
-        rc = directory_add_file(directory, whole->file, err);
+        rc = closed_directory_add_file(directory, whole->file, err);
     if (rc < 0)
         return rc;
     struct file_facts *facts = whole->file ? &whole->file->facts : NULL;
     if (!facts || facts->versions != exam->versions || facts->markers != exam->markers)
         return error_set(err, -EIO,
                          "%s/%s reads differently each time: copy the directory to a sound disk first",
-                         directory->pool.disk.path, exam->name.text);
+                         directory->disk.path, exam->name.text);
     if (before->shift != 0) { /* the writer has seen the times without it */
         facts->shift = before->shift;
         facts->newest = timestamp_shifted(facts->newest, before->shift);
@@ -325,7 +316,7 @@ static int replace_file(struct examination *exam, struct error *err)
     struct replacement replacement = {0};
     struct table *table;
     int rc = 0;
-    for (size_t at = 0; (table = table_at(exam->survey->directory->catalog, at)); at++)
+    for (size_t at = 0; (table = catalog_table_at(exam->survey->directory->catalog, at)); at++)
         for (struct region *region = table->regions; region < table->regions + table->region_count; region++)
             for (size_t i = 0; rc == 0 && i < region->run_count; i++)
                 if (region->runs[i].file == exam->file)
@@ -335,8 +326,7 @@ static int replace_file(struct examination *exam, struct error *err)
 
 static int salvage_file(struct survey *survey, struct file *file)
 {
-    struct examination exam = {
-        .survey = survey, .file = file, .name = numbered_name(file->facts.number, STORE_FILE_ENDING)};
+    struct examination exam = {.survey = survey, .file = file, .name = store_file_name(file->facts.number)};
     int rc = examine(&exam, &survey->call.error);
     survey->verdict->files++;
     survey->verdict->versions += exam.versions;

@@ -19,11 +19,6 @@ struct log_salvage {
     struct buffer key;
 };
 
-static struct file_name segment_name(uint64_t first)
-{
-    return numbered_name(first, LOG_ENDING);
-}
-
 static uint64_t segment_stop(const struct log_salvage *log, size_t at)
 {
     return at + 1 < BUFFER_COUNT(&log->firsts, uint64_t) ? BUFFER_ITEMS(&log->firsts, uint64_t)[at + 1]
@@ -55,7 +50,7 @@ static int drop_append(struct replay *replay, const struct record_edit *edit, st
     if (rc <= 0)
         return rc;
     if (!log->has_holes)
-        survey_damage(log->survey, segment_name(log->segment).text, "an append has no value to build on");
+        survey_damage(log->survey, log_file_name(log->segment).text, "an append has no value to build on");
     struct arena arena = {0};
     const struct key_range row = {edit->row, key_successor(edit->row, &arena)};
     const struct table_list *tables = &log->survey->directory->catalog->tables;
@@ -71,7 +66,7 @@ static int drop_append(struct replay *replay, const struct record_edit *edit, st
 static void tell_hole(struct log_salvage *log, uint64_t last, int64_t until)
 {
     struct survey *survey = log->survey;
-    survey_damage(survey, segment_name(log->segment).text, "record %" PRIu64 " is unreadable or missing",
+    survey_damage(survey, log_file_name(log->segment).text, "record %" PRIu64 " is unreadable or missing",
                   log->next);
     buffer_printf(&survey->line, "lost: %" PRIu64 " change(s), the log's records %" PRIu64 " to %" PRIu64,
                   last + 1 - log->next, log->next, last);
@@ -96,8 +91,8 @@ static void tell_hole(struct log_salvage *log, uint64_t last, int64_t until)
 static int read_watermark(struct log_salvage *log, size_t at, struct error *err)
 {
     struct log_walk walk;
-    const int rc = log_walk_open(&walk, &log->survey->directory->pool.disk,
-                                 BUFFER_ITEMS(&log->firsts, uint64_t)[at], err);
+    const int rc =
+        log_walk_open(&walk, &log->survey->directory->disk, BUFFER_ITEMS(&log->firsts, uint64_t)[at], err);
     log->synced = MAX(log->synced, walk.reader.synced);
     log_walk_close(&walk);
     return rc;
@@ -132,9 +127,9 @@ static int read_segment(struct log_salvage *log, size_t at, struct error *err)
 {
     const uint64_t first = BUFFER_ITEMS(&log->firsts, uint64_t)[at];
     struct log_walk walk;
-    int rc = log_walk_open(&walk, &log->survey->directory->pool.disk, first, err);
-    if (rc == 0 && !walk.has_sound_header && MAX(first, log->next) <= log->synced)
-        survey_damage(log->survey, segment_name(first).text, "its header fails its checks");
+    int rc = log_walk_open(&walk, &log->survey->directory->disk, first, err);
+    if (rc == 0 && !walk.reader.has_sound_header && MAX(first, log->next) <= log->synced)
+        survey_damage(log->survey, log_file_name(first).text, "its header fails its checks");
     if (first <= log->next)
         log->segment = first;
 
@@ -144,10 +139,10 @@ static int read_segment(struct log_salvage *log, size_t at, struct error *err)
         if (record.sequence > log->next && log->next > log->synced)
             break;
         if (record.sequence > expected && record.sequence <= log->next)
-            survey_damage(log->survey, segment_name(first).text,
+            survey_damage(log->survey, log_file_name(first).text,
                           "record %" PRIu64 " is unreadable, but is no longer needed", expected);
         if (record.follows_stray_bytes)
-            survey_damage(log->survey, segment_name(first).text, "stray bytes lie before record %" PRIu64,
+            survey_damage(log->survey, log_file_name(first).text, "stray bytes lie before record %" PRIu64,
                           record.sequence);
         if (record.sequence >= log->next)
             rc = take_record(log, first, &record, err);
@@ -168,7 +163,7 @@ static int read_segments(struct log_salvage *log, struct error *err)
         tell_hole(log, log->synced, 0);
     /* The appends that were dropped can be read there. */
     for (size_t i = 0; log->has_holes && i < count; i++)
-        survey_keep(log->survey, segment_name(BUFFER_ITEMS(&log->firsts, uint64_t)[i]).text);
+        survey_keep(log->survey, log_file_name(BUFFER_ITEMS(&log->firsts, uint64_t)[i]).text);
     return rc;
 }
 
@@ -184,7 +179,7 @@ static int equip_tables(struct survey *survey)
 
 int salvage_log(struct survey *survey)
 {
-    struct directory *directory = survey->directory;
+    struct closed_directory *directory = survey->directory;
     struct error *err = &survey->call.error;
     struct log_salvage log = {
         .replay = {.time = directory->manifest.time, .drop_append = drop_append},
@@ -198,7 +193,7 @@ int salvage_log(struct survey *survey)
     if (rc == 0)
         rc = replay_begin(&log.replay, directory->catalog, err);
     if (rc == 0)
-        rc = disk_list(&directory->pool.disk, LOG_ENDING, &log.firsts, err);
+        rc = disk_list(&directory->disk, LOG_ENDING, &log.firsts, err);
     if (rc == 0)
         rc = read_segments(&log, err);
     directory->manifest.time = log.replay.time;

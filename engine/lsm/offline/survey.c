@@ -56,8 +56,7 @@ void survey_tell(struct survey *survey, struct finding finding)
     buffer_clear(&survey->line);
 }
 
-/* Returns whether it is new. */
-static bool keep(struct survey *survey, const char *name)
+bool survey_keep(struct survey *survey, const char *name)
 {
     for (size_t i = 0; i < BUFFER_COUNT(&survey->damaged, struct file_name); i++)
         if (strcmp(BUFFER_ITEMS(&survey->damaged, struct file_name)[i].text, name) == 0)
@@ -66,11 +65,6 @@ static bool keep(struct survey *survey, const char *name)
     if (kept)
         (void)snprintf(kept->text, sizeof kept->text, "%s", name);
     return true;
-}
-
-void survey_keep(struct survey *survey, const char *name)
-{
-    keep(survey, name);
 }
 
 static __attribute__((format(printf, 3, 0))) void
@@ -84,7 +78,7 @@ tell_formatted(struct survey *survey, enum finding_kind kind, const char *format
 
 void survey_damage(struct survey *survey, const char *name, const char *format, ...)
 {
-    survey->verdict->damaged_files += keep(survey, name);
+    survey->verdict->damaged_files += survey_keep(survey, name);
     buffer_printf(&survey->line, "damaged: %s: ", name);
     va_list arguments;
     va_start(arguments, format);

@@ -1,11 +1,11 @@
 /* What the parts of a check or a repair share. A check is a repair that writes nothing. */
 #pragma once
 
-#include "engine/lsm/catalog/directory.h"
+#include "engine/lsm/catalog/closed_directory.h"
 #include "engine/lsm/offline/offline.h"
 
 struct survey {
-    struct directory *directory;
+    struct closed_directory *directory;
     bool repairing;
     const struct finding_listener *listener;
     struct verdict *verdict;
@@ -24,7 +24,7 @@ void survey_damage(struct survey *survey, const char *name, const char *format, 
 void survey_remark(struct survey *survey, const char *format, ...) PRINTF_LIKE(2);
 
 /* Has a repair keep this file too. */
-void survey_keep(struct survey *survey, const char *name);
+bool survey_keep(struct survey *survey, const char *name);
 
 /* Tells of lost cells: those of `qualifier` in the first row, or with NULL any in these rows. `consequence`
  * ends the line. */

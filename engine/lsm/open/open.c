@@ -2,19 +2,12 @@
 
 #include <stdlib.h>
 
-#include "engine/lsm/admin/admin.h"
-#include "engine/lsm/admin/backup.h"
-#include "engine/lsm/admin/inspect.h"
 #include "engine/lsm/background/flush.h"
 #include "engine/lsm/background/threads.h"
 #include "engine/lsm/catalog/directory.h"
-#include "engine/lsm/file/file_io.h"
-#include "engine/lsm/load/loader.h"
 #include "engine/lsm/open/recover.h"
-#include "engine/lsm/read/read.h"
-#include "engine/lsm/read/view.h"
 #include "engine/lsm/state/catalog_commit.h"
-#include "engine/lsm/write/write.h"
+#include "engine/lsm/state/ops.h"
 
 /* A log longer than this is flushed at closing, so that the next opening is quick. A shorter one is not worth
  * the small files. */
@@ -26,12 +19,12 @@ static void free_store(struct lsm *lsm)
     catalog_free(lsm_catalog(lsm));
     page_pool_trim(&lsm->memstores.pages);
     cache_free(&lsm->pool.cache);
-    disk_free(&lsm->pool.disk);
-    buffer_free(&lsm->steps);
-    buffer_free(&lsm->creations);
-    pthread_cond_destroy(&lsm->progress);
+    disk_free(&lsm->disk);
+    buffer_free(&lsm->writer.steps);
+    buffer_free(&lsm->writer.creations);
+    pthread_cond_destroy(&lsm->writer.progress);
     for (size_t i = 0; i < WORKER_KINDS; i++)
-        pthread_cond_destroy(&lsm->workers[i].wake);
+        pthread_cond_destroy(&lsm->background.workers[i].wake);
     free(lsm);
 }
 
@@ -107,8 +100,8 @@ static int divide_memory(struct lsm *lsm, const struct store_options *options, s
         options->fixed_cache ? lsm->memory_bytes / 100 * options->cache_percent : lsm->memory_bytes;
     const size_t rest = options->fixed_cache ? lsm->memory_bytes - cache_bytes : lsm->memory_bytes / 8 * 7;
     budget->lendable_bytes = rest / 7 * 3;
-    lsm->memstore_limit = lsm->memstores.pages.limit_bytes = rest - budget->lendable_bytes;
-    const int rc = cache_init(cache, &lsm->pool.epoch, cache_bytes, err);
+    lsm->pressure.memstore_limit = lsm->memstores.pages.limit_bytes = rest - budget->lendable_bytes;
+    const int rc = cache_init(cache, &lsm->epoch, cache_bytes, err);
     if (!options->fixed_cache) {
         cache->taken_bytes = &lsm->memstores.pages.held_bytes;
         cache->budget = budget;
@@ -121,7 +114,7 @@ static int divide_memory(struct lsm *lsm, const struct store_options *options, s
 /* Nothing tells whether the machine's clock is wrong now or was wrong before, so the user has to. */
 static int start_clock(struct lsm *lsm, int64_t recorded, bool reset, struct error *err)
 {
-    const struct env *env = lsm->pool.disk.env;
+    const struct env *env = lsm->disk.env;
     const bool goes_back = reset && recorded > env->now_ms(env);
     struct call call = {0};
     store_clock_init(&lsm->clock, env, lsm->errors, goes_back ? 0 : recorded);
@@ -149,28 +142,31 @@ int lsm_open(const char *path, const struct store_options *options, struct store
                                 .orders_changes = true,
                                 .has_views = true,
                                 .has_atomic_batches = true}},
-        .manual_upkeep = options->manual_upkeep,
         .errors = options->errors,
         .memstores = {.pages.lock = BRIEF_LOCK, .lock = PLAIN_LOCK},
-        .flush_lock = PLAIN_LOCK,
-        .commit_lock = PLAIN_LOCK,
-        .write_lock = BRIEF_LOCK,
+        .reserve = {.disk = &lsm->disk, .lock = PLAIN_LOCK},
+        .writer.lock = BRIEF_LOCK,
+        .background = {.manual = options->manual_upkeep, .flush_lock = PLAIN_LOCK},
+        .commits.lock = PLAIN_LOCK,
+        .tasks.lock = PLAIN_LOCK,
     };
-    pthread_cond_init(&lsm->progress, NULL);
+    pthread_cond_init(&lsm->writer.progress, NULL);
     for (size_t i = 0; i < WORKER_KINDS; i++) {
-        lsm->workers[i] = (struct worker){.lsm = lsm, .wanted = true};
-        pthread_cond_init(&lsm->workers[i].wake, NULL);
+        lsm->background.workers[i] = (struct worker){.lsm = lsm, .wanted = true};
+        pthread_cond_init(&lsm->background.workers[i].wake, NULL);
     }
     int64_t recorded_time = 0;
     int rc = divide_memory(lsm, options, err);
     if (rc == 0)
-        rc = file_pool_init(&lsm->pool, options->env, path, options->read_only, err);
+        rc = disk_init(&lsm->disk, options->env, path, options->read_only, err);
     if (rc == 0)
-        rc = directory_lock(&lsm->pool.disk, !options->read_only, options->lock_wait_ms, err);
+        rc = file_pool_init(&lsm->pool, &lsm->disk, &lsm->epoch, &lsm->next_id, err);
+    if (rc == 0)
+        rc = directory_lock(&lsm->disk, !options->read_only, options->lock_wait_ms, err);
     if (rc == 0)
         rc = lsm_recover(lsm, &recorded_time, err);
     if (rc == 0 && !options->read_only)
-        reserve_open(&lsm->pool.disk);
+        reserve_open(&lsm->reserve);
     if (rc == 0)
         rc = start_clock(lsm, recorded_time, options->reset_clock, err);
     if (rc == 0 && !options->read_only && !options->manual_upkeep)

@@ -44,15 +44,15 @@ static int load_manifest(struct lsm *lsm, struct buffer *bytes, struct manifest 
                          struct buffer *files, struct error *err)
 {
     struct catalog *catalog = NULL;
-    int rc = disk_read_whole(&lsm->pool.disk, MANIFEST_NAME, bytes, err);
+    int rc = disk_read_whole(&lsm->disk, MANIFEST_NAME, bytes, err);
     if (rc == -ENOENT)
-        rc = start_new_store(&lsm->pool.disk, bytes, err);
+        rc = start_new_store(&lsm->disk, bytes, err);
     if (rc == 0)
         rc = manifest_decode(buffer_slice(bytes), &lsm->pool, manifest, &catalog, files, err);
     if (rc < 0)
         return rc;
     atomic_store(&lsm->catalog, catalog);
-    atomic_store(&lsm->pool.disk.reserve.manifest_bytes, bytes->len);
+    atomic_store(&lsm->reserve.manifest_bytes, bytes->len);
     lsm->id = manifest->id;
     for (size_t i = 0; rc == 0 && i < catalog->tables.count; i++)
         rc = lsm_equip_table(lsm, catalog->tables.items[i], err);
@@ -61,14 +61,13 @@ static int load_manifest(struct lsm *lsm, struct buffer *bytes, struct manifest 
     return rc;
 }
 
-static int check_manifest_fits(struct disk *disk, const struct buffer *files, struct error *err)
+static int find_leftovers(struct disk *disk, const struct buffer *files, struct buffer *unlisted,
+                          struct error *err)
 {
-    struct buffer strays = {0};
-    int rc = directory_find_strays(disk, files, &strays, err);
-    if (rc == 0 && strays.len > 0)
-        rc = disk_damage(disk, MANIFEST_NAME, err,
-                         "it lists files that are missing or different, and not others that are there");
-    buffer_free(&strays);
+    int rc = directory_find_unlisted(disk, files, unlisted, err);
+    if (rc == 0 && (rc = directory_check_unlisted(files, unlisted, err)) == -EBADMSG)
+        return disk_damage(disk, MANIFEST_NAME, err,
+                           "it lists files that are missing or different, and not others that are there");
     return rc;
 }
 
@@ -78,7 +77,7 @@ static int check_manifest_fits(struct disk *disk, const struct buffer *files, st
  * a while ago shows that the machine's clock has stood by that time since. */
 static int64_t time_shown_by_files(struct lsm *lsm, const struct buffer *files)
 {
-    const int64_t tried = lsm->pool.disk.env->now_ms(lsm->pool.disk.env) - CLOCK_TRIAL_MS;
+    const int64_t tried = lsm->disk.env->now_ms(lsm->disk.env) - CLOCK_TRIAL_MS;
     int64_t latest = 0;
     for (size_t i = 0; i < BUFFER_COUNT(files, struct file *); i++) {
         const int64_t written_at = BUFFER_ITEMS(files, struct file *)[i]->facts.written_at;
@@ -94,22 +93,22 @@ static int replay_log(struct lsm *lsm, const struct manifest *manifest, int64_t 
     const struct wal_replay how = {manifest->first_needed, manifest->synced, replay_record, &replay};
     int rc = replay_begin(&replay, lsm_catalog(lsm), err);
     if (rc == 0)
-        rc = wal_open(&lsm->pool.disk, &how, &lsm->wal, err);
+        rc = wal_open(&lsm->disk, &how, &lsm->wal, err);
     replay_free(&replay);
-    lsm->last_tick = replay.tick;
+    lsm->writer.last_edit_number = replay.tick;
     *time = replay.time;
-    atomic_store(&lsm->visible_tick, lsm->last_tick);
+    atomic_store(&lsm->writer.read_point, lsm->writer.last_edit_number);
     return rc;
 }
 
 static int note_backup_mark(struct lsm *lsm, const struct manifest *manifest, struct error *err)
 {
     struct census census;
-    const int rc = directory_census(&lsm->pool.disk, &census, err);
-    lsm->backup_mark = census.backup_mark;
-    return rc < 0 ? rc
-                  : directory_check_log_is_own(&lsm->pool.disk, &census,
-                                               wal_last(lsm->wal) > manifest->synced, err);
+    const int rc = directory_census(&lsm->disk, &census, err);
+    lsm->writer.backup_mark = census.backup_mark;
+    return rc < 0
+               ? rc
+               : directory_check_log_is_own(&lsm->disk, &census, wal_last(lsm->wal) > manifest->synced, err);
 }
 
 /* ---- Tidying ---- */
@@ -131,13 +130,14 @@ static int renew_manifest_copy(struct disk *disk, struct slice manifest, struct 
 
 int lsm_recover(struct lsm *lsm, int64_t *time, struct error *err)
 {
-    struct disk *disk = &lsm->pool.disk;
+    struct disk *disk = &lsm->disk;
     struct manifest manifest = {0};
     struct buffer files = {0};
+    struct buffer unlisted = {0};
     struct buffer bytes = {0};
     int rc = load_manifest(lsm, &bytes, &manifest, &files, err);
     if (rc == 0 && !disk->read_only)
-        rc = check_manifest_fits(disk, &files, err);
+        rc = find_leftovers(disk, &files, &unlisted, err);
     /* A process that was killed may have renamed this manifest into place and no more. It must be the durable
      * one before anything that the one before needed is removed. */
     if (rc == 0 && !disk->read_only)
@@ -151,7 +151,8 @@ int lsm_recover(struct lsm *lsm, int64_t *time, struct error *err)
     if (rc == 0 && !disk->read_only)
         rc = renew_manifest_copy(disk, buffer_slice(&bytes), err);
     if (rc == 0 && !disk->read_only)
-        rc = directory_sweep(disk, &files, err);
+        directory_sweep(disk, &unlisted);
+    buffer_free(&unlisted);
     files_release(&files);
     buffer_free(&bytes);
     if (rc == 0)

@@ -4,6 +4,7 @@
 #include "engine/lsm/read/dead_rows.h"
 #include "engine/lsm/read/read.h"
 #include "engine/lsm/read/select_cells.h"
+#include "engine/lsm/state/ops.h"
 
 #define FIRST_BATCH_ROWS 16
 #define BATCH_ROWS 512
@@ -537,7 +538,7 @@ int lsm_scan(struct store *store, const char *table, const struct scan *scan, st
 {
     struct lsm *lsm = lsm_of(store);
     struct table *found = NULL;
-    const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
+    const struct epoch_pass pass = epoch_enter(&lsm->epoch);
     const struct catalog *catalog;
     struct moment moment;
     int rc;

@@ -1,7 +1,5 @@
 #include "engine/lsm/read/dead_rows.h"
 
-#define HELD_BLOCK_BYTES (64 * KIB)
-
 /* A walk looks for a known gap after so many rows. */
 #define ROWS_PER_LOOK 16
 
@@ -54,7 +52,7 @@ static bool is_still_dead_locked(const struct family_scan *scan, struct key_rang
     if (!family || family->active != scan->family->active ||
         family->gap_generation != scan->family->gap_generation)
         return false;
-    return scan->lsm->last_tick == scan->moment->tick ||
+    return scan->lsm->writer.last_edit_number == scan->moment->tick ||
            !memstore_has_put_after(family->active, range, scan->moment->tick);
 }
 
@@ -62,7 +60,7 @@ static bool is_still_dead_locked(const struct family_scan *scan, struct key_rang
 static void note_gap(const struct family_scan *scan, const struct buffer *from, const struct buffer *to,
                      int rows)
 {
-    pthread_mutex_t *lock = &scan->lsm->write_lock;
+    pthread_mutex_t *lock = &scan->lsm->writer.lock;
     if (rows == 0 || from->failed || to->failed ||
         !(rows < ROWS_WORTH_WAITING ? pthread_mutex_trylock(lock) == 0 : lock_soon(lock)))
         return;
@@ -92,8 +90,7 @@ static int pass_if_dead(struct merge *merge, struct error *err)
     int rc = merge_seek_column(merge, slice_of(""), err);
     while (rc == 0 && merge->has_column && (rc = merge_next_version(merge, err)) == 0) {
         rc = merge_next_column(merge, err);
-        if (merge->held_bytes >= HELD_BLOCK_BYTES)
-            merge_release(merge);
+        merge_release_if_due(merge);
     }
     return rc != 0 ? rc : merge_next_row(merge, err);
 }

@@ -1,6 +1,7 @@
 #include "engine/filter/plan.h"
 #include "engine/lsm/read/read.h"
 #include "engine/lsm/read/select_cells.h"
+#include "engine/lsm/state/ops.h"
 
 /* An epoch holds back the freeing of memory, so a long list of keys is read in several. */
 #define KEYS_PER_EPOCH 64
@@ -100,7 +101,7 @@ int lsm_get_at(struct lsm *lsm, const char *table, const struct moment *at, size
     const bool one_value = count == 1 && selection_is_one_column(selection) && selection->versions <= 1;
     const size_t arena_limit = call->no_wait && !one_value ? arena->bytes + BRIEF_BYTES : SIZE_MAX;
     for (size_t done = 0;; done += KEYS_PER_EPOCH) {
-        const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
+        const struct epoch_pass pass = epoch_enter(&lsm->epoch);
         struct moment present;
         int rc = at ? 0 : present_moment(lsm, table, &present, &call->error);
         if (rc == 0)

@@ -4,16 +4,10 @@
 #include "engine/lsm/read/lookup.h"
 #include "engine/lsm/state/lsm.h"
 
-MUST_CHECK int lsm_get(struct store *store, const char *table, const struct slice *keys, size_t count,
-                       const struct selection *selection, struct arena *arena, struct row *rows,
-                       int64_t *valid_ms, struct call *call);
 /* Reads the rows as lsm_get does, but at the moment `at` unless that is NULL. */
 MUST_CHECK int lsm_get_at(struct lsm *lsm, const char *table, const struct moment *at, size_t count,
                           const struct selection *selection, struct arena *arena, struct row *rows,
                           int64_t *valid_ms, struct call *call);
-MUST_CHECK int lsm_scan(struct store *store, const char *table, const struct scan *scan, struct cursor **out,
-                        struct call *call);
-
 /* The cursor takes its own reference to the moment's table, and does not ask whether that is enabled. */
 MUST_CHECK int cursor_open_at(struct lsm *lsm, const struct moment *moment, const struct scan *scan,
                               struct cursor **out, struct error *err);
@@ -22,7 +16,7 @@ MUST_CHECK int cursor_open_at(struct lsm *lsm, const struct moment *moment, cons
  */
 static inline struct moment moment_of(struct lsm *lsm, struct table *table)
 {
-    const uint64_t tick = atomic_load_explicit(&lsm->visible_tick, memory_order_acquire);
+    const uint64_t tick = atomic_load_explicit(&lsm->writer.read_point, memory_order_acquire);
     return (struct moment){table, tick, lsm_now(lsm)};
 }
 

@@ -1,9 +1,7 @@
-#include "engine/lsm/read/view.h"
-
 #include <stdlib.h>
 
-#include "engine/base/escape.h"
 #include "engine/lsm/read/read.h"
+#include "engine/lsm/state/ops.h"
 
 struct view {
     struct store store;
@@ -83,11 +81,10 @@ static int hold_tables(struct view *view, const struct catalog *catalog, const s
                        struct error *err)
 {
     if (request->snapshot) {
-        if (!(view->tables[0] = table_list_find(&catalog->snapshots, request->snapshot)))
-            return error_because(err, -ENOENT, REASON_NO_SNAPSHOT, "Unknown snapshot %s!",
-                                 SHOWN(slice_of(request->snapshot)));
-        table_ref(view->tables[view->table_count++]);
-        return 0;
+        const int rc = catalog_need_snapshot(catalog, request->snapshot, &view->tables[0], err);
+        if (rc == 0)
+            table_ref(view->tables[view->table_count++]);
+        return rc;
     }
     for (size_t i = 0; i < request->table_count; i++) {
         int rc = catalog_need_table(catalog, request->tables[i], &view->tables[i], err);
@@ -114,7 +111,7 @@ int lsm_open_view(struct store *store, const struct view_request *request, struc
 
     /* If a flush replaces a memstore meanwhile, the view could have one table's part of a batch without
      * another's. */
-    const struct epoch_pass pass = epoch_enter(&lsm->pool.epoch);
+    const struct epoch_pass pass = epoch_enter(&lsm->epoch);
     const struct catalog *catalog;
     do {
         catalog = lsm_catalog(lsm);

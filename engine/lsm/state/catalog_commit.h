@@ -22,13 +22,3 @@ MUST_CHECK int lsm_commit_for_call(struct lsm *lsm, catalog_edit_fn *edit, const
 
 /* Derives what the store keeps beside its catalog. */
 void lsm_take_stock_locked(struct lsm *lsm);
-
-/* Gives each family of an unsealed table an id and an active memstore, if it lacks them. */
-MUST_CHECK int lsm_equip_table(struct lsm *lsm, struct table *table, struct error *err);
-
-/* The table as it is now, with a reference. */
-MUST_CHECK int lsm_hold_table(struct lsm *lsm, const char *name, struct table **table, struct error *err);
-struct table *lsm_hold_table_by_id(struct lsm *lsm, uint64_t id);
-
-/* Gives a copy of a claimed table without its memstores, which long work would otherwise keep in memory. */
-MUST_CHECK int lsm_hold_files(struct lsm *lsm, uint64_t id, struct table **table, struct error *err);

@@ -6,6 +6,7 @@
 
 #include "engine/lsm/catalog/catalog.h"
 #include "engine/lsm/disk/lock.h"
+#include "engine/lsm/disk/reserve.h"
 #include "engine/lsm/disk/store_clock.h"
 #include "engine/lsm/log/wal.h"
 #include "engine/store/store_ops.h"
@@ -25,50 +26,85 @@ struct worker {
     pthread_cond_t wake;
 };
 
+/* write/ owns this part. */
+struct lsm_writer {
+    _Atomic uint64_t read_point; /* The number of the last edit that readers may see. They take no lock. */
+
+    /* This is "the write lock". It guards the fields below, and all writing to memstores and to the log. */
+    pthread_mutex_t lock;
+    pthread_cond_t progress; /* Signals a commit, the end of a flush, or the release of a table lock. */
+    uint64_t last_edit_number;
+    struct buffer steps;          /* The edits of the open transaction. */
+    struct buffer creations;      /* The exclusive creates that are under way (exclusive_create.h). */
+    size_t unscanned_deletes;     /* Counts deletes since a writer last scanned the ends of a table. */
+    struct file_name backup_mark; /* Empty unless the directory is a backup that nobody has changed. */
+};
+
+/* write/backpressure.c decides by this part whether a write may go ahead. Every write changes it, so it
+ * shares the write lock. */
+struct lsm_pressure {
+    size_t memstore_limit; /* Writers wait at this size, and flushing starts at half of it. It is constant. */
+    size_t unflushed_bytes;
+    size_t unpaced_bytes;       /* Counts what was written since writers were last slowed down. */
+    uint64_t disk_credit;       /* This much may be written before the free disk space is checked again. */
+    uint64_t compaction_bytes;  /* No compaction needs more disk space than this. */
+    bool short_of_disk;         /* A write was refused, and a flush would free the log's disk space. */
+    struct error flush_failure; /* Its code is 0 if the last flush succeeded. */
+    uint64_t stall_count;
+};
+
+/* background/ owns this part. */
+struct lsm_background {
+    bool manual;                /* No threads are started, and callers do the work themselves. */
+    atomic_bool quiet;          /* Nothing has been written for some seconds. */
+    pthread_mutex_t flush_lock; /* Allows one flush at a time. */
+    bool stopping;              /* The write lock guards this. */
+    struct worker workers[WORKER_KINDS];
+};
+
+/* catalog_commit.c owns this part. */
+struct lsm_commits {
+    pthread_mutex_t lock; /* This is "the commit lock". It allows one change of the catalog at a time. */
+    uint64_t count;       /* Counts the catalogs that were published. The write lock guards it. */
+};
+
+/* task.c owns this part. */
+struct lsm_tasks {
+    pthread_mutex_t lock;
+    struct task *list;
+};
+
+struct lsm_counters {
+    _Atomic uint64_t flushes;
+    _Atomic uint64_t compactions;
+    _Atomic uint64_t splits;
+    _Atomic uint64_t imports;
+};
+
 struct lsm {
     struct store store;
     uint64_t id;
     size_t memory_bytes;
-    size_t memstore_limit; /* writers wait here, and flushing starts at half of it */
-    bool manual_upkeep;
     struct error_log *errors;
     struct wal *wal;
-    _Atomic(struct catalog *) catalog; /* replaced under both commit_lock and write_lock */
+    _Atomic(struct catalog *) catalog; /* It is replaced under both the commit lock and the write lock. */
     struct store_clock clock;
+    struct disk disk;
+    struct reserve reserve;
+    struct epoch epoch;
     struct file_pool pool;
+    _Atomic uint64_t next_id;
 
     char apart[64];
-    _Atomic uint64_t visible_tick;  /* the last edit that readers may see */
-    struct memstore_pool memstores; /* its pages count as held what memstores and cursors hold */
+    struct memstore_pool memstores; /* Its `pages.held_bytes` also counts what cursors hold. */
     atomic_size_t cursor_bytes;
-    atomic_bool quiet; /* nothing has been written for some seconds */
-    _Atomic uint64_t flush_count;
-    _Atomic uint64_t compaction_count;
-    _Atomic uint64_t split_count;
-    _Atomic uint64_t import_count;
-
-    pthread_mutex_t flush_lock;  /* one flush at a time */
-    pthread_mutex_t commit_lock; /* one change of the catalog at a time */
-
-    pthread_mutex_t write_lock; /* guards the rest, and all writing to memstores and the log */
-    pthread_cond_t progress;    /* a commit was made, a flush failed, or a claim changed */
-    uint64_t last_tick;
-    struct buffer steps; /* of the transaction */
-    uint64_t catalog_count;
-    size_t unflushed_bytes;
-    size_t unscanned_deletes;     /* since a writer last scanned the ends of a table */
-    size_t unpaced_bytes;         /* written since writers were last slowed */
-    uint64_t disk_credit;         /* may be written before the disk's free space is looked at again */
-    uint64_t compaction_bytes;    /* the most that a compaction needs of the disk */
-    struct error flush_failure;   /* of the last flush; its code is 0 if that went well */
-    bool short_of_disk;           /* a write was refused, and flushing would give back the log's room */
-    struct buffer creations;      /* the cells of exclusive creates under way, as creation_hash gives them */
-    struct file_name backup_mark; /* if the directory is a backup that nobody has changed */
-    struct claim *claims;
-    struct task *tasks;
-    uint64_t stall_count;
-    bool stopping;
-    struct worker workers[WORKER_KINDS];
+    struct lsm_writer writer;
+    struct lsm_pressure pressure;
+    struct lsm_background background;
+    struct lsm_commits commits;
+    struct claim *claims; /* table_lock.c owns this list. Writers consult it, so the write lock guards it. */
+    struct lsm_tasks tasks;
+    struct lsm_counters counters;
 };
 
 static inline struct lsm *lsm_of(struct store *store)
@@ -97,19 +133,37 @@ static inline int64_t lsm_trusted_time(struct lsm *lsm)
 /* What counts against `memstore_limit`. */
 static inline size_t lsm_memstore_bytes_locked(const struct lsm *lsm)
 {
-    return lsm->unflushed_bytes + atomic_load(&lsm->memstores.retired_bytes);
+    return lsm->pressure.unflushed_bytes + atomic_load(&lsm->memstores.retired_bytes);
 }
 
 /* For a table, family, region or file. */
 static inline uint64_t lsm_new_id(struct lsm *lsm)
 {
-    return atomic_fetch_add(&lsm->pool.next_number, 1);
+    return atomic_fetch_add(&lsm->next_id, 1);
 }
 
 static inline void worker_wake_locked(struct lsm *lsm, enum worker_kind kind)
 {
-    if (!lsm->workers[kind].wanted) {
-        lsm->workers[kind].wanted = true;
-        pthread_cond_signal(&lsm->workers[kind].wake);
+    if (!lsm->background.workers[kind].wanted) {
+        lsm->background.workers[kind].wanted = true;
+        pthread_cond_signal(&lsm->background.workers[kind].wake);
     }
 }
+
+/* Gives each family of an unsealed table an id and an active memstore, if it lacks them. */
+MUST_CHECK int lsm_equip_table(struct lsm *lsm, struct table *table, struct error *err);
+
+/* The table as it is now, with a reference. */
+MUST_CHECK int lsm_hold_table(struct lsm *lsm, const char *name, struct table **table, struct error *err);
+struct table *lsm_hold_table_by_id(struct lsm *lsm, uint64_t id);
+
+/* Gives a copy of a claimed table without its memstores, which long work would otherwise keep in memory. */
+MUST_CHECK int lsm_hold_files(struct lsm *lsm, uint64_t id, struct table **table, struct error *err);
+
+/* Waits a while for `lsm->writer.progress`, if the call may. */
+MUST_CHECK int await_progress_locked(struct lsm *lsm, struct call *call);
+
+/* Comes before each change that a user makes. A backup that is changed becomes a store of its own, which no
+ * later backup replaces. Whatever makes the change durable syncs the directory first. */
+MUST_CHECK int backup_detach_locked(struct lsm *lsm, struct error *err);
+MUST_CHECK int backup_detach(struct lsm *lsm, struct error *err);

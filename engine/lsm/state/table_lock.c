@@ -10,18 +10,10 @@ static struct claim *claim_on(const struct lsm *lsm, uint64_t table_id)
     return claim;
 }
 
-int await_progress_locked(struct lsm *lsm, struct call *call)
-{
-    const int rc = call_may_wait(call);
-    if (rc == 0)
-        condition_wait_ms(&lsm->progress, &lsm->write_lock, CANCEL_POLL_MS);
-    return rc;
-}
-
 int claim_take(struct lsm *lsm, const char *name, struct claim *claim, struct table **table,
                struct call *call)
 {
-    pthread_mutex_lock(&lsm->write_lock);
+    pthread_mutex_lock(&lsm->writer.lock);
     int rc;
     while ((rc = catalog_need_table(lsm_catalog(lsm), name, table, &call->error)) == 0) {
         const struct claim *holder = claim_on(lsm, (*table)->id);
@@ -38,56 +30,41 @@ int claim_take(struct lsm *lsm, const char *name, struct claim *claim, struct ta
         DL_APPEND(lsm->claims, claim);
         table_ref(*table);
     }
-    pthread_mutex_unlock(&lsm->write_lock);
+    pthread_mutex_unlock(&lsm->writer.lock);
     return rc;
 }
 
 bool claim_try(struct lsm *lsm, uint64_t table_id, struct claim *claim, struct call *call)
 {
-    pthread_mutex_lock(&lsm->write_lock);
-    const bool available = !lsm->stopping && !claim_on(lsm, table_id);
+    pthread_mutex_lock(&lsm->writer.lock);
+    const bool available = !lsm->background.stopping && !claim_on(lsm, table_id);
     if (available) {
         *claim = (struct claim){.table_id = table_id, .yielding = call};
         DL_APPEND(lsm->claims, claim);
     }
-    pthread_mutex_unlock(&lsm->write_lock);
+    pthread_mutex_unlock(&lsm->writer.lock);
     return available;
 }
 
 void claim_close_table(struct lsm *lsm, struct claim *claim)
 {
-    pthread_mutex_lock(&lsm->write_lock);
+    pthread_mutex_lock(&lsm->writer.lock);
     claim->closed = true;
-    pthread_mutex_unlock(&lsm->write_lock);
+    pthread_mutex_unlock(&lsm->writer.lock);
 }
 
 void claim_release(struct lsm *lsm, struct claim *claim)
 {
-    pthread_mutex_lock(&lsm->write_lock);
+    pthread_mutex_lock(&lsm->writer.lock);
     DL_DELETE(lsm->claims, claim);
     if (!claim->yielding) /* the compactor may have passed the table over */
         worker_wake_locked(lsm, WORKER_COMPACTOR);
-    pthread_cond_broadcast(&lsm->progress);
-    pthread_mutex_unlock(&lsm->write_lock);
+    pthread_cond_broadcast(&lsm->writer.progress);
+    pthread_mutex_unlock(&lsm->writer.lock);
 }
 
 bool table_is_closed_locked(const struct lsm *lsm, uint64_t table_id)
 {
     const struct claim *claim = claim_on(lsm, table_id);
     return claim && claim->closed;
-}
-
-void task_begin(struct lsm *lsm, struct task *task, const char *kind, const char *table)
-{
-    *task = (struct task){.info = {kind, table, lsm_now(lsm)}};
-    pthread_mutex_lock(&lsm->write_lock);
-    DL_APPEND(lsm->tasks, task);
-    pthread_mutex_unlock(&lsm->write_lock);
-}
-
-void task_end(struct lsm *lsm, struct task *task)
-{
-    pthread_mutex_lock(&lsm->write_lock);
-    DL_DELETE(lsm->tasks, task);
-    pthread_mutex_unlock(&lsm->write_lock);
 }

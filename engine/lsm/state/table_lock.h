@@ -23,15 +23,3 @@ bool claim_try(struct lsm *lsm, uint64_t table_id, struct claim *claim, struct c
 void claim_close_table(struct lsm *lsm, struct claim *claim);
 void claim_release(struct lsm *lsm, struct claim *claim);
 bool table_is_closed_locked(const struct lsm *lsm, uint64_t table_id);
-
-/* Waits a while for `lsm->progress`, if the call may. */
-MUST_CHECK int await_progress_locked(struct lsm *lsm, struct call *call);
-
-/* An entry in the store's status, for as long as the work runs. */
-struct task {
-    struct task_info info;
-    struct task *prev, *next;
-};
-
-void task_begin(struct lsm *lsm, struct task *task, const char *kind, const char *table);
-void task_end(struct lsm *lsm, struct task *task);

@@ -357,7 +357,7 @@ static int test(struct target *target, const struct mutation *mutation, struct e
                       condition->kind >= CONDITION_EQUAL, err);
     const uint64_t creation = creation_hash(target->family, target->row_hash, condition->column.qualifier);
     const bool is_promised = history.count == 0 && !mutation->admitted &&
-                             creation_find(&target->transaction->lsm->creations, creation);
+                             creation_find(&target->transaction->lsm->writer.creations, creation);
     if (rc == 0)
         rc = condition_check(condition,
                              is_promised ? &(struct cell){0} : history_newest_cell(&history, &cell), err);

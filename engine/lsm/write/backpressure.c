@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "engine/lsm/background/flush.h"
-#include "engine/lsm/state/table_lock.h"
 
 #define DISK_MARGIN_BYTES MIB
 #define CREDIT_BYTES MIB
@@ -18,7 +17,7 @@
 
 static int check_space_locked(struct lsm *lsm, size_t bytes, struct error *err)
 {
-    struct disk *disk = &lsm->pool.disk;
+    struct disk *disk = &lsm->disk;
     struct statvfs space;
     const int rc = disk_space(disk, &space, err);
     if (rc < 0)
@@ -27,37 +26,37 @@ static int check_space_locked(struct lsm *lsm, size_t bytes, struct error *err)
         return error_set(err, -ENOSPC, "the disk under %s is full: it has too few free inodes", disk->path);
 
     /* What is written goes to the log, then to a store file, and then perhaps through a compaction. */
-    const uint64_t needed = 3 * (bytes + atomic_load(&disk->reserve.promised_bytes)) +
-                            2 * lsm->unflushed_bytes + lsm->compaction_bytes + DISK_MARGIN_BYTES +
-                            reserve_standing_bytes(&disk->reserve);
-    const uint64_t free_bytes = (uint64_t)space.f_bavail * space.f_frsize + atomic_load(&disk->reserve.bytes);
+    const uint64_t needed = 3 * (bytes + atomic_load(&lsm->reserve.promised_bytes)) +
+                            2 * lsm->pressure.unflushed_bytes + lsm->pressure.compaction_bytes +
+                            DISK_MARGIN_BYTES + reserve_standing_bytes(&lsm->reserve);
+    const uint64_t free_bytes = (uint64_t)space.f_bavail * space.f_frsize + atomic_load(&lsm->reserve.bytes);
     const bool is_known = space.f_blocks > 0;
     if (is_known && free_bytes < needed)
         return error_set(err, -ENOSPC,
                          "the disk under %s is full: %" PRIu64 " KiB are free, and %" PRIu64
                          " KiB are needed to write and still be able to compact",
                          disk->path, free_bytes / KIB, needed / KIB);
-    lsm->disk_credit = is_known ? MIN((free_bytes - needed) / 4, CREDIT_BYTES) : CREDIT_BYTES;
+    lsm->pressure.disk_credit = is_known ? MIN((free_bytes - needed) / 4, CREDIT_BYTES) : CREDIT_BYTES;
     return 0;
 }
 
 /* Only really taking the room tells of a quota, and of a filesystem that misjudges its free space. */
-static int fill_reserve(struct disk *disk, struct error *err)
+static int fill_reserve(struct reserve *reserve, struct error *err)
 {
-    const int rc = reserve_fill(disk);
-    return rc < 0 ? error_system(err, rc, "cannot set room aside in %s", disk->path) : 0;
+    const int rc = reserve_fill(reserve);
+    return rc < 0 ? error_system(err, rc, "cannot set room aside in %s", reserve->disk->path) : 0;
 }
 
 int room_on_disk_locked(struct lsm *lsm, size_t bytes, struct error *err)
 {
-    if (bytes < lsm->disk_credit)
+    if (bytes < lsm->pressure.disk_credit)
         return 0;
     int rc = check_space_locked(lsm, bytes, err);
     if (rc == 0)
-        rc = fill_reserve(&lsm->pool.disk, err);
+        rc = fill_reserve(&lsm->reserve, err);
     if (rc < 0) {
-        lsm->disk_credit = 0;
-        lsm->short_of_disk = true;
+        lsm->pressure.disk_credit = 0;
+        lsm->pressure.short_of_disk = true;
         worker_wake_locked(lsm, WORKER_FLUSHER);
     }
     return rc;
@@ -65,8 +64,9 @@ int room_on_disk_locked(struct lsm *lsm, size_t bytes, struct error *err)
 
 int room_promise_locked(struct lsm *lsm, size_t bytes, struct error *err)
 {
-    atomic_fetch_add(&lsm->pool.disk.reserve.promised_bytes, bytes);
-    lsm->disk_credit = 0; /* others may have filled the disk since, and this is the last chance to refuse */
+    atomic_fetch_add(&lsm->reserve.promised_bytes, bytes);
+    lsm->pressure.disk_credit =
+        0; /* others may have filled the disk since, and this is the last chance to refuse */
     const int rc = room_on_disk_locked(lsm, 0, err);
     if (rc < 0)
         room_end_promise(lsm, bytes);
@@ -75,15 +75,15 @@ int room_promise_locked(struct lsm *lsm, size_t bytes, struct error *err)
 
 void room_end_promise(struct lsm *lsm, size_t bytes)
 {
-    atomic_fetch_sub(&lsm->pool.disk.reserve.promised_bytes, bytes);
+    atomic_fetch_sub(&lsm->reserve.promised_bytes, bytes);
 }
 
 int room_on_disk(struct lsm *lsm, struct error *err)
 {
-    pthread_mutex_lock(&lsm->write_lock);
-    lsm->disk_credit = 0;
+    pthread_mutex_lock(&lsm->writer.lock);
+    lsm->pressure.disk_credit = 0;
     const int rc = room_on_disk_locked(lsm, 0, err);
-    pthread_mutex_unlock(&lsm->write_lock);
+    pthread_mutex_unlock(&lsm->writer.lock);
     return rc;
 }
 
@@ -92,49 +92,50 @@ static int pause_locked(struct lsm *lsm, double fullness, struct call *call)
     const int rc = call_may_wait(call);
     if (rc < 0)
         return rc;
-    lsm->unpaced_bytes = 0;
-    pthread_mutex_unlock(&lsm->write_lock);
+    lsm->pressure.unpaced_bytes = 0;
+    pthread_mutex_unlock(&lsm->writer.lock);
     usleep((unsigned)((fullness - PACING_SHARE) / (1 - PACING_SHARE) * LONGEST_PAUSE_US));
-    pthread_mutex_lock(&lsm->write_lock);
+    pthread_mutex_lock(&lsm->writer.lock);
     return 1;
 }
 
 static int flush_by_hand_locked(struct lsm *lsm, struct call *call)
 {
     int rc = call_may_wait(call);
-    pthread_mutex_unlock(&lsm->write_lock);
+    pthread_mutex_unlock(&lsm->writer.lock);
     if (rc == 0)
         rc = flush_what_is_due(lsm, call);
-    pthread_mutex_lock(&lsm->write_lock);
+    pthread_mutex_lock(&lsm->writer.lock);
     return rc;
 }
 
 int room_check_flushing_locked(const struct lsm *lsm, struct error *err)
 {
-    if (lsm->flush_failure.code == 0 || lsm->unflushed_bytes < lsm->memstore_limit)
+    if (lsm->pressure.flush_failure.code == 0 || lsm->pressure.unflushed_bytes < lsm->pressure.memstore_limit)
         return 0;
-    *err = lsm->flush_failure;
+    *err = lsm->pressure.flush_failure;
     return error_prefix(err, "memory is full, since flushing fails");
 }
 
 int room_in_memory_locked(struct lsm *lsm, bool urgent, struct call *call)
 {
-    const size_t bytes = lsm->flush_failure.code == 0 ? lsm_memstore_bytes_locked(lsm) : lsm->unflushed_bytes;
-    if (bytes < lsm->memstore_limit) {
-        if (lsm->unpaced_bytes < PACE_BYTES || lsm->manual_upkeep)
+    const size_t bytes = lsm->pressure.flush_failure.code == 0 ? lsm_memstore_bytes_locked(lsm)
+                                                               : lsm->pressure.unflushed_bytes;
+    if (bytes < lsm->pressure.memstore_limit) {
+        if (lsm->pressure.unpaced_bytes < PACE_BYTES || lsm->background.manual)
             return 0;
-        const double fullness = (double)bytes / (double)lsm->memstore_limit;
+        const double fullness = (double)bytes / (double)lsm->pressure.memstore_limit;
         return fullness > PACING_SHARE ? pause_locked(lsm, fullness, call) : 0;
     }
-    if (lsm->flush_failure.code != 0 && urgent)
+    if (lsm->pressure.flush_failure.code != 0 && urgent)
         return 0;
     int rc;
-    if (lsm->manual_upkeep) {
+    if (lsm->background.manual) {
         rc = flush_by_hand_locked(lsm, call);
-    } else if (lsm->flush_failure.code != 0) {
+    } else if (lsm->pressure.flush_failure.code != 0) {
         rc = room_check_flushing_locked(lsm, &call->error);
     } else {
-        lsm->stall_count++;
+        lsm->pressure.stall_count++;
         worker_wake_locked(lsm, WORKER_FLUSHER);
         rc = await_progress_locked(lsm, call);
     }

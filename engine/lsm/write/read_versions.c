@@ -6,7 +6,7 @@ static int open_merge(const struct target *target, const struct slice *qualifier
     const struct moment moment = target_moment(target);
     const struct lookup lookup = {&moment,          target->family, target->row,
                                   target->row_hash, qualifier,      newest_only};
-    const struct epoch_pass pass = epoch_enter(&target->transaction->lsm->pool.epoch);
+    const struct epoch_pass pass = epoch_enter(&target->transaction->lsm->epoch);
     const int rc = lookup_open(&lookup, merge, err);
     epoch_leave(pass);
     return rc < 0 || !merge->has_row ? rc
@@ -100,5 +100,5 @@ int target_outlook(const struct target *target, const struct tree_column *column
     const struct moment moment = target_moment(target);
     const struct slice qualifier = tree_key_of(column).qualifier;
     const struct lookup lookup = {&moment, target->family, target->row, target->row_hash, &qualifier, false};
-    return lookup_outlook(&lookup, column, &target->transaction->lsm->pool.epoch, outlook, err);
+    return lookup_outlook(&lookup, column, &target->transaction->lsm->epoch, outlook, err);
 }

@@ -32,11 +32,11 @@ static struct record_edit record_edit_of(const struct step *step)
 
 struct transaction transaction_begin_locked(struct lsm *lsm, int64_t now, bool brief)
 {
-    buffer_clear(&lsm->steps);
+    buffer_clear(&lsm->writer.steps);
     return (struct transaction){.lsm = lsm,
                                 .now = now,
-                                .tick = lsm->last_tick,
-                                .steps = &lsm->steps,
+                                .tick = lsm->writer.last_edit_number,
+                                .steps = &lsm->writer.steps,
                                 .allowance = brief ? BRIEF_ALLOWANCE : SIZE_MAX,
                                 .record_bytes = VARINT_BYTES_MAX};
 }
@@ -78,21 +78,22 @@ static int log_steps(const struct transaction *transaction, const struct step *s
 int transaction_end_locked(struct transaction *transaction, int rc, struct error *err)
 {
     struct lsm *lsm = transaction->lsm;
-    const struct step *steps = BUFFER_ITEMS(&lsm->steps, struct step);
-    size_t count = BUFFER_COUNT(&lsm->steps, struct step);
+    const struct step *steps = BUFFER_ITEMS(&lsm->writer.steps, struct step);
+    size_t count = BUFFER_COUNT(&lsm->writer.steps, struct step);
     if (rc == 0 && count > 0)
         rc = log_steps(transaction, steps, count, err);
     if (rc == 0)
-        atomic_store_explicit(&lsm->visible_tick, transaction->tick, memory_order_release);
+        atomic_store_explicit(&lsm->writer.read_point, transaction->tick, memory_order_release);
     while (rc < 0 && count > 0)
         memstore_undo(steps[--count].column);
 
-    lsm->last_tick = transaction->tick;
-    lsm->unflushed_bytes += transaction->grown_bytes;
-    lsm->unpaced_bytes += transaction->grown_bytes;
-    lsm->disk_credit -= MIN(lsm->disk_credit, MAX(transaction->record_bytes, transaction->grown_bytes));
-    if (lsm->steps.capacity > KEPT_STEPS_BYTES)
-        buffer_free(&lsm->steps);
+    lsm->writer.last_edit_number = transaction->tick;
+    lsm->pressure.unflushed_bytes += transaction->grown_bytes;
+    lsm->pressure.unpaced_bytes += transaction->grown_bytes;
+    lsm->pressure.disk_credit -=
+        MIN(lsm->pressure.disk_credit, MAX(transaction->record_bytes, transaction->grown_bytes));
+    if (lsm->writer.steps.capacity > KEPT_STEPS_BYTES)
+        buffer_free(&lsm->writer.steps);
     return rc;
 }
 

@@ -1,13 +1,10 @@
 #include "engine/lsm/write/write.h"
 
-#include "engine/base/escape.h"
-#include "engine/lsm/admin/backup.h"
 #include "engine/lsm/background/flush.h"
-#include "engine/lsm/read/read.h"
+#include "engine/lsm/state/ops.h"
 #include "engine/lsm/state/table_lock.h"
 #include "engine/lsm/write/apply.h"
 #include "engine/lsm/write/backpressure.h"
-#include "engine/lsm/write/exclusive_create.h"
 #include "engine/lsm/write/move.h"
 
 /* A long batch lets other writers in after so many. */
@@ -21,20 +18,16 @@
  * turns are all scanned. */
 #define DELETES_PER_SCAN 509
 
-/* What a cell takes besides its bytes, generously. */
-#define CELL_OVERHEAD 256
-
-/* Another writer may hold the lock for long, to move a wide row, say. */
-static int lock_for(struct lsm *lsm, struct call *call)
+int lock_for(struct lsm *lsm, struct call *call)
 {
     if (!call->no_wait)
-        return -pthread_mutex_lock(&lsm->write_lock);
-    return lock_soon(&lsm->write_lock) ? 0 : call_may_wait(call);
+        return -pthread_mutex_lock(&lsm->writer.lock);
+    return lock_soon(&lsm->writer.lock) ? 0 : call_may_wait(call);
 }
 
-static int find_writable_locked(struct lsm *lsm, const char *name, struct table **table, struct error *err)
+int find_writable_locked(struct lsm *lsm, const char *name, struct table **table, struct error *err)
 {
-    int rc = disk_check_writable(&lsm->pool.disk, err);
+    int rc = disk_check_writable(&lsm->disk, err);
     if (rc == 0)
         rc = catalog_need_table(lsm_catalog(lsm), name, table, err);
     return rc != 0 ? rc : table_check_writable(*table, err);
@@ -126,7 +119,7 @@ static int mutate_locked(struct lsm *lsm, const char *name, const struct mutatio
         announce_commit(call, 1);
     if (rc == 0 && table->schema.fsync)
         *to_sync = wal_last(lsm->wal);
-    lsm->unscanned_deletes += mutation->count > 0 && mutation->operations[0].kind == OPERATION_DELETE;
+    lsm->writer.unscanned_deletes += mutation->count > 0 && mutation->operations[0].kind == OPERATION_DELETE;
     return rc;
 }
 
@@ -157,10 +150,10 @@ int lsm_mutate(struct store *store, const char *table, const struct mutation *mu
         while (*applied < turn_end &&
                (rc = mutate_locked(lsm, table, mutations, count, *applied, &to_sync, call)) == 0)
             ++*applied;
-        const bool scans = lsm->unscanned_deletes >= DELETES_PER_SCAN;
+        const bool scans = lsm->writer.unscanned_deletes >= DELETES_PER_SCAN;
         if (scans)
-            lsm->unscanned_deletes = 0;
-        pthread_mutex_unlock(&lsm->write_lock);
+            lsm->writer.unscanned_deletes = 0;
+        pthread_mutex_unlock(&lsm->writer.lock);
         if (scans)
             scan_ends(lsm, table);
     }
@@ -211,7 +204,7 @@ int lsm_mutate_atomically(struct store *store, const char *const *tables, const 
     if (rc == 0)
         announce_commit(call, SIZE_MAX);
     const uint64_t to_sync = syncs > 0 ? wal_last(lsm->wal) : 0;
-    pthread_mutex_unlock(&lsm->write_lock);
+    pthread_mutex_unlock(&lsm->writer.lock);
     return rc < 0 ? rc : sync_applied(lsm, to_sync, &call->error);
 }
 
@@ -240,7 +233,7 @@ int lsm_move(struct store *store, const struct place *from, const struct place *
         announce_commit(call, SIZE_MAX);
     if (rc == 0 && (move.from_table->schema.fsync || move.to_table->schema.fsync))
         to_sync = wal_last(lsm->wal);
-    pthread_mutex_unlock(&lsm->write_lock);
+    pthread_mutex_unlock(&lsm->writer.lock);
     return rc < 0 ? rc : sync_applied(lsm, to_sync, &call->error);
 }
 
@@ -250,81 +243,4 @@ int lsm_sync(struct store *store, struct call *call)
     const uint64_t last = wal_last(lsm->wal);
     const int rc = wal_synced(lsm->wal) >= last ? 0 : call_may_wait(call);
     return rc < 0 ? rc : wal_sync(lsm->wal, last, &call->error);
-}
-
-/* ---- Admission ---- */
-
-static int check_absent_locked(struct lsm *lsm, struct table *table, const struct place *place,
-                               struct error *err)
-{
-    const struct mutation probe = {.row = place->row,
-                                   .condition = {.kind = CONDITION_ABSENT, .column = place->column},
-                                   .admitted = true};
-    struct transaction transaction = transaction_begin_locked(lsm, lsm_now(lsm), false);
-    const int rc = settle_mutation(&transaction, table, &probe, err);
-    if (rc != -ECANCELED)
-        return rc;
-    return error_set(err, -EEXIST, "%s:%s already exists", SHOWN(place->column.family),
-                     SHOWN(place->column.qualifier));
-}
-
-static int note_creation_locked(struct lsm *lsm, const struct family *family, const struct place *place,
-                                struct admission *admission, struct error *err)
-{
-    uint64_t *hash = buffer_push(&lsm->creations, sizeof *hash);
-    lsm->creations.failed = false;
-    if (!hash)
-        return error_no_memory(err);
-    admission->creation = *hash = creation_hash(family, key_hash(place->row), place->column.qualifier);
-    return 0;
-}
-
-static int admit_locked(struct lsm *lsm, const struct place *place, size_t bytes, bool exclusive,
-                        struct admission *admission, struct error *err)
-{
-    struct table *table = NULL;
-    struct family *family;
-    int rc = find_writable_locked(lsm, place->table, &table, err);
-    if (rc == 0)
-        rc = table_need_family(table, place->column.family, &family, err);
-    if (rc == 0 && exclusive)
-        rc = check_absent_locked(lsm, table, place, err);
-    if (rc == 0 && exclusive && admission->creation == 0)
-        rc = note_creation_locked(lsm, family, place, admission, err);
-    if (rc == 0)
-        rc = room_check_flushing_locked(lsm, err);
-    if (rc < 0 || bytes <= admission->reserved_bytes)
-        return rc;
-    rc = room_promise_locked(lsm, bytes - admission->reserved_bytes, err);
-    if (rc == 0)
-        admission->reserved_bytes = bytes;
-    return rc;
-}
-
-int lsm_admit(struct store *store, const struct place *place, size_t value_bytes, bool exclusive,
-              struct admission *admission, struct call *call)
-{
-    struct lsm *lsm = lsm_of(store);
-    /* In whole pages, so that the writes that follow an open seldom have to ask the disk again. */
-    const size_t bytes = roundup((1 + admission->other_cells) * (CELL_OVERHEAD + place->row.len) +
-                                     admission->other_bytes + place->column.qualifier.len + value_bytes,
-                                 4 * KIB);
-    int rc = lock_for(lsm, call);
-    if (rc < 0)
-        return rc;
-    rc = admit_locked(lsm, place, bytes, exclusive, admission, &call->error);
-    pthread_mutex_unlock(&lsm->write_lock);
-    return rc;
-}
-
-void lsm_release(struct store *store, struct admission *admission)
-{
-    struct lsm *lsm = lsm_of(store);
-    if (admission->creation != 0) {
-        pthread_mutex_lock(&lsm->write_lock);
-        creation_remove(&lsm->creations, admission->creation);
-        pthread_mutex_unlock(&lsm->write_lock);
-    }
-    room_end_promise(lsm, admission->reserved_bytes);
-    admission->reserved_bytes = admission->creation = 0;
 }

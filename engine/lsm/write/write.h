@@ -1,15 +1,15 @@
-/* Changes to rows. The lsm_ functions are entries of struct store_ops. */
+/* What mutations and admissions share. */
 #pragma once
 
-#include "engine/lsm/write/transaction.h"
+#include "engine/lsm/state/lsm.h"
 
-MUST_CHECK int lsm_mutate(struct store *store, const char *table, const struct mutation *mutations,
-                          size_t count, size_t *applied, struct call *call);
-MUST_CHECK int lsm_mutate_atomically(struct store *store, const char *const *tables,
-                                     const struct mutation *mutations, size_t count, struct call *call);
-MUST_CHECK int lsm_admit(struct store *store, const struct place *place, size_t value_bytes, bool exclusive,
-                         struct admission *admission, struct call *call);
-void lsm_release(struct store *store, struct admission *admission);
-MUST_CHECK int lsm_move(struct store *store, const struct place *from, const struct place *to,
-                        bool keep_target, struct call *call);
-MUST_CHECK int lsm_sync(struct store *store, struct call *call);
+/* A cell takes at most this much space besides its own bytes. */
+#define CELL_OVERHEAD 256
+
+/* Takes the write lock. Another writer may hold it for long, for example to move a wide row, so this fails
+ * for a call that may not wait. */
+MUST_CHECK int lock_for(struct lsm *lsm, struct call *call);
+
+/* Finds a table, and checks that both the table and the disk take writes. */
+MUST_CHECK int find_writable_locked(struct lsm *lsm, const char *name, struct table **table,
+                                    struct error *err);

@@ -1,5 +1,6 @@
-#include "engine/lsm/file/file_io.h"
+#include "engine/lsm/file/file_pool.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <utlist.h>
 
@@ -7,7 +8,6 @@
 #include "engine/lsm/disk/lock.h"
 
 #define OPEN_FILES_MAX 256
-#define WHOLE_PIECE_BYTES MIB
 #define READAHEAD_MAX (128 * KIB)
 
 static void close_locked(struct file *file)
@@ -17,12 +17,41 @@ static void close_locked(struct file *file)
     descriptor_close(&file->descriptor);
 }
 
-void file_close(struct file *file)
+struct file *file_new(struct file_pool *pool, const struct file_facts *facts)
 {
+    struct file *file = malloc(sizeof *file);
+    if (file)
+        *file = (struct file){.pool = pool, .facts = *facts, .references = 1, .descriptor.fd = -1};
+    return file;
+}
+
+void file_ref(struct file *file)
+{
+    atomic_fetch_add_explicit(&file->references, 1, memory_order_relaxed);
+}
+
+void file_unref(struct file *file)
+{
+    if (!file || atomic_fetch_sub_explicit(&file->references, 1, memory_order_acq_rel) > 1)
+        return;
+    struct index *root = atomic_load(&file->root);
+    if (root)
+        cached_unref(&root->cached);
     pthread_mutex_lock(&file->pool->lock);
     if (file->descriptor.fd >= 0)
         close_locked(file);
     pthread_mutex_unlock(&file->pool->lock);
+    if (atomic_load(&file->live_bytes) == 0)
+        disk_discard(file->pool->disk, store_file_name(file->facts.number).text);
+    free(file);
+}
+
+int file_fault(const struct file *file, int rc, uint64_t offset, struct error *err)
+{
+    if (rc == -ENOMEM)
+        return error_no_memory(err);
+    return disk_damage(file->pool->disk, store_file_name(file->facts.number).text, err,
+                       "the block at byte %" PRIu64 " fails its checks", offset);
 }
 
 /* Closes the least recently used file that nobody is reading. Returns false if there is none. */
@@ -36,36 +65,38 @@ static bool close_idle_locked(struct file_pool *pool)
     return idle != NULL;
 }
 
-static bool close_idle_file(struct disk *disk)
+static bool close_idle_file(struct file_pool *pool)
 {
-    struct file_pool *pool = CONTAINER_OF(disk, struct file_pool, disk);
     pthread_mutex_lock(&pool->lock);
     const bool closed = close_idle_locked(pool);
     pthread_mutex_unlock(&pool->lock);
     return closed;
 }
 
-int file_pool_init(struct file_pool *pool, const struct env *env, const char *path, bool read_only,
+int file_pool_init(struct file_pool *pool, struct disk *disk, struct epoch *epoch, _Atomic uint64_t *next_id,
                    struct error *err)
 {
+    pool->disk = disk;
+    pool->epoch = epoch;
+    pool->next_id = next_id;
     pool->lock = BRIEF_LOCK;
     pool->opened_limit = descriptor_share(4, OPEN_FILES_MAX);
-    const int rc = disk_init(&pool->disk, env ? env : &posix_env, path, read_only, err);
-    pool->disk.close_idle_file = close_idle_file;
-    return rc < 0 ? rc : filter_shapes_init(&pool->shapes, err);
+    disk->close_idle_file = close_idle_file;
+    disk->pool = pool;
+    return filter_shapes_init(&pool->shapes, err);
 }
 
 /* It drops the pool's lock meanwhile, because opening one file may have to close another. */
 static int open_locked(struct file *file, struct error *err)
 {
     struct file_pool *pool = file->pool;
-    const struct file_name name = numbered_name(file->facts.number, STORE_FILE_ENDING);
+    const struct file_name name = store_file_name(file->facts.number);
     struct descriptor opened;
     pthread_mutex_unlock(&pool->lock);
-    const int rc = descriptor_open(&opened, &pool->disk, name.text, ENV_READ, err);
+    const int rc = descriptor_open(&opened, pool->disk, name.text, ENV_READ, err);
     pthread_mutex_lock(&pool->lock);
     if (rc < 0) /* ENOENT would pass for an absent cell */
-        return rc == -ENOENT ? disk_damage(&pool->disk, name.text, err, "the file is missing") : rc;
+        return rc == -ENOENT ? disk_damage(pool->disk, name.text, err, "the file is missing") : rc;
     if (file->descriptor.fd >= 0) { /* another reader was quicker */
         descriptor_close(&opened);
         return 0;
@@ -132,29 +163,4 @@ int file_read_ahead(struct file *file, struct readahead *ahead, uint64_t offset,
     }
     *bytes = slice_head(slice_tail(buffer_slice(&ahead->bytes), offset - ahead->offset), len);
     return 0;
-}
-
-int file_read_all(struct file *file, int (*take)(void *context, struct slice piece, struct error *err),
-                  void *context, struct error *err)
-{
-    uint8_t *piece = malloc(WHOLE_PIECE_BYTES);
-    if (!piece)
-        return error_no_memory(err);
-    XXH3_state_t digest;
-    XXH3_64bits_reset(&digest);
-    const uint64_t size = file->facts.size;
-    int rc = file_check_ends(file, err);
-    for (uint64_t at = 0; rc == 0 && at < size; at += WHOLE_PIECE_BYTES) {
-        const size_t len = MIN(size - at, WHOLE_PIECE_BYTES);
-        rc = file_read(file, at, piece, len, err);
-        if (rc == 0 && at < size - FILE_TRAILER_BYTES)
-            XXH3_64bits_update(&digest, piece, MIN(len, size - FILE_TRAILER_BYTES - at));
-        if (rc == 0 && take)
-            rc = take(context, slice_at(piece, len), err);
-    }
-    free(piece);
-    if (rc == 0 && XXH3_64bits_digest(&digest) != file->facts.digest)
-        return disk_damage(&file->pool->disk, numbered_name(file->facts.number, STORE_FILE_ENDING).text, err,
-                           "its content fails its digest");
-    return rc;
 }
