@@ -60,7 +60,7 @@ engine_sources += files(
   'read/dead_rows.c',
   'read/get.c',
   'read/lookup.c',
-  'read/select_cells.c',
+  'read/selector.c',
   'read/view.c',
   'state/catalog_commit.c',
   'state/lsm.c',
@@ -69,8 +69,8 @@ engine_sources += files(
   'write/admission.c',
   'write/apply.c',
   'write/backpressure.c',
+  'write/column_history.c',
   'write/move.c',
-  'write/read_versions.c',
   'write/transaction.c',
   'write/write.c',
 )

@@ -177,7 +177,7 @@ static void refuse_damage(void *player, const struct finding *finding)
 
 void player_check_files(struct player *player)
 {
-    const struct finding_listener listener = {refuse_damage, player};
+    const struct finding_sink listener = {refuse_damage, player};
     struct verdict verdict;
     player_require(player,
                    offline_check(DATA_PATH, &player->sim->env, &listener, &verdict, &player->call.error),

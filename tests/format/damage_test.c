@@ -36,7 +36,7 @@ struct bench {
 
 /* ---- Findings ---- */
 
-static void hear(void *context, const struct finding *finding)
+static void receive(void *context, const struct finding *finding)
 {
     struct findings *findings = context;
     struct arena *arena = &findings->arena;
@@ -80,7 +80,7 @@ static int survey(struct bench *bench, bool repair, struct findings *findings)
 {
     *findings = (struct findings){.sample = &bench->sample};
     return (repair ? offline_repair : offline_check)(bench->sandbox.path, &bench->sandbox.env,
-                                                     &(struct finding_listener){hear, findings},
+                                                     &(struct finding_sink){receive, findings},
                                                      &findings->verdict, &bench->err);
 }
 

@@ -133,7 +133,7 @@ static void add_flaw(struct table *first, struct table *second, enum flaw flaw)
         second->flushed_sequence = FLUSHED_ROWS + LOGGED_ROWS + 1;
         break;
     case FLAW_ENDLESS_SHIFT:
-        run->file->facts.shift = NEVER;
+        run->file->meta.shift = NEVER;
         break;
     case FLAW_NONE:
         break;

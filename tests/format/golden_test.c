@@ -40,8 +40,8 @@ static void the_golden_directory_passes_its_check(void **state UNUSED)
 static void this_libbloom_reads_the_filters(void **state UNUSED)
 {
     struct error err;
-    struct filter_shapes shapes;
-    assert_succeeds(filter_shapes_init(&shapes, &err), &err);
+    struct bloom_shapes shapes;
+    assert_succeeds(bloom_shapes_init(&shapes, &err), &err);
     print_message("libbloom %s\n", bloom_version());
     assert_true(shapes.trusted);
 }

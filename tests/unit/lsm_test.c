@@ -118,8 +118,8 @@ static void without_blockcache_no_block_is_kept(void **state)
 static void filters_spare_missing_rows_a_read(void **state)
 {
     struct scratch_store *scratch = *state;
-    struct filter_shapes shapes;
-    assert_succeeds(filter_shapes_init(&shapes, &scratch->call.error), &scratch->call.error);
+    struct bloom_shapes shapes;
+    assert_succeeds(bloom_shapes_init(&shapes, &scratch->call.error), &scratch->call.error);
     assert_true(shapes.trusted);
     fill(scratch, 0, 1000, 0);
     run(scratch, ADMIN_MAJOR_COMPACT);

@@ -30,7 +30,7 @@ static int survey(const struct subcommand *subcommand, int argc, char **argv, st
     if (is_mount)
         return cli_fail("%s is a mount point: unmount it, and give its data directory %s", argv[1],
                         data.text);
-    const struct finding_listener listener = {.hear = print_finding};
+    const struct finding_sink listener = {.receive = print_finding};
     if ((subcommand == &repair_subcommand ? offline_repair : offline_check)(argv[1], NULL, &listener, verdict,
                                                                             &err) < 0)
         return cli_fail("%s", err.message);

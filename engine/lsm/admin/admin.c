@@ -11,7 +11,7 @@
 struct job {
     struct lsm *lsm;
     const struct admin *request;
-    struct claim claim;
+    struct table_lock table_lock;
     struct table *table; /* as it was then */
     struct call *call;
 };
@@ -23,7 +23,7 @@ static int commit(const struct job *job, catalog_edit_fn *edit)
 
 static int flush_then(const struct job *job, catalog_edit_fn *edit)
 {
-    const int rc = flush_table(job->lsm, job->claim.table_id, job->call);
+    const int rc = flush_table(job->lsm, job->table_lock.table_id, job->call);
     return rc < 0 ? rc : commit(job, edit);
 }
 
@@ -70,22 +70,22 @@ static int compact_as_asked(struct job *job)
     if (rc == 0 && scope.kind == COMPACTION_MAJOR)
         rc = flush_table(job->lsm, scope.table_id, job->call);
     if (rc == 0)
-        rc = compact(job->lsm, &scope, job->call);
+        rc = compact_table(job->lsm, &scope, job->call);
     return MIN(rc, 0);
 }
 
 /* ---- Empty tables ---- */
 
 /* Closes the claimed table, so that the answer stays true. */
-static int check_empty(struct lsm *lsm, struct claim *claim, struct call *call)
+static int check_empty(struct lsm *lsm, struct table_lock *table_lock, struct call *call)
 {
-    claim_close_table(lsm, claim);
-    struct table *table = lsm_hold_table_by_id(lsm, claim->table_id);
-    const struct moment moment = moment_of(lsm, table);
+    table_lock_block_writers(lsm, table_lock);
+    struct table *table = lsm_hold_table_by_id(lsm, table_lock->table_id);
+    const struct table_view view = table_view_now(lsm, table);
     const struct scan scan = {.selection = {.scratch = true, .detail = DETAIL_FIRST}, .expected_rows = 1};
     struct cursor *cursor = NULL;
     struct rows batch;
-    int rc = cursor_open_at(lsm, &moment, &scan, &cursor, &call->error);
+    int rc = cursor_open_at(lsm, &view, &scan, &cursor, &call->error);
     if (rc == 0) {
         rc = cursor->ops->next(cursor, &batch, call);
         cursor->ops->close(cursor);
@@ -96,26 +96,26 @@ static int check_empty(struct lsm *lsm, struct claim *claim, struct call *call)
     return rc;
 }
 
-static int rename_over_empty(struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+static int rename_over_empty(struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
-    catalog_remove(draft, table_list_find(&draft->tables, ((const struct admin *)context)->name));
-    return edit_rename_table(lsm, draft, context, err);
+    catalog_remove(edited, table_list_find(&edited->tables, ((const struct admin *)context)->name));
+    return edit_rename_table(lsm, edited, context, err);
 }
 
 static int rename_table(const struct job *job)
 {
     if (strcmp(job->request->table, job->request->name) == 0)
         return 0;
-    struct claim claim;
+    struct table_lock table_lock;
     struct table *replaced;
-    int rc = claim_take(job->lsm, job->request->name, &claim, &replaced, job->call);
+    int rc = table_lock_take(job->lsm, job->request->name, &table_lock, &replaced, job->call);
     if (rc < 0)
         return rc == -ENOENT ? commit(job, edit_rename_table) : rc;
     table_unref(replaced);
-    rc = check_empty(job->lsm, &claim, job->call);
+    rc = check_empty(job->lsm, &table_lock, job->call);
     if (rc == 0)
         rc = commit(job, rename_over_empty);
-    claim_release(job->lsm, &claim);
+    table_lock_release(job->lsm, &table_lock);
     return rc;
 }
 
@@ -126,14 +126,14 @@ static int run_job(struct job *job)
     int rc;
     switch (job->request->verb) {
     case ADMIN_ALTER_TABLE:
-        return alter_table(job->lsm, &job->claim, job->table, job->request, job->call);
+        return alter_table(job->lsm, &job->table_lock, job->table, job->request, job->call);
     case ADMIN_ENABLE_TABLE:
     case ADMIN_DISABLE_TABLE:
         return commit(job, edit_table_state);
     case ADMIN_DROP_TABLE:
         return commit(job, edit_drop_table);
     case ADMIN_DROP_EMPTY_TABLE:
-        rc = check_empty(job->lsm, &job->claim, job->call);
+        rc = check_empty(job->lsm, &job->table_lock, job->call);
         return rc < 0 ? rc : commit(job, edit_drop_table);
     case ADMIN_RENAME_TABLE:
         return rename_table(job);
@@ -149,27 +149,27 @@ static int run_job(struct job *job)
     case ADMIN_SNAPSHOT:
         return flush_then(job, edit_snapshot);
     case ADMIN_RESTORE_SNAPSHOT:
-        return commit(job, edit_revive_snapshot);
+        return commit(job, edit_clone_or_restore);
     default:
         return error_set(&job->call->error, -ENOTSUP,
                          "a data directory has one server, so a region has nowhere to move");
     }
 }
 
-static int claim_and_run(struct lsm *lsm, const struct admin *request, struct call *call)
+static int lock_and_run(struct lsm *lsm, const struct admin *request, struct call *call)
 {
     struct job job = {.lsm = lsm, .request = request, .call = call};
-    int rc = claim_take(lsm, request->table, &job.claim, &job.table, call);
+    int rc = table_lock_take(lsm, request->table, &job.table_lock, &job.table, call);
     if (rc == -ENOENT && request->verb == ADMIN_RESTORE_SNAPSHOT) {
         struct admin clone = *request;
         clone.verb = ADMIN_CLONE_SNAPSHOT;
-        return lsm_commit_for_call(lsm, edit_revive_snapshot, &clone, call);
+        return lsm_commit_for_call(lsm, edit_clone_or_restore, &clone, call);
     }
     if (rc < 0)
         return rc;
     rc = run_job(&job);
     table_unref(job.table);
-    claim_release(lsm, &job.claim);
+    table_lock_release(lsm, &job.table_lock);
     return rc;
 }
 
@@ -178,7 +178,7 @@ int lsm_administer(struct store *store, const struct admin *request, struct call
     struct lsm *lsm = lsm_of(store);
     int rc = call_may_wait(call);
     if (rc == 0)
-        rc = backup_detach(lsm, &call->error);
+        rc = lsm_detach_backup(lsm, &call->error);
     if (rc < 0)
         return rc;
     switch (request->verb) {
@@ -191,16 +191,16 @@ int lsm_administer(struct store *store, const struct admin *request, struct call
     case ADMIN_CREATE_TABLE:
         return lsm_commit_for_call(lsm, edit_create_table, request, call);
     case ADMIN_CLONE_SNAPSHOT:
-        return lsm_commit_for_call(lsm, edit_revive_snapshot, request, call);
+        return lsm_commit_for_call(lsm, edit_clone_or_restore, request, call);
     case ADMIN_DELETE_SNAPSHOT:
         return lsm_commit_for_call(lsm, edit_delete_snapshot, request, call);
     case ADMIN_FLUSH:
         return flush(lsm, request, call);
     case ADMIN_UPKEEP:
-        return upkeep_now(lsm, call);
+        return threads_do_due_work(lsm, call);
     case ADMIN_BALANCE:
         return 0; /* one server is always balanced */
     default:
-        return claim_and_run(lsm, request, call);
+        return lock_and_run(lsm, request, call);
     }
 }

@@ -22,12 +22,12 @@ static const struct family_schema *changed_rules(const struct family *family,
     return changed ? new : NULL;
 }
 
-static bool has_husks(const struct table *table, const struct family *family)
+static bool has_tombstones(const struct table *table, const struct family *family)
 {
     for (const struct region *region = table->regions; region < table->regions + table->region_count;
          region++)
         for (size_t i = 0; i < region->run_count; i++)
-            if (region->runs[i].family_id == family->id && region->runs[i].file->facts.husks > 0)
+            if (region->runs[i].family_id == family->id && region->runs[i].file->meta.tombstones > 0)
                 return true;
     return false;
 }
@@ -40,29 +40,29 @@ static bool needs_rewrite(const struct table *table, const struct family *family
     const struct family_schema *old = family->schema;
     return new->versions > old->versions || new->ttl_ms > old->ttl_ms ||
            (new->min_versions > old->min_versions && old->ttl_ms != NEVER) || family->files_expiring ||
-           has_husks(table, family);
+           has_tombstones(table, family);
 }
 
-static int set_ttl_clocks(struct catalog *draft, const struct alteration *alteration, int64_t stopped_at,
+static int set_ttl_clocks(struct catalog *edited, const struct alteration *alteration, int64_t stopped_at,
                           struct error *err)
 {
-    struct table *table = catalog_table_by_id(draft, alteration->table_id);
-    const int rc = catalog_edit(draft, &table, err);
+    struct table *table = catalog_table_by_id(edited, alteration->table_id);
+    const int rc = catalog_edit(edited, &table, err);
     for (size_t i = 0; rc == 0 && i < table->family_count; i++)
         table->families[i].ttl_stopped_at =
             changed_rules(&table->families[i], &alteration->schema) ? stopped_at : 0;
     return rc < 0 ? rc : COMMIT_IN_MEMORY;
 }
 
-static int stop_ttls(struct lsm *lsm, struct catalog *draft, const void *alteration, struct error *err)
+static int stop_ttls(struct lsm *lsm, struct catalog *edited, const void *alteration, struct error *err)
 {
-    return set_ttl_clocks(draft, alteration, lsm_now(lsm), err);
+    return set_ttl_clocks(edited, alteration, lsm_now(lsm), err);
 }
 
-static int resume_ttls(UNUSED struct lsm *lsm, struct catalog *draft, const void *alteration,
+static int resume_ttls(UNUSED struct lsm *lsm, struct catalog *edited, const void *alteration,
                        struct error *err)
 {
-    return set_ttl_clocks(draft, alteration, 0, err);
+    return set_ttl_clocks(edited, alteration, 0, err);
 }
 
 static int rewrite_families(struct lsm *lsm, struct alteration *alteration, struct call *call)
@@ -84,11 +84,11 @@ static int rewrite_families(struct lsm *lsm, struct alteration *alteration, stru
     return rc;
 }
 
-static int install(struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+static int install(struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
     const struct alteration *alteration = context;
-    struct table *table = catalog_table_by_id(draft, alteration->table_id);
-    int rc = catalog_edit(draft, &table, err);
+    struct table *table = catalog_table_by_id(edited, alteration->table_id);
+    int rc = catalog_edit(edited, &table, err);
     if (rc < 0)
         return rc;
     compaction_apply(&alteration->rewrites, table);
@@ -100,12 +100,12 @@ static int install(struct lsm *lsm, struct catalog *draft, const void *context, 
     if (rc == 0)
         rc = table_set_families(table, table, err);
     if (rc == 0)
-        rc = lsm_equip_table(lsm, table, err);
+        rc = lsm_init_families(lsm, table, err);
     return rc < 0 ? rc : arena_check(&table->arena, err);
 }
 
-int alter_table(struct lsm *lsm, struct claim *claim, const struct table *table, const struct admin *request,
-                struct call *call)
+int alter_table(struct lsm *lsm, struct table_lock *table_lock, const struct table *table,
+                const struct admin *request, struct call *call)
 {
     struct alteration alteration = {.table_id = table->id};
     struct arena *arena = &alteration.rewrites.arena;
@@ -115,13 +115,13 @@ int alter_table(struct lsm *lsm, struct claim *claim, const struct table *table,
     if (rc == 0)
         rc = schema_check(&alteration.schema, &call->error);
     if (rc == 0)
-        rc = refuse_new_encryption(&alteration.schema, &table->schema, &call->error);
+        rc = edit_check_encryption(&alteration.schema, &table->schema, &call->error);
 
     bool rules_change = false;
     for (size_t i = 0; rc == 0 && i < table->family_count; i++)
         rules_change = rules_change || changed_rules(&table->families[i], &alteration.schema);
     if (rules_change) {
-        claim_close_table(lsm, claim);
+        table_lock_block_writers(lsm, table_lock);
         rc = flush_table(lsm, table->id, call);
         if (rc == 0)
             rc = lsm_commit(lsm, stop_ttls, &alteration, &call->error);

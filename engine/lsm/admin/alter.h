@@ -5,5 +5,5 @@
 
 /* `table` is the claimed table. A change that could bring a version back first rewrites the family, keeping
  * only what shows, and commits files and schema together; writers to the table wait meanwhile. */
-MUST_CHECK int alter_table(struct lsm *lsm, struct claim *claim, const struct table *table,
+MUST_CHECK int alter_table(struct lsm *lsm, struct table_lock *table_lock, const struct table *table,
                            const struct admin *request, struct call *call);

@@ -18,24 +18,24 @@
 struct backup {
     struct lsm *lsm;
     struct closed_directory *target;
-    struct buffer reusable; /* struct file_facts of the earlier backup, by digest; a size of 0 once taken */
+    struct buffer reusable; /* struct file_meta of the earlier backup, by digest; a size of 0 once taken */
     struct backup_report *report;
     struct call *call;
 
     /* The moment that is copied. */
     struct catalog *catalog;
-    uint64_t tick;
+    uint64_t read_point;
     uint64_t last_record;
 };
 
 /* ---- The earlier backup ---- */
 
-static int leave_mark(struct disk *disk, const struct file_name *mark, struct error *err)
+static int create_marker(struct disk *disk, const struct file_name *marker, struct error *err)
 {
     struct descriptor file;
     int rc = disk_sync_parent(disk, err);
     if (rc == 0)
-        rc = descriptor_open(&file, disk, mark->text, ENV_CREATE, err);
+        rc = descriptor_open(&file, disk, marker->text, ENV_CREATE, err);
     if (rc < 0)
         return rc;
     descriptor_close(&file);
@@ -44,31 +44,31 @@ static int leave_mark(struct disk *disk, const struct file_name *mark, struct er
 
 /* The mark comes before all other files. It tells an unfinished backup from a store that has lost its
  * manifest, and a backup from the store that it was taken of. */
-static int claim_directory(struct closed_directory *target, uint64_t id, struct error *err)
+static int take_directory(struct closed_directory *target, uint64_t id, struct error *err)
 {
     struct disk *disk = &target->disk;
-    const struct census *census = &target->census;
-    struct file_name mark;
-    (void)snprintf(mark.text, sizeof mark.text, BACKUP_MARK_PREFIX "%016" PRIx64, id);
+    const struct directory_listing *listing = &target->listing;
+    struct file_name marker;
+    (void)snprintf(marker.text, sizeof marker.text, BACKUP_MARKER_PREFIX "%016" PRIx64, id);
 
     int rc = directory_lock(disk, true, 0, err);
     if (rc == 0)
-        rc = directory_census(disk, &target->census, err);
-    if (rc < 0 || strcmp(census->backup_mark.text, mark.text) == 0)
+        rc = directory_list(disk, &target->listing, err);
+    if (rc < 0 || strcmp(listing->backup_marker.text, marker.text) == 0)
         return rc;
-    if (census->backup_mark.text[0] != '\0')
+    if (listing->backup_marker.text[0] != '\0')
         return error_set(err, -EEXIST, "%s is a backup of another store", disk->path);
-    if (census->has_manifest || census->has_manifest_copy || census->has_data)
+    if (listing->has_manifest || listing->has_manifest_copy || listing->has_data)
         return error_set(err, -EEXIST, "%s holds a store that is no backup, or a backup that was written to",
                          disk->path);
-    if (census->has_strangers)
+    if (listing->has_foreign_names)
         return error_set(err, -ENOTEMPTY, "%s is not empty, and is no backup", disk->path);
-    return leave_mark(disk, &mark, err);
+    return create_marker(disk, &marker, err);
 }
 
 static int digest_order(const void *a, const void *b)
 {
-    return number_order(&((const struct file_facts *)a)->digest, &((const struct file_facts *)b)->digest);
+    return number_order(&((const struct file_meta *)a)->digest, &((const struct file_meta *)b)->digest);
 }
 
 static int list_reusable(struct backup *backup, struct error *err)
@@ -77,12 +77,12 @@ static int list_reusable(struct backup *backup, struct error *err)
     for (size_t i = 0; i < BUFFER_COUNT(files, struct file *); i++) {
         struct file *file = BUFFER_ITEMS(files, struct file *)[i];
         if (file_check_ends(file, err) == 0)
-            buffer_add(&backup->reusable, slice_at(&file->facts, sizeof file->facts));
+            buffer_add(&backup->reusable, slice_at(&file->meta, sizeof file->meta));
     }
     if (!buffer_room(&backup->reusable, 0))
         return error_no_memory(err);
-    qsort(backup->reusable.data, BUFFER_COUNT(&backup->reusable, struct file_facts),
-          sizeof(struct file_facts), digest_order);
+    qsort(backup->reusable.data, BUFFER_COUNT(&backup->reusable, struct file_meta), sizeof(struct file_meta),
+          digest_order);
     return buffer_check(&backup->reusable, err);
 }
 
@@ -90,7 +90,7 @@ static int survey_target(struct backup *backup, struct error *err)
 {
     struct closed_directory *target = backup->target;
     struct disk *disk = &target->disk;
-    int rc = claim_directory(target, backup->lsm->id, err);
+    int rc = take_directory(target, backup->lsm->id, err);
     /* The mark, or a manifest that a killed run renamed, must be durable before anything builds on it. */
     if (rc == 0)
         rc = disk_sync_names(disk, err);
@@ -105,17 +105,17 @@ static int survey_target(struct backup *backup, struct error *err)
 }
 
 /* Gives the number of an earlier file with this content, and each only once; or 0. */
-static uint64_t take_reusable(const struct buffer *reusable, const struct file_facts *wanted)
+static uint64_t take_reusable(const struct buffer *reusable, const struct file_meta *wanted)
 {
-    struct file_facts *first = BUFFER_ITEMS(reusable, struct file_facts);
-    const size_t count = BUFFER_COUNT(reusable, struct file_facts);
-    struct file_facts *facts = bsearch(wanted, first, count, sizeof *first, digest_order);
-    while (facts && facts > first && facts[-1].digest == wanted->digest)
-        facts--;
-    for (; facts && facts < first + count && facts->digest == wanted->digest; facts++) {
-        if (facts->size == wanted->size) {
-            facts->size = 0;
-            return facts->number;
+    struct file_meta *first = BUFFER_ITEMS(reusable, struct file_meta);
+    const size_t count = BUFFER_COUNT(reusable, struct file_meta);
+    struct file_meta *meta = bsearch(wanted, first, count, sizeof *first, digest_order);
+    while (meta && meta > first && meta[-1].digest == wanted->digest)
+        meta--;
+    for (; meta && meta < first + count && meta->digest == wanted->digest; meta++) {
+        if (meta->size == wanted->size) {
+            meta->size = 0;
+            return meta->number;
         }
     }
     return 0;
@@ -134,12 +134,12 @@ static int flush_large_memstores(struct lsm *lsm, struct call *call)
 }
 
 /* Holds the store's catalog, and gives the target a twin of it. */
-static int take_moment(struct backup *backup, struct error *err)
+static int capture_store(struct backup *backup, struct error *err)
 {
     struct lsm *lsm = backup->lsm;
     pthread_mutex_lock(&lsm->writer.lock);
     backup->catalog = catalog_copy(lsm_catalog(lsm));
-    backup->tick = atomic_load(&lsm->writer.read_point);
+    backup->read_point = atomic_load(&lsm->writer.read_point);
     backup->last_record = wal_last(lsm->wal);
     const int64_t now = lsm_trusted_time(lsm);
     pthread_mutex_unlock(&lsm->writer.lock);
@@ -175,12 +175,12 @@ static int write_piece(void *context, struct slice piece, struct error *err)
     return rc;
 }
 
-static int copy_file(struct backup *backup, struct file *file, struct file *twin, struct error *err)
+static int copy_file(struct backup *backup, struct file *file, struct file *copied, struct error *err)
 {
-    twin->facts.number = backup->target->next_id++;
-    twin->live_bytes = 0; /* so it is deleted, unless the backup is committed */
+    copied->meta.number = backup->target->next_id++;
+    copied->live_bytes = 0; /* so it is deleted, unless the backup is committed */
     struct copy copy = {.call = backup->call};
-    int rc = descriptor_open(&copy.to, &backup->target->disk, store_file_name(twin->facts.number).text,
+    int rc = descriptor_open(&copy.to, &backup->target->disk, store_file_name(copied->meta.number).text,
                              ENV_CREATE, err);
     if (rc == 0)
         rc = file_read_all(file, write_piece, &copy, err);
@@ -188,7 +188,7 @@ static int copy_file(struct backup *backup, struct file *file, struct file *twin
         rc = descriptor_sync(&copy.to, err);
     descriptor_close(&copy.to);
     backup->report->copied_files++;
-    backup->report->copied_bytes += file->facts.size;
+    backup->report->copied_bytes += file->meta.size;
     return rc;
 }
 
@@ -198,13 +198,13 @@ static int copy_files(struct backup *backup, struct error *err)
     int rc = catalog_files(backup->catalog, &files, err);
     for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&files, struct file *); i++) {
         struct file *file = BUFFER_ITEMS(&files, struct file *)[i];
-        struct file *twin = BUFFER_ITEMS(&backup->target->files, struct file *)[i];
-        twin->facts.number = take_reusable(&backup->reusable, &file->facts);
-        if (twin->facts.number == 0) {
-            rc = copy_file(backup, file, twin, err);
+        struct file *copied = BUFFER_ITEMS(&backup->target->files, struct file *)[i];
+        copied->meta.number = take_reusable(&backup->reusable, &file->meta);
+        if (copied->meta.number == 0) {
+            rc = copy_file(backup, file, copied, err);
         } else {
             backup->report->kept_files++;
-            backup->report->kept_bytes += file->facts.size;
+            backup->report->kept_bytes += file->meta.size;
         }
     }
     buffer_free(&files);
@@ -217,7 +217,7 @@ static int copy_memstores(struct backup *backup)
     const size_t before = BUFFER_COUNT(&target->files, struct file *);
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < backup->catalog->tables.count; i++)
-        rc = closed_directory_add_memstores(target, backup->catalog->tables.items[i], backup->tick,
+        rc = closed_directory_add_memstores(target, backup->catalog->tables.items[i], backup->read_point,
                                             target->catalog->tables.items[i], backup->call);
     backup->report->copied_files += BUFFER_COUNT(&target->files, struct file *) - before;
     backup->report->copied_bytes += target->pool.bytes_written;
@@ -238,7 +238,7 @@ int lsm_backup(struct store *store, const char *path, struct backup_report *repo
     if (rc == 0)
         rc = flush_large_memstores(backup.lsm, call);
     if (rc == 0)
-        rc = take_moment(&backup, err);
+        rc = capture_store(&backup, err);
     if (rc == 0)
         rc = copy_files(&backup, err);
     if (rc == 0)

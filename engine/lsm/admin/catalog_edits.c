@@ -5,48 +5,49 @@
 
 /* ---- Namespaces ---- */
 
-int edit_create_namespace(UNUSED struct lsm *lsm, struct catalog *draft, const void *context,
+int edit_create_namespace(UNUSED struct lsm *lsm, struct catalog *edited, const void *context,
                           struct error *err)
 {
     const struct admin *request = context;
-    if (catalog_namespace(draft, slice_of(request->name)))
+    if (catalog_namespace(edited, slice_of(request->name)))
         return error_set(err, -EEXIST, "Namespace already exists: %s!", request->name);
     const struct namespace_info namespace = {request->name,
                                              request->settings ? *request->settings : (struct settings){0}};
-    return catalog_add_namespace(draft, &namespace, err);
+    return catalog_add_namespace(edited, &namespace, err);
 }
 
-int edit_alter_namespace(UNUSED struct lsm *lsm, struct catalog *draft, const void *context,
+int edit_alter_namespace(UNUSED struct lsm *lsm, struct catalog *edited, const void *context,
                          struct error *err)
 {
     const struct admin *request = context;
     const struct namespace_info altered = {request->name, *request->settings};
-    const int rc = catalog_need_namespace(draft, slice_of(request->name), err);
+    const int rc = catalog_need_namespace(edited, slice_of(request->name), err);
     return rc < 0 ? rc
-                  : namespace_copy(catalog_namespace(draft, slice_of(request->name)), &altered, &draft->arena,
-                                   err);
+                  : namespace_copy(catalog_namespace(edited, slice_of(request->name)), &altered,
+                                   &edited->arena, err);
 }
 
-int edit_drop_namespace(UNUSED struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+int edit_drop_namespace(UNUSED struct lsm *lsm, struct catalog *edited, const void *context,
+                        struct error *err)
 {
     const struct admin *request = context;
-    const int rc = catalog_need_namespace(draft, slice_of(request->name), err);
+    const int rc = catalog_need_namespace(edited, slice_of(request->name), err);
     if (rc < 0)
         return rc;
-    for (size_t i = 0; i < draft->tables.count; i++)
-        if (slice_is(table_namespace(draft->tables.items[i]->name), request->name))
+    for (size_t i = 0; i < edited->tables.count; i++)
+        if (slice_is(table_namespace(edited->tables.items[i]->name), request->name))
             return error_set(err, -ENOTEMPTY, "namespace %s still has tables", request->name);
-    catalog_remove_namespace(draft, slice_of(request->name));
+    catalog_remove_namespace(edited, slice_of(request->name));
     return 0;
 }
 
 /* ---- Tables ---- */
 
-static int check_name_is_free(const struct catalog *draft, const char *name, struct error *err)
+static int check_name_is_free(const struct catalog *edited, const char *name, struct error *err)
 {
-    if (table_list_find(&draft->tables, name))
+    if (table_list_find(&edited->tables, name))
         return error_set(err, -EEXIST, "Table already exists: %s!", table_shown_name(name));
-    return catalog_need_namespace(draft, table_namespace(name), err);
+    return catalog_need_namespace(edited, table_namespace(name), err);
 }
 
 static int check_disabled(const struct table *table, struct error *err)
@@ -73,18 +74,18 @@ static int start_afresh(struct lsm *lsm, struct table *table, struct error *err)
                     region->runs[i].family_id = id;
         family->id = id;
     }
-    return lsm_equip_table(lsm, table, err);
+    return lsm_init_families(lsm, table, err);
 }
 
 /* Puts the table in the draft under a name. It takes over the reference, and `table` may be NULL. */
-static int put_as(struct catalog *draft, struct table *table, const char *name, struct error *err)
+static int put_as(struct catalog *edited, struct table *table, const char *name, struct error *err)
 {
     if (table)
         table->name = arena_text(&table->arena, slice_of(name));
-    return catalog_put(draft, table, err);
+    return catalog_put(edited, table, err);
 }
 
-int refuse_new_encryption(const struct table_schema *new, const struct table_schema *old, struct error *err)
+int edit_check_encryption(const struct table_schema *new, const struct table_schema *old, struct error *err)
 {
     for (size_t i = 0; i < new->family_count; i++) {
         const struct family_schema *family = &new->families[i];
@@ -100,16 +101,16 @@ int refuse_new_encryption(const struct table_schema *new, const struct table_sch
     return 0;
 }
 
-int edit_create_table(struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+int edit_create_table(struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
     const struct admin *request = context;
-    int rc = check_name_is_free(draft, request->table, err);
+    int rc = check_name_is_free(edited, request->table, err);
     if (rc == 0)
-        rc = refuse_new_encryption(request->schema, NULL, err);
+        rc = edit_check_encryption(request->schema, NULL, err);
     if (rc < 0)
         return rc;
     struct table *table = table_new();
-    rc = put_as(draft, table, request->table, err);
+    rc = put_as(edited, table, request->table, err);
     if (rc < 0)
         return rc;
     table->id = lsm_new_id(lsm);
@@ -119,47 +120,47 @@ int edit_create_table(struct lsm *lsm, struct catalog *draft, const void *contex
         rc = table_set_families(table, NULL, err);
     if (rc == 0)
         rc = regions_create(lsm, table, request->keys, request->key_count, err);
-    return rc < 0 ? rc : lsm_equip_table(lsm, table, err);
+    return rc < 0 ? rc : lsm_init_families(lsm, table, err);
 }
 
-int edit_table_state(UNUSED struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+int edit_table_state(UNUSED struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
     const struct admin *request = context;
-    struct table *table = table_list_find(&draft->tables, request->table);
+    struct table *table = table_list_find(&edited->tables, request->table);
     const bool enabled = request->verb == ADMIN_ENABLE_TABLE;
-    const int rc = table->enabled == enabled ? COMMIT_NOTHING : catalog_edit(draft, &table, err);
+    const int rc = table->enabled == enabled ? COMMIT_NOTHING : catalog_edit(edited, &table, err);
     if (rc == 0)
         table->enabled = enabled;
     return rc;
 }
 
-int edit_drop_table(UNUSED struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+int edit_drop_table(UNUSED struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
     const struct admin *request = context;
-    const struct table *table = table_list_find(&draft->tables, request->table);
+    const struct table *table = table_list_find(&edited->tables, request->table);
     const int rc = request->verb == ADMIN_DROP_TABLE ? check_disabled(table, err) : 0;
     if (rc == 0)
-        catalog_remove(draft, table);
+        catalog_remove(edited, table);
     return rc;
 }
 
-int edit_rename_table(UNUSED struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+int edit_rename_table(UNUSED struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
     const struct admin *request = context;
-    const struct table *table = table_list_find(&draft->tables, request->table);
-    const int rc = check_name_is_free(draft, request->name, err);
+    const struct table *table = table_list_find(&edited->tables, request->table);
+    const int rc = check_name_is_free(edited, request->name, err);
     if (rc < 0)
         return rc;
     struct table *renamed = table_copy(table);
-    catalog_remove(draft, table);
-    return put_as(draft, renamed, request->name, err);
+    catalog_remove(edited, table);
+    return put_as(edited, renamed, request->name, err);
 }
 
-int edit_truncate_table(struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+int edit_truncate_table(struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
     const struct admin *request = context;
-    struct table *table = table_list_find(&draft->tables, request->table);
-    int rc = catalog_edit(draft, &table, err);
+    struct table *table = table_list_find(&edited->tables, request->table);
+    int rc = catalog_edit(edited, &table, err);
     if (rc == 0 && !request->keep_splits)
         rc = regions_create(lsm, table, NULL, 0, err);
     if (rc < 0)
@@ -173,34 +174,34 @@ int edit_truncate_table(struct lsm *lsm, struct catalog *draft, const void *cont
 /* ---- Snapshots ---- */
 
 /* The table has just been flushed. What has been written since is no part of the snapshot. */
-int edit_snapshot(struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+int edit_snapshot(struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
     const struct admin *request = context;
-    if (table_list_find(&draft->snapshots, request->name))
+    if (table_list_find(&edited->snapshots, request->name))
         return error_set(err, -EEXIST, "Snapshot already exists: %s!", request->name);
-    struct table *snapshot = table_copy(table_list_find(&draft->tables, request->table));
+    struct table *snapshot = table_copy(table_list_find(&edited->tables, request->table));
     if (!snapshot)
         return error_no_memory(err);
     snapshot->snapshot = arena_text(&snapshot->arena, slice_of(request->name));
     snapshot->created_at = lsm_now(lsm);
     table_drop_memstores(snapshot);
-    return catalog_put(draft, snapshot, err);
+    return catalog_put(edited, snapshot, err);
 }
 
-int edit_revive_snapshot(struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+int edit_clone_or_restore(struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
     const struct admin *request = context;
     const struct table *replaced =
-        request->verb == ADMIN_RESTORE_SNAPSHOT ? table_list_find(&draft->tables, request->table) : NULL;
+        request->verb == ADMIN_RESTORE_SNAPSHOT ? table_list_find(&edited->tables, request->table) : NULL;
     struct table *snapshot;
-    int rc = catalog_need_snapshot(draft, request->name, &snapshot, err);
+    int rc = catalog_need_snapshot(edited, request->name, &snapshot, err);
     if (rc == 0)
-        rc = replaced ? check_disabled(replaced, err) : check_name_is_free(draft, request->table, err);
+        rc = replaced ? check_disabled(replaced, err) : check_name_is_free(edited, request->table, err);
     if (rc < 0)
         return rc;
     const int64_t created_at = replaced ? replaced->created_at : lsm_now(lsm);
     struct table *table = table_copy(snapshot);
-    rc = put_as(draft, table, request->table, err);
+    rc = put_as(edited, table, request->table, err);
     if (rc < 0)
         return rc;
     table->enabled = !replaced;
@@ -208,12 +209,12 @@ int edit_revive_snapshot(struct lsm *lsm, struct catalog *draft, const void *con
     return start_afresh(lsm, table, err);
 }
 
-int edit_delete_snapshot(UNUSED struct lsm *lsm, struct catalog *draft, const void *context,
+int edit_delete_snapshot(UNUSED struct lsm *lsm, struct catalog *edited, const void *context,
                          struct error *err)
 {
     struct table *snapshot;
-    const int rc = catalog_need_snapshot(draft, ((const struct admin *)context)->name, &snapshot, err);
+    const int rc = catalog_need_snapshot(edited, ((const struct admin *)context)->name, &snapshot, err);
     if (rc == 0)
-        catalog_remove(draft, snapshot);
+        catalog_remove(edited, snapshot);
     return rc;
 }

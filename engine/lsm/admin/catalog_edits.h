@@ -13,9 +13,9 @@ catalog_edit_fn edit_drop_table;
 catalog_edit_fn edit_rename_table;
 catalog_edit_fn edit_truncate_table;
 catalog_edit_fn edit_snapshot;
-catalog_edit_fn edit_revive_snapshot; /* clone or restore */
+catalog_edit_fn edit_clone_or_restore; /* clone or restore */
 catalog_edit_fn edit_delete_snapshot;
 
 /* Refuses an ENCRYPTION setting that `old`, which may be NULL, does not have already. */
-MUST_CHECK int refuse_new_encryption(const struct table_schema *new, const struct table_schema *old,
+MUST_CHECK int edit_check_encryption(const struct table_schema *new, const struct table_schema *old,
                                      struct error *err);

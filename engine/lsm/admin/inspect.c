@@ -48,7 +48,7 @@ static int64_t last_change(struct lsm *lsm, const struct table *table)
     int64_t changed_at = table->created_at;
     for (size_t i = 0; i < table->region_count; i++)
         for (size_t j = 0; j < table->regions[i].run_count; j++)
-            changed_at = MAX(changed_at, table->regions[i].runs[j].file->facts.written_at);
+            changed_at = MAX(changed_at, table->regions[i].runs[j].file->meta.written_at);
     return changed_at;
 }
 

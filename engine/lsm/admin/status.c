@@ -32,7 +32,7 @@ static int count_catalog(struct lsm *lsm, struct totals *totals, struct error *e
     const int rc = catalog_files(catalog, &files, err);
     totals->files = BUFFER_COUNT(&files, struct file *);
     for (size_t i = 0; i < totals->files; i++)
-        totals->file_bytes += BUFFER_ITEMS(&files, struct file *)[i]->facts.size;
+        totals->file_bytes += BUFFER_ITEMS(&files, struct file *)[i]->meta.size;
     epoch_leave(pass);
     buffer_free(&files);
     return rc;

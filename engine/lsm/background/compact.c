@@ -4,8 +4,8 @@
 #include "engine/lsm/state/catalog_commit.h"
 #include "engine/lsm/state/task.h"
 
-#define REST_AFTER_DAMAGE_MS (60 * 60 * 1000)
-#define REST_AFTER_FAILURE_MS (10 * 1000)
+#define RETRY_AFTER_DAMAGE_MS (60 * 60 * 1000)
+#define RETRY_AFTER_FAILURE_MS (10 * 1000)
 
 struct result {
     size_t region;
@@ -34,14 +34,14 @@ void compaction_free(struct compaction *compaction)
     arena_free(&compaction->arena);
 }
 
-static void rest_inputs(const struct pass *pass, const struct region *region, struct window window,
-                        int failure)
+static void postpone_inputs(const struct pass *pass, const struct region *region, struct window window,
+                            int failure)
 {
     const int64_t until =
-        pass->purge_time + (failure == -EBADMSG ? REST_AFTER_DAMAGE_MS : REST_AFTER_FAILURE_MS);
+        pass->purge_time + (failure == -EBADMSG ? RETRY_AFTER_DAMAGE_MS : RETRY_AFTER_FAILURE_MS);
     for (size_t i = window.first; failure != -EINTR && i < window.end; i++)
         if (region->runs[i].family_id == pass->family->id)
-            atomic_store(&region->runs[i].file->rest_until, until);
+            atomic_store(&region->runs[i].file->retry_after, until);
 }
 
 static int merge_window(const struct pass *pass, const struct region *region, struct window window,
@@ -50,7 +50,7 @@ static int merge_window(const struct pass *pass, const struct region *region, st
     struct merge merge;
     merge_init(&merge, pass->rules, pass->purge_time, false);
     merge.family_now = family_ttl_time(pass->family, pass->purge_time);
-    merge.lags = pass->purge_time < pass->now;
+    merge.time_lags = pass->purge_time < pass->now;
     int rc = 0;
     for (size_t i = window.end; rc == 0 && i-- > window.first;) {
         const struct run *run = &region->runs[i];
@@ -59,16 +59,16 @@ static int merge_window(const struct pass *pass, const struct region *region, st
             rc = error_no_memory(&call->error);
     }
     if (rc == 0)
-        rc = rewrite_merge(&merge, window.has_oldest, writer, call);
+        rc = write_merged(&merge, window.has_oldest, writer, call);
     merge_close(&merge);
     if (rc < 0)
-        rest_inputs(pass, region, window, rc);
+        postpone_inputs(pass, region, window, rc);
     return rc;
 }
 
 /* Ends the file, and gives each result from `first` on its part of it. */
-static int deal_out(struct compaction *compaction, const struct pass *pass, size_t first,
-                    struct file_writer *writer, struct error *err)
+static int divide_output(struct compaction *compaction, const struct pass *pass, size_t first,
+                         struct file_writer *writer, struct error *err)
 {
     struct run whole;
     int rc = buffer_room(&compaction->files, sizeof(struct file *))
@@ -98,10 +98,10 @@ static void plan_batch(struct compaction *compaction, struct pass *pass)
         const struct region *region = &pass->table->regions[pass->next_region];
         if (pass->region_id != 0 && region->id != pass->region_id)
             continue;
-        const struct result result = {
-            .region = pass->next_region,
-            .family_id = pass->family->id,
-            .window = choose_window(pass->table, region, pass->family, pass->kind, pass->purge_time)};
+        const struct result result = {.region = pass->next_region,
+                                      .family_id = pass->family->id,
+                                      .window = compaction_choose_window(pass->table, region, pass->family,
+                                                                         pass->kind, pass->purge_time)};
         if (result.window.end > 0)
             buffer_add(&compaction->results, slice_at(&result, sizeof result));
         bytes += result.window.bytes;
@@ -127,7 +127,7 @@ static int write_batch(struct compaction *compaction, struct pass *pass, struct 
         rc = merge_window(pass, &pass->table->regions[result->region], result->window, writer, call);
     }
     if (rc == 0)
-        rc = deal_out(compaction, pass, first, writer, &call->error);
+        rc = divide_output(compaction, pass, first, writer, &call->error);
     file_writer_free(writer);
     task_end(pass->lsm, &task);
     return rc;
@@ -148,17 +148,17 @@ int compaction_rewrite_family(struct compaction *compaction, struct lsm *lsm, co
 
 /* The claim has kept the regions as they were, and a flush adds runs only after those that the windows name.
  */
-void compaction_apply(const struct compaction *compaction, struct table *draft)
+void compaction_apply(const struct compaction *compaction, struct table *edited)
 {
     for (size_t i = 0; i < BUFFER_COUNT(&compaction->results, struct result); i++) {
         const struct result *result = &BUFFER_ITEMS(&compaction->results, struct result)[i];
-        struct run *runs = draft->regions[result->region].runs;
+        struct run *runs = edited->regions[result->region].runs;
         for (size_t j = result->window.first; j < result->window.end; j++)
             if (runs[j].family_id == result->family_id)
                 runs[j].file = NULL;
         if (result->run.file) {
             runs[result->window.first] = result->run;
-            runs[result->window.first].range = key_range_copy(result->run.range, &draft->arena);
+            runs[result->window.first].range = key_range_copy(result->run.range, &edited->arena);
         }
     }
 }
@@ -168,11 +168,11 @@ struct installation {
     const struct compaction *compaction;
 };
 
-static int install(UNUSED struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+static int install(UNUSED struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
     const struct installation *installation = context;
-    struct table *table = catalog_table_by_id(draft, installation->table_id);
-    const int rc = catalog_edit(draft, &table, err);
+    struct table *table = catalog_table_by_id(edited, installation->table_id);
+    const int rc = catalog_edit(edited, &table, err);
     if (rc < 0)
         return rc;
     compaction_apply(installation->compaction, table);
@@ -207,7 +207,7 @@ static int compact_batch(struct lsm *lsm, const struct compaction_request *reque
     return rc < 0 ? rc : merged > 0;
 }
 
-int compact(struct lsm *lsm, const struct compaction_request *request, struct call *call)
+int compact_table(struct lsm *lsm, const struct compaction_request *request, struct call *call)
 {
     struct table *table = lsm_hold_table_by_id(lsm, request->table_id);
     const size_t family_count = table ? table->family_count : 0;

@@ -12,7 +12,7 @@ struct compaction_request {
 };
 
 /* Goes once over the regions. Returns 1, or 0 if there was nothing to do. */
-MUST_CHECK int compact(struct lsm *lsm, const struct compaction_request *request, struct call *call);
+MUST_CHECK int compact_table(struct lsm *lsm, const struct compaction_request *request, struct call *call);
 
 /* Merged runs that are written and not yet committed. Zero is a valid start. */
 struct compaction {
@@ -27,5 +27,5 @@ MUST_CHECK int compaction_rewrite_family(struct compaction *compaction, struct l
                                          const struct family_schema *rules, struct call *call);
 
 /* Puts the merged runs in place of their inputs, in an unsealed copy of the table. */
-void compaction_apply(const struct compaction *compaction, struct table *draft);
+void compaction_apply(const struct compaction *compaction, struct table *edited);
 void compaction_free(struct compaction *compaction);

@@ -95,14 +95,14 @@ size_t flush_count_due_locked(struct lsm *lsm)
 
 /* ---- Freezing ---- */
 
-static int freeze(struct lsm *lsm, struct catalog *draft, const void *criteria, struct error *err)
+static int freeze(struct lsm *lsm, struct catalog *edited, const void *criteria, struct error *err)
 {
     int rc = COMMIT_NOTHING;
-    for (size_t i = 0; i < draft->tables.count; i++) {
-        struct table *table = draft->tables.items[i];
+    for (size_t i = 0; i < edited->tables.count; i++) {
+        struct table *table = edited->tables.items[i];
         if (!is_due(table, criteria))
             continue;
-        rc = catalog_edit(draft, &table, err);
+        rc = catalog_edit(edited, &table, err);
         if (rc < 0)
             return rc;
         /* All families at once, even empty ones: they may be written to until this draft is published. */
@@ -110,7 +110,7 @@ static int freeze(struct lsm *lsm, struct catalog *draft, const void *criteria, 
             table->families[j].frozen = table->families[j].active;
             table->families[j].active = NULL;
         }
-        rc = lsm_equip_table(lsm, table, err);
+        rc = lsm_init_families(lsm, table, err);
         if (rc < 0)
             return rc;
         rc = COMMIT_IN_MEMORY;
@@ -160,19 +160,19 @@ static int write_table(struct lsm *lsm, const struct output *output, struct aren
         const struct family *family = &table->families[i];
         const bool first_file = family->files_newest < 0;
         if (memstore_bytes(family->frozen) > 0)
-            rc = rewrite_memstore(&lsm->pool, family->schema, family->frozen, UINT64_MAX,
-                                  task.info.started_at, store_clock_purge_time(&lsm->clock), first_file,
-                                  arena, &output->runs[i], call);
+            rc = write_merged_memstore(&lsm->pool, family->schema, family->frozen, UINT64_MAX,
+                                       task.info.started_at, store_clock_purge_time(&lsm->clock), first_file,
+                                       arena, &output->runs[i], call);
         output->runs[i].family_id = family->id;
     }
     task_end(lsm, &task);
     return rc;
 }
 
-static int install_table(struct catalog *draft, const struct output *output, struct error *err)
+static int install_table(struct catalog *edited, const struct output *output, struct error *err)
 {
-    struct table *table = catalog_table_by_id(draft, output->table->id);
-    int rc = table ? catalog_edit(draft, &table, err) : 0;
+    struct table *table = catalog_table_by_id(edited, output->table->id);
+    int rc = table ? catalog_edit(edited, &table, err) : 0;
     for (size_t i = 0; rc >= 0 && table && i < output->table->family_count; i++) {
         struct family *family = table_family_by_id(table, output->runs[i].family_id);
         if (!family || !family->frozen)
@@ -186,12 +186,12 @@ static int install_table(struct catalog *draft, const struct output *output, str
     return MIN(rc, 0);
 }
 
-static int install(UNUSED struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+static int install(UNUSED struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
     const struct flush *flush = context;
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < flush->count; i++)
-        rc = install_table(draft, &flush->outputs[i], err);
+        rc = install_table(edited, &flush->outputs[i], err);
     return rc;
 }
 

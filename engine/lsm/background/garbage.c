@@ -15,7 +15,7 @@
 /* Returns when the store was last measured, 0 if never, or NEVER if it needs no measuring now. */
 static int64_t last_measured(const struct region *region, const struct family *family, int64_t now)
 {
-    bool mortal = family->schema->ttl_ms != NEVER;
+    bool has_ttl = family->schema->ttl_ms != NEVER;
     bool overlapping = false;
     bool changed = false;
     uint64_t bytes = 0;
@@ -24,12 +24,12 @@ static int64_t last_measured(const struct region *region, const struct family *f
         if (run->family_id != family->id)
             continue;
         bytes += run->bytes;
-        mortal = mortal || run->file->facts.mortal > 0;
+        has_ttl = has_ttl || run->file->meta.versions_with_ttl > 0;
         overlapping = overlapping || region_run_overlaps_older(region, run);
         changed = changed || run->measured_at == 0;
         last = MAX(last, run->measured_at);
     }
-    const bool is_due = mortal ? changed || now - last >= EXPIRY_LOOK_MS : changed && overlapping;
+    const bool is_due = has_ttl ? changed || now - last >= EXPIRY_LOOK_MS : changed && overlapping;
     return is_due && bytes >= LEAST_STORE_BYTES ? last : NEVER;
 }
 
@@ -70,7 +70,7 @@ struct sample {
 static uint64_t find_byte(const struct block *block, uint64_t wanted, struct sample *sample)
 {
     uint64_t bytes = 0;
-    for (uint32_t i = 0; bytes <= wanted && i < block->heads.count; i++) {
+    for (uint32_t i = 0; bytes <= wanted && i < block->short_keys.count; i++) {
         struct entry_reader entries;
         sample->row = block_row(block, i, &entries);
         bytes += sample->row.len;
@@ -86,20 +86,19 @@ static uint64_t find_byte(const struct block *block, uint64_t wanted, struct sam
 }
 
 /* Returns 1 if a major compaction would drop the entry. */
-static int is_dead(const struct moment *moment, const struct family *family, struct file *file,
+static int is_dead(const struct table_view *view, const struct family *family, struct file *file,
                    const struct sample *sample, struct error *err)
 {
     const struct entry *entry = &sample->entry;
     if (entry->kind >= ENTRY_FLOOR)
         return 1;
-    const int64_t timestamp = timestamp_shifted(entry->version.timestamp, file->facts.shift);
-    const struct lookup lookup = {moment, family, sample->row, key_hash(sample->row), &entry->qualifier,
-                                  false};
+    const int64_t timestamp = timestamp_shifted(entry->version.timestamp, file->meta.shift);
+    const struct lookup lookup = {view, family, sample->row, key_hash(sample->row), &entry->qualifier, false};
     struct merge merge;
     const struct epoch_pass pass = epoch_enter(file->pool->epoch);
     int rc = lookup_open(&lookup, &merge, err);
     epoch_leave(pass);
-    merge.lags = true;
+    merge.time_lags = true;
     if (rc == 0 && merge.has_row)
         rc = merge_seek_column(&merge, entry->qualifier, err);
     if (rc == 0 && merge.has_column && slice_equal(merge.qualifier, entry->qualifier))
@@ -110,9 +109,10 @@ static int is_dead(const struct moment *moment, const struct family *family, str
     return rc < 0 ? rc : !shows;
 }
 
-/* Returns 1 if the file's byte at about `offset` is garbage of the run. `dice` picks it within its block. */
-static int sample_at(const struct moment *moment, const struct family *family, const struct run *run,
-                     uint64_t offset, uint64_t dice, struct error *err)
+/* Returns 1 if the file's byte at about `offset` is garbage of the run. `random_bits` picks it within its
+ * block. */
+static int sample_at(const struct table_view *view, const struct family *family, const struct run *run,
+                     uint64_t offset, uint64_t random_bits, struct error *err)
 {
     struct block_place place;
     struct block *block = NULL;
@@ -122,13 +122,13 @@ static int sample_at(const struct moment *moment, const struct family *family, c
     if (rc != 0)
         return rc;
     struct sample sample = {0};
-    find_byte(block, dice % MAX(find_byte(block, UINT64_MAX, &sample), 1), &sample);
-    rc = key_range_holds(run->range, sample.row) ? is_dead(moment, family, run->file, &sample, err) : 0;
+    find_byte(block, random_bits % MAX(find_byte(block, UINT64_MAX, &sample), 1), &sample);
+    rc = key_range_holds(run->range, sample.row) ? is_dead(view, family, run->file, &sample, err) : 0;
     cached_unref(&block->cached);
     return rc;
 }
 
-static int measure_run(const struct moment *moment, const struct family *family, struct run *run,
+static int measure_run(const struct table_view *view, const struct family *family, struct run *run,
                        uint64_t samples, struct call *call)
 {
     const uint64_t stride = MAX(run->bytes / samples, 1);
@@ -137,8 +137,9 @@ static int measure_run(const struct moment *moment, const struct family *family,
     int rc = file_offset_of(run->file, run->range.start, &start, &call->error);
     for (uint64_t i = 0; rc >= 0 && i < samples && (rc = call_check_cancelled(call)) == 0; i++) {
         /* Exactly even distances could fall in step with a pattern in the data. */
-        const uint64_t dice = XXH3_64bits_withSeed(&i, sizeof i, run->file->facts.digest);
-        rc = sample_at(moment, family, run, start + i * stride + dice % stride, dice >> 24, &call->error);
+        const uint64_t random_bits = XXH3_64bits_withSeed(&i, sizeof i, run->file->meta.digest);
+        rc = sample_at(view, family, run, start + i * stride + random_bits % stride, random_bits >> 24,
+                       &call->error);
         dead += rc > 0;
     }
     run->dead_bytes = rc < 0 ? 0 : dead * stride;
@@ -146,7 +147,7 @@ static int measure_run(const struct moment *moment, const struct family *family,
 }
 
 /* A store that fails counts as measured, so that it is not tried again and again. */
-static int measure_store(const struct moment *moment, struct store_place store, struct call *call)
+static int measure_store(const struct table_view *view, struct store_place store, struct call *call)
 {
     const uint64_t total = region_store_size(store.region, store.family->id).bytes;
     int rc = 0;
@@ -154,8 +155,8 @@ static int measure_store(const struct moment *moment, struct store_place store, 
         if (run->family_id != store.family->id)
             continue;
         if (rc == 0)
-            rc = measure_run(moment, store.family, run, 1 + run->bytes / (total / SAMPLES), call);
-        run->measured_at = MAX(moment->now, 1);
+            rc = measure_run(view, store.family, run, 1 + run->bytes / (total / SAMPLES), call);
+        run->measured_at = MAX(view->now, 1);
     }
     return rc;
 }
@@ -163,11 +164,11 @@ static int measure_store(const struct moment *moment, struct store_place store, 
 /* ---- Keeping the results ---- */
 
 /* The claim has kept the regions as they were, and a flush adds runs only after the measured ones. */
-static int install(UNUSED struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+static int install(UNUSED struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
     const struct table *measured = context;
-    struct table *table = catalog_table_by_id(draft, measured->id);
-    const int rc = catalog_edit(draft, &table, err);
+    struct table *table = catalog_table_by_id(edited, measured->id);
+    const int rc = catalog_edit(edited, &table, err);
     for (size_t i = 0; rc == 0 && i < measured->region_count; i++) {
         for (size_t j = 0; j < measured->regions[i].run_count; j++) {
             table->regions[i].runs[j].dead_bytes = measured->regions[i].runs[j].dead_bytes;
@@ -183,11 +184,11 @@ int garbage_measure(struct lsm *lsm, uint64_t table_id, struct call *call)
     int rc = lsm_hold_files(lsm, table_id, &table, &call->error);
     if (rc != 0)
         return rc;
-    const struct moment moment = {table, 0, store_clock_purge_time(&lsm->clock)};
+    const struct table_view view = {table, 0, store_clock_purge_time(&lsm->clock)};
     int count = 0;
     for (struct store_place store;
-         rc == 0 && count < STORES_PER_COMMIT && (store = most_overdue(table, moment.now)).region; count++)
-        rc = measure_store(&moment, store, call);
+         rc == 0 && count < STORES_PER_COMMIT && (store = most_overdue(table, view.now)).region; count++)
+        rc = measure_store(&view, store, call);
     if (count > 0 && rc != -EINTR) {
         struct error later;
         const int committed = lsm_commit(lsm, install, table, rc < 0 ? &later : &call->error);

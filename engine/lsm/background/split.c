@@ -58,10 +58,10 @@ typedef int split_point_fn(const struct table *table, const struct region *regio
                            struct arena *arena, struct slice *key, struct error *err);
 
 /* Edits the table in the draft, or returns COMMIT_NOTHING if no region is split. */
-static int split_where(struct lsm *lsm, struct catalog *draft, struct table *table, split_point_fn *point,
+static int split_where(struct lsm *lsm, struct catalog *edited, struct table *table, split_point_fn *point,
                        const void *context, struct error *err)
 {
-    int rc = catalog_edit(draft, &table, err);
+    int rc = catalog_edit(edited, &table, err);
     if (rc < 0)
         return rc;
     struct region *regions = ARENA_NEW(&table->arena, struct region, 2 * table->region_count);
@@ -152,9 +152,9 @@ static int point_if_large(const struct table *table, const struct region *region
     return is_too_large(table, region) ? middle_of(table, region, arena, key, err) : 0;
 }
 
-static int split_large(struct lsm *lsm, struct catalog *draft, const void *table_id, struct error *err)
+static int split_large(struct lsm *lsm, struct catalog *edited, const void *table_id, struct error *err)
 {
-    return split_where(lsm, draft, catalog_table_by_id(draft, *(const uint64_t *)table_id), point_if_large,
+    return split_where(lsm, edited, catalog_table_by_id(edited, *(const uint64_t *)table_id), point_if_large,
                        NULL, err);
 }
 
@@ -202,24 +202,24 @@ static int point_as_asked(const struct table *table, const struct region *region
     return arena->failed ? error_no_memory(err) : 1;
 }
 
-int regions_split(struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+int regions_split(struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
     const struct admin *request = context;
-    struct table *table = table_list_find(&draft->tables, request->table);
+    struct table *table = table_list_find(&edited->tables, request->table);
     struct region *region;
     const int rc = request->region ? region_by_name(table, request->region, &region, err) : 0;
-    return rc < 0 ? rc : split_where(lsm, draft, table, point_as_asked, request, err);
+    return rc < 0 ? rc : split_where(lsm, edited, table, point_as_asked, request, err);
 }
 
 /* ---- Merging ---- */
 
-int regions_merge(struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+int regions_merge(struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
     const struct admin *request = context;
-    struct table *table = table_list_find(&draft->tables, request->table);
+    struct table *table = table_list_find(&edited->tables, request->table);
     struct region *one = NULL;
     struct region *other = NULL;
-    int rc = catalog_edit(draft, &table, err);
+    int rc = catalog_edit(edited, &table, err);
     if (rc == 0)
         rc = region_by_name(table, request->region, &one, err);
     if (rc == 0)

@@ -69,7 +69,7 @@ static void list_due_tables(struct lsm *lsm, const struct round *round, struct b
 }
 
 /* Returns 1 if it changed the table, on which the caller has a claim. */
-static int tend_table(struct lsm *lsm, uint64_t table_id, struct round *round, struct call *call)
+static int maintain_table(struct lsm *lsm, uint64_t table_id, struct round *round, struct call *call)
 {
     const int split = regions_split_large(lsm, table_id, &call->error);
     struct table *table = lsm_hold_table_by_id(lsm, table_id);
@@ -77,7 +77,8 @@ static int tend_table(struct lsm *lsm, uint64_t table_id, struct round *round, s
     table_unref(table);
     if (split != 0 || !compacts)
         return split;
-    int rc = compact(lsm, &(struct compaction_request){.table_id = table_id, .kind = round->kind}, call);
+    int rc =
+        compact_table(lsm, &(struct compaction_request){.table_id = table_id, .kind = round->kind}, call);
     if (rc != 0 || !may_measure(round))
         return rc;
     const int64_t began = steady_us();
@@ -86,22 +87,22 @@ static int tend_table(struct lsm *lsm, uint64_t table_id, struct round *round, s
     return rc;
 }
 
-static int tend_to_the_end(struct lsm *lsm, const char *name, struct round *round, struct call *call)
+static int maintain_until_done(struct lsm *lsm, const char *name, struct round *round, struct call *call)
 {
-    struct claim claim;
+    struct table_lock table_lock;
     struct table *table;
-    int rc = claim_take(lsm, name, &claim, &table, call);
+    int rc = table_lock_take(lsm, name, &table_lock, &table, call);
     if (rc < 0)
         return rc == -ENOENT ? 0 : rc;
     table_unref(table);
     do
-        rc = tend_table(lsm, claim.table_id, round, call);
+        rc = maintain_table(lsm, table_lock.table_id, round, call);
     while (rc > 0);
-    claim_release(lsm, &claim);
+    table_lock_release(lsm, &table_lock);
     return rc;
 }
 
-int upkeep_now(struct lsm *lsm, struct call *call)
+int threads_do_due_work(struct lsm *lsm, struct call *call)
 {
     int rc;
     do
@@ -111,7 +112,7 @@ int upkeep_now(struct lsm *lsm, struct call *call)
     struct round round = {.kind = COMPACTION_QUIET};
     list_due_tables(lsm, &round, &due);
     for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&due, struct due_table); i++)
-        rc = tend_to_the_end(lsm, BUFFER_ITEMS(&due, struct due_table)[i].name.full, &round, call);
+        rc = maintain_until_done(lsm, BUFFER_ITEMS(&due, struct due_table)[i].name.full, &round, call);
     if (rc == 0)
         rc = buffer_check(&due, &call->error);
     buffer_free(&due);
@@ -134,7 +135,7 @@ static bool await_work(struct worker *worker, int64_t ms)
 }
 
 /* Only stopping cuts it short: writers signal no worker that is wanted already. */
-static void rest(struct worker *worker, int64_t ms)
+static void back_off(struct worker *worker, int64_t ms)
 {
     struct lsm *lsm = worker->lsm;
     pthread_mutex_lock(&lsm->writer.lock);
@@ -154,7 +155,7 @@ static void *run_syncer(void *argument)
                 &lsm->memstores.pages); /* writers have paused, so the cache may have their memory */
             continue;
         }
-        rest(worker, SYNC_DELAY_MS);
+        back_off(worker, SYNC_DELAY_MS);
         struct error error;
         if (wal_sync(lsm->wal, wal_last(lsm->wal), &error) < 0)
             error_log_add(lsm->errors, "log", error.message);
@@ -228,20 +229,20 @@ static void *run_flusher(void *argument)
         if (rc > 0 || unused_ms >= QUIET_MS)
             malloc_trim(0); /* the cache takes over what others have freed, and it does not use malloc */
         if (rc != 0)
-            rest(worker, rc < 0 ? RETRY_MS : backlog_pause_ms(lsm));
+            back_off(worker, rc < 0 ? RETRY_MS : backlog_pause_ms(lsm));
     }
     return NULL;
 }
 
 /* Returns false after a failure, which it has logged. */
-static bool tend_if_free(struct lsm *lsm, const struct due_table *table, struct round *round)
+static bool maintain_if_unlocked(struct lsm *lsm, const struct due_table *table, struct round *round)
 {
     struct call call = {0};
-    struct claim claim;
-    if (!claim_try(lsm, table->id, &claim, &call))
+    struct table_lock table_lock;
+    if (!table_lock_try(lsm, table->id, &table_lock, &call))
         return true;
-    const int rc = tend_table(lsm, table->id, round, &call);
-    claim_release(lsm, &claim);
+    const int rc = maintain_table(lsm, table->id, round, &call);
+    table_lock_release(lsm, &table_lock);
     if (rc >= 0 || rc == -EINTR)
         return true;
     error_prefix(&call.error, "%s", table_shown_name(table->name.full));
@@ -260,15 +261,15 @@ static void *run_compactor(void *argument)
         bool failed = false;
         list_due_tables(worker->lsm, &round, &due);
         for (size_t i = 0; i < BUFFER_COUNT(&due, struct due_table); i++)
-            failed |= !tend_if_free(worker->lsm, &BUFFER_ITEMS(&due, struct due_table)[i], &round);
+            failed |= !maintain_if_unlocked(worker->lsm, &BUFFER_ITEMS(&due, struct due_table)[i], &round);
         buffer_free(&due);
         if (failed)
-            rest(worker, 5 * RETRY_MS);
+            back_off(worker, 5 * RETRY_MS);
     }
     return NULL;
 }
 
-int upkeep_start(struct lsm *lsm, struct error *err)
+int threads_start(struct lsm *lsm, struct error *err)
 {
     static const struct {
         void *(*run)(void *worker);
@@ -293,14 +294,14 @@ int upkeep_start(struct lsm *lsm, struct error *err)
     return rc < 0 ? error_system(err, rc, "cannot start a thread") : 0;
 }
 
-void upkeep_stop(struct lsm *lsm)
+void threads_stop(struct lsm *lsm)
 {
-    const struct claim *claim;
+    const struct table_lock *table_lock;
     pthread_mutex_lock(&lsm->writer.lock);
     lsm->background.stopping = true;
-    DL_FOREACH (lsm->claims, claim)
-        if (claim->yielding)
-            atomic_store(&claim->yielding->cancelled, true);
+    DL_FOREACH (lsm->table_locks, table_lock)
+        if (table_lock->background_call)
+            atomic_store(&table_lock->background_call->cancelled, true);
     for (size_t i = 0; i < WORKER_KINDS; i++)
         pthread_cond_signal(&lsm->background.workers[i].wake);
     pthread_mutex_unlock(&lsm->writer.lock);

@@ -4,10 +4,10 @@
 
 #include "engine/lsm/state/lsm.h"
 
-MUST_CHECK int upkeep_start(struct lsm *lsm, struct error *err);
+MUST_CHECK int threads_start(struct lsm *lsm, struct error *err);
 
 /* Cancels a compaction, lets a flush finish, and joins the threads. */
-void upkeep_stop(struct lsm *lsm);
+void threads_stop(struct lsm *lsm);
 
 /* Does on the caller's thread all the flushing, compacting and splitting that is due. */
-MUST_CHECK int upkeep_now(struct lsm *lsm, struct call *call);
+MUST_CHECK int threads_do_due_work(struct lsm *lsm, struct call *call);

@@ -260,12 +260,12 @@ static void collect_file(void *files, const struct run *run)
 
 static int compare_number(const void *number, const void *item)
 {
-    return number_order(number, &(*(struct file *const *)item)->facts.number);
+    return number_order(number, &(*(struct file *const *)item)->meta.number);
 }
 
 static int file_order(const void *a, const void *b)
 {
-    return compare_number(&(*(struct file *const *)a)->facts.number, b);
+    return compare_number(&(*(struct file *const *)a)->meta.number, b);
 }
 
 int catalog_files(const struct catalog *catalog, struct buffer *files, struct error *err)

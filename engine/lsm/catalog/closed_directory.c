@@ -54,7 +54,7 @@ int closed_directory_adopt(struct closed_directory *directory, struct slice mani
     if (rc < 0)
         drop_catalog(directory);
     /* A new file must not take the place of any that is there. */
-    directory->next_id = MAX(directory->next_id, directory->census.highest_file + 1);
+    directory->next_id = MAX(directory->next_id, directory->listing.highest_file + 1);
     return rc;
 }
 
@@ -79,15 +79,15 @@ int closed_directory_add_file(struct closed_directory *directory, struct file *f
 int closed_directory_adopt_file(struct closed_directory *directory, uint64_t number, struct file **file,
                                 struct error *err)
 {
-    struct file_facts facts = {.number = number, .written_at = directory->manifest.time};
+    struct file_meta meta = {.number = number, .written_at = directory->manifest.time};
     struct descriptor descriptor;
     int rc = descriptor_open(&descriptor, &directory->disk, store_file_name(number).text, ENV_READ, err);
     if (rc == 0)
-        rc = descriptor_size(&descriptor, &facts.size, err);
+        rc = descriptor_size(&descriptor, &meta.size, err);
     descriptor_close(&descriptor);
     if (rc < 0)
         return rc;
-    *file = file_new(&directory->pool, &facts);
+    *file = file_new(&directory->pool, &meta);
     if (!*file)
         return error_no_memory(err);
     (*file)->live_bytes = 1; /* or its last reference would delete it */
@@ -95,13 +95,14 @@ int closed_directory_adopt_file(struct closed_directory *directory, uint64_t num
 }
 
 static int add_memstore(struct closed_directory *directory, const struct family *family,
-                        struct memstore *memstore, uint64_t tick, struct table *to, struct call *call)
+                        struct memstore *memstore, uint64_t read_point, struct table *to, struct call *call)
 {
     if (memstore_bytes(memstore) == 0)
         return 0;
     struct run run = {0};
-    int rc = rewrite_memstore(&directory->pool, family->schema, memstore, tick, directory->manifest.time,
-                              directory->manifest.time, false, &to->arena, &run, call);
+    int rc = write_merged_memstore(&directory->pool, family->schema, memstore, read_point,
+                                   directory->manifest.time, directory->manifest.time, false, &to->arena,
+                                   &run, call);
     if (rc < 0 || !run.file)
         return rc;
     run.family_id = family->id;
@@ -110,14 +111,14 @@ static int add_memstore(struct closed_directory *directory, const struct family 
 }
 
 int closed_directory_add_memstores(struct closed_directory *directory, const struct table *from,
-                                   uint64_t tick, struct table *to, struct call *call)
+                                   uint64_t read_point, struct table *to, struct call *call)
 {
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < from->family_count; i++) {
         const struct family *family = &from->families[i];
-        rc = add_memstore(directory, family, family->frozen, tick, to, call);
+        rc = add_memstore(directory, family, family->frozen, read_point, to, call);
         if (rc == 0)
-            rc = add_memstore(directory, family, family->active, tick, to, call);
+            rc = add_memstore(directory, family, family->active, read_point, to, call);
     }
     return rc;
 }
@@ -126,7 +127,7 @@ int closed_directory_commit(struct closed_directory *directory, uint64_t last, s
 {
     /* The log starts beyond all the records that the old segments can hold, so they count for nothing from
      * the moment of the rename. */
-    const uint64_t highest = directory->census.highest_segment;
+    const uint64_t highest = directory->listing.highest_segment;
     directory->manifest.synced = MAX(last, highest > 0 ? highest + SEGMENT_RECORDS_MAX : 0);
     directory->manifest.first_needed = directory->manifest.synced + 1;
     catalog_seal(directory->catalog);

@@ -8,7 +8,7 @@ struct closed_directory {
     struct epoch epoch;
     _Atomic uint64_t next_id;
     struct file_pool pool;
-    struct census census;
+    struct directory_listing listing;
     struct manifest manifest;
     struct catalog *catalog; /* NULL until a manifest is adopted */
     struct buffer files;     /* as manifest_decode gives them */
@@ -32,9 +32,9 @@ MUST_CHECK int closed_directory_add_file(struct closed_directory *directory, str
 MUST_CHECK int closed_directory_adopt_file(struct closed_directory *directory, uint64_t number,
                                            struct file **file, struct error *err);
 
-/* Writes the memstores of `from`, as they were at `tick`, as the newest files of `to`. */
+/* Writes the memstores of `from`, as they were at `read_point`, as the newest files of `to`. */
 MUST_CHECK int closed_directory_add_memstores(struct closed_directory *directory, const struct table *from,
-                                              uint64_t tick, struct table *to, struct call *call);
+                                              uint64_t read_point, struct table *to, struct call *call);
 
 /* Makes `catalog` the directory's, durably, with a log that is empty and starts after record `last`. */
 MUST_CHECK int closed_directory_commit(struct closed_directory *directory, uint64_t last, struct error *err);

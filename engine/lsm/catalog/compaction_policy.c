@@ -21,7 +21,7 @@ static bool major_is_due(const struct table *table, const struct region *region,
 {
     const int64_t period = table->schema.major_period_ms;
     const int64_t jitter = period / 1024 * (int64_t)(region->id * 0x9E3779B1U % 256);
-    return period > 0 && time_after(oldest->file->facts.written_at, period - jitter) <= now;
+    return period > 0 && time_after(oldest->file->meta.written_at, period - jitter) <= now;
 }
 
 /* What the runs of a store say about its garbage. The counts are of versions and rows. */
@@ -37,7 +37,7 @@ struct garbage {
     uint64_t bytes;
     uint64_t dead_bytes;
     bool pins_dead_file; /* it keeps a large file on disk, most of which nobody needs */
-    bool resting;
+    bool postponed;
 };
 
 static struct garbage survey_garbage(const struct region *region, const struct family *family, int64_t now)
@@ -46,24 +46,24 @@ static struct garbage survey_garbage(const struct region *region, const struct f
     for (const struct run *run = region->runs; run < region->runs + region->run_count; run++) {
         if (run->family_id != family->id)
             continue;
-        const struct file_facts *facts = &run->file->facts;
-        const double share = MIN((double)run->bytes / (double)facts->size, 1);
+        const struct file_meta *meta = &run->file->meta;
+        const double share = MIN((double)run->bytes / (double)meta->size, 1);
         if (survey.runs++ == 0)
             survey.oldest = run;
-        survey.versions += share * (double)facts->versions;
+        survey.versions += share * (double)meta->versions;
         survey.bytes += run->bytes;
         survey.dead_bytes += run->dead_bytes;
-        survey.markers += share * (double)facts->markers;
-        survey.rows += share * (double)facts->rows;
-        survey.row_floors += share * (double)facts->row_floors;
-        if (facts->row_floors > 0 && region_run_overlaps_older(region, run))
-            survey.hidden_rows += share * (double)facts->row_floors;
-        if (time_after(facts->newest, family->schema->ttl_ms) <= now && family->schema->min_versions == 0)
-            survey.dead += share * (double)facts->versions;
-        else if (facts->mortal > 0 && facts->mean_end <= now)
-            survey.dead += share * (double)facts->mortal / 2;
-        survey.pins_dead_file |= facts->size >= MIB && atomic_load(&run->file->live_bytes) < facts->size / 2;
-        survey.resting |= atomic_load(&run->file->rest_until) > now;
+        survey.markers += share * (double)meta->markers;
+        survey.rows += share * (double)meta->rows;
+        survey.row_floors += share * (double)meta->row_floors;
+        if (meta->row_floors > 0 && region_run_overlaps_older(region, run))
+            survey.hidden_rows += share * (double)meta->row_floors;
+        if (time_after(meta->newest, family->schema->ttl_ms) <= now && family->schema->min_versions == 0)
+            survey.dead += share * (double)meta->versions;
+        else if (meta->versions_with_ttl > 0 && meta->mean_expiry <= now)
+            survey.dead += share * (double)meta->versions_with_ttl / 2;
+        survey.pins_dead_file |= meta->size >= MIB && atomic_load(&run->file->live_bytes) < meta->size / 2;
+        survey.postponed |= atomic_load(&run->file->retry_after) > now;
     }
     return survey;
 }
@@ -106,7 +106,7 @@ static struct window best_minor(const struct region *region, const struct family
             const struct run *run = &region->runs[i];
             if (run->family_id != family->id)
                 continue;
-            if (atomic_load(&run->file->rest_until) > now)
+            if (atomic_load(&run->file->retry_after) > now)
                 break;
             candidate.runs++;
             candidate.window.end = i + 1;
@@ -131,14 +131,14 @@ static struct window pair_worth_merging(const struct region *region, const struc
     return pair;
 }
 
-struct window choose_window(const struct table *table, const struct region *region,
-                            const struct family *family, enum compaction_kind kind, int64_t now)
+struct window compaction_choose_window(const struct table *table, const struct region *region,
+                                       const struct family *family, enum compaction_kind kind, int64_t now)
 {
     const struct garbage survey = survey_garbage(region, family, now);
     if (!survey.oldest)
         return (struct window){0};
     const size_t oldest_at = (size_t)(survey.oldest - region->runs);
-    if (kind == COMPACTION_MAJOR || (kind != COMPACTION_MINOR && !survey.resting &&
+    if (kind == COMPACTION_MAJOR || (kind != COMPACTION_MINOR && !survey.postponed &&
                                      (has_much_garbage(&survey, kind == COMPACTION_QUIET) ||
                                       major_is_due(table, region, survey.oldest, now))))
         return (struct window){oldest_at, region->run_count, region_store_size(region, family->id).bytes,
@@ -159,7 +159,8 @@ size_t table_due_compactions(const struct table *table, enum compaction_kind kin
     size_t count = 0;
     for (size_t i = 0; table->schema.compaction_enabled && i < table->region_count; i++)
         for (size_t j = 0; j < table->family_count; j++)
-            count += choose_window(table, &table->regions[i], &table->families[j], kind, now).end > 0;
+            count +=
+                compaction_choose_window(table, &table->regions[i], &table->families[j], kind, now).end > 0;
     return count;
 }
 

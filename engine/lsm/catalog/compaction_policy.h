@@ -21,8 +21,8 @@ struct window {
     bool has_oldest;
 };
 
-struct window choose_window(const struct table *table, const struct region *region,
-                            const struct family *family, enum compaction_kind kind, int64_t now);
+struct window compaction_choose_window(const struct table *table, const struct region *region,
+                                       const struct family *family, enum compaction_kind kind, int64_t now);
 
 /* How many of its stores are due for a compaction. */
 size_t table_due_compactions(const struct table *table, enum compaction_kind kind, int64_t now);

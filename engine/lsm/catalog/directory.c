@@ -15,37 +15,38 @@ static bool comes_before_a_manifest(struct slice name)
 
 static int count_name(void *context, const char *text)
 {
-    struct census *census = context;
+    struct directory_listing *listing = context;
     const struct slice name = slice_of(text);
     uint64_t number;
     if (name_number(text, STORE_FILE_ENDING, &number)) {
-        census->highest_file = MAX(census->highest_file, number);
-        census->has_data = true;
+        listing->highest_file = MAX(listing->highest_file, number);
+        listing->has_data = true;
     } else if (name_number(text, LOG_ENDING, &number)) {
-        census->highest_segment = MAX(census->highest_segment, number);
-        census->has_data = true;
+        listing->highest_segment = MAX(listing->highest_segment, number);
+        listing->has_data = true;
     } else if (slice_is(name, RESERVE_NAME)) {
-        census->has_data = true;
+        listing->has_data = true;
     } else if (slice_is(name, MANIFEST_NAME)) {
-        census->has_manifest = true;
+        listing->has_manifest = true;
     } else if (slice_is(name, MANIFEST_COPY_NAME)) {
-        census->has_manifest_copy = true;
-    } else if (slice_starts_with(name, slice_of(BACKUP_MARK_PREFIX)) && name.len < sizeof(struct file_name)) {
-        memcpy(census->backup_mark.text, text, name.len + 1);
+        listing->has_manifest_copy = true;
+    } else if (slice_starts_with(name, slice_of(BACKUP_MARKER_PREFIX)) &&
+               name.len < sizeof(struct file_name)) {
+        memcpy(listing->backup_marker.text, text, name.len + 1);
     } else if (slice_starts_with(name, slice_of(DAMAGED_PREFIX))) {
-        census->highest_repair =
-            MAX(census->highest_repair, (uint32_t)strtoul(text + strlen(DAMAGED_PREFIX), NULL, 10));
-        census->has_strangers = true; /* without a manifest, it may well be another program's */
+        listing->highest_repair =
+            MAX(listing->highest_repair, (uint32_t)strtoul(text + strlen(DAMAGED_PREFIX), NULL, 10));
+        listing->has_foreign_names = true; /* without a manifest, it may well be another program's */
     } else if (!comes_before_a_manifest(name)) {
-        census->has_strangers = true;
+        listing->has_foreign_names = true;
     }
     return 0;
 }
 
-int directory_census(struct disk *disk, struct census *census, struct error *err)
+int directory_list(struct disk *disk, struct directory_listing *listing, struct error *err)
 {
-    *census = (struct census){0};
-    return disk_visit_names(disk, count_name, census, err);
+    *listing = (struct directory_listing){0};
+    return disk_visit_names(disk, count_name, listing, err);
 }
 
 int directory_find_unlisted(struct disk *disk, const struct buffer *live_files, struct buffer *unlisted,
@@ -78,15 +79,15 @@ void directory_sweep(struct disk *disk, const struct buffer *unlisted)
         disk_discard(disk, store_file_name(BUFFER_ITEMS(unlisted, uint64_t)[i]).text);
 }
 
-int directory_check_log_is_own(const struct disk *disk, const struct census *census, bool has_records,
-                               struct error *err)
+int directory_check_log_is_own(const struct disk *disk, const struct directory_listing *listing,
+                               bool has_records, struct error *err)
 {
-    if (census->backup_mark.text[0] == '\0' || !has_records)
+    if (listing->backup_marker.text[0] == '\0' || !has_records)
         return 0;
     return error_set(err, -EBADMSG,
                      "%s is a backup that was copied over a store, whose log would change it; copy the "
                      "backup into an empty directory, or remove %s to keep the log",
-                     disk->path, census->backup_mark.text);
+                     disk->path, listing->backup_marker.text);
 }
 
 /* ---- Locking ---- */
@@ -105,14 +106,14 @@ static int await_lock(const struct disk *disk, int fd, bool shared, int64_t wait
 /* Returns 1 if the directory holds a store, or is empty and may get one. Any other must get no lock file. */
 static int is_for_a_store(struct disk *disk, bool create, struct error *err)
 {
-    struct census census;
-    int rc = directory_census(disk, &census, err);
+    struct directory_listing listing;
+    int rc = directory_list(disk, &listing, err);
     if (rc < 0)
         return rc;
-    if (census.has_data || census.has_manifest_copy || census.backup_mark.text[0] != '\0')
+    if (listing.has_data || listing.has_manifest_copy || listing.backup_marker.text[0] != '\0')
         return 1;
-    if (!census.has_manifest)
-        return create && !census.has_strangers;
+    if (!listing.has_manifest)
+        return create && !listing.has_foreign_names;
     /* Other programs have a file named MANIFEST too. */
     struct buffer bytes = {0};
     rc = disk_read_whole(disk, MANIFEST_NAME, &bytes, err);

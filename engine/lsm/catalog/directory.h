@@ -4,19 +4,19 @@
 #include "engine/lsm/catalog/manifest.h"
 
 /* An empty file with this name, and then a store's id in hex, marks a backup of that store. */
-#define BACKUP_MARK_PREFIX "BACKUP-"
+#define BACKUP_MARKER_PREFIX "BACKUP-"
 
 /* Repair keeps the damaged files in a directory with this name and a number. */
 #define DAMAGED_PREFIX "damaged-"
 
 /* What the names in a directory tell. */
-struct census {
+struct directory_listing {
     bool has_manifest;
     bool has_manifest_copy;
-    bool has_data;                /* a file that only comes after the first manifest */
-    bool has_strangers;           /* a name that is none of ours */
-    struct file_name backup_mark; /* empty if it has none */
-    uint64_t highest_file;        /* these three are 0 if there is none */
+    bool has_data;                  /* a file that only comes after the first manifest */
+    bool has_foreign_names;         /* a name that is none of ours */
+    struct file_name backup_marker; /* empty if it has none */
+    uint64_t highest_file;          /* these three are 0 if there is none */
     uint64_t highest_segment;
     uint64_t highest_repair;
 };
@@ -25,7 +25,7 @@ struct census {
  * directory first. A read-only disk keeps out only the writers of other machines. */
 MUST_CHECK int directory_lock(struct disk *disk, bool create, int64_t wait_ms, struct error *err);
 
-MUST_CHECK int directory_census(struct disk *disk, struct census *census, struct error *err);
+MUST_CHECK int directory_list(struct disk *disk, struct directory_listing *listing, struct error *err);
 
 /* Fills `unlisted` with the numbers, as uint64_t, of the store files that are not among `live_files`. A crash
  * leaves such files behind: they were written and never committed, or replaced and never deleted. */
@@ -42,5 +42,5 @@ MUST_CHECK int directory_check_unlisted(const struct buffer *live_files, const s
 void directory_sweep(struct disk *disk, const struct buffer *unlisted);
 
 /* A backup loses its mark before its first write, so a log with records is another store's: EBADMSG. */
-MUST_CHECK int directory_check_log_is_own(const struct disk *disk, const struct census *census,
+MUST_CHECK int directory_check_log_is_own(const struct disk *disk, const struct directory_listing *listing,
                                           bool has_records, struct error *err);

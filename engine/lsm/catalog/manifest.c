@@ -17,25 +17,25 @@ static void add_settings(struct buffer *out, const struct settings *settings)
     }
 }
 
-static void add_facts(struct buffer *out, const struct file_facts *facts)
+static void add_meta(struct buffer *out, const struct file_meta *meta)
 {
     const uint64_t fields[] = {
-        facts->number,
-        facts->size,
-        facts->digest,
-        facts->bloom,
-        (uint64_t)facts->shift,
-        (uint64_t)facts->newest,
-        facts->versions,
-        facts->markers,
-        facts->husks,
-        facts->expiring,
-        facts->mortal,
-        (uint64_t)facts->mean_end,
-        (uint64_t)facts->written_at,
-        facts->longest_value,
-        facts->rows,
-        facts->row_floors,
+        meta->number,
+        meta->size,
+        meta->digest,
+        meta->bloom,
+        (uint64_t)meta->shift,
+        (uint64_t)meta->newest,
+        meta->versions,
+        meta->markers,
+        meta->tombstones,
+        meta->expiring,
+        meta->versions_with_ttl,
+        (uint64_t)meta->mean_expiry,
+        (uint64_t)meta->written_at,
+        meta->longest_value,
+        meta->rows,
+        meta->row_floors,
     };
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         add_varint(out, fields[i]);
@@ -48,7 +48,7 @@ static void add_region(struct buffer *out, const struct region *region)
     add_varint(out, region->run_count);
     for (size_t i = 0; i < region->run_count; i++) {
         const struct run *run = &region->runs[i];
-        add_varint(out, run->file->facts.number);
+        add_varint(out, run->file->meta.number);
         add_varint(out, run->family_id);
         add_string(out, run->range.start);
         add_string(out, run->range.stop);
@@ -86,9 +86,9 @@ static void add_tables(struct buffer *out, const struct table_list *list)
 
 static void add_u32(struct buffer *out, uint32_t number)
 {
-    uint8_t *room = buffer_push(out, sizeof number);
-    if (room)
-        put_u32(room, number);
+    uint8_t *space = buffer_push(out, sizeof number);
+    if (space)
+        put_u32(space, number);
 }
 
 int manifest_encode(const struct manifest *manifest, const struct catalog *catalog, uint64_t next_id,
@@ -113,7 +113,7 @@ int manifest_encode(const struct manifest *manifest, const struct catalog *catal
     const int rc = catalog_files(catalog, &files, err);
     add_varint(out, BUFFER_COUNT(&files, struct file *));
     for (size_t i = 0; i < BUFFER_COUNT(&files, struct file *); i++)
-        add_facts(out, &BUFFER_ITEMS(&files, struct file *)[i]->facts);
+        add_meta(out, &BUFFER_ITEMS(&files, struct file *)[i]->meta);
     buffer_free(&files);
     add_tables(out, &catalog->tables);
     add_tables(out, &catalog->snapshots);
@@ -215,32 +215,32 @@ static int read_files(struct decoder *decoder, struct file_pool *pool)
     struct reader *in = &decoder->in;
     uint64_t before = 0;
     for (size_t left = read_count(in); left > 0 && !in->overrun; left--) {
-        struct file_facts facts;
-        facts.number = read_id(decoder);
-        facts.size = read_at_most(in, INT64_MAX);
-        facts.digest = read_varint(in);
-        facts.bloom = (enum bloom_kind)read_at_most(in, BLOOM_ROWCOL);
-        facts.shift = (int64_t)read_at_most(in, NEVER / 2);
-        facts.newest = (int64_t)read_at_most(in, NEVER - 1);
-        facts.versions = read_varint(in);
-        facts.markers = read_varint(in);
-        facts.husks = read_varint(in);
-        facts.expiring = read_varint(in);
-        facts.mortal = read_varint(in);
-        facts.mean_end = read_time(in);
-        facts.written_at = read_time(in);
-        facts.longest_value = read_at_most(in, VALUE_MAX);
-        facts.rows = read_varint(in);
-        facts.row_floors = read_varint(in);
-        if (facts.number <= before)
+        struct file_meta meta;
+        meta.number = read_id(decoder);
+        meta.size = read_at_most(in, INT64_MAX);
+        meta.digest = read_varint(in);
+        meta.bloom = (enum bloom_kind)read_at_most(in, BLOOM_ROWCOL);
+        meta.shift = (int64_t)read_at_most(in, NEVER / 2);
+        meta.newest = (int64_t)read_at_most(in, NEVER - 1);
+        meta.versions = read_varint(in);
+        meta.markers = read_varint(in);
+        meta.tombstones = read_varint(in);
+        meta.expiring = read_varint(in);
+        meta.versions_with_ttl = read_varint(in);
+        meta.mean_expiry = read_time(in);
+        meta.written_at = read_time(in);
+        meta.longest_value = read_at_most(in, VALUE_MAX);
+        meta.rows = read_varint(in);
+        meta.row_floors = read_varint(in);
+        if (meta.number <= before)
             reader_fail(in);
-        before = facts.number;
+        before = meta.number;
 
         struct file **slot = (struct file **)(void *)buffer_room(decoder->files, sizeof(struct file *));
-        if (!slot || !(*slot = file_new(pool, &facts)))
+        if (!slot || !(*slot = file_new(pool, &meta)))
             return error_no_memory(decoder->err);
         decoder->files->len += sizeof(struct file *);
-        atomic_store(&(*slot)->live_bytes, MAX(facts.size, 1));
+        atomic_store(&(*slot)->live_bytes, MAX(meta.size, 1));
     }
     return 0;
 }

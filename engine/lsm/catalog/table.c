@@ -163,8 +163,8 @@ void table_seal(struct table *table)
             if (!run.file || !family)
                 continue;
             file_ref(run.file);
-            family->files_newest = MAX(family->files_newest, run.file->facts.newest);
-            family->files_expiring = family->files_expiring || run.file->facts.expiring > 0;
+            family->files_newest = MAX(family->files_newest, run.file->meta.newest);
+            family->files_expiring = family->files_expiring || run.file->meta.expiring > 0;
             region->runs[kept++] = run;
         }
         region->run_count = kept;
@@ -224,7 +224,7 @@ struct store_size region_store_size(const struct region *region, uint64_t family
             continue;
         size.runs++;
         size.bytes += run->bytes;
-        size.file_bytes += run->file->facts.size;
+        size.file_bytes += run->file->meta.size;
         if (!size.largest || run->bytes > size.largest->bytes)
             size.largest = run;
     }

@@ -47,7 +47,7 @@ struct table {
 
     bool sealed; /* only then does it hold references to its runs' files */
     struct arena arena;
-    char apart[64];
+    char cache_line_padding[64];
     atomic_uint references;
 };
 

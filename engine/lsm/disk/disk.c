@@ -119,17 +119,17 @@ int disk_visit_names(struct disk *disk, int (*visit)(void *context, const char *
     return rc < 0 ? error_system(err, rc, "cannot list %s", disk->path) : 0;
 }
 
-struct listing {
+struct number_list {
     const char *ending;
     struct buffer *numbers;
 };
 
 static int collect_number(void *context, const char *name)
 {
-    const struct listing *listing = context;
+    const struct number_list *list = context;
     uint64_t number;
-    if (name_number(name, listing->ending, &number))
-        buffer_add(listing->numbers, slice_at(&number, sizeof number));
+    if (name_number(name, list->ending, &number))
+        buffer_add(list->numbers, slice_at(&number, sizeof number));
     return 0;
 }
 
@@ -142,8 +142,8 @@ int number_order(const void *a, const void *b)
 
 int disk_list(struct disk *disk, const char *ending, struct buffer *numbers, struct error *err)
 {
-    struct listing listing = {ending, numbers};
-    const int rc = disk_visit_names(disk, collect_number, &listing, err);
+    struct number_list list = {ending, numbers};
+    const int rc = disk_visit_names(disk, collect_number, &list, err);
     if (rc < 0)
         return rc;
     if (numbers->len > 0)

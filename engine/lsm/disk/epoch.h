@@ -9,7 +9,7 @@
 /* Zero is a valid start. */
 struct epoch {
     _Atomic uint64_t now;
-    char apart[56];
+    char cache_line_padding[56];
     struct tally readers[2]; /* those who entered in an even epoch, and in an odd one */
 };
 

@@ -7,7 +7,7 @@
 #include "engine/base/clock.h"
 
 /* For a lock held so briefly that spinning a little beats sleeping. */
-#define BRIEF_LOCK ((pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP)
+#define ADAPTIVE_LOCK ((pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP)
 #define PLAIN_LOCK ((pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER)
 
 /* Takes the lock if that takes no more than a millisecond. */

@@ -116,7 +116,7 @@ void store_clock_init(struct store_clock *clock, const struct env *env, struct e
                                   .machine = machine,
                                   .now = MAX(recorded, machine),
                                   .trusted = MAX(recorded, machine),
-                                  .lock = BRIEF_LOCK,
+                                  .lock = ADAPTIVE_LOCK,
                                   .steady = env->steady_ms(env)};
     if (recorded > 0 && machine - recorded > LARGE_STEP_MS) {
         clock->trusted = recorded;

@@ -120,21 +120,21 @@ static bool parse_block(struct block *block)
         block->qualifiers[i].at = (uint16_t)(qualifier.data - start);
         block->qualifiers[i].len = (uint8_t)qualifier.len;
     }
-    for (uint32_t i = 0; i < block->heads.count; i++) {
+    for (uint32_t i = 0; i < block->short_keys.count; i++) {
         block->row_at[i] = (uint32_t)(in.at - start);
         const struct slice key = read_string(&in);
         if (key.len == 0 || read_string(&in).len == 0)
             return false;
     }
-    return block->heads.count > 0 && !in.overrun && reader_left(&in) == 0;
+    return block->short_keys.count > 0 && !in.overrun && reader_left(&in) == 0;
 }
 
 /* After the struct lie the rows' heads, their offsets, and then the content. */
 static uint8_t *lay_out(struct block *block)
 {
-    block->heads.values = (uint32_t *)(block + 1);
-    block->row_at = &block->heads.values[block->heads.count];
-    uint8_t *content = (uint8_t *)&block->row_at[block->heads.count];
+    block->short_keys.values = (uint32_t *)(block + 1);
+    block->row_at = &block->short_keys.values[block->short_keys.count];
+    uint8_t *content = (uint8_t *)&block->row_at[block->short_keys.count];
     block->content.data = content;
     return content;
 }
@@ -143,7 +143,7 @@ static void block_moved(struct cached *copy)
 {
     struct block *block = (struct block *)copy;
     lay_out(block);
-    block->heads.prefix.data = block_key(block, 0).data;
+    block->short_keys.prefix.data = block_key(block, 0).data;
 }
 
 int block_load(const struct frame *frame, const struct cache_place *place, struct block **out)
@@ -153,7 +153,7 @@ int block_load(const struct frame *frame, const struct cache_place *place, struc
         cache_allocate(place, sizeof *block + 2 * sizeof(uint32_t) * count + frame->size, block_moved);
     if (!block)
         return -ENOMEM;
-    block->heads.count = count;
+    block->short_keys.count = count;
     block->content.len = frame->size;
     uint8_t *content = lay_out(block);
 
@@ -164,16 +164,16 @@ int block_load(const struct frame *frame, const struct cache_place *place, struc
         cached_unref(&block->cached);
         return rc;
     }
-    block->heads.prefix = shared_prefix(block_key(block, 0), block_key(block, count - 1));
+    block->short_keys.prefix = shared_prefix(block_key(block, 0), block_key(block, count - 1));
     for (uint32_t i = 0; i < count; i++)
-        block->heads.values[i] = head_of(block_key(block, i), block->heads.prefix.len);
+        block->short_keys.values[i] = short_key_of(block_key(block, i), block->short_keys.prefix.len);
     *out = block;
     return 0;
 }
 
 uint32_t block_search(const struct block *block, struct slice key)
 {
-    struct span span = heads_narrow(&block->heads, key);
+    struct span span = short_keys_narrow(&block->short_keys, key);
     while (span.low < span.high) {
         const uint32_t middle = span.low + (span.high - span.low) / 2;
         if (slice_compare(block_key(block, middle), key) < 0)

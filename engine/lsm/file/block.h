@@ -12,7 +12,7 @@
 
 #include "engine/lsm/file/block_cache.h"
 #include "engine/lsm/file/frame.h"
-#include "engine/lsm/file/key_prefixes.h"
+#include "engine/lsm/file/short_keys.h"
 #include "engine/lsm/types/version.h"
 
 #define BLOCK_QUALIFIERS 15
@@ -72,7 +72,7 @@ void block_finish(struct block_builder *builder, unsigned edges, struct buffer *
 
 struct block {
     struct cached cached;
-    struct heads heads; /* its count is that of the rows */
+    struct short_keys short_keys; /* its count is that of the rows */
     uint32_t *row_at;
     struct slice content;
     int64_t base;

@@ -46,7 +46,7 @@ int cache_init(struct cache *cache, struct epoch *epoch, size_t limit_bytes, str
         .buckets = calloc(buckets, sizeof *cache->buckets),
         .bucket_mask = buckets - 1,
         .missed = calloc(buckets / 2, sizeof *cache->missed),
-        .lock = BRIEF_LOCK,
+        .lock = ADAPTIVE_LOCK,
     };
     return cache->buckets && cache->missed ? 0 : error_no_memory(err);
 }
@@ -86,7 +86,7 @@ static struct slab *dequeue(struct slab_queue *queue)
     return slab;
 }
 
-static size_t room_for(size_t bytes)
+static size_t aligned_size(size_t bytes)
 {
     return roundup(bytes, ITEM_ALIGNMENT);
 }
@@ -122,7 +122,7 @@ void cached_unref(struct cached *item)
 static size_t next_pinned(const struct slab *slab, size_t at)
 {
     while (at < slab->used && atomic_load(&item_at(slab, at)->references) == 1)
-        at += room_for(item_at(slab, at)->bytes);
+        at += aligned_size(item_at(slab, at)->bytes);
     return at;
 }
 
@@ -136,7 +136,7 @@ static void abandon_slab(struct slab *slab)
     size_t hole = 0;
     for (size_t at; (at = next_pinned(slab, hole)) < slab->used;) {
         slab->pinned_bytes -= pages_discard(slice_at(slab->memory + hole, at - hole));
-        hole = at + room_for(item_at(slab, at)->bytes);
+        hole = at + aligned_size(item_at(slab, at)->bytes);
         atomic_fetch_add(&slab->pinned_items, 1);
         cached_unref(item_at(slab, at));
     }
@@ -179,36 +179,36 @@ static struct slab *new_slab_locked(struct cache *cache, size_t size)
 
 /* ---- Items ---- */
 
-static bool has_room(const struct slab_queue *queue, size_t bytes)
+static bool has_space(const struct slab_queue *queue, size_t bytes)
 {
     const struct slab *last = queue->slabs ? queue->slabs->prev : NULL;
-    return last && last->size - last->used >= room_for(bytes);
+    return last && last->size - last->used >= aligned_size(bytes);
 }
 
 /* Takes room in the newest slab for an item with this header. */
 static struct cached *place_locked(struct cache *cache, const struct cached *header)
 {
     struct slab_queue *queue = &cache->live;
-    if (!has_room(queue, header->bytes)) {
-        struct slab *slab = new_slab_locked(cache, MAX(cache->slab_bytes, room_for(header->bytes)));
+    if (!has_space(queue, header->bytes)) {
+        struct slab *slab = new_slab_locked(cache, MAX(cache->slab_bytes, aligned_size(header->bytes)));
         if (!slab)
             return NULL;
         enqueue(queue, slab);
     }
     struct slab *slab = queue->slabs->prev;
     struct cached *item = item_at(slab, slab->used);
-    slab->used += room_for(header->bytes);
+    slab->used += aligned_size(header->bytes);
     *item = (struct cached){.key = header->key,
                             .slab = slab,
                             .moved = header->moved,
                             .bytes = header->bytes,
                             .references = 1,
-                            .heat = header->favoured,
-                            .favoured = header->favoured};
+                            .heat = header->high_priority,
+                            .high_priority = header->high_priority};
     return item;
 }
 
-static struct cached *copy_on_locked(struct cache *cache, const struct cached *item, unsigned char heat)
+static struct cached *carry_over_locked(struct cache *cache, const struct cached *item, unsigned char heat)
 {
     struct cached *copy = place_locked(cache, item);
     if (!copy)
@@ -223,18 +223,19 @@ static struct cached *copy_on_locked(struct cache *cache, const struct cached *i
 
 /* Gives up the oldest slab. At most three quarters of it survive, favoured items aside, so that it is
  * always some gain. */
-static void turn_locked(struct cache *cache, bool keep_hot)
+static void evict_slab_locked(struct cache *cache, bool keep_hot)
 {
     struct slab *slab = dequeue(&cache->live);
     size_t kept_bytes = 0;
     for (size_t at = 0; at < slab->used;) {
         struct cached *item = item_at(slab, at);
-        at += room_for(item->bytes);
+        at += aligned_size(item->bytes);
         if (!item->published)
             continue;
         const unsigned char heat = atomic_load_explicit(&item->heat, memory_order_relaxed);
-        const bool survives = keep_hot && heat > 0 && (item->favoured || kept_bytes < slab->size / 4 * 3);
-        struct cached *copy = survives ? copy_on_locked(cache, item, heat - 1) : NULL;
+        const bool survives =
+            keep_hot && heat > 0 && (item->high_priority || kept_bytes < slab->size / 4 * 3);
+        struct cached *copy = survives ? carry_over_locked(cache, item, heat - 1) : NULL;
         kept_bytes += copy ? item->bytes : 0;
 
         _Atomic(struct cached *) *link = cache_bucket(cache, item->key);
@@ -257,12 +258,12 @@ static size_t present_limit(const struct cache *cache)
     return MAX(cache->limit_bytes - MIN(taken, cache->limit_bytes), least);
 }
 
-static void shrink_locked(struct cache *cache, size_t room)
+static void shrink_locked(struct cache *cache, size_t space)
 {
     const size_t limit = present_limit(cache);
     collect_locked(cache);
-    while (cache->live.bytes > limit - MIN(room, limit))
-        turn_locked(cache, cache->retired.bytes < RETIRED_SLABS_MAX * cache->slab_bytes);
+    while (cache->live.bytes > limit - MIN(space, limit))
+        evict_slab_locked(cache, cache->retired.bytes < RETIRED_SLABS_MAX * cache->slab_bytes);
     collect_locked(cache);
 }
 
@@ -287,9 +288,9 @@ void *cache_allocate(const struct cache_place *place, size_t bytes, void (*moved
     }
     struct cache *cache = place->cache;
     header.key = place->key;
-    header.favoured = place->favoured;
+    header.high_priority = place->high_priority;
     pthread_mutex_lock(&cache->lock);
-    if (!has_room(&cache->live, bytes))
+    if (!has_space(&cache->live, bytes))
         shrink_locked(cache, MAX(cache->slab_bytes, bytes));
     struct cached *item = place_locked(cache, &header);
     if (item)
@@ -311,7 +312,7 @@ void cache_publish(struct cache *cache, struct cached *item)
     pthread_mutex_unlock(&cache->lock);
 }
 
-void cache_make_room(struct cache *cache)
+void cache_shrink(struct cache *cache)
 {
     if (cache->live.bytes > present_limit(cache))
         cache_trim(cache);
@@ -321,7 +322,7 @@ void cache_empty(struct cache *cache)
 {
     pthread_mutex_lock(&cache->lock);
     while (cache->live.slabs)
-        turn_locked(cache, false);
+        evict_slab_locked(cache, false);
     collect_locked(cache);
     while (cache->spare.slabs)
         free_slab(dequeue(&cache->spare));

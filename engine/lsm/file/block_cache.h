@@ -31,7 +31,7 @@ struct cached {
     uint32_t bytes;
     atomic_uint references; /* in a slab; one is the cache's own */
     atomic_uchar heat;      /* how many more turns it will survive */
-    bool favoured;          /* an index, a filter, or a block of an IN_MEMORY family */
+    bool high_priority;     /* an index, a filter, or a block of an IN_MEMORY family */
     bool published;         /* guarded by the cache's lock */
 };
 
@@ -49,7 +49,7 @@ struct cache {
     _Atomic(struct cached *) *buckets;
     size_t bucket_mask;
     _Atomic uint16_t *missed; /* fingerprints of blocks that were not admitted, one for every other bucket */
-    char apart[64];
+    char cache_line_padding[64];
     struct tally hits;
     struct tally misses;
     atomic_size_t pinned_bytes; /* in slabs that were given up, and that cursors still refer to */
@@ -79,7 +79,7 @@ static inline struct cached *cache_find(const struct cache *cache, struct cache_
 {
     for (struct cached *item = atomic_load(cache_bucket(cache, key)); item; item = atomic_load(&item->next)) {
         if (item->key.offset == key.offset && item->key.file == key.file) {
-            const unsigned char heat = item->favoured ? 3 : 1;
+            const unsigned char heat = item->high_priority ? 3 : 1;
             if (atomic_load_explicit(&item->heat, memory_order_relaxed) != heat)
                 atomic_store_explicit(&item->heat, heat, memory_order_relaxed);
             return item;
@@ -92,7 +92,7 @@ static inline struct cached *cache_find(const struct cache *cache, struct cache_
 struct cache_place {
     struct cache *cache;
     struct cache_key key;
-    bool favoured;
+    bool high_priority;
 };
 
 /* Whether a block that was just missed should go in. */
@@ -110,7 +110,7 @@ void cached_ref(struct cached *item);
 void cached_unref(struct cached *item);
 
 /* Shrinks the cache to what others leave of its limit. It takes no lock if there is nothing to do. */
-void cache_make_room(struct cache *cache);
+void cache_shrink(struct cache *cache);
 
 /* Gives all items up, and their memory back. */
 void cache_empty(struct cache *cache);

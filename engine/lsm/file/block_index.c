@@ -1,7 +1,7 @@
 #include "engine/lsm/file/block_index.h"
 
 void index_add_entry(struct buffer *content, const struct position *last, uint64_t offset, size_t size,
-                     size_t filter_size)
+                     size_t bloom_size)
 {
     add_string(content, last->row);
     add_varint(content, last->row_end ? 0 : last->qualifier.len + 1);
@@ -9,7 +9,7 @@ void index_add_entry(struct buffer *content, const struct position *last, uint64
         buffer_add(content, last->qualifier);
     add_varint(content, offset);
     add_varint(content, size);
-    add_varint(content, filter_size);
+    add_varint(content, bloom_size);
 }
 
 static struct position read_key(struct reader *in)
@@ -41,27 +41,27 @@ static bool parse_entries(struct index *index, uint64_t file_size)
     struct reader in = reader_of(index->content);
     struct position before = {0};
     uint64_t end = 0;
-    for (uint32_t i = 0; i < index->heads.count; i++) {
+    for (uint32_t i = 0; i < index->short_keys.count; i++) {
         struct index_entry *entry = &index->entries[i];
         *entry = (struct index_entry){.key_at = (uint32_t)(in.at - index->content.data)};
         const struct position key = read_key(&in);
         entry->offset = read_at_most(&in, file_size);
         entry->size = (uint32_t)read_at_most(&in, MIN(file_size - entry->offset, UINT32_MAX));
-        entry->filter_size =
+        entry->bloom_size =
             (uint32_t)read_at_most(&in, MIN(file_size - entry->offset - entry->size, UINT32_MAX));
         if (in.overrun || entry->offset < end || position_compare(&key, &before) < 0)
             return false;
         before = key;
         end = entry->offset + entry->size;
     }
-    return index->heads.count > 0 && reader_left(&in) == 0;
+    return index->short_keys.count > 0 && reader_left(&in) == 0;
 }
 
 /* After the entries lie their heads, and then the content. */
 static uint8_t *lay_out(struct index *index)
 {
-    index->heads.values = (uint32_t *)&index->entries[index->heads.count];
-    uint8_t *content = (uint8_t *)&index->heads.values[index->heads.count];
+    index->short_keys.values = (uint32_t *)&index->entries[index->short_keys.count];
+    uint8_t *content = (uint8_t *)&index->short_keys.values[index->short_keys.count];
     index->content.data = content;
     return content;
 }
@@ -70,7 +70,7 @@ static void index_moved(struct cached *copy)
 {
     struct index *index = (struct index *)copy;
     lay_out(index);
-    index->heads.prefix.data = index_key(index, 0).row.data;
+    index->short_keys.prefix.data = index_key(index, 0).row.data;
 }
 
 int index_load(const struct frame *frame, uint64_t file_size, const struct cache_place *place,
@@ -82,7 +82,7 @@ int index_load(const struct frame *frame, uint64_t file_size, const struct cache
         index_moved);
     if (!index)
         return -ENOMEM;
-    index->heads.count = count;
+    index->short_keys.count = count;
     index->content.len = frame->size;
     uint8_t *content = lay_out(index);
 
@@ -93,16 +93,16 @@ int index_load(const struct frame *frame, uint64_t file_size, const struct cache
         cached_unref(&index->cached);
         return rc;
     }
-    index->heads.prefix = shared_prefix(index_key(index, 0).row, index_key(index, count - 1).row);
+    index->short_keys.prefix = shared_prefix(index_key(index, 0).row, index_key(index, count - 1).row);
     for (uint32_t i = 0; i < count; i++)
-        index->heads.values[i] = head_of(index_key(index, i).row, index->heads.prefix.len);
+        index->short_keys.values[i] = short_key_of(index_key(index, i).row, index->short_keys.prefix.len);
     *out = index;
     return 0;
 }
 
 uint32_t index_search(const struct index *index, const struct position *target)
 {
-    struct span span = heads_narrow(&index->heads, target->row);
+    struct span span = short_keys_narrow(&index->short_keys, target->row);
     while (span.low < span.high) {
         const uint32_t middle = span.low + (span.high - span.low) / 2;
         const struct position key = index_key(index, middle);
@@ -116,7 +116,7 @@ uint32_t index_search(const struct index *index, const struct position *target)
 
 uint32_t index_search_offset(const struct index *index, uint64_t offset)
 {
-    struct span span = {0, index->heads.count - 1};
+    struct span span = {0, index->short_keys.count - 1};
     while (span.low < span.high) {
         const uint32_t middle = span.low + (span.high - span.low) / 2;
         if (index->entries[middle].offset + index->entries[middle].size <= offset)

@@ -9,7 +9,7 @@
 
 #include "engine/lsm/file/block_cache.h"
 #include "engine/lsm/file/frame.h"
-#include "engine/lsm/file/key_prefixes.h"
+#include "engine/lsm/file/short_keys.h"
 
 /* A place in a file's order: a column of a row, or the row's end. An empty qualifier is the row's start. */
 struct position {
@@ -21,19 +21,19 @@ struct position {
 struct index_entry {
     uint64_t offset;
     uint32_t size;
-    uint32_t filter_size;
+    uint32_t bloom_size;
     uint32_t key_at; /* in `content` */
 };
 
 struct index {
     struct cached cached;
-    struct heads heads; /* its count is that of the entries */
+    struct short_keys short_keys; /* its count is that of the entries */
     struct slice content;
     struct index_entry entries[];
 };
 
 void index_add_entry(struct buffer *content, const struct position *last, uint64_t offset, size_t size,
-                     size_t filter_size);
+                     size_t bloom_size);
 
 /* Returns 0, -EBADMSG or -ENOMEM. Entries that reach past `file_size` are damage. */
 MUST_CHECK int index_load(const struct frame *frame, uint64_t file_size, const struct cache_place *place,

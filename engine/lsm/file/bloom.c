@@ -14,65 +14,65 @@ static size_t bytes_of_size(size_t size)
     return (SMALLEST_BITS / 8) << size;
 }
 
-static void add_hash(struct bloom *filter, uint64_t hash)
+static void add_hash(struct bloom *bloom, uint64_t hash)
 {
     const uint64_t key = htole64(hash);
-    bloom_add(filter, &key, sizeof key);
+    bloom_add(bloom, &key, sizeof key);
 }
 
-bool filter_may_hold(struct bloom *filter, uint64_t hash)
+bool bloom_may_hold(struct bloom *bloom, uint64_t hash)
 {
     const uint64_t key = htole64(hash);
-    return bloom_check(filter, &key, sizeof key) != 0;
+    return bloom_check(bloom, &key, sizeof key) != 0;
 }
 
 /* libbloom offers no way to read a bitmap in place but through `bf`, which all its versions have. */
-bool filter_attach(const struct filter_shapes *shapes, uint8_t *bitmap, size_t bytes, struct bloom *filter)
+bool bloom_attach(const struct bloom_shapes *shapes, uint8_t *bitmap, size_t bytes, struct bloom *bloom)
 {
-    for (size_t size = 0; shapes->trusted && size < FILTER_SIZES; size++) {
+    for (size_t size = 0; shapes->trusted && size < BLOOM_SIZES; size++) {
         if (bytes_of_size(size) == bytes) {
-            *filter = shapes->sizes[size];
-            filter->bf = bitmap;
+            *bloom = shapes->sizes[size];
+            bloom->bf = bitmap;
             return true;
         }
     }
     return false;
 }
 
-void filter_build(const struct filter_shapes *shapes, const uint64_t *hashes, size_t count,
-                  struct buffer *bitmap)
+void bloom_build(const struct bloom_shapes *shapes, const uint64_t *hashes, size_t count,
+                 struct buffer *bitmap)
 {
     size_t size = 0;
-    while (size + 1 < FILTER_SIZES && bytes_of_size(size) * 8 < count * BITS_PER_KEY)
+    while (size + 1 < BLOOM_SIZES && bytes_of_size(size) * 8 < count * BITS_PER_KEY)
         size++;
     const size_t bytes = bytes_of_size(size);
 
-    struct bloom filter;
+    struct bloom bloom;
     buffer_clear(bitmap);
     uint8_t *bits = buffer_room(bitmap, bytes);
-    if (!bits || !filter_attach(shapes, bits, bytes, &filter))
+    if (!bits || !bloom_attach(shapes, bits, bytes, &bloom))
         return;
     memset(bits, 0, bytes);
     bitmap->len = bytes;
     for (size_t i = 0; i < count; i++)
-        add_hash(&filter, hashes[i]);
+        add_hash(&bloom, hashes[i]);
 }
 
-static bool makes_known_filter(const struct filter_shapes *shapes)
+static bool makes_known_bitmap(const struct bloom_shapes *shapes)
 {
     uint8_t bitmap[SMALLEST_BITS / 8] = {0};
-    struct bloom filter;
-    if (!filter_attach(shapes, bitmap, sizeof bitmap, &filter))
+    struct bloom bloom;
+    if (!bloom_attach(shapes, bitmap, sizeof bitmap, &bloom))
         return false;
     for (uint64_t i = 0; i < KNOWN_KEYS; i++)
-        add_hash(&filter, i * UINT64_C(0x9E3779B97F4A7C15));
+        add_hash(&bloom, i * UINT64_C(0x9E3779B97F4A7C15));
     return key_hash(slice_at(bitmap, sizeof bitmap)) == KNOWN_BITMAP_HASH;
 }
 
-int filter_shapes_init(struct filter_shapes *shapes, struct error *err)
+int bloom_shapes_init(struct bloom_shapes *shapes, struct error *err)
 {
     shapes->trusted = true;
-    for (size_t size = 0; size < FILTER_SIZES; size++) {
+    for (size_t size = 0; size < BLOOM_SIZES; size++) {
         /* libbloom derives its bit count from a number of keys and an error rate; these give exactly `bits`.
          */
         const unsigned bits = SMALLEST_BITS << size;
@@ -86,6 +86,6 @@ int filter_shapes_init(struct filter_shapes *shapes, struct error *err)
         shapes->trusted = shapes->trusted && (uint64_t)made.bits == bits && made.hashes == hashes;
         bloom_free(&made);
     }
-    shapes->trusted = makes_known_filter(shapes);
+    shapes->trusted = makes_known_bitmap(shapes);
     return 0;
 }

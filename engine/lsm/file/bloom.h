@@ -9,24 +9,24 @@
 
 #include "engine/base/buffer.h"
 
-#define FILTER_SIZES 9 /* from 2^14 bits, the least that libbloom makes, to 2^22 */
+#define BLOOM_SIZES 9 /* from 2^14 bits, the least that libbloom makes, to 2^22 */
 
 /* So many keys fill the usual filter, of 2^17 bits. */
-#define FILTER_USUAL_KEYS 13107
+#define BLOOM_USUAL_KEYS 13107
 
 /* One empty libbloom filter of each size, without its bitmap. */
-struct filter_shapes {
+struct bloom_shapes {
     bool trusted;
-    struct bloom sizes[FILTER_SIZES];
+    struct bloom sizes[BLOOM_SIZES];
 };
 
-MUST_CHECK int filter_shapes_init(struct filter_shapes *shapes, struct error *err);
+MUST_CHECK int bloom_shapes_init(struct bloom_shapes *shapes, struct error *err);
 
 /* Replaces `bitmap` with a filter of the hashes. It stays empty if no filter can be made. */
-void filter_build(const struct filter_shapes *shapes, const uint64_t *hashes, size_t count,
-                  struct buffer *bitmap);
+void bloom_build(const struct bloom_shapes *shapes, const uint64_t *hashes, size_t count,
+                 struct buffer *bitmap);
 
-/* Sets up `filter` to read a bitmap, which it borrows. Returns false if the bitmap cannot be used. */
-bool filter_attach(const struct filter_shapes *shapes, uint8_t *bitmap, size_t bytes, struct bloom *filter);
+/* Sets up `bloom` to read a bitmap, which it borrows. Returns false if the bitmap cannot be used. */
+bool bloom_attach(const struct bloom_shapes *shapes, uint8_t *bitmap, size_t bytes, struct bloom *bloom);
 
-bool filter_may_hold(struct bloom *filter, uint64_t hash);
+bool bloom_may_hold(struct bloom *bloom, uint64_t hash);

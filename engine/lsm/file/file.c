@@ -4,7 +4,7 @@
 
 #define WHOLE_PIECE_BYTES MIB
 
-struct filter_page {
+struct bloom_page {
     struct cached cached;
     bool usable;
     struct bloom bloom;
@@ -21,16 +21,16 @@ struct frame_request {
     const struct cache_place *place; /* NULL keeps it out of the cache */
 };
 
-static void filter_moved(struct cached *copy)
+static void bloom_moved(struct cached *copy)
 {
-    struct filter_page *page = (struct filter_page *)copy;
+    struct bloom_page *page = (struct bloom_page *)copy;
     page->bloom.bf = page->bitmap;
 }
 
-static int load_filter(const struct file *file, const struct frame *frame, const struct cache_place *place,
-                       struct filter_page **out)
+static int load_bloom(const struct file *file, const struct frame *frame, const struct cache_place *place,
+                      struct bloom_page **out)
 {
-    struct filter_page *page = cache_allocate(place, sizeof *page + frame->size, filter_moved);
+    struct bloom_page *page = cache_allocate(place, sizeof *page + frame->size, bloom_moved);
     if (!page)
         return -ENOMEM;
     const int rc = frame_expand(frame, page->bitmap);
@@ -38,7 +38,7 @@ static int load_filter(const struct file *file, const struct frame *frame, const
         cached_unref(&page->cached);
         return rc;
     }
-    page->usable = filter_attach(&file->pool->shapes, page->bitmap, frame->size, &page->bloom);
+    page->usable = bloom_attach(&file->pool->shapes, page->bitmap, frame->size, &page->bloom);
     *out = page;
     return 0;
 }
@@ -49,7 +49,7 @@ static int decode_item(const struct file *file, const struct frame_request *requ
     struct frame frame;
     struct block *block = NULL;
     struct index *index = NULL;
-    struct filter_page *page = NULL;
+    struct bloom_page *page = NULL;
     int rc;
     if (!frame_parse(bytes, request->offset, request->layout, &frame))
         rc = -EBADMSG;
@@ -58,7 +58,7 @@ static int decode_item(const struct file *file, const struct frame_request *requ
     else if (request->layout == LAYOUT_INDEX)
         rc = index_load(&frame, request->offset, request->place, &index);
     else
-        rc = load_filter(file, &frame, request->place, &page);
+        rc = load_bloom(file, &frame, request->place, &page);
     if (rc < 0)
         return file_fault(file, rc, request->offset, err);
     *out = block ? &block->cached : index ? &index->cached : &page->cached;
@@ -101,17 +101,17 @@ bool trailer_parse(const uint8_t *bytes, uint64_t offset, struct trailer *traile
 static int locate_root(struct file *file, struct frame_request *root, struct error *err)
 {
     uint8_t bytes[FILE_TRAILER_BYTES];
-    if (file->facts.size < sizeof bytes)
+    if (file->meta.size < sizeof bytes)
         return file_fault(file, -EBADMSG, 0, err);
-    const uint64_t trailer_at = file->facts.size - sizeof bytes;
+    const uint64_t trailer_at = file->meta.size - sizeof bytes;
     const int rc = file_read(file, trailer_at, bytes, sizeof bytes, err);
     if (rc < 0)
         return rc;
     struct trailer trailer;
-    if (!trailer_parse(bytes, trailer_at, &trailer) || trailer.digest != file->facts.digest)
+    if (!trailer_parse(bytes, trailer_at, &trailer) || trailer.digest != file->meta.digest)
         return file_fault(file, -EBADMSG, trailer_at, err);
     *root = (struct frame_request){trailer.root_at, trailer_at - trailer.root_at, LAYOUT_INDEX, NULL};
-    return disk_check_version(file->pool->disk, store_file_name(file->facts.number).text, trailer.version,
+    return disk_check_version(file->pool->disk, store_file_name(file->meta.number).text, trailer.version,
                               FILE_VERSION, err);
 }
 
@@ -129,7 +129,7 @@ int file_read_all(struct file *file, int (*take)(void *context, struct slice pie
         return error_no_memory(err);
     XXH3_state_t digest;
     XXH3_64bits_reset(&digest);
-    const uint64_t size = file->facts.size;
+    const uint64_t size = file->meta.size;
     int rc = file_check_ends(file, err);
     for (uint64_t at = 0; rc == 0 && at < size; at += WHOLE_PIECE_BYTES) {
         const size_t len = MIN(size - at, WHOLE_PIECE_BYTES);
@@ -140,8 +140,8 @@ int file_read_all(struct file *file, int (*take)(void *context, struct slice pie
             rc = take(context, slice_at(piece, len), err);
     }
     free(piece);
-    if (rc == 0 && XXH3_64bits_digest(&digest) != file->facts.digest)
-        return disk_damage(file->pool->disk, store_file_name(file->facts.number).text, err,
+    if (rc == 0 && XXH3_64bits_digest(&digest) != file->meta.digest)
+        return disk_damage(file->pool->disk, store_file_name(file->meta.number).text, err,
                            "its content fails its digest");
     return rc;
 }
@@ -166,11 +166,11 @@ static struct cached *segment_item(struct file *file, const struct index_entry *
 {
     const bool is_index = layout == LAYOUT_INDEX;
     const uint64_t offset = segment->offset + (is_index ? 0 : segment->size);
-    const struct cache_place place = {&file->pool->cache, {file->facts.number, offset}, true};
+    const struct cache_place place = {&file->pool->cache, {file->meta.number, offset}, true};
     struct cached *item = cache_find(place.cache, place.key);
     if (item)
         return item;
-    const struct frame_request request = {offset, is_index ? segment->size : segment->filter_size, layout,
+    const struct frame_request request = {offset, is_index ? segment->size : segment->bloom_size, layout,
                                           &place};
     if (load_item(file, &request, NULL, &item, err) < 0)
         return NULL;
@@ -183,34 +183,33 @@ static struct index *segment_index(struct file *file, uint32_t segment, struct e
     return (struct index *)segment_item(file, &atomic_load(&file->root)->entries[segment], LAYOUT_INDEX, err);
 }
 
-int file_may_hold(struct file *file, const struct filter_question *question, struct error *err)
+int file_may_hold(struct file *file, const struct bloom_query *query, struct error *err)
 {
     struct index *root = root_of(file, err);
     if (!root)
         return err->code;
-    const uint32_t at = index_search(root, &(struct position){.row = question->row});
-    if (at == root->heads.count)
+    const uint32_t at = index_search(root, &(struct position){.row = query->row});
+    if (at == root->short_keys.count)
         return 0;
-    if (root->entries[at].filter_size == 0)
+    if (root->entries[at].bloom_size == 0)
         return 1;
-    struct filter_page *page =
-        (struct filter_page *)segment_item(file, &root->entries[at], LAYOUT_FILTER, err);
+    struct bloom_page *page = (struct bloom_page *)segment_item(file, &root->entries[at], LAYOUT_BLOOM, err);
     if (!page)
         return err->code;
     if (!page->usable)
         return 1;
-    if (!filter_may_hold(&page->bloom, question->row_hash))
+    if (!bloom_may_hold(&page->bloom, query->row_hash))
         return 0;
 
-    const bool by_column = question->qualifier && file->facts.bloom == BLOOM_ROWCOL;
-    if (question->mark == MARK_PRESENT && !by_column)
+    const bool by_column = query->qualifier && file->meta.bloom == BLOOM_ROWCOL;
+    if (query->kind == BLOOM_KEY_ROW && !by_column)
         return 1;
-    if (slice_equal(index_key(root, at).row, question->row))
+    if (slice_equal(index_key(root, at).row, query->row))
         return 1; /* the row may go on in the next segment, of which this filter knows nothing */
-    if (question->mark != MARK_PRESENT)
-        return filter_may_hold(&page->bloom, row_mark_hash(question->row_hash, question->mark));
-    return filter_may_hold(&page->bloom, column_hash(question->row_hash, *question->qualifier)) ||
-           filter_may_hold(&page->bloom, row_mark_hash(question->row_hash, MARK_FLOOR));
+    if (query->kind != BLOOM_KEY_ROW)
+        return bloom_may_hold(&page->bloom, bloom_key_hash(query->row_hash, query->kind));
+    return bloom_may_hold(&page->bloom, column_hash(query->row_hash, *query->qualifier)) ||
+           bloom_may_hold(&page->bloom, bloom_key_hash(query->row_hash, BLOOM_KEY_ROW_FLOOR));
 }
 
 /* ---- Blocks ---- */
@@ -222,14 +221,14 @@ int file_find_block(struct file *file, const struct position *target, struct blo
     if (!root)
         return err->code;
     *place = (struct block_place){.segment = index_search(root, target)};
-    if (place->segment == root->heads.count)
+    if (place->segment == root->short_keys.count)
         return 0;
 
     const struct epoch_pass pass = epoch_enter(file->pool->epoch);
     const struct index *index = segment_index(file, place->segment, err);
     if (index) {
-        heads_prefetch(&index->heads);
-        place->block = MIN(index_search(index, target), index->heads.count - 1);
+        short_keys_prefetch(&index->short_keys);
+        place->block = MIN(index_search(index, target), index->short_keys.count - 1);
     }
     epoch_leave(pass);
     return index ? 1 : err->code;
@@ -239,7 +238,7 @@ static int count_blocks(struct file *file, uint32_t segment, struct error *err)
 {
     const struct epoch_pass pass = epoch_enter(file->pool->epoch);
     const struct index *index = segment_index(file, segment, err);
-    const int count = index ? (int)index->heads.count : err->code;
+    const int count = index ? (int)index->short_keys.count : err->code;
     epoch_leave(pass);
     return count;
 }
@@ -259,7 +258,7 @@ int file_step_block(struct file *file, struct block_place *place, bool backward,
         *place = (struct block_place){place->segment - 1, (uint32_t)count - 1};
     else if (place->block + 1 < (uint32_t)count)
         place->block++;
-    else if (place->segment + 1 < atomic_load(&file->root)->heads.count)
+    else if (place->segment + 1 < atomic_load(&file->root)->short_keys.count)
         *place = (struct block_place){place->segment + 1, 0};
     else
         return 0;
@@ -270,12 +269,12 @@ static int fetch_block(struct file *file, const struct index_entry *entry, const
                        struct cached **out, struct error *err)
 {
     struct cache *cache = &file->pool->cache;
-    const struct cache_place place = {cache, {file->facts.number, entry->offset}, policy->favoured};
+    const struct cache_place place = {cache, {file->meta.number, entry->offset}, policy->high_priority};
     *out = policy->cache ? cache_find(cache, place.key) : NULL;
     if (policy->cache)
         tally_add(*out ? &cache->hits : &cache->misses, 1);
     if (!*out) {
-        const bool admitted = policy->cache && (policy->favoured || cache_admits(cache, place.key));
+        const bool admitted = policy->cache && (policy->high_priority || cache_admits(cache, place.key));
         const struct frame_request request = {entry->offset, entry->size, LAYOUT_BLOCK,
                                               admitted ? &place : NULL};
         return load_item(file, &request, policy->ahead, out, err);
@@ -345,7 +344,7 @@ int file_read_large(struct file *file, const struct version *version,
 
 static uint64_t end_of(const struct index_entry *entry)
 {
-    return entry->offset + entry->size + entry->filter_size;
+    return entry->offset + entry->size + entry->bloom_size;
 }
 
 int file_add_qualifiers(struct file *file, struct qualifier_set *set, struct error *err)
@@ -354,7 +353,7 @@ int file_add_qualifiers(struct file *file, struct qualifier_set *set, struct err
     struct frame_request after = {0};
     if (!root || locate_root(file, &after, err) < 0)
         return err->code;
-    const uint64_t offset = end_of(&root->entries[root->heads.count - 1]);
+    const uint64_t offset = end_of(&root->entries[root->short_keys.count - 1]);
     const size_t size = after.offset - offset;
     uint8_t bytes[FRAME_HEADER_MAX + QUALIFIER_SET_BYTES];
     struct frame frame;
@@ -374,7 +373,7 @@ int file_offset_of(struct file *file, struct slice key, uint64_t *offset, struct
 {
     struct block_place place = {0};
     int rc = file_find_block(file, &(struct position){.row = key}, &place, err);
-    *offset = file->facts.size;
+    *offset = file->meta.size;
     if (rc <= 0)
         return rc;
     /* A block's large values lie before it, so its rows begin where the block before ends. */

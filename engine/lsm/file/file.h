@@ -18,15 +18,15 @@
 #define LARGE_PIECE_BYTES (256 * KIB)
 
 /* Besides each row's hash, and under ROWCOL each column's, a filter holds marks on rows. */
-enum row_mark {
-    MARK_PRESENT,
-    MARK_FLOOR,    /* it has a row floor; under ROWCOL only */
-    MARK_EXPIRING, /* one of its versions has a TTL */
+enum bloom_key_kind {
+    BLOOM_KEY_ROW,
+    BLOOM_KEY_ROW_FLOOR, /* it has a row floor; under ROWCOL only */
+    BLOOM_KEY_OWN_TTL,   /* one of its versions has a TTL */
 };
 
-static inline uint64_t row_mark_hash(uint64_t row_hash, enum row_mark mark)
+static inline uint64_t bloom_key_hash(uint64_t row_hash, enum bloom_key_kind kind)
 {
-    return row_hash + mark;
+    return row_hash + kind;
 }
 
 static inline uint64_t column_hash(uint64_t row_hash, struct slice qualifier)
@@ -41,7 +41,7 @@ struct block_place {
 
 struct block_policy {
     bool cache;
-    bool favoured;
+    bool high_priority;
     struct readahead *ahead; /* may be NULL */
 };
 
@@ -63,15 +63,15 @@ MUST_CHECK int file_read_all(struct file *file,
                              struct error *err);
 
 /* What to ask a file's filter: whether the row may have this mark, and with `qualifier` also that column. */
-struct filter_question {
+struct bloom_query {
     struct slice row;
     uint64_t row_hash;
-    enum row_mark mark;
+    enum bloom_key_kind kind;
     const struct slice *qualifier;
 };
 
 /* Returns 1 if it may, and 0 if it certainly does not. Call it inside an epoch. */
-MUST_CHECK int file_may_hold(struct file *file, const struct filter_question *question, struct error *err);
+MUST_CHECK int file_may_hold(struct file *file, const struct bloom_query *query, struct error *err);
 
 /* Finds the block for `target`, as index_search does. Returns 1, or 0 with `place` past the last block. */
 MUST_CHECK int file_find_block(struct file *file, const struct position *target, struct block_place *place,

@@ -17,11 +17,11 @@ static void close_locked(struct file *file)
     descriptor_close(&file->descriptor);
 }
 
-struct file *file_new(struct file_pool *pool, const struct file_facts *facts)
+struct file *file_new(struct file_pool *pool, const struct file_meta *meta)
 {
     struct file *file = malloc(sizeof *file);
     if (file)
-        *file = (struct file){.pool = pool, .facts = *facts, .references = 1, .descriptor.fd = -1};
+        *file = (struct file){.pool = pool, .meta = *meta, .references = 1, .descriptor.fd = -1};
     return file;
 }
 
@@ -42,7 +42,7 @@ void file_unref(struct file *file)
         close_locked(file);
     pthread_mutex_unlock(&file->pool->lock);
     if (atomic_load(&file->live_bytes) == 0)
-        disk_discard(file->pool->disk, store_file_name(file->facts.number).text);
+        disk_discard(file->pool->disk, store_file_name(file->meta.number).text);
     free(file);
 }
 
@@ -50,7 +50,7 @@ int file_fault(const struct file *file, int rc, uint64_t offset, struct error *e
 {
     if (rc == -ENOMEM)
         return error_no_memory(err);
-    return disk_damage(file->pool->disk, store_file_name(file->facts.number).text, err,
+    return disk_damage(file->pool->disk, store_file_name(file->meta.number).text, err,
                        "the block at byte %" PRIu64 " fails its checks", offset);
 }
 
@@ -79,18 +79,18 @@ int file_pool_init(struct file_pool *pool, struct disk *disk, struct epoch *epoc
     pool->disk = disk;
     pool->epoch = epoch;
     pool->next_id = next_id;
-    pool->lock = BRIEF_LOCK;
+    pool->lock = ADAPTIVE_LOCK;
     pool->opened_limit = descriptor_share(4, OPEN_FILES_MAX);
     disk->close_idle_file = close_idle_file;
     disk->pool = pool;
-    return filter_shapes_init(&pool->shapes, err);
+    return bloom_shapes_init(&pool->shapes, err);
 }
 
 /* It drops the pool's lock meanwhile, because opening one file may have to close another. */
 static int open_locked(struct file *file, struct error *err)
 {
     struct file_pool *pool = file->pool;
-    const struct file_name name = store_file_name(file->facts.number);
+    const struct file_name name = store_file_name(file->meta.number);
     struct descriptor opened;
     pthread_mutex_unlock(&pool->lock);
     const int rc = descriptor_open(&opened, pool->disk, name.text, ENV_READ, err);
@@ -134,7 +134,7 @@ int file_read(struct file *file, uint64_t offset, void *to, size_t len, struct e
 int file_read_ahead(struct file *file, struct readahead *ahead, uint64_t offset, size_t len,
                     struct slice *bytes, struct error *err)
 {
-    const uint64_t size = file->facts.size;
+    const uint64_t size = file->meta.size;
     if (offset > size || len > size - offset)
         return file_fault(file, -EBADMSG, offset, err);
 
@@ -144,14 +144,14 @@ int file_read_ahead(struct file *file, struct readahead *ahead, uint64_t offset,
         const uint64_t start = backward ? offset - MIN(extra, offset) : offset;
         const uint64_t end = backward ? offset + len : MIN(offset + len + extra, size);
         buffer_clear(&ahead->bytes);
-        uint8_t *room = buffer_room(&ahead->bytes, end - start);
-        if (!room)
+        uint8_t *space = buffer_room(&ahead->bytes, end - start);
+        if (!space)
             return error_no_memory(err);
-        int rc = file_read(file, start, room, end - start, err);
+        int rc = file_read(file, start, space, end - start, err);
         ahead->offset = start;
         ahead->bytes.len = end - start;
         if (rc < 0 && end - start > len) { /* a bad spot nearby must not fail these bytes */
-            rc = file_read(file, offset, room, len, err);
+            rc = file_read(file, offset, space, len, err);
             ahead->offset = offset;
             ahead->bytes.len = len;
         }

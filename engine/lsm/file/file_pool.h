@@ -13,7 +13,7 @@ struct file_pool {
     _Atomic uint64_t *next_id;
 
     struct cache cache;
-    struct filter_shapes shapes;
+    struct bloom_shapes shapes;
     _Atomic uint64_t bytes_written;
 
     size_t opened_limit;
@@ -23,7 +23,7 @@ struct file_pool {
 };
 
 /* What is known of a file without reading it. The manifest keeps it. */
-struct file_facts {
+struct file_meta {
     uint64_t number;
     uint64_t size;
     uint64_t digest; /* XXH3 of all before the trailer */
@@ -31,13 +31,13 @@ struct file_facts {
     /* Added to every timestamp and expiry in it. An import is written from 0, and learns its time at the
      * commit. */
     int64_t shift;
-    int64_t newest; /* its highest timestamp; this and `mean_end` include the shift */
+    int64_t newest; /* its highest timestamp; this and `mean_expiry` include the shift */
     uint64_t versions;
     uint64_t markers; /* floors and husks */
-    uint64_t husks;
-    uint64_t expiring; /* versions with a TTL of their own */
-    uint64_t mortal;   /* versions that either kind of TTL will end, at `mean_end` on average */
-    int64_t mean_end;
+    uint64_t tombstones;
+    uint64_t expiring;          /* versions with a TTL of their own */
+    uint64_t versions_with_ttl; /* versions that either kind of TTL will end, at `mean_expiry` on average */
+    int64_t mean_expiry;
     int64_t written_at;
     uint64_t longest_value;
     uint64_t rows;
@@ -46,14 +46,14 @@ struct file_facts {
 
 struct file {
     struct file_pool *pool;
-    struct file_facts facts;
+    struct file_meta meta;
     _Atomic(struct index *) root;
-    char apart[64]; /* keeps what is written below off the cache lines that every reader needs */
+    char cache_line_padding[64]; /* keeps what is written below off the cache lines that every reader needs */
 
     atomic_uint references;
     /* How much of it the manifest's runs cover. At 0, the last reference deletes it. Commits write it. */
     _Atomic uint64_t live_bytes;
-    _Atomic int64_t rest_until; /* a compaction of it failed, and is not tried again unasked before then */
+    _Atomic int64_t retry_after; /* a compaction of it failed, and is not tried again unasked before then */
 
     struct descriptor descriptor;
     atomic_uint readers; /* raised under the pool's lock */
@@ -73,7 +73,7 @@ MUST_CHECK int file_pool_init(struct file_pool *pool, struct disk *disk, struct 
                               _Atomic uint64_t *next_id, struct error *err);
 
 /* With one reference; NULL without memory. It is not opened until it is read. */
-struct file *file_new(struct file_pool *pool, const struct file_facts *facts);
+struct file *file_new(struct file_pool *pool, const struct file_meta *meta);
 void file_ref(struct file *file);
 void file_unref(struct file *file);
 

@@ -10,7 +10,7 @@ static struct file_source *self_of(struct source *source)
 static int malformed(const struct file_source *self, struct error *err)
 {
     const struct file *file = self->source.file;
-    return disk_damage(file->pool->disk, store_file_name(file->facts.number).text, err,
+    return disk_damage(file->pool->disk, store_file_name(file->meta.number).text, err,
                        "block %u of segment %u is malformed", self->place.block, self->place.segment);
 }
 
@@ -55,7 +55,7 @@ static int enter_neighbour(struct file_source *self, bool backward, struct error
         return rc;
     const struct key_range range = self->source.range;
     self->block_in_range = key_range_holds(range, block_key(self->block, 0)) &&
-                           key_range_holds(range, block_key(self->block, self->block->heads.count - 1));
+                           key_range_holds(range, block_key(self->block, self->block->short_keys.count - 1));
     return 1;
 }
 
@@ -108,7 +108,7 @@ static int peek_entry(struct file_source *self, struct error *err)
 static void show_version(struct file_source *self)
 {
     struct version *version = &self->source.version;
-    const int64_t shift = self->source.file->facts.shift;
+    const int64_t shift = self->source.file->meta.shift;
     *version = self->entry.version;
     if (shift != 0) {
         version->timestamp = timestamp_shifted(version->timestamp, shift);
@@ -227,7 +227,7 @@ static int find_row(struct file_source *self, struct slice key, struct error *er
     if (rc <= 0)
         return rc;
     self->row_number = block_search(self->block, key);
-    return self->row_number < self->block->heads.count ? 1 : malformed(self, err);
+    return self->row_number < self->block->short_keys.count ? 1 : malformed(self, err);
 }
 
 static int show_row_if(struct file_source *self, int found, struct error *err)
@@ -243,7 +243,7 @@ static int step_back(struct file_source *self, struct error *err)
         const int rc = enter_neighbour(self, true, err);
         if (rc <= 0)
             return rc;
-        self->row_number = self->block->heads.count;
+        self->row_number = self->block->short_keys.count;
     }
     self->row_number--;
     if (self->row_number == 0 && (self->block->edges & EDGE_FIRST_ROW_CUT))
@@ -253,7 +253,7 @@ static int step_back(struct file_source *self, struct error *err)
 
 static int step_forward(struct file_source *self, struct error *err)
 {
-    if (self->row_number + 1 < self->block->heads.count) {
+    if (self->row_number + 1 < self->block->short_keys.count) {
         self->row_number++;
         return 1;
     }
@@ -263,7 +263,7 @@ static int step_forward(struct file_source *self, struct error *err)
         const int rc = resume_row(self, enter_block_of(self, &row_end, err), err);
         if (rc < 0 || !lies_beyond(self->place, before))
             return rc < 0 ? rc : malformed(self, err);
-        if (self->block->heads.count > 1) {
+        if (self->block->short_keys.count > 1) {
             self->row_number = 1;
             return 1;
         }
@@ -279,13 +279,13 @@ static int step_forward(struct file_source *self, struct error *err)
 
 static int find_last_row(struct file_source *self, struct error *err)
 {
-    struct block_place place = {.segment = atomic_load(&self->source.file->root)->heads.count};
+    struct block_place place = {.segment = atomic_load(&self->source.file->root)->short_keys.count};
     int rc = file_step_block(self->source.file, &place, true, err);
     if (rc > 0)
         rc = enter_block(self, place, err);
     if (rc < 0)
         return rc;
-    self->row_number = self->block->heads.count;
+    self->row_number = self->block->short_keys.count;
     return step_back(self, err);
 }
 

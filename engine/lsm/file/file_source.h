@@ -25,7 +25,8 @@ struct file_source {
 
 static inline bool file_source_row_goes_on(const struct file_source *source)
 {
-    return (source->block->edges & EDGE_LAST_ROW_CUT) && source->row_number + 1 == source->block->heads.count;
+    return (source->block->edges & EDGE_LAST_ROW_CUT) &&
+           source->row_number + 1 == source->block->short_keys.count;
 }
 
 /* For a source at the start of a row: if all of the row lies in one block, returns that with a reader of the

@@ -8,7 +8,7 @@
 #define OUTPUT_BYTES (256 * KIB)
 #define SEGMENT_BLOCKS 512
 #define SEGMENT_INDEX_BYTES (64 * KIB)
-#define SEGMENT_KEYS (FILTER_USUAL_KEYS - 600) /* leaves room for the block that passes it */
+#define SEGMENT_KEYS (BLOOM_USUAL_KEYS - 600) /* leaves room for the block that passes it */
 #define LARGE_ROOT_BYTES (4 * MIB)
 
 /* So many would swamp the largest filter, and their segment goes without one. */
@@ -23,8 +23,8 @@ struct file_writer {
     struct file_pool *pool;
     const struct family_schema *family;
     uint32_t version_limit;
-    struct file_facts facts;
-    double end_sum; /* of the mortal versions */
+    struct file_meta meta;
+    double expiry_sum; /* of the mortal versions */
 
     struct descriptor descriptor;
     uint64_t written;
@@ -45,7 +45,7 @@ struct file_writer {
     struct buffer first_row;
     struct buffer row;
     uint64_t row_hash;
-    bool row_marked_expiring;
+    bool row_has_ttl_key;
     size_t row_start;        /* in the block */
     struct buffer qualifier; /* of the last entry, once the block is full */
     uint32_t column_versions;
@@ -66,7 +66,7 @@ int file_writer_new(struct file_pool *pool, const struct family_schema *family, 
         .pool = pool,
         .family = family,
         .version_limit = version_limit,
-        .facts = {.bloom = family->bloom, .written_at = now},
+        .meta = {.bloom = family->bloom, .written_at = now},
         .descriptor.fd = -1,
         .digest = digest,
     };
@@ -103,9 +103,9 @@ static int write_output(struct file_writer *writer, struct error *err)
 {
     int rc = buffer_check(&writer->output, err);
     if (rc == 0 && writer->descriptor.fd < 0) {
-        writer->facts.number = atomic_fetch_add(writer->pool->next_id, 1);
+        writer->meta.number = atomic_fetch_add(writer->pool->next_id, 1);
         rc = descriptor_open(&writer->descriptor, writer->pool->disk,
-                             store_file_name(writer->facts.number).text, ENV_CREATE, err);
+                             store_file_name(writer->meta.number).text, ENV_CREATE, err);
     }
     if (rc == 0)
         rc = descriptor_write(&writer->descriptor, writer->written, buffer_slice(&writer->output), err);
@@ -121,7 +121,7 @@ static int write_frame(struct file_writer *writer, enum layout layout, uint32_t 
 {
     if (content.len > FRAME_SIZE_MAX)
         return error_set(err, -EFBIG, "the keys are too many and too long for the index of one store file");
-    const bool is_plain = layout == LAYOUT_FILTER || layout == LAYOUT_QUALIFIERS;
+    const bool is_plain = layout == LAYOUT_BLOOM || layout == LAYOUT_QUALIFIERS;
     const enum compression codec = is_plain ? COMPRESSION_NONE : writer->family->compression;
     frame_write(&writer->frames, &writer->output, offset_now(writer), layout, codec, items, content);
     return writer->output.len >= OUTPUT_BYTES ? write_output(writer, err)
@@ -152,16 +152,16 @@ static int end_segment(struct file_writer *writer, const struct position *last, 
 {
     const uint64_t index_at = offset_now(writer);
     int rc = write_buffer(writer, LAYOUT_INDEX, writer->segment.count, &writer->segment.content, err);
-    const uint64_t filter_at = offset_now(writer);
+    const uint64_t bloom_at = offset_now(writer);
     if (rc == 0)
         rc = buffer_check(&writer->hashes, err);
     if (rc == 0 && writer->hashes.len > 0 && has_all_hashes(writer)) {
-        filter_build(&writer->pool->shapes, BUFFER_ITEMS(&writer->hashes, uint64_t),
-                     BUFFER_COUNT(&writer->hashes, uint64_t), &writer->content);
-        rc = write_buffer(writer, LAYOUT_FILTER, 0, &writer->content, err);
+        bloom_build(&writer->pool->shapes, BUFFER_ITEMS(&writer->hashes, uint64_t),
+                    BUFFER_COUNT(&writer->hashes, uint64_t), &writer->content);
+        rc = write_buffer(writer, LAYOUT_BLOOM, 0, &writer->content, err);
     }
-    index_add_entry(&writer->root.content, last, index_at, filter_at - index_at,
-                    offset_now(writer) - filter_at);
+    index_add_entry(&writer->root.content, last, index_at, bloom_at - index_at,
+                    offset_now(writer) - bloom_at);
     writer->root.count++;
     writer->segment.count = 0;
     buffer_clear(&writer->segment.content);
@@ -213,7 +213,7 @@ static void open_row(struct file_writer *writer)
 {
     block_begin_row(&writer->block, buffer_slice(&writer->row));
     writer->row_start = writer->block.rows.len;
-    writer->row_marked_expiring = false;
+    writer->row_has_ttl_key = false;
     add_hash(writer, writer->row_hash);
 }
 
@@ -245,7 +245,7 @@ static int start_next_row(struct file_writer *writer, struct error *err)
         buffer_set(&writer->first_row, writer->next_row);
     writer->row_hash = key_hash(writer->next_row);
     writer->next_row.len = 0;
-    writer->facts.rows++;
+    writer->meta.rows++;
     open_row(writer);
     return writer->first_row.failed ? error_no_memory(err) : buffer_check(&writer->row, err);
 }
@@ -286,26 +286,26 @@ static int add_large(struct file_writer *writer, const struct entry *entry, stru
 
 static void note_version(struct file_writer *writer, const struct version *version)
 {
-    struct file_facts *facts = &writer->facts;
-    if (version->expires == HUSK) {
-        facts->husks++;
-        facts->markers++;
+    struct file_meta *meta = &writer->meta;
+    if (version->expires == TOMBSTONE) {
+        meta->tombstones++;
+        meta->markers++;
         return;
     }
-    facts->versions++;
-    facts->longest_value = MAX(facts->longest_value, version->value.len);
-    facts->newest = MAX(facts->newest, version->timestamp);
+    meta->versions++;
+    meta->longest_value = MAX(meta->longest_value, version->value.len);
+    meta->newest = MAX(meta->newest, version->timestamp);
     if (version->expires != NEVER) {
-        facts->expiring++;
-        if (!writer->row_marked_expiring)
-            add_hash(writer, row_mark_hash(writer->row_hash, MARK_EXPIRING));
-        writer->row_marked_expiring = true;
+        meta->expiring++;
+        if (!writer->row_has_ttl_key)
+            add_hash(writer, bloom_key_hash(writer->row_hash, BLOOM_KEY_OWN_TTL));
+        writer->row_has_ttl_key = true;
     }
     const int64_t family_end = time_after(version->timestamp, writer->family->ttl_ms);
-    const int64_t end = family_end > facts->written_at ? MIN(family_end, version->expires) : version->expires;
+    const int64_t end = family_end > meta->written_at ? MIN(family_end, version->expires) : version->expires;
     if (end != NEVER) {
-        facts->mortal++;
-        writer->end_sum += (double)MAX(end, 0); /* a manifest takes no time before 1970 */
+        meta->versions_with_ttl++;
+        writer->expiry_sum += (double)MAX(end, 0); /* a manifest takes no time before 1970 */
     }
 }
 
@@ -340,14 +340,14 @@ int file_writer_add(struct file_writer *writer, const struct entry *entry, bool 
         writer->column_versions = 0;
         if (writer->family->bloom == BLOOM_ROWCOL)
             add_hash(writer, entry->kind == ENTRY_ROW_FLOOR
-                                 ? row_mark_hash(writer->row_hash, MARK_FLOOR)
+                                 ? bloom_key_hash(writer->row_hash, BLOOM_KEY_ROW_FLOOR)
                                  : column_hash(writer->row_hash, entry->qualifier));
     }
     if (entry->kind == ENTRY_VERSION) {
         rc = add_version(writer, entry, from, err);
     } else {
-        writer->facts.markers++;
-        writer->facts.row_floors += entry->kind == ENTRY_ROW_FLOOR;
+        writer->meta.markers++;
+        writer->meta.row_floors += entry->kind == ENTRY_ROW_FLOOR;
         block_add(&writer->block, entry);
     }
     if (row_must_be_cut(writer))
@@ -365,9 +365,9 @@ static int write_root_and_trailer(struct file_writer *writer, struct error *err)
         rc = write_output(writer, err);
     if (rc < 0)
         return rc;
-    writer->facts.digest = XXH3_64bits_digest(writer->digest);
+    writer->meta.digest = XXH3_64bits_digest(writer->digest);
     uint8_t trailer[FILE_TRAILER_BYTES];
-    uint8_t *at = put_u32(put_u64(put_u64(trailer, root_at), writer->facts.digest), FILE_VERSION);
+    uint8_t *at = put_u32(put_u64(put_u64(trailer, root_at), writer->meta.digest), FILE_VERSION);
     at = put_u32(at, checksum(slice_at(trailer, (size_t)(at - trailer)), writer->written));
     slice_write(at, slice_of(FILE_MAGIC));
     buffer_add(&writer->output, slice_at(trailer, sizeof trailer));
@@ -390,14 +390,14 @@ int file_writer_finish(struct file_writer *writer, bool durable, struct arena *a
     if (rc < 0)
         return rc;
 
-    writer->facts.size = writer->written;
-    if (writer->facts.mortal > 0)
-        writer->facts.mean_end =
-            (int64_t)MIN(writer->end_sum / (double)writer->facts.mortal, (double)(NEVER / 2));
+    writer->meta.size = writer->written;
+    if (writer->meta.versions_with_ttl > 0)
+        writer->meta.mean_expiry =
+            (int64_t)MIN(writer->expiry_sum / (double)writer->meta.versions_with_ttl, (double)(NEVER / 2));
     run->range.start = arena_copy(arena, buffer_slice(&writer->first_row));
     run->range.stop = key_successor(buffer_slice(&writer->row), arena);
     run->bytes = writer->written;
-    run->file = arena->failed ? NULL : file_new(writer->pool, &writer->facts);
+    run->file = arena->failed ? NULL : file_new(writer->pool, &writer->meta);
     if (!run->file)
         return error_no_memory(err);
     descriptor_close(&writer->descriptor);

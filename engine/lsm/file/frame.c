@@ -17,21 +17,21 @@ void frame_writer_free(struct frame_writer *writer)
 static size_t compress(struct frame_writer *writer, enum compression codec, struct slice content)
 {
     /* snappy's bound is the widest of the three, and only snappy insists on its own. */
-    size_t room = snappy_max_compressed_length(content.len);
-    char *to = (char *)buffer_room(&writer->compressed, room);
+    size_t space = snappy_max_compressed_length(content.len);
+    char *to = (char *)buffer_room(&writer->compressed, space);
     const char *from = (const char *)content.data;
     if (!to)
         return 0;
     switch (codec) {
     case COMPRESSION_SNAPPY:
-        return snappy_compress(from, content.len, to, &room) == SNAPPY_OK ? room : 0;
+        return snappy_compress(from, content.len, to, &space) == SNAPPY_OK ? space : 0;
     case COMPRESSION_LZ4:
-        return (size_t)LZ4_compress_default(from, to, (int)content.len, (int)room);
+        return (size_t)LZ4_compress_default(from, to, (int)content.len, (int)space);
     case COMPRESSION_ZSTD:
         if (!writer->zstd)
             writer->zstd = ZSTD_createCCtx();
-        room = writer->zstd ? ZSTD_compressCCtx(writer->zstd, to, room, from, content.len, ZSTD_LEVEL) : 0;
-        return ZSTD_isError(room) ? 0 : room;
+        space = writer->zstd ? ZSTD_compressCCtx(writer->zstd, to, space, from, content.len, ZSTD_LEVEL) : 0;
+        return ZSTD_isError(space) ? 0 : space;
     case COMPRESSION_NONE:
         break;
     }

@@ -16,7 +16,7 @@
 enum layout {
     LAYOUT_BLOCK = 1,  /* block.h; the items are rows */
     LAYOUT_INDEX,      /* index.h; the items are entries */
-    LAYOUT_FILTER,     /* filter_bits.h */
+    LAYOUT_BLOOM,      /* filter_bits.h */
     LAYOUT_PIECE,      /* part of a large value */
     LAYOUT_QUALIFIERS, /* qualifiers.h */
 };

@@ -80,7 +80,7 @@ int run_clip(const struct run *run, struct key_range range, struct block_memo *m
         return rc;
     if (!key_range_holds(range, out->range.start) || !key_range_holds(range, last) ||
         slice_compare(last, out->range.start) < 0)
-        return disk_damage(run->file->pool->disk, store_file_name(run->file->facts.number).text, err,
+        return disk_damage(run->file->pool->disk, store_file_name(run->file->meta.number).text, err,
                            "its rows are out of order");
     out->range.stop = key_successor(last, arena);
     struct extent extent = {0};

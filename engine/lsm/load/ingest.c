@@ -33,7 +33,7 @@ static bool can_go_in_as_it_is(const struct job *job, const struct run *run,
                                const struct family_schema *loaded_under)
 {
     const struct family_schema *family = table_family_by_id(job->table, run->family_id)->schema;
-    const bool expiring = run->file->facts.expiring > 0;
+    const bool expiring = run->file->meta.expiring > 0;
     if (job->ingestion->load->timestamped && family->versions < loaded_under->versions)
         return false;
     /* Under MIN_VERSIONS, a version that expired before the load must not count against older ones. */
@@ -45,8 +45,8 @@ static bool can_go_in_as_it_is(const struct job *job, const struct run *run,
             if (older->family_id != run->family_id ||
                 key_range_is_empty(key_range_intersect(older->range, run->range)))
                 continue;
-            if (expiring || older->file->facts.expiring > 0 ||
-                (!job->ingestion->load->timestamped && older->file->facts.newest >= job->now))
+            if (expiring || older->file->meta.expiring > 0 ||
+                (!job->ingestion->load->timestamped && older->file->meta.newest >= job->now))
                 return false;
         }
     }
@@ -55,12 +55,12 @@ static bool can_go_in_as_it_is(const struct job *job, const struct run *run,
 
 static int take_as_it_is(struct job *job, const struct run *run)
 {
-    struct file_facts *facts = &run->file->facts; /* nobody else knows the file yet */
+    struct file_meta *meta = &run->file->meta; /* nobody else knows the file yet */
     if (!job->ingestion->load->timestamped) {
-        facts->shift = facts->newest = job->now;
-        facts->mean_end = time_after(facts->mean_end, job->now);
+        meta->shift = meta->newest = job->now;
+        meta->mean_expiry = time_after(meta->mean_expiry, job->now);
     }
-    facts->written_at = job->now;
+    meta->written_at = job->now;
     file_ref(run->file);
     return keep_run(job, run);
 }
@@ -77,7 +77,7 @@ static int renew_table(struct job *job, uint64_t family_id, const struct run *ru
     struct family *family = table_family_by_id(table, family_id);
     memstore_unref(family->active);
     family->active = NULL;
-    int rc = lsm_equip_table(job->lsm, table, err);
+    int rc = lsm_init_families(job->lsm, table, err);
     if (rc == 0 && run)
         rc = table_add_run(table, run, err);
     table_seal(table);
@@ -90,8 +90,8 @@ static int spill_memstore(struct job *job, uint64_t family_id)
 {
     const struct family *family = table_family_by_id(job->table, family_id);
     struct run run;
-    int rc = rewrite_memstore(&job->lsm->pool, family->schema, family->active, UINT64_MAX, job->now, job->now,
-                              false, &job->arena, &run, job->call);
+    int rc = write_merged_memstore(&job->lsm->pool, family->schema, family->active, UINT64_MAX, job->now,
+                                   job->now, false, &job->arena, &run, job->call);
     run.family_id = family_id;
     if (rc == 0 && run.file)
         rc = keep_run(job, &run);
@@ -102,7 +102,7 @@ static int spill_memstore(struct job *job, uint64_t family_id)
 static int delete_outliving(const struct target *target, struct slice qualifier,
                             const struct version *version, struct error *err)
 {
-    struct history history;
+    struct column_history history;
     int rc = history_read(&history, target, qualifier, HISTORY_ALL, false, err);
     int64_t floor = NO_FLOOR;
     for (size_t i = 0; rc == 0 && i < history.count; i++)
@@ -110,7 +110,7 @@ static int delete_outliving(const struct target *target, struct slice qualifier,
             history.versions[i].expires > version->expires)
             floor = MAX(floor, history.versions[i].timestamp);
     history_close(&history);
-    return rc < 0 || floor == NO_FLOOR ? rc : settle_delete(target, &qualifier, floor, err);
+    return rc < 0 || floor == NO_FLOOR ? rc : apply_delete(target, &qualifier, floor, err);
 }
 
 static struct target target_of(struct job *job, struct transaction *transaction, const struct merge *loaded,
@@ -120,8 +120,8 @@ static struct target target_of(struct job *job, struct transaction *transaction,
                            key_hash(loaded->row)};
 }
 
-static int settle_version(struct job *job, struct transaction *transaction, const struct merge *loaded,
-                          uint64_t family_id)
+static int put_version(struct job *job, struct transaction *transaction, const struct merge *loaded,
+                       uint64_t family_id)
 {
     struct error *err = &job->call->error;
     const struct target target = target_of(job, transaction, loaded, family_id);
@@ -133,7 +133,7 @@ static int settle_version(struct job *job, struct transaction *transaction, cons
     struct arena arena = {0};
     int rc = merge_value(loaded, &arena, &version.value, err);
     if (rc == 0)
-        rc = settle_put(&target, loaded->qualifier, &version, NULL, err);
+        rc = apply_put(&target, loaded->qualifier, &version, NULL, err);
     arena_free(&arena);
     /* With a single version, the put has pushed the older one out for good. */
     if (rc == 0 && job->ingestion->load->expiry_is_final && target.family->schema->versions > 1)
@@ -143,16 +143,16 @@ static int settle_version(struct job *job, struct transaction *transaction, cons
 
 /* Settles the next version of the present column. After the last, it settles the floor with which a sync
  * deletes the column, if there is one, and moves to the next column. */
-static int settle_step(struct job *job, struct transaction *transaction, struct merge *loaded,
-                       uint64_t family_id)
+static int put_next(struct job *job, struct transaction *transaction, struct merge *loaded,
+                    uint64_t family_id)
 {
     struct error *err = &job->call->error;
     const int rc = merge_next_version(loaded, err);
     if (rc != 0)
-        return rc < 0 ? rc : settle_version(job, transaction, loaded, family_id);
+        return rc < 0 ? rc : put_version(job, transaction, loaded, family_id);
     if (loaded->floor != NO_FLOOR) {
         const struct target target = target_of(job, transaction, loaded, family_id);
-        const int deleted = settle_delete(&target, &loaded->qualifier, loaded->floor, err);
+        const int deleted = apply_delete(&target, &loaded->qualifier, loaded->floor, err);
         if (deleted < 0)
             return deleted;
     }
@@ -167,12 +167,11 @@ static bool may_keep(struct job *job, size_t bytes)
            (bytes == job->loan.bytes || loan_try(&job->loan, bytes) || bytes < MIN(most / 8, MIB));
 }
 
-static int settle_row(struct job *job, struct transaction *transaction, struct merge *loaded,
-                      uint64_t family_id)
+static int put_row(struct job *job, struct transaction *transaction, struct merge *loaded, uint64_t family_id)
 {
     int rc = merge_seek_column(loaded, slice_of(""), &job->call->error);
     while (rc == 0 && loaded->has_column) {
-        rc = settle_step(job, transaction, loaded, family_id);
+        rc = put_next(job, transaction, loaded, family_id);
         merge_release(loaded);
         const struct memstore *active = table_family_by_id(job->table, family_id)->active;
         if (rc == 0 && !may_keep(job, memstore_bytes(active)))
@@ -183,7 +182,7 @@ static int settle_row(struct job *job, struct transaction *transaction, struct m
     return rc;
 }
 
-static int settle_file(struct job *job, const struct run *run)
+static int put_file(struct job *job, const struct run *run)
 {
     struct error *err = &job->call->error;
     struct transaction transaction = {.lsm = job->lsm, .now = job->now, .allowance = SIZE_MAX};
@@ -192,7 +191,7 @@ static int settle_file(struct job *job, const struct run *run)
     if (rc == 0)
         rc = renew_table(job, run->family_id, NULL);
     while (rc == 0 && loaded.has_row) {
-        rc = settle_row(job, &transaction, &loaded, run->family_id);
+        rc = put_row(job, &transaction, &loaded, run->family_id);
         if (rc == 0)
             rc = merge_next_row(&loaded, err);
     }
@@ -208,19 +207,19 @@ static int take_run(struct job *job, const struct run *run, const struct family_
     if (can_go_in_as_it_is(job, run, loaded_under))
         return take_as_it_is(job, run);
     if (load->timestamped || table_family_by_id(job->table, run->family_id)->schema->min_versions > 0)
-        return settle_file(job, run);
-    const struct moment moment = {job->table, UINT64_MAX, job->now};
+        return put_file(job, run);
+    const struct table_view view = {job->table, UINT64_MAX, job->now};
     struct run stamped;
-    const int rc = stamp_run(job->lsm, &moment, run, load->expiry_is_final, &job->arena, &stamped, job->call);
+    const int rc = stamp_run(job->lsm, &view, run, load->expiry_is_final, &job->arena, &stamped, job->call);
     stamped.family_id = run->family_id;
     return rc < 0 ? rc : keep_run(job, &stamped);
 }
 
-static int install(UNUSED struct lsm *lsm, struct catalog *draft, const void *context, struct error *err)
+static int install(UNUSED struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
     const struct job *job = context;
-    struct table *table = catalog_table_by_id(draft, job->table->id);
-    int rc = job->runs.len == 0 ? COMMIT_NOTHING : catalog_edit(draft, &table, err);
+    struct table *table = catalog_table_by_id(edited, job->table->id);
+    int rc = job->runs.len == 0 ? COMMIT_NOTHING : catalog_edit(edited, &table, err);
     for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&job->runs, struct run); i++) {
         const struct run *run = &BUFFER_ITEMS(&job->runs, struct run)[i];
         table_family_by_id(table, run->family_id)->gap_generation++;
@@ -236,7 +235,7 @@ static int refuse_changed(const struct table *table, struct error *err)
                      table_shown_name(table->name));
 }
 
-int ingest(struct lsm *lsm, const struct ingestion *ingestion, struct call *call)
+int ingest_files(struct lsm *lsm, const struct ingestion *ingestion, struct call *call)
 {
     struct job *job = &(struct job){.lsm = lsm, .ingestion = ingestion, .call = call};
     job->table = lsm_hold_table_by_id(job->lsm, ingestion->table->id);
@@ -262,7 +261,7 @@ int ingest(struct lsm *lsm, const struct ingestion *ingestion, struct call *call
     return rc;
 }
 
-int ingest_prepare(struct lsm *lsm, struct table *table, uint64_t table_id, struct claim *claim,
+int ingest_prepare(struct lsm *lsm, struct table *table, uint64_t table_id, struct table_lock *table_lock,
                    struct call *call)
 {
     int rc = table->id == table_id ? table_check_writable(table, &call->error)
@@ -271,16 +270,17 @@ int ingest_prepare(struct lsm *lsm, struct table *table, uint64_t table_id, stru
     table_unref(table);
     /* Each load takes the table from the compactor, so a series of them has to do its work. */
     if (rc == 0 && has_backlog) {
-        rc = compact(lsm, &(struct compaction_request){.table_id = table_id, .kind = COMPACTION_DUE}, call);
+        rc = compact_table(lsm, &(struct compaction_request){.table_id = table_id, .kind = COMPACTION_DUE},
+                           call);
         rc = MIN(rc, 0);
     }
     /* Memstores must be older than the load. Most of them is flushed before writers are made to wait. */
     if (rc == 0)
         rc = flush_table(lsm, table_id, call);
-    claim_close_table(lsm, claim);
+    table_lock_block_writers(lsm, table_lock);
     if (rc == 0)
         rc = flush_table(lsm, table_id, call);
     if (rc == 0)
-        rc = backup_detach(lsm, &call->error);
+        rc = lsm_detach_backup(lsm, &call->error);
     return rc;
 }

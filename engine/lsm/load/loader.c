@@ -28,10 +28,10 @@ struct lsm_bulk_writer {
     size_t unchecked_bytes;
     uint64_t expired_cells;
     struct file_name spill_name; /* empty until there is a spill file */
-    struct claim claim;
-    bool has_claim;
+    struct table_lock table_lock;
+    bool has_table_lock;
     struct table *marked_table; /* with a reference, or NULL */
-    uint64_t marked_tick;
+    uint64_t marked_read_point;
 };
 
 static struct lsm_bulk_writer *self_of(struct bulk_writer *base)
@@ -55,7 +55,7 @@ static int write_spill(struct bulk_writer *base, uint64_t offset, struct slice b
         rc = descriptor_write(&file, offset + done, slice_head(slice_tail(bytes, done), DISK_CHECK_BYTES),
                               err);
         if (rc == 0)
-            rc = room_on_disk(self->lsm, err);
+            rc = backpressure_check_disk(self->lsm, err);
     }
     descriptor_close(&file);
     return rc;
@@ -108,7 +108,7 @@ static int check_disk(struct lsm_bulk_writer *self, struct error *err)
     if (self->unchecked_bytes < MIN(DISK_CHECK_BYTES, self->lsm->memory_bytes / 16))
         return 0;
     self->unchecked_bytes = 0;
-    return room_on_disk(self->lsm, err);
+    return backpressure_check_disk(self->lsm, err);
 }
 
 static bool has_expired(const struct lsm_bulk_writer *self, const struct family_schema *family,
@@ -193,33 +193,33 @@ static struct table *find_table(struct lsm_bulk_writer *self)
 static void mark_table(struct bulk_writer *base)
 {
     struct lsm_bulk_writer *self = self_of(base);
-    self->marked_tick = atomic_load(&self->lsm->writer.read_point);
+    self->marked_read_point = atomic_load(&self->lsm->writer.read_point);
     self->marked_table = find_table(self);
 }
 
 static int exclude_writers(struct bulk_writer *base, struct call *call)
 {
     struct lsm_bulk_writer *self = self_of(base);
-    if (self->has_claim)
+    if (self->has_table_lock)
         return 0;
     table_unref(find_table(self));
     struct table *table;
-    int rc = claim_take(self->lsm, base->table.full, &self->claim, &table, call);
+    int rc = table_lock_take(self->lsm, base->table.full, &self->table_lock, &table, call);
     if (rc < 0)
         return rc;
-    self->has_claim = true;
+    self->has_table_lock = true;
     /* Every write moves the tick on, and every other change to a table replaces it by a copy. */
     const bool same_table = table == self->marked_table;
-    rc = ingest_prepare(self->lsm, table, self->table->id, &self->claim, call);
-    return rc < 0 ? rc : same_table && atomic_load(&self->lsm->writer.read_point) == self->marked_tick;
+    rc = ingest_prepare(self->lsm, table, self->table->id, &self->table_lock, call);
+    return rc < 0 ? rc : same_table && atomic_load(&self->lsm->writer.read_point) == self->marked_read_point;
 }
 
 static void restart(struct bulk_writer *base)
 {
     struct lsm_bulk_writer *self = self_of(base);
-    if (self->has_claim)
-        claim_release(self->lsm, &self->claim);
-    self->has_claim = false;
+    if (self->has_table_lock)
+        table_lock_release(self->lsm, &self->table_lock);
+    self->has_table_lock = false;
     table_unref(self->marked_table);
     self->marked_table = NULL;
     for (size_t i = 0; i < self->table->family_count; i++) {
@@ -246,7 +246,7 @@ static int commit(struct bulk_writer *base, struct load_report *report, struct c
     if (rc == 0)
         rc = exclude_writers(base, call);
     if (rc >= 0)
-        rc = ingest(self->lsm, &(struct ingestion){self->table, runs, &self->load}, call);
+        rc = ingest_files(self->lsm, &(struct ingestion){self->table, runs, &self->load}, call);
     for (size_t i = 0; runs && i < count; i++)
         file_unref(runs[i].file);
     arena_free(&arena);
@@ -299,7 +299,7 @@ int lsm_load(struct store *store, const char *table, const struct load *load, st
     struct table *outline = NULL;
     int rc = disk_check_writable(&lsm->disk, &call->error);
     if (rc == 0)
-        rc = room_on_disk(lsm, &call->error);
+        rc = backpressure_check_disk(lsm, &call->error);
     if (rc == 0)
         rc = copy_outline(lsm, table, &outline, &call->error);
     if (rc != 0)

@@ -103,7 +103,7 @@ static int stamp_version(struct stamping *stamping)
         return rc;
     version->timestamp = older.count > 0 ? MAX(stamping->now, older.newest + 1) : stamping->now;
     if (version->timestamp == NEVER)
-        return settle_refuse_last_timestamp(stamping->family, entry.qualifier, err);
+        return apply_refuse_last_timestamp(stamping->family, entry.qualifier, err);
 
     /* The version that this one pushes out must not return when a newer one expires. */
     const bool pushes_out = older.count >= stamping->family->versions;
@@ -136,11 +136,11 @@ static int stamp_row(struct stamping *stamping)
     return rc < 0 ? rc : call_check_cancelled(stamping->call);
 }
 
-int stamp_run(struct lsm *lsm, const struct moment *moment, const struct run *loaded, bool expiry_is_final,
+int stamp_run(struct lsm *lsm, const struct table_view *view, const struct run *loaded, bool expiry_is_final,
               struct arena *arena, struct run *out, struct call *call)
 {
     struct error *err = &call->error;
-    struct stamping stamping = {table_family_by_id(moment->table, loaded->family_id)->schema, moment->now,
+    struct stamping stamping = {table_family_by_id(view->table, loaded->family_id)->schema, view->now,
                                 expiry_is_final, .call = call};
     const struct column family = {stamping.family->name, .scope = SCOPE_FAMILY};
     const struct scan scan = {
@@ -153,11 +153,11 @@ int stamp_run(struct lsm *lsm, const struct moment *moment, const struct run *lo
     };
     int rc = merge_open_raw(&stamping.loaded, loaded, err);
     if (rc == 0)
-        rc = cursor_open_at(lsm, moment, &scan, &stamping.cursor, err);
+        rc = cursor_open_at(lsm, view, &scan, &stamping.cursor, err);
     if (rc == 0)
         rc = next_batch(&stamping);
     if (rc == 0)
-        rc = file_writer_new(&lsm->pool, stamping.family, moment->now, ALL_VERSIONS, &stamping.writer, err);
+        rc = file_writer_new(&lsm->pool, stamping.family, view->now, ALL_VERSIONS, &stamping.writer, err);
     while (rc == 0 && stamping.loaded.has_row) {
         rc = stamp_row(&stamping);
         if (rc == 0)

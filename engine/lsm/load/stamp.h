@@ -9,5 +9,5 @@
 /* `loaded` counts its times from 0, and its family has no MIN_VERSIONS. Writes a durable file in which each
  * version is the newest of its column, together with the floors that settle.h asks for. `expiry_is_final` is
  * as in struct load. `out` is as file_writer_finish gives it. */
-MUST_CHECK int stamp_run(struct lsm *lsm, const struct moment *moment, const struct run *loaded,
+MUST_CHECK int stamp_run(struct lsm *lsm, const struct table_view *view, const struct run *loaded,
                          bool expiry_is_final, struct arena *arena, struct run *out, struct call *call);

@@ -2,7 +2,7 @@
 
 #include <endian.h>
 
-struct head {
+struct wide_short_key {
     uint64_t high;
     uint64_t low;
 };
@@ -13,13 +13,13 @@ struct tree_node {
     unsigned count;
     bool is_leaf;
     struct tree_node *next; /* leaf */
-    struct head heads[TREE_FANOUT];
+    struct wide_short_key short_keys[TREE_FANOUT];
     struct tree_column *columns[TREE_FANOUT];
     struct tree_node *children[]; /* not in a leaf */
 };
 
 struct probe {
-    struct head head;
+    struct wide_short_key short_key;
     const struct tree_key *key;
 };
 
@@ -43,12 +43,12 @@ static int compare_keys(const struct tree_column *column, const struct tree_key 
                                  : slice_compare(own.qualifier, key->qualifier);
 }
 
-static bool head_below(struct head a, struct head b)
+static bool short_key_below(struct wide_short_key a, struct wide_short_key b)
 {
     return (a.high < b.high) | ((a.high == b.high) & (a.low < b.low));
 }
 
-static bool head_equal(struct head a, struct head b)
+static bool short_key_equal(struct wide_short_key a, struct wide_short_key b)
 {
     return a.high == b.high && a.low == b.low;
 }
@@ -60,11 +60,11 @@ static unsigned search(const struct tree_node *node, unsigned first, const struc
     unsigned low = first;
     unsigned count = node->count - first;
     for (; count > 1; count -= count / 2)
-        low += head_below(node->heads[low + count / 2 - 1], probe->head) ? count / 2 : 0;
-    low += count == 1 && head_below(node->heads[low], probe->head);
+        low += short_key_below(node->short_keys[low + count / 2 - 1], probe->short_key) ? count / 2 : 0;
+    low += count == 1 && short_key_below(node->short_keys[low], probe->short_key);
 
     unsigned high = low;
-    while (high < node->count && head_equal(node->heads[high], probe->head))
+    while (high < node->count && short_key_equal(node->short_keys[high], probe->short_key))
         high++;
     while (low < high) {
         const unsigned middle = (low + high) / 2;
@@ -113,7 +113,7 @@ static struct tree_node *new_node(bool is_leaf, struct arena *arena)
 static void move_entries(struct tree_node *to, unsigned at, struct tree_node *node, unsigned from)
 {
     const unsigned count = node->count - from;
-    memmove(&to->heads[at], &node->heads[from], count * sizeof(struct head));
+    memmove(&to->short_keys[at], &node->short_keys[from], count * sizeof(struct wide_short_key));
     memmove((void *)&to->columns[at], (void *)&node->columns[from], count * sizeof(struct tree_column *));
     if (!node->is_leaf)
         memmove((void *)&to->children[at], (void *)&node->children[from], count * sizeof(struct tree_node *));
@@ -124,7 +124,7 @@ static void move_entries(struct tree_node *to, unsigned at, struct tree_node *no
 static void link_child(struct tree_node *parent, unsigned at, struct tree_node *child)
 {
     move_entries(parent, at + 1, parent, at);
-    parent->heads[at] = child->heads[0];
+    parent->short_keys[at] = child->short_keys[0];
     parent->columns[at] = child->columns[0];
     parent->children[at] = child;
 }
@@ -149,13 +149,13 @@ static bool split_child(struct column_tree *tree, struct tree_node *parent, unsi
 
 /* The leaf for the key, with room in it. Full nodes are split on the way down, so a failure leaves a sound
  * tree. */
-static struct tree_node *leaf_with_room(struct column_tree *tree, const struct probe *probe,
-                                        struct arena *arena)
+static struct tree_node *leaf_with_space(struct column_tree *tree, const struct probe *probe,
+                                         struct arena *arena)
 {
     struct tree_node *node = tree->last_leaf;
     if (!node)
         return tree->root = tree->last_leaf = new_node(true, arena);
-    if (node->count < TREE_FANOUT && head_below(node->heads[0], probe->head))
+    if (node->count < TREE_FANOUT && short_key_below(node->short_keys[0], probe->short_key))
         return node;
 
     if (tree->root->count == TREE_FANOUT) {
@@ -177,14 +177,14 @@ static struct tree_node *leaf_with_room(struct column_tree *tree, const struct p
 
 static bool has_row(const struct tree_node *leaf, unsigned at, const struct probe *probe)
 {
-    return at < leaf->count && head_equal(leaf->heads[at], probe->head) &&
+    return at < leaf->count && short_key_equal(leaf->short_keys[at], probe->short_key) &&
            slice_equal(tree_key_of(leaf->columns[at]).row, probe->key->row);
 }
 
 struct tree_column *tree_obtain(struct column_tree *tree, const struct tree_key *key, struct arena *arena)
 {
     const struct probe probe = probe_for(key);
-    struct tree_node *leaf = leaf_with_room(tree, &probe, arena);
+    struct tree_node *leaf = leaf_with_space(tree, &probe, arena);
     if (!leaf)
         return NULL;
     const unsigned at = search(leaf, 0, &probe, false);
@@ -215,7 +215,7 @@ struct tree_column *tree_obtain(struct column_tree *tree, const struct tree_key 
         column->row = end;
     }
     move_entries(leaf, at + 1, leaf, at);
-    leaf->heads[at] = probe.head;
+    leaf->short_keys[at] = probe.short_key;
     leaf->columns[at] = column;
     return column;
 }

@@ -14,7 +14,7 @@
 struct gap {
     struct key_range range; /* both keys lie in `keys` */
     uint8_t *keys;
-    uint64_t tick;
+    uint64_t read_point;
     int64_t now;
     uint64_t last_use;
     unsigned cuts;
@@ -35,7 +35,7 @@ struct gaps *gaps_new(void)
 {
     struct gaps *gaps = malloc(sizeof *gaps);
     if (gaps)
-        *gaps = (struct gaps){.references = 1, .lock = BRIEF_LOCK};
+        *gaps = (struct gaps){.references = 1, .lock = ADAPTIVE_LOCK};
     return gaps;
 }
 
@@ -98,7 +98,7 @@ static bool replace(struct gaps *gaps, size_t first, size_t end, struct gap gap)
             gap.range.start = old->range.start;
         if (gap.range.stop.len > 0 && ends_after(old->range, gap.range.stop))
             gap.range.stop = old->range.stop;
-        gap.tick = MAX(gap.tick, old->tick);
+        gap.read_point = MAX(gap.read_point, old->read_point);
         gap.now = MAX(gap.now, old->now);
         gap.last_use = MAX(gap.last_use, old->last_use);
     }
@@ -116,14 +116,14 @@ static bool replace(struct gaps *gaps, size_t first, size_t end, struct gap gap)
     return true;
 }
 
-static uint64_t tick_if_joined(const struct gaps *gaps, size_t at)
+static uint64_t read_point_if_joined(const struct gaps *gaps, size_t at)
 {
-    return MAX(gaps->items[at].tick, gaps->items[at + 1].tick);
+    return MAX(gaps->items[at].read_point, gaps->items[at + 1].read_point);
 }
 
 /* Gaps that touch are joined only when room is short, and the oldest first, because the joined one is of no
  * use to scans that began before its later part was found. */
-static void make_room(struct gaps *gaps)
+static void free_one_slot(struct gaps *gaps)
 {
     if (gaps->count < GAPS_MAX)
         return;
@@ -131,7 +131,7 @@ static void make_room(struct gaps *gaps)
     size_t least_used = 0;
     for (size_t i = 0; i < gaps->count; i++) {
         if (touches_next(gaps, i) &&
-            (pair == SIZE_MAX || tick_if_joined(gaps, i) < tick_if_joined(gaps, pair)))
+            (pair == SIZE_MAX || read_point_if_joined(gaps, i) < read_point_if_joined(gaps, pair)))
             pair = i;
         if (gaps->items[i].last_use < gaps->items[least_used].last_use)
             least_used = i;
@@ -144,7 +144,7 @@ static void insert(struct gaps *gaps, struct gap gap)
 {
     if (key_range_is_empty(gap.range))
         return;
-    make_room(gaps);
+    free_one_slot(gaps);
     const size_t first = first_ending_after(gaps, gap.range.start);
     size_t end = first;
     while (end < gaps->count && ends_after(gap.range, gaps->items[end].range.start))
@@ -154,19 +154,21 @@ static void insert(struct gaps *gaps, struct gap gap)
 
 /* ---- Changes ---- */
 
-void gaps_add_locked(struct gaps *gaps, struct key_range range, const struct gap_moment *moment,
+void gaps_add_locked(struct gaps *gaps, struct key_range range, const struct gap_view *view,
                      int64_t latest_time)
 {
     pthread_mutex_lock(&gaps->lock);
     for (size_t i = gaps->count; i-- > 0;)
-        if (gaps->generation != moment->generation || gaps->items[i].now > latest_time)
+        if (gaps->generation != view->generation || gaps->items[i].now > latest_time)
             free(take_out(gaps, i).keys);
-    gaps->generation = moment->generation;
+    gaps->generation = view->generation;
     if (!gaps->items)
         gaps->items = calloc(GAPS_MAX, sizeof *gaps->items);
     if (gaps->items)
-        insert(gaps, (struct gap){
-                         .range = range, .tick = moment->tick, .now = moment->now, .last_use = ++gaps->uses});
+        insert(gaps, (struct gap){.range = range,
+                                  .read_point = view->read_point,
+                                  .now = view->now,
+                                  .last_use = ++gaps->uses});
     pthread_mutex_unlock(&gaps->lock);
 }
 
@@ -217,16 +219,16 @@ bool gaps_are_empty(const struct gaps *gaps)
     return !gaps || atomic_load_explicit(&gaps->count, memory_order_relaxed) == 0;
 }
 
-bool gaps_jump(struct gaps *gaps, const struct gap_moment *moment, bool reversed, struct buffer *bound)
+bool gaps_jump(struct gaps *gaps, const struct gap_view *view, bool reversed, struct buffer *bound)
 {
     if (gaps_are_empty(gaps))
         return false;
     pthread_mutex_lock(&gaps->lock);
     struct slice end = buffer_slice(bound);
     bool jumped = false;
-    while (gaps->count > 0 && gaps->generation == moment->generation && !(jumped && end.len == 0)) {
+    while (gaps->count > 0 && gaps->generation == view->generation && !(jumped && end.len == 0)) {
         struct gap *gap = gap_at(gaps, end, reversed);
-        if (!gap || gap->tick > moment->tick || gap->now > moment->now)
+        if (!gap || gap->read_point > view->read_point || gap->now > view->now)
             break;
         gap->last_use = ++gaps->uses;
         gap->cuts = 0;

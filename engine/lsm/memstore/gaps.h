@@ -13,9 +13,9 @@
 struct gaps;
 
 /* The moment at which a gap was found or is looked for. A gap serves all later moments of its generation. */
-struct gap_moment {
+struct gap_view {
     uint64_t generation; /* an import or an alter starts a new one */
-    uint64_t tick;
+    uint64_t read_point;
     int64_t now;
 };
 
@@ -28,11 +28,11 @@ void gaps_unref(struct gaps *gaps);
 bool gaps_are_empty(const struct gaps *gaps);
 
 /* `latest_time` is the store's present time. Gaps from a later one, which was taken back, are forgotten. */
-void gaps_add_locked(struct gaps *gaps, struct key_range range, const struct gap_moment *moment,
+void gaps_add_locked(struct gaps *gaps, struct key_range range, const struct gap_view *view,
                      int64_t latest_time);
 void gaps_note_put_locked(struct gaps *gaps, struct slice row);
 
 /* `bound` is a key as merge_seek_row takes it. If a gap begins or goes on there, this moves the bound to the
  * gap's other end and returns true. An empty bound then means that no row is left. Check the buffer
  * afterwards. */
-bool gaps_jump(struct gaps *gaps, const struct gap_moment *moment, bool reversed, struct buffer *bound);
+bool gaps_jump(struct gaps *gaps, const struct gap_view *view, bool reversed, struct buffer *bound);

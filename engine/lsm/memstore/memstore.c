@@ -21,7 +21,7 @@ struct memstore *memstore_new(struct memstore_pool *pool)
                                       .pool = pool,
                                       .newest = -1,
                                       .arena.pool = pool ? &pool->pages : NULL,
-                                      .lock = BRIEF_LOCK};
+                                      .lock = ADAPTIVE_LOCK};
     return memstore;
 }
 
@@ -78,7 +78,7 @@ unsigned memstore_read_from(struct memstore *memstore, const struct tree_key *ke
     return count;
 }
 
-bool memstore_has_put_after(struct memstore *memstore, struct key_range range, uint64_t tick)
+bool memstore_has_put_after(struct memstore *memstore, struct key_range range, uint64_t read_point)
 {
     struct tree_key key = {.row = range.start};
     const struct tree_column *window[TREE_FANOUT];
@@ -87,7 +87,8 @@ bool memstore_has_put_after(struct memstore *memstore, struct key_range range, u
             key = tree_key_of(window[i]);
             if (!key_range_holds(range, key.row))
                 return false;
-            for (const struct edit *edit = window[i]->newest; edit && edit->tick > tick; edit = edit->older)
+            for (const struct edit *edit = window[i]->newest; edit && edit->number > read_point;
+                 edit = edit->older)
                 if (edit->value)
                     return true;
         }
@@ -126,7 +127,7 @@ void memstore_expect(const struct memstore *memstore, uint64_t row_hash)
         __builtin_prefetch(&set->slots[fingerprint_of(row_hash) & set->mask]);
 }
 
-static struct row_set *set_with_room(struct memstore *memstore)
+static struct row_set *set_with_space(struct memstore *memstore)
 {
     struct row_set *old = atomic_load_explicit(&memstore->rows, memory_order_relaxed);
     if (old && memstore->row_count < old->mask / 2)
@@ -149,7 +150,7 @@ static struct row_set *set_with_room(struct memstore *memstore)
 
 struct tree_column *memstore_column(struct memstore *memstore, const struct tree_key *key, uint64_t row_hash)
 {
-    struct row_set *set = set_with_room(memstore);
+    struct row_set *set = set_with_space(memstore);
     if (!set)
         return NULL;
     const uint32_t fingerprint = fingerprint_of(row_hash);
@@ -168,7 +169,7 @@ struct tree_column *memstore_column(struct memstore *memstore, const struct tree
     return column;
 }
 
-static struct edit *new_edit(struct memstore *memstore, const struct tree_column *column, uint64_t tick,
+static struct edit *new_edit(struct memstore *memstore, const struct tree_column *column, uint64_t number,
                              int64_t timestamp, size_t extra)
 {
     struct edit *edit = arena_alloc(&memstore->arena, sizeof *edit + extra);
@@ -176,7 +177,7 @@ static struct edit *new_edit(struct memstore *memstore, const struct tree_column
     if (edit)
         *edit = (struct edit){
             .older = older,
-            .tick = tick,
+            .number = number,
             .timestamp = timestamp,
             .floor = older ? older->floor : NO_FLOOR,
             .highest = older ? older->highest : -1,
@@ -185,10 +186,10 @@ static struct edit *new_edit(struct memstore *memstore, const struct tree_column
     return edit;
 }
 
-const struct edit *memstore_add_floor(struct memstore *memstore, struct tree_column *column, uint64_t tick,
+const struct edit *memstore_add_floor(struct memstore *memstore, struct tree_column *column, uint64_t number,
                                       int64_t floor)
 {
-    struct edit *edit = new_edit(memstore, column, tick, floor, 0);
+    struct edit *edit = new_edit(memstore, column, number, floor, 0);
     if (!edit)
         return NULL;
     edit->floor = MAX(edit->floor, floor);
@@ -198,14 +199,14 @@ const struct edit *memstore_add_floor(struct memstore *memstore, struct tree_col
     return edit;
 }
 
-const struct edit *memstore_add_put(struct memstore *memstore, struct tree_column *column, uint64_t tick,
+const struct edit *memstore_add_put(struct memstore *memstore, struct tree_column *column, uint64_t number,
                                     const struct version *version, const struct edit *base)
 {
     const struct slice start = base ? slice_at(base->value, base->value_len) : slice_of("");
     const size_t len = start.len + version->value.len;
     const bool in_place = base && version->value.len <= base->spare;
     const size_t spare = in_place ? base->spare - version->value.len : base ? len / 2 : 0;
-    struct edit *edit = new_edit(memstore, column, tick, version->timestamp, in_place ? 0 : len + spare);
+    struct edit *edit = new_edit(memstore, column, number, version->timestamp, in_place ? 0 : len + spare);
     if (!edit)
         return NULL;
     edit->value = in_place ? base->value : (uint8_t *)(edit + 1);
@@ -231,7 +232,8 @@ static size_t length_pushed_out(const struct edit *edit, uint32_t versions)
     for (; versions > 0; versions--) {
         const struct edit *older = edit->older;
         /* A put with a TTL leaves a floor, and an amendment leaves a husk. */
-        for (int skipped = 0; skipped < 2 && older && (!older->value || older->expires == HUSK); skipped++)
+        for (int skipped = 0; skipped < 2 && older && (!older->value || older->expires == TOMBSTONE);
+             skipped++)
             older = older->older;
         if (!older || !older->value || older->value_len >= edit->value_len)
             return 0;
@@ -243,7 +245,7 @@ static size_t length_pushed_out(const struct edit *edit, uint32_t versions)
 void memstore_count_put(struct memstore *memstore, const struct edit *edit, const struct edit *base,
                         size_t qualifier_len, uint32_t versions)
 {
-    if (base && edit->expires != HUSK)
+    if (base && edit->expires != TOMBSTONE)
         memstore->shared_bytes += edit->value_len - length_pushed_out(edit, versions);
     /* A store file repeats a long qualifier for each version, and at worst in its index too. */
     if (qualifier_len > UINT8_MAX && versions > 1 && edit->older)

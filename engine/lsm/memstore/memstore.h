@@ -14,7 +14,7 @@
 
 struct edit {
     const struct edit *older;
-    uint64_t tick;
+    uint64_t number;
     int64_t timestamp;
     int64_t expires;
     /* Of this edit and all older ones: the highest floor, and the highest timestamp that may still show. */
@@ -35,7 +35,7 @@ struct memstore {
     _Atomic int64_t newest;          /* its highest timestamp, or -1 */
     _Atomic uint64_t first_sequence; /* of the log records that it holds; 0 while there are none */
     _Atomic int64_t first_written_at;
-    char apart[64];
+    char cache_line_padding[64];
 
     /* The writer's alone. */
     uint64_t last_sequence;
@@ -43,7 +43,7 @@ struct memstore {
     size_t row_count;
     size_t shared_bytes; /* which versions share in memory, but not once they are flushed */
     struct arena arena;
-    uint64_t listed_in; /* the last catalog that had it, as lsm_take_stock_locked counts them */
+    uint64_t listed_in; /* the last catalog that had it, as lsm_recount_locked counts them */
 
     struct retirement retirement;
 
@@ -74,7 +74,7 @@ unsigned memstore_read_from(struct memstore *memstore, const struct tree_key *ke
                             const struct tree_column **columns);
 
 /* Returns true if a version was put into the range after that tick. The caller holds the write lock. */
-bool memstore_has_put_after(struct memstore *memstore, struct key_range range, uint64_t tick);
+bool memstore_has_put_after(struct memstore *memstore, struct key_range range, uint64_t read_point);
 
 /* Takes no lock, and is seldom wrong when it says yes. */
 bool memstore_may_hold(const struct memstore *memstore, uint64_t row_hash);
@@ -86,12 +86,12 @@ void memstore_expect(const struct memstore *memstore, uint64_t row_hash);
 
 struct tree_column *memstore_column(struct memstore *memstore, const struct tree_key *key, uint64_t row_hash);
 
-const struct edit *memstore_add_floor(struct memstore *memstore, struct tree_column *column, uint64_t tick,
+const struct edit *memstore_add_floor(struct memstore *memstore, struct tree_column *column, uint64_t number,
                                       int64_t floor);
 
 /* With a `base`, which must be the column's latest put, the value is that one's followed by the version's.
  * They then share memory, so a series of appends costs only what it adds. */
-const struct edit *memstore_add_put(struct memstore *memstore, struct tree_column *column, uint64_t tick,
+const struct edit *memstore_add_put(struct memstore *memstore, struct tree_column *column, uint64_t number,
                                     const struct version *version, const struct edit *base);
 
 /* Counts what a put adds to a flush beyond its memory, in a family that keeps so many versions. */

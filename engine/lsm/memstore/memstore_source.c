@@ -45,7 +45,7 @@ static bool in_row(const struct memstore_source *self)
 static const struct edit *latest_edit(const struct memstore_source *self, const struct tree_column *column)
 {
     const struct edit *edit = atomic_load_explicit(&column->newest, memory_order_acquire);
-    while (edit && edit->tick > self->tick)
+    while (edit && edit->number > self->read_point)
         edit = edit->older;
     return edit;
 }
@@ -56,7 +56,7 @@ static const struct edit *next_put(struct memstore_source *self)
     while (self->next_edit) {
         const struct edit *edit = self->next_edit;
         self->next_edit = edit->older;
-        while (self->next_row_floor && self->next_row_floor->tick > edit->tick &&
+        while (self->next_row_floor && self->next_row_floor->number > edit->number &&
                self->hidden_up_to != NEVER) {
             self->hidden_up_to = MAX(self->hidden_up_to, self->next_row_floor->timestamp);
             self->next_row_floor = self->next_row_floor->older;
@@ -77,7 +77,7 @@ static int edit_order(const void *a, const void *b)
     const struct edit *y = *(const struct edit *const *)b;
     if (x->timestamp != y->timestamp)
         return x->timestamp < y->timestamp ? -1 : 1;
-    return x->tick < y->tick ? -1 : 1;
+    return x->number < y->number ? -1 : 1;
 }
 
 static int sort_the_rest(struct memstore_source *self, const struct edit *first, struct error *err)
@@ -237,13 +237,13 @@ static void close_source(struct source *source)
         buffer_free(&self_of(source)->sorted);
 }
 
-void memstore_source_init(struct memstore_source *source, struct memstore *memstore, uint64_t tick,
+void memstore_source_init(struct memstore_source *source, struct memstore *memstore, uint64_t read_point,
                           struct key_range range, bool reversed)
 {
     static const struct source_ops ops = {seek_row,     next_row, seek_column, next_column,
                                           next_version, release,  close_source};
     source->source = (struct source){.ops = &ops, .range = range, .reversed = reversed};
     source->memstore = memstore;
-    source->tick = tick;
+    source->read_point = read_point;
     source->sorted = (struct buffer){0};
 }

@@ -7,7 +7,7 @@
 struct memstore_source {
     struct source source;
     struct memstore *memstore;
-    uint64_t tick;
+    uint64_t read_point;
 
     /* The walk down one column's edits, and beside it down the row's floors. */
     const struct edit *row_floors;
@@ -24,5 +24,5 @@ struct memstore_source {
 };
 
 /* The memstore and the range's keys must outlive it. It has no row until it seeks. */
-void memstore_source_init(struct memstore_source *source, struct memstore *memstore, uint64_t tick,
+void memstore_source_init(struct memstore_source *source, struct memstore *memstore, uint64_t read_point,
                           struct key_range range, bool reversed);

@@ -6,7 +6,7 @@ void merge_init(struct merge *merge, const struct family_schema *family, int64_t
     merge->family = family;
     merge->now = merge->family_now = now;
     merge->reversed = reversed;
-    merge->show_husks = merge->lags = merge->has_row = merge->has_column = false;
+    merge->show_tombstones = merge->time_lags = merge->has_row = merge->has_column = false;
     merge->held_bytes = merge->count = merge->at_row = 0;
     merge->oldest = NULL;
     merge->order = merge->inline_order;
@@ -61,7 +61,7 @@ static size_t next_age(const struct merge *merge)
     return merge->oldest ? merge->oldest->age + 1 : 0;
 }
 
-static union any_source *room_for_source(struct merge *merge)
+static union any_source *allocate_source(struct merge *merge)
 {
     const size_t age = next_age(merge);
     if (age < MERGE_INLINE_SOURCES)
@@ -83,24 +83,24 @@ static struct source *adopt(struct merge *merge, struct source *source)
     return merge->oldest = source;
 }
 
-struct source *merge_add_memstore(struct merge *merge, struct memstore *memstore, uint64_t tick,
+struct source *merge_add_memstore(struct merge *merge, struct memstore *memstore, uint64_t read_point,
                                   struct key_range range)
 {
-    union any_source *room = room_for_source(merge);
-    if (!room)
+    union any_source *space = allocate_source(merge);
+    if (!space)
         return NULL;
-    memstore_source_init(&room->memstore, memstore, tick, range, merge->reversed);
-    return adopt(merge, &room->memstore.source);
+    memstore_source_init(&space->memstore, memstore, read_point, range, merge->reversed);
+    return adopt(merge, &space->memstore.source);
 }
 
 struct source *merge_add_file(struct merge *merge, struct file *file, struct key_range range,
                               struct block_policy policy)
 {
-    union any_source *room = room_for_source(merge);
-    if (!room)
+    union any_source *space = allocate_source(merge);
+    if (!space)
         return NULL;
-    file_source_init(&room->file, file, range, merge->reversed, policy, &merge->held_bytes);
-    return adopt(merge, &room->file.source);
+    file_source_init(&space->file, file, range, merge->reversed, policy, &merge->held_bytes);
+    return adopt(merge, &space->file.source);
 }
 
 int merge_open_raw(struct merge *merge, const struct run *run, struct error *err)
@@ -279,7 +279,7 @@ static int take_version(struct merge *merge, struct error *err)
 
 /* Whether fewer than MIN_VERSIONS newer versions were alive when the family's TTL ran out for this one. Those
  * that have expired since still count: otherwise their going would bring this one back. */
-static bool is_shielded(const struct merge *merge, int64_t family_end)
+static bool is_kept_by_min_versions(const struct merge *merge, int64_t family_end)
 {
     uint32_t newer = merge->lasting_versions;
     for (size_t i = 0; i < BUFFER_COUNT(&merge->ends, int64_t) && newer < merge->family->min_versions; i++)
@@ -287,7 +287,7 @@ static bool is_shielded(const struct merge *merge, int64_t family_end)
     return newer < merge->family->min_versions;
 }
 
-static int count_for_shield(struct merge *merge, struct error *err)
+static int count_for_min_versions(struct merge *merge, struct error *err)
 {
     if (merge->version.expires == NEVER)
         merge->lasting_versions++;
@@ -305,19 +305,19 @@ int merge_next_version(struct merge *merge, struct error *err)
             return rc;
         const int64_t family_end = time_after(merge->version.timestamp, family->ttl_ms);
         const bool too_old = family_end <= merge->family_now;
-        if (too_old && !is_shielded(merge, family_end))
+        if (too_old && !is_kept_by_min_versions(merge, family_end))
             break;
-        rc = family->min_versions > 0 ? count_for_shield(merge, err) : 0;
+        rc = family->min_versions > 0 ? count_for_min_versions(merge, err) : 0;
         if (rc < 0)
             return rc;
 
         if (merge->version.expires > merge->now) {
-            merge->live_versions += !merge->lags || merge->version.expires == NEVER;
+            merge->live_versions += !merge->time_lags || merge->version.expires == NEVER;
             merge->ends_at = too_old ? merge->version.expires : MIN(merge->version.expires, family_end);
             return 1;
         }
-        if (merge->show_husks) {
-            merge->version = (struct version){.timestamp = merge->version.timestamp, .expires = HUSK};
+        if (merge->show_tombstones) {
+            merge->version = (struct version){.timestamp = merge->version.timestamp, .expires = TOMBSTONE};
             return 1;
         }
     }

@@ -24,11 +24,11 @@ struct merge {
     int64_t now;
     int64_t family_now; /* for the family's TTL; its opener may set it back */
     bool reversed;
-    bool show_husks; /* also show, as husks, the versions that have expired by their own TTL */
+    bool show_tombstones; /* also show, as husks, the versions that have expired by their own TTL */
     /* Set this if `now` may be earlier than the time of the last write. A version with a TTL of its own then
      * does not count towards VERSIONS, because a writer may have found it expired and kept an older one
      * instead. */
-    bool lags;
+    bool time_lags;
 
     bool has_row;
     bool has_column; /* it may have no version left to show */
@@ -65,7 +65,7 @@ void merge_init(struct merge *merge, const struct family_schema *family, int64_t
 void merge_close(struct merge *merge);
 
 /* Add sources newest first. These return NULL without memory. */
-struct source *merge_add_memstore(struct merge *merge, struct memstore *memstore, uint64_t tick,
+struct source *merge_add_memstore(struct merge *merge, struct memstore *memstore, uint64_t read_point,
                                   struct key_range range);
 struct source *merge_add_file(struct merge *merge, struct file *file, struct key_range range,
                               struct block_policy policy);

@@ -38,9 +38,9 @@ static int write_row(struct merge *merge, bool oldest, struct file_writer *write
     return rc;
 }
 
-int rewrite_merge(struct merge *merge, bool oldest, struct file_writer *writer, struct call *call)
+int write_merged(struct merge *merge, bool oldest, struct file_writer *writer, struct call *call)
 {
-    merge->show_husks = !oldest;
+    merge->show_tombstones = !oldest;
     int rc = merge_seek_row(merge, slice_of(""), &call->error);
     while (rc == 0 && merge->has_row) {
         rc = call_check_cancelled(call);
@@ -53,9 +53,9 @@ int rewrite_merge(struct merge *merge, bool oldest, struct file_writer *writer, 
     return rc;
 }
 
-int rewrite_memstore(struct file_pool *pool, const struct family_schema *family, struct memstore *memstore,
-                     uint64_t tick, int64_t now, int64_t purge_time, bool oldest, struct arena *arena,
-                     struct run *run, struct call *call)
+int write_merged_memstore(struct file_pool *pool, const struct family_schema *family,
+                          struct memstore *memstore, uint64_t read_point, int64_t now, int64_t purge_time,
+                          bool oldest, struct arena *arena, struct run *run, struct call *call)
 {
     struct file_writer *writer;
     int rc = file_writer_new(pool, family, now, ALL_VERSIONS, &writer, &call->error);
@@ -63,9 +63,9 @@ int rewrite_memstore(struct file_pool *pool, const struct family_schema *family,
         return rc;
     struct merge merge;
     merge_init(&merge, family, purge_time, false);
-    merge.lags = true;
-    rc = merge_add_memstore(&merge, memstore, tick, (struct key_range){0})
-             ? rewrite_merge(&merge, oldest, writer, call)
+    merge.time_lags = true;
+    rc = merge_add_memstore(&merge, memstore, read_point, (struct key_range){0})
+             ? write_merged(&merge, oldest, writer, call)
              : error_no_memory(&call->error);
     merge_close(&merge);
     if (rc == 0)

@@ -7,10 +7,11 @@
 
 /* If `oldest`, no older source exists for these rows, so floors and husks have nothing to hide and are
  * dropped. */
-MUST_CHECK int rewrite_merge(struct merge *merge, bool oldest, struct file_writer *writer, struct call *call);
+MUST_CHECK int write_merged(struct merge *merge, bool oldest, struct file_writer *writer, struct call *call);
 
-/* Writes a memstore, as it was at `tick`, as a durable file. `run` is as file_writer_finish gives it. The
- * file lacks only what had expired by `purge_time`, which may be earlier than the memstore's writes. */
-MUST_CHECK int rewrite_memstore(struct file_pool *pool, const struct family_schema *family,
-                                struct memstore *memstore, uint64_t tick, int64_t now, int64_t purge_time,
-                                bool oldest, struct arena *arena, struct run *run, struct call *call);
+/* Writes a memstore, as it was at `read_point`, as a durable file. `run` is as file_writer_finish gives it.
+ * The file lacks only what had expired by `purge_time`, which may be earlier than the memstore's writes. */
+MUST_CHECK int write_merged_memstore(struct file_pool *pool, const struct family_schema *family,
+                                     struct memstore *memstore, uint64_t read_point, int64_t now,
+                                     int64_t purge_time, bool oldest, struct arena *arena, struct run *run,
+                                     struct call *call);

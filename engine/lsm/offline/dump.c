@@ -53,7 +53,7 @@ static int add_entry(struct dump *dump, const char *kind, struct slice row, stru
     add_field(&dump->out, row);
     add_field(&dump->out, qualifier);
     add_time_field(&dump->out, version->timestamp, "all");
-    add_time_field(&dump->out, version->expires == HUSK ? NEVER : version->expires, "");
+    add_time_field(&dump->out, version->expires == TOMBSTONE ? NEVER : version->expires, "");
     add_field(&dump->out, version->value);
     buffer_add_byte(&dump->out, '\n');
     return hand_over(dump, OUTPUT_BYTES, err);
@@ -61,7 +61,7 @@ static int add_entry(struct dump *dump, const char *kind, struct slice row, stru
 
 static const char *version_kind(const struct version *version)
 {
-    return version->expires == HUSK ? "delete-version" : "put";
+    return version->expires == TOMBSTONE ? "delete-version" : "put";
 }
 
 /* ---- The log ---- */
@@ -75,7 +75,7 @@ static int dump_record(struct dump *dump, const struct log_record *record, struc
     int rc = 0;
     while (rc == 0 && reader_left(&in) > 0 && record_read_edit(&in, record->time, &edit)) {
         buffer_printf(&dump->out, "%" PRIu64 "\t", record->sequence);
-        add_time(&dump->out, record->time);
+        survey_format_time(&dump->out, record->time);
         buffer_printf(&dump->out, "\t%" PRIu64 "\t", edit.family_id);
         rc = add_entry(dump, edit.kind == EDIT_PUT ? version_kind(&edit.version) : kinds[edit.kind], edit.row,
                        edit.qualifier, &edit.version, err);
@@ -119,7 +119,7 @@ static int dump_log(struct dump *dump, uint64_t next, struct error *err)
 
 /* ---- A store file ---- */
 
-static int gather_piece(void *value, struct slice piece, struct error *err)
+static int append_piece(void *value, struct slice piece, struct error *err)
 {
     buffer_add(value, piece);
     return buffer_check(value, err);
@@ -134,7 +134,7 @@ static int dump_entry(void *context, struct slice row, const struct entry *entry
                                                       : version_kind(&version);
     if (entry->kind == ENTRY_LARGE_VERSION) {
         buffer_clear(&dump->value);
-        const int rc = file_read_large(dump->file, &version, gather_piece, &dump->value, err);
+        const int rc = file_read_large(dump->file, &version, append_piece, &dump->value, err);
         if (rc < 0 && !is_damage(rc))
             return rc;
         version.value = rc < 0 ? slice_of("") : buffer_slice(&dump->value);
@@ -147,7 +147,7 @@ static int dump_stretch(void *context, const struct stretch *stretch, struct err
 {
     static const char *const layouts[] = {[LAYOUT_BLOCK] = "block",
                                           [LAYOUT_INDEX] = "index",
-                                          [LAYOUT_FILTER] = "bloom filter",
+                                          [LAYOUT_BLOOM] = "bloom filter",
                                           [LAYOUT_PIECE] = "piece of a large value",
                                           [LAYOUT_QUALIFIERS] = "list of qualifiers"};
     static const char *const codecs[] = {[COMPRESSION_NONE] = "none",
@@ -196,11 +196,11 @@ static void add_settings(struct buffer *out, const struct settings *settings)
 static void add_region(struct buffer *out, const struct region *region)
 {
     buffer_printf(out, "region\t%s\t", region_name(region).text);
-    add_rows(out, region->range);
+    survey_format_rows(out, region->range);
     for (const struct run *run = region->runs; run < region->runs + region->run_count; run++) {
-        buffer_printf(out, "\nrun\t%s\tfamily=%" PRIu64 "\t", store_file_name(run->file->facts.number).text,
+        buffer_printf(out, "\nrun\t%s\tfamily=%" PRIu64 "\t", store_file_name(run->file->meta.number).text,
                       run->family_id);
-        add_rows(out, run->range);
+        survey_format_rows(out, run->range);
     }
     buffer_add_byte(out, '\n');
 }
@@ -237,15 +237,15 @@ static int dump_manifest(struct dump *dump, struct error *err)
     buffer_printf(out,
                   "store\t%016" PRIx64 "\tfirst_needed_record=%" PRIu64 "\tsynced_record=%" PRIu64 "\ttime=",
                   manifest->id, manifest->first_needed, manifest->synced);
-    add_time(out, manifest->time);
+    survey_format_time(out, manifest->time);
     buffer_add_byte(out, '\n');
     for (size_t i = 0; i < BUFFER_COUNT(&directory->files, struct file *); i++) {
-        const struct file_facts *facts = &BUFFER_ITEMS(&directory->files, struct file *)[i]->facts;
+        const struct file_meta *meta = &BUFFER_ITEMS(&directory->files, struct file *)[i]->meta;
         buffer_printf(out,
                       "file\t%s\tbytes=%" PRIu64 "\tdigest=%016" PRIx64 "\tversions=%" PRIu64
                       "\tmarkers=%" PRIu64 "\tshift=%" PRId64 "\n",
-                      store_file_name(facts->number).text, facts->size, facts->digest, facts->versions,
-                      facts->markers, facts->shift);
+                      store_file_name(meta->number).text, meta->size, meta->digest, meta->versions,
+                      meta->markers, meta->shift);
     }
     for (size_t i = 0; i < directory->catalog->namespace_count; i++) {
         buffer_printf(out, "namespace\t%s", directory->catalog->namespaces[i].name);

@@ -37,7 +37,7 @@ int read_whole_leniently(struct disk *disk, const char *name, struct buffer *out
 int block_walk(const struct block *block, entry_visitor *visit, void *context, struct error *err)
 {
     int rc = 0;
-    for (uint32_t i = 0; rc == 0 && i < block->heads.count; i++) {
+    for (uint32_t i = 0; rc == 0 && i < block->short_keys.count; i++) {
         struct entry_reader entries;
         const struct slice row = block_row(block, i, &entries);
         while (rc == 0 && reader_left(&entries.in) > 0) {

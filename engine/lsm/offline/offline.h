@@ -30,8 +30,8 @@ struct finding {
     uint64_t last_record;
 };
 
-struct finding_listener {
-    void (*hear)(void *context, const struct finding *finding);
+struct finding_sink {
+    void (*receive)(void *context, const struct finding *finding);
     void *context;
 };
 
@@ -45,13 +45,12 @@ struct verdict {
 };
 
 /* Reads everything, changes nothing, and finds just what a repair would. Damage is no failure. */
-MUST_CHECK int offline_check(const char *path, const struct env *env, const struct finding_listener *listener,
+MUST_CHECK int offline_check(const char *path, const struct env *env, const struct finding_sink *sink,
                              struct verdict *verdict, struct error *err);
 
 /* Replaces the damaged files by what is sound in them, in one durable step. A sound store is left alone. */
-MUST_CHECK int offline_repair(const char *path, const struct env *env,
-                              const struct finding_listener *listener, struct verdict *verdict,
-                              struct error *err);
+MUST_CHECK int offline_repair(const char *path, const struct env *env, const struct finding_sink *sink,
+                              struct verdict *verdict, struct error *err);
 
 /* Finds the user who mounts the store, which is the owner of its manifest and need not be the directory's.
  * Returns false if there is no manifest. */

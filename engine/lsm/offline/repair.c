@@ -71,14 +71,14 @@ static int copy_content(const struct descriptor *from, const struct descriptor *
 }
 
 /* A copy, since a file that was moved would be missing if the repair went no further. */
-static int keep_file(struct disk *disk, const char *name, struct disk *shelf, struct error *err)
+static int keep_file(struct disk *disk, const char *name, struct disk *archive, struct error *err)
 {
     struct descriptor from;
     struct descriptor to;
     int rc = descriptor_open(&from, disk, name, ENV_READ, err);
     if (rc < 0)
         return rc == -ENOENT ? 0 : rc;
-    rc = descriptor_open(&to, shelf, name, ENV_CREATE, err);
+    rc = descriptor_open(&to, archive, name, ENV_CREATE, err);
     if (rc == 0)
         rc = copy_content(&from, &to, err);
     descriptor_close(&to);
@@ -86,50 +86,50 @@ static int keep_file(struct disk *disk, const char *name, struct disk *shelf, st
     return rc;
 }
 
-static int fill_shelf(struct survey *survey, struct disk *shelf, struct error *err)
+static int fill_archive(struct survey *survey, struct disk *archive, struct error *err)
 {
     const struct file_name *names = BUFFER_ITEMS(&survey->damaged, struct file_name);
     const size_t count = BUFFER_COUNT(&survey->damaged, struct file_name);
-    int rc = shelf->env->make_dir(shelf->env, shelf->path);
+    int rc = archive->env->make_dir(archive->env, archive->path);
     if (rc < 0)
-        return error_system(err, rc, "cannot make %s", shelf->path);
+        return error_system(err, rc, "cannot make %s", archive->path);
     for (size_t i = 0; rc == 0 && i < count; i++)
-        rc = keep_file(&survey->directory->disk, names[i].text, shelf, err);
+        rc = keep_file(&survey->directory->disk, names[i].text, archive, err);
     if (rc == 0)
-        rc = disk_write_whole(shelf, REPORT_NAME, buffer_slice(&survey->report), err);
+        rc = disk_write_whole(archive, REPORT_NAME, buffer_slice(&survey->report), err);
     if (rc == 0)
-        rc = disk_sync_names(shelf, err);
+        rc = disk_sync_names(archive, err);
     /* The copies may be what has filled the disk. */
     for (size_t i = 0; rc < 0 && i < count; i++)
-        disk_discard(shelf, names[i].text);
+        disk_discard(archive, names[i].text);
     return rc;
 }
 
-static int name_shelf(struct survey *survey, struct disk *shelf, struct error *err)
+static int name_archive(struct survey *survey, struct disk *archive, struct error *err)
 {
     const struct disk *disk = &survey->directory->disk;
     struct verdict *verdict = survey->verdict;
     (void)snprintf(verdict->kept_in, sizeof verdict->kept_in, DAMAGED_PREFIX "%" PRIu64,
-                   survey->directory->census.highest_repair + 1);
+                   survey->directory->listing.highest_repair + 1);
     struct buffer path = {0};
     buffer_printf(&path, "%s/%s", disk->path, verdict->kept_in);
     const char *text = buffer_text(&path);
-    const int rc = path.failed ? error_no_memory(err) : disk_init(shelf, disk->env, text, false, err);
+    const int rc = path.failed ? error_no_memory(err) : disk_init(archive, disk->env, text, false, err);
     buffer_free(&path);
     return rc;
 }
 
 /* A copy lacks the pages that the disk refused, and may give another day. So once the store has no more use
  * for the originals, they take the copies' places. */
-static int shelve_originals(const struct survey *survey, struct error *err)
+static int archive_originals(const struct survey *survey, struct error *err)
 {
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&survey->damaged, struct file_name); i++) {
         const char *name = BUFFER_ITEMS(&survey->damaged, struct file_name)[i].text;
-        char shelved[sizeof survey->verdict->kept_in + sizeof(struct file_name)];
-        (void)snprintf(shelved, sizeof shelved, "%s/%s", survey->verdict->kept_in, name);
+        char archived[sizeof survey->verdict->kept_in + sizeof(struct file_name)];
+        (void)snprintf(archived, sizeof archived, "%s/%s", survey->verdict->kept_in, name);
         if (!slice_starts_with(slice_of(name), slice_of(MANIFEST_NAME)))
-            rc = disk_rename(&survey->directory->disk, name, shelved, err);
+            rc = disk_rename(&survey->directory->disk, name, archived, err);
         rc = rc == -ENOENT ? 0 : rc;
     }
     return rc;
@@ -145,16 +145,16 @@ static int commit_repair(struct survey *survey, struct error *err)
     for (size_t i = 0; rc == 0 && i < tables->count; i++)
         rc = closed_directory_add_memstores(directory, tables->items[i], UINT64_MAX, tables->items[i],
                                             &survey->call);
-    struct disk shelf = {0};
+    struct disk archive = {0};
     if (rc == 0)
-        rc = name_shelf(survey, &shelf, err);
+        rc = name_archive(survey, &archive, err);
     if (rc == 0)
-        rc = fill_shelf(survey, &shelf, err);
-    disk_free(&shelf);
+        rc = fill_archive(survey, &archive, err);
+    disk_free(&archive);
     if (rc == 0)
         rc = closed_directory_commit(directory, survey->last_record, err);
     if (rc == 0)
-        rc = shelve_originals(survey, err);
+        rc = archive_originals(survey, err);
     if (rc == 0)
         closed_directory_tidy(directory);
     return rc;
@@ -167,10 +167,10 @@ static int enter_directory(struct closed_directory *directory, struct error *err
     if (rc == -EBUSY)
         return error_set(err, rc, "%s is in use: unmount it first", disk->path);
     if (rc == 0)
-        rc = directory_census(disk, &directory->census, err);
+        rc = directory_list(disk, &directory->listing, err);
     /* Other programs have a MANIFEST too, so one that stands alone has to prove itself. */
-    const struct census *census = &directory->census;
-    if (rc < 0 || census->has_data || census->has_manifest_copy)
+    const struct directory_listing *listing = &directory->listing;
+    if (rc < 0 || listing->has_data || listing->has_manifest_copy)
         return rc;
     rc = closed_directory_load(directory, MANIFEST_NAME, err);
     if (rc != -ENOENT && rc != -EBADMSG)
@@ -192,7 +192,7 @@ static int run_survey(const char *path, const struct env *env, struct survey *su
     if (rc == 0)
         rc = salvage_log(survey);
     if (rc == 0 && !survey->lost_manifest)
-        rc = directory_check_log_is_own(&survey->directory->disk, &survey->directory->census,
+        rc = directory_check_log_is_own(&survey->directory->disk, &survey->directory->listing,
                                         survey->last_record > survey->directory->manifest.synced, cause);
     if (rc == 0)
         rc = salvage_files(survey);
@@ -209,17 +209,16 @@ static int run_survey(const char *path, const struct env *env, struct survey *su
     return rc;
 }
 
-int offline_check(const char *path, const struct env *env, const struct finding_listener *listener,
+int offline_check(const char *path, const struct env *env, const struct finding_sink *sink,
                   struct verdict *verdict, struct error *err)
 {
-    return run_survey(path, env, &(struct survey){.listener = listener, .verdict = verdict}, err);
+    return run_survey(path, env, &(struct survey){.sink = sink, .verdict = verdict}, err);
 }
 
-int offline_repair(const char *path, const struct env *env, const struct finding_listener *listener,
+int offline_repair(const char *path, const struct env *env, const struct finding_sink *sink,
                    struct verdict *verdict, struct error *err)
 {
-    return run_survey(path, env,
-                      &(struct survey){.repairing = true, .listener = listener, .verdict = verdict}, err);
+    return run_survey(path, env, &(struct survey){.repairing = true, .sink = sink, .verdict = verdict}, err);
 }
 
 bool offline_find_owner(const char *path, uid_t *owner)

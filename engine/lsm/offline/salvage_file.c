@@ -71,7 +71,7 @@ static int count_entry(void *context, struct slice row, const struct entry *entr
         add_hole(exam, (struct hole){{arena_copy(&exam->arena, row), key_successor(row, &exam->arena)},
                                      true,
                                      arena_copy(&exam->arena, entry->qualifier)});
-    } else if (entry->kind >= ENTRY_FLOOR || entry->version.expires == HUSK) {
+    } else if (entry->kind >= ENTRY_FLOOR || entry->version.expires == TOMBSTONE) {
         exam->markers++;
     } else {
         exam->versions++;
@@ -85,7 +85,7 @@ static int examine_block(struct examination *exam, const struct block *block, st
     if (exam->in_hole)
         close_hole(exam, block->edges & EDGE_FIRST_ROW_CUT ? key_successor(first, &exam->arena)
                                                            : arena_copy(&exam->arena, first));
-    buffer_set(&exam->next_rows, block_key(block, block->heads.count - 1));
+    buffer_set(&exam->next_rows, block_key(block, block->short_keys.count - 1));
     if (!(block->edges & EDGE_LAST_ROW_CUT))
         buffer_add_byte(&exam->next_rows, 0);
     const int rc = buffer_check(&exam->next_rows, err);
@@ -102,18 +102,17 @@ static int examine_stretch(void *context, const struct stretch *stretch, struct 
         exam->is_damaged = exam->in_hole = true;
     } else if (stretch->kind == STRETCH_TRAILER) {
         exam->has_trailer = true;
-        exam->is_foreign =
-            !exam->survey->lost_manifest && stretch->trailer.digest != exam->file->facts.digest;
+        exam->is_foreign = !exam->survey->lost_manifest && stretch->trailer.digest != exam->file->meta.digest;
     }
     return stretch->block ? examine_block(exam, stretch->block, err) : 0;
 }
 
 static bool has_all_blocks(const struct examination *exam)
 {
-    const struct file_facts *facts = &exam->file->facts;
+    const struct file_meta *meta = &exam->file->meta;
     if (exam->survey->lost_manifest)
         return !exam->is_damaged;
-    return exam->versions + exam->lost_values == facts->versions && exam->markers == facts->markers;
+    return exam->versions + exam->lost_values == meta->versions && exam->markers == meta->markers;
 }
 
 /* What is wrong with the file as a whole, or NULL. */
@@ -123,7 +122,7 @@ static const char *judge_file(const struct examination *exam, bool is_missing)
         return "the file is missing";
     if (exam->is_foreign)
         return "it is not the file that the manifest lists";
-    if (exam->size < exam->file->facts.size || (!exam->has_trailer && !exam->is_damaged))
+    if (exam->size < exam->file->meta.size || (!exam->has_trailer && !exam->is_damaged))
         return "its end is missing";
     if (exam->is_damaged || exam->survey->lost_manifest)
         return NULL;
@@ -185,7 +184,7 @@ static bool widen_loss(struct loss *loss, const struct region *region, const str
 
 static void tell_hole(const struct examination *exam, const struct table *table, const struct hole *hole)
 {
-    const bool lost_markers = !hole->is_value && exam->markers < exam->file->facts.markers;
+    const bool lost_markers = !hole->is_value && exam->markers < exam->file->meta.markers;
     const char *consequence = lost_markers ? "; older versions and deleted cells may show there again"
                                            : "; older versions may show there again";
     struct loss loss = {0};
@@ -201,7 +200,7 @@ static void tell_hole(const struct examination *exam, const struct table *table,
 
 static void tell_losses(const struct examination *exam)
 {
-    const struct file_facts *facts = &exam->file->facts;
+    const struct file_meta *meta = &exam->file->meta;
     const bool only_values = has_all_blocks(exam);
     if (only_values && exam->lost_values == 0)
         survey_remark(exam->survey, "%s: all its cells are sound", exam->name.text);
@@ -209,7 +208,7 @@ static void tell_losses(const struct examination *exam)
         survey_remark(exam->survey,
                       "%s: %" PRIu64 " of its %" PRIu64 " versions are sound, and %" PRIu64 " of its %" PRIu64
                       " delete markers",
-                      exam->name.text, exam->versions, facts->versions, exam->markers, facts->markers);
+                      exam->name.text, exam->versions, meta->versions, exam->markers, meta->markers);
     const struct table *table;
     for (size_t at = 0; (table = catalog_table_at(exam->survey->directory->catalog, at)); at++) {
         for (size_t i = 0; i < BUFFER_COUNT(&exam->holes, struct hole); i++) {
@@ -263,7 +262,7 @@ static int rewrite_file(struct examination *exam, const struct family_schema *fa
                         struct error *err)
 {
     struct closed_directory *directory = exam->survey->directory;
-    const struct file_facts *before = &exam->file->facts;
+    const struct file_meta *before = &exam->file->meta;
     struct rewriting job = {.exam = exam};
     if (exam->versions + exam->markers == 0)
         return 0;
@@ -278,16 +277,16 @@ static int rewrite_file(struct examination *exam, const struct family_schema *fa
         rc = closed_directory_add_file(directory, whole->file, err);
     if (rc < 0)
         return rc;
-    struct file_facts *facts = whole->file ? &whole->file->facts : NULL;
-    if (!facts || facts->versions != exam->versions || facts->markers != exam->markers)
+    struct file_meta *meta = whole->file ? &whole->file->meta : NULL;
+    if (!meta || meta->versions != exam->versions || meta->markers != exam->markers)
         return error_set(err, -EIO,
                          "%s/%s reads differently each time: copy the directory to a sound disk first",
                          directory->disk.path, exam->name.text);
     if (before->shift != 0) { /* the writer has seen the times without it */
-        facts->shift = before->shift;
-        facts->newest = timestamp_shifted(facts->newest, before->shift);
-        facts->mortal = MIN(before->mortal, facts->versions);
-        facts->mean_end = before->mean_end;
+        meta->shift = before->shift;
+        meta->newest = timestamp_shifted(meta->newest, before->shift);
+        meta->versions_with_ttl = MIN(before->versions_with_ttl, meta->versions);
+        meta->mean_expiry = before->mean_expiry;
     }
     return 0;
 }
@@ -326,7 +325,7 @@ static int replace_file(struct examination *exam, struct error *err)
 
 static int salvage_file(struct survey *survey, struct file *file)
 {
-    struct examination exam = {.survey = survey, .file = file, .name = store_file_name(file->facts.number)};
+    struct examination exam = {.survey = survey, .file = file, .name = store_file_name(file->meta.number)};
     int rc = examine(&exam, &survey->call.error);
     survey->verdict->files++;
     survey->verdict->versions += exam.versions;

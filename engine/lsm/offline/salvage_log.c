@@ -28,7 +28,7 @@ static uint64_t segment_stop(const struct log_salvage *log, size_t at)
 /* ---- Saying what is lost ---- */
 
 /* Returns 1 the first time that it is asked about a column, and then 0. */
-static int is_news(struct log_salvage *log, const struct record_edit *edit, struct error *err)
+static int is_first_report(struct log_salvage *log, const struct record_edit *edit, struct error *err)
 {
     buffer_clear(&log->key);
     add_varint(&log->key, edit->family_id);
@@ -39,14 +39,14 @@ static int is_news(struct log_salvage *log, const struct record_edit *edit, stru
     struct tree_column *column = memstore_column(log->dropped, &key, key_hash(key.row));
     if (column && memstore_latest_put(column))
         return 0;
-    const struct version mark = {.expires = NEVER, .value = slice_of("")};
-    return column && memstore_add_put(log->dropped, column, 1, &mark, NULL) ? 1 : error_no_memory(err);
+    const struct version placeholder = {.expires = NEVER, .value = slice_of("")};
+    return column && memstore_add_put(log->dropped, column, 1, &placeholder, NULL) ? 1 : error_no_memory(err);
 }
 
 static int drop_append(struct replay *replay, const struct record_edit *edit, struct error *err)
 {
     struct log_salvage *log = CONTAINER_OF(replay, struct log_salvage, replay);
-    int rc = is_news(log, edit, err);
+    int rc = is_first_report(log, edit, err);
     if (rc <= 0)
         return rc;
     if (!log->has_holes)
@@ -72,17 +72,17 @@ static void tell_hole(struct log_salvage *log, uint64_t last, int64_t until)
                   last + 1 - log->next, log->next, last);
     if (log->last_time > 0) {
         buffer_add_text(&survey->line, ", from ");
-        add_time(&survey->line, log->last_time);
+        survey_format_time(&survey->line, log->last_time);
     }
     if (until > 0) {
         buffer_add_text(&survey->line, ", until ");
-        add_time(&survey->line, until);
+        survey_format_time(&survey->line, until);
     }
     buffer_add_text(&survey->line, "; what they replaced or deleted, in any table, may show again");
     survey_tell(survey, (struct finding){
                             .kind = FINDING_LOST_RECORDS, .first_record = log->next, .last_record = last});
     log->has_holes = true;
-    log->replay.doubtful_tick = log->replay.tick;
+    log->replay.last_doubtful_edit = log->replay.last_edit_number;
     log->next = last + 1;
 }
 
@@ -167,7 +167,7 @@ static int read_segments(struct log_salvage *log, struct error *err)
     return rc;
 }
 
-static int equip_tables(struct survey *survey)
+static int add_memstores(struct survey *survey)
 {
     const struct table_list *tables = &survey->directory->catalog->tables;
     for (size_t i = 0; i < tables->count; i++)
@@ -189,7 +189,7 @@ int salvage_log(struct survey *survey)
         .segment = directory->manifest.first_needed,
         .dropped = memstore_new(NULL),
     };
-    int rc = log.dropped ? equip_tables(survey) : error_no_memory(err);
+    int rc = log.dropped ? add_memstores(survey) : error_no_memory(err);
     if (rc == 0)
         rc = replay_begin(&log.replay, directory->catalog, err);
     if (rc == 0)

@@ -21,7 +21,7 @@ static void add_bound(struct buffer *out, struct slice key, const char *as_itsel
     add_quoted(out, slice_head(key, key.len - is_successor));
 }
 
-void add_rows(struct buffer *out, struct key_range rows)
+void survey_format_rows(struct buffer *out, struct key_range rows)
 {
     if (rows.stop.len == rows.start.len + 1 && slice_starts_with(rows.stop, rows.start) &&
         rows.stop.data[rows.start.len] == 0) {
@@ -36,7 +36,7 @@ void add_rows(struct buffer *out, struct key_range rows)
         add_bound(out, rows.stop, rows.start.len > 0 ? " and before " : " before ", " through ");
 }
 
-void add_time(struct buffer *out, int64_t ms)
+void survey_format_time(struct buffer *out, int64_t ms)
 {
     struct tm parts = {0};
     char text[64];
@@ -51,8 +51,8 @@ void survey_tell(struct survey *survey, struct finding finding)
     buffer_printf(&survey->report, "%s\n", finding.text);
     survey->report.failed |= survey->line.failed;
     survey->verdict->has_losses |= finding.kind != FINDING_DAMAGE && finding.kind != FINDING_REMARK;
-    if (survey->listener && !survey->line.failed)
-        survey->listener->hear(survey->listener->context, &finding);
+    if (survey->sink && !survey->line.failed)
+        survey->sink->receive(survey->sink->context, &finding);
     buffer_clear(&survey->line);
 }
 
@@ -113,7 +113,7 @@ void survey_loss(struct survey *survey, const struct table *table, uint64_t fami
         escape(line, family->schema->name, ESCAPE_FIELD);
         buffer_add_text(line, ", ");
     }
-    add_rows(line, rows);
+    survey_format_rows(line, rows);
     if (qualifier) {
         buffer_add_text(line, ", qualifier ");
         add_quoted(line, *qualifier);

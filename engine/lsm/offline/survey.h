@@ -7,7 +7,7 @@
 struct survey {
     struct closed_directory *directory;
     bool repairing;
-    const struct finding_listener *listener;
+    const struct finding_sink *sink;
     struct verdict *verdict;
     struct buffer line;    /* the finding that is being worded */
     struct buffer report;  /* all the lines so far */
@@ -33,8 +33,8 @@ void survey_loss(struct survey *survey, const struct table *table, uint64_t fami
 
 /* ---- For the text of findings and dumps ---- */
 
-void add_rows(struct buffer *out, struct key_range rows);
-void add_time(struct buffer *out, int64_t ms);
+void survey_format_rows(struct buffer *out, struct key_range rows);
+void survey_format_time(struct buffer *out, int64_t ms);
 
 /* ---- The steps. Each leaves the catalog as a repair would commit it. ---- */
 

@@ -28,14 +28,14 @@ static void free_store(struct lsm *lsm)
     free(lsm);
 }
 
-static int change_nothing(UNUSED struct lsm *lsm, UNUSED struct catalog *draft, UNUSED const void *context,
+static int change_nothing(UNUSED struct lsm *lsm, UNUSED struct catalog *edited, UNUSED const void *context,
                           UNUSED struct error *err)
 {
     return 0;
 }
 
 /* Either way the manifest learns where the log ends, so that even the loss of a whole segment is noticed. */
-static int settle_log(struct lsm *lsm, struct call *call)
+static int record_log_end(struct lsm *lsm, struct call *call)
 {
     const int rc = wal_bytes(lsm->wal) > SHORT_LOG_BYTES ? flush_table(lsm, 0, call) : 0;
     const int committed = wal_bytes(lsm->wal) > 0 ? lsm_commit(lsm, change_nothing, NULL, &call->error) : 0;
@@ -45,10 +45,10 @@ static int settle_log(struct lsm *lsm, struct call *call)
 static int lsm_close(struct store *store, struct error *err)
 {
     struct lsm *lsm = lsm_of(store);
-    upkeep_stop(lsm);
+    threads_stop(lsm);
     const int rc = wal_sync(lsm->wal, wal_last(lsm->wal), err);
     struct call call = {0};
-    if (rc == 0 && !store->read_only && settle_log(lsm, &call) < 0)
+    if (rc == 0 && !store->read_only && record_log_end(lsm, &call) < 0)
         error_log_add(lsm->errors, "closing", call.error.message); /* nothing is lost: the log has it all */
     free_store(lsm);
     return rc;
@@ -85,7 +85,7 @@ static const struct store_ops lsm_ops = {
 
 static void shrink_cache(void *cache)
 {
-    cache_make_room(cache);
+    cache_shrink(cache);
 }
 
 /* By default the cache has whatever memstores and borrowers do not hold at the moment, which is an eighth at
@@ -143,9 +143,9 @@ int lsm_open(const char *path, const struct store_options *options, struct store
                                 .has_views = true,
                                 .has_atomic_batches = true}},
         .errors = options->errors,
-        .memstores = {.pages.lock = BRIEF_LOCK, .lock = PLAIN_LOCK},
+        .memstores = {.pages.lock = ADAPTIVE_LOCK, .lock = PLAIN_LOCK},
         .reserve = {.disk = &lsm->disk, .lock = PLAIN_LOCK},
-        .writer.lock = BRIEF_LOCK,
+        .writer.lock = ADAPTIVE_LOCK,
         .background = {.manual = options->manual_upkeep, .flush_lock = PLAIN_LOCK},
         .commits.lock = PLAIN_LOCK,
         .tasks.lock = PLAIN_LOCK,
@@ -170,9 +170,9 @@ int lsm_open(const char *path, const struct store_options *options, struct store
     if (rc == 0)
         rc = start_clock(lsm, recorded_time, options->reset_clock, err);
     if (rc == 0 && !options->read_only && !options->manual_upkeep)
-        rc = upkeep_start(lsm, err);
+        rc = threads_start(lsm, err);
     if (rc < 0) {
-        upkeep_stop(lsm);
+        threads_stop(lsm);
         free_store(lsm);
         return rc;
     }

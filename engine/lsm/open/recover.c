@@ -8,18 +8,18 @@
 
 static int check_directory_is_empty(struct disk *disk, struct error *err)
 {
-    struct census census;
-    const int rc = directory_census(disk, &census, err);
+    struct directory_listing listing;
+    const int rc = directory_list(disk, &listing, err);
     if (rc < 0)
         return rc;
-    if (census.backup_mark.text[0] != '\0')
+    if (listing.backup_marker.text[0] != '\0')
         return error_set(err, -EBADMSG,
                          "%s is a backup that was never finished, or has lost its " MANIFEST_NAME
                          ": run `cellfs backup` again, or else `cellfs repair`",
                          disk->path);
-    if (census.has_data || census.has_manifest_copy)
+    if (listing.has_data || listing.has_manifest_copy)
         return disk_damage(disk, MANIFEST_NAME, err, "the file is missing");
-    if (census.has_strangers)
+    if (listing.has_foreign_names)
         return error_set(err, -ENOTEMPTY, "%s is not empty, and is no cellfs data directory", disk->path);
     if (disk->read_only)
         return error_set(err, -ENOENT, "%s holds no store, and none is made read-only", disk->path);
@@ -55,7 +55,7 @@ static int load_manifest(struct lsm *lsm, struct buffer *bytes, struct manifest 
     atomic_store(&lsm->reserve.manifest_bytes, bytes->len);
     lsm->id = manifest->id;
     for (size_t i = 0; rc == 0 && i < catalog->tables.count; i++)
-        rc = lsm_equip_table(lsm, catalog->tables.items[i], err);
+        rc = lsm_init_families(lsm, catalog->tables.items[i], err);
     catalog_seal(catalog);
     catalog_count_live_bytes(catalog, catalog);
     return rc;
@@ -80,7 +80,7 @@ static int64_t time_shown_by_files(struct lsm *lsm, const struct buffer *files)
     const int64_t tried = lsm->disk.env->now_ms(lsm->disk.env) - CLOCK_TRIAL_MS;
     int64_t latest = 0;
     for (size_t i = 0; i < BUFFER_COUNT(files, struct file *); i++) {
-        const int64_t written_at = BUFFER_ITEMS(files, struct file *)[i]->facts.written_at;
+        const int64_t written_at = BUFFER_ITEMS(files, struct file *)[i]->meta.written_at;
         if (written_at < tried)
             latest = MAX(latest, written_at);
     }
@@ -95,20 +95,20 @@ static int replay_log(struct lsm *lsm, const struct manifest *manifest, int64_t 
     if (rc == 0)
         rc = wal_open(&lsm->disk, &how, &lsm->wal, err);
     replay_free(&replay);
-    lsm->writer.last_edit_number = replay.tick;
+    lsm->writer.last_edit_number = replay.last_edit_number;
     *time = replay.time;
     atomic_store(&lsm->writer.read_point, lsm->writer.last_edit_number);
     return rc;
 }
 
-static int note_backup_mark(struct lsm *lsm, const struct manifest *manifest, struct error *err)
+static int note_backup_marker(struct lsm *lsm, const struct manifest *manifest, struct error *err)
 {
-    struct census census;
-    const int rc = directory_census(&lsm->disk, &census, err);
-    lsm->writer.backup_mark = census.backup_mark;
+    struct directory_listing listing;
+    const int rc = directory_list(&lsm->disk, &listing, err);
+    lsm->writer.backup_marker = listing.backup_marker;
     return rc < 0
                ? rc
-               : directory_check_log_is_own(&lsm->disk, &census, wal_last(lsm->wal) > manifest->synced, err);
+               : directory_check_log_is_own(&lsm->disk, &listing, wal_last(lsm->wal) > manifest->synced, err);
 }
 
 /* ---- Tidying ---- */
@@ -147,7 +147,7 @@ int lsm_recover(struct lsm *lsm, int64_t *time, struct error *err)
     if (rc == 0)
         *time = MAX(*time, time_shown_by_files(lsm, &files));
     if (rc == 0)
-        rc = note_backup_mark(lsm, &manifest, err);
+        rc = note_backup_marker(lsm, &manifest, err);
     if (rc == 0 && !disk->read_only)
         rc = renew_manifest_copy(disk, buffer_slice(&bytes), err);
     if (rc == 0 && !disk->read_only)
@@ -156,6 +156,6 @@ int lsm_recover(struct lsm *lsm, int64_t *time, struct error *err)
     files_release(&files);
     buffer_free(&bytes);
     if (rc == 0)
-        lsm_take_stock_locked(lsm);
+        lsm_recount_locked(lsm);
     return rc;
 }

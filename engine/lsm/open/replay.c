@@ -55,13 +55,14 @@ static int replay_edit(struct replay *replay, const struct destination *to, cons
     if (!column)
         return error_no_memory(err);
     const struct edit *base = edit->kind == EDIT_APPEND ? memstore_latest_put(column) : NULL;
-    if (edit->kind == EDIT_APPEND && (!base || base->tick <= replay->doubtful_tick ||
+    if (edit->kind == EDIT_APPEND && (!base || base->number <= replay->last_doubtful_edit ||
                                       base->value_len + edit->version.value.len > VALUE_MAX))
         return replay->drop_append ? replay->drop_append(replay, edit, err) : malformed(sequence, err);
-    const uint64_t tick = ++replay->tick;
-    const struct edit *added = edit->kind <= EDIT_APPEND
-                                   ? memstore_add_put(memstore, column, tick, &edit->version, base)
-                                   : memstore_add_floor(memstore, column, tick, edit->version.timestamp);
+    const uint64_t edit_number = ++replay->last_edit_number;
+    const struct edit *added =
+        edit->kind <= EDIT_APPEND
+            ? memstore_add_put(memstore, column, edit_number, &edit->version, base)
+            : memstore_add_floor(memstore, column, edit_number, edit->version.timestamp);
     if (added && edit->kind <= EDIT_APPEND)
         memstore_count_put(memstore, added, base, edit->qualifier.len, to->versions);
     return added ? 0 : error_no_memory(err);

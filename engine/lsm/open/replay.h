@@ -6,12 +6,12 @@
 
 struct replay {
     struct buffer destinations; /* by family id */
-    uint64_t tick;              /* of the last edit */
+    uint64_t last_edit_number;  /* of the last edit */
     int64_t time;               /* of the latest record */
 
     /* For a log with holes. An append builds on the value before, which a lost record may have changed. One
-     * whose base is missing, or is no later than `doubtful_tick`, goes to `drop_append` instead. */
-    uint64_t doubtful_tick;
+     * whose base is missing, or is no later than `last_doubtful_edit`, goes to `drop_append` instead. */
+    uint64_t last_doubtful_edit;
     int (*drop_append)(struct replay *replay, const struct record_edit *edit, struct error *err);
 };
 

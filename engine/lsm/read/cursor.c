@@ -3,7 +3,7 @@
 #include "engine/lsm/read/columns.h"
 #include "engine/lsm/read/dead_rows.h"
 #include "engine/lsm/read/read.h"
-#include "engine/lsm/read/select_cells.h"
+#include "engine/lsm/read/selector.h"
 #include "engine/lsm/state/ops.h"
 
 #define FIRST_BATCH_ROWS 16
@@ -25,14 +25,14 @@
 #define HUGE_VALUE_BYTES (8 * MIB)
 
 /* After so many turns without a row, deleted ones say, going on counts as waiting. */
-#define BRIEF_TURNS 8
+#define NONBLOCKING_TURNS 8
 
 /* After so many empty rows in a row, a cursor takes them for the start of a gap. */
-#define FIRST_PATIENCE 16
+#define FIRST_EMPTY_ROW_LIMIT 16
 
 /* One family of the scan. */
-struct lane {
-    struct gather gather;
+struct family_reader {
+    struct selector selector;
     struct merge merge;
     bool in_row;
 };
@@ -41,10 +41,10 @@ struct lsm_cursor {
     struct cursor cursor;
     struct lsm *lsm;
     struct table *table;
-    struct moment moment;
+    struct table_view view;
     struct scan scan;
-    struct lane *lanes;
-    size_t lane_count;
+    struct family_reader *readers;
+    size_t reader_count;
     struct arena arena;
 
     struct buffer sought;        /* the bound that a seek has set, as a source takes it */
@@ -55,9 +55,9 @@ struct lsm_cursor {
     bool row_finished;     /* the lanes are still on it, so that a short scan reads no further than it must */
     bool region_untouched; /* it has neither shown a row of the region, nor skipped any */
     size_t empty_rows;     /* since the last row that it showed */
-    size_t patience;       /* it skips dead rows once there are so many */
+    size_t empty_row_limit; /* it skips dead rows once there are so many */
     struct slice key;
-    size_t next_lane;
+    size_t next_reader;
     struct error failure; /* sticks until a seek */
 
     /* The batch. */
@@ -65,7 +65,7 @@ struct lsm_cursor {
     size_t next_row_capacity;
     struct row *rows;
     size_t row_count;
-    struct basket basket;
+    struct cell_sink sink;
     struct arena batch_arena;
     bool frugal;
     size_t accounted_bytes; /* what the store was last told that the cursor holds */
@@ -80,8 +80,8 @@ static struct lsm_cursor *self_of(struct cursor *cursor)
 
 static void close_region(struct lsm_cursor *self)
 {
-    for (size_t i = 0; self->region_open && i < self->lane_count; i++)
-        merge_close(&self->lanes[i].merge);
+    for (size_t i = 0; self->region_open && i < self->reader_count; i++)
+        merge_close(&self->readers[i].merge);
     self->region_open = self->row_open = self->row_finished = false;
 }
 
@@ -115,9 +115,10 @@ static void go_to_next_region(struct lsm_cursor *self)
         self->region += self->scan.reversed ? -1 : 1;
 }
 
-static struct family_scan family_scan_of(struct lsm_cursor *self, struct lane *lane, struct key_range range)
+static struct family_scan family_scan_of(struct lsm_cursor *self, struct family_reader *reader,
+                                         struct key_range range)
 {
-    return (struct family_scan){self->lsm, &self->moment, lane->gather.family, &lane->merge, range};
+    return (struct family_scan){self->lsm, &self->view, reader->selector.family, &reader->merge, range};
 }
 
 static struct key_range range_in_region(const struct lsm_cursor *self)
@@ -125,13 +126,14 @@ static struct key_range range_in_region(const struct lsm_cursor *self)
     return key_range_intersect(self->region->range, remaining_range(self));
 }
 
-static int open_lane(struct lsm_cursor *self, struct lane *lane, struct key_range range, struct error *err)
+static int open_reader(struct lsm_cursor *self, struct family_reader *reader, struct key_range range,
+                       struct error *err)
 {
-    const struct family *family = lane->gather.family;
+    const struct family *family = reader->selector.family;
     struct memstore *memstores[] = {family->active, family->frozen};
     for (size_t i = 0; i < COUNT_OF(memstores); i++)
         if (memstore_bytes(memstores[i]) > 0 &&
-            !merge_add_memstore(&lane->merge, memstores[i], self->moment.tick, range))
+            !merge_add_memstore(&reader->merge, memstores[i], self->view.read_point, range))
             return error_no_memory(err);
     struct block_policy policy = family_policy(family);
     policy.cache = policy.cache && !self->scan.read_once;
@@ -140,26 +142,26 @@ static int open_lane(struct lsm_cursor *self, struct lane *lane, struct key_rang
         if (run->family_id != family->id)
             continue;
         const struct key_range part = key_range_intersect(range, run->range);
-        if (!key_range_is_empty(part) && !merge_add_file(&lane->merge, run->file, part, policy))
+        if (!key_range_is_empty(part) && !merge_add_file(&reader->merge, run->file, part, policy))
             return error_no_memory(err);
     }
-    lane->merge.family_now = family_ttl_time(family, lane->merge.now);
-    gather_restart(&lane->gather);
-    const struct family_scan scan = family_scan_of(self, lane, range);
+    reader->merge.family_now = family_ttl_time(family, reader->merge.now);
+    selector_restart(&reader->selector);
+    const struct family_scan scan = family_scan_of(self, reader, range);
     return dead_rows_seek_first(&scan, err);
 }
 
 static int open_region(struct lsm_cursor *self, struct error *err)
 {
     const struct key_range range = range_in_region(self);
-    for (size_t i = 0; i < self->lane_count; i++)
-        merge_init(&self->lanes[i].merge, self->lanes[i].gather.family->schema, self->moment.now,
+    for (size_t i = 0; i < self->reader_count; i++)
+        merge_init(&self->readers[i].merge, self->readers[i].selector.family->schema, self->view.now,
                    self->scan.reversed);
     self->region_open = self->region_untouched = true;
     self->empty_rows = 0;
     int rc = 0;
-    for (size_t i = 0; rc == 0 && i < self->lane_count && !key_range_is_empty(range); i++)
-        rc = open_lane(self, &self->lanes[i], range, err);
+    for (size_t i = 0; rc == 0 && i < self->reader_count && !key_range_is_empty(range); i++)
+        rc = open_reader(self, &self->readers[i], range, err);
     return rc;
 }
 
@@ -168,45 +170,47 @@ static int open_region(struct lsm_cursor *self, struct error *err)
 /* Picks the lanes that are at the next row. Returns 1, or 0 if the region has no more. */
 static int open_row(struct lsm_cursor *self, struct error *err)
 {
-    const struct lane *first = NULL;
-    for (struct lane *lane = self->lanes; lane < self->lanes + self->lane_count; lane++) {
-        const int rc = self->row_finished && lane->in_row ? merge_next_row(&lane->merge, err) : 0;
+    const struct family_reader *first = NULL;
+    for (struct family_reader *reader = self->readers; reader < self->readers + self->reader_count;
+         reader++) {
+        const int rc = self->row_finished && reader->in_row ? merge_next_row(&reader->merge, err) : 0;
         if (rc < 0)
             return rc;
-        if (lane->merge.has_row &&
-            (!first || (slice_compare(lane->merge.row, first->merge.row) < 0) != self->scan.reversed))
-            first = lane;
+        if (reader->merge.has_row &&
+            (!first || (slice_compare(reader->merge.row, first->merge.row) < 0) != self->scan.reversed))
+            first = reader;
     }
     self->row_finished = self->row_shown = false;
     self->row_open = first != NULL;
     if (!first)
         return 0;
     self->key = first->merge.row;
-    self->next_lane = 0;
-    for (struct lane *lane = self->lanes; lane < self->lanes + self->lane_count; lane++)
-        lane->in_row = lane == first || (lane->merge.has_row && slice_equal(lane->merge.row, self->key));
+    self->next_reader = 0;
+    for (struct family_reader *reader = self->readers; reader < self->readers + self->reader_count; reader++)
+        reader->in_row =
+            reader == first || (reader->merge.has_row && slice_equal(reader->merge.row, self->key));
     return 1;
 }
 
 /* Adds the open row, or as much of it as fits. Returns 1 if it is finished. */
 static int read_row(struct lsm_cursor *self, struct error *err)
 {
-    struct basket *basket = &self->basket;
-    const size_t first_cell = basket->count;
+    struct cell_sink *sink = &self->sink;
+    const size_t first_cell = sink->count;
     int finished = 1;
-    for (; self->next_lane < self->lane_count; self->next_lane++) {
-        struct lane *lane = &self->lanes[self->next_lane];
-        if (!lane->in_row)
+    for (; self->next_reader < self->reader_count; self->next_reader++) {
+        struct family_reader *reader = &self->readers[self->next_reader];
+        if (!reader->in_row)
             continue;
-        finished = gather_row(&lane->gather, &lane->merge, basket, err);
-        if (finished <= 0 || (self->scan.selection.detail == DETAIL_FIRST && basket->count > first_cell))
+        finished = selector_read_row(&reader->selector, &reader->merge, sink, err);
+        if (finished <= 0 || (self->scan.selection.detail == DETAIL_FIRST && sink->count > first_cell))
             break;
     }
     if (finished < 0)
         return finished;
-    if (basket->count > first_cell || (finished && self->row_shown)) {
+    if (sink->count > first_cell || (finished && self->row_shown)) {
         self->rows[self->row_count++] =
-            (struct row){self->key, &basket->cells[first_cell], basket->count - first_cell, !finished};
+            (struct row){self->key, &sink->cells[first_cell], sink->count - first_cell, !finished};
         self->row_shown = true;
         self->region_untouched = false;
     }
@@ -219,8 +223,8 @@ static int read_row(struct lsm_cursor *self, struct error *err)
 static size_t held_block_bytes(const struct lsm_cursor *self)
 {
     size_t held = 0;
-    for (size_t i = 0; self->region_open && i < self->lane_count; i++)
-        held += self->lanes[i].merge.held_bytes;
+    for (size_t i = 0; self->region_open && i < self->reader_count; i++)
+        held += self->readers[i].merge.held_bytes;
     return held;
 }
 
@@ -228,9 +232,10 @@ static size_t held_block_bytes(const struct lsm_cursor *self)
 static int skip_dead_rows(struct lsm_cursor *self, struct error *err)
 {
     int most = 0;
-    for (struct lane *lane = self->lanes; lane < self->lanes + self->lane_count; lane++) {
-        const struct family_scan scan = family_scan_of(self, lane, range_in_region(self));
-        const int rows = lane->merge.has_row ? dead_rows_skip(&scan, self->region_untouched, err) : 0;
+    for (struct family_reader *reader = self->readers; reader < self->readers + self->reader_count;
+         reader++) {
+        const struct family_scan scan = family_scan_of(self, reader, range_in_region(self));
+        const int rows = reader->merge.has_row ? dead_rows_skip(&scan, self->region_untouched, err) : 0;
         if (rows < 0)
             return rows;
         most = MAX(most, rows);
@@ -239,31 +244,31 @@ static int skip_dead_rows(struct lsm_cursor *self, struct error *err)
     if (most < DEAD_ROWS_MAX)
         self->empty_rows = 0;
     /* Rows may also be empty because of the selection, and short gaps are not worth noting. */
-    if (most < 16 * FIRST_PATIENCE)
-        self->patience *= 2;
+    if (most < 16 * FIRST_EMPTY_ROW_LIMIT)
+        self->empty_row_limit *= 2;
     return 0;
 }
 
 /* Fills the batch from the present region. Returns 1 if that is at its end. */
 static int fill_batch(struct lsm_cursor *self, struct error *err)
 {
-    const struct basket *basket = &self->basket;
+    const struct cell_sink *sink = &self->sink;
     size_t widest = 0;
     /* Rows that turn out to have no cells count too, so that a long stretch of them can be cancelled. */
     for (size_t visited = 0; self->row_count < self->row_capacity && visited < 64 * BATCH_ROWS; visited++) {
         int rc = self->row_open ? 1 : open_row(self, err);
         if (rc <= 0)
             return rc < 0 ? rc : 1;
-        if (self->empty_rows >= self->patience)
+        if (self->empty_rows >= self->empty_row_limit)
             return self->row_count == 0 ? skip_dead_rows(self, err) : 0;
-        const size_t before = basket->count;
+        const size_t before = sink->count;
         rc = read_row(self, err);
         if (rc <= 0)
             return rc;
         /* The batch ends between rows where it can, since parts are more work for the caller. */
-        widest = MAX(widest, basket->count - before);
-        if (basket->count + widest >= basket->capacity ||
-            MAX(basket->bytes, held_block_bytes(self)) >= basket->byte_limit / 2)
+        widest = MAX(widest, sink->count - before);
+        if (sink->count + widest >= sink->capacity ||
+            MAX(sink->bytes, held_block_bytes(self)) >= sink->byte_limit / 2)
             break;
     }
     return 0;
@@ -277,16 +282,16 @@ static void account(struct lsm_cursor *self, size_t bytes)
     atomic_fetch_add(&self->lsm->cursor_bytes, bytes - self->accounted_bytes);
     atomic_fetch_add(&self->lsm->memstores.pages.held_bytes, bytes - self->accounted_bytes);
     self->accounted_bytes = bytes;
-    cache_make_room(&self->lsm->pool.cache);
+    cache_shrink(&self->lsm->pool.cache);
 }
 
 static void account_for_batch(struct lsm_cursor *self)
 {
     size_t bytes = self->arena.bytes + self->batch_arena.bytes + held_block_bytes(self);
-    for (size_t i = 0; self->region_open && i < self->lane_count; i++) {
+    for (size_t i = 0; self->region_open && i < self->reader_count; i++) {
         if (self->frugal)
-            merge_drop_readahead(&self->lanes[i].merge);
-        bytes += merge_readahead_bytes(&self->lanes[i].merge);
+            merge_drop_readahead(&self->readers[i].merge);
+        bytes += merge_readahead_bytes(&self->readers[i].merge);
     }
     account(self, bytes / ACCOUNTING_BYTES * ACCOUNTING_BYTES);
 }
@@ -294,8 +299,8 @@ static void account_for_batch(struct lsm_cursor *self)
 /* In a spilled memstore, each row of a batch may bring its own pages back into memory. */
 static bool should_be_frugal(const struct lsm_cursor *self)
 {
-    for (size_t i = 0; i < self->lane_count; i++) {
-        const struct family *family = self->lanes[i].gather.family;
+    for (size_t i = 0; i < self->reader_count; i++) {
+        const struct family *family = self->readers[i].selector.family;
         if (memstore_is_spilled(family->active) || memstore_is_spilled(family->frozen))
             return true;
     }
@@ -304,22 +309,22 @@ static bool should_be_frugal(const struct lsm_cursor *self)
 
 static int start_batch(struct lsm_cursor *self, struct error *err)
 {
-    for (size_t i = 0; self->region_open && i < self->lane_count; i++)
-        merge_release(&self->lanes[i].merge);
+    for (size_t i = 0; self->region_open && i < self->reader_count; i++)
+        merge_release(&self->readers[i].merge);
     if (self->batch_arena.chunks)
         arena_reset(&self->batch_arena);
-    struct basket *basket = &self->basket;
-    self->row_count = basket->count = basket->bytes = 0;
+    struct cell_sink *sink = &self->sink;
+    self->row_count = sink->count = sink->bytes = 0;
     self->frugal = should_be_frugal(self);
     self->row_capacity = MIN(self->next_row_capacity, self->frugal ? FRUGAL_BATCH_ROWS : BATCH_ROWS);
-    basket->byte_limit = 2 * (self->frugal ? FRUGAL_BATCH_BYTES : BATCH_BYTES);
+    sink->byte_limit = 2 * (self->frugal ? FRUGAL_BATCH_BYTES : BATCH_BYTES);
 
     const size_t cells =
-        MIN(MAX(8 * self->row_capacity, self->row_open ? 4 * basket->capacity : 0), BATCH_CELLS);
-    if (cells > basket->capacity) {
-        basket->cells = arena_alloc(&self->arena, cells * sizeof(struct cell));
+        MIN(MAX(8 * self->row_capacity, self->row_open ? 4 * sink->capacity : 0), BATCH_CELLS);
+    if (cells > sink->capacity) {
+        sink->cells = arena_alloc(&self->arena, cells * sizeof(struct cell));
         self->rows = arena_alloc(&self->arena, MIN(cells, BATCH_ROWS) * sizeof(struct row));
-        basket->capacity = self->arena.failed ? 0 : cells;
+        sink->capacity = self->arena.failed ? 0 : cells;
     }
     return arena_check(&self->arena, err);
 }
@@ -343,7 +348,7 @@ static int lsm_cursor_next(struct cursor *cursor, struct rows *batch, struct cal
     struct lsm_cursor *self = self_of(cursor);
     self->row_count = 0;
     for (unsigned turns = 0; self->region && self->row_count == 0 && self->failure.code == 0; turns++) {
-        const int rc = turns < BRIEF_TURNS ? call_check_cancelled(call) : call_may_wait(call);
+        const int rc = turns < NONBLOCKING_TURNS ? call_check_cancelled(call) : call_may_wait(call);
         if (rc < 0)
             return rc;
         if (advance(self, &call->error) < 0)
@@ -354,7 +359,7 @@ static int lsm_cursor_next(struct cursor *cursor, struct rows *batch, struct cal
         return self->failure.code;
     }
     self->next_row_capacity = MIN(4 * self->row_capacity, BATCH_ROWS);
-    *batch = (struct rows){self->rows, self->row_count, validity_ms(self->lsm, self->basket.valid_until)};
+    *batch = (struct rows){self->rows, self->row_count, validity_ms(self->lsm, self->sink.valid_until)};
     return self->row_count > 0;
 }
 
@@ -389,14 +394,14 @@ static int lsm_cursor_seek(struct cursor *cursor, struct slice key, struct call 
 static int lsm_cursor_fork(struct cursor *cursor, const struct scan *scan, struct cursor **out,
                            struct call *call)
 {
-    return cursor_open_at(self_of(cursor)->lsm, &self_of(cursor)->moment, scan, out, &call->error);
+    return cursor_open_at(self_of(cursor)->lsm, &self_of(cursor)->view, scan, out, &call->error);
 }
 
 static const struct run *largest_run(const struct lsm_cursor *self, const struct region *region)
 {
     const struct run *largest = NULL;
-    for (size_t i = 0; i < self->lane_count; i++) {
-        const struct run *run = region_store_size(region, self->lanes[i].gather.family->id).largest;
+    for (size_t i = 0; i < self->reader_count; i++) {
+        const struct run *run = region_store_size(region, self->readers[i].selector.family->id).largest;
         if (run && (!largest || run->bytes > largest->bytes))
             largest = run;
     }
@@ -406,7 +411,7 @@ static const struct run *largest_run(const struct lsm_cursor *self, const struct
 static bool has_huge_values(const struct region *region)
 {
     for (size_t i = 0; i < region->run_count; i++)
-        if (region->runs[i].file->facts.longest_value > HUGE_VALUE_BYTES)
+        if (region->runs[i].file->meta.longest_value > HUGE_VALUE_BYTES)
             return true;
     return false;
 }
@@ -460,9 +465,9 @@ static int lsm_cursor_columns(struct cursor *cursor, struct arena *arena, struct
     const struct lsm_cursor *self = self_of(cursor);
     struct buffer found = {0};
     int rc = 1;
-    for (size_t i = 0; rc > 0 && i < self->lane_count; i++)
-        rc = family_list_columns(self->table, self->lanes[i].gather.family, self->scan.range, arena, &found,
-                                 &call->error);
+    for (size_t i = 0; rc > 0 && i < self->reader_count; i++)
+        rc = family_list_columns(self->table, self->readers[i].selector.family, self->scan.range, arena,
+                                 &found, &call->error);
     *count = BUFFER_COUNT(&found, struct column);
     *out = move_into(arena, &found);
     return rc > 0 && arena->failed ? error_no_memory(&call->error) : rc;
@@ -480,20 +485,20 @@ static void lsm_cursor_close(struct cursor *cursor)
     free(self);
 }
 
-static void choose_lanes(struct lsm_cursor *self)
+static void choose_families(struct lsm_cursor *self)
 {
     const struct table *table = self->table;
-    struct gather *gathers = ARENA_NEW(&self->arena, struct gather, table->family_count);
+    struct selector *selectors = ARENA_NEW(&self->arena, struct selector, table->family_count);
     size_t count = 0;
-    for (size_t i = 0; gathers && i < table->family_count; i++)
-        count += gather_init(&gathers[count], &self->scan.selection, &table->families[i], &self->arena);
-    self->lanes = arena_alloc(&self->arena, count * sizeof(struct lane));
-    for (; self->lanes && self->lane_count < count; self->lane_count++)
-        self->lanes[self->lane_count].gather = gathers[self->lane_count];
+    for (size_t i = 0; selectors && i < table->family_count; i++)
+        count += selector_init(&selectors[count], &self->scan.selection, &table->families[i], &self->arena);
+    self->readers = arena_alloc(&self->arena, count * sizeof(struct family_reader));
+    for (; self->readers && self->reader_count < count; self->reader_count++)
+        self->readers[self->reader_count].selector = selectors[self->reader_count];
 }
 
-int cursor_open_at(struct lsm *lsm, const struct moment *moment, const struct scan *scan, struct cursor **out,
-                   struct error *err)
+int cursor_open_at(struct lsm *lsm, const struct table_view *view, const struct scan *scan,
+                   struct cursor **out, struct error *err)
 {
     static const struct cursor_ops ops = {
         .next = lsm_cursor_next,
@@ -504,7 +509,7 @@ int cursor_open_at(struct lsm *lsm, const struct moment *moment, const struct sc
         .columns = lsm_cursor_columns,
         .keeps_moment = true,
     };
-    const int rc = selection_check_families(&scan->selection, moment->table, err);
+    const int rc = selection_check_families(&scan->selection, view->table, err);
     if (rc < 0)
         return rc;
     struct lsm_cursor *self = malloc(sizeof *self);
@@ -513,16 +518,16 @@ int cursor_open_at(struct lsm *lsm, const struct moment *moment, const struct sc
     *self = (struct lsm_cursor){
         .cursor.ops = &ops,
         .lsm = lsm,
-        .table = moment->table,
-        .moment = *moment,
+        .table = view->table,
+        .view = *view,
         .scan = *scan,
-        .patience = FIRST_PATIENCE,
-        .basket = {.arena = &self->batch_arena, .valid_until = NEVER},
+        .empty_row_limit = FIRST_EMPTY_ROW_LIMIT,
+        .sink = {.arena = &self->batch_arena, .valid_until = NEVER},
     };
     table_ref(self->table);
     self->scan.range = key_range_copy(scan->range, &self->arena);
     self->scan.selection = selection_copy(&scan->selection, &self->arena);
-    choose_lanes(self);
+    choose_families(self);
     if (self->arena.failed) {
         lsm_cursor_close(&self->cursor);
         return error_no_memory(err);
@@ -540,18 +545,18 @@ int lsm_scan(struct store *store, const char *table, const struct scan *scan, st
     struct table *found = NULL;
     const struct epoch_pass pass = epoch_enter(&lsm->epoch);
     const struct catalog *catalog;
-    struct moment moment;
+    struct table_view view;
     int rc;
     /* A table that was replaced before the tick was read may lack some of the edits up to that tick. */
     do {
         catalog = lsm_catalog(lsm);
         rc = catalog_need_table(catalog, table, &found, &call->error);
-        moment = moment_of(lsm, found);
+        view = table_view_now(lsm, found);
     } while (catalog != lsm_catalog(lsm));
     if (rc == 0)
         rc = table_check_readable(found, &call->error);
     if (rc == 0)
-        rc = cursor_open_at(lsm, &moment, scan, out, &call->error);
+        rc = cursor_open_at(lsm, &view, scan, out, &call->error);
     epoch_leave(pass);
     return rc;
 }

@@ -6,9 +6,9 @@
 /* A gap of fewer rows is noted only if the write lock is free at once. */
 #define ROWS_WORTH_WAITING 2048
 
-static struct gap_moment gap_moment_of(const struct family_scan *scan)
+static struct gap_view gap_view_of(const struct family_scan *scan)
 {
-    return (struct gap_moment){scan->family->gap_generation, scan->moment->tick, scan->moment->now};
+    return (struct gap_view){scan->family->gap_generation, scan->view->read_point, scan->view->now};
 }
 
 static struct slice first_bound(const struct family_scan *scan)
@@ -21,8 +21,8 @@ static struct slice first_bound(const struct family_scan *scan)
 static int seek_past_gap(const struct family_scan *scan, struct buffer *bound, bool is_there,
                          struct error *err)
 {
-    const struct gap_moment moment = gap_moment_of(scan);
-    const bool jumped = gaps_jump(scan->family->gaps, &moment, scan->merge->reversed, bound);
+    const struct gap_view view = gap_view_of(scan);
+    const bool jumped = gaps_jump(scan->family->gaps, &view, scan->merge->reversed, bound);
     int rc = buffer_check(bound, err);
     if (rc == 0 && jumped && bound->len == 0)
         merge_close(scan->merge);
@@ -47,13 +47,13 @@ int dead_rows_seek_first(const struct family_scan *scan, struct error *err)
 /* Writers keep only known gaps true, so this looks for what they have put since the scan's moment. */
 static bool is_still_dead_locked(const struct family_scan *scan, struct key_range range)
 {
-    const struct table *table = catalog_table_by_id(lsm_catalog(scan->lsm), scan->moment->table->id);
+    const struct table *table = catalog_table_by_id(lsm_catalog(scan->lsm), scan->view->table->id);
     const struct family *family = table ? table_family_by_id(table, scan->family->id) : NULL;
     if (!family || family->active != scan->family->active ||
         family->gap_generation != scan->family->gap_generation)
         return false;
-    return scan->lsm->writer.last_edit_number == scan->moment->tick ||
-           !memstore_has_put_after(family->active, range, scan->moment->tick);
+    return scan->lsm->writer.last_edit_number == scan->view->read_point ||
+           !memstore_has_put_after(family->active, range, scan->view->read_point);
 }
 
 /* The bounds are in the scan's order, and the walk between them has passed so many rows. */
@@ -67,9 +67,9 @@ static void note_gap(const struct family_scan *scan, const struct buffer *from, 
     const struct key_range range = scan->merge->reversed
                                        ? (struct key_range){buffer_slice(to), buffer_slice(from)}
                                        : (struct key_range){buffer_slice(from), buffer_slice(to)};
-    const struct gap_moment moment = gap_moment_of(scan);
+    const struct gap_view view = gap_view_of(scan);
     if (is_still_dead_locked(scan, range))
-        gaps_add_locked(scan->family->gaps, range, &moment, store_clock_latest(&scan->lsm->clock));
+        gaps_add_locked(scan->family->gaps, range, &view, store_clock_latest(&scan->lsm->clock));
     pthread_mutex_unlock(lock);
 }
 

@@ -8,7 +8,7 @@
 /* One family of one region, as a scan reads it. */
 struct family_scan {
     struct lsm *lsm;
-    const struct moment *moment;
+    const struct table_view *view;
     const struct family *family;
     struct merge *merge;
     struct key_range range; /* the merge has every source that has rows in it */

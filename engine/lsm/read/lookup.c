@@ -13,7 +13,7 @@ static int64_t newest_in_runs(const struct search *search, size_t count)
     int64_t newest = -1;
     for (size_t i = 0; i < count; i++)
         if (search->region->runs[i].family_id == search->lookup->family->id)
-            newest = MAX(newest, search->region->runs[i].file->facts.newest);
+            newest = MAX(newest, search->region->runs[i].file->meta.newest);
     return newest;
 }
 
@@ -38,13 +38,13 @@ static int visit_source(struct search *search, struct source *source, int64_t ol
            (search->may_stop && source->has_version && source->version.timestamp >= older_newest);
 }
 
-static int run_may_hold(const struct lookup *lookup, const struct run *run, enum row_mark mark,
+static int run_may_hold(const struct lookup *lookup, const struct run *run, enum bloom_key_kind kind,
                         struct error *err)
 {
     if (run->family_id != lookup->family->id || !key_range_holds(run->range, lookup->row))
         return 0;
-    const struct filter_question question = {lookup->row, lookup->row_hash, mark, lookup->qualifier};
-    return file_may_hold(run->file, &question, err);
+    const struct bloom_query query = {lookup->row, lookup->row_hash, kind, lookup->qualifier};
+    return file_may_hold(run->file, &query, err);
 }
 
 static int visit_memstore(struct search *search, struct memstore *memstore, struct error *err)
@@ -56,16 +56,16 @@ static int visit_memstore(struct search *search, struct memstore *memstore, stru
     if (memstore == family->active && family->frozen)
         older_newest = MAX(older_newest, atomic_load_explicit(&family->frozen->newest, memory_order_relaxed));
     struct source *source =
-        merge_add_memstore(search->merge, memstore, search->lookup->moment->tick, (struct key_range){0});
+        merge_add_memstore(search->merge, memstore, search->lookup->view->read_point, (struct key_range){0});
     return visit_source(search, source, older_newest, err);
 }
 
 int lookup_open(const struct lookup *lookup, struct merge *merge, struct error *err)
 {
     const struct family *family = lookup->family;
-    struct search search = {lookup, merge, table_region_of(lookup->moment->table, lookup->row),
+    struct search search = {lookup, merge, table_region_of(lookup->view->table, lookup->row),
                             lookup->newest_only};
-    merge_init(merge, family->schema, lookup->moment->now, false);
+    merge_init(merge, family->schema, lookup->view->now, false);
     merge->family_now = family_ttl_time(family, merge->now);
 
     int done = visit_memstore(&search, family->active, err);
@@ -73,7 +73,7 @@ int lookup_open(const struct lookup *lookup, struct merge *merge, struct error *
         done = visit_memstore(&search, family->frozen, err);
     for (size_t i = search.region->run_count; done == 0 && i-- > 0;) {
         const struct run *run = &search.region->runs[i];
-        done = run_may_hold(lookup, run, MARK_PRESENT, err);
+        done = run_may_hold(lookup, run, BLOOM_KEY_ROW, err);
         if (done > 0)
             done = visit_source(
                 &search, merge_add_file(merge, run->file, (struct key_range){0}, family_policy(family)),
@@ -85,43 +85,43 @@ int lookup_open(const struct lookup *lookup, struct merge *merge, struct error *
     return 0;
 }
 
-static int outlook_of_runs(const struct lookup *lookup, struct column_outlook *outlook, struct error *err)
+static int hints_of_runs(const struct lookup *lookup, struct column_hints *hints, struct error *err)
 {
-    const struct region *region = table_region_of(lookup->moment->table, lookup->row);
+    const struct region *region = table_region_of(lookup->view->table, lookup->row);
     int rc = 0;
     for (size_t i = 0; rc >= 0 && i < region->run_count; i++) {
         const struct run *run = &region->runs[i];
-        if (!outlook->recent && run->file->facts.newest >= lookup->moment->now) {
-            rc = run_may_hold(lookup, run, MARK_PRESENT, err);
-            outlook->recent = rc > 0;
+        if (!hints->recent && run->file->meta.newest >= lookup->view->now) {
+            rc = run_may_hold(lookup, run, BLOOM_KEY_ROW, err);
+            hints->recent = rc > 0;
         }
-        if (rc >= 0 && !outlook->expiring && run->file->facts.expiring > 0) {
-            rc = run_may_hold(lookup, run, MARK_EXPIRING, err);
-            outlook->expiring = rc > 0;
+        if (rc >= 0 && !hints->expiring && run->file->meta.expiring > 0) {
+            rc = run_may_hold(lookup, run, BLOOM_KEY_OWN_TTL, err);
+            hints->expiring = rc > 0;
         }
     }
     return MIN(rc, 0);
 }
 
-int lookup_outlook(const struct lookup *lookup, const struct tree_column *active, struct epoch *epoch,
-                   struct column_outlook *outlook, struct error *err)
+int lookup_hints(const struct lookup *lookup, const struct tree_column *active, struct epoch *epoch,
+                 struct column_hints *hints, struct error *err)
 {
     const struct family *family = lookup->family;
-    const int64_t now = lookup->moment->now;
+    const int64_t now = lookup->view->now;
     const struct edit *edit = atomic_load_explicit(&active->newest, memory_order_relaxed);
-    *outlook = (struct column_outlook){.recent = edit && edit->highest >= now, .expiring = active->expiring};
+    *hints = (struct column_hints){.recent = edit && edit->highest >= now, .expiring = active->expiring};
 
     const struct memstore *frozen = family->frozen;
     if (frozen && (frozen->expiring || frozen->newest >= now) &&
         memstore_may_hold(frozen, lookup->row_hash)) {
-        outlook->recent = outlook->recent || frozen->newest >= now;
-        outlook->expiring = outlook->expiring || frozen->expiring;
+        hints->recent = hints->recent || frozen->newest >= now;
+        hints->expiring = hints->expiring || frozen->expiring;
     }
     if (family->files_newest < now && !family->files_expiring)
         return 0;
 
     const struct epoch_pass pass = epoch_enter(epoch);
-    const int rc = outlook_of_runs(lookup, outlook, err);
+    const int rc = hints_of_runs(lookup, hints, err);
     epoch_leave(pass);
     return rc;
 }

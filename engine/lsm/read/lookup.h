@@ -5,14 +5,14 @@
 #include "engine/lsm/merge/merge.h"
 
 /* A table as a reader sees it. */
-struct moment {
+struct table_view {
     struct table *table;
-    uint64_t tick;
+    uint64_t read_point;
     int64_t now;
 };
 
 struct lookup {
-    const struct moment *moment;
+    const struct table_view *view;
     const struct family *family;
     struct slice row;
     uint64_t row_hash;
@@ -25,16 +25,17 @@ struct lookup {
 MUST_CHECK int lookup_open(const struct lookup *lookup, struct merge *merge, struct error *err);
 
 /* What the column of a lookup may hold, as far as can be told without reading a block. */
-struct column_outlook {
+struct column_hints {
     bool recent;   /* a version that is not older than the moment */
     bool expiring; /* a version with a TTL of its own */
 };
 
 /* `active` is the column in the active memstore. For writers alone. */
-MUST_CHECK int lookup_outlook(const struct lookup *lookup, const struct tree_column *active,
-                              struct epoch *epoch, struct column_outlook *outlook, struct error *err);
+MUST_CHECK int lookup_hints(const struct lookup *lookup, const struct tree_column *active,
+                            struct epoch *epoch, struct column_hints *hints, struct error *err);
 
 static inline struct block_policy family_policy(const struct family *family)
 {
-    return (struct block_policy){.cache = family->schema->block_cache, .favoured = family->schema->in_memory};
+    return (struct block_policy){.cache = family->schema->block_cache,
+                                 .high_priority = family->schema->in_memory};
 }

@@ -5,19 +5,19 @@
 #include "engine/lsm/state/lsm.h"
 
 /* Reads the rows as lsm_get does, but at the moment `at` unless that is NULL. */
-MUST_CHECK int lsm_get_at(struct lsm *lsm, const char *table, const struct moment *at, size_t count,
+MUST_CHECK int lsm_get_at(struct lsm *lsm, const char *table, const struct table_view *at, size_t count,
                           const struct selection *selection, struct arena *arena, struct row *rows,
                           int64_t *valid_ms, struct call *call);
 /* The cursor takes its own reference to the moment's table, and does not ask whether that is enabled. */
-MUST_CHECK int cursor_open_at(struct lsm *lsm, const struct moment *moment, const struct scan *scan,
+MUST_CHECK int cursor_open_at(struct lsm *lsm, const struct table_view *view, const struct scan *scan,
                               struct cursor **out, struct error *err);
 
 /* The table must have been loaded first: its files may already lack what an earlier tick or time would show.
  */
-static inline struct moment moment_of(struct lsm *lsm, struct table *table)
+static inline struct table_view table_view_now(struct lsm *lsm, struct table *table)
 {
-    const uint64_t tick = atomic_load_explicit(&lsm->writer.read_point, memory_order_acquire);
-    return (struct moment){table, tick, lsm_now(lsm)};
+    const uint64_t read_point = atomic_load_explicit(&lsm->writer.read_point, memory_order_acquire);
+    return (struct table_view){table, read_point, lsm_now(lsm)};
 }
 
 /* A provisional time may be taken back, and what has expired by it then shows again. */

@@ -6,7 +6,7 @@
 struct view {
     struct store store;
     struct lsm *lsm;
-    uint64_t tick;
+    uint64_t read_point;
     int64_t now;
     size_t table_count;
     struct table *tables[]; /* The view has a reference to each. */
@@ -17,11 +17,11 @@ static struct view *view_of(struct store *store)
     return CONTAINER_OF(store, struct view, store);
 }
 
-static int find_table(const struct view *view, const char *name, struct moment *out, struct error *err)
+static int find_table(const struct view *view, const char *name, struct table_view *out, struct error *err)
 {
     for (size_t i = 0; i < view->table_count; i++) {
         if (strcmp(view->tables[i]->name, name) == 0) {
-            *out = (struct moment){view->tables[i], view->tick, view->now};
+            *out = (struct table_view){view->tables[i], view->read_point, view->now};
             return 0;
         }
     }
@@ -33,30 +33,31 @@ static int view_get(struct store *store, const char *table, UNUSED const struct 
                     const struct selection *selection, struct arena *arena, struct row *rows,
                     int64_t *valid_ms, struct call *call)
 {
-    struct moment moment;
-    const int rc = find_table(view_of(store), table, &moment, &call->error);
+    struct table_view table_view;
+    const int rc = find_table(view_of(store), table, &table_view, &call->error);
     return rc < 0 ? rc
-                  : lsm_get_at(view_of(store)->lsm, table, &moment, count, selection, arena, rows, valid_ms,
-                               call);
+                  : lsm_get_at(view_of(store)->lsm, table, &table_view, count, selection, arena, rows,
+                               valid_ms, call);
 }
 
 static int view_scan(struct store *store, const char *table, const struct scan *scan, struct cursor **out,
                      struct call *call)
 {
-    struct moment moment;
-    const int rc = find_table(view_of(store), table, &moment, &call->error);
-    return rc < 0 ? rc : cursor_open_at(view_of(store)->lsm, &moment, scan, out, &call->error);
+    struct table_view table_view;
+    const int rc = find_table(view_of(store), table, &table_view, &call->error);
+    return rc < 0 ? rc : cursor_open_at(view_of(store)->lsm, &table_view, scan, out, &call->error);
 }
 
 static int view_describe(struct store *store, const char *table, struct arena *arena, struct table_info *out,
                          struct call *call)
 {
-    struct moment moment;
-    const int rc = find_table(view_of(store), table, &moment, &call->error);
+    struct table_view table_view;
+    const int rc = find_table(view_of(store), table, &table_view, &call->error);
     if (rc < 0)
         return rc;
-    *out = (struct table_info){.enabled = true, .created_at = moment.table->created_at, .valid_ms = NEVER};
-    return schema_copy(&out->schema, &moment.table->schema, arena, &call->error);
+    *out =
+        (struct table_info){.enabled = true, .created_at = table_view.table->created_at, .valid_ms = NEVER};
+    return schema_copy(&out->schema, &table_view.table->schema, arena, &call->error);
 }
 
 static int64_t view_now(struct store *store)
@@ -115,9 +116,9 @@ int lsm_open_view(struct store *store, const struct view_request *request, struc
     const struct catalog *catalog;
     do {
         catalog = lsm_catalog(lsm);
-        const struct moment moment = moment_of(lsm, NULL);
-        view->tick = moment.tick;
-        view->now = moment.now;
+        const struct table_view table_view = table_view_now(lsm, NULL);
+        view->read_point = table_view.read_point;
+        view->now = table_view.now;
     } while (catalog != lsm_catalog(lsm));
     const int rc = hold_tables(view, catalog, request, &call->error);
     epoch_leave(pass);

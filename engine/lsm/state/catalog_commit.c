@@ -24,7 +24,7 @@ static void count_memstore_locked(struct lsm *lsm, struct memstore *memstore)
     }
 }
 
-void lsm_take_stock_locked(struct lsm *lsm)
+void lsm_recount_locked(struct lsm *lsm)
 {
     const struct table_list *tables = &lsm_catalog(lsm)->tables;
     lsm->pressure.unflushed_bytes = 0;
@@ -42,14 +42,14 @@ void lsm_take_stock_locked(struct lsm *lsm)
     }
 }
 
-static int write_manifest(struct lsm *lsm, const struct catalog *draft, struct manifest *manifest,
+static int write_manifest(struct lsm *lsm, const struct catalog *edited, struct manifest *manifest,
                           struct error *err)
 {
     pthread_mutex_lock(&lsm->writer.lock);
     *manifest = (struct manifest){.id = lsm->id, .synced = wal_last(lsm->wal), .time = lsm_trusted_time(lsm)};
     manifest->first_needed = manifest->synced + 1;
-    for (size_t i = 0; i < draft->tables.count; i++)
-        manifest->first_needed = MIN(manifest->first_needed, table_first_sequence(draft->tables.items[i]));
+    for (size_t i = 0; i < edited->tables.count; i++)
+        manifest->first_needed = MIN(manifest->first_needed, table_first_sequence(edited->tables.items[i]));
     if (manifest->first_needed > manifest->synced)
         wal_seal(lsm->wal);
     pthread_mutex_unlock(&lsm->writer.lock);
@@ -58,7 +58,7 @@ static int write_manifest(struct lsm *lsm, const struct catalog *draft, struct m
     struct buffer bytes = {0};
     int rc = wal_sync(lsm->wal, manifest->synced, err);
     if (rc == 0)
-        rc = manifest_encode(manifest, draft, atomic_load(&lsm->next_id), &bytes, err);
+        rc = manifest_encode(manifest, edited, atomic_load(&lsm->next_id), &bytes, err);
     if (rc == 0)
         rc = manifest_install(&lsm->disk, buffer_slice(&bytes), err);
     if (rc == 0)
@@ -67,15 +67,15 @@ static int write_manifest(struct lsm *lsm, const struct catalog *draft, struct m
     return rc;
 }
 
-static int make_durable(struct lsm *lsm, const struct catalog *draft, struct error *err)
+static int make_durable(struct lsm *lsm, const struct catalog *edited, struct error *err)
 {
     struct manifest manifest;
-    const int rc = write_manifest(lsm, draft, &manifest, err);
+    const int rc = write_manifest(lsm, edited, &manifest, err);
     if (rc == 0) {
-        catalog_count_live_bytes(draft, lsm_catalog(lsm));
+        catalog_count_live_bytes(edited, lsm_catalog(lsm));
         wal_trim(lsm->wal, manifest.first_needed);
     } else if (err->reason == REASON_OUTCOME_UNKNOWN) {
-        catalog_count_live_bytes(draft,
+        catalog_count_live_bytes(edited,
                                  NULL); /* the disk may have either manifest, so the files of both stay */
     }
     return rc;
@@ -88,13 +88,13 @@ static void retire_if_dropped_locked(const struct lsm *lsm, struct memstore *mem
 }
 
 /* Returns the catalog that it replaces. */
-static struct catalog *publish(struct lsm *lsm, struct catalog *draft, struct call *announced)
+static struct catalog *publish(struct lsm *lsm, struct catalog *edited, struct call *announced)
 {
     pthread_mutex_lock(&lsm->writer.lock);
-    struct catalog *before = atomic_exchange(&lsm->catalog, draft);
+    struct catalog *before = atomic_exchange(&lsm->catalog, edited);
     if (announced)
         announce_commit(announced, SIZE_MAX);
-    lsm_take_stock_locked(lsm);
+    lsm_recount_locked(lsm);
     for (size_t i = 0; i < before->tables.count; i++) {
         const struct table *table = before->tables.items[i];
         for (size_t j = 0; j < table->family_count; j++) {
@@ -112,16 +112,16 @@ static int commit(struct lsm *lsm, catalog_edit_fn *edit, const void *context, s
                   struct error *err)
 {
     pthread_mutex_lock(&lsm->commits.lock);
-    struct catalog *draft = catalog_copy(lsm_catalog(lsm));
-    int rc = draft ? disk_check_writable(&lsm->disk, err) : error_no_memory(err);
+    struct catalog *edited = catalog_copy(lsm_catalog(lsm));
+    int rc = edited ? disk_check_writable(&lsm->disk, err) : error_no_memory(err);
     if (rc == 0)
-        rc = edit(lsm, draft, context, err);
+        rc = edit(lsm, edited, context, err);
     if (rc == 0 || rc == COMMIT_IN_MEMORY)
-        catalog_seal(draft);
+        catalog_seal(edited);
     if (rc == 0)
-        rc = make_durable(lsm, draft, err);
+        rc = make_durable(lsm, edited, err);
     const bool committed = rc == 0 || rc == COMMIT_IN_MEMORY;
-    struct catalog *spent = committed ? publish(lsm, draft, announced) : draft;
+    struct catalog *spent = committed ? publish(lsm, edited, announced) : edited;
     pthread_mutex_unlock(&lsm->commits.lock);
 
     if (committed)

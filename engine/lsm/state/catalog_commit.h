@@ -5,7 +5,7 @@
 
 /* Edits a draft of the catalog. Returns 0 to commit it, COMMIT_NOTHING to leave all as it was, or a failure.
  */
-typedef int catalog_edit_fn(struct lsm *lsm, struct catalog *draft, const void *context, struct error *err);
+typedef int catalog_edit_fn(struct lsm *lsm, struct catalog *edited, const void *context, struct error *err);
 
 enum {
     COMMIT_NOTHING = 1,
@@ -21,4 +21,4 @@ MUST_CHECK int lsm_commit_for_call(struct lsm *lsm, catalog_edit_fn *edit, const
                                    struct call *call);
 
 /* Derives what the store keeps beside its catalog. */
-void lsm_take_stock_locked(struct lsm *lsm);
+void lsm_recount_locked(struct lsm *lsm);

@@ -1,6 +1,6 @@
 #include "engine/lsm/state/lsm.h"
 
-int lsm_equip_table(struct lsm *lsm, struct table *table, struct error *err)
+int lsm_init_families(struct lsm *lsm, struct table *table, struct error *err)
 {
     for (struct family *family = table->families; family < table->families + table->family_count; family++) {
         if (family->id == 0)
@@ -47,7 +47,7 @@ int lsm_hold_files(struct lsm *lsm, uint64_t id, struct table **table, struct er
     return *table ? 0 : error_no_memory(err);
 }
 
-int await_progress_locked(struct lsm *lsm, struct call *call)
+int lsm_await_progress_locked(struct lsm *lsm, struct call *call)
 {
     const int rc = call_may_wait(call);
     if (rc == 0)
@@ -55,22 +55,22 @@ int await_progress_locked(struct lsm *lsm, struct call *call)
     return rc;
 }
 
-int backup_detach_locked(struct lsm *lsm, struct error *err)
+int lsm_detach_backup_locked(struct lsm *lsm, struct error *err)
 {
-    if (lsm->writer.backup_mark.text[0] == '\0')
+    if (lsm->writer.backup_marker.text[0] == '\0')
         return 0;
-    int rc = disk_remove(&lsm->disk, lsm->writer.backup_mark.text, err);
+    int rc = disk_remove(&lsm->disk, lsm->writer.backup_marker.text, err);
     if (rc == 0 || rc == -ENOENT)
         rc = disk_sync_names(&lsm->disk, err); /* a log beside the mark would be refused */
     if (rc == 0)
-        lsm->writer.backup_mark.text[0] = '\0';
+        lsm->writer.backup_marker.text[0] = '\0';
     return rc;
 }
 
-int backup_detach(struct lsm *lsm, struct error *err)
+int lsm_detach_backup(struct lsm *lsm, struct error *err)
 {
     pthread_mutex_lock(&lsm->writer.lock);
-    const int rc = backup_detach_locked(lsm, err);
+    const int rc = lsm_detach_backup_locked(lsm, err);
     pthread_mutex_unlock(&lsm->writer.lock);
     return rc;
 }

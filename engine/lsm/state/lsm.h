@@ -34,10 +34,10 @@ struct lsm_writer {
     pthread_mutex_t lock;
     pthread_cond_t progress; /* Signals a commit, the end of a flush, or the release of a table lock. */
     uint64_t last_edit_number;
-    struct buffer steps;          /* The edits of the open transaction. */
-    struct buffer creations;      /* The exclusive creates that are under way (exclusive_create.h). */
-    size_t unscanned_deletes;     /* Counts deletes since a writer last scanned the ends of a table. */
-    struct file_name backup_mark; /* Empty unless the directory is a backup that nobody has changed. */
+    struct buffer steps;            /* The edits of the open transaction. */
+    struct buffer creations;        /* The exclusive creates that are under way (exclusive_create.h). */
+    size_t unscanned_deletes;       /* Counts deletes since a writer last scanned the ends of a table. */
+    struct file_name backup_marker; /* Empty unless the directory is a backup that nobody has changed. */
 };
 
 /* write/backpressure.c decides by this part whether a write may go ahead. Every write changes it, so it
@@ -95,14 +95,15 @@ struct lsm {
     struct file_pool pool;
     _Atomic uint64_t next_id;
 
-    char apart[64];
+    char cache_line_padding[64];
     struct memstore_pool memstores; /* Its `pages.held_bytes` also counts what cursors hold. */
     atomic_size_t cursor_bytes;
     struct lsm_writer writer;
     struct lsm_pressure pressure;
     struct lsm_background background;
     struct lsm_commits commits;
-    struct claim *claims; /* table_lock.c owns this list. Writers consult it, so the write lock guards it. */
+    struct table_lock
+        *table_locks; /* table_lock.c owns this list. Writers consult it, so the write lock guards it. */
     struct lsm_tasks tasks;
     struct lsm_counters counters;
 };
@@ -151,7 +152,7 @@ static inline void worker_wake_locked(struct lsm *lsm, enum worker_kind kind)
 }
 
 /* Gives each family of an unsealed table an id and an active memstore, if it lacks them. */
-MUST_CHECK int lsm_equip_table(struct lsm *lsm, struct table *table, struct error *err);
+MUST_CHECK int lsm_init_families(struct lsm *lsm, struct table *table, struct error *err);
 
 /* The table as it is now, with a reference. */
 MUST_CHECK int lsm_hold_table(struct lsm *lsm, const char *name, struct table **table, struct error *err);
@@ -161,9 +162,9 @@ struct table *lsm_hold_table_by_id(struct lsm *lsm, uint64_t id);
 MUST_CHECK int lsm_hold_files(struct lsm *lsm, uint64_t id, struct table **table, struct error *err);
 
 /* Waits a while for `lsm->writer.progress`, if the call may. */
-MUST_CHECK int await_progress_locked(struct lsm *lsm, struct call *call);
+MUST_CHECK int lsm_await_progress_locked(struct lsm *lsm, struct call *call);
 
 /* Comes before each change that a user makes. A backup that is changed becomes a store of its own, which no
  * later backup replaces. Whatever makes the change durable syncs the directory first. */
-MUST_CHECK int backup_detach_locked(struct lsm *lsm, struct error *err);
-MUST_CHECK int backup_detach(struct lsm *lsm, struct error *err);
+MUST_CHECK int lsm_detach_backup_locked(struct lsm *lsm, struct error *err);
+MUST_CHECK int lsm_detach_backup(struct lsm *lsm, struct error *err);

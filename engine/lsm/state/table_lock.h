@@ -6,20 +6,21 @@
 
 #include "engine/lsm/state/lsm.h"
 
-struct claim {
+struct table_lock {
     uint64_t table_id;
-    bool closed;
-    struct call *yielding; /* background work is cancelled through this when anyone else wants the table */
-    struct claim *prev, *next;
+    bool blocks_writers;
+    struct call
+        *background_call; /* background work is cancelled through this when anyone else wants the table */
+    struct table_lock *prev, *next;
 };
 
 /* Waits for the table to be free. `table` gets it as it then is, with a reference. */
-MUST_CHECK int claim_take(struct lsm *lsm, const char *name, struct claim *claim, struct table **table,
-                          struct call *call);
+MUST_CHECK int table_lock_take(struct lsm *lsm, const char *name, struct table_lock *table_lock,
+                               struct table **table, struct call *call);
 
 /* For background work: returns false if the table is claimed, or the store is stopping. */
-bool claim_try(struct lsm *lsm, uint64_t table_id, struct claim *claim, struct call *call);
+bool table_lock_try(struct lsm *lsm, uint64_t table_id, struct table_lock *table_lock, struct call *call);
 
-void claim_close_table(struct lsm *lsm, struct claim *claim);
-void claim_release(struct lsm *lsm, struct claim *claim);
-bool table_is_closed_locked(const struct lsm *lsm, uint64_t table_id);
+void table_lock_block_writers(struct lsm *lsm, struct table_lock *table_lock);
+void table_lock_release(struct lsm *lsm, struct table_lock *table_lock);
+bool table_lock_blocks_writers_locked(const struct lsm *lsm, uint64_t table_id);

@@ -9,7 +9,7 @@
 #include "engine/model/row.h"
 
 #define NO_FLOOR INT64_C(-1)
-#define HUSK INT64_C(0) /* as `expires` */
+#define TOMBSTONE INT64_C(0) /* as `expires` */
 
 struct version {
     int64_t timestamp;
@@ -20,7 +20,7 @@ struct version {
 
 static inline bool version_has_ttl(const struct version *version)
 {
-    return version->expires != NEVER && version->expires != HUSK;
+    return version->expires != NEVER && version->expires != TOMBSTONE;
 }
 
 /* A timestamp in a file with this shift. */

@@ -14,7 +14,7 @@ static int check_absent_locked(struct lsm *lsm, struct table *table, const struc
                                    .condition = {.kind = CONDITION_ABSENT, .column = place->column},
                                    .admitted = true};
     struct transaction transaction = transaction_begin_locked(lsm, lsm_now(lsm), false);
-    const int rc = settle_mutation(&transaction, table, &probe, err);
+    const int rc = apply_mutation(&transaction, table, &probe, err);
     if (rc != -ECANCELED)
         return rc;
     return error_set(err, -EEXIST, "%s:%s already exists", SHOWN(place->column.family),
@@ -37,7 +37,7 @@ static int admit_locked(struct lsm *lsm, const struct place *place, size_t bytes
 {
     struct table *table = NULL;
     struct family *family;
-    int rc = find_writable_locked(lsm, place->table, &table, err);
+    int rc = write_find_table_locked(lsm, place->table, &table, err);
     if (rc == 0)
         rc = table_need_family(table, place->column.family, &family, err);
     if (rc == 0 && exclusive)
@@ -45,10 +45,10 @@ static int admit_locked(struct lsm *lsm, const struct place *place, size_t bytes
     if (rc == 0 && exclusive && admission->creation == 0)
         rc = note_creation_locked(lsm, family, place, admission, err);
     if (rc == 0)
-        rc = room_check_flushing_locked(lsm, err);
+        rc = backpressure_check_flushing_locked(lsm, err);
     if (rc < 0 || bytes <= admission->reserved_bytes)
         return rc;
-    rc = room_promise_locked(lsm, bytes - admission->reserved_bytes, err);
+    rc = backpressure_promise_disk_locked(lsm, bytes - admission->reserved_bytes, err);
     if (rc == 0)
         admission->reserved_bytes = bytes;
     return rc;
@@ -62,7 +62,7 @@ int lsm_admit(struct store *store, const struct place *place, size_t value_bytes
     const size_t bytes = roundup((1 + admission->other_cells) * (CELL_OVERHEAD + place->row.len) +
                                      admission->other_bytes + place->column.qualifier.len + value_bytes,
                                  4 * KIB);
-    int rc = lock_for(lsm, call);
+    int rc = write_take_lock(lsm, call);
     if (rc < 0)
         return rc;
     rc = admit_locked(lsm, place, bytes, exclusive, admission, &call->error);
@@ -78,6 +78,6 @@ void lsm_release(struct store *store, struct admission *admission)
         creation_remove(&lsm->writer.creations, admission->creation);
         pthread_mutex_unlock(&lsm->writer.lock);
     }
-    room_end_promise(lsm, admission->reserved_bytes);
+    backpressure_end_promise(lsm, admission->reserved_bytes);
     admission->reserved_bytes = admission->creation = 0;
 }

@@ -3,16 +3,15 @@
 #include "engine/base/escape.h"
 #include "engine/lsm/write/exclusive_create.h"
 
-int settle_delete(const struct target *target, const struct slice *qualifier, int64_t floor,
-                  struct error *err)
+int apply_delete(const struct target *target, const struct slice *qualifier, int64_t floor, struct error *err)
 {
     struct tree_column *column;
     const int rc = target_column(target, qualifier, &column, err);
     return rc < 0 ? rc : target_add_floor(target, column, floor, err);
 }
 
-int settle_fill(const struct target *target, struct slice qualifier, const struct version *versions,
-                size_t count, struct error *err)
+int apply_fill(const struct target *target, struct slice qualifier, const struct version *versions,
+               size_t count, struct error *err)
 {
     struct tree_column *column;
     int rc = target_column(target, &qualifier, &column, err);
@@ -22,11 +21,11 @@ int settle_fill(const struct target *target, struct slice qualifier, const struc
     return rc;
 }
 
-int settle_restate(const struct target *target, struct slice qualifier, const struct version *versions,
-                   size_t count, struct error *err)
+int apply_restate(const struct target *target, struct slice qualifier, const struct version *versions,
+                  size_t count, struct error *err)
 {
-    const int rc = settle_delete(target, &qualifier, NEVER, err);
-    return rc < 0 ? rc : settle_fill(target, qualifier, versions, count, err);
+    const int rc = apply_delete(target, &qualifier, NEVER, err);
+    return rc < 0 ? rc : apply_fill(target, qualifier, versions, count, err);
 }
 
 static int floor_below(const struct target *target, struct tree_column *column, int64_t oldest_kept,
@@ -36,7 +35,7 @@ static int floor_below(const struct target *target, struct tree_column *column, 
 }
 
 /* Where the timestamp is in the history, or belongs. */
-static size_t place_in(const struct history *history, int64_t timestamp, bool *found)
+static size_t place_in(const struct column_history *history, int64_t timestamp, bool *found)
 {
     size_t at = 0;
     while (at < history->count && history->versions[at].timestamp > timestamp)
@@ -47,23 +46,23 @@ static size_t place_in(const struct history *history, int64_t timestamp, bool *f
 
 /* ---- Operations on the versions that are there ---- */
 
-static int remove_from(const struct target *target, struct tree_column *column, struct history *history,
-                       size_t at, struct error *err)
+static int remove_from(const struct target *target, struct tree_column *column,
+                       struct column_history *history, size_t at, struct error *err)
 {
     const struct family_schema *family = target->family->schema;
     struct version *version = &history->versions[at];
     if (at + 1 == history->count)
         return target_add_floor(target, column, version->timestamp, err);
-    *version = (struct version){.timestamp = version->timestamp, .expires = HUSK};
+    *version = (struct version){.timestamp = version->timestamp, .expires = TOMBSTONE};
     if (family->min_versions > 0)
-        return settle_restate(target, tree_key_of(column).qualifier, history->versions, history->count, err);
+        return apply_restate(target, tree_key_of(column).qualifier, history->versions, history->count, err);
     const int rc = target_add_put(target, column, version, NULL, err);
     if (rc < 0 || history->count < family->versions)
         return rc;
     return floor_below(target, column, history->versions[history->count - 1].timestamp, err);
 }
 
-static int delete_version(const struct target *target, struct slice qualifier, struct history *history,
+static int delete_version(const struct target *target, struct slice qualifier, struct column_history *history,
                           const struct operation *operation, struct error *err)
 {
     bool found = history->count > 0;
@@ -75,7 +74,7 @@ static int delete_version(const struct target *target, struct slice qualifier, s
     return rc < 0 ? rc : remove_from(target, column, history, at, err);
 }
 
-static int set_ttl(const struct target *target, struct slice qualifier, struct history *history,
+static int set_ttl(const struct target *target, struct slice qualifier, struct column_history *history,
                    const struct operation *operation, struct error *err)
 {
     const int64_t expires = operation_expiry(operation, target->transaction->now);
@@ -84,10 +83,10 @@ static int set_ttl(const struct target *target, struct slice qualifier, struct h
         changes = changes || history->versions[i].expires != expires;
         history->versions[i].expires = expires;
     }
-    return changes ? settle_restate(target, qualifier, history->versions, history->count, err) : 0;
+    return changes ? apply_restate(target, qualifier, history->versions, history->count, err) : 0;
 }
 
-static int revise_column(const struct target *target, struct slice qualifier, struct history *history,
+static int revise_column(const struct target *target, struct slice qualifier, struct column_history *history,
                          const void *context, struct error *err)
 {
     const struct operation *operation = context;
@@ -102,7 +101,7 @@ static int revise(const struct target *target, const struct slice *qualifier,
     const bool restates = operation->kind == OPERATION_SET_TTL || target->family->schema->min_versions > 0;
     if (!qualifier)
         return target_visit_columns(target, HISTORY_ALL, restates, revise_column, operation, err);
-    struct history history;
+    struct column_history history;
     int rc = history_read(&history, target, *qualifier, HISTORY_ALL, restates, err);
     if (rc == 0)
         rc = revise_column(target, *qualifier, &history, operation, err);
@@ -112,8 +111,7 @@ static int revise(const struct target *target, const struct slice *qualifier,
 
 /* ---- Puts ---- */
 
-int settle_refuse_last_timestamp(const struct family_schema *family, struct slice qualifier,
-                                 struct error *err)
+int apply_refuse_last_timestamp(const struct family_schema *family, struct slice qualifier, struct error *err)
 {
     return error_set(err, -EINVAL, "%s:%s has a version at the last timestamp there is, so none can be newer",
                      SHOWN(family->name), SHOWN(qualifier));
@@ -122,18 +120,18 @@ int settle_refuse_last_timestamp(const struct family_schema *family, struct slic
 static int stamp_after_newest(const struct target *target, struct slice qualifier, int64_t *timestamp,
                               struct error *err)
 {
-    struct history history;
+    struct column_history history;
     int rc = history_read(&history, target, qualifier, HISTORY_NEWEST, false, err);
     if (rc == 0 && history.count > 0)
         *timestamp = MAX(*timestamp, history.versions[0].timestamp + 1);
     if (rc == 0 && *timestamp == NEVER)
-        rc = settle_refuse_last_timestamp(target->family->schema, qualifier, err);
+        rc = apply_refuse_last_timestamp(target->family->schema, qualifier, err);
     history_close(&history);
     return rc;
 }
 
 /* The oldest timestamp that the column keeps once this one is put, or 0 if it then has room for more. */
-static int64_t oldest_kept_with(const struct history *history, int64_t timestamp, uint32_t versions)
+static int64_t oldest_kept_with(const struct column_history *history, int64_t timestamp, uint32_t versions)
 {
     bool replaces;
     const size_t at = place_in(history, timestamp, &replaces);
@@ -149,11 +147,11 @@ static int put_among_expiring(const struct target *target, struct tree_column *c
                               const struct version *version, const struct edit *base, struct error *err)
 {
     const struct family_schema *family = target->family->schema;
-    struct history history;
+    struct column_history history;
     int rc = history_read(&history, target, tree_key_of(column).qualifier, HISTORY_ALL,
                           family->min_versions > 0, err);
     if (rc == 0 && family->min_versions > 0)
-        rc = settle_restate(target, tree_key_of(column).qualifier, history.versions, history.count, err);
+        rc = apply_restate(target, tree_key_of(column).qualifier, history.versions, history.count, err);
     if (rc == 0)
         rc = target_add_put(target, column, version, base, err);
     if (rc == 0)
@@ -163,8 +161,8 @@ static int put_among_expiring(const struct target *target, struct tree_column *c
     return rc;
 }
 
-int settle_put(const struct target *target, struct slice qualifier, struct version *version,
-               const struct edit *base, struct error *err)
+int apply_put(const struct target *target, struct slice qualifier, struct version *version,
+              const struct edit *base, struct error *err)
 {
     const bool automatic = version->timestamp == NEVER;
     if (version->expires <= target->transaction->now) {
@@ -174,18 +172,18 @@ int settle_put(const struct target *target, struct slice qualifier, struct versi
     }
 
     struct tree_column *column;
-    struct column_outlook outlook = {0};
+    struct column_hints hints = {0};
     int rc = target_column(target, &qualifier, &column, err);
     if (rc == 0)
-        rc = target_outlook(target, column, &outlook, err);
+        rc = target_hints(target, column, &hints, err);
     if (automatic)
         version->timestamp = target->transaction->now;
-    if (rc == 0 && automatic && outlook.recent)
+    if (rc == 0 && automatic && hints.recent)
         rc = stamp_after_newest(target, qualifier, &version->timestamp, err);
     if (rc < 0)
         return rc;
 
-    if (!outlook.expiring && version->expires == NEVER)
+    if (!hints.expiring && version->expires == NEVER)
         return target_add_put(target, column, version, base, err);
     if (!automatic || target->family->schema->versions > 1)
         return put_among_expiring(target, column, version, base, err);
@@ -208,8 +206,8 @@ static int delete_for_amendment(const struct target *target, struct slice qualif
     struct tree_column *column;
     int rc = target_column(target, &qualifier, &column, err);
     if (rc == 0)
-        rc = target_add_put(target, column, &(struct version){.timestamp = timestamp, .expires = HUSK}, *base,
-                            err);
+        rc = target_add_put(target, column, &(struct version){.timestamp = timestamp, .expires = TOMBSTONE},
+                            *base, err);
     if (rc == 0 && *base)
         *base = memstore_latest_put(column);
     return rc;
@@ -230,7 +228,7 @@ static int put_value(const struct target *target, const struct operation *operat
         rc = delete_for_amendment(target, operation->column.qualifier, newest->timestamp, &base, err);
     }
     if (rc == 0)
-        rc = settle_put(target, operation->column.qualifier, &version, base, err);
+        rc = apply_put(target, operation->column.qualifier, &version, base, err);
     if (operation->outcome)
         operation->outcome->timestamp = version.timestamp;
     return rc;
@@ -295,7 +293,7 @@ static int write_version(const struct target *target, const struct operation *op
     if (is_put && !(operation->amend && operation->has_timestamp))
         return put_value(target, operation, NULL, operation->value, NULL, err);
 
-    struct history history;
+    struct column_history history;
     int rc = history_read(&history, target, operation->column.qualifier, HISTORY_NEWEST, !is_put, err);
     if (rc == 0) {
         struct cell cell;
@@ -318,7 +316,7 @@ static int change_family(const struct target *target, const struct operation *op
     if (operation_writes(operation))
         return write_version(target, operation, err);
     if (operation->kind == OPERATION_DELETE)
-        return settle_delete(target, qualifier, operation->has_timestamp ? operation->timestamp : NEVER, err);
+        return apply_delete(target, qualifier, operation->has_timestamp ? operation->timestamp : NEVER, err);
     return revise(target, qualifier, operation, err);
 }
 
@@ -351,7 +349,7 @@ static int test(struct target *target, const struct mutation *mutation, struct e
     int rc = aim_at(target, condition->column.family, err);
     if (rc < 0)
         return rc;
-    struct history history;
+    struct column_history history;
     struct cell cell;
     rc = history_read(&history, target, condition->column.qualifier, HISTORY_NEWEST,
                       condition->kind >= CONDITION_EQUAL, err);
@@ -365,8 +363,8 @@ static int test(struct target *target, const struct mutation *mutation, struct e
     return rc;
 }
 
-int settle_mutation(struct transaction *transaction, struct table *table, const struct mutation *mutation,
-                    struct error *err)
+int apply_mutation(struct transaction *transaction, struct table *table, const struct mutation *mutation,
+                   struct error *err)
 {
     struct target target = {transaction, table, NULL, mutation->row, key_hash(mutation->row)};
     int rc = mutation->condition.kind == CONDITION_NONE ? 0 : test(&target, mutation, err);

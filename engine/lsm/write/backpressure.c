@@ -47,7 +47,7 @@ static int fill_reserve(struct reserve *reserve, struct error *err)
     return rc < 0 ? error_system(err, rc, "cannot set room aside in %s", reserve->disk->path) : 0;
 }
 
-int room_on_disk_locked(struct lsm *lsm, size_t bytes, struct error *err)
+int backpressure_check_disk_locked(struct lsm *lsm, size_t bytes, struct error *err)
 {
     if (bytes < lsm->pressure.disk_credit)
         return 0;
@@ -62,27 +62,27 @@ int room_on_disk_locked(struct lsm *lsm, size_t bytes, struct error *err)
     return rc;
 }
 
-int room_promise_locked(struct lsm *lsm, size_t bytes, struct error *err)
+int backpressure_promise_disk_locked(struct lsm *lsm, size_t bytes, struct error *err)
 {
     atomic_fetch_add(&lsm->reserve.promised_bytes, bytes);
     lsm->pressure.disk_credit =
         0; /* others may have filled the disk since, and this is the last chance to refuse */
-    const int rc = room_on_disk_locked(lsm, 0, err);
+    const int rc = backpressure_check_disk_locked(lsm, 0, err);
     if (rc < 0)
-        room_end_promise(lsm, bytes);
+        backpressure_end_promise(lsm, bytes);
     return rc;
 }
 
-void room_end_promise(struct lsm *lsm, size_t bytes)
+void backpressure_end_promise(struct lsm *lsm, size_t bytes)
 {
     atomic_fetch_sub(&lsm->reserve.promised_bytes, bytes);
 }
 
-int room_on_disk(struct lsm *lsm, struct error *err)
+int backpressure_check_disk(struct lsm *lsm, struct error *err)
 {
     pthread_mutex_lock(&lsm->writer.lock);
     lsm->pressure.disk_credit = 0;
-    const int rc = room_on_disk_locked(lsm, 0, err);
+    const int rc = backpressure_check_disk_locked(lsm, 0, err);
     pthread_mutex_unlock(&lsm->writer.lock);
     return rc;
 }
@@ -109,7 +109,7 @@ static int flush_by_hand_locked(struct lsm *lsm, struct call *call)
     return rc;
 }
 
-int room_check_flushing_locked(const struct lsm *lsm, struct error *err)
+int backpressure_check_flushing_locked(const struct lsm *lsm, struct error *err)
 {
     if (lsm->pressure.flush_failure.code == 0 || lsm->pressure.unflushed_bytes < lsm->pressure.memstore_limit)
         return 0;
@@ -117,7 +117,7 @@ int room_check_flushing_locked(const struct lsm *lsm, struct error *err)
     return error_prefix(err, "memory is full, since flushing fails");
 }
 
-int room_in_memory_locked(struct lsm *lsm, bool urgent, struct call *call)
+int backpressure_wait_for_memory_locked(struct lsm *lsm, bool urgent, struct call *call)
 {
     const size_t bytes = lsm->pressure.flush_failure.code == 0 ? lsm_memstore_bytes_locked(lsm)
                                                                : lsm->pressure.unflushed_bytes;
@@ -133,11 +133,11 @@ int room_in_memory_locked(struct lsm *lsm, bool urgent, struct call *call)
     if (lsm->background.manual) {
         rc = flush_by_hand_locked(lsm, call);
     } else if (lsm->pressure.flush_failure.code != 0) {
-        rc = room_check_flushing_locked(lsm, &call->error);
+        rc = backpressure_check_flushing_locked(lsm, &call->error);
     } else {
         lsm->pressure.stall_count++;
         worker_wake_locked(lsm, WORKER_FLUSHER);
-        rc = await_progress_locked(lsm, call);
+        rc = lsm_await_progress_locked(lsm, call);
     }
     return rc < 0 ? rc : 1;
 }

@@ -8,7 +8,7 @@ static struct target target_at(struct transaction *transaction, struct table *ta
     return (struct target){transaction, table, NULL, row, key_hash(row)};
 }
 
-static int check_survives(const struct target *to, const struct history *history, struct error *err)
+static int check_survives(const struct target *to, const struct column_history *history, struct error *err)
 {
     const struct family_schema *family = to->family->schema;
     const int64_t oldest = history->versions[history->count - 1].timestamp;
@@ -20,17 +20,17 @@ static int check_survives(const struct target *to, const struct history *history
 /* ---- A cell ---- */
 
 /* Gives the versions to a column that shows none. */
-static int take_over(const struct target *to, struct slice qualifier, const struct history *history,
+static int take_over(const struct target *to, struct slice qualifier, const struct column_history *history,
                      struct error *err)
 {
     const int rc = check_survives(to, history, err);
-    return rc < 0 ? rc : settle_restate(to, qualifier, history->versions, history->count, err);
+    return rc < 0 ? rc : apply_restate(to, qualifier, history->versions, history->count, err);
 }
 
 /* Returns 1 if the column has a version, and otherwise 0. */
 static int column_exists(const struct target *target, struct slice qualifier, struct error *err)
 {
-    struct history history;
+    struct column_history history;
     const int rc = history_read(&history, target, qualifier, HISTORY_NEWEST, false, err);
     const bool exists = history.count > 0;
     history_close(&history);
@@ -49,7 +49,7 @@ static int move_column(const struct target *from, const struct target *to, const
     const bool stays =
         from->family == to->family && slice_equal(from->row, to->row) && slice_equal(old_name, new_name);
 
-    struct history history;
+    struct column_history history;
     int rc = history_read(&history, from, old_name, value_only ? HISTORY_NEWEST : HISTORY_ALL, true, err);
     if (rc == 0 && history.count == 0)
         rc = error_set(err, -ENOENT, "row %s has no %s:%s", SHOWN(from->row),
@@ -60,10 +60,10 @@ static int move_column(const struct target *from, const struct target *to, const
     if (rc == 0 && !stays) {
         struct version newest = history.versions[0];
         newest.timestamp = NEVER;
-        rc = value_only ? settle_put(to, new_name, &newest, NULL, err)
-                        : take_over(to, new_name, &history, err);
+        rc =
+            value_only ? apply_put(to, new_name, &newest, NULL, err) : take_over(to, new_name, &history, err);
         if (rc == 0)
-            rc = settle_delete(from, &old_name, NEVER, err);
+            rc = apply_delete(from, &old_name, NEVER, err);
     }
     history_close(&history);
     return rc;
@@ -86,7 +86,8 @@ static int move_cell(struct target *from, struct target *to, const struct move *
 /* ---- A row ---- */
 
 static int stop_at_first(UNUSED const struct target *target, UNUSED struct slice qualifier,
-                         UNUSED struct history *history, UNUSED const void *context, UNUSED struct error *err)
+                         UNUSED struct column_history *history, UNUSED const void *context,
+                         UNUSED struct error *err)
 {
     return 1;
 }
@@ -101,11 +102,11 @@ static int row_exists(struct target *target, struct error *err)
     return found;
 }
 
-static int copy_column(UNUSED const struct target *from, struct slice qualifier, struct history *history,
-                       const void *to, struct error *err)
+static int copy_column(UNUSED const struct target *from, struct slice qualifier,
+                       struct column_history *history, const void *to, struct error *err)
 {
     const int rc = check_survives(to, history, err);
-    return rc < 0 ? rc : settle_fill(to, qualifier, history->versions, history->count, err);
+    return rc < 0 ? rc : apply_fill(to, qualifier, history->versions, history->count, err);
 }
 
 static int move_family(const struct target *from, struct target *to, struct error *err)
@@ -117,10 +118,10 @@ static int move_family(const struct target *from, struct target *to, struct erro
     rc = table_need_family(to->table, from->family->schema->name, &family, err);
     to->family = family;
     if (rc == 0) /* what the target hides must stay hidden */
-        rc = settle_delete(to, NULL, NEVER, err);
+        rc = apply_delete(to, NULL, NEVER, err);
     if (rc == 0)
         rc = target_visit_columns(from, HISTORY_ALL, true, copy_column, to, err);
-    return rc < 0 ? rc : settle_delete(from, NULL, NEVER, err);
+    return rc < 0 ? rc : apply_delete(from, NULL, NEVER, err);
 }
 
 static int move_row(struct target *from, struct target *to, struct error *err)
@@ -140,7 +141,7 @@ static int move_row(struct target *from, struct target *to, struct error *err)
     return rc;
 }
 
-int settle_move(struct transaction *transaction, const struct move *move, struct error *err)
+int move_apply(struct transaction *transaction, const struct move *move, struct error *err)
 {
     struct target from = target_at(transaction, move->from_table, move->from->row);
     struct target to = target_at(transaction, move->to_table, move->to->row);

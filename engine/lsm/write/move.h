@@ -12,4 +12,4 @@ struct move {
 };
 
 /* As store_move describes it. */
-MUST_CHECK int settle_move(struct transaction *transaction, const struct move *move, struct error *err);
+MUST_CHECK int move_apply(struct transaction *transaction, const struct move *move, struct error *err);

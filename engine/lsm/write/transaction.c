@@ -5,7 +5,7 @@
 #define KEPT_STEPS_BYTES (64 * KIB)
 
 /* About a millisecond of work, if each edit counts as so many bytes. */
-#define BRIEF_ALLOWANCE (2 * MIB)
+#define NONBLOCKING_ALLOWANCE (2 * MIB)
 #define EDIT_COST KIB
 
 struct step {
@@ -30,14 +30,14 @@ static struct record_edit record_edit_of(const struct step *step)
                                 {edit->timestamp, edit->expires, value, 0}};
 }
 
-struct transaction transaction_begin_locked(struct lsm *lsm, int64_t now, bool brief)
+struct transaction transaction_begin_locked(struct lsm *lsm, int64_t now, bool nonblocking)
 {
     buffer_clear(&lsm->writer.steps);
     return (struct transaction){.lsm = lsm,
                                 .now = now,
-                                .tick = lsm->writer.last_edit_number,
+                                .edit_number = lsm->writer.last_edit_number,
                                 .steps = &lsm->writer.steps,
-                                .allowance = brief ? BRIEF_ALLOWANCE : SIZE_MAX,
+                                .allowance = nonblocking ? NONBLOCKING_ALLOWANCE : SIZE_MAX,
                                 .record_bytes = VARINT_BYTES_MAX};
 }
 
@@ -83,11 +83,11 @@ int transaction_end_locked(struct transaction *transaction, int rc, struct error
     if (rc == 0 && count > 0)
         rc = log_steps(transaction, steps, count, err);
     if (rc == 0)
-        atomic_store_explicit(&lsm->writer.read_point, transaction->tick, memory_order_release);
+        atomic_store_explicit(&lsm->writer.read_point, transaction->edit_number, memory_order_release);
     while (rc < 0 && count > 0)
         memstore_undo(steps[--count].column);
 
-    lsm->writer.last_edit_number = transaction->tick;
+    lsm->writer.last_edit_number = transaction->edit_number;
     lsm->pressure.unflushed_bytes += transaction->grown_bytes;
     lsm->pressure.unpaced_bytes += transaction->grown_bytes;
     lsm->pressure.disk_credit -=
@@ -144,8 +144,9 @@ static int add_edit(const struct target *target, struct tree_column *column, con
     }
 
     const size_t before = memstore_bytes(memstore);
-    const struct edit *edit = version ? memstore_add_put(memstore, column, ++transaction->tick, version, base)
-                                      : memstore_add_floor(memstore, column, ++transaction->tick, floor);
+    const struct edit *edit =
+        version ? memstore_add_put(memstore, column, ++transaction->edit_number, version, base)
+                : memstore_add_floor(memstore, column, ++transaction->edit_number, floor);
     if (edit && version)
         memstore_count_put(memstore, edit, base, key.qualifier.len, target->family->schema->versions);
     transaction->grown_bytes += memstore_bytes(memstore) - before;

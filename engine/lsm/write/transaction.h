@@ -9,7 +9,7 @@
 struct transaction {
     struct lsm *lsm;
     int64_t now;
-    uint64_t tick; /* of its last edit */
+    uint64_t edit_number; /* of its last edit */
     struct buffer
         *steps;       /* NULL if the edits are for a private table, and are neither logged nor taken back */
     size_t allowance; /* how much more it may read and write, in bytes */
@@ -26,8 +26,8 @@ struct target {
     uint64_t row_hash;
 };
 
-/* One that is `brief` fails with EAGAIN rather than work for long. */
-struct transaction transaction_begin_locked(struct lsm *lsm, int64_t now, bool brief);
+/* One that is `nonblocking` fails with EAGAIN rather than work for long. */
+struct transaction transaction_begin_locked(struct lsm *lsm, int64_t now, bool nonblocking);
 
 /* Takes from the allowance for one version or floor, with so many bytes of value. */
 MUST_CHECK int transaction_spend(struct transaction *transaction, size_t value_bytes, struct error *err);
@@ -45,7 +45,7 @@ MUST_CHECK int target_add_floor(const struct target *target, struct tree_column 
 MUST_CHECK int target_add_put(const struct target *target, struct tree_column *column,
                               const struct version *version, const struct edit *base, struct error *err);
 
-static inline struct moment target_moment(const struct target *target)
+static inline struct table_view target_view(const struct target *target)
 {
-    return (struct moment){target->table, target->transaction->tick, target->transaction->now};
+    return (struct table_view){target->table, target->transaction->edit_number, target->transaction->now};
 }

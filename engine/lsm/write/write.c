@@ -18,14 +18,14 @@
  * turns are all scanned. */
 #define DELETES_PER_SCAN 509
 
-int lock_for(struct lsm *lsm, struct call *call)
+int write_take_lock(struct lsm *lsm, struct call *call)
 {
     if (!call->no_wait)
         return -pthread_mutex_lock(&lsm->writer.lock);
     return lock_soon(&lsm->writer.lock) ? 0 : call_may_wait(call);
 }
 
-int find_writable_locked(struct lsm *lsm, const char *name, struct table **table, struct error *err)
+int write_find_table_locked(struct lsm *lsm, const char *name, struct table **table, struct error *err)
 {
     int rc = disk_check_writable(&lsm->disk, err);
     if (rc == 0)
@@ -37,14 +37,14 @@ int find_writable_locked(struct lsm *lsm, const char *name, struct table **table
 static int try_enter_locked(struct lsm *lsm, const char *name, bool urgent, struct table **table,
                             struct call *call)
 {
-    int rc = find_writable_locked(lsm, name, table, &call->error);
+    int rc = write_find_table_locked(lsm, name, table, &call->error);
     if (rc == 0 && (*table)->schema.fsync)
         rc = call_may_wait(call);
     if (rc != 0)
         return rc;
-    if (!table_is_closed_locked(lsm, (*table)->id))
-        return room_in_memory_locked(lsm, urgent, call);
-    rc = await_progress_locked(lsm, call);
+    if (!table_lock_blocks_writers_locked(lsm, (*table)->id))
+        return backpressure_wait_for_memory_locked(lsm, urgent, call);
+    rc = lsm_await_progress_locked(lsm, call);
     return rc < 0 ? rc : 1;
 }
 
@@ -53,11 +53,11 @@ static int finish_locked(struct transaction *transaction, const struct table *ta
 {
     struct lsm *lsm = transaction->lsm;
     if (rc == 0)
-        rc = backup_detach_locked(lsm, err);
+        rc = lsm_detach_backup_locked(lsm, err);
     rc = transaction_end_locked(transaction, rc, err);
     if (transaction->grown_bytes == 0)
         return rc;
-    cache_make_room(&lsm->pool.cache);
+    cache_shrink(&lsm->pool.cache);
     if (flush_is_urgent_locked(lsm, table))
         worker_wake_locked(lsm, WORKER_FLUSHER);
     return rc;
@@ -105,7 +105,7 @@ static int mutate_locked(struct lsm *lsm, const char *name, const struct mutatio
         rc = try_enter_locked(lsm, name, bytes == 0, &table, call);
     while (rc > 0);
     if (rc == 0 && bytes > 0)
-        rc = room_on_disk_locked(lsm, bytes, &call->error);
+        rc = backpressure_check_disk_locked(lsm, bytes, &call->error);
     if (rc < 0)
         return rc;
 
@@ -113,7 +113,7 @@ static int mutate_locked(struct lsm *lsm, const char *name, const struct mutatio
         expect_row(table, mutations[at + MUTATIONS_AHEAD].row);
     const int64_t now = at % MUTATIONS_PER_CLOCK == 0 ? lsm_now(lsm) : store_clock_latest(&lsm->clock);
     struct transaction transaction = transaction_begin_locked(lsm, now, call->no_wait);
-    rc = settle_mutation(&transaction, table, mutation, &call->error);
+    rc = apply_mutation(&transaction, table, mutation, &call->error);
     rc = finish_locked(&transaction, table, rc, &call->error);
     if (rc == 0)
         announce_commit(call, 1);
@@ -145,7 +145,7 @@ int lsm_mutate(struct store *store, const char *table, const struct mutation *mu
     struct lsm *lsm = lsm_of(store);
     uint64_t to_sync = 0;
     int rc = 0;
-    while (rc == 0 && *applied < count && (rc = lock_for(lsm, call)) == 0) {
+    while (rc == 0 && *applied < count && (rc = write_take_lock(lsm, call)) == 0) {
         const size_t turn_end = MIN(*applied + MUTATIONS_PER_TURN, count);
         while (*applied < turn_end &&
                (rc = mutate_locked(lsm, table, mutations, count, *applied, &to_sync, call)) == 0)
@@ -185,10 +185,10 @@ static int mutate_all_locked(struct lsm *lsm, const char *const *tables, const s
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < count; i++) {
         table = table_list_find(&lsm_catalog(lsm)->tables, tables[i]);
-        rc = settle_mutation(&transaction, table, &mutations[i], &call->error);
+        rc = apply_mutation(&transaction, table, &mutations[i], &call->error);
     }
     if (rc == 0)
-        rc = room_on_disk_locked(lsm, transaction.record_bytes, &call->error);
+        rc = backpressure_check_disk_locked(lsm, transaction.record_bytes, &call->error);
     return finish_locked(&transaction, table, rc, &call->error);
 }
 
@@ -196,7 +196,7 @@ int lsm_mutate_atomically(struct store *store, const char *const *tables, const 
                           size_t count, struct call *call)
 {
     struct lsm *lsm = lsm_of(store);
-    int rc = lock_for(lsm, call);
+    int rc = write_take_lock(lsm, call);
     if (rc < 0)
         return rc;
     const int syncs = enter_all_locked(lsm, tables, count, call);
@@ -214,7 +214,7 @@ int lsm_move(struct store *store, const struct place *from, const struct place *
     struct lsm *lsm = lsm_of(store);
     struct move move = {.from = from, .to = to, .keep_target = keep_target};
     uint64_t to_sync = 0;
-    int rc = lock_for(lsm, call);
+    int rc = write_take_lock(lsm, call);
     if (rc < 0)
         return rc;
     do {
@@ -224,9 +224,9 @@ int lsm_move(struct store *store, const struct place *from, const struct place *
     } while (rc > 0);
     if (rc == 0) {
         struct transaction transaction = transaction_begin_locked(lsm, lsm_now(lsm), call->no_wait);
-        rc = settle_move(&transaction, &move, &call->error);
+        rc = move_apply(&transaction, &move, &call->error);
         if (rc == 0)
-            rc = room_on_disk_locked(lsm, transaction.record_bytes, &call->error);
+            rc = backpressure_check_disk_locked(lsm, transaction.record_bytes, &call->error);
         rc = finish_locked(&transaction, move.to_table, rc, &call->error);
     }
     if (rc == 0)

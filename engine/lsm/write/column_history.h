@@ -9,7 +9,7 @@ enum history_depth {
 };
 
 /* The versions of a column that show now, newest first. It must not be moved. */
-struct history {
+struct column_history {
     struct version *versions;
     size_t count;
 
@@ -20,20 +20,20 @@ struct history {
 };
 
 /* Without `values`, only their lengths are there. Close the history also after a failure. */
-MUST_CHECK int history_read(struct history *history, const struct target *target, struct slice qualifier,
-                            enum history_depth depth, bool values, struct error *err);
-void history_close(struct history *history);
+MUST_CHECK int history_read(struct column_history *history, const struct target *target,
+                            struct slice qualifier, enum history_depth depth, bool values, struct error *err);
+void history_close(struct column_history *history);
 
 /* Shows the newest version as a cell, with its value; NULL if there is none. */
-const struct cell *history_newest_cell(const struct history *history, struct cell *cell);
+const struct cell *history_newest_cell(const struct column_history *history, struct cell *cell);
 
-typedef int column_visitor(const struct target *target, struct slice qualifier, struct history *history,
-                           const void *context, struct error *err);
+typedef int column_visitor(const struct target *target, struct slice qualifier,
+                           struct column_history *history, const void *context, struct error *err);
 
 /* Visits each column of the target that has a version, and stops with the first result that is not 0. The
  * visitor may write, and may change the history that it is given. */
 MUST_CHECK int target_visit_columns(const struct target *target, enum history_depth depth, bool values,
                                     column_visitor *visit, const void *context, struct error *err);
 
-MUST_CHECK int target_outlook(const struct target *target, const struct tree_column *column,
-                              struct column_outlook *outlook, struct error *err);
+MUST_CHECK int target_hints(const struct target *target, const struct tree_column *column,
+                            struct column_hints *hints, struct error *err);

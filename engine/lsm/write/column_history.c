@@ -1,11 +1,11 @@
-#include "engine/lsm/write/read_versions.h"
+#include "engine/lsm/write/column_history.h"
 
 static int open_merge(const struct target *target, const struct slice *qualifier, bool newest_only,
                       struct merge *merge, struct error *err)
 {
-    const struct moment moment = target_moment(target);
-    const struct lookup lookup = {&moment,          target->family, target->row,
-                                  target->row_hash, qualifier,      newest_only};
+    const struct table_view view = target_view(target);
+    const struct lookup lookup = {&view,     target->family, target->row, target->row_hash,
+                                  qualifier, newest_only};
     const struct epoch_pass pass = epoch_enter(&target->transaction->lsm->epoch);
     const int rc = lookup_open(&lookup, merge, err);
     epoch_leave(pass);
@@ -13,7 +13,7 @@ static int open_merge(const struct target *target, const struct slice *qualifier
                                      : merge_seek_column(merge, qualifier ? *qualifier : slice_of(""), err);
 }
 
-static void history_init(struct history *history)
+static void history_init(struct column_history *history)
 {
     history->versions = &history->newest;
     history->count = 0;
@@ -22,8 +22,8 @@ static void history_init(struct history *history)
 }
 
 /* Those of the column that the history's merge is at. */
-static int take_versions(struct history *history, const struct target *target, enum history_depth depth,
-                         bool values, struct error *err)
+static int take_versions(struct column_history *history, const struct target *target,
+                         enum history_depth depth, bool values, struct error *err)
 {
     struct merge *merge = &history->merge;
     int rc;
@@ -45,7 +45,7 @@ static int take_versions(struct history *history, const struct target *target, e
     return rc;
 }
 
-int history_read(struct history *history, const struct target *target, struct slice qualifier,
+int history_read(struct column_history *history, const struct target *target, struct slice qualifier,
                  enum history_depth depth, bool values, struct error *err)
 {
     struct merge *merge = &history->merge;
@@ -56,14 +56,14 @@ int history_read(struct history *history, const struct target *target, struct sl
     return take_versions(history, target, depth, values, err);
 }
 
-void history_close(struct history *history)
+void history_close(struct column_history *history)
 {
     merge_close(&history->merge);
     buffer_free(&history->all);
     arena_free(&history->arena);
 }
 
-const struct cell *history_newest_cell(const struct history *history, struct cell *cell)
+const struct cell *history_newest_cell(const struct column_history *history, struct cell *cell)
 {
     if (history->count == 0)
         return NULL;
@@ -75,7 +75,7 @@ const struct cell *history_newest_cell(const struct history *history, struct cel
 int target_visit_columns(const struct target *target, enum history_depth depth, bool values,
                          column_visitor *visit, const void *context, struct error *err)
 {
-    struct history history;
+    struct column_history history;
     struct merge *merge = &history.merge;
     history_init(&history);
     int rc = open_merge(target, NULL, false, merge, err);
@@ -94,11 +94,11 @@ int target_visit_columns(const struct target *target, enum history_depth depth, 
     return rc;
 }
 
-int target_outlook(const struct target *target, const struct tree_column *column,
-                   struct column_outlook *outlook, struct error *err)
+int target_hints(const struct target *target, const struct tree_column *column, struct column_hints *hints,
+                 struct error *err)
 {
-    const struct moment moment = target_moment(target);
+    const struct table_view view = target_view(target);
     const struct slice qualifier = tree_key_of(column).qualifier;
-    const struct lookup lookup = {&moment, target->family, target->row, target->row_hash, &qualifier, false};
-    return lookup_outlook(&lookup, column, &target->transaction->lsm->epoch, outlook, err);
+    const struct lookup lookup = {&view, target->family, target->row, target->row_hash, &qualifier, false};
+    return lookup_hints(&lookup, column, &target->transaction->lsm->epoch, hints, err);
 }

@@ -6,7 +6,7 @@
 #include "engine/lsm/merge/merge.h"
 
 /* Where cells go. */
-struct basket {
+struct cell_sink {
     struct cell *cells;
     size_t count;
     size_t capacity;
@@ -18,7 +18,7 @@ struct basket {
 };
 
 /* A selection as it applies to one family. */
-struct gather {
+struct selector {
     const struct selection *selection;
     const struct family *family;
     const struct slice *qualifiers; /* ascending; NULL for all */
@@ -37,13 +37,13 @@ MUST_CHECK int selection_check_families(const struct selection *selection, const
 
 /* Returns whether the selection wants anything of the family; arena_check tells whether that is to be
  * believed. */
-bool gather_init(struct gather *gather, const struct selection *selection, const struct family *family,
-                 struct arena *arena);
+bool selector_init(struct selector *selector, const struct selection *selection, const struct family *family,
+                   struct arena *arena);
 
 /* Forgets a row that was left unfinished. */
-void gather_restart(struct gather *gather);
+void selector_restart(struct selector *selector);
 
 /* Returns 1 when the row is done, and is then ready for another. Returns 0 when the basket is full or the
  * merge should be released. */
-MUST_CHECK int gather_row(struct gather *gather, struct merge *merge, struct basket *basket,
-                          struct error *err);
+MUST_CHECK int selector_read_row(struct selector *selector, struct merge *merge, struct cell_sink *sink,
+                                 struct error *err);
