@@ -118,7 +118,7 @@ static struct table_list *list_for(struct catalog *catalog, const struct table *
     return table->snapshot ? &catalog->snapshots : &catalog->tables;
 }
 
-/* Returns whether it is there, and where it is or belongs. */
+/* Returns true if the name is in the list. `at` gets its position, or the position at which it belongs. */
 static bool search(const struct table_list *list, const char *name, size_t *at)
 {
     size_t low = 0;

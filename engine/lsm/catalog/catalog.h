@@ -1,30 +1,31 @@
-/* All namespaces, tables and snapshots at one moment. Like a table, it is changed by editing a copy. */
+/* A catalog holds all namespaces, tables and snapshots at one point in time. Like a table, it is changed by
+ * editing a copy. */
 #pragma once
 
 #include "engine/lsm/catalog/table.h"
 #include "engine/store/store.h"
 
-/* Each has a reference from the list. They are ordered by name; snapshots by their own. */
+/* The list has a reference to each item. Tables are ordered by their names, and snapshots by theirs. */
 struct table_list {
     struct table **items;
     size_t count;
 };
 
 struct catalog {
-    struct namespace_info *namespaces; /* ordered by name */
+    struct namespace_info *namespaces; /* They are ordered by name. */
     size_t namespace_count;
     struct table_list tables;
     struct table_list snapshots;
     struct arena arena;
 };
 
-/* Both return NULL without memory. The copy shares the tables. */
+/* These return NULL if memory runs out. A copy shares its tables with the original. */
 struct catalog *catalog_new(void);
 struct catalog *catalog_copy(const struct catalog *catalog);
 void catalog_free(struct catalog *catalog);
 void catalog_seal(struct catalog *catalog);
 
-/* These return NULL if there is none. */
+/* These lookups return NULL if they find nothing. */
 struct namespace_info *catalog_namespace(const struct catalog *catalog, struct slice name);
 struct table *table_list_find(const struct table_list *list, const char *name);
 struct table *catalog_table_by_id(const struct catalog *catalog, uint64_t id);
@@ -32,7 +33,7 @@ struct table *catalog_table_by_id(const struct catalog *catalog, uint64_t id);
 /* Counts through the tables and then the snapshots. Returns NULL past the last one. */
 struct table *catalog_table_at(const struct catalog *catalog, size_t at);
 
-/* These describe an absence. */
+/* These lookups fail with ENOENT, and a message for the user, if they find nothing. */
 MUST_CHECK int catalog_need_namespace(const struct catalog *catalog, struct slice name, struct error *err);
 MUST_CHECK int catalog_need_snapshot(const struct catalog *catalog, const char *name, struct table **snapshot,
                                      struct error *err);
@@ -43,7 +44,8 @@ MUST_CHECK int catalog_add_namespace(struct catalog *catalog, const struct names
                                      struct error *err);
 void catalog_remove_namespace(struct catalog *catalog, struct slice name);
 
-/* Takes over a reference, also when it fails, and replaces any namesake. NULL counts as a lack of memory. */
+/* Adds a table or snapshot, and replaces any of the same name. It takes over the reference, also when it
+ * fails. A NULL table is reported as a lack of memory. */
 MUST_CHECK int catalog_put(struct catalog *catalog, struct table *table, struct error *err);
 void catalog_remove(struct catalog *catalog, const struct table *table);
 
@@ -54,13 +56,13 @@ MUST_CHECK int catalog_edit(struct catalog *catalog, struct table **table, struc
  * `before` used are then deleted with their last reference. */
 void catalog_count_live_bytes(const struct catalog *catalog, const struct catalog *before);
 
-/* Fills `files`, an array of struct file *, with each file once, by number. */
+/* Fills `files`, an array of struct file *, with each of the catalog's files once, ordered by number. */
 MUST_CHECK int catalog_files(const struct catalog *catalog, struct buffer *files, struct error *err);
 
-/* In such an array; NULL if it is not there. */
+/* Searches an array that catalog_files has filled. Returns NULL if the file is not in it. */
 struct file *files_find(const struct buffer *files, uint64_t number);
 
-/* Frees such an array that has a reference to each file. */
+/* Drops a reference to each file of an array of struct file *, and frees the array. */
 void files_release(struct buffer *files);
 
 MUST_CHECK int namespace_copy(struct namespace_info *to, const struct namespace_info *from,

@@ -6,7 +6,7 @@
 
 #define CACHE_BYTES (16 * MIB)
 
-/* No segment holds so many records. */
+/* No log segment holds this many records. */
 #define SEGMENT_RECORDS_MAX (UINT64_C(1) << 32)
 
 int closed_directory_new(const struct env *env, const char *path, bool read_only,
@@ -90,7 +90,7 @@ int closed_directory_adopt_file(struct closed_directory *directory, uint64_t num
     *file = file_new(&directory->pool, &meta);
     if (!*file)
         return error_no_memory(err);
-    (*file)->live_bytes = 1; /* or its last reference would delete it */
+    (*file)->live_bytes = 1; /* Otherwise dropping the last reference would delete the file. */
     return closed_directory_add_file(directory, *file, err);
 }
 
@@ -125,8 +125,8 @@ int closed_directory_add_memstores(struct closed_directory *directory, const str
 
 int closed_directory_commit(struct closed_directory *directory, uint64_t last, struct error *err)
 {
-    /* The log starts beyond all the records that the old segments can hold, so they count for nothing from
-     * the moment of the rename. */
+    /* The log starts beyond all the records that the old segments can hold, so recovery ignores them once the
+     * manifest is renamed. */
     const uint64_t highest = directory->listing.highest_segment;
     directory->manifest.synced = MAX(last, highest > 0 ? highest + SEGMENT_RECORDS_MAX : 0);
     directory->manifest.first_needed = directory->manifest.synced + 1;

@@ -10,21 +10,22 @@ struct closed_directory {
     struct file_pool pool;
     struct directory_listing listing;
     struct manifest manifest;
-    struct catalog *catalog; /* NULL until a manifest is adopted */
-    struct buffer files;     /* as manifest_decode gives them */
+    struct catalog *catalog; /* It is NULL until a manifest is adopted. */
+    struct buffer files;     /* The files, as manifest_decode gives them. */
 };
 
-/* It neither locks nor reads anything. */
+/* Creates the object, without locking or reading the directory. */
 MUST_CHECK int closed_directory_new(const struct env *env, const char *path, bool read_only,
                                     struct closed_directory **out, struct error *err);
 void closed_directory_free(struct closed_directory *directory);
 
-/* Replaces the catalog by the unsealed one of a manifest, given as bytes or by its file's name. */
+/* These replace the catalog by an unsealed one from a manifest, which is given as bytes or by its file
+ * name. */
 MUST_CHECK int closed_directory_adopt(struct closed_directory *directory, struct slice manifest,
                                       struct error *err);
 MUST_CHECK int closed_directory_load(struct closed_directory *directory, const char *name, struct error *err);
 
-/* Takes over the reference to a new file, whose number is the highest, also when it fails. */
+/* Adds a new file, whose number must be the highest. It takes over the reference, also when it fails. */
 MUST_CHECK int closed_directory_add_file(struct closed_directory *directory, struct file *file,
                                          struct error *err);
 
@@ -36,12 +37,13 @@ MUST_CHECK int closed_directory_adopt_file(struct closed_directory *directory, u
 MUST_CHECK int closed_directory_add_memstores(struct closed_directory *directory, const struct table *from,
                                               uint64_t read_point, struct table *to, struct call *call);
 
-/* Makes `catalog` the directory's, durably, with a log that is empty and starts after record `last`. */
+/* Durably writes `catalog` as the directory's manifest, with a log that is empty and starts after record
+ * `last`. */
 MUST_CHECK int closed_directory_commit(struct closed_directory *directory, uint64_t last, struct error *err);
 
 /* Removes the store files that are not among `live_files`, as directory_sweep does. */
 MUST_CHECK int closed_directory_sweep(struct closed_directory *directory, const struct buffer *live_files,
                                       struct error *err);
 
-/* After a commit: removes the files that it has no more use for. What stays goes when the store is opened. */
+/* Removes the files that a commit has made needless. Any that stay are removed when the store is opened. */
 void closed_directory_tidy(struct closed_directory *directory);

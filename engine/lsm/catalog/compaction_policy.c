@@ -1,10 +1,10 @@
 #include "engine/lsm/catalog/compaction_policy.h"
 
-#define USUAL_LEAST_RUNS 3 /* a table that asks for more gets no merging of pairs */
+#define USUAL_LEAST_RUNS 3 /* If a table's minimum is higher than this, pairs of runs are not merged. */
 #define WINDOW_RUNS_MAX 10
-#define CROWDED_RUNS 12 /* from here on something is merged, whatever the sizes */
+#define CROWDED_RUNS 12 /* With this many runs, some are merged whatever their sizes. */
 #define BACKLOG_RUNS 20
-#define LEAST_WEIGHT (256 * KIB) /* smaller runs count as equals */
+#define LEAST_WEIGHT (256 * KIB) /* Smaller runs count as having this size. */
 #define SIZE_RATIO 1.2
 #define GARBAGE_SHARE 0.25
 
@@ -24,7 +24,7 @@ static bool major_is_due(const struct table *table, const struct region *region,
     return period > 0 && time_after(oldest->file->meta.written_at, period - jitter) <= now;
 }
 
-/* What the runs of a store say about its garbage. The counts are of versions and rows. */
+/* An estimate of a store's garbage, from the metadata of its files. The counts are of versions and rows. */
 struct garbage {
     const struct run *oldest;
     size_t runs;
@@ -32,11 +32,11 @@ struct garbage {
     double markers;
     double rows;
     double row_floors;
-    double hidden_rows; /* at most */
+    double hidden_rows; /* This is an upper bound. */
     double dead;
     uint64_t bytes;
     uint64_t dead_bytes;
-    bool pins_dead_file; /* it keeps a large file on disk, most of which nobody needs */
+    bool pins_dead_file; /* The store keeps a large file on disk, most of which nobody needs. */
     bool postponed;
 };
 
@@ -68,7 +68,8 @@ static struct garbage survey_garbage(const struct region *region, const struct f
     return survey;
 }
 
-/* A marker is taken to hide one version, and a row's floor that lies over older rows an average row. */
+/* This assumes that a delete marker hides one version, and that a row's floor over older rows hides a row of
+ * average size. */
 static bool has_much_garbage(const struct garbage *survey, bool quiet)
 {
     if ((double)survey->dead_bytes > (quiet ? GARBAGE_SHARE : BUSY_GARBAGE_SHARE) * (double)survey->bytes)
@@ -89,8 +90,9 @@ static bool is_better(const struct candidate *candidate, const struct candidate 
            (candidate->runs == best->runs && candidate->window.bytes < best->window.bytes);
 }
 
-/* The window with most runs in which none is much larger than the others together, so that a byte is
- * rewritten only a logarithmic number of times. With `any_sizes`, simply the smallest of `least` runs. */
+/* Returns the window with the most runs in which no run is much larger than the others together, so that a
+ * byte is rewritten only a logarithmic number of times. With `any_sizes`, it returns the smallest window of
+ * `least` runs. */
 static struct window best_minor(const struct region *region, const struct family *family, size_t least,
                                 bool any_sizes, int64_t now)
 {

@@ -1,4 +1,4 @@
-/* Which of a store's runs are worth merging. A store is one family of one region. */
+/* Decides which runs of a store are worth merging. As in HBase, a store is here one family of one region. */
 #pragma once
 
 #include "engine/lsm/catalog/table.h"
@@ -7,16 +7,17 @@
 #define COMPACTION_BATCH_BYTES (32 * MIB)
 
 enum compaction_kind {
-    COMPACTION_DUE,   /* only what pays by itself */
-    COMPACTION_QUIET, /* also what is worth doing while nobody writes */
-    COMPACTION_MINOR, /* asked for: any two runs will do */
-    COMPACTION_MAJOR, /* all runs, even a single one */
+    COMPACTION_DUE,   /* Merges only what is worth it even while writes go on. */
+    COMPACTION_QUIET, /* Also merges what is worth it while nobody writes. */
+    COMPACTION_MINOR, /* A user has asked for it, so any two runs will do. */
+    COMPACTION_MAJOR, /* Merges all runs, and rewrites even a single one. */
 };
 
-/* Neighbours in age: the family's runs among the region's from `first` up to but not including `end`. */
+/* The inputs of one compaction, which are neighbours in age. They are the family's runs among the region's
+ * runs from `first` up to but not including `end`. */
 struct window {
     size_t first;
-    size_t end; /* 0 if there is nothing to do */
+    size_t end; /* It is 0 if there is nothing to do. */
     uint64_t bytes;
     bool has_oldest;
 };
@@ -24,9 +25,9 @@ struct window {
 struct window compaction_choose_window(const struct table *table, const struct region *region,
                                        const struct family *family, enum compaction_kind kind, int64_t now);
 
-/* How many of its stores are due for a compaction. */
+/* Returns how many of the table's stores are due for a compaction. */
 size_t table_due_compactions(const struct table *table, enum compaction_kind kind, int64_t now);
 
-/* By how many runs compaction has fallen behind in its most crowded store. Whoever adds runs should then slow
- * down. */
+/* Returns by how many runs compaction has fallen behind in the table's most crowded store. If this is not 0,
+ * whoever adds runs should slow down. */
 size_t table_backlog(const struct table *table);

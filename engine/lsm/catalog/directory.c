@@ -36,7 +36,7 @@ static int count_name(void *context, const char *text)
     } else if (slice_starts_with(name, slice_of(DAMAGED_PREFIX))) {
         listing->highest_repair =
             MAX(listing->highest_repair, (uint32_t)strtoul(text + strlen(DAMAGED_PREFIX), NULL, 10));
-        listing->has_foreign_names = true; /* without a manifest, it may well be another program's */
+        listing->has_foreign_names = true; /* Without a manifest, it may well be another program's. */
     } else if (!comes_before_a_manifest(name)) {
         listing->has_foreign_names = true;
     }
@@ -103,7 +103,8 @@ static int await_lock(const struct disk *disk, int fd, bool shared, int64_t wait
     return rc < 0 ? error_system(err, rc, "cannot lock %s", disk->path) : 0;
 }
 
-/* Returns 1 if the directory holds a store, or is empty and may get one. Any other must get no lock file. */
+/* Returns 1 if the directory holds a store, or is empty and may get one. Any other directory must get no lock
+ * file. */
 static int is_for_a_store(struct disk *disk, bool create, struct error *err)
 {
     struct directory_listing listing;
@@ -135,7 +136,7 @@ static int open_lock_file(struct disk *disk, bool create, struct descriptor *fil
     rc = descriptor_open(file, disk, LOCK_NAME, ENV_CREATE, err);
     if (rc != -ENOSPC && rc != -EDQUOT)
         return rc;
-    disk_discard(disk, RESERVE_NAME); /* a store on a full disk must still open */
+    disk_discard(disk, RESERVE_NAME); /* A store on a full disk must still open. */
     return descriptor_open(file, disk, LOCK_NAME, ENV_CREATE, err);
 }
 

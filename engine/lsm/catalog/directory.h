@@ -1,4 +1,4 @@
-/* A data directory as a whole: who holds it, and which of the files in it are ours. */
+/* Locks a data directory, and tells which of the files in it belong to the store. */
 #pragma once
 
 #include "engine/lsm/catalog/manifest.h"
@@ -9,14 +9,14 @@
 /* Repair keeps the damaged files in a directory with this name and a number. */
 #define DAMAGED_PREFIX "damaged-"
 
-/* What the names in a directory tell. */
+/* A summary of the file names in a directory. */
 struct directory_listing {
     bool has_manifest;
     bool has_manifest_copy;
-    bool has_data;                  /* a file that only comes after the first manifest */
-    bool has_foreign_names;         /* a name that is none of ours */
-    struct file_name backup_marker; /* empty if it has none */
-    uint64_t highest_file;          /* these three are 0 if there is none */
+    bool has_data;                  /* It has a file that is only ever written after the first manifest. */
+    bool has_foreign_names;         /* It has a file that cellfs did not make. */
+    struct file_name backup_marker; /* The name is empty if there is no marker. */
+    uint64_t highest_file;          /* Each of these three numbers is 0 if there is no such file. */
     uint64_t highest_segment;
     uint64_t highest_repair;
 };
@@ -41,6 +41,7 @@ MUST_CHECK int directory_check_unlisted(const struct buffer *live_files, const s
 /* Removes the unlisted files and any unfinished manifest. The manifest in force must be durable. */
 void directory_sweep(struct disk *disk, const struct buffer *unlisted);
 
-/* A backup loses its mark before its first write, so a log with records is another store's: EBADMSG. */
+/* Fails with EBADMSG if a backup has a log with records. A backup loses its marker before its first write, so
+ * such a log is another store's. */
 MUST_CHECK int directory_check_log_is_own(const struct disk *disk, const struct directory_listing *listing,
                                           bool has_records, struct error *err);

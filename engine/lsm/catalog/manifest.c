@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
-/* Of ids and records. Far from where counting on would overflow. */
+/* The largest id or log sequence that is accepted. Counting on from it cannot overflow. */
 #define NUMBER_MAX (INT64_MAX / 2)
 
 /* ---- Writing ---- */
@@ -137,7 +137,8 @@ int manifest_install(struct disk *disk, struct slice bytes, struct error *err)
     int rc = disk_write_whole(disk, NEW_MANIFEST_NAME, bytes, err);
     if (rc == 0)
         rc = disk_write_whole(disk, NEW_MANIFEST_COPY_NAME, bytes, err);
-    /* Otherwise a power cut could keep the rename, and lose the name of a file that the manifest lists. */
+    /* The names are synced first. Otherwise a power cut could keep the rename, and lose the name of a file
+     * that the manifest lists. */
     if (rc == 0)
         rc = disk_sync_names(disk, err);
     /* POSIX promises that a failed rename did nothing, except after EIO. */
@@ -151,7 +152,7 @@ int manifest_install(struct disk *disk, struct slice bytes, struct error *err)
         return rc;
     }
     if (disk_rename(disk, NEW_MANIFEST_COPY_NAME, MANIFEST_COPY_NAME, err) < 0)
-        disk_discard(disk, MANIFEST_COPY_NAME); /* an old one would mislead a repair */
+        disk_discard(disk, MANIFEST_COPY_NAME); /* An old copy would mislead a repair. */
     return disk_sync_names(disk, err) == 0 ? 0 : error_outcome_unknown(err);
 }
 
@@ -163,7 +164,8 @@ struct decoder {
     struct error *err;
     uint64_t next_id;
     uint64_t synced;
-    struct buffer ids; /* of the tables with their families and regions; snapshots repeat them */
+    /* The ids of all tables, families and regions. Snapshots repeat ids, and are left out. */
+    struct buffer ids;
 };
 
 /* Each item takes a byte at least, so a count cannot ask for much more memory than the manifest's size. */
@@ -172,7 +174,8 @@ static size_t read_count(struct reader *in)
     return read_at_most(in, reader_left(in));
 }
 
-/* One that was not given out yet would be given out again, and a new file would overwrite a live one. */
+/* Refuses an id that was not yet given out. It would be given out again, and a new file would overwrite a
+ * live one. */
 static uint64_t read_id(struct decoder *decoder)
 {
     const uint64_t id = read_varint(&decoder->in);
@@ -187,7 +190,8 @@ static const char *read_text(struct reader *in, struct arena *arena)
     return text ? text : "";
 }
 
-/* One that can stand in a path. The rule for new names is not asked, as its letters depend on a library. */
+/* Returns true if the name can stand in a path. The rule for new names is not used here, because the letters
+ * that it allows depend on a library's version. */
 static bool is_name(struct slice name)
 {
     for (size_t i = 0; i < name.len; i++)
@@ -267,7 +271,8 @@ static int read_schema(struct decoder *decoder, struct table_schema *schema, str
 static int read_families(struct decoder *decoder, struct table *table)
 {
     struct reader *in = &decoder->in;
-    /* A schema that is built item by item leaves each of its earlier arrays behind. */
+    /* The schema is built in a temporary arena, since adding items one by one leaves the earlier arrays
+     * behind. */
     struct arena scratch = {0};
     struct table_schema schema;
     schema_init(&schema);
@@ -306,7 +311,8 @@ static void read_region(struct decoder *decoder, struct region *region, struct a
     }
 }
 
-/* A split takes its key from a run, and the file of a run without a family would be deleted. */
+/* Checks that each run lies inside its region and has a family. A split takes its key from a run, and the
+ * file of a run without a family would be deleted. */
 static bool holds_its_runs(const struct table *table, const struct region *region)
 {
     for (size_t i = 0; i < region->run_count; i++) {
@@ -339,7 +345,7 @@ static void read_regions(struct decoder *decoder, struct table *table)
         reader_fail(&decoder->in);
 }
 
-/* A snapshot may outlive its table's namespace. */
+/* Checks that the name is valid and unused. A snapshot may outlive its table's namespace. */
 static bool has_free_name(const struct table *table, const struct catalog *catalog)
 {
     struct slice namespace;
@@ -384,7 +390,8 @@ static int read_table(struct decoder *decoder, struct catalog *catalog)
     table->snapshot = snapshot[0] ? snapshot : NULL;
     table->created_at = read_time(in);
     table->enabled = read_at_most(in, 1);
-    table->flushed_sequence = read_at_most(in, decoder->synced); /* replay would skip later writes */
+    /* A higher number would make replay skip later writes. */
+    table->flushed_sequence = read_at_most(in, decoder->synced);
     if (!has_free_name(table, catalog))
         reader_fail(in);
     const int rc = read_families(decoder, table);

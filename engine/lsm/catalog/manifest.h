@@ -12,9 +12,9 @@
 #define MANIFEST_VERSION 1
 
 struct manifest {
-    uint64_t id;           /* of the store, chosen at random */
-    uint64_t first_needed; /* the first log record that is not wholly in store files */
-    uint64_t synced;       /* the log was durable up to this record */
+    uint64_t id;           /* The store's id, which is chosen at random. */
+    uint64_t first_needed; /* The first log record that is not wholly in store files. */
+    uint64_t synced;       /* The log was durable up to this record. */
     int64_t time;
 };
 
@@ -22,12 +22,12 @@ struct manifest {
 MUST_CHECK int manifest_encode(const struct manifest *manifest, const struct catalog *catalog,
                                uint64_t next_id, struct buffer *out, struct error *err);
 
-/* That of an empty store with an id of its own. */
+/* Encodes the manifest of a new, empty store, with a fresh id. */
 MUST_CHECK int manifest_encode_new(struct buffer *out, struct error *err);
 
-/* Gives an unsealed catalog whose tables have no memstores yet, and sets the pool's next number. `files` gets
- * the only references to its files, as catalog_files orders them; they are the caller's also after a failure.
- */
+/* Decodes an unsealed catalog whose tables have no memstores yet, and sets the pool's next id. `files` gets
+ * the only references to the catalog's files, ordered by number. The caller releases them, also after a
+ * failure. */
 MUST_CHECK int manifest_decode(struct slice bytes, struct file_pool *pool, struct manifest *manifest,
                                struct catalog **catalog, struct buffer *files, struct error *err);
 

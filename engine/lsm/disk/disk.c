@@ -73,8 +73,8 @@ int disk_fail(struct disk *disk, const struct error *err)
                        "the store takes no writes until it is mounted again: %s", err->message);
         atomic_store(&disk->failed, true);
     }
-    /* Or a sync that has failed here could be tried again, while another thread still describes its failure.
-     */
+    /* Wait until another thread that has failed first has recorded its failure. Otherwise the sync that
+     * failed here could be tried again meanwhile. */
     while (!atomic_load(&disk->failed))
         sched_yield();
     return err->code;
@@ -237,7 +237,8 @@ int disk_sync_parent(struct disk *disk, struct error *err)
     struct file_path parent;
     disk_path(disk, "..", &parent);
     const int rc = open_and_sync(disk->env, parent.text);
-    /* A parent that we may not read is not one in which we have just made the directory. */
+    /* If we may not read the parent, we have not just made the directory in it, so there is nothing to
+     * sync. */
     return rc < 0 && rc != -EACCES ? error_system(err, rc, "cannot sync %s", parent.text) : 0;
 }
 

@@ -1,4 +1,5 @@
-/* The data directory: the names of its files, and calls on them that describe their failures. Any thread. */
+/* The names of the files in a data directory, and system calls on them that describe their own failures. Any
+ * thread may call these functions. */
 #pragma once
 
 #include <limits.h>
@@ -32,7 +33,7 @@ struct disk {
     char *path;
     bool read_only;
 
-    /* These two hold the locks that directory_lock takes, and are -1 before that. */
+    /* These two descriptors hold the locks that directory_lock takes, and are -1 before that. */
     int directory_fd;
     int lock_fd;
 
@@ -43,39 +44,40 @@ struct disk {
     bool (*give_up_space)(struct reserve *reserve, const char *name, uint64_t bytes);
     struct reserve *reserve;
 
-    /* Set once, when durability can no longer be promised. `failure` is complete before `failed` is true. */
+    /* These are set once, when durability can no longer be promised. `failure` is complete before `failed` is
+     * true. */
     atomic_bool failing;
     atomic_bool failed;
     struct error failure;
 };
 
-/* An open file. */
+/* An open file of the data directory. */
 struct descriptor {
     struct disk *disk;
     struct file_name name;
-    int fd; /* -1 when closed */
+    int fd; /* It is -1 when the file is closed. */
 };
 
 struct file_name log_file_name(uint64_t number);
 struct file_name store_file_name(uint64_t number);
 bool name_number(const char *name, const char *ending, uint64_t *number);
 
-/* A qsort and bsearch comparison for arrays of uint64_t. */
+/* Compares two uint64_t, for qsort and bsearch. */
 int number_order(const void *a, const void *b);
 
 /* A NULL `env` stands for the machine's own files. */
 MUST_CHECK int disk_init(struct disk *disk, const struct env *env, const char *path, bool read_only,
                          struct error *err);
-/* Also releases the locks. The disk may be all zeros. */
+/* Frees the disk and releases its locks. The struct may be all zeros. */
 void disk_free(struct disk *disk);
 
-/* For a call that ended with `rc`: returns true if it lacked a descriptor, and one was freed for another try.
- */
+/* Returns true if `rc` says that a call lacked a file descriptor, and one has now been freed for another
+ * try. */
 bool disk_free_descriptor(struct disk *disk, int rc);
 
 void disk_path(const struct disk *disk, const char *name, struct file_path *path);
 
-/* Makes `err` stick: from now on disk_check_writable fails with it. Returns its code. */
+/* Refuses all further writes: from now on disk_check_writable fails with `err`. Returns the error's code. */
 int disk_fail(struct disk *disk, const struct error *err);
 MUST_CHECK int disk_check_writable(struct disk *disk, struct error *err);
 
@@ -92,19 +94,21 @@ MUST_CHECK int disk_check_version(const struct disk *disk, const char *name, uin
 MUST_CHECK int disk_visit_names(struct disk *disk, int (*visit)(void *context, const char *name),
                                 void *context, struct error *err);
 
-/* The numbers of the files with this ending, ascending, as an array of uint64_t. */
+/* Fills `numbers`, an array of uint64_t, with the ascending numbers of the files that have this ending. */
 MUST_CHECK int disk_list(struct disk *disk, const char *ending, struct buffer *numbers, struct error *err);
 MUST_CHECK int disk_read_whole(struct disk *disk, const char *name, struct buffer *out, struct error *err);
-/* Makes the content durable, but not the name. */
+/* Creates a file and makes its content durable, but not its name. */
 MUST_CHECK int disk_write_whole(struct disk *disk, const char *name, struct slice bytes, struct error *err);
 MUST_CHECK int disk_rename(struct disk *disk, const char *from, const char *to, struct error *err);
 MUST_CHECK int disk_space(struct disk *disk, struct statvfs *space, struct error *err);
 MUST_CHECK int disk_remove(struct disk *disk, const char *name, struct error *err);
 
-/* For a file that nothing refers to. If it stays, the next opening of the store removes it. */
+/* Removes a file that nothing refers to. A failure is ignored, since the next opening of the store removes
+ * it. */
 void disk_discard(struct disk *disk, const char *name);
 
-/* A failed sync sticks, since the kernel may have dropped the pages and would call a second try a success. */
+/* After a failed sync, these refuse all further writes. The kernel may have dropped the pages, and would
+ * report a second try as a success. */
 MUST_CHECK int disk_sync_names(struct disk *disk, struct error *err);
 MUST_CHECK int disk_sync_parent(struct disk *disk, struct error *err);
 MUST_CHECK int descriptor_sync(const struct descriptor *file, struct error *err);

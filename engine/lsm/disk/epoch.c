@@ -7,8 +7,8 @@ uint64_t epoch_stamp(struct epoch *epoch)
     return atomic_load(&epoch->now);
 }
 
-/* An epoch ends once the readers of the one before have left. So two steps on, all who entered at or before
- * the stamp are gone. */
+/* An epoch ends once the readers of the previous one have left. So two epochs after the stamp, every reader
+ * that entered at or before it is gone. */
 bool epoch_passed(struct epoch *epoch, uint64_t stamp)
 {
     uint64_t now = atomic_load(&epoch->now);

@@ -1,16 +1,17 @@
-/* Lets readers follow shared pointers without a lock. A reader brackets its use with enter and leave, which
- * may nest. Whoever unlinks an object frees it only once every reader that might have seen it has left. */
+/* Epochs let readers follow shared pointers without a lock. A reader brackets its use with epoch_enter and
+ * epoch_leave, which may nest. Whoever unlinks an object frees it only once every reader that might have seen
+ * it has left. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "engine/base/system/tally.h"
 
-/* Zero is a valid start. */
+/* A zeroed epoch is ready for use. */
 struct epoch {
     _Atomic uint64_t now;
     char cache_line_padding[56];
-    struct tally readers[2]; /* those who entered in an even epoch, and in an odd one */
+    struct tally readers[2]; /* Counts the readers that entered in an even epoch, and in an odd one. */
 };
 
 struct epoch_pass {
@@ -34,9 +35,10 @@ static inline void epoch_leave(struct epoch_pass pass)
     atomic_fetch_sub(pass.count, 1);
 }
 
-/* Take a stamp after unlinking; the object may be freed once epoch_passed says so. Neither waits. */
+/* Take a stamp after unlinking an object, and free the object once epoch_passed returns true for that stamp.
+ * Neither function waits. */
 uint64_t epoch_stamp(struct epoch *epoch);
 bool epoch_passed(struct epoch *epoch, uint64_t stamp);
 
-/* Waits for all present readers to leave. The caller must not be one. */
+/* Waits until all current readers have left. The caller must not be one of them. */
 void epoch_wait(struct epoch *epoch);

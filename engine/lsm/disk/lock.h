@@ -1,4 +1,4 @@
-/* Locks as the store uses them. */
+/* The kinds of mutex that the store uses. */
 #pragma once
 
 #include <pthread.h>
@@ -6,11 +6,11 @@
 
 #include "engine/base/clock.h"
 
-/* For a lock held so briefly that spinning a little beats sleeping. */
+/* An adaptive lock spins a little before it sleeps, which suits a lock that is held very briefly. */
 #define ADAPTIVE_LOCK ((pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP)
 #define PLAIN_LOCK ((pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER)
 
-/* Takes the lock if that takes no more than a millisecond. */
+/* Waits up to a millisecond for the lock. Returns true if it has taken it. */
 static inline bool lock_soon(pthread_mutex_t *lock)
 {
     if (pthread_mutex_trylock(lock) == 0)

@@ -3,17 +3,18 @@
 /* Besides its bytes, a call may need blocks for the filesystem's own records. */
 #define SPARE_BYTES (16 * KIB)
 
-/* What manifests need below this comes out of RESERVE_BYTES, so that few commits resize the file. */
+/* The space for manifests grows in steps of this size, so that few commits resize the file. The remainder
+ * comes out of RESERVE_BYTES. */
 #define MANIFEST_STEP_BYTES (64 * KIB)
 
-/* Twice, since a record that does not fit leaves the rest of a log segment unused. Less than a MiB comes out
- * of the standing reserve, so that small writes never resize it. */
+/* Promises count twice, since a record that does not fit leaves the rest of a log segment unused. Less than a
+ * MiB comes out of RESERVE_BYTES, so that small writes never resize the file. */
 static uint64_t held_for_promises(const struct reserve *reserve)
 {
     return 2 * atomic_load(&reserve->promised_bytes) / MIB * MIB;
 }
 
-/* A commit writes the manifest and its copy before the old ones go. */
+/* A commit writes both a manifest and its copy before the old ones are removed. */
 static uint64_t held_for_manifests(const struct reserve *reserve)
 {
     return 2 * atomic_load(&reserve->manifest_bytes) / MANIFEST_STEP_BYTES * MANIFEST_STEP_BYTES;
@@ -29,7 +30,7 @@ static uint64_t full_size(const struct reserve *reserve)
     return reserve_standing_bytes(reserve) + held_for_promises(reserve);
 }
 
-/* It calls the env itself, since the descriptor's calls would draw on the reserve. */
+/* This calls the env directly, since the descriptor_ functions would draw on the reserve itself. */
 static int resize_locked(struct reserve *reserve, uint64_t size)
 {
     struct disk *disk = reserve->disk;
@@ -50,7 +51,7 @@ static int resize_locked(struct reserve *reserve, uint64_t size)
     if (rc == 0)
         atomic_store(&reserve->bytes, size);
     else if (size > before)
-        env->truncate(env, fd, before); /* a failed allocation may keep all that it got */
+        env->truncate(env, fd, before); /* A failed allocation may keep the blocks that it got. */
     env->close(env, fd);
     return rc;
 }
@@ -66,7 +67,8 @@ static bool give_up_space(struct reserve *reserve, const char *name, uint64_t by
     const uint64_t held = atomic_load(&reserve->bytes);
     const uint64_t left = held - MIN(held - MIN(held, kept), roundup(bytes + SPARE_BYTES, SPARE_BYTES));
     const bool shrank = left > 0 && left < held && resize_locked(reserve, left) == 0;
-    /* Its inode may be what is lacking, and where blocks are copied on write even shrinking it takes room. */
+    /* Remove the file if it could not shrink. The call may lack an inode, and on a copy-on-write filesystem
+     * even shrinking a file takes space. */
     const bool goes = !shrank && held > 0 && kept == 0;
     if (goes) {
         disk_discard(reserve->disk, RESERVE_NAME);

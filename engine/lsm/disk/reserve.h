@@ -1,6 +1,6 @@
-/* The file RESERVE, which holds room on the disk and gives it up, piece by piece, to calls that would fail
- * for want of it. So even after another program has filled the disk, data can be deleted, and a write that
- * was admitted is stored. Any thread. */
+/* The file RESERVE holds disk space, and gives it up piece by piece to calls that would fail for lack of it.
+ * So even after another program has filled the disk, data can be deleted, and a write that was admitted is
+ * stored. Any thread may call these functions. */
 #pragma once
 
 #include <pthread.h>
@@ -8,27 +8,27 @@
 
 #include "engine/lsm/disk/disk.h"
 
-#define RESERVE_BYTES (2 * MIB) /* when nothing is promised, and the manifest is small */
+#define RESERVE_BYTES (2 * MIB) /* The size when nothing is promised and the manifest is small. */
 
 struct reserve {
     struct disk *disk;
-    pthread_mutex_t lock; /* one change of the file at a time */
+    pthread_mutex_t lock; /* Allows one change of the file at a time. */
     _Atomic uint64_t bytes;
-    _Atomic uint64_t promised_bytes; /* to writes that were admitted */
-    _Atomic uint64_t manifest_bytes; /* of the last one */
+    _Atomic uint64_t promised_bytes; /* This much is promised to writes that were admitted. */
+    _Atomic uint64_t manifest_bytes; /* The size of the latest manifest. */
 };
 
-/* How much it holds besides what is promised. */
+/* Returns how much the reserve holds besides what is promised to writes. */
 uint64_t reserve_standing_bytes(const struct reserve *reserve);
 
-/* Takes over the file that an earlier opening left, and fills it if it can. */
+/* Takes over the file that an earlier opening left, fills it if possible, and lets the disk draw on it. */
 void reserve_open(struct reserve *reserve);
 
-/* Makes it large enough for what is promised. Returns 0 or a negative errno. */
+/* Grows the reserve to cover what is promised. Returns 0 or a negative errno. */
 MUST_CHECK int reserve_fill(struct reserve *reserve);
 
-/* After a commit: holds room for the next one, if it can. */
+/* Call this after a commit. It holds space for the next manifest, if possible. */
 void reserve_follow_manifest(struct reserve *reserve, uint64_t manifest_bytes);
 
-/* Gives back what it held for promises that have ended. */
+/* Gives back the space that was held for promises that have ended. */
 void reserve_trim(struct reserve *reserve);

@@ -10,7 +10,7 @@
 /* Both clocks are rounded to milliseconds, so they disagree by this much without any step. */
 #define ROUNDING_MS 2
 
-/* A clock that is ahead loses one millisecond in so many. */
+/* While the store's clock is ahead, it loses one millisecond in each period of this length. */
 #define SLEW_PERIOD_MS 1000
 
 static void report(const struct store_clock *clock, const char *before, int64_t ms, const char *after)
@@ -63,7 +63,8 @@ static void begin_provisional_locked(struct store_clock *clock)
 
 static void update_locked(struct store_clock *clock)
 {
-    /* In this order, a pause between the two looks like a small step back, which changes nothing. */
+    /* The clocks are read in this order so that a pause between the two looks like a small step back, which
+     * changes nothing. */
     const int64_t machine = clock->env->now_ms(clock->env);
     const int64_t steady = clock->env->steady_ms(clock->env);
     const int64_t before = clock->steady;
@@ -97,7 +98,7 @@ static void update_locked(struct store_clock *clock)
     clock->provisional = clock->provisional && steady <= clock->trial_ends;
     clock->now = now;
     clock->trusted = clock->provisional ? MIN(trusted, now) : now;
-    clock->machine = machine; /* last, since it tells readers that `now` is up to date */
+    clock->machine = machine; /* This comes last, since it tells readers that `now` is up to date. */
 }
 
 void store_clock_update(struct store_clock *clock)

@@ -27,15 +27,15 @@ struct store_clock {
     struct error_log *errors;
 
     /* These are written under the lock, at most once for each millisecond of the machine's clock. */
-    _Atomic int64_t machine; /* the machine's time at the last update */
+    _Atomic int64_t machine; /* The machine's time at the last update. */
     _Atomic int64_t now;
-    _Atomic int64_t trusted; /* it lags behind `now` only while that is provisional */
+    _Atomic int64_t trusted; /* It lags behind `now` only while `now` is provisional. */
     atomic_bool provisional;
 
-    pthread_mutex_t lock; /* guards the rest */
-    int64_t steady;       /* the steady clock at the last update */
-    int64_t trial_ends;   /* by the steady clock */
-    int64_t ignored_step; /* the step forward that is on trial, or 0 */
+    pthread_mutex_t lock; /* Guards the fields below. */
+    int64_t steady;       /* The steady clock's time at the last update. */
+    int64_t trial_ends;   /* This time is on the steady clock. */
+    int64_t ignored_step; /* The size of the forward step that is not yet trusted, or 0. */
     int64_t reported_lead;
 };
 
@@ -45,7 +45,7 @@ void store_clock_init(struct store_clock *clock, const struct env *env, struct e
 
 void store_clock_update(struct store_clock *clock);
 
-/* The latest time that store_clock_now has given anyone. */
+/* Returns the latest time that store_clock_now has given to anyone. */
 static inline int64_t store_clock_latest(struct store_clock *clock)
 {
     return atomic_load(&clock->now);
@@ -58,11 +58,12 @@ static inline int64_t store_clock_now(struct store_clock *clock)
     return store_clock_latest(clock);
 }
 
-/* The time to write down in the log and the manifest. No later opening of the store starts before it. */
+/* Returns the time to record in the log and the manifest. No later opening of the store starts before it. */
 static inline int64_t store_clock_trusted(struct store_clock *clock)
 {
     return atomic_load(&clock->trusted);
 }
 
-/* Flushes and compactions remove only what has expired by this time, on which both clocks agree. */
+/* Returns a time that both the store's and the machine's clock have reached. Flushes and compactions remove
+ * only what has expired by then. */
 int64_t store_clock_purge_time(struct store_clock *clock);

@@ -8,7 +8,8 @@ void block_builder_free(struct block_builder *builder)
     buffer_free(&builder->names);
 }
 
-/* One byte was left for the length of the row's entries. A longer length moves them up. */
+/* Writes the length of the row's entries into the one byte that was left for it. If the length needs more
+ * bytes, the entries are moved up. */
 static void end_row(struct block_builder *builder)
 {
     struct buffer *rows = &builder->rows;
@@ -35,7 +36,8 @@ void block_begin_row(struct block_builder *builder, struct slice key)
     builder->likely_qualifier = 0;
 }
 
-/* Its number in the block's list, to which it is added if there is room; otherwise 0. */
+/* Returns the qualifier's number in the block's list, and adds it if it is new. Returns 0 if it does not
+ * fit. */
 static unsigned qualifier_number(struct block_builder *builder, struct slice qualifier)
 {
     /* Rows tend to have the same columns, so the search starts after the last match. */
@@ -129,7 +131,8 @@ static bool parse_block(struct block *block)
     return block->short_keys.count > 0 && !in.overrun && reader_left(&in) == 0;
 }
 
-/* After the struct lie the rows' heads, their offsets, and then the content. */
+/* Sets the block's pointers. After the struct lie the rows' short keys, their offsets, and then the
+ * content. */
 static uint8_t *lay_out(struct block *block)
 {
     block->short_keys.values = (uint32_t *)(block + 1);

@@ -18,8 +18,8 @@
 #define BLOCK_QUALIFIERS 15
 
 enum edge {
-    EDGE_FIRST_ROW_CUT = 1, /* it began in the block before */
-    EDGE_LAST_ROW_CUT = 2,  /* it goes on in the next */
+    EDGE_FIRST_ROW_CUT = 1, /* The first row began in the previous block. */
+    EDGE_LAST_ROW_CUT = 2,  /* The last row continues in the next block. */
 };
 
 enum entry_kind {
@@ -36,7 +36,7 @@ enum tag {
     TAG_QUALIFIER_SHIFT = 4,
 };
 
-/* A floor has only the version's timestamp. */
+/* One version or floor of a block. A floor uses only the timestamp of `version`. */
 struct entry {
     enum entry_kind kind;
     struct slice qualifier;
@@ -47,15 +47,15 @@ struct entry {
 
 struct block_builder {
     struct buffer rows;
-    struct buffer names; /* the qualifiers, as they will be stored */
+    struct buffer names; /* The qualifiers, encoded as they will be stored. */
     struct {
-        uint16_t at; /* in `names` */
+        uint16_t at; /* An offset in `names`. */
         uint8_t len;
     } qualifiers[BLOCK_QUALIFIERS];
     uint8_t qualifier_count;
     uint8_t likely_qualifier;
     uint32_t row_count;
-    size_t entries_at; /* of the open row, in `rows`; 0 if none is open */
+    size_t entries_at; /* The offset of the open row's entries in `rows`, or 0 if no row is open. */
     bool has_base;
     int64_t base;
     int64_t last_timestamp;
@@ -72,7 +72,7 @@ void block_finish(struct block_builder *builder, unsigned edges, struct buffer *
 
 struct block {
     struct cached cached;
-    struct short_keys short_keys; /* its count is that of the rows */
+    struct short_keys short_keys; /* There is one for each row, so their count is the number of rows. */
     uint32_t *row_at;
     struct slice content;
     int64_t base;
@@ -89,10 +89,10 @@ struct entry_reader {
     int64_t last_timestamp;
 };
 
-/* Returns 0, -EBADMSG or -ENOMEM. */
+/* Decodes a frame into a block with one reference. Returns 0, -EBADMSG or -ENOMEM. */
 MUST_CHECK int block_load(const struct frame *frame, const struct cache_place *place, struct block **out);
 
-/* The first row at or after `key`, or the number of rows. */
+/* Returns the first row at or after `key`, or the number of rows if there is none. */
 uint32_t block_search(const struct block *block, struct slice key);
 
 /* Returns the row's key, and points `entries` at its first entry. */
@@ -117,7 +117,7 @@ static inline struct slice block_qualifier(const struct block *block, unsigned n
     return slice_at(block->content.data + block->qualifiers[number].at, block->qualifiers[number].len);
 }
 
-/* Reads the next entry, which must exist. It is sound unless the reader is then overrun. */
+/* Reads the next entry, which must exist. If it is malformed, the reader is left overrun. */
 static inline void block_read_entry(const struct block *block, struct entry_reader *entries,
                                     struct entry *entry)
 {

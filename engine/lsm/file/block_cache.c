@@ -14,8 +14,9 @@
 
 #define SPARE_SLABS 3
 
-/* Copying hot items on takes new slabs, while the old ones still wait for their readers to leave. So it stops
- * once this many wait. That also ends the work if readers keep items hot as fast as they are copied. */
+/* Carrying hot items over takes new slabs, while the old ones still wait for their readers to leave. So it
+ * stops once this many slabs wait. That also ends the work if readers keep items hot as fast as they are
+ * copied. */
 #define RETIRED_SLABS_MAX 6
 
 struct slab {
@@ -23,11 +24,11 @@ struct slab {
     uint8_t *memory;
     size_t size;
 
-    /* These are set once the cache has let go of it. */
+    /* These two are set once the cache has abandoned the slab to its readers. */
     atomic_uint pinned_items;
     size_t pinned_bytes;
 
-    /* Guarded by the cache's lock. */
+    /* The cache's lock guards the remaining fields. */
     size_t used;
     bool retired;
     uint64_t stamp;
@@ -130,9 +131,10 @@ static size_t next_pinned(const struct slab *slab, size_t at)
 static void abandon_slab(struct slab *slab)
 {
     if (slab->size == HUGE_PAGE_BYTES)
-        madvise(slab->memory, slab->size, MADV_NOHUGEPAGE); /* or the kernel would fill the holes again */
+        /* Otherwise the kernel would fill the holes again. */
+        madvise(slab->memory, slab->size, MADV_NOHUGEPAGE);
     slab->pinned_bytes = slab->size;
-    atomic_store(&slab->pinned_items, 1); /* for the time of this walk */
+    atomic_store(&slab->pinned_items, 1); /* This count keeps the slab alive during the loop. */
     size_t hole = 0;
     for (size_t at; (at = next_pinned(slab, hole)) < slab->used;) {
         slab->pinned_bytes -= pages_discard(slice_at(slab->memory + hole, at - hole));
@@ -185,7 +187,7 @@ static bool has_space(const struct slab_queue *queue, size_t bytes)
     return last && last->size - last->used >= aligned_size(bytes);
 }
 
-/* Takes room in the newest slab for an item with this header. */
+/* Allocates space in the newest slab for an item with this header. */
 static struct cached *place_locked(struct cache *cache, const struct cached *header)
 {
     struct slab_queue *queue = &cache->live;
@@ -221,8 +223,8 @@ static struct cached *carry_over_locked(struct cache *cache, const struct cached
     return copy;
 }
 
-/* Gives up the oldest slab. At most three quarters of it survive, favoured items aside, so that it is
- * always some gain. */
+/* Evicts the oldest slab. Apart from items of high priority, at most three quarters of it survive, so that an
+ * eviction always frees something. */
 static void evict_slab_locked(struct cache *cache, bool keep_hot)
 {
     struct slab *slab = dequeue(&cache->live);
@@ -248,7 +250,8 @@ static void evict_slab_locked(struct cache *cache, bool keep_hot)
     enqueue(&cache->retired, slab);
 }
 
-/* What others leave of the limit. Indexes and filters need some room whatever they take. */
+/* Returns what others leave of the limit. Indexes and bloom filters need some space however much the others
+ * take. */
 static size_t present_limit(const struct cache *cache)
 {
     const size_t taken = (cache->taken_bytes ? atomic_load(cache->taken_bytes) : 0) +
@@ -299,7 +302,8 @@ void *cache_allocate(const struct cache_place *place, size_t bytes, void (*moved
     return item;
 }
 
-/* Two threads may both have loaded one frame. The later copy then hides the earlier, which cools and goes. */
+/* Two threads may both have loaded one frame. The later copy then hides the earlier, which is no longer read
+ * and so is evicted. */
 void cache_publish(struct cache *cache, struct cached *item)
 {
     _Atomic(struct cached *) *bucket = cache_bucket(cache, item->key);
@@ -332,7 +336,8 @@ void cache_empty(struct cache *cache)
 size_t cache_trim(struct cache *cache)
 {
     pthread_mutex_lock(&cache->lock);
-    /* What readers pin of the slabs that one round gives up lowers the limit again. */
+    /* Readers may pin parts of the evicted slabs, which lowers the limit again, so this may take several
+     * rounds. */
     do
         shrink_locked(cache, 0);
     while (cache->live.bytes > present_limit(cache));

@@ -1,9 +1,9 @@
-/* The block cache: the decoded frames of store files, found by file and offset.
+/* The block cache holds decoded frames of store files, and finds them by file and offset.
  *
- * Items are packed into slabs in their order of arrival, and the oldest slab is given up whole, so the
- * cache's size is exactly the memory that it holds, however threads and sizes mix. Items that were read again
- * are first copied on. A full cache admits a block only when it is missed for the second time within a while,
- * so a scan passes it by.
+ * Items are packed into slabs in their order of arrival, and the oldest slab is evicted whole, so the cache's
+ * size is exactly the memory that it holds, however threads and sizes mix. Items that were read again are
+ * first copied to the newest slab. A full cache admits a block only when it is missed for the second time
+ * within a while, so that a scan does not flush the cache.
  *
  * Finding an item takes no lock. Call cache_find, cache_allocate and cache_publish inside an epoch: an item
  * then lasts until the caller leaves, or for as long as the caller has a reference. */
@@ -22,41 +22,41 @@ struct cache_key {
     uint64_t offset;
 };
 
-/* The start of an item. */
+/* The header with which every item of the cache starts. */
 struct cached {
     struct cache_key key;
-    _Atomic(struct cached *) next;      /* in its bucket */
-    struct slab *slab;                  /* NULL if it has one owner and is in no cache */
-    void (*moved)(struct cached *copy); /* mends the pointers that an item has into itself */
+    _Atomic(struct cached *) next;      /* The next item in the same bucket. */
+    struct slab *slab;                  /* It is NULL if the item has one owner and is in no cache. */
+    void (*moved)(struct cached *copy); /* Corrects the pointers that a copied item has into itself. */
     uint32_t bytes;
-    atomic_uint references; /* in a slab; one is the cache's own */
-    atomic_uchar heat;      /* how many more turns it will survive */
-    bool high_priority;     /* an index, a filter, or a block of an IN_MEMORY family */
-    bool published;         /* guarded by the cache's lock */
+    atomic_uint references; /* Only items in a slab are counted. One reference is the cache's own. */
+    atomic_uchar heat;      /* The item will survive this many more evictions of its slab. */
+    bool high_priority;     /* The item is an index, a bloom filter, or a block of an IN_MEMORY family. */
+    bool published;         /* The cache's lock guards this. */
 };
 
 struct slab_queue {
-    struct slab *slabs; /* oldest first */
+    struct slab *slabs; /* The oldest comes first. */
     atomic_size_t bytes;
 };
 
 struct cache {
     struct epoch *epoch;
     size_t limit_bytes;
-    const atomic_size_t *taken_bytes; /* what others hold of that limit; may be NULL */
-    const struct budget *budget;      /* its loans come out of the limit too; may be NULL */
+    const atomic_size_t *taken_bytes; /* Memstores and cursors hold this much of the limit. It may be NULL. */
+    const struct budget *budget;      /* Its loans come out of the limit too. It may be NULL. */
     size_t slab_bytes;
     _Atomic(struct cached *) *buckets;
     size_t bucket_mask;
-    _Atomic uint16_t *missed; /* fingerprints of blocks that were not admitted, one for every other bucket */
+    _Atomic uint16_t *missed; /* Fingerprints of blocks that were not admitted, one for every two buckets. */
     char cache_line_padding[64];
     struct tally hits;
     struct tally misses;
-    atomic_size_t pinned_bytes; /* in slabs that were given up, and that cursors still refer to */
+    atomic_size_t pinned_bytes; /* Cursors still refer to this much of the evicted slabs. */
 
-    pthread_mutex_t lock; /* guards the rest, and changes to the buckets */
+    pthread_mutex_t lock; /* Guards the fields below, and changes to the buckets. */
     struct slab_queue live;
-    struct slab_queue retired; /* given up, but perhaps still seen in an epoch */
+    struct slab_queue retired; /* These slabs were evicted, but a reader in an epoch may still see them. */
     struct slab_queue spare;
 };
 
@@ -74,7 +74,7 @@ static inline _Atomic(struct cached *) *cache_bucket(const struct cache *cache, 
     return &cache->buckets[(cache_hash(key) >> 32) & cache->bucket_mask];
 }
 
-/* The item or NULL, without a reference. */
+/* Returns the item without taking a reference, or NULL. */
 static inline struct cached *cache_find(const struct cache *cache, struct cache_key key)
 {
     for (struct cached *item = atomic_load(cache_bucket(cache, key)); item; item = atomic_load(&item->next)) {
@@ -88,32 +88,32 @@ static inline struct cached *cache_find(const struct cache *cache, struct cache_
     return NULL;
 }
 
-/* Where an item is to go. */
+/* Says in which cache, and under which key, an item is to be stored. */
 struct cache_place {
     struct cache *cache;
     struct cache_key key;
     bool high_priority;
 };
 
-/* Whether a block that was just missed should go in. */
+/* Returns true if a block that was just missed should be cached. */
 bool cache_admits(struct cache *cache, struct cache_key key);
 
-/* An item of `bytes` in all, with one reference, for the caller to fill; NULL without memory. With no place
- * it is the caller's own. */
+/* Allocates an item of `bytes`, header included, with one reference, for the caller to fill. With a NULL
+ * `place` the item is in no cache. Returns NULL if memory runs out. */
 void *cache_allocate(const struct cache_place *place, size_t bytes, void (*moved)(struct cached *copy));
 
 /* Lets others find a filled item. */
 void cache_publish(struct cache *cache, struct cached *item);
 
-/* When a slab is given up, only the pages of the items that have references stay in memory. */
+/* When a slab is evicted, only the pages of the items that have references stay in memory. */
 void cached_ref(struct cached *item);
 void cached_unref(struct cached *item);
 
 /* Shrinks the cache to what others leave of its limit. It takes no lock if there is nothing to do. */
 void cache_shrink(struct cache *cache);
 
-/* Gives all items up, and their memory back. */
+/* Evicts all items, and frees their memory. */
 void cache_empty(struct cache *cache);
 
-/* Shrinks the cache likewise, and returns its size. */
+/* Shrinks the cache as cache_shrink does, but always takes the lock. Returns the cache's size. */
 size_t cache_trim(struct cache *cache);

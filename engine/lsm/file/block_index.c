@@ -57,7 +57,7 @@ static bool parse_entries(struct index *index, uint64_t file_size)
     return index->short_keys.count > 0 && reader_left(&in) == 0;
 }
 
-/* After the entries lie their heads, and then the content. */
+/* Sets the index's pointers. After the entries lie their short keys, and then the content. */
 static uint8_t *lay_out(struct index *index)
 {
     index->short_keys.values = (uint32_t *)&index->entries[index->short_keys.count];

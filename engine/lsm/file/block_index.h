@@ -11,7 +11,8 @@
 #include "engine/lsm/file/frame.h"
 #include "engine/lsm/file/short_keys.h"
 
-/* A place in a file's order: a column of a row, or the row's end. An empty qualifier is the row's start. */
+/* A position in a file's order, which is a column of a row or the row's end. An empty qualifier is the row's
+ * start. */
 struct position {
     struct slice row;
     struct slice qualifier;
@@ -22,12 +23,12 @@ struct index_entry {
     uint64_t offset;
     uint32_t size;
     uint32_t bloom_size;
-    uint32_t key_at; /* in `content` */
+    uint32_t key_at; /* An offset in the index's `content`. */
 };
 
 struct index {
     struct cached cached;
-    struct short_keys short_keys; /* its count is that of the entries */
+    struct short_keys short_keys; /* There is one for each entry, so their count is the number of entries. */
     struct slice content;
     struct index_entry entries[];
 };
@@ -35,15 +36,16 @@ struct index {
 void index_add_entry(struct buffer *content, const struct position *last, uint64_t offset, size_t size,
                      size_t bloom_size);
 
-/* Returns 0, -EBADMSG or -ENOMEM. Entries that reach past `file_size` are damage. */
+/* Decodes a frame into an index with one reference. Returns 0, -EBADMSG or -ENOMEM. An entry that reaches
+ * past `file_size` is damage. */
 MUST_CHECK int index_load(const struct frame *frame, uint64_t file_size, const struct cache_place *place,
                           struct index **out);
 
 struct position index_key(const struct index *index, uint32_t entry);
 
-/* The first entry whose frame has something at or after `target`, or the number of entries. For a row's end
- * that is the frame in which the row ends. */
+/* Returns the first entry whose frame has something at or after `target`, or else the number of entries. For
+ * a row's end, that is the frame in which the row ends. */
 uint32_t index_search(const struct index *index, const struct position *target);
 
-/* The first entry whose frame ends after `offset`, or else the last. */
+/* Returns the first entry whose frame ends after `offset`, or else the last entry. */
 uint32_t index_search_offset(const struct index *index, uint64_t offset);

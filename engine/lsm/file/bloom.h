@@ -9,12 +9,12 @@
 
 #include "engine/base/buffer.h"
 
-#define BLOOM_SIZES 9 /* from 2^14 bits, the least that libbloom makes, to 2^22 */
+#define BLOOM_SIZES 9 /* The sizes go from 2^14 bits, the least that libbloom makes, to 2^22. */
 
-/* So many keys fill the usual filter, of 2^17 bits. */
+/* This many keys fill a bloom filter of the usual size, 2^17 bits. */
 #define BLOOM_USUAL_KEYS 13107
 
-/* One empty libbloom filter of each size, without its bitmap. */
+/* Holds one empty libbloom filter of each size, without its bitmap. */
 struct bloom_shapes {
     bool trusted;
     struct bloom sizes[BLOOM_SIZES];

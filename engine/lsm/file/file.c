@@ -13,12 +13,12 @@ struct bloom_page {
 
 /* ---- Frames ---- */
 
-/* Where a frame lies, and what to make of it. */
+/* Says where a frame lies, and how to decode and cache it. */
 struct frame_request {
     uint64_t offset;
     size_t size;
     enum layout layout;
-    const struct cache_place *place; /* NULL keeps it out of the cache */
+    const struct cache_place *place; /* NULL keeps the frame out of the cache. */
 };
 
 static void bloom_moved(struct cached *copy)
@@ -146,7 +146,7 @@ int file_read_all(struct file *file, int (*take)(void *context, struct slice pie
     return rc;
 }
 
-/* This and the next return NULL after describing a failure. */
+/* Returns the root index, which it loads on first use, or NULL after describing a failure. */
 static struct index *root_of(struct file *file, struct error *err)
 {
     struct index *root = atomic_load(&file->root);
@@ -160,7 +160,8 @@ static struct index *root_of(struct file *file, struct error *err)
     return root;
 }
 
-/* A segment's index or filter, which lasts until the caller leaves its epoch. */
+/* Returns a segment's index or bloom filter, which lasts until the caller leaves its epoch, or NULL after
+ * describing a failure. */
 static struct cached *segment_item(struct file *file, const struct index_entry *segment, enum layout layout,
                                    struct error *err)
 {
@@ -205,7 +206,7 @@ int file_may_hold(struct file *file, const struct bloom_query *query, struct err
     if (query->kind == BLOOM_KEY_ROW && !by_column)
         return 1;
     if (slice_equal(index_key(root, at).row, query->row))
-        return 1; /* the row may go on in the next segment, of which this filter knows nothing */
+        return 1; /* The row may continue in the next segment, which this bloom filter does not cover. */
     if (query->kind != BLOOM_KEY_ROW)
         return bloom_may_hold(&page->bloom, bloom_key_hash(query->row_hash, query->kind));
     return bloom_may_hold(&page->bloom, column_hash(query->row_hash, *query->qualifier)) ||
@@ -279,7 +280,7 @@ static int fetch_block(struct file *file, const struct index_entry *entry, const
                                               admitted ? &place : NULL};
         return load_item(file, &request, policy->ahead, out, err);
     }
-    /* The search that follows would otherwise wait for each of these lines in turn. */
+    /* The search that follows would otherwise wait for each of these cache lines in turn. */
     for (size_t line = 1; line < 8; line++)
         __builtin_prefetch((const char *)*out + 64 * line);
     cached_ref(*out);
@@ -306,7 +307,7 @@ static int read_piece(struct file *file, struct readahead *ahead, uint64_t *offs
     struct slice bytes = {0};
     struct frame frame;
     int rc = file_read_ahead(file, ahead, *offset, FRAME_HEADER_MAX, &bytes, err);
-    ahead->reads = 0; /* a piece is worth a read of its own */
+    ahead->reads = 0; /* A piece is large enough for a read of its own. */
     if (rc == 0)
         rc = file_read_ahead(file, ahead, *offset, frame_length(bytes), &bytes, err);
     if (rc < 0)
@@ -357,7 +358,7 @@ int file_add_qualifiers(struct file *file, struct qualifier_set *set, struct err
     const size_t size = after.offset - offset;
     uint8_t bytes[FRAME_HEADER_MAX + QUALIFIER_SET_BYTES];
     struct frame frame;
-    /* The rows tell the same, so damage here costs only time. */
+    /* The caller can learn the qualifiers from the rows instead, so damage here costs only time. */
     if (size == 0 || size > sizeof bytes || file_read(file, offset, bytes, size, err) < 0 ||
         !frame_parse(slice_at(bytes, size), offset, LAYOUT_QUALIFIERS, &frame) ||
         frame.codec != COMPRESSION_NONE)

@@ -1,11 +1,11 @@
-/* A store file: rows of one family, sorted, never changed.
+/* A store file holds sorted rows of one family, and never changes.
  *
  *   segment...  qualifiers, if they are few  root index  trailer
  *   segment:    blocks and large values, then their index, then a bloom filter of their keys
  *   trailer:    u64 offset of the root | u64 digest | u32 version | u32 checksum | "cellfs:f"
  *
- * The root stays in memory once read. All else passes through the block cache. Any thread may call anything.
- */
+ * The root stays in memory once read. All else passes through the block cache. Any thread may call these
+ * functions. */
 #pragma once
 
 #include "engine/lsm/file/block.h"
@@ -17,11 +17,12 @@
 #define FILE_TRAILER_BYTES 32
 #define LARGE_PIECE_BYTES (256 * KIB)
 
-/* Besides each row's hash, and under ROWCOL each column's, a filter holds marks on rows. */
+/* A bloom filter holds a key for each row, and under ROWCOL for each column. Further keys record properties
+ * of a row. */
 enum bloom_key_kind {
     BLOOM_KEY_ROW,
-    BLOOM_KEY_ROW_FLOOR, /* it has a row floor; under ROWCOL only */
-    BLOOM_KEY_OWN_TTL,   /* one of its versions has a TTL */
+    BLOOM_KEY_ROW_FLOOR, /* The row has a row floor. Only ROWCOL filters hold this key. */
+    BLOOM_KEY_OWN_TTL,   /* One of the row's versions has a TTL of its own. */
 };
 
 static inline uint64_t bloom_key_hash(uint64_t row_hash, enum bloom_key_kind kind)
@@ -42,7 +43,7 @@ struct block_place {
 struct block_policy {
     bool cache;
     bool high_priority;
-    struct readahead *ahead; /* may be NULL */
+    struct readahead *ahead; /* It may be NULL. */
 };
 
 struct trailer {
@@ -51,10 +52,10 @@ struct trailer {
     uint32_t version;
 };
 
-/* Verifies FILE_TRAILER_BYTES that lie at `offset`. */
+/* Decodes the FILE_TRAILER_BYTES that were read at `offset`. Returns false if they are damaged. */
 MUST_CHECK bool trailer_parse(const uint8_t *bytes, uint64_t offset, struct trailer *trailer);
 
-/* Checks that the file has its trailer, where its facts say. */
+/* Checks that the file has a trailer that matches its metadata. */
 MUST_CHECK int file_check_ends(struct file *file, struct error *err);
 
 /* Hands the whole file to `take`, unless that is NULL, and at the end fails if it is not what was written. */
@@ -62,7 +63,7 @@ MUST_CHECK int file_read_all(struct file *file,
                              int (*take)(void *context, struct slice piece, struct error *err), void *context,
                              struct error *err);
 
-/* What to ask a file's filter: whether the row may have this mark, and with `qualifier` also that column. */
+/* Asks a bloom filter whether the row may have a key of this kind and, if `qualifier` is set, that column. */
 struct bloom_query {
     struct slice row;
     uint64_t row_hash;
@@ -70,7 +71,8 @@ struct bloom_query {
     const struct slice *qualifier;
 };
 
-/* Returns 1 if it may, and 0 if it certainly does not. Call it inside an epoch. */
+/* Returns 1 if the file may hold what the query asks for, and 0 if it certainly does not. Call it inside an
+ * epoch. */
 MUST_CHECK int file_may_hold(struct file *file, const struct bloom_query *query, struct error *err);
 
 /* Finds the block for `target`, as index_search does. Returns 1, or 0 with `place` past the last block. */
@@ -90,16 +92,16 @@ MUST_CHECK int file_read_large(struct file *file, const struct version *version,
                                int (*take)(void *context, struct slice piece, struct error *err),
                                void *context, struct error *err);
 
-/* Adds the qualifiers of all its versions, or else leaves the set incomplete. */
+/* Adds the qualifiers of all the file's versions to the set, or else marks the set as incomplete. */
 MUST_CHECK int file_add_qualifiers(struct file *file, struct qualifier_set *set, struct error *err);
 
-/* About where the rows from `key` on begin. */
+/* Estimates the offset at which the rows from `key` on begin. */
 MUST_CHECK int file_offset_of(struct file *file, struct slice key, uint64_t *offset, struct error *err);
 
-/* The block at about that offset, or the one whose large values lie there. */
+/* Finds the block at about that offset, or the block whose large values lie there. */
 MUST_CHECK int file_block_at(struct file *file, uint64_t offset, struct block_place *place,
                              struct error *err);
 
-/* The last row of the block at about that offset. */
+/* Gives the key of the last row in the block at about that offset. */
 MUST_CHECK int file_key_at(struct file *file, uint64_t offset, struct arena *arena, struct slice *key,
                            struct error *err);

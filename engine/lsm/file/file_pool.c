@@ -86,7 +86,7 @@ int file_pool_init(struct file_pool *pool, struct disk *disk, struct epoch *epoc
     return bloom_shapes_init(&pool->shapes, err);
 }
 
-/* It drops the pool's lock meanwhile, because opening one file may have to close another. */
+/* Opens the file. It drops the pool's lock meanwhile, because opening one file may have to close another. */
 static int open_locked(struct file *file, struct error *err)
 {
     struct file_pool *pool = file->pool;
@@ -95,9 +95,9 @@ static int open_locked(struct file *file, struct error *err)
     pthread_mutex_unlock(&pool->lock);
     const int rc = descriptor_open(&opened, pool->disk, name.text, ENV_READ, err);
     pthread_mutex_lock(&pool->lock);
-    if (rc < 0) /* ENOENT would pass for an absent cell */
+    if (rc < 0) /* A caller would take ENOENT for an absent cell. */
         return rc == -ENOENT ? disk_damage(pool->disk, name.text, err, "the file is missing") : rc;
-    if (file->descriptor.fd >= 0) { /* another reader was quicker */
+    if (file->descriptor.fd >= 0) { /* Another reader has opened the file meanwhile. */
         descriptor_close(&opened);
         return 0;
     }
@@ -150,7 +150,8 @@ int file_read_ahead(struct file *file, struct readahead *ahead, uint64_t offset,
         int rc = file_read(file, start, space, end - start, err);
         ahead->offset = start;
         ahead->bytes.len = end - start;
-        if (rc < 0 && end - start > len) { /* a bad spot nearby must not fail these bytes */
+        /* A bad sector nearby must not fail the bytes that were asked for. */
+        if (rc < 0 && end - start > len) {
             rc = file_read(file, offset, space, len, err);
             ahead->offset = offset;
             ahead->bytes.len = len;

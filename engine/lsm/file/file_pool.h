@@ -1,11 +1,12 @@
-/* Reading a store file's bytes. Only so many files are open at once, however many there are. */
+/* The lifetime of store files, and reading their bytes. The pool keeps only a limited number of them open at
+ * once, however many there are. file.h decodes their content. */
 #pragma once
 
 #include "engine/lsm/disk/disk.h"
 #include "engine/lsm/file/block_index.h"
 #include "engine/lsm/file/bloom.h"
 
-/* What all the store files of a directory share. */
+/* The pool holds what all the store files of a directory share. */
 struct file_pool {
     /* The pool borrows these three from its owner. */
     struct disk *disk;
@@ -17,26 +18,26 @@ struct file_pool {
     _Atomic uint64_t bytes_written;
 
     size_t opened_limit;
-    pthread_mutex_t lock; /* guards the two below, and each file's descriptor */
-    struct file *opened;  /* least recently used first */
+    pthread_mutex_t lock; /* Guards the two fields below, and each file's descriptor. */
+    struct file *opened;  /* The least recently used file comes first. */
     size_t opened_count;
 };
 
-/* What is known of a file without reading it. The manifest keeps it. */
+/* The metadata of a store file, which the manifest keeps so that it is known without reading the file. */
 struct file_meta {
     uint64_t number;
     uint64_t size;
-    uint64_t digest; /* XXH3 of all before the trailer */
+    uint64_t digest; /* The XXH3 hash of all bytes before the trailer. */
     enum bloom_kind bloom;
-    /* Added to every timestamp and expiry in it. An import is written from 0, and learns its time at the
-     * commit. */
+    /* The shift is added to every timestamp and expiry in the file. An import writes its times counting from
+     * 0, and learns the real time only at its commit. */
     int64_t shift;
-    int64_t newest; /* its highest timestamp; this and `mean_expiry` include the shift */
+    int64_t newest; /* The highest timestamp. This and `mean_expiry` include the shift. */
     uint64_t versions;
-    uint64_t markers; /* floors and husks */
+    uint64_t markers; /* Counts delete markers, which are floors and tombstones. */
     uint64_t tombstones;
-    uint64_t expiring;          /* versions with a TTL of their own */
-    uint64_t versions_with_ttl; /* versions that either kind of TTL will end, at `mean_expiry` on average */
+    uint64_t expiring;          /* Counts the versions that have a TTL of their own. */
+    uint64_t versions_with_ttl; /* Counts the versions that their own TTL or the family's will end. */
     int64_t mean_expiry;
     int64_t written_at;
     uint64_t longest_value;
@@ -48,20 +49,22 @@ struct file {
     struct file_pool *pool;
     struct file_meta meta;
     _Atomic(struct index *) root;
-    char cache_line_padding[64]; /* keeps what is written below off the cache lines that every reader needs */
+    char cache_line_padding[64]; /* Keeps the changing fields off the cache lines that every reader needs. */
 
     atomic_uint references;
-    /* How much of it the manifest's runs cover. At 0, the last reference deletes it. Commits write it. */
+    /* The manifest's runs cover this much of the file. If it is 0, dropping the last reference deletes the
+     * file. Only commits write it. */
     _Atomic uint64_t live_bytes;
-    _Atomic int64_t retry_after; /* a compaction of it failed, and is not tried again unasked before then */
+    /* After a failed compaction, the file is not compacted again before this time unless a user asks. */
+    _Atomic int64_t retry_after;
 
     struct descriptor descriptor;
-    atomic_uint readers; /* raised under the pool's lock */
+    atomic_uint readers; /* It is incremented under the pool's lock. */
     struct file *prev, *next;
 };
 
-/* Bytes of a file that were read early, in the hope that the next frames are wanted. Zero is a valid start.
- */
+/* Holds bytes of a file that were read early, in the hope that the next frames are wanted. It may start
+ * zeroed. */
 struct readahead {
     struct buffer bytes;
     uint64_t offset;
@@ -72,7 +75,7 @@ struct readahead {
 MUST_CHECK int file_pool_init(struct file_pool *pool, struct disk *disk, struct epoch *epoch,
                               _Atomic uint64_t *next_id, struct error *err);
 
-/* With one reference; NULL without memory. It is not opened until it is read. */
+/* Returns a file with one reference, or NULL if memory runs out. The file is not opened until it is read. */
 struct file *file_new(struct file_pool *pool, const struct file_meta *meta);
 void file_ref(struct file *file);
 void file_unref(struct file *file);
@@ -82,7 +85,7 @@ int file_fault(const struct file *file, int rc, uint64_t offset, struct error *e
 
 MUST_CHECK int file_read(struct file *file, uint64_t offset, void *to, size_t len, struct error *err);
 
-/* Returns the bytes from within `ahead`, which reads more each time that it has to read. They last until the
- * next use of it. */
+/* Gives the bytes from the buffer of `ahead`, which reads further ahead each time that it has to read. They
+ * are valid until the next use of `ahead`. */
 MUST_CHECK int file_read_ahead(struct file *file, struct readahead *ahead, uint64_t offset, size_t len,
                                struct slice *bytes, struct error *err);

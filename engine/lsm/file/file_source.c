@@ -41,7 +41,7 @@ static int enter_block(struct file_source *self, struct block_place place, struc
     return 0;
 }
 
-/* These two return 1, or 0 if there is no such block. */
+/* Enters the next or the previous block. Returns 1, or 0 if there is no such block. */
 
 static int enter_neighbour(struct file_source *self, bool backward, struct error *err)
 {
@@ -71,7 +71,8 @@ static int enter_block_of(struct file_source *self, const struct position *targe
     return rc < 0 ? rc : 1;
 }
 
-/* Picks the wide row up at the start of the block just entered, after `entered` was returned for it. */
+/* Continues a wide row at the start of the block that was just entered. `entered` is the result of entering
+ * it. */
 static int resume_row(struct file_source *self, int entered, struct error *err)
 {
     if (entered < 0)
@@ -158,7 +159,7 @@ static int jump_in_row(struct file_source *self, struct slice qualifier, struct 
     if (rc <= 0)
         return rc;
     if (!lies_beyond(place, (struct block_place){self->place.segment, self->place.block + 1}))
-        return 0; /* reading on is as good, and keeps the readahead */
+        return 0; /* Reading on is as quick, and keeps the readahead. */
     const int entered = enter_block(self, place, err);
     return resume_row(self, entered < 0 ? entered : 1, err);
 }
@@ -236,7 +237,7 @@ static int show_row_if(struct file_source *self, int found, struct error *err)
     return found <= 0 ? found : show_row(self, err);
 }
 
-/* From the start of a row, or from just past a block's last row, to the start of the row before. */
+/* Moves from the start of a row, or from just past a block's last row, to the start of the previous row. */
 static int step_back(struct file_source *self, struct error *err)
 {
     if (self->row_number == 0) {
@@ -268,7 +269,7 @@ static int step_forward(struct file_source *self, struct error *err)
             return 1;
         }
     }
-    /* The run's last row is known, so the next block, which may be another region's, is left alone. */
+    /* If this is the run's last row, the next block is not read, since it may belong to another region. */
     const struct slice stop = self->source.range.stop;
     if (stop.len == self->source.row.len + 1 && stop.data[stop.len - 1] == 0 &&
         slice_starts_with(stop, self->source.row))

@@ -1,4 +1,4 @@
-/* A source over a run of a store file. */
+/* A source that reads one run of a store file. */
 #pragma once
 
 #include "engine/lsm/file/file.h"
@@ -7,19 +7,19 @@
 struct file_source {
     struct source source;
     struct block_policy policy;
-    size_t *held_bytes; /* it adds the size of each block that it takes */
+    size_t *held_bytes; /* The source adds to this the size of each block that it loads. */
 
     struct block *block;
     struct block_place place;
-    bool block_in_range; /* all its rows are */
+    bool block_in_range; /* All rows of the block are in the source's range. */
     uint32_t row_number;
-    bool left_row_start; /* it has followed a wide row into a later block */
+    bool left_row_start; /* The source has followed a wide row into a later block. */
 
     struct entry_reader entries;
-    bool has_entry; /* `entry` was read and is not yet shown */
+    bool has_entry; /* `entry` was read, and has not been returned yet. */
     struct entry entry;
 
-    struct buffer passed; /* the blocks that it has left and still holds */
+    struct buffer passed; /* The blocks that the source has left and still holds. */
     struct readahead ahead;
 };
 
@@ -29,8 +29,8 @@ static inline bool file_source_row_goes_on(const struct file_source *source)
            source->row_number + 1 == source->block->short_keys.count;
 }
 
-/* For a source at the start of a row: if all of the row lies in one block, returns that with a reader of the
- * row's entries. Otherwise, and for any other kind of source, NULL. */
+/* The source must be at the start of a row. If the whole row lies in one block, this returns the block and a
+ * reader of the row's entries. Otherwise, and for a memstore's source, it returns NULL. */
 static inline const struct block *source_whole_row(const struct source *source, struct entry_reader *entries)
 {
     if (!source->file)
@@ -40,6 +40,6 @@ static inline const struct block *source_whole_row(const struct source *source, 
     return source->has_column || self->has_entry || file_source_row_goes_on(self) ? NULL : self->block;
 }
 
-/* The file and the range's keys must outlive it. It has no row until it seeks. */
+/* The file and the range's keys must outlive the source. The source has no row until it seeks. */
 void file_source_init(struct file_source *source, struct file *file, struct key_range range, bool reversed,
                       struct block_policy policy, size_t *held_bytes);

@@ -8,10 +8,10 @@
 #define OUTPUT_BYTES (256 * KIB)
 #define SEGMENT_BLOCKS 512
 #define SEGMENT_INDEX_BYTES (64 * KIB)
-#define SEGMENT_KEYS (BLOOM_USUAL_KEYS - 600) /* leaves room for the block that passes it */
+#define SEGMENT_KEYS (BLOOM_USUAL_KEYS - 600) /* This leaves space for the block that crosses the limit. */
 #define LARGE_ROOT_BYTES (4 * MIB)
 
-/* So many would swamp the largest filter, and their segment goes without one. */
+/* This many keys would swamp the largest bloom filter, so such a segment goes without one. */
 #define HASHES_MAX (1U << 20)
 
 struct level {
@@ -24,30 +24,30 @@ struct file_writer {
     const struct family_schema *family;
     uint32_t version_limit;
     struct file_meta meta;
-    double expiry_sum; /* of the mortal versions */
+    double expiry_sum; /* Sums the expiry times of the versions that have a TTL. */
 
     struct descriptor descriptor;
     uint64_t written;
-    XXH3_state_t *digest; /* of what is written */
-    struct buffer output; /* follows what is written */
+    XXH3_state_t *digest; /* Covers the bytes that were written so far. */
+    struct buffer output; /* Holds the bytes that are still to be written. */
     struct frame_writer frames;
     struct buffer content;
 
     struct block_builder block;
     unsigned edges;
-    size_t large_bytes; /* that belong to the block */
+    size_t large_bytes; /* The size of the current block's large values. */
     struct level segment;
     struct level root;
-    struct buffer hashes; /* for the segment's filter */
+    struct buffer hashes; /* The keys for the segment's bloom filter. */
     struct qualifier_set qualifiers;
 
-    struct slice next_row; /* begun, but without an entry so far */
+    struct slice next_row; /* A row that was begun, and has no entry yet. */
     struct buffer first_row;
     struct buffer row;
     uint64_t row_hash;
     bool row_has_ttl_key;
-    size_t row_start;        /* in the block */
-    struct buffer qualifier; /* of the last entry, once the block is full */
+    size_t row_start;        /* The offset of the current row in the block. */
+    struct buffer qualifier; /* Once the block is full, this holds the last entry's qualifier. */
     uint32_t column_versions;
 };
 
@@ -169,8 +169,9 @@ static int end_segment(struct file_writer *writer, const struct position *last, 
     return rc;
 }
 
-/* The root has a key for each segment. Where keys are long, segments grow along with it, so that each takes
- * only the square root of all the index. Once the root is large, nothing else may end a segment. */
+/* The root index has a key for each segment. Where keys are long, segments grow along with the root, so that
+ * each is only about the square root of the whole index. Once the root is large, only the size of its index
+ * ends a segment. */
 static bool segment_is_full(const struct file_writer *writer)
 {
     const size_t index_bytes = MIN(MAX(SEGMENT_INDEX_BYTES, writer->root.content.len), FRAME_SIZE_MAX / 2);
@@ -223,8 +224,8 @@ static bool block_is_full(const struct file_writer *writer)
     return writer->block.rows.len + writer->large_bytes / 16 >= writer->family->block_bytes;
 }
 
-/* A row is cut only when it alone would fill half a block, so that most rows take one read. Each part
- * repeats the key, and so is at least as long. */
+/* A row is cut only when it alone would fill half a block, so that most rows take one read. Each part repeats
+ * the key, so a part is made at least as long as the key. */
 static bool row_must_be_cut(const struct file_writer *writer)
 {
     return block_is_full(writer) && writer->block.rows.len - writer->row_start >=
@@ -305,7 +306,7 @@ static void note_version(struct file_writer *writer, const struct version *versi
     const int64_t end = family_end > meta->written_at ? MIN(family_end, version->expires) : version->expires;
     if (end != NEVER) {
         meta->versions_with_ttl++;
-        writer->expiry_sum += (double)MAX(end, 0); /* a manifest takes no time before 1970 */
+        writer->expiry_sum += (double)MAX(end, 0); /* A manifest cannot hold a time before 1970. */
     }
 }
 

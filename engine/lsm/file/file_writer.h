@@ -1,16 +1,17 @@
-/* Writes one store file. It is given rows in order, and each row's entries in a block's order. */
+/* Writes one store file. The caller gives it rows in order, and each row's entries in the order of
+ * block.h. */
 #pragma once
 
 #include "engine/lsm/file/run.h"
 
 struct file_writer;
 
-/* No file is made until there is an entry. `family` must outlive the writer. By `now` it tells which versions
- * are yet to expire. More than `version_limit` versions of a column are refused. */
+/* No file is made until there is an entry. `family` must outlive the writer. The writer uses `now` to tell
+ * which versions are yet to expire. More than `version_limit` versions of a column are refused. */
 MUST_CHECK int file_writer_new(struct file_pool *pool, const struct family_schema *family, int64_t now,
                                uint32_t version_limit, struct file_writer **out, struct error *err);
 
-/* Unless it was finished, the file is deleted. */
+/* Frees the writer, and deletes the file unless it was finished. */
 void file_writer_free(struct file_writer *writer);
 
 /* The key is borrowed until the row's first entry. A row without entries is left out. */
@@ -20,7 +21,7 @@ void file_writer_begin_row(struct file_writer *writer, struct slice key);
 MUST_CHECK int file_writer_add(struct file_writer *writer, const struct entry *entry, bool same_column,
                                struct file *from, struct error *err);
 
-/* The last row that had an entry; empty at first. */
+/* Returns the key of the last row that had an entry, which is empty at first. */
 struct slice file_writer_last_row(const struct file_writer *writer);
 
 /* Gives the whole file as a run, with its keys in `arena` and a reference to the file, which is NULL if there

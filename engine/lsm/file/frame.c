@@ -13,10 +13,11 @@ void frame_writer_free(struct frame_writer *writer)
     ZSTD_freeCCtx(writer->zstd);
 }
 
-/* Returns the compressed length, or 0 if there is none. */
+/* Returns the compressed length, or 0 if compression failed. */
 static size_t compress(struct frame_writer *writer, enum compression codec, struct slice content)
 {
-    /* snappy's bound is the widest of the three, and only snappy insists on its own. */
+    /* Snappy's bound on the output is the largest of the three codecs', and only snappy insists on a buffer
+     * of that size. */
     size_t space = snappy_max_compressed_length(content.len);
     char *to = (char *)buffer_room(&writer->compressed, space);
     const char *from = (const char *)content.data;

@@ -1,8 +1,8 @@
-/* A store file is a row of frames, each checksummed and compressed on its own:
+/* A store file is a series of frames, each checksummed and compressed on its own:
  *
  *   u32 checksum | u8 layout | u8 codec | varint items | varint size | string payload
  *
- * `size` is that of the payload once it is decompressed. */
+ * `size` is the size of the payload once it is decompressed. */
 #pragma once
 
 #include "engine/lsm/types/coding.h"
@@ -10,15 +10,16 @@
 
 #define FRAME_HEADER_MAX (6 + 3 * VARINT_BYTES_MAX)
 
-/* Twice the largest BLOCKSIZE and an inline value beside it fit. Decoders trust no size above this. */
+/* This is enough for twice the largest BLOCKSIZE plus a value that is stored inline. Decoders refuse a larger
+ * size. */
 #define FRAME_SIZE_MAX (64 * MIB)
 
 enum layout {
-    LAYOUT_BLOCK = 1,  /* block.h; the items are rows */
-    LAYOUT_INDEX,      /* index.h; the items are entries */
-    LAYOUT_BLOOM,      /* filter_bits.h */
-    LAYOUT_PIECE,      /* part of a large value */
-    LAYOUT_QUALIFIERS, /* qualifiers.h */
+    LAYOUT_BLOCK = 1,  /* See block.h. The items are rows. */
+    LAYOUT_INDEX,      /* See block_index.h. The items are entries. */
+    LAYOUT_BLOOM,      /* See bloom.h. */
+    LAYOUT_PIECE,      /* The frame holds part of a large value. */
+    LAYOUT_QUALIFIERS, /* See qualifiers.h. */
 };
 
 struct frame {
@@ -28,7 +29,7 @@ struct frame {
     struct slice payload;
 };
 
-/* Keeps a compressor's working memory between frames. Zero is a valid start. */
+/* Keeps a compressor's working memory between frames. It may start zeroed. */
 struct frame_writer {
     struct buffer compressed;
     struct ZSTD_CCtx_s *zstd;
@@ -40,11 +41,12 @@ void frame_writer_free(struct frame_writer *writer);
 void frame_write(struct frame_writer *writer, struct buffer *out, uint64_t offset, enum layout layout,
                  enum compression codec, uint32_t items, struct slice content);
 
-/* The length of the frame with which `start` begins, going by its unverified header; 0 if it has none. */
+/* Returns the length of the frame at `start` according to its unverified header, or 0 if the header is
+ * incomplete. */
 size_t frame_length(struct slice start);
 
 /* Verifies that `bytes` are one frame of this layout. `frame` borrows from them. */
 MUST_CHECK bool frame_parse(struct slice bytes, uint64_t offset, enum layout layout, struct frame *frame);
 
-/* Fills `frame->size` bytes. Returns 0, -EBADMSG or -ENOMEM. */
+/* Decompresses the payload into `frame->size` bytes at `to`. Returns 0, -EBADMSG or -ENOMEM. */
 MUST_CHECK int frame_expand(const struct frame *frame, uint8_t *to);

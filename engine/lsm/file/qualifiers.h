@@ -1,5 +1,5 @@
-/* The different qualifiers in some rows of one family, as long as they are few. A store file lists its own,
- * so that a table's columns are known without reading its rows. */
+/* A set of the qualifiers that occur in some rows of one family, as long as they are few. A store file lists
+ * its own, so that a table's columns are known without reading its rows. */
 #pragma once
 
 #include "engine/lsm/types/coding.h"
@@ -7,12 +7,13 @@
 #define QUALIFIER_SET_MAX 256
 #define QUALIFIER_SET_BYTES (16 * KIB)
 
-/* Zero is an empty set. */
+/* A zeroed set is empty. */
 struct qualifier_set {
-    struct buffer strings; /* in their order of arrival, coded as in a file */
+    struct buffer strings; /* The qualifiers in their order of arrival, encoded as in a file. */
     uint32_t count;
-    bool incomplete;                       /* there were too many, or some could not be learnt */
-    uint16_t slots[2 * QUALIFIER_SET_MAX]; /* by open addressing: 1 + a place in `strings`, or 0 */
+    bool incomplete; /* There were too many qualifiers, or some could not be read. */
+    /* A hash table with open addressing. A slot holds 1 + an offset in `strings`, or 0. */
+    uint16_t slots[2 * QUALIFIER_SET_MAX];
 };
 
 void qualifier_set_add(struct qualifier_set *set, struct slice qualifier);

@@ -2,7 +2,7 @@
 
 #include "engine/lsm/file/file_source.h"
 
-/* Below this, the index is too coarse to find a middle by. */
+/* In a run smaller than this, the index is too coarse to find the middle. */
 #define SMALL_RUN_BYTES (64 * KIB)
 
 void block_memo_free(struct block_memo *memo)

@@ -8,15 +8,16 @@
 struct run {
     struct file *file;
     uint64_t family_id;
-    struct key_range range; /* from its first row to the successor of its last */
-    uint64_t bytes;         /* about how much of the file that is */
+    struct key_range range; /* It reaches from the first row to the successor of the last. */
+    uint64_t bytes;         /* About this much of the file belongs to the run. */
 
-    /* What garbage.h last found. Both are 0 until then, and are not in the manifest. */
+    /* garbage_measure sets these two. They are 0 until then, and are not in the manifest. */
     uint64_t dead_bytes;
     int64_t measured_at;
 };
 
-/* The block of one file that was read last, for the next reader to take over. Zero is a valid start. */
+/* Keeps the block of a file that was read last, for the next reader of that file to take over. It may start
+ * zeroed. */
 struct block_memo {
     struct block *block;
     struct block_place place;
@@ -24,12 +25,13 @@ struct block_memo {
 
 void block_memo_free(struct block_memo *memo);
 
-/* The part of the run within `range`, with its keys in `arena`. Returns 1, or 0 if it has no row there. Clips
- * of one file in a row share a `memo`; otherwise it is NULL. */
+/* Gives the part of the run within `range`, with its keys in `arena`. Returns 1, or 0 if the run has no row
+ * there. Successive clips of one file may share a `memo`, which is otherwise NULL. */
 MUST_CHECK int run_clip(const struct run *run, struct key_range range, struct block_memo *memo,
                         struct arena *arena, struct run *out, struct error *err);
 
-/* A row near the middle of the run, and not its first. Returns 1, or 0 if it has only one. */
+/* Finds a row near the middle of the run, other than its first. Returns 1, or 0 if the run has only one
+ * row. */
 MUST_CHECK int run_middle(const struct run *run, struct arena *arena, struct slice *key, struct error *err);
 
 /* Adds to `cuts`, an array of slices, ascending keys inside `range` that are about `piece_bytes` apart. */

@@ -1,5 +1,6 @@
-/* Speeds up the search of sorted keys that lie scattered in memory. Each key's "head" is the four bytes after
- * the prefix that all of them share, as a number. Most of a search then stays within one small array. */
+/* Speeds up the search of sorted keys that lie scattered in memory. A key's "short key" is a number made of
+ * the four bytes after the prefix that all the keys share. Most of a search then stays within one small
+ * array. */
 #pragma once
 
 #include <endian.h>
@@ -38,7 +39,8 @@ static inline uint32_t short_key_of(struct slice key, size_t skip)
     return short_key;
 }
 
-/* For heads that are unlikely to be in the processor's cache: a search would wait for line after line. */
+/* Call this if the short keys are unlikely to be in the processor's cache. A search would otherwise wait for
+ * one cache line after another. */
 static inline void short_keys_prefetch(const struct short_keys *short_keys)
 {
     __builtin_prefetch(short_keys->prefix.data);
@@ -46,7 +48,7 @@ static inline void short_keys_prefetch(const struct short_keys *short_keys)
         __builtin_prefetch(&short_keys->values[i]);
 }
 
-/* How many values are below `short_key`. It has no branch to mispredict. */
+/* Returns how many values are below `short_key`. The loop has no branch to mispredict. */
 static inline uint32_t short_keys_below(const uint32_t *values, uint32_t count, uint64_t short_key)
 {
     uint32_t base = 0;
@@ -55,7 +57,8 @@ static inline uint32_t short_keys_below(const uint32_t *values, uint32_t count, 
     return base + (count == 1 && values[base] < short_key);
 }
 
-/* The keys that heads cannot tell from `key`. All before them are less, and all after them greater. */
+/* Returns the keys that their short keys cannot tell from `key`. All keys before them are less than `key`,
+ * and all after them are greater. */
 static inline struct span short_keys_narrow(const struct short_keys *short_keys, struct slice key)
 {
     const int order = slice_compare(slice_head(key, short_keys->prefix.len), short_keys->prefix);

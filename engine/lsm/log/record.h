@@ -1,4 +1,5 @@
-/* The payload of a log record: the edits of one atomic change, already settled, so that replay reads nothing.
+/* The payload of a log record holds the edits of one atomic change. They have their final timestamps and
+ * values, so replay reads no other data.
  *
  *   varint time | edits
  *   edit: u8 flags | [family id | row] | [qualifier] | timestamp | [expires] | [value]
@@ -13,7 +14,7 @@
 
 enum edit_kind {
     EDIT_PUT,
-    EDIT_APPEND, /* a put of the column's latest put in the same memstore, followed by the value */
+    EDIT_APPEND, /* A put whose value continues that of the column's latest put in the same memstore. */
     EDIT_FLOOR,
     EDIT_ROW_FLOOR,
 };
@@ -23,12 +24,13 @@ struct record_edit {
     uint64_t family_id;
     struct slice row;
     struct slice qualifier;
-    struct version version; /* a floor has only the timestamp */
+    struct version version; /* A floor uses only its timestamp. */
 };
 
-/* `before` is the record's edit before, or NULL. */
+/* `before` is the record's previous edit, or NULL for the first. */
 uint8_t *record_put_edit(uint8_t *to, int64_t time, const struct record_edit *edit,
                          const struct record_edit *before);
 
-/* Replaces the edit before, or a zeroed one, with the next. Returns false if that is malformed. */
+/* Reads the next edit into `edit`, which must hold the previous edit or be zeroed. Returns false if the next
+ * one is malformed. */
 MUST_CHECK bool record_read_edit(struct reader *in, int64_t time, struct record_edit *edit);

@@ -13,11 +13,11 @@
 
 struct segment {
     uint64_t first;
-    uint64_t last; /* UINT64_MAX until it ends */
+    uint64_t last; /* It is UINT64_MAX until the segment ends. */
     size_t size;
-    struct descriptor descriptor; /* open until it has ended and is synced */
+    struct descriptor descriptor; /* It stays open until the segment has ended and is synced. */
     bool name_synced;
-    bool mapped; /* or else `map` is plain memory, and each change to it has to be written */
+    bool mapped; /* If false, the log's `map` is plain memory, and each change to it has to be written. */
     struct segment *prev, *next;
 };
 
@@ -27,17 +27,16 @@ struct wal {
     _Atomic uint64_t synced;
     _Atomic uint64_t bytes;
     _Atomic uint64_t sync_count;
-    size_t used; /* of the present segment; the appender's alone */
+    size_t used; /* This much of the current segment is used. Only the appending thread reads it. */
 
-    pthread_mutex_t
-        lock; /* guards the rest; the appender alone changes the next two, so it reads them freely */
+    pthread_mutex_t lock;
     struct segment *present;
     uint8_t *map;
-    struct segment *segments; /* oldest first */
+    struct segment *segments; /* The oldest comes first. */
     bool syncing;
     pthread_cond_t sync_ended;
     unsigned waiters;
-    unsigned waking; /* of those, the ones whose sync has ended */
+    unsigned waking; /* Counts the waiters whose sync has ended, and who have not woken yet. */
     pthread_cond_t all_awake;
 };
 
@@ -93,8 +92,8 @@ static int allocate_segment(struct wal *wal, struct segment *segment, size_t nee
     const size_t least = MAX(needed, SMALLEST_SEGMENT_BYTES);
     segment->size = MIN(wal_bytes(wal), LARGEST_SEGMENT_BYTES);
 
-    /* On a disk that is nearly full, a large segment would take the room that a flush needs. Nor is it worth
-     * any of the reserve, when a quota refuses it. */
+    /* A large segment is made only if the disk has plenty of space, since it could take what a flush needs.
+     * It does not draw on the reserve if a quota refuses it. */
     struct statvfs space;
     if (segment->size > least && env->space(env, wal->disk->path, &space) == 0 &&
         space.f_bavail * space.f_frsize > 16 * LARGEST_SEGMENT_BYTES) {
@@ -106,7 +105,7 @@ static int allocate_segment(struct wal *wal, struct segment *segment, size_t nee
     return descriptor_allocate(&segment->descriptor, least, err);
 }
 
-/* Also gives it its header. */
+/* Maps a new segment, and writes its header. */
 static int map_segment(struct wal *wal, struct segment *segment, uint8_t **map, struct error *err)
 {
     const struct env *env = wal->disk->env;
@@ -187,7 +186,8 @@ static void free_segment(struct wal *wal, struct segment *segment)
     free(segment);
 }
 
-/* The next segment would have the same name, and trimming the empty one would then delete that. */
+/* Removes a segment whose first record could not be written. The next segment would have the same name, and
+ * trimming the empty one would then delete it. */
 static void drop_empty_segment(struct wal *wal)
 {
     struct segment *segment = wal->present;
@@ -224,7 +224,7 @@ int wal_commit(struct wal *wal, size_t len, struct error *err)
 
 /* ---- Syncing ---- */
 
-/* It may lag, so a failure to write it does no harm. */
+/* The watermark is allowed to lag, so a failure to write it does no harm. */
 static void set_watermark_locked(struct wal *wal, uint64_t synced)
 {
     const struct env *env = wal->disk->env;
@@ -294,8 +294,8 @@ int wal_sync(struct wal *wal, uint64_t sequence, struct error *err)
             rc = err->code = -EIO;
         } else {
             wal->syncing = true;
-            /* Those whom the last sync has served are about to write again. If they missed this one, each
-             * would serve only half of the writers. */
+            /* The writers that the last sync has served are about to write again. Wait until they have woken,
+             * or each sync would serve only half of the writers. */
             while (wal->waking > 0)
                 pthread_cond_wait(&wal->all_awake, &wal->lock);
             rc = lead_sync_locked(wal, err);
@@ -345,7 +345,7 @@ void wal_close(struct wal *wal)
 
 struct recovery {
     const struct wal_replay *replay;
-    uint64_t next; /* the record that must come next */
+    uint64_t next; /* The record that must come next. */
     uint64_t synced;
     struct buffer content;
 };
@@ -359,7 +359,7 @@ static int read_segment(struct wal *wal, struct recovery *recovery, const struct
                                         err);
 }
 
-/* Applies the segment's records from the next one needed, and before `stop`, where another segment takes
+/* Applies the segment's records, from the next one that is needed up to `stop`, where another segment takes
  * over. */
 static int replay_segment(struct wal *wal, struct recovery *recovery, struct segment *segment, uint64_t stop,
                           struct error *err)
@@ -461,8 +461,9 @@ static int remove_segment(struct wal *wal, struct segment *segment, struct error
     return rc;
 }
 
-/* After a crash of the process, what was replayed may be in the page cache alone. And segments beyond a torn
- * tail must be gone for good before their numbers are given out again. */
+/* Syncs what was replayed, and removes unused segments. After a crash of the process, what was replayed may
+ * be in the page cache alone. Segments beyond a torn tail must be gone for good before their numbers are
+ * given out again. */
 static int make_durable(struct wal *wal, struct recovery *recovery, struct error *err)
 {
     if (!wal->segments)

@@ -18,8 +18,8 @@
 struct wal;
 
 struct wal_replay {
-    uint64_t first_needed; /* the log must reach back to this record */
-    uint64_t synced;       /* and on to this one */
+    uint64_t first_needed; /* The log must reach back to this record. */
+    uint64_t synced;       /* The log must reach forward to this record. */
     int (*apply)(void *context, uint64_t sequence, struct slice payload, struct error *err);
     void *context;
 };
@@ -29,15 +29,15 @@ struct wal_replay {
 MUST_CHECK int wal_open(struct disk *disk, const struct wal_replay *replay, struct wal **out,
                         struct error *err);
 
-/* It does not sync. */
+/* Closes the log without syncing it. */
 void wal_close(struct wal *wal);
 
 /* ---- Appending, by one thread at a time ---- */
 
-/* Gives room for the next record's payload. It is not part of the log until it is committed. */
+/* Reserves space for the next record's payload. The record is not part of the log until it is committed. */
 MUST_CHECK int wal_reserve(struct wal *wal, size_t len, uint8_t **payload, struct error *err);
 
-/* Takes the first `len` bytes of that room, as the record that wal_last then gives. */
+/* Appends the first `len` bytes of the reserved space as a record. wal_last then returns its number. */
 MUST_CHECK int wal_commit(struct wal *wal, size_t len, struct error *err);
 
 /* Ends the present segment, so that it can be trimmed. */

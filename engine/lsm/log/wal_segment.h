@@ -1,4 +1,4 @@
-/* Reading one segment of the log. wal.h has the format. */
+/* Reads one segment of the log. wal.h describes the format. */
 #pragma once
 
 #include "engine/lsm/disk/disk.h"
@@ -13,16 +13,17 @@
 struct segment_reader {
     struct reader in;
     uint64_t next_sequence;
-    uint64_t synced; /* by its watermark; 0 if it has none */
+    uint64_t synced; /* The last synced record according to the watermark, or 0 if there is none. */
     bool has_sound_header;
 };
 
-/* The eight bytes to store, as one number so that they are stored at once. */
+/* Returns the watermark's eight bytes as one number, so that they can be stored atomically. */
 uint64_t segment_watermark(uint64_t first_sequence, uint64_t synced);
 
-/* Fails only for a newer format. Records prove themselves, so a lost header does not hide them. */
+/* Fails only for an unknown format version. Records have their own checksums, so a damaged header does not
+ * hide them. */
 MUST_CHECK int segment_reader_init(struct segment_reader *reader, const struct disk *disk,
                                    uint64_t first_sequence, struct slice content, struct error *err);
 
-/* Returns false, and stays where it is, if what follows is no sound record. */
+/* Reads the next record. Returns false, without moving, if what follows is not an intact record. */
 MUST_CHECK bool segment_read_record(struct segment_reader *reader, struct slice *payload);

@@ -7,15 +7,15 @@ struct wide_short_key {
     uint64_t low;
 };
 
-/* In an inner node each column is the first under its child, though the very first may since have been
- * passed. */
+/* In an inner node, each column is the first one under its child. Only the first child may since have gained
+ * a smaller one. */
 struct tree_node {
     unsigned count;
     bool is_leaf;
-    struct tree_node *next; /* leaf */
+    struct tree_node *next; /* Only leaves are linked. */
     struct wide_short_key short_keys[TREE_FANOUT];
     struct tree_column *columns[TREE_FANOUT];
-    struct tree_node *children[]; /* not in a leaf */
+    struct tree_node *children[]; /* Only inner nodes have children. */
 };
 
 struct probe {
@@ -53,8 +53,8 @@ static bool short_key_equal(struct wide_short_key a, struct wide_short_key b)
     return a.high == b.high && a.low == b.low;
 }
 
-/* How many of the node's columns from `first` on come before the key, or with `after` not after it; plus
- * `first`. */
+/* Returns the position of the node's first column at or after the key, or strictly after it if `after` is
+ * set. It looks only at positions from `first` on. */
 static unsigned search(const struct tree_node *node, unsigned first, const struct probe *probe, bool after)
 {
     unsigned low = first;
@@ -76,7 +76,7 @@ static unsigned search(const struct tree_node *node, unsigned first, const struc
     return low;
 }
 
-/* The last child whose first column is before the key, or with `inclusive` at it. */
+/* Returns the last child whose first column is before the key or, if `inclusive` is set, equal to it. */
 static unsigned child_for(const struct tree_node *node, const struct probe *probe, bool inclusive)
 {
     const unsigned child = search(node, 1, probe, inclusive) - 1;
@@ -147,8 +147,8 @@ static bool split_child(struct column_tree *tree, struct tree_node *parent, unsi
     return true;
 }
 
-/* The leaf for the key, with room in it. Full nodes are split on the way down, so a failure leaves a sound
- * tree. */
+/* Returns the leaf for the key, with space in it. Full nodes are split on the way down, so a failure leaves a
+ * valid tree. */
 static struct tree_node *leaf_with_space(struct column_tree *tree, const struct probe *probe,
                                          struct arena *arena)
 {

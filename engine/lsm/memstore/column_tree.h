@@ -1,6 +1,6 @@
-/* A memstore's columns in order: a B+ tree in an arena, to which columns are only ever added. Nodes keep the
- * first 16 bytes of each row key beside the pointer, so that a search seldom follows one. It has no lock of
- * its own. */
+/* Keeps a memstore's columns in order. It is a B+ tree in an arena, to which columns are only ever added.
+ * Nodes keep the first 16 bytes of each row key beside the pointer, so that a search seldom follows one. The
+ * tree has no lock of its own. */
 #pragma once
 
 #include <stdatomic.h>
@@ -9,11 +9,11 @@
 
 #define TREE_FANOUT 32
 
-/* The order within a row. */
+/* Ranks order the keys within a row. */
 enum rank {
     RANK_ROW_FLOOR,
     RANK_COLUMN,
-    RANK_ROW_END, /* only to search for */
+    RANK_ROW_END, /* No column has this rank. It is only searched for. */
 };
 
 struct tree_key {
@@ -22,18 +22,18 @@ struct tree_key {
     struct slice qualifier;
 };
 
-/* A column, or the floors of a row. */
+/* Stands for one column, or for the floors of a row. */
 struct tree_column {
-    _Atomic(const struct edit *) newest; /* the memstore's */
-    const uint8_t *row;                  /* shared with the row's other columns */
+    _Atomic(const struct edit *) newest; /* The chain of edits, which the memstore maintains. */
+    const uint8_t *row;                  /* The row's other columns share this key. */
     uint32_t row_len;
     uint32_t qualifier_len;
     uint8_t rank;
-    bool expiring; /* the memstore's */
+    bool expiring; /* The memstore sets this if a version has a TTL of its own. */
     uint8_t qualifier[];
 };
 
-/* Zero is an empty tree. */
+/* A zeroed tree is empty. */
 struct column_tree {
     struct tree_node *root;
     struct tree_node *last_leaf;
@@ -48,13 +48,14 @@ static inline struct tree_key tree_key_of(const struct tree_column *column)
 /* Finds the column or adds it. Returns NULL without memory. */
 struct tree_column *tree_obtain(struct column_tree *tree, const struct tree_key *key, struct arena *arena);
 
-/* Copies out up to TREE_FANOUT columns, from the first at `key` (unless `after`) or beyond. Returns how many.
- */
+/* Copies out up to TREE_FANOUT columns, and returns how many. They start with the first column at or after
+ * `key`, or strictly after it if `after` is set. */
 unsigned tree_read_from(const struct column_tree *tree, const struct tree_key *key, bool after,
                         const struct tree_column **columns);
 
-/* The last column before `key`, or with NULL the last of all. NULL if there is none. */
+/* Returns the last column before `key`, or the very last one if `key` is NULL. Returns NULL if there is
+ * none. */
 const struct tree_column *tree_last_before(const struct column_tree *tree, const struct tree_key *key);
 
-/* About what share of the columns comes before `key`, from 0 to 1. */
+/* Estimates what share of the columns comes before `key`, from 0 to 1. */
 double tree_share_before(const struct column_tree *tree, const struct tree_key *key);

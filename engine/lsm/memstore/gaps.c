@@ -7,12 +7,12 @@
 
 #define GAPS_MAX 32
 
-/* A gap that puts have cut so often since a scan last used it lies where rows are being written, and is
+/* If puts have cut a gap this often since a scan last used it, rows are being written there, and it is
  * dropped. */
 #define CUTS_MAX 4
 
 struct gap {
-    struct key_range range; /* both keys lie in `keys` */
+    struct key_range range; /* Both of its keys point into `keys`. */
     uint8_t *keys;
     uint64_t read_point;
     int64_t now;
@@ -28,7 +28,8 @@ struct gaps {
     pthread_mutex_t lock;
     uint64_t generation;
     uint64_t uses;
-    struct gap *items; /* ordered and disjoint, with room for GAPS_MAX; NULL until the first */
+    /* The gaps are ordered and disjoint. The array has GAPS_MAX slots, and is NULL until the first gap. */
+    struct gap *items;
 };
 
 struct gaps *gaps_new(void)
@@ -81,7 +82,7 @@ static bool touches_next(const struct gaps *gaps, size_t at)
     return at + 1 < gaps->count && slice_equal(gaps->items[at].range.stop, gaps->items[at + 1].range.start);
 }
 
-/* The caller frees the keys of the gap that it gets. */
+/* Removes a gap from the list and returns it. The caller frees its keys. */
 static struct gap take_out(struct gaps *gaps, size_t at)
 {
     const struct gap gap = gaps->items[at];
@@ -121,8 +122,8 @@ static uint64_t read_point_if_joined(const struct gaps *gaps, size_t at)
     return MAX(gaps->items[at].read_point, gaps->items[at + 1].read_point);
 }
 
-/* Gaps that touch are joined only when room is short, and the oldest first, because the joined one is of no
- * use to scans that began before its later part was found. */
+/* Gaps that touch are joined only when the list is full, and the oldest first, because the joined one is of
+ * no use to scans that began before its later part was found. */
 static void free_one_slot(struct gaps *gaps)
 {
     if (gaps->count < GAPS_MAX)

@@ -12,22 +12,24 @@
 
 struct gaps;
 
-/* The moment at which a gap was found or is looked for. A gap serves all later moments of its generation. */
+/* Says at what point a gap was found or is looked for. A gap also holds at all later points of its
+ * generation. */
 struct gap_view {
-    uint64_t generation; /* an import or an alter starts a new one */
+    uint64_t generation; /* An import or an alter starts a new generation. */
     uint64_t read_point;
     int64_t now;
 };
 
-/* It has one reference. Returns NULL without memory. */
+/* Returns an empty list with one reference, or NULL if memory runs out. */
 struct gaps *gaps_new(void);
 void gaps_ref(struct gaps *gaps);
 void gaps_unref(struct gaps *gaps);
 
-/* It takes no lock, and may be out of date. */
+/* This takes no lock, so its answer may be out of date. */
 bool gaps_are_empty(const struct gaps *gaps);
 
-/* `latest_time` is the store's present time. Gaps from a later one, which was taken back, are forgotten. */
+/* Adds a gap. `latest_time` is the store's current time. Gaps that were found at a later time, before the
+ * clock stepped back, are forgotten. */
 void gaps_add_locked(struct gaps *gaps, struct key_range range, const struct gap_view *view,
                      int64_t latest_time);
 void gaps_note_put_locked(struct gaps *gaps, struct slice row);

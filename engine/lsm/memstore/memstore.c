@@ -6,8 +6,8 @@
 
 #define FIRST_ROW_SLOTS 32
 
-/* The rows' fingerprints, by open addressing; 0 is a free slot. An outgrown set stays in the arena for its
- * readers. */
+/* A hash set of the rows' fingerprints, with open addressing, in which 0 is a free slot. An outgrown set
+ * stays in the arena for its readers. */
 struct row_set {
     size_t mask;
     _Atomic uint32_t slots[];
@@ -103,7 +103,7 @@ static uint32_t fingerprint_of(uint64_t row_hash)
     return MAX((uint32_t)(row_hash >> 32), 1);
 }
 
-/* The slot that has the fingerprint, or the free one where it belongs. */
+/* Returns the slot that has the fingerprint, or the free slot where it belongs. */
 static size_t slot_for(const struct row_set *set, uint32_t fingerprint)
 {
     for (size_t i = fingerprint & set->mask;; i = (i + 1) & set->mask) {
@@ -226,12 +226,13 @@ const struct edit *memstore_add_put(struct memstore *memstore, struct tree_colum
     return edit;
 }
 
-/* The length of the version that the edit pushes out, if that is of the same series of appends; else 0. */
+/* Returns the length of the version that the edit pushes out of the column, if both belong to one series of
+ * appends. Otherwise it returns 0. */
 static size_t length_pushed_out(const struct edit *edit, uint32_t versions)
 {
     for (; versions > 0; versions--) {
         const struct edit *older = edit->older;
-        /* A put with a TTL leaves a floor, and an amendment leaves a husk. */
+        /* A put with a TTL leaves a floor, and an amendment leaves a tombstone. */
         for (int skipped = 0; skipped < 2 && older && (!older->value || older->expires == TOMBSTONE);
              skipped++)
             older = older->older;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* How many columns are stepped over before a search of the tree is cheaper. */
+/* After stepping over this many columns, a search of the tree is cheaper. */
 #define STEPS_BEFORE_SEARCH 8
 
 static struct memstore_source *self_of(struct source *source)
@@ -50,7 +50,7 @@ static const struct edit *latest_edit(const struct memstore_source *self, const 
     return edit;
 }
 
-/* The next put, in the order of arrival backwards, that no later floor hides; or NULL. */
+/* Goes back through the column's edits, and returns the next put that no later floor hides, or NULL. */
 static const struct edit *next_put(struct memstore_source *self)
 {
     while (self->next_edit) {
@@ -108,7 +108,7 @@ static int show_version_below(struct memstore_source *self, int64_t below, struc
         if (!edit)
             return 0;
         if (edit->timestamp >= below)
-            continue; /* a later put took its timestamp */
+            continue; /* A later put with the same timestamp has replaced this one. */
         if (self->is_sorted || edit->timestamp == edit->highest) {
             self->source.version =
                 (struct version){edit->timestamp, edit->expires, {edit->value, edit->value_len}, 0};

@@ -43,7 +43,7 @@ void memstore_end_retirement(struct memstore *memstore)
 
 /* ---- Spilling ---- */
 
-/* Fails if the last reference has just gone. */
+/* Takes a reference. Returns false if the last one has just been dropped. */
 static bool try_to_ref(struct memstore *memstore)
 {
     unsigned references = atomic_load(&memstore->references);
@@ -53,7 +53,7 @@ static bool try_to_ref(struct memstore *memstore)
     return references > 0;
 }
 
-/* Returns the memstore with a reference, or NULL. */
+/* Returns the oldest memstore on which no spill has been tried, with a reference, or NULL. */
 static struct memstore *take_oldest(struct memstore_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
@@ -90,7 +90,7 @@ static int spill(struct memstore *memstore, struct disk *disk, uint64_t number, 
     struct descriptor file;
     int rc = descriptor_open(&file, disk, store_file_name(number).text, ENV_CREATE, err);
     disk_discard(disk, file.name.text);
-    /* It stops early if the last reader leaves meanwhile. */
+    /* The loop stops early if the last reader leaves meanwhile. */
     for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&retirement->extents, struct slice) &&
                        atomic_load(&memstore->references) > 1;
          i++) {
@@ -131,7 +131,7 @@ static void unmap_pages(struct memstore_pool *pool, bool of_all)
         if (!memstore_is_spilled(memstore) || !(was_read || of_all))
             continue;
         atomic_fetch_sub(&retirement->unmappings_left, was_read);
-        /* Only the extents that are in the file: any other would lose its content. */
+        /* Only the extents that are in the file are discarded. Any other would lose its content. */
         for (size_t i = 0; i < retirement->spilled_extents; i++)
             pages_discard(BUFFER_ITEMS(&retirement->extents, struct slice)[i]);
     }

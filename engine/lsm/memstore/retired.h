@@ -1,4 +1,4 @@
-/* A memstore is retired when the catalog drops it, usually after a flush. A scan of an earlier moment still
+/* A memstore is retired when the catalog drops it, usually after a flush. A scan that began earlier still
  * reads it, and a paused scan may do so for days. Retired memstores count against the writers' share of
  * memory, and are spilled when the writers need it.
  *
@@ -13,21 +13,21 @@
 struct memstore;
 struct tree_column;
 
-/* What all the memstores of a store share. */
+/* The pool holds what all the memstores of a store share. */
 struct memstore_pool {
     struct page_pool pages;
-    atomic_size_t retired_bytes; /* in retired memstores that no spill has been tried on */
-    atomic_size_t mapped_bytes;  /* about how much readers have brought back from spill files */
-    pthread_mutex_t lock;        /* guards the list */
-    struct memstore *retired;    /* oldest first; the list holds no references */
+    atomic_size_t retired_bytes; /* The size of the retired memstores on which no spill has been tried. */
+    atomic_size_t mapped_bytes;  /* Readers have paged about this much back in from spill files. */
+    pthread_mutex_t lock;        /* Guards the list. */
+    struct memstore *retired;    /* The oldest comes first. The list holds no references. */
 };
 
 /* The part of a memstore that only retired.c uses. */
 struct retirement {
     atomic_bool spilled;
-    atomic_uint unmappings_left; /* its pages take part in so many more rounds of unmapping */
-    struct buffer extents;       /* of struct slice: the pages that were taken from its arena */
-    size_t spilled_extents;      /* the first so many of them are in the file */
+    atomic_uint unmappings_left; /* The memstore's pages take part in this many more rounds of unmapping. */
+    struct buffer extents;       /* The pages that were taken from the arena, as an array of struct slice. */
+    size_t spilled_extents;      /* This many extents, from the first on, are in the spill file. */
     size_t spilled_bytes;
 
     /* The pool's lock guards these. */
@@ -35,14 +35,14 @@ struct retirement {
     struct memstore *prev, *next;
 };
 
-/* The memstore must never be written to again. */
+/* Retires a memstore, which must never be written to again. */
 void memstore_retire(struct memstore *memstore);
 
 /* Only memstore_unref calls this, when the last reference has gone. */
 void memstore_end_retirement(struct memstore *memstore);
 
-/* Spills the oldest retired memstore. Returns 1, or 0 if none is left. After a failure that one stays in
- * memory, and no longer holds writers up. `number` is an unused file number. */
+/* Spills the oldest retired memstore. Returns 1, or 0 if none is left. After a failure that memstore stays in
+ * memory, but no longer makes writers wait. `number` is an unused file number. */
 MUST_CHECK int retired_spill_oldest(struct memstore_pool *pool, struct disk *disk, uint64_t number,
                                     struct error *err);
 

@@ -2,7 +2,8 @@
 
 void merge_init(struct merge *merge, const struct family_schema *family, int64_t now, bool reversed)
 {
-    /* Field by field, since most of it is room for sources and a lookup is in a hurry. */
+    /* The fields are set one by one, since most of the struct is space for sources, and zeroing it would slow
+     * gets. */
     merge->family = family;
     merge->now = merge->family_now = now;
     merge->reversed = reversed;
@@ -277,8 +278,8 @@ static int take_version(struct merge *merge, struct error *err)
     return 1;
 }
 
-/* Whether fewer than MIN_VERSIONS newer versions were alive when the family's TTL ran out for this one. Those
- * that have expired since still count: otherwise their going would bring this one back. */
+/* Returns true if fewer than MIN_VERSIONS newer versions were alive when the family's TTL ran out for the
+ * current one. Those that have expired since still count, or their expiry would bring this one back. */
 static bool is_kept_by_min_versions(const struct merge *merge, int64_t family_end)
 {
     uint32_t newer = merge->lasting_versions;

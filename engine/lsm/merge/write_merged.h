@@ -1,11 +1,11 @@
-/* Writes what a merge shows into a store file: the work of every flush and compaction. */
+/* Writes the result of a merge into a store file. Every flush and compaction does this. */
 #pragma once
 
 #include "engine/base/call.h"
 #include "engine/lsm/file/file_writer.h"
 #include "engine/lsm/merge/merge.h"
 
-/* If `oldest`, no older source exists for these rows, so floors and husks have nothing to hide and are
+/* If `oldest`, no older source exists for these rows, so floors and tombstones have nothing to hide and are
  * dropped. */
 MUST_CHECK int write_merged(struct merge *merge, bool oldest, struct file_writer *writer, struct call *call);
 

@@ -34,7 +34,8 @@ static int change_nothing(UNUSED struct lsm *lsm, UNUSED struct catalog *edited,
     return 0;
 }
 
-/* Either way the manifest learns where the log ends, so that even the loss of a whole segment is noticed. */
+/* Flushes a long log, and commits. Either way the manifest records where the log ends, so that even the loss
+ * of a whole segment is noticed. */
 static int record_log_end(struct lsm *lsm, struct call *call)
 {
     const int rc = wal_bytes(lsm->wal) > SHORT_LOG_BYTES ? flush_table(lsm, 0, call) : 0;
@@ -49,7 +50,8 @@ static int lsm_close(struct store *store, struct error *err)
     const int rc = wal_sync(lsm->wal, wal_last(lsm->wal), err);
     struct call call = {0};
     if (rc == 0 && !store->read_only && record_log_end(lsm, &call) < 0)
-        error_log_add(lsm->errors, "closing", call.error.message); /* nothing is lost: the log has it all */
+        /* Nothing is lost, since the log has every write. */
+        error_log_add(lsm->errors, "closing", call.error.message);
     free_store(lsm);
     return rc;
 }
@@ -88,8 +90,8 @@ static void shrink_cache(void *cache)
     cache_shrink(cache);
 }
 
-/* By default the cache has whatever memstores and borrowers do not hold at the moment, which is an eighth at
- * least. Beside a fixed cache, those two divide the rest in the same proportion. */
+/* By default the cache gets whatever memstores and loans do not currently hold, which is at least an eighth.
+ * If the cache has a fixed size, memstores and loans divide the rest in their usual proportion. */
 static int divide_memory(struct lsm *lsm, const struct store_options *options, struct error *err)
 {
     struct budget *budget = &lsm->store.budget;
@@ -111,7 +113,8 @@ static int divide_memory(struct lsm *lsm, const struct store_options *options, s
     return rc;
 }
 
-/* Nothing tells whether the machine's clock is wrong now or was wrong before, so the user has to. */
+/* The store cannot tell whether the machine's clock is wrong now or was wrong before, so its own clock goes
+ * back only if the user asks for a reset. */
 static int start_clock(struct lsm *lsm, int64_t recorded, bool reset, struct error *err)
 {
     const struct env *env = lsm->disk.env;
@@ -120,7 +123,7 @@ static int start_clock(struct lsm *lsm, int64_t recorded, bool reset, struct err
     store_clock_init(&lsm->clock, env, lsm->errors, goes_back ? 0 : recorded);
     if (!goes_back || lsm->store.read_only)
         return 0;
-    /* The log and the manifest would bring the old time back. */
+    /* Flush and commit, or the log and the manifest would bring the old time back at the next opening. */
     int rc = flush_table(lsm, 0, &call);
     if (rc == 0)
         rc = lsm_commit(lsm, change_nothing, NULL, &call.error);

@@ -73,8 +73,9 @@ static int find_leftovers(struct disk *disk, const struct buffer *files, struct 
 
 /* ---- The log ---- */
 
-/* A store that is never open for long would otherwise never come to trust its clock. A file that was written
- * a while ago shows that the machine's clock has stood by that time since. */
+/* Returns the latest time at which a file was written, if that was a while ago: the machine's clock has stood
+ * by that time since. Without this, a store that is never open for long would never come to trust its
+ * clock. */
 static int64_t time_shown_by_files(struct lsm *lsm, const struct buffer *files)
 {
     const int64_t tried = lsm->disk.env->now_ms(lsm->disk.env) - CLOCK_TRIAL_MS;
@@ -113,8 +114,8 @@ static int note_backup_marker(struct lsm *lsm, const struct manifest *manifest, 
 
 /* ---- Tidying ---- */
 
-/* A crash can leave the copy one commit apart. It must not go on naming files that are about to be removed.
- */
+/* A crash can leave the manifest's copy one commit apart. The copy must not go on naming files that are about
+ * to be removed. */
 static int renew_manifest_copy(struct disk *disk, struct slice manifest, struct error *err)
 {
     struct buffer copy = {0};
@@ -124,7 +125,7 @@ static int renew_manifest_copy(struct disk *disk, struct slice manifest, struct 
     const int rc = is_true ? 0 : manifest_install(disk, manifest, err);
     if (rc != -ENOSPC && rc != -EDQUOT)
         return rc;
-    disk_discard(disk, MANIFEST_COPY_NAME); /* a store on a full disk must still open */
+    disk_discard(disk, MANIFEST_COPY_NAME); /* A store on a full disk must still open. */
     return 0;
 }
 
@@ -138,8 +139,8 @@ int lsm_recover(struct lsm *lsm, int64_t *time, struct error *err)
     int rc = load_manifest(lsm, &bytes, &manifest, &files, err);
     if (rc == 0 && !disk->read_only)
         rc = find_leftovers(disk, &files, &unlisted, err);
-    /* A process that was killed may have renamed this manifest into place and no more. It must be the durable
-     * one before anything that the one before needed is removed. */
+    /* A process may have been killed just after renaming this manifest into place. The rename must be durable
+     * before anything that the previous manifest needed is removed. */
     if (rc == 0 && !disk->read_only)
         rc = disk_sync_names(disk, err);
     if (rc == 0)

@@ -1,4 +1,4 @@
-/* Bringing a data directory back as it was: the manifest, and then the log. */
+/* Recovers a data directory's state from the manifest, and then from the log. */
 #pragma once
 
 #include "engine/lsm/state/lsm.h"

@@ -5,12 +5,13 @@
 #include "engine/lsm/log/record.h"
 
 struct replay {
-    struct buffer destinations; /* by family id */
-    uint64_t last_edit_number;  /* of the last edit */
-    int64_t time;               /* of the latest record */
+    struct buffer destinations; /* The memstores, ordered by family id. */
+    uint64_t last_edit_number;
+    int64_t time; /* The time of the latest record. */
 
-    /* For a log with holes. An append builds on the value before, which a lost record may have changed. One
-     * whose base is missing, or is no later than `last_doubtful_edit`, goes to `drop_append` instead. */
+    /* These two serve a repair of a log with holes. An append builds on the previous value, which a lost
+     * record may have changed. If an append's base is missing, or is no later than `last_doubtful_edit`, the
+     * append goes to `drop_append` instead. */
     uint64_t last_doubtful_edit;
     int (*drop_append)(struct replay *replay, const struct record_edit *edit, struct error *err);
 };
@@ -19,5 +20,5 @@ struct replay {
 MUST_CHECK int replay_begin(struct replay *replay, const struct catalog *catalog, struct error *err);
 void replay_free(struct replay *replay);
 
-/* `context` is the replay. */
+/* Applies one record. `context` is the struct replay. */
 MUST_CHECK int replay_record(void *context, uint64_t sequence, struct slice payload, struct error *err);

@@ -54,7 +54,7 @@ static int write_manifest(struct lsm *lsm, const struct catalog *edited, struct 
         wal_seal(lsm->wal);
     pthread_mutex_unlock(&lsm->writer.lock);
 
-    /* The log goes first, or a power cut could keep this change and lose a write that came before it. */
+    /* The log is synced first, or a power cut could keep this change and lose a write that came before it. */
     struct buffer bytes = {0};
     int rc = wal_sync(lsm->wal, manifest->synced, err);
     if (rc == 0)
@@ -75,8 +75,7 @@ static int make_durable(struct lsm *lsm, const struct catalog *edited, struct er
         catalog_count_live_bytes(edited, lsm_catalog(lsm));
         wal_trim(lsm->wal, manifest.first_needed);
     } else if (err->reason == REASON_OUTCOME_UNKNOWN) {
-        catalog_count_live_bytes(edited,
-                                 NULL); /* the disk may have either manifest, so the files of both stay */
+        catalog_count_live_bytes(edited, NULL);
     }
     return rc;
 }
@@ -87,7 +86,7 @@ static void retire_if_dropped_locked(const struct lsm *lsm, struct memstore *mem
         memstore_retire(memstore);
 }
 
-/* Returns the catalog that it replaces. */
+/* Shows the edited catalog to readers, and returns the one that it replaces. */
 static struct catalog *publish(struct lsm *lsm, struct catalog *edited, struct call *announced)
 {
     pthread_mutex_lock(&lsm->writer.lock);

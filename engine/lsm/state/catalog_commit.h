@@ -1,24 +1,23 @@
-/* Changing the catalog: edit a draft, make it durable in the manifest, and only then show it to readers. */
+/* A commit changes the catalog. It edits a copy, makes that durable in the manifest, and only then shows it
+ * to readers. */
 #pragma once
 
 #include "engine/lsm/state/lsm.h"
 
-/* Edits a draft of the catalog. Returns 0 to commit it, COMMIT_NOTHING to leave all as it was, or a failure.
- */
+/* Edits a copy of the catalog. Returns 0 to commit it, one of the COMMIT_ values, or a negative errno. */
 typedef int catalog_edit_fn(struct lsm *lsm, struct catalog *edited, const void *context, struct error *err);
 
 enum {
     COMMIT_NOTHING = 1,
-    COMMIT_IN_MEMORY, /* the change is none of the manifest's business */
+    COMMIT_IN_MEMORY, /* Publishes the change without writing a manifest, which would not record it. */
 };
 
-/* The edit runs under commit_lock. When this returns, no reader is left in the catalog before. */
+/* Runs the edit under the commit lock. When this returns, no reader uses the previous catalog any more. */
 MUST_CHECK int lsm_commit(struct lsm *lsm, catalog_edit_fn *edit, const void *context, struct error *err);
 
-/* Commits like lsm_commit, for the edit that makes the call's own change, which the listeners hear of in its
- * place among the writes. */
+/* Commits like lsm_commit, and tells the listeners of the call's change, in its order among the writes. */
 MUST_CHECK int lsm_commit_for_call(struct lsm *lsm, catalog_edit_fn *edit, const void *context,
                                    struct call *call);
 
-/* Derives what the store keeps beside its catalog. */
+/* Recomputes from the catalog how much is unflushed, and how much disk space a compaction may need. */
 void lsm_recount_locked(struct lsm *lsm);

@@ -61,7 +61,8 @@ int lsm_detach_backup_locked(struct lsm *lsm, struct error *err)
         return 0;
     int rc = disk_remove(&lsm->disk, lsm->writer.backup_marker.text, err);
     if (rc == 0 || rc == -ENOENT)
-        rc = disk_sync_names(&lsm->disk, err); /* a log beside the mark would be refused */
+        /* The removal must be durable first, since a log with records beside the marker would be refused. */
+        rc = disk_sync_names(&lsm->disk, err);
     if (rc == 0)
         lsm->writer.backup_marker.text[0] = '\0';
     return rc;

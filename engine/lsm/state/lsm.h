@@ -1,7 +1,7 @@
-/* The state of an open data directory, which all of the embedded store's parts share.
+/* The state of an open data directory, divided into parts that each have one owner.
  *
- * Readers take no lock: they enter an epoch and load the catalog. Locks are taken in this order:
- * a claim on a table (claim.h), flush_lock, commit_lock, write_lock, and then those inside other parts. */
+ * Readers take no lock: they enter an epoch and load the catalog. Everyone else takes locks in this order: a
+ * table lock (table_lock.h), the flush lock, the commit lock, the write lock, and then any other lock. */
 #pragma once
 
 #include "engine/lsm/catalog/catalog.h"
@@ -22,7 +22,7 @@ struct worker {
     struct lsm *lsm;
     pthread_t thread;
     bool started;
-    bool wanted; /* guarded by write_lock */
+    bool wanted; /* The thread has work to look at. The write lock guards this. */
     pthread_cond_t wake;
 };
 
@@ -113,7 +113,7 @@ static inline struct lsm *lsm_of(struct store *store)
     return CONTAINER_OF(store, struct lsm, store);
 }
 
-/* To be used inside an epoch, or under commit_lock or write_lock. */
+/* Call this inside an epoch, or under the commit lock or the write lock. */
 static inline struct catalog *lsm_catalog(struct lsm *lsm)
 {
     return atomic_load(&lsm->catalog);
@@ -124,20 +124,20 @@ static inline int64_t lsm_now(struct lsm *lsm)
     return store_clock_now(&lsm->clock);
 }
 
-/* The time to write into a manifest. */
+/* Returns the time to write into a manifest. */
 static inline int64_t lsm_trusted_time(struct lsm *lsm)
 {
     store_clock_update(&lsm->clock);
     return store_clock_trusted(&lsm->clock);
 }
 
-/* What counts against `memstore_limit`. */
+/* Returns the bytes that count against `memstore_limit`. */
 static inline size_t lsm_memstore_bytes_locked(const struct lsm *lsm)
 {
     return lsm->pressure.unflushed_bytes + atomic_load(&lsm->memstores.retired_bytes);
 }
 
-/* For a table, family, region or file. */
+/* Returns an unused id for a table, family, region or file. */
 static inline uint64_t lsm_new_id(struct lsm *lsm)
 {
     return atomic_fetch_add(&lsm->next_id, 1);
@@ -154,17 +154,17 @@ static inline void worker_wake_locked(struct lsm *lsm, enum worker_kind kind)
 /* Gives each family of an unsealed table an id and an active memstore, if it lacks them. */
 MUST_CHECK int lsm_init_families(struct lsm *lsm, struct table *table, struct error *err);
 
-/* The table as it is now, with a reference. */
+/* These give the table as it is now, with a reference. lsm_hold_table_by_id returns NULL if there is none. */
 MUST_CHECK int lsm_hold_table(struct lsm *lsm, const char *name, struct table **table, struct error *err);
 struct table *lsm_hold_table_by_id(struct lsm *lsm, uint64_t id);
 
-/* Gives a copy of a claimed table without its memstores, which long work would otherwise keep in memory. */
+/* Gives a copy of a locked table without its memstores, which long work would otherwise keep in memory. */
 MUST_CHECK int lsm_hold_files(struct lsm *lsm, uint64_t id, struct table **table, struct error *err);
 
-/* Waits a while for `lsm->writer.progress`, if the call may. */
+/* Waits a short time for `writer.progress`. It fails if the call may not wait. */
 MUST_CHECK int lsm_await_progress_locked(struct lsm *lsm, struct call *call);
 
-/* Comes before each change that a user makes. A backup that is changed becomes a store of its own, which no
- * later backup replaces. Whatever makes the change durable syncs the directory first. */
+/* Call this before each change that a user makes. If the directory is a backup, it durably removes the
+ * backup's marker. The directory is then a store of its own, which no later backup replaces. */
 MUST_CHECK int lsm_detach_backup_locked(struct lsm *lsm, struct error *err);
 MUST_CHECK int lsm_detach_backup(struct lsm *lsm, struct error *err);

@@ -57,7 +57,7 @@ void table_lock_release(struct lsm *lsm, struct table_lock *lock)
 {
     pthread_mutex_lock(&lsm->writer.lock);
     DL_DELETE(lsm->table_locks, lock);
-    if (!lock->background_call) /* the compactor may have passed the table over */
+    if (!lock->background_call) /* The compactor may have skipped the table while it was locked. */
         worker_wake_locked(lsm, WORKER_COMPACTOR);
     pthread_cond_broadcast(&lsm->writer.progress);
     pthread_mutex_unlock(&lsm->writer.lock);

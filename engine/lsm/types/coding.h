@@ -1,6 +1,6 @@
-/* The numbers and strings that every file is made of. Fixed widths are little-endian. A varint has seven bits
- * a byte, lowest first, and the top bit set on all but its last. A string is a varint length and its bytes.
- */
+/* Encodes and decodes the numbers and strings that every file is made of. Fixed widths are little-endian. A
+ * varint has seven bits a byte, lowest first, and the top bit set on all but its last. A string is a varint
+ * length and its bytes. */
 #pragma once
 
 #include <endian.h>
@@ -14,11 +14,12 @@
 
 static inline uint32_t checksum(struct slice bytes, uint64_t place)
 {
-    /* With its place mixed in, a sound record in the wrong place fails too. */
+    /* The position is mixed in, so that intact bytes in the wrong place fail their checksum too. */
     return (uint32_t)(XXH3_64bits(bytes.data, bytes.len) + place * 0x9E3779B1U);
 }
 
-/* The low half of the place at which `bytes` would have this checksum. The factor undoes the one above. */
+/* Returns the low 32 bits of the place at which `bytes` would have the checksum `stored`. The factor is the
+ * inverse of the one in checksum(). */
 static inline uint32_t checksum_place(struct slice bytes, uint32_t stored)
 {
     return (stored - checksum(bytes, 0)) * 0x0E8B2F51U;
@@ -29,7 +30,8 @@ static inline uint64_t key_hash(struct slice key)
     return XXH3_64bits(key.data, key.len);
 }
 
-/* Small differences of either sign as small numbers. It wraps, so it holds any two values. */
+/* Zigzag-encodes `value - base`, so that a small difference of either sign is a small number. The arithmetic
+ * wraps, so any two values can be encoded. */
 static inline uint64_t difference_encode(int64_t value, int64_t base)
 {
     const uint64_t difference = (uint64_t)value - (uint64_t)base;
@@ -41,7 +43,7 @@ static inline int64_t difference_decode(uint64_t code, int64_t base)
     return (int64_t)((uint64_t)base + ((code >> 1) ^ (0 - (code & 1))));
 }
 
-/* ---- Writing into room that the caller has made. Each returns where it stopped. ---- */
+/* ---- Writing into memory that the caller has reserved. Each function returns where it stopped. ---- */
 
 static inline uint8_t *put_u32(uint8_t *to, uint32_t number)
 {
@@ -83,7 +85,7 @@ static inline void add_string(struct buffer *out, struct slice bytes)
     buffer_add(out, bytes);
 }
 
-/* ---- Reading. Running past the end sticks: all that follows reads as zero, and `overrun` tells. ---- */
+/* ---- Reading. A read past the end sets `overrun`, and it and all later reads give zeros. ---- */
 
 struct reader {
     const uint8_t *at;
@@ -151,7 +153,7 @@ static inline uint64_t read_varint(struct reader *in)
     return number;
 }
 
-/* A varint that must not be above `limit`. */
+/* Reads a varint, and fails the reader if it is above `limit`. */
 static inline uint64_t read_at_most(struct reader *in, uint64_t limit)
 {
     const uint64_t number = read_varint(in);

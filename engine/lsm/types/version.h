@@ -1,20 +1,22 @@
-/* What memstores and store files hold for a column: versions, and floors.
+/* Memstores and store files hold two things for a column: versions and floors.
  *
- * Sources are ordered by age. A floor of T on a column, or on a row for all its columns in the family, hides
- * the versions up to and including T in every older source. A plain delete is a floor of NEVER. A version
- * that has expired by its own TTL still hides the one with its timestamp in older sources; deleting a single
- * version leaves such a husk, with no value. */
+ * A floor is a delete marker. Sources are ordered by age, and a floor of T hides the versions up to and
+ * including timestamp T in every older source. It lies on one column, or on a row for all its columns in the
+ * family. A plain delete is a floor of NEVER.
+ *
+ * A version that has expired by its own TTL still hides the version with the same timestamp in older sources.
+ * Deleting a single version writes a tombstone, which is such an expired version without a value. */
 #pragma once
 
 #include "engine/model/row.h"
 
 #define NO_FLOOR INT64_C(-1)
-#define TOMBSTONE INT64_C(0) /* as `expires` */
+#define TOMBSTONE INT64_C(0) /* A version whose `expires` is this is a tombstone. */
 
 struct version {
     int64_t timestamp;
     int64_t expires;
-    struct slice value; /* without `data` it is large, and lies in frames of its own from `large_at` on */
+    struct slice value; /* A large value has no `data`. It lies in frames of its own, from `large_at` on. */
     uint64_t large_at;
 };
 
@@ -23,7 +25,7 @@ static inline bool version_has_ttl(const struct version *version)
     return version->expires != NEVER && version->expires != TOMBSTONE;
 }
 
-/* A timestamp in a file with this shift. */
+/* Converts a timestamp as it is stored in a file with this shift (file_pool.h) to the real one. */
 static inline int64_t timestamp_shifted(int64_t timestamp, int64_t shift)
 {
     return MIN(time_after(timestamp, shift), NEVER - 1);
