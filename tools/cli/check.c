@@ -1,11 +1,8 @@
 /* `cellfs check` and `cellfs repair`: one survey of a data directory, without and with the cure. */
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "engine/lsm/disk/disk.h"
 #include "engine/lsm/offline/offline.h"
 #include "engine/store/store.h"
 #include "tools/cli/cli.h"
@@ -30,8 +27,8 @@ static int survey(const struct subcommand *subcommand, int argc, char **argv, st
     if (is_mount)
         return cli_fail("%s is a mount point: unmount it, and give its data directory %s", argv[1],
                         data.text);
-    const struct finding_sink listener = {.receive = print_finding};
-    if ((subcommand == &repair_subcommand ? offline_repair : offline_check)(argv[1], NULL, &listener, verdict,
+    const struct finding_sink sink = {.receive = print_finding};
+    if ((subcommand == &repair_subcommand ? offline_repair : offline_check)(argv[1], NULL, &sink, verdict,
                                                                             &err) < 0)
         return cli_fail("%s", err.message);
     if (verdict->damaged_files == 0)
@@ -52,24 +49,12 @@ static int run_check(int argc, char **argv)
                     verdict.has_losses ? "all but what is listed as lost" : "everything");
 }
 
-/* Its owner is whoever mounts the store, which the directory's need not be. */
-static bool stat_manifest(const char *data, struct stat *status)
-{
-    const int directory = open(data, O_PATH | O_CLOEXEC);
-    if (directory < 0)
-        return false;
-    const bool found = fstatat(directory, MANIFEST_NAME, status, 0) == 0 ||
-                       fstatat(directory, MANIFEST_COPY_NAME, status, 0) == 0;
-    close(directory);
-    return found;
-}
-
 static int run_repair(int argc, char **argv)
 {
-    struct stat manifest;
-    if (argc == 2 && stat_manifest(argv[1], &manifest) && manifest.st_uid != geteuid())
+    uid_t owner;
+    if (argc == 2 && offline_find_owner(argv[1], &owner) && owner != geteuid())
         return cli_fail("%s belongs to user %u, who could not read the repaired files: run this as that user",
-                        argv[1], (unsigned)manifest.st_uid);
+                        argv[1], (unsigned)owner);
     struct verdict verdict = {0};
     const int status = survey(&repair_subcommand, argc, argv, &verdict);
     if (status == STATUS_OK && verdict.damaged_files > 0)

@@ -29,6 +29,8 @@ struct wal {
     _Atomic uint64_t sync_count;
     size_t used; /* This much of the current segment is used. Only the appending thread reads it. */
 
+    /* The lock guards the fields below. Only the appending thread changes `present` and `map`, so it reads
+     * them without the lock. */
     pthread_mutex_t lock;
     struct segment *present;
     uint8_t *map;

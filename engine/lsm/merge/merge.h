@@ -52,8 +52,8 @@ struct merge {
 
     bool version_shown;
     uint32_t live_versions;
-    uint32_t lasting_versions;
-    struct buffer ends;
+    uint32_t lasting_versions; /* Under MIN_VERSIONS, this counts the versions so far without a TTL. */
+    struct buffer ends;        /* Under MIN_VERSIONS, this holds the expiry times of those with a TTL. */
 
     struct arena overflow;
     struct source *inline_order[MERGE_INLINE_SOURCES];

@@ -8,9 +8,8 @@
 struct table_lock {
     uint64_t table_id;
     bool blocks_writers;
-    struct call
-        /* If background work holds the lock, this call is cancelled when anyone else wants the table. */
-        *background_call;
+    /* If background work holds the lock, this call is cancelled when anyone else wants the table. */
+    struct call *background_call;
     struct table_lock *prev, *next;
 };
 
