@@ -5,11 +5,11 @@
 #include <sys/ioctl.h>
 
 #include "engine/store/store.h"
-#include "engine/terms/transfer.h"
+#include "engine/terms/progress.h"
 
 /* Asked of a scan's output or an import, this tells how far it has come. After a failure it gives the cause.
  */
-#define CELLFS_PROGRESS _IOR('c', 1, struct transfer)
+#define CELLFS_PROGRESS _IOR('c', 1, struct progress)
 
 /* These commit an import at once, or give it up. Either way `close` has nothing left to do. */
 #define CELLFS_COMMIT _IO('c', 2)

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "engine/export/lines.h"
-#include "engine/terms/scan_terms.h"
 
 struct output {
     struct scan_terms terms;
@@ -148,9 +147,9 @@ int output_read(struct output *output, uint64_t offset, size_t size, struct slic
     return rc;
 }
 
-void output_progress(const struct output *output, struct transfer *out)
+void output_progress(const struct output *output, struct progress *out)
 {
-    *out = (struct transfer){.rows = output->rows,
+    *out = (struct progress){.rows = output->rows,
                              .percent = output->pipeline ? pipeline_percent(output->pipeline) : 0};
     if (output->failure.code < 0)
         out->outcome = output->failure;

@@ -1,8 +1,8 @@
 /* The result of a scan as a stream of bytes, made on demand in bounded memory. One thread at a time. */
 #pragma once
 
-#include "engine/terms/query.h"
-#include "engine/terms/transfer.h"
+#include "engine/terms/progress.h"
+#include "engine/terms/scan_terms.h"
 
 enum output_kind {
     OUTPUT_KEYS,
@@ -32,5 +32,5 @@ MUST_CHECK int output_open(struct store *store, const char *table, const char *t
 MUST_CHECK int output_read(struct output *output, uint64_t offset, size_t size, struct slice *bytes,
                            struct call *call);
 
-void output_progress(const struct output *output, struct transfer *out);
+void output_progress(const struct output *output, struct progress *out);
 void output_close(struct output *output);

@@ -235,9 +235,9 @@ int importer_commit(struct importer *importer, struct call *call)
     return 0;
 }
 
-void importer_progress(const struct importer *importer, struct transfer *out)
+void importer_progress(const struct importer *importer, struct progress *out)
 {
-    *out = (struct transfer){
+    *out = (struct progress){
         .rows = importer->rows_seen,
         .expired_cells = importer->report.expired_cells,
         .outcome = importer->outcome,

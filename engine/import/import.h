@@ -3,9 +3,9 @@
 #pragma once
 
 #include "engine/store/store.h"
-#include "engine/terms/transfer.h"
+#include "engine/terms/progress.h"
 
-/* As query_add_term, for the terms of an import. */
+/* As scan_add_term, for the terms of an import. */
 MUST_CHECK int import_add_term(struct buffer *terms, struct slice name, struct error *err);
 
 struct importer;
@@ -22,7 +22,7 @@ MUST_CHECK int importer_feed(struct importer *importer, struct slice bytes, stru
 MUST_CHECK int importer_commit(struct importer *importer, struct call *call);
 
 /* After a commit, this has the closing message. */
-void importer_progress(const struct importer *importer, struct transfer *out);
+void importer_progress(const struct importer *importer, struct progress *out);
 
 /* Without a commit, nothing was changed. */
 void importer_close(struct importer *importer);

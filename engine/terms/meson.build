@@ -1,7 +1,7 @@
 engine_sources += files(
-  'query.c',
-  'query_cache.c',
+  'row_matcher.c',
   'scan_terms.c',
+  'selected_keys.c',
   'terms.c',
   'time_bound.c',
 )

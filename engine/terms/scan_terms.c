@@ -1,7 +1,6 @@
 #include "engine/terms/scan_terms.h"
 
 #include "engine/base/text/number.h"
-#include "engine/terms/query.h"
 #include "engine/terms/terms.h"
 #include "engine/terms/time_bound.h"
 
@@ -229,12 +228,12 @@ static int check_terms(const char *list, struct error *err)
     return rc;
 }
 
-int query_add_term(struct buffer *terms, struct slice name, struct error *err)
+int scan_add_term(struct buffer *terms, struct slice name, struct error *err)
 {
     return terms_add(terms, name, check_terms, err);
 }
 
-bool query_streams(const char *terms)
+bool scan_terms_ask_for_stream(const char *terms)
 {
     struct scan_terms parsed;
     struct error ignored;

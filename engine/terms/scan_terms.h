@@ -1,4 +1,5 @@
-/* The terms of a scan, parsed. */
+/* Parses the terms of a scan, such as `prefix=157` and `limit=10`. A list of terms is one string, in which a
+ * slash follows each term. The empty string selects the whole table. */
 #pragma once
 
 #include "engine/scan/scanner.h"
@@ -16,6 +17,14 @@ struct scan_terms {
     struct buffer keys;    /* of struct slice */
     struct buffer columns; /* of struct column, in the order given */
 };
+
+/* Adds `name` to the list in `terms` and returns 1. Returns 0 if the name is unknown and has no `=`, and so
+ * is not meant as a term. Returns EINVAL if the term is bad, alone or together with the earlier ones. In both
+ * of those cases the list is unchanged. */
+MUST_CHECK int scan_add_term(struct buffer *terms, struct slice name, struct error *err);
+
+/* Returns true if the terms ask for an output that starts at once and has no size. It never blocks. */
+bool scan_terms_ask_for_stream(const char *terms);
 
 /* Parses the terms for a scan of this table. `versioned` says whether the output can show versions. Free the
  * result also after a failure. */

@@ -26,7 +26,7 @@ struct grammar {
 MUST_CHECK int terms_parse(struct grammar grammar, const char *list, void *into, struct arena *arena,
                            struct error *err);
 
-/* Adds `name` to the list if `check` takes the longer one. Returns what query_add_term does. */
+/* Adds `name` to the list if `check` takes the longer one. Returns what scan_add_term does. */
 MUST_CHECK int terms_add(struct buffer *list, struct slice name,
                          int (*check)(const char *list, struct error *err), struct error *err);
 

@@ -24,7 +24,7 @@ struct generated_file {
     bool holds;
     struct content held;
     uint64_t held_bytes_max; /* 0 until the copy has outgrown memory. */
-    struct transfer progress;
+    struct progress progress;
 };
 
 static struct generated_file *file_of(const struct request *request)

@@ -4,7 +4,7 @@
 #include <linux/fuse.h>
 #include <unistd.h>
 
-#include "engine/terms/query.h"
+#include "engine/terms/selected_keys.h"
 #include "fs/ioctl.h"
 #include "fs/request/lookup.h"
 #include "fs/request/names.h"
@@ -90,7 +90,7 @@ int listing_add_columns(struct request *request, struct listing *listing, bool s
 static void close_source(struct listing *listing)
 {
     cursor_close(listing->cursor);
-    query_keys_close(listing->keys);
+    selected_keys_close(listing->keys);
     listing->cursor = NULL;
     listing->keys = NULL;
     buffer_clear(&listing->next_row);

@@ -17,7 +17,7 @@ struct listing {
     struct cursor *cursor;
     struct buffer
         next_row; /* The key at which a table's cursor is opened again, if it was closed on the way. */
-    struct query_keys *keys;
+    struct selected_keys *keys;
     struct arena arena;
     struct buffer
         empty_rows; /* The keys of the empty rows that are still to come, as slices, the next one last. */

@@ -18,7 +18,7 @@ struct import {
 static int take_input(struct request *request, struct input_stream *input)
 {
     struct import *import = (struct import *)input;
-    struct transfer progress = {0};
+    struct progress progress = {0};
     importer_progress(import->importer, &progress);
     if (progress.outcome.code != 0)
         return progress.outcome.code;
@@ -41,7 +41,7 @@ static int commit(struct request *request, struct input_stream *input)
     struct import *import = (struct import *)input;
     import->ended = true;
     const int rc = importer_commit(import->importer, &request->call);
-    struct transfer progress = {0};
+    struct progress progress = {0};
     importer_progress(import->importer, &progress);
     if (rc == 0 && progress.expired_cells > 0)
         request_log(request, progress.outcome.message);
@@ -61,7 +61,7 @@ static int commit_now(struct request *request, struct import *import)
 static int control_import(struct request *request, struct buffer *out)
 {
     struct import *import = (struct import *)request->handle;
-    struct transfer progress = {0};
+    struct progress progress = {0};
     switch (request->command) {
     case CELLFS_PROGRESS:
         importer_progress(import->importer, &progress);

@@ -1,5 +1,6 @@
 /* TABLE/.scan/TERM/.../OUTPUT. The key of each of these nodes is the list of terms above it. */
-#include "engine/terms/query_cache.h"
+#include "engine/terms/row_matcher.h"
+#include "engine/terms/selected_keys.h"
 #include "fs/files/generated.h"
 #include "fs/files/listing.h"
 #include "fs/request/lookup.h"
@@ -50,12 +51,13 @@ static int link_stat(struct request *request, struct node *node, struct attribut
     const struct node *rows = node_parent_locked(node);
     fs_unlock(request->fs);
     struct location link;
-    struct location query;
+    struct location terms;
     int rc = node_locate(request, node, &link);
     if (rc == 0)
-        rc = node_locate(request, rows, &query);
+        rc = node_locate(request, rows, &terms);
     if (rc == 0)
-        rc = query_selects(request->fs->queries, link.place.table, query.key, link.place.row, &request->call);
+        rc = row_matcher_selects(request->fs->row_matcher, link.place.table, terms.key, link.place.row,
+                                 &request->call);
     if (rc <= 0)
         return rc < 0 ? rc : -ENOENT;
     struct buffer target = {0};
@@ -85,11 +87,12 @@ static int rows_list(struct request *request, struct listing *listing)
         struct location at;
         rc = node_locate(request, request->node, &at);
         if (rc == 0)
-            rc = query_keys_open(request->fs->store, at.place.table, at.key, &listing->keys, &request->call);
+            rc = selected_keys_open(request->fs->store, at.place.table, at.key, &listing->keys,
+                                    &request->call);
     }
     struct slice key = {0};
     if (rc == 0)
-        rc = query_keys_next(listing->keys, &key, &request->call);
+        rc = selected_keys_next(listing->keys, &key, &request->call);
     if (rc > 0)
         listing_add_key(request, listing, key, ESCAPE_ROW, S_IFLNK);
     return rc;
@@ -107,7 +110,7 @@ static int scan_child(struct request *request, struct node *parent, struct slice
     fs_unlock(request->fs);
     enum output_kind output;
     if (output_find(name, &output)) {
-        *kind = query_streams(buffer_text(key)) ? &stream_kind : &output_kind;
+        *kind = scan_terms_ask_for_stream(buffer_text(key)) ? &stream_kind : &output_kind;
         return 0;
     }
     if (slice_is(name, HELP_NAME)) {
@@ -119,7 +122,7 @@ static int scan_child(struct request *request, struct node *parent, struct slice
         return 0;
     }
     *kind = &scan_kind;
-    const int rc = query_add_term(key, name, &request->call.error);
+    const int rc = scan_add_term(key, name, &request->call.error);
     return rc == 0 ? request_refuse(request, -ENOENT, "it is neither a term nor an output of a scan")
                    : MIN(rc, 0);
 }

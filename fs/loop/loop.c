@@ -7,7 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "engine/terms/query_cache.h"
+#include "engine/terms/row_matcher.h"
 #include "fs/cells/locks.h"
 #include "fs/cells/publish.h"
 #include "fs/data/change_times.h"
@@ -235,7 +235,7 @@ static void free_fs(struct fs *fs)
     lookup_values_free(fs);
     nodes_free(fs);
     long_names_free(fs->long_names);
-    query_cache_free(fs->queries);
+    row_matcher_free(fs->row_matcher);
     process_probe_free(&fs->probe);
     workspace_free(&fs->loop.workspace);
     free(fs->loop.incoming);
@@ -253,7 +253,7 @@ int fs_mount(struct store *store, const char *mount_point, const struct fs_optio
         .options = *options,
         .spool.dir = options->spool_dir,
         .long_names = long_names_new(),
-        .queries = query_cache_new(store),
+        .row_matcher = row_matcher_new(store),
         .appends.timer = timerfd_create(CLOCK_BOOTTIME, TFD_NONBLOCK | TFD_CLOEXEC),
         .mounted_at = store_now(store),
         .access = *store_access(store),
@@ -267,7 +267,8 @@ int fs_mount(struct store *store, const char *mount_point, const struct fs_optio
         .notifier.sent = PTHREAD_COND_INITIALIZER,
     };
     process_probe_init(&fs->probe);
-    int rc = fs->long_names && fs->queries && fs->loop.incoming ? nodes_init(fs, err) : error_no_memory(err);
+    int rc =
+        fs->long_names && fs->row_matcher && fs->loop.incoming ? nodes_init(fs, err) : error_no_memory(err);
     if (rc == 0 && fs->appends.timer < 0)
         rc = error_set(err, -EMFILE, "cannot make a timer: too many files are open");
     if (rc == 0 && options->journal_dir)

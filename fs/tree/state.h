@@ -137,7 +137,7 @@ struct fs {
     struct spool spool;
     struct process_probe probe;
     struct long_names *long_names;
-    struct query_cache *queries;
+    struct row_matcher *row_matcher;
     struct journal *journal;  /* NULL in a read-only mount. */
     atomic_bool has_unsaved;  /* The store may hold `.unsaved` files. */
     _Atomic uint64_t changes; /* Counts the store's changes, to tell whether one has overtaken a read. */

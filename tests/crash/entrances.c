@@ -67,7 +67,7 @@ static int perform_output(struct player *player, const struct step *step)
     struct buffer terms = {0};
     struct output *output = NULL;
     enum output_kind kind;
-    int rc = take_terms(&name, query_add_term, &terms, &player->call.error);
+    int rc = take_terms(&name, scan_add_term, &terms, &player->call.error);
     if (rc == 0 && output_find(name, &kind))
         rc = output_open(player->store, TABLE, buffer_text(&terms), kind, &output, &player->call);
     struct slice bytes = slice_of("more");

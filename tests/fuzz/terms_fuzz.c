@@ -2,9 +2,9 @@
  * A scan by it gives rows that a lookup by it finds too. */
 #include "engine/import/import.h"
 #include "engine/import/import_terms.h"
-#include "engine/terms/query.h"
-#include "engine/terms/query_cache.h"
+#include "engine/terms/row_matcher.h"
 #include "engine/terms/scan_terms.h"
+#include "engine/terms/selected_keys.h"
 #include "tests/fuzz/specimen.h"
 
 static void check(int rc)
@@ -17,17 +17,17 @@ static void scan_by(const char *terms)
     static struct specimen specimen;
     if (!specimen.store)
         REQUIRE(specimen_open(&specimen) == 0);
-    struct query_cache *cache = query_cache_new(specimen.store);
-    struct query_keys *keys;
+    struct row_matcher *cache = row_matcher_new(specimen.store);
+    struct selected_keys *keys;
     struct slice key;
-    int rc = query_keys_open(specimen.store, SPECIMEN_TABLE, terms, &keys, &specimen.call);
+    int rc = selected_keys_open(specimen.store, SPECIMEN_TABLE, terms, &keys, &specimen.call);
     if (rc == 0) {
-        while ((rc = query_keys_next(keys, &key, &specimen.call)) > 0)
-            REQUIRE(query_selects(cache, SPECIMEN_TABLE, terms, key, &specimen.call) == 1);
-        query_keys_close(keys);
+        while ((rc = selected_keys_next(keys, &key, &specimen.call)) > 0)
+            REQUIRE(row_matcher_selects(cache, SPECIMEN_TABLE, terms, key, &specimen.call) == 1);
+        selected_keys_close(keys);
     }
     REQUIRE(rc == 0 || rc == -EINVAL);
-    query_cache_free(cache);
+    row_matcher_free(cache);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -40,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     slice_cut(slice_at(data, size), '\0', &path, &rest);
     for (struct slice name; path.len > 0;) {
         slice_cut(path, '/', &name, &path);
-        check(query_add_term(&scan_list, name, &err));
+        check(scan_add_term(&scan_list, name, &err));
         check(import_add_term(&import_list, name, &err));
     }
 

@@ -1,5 +1,5 @@
 #include "engine/import/row_json.h"
-#include "tests/support/query_fixture.h"
+#include "tests/support/transfer_fixture.h"
 
 struct sample {
     const char *path;

@@ -1,5 +1,5 @@
 /* Imports that are too large for their memory, or that are written while they are still being read. */
-#include "tests/support/query_fixture.h"
+#include "tests/support/transfer_fixture.h"
 
 #define ROWS 60000
 
@@ -86,7 +86,7 @@ static void a_sync_undoes_what_changed_while_it_was_open(void **state)
     assert_contains(fixture->call.error.message, ": 59999 added, 1 changed, 1 removed");
     for (size_t change = 0; change < COUNT_OF(counts); change++) {
         struct importer *importer;
-        struct transfer progress;
+        struct progress progress;
         assert_ok(fixture, importer_open(fixture->store, TABLE, "sync/", slice_of("f.csv"), &importer,
                                          &fixture->call));
         assert_ok(fixture, importer_feed(importer, buffer_slice(&file), &fixture->call));

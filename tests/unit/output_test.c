@@ -2,10 +2,11 @@
 
 #include "engine/base/system/budget.h"
 #include "engine/scan/scanner.h"
-#include "engine/terms/query_cache.h"
+#include "engine/terms/row_matcher.h"
+#include "engine/terms/selected_keys.h"
 #include "tests/support/call.h"
-#include "tests/support/query_fixture.h"
 #include "tests/support/random.h"
+#include "tests/support/transfer_fixture.h"
 
 #define MANY_ROWS 60000
 #define MANY_COLUMNS 50000
@@ -97,11 +98,11 @@ static void a_bad_term_is_named_with_its_cause(UNUSED void **state)
     };
     struct buffer terms = {0};
     struct error err;
-    assert_int_equal(query_add_term(&terms, slice_of("offset=1"), &err), 1);
-    assert_int_equal(query_add_term(&terms, slice_of("since=9"), &err), 1);
-    assert_int_equal(query_add_term(&terms, slice_of(".git"), &err), 0);
+    assert_int_equal(scan_add_term(&terms, slice_of("offset=1"), &err), 1);
+    assert_int_equal(scan_add_term(&terms, slice_of("since=9"), &err), 1);
+    assert_int_equal(scan_add_term(&terms, slice_of(".git"), &err), 0);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_int_equal(query_add_term(&terms, slice_of(cases[i][0]), &err), -EINVAL);
+        assert_int_equal(scan_add_term(&terms, slice_of(cases[i][0]), &err), -EINVAL);
         assert_contains(err.message, cases[i][1]);
     }
     assert_string_equal(buffer_text(&terms), "offset=1/since=9/");
@@ -110,12 +111,12 @@ static void a_bad_term_is_named_with_its_cause(UNUSED void **state)
 
 static bool is_listed(struct fixture *fixture, const char *list, const char *key)
 {
-    struct query_keys *listing;
-    assert_ok(fixture, query_keys_open(fixture->store, TABLE, list, &listing, &fixture->call));
+    struct selected_keys *listing;
+    assert_ok(fixture, selected_keys_open(fixture->store, TABLE, list, &listing, &fixture->call));
     bool found = false;
-    for (struct slice listed; query_keys_next(listing, &listed, &fixture->call) > 0;)
+    for (struct slice listed; selected_keys_next(listing, &listed, &fixture->call) > 0;)
         found |= slice_is(listed, key);
-    query_keys_close(listing);
+    selected_keys_close(listing);
     return found;
 }
 
@@ -145,7 +146,7 @@ static void a_row_is_found_just_if_it_is_listed_whatever_changes(void **state)
                                         "row=b/row=d/row=e/row=k/offset=1/limit=2/",
                                         "filter=PageFilter(4)/offset=1/"};
     struct fixture *fixture = *state;
-    struct query_cache *cache = query_cache_new(fixture->store);
+    struct row_matcher *cache = row_matcher_new(fixture->store);
     struct random random = {1};
     const char *list = "";
     for (int i = 0; i < 20000; i++) {
@@ -158,10 +159,10 @@ static void a_row_is_found_just_if_it_is_listed_whatever_changes(void **state)
             fixture->scratch->sandbox.now += 20;
         if (i % 4000 == 0)
             truncate_table(fixture, TABLE);
-        assert_int_equal(query_selects(cache, TABLE, list, slice_of(key), &fixture->call),
+        assert_int_equal(row_matcher_selects(cache, TABLE, list, slice_of(key), &fixture->call),
                          is_listed(fixture, list, key));
     }
-    query_cache_free(cache);
+    row_matcher_free(cache);
 }
 
 static double scans_so_far(struct fixture *fixture)
@@ -176,16 +177,16 @@ static double scans_so_far(struct fixture *fixture)
 static void rows_are_counted_once_for_a_run_of_questions(void **state)
 {
     struct fixture *fixture = *state;
-    struct query_cache *cache = query_cache_new(fixture->store);
+    struct row_matcher *cache = row_matcher_new(fixture->store);
     add_students(fixture);
-    assert_int_equal(query_selects(cache, TABLE, "limit=3/", slice_of("t/1"), &fixture->call), 0);
+    assert_int_equal(row_matcher_selects(cache, TABLE, "limit=3/", slice_of("t/1"), &fixture->call), 0);
     const double before = scans_so_far(fixture);
     scratch_put(fixture->scratch, TABLE, "u", "cf:name", slice_of("Zoe"), 0);
-    assert_int_equal(query_selects(cache, TABLE, "limit=3/", slice_of("s4"), &fixture->call), 0);
+    assert_int_equal(row_matcher_selects(cache, TABLE, "limit=3/", slice_of("s4"), &fixture->call), 0);
     assert_true(scans_so_far(fixture) == before);
     scratch_put(fixture->scratch, TABLE, "s0", "cf:name", slice_of("Al"), 0);
-    assert_int_equal(query_selects(cache, TABLE, "limit=3/", slice_of("s3"), &fixture->call), 0);
-    query_cache_free(cache);
+    assert_int_equal(row_matcher_selects(cache, TABLE, "limit=3/", slice_of("s3"), &fixture->call), 0);
+    row_matcher_free(cache);
 }
 
 static void a_header_has_just_the_columns_of_the_selected_rows(void **state)
@@ -216,7 +217,7 @@ static void any_offset_reads_the_moment_of_the_open(void **state)
     }
     read_to_end(fixture, output, &fixture->text);
     assert_true(slice_equal(buffer_slice(&fixture->text), buffer_slice(&file)));
-    struct transfer progress;
+    struct progress progress;
     output_progress(output, &progress);
     assert_int_equal(progress.rows, MANY_ROWS);
     assert_int_equal(progress.percent, 100);
@@ -428,7 +429,7 @@ static void large_values_are_read_whole_and_their_row_counted_once(void **state)
     scratch_put(fixture->scratch, TABLE, "k", "cf:a", value, 1);
     scratch_put(fixture->scratch, TABLE, "k", "cf:b", value, 1);
     struct output *output = NULL;
-    struct transfer progress;
+    struct progress progress;
     assert_ok(fixture, open_output(fixture, TABLE, "cells.tsv", &output));
     for (int pass = 0; pass < 2; pass++) {
         read_to_end(fixture, output, &fixture->text);

@@ -1,7 +1,7 @@
 /* Every output loads back, whatever bytes the table holds. Tables are compared as the store gives them. */
 #include "engine/base/text/text_line.h"
-#include "tests/support/query_fixture.h"
 #include "tests/support/random.h"
+#include "tests/support/transfer_fixture.h"
 
 #define SEEDS 60
 #define SOURCE "default:source"

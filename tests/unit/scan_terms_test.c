@@ -2,7 +2,7 @@
 #include "engine/base/text/text_line.h"
 #include "engine/import/row_json.h"
 #include "engine/terms/time_bound.h"
-#include "tests/support/query_fixture.h"
+#include "tests/support/transfer_fixture.h"
 
 #define HOUR_MS INT64_C(3600000)
 

@@ -2,8 +2,8 @@
  * CELLFS_SEED replays one seed. */
 #include <inttypes.h>
 
-#include "tests/support/query_fixture.h"
 #include "tests/support/random.h"
+#include "tests/support/transfer_fixture.h"
 
 enum {
     SEEDS = 60,

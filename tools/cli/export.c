@@ -175,7 +175,7 @@ static int export_file(struct transfer_job *job)
 
 static int export_main(int argc, char **argv)
 {
-    return transfer_main(&export_subcommand, argc, argv, query_add_term, export_file);
+    return transfer_main(&export_subcommand, argc, argv, scan_add_term, export_file);
 }
 
 const struct subcommand export_subcommand = {

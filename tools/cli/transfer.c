@@ -126,10 +126,10 @@ int transfer_open(struct transfer_job *job, const char *entry, const char *name,
     return status;
 }
 
-struct transfer transfer_ask(const struct transfer_job *job)
+struct progress transfer_ask(const struct transfer_job *job)
 {
-    struct transfer answer = {0};
-    return ioctl(job->fd, CELLFS_PROGRESS, &answer) == 0 ? answer : (struct transfer){0};
+    struct progress answer = {0};
+    return ioctl(job->fd, CELLFS_PROGRESS, &answer) == 0 ? answer : (struct progress){0};
 }
 
 void transfer_enable_bar(struct transfer_job *job)
@@ -146,7 +146,7 @@ void transfer_show(struct transfer_job *job, uint64_t bytes, uint64_t total_byte
     job->bar_due_ms = now + BAR_PERIOD_MS;
     job->bar_shown = true;
 
-    const struct transfer progress = transfer_ask(job);
+    const struct progress progress = transfer_ask(job);
     const uint64_t percent = total_bytes > 0 ? MIN(100 * bytes / total_bytes, 100) : progress.percent;
     char bar[BAR_WIDTH + 1] = "";
     for (size_t i = 0; i < BAR_WIDTH; i++)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/base/buffer.h"
-#include "engine/terms/transfer.h"
+#include "engine/terms/progress.h"
 #include "tools/cli/cli.h"
 
 #define TRANSFER_BLOCK_BYTES MIB
@@ -29,7 +29,7 @@ int transfer_open(struct transfer_job *job, const char *entry, const char *name,
 void transfer_close(struct transfer_job *job);
 
 /* Asks the mount how far it has come. The answer is zero if the mount is gone. */
-struct transfer transfer_ask(const struct transfer_job *job);
+struct progress transfer_ask(const struct transfer_job *job);
 
 /* Lets the job show a bar, if standard error is a terminal. */
 void transfer_enable_bar(struct transfer_job *job);

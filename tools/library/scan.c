@@ -1,7 +1,6 @@
 /* Scans and counts, by the terms that `.scan/` takes. */
 #include <stdlib.h>
 
-#include "engine/terms/query.h"
 #include "engine/terms/scan_terms.h"
 #include "tools/library/library.h"
 
@@ -40,7 +39,7 @@ static int parse_terms(struct store *store, const char *table, const struct cell
     int rc = 0;
     for (size_t i = 0; rc >= 0 && i < count; i++) {
         spell_term(&spelt, &terms[i]);
-        rc = spelt.failed ? error_no_memory(err) : query_add_term(&list, buffer_slice(&spelt), err);
+        rc = spelt.failed ? error_no_memory(err) : scan_add_term(&list, buffer_slice(&spelt), err);
         if (rc == 0)
             rc = error_set(err, -EINVAL, "'%s' is no term; cellfs-query(7) lists them", terms[i].name);
     }

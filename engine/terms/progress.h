@@ -5,7 +5,7 @@
 
 #include "engine/base/error.h"
 
-struct transfer {
+struct progress {
     uint64_t rows;          /* produced or taken so far */
     uint64_t expired_cells; /* of an import that is committed: those that arrived already expired */
     uint32_t percent;       /* of an output: a rough share of the key range that is done */

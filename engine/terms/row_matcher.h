@@ -7,13 +7,13 @@
 
 #include "engine/store/store.h"
 
-struct query_cache;
+struct row_matcher;
 
 /* NULL if memory ran out. */
-struct query_cache *query_cache_new(struct store *store);
-void query_cache_free(struct query_cache *cache);
+struct row_matcher *row_matcher_new(struct store *store);
+void row_matcher_free(struct row_matcher *matcher);
 
 /* Returns 1 if the row is among the selected ones, and otherwise 0. It may block, and does not heed
  * `no_wait`. */
-MUST_CHECK int query_selects(struct query_cache *cache, const char *table, const char *terms,
-                             struct slice key, struct call *call);
+MUST_CHECK int row_matcher_selects(struct row_matcher *matcher, const char *table, const char *terms,
+                                   struct slice key, struct call *call);

@@ -1,4 +1,4 @@
-/* Whole files going in and out of a store, for the tests of engine/query. */
+/* Whole files going in and out of a store, for the tests of imports and exports. */
 #pragma once
 
 #include "engine/export/output.h"
@@ -67,7 +67,7 @@ static inline int import_in_steps(struct fixture *fixture, const char *table, co
     if (rc == 0)
         rc = importer_commit(importer, &fixture->call);
     if (importer) {
-        struct transfer progress;
+        struct progress progress;
         importer_progress(importer, &progress);
         assert_int_equal(progress.outcome.code, rc);
         fixture->call.error = progress.outcome;

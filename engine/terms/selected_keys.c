@@ -1,10 +1,8 @@
-#include "engine/terms/query.h"
+#include "engine/terms/selected_keys.h"
 
 #include <stdlib.h>
 
-#include "engine/terms/scan_terms.h"
-
-struct query_keys {
+struct selected_keys {
     struct scan_terms terms;
     struct scanner *scanner;
     struct rows batch;
@@ -12,10 +10,10 @@ struct query_keys {
     bool in_row; /* the row before `next` goes on */
 };
 
-int query_keys_open(struct store *store, const char *table, const char *terms, struct query_keys **out,
-                    struct call *call)
+int selected_keys_open(struct store *store, const char *table, const char *terms, struct selected_keys **out,
+                       struct call *call)
 {
-    struct query_keys *keys = calloc(1, sizeof *keys);
+    struct selected_keys *keys = calloc(1, sizeof *keys);
     if (!keys)
         return error_no_memory(&call->error);
     int rc = scan_terms_for_table(store, table, terms, false, &keys->terms, call);
@@ -23,13 +21,13 @@ int query_keys_open(struct store *store, const char *table, const char *terms, s
     if (rc == 0)
         rc = scanner_open(store, table, &keys->terms.request, &keys->scanner, call);
     if (rc < 0)
-        query_keys_close(keys);
+        selected_keys_close(keys);
     else
         *out = keys;
     return rc;
 }
 
-int query_keys_next(struct query_keys *keys, struct slice *key, struct call *call)
+int selected_keys_next(struct selected_keys *keys, struct slice *key, struct call *call)
 {
     for (;;) {
         if (keys->next == keys->batch.count) {
@@ -50,7 +48,7 @@ int query_keys_next(struct query_keys *keys, struct slice *key, struct call *cal
     }
 }
 
-void query_keys_close(struct query_keys *keys)
+void selected_keys_close(struct selected_keys *keys)
 {
     if (!keys)
         return;
