@@ -37,7 +37,7 @@ static void check_dripped(struct slice input, int whole_rc, const struct message
     free(drip.copy);
 }
 
-static void check_reply(const struct envelope *envelope, const struct arguments *args)
+static void check_reply(const struct envelope *envelope, const struct thrift_arguments *args)
 {
     const struct slice *columns = args->columns.items;
     struct buffer out = {0};
@@ -53,13 +53,13 @@ static void check_reply(const struct envelope *envelope, const struct arguments 
 
     struct error err;
     struct message reply;
-    struct arguments again;
+    struct thrift_arguments again;
     struct arena arena = {0};
     struct wire_reader reader = {.bytes = buffer_slice(&out), .limit = SIZE_MAX, .err = &err};
     REQUIRE(message_read(&reader, &reply) == 0 && reader.at == out.len);
     REQUIRE(reply.envelope.framed == envelope->framed && reply.envelope.sequence == envelope->sequence);
-    REQUIRE(method_decode(method_find("getRowWithColumnsTs"), reply.body, envelope->compact, &again, &arena,
-                          &err) == 0);
+    REQUIRE(thrift_method_decode(method_find("getRowWithColumnsTs"), reply.body, envelope->compact, &again,
+                                 &arena, &err) == 0);
     REQUIRE(slice_equal(again.row, args->row) && again.timestamp == args->timestamp &&
             again.columns.count == list.count);
     for (size_t i = 0; i < list.count; i++)
@@ -70,13 +70,14 @@ static void check_reply(const struct envelope *envelope, const struct arguments 
 
 static void check_arguments(const struct message *message, const char *name)
 {
-    const struct method *method = method_find(name);
+    const struct thrift_method *method = thrift_method_find(name);
     if (!method)
         return;
     struct error err;
-    struct arguments args;
+    struct thrift_arguments args;
     struct arena arena = {0};
-    const int rc = method_decode(method, message->body, message->envelope.compact, &args, &arena, &err);
+    const int rc =
+        thrift_method_decode(method, message->body, message->envelope.compact, &args, &arena, &err);
     REQUIRE(rc == 0 || rc == -EINVAL);
     if (rc == 0)
         check_reply(&message->envelope, &args);

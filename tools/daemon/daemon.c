@@ -11,7 +11,6 @@
 
 #include "engine/base/system/temporary.h"
 #include "fs/fs.h"
-#include "tools/cli/cli.h"
 #include "tools/daemon/mount_point.h"
 #include "tools/daemon/process.h"
 #include "tools/servers/thrift/server.h"
@@ -31,7 +30,7 @@ struct daemon {
     struct error_log *errors;
     struct store *store;
     struct fs *fs;
-    struct thrift_server *thrift;
+    struct acceptor *thrift;
     struct web_server *web;
 };
 
@@ -115,7 +114,7 @@ static const char *spool_directory(const struct daemon *daemon)
 
 /* The next mount of the same cluster on the same mount point finds the directory again. A name is passed over
  * if another user has taken it, or if a daemon in another mount namespace is using it. */
-static int claim_cluster_journal(struct daemon *daemon, struct error *err)
+static int lock_cluster_journal(struct daemon *daemon, struct error *err)
 {
     char *path = daemon->cluster_journal.text;
     const char *address = daemon->address.text;
@@ -156,7 +155,7 @@ static int start_filesystem(struct daemon *daemon, struct error *err)
     if (rc == 0)
         rc = path_make_directories(daemon->mount_point.text, true, err);
     if (rc == 0 && writes && !daemon->is_directory)
-        rc = claim_cluster_journal(daemon, err);
+        rc = lock_cluster_journal(daemon, err);
     return rc < 0 ? rc : fs_mount(daemon->store, daemon->mount_point.text, &options, &daemon->fs, err);
 }
 
@@ -165,7 +164,7 @@ static int start_ports(struct daemon *daemon, struct error *err)
     struct port_options port = {
         .is_public = daemon->options.is_public, .store = daemon->store, .errors = daemon->errors};
     port.address = daemon->options.thrift;
-    const int rc = port.address.text ? thrift_start(&port, &daemon->thrift, err) : 0;
+    const int rc = port.address.text ? acceptor_start(&thrift_protocol, &port, &daemon->thrift, err) : 0;
     port.address = daemon->options.web;
     return rc == 0 && port.address.text ? web_start(&port, &daemon->web, err) : rc;
 }
@@ -193,7 +192,7 @@ static int stop(struct daemon *daemon, struct error *err)
     if (daemon->fs)
         fs_stop(daemon->fs);
     web_stop(daemon->web);
-    thrift_stop(daemon->thrift);
+    acceptor_stop(daemon->thrift);
     fs_close(daemon->fs);
     if (daemon->cluster_journal_lock >= 0) {
         rmdir(daemon->cluster_journal.text); /* It stays if it holds an unfinished write. */
@@ -216,9 +215,9 @@ static int serve(struct daemon *daemon, struct daemon_process *process)
         daemon_log(err.message);
     if (stop(daemon, &err) < 0) {
         daemon_log(err.message);
-        return STATUS_FAILED;
+        return EXIT_FAILURE;
     }
-    return rc < 0 ? STATUS_FAILED : STATUS_OK;
+    return rc < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int daemon_run(const char *address, const char *mount_point, const struct daemon_options *options,
@@ -227,8 +226,10 @@ int daemon_run(const char *address, const char *mount_point, const struct daemon
     struct daemon daemon = {.options = *options, .cluster_journal_lock = -1};
     struct daemon_process process;
     struct error err;
-    if (find_directories(&daemon, address, mount_point, &err) < 0)
-        return cli_fail("%s", err.message);
+    if (find_directories(&daemon, address, mount_point, &err) < 0) {
+        daemon_log(err.message);
+        return EXIT_FAILURE;
+    }
     int status;
     return daemon_process_begin(&process, foreground, &status) ? serve(&daemon, &process) : status;
 }

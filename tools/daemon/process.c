@@ -1,5 +1,6 @@
 #include "tools/daemon/process.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
@@ -14,7 +15,7 @@
 #include <syslog.h>
 #include <unistd.h>
 
-#include "tools/cli/cli.h"
+#include "engine/base/compiler.h"
 
 #define READY_FD (STDERR_FILENO + 1)
 
@@ -29,16 +30,22 @@ void daemon_log(const char *line)
         fprintf(stderr, "cellfs: %s\n", line);
 }
 
+static int fail(const char *what, const char *cause)
+{
+    fprintf(stderr, "cellfs: %s: %s\n", what, cause);
+    return EXIT_FAILURE;
+}
+
 /* A child that fails has printed why. */
 static int wait_for_child(pid_t child, int ready_fd)
 {
     char byte;
     if (TEMP_FAILURE_RETRY(read(ready_fd, &byte, 1)) == 1)
-        return STATUS_OK;
+        return EXIT_SUCCESS;
     int status;
     if (waitpid(child, &status, 0) == child && WIFSIGNALED(status))
-        return cli_fail("the daemon ended: %s", strsignal(WTERMSIG(status)));
-    return STATUS_FAILED;
+        return fail("the daemon ended", strsignal(WTERMSIG(status)));
+    return EXIT_FAILURE;
 }
 
 static bool fork_daemon(struct daemon_process *process, int *status)
@@ -46,7 +53,7 @@ static bool fork_daemon(struct daemon_process *process, int *status)
     int ends[2];
     const pid_t child = pipe(ends) < 0 ? -1 : fork();
     if (child < 0) {
-        *status = cli_fail("cannot start the daemon: %s", strerror(errno));
+        *status = fail("cannot start the daemon", strerror(errno));
         return false;
     }
     if (child > 0) {
@@ -100,7 +107,7 @@ bool daemon_process_begin(struct daemon_process *process, bool foreground, int *
     signal(SIGCHLD, SIG_DFL);
     int ends[2];
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0) {
-        *status = cli_fail("cannot watch for signals: %s", strerror(errno));
+        *status = fail("cannot watch for signals", strerror(errno));
         return false;
     }
     process->stop_fd = ends[0];

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "engine/scan/scanner.h"
-#include "tools/servers/thrift/request.h"
+#include "tools/servers/common/client.h"
 
 #define SCANS_MAX 4096
 #define SCANS_PER_CLIENT_MAX 256

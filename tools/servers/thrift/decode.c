@@ -1,33 +1,33 @@
 #include "tools/servers/thrift/decode.h"
 
-struct decoder {
+struct struct_decoder {
     struct wire_reader reader;
     struct arena *arena;
 };
 
-static void read_struct(struct decoder *decoder, member_table members, uint8_t *object);
+static void read_struct(struct struct_decoder *decoder, member_table members, uint8_t *object);
 
-static void refuse_type(struct decoder *decoder, const struct member *member)
+static void refuse_type(struct struct_decoder *decoder, const struct member *member)
 {
     wire_fail(&decoder->reader, -EINVAL, "'%s' has the wrong Thrift type", member->name);
 }
 
-static struct list read_list(struct decoder *decoder, const struct member *member)
+static struct thrift_list read_list(struct struct_decoder *decoder, const struct member *member)
 {
     const struct shape *shape = member->shape;
     const size_t size = shape ? shape->size : sizeof(struct slice);
     enum wire_type item;
     const size_t count = wire_read_list(&decoder->reader, &item);
     if (count == 0)
-        return (struct list){0};
+        return (struct thrift_list){0};
     if (item != (shape ? WIRE_STRUCT : WIRE_BYTES)) {
         refuse_type(decoder, member);
-        return (struct list){0};
+        return (struct thrift_list){0};
     }
     uint8_t *items = arena_zeroed(decoder->arena, count, size);
     if (!items) {
         wire_fail(&decoder->reader, -ENOMEM, "out of memory");
-        return (struct list){0};
+        return (struct thrift_list){0};
     }
     for (size_t i = 0; i < count && decoder->reader.failure == 0; i++) {
         void *object = items + i * size;
@@ -38,10 +38,10 @@ static struct list read_list(struct decoder *decoder, const struct member *membe
         else
             *(struct slice *)object = wire_read_bytes(&decoder->reader);
     }
-    return (struct list){items, count};
+    return (struct thrift_list){items, count};
 }
 
-static void read_member(struct decoder *decoder, const struct member *member, void *place)
+static void read_member(struct struct_decoder *decoder, const struct member *member, void *place)
 {
     switch (member->type) {
     case WIRE_BOOL:
@@ -57,14 +57,14 @@ static void read_member(struct decoder *decoder, const struct member *member, vo
         *(struct slice *)place = wire_read_bytes(&decoder->reader);
         break;
     case WIRE_LIST:
-        *(struct list *)place = read_list(decoder, member);
+        *(struct thrift_list *)place = read_list(decoder, member);
         break;
     default:
         read_struct(decoder, member->shape->members, place);
     }
 }
 
-static void read_struct(struct decoder *decoder, member_table members, uint8_t *object)
+static void read_struct(struct struct_decoder *decoder, member_table members, uint8_t *object)
 {
     bool sent[SHAPE_ID_MAX + 1] = {0};
     for (struct wire_field field = {0}; wire_read_field(&decoder->reader, &field);) {
@@ -83,10 +83,11 @@ static void read_struct(struct decoder *decoder, member_table members, uint8_t *
             wire_fail(&decoder->reader, -EINVAL, "'%s' is missing", members[id]->name);
 }
 
-int decode_struct(struct slice body, bool compact, member_table members, void *object, struct arena *arena,
-                  struct error *err)
+int thrift_decode_struct(struct slice body, bool compact, member_table members, void *object,
+                         struct arena *arena, struct error *err)
 {
-    struct decoder decoder = {{.bytes = body, .limit = SIZE_MAX, .compact = compact, .err = err}, arena};
+    struct struct_decoder decoder = {{.bytes = body, .limit = SIZE_MAX, .compact = compact, .err = err},
+                                     arena};
     read_struct(&decoder, members, object);
     return decoder.reader.failure;
 }

@@ -6,13 +6,13 @@
 
 #define SHAPE_ID_MAX 9
 
-struct list {
+struct thrift_list {
     const void *items;
     size_t count;
 };
 
-/* By its type a member is a bool, int32_t, int64_t, struct slice, struct list, or the struct of `shape`. One
- * that was not sent keeps its default; so a slice without `data` was not sent. */
+/* By its type a member is a bool, int32_t, int64_t, struct slice, struct thrift_list, or the struct of
+ * `shape`. One that was not sent keeps its default; so a slice without `data` was not sent. */
 struct member {
     const char *name;
     size_t offset;
@@ -32,5 +32,5 @@ struct shape {
 
 /* Slices borrow from `body`, and lists lie in the arena. A required field that is missing is EINVAL. So is a
  * field of the wrong type, which Thrift's own decoders skip: a delete would then lose its timestamp. */
-MUST_CHECK int decode_struct(struct slice body, bool compact, member_table members, void *object,
-                             struct arena *arena, struct error *err);
+MUST_CHECK int thrift_decode_struct(struct slice body, bool compact, member_table members, void *object,
+                                    struct arena *arena, struct error *err);

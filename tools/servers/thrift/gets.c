@@ -14,34 +14,34 @@ struct results {
     struct wire_collection cells; /* of the row whose last part is still to come; otherwise it has none */
 };
 
-static int add_cells(struct request *request, const struct row *part, struct results *results)
+static int add_cells(struct thrift_request *request, const struct row *part, struct results *results)
 {
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < part->count; i++) {
-        reply_cell(&request->reply, part->cells[i].value, part->cells[i].timestamp);
+        thrift_reply_cell(&request->reply, part->cells[i].value, part->cells[i].timestamp);
         results->list.count++;
-        rc = request_check_reply(request);
+        rc = thrift_check_reply(request);
     }
     return rc;
 }
 
-static int add_row(struct request *request, const struct row *part, struct results *results)
+static int add_row(struct thrift_request *request, const struct row *part, struct results *results)
 {
     if (results->cells.count == 0) {
         if (part->count == 0)
             return 0;
-        results->cells = reply_begin_row(&request->reply, part->key, false);
+        results->cells = thrift_reply_begin_row(&request->reply, part->key, false);
         results->list.count++;
     }
-    reply_add_cells(&request->reply, &results->cells, part->cells, part->count);
+    thrift_reply_add_cells(&request->reply, &results->cells, part->cells, part->count);
     if (!part->partial) {
-        reply_end_row(&request->reply, &results->cells);
+        thrift_reply_end_row(&request->reply, &results->cells);
         results->cells.count = 0;
     }
-    return request_check_reply(request);
+    return thrift_check_reply(request);
 }
 
-static int add_found(struct request *request, const struct rows *found, struct results *results)
+static int add_found(struct thrift_request *request, const struct rows *found, struct results *results)
 {
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < found->count; i++)
@@ -50,8 +50,8 @@ static int add_found(struct request *request, const struct rows *found, struct r
 }
 
 /* Slower than store_get, but it meets the limit of a reply without having read much more. */
-static int get_in_parts(struct request *request, const struct slice *key, const struct selection *selection,
-                        struct results *results)
+static int get_in_parts(struct thrift_request *request, const struct slice *key,
+                        const struct selection *selection, struct results *results)
 {
     const struct scan_request wanted = {.scan.selection = *selection, .keys = key, .key_count = 1};
     struct scanner *scanner = NULL;
@@ -64,7 +64,7 @@ static int get_in_parts(struct request *request, const struct slice *key, const 
 }
 
 /* EAGAIN if the rows may be large. A store that is told not to wait gives up on large rows, and says so. */
-static int get_whole(struct request *request, const struct slice *keys, size_t count,
+static int get_whole(struct thrift_request *request, const struct slice *keys, size_t count,
                      const struct selection *selection, struct arena *arena, struct rows *out)
 {
     const char *table = request->table.full;
@@ -78,13 +78,13 @@ static int get_whole(struct request *request, const struct slice *keys, size_t c
     return rc;
 }
 
-static int get(struct request *request, const struct slice *keys, size_t count,
+static int get(struct thrift_request *request, const struct slice *keys, size_t count,
                const struct selection *selection, struct arena *arena, struct results *results)
 {
     for (size_t i = 0; i < count; i++) {
         const int rc = row_key_check(keys[i], &request->call->error);
         if (rc < 0)
-            return request_reject(request, rc);
+            return thrift_reject(request, rc);
     }
     struct rows found;
     int rc = get_whole(request, keys, count, selection, arena, &found);
@@ -96,13 +96,13 @@ static int get(struct request *request, const struct slice *keys, size_t count,
     return rc;
 }
 
-int handle_get_cells(struct request *request)
+int thrift_get_cells(struct thrift_request *request)
 {
-    const struct arguments *args = &request->args;
+    const struct thrift_arguments *args = &request->args;
     if (args->count < 1)
         return error_set(&request->call->error, -EINVAL, "the number of versions must be positive");
     struct selection selection;
-    int rc = request_selection(request, (struct list){&args->column, 1}, &selection);
+    int rc = thrift_selection(request, (struct thrift_list){&args->column, 1}, &selection);
     if (rc < 0)
         return rc;
     selection.versions = (uint32_t)args->count;
@@ -112,10 +112,10 @@ int handle_get_cells(struct request *request)
     return rc;
 }
 
-static int get_rows(struct request *request, const struct slice *keys, size_t count)
+static int get_rows(struct thrift_request *request, const struct slice *keys, size_t count)
 {
     struct selection selection;
-    int rc = request_selection(request, request->args.columns, &selection);
+    int rc = thrift_selection(request, request->args.columns, &selection);
     struct results results = {.of_rows = true,
                               .list = wire_begin_collection(&request->reply, 0, WIRE_LIST, WIRE_STRUCT)};
     struct arena arena = {0};
@@ -131,12 +131,12 @@ static int get_rows(struct request *request, const struct slice *keys, size_t co
     return rc;
 }
 
-int handle_get_row(struct request *request)
+int thrift_get_row(struct thrift_request *request)
 {
     return get_rows(request, &request->args.row, 1);
 }
 
-int handle_get_rows(struct request *request)
+int thrift_get_rows(struct thrift_request *request)
 {
     return get_rows(request, request->args.rows.items, request->args.rows.count);
 }

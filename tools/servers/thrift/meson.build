@@ -9,4 +9,4 @@ thrift_service_sources = server_common_sources + files(
   'service.c',
   'tables.c',
 )
-tool_sources += thrift_codec_sources + thrift_service_sources + files('connection.c', 'server.c')
+tool_sources += thrift_codec_sources + thrift_service_sources + files('server.c')

@@ -2,9 +2,9 @@
 
 #include <endian.h>
 
-#define BINARY_MARK 0x80
+#define BINARY_PROTOCOL_ID 0x80
 #define BINARY_VERSION 0x8001u
-#define COMPACT_MARK 0x82
+#define COMPACT_PROTOCOL_ID 0x82
 #define COMPACT_VERSION 1u
 #define FRAME_HEAD_BYTES 4
 
@@ -15,9 +15,9 @@ static uint8_t peek(struct wire_reader *reader, size_t offset)
     return ahead.len > 0 ? ahead.data[offset] : 0;
 }
 
-static bool is_mark(uint8_t byte)
+static bool is_protocol_id(uint8_t byte)
 {
-    return byte == BINARY_MARK || byte == COMPACT_MARK;
+    return byte == BINARY_PROTOCOL_ID || byte == COMPACT_PROTOCOL_ID;
 }
 
 static void refuse_protocol(struct wire_reader *reader)
@@ -38,9 +38,9 @@ static void read_name(struct wire_reader *reader, struct envelope *envelope)
 
 static void read_envelope(struct wire_reader *reader, struct envelope *envelope)
 {
-    const uint8_t mark = peek(reader, 0);
-    envelope->compact = reader->compact = mark == COMPACT_MARK;
-    if (mark == COMPACT_MARK) {
+    const uint8_t protocol_id = peek(reader, 0);
+    envelope->compact = reader->compact = protocol_id == COMPACT_PROTOCOL_ID;
+    if (protocol_id == COMPACT_PROTOCOL_ID) {
         const uint64_t head = wire_read_fixed(reader, 2);
         if ((head & 0x1F) != COMPACT_VERSION)
             refuse_protocol(reader);
@@ -49,7 +49,7 @@ static void read_envelope(struct wire_reader *reader, struct envelope *envelope)
         read_name(reader, envelope);
         return;
     }
-    if (mark == BINARY_MARK) {
+    if (protocol_id == BINARY_PROTOCOL_ID) {
         if (wire_read_fixed(reader, 2) != BINARY_VERSION)
             refuse_protocol(reader);
         envelope->kind = (enum message_kind)(wire_read_fixed(reader, 2) & 0xFF);
@@ -76,8 +76,8 @@ static void enter_frame(struct wire_reader *reader, uint64_t frame_len)
 int message_read(struct wire_reader *reader, struct message *message)
 {
     struct envelope *envelope = &message->envelope;
-    const uint8_t fifth = is_mark(peek(reader, 0)) ? 'a' : peek(reader, FRAME_HEAD_BYTES);
-    envelope->framed = is_mark(fifth) || fifth == 0;
+    const uint8_t fifth = is_protocol_id(peek(reader, 0)) ? 'a' : peek(reader, FRAME_HEAD_BYTES);
+    envelope->framed = is_protocol_id(fifth) || fifth == 0;
     const uint64_t frame_len = envelope->framed ? wire_read_fixed(reader, FRAME_HEAD_BYTES) : 0;
     read_envelope(reader, envelope);
     message->answerable = reader->failure == 0;
@@ -101,7 +101,7 @@ struct wire_writer message_begin(const struct envelope *envelope, enum message_k
     if (envelope->framed)
         buffer_push(out, FRAME_HEAD_BYTES);
     if (envelope->compact) {
-        wire_write_fixed(&writer, COMPACT_MARK << 8 | (unsigned)kind << 5 | COMPACT_VERSION, 2);
+        wire_write_fixed(&writer, COMPACT_PROTOCOL_ID << 8 | (unsigned)kind << 5 | COMPACT_VERSION, 2);
         wire_write_varint(&writer, envelope->sequence);
         wire_write_bytes(&writer, slice_of(envelope->name));
     } else {

@@ -57,7 +57,7 @@ static const struct shape increment_shape = {
     .size = sizeof(struct increment),
 };
 
-#define ARGUMENT(...) MEMBER(arguments, __VA_ARGS__)
+#define ARGUMENT(...) MEMBER(thrift_arguments, __VA_ARGS__)
 #define TABLE ARGUMENT(table, "tableName", WIRE_BYTES, REQUIRED)
 #define ROW ARGUMENT(row, "row", WIRE_BYTES, REQUIRED)
 #define ROWS ARGUMENT(rows, "rows", WIRE_LIST, REQUIRED)
@@ -97,69 +97,69 @@ static const struct shape increment_shape = {
 #define CHECKS METHOD_THROWS_ILLEGAL_ARGUMENT
 
 /* In strcmp's order. */
-static const struct method methods[] = {
-    {"append", handle_append, 0, {[1] = APPEND}},
-    {"atomicIncrement", handle_atomic_increment, CHECKS, {[1] = TABLE, ROW, COLUMN, AMOUNT}},
-    {"checkAndPut", handle_check_and_put, CHECKS, {[1] = TABLE, ROW, COLUMN, [5] = EXPECTED, MUTATION}},
-    {"compact", handle_compact, 0, {[1] = TABLE_OR_REGION}},
-    {"createTable", handle_create_table, CHECKS, {[1] = TABLE, FAMILIES}},
-    {"deleteAll", handle_delete, 0, {[1] = TABLE, ROW, COLUMN}},
-    {"deleteAllRow", handle_delete, 0, {[1] = TABLE, ROW}},
-    {"deleteAllRowTs", handle_delete, 0, {[1] = TABLE, ROW, TIMESTAMP}},
-    {"deleteAllTs", handle_delete, 0, {[1] = TABLE, ROW, COLUMN, TIMESTAMP}},
-    {"deleteTable", handle_delete_table, 0, {[1] = TABLE}},
-    {"disableTable", handle_disable_table, 0, {[1] = TABLE}},
-    {"enableTable", handle_enable_table, 0, {[1] = TABLE}},
-    {"get", handle_get_cells, 0, {[1] = TABLE, ROW, COLUMN}},
-    {"getClusterId", handle_cluster_id, METHOD_THROWS_NOTHING, {0}},
-    {"getColumnDescriptors", handle_column_descriptors, 0, {[1] = TABLE}},
-    {"getRegionInfo", handle_region_info, 0, {[1] = ROW}},
-    {"getRow", handle_get_row, 0, {[1] = TABLE, ROW}},
-    {"getRowTs", handle_get_row, 0, {[1] = TABLE, ROW, TIMESTAMP}},
-    {"getRowWithColumns", handle_get_row, 0, {[1] = TABLE, ROW, COLUMNS}},
-    {"getRowWithColumnsTs", handle_get_row, 0, {[1] = TABLE, ROW, COLUMNS, TIMESTAMP}},
-    {"getRows", handle_get_rows, 0, {[1] = TABLE, ROWS}},
-    {"getRowsTs", handle_get_rows, 0, {[1] = TABLE, ROWS, TIMESTAMP}},
-    {"getRowsWithColumns", handle_get_rows, 0, {[1] = TABLE, ROWS, COLUMNS}},
-    {"getRowsWithColumnsTs", handle_get_rows, 0, {[1] = TABLE, ROWS, COLUMNS, TIMESTAMP}},
-    {"getTableNames", handle_table_names, 0, {0}},
-    {"getTableNamesWithIsTableEnabled", handle_table_states, 0, {0}},
-    {"getTableRegions", handle_table_regions, 0, {[1] = TABLE}},
-    {"getThriftServerType", handle_server_type, METHOD_THROWS_NOTHING, {0}},
-    {"getVer", handle_get_cells, 0, {[1] = TABLE, ROW, COLUMN, VERSIONS}},
-    {"getVerTs", handle_get_cells, 0, {[1] = TABLE, ROW, COLUMN, TIMESTAMP, VERSIONS}},
-    {"increment", handle_increment, 0, {[1] = INCREMENT}},
-    {"incrementRows", handle_increment_rows, 0, {[1] = INCREMENTS}},
-    {"isTableEnabled", handle_is_table_enabled, 0, {[1] = TABLE}},
-    {"majorCompact", handle_major_compact, 0, {[1] = TABLE_OR_REGION}},
-    {"mutateRow", handle_mutate_row, CHECKS, {[1] = TABLE, ROW, MUTATIONS}},
-    {"mutateRowTs", handle_mutate_row, CHECKS, {[1] = TABLE, ROW, MUTATIONS, TIMESTAMP}},
-    {"mutateRows", handle_mutate_rows, CHECKS, {[1] = TABLE, BATCHES}},
-    {"mutateRowsTs", handle_mutate_rows, CHECKS, {[1] = TABLE, BATCHES, TIMESTAMP}},
-    {"scannerClose", handle_scanner_close, CHECKS, {[1] = SCANNER}},
-    {"scannerGet", handle_scanner_get, CHECKS, {[1] = SCANNER}},
-    {"scannerGetList", handle_scanner_get, CHECKS, {[1] = SCANNER, ROW_COUNT}},
-    {"scannerOpen", handle_scanner_open, 0, {[1] = TABLE, START, COLUMNS}},
-    {"scannerOpenTs", handle_scanner_open, 0, {[1] = TABLE, START, COLUMNS, TIMESTAMP}},
-    {"scannerOpenWithPrefix", handle_scanner_open, 0, {[1] = TABLE, PREFIX, COLUMNS}},
-    {"scannerOpenWithScan", handle_scanner_open, 0, {[1] = TABLE, SCAN}},
-    {"scannerOpenWithStop", handle_scanner_open, 0, {[1] = TABLE, START, STOP, COLUMNS}},
-    {"scannerOpenWithStopTs", handle_scanner_open, 0, {[1] = TABLE, START, STOP, COLUMNS, TIMESTAMP}},
+static const struct thrift_method methods[] = {
+    {"append", thrift_append, 0, {[1] = APPEND}},
+    {"atomicIncrement", thrift_atomic_increment, CHECKS, {[1] = TABLE, ROW, COLUMN, AMOUNT}},
+    {"checkAndPut", thrift_check_and_put, CHECKS, {[1] = TABLE, ROW, COLUMN, [5] = EXPECTED, MUTATION}},
+    {"compact", thrift_compact, 0, {[1] = TABLE_OR_REGION}},
+    {"createTable", thrift_create_table, CHECKS, {[1] = TABLE, FAMILIES}},
+    {"deleteAll", thrift_delete, 0, {[1] = TABLE, ROW, COLUMN}},
+    {"deleteAllRow", thrift_delete, 0, {[1] = TABLE, ROW}},
+    {"deleteAllRowTs", thrift_delete, 0, {[1] = TABLE, ROW, TIMESTAMP}},
+    {"deleteAllTs", thrift_delete, 0, {[1] = TABLE, ROW, COLUMN, TIMESTAMP}},
+    {"deleteTable", thrift_delete_table, 0, {[1] = TABLE}},
+    {"disableTable", thrift_disable_table, 0, {[1] = TABLE}},
+    {"enableTable", thrift_enable_table, 0, {[1] = TABLE}},
+    {"get", thrift_get_cells, 0, {[1] = TABLE, ROW, COLUMN}},
+    {"getClusterId", thrift_cluster_id, METHOD_THROWS_NOTHING, {0}},
+    {"getColumnDescriptors", thrift_column_descriptors, 0, {[1] = TABLE}},
+    {"getRegionInfo", thrift_region_info, 0, {[1] = ROW}},
+    {"getRow", thrift_get_row, 0, {[1] = TABLE, ROW}},
+    {"getRowTs", thrift_get_row, 0, {[1] = TABLE, ROW, TIMESTAMP}},
+    {"getRowWithColumns", thrift_get_row, 0, {[1] = TABLE, ROW, COLUMNS}},
+    {"getRowWithColumnsTs", thrift_get_row, 0, {[1] = TABLE, ROW, COLUMNS, TIMESTAMP}},
+    {"getRows", thrift_get_rows, 0, {[1] = TABLE, ROWS}},
+    {"getRowsTs", thrift_get_rows, 0, {[1] = TABLE, ROWS, TIMESTAMP}},
+    {"getRowsWithColumns", thrift_get_rows, 0, {[1] = TABLE, ROWS, COLUMNS}},
+    {"getRowsWithColumnsTs", thrift_get_rows, 0, {[1] = TABLE, ROWS, COLUMNS, TIMESTAMP}},
+    {"getTableNames", thrift_table_names, 0, {0}},
+    {"getTableNamesWithIsTableEnabled", thrift_table_states, 0, {0}},
+    {"getTableRegions", thrift_table_regions, 0, {[1] = TABLE}},
+    {"getThriftServerType", thrift_server_type, METHOD_THROWS_NOTHING, {0}},
+    {"getVer", thrift_get_cells, 0, {[1] = TABLE, ROW, COLUMN, VERSIONS}},
+    {"getVerTs", thrift_get_cells, 0, {[1] = TABLE, ROW, COLUMN, TIMESTAMP, VERSIONS}},
+    {"increment", thrift_increment, 0, {[1] = INCREMENT}},
+    {"incrementRows", thrift_increment_rows, 0, {[1] = INCREMENTS}},
+    {"isTableEnabled", thrift_is_table_enabled, 0, {[1] = TABLE}},
+    {"majorCompact", thrift_major_compact, 0, {[1] = TABLE_OR_REGION}},
+    {"mutateRow", thrift_mutate_row, CHECKS, {[1] = TABLE, ROW, MUTATIONS}},
+    {"mutateRowTs", thrift_mutate_row, CHECKS, {[1] = TABLE, ROW, MUTATIONS, TIMESTAMP}},
+    {"mutateRows", thrift_mutate_rows, CHECKS, {[1] = TABLE, BATCHES}},
+    {"mutateRowsTs", thrift_mutate_rows, CHECKS, {[1] = TABLE, BATCHES, TIMESTAMP}},
+    {"scannerClose", thrift_scanner_close, CHECKS, {[1] = SCANNER}},
+    {"scannerGet", thrift_scanner_get, CHECKS, {[1] = SCANNER}},
+    {"scannerGetList", thrift_scanner_get, CHECKS, {[1] = SCANNER, ROW_COUNT}},
+    {"scannerOpen", thrift_scanner_open, 0, {[1] = TABLE, START, COLUMNS}},
+    {"scannerOpenTs", thrift_scanner_open, 0, {[1] = TABLE, START, COLUMNS, TIMESTAMP}},
+    {"scannerOpenWithPrefix", thrift_scanner_open, 0, {[1] = TABLE, PREFIX, COLUMNS}},
+    {"scannerOpenWithScan", thrift_scanner_open, 0, {[1] = TABLE, SCAN}},
+    {"scannerOpenWithStop", thrift_scanner_open, 0, {[1] = TABLE, START, STOP, COLUMNS}},
+    {"scannerOpenWithStopTs", thrift_scanner_open, 0, {[1] = TABLE, START, STOP, COLUMNS, TIMESTAMP}},
 };
 
 static int compare_name(const void *name, const void *method)
 {
-    return strcmp(name, ((const struct method *)method)->name);
+    return strcmp(name, ((const struct thrift_method *)method)->name);
 }
 
-const struct method *method_find(const char *name)
+const struct thrift_method *thrift_method_find(const char *name)
 {
     return bsearch(name, methods, COUNT_OF(methods), sizeof methods[0], compare_name);
 }
 
-int method_decode(const struct method *method, struct slice body, bool compact, struct arguments *args,
-                  struct arena *arena, struct error *err)
+int thrift_method_decode(const struct thrift_method *method, struct slice body, bool compact,
+                         struct thrift_arguments *args, struct arena *arena, struct error *err)
 {
-    *args = (struct arguments){.timestamp = NEVER, .count = 1};
-    return decode_struct(body, compact, method->arguments, args, arena, err);
+    *args = (struct thrift_arguments){.timestamp = NEVER, .count = 1};
+    return thrift_decode_struct(body, compact, method->arguments, args, arena, err);
 }

@@ -8,51 +8,51 @@ enum method_flag {
     METHOD_THROWS_NOTHING = 2,
 };
 
-struct method {
+struct thrift_method {
     const char *name;
-    int (*handle)(struct request *request);
+    int (*handle)(struct thrift_request *request);
     unsigned flags;
     member_table arguments;
 };
 
 /* NULL if there is none. */
-const struct method *method_find(const char *name);
+const struct thrift_method *thrift_method_find(const char *name);
 
-MUST_CHECK int method_decode(const struct method *method, struct slice body, bool compact,
-                             struct arguments *args, struct arena *arena, struct error *err);
+MUST_CHECK int thrift_method_decode(const struct thrift_method *method, struct slice body, bool compact,
+                                    struct thrift_arguments *args, struct arena *arena, struct error *err);
 
 /* tables.c */
-int handle_create_table(struct request *request);
-int handle_delete_table(struct request *request);
-int handle_enable_table(struct request *request);
-int handle_disable_table(struct request *request);
-int handle_is_table_enabled(struct request *request);
-int handle_compact(struct request *request);
-int handle_major_compact(struct request *request);
-int handle_table_names(struct request *request);
-int handle_table_states(struct request *request);
-int handle_column_descriptors(struct request *request);
-int handle_table_regions(struct request *request);
-int handle_region_info(struct request *request);
-int handle_server_type(struct request *request);
-int handle_cluster_id(struct request *request);
+int thrift_create_table(struct thrift_request *request);
+int thrift_delete_table(struct thrift_request *request);
+int thrift_enable_table(struct thrift_request *request);
+int thrift_disable_table(struct thrift_request *request);
+int thrift_is_table_enabled(struct thrift_request *request);
+int thrift_compact(struct thrift_request *request);
+int thrift_major_compact(struct thrift_request *request);
+int thrift_table_names(struct thrift_request *request);
+int thrift_table_states(struct thrift_request *request);
+int thrift_column_descriptors(struct thrift_request *request);
+int thrift_table_regions(struct thrift_request *request);
+int thrift_region_info(struct thrift_request *request);
+int thrift_server_type(struct thrift_request *request);
+int thrift_cluster_id(struct thrift_request *request);
 
 /* gets.c */
-int handle_get_cells(struct request *request);
-int handle_get_row(struct request *request);
-int handle_get_rows(struct request *request);
+int thrift_get_cells(struct thrift_request *request);
+int thrift_get_row(struct thrift_request *request);
+int thrift_get_rows(struct thrift_request *request);
 
 /* mutations.c */
-int handle_mutate_row(struct request *request);
-int handle_mutate_rows(struct request *request);
-int handle_delete(struct request *request);
-int handle_check_and_put(struct request *request);
-int handle_atomic_increment(struct request *request);
-int handle_increment(struct request *request);
-int handle_increment_rows(struct request *request);
-int handle_append(struct request *request);
+int thrift_mutate_row(struct thrift_request *request);
+int thrift_mutate_rows(struct thrift_request *request);
+int thrift_delete(struct thrift_request *request);
+int thrift_check_and_put(struct thrift_request *request);
+int thrift_atomic_increment(struct thrift_request *request);
+int thrift_increment(struct thrift_request *request);
+int thrift_increment_rows(struct thrift_request *request);
+int thrift_append(struct thrift_request *request);
 
 /* scans.c */
-int handle_scanner_open(struct request *request);
-int handle_scanner_get(struct request *request);
-int handle_scanner_close(struct request *request);
+int thrift_scanner_open(struct thrift_request *request);
+int thrift_scanner_get(struct thrift_request *request);
+int thrift_scanner_close(struct thrift_request *request);

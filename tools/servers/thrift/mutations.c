@@ -3,25 +3,25 @@
 
 #include "tools/servers/thrift/methods.h"
 
-static int check(struct request *request, const struct mutation *mutation)
+static int check(struct thrift_request *request, const struct mutation *mutation)
 {
-    return request_reject(request, mutation_check(mutation, &request->call->error));
+    return thrift_reject(request, mutation_check(mutation, &request->call->error));
 }
 
-static int apply(struct request *request, const struct mutation *mutation)
+static int apply(struct thrift_request *request, const struct mutation *mutation)
 {
     const int rc = check(request, mutation);
     return rc < 0 ? rc : store_mutate(request->store, request->table.full, mutation, 1, NULL, request->call);
 }
 
-static int tell_progress(struct request *request, int rc, size_t applied, size_t count)
+static int tell_progress(struct thrift_request *request, int rc, size_t applied, size_t count)
 {
     if (rc < 0 && applied > 0)
         error_prefix(&request->call->error, "after %zu of %zu rows were written", applied, count);
     return rc;
 }
 
-static struct operation timed_operation(const struct request *request, enum operation_kind kind)
+static struct operation timed_operation(const struct thrift_request *request, enum operation_kind kind)
 {
     const int64_t timestamp = request->args.timestamp;
     if (timestamp == NEVER)
@@ -29,7 +29,8 @@ static struct operation timed_operation(const struct request *request, enum oper
     return (struct operation){.kind = kind, .has_timestamp = true, .timestamp = timestamp};
 }
 
-static int translate_change(struct request *request, const struct row_change *change, struct mutation *out)
+static int translate_change(struct thrift_request *request, const struct row_change *change,
+                            struct mutation *out)
 {
     const struct cell_change *cells = change->cells.items;
     struct operation *operations = ARENA_NEW(request->arena, struct operation, change->cells.count);
@@ -45,7 +46,7 @@ static int translate_change(struct request *request, const struct row_change *ch
     return rc;
 }
 
-int handle_mutate_row(struct request *request)
+int thrift_mutate_row(struct thrift_request *request)
 {
     const struct row_change change = {request->args.row, request->args.cell_changes};
     struct mutation mutation;
@@ -53,7 +54,7 @@ int handle_mutate_row(struct request *request)
     return rc < 0 ? rc : apply(request, &mutation);
 }
 
-int handle_mutate_rows(struct request *request)
+int thrift_mutate_rows(struct thrift_request *request)
 {
     const struct row_change *changes = request->args.row_changes.items;
     const size_t count = request->args.row_changes.count;
@@ -70,17 +71,17 @@ int handle_mutate_rows(struct request *request)
     return tell_progress(request, rc, applied, count);
 }
 
-int handle_delete(struct request *request)
+int thrift_delete(struct thrift_request *request)
 {
-    const struct arguments *args = &request->args;
+    const struct thrift_arguments *args = &request->args;
     struct operation operation = timed_operation(request, OPERATION_DELETE);
     operation.column = args->column.data ? column_parse(args->column) : (struct column){.scope = SCOPE_ROW};
     return apply(request, &(struct mutation){.row = args->row, .operations = &operation, .count = 1});
 }
 
-int handle_check_and_put(struct request *request)
+int thrift_check_and_put(struct thrift_request *request)
 {
-    const struct arguments *args = &request->args;
+    const struct thrift_arguments *args = &request->args;
     const struct row_change change = {args->row, {&args->cell_change, 1}};
     struct mutation mutation;
     int rc = translate_change(request, &change, &mutation);
@@ -106,13 +107,13 @@ static void translate_increment(const struct increment *increment, struct counti
     out->mutation = (struct mutation){.row = increment->row, .operations = &out->operation, .count = 1};
 }
 
-static void translate_only_increment(const struct request *request, struct counting *out)
+static void translate_only_increment(const struct thrift_request *request, struct counting *out)
 {
-    const struct arguments *args = &request->args;
+    const struct thrift_arguments *args = &request->args;
     translate_increment(&(struct increment){args->table, args->row, args->column, args->amount}, out);
 }
 
-int handle_atomic_increment(struct request *request)
+int thrift_atomic_increment(struct thrift_request *request)
 {
     struct counting counting;
     struct outcome outcome = {0};
@@ -124,7 +125,7 @@ int handle_atomic_increment(struct request *request)
     return rc;
 }
 
-int handle_increment(struct request *request)
+int thrift_increment(struct thrift_request *request)
 {
     struct counting counting;
     translate_only_increment(request, &counting);
@@ -132,17 +133,17 @@ int handle_increment(struct request *request)
 }
 
 /* Makes its table that of the request, and then checks or applies it. */
-static int visit_increment(struct request *request, const struct increment *increment,
-                           int (*visit)(struct request *request, const struct mutation *mutation))
+static int visit_increment(struct thrift_request *request, const struct increment *increment,
+                           int (*visit)(struct thrift_request *request, const struct mutation *mutation))
 {
     struct counting counting;
     const int rc =
-        request_reject(request, table_name_parse(increment->table, &request->table, &request->call->error));
+        thrift_reject(request, table_name_parse(increment->table, &request->table, &request->call->error));
     translate_increment(increment, &counting);
     return rc < 0 ? rc : visit(request, &counting.mutation);
 }
 
-int handle_increment_rows(struct request *request)
+int thrift_increment_rows(struct thrift_request *request)
 {
     const struct increment *increments = request->args.increments.items;
     const size_t count = request->args.increments.count;
@@ -177,7 +178,7 @@ static int order_appended(const void *first, const void *second)
 }
 
 /* The reply has each column once, in order, as the last append to it left it. */
-static int append_and_reply(struct request *request, const struct mutation *mutation,
+static int append_and_reply(struct thrift_request *request, const struct mutation *mutation,
                             struct appended *results)
 {
     const size_t count = mutation->count;
@@ -192,7 +193,7 @@ static int append_and_reply(struct request *request, const struct mutation *muta
     struct wire_collection list = wire_begin_collection(&request->reply, 0, WIRE_LIST, WIRE_STRUCT);
     for (size_t i = 0; i < count; i++) {
         if (rc == 0 && results[i].operation->outcome) {
-            reply_cell(&request->reply, buffer_slice(&results[i].value), results[i].outcome.timestamp);
+            thrift_reply_cell(&request->reply, buffer_slice(&results[i].value), results[i].outcome.timestamp);
             list.count++;
             rc = buffer_check(&results[i].value, &request->call->error);
         }
@@ -202,15 +203,15 @@ static int append_and_reply(struct request *request, const struct mutation *muta
     return rc;
 }
 
-int handle_append(struct request *request)
+int thrift_append(struct thrift_request *request)
 {
-    const struct arguments *args = &request->args;
+    const struct thrift_arguments *args = &request->args;
     const struct slice *columns = args->columns.items;
     const struct slice *values = args->values.items;
     const size_t count = args->columns.count;
     if (count == 0 || count != args->values.count)
-        return request_reject(request, error_set(&request->call->error, -EINVAL,
-                                                 "an append needs columns, and one value for each"));
+        return thrift_reject(request, error_set(&request->call->error, -EINVAL,
+                                                "an append needs columns, and one value for each"));
 
     struct operation *operations = ARENA_NEW(request->arena, struct operation, count);
     struct appended *results = ARENA_NEW(request->arena, struct appended, count);

@@ -1,6 +1,6 @@
 #include "tools/servers/thrift/request.h"
 
-int request_check_reply(struct request *request)
+int thrift_check_reply(struct thrift_request *request)
 {
     if (request->reply.out->len > REPLY_BYTES_MAX)
         return error_set(&request->call->error, -EFBIG,
@@ -10,7 +10,7 @@ int request_check_reply(struct request *request)
     return buffer_check(request->reply.out, &request->call->error);
 }
 
-int request_selection(struct request *request, struct list texts, struct selection *selection)
+int thrift_selection(struct thrift_request *request, struct thrift_list texts, struct selection *selection)
 {
     const int64_t until = request->args.timestamp;
     struct column *columns = ARENA_NEW(request->arena, struct column, texts.count);
@@ -19,13 +19,13 @@ int request_selection(struct request *request, struct list texts, struct selecti
 
     int rc = arena_check(request->arena, &request->call->error);
     if (rc == 0 && selection->timed)
-        rc = request_reject(request, timestamp_check(until, &request->call->error));
+        rc = thrift_reject(request, timestamp_check(until, &request->call->error));
     for (size_t i = 0; rc == 0 && i < texts.count; i++)
         columns[i] = column_parse(((const struct slice *)texts.items)[i]);
     return rc;
 }
 
-void reply_cell(struct wire_writer *reply, struct slice value, int64_t timestamp)
+void thrift_reply_cell(struct wire_writer *reply, struct slice value, int64_t timestamp)
 {
     wire_begin_struct(reply);
     wire_bytes_field(reply, 1, value);
@@ -33,7 +33,7 @@ void reply_cell(struct wire_writer *reply, struct slice value, int64_t timestamp
     wire_end_struct(reply);
 }
 
-struct wire_collection reply_begin_row(struct wire_writer *reply, struct slice key, bool sorted)
+struct wire_collection thrift_reply_begin_row(struct wire_writer *reply, struct slice key, bool sorted)
 {
     wire_begin_struct(reply);
     wire_bytes_field(reply, 1, key);
@@ -48,26 +48,26 @@ static void write_column_name(struct wire_writer *reply, const struct cell *cell
     buffer_add(reply->out, cell->qualifier);
 }
 
-void reply_add_cells(struct wire_writer *reply, struct wire_collection *row, const struct cell *cells,
-                     size_t count)
+void thrift_reply_add_cells(struct wire_writer *reply, struct wire_collection *row, const struct cell *cells,
+                            size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (row->type == WIRE_MAP) {
             write_column_name(reply, &cells[i]);
-            reply_cell(reply, cells[i].value, cells[i].timestamp);
+            thrift_reply_cell(reply, cells[i].value, cells[i].timestamp);
         } else {
             wire_begin_struct(reply); /* a TColumn */
             wire_field(reply, 1, WIRE_BYTES);
             write_column_name(reply, &cells[i]);
             wire_field(reply, 2, WIRE_STRUCT);
-            reply_cell(reply, cells[i].value, cells[i].timestamp);
+            thrift_reply_cell(reply, cells[i].value, cells[i].timestamp);
             wire_end_struct(reply);
         }
     }
     row->count += count;
 }
 
-void reply_end_row(struct wire_writer *reply, const struct wire_collection *row)
+void thrift_reply_end_row(struct wire_writer *reply, const struct wire_collection *row)
 {
     wire_end_collection(reply, row);
     wire_end_struct(reply);

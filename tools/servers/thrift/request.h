@@ -1,8 +1,7 @@
 /* One call to the service, as its handlers see it. */
 #pragma once
 
-#include "tools/servers/common/allowance.h"
-#include "tools/servers/common/port.h"
+#include "tools/servers/common/client.h"
 #include "tools/servers/thrift/decode.h"
 
 #define REPLY_BYTES_MAX (256 * MIB)
@@ -27,7 +26,7 @@ struct cell_change {
 
 struct row_change {
     struct slice row;
-    struct list cells; /* of struct cell_change */
+    struct thrift_list cells; /* of struct cell_change */
 };
 
 struct increment {
@@ -38,22 +37,22 @@ struct increment {
 };
 
 /* Those of all methods, so that methods which differ only in what they leave out share a handler. */
-struct arguments {
+struct thrift_arguments {
     struct slice table;
     struct slice row; /* also where a scan starts */
     struct slice column;
     struct slice value;
-    struct list rows; /* these three hold slices */
-    struct list columns;
-    struct list values;
+    struct thrift_list rows; /* these three hold slices */
+    struct thrift_list columns;
+    struct thrift_list values;
     int64_t timestamp; /* NEVER unless given, like HBase's LATEST_TIMESTAMP */
     int64_t amount;
     int32_t count; /* of versions or rows; 1 unless given */
 
-    struct list families;     /* of struct column_descriptor */
-    struct list cell_changes; /* of struct cell_change */
-    struct list row_changes;  /* of struct row_change */
-    struct list increments;   /* of struct increment */
+    struct thrift_list families;     /* of struct column_descriptor */
+    struct thrift_list cell_changes; /* of struct cell_change */
+    struct thrift_list row_changes;  /* of struct row_change */
+    struct thrift_list increments;   /* of struct increment */
     struct cell_change cell_change;
 
     int32_t scanner;
@@ -68,36 +67,25 @@ struct arguments {
 /* ---- Requests ---- */
 
 /* The first three are the ids of the reply's fields. */
-enum fault {
+enum thrift_fault {
     FAULT_IO = 1,
     FAULT_ILLEGAL_ARGUMENT = 2,
     FAULT_ALREADY_EXISTS = 3,
     FAULT_UNDECLARED, /* a TApplicationException */
 };
 
-/* What lasts as long as a connection. */
-struct client {
-    struct store *store;
-    struct error_log *errors;
-    struct scan_registry *scans;
-    struct peer peer;
-    struct share share;
-    struct call call;
-    struct arena arena; /* reset after each request */
-};
-
 /* A handler writes its result, if it has one, as field 0 of `reply`. When it fails, what it wrote is dropped,
- * and the client gets the exception that fits `call->error`, or the one that request_raise has named. */
-struct request {
+ * and the client gets the exception that fits `call->error`, or the one that thrift_raise has named. */
+struct thrift_request {
     struct client *client;
     struct store *store; /* these three are the client's */
     struct call *call;
     struct arena *arena;
 
-    struct arguments args;
+    struct thrift_arguments args;
     struct table_name table; /* checked already, if the method takes one */
     struct wire_writer reply;
-    enum fault fault;
+    enum thrift_fault fault;
     const char *exception;
 };
 
@@ -105,7 +93,8 @@ struct request {
 
 /* Says how the failure `rc` reaches the client, unless its reason tells more. Returns `rc`, also if it is 0.
  */
-static inline int request_raise(struct request *request, int rc, enum fault fault, const char *exception)
+static inline int thrift_raise(struct thrift_request *request, int rc, enum thrift_fault fault,
+                               const char *exception)
 {
     if (rc < 0 && rc != -ENOMEM && request->call->error.reason == REASON_NONE) {
         request->fault = fault;
@@ -115,25 +104,26 @@ static inline int request_raise(struct request *request, int rc, enum fault faul
 }
 
 /* For what HBase's client library refuses before it asks the cluster: nonsense, or else too much. */
-static inline int request_reject(struct request *request, int rc)
+static inline int thrift_reject(struct thrift_request *request, int rc)
 {
-    return request_raise(request, rc, rc == -EFBIG ? FAULT_ILLEGAL_ARGUMENT : FAULT_UNDECLARED,
-                         ILLEGAL_ARGUMENT_EXCEPTION);
+    return thrift_raise(request, rc, rc == -EFBIG ? FAULT_ILLEGAL_ARGUMENT : FAULT_UNDECLARED,
+                        ILLEGAL_ARGUMENT_EXCEPTION);
 }
 
 /* Fails once the reply is too large, or memory has run out. It may wait for others to send theirs. */
-MUST_CHECK int request_check_reply(struct request *request);
+MUST_CHECK int thrift_check_reply(struct thrift_request *request);
 
 /* The columns in `texts`, before the timestamp of the arguments. */
-MUST_CHECK int request_selection(struct request *request, struct list texts, struct selection *selection);
+MUST_CHECK int thrift_selection(struct thrift_request *request, struct thrift_list texts,
+                                struct selection *selection);
 
 /* ---- Results ---- */
 
 /* A TCell. */
-void reply_cell(struct wire_writer *reply, struct slice value, int64_t timestamp);
+void thrift_reply_cell(struct wire_writer *reply, struct slice value, int64_t timestamp);
 
 /* A TRowResult, which may get its cells in several steps. */
-struct wire_collection reply_begin_row(struct wire_writer *reply, struct slice key, bool sorted);
-void reply_add_cells(struct wire_writer *reply, struct wire_collection *row, const struct cell *cells,
-                     size_t count);
-void reply_end_row(struct wire_writer *reply, const struct wire_collection *row);
+struct wire_collection thrift_reply_begin_row(struct wire_writer *reply, struct slice key, bool sorted);
+void thrift_reply_add_cells(struct wire_writer *reply, struct wire_collection *row, const struct cell *cells,
+                            size_t count);
+void thrift_reply_end_row(struct wire_writer *reply, const struct wire_collection *row);

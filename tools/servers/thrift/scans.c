@@ -6,7 +6,7 @@
 #define LIST_BYTES_ENOUGH (64 * MIB)
 
 /* HBase's start is included and its stop is not, whichever way the scan runs. */
-static struct key_range range_of(const struct arguments *args, struct arena *arena)
+static struct key_range range_of(const struct thrift_arguments *args, struct arena *arena)
 {
     if (args->prefix.data)
         return key_range_of_prefix(args->prefix, arena);
@@ -18,18 +18,18 @@ static struct key_range range_of(const struct arguments *args, struct arena *are
                               args->row.len > 0 ? key_successor(args->row, arena) : args->row};
 }
 
-int handle_scanner_open(struct request *request)
+int thrift_scanner_open(struct thrift_request *request)
 {
-    const struct arguments *args = &request->args;
+    const struct thrift_arguments *args = &request->args;
     struct open_scan scan = {
         .sorted = args->sorted,
         .cells_per_result = args->cells_per_result > 0 ? (size_t)args->cells_per_result : SIZE_MAX,
     };
     struct scan_request wanted = {
         .scan = {.range = range_of(args, request->arena), .reversed = args->reversed}};
-    int rc = request_selection(request, args->columns, &wanted.scan.selection);
+    int rc = thrift_selection(request, args->columns, &wanted.scan.selection);
     if (rc == 0 && args->filter.data)
-        rc = request_reject(request, filter_add_text(&scan.filter, args->filter, &request->call->error));
+        rc = thrift_reject(request, filter_add_text(&scan.filter, args->filter, &request->call->error));
     wanted.scan.filter = scan.filter;
     if (rc == 0)
         rc = scanner_open(request->store, request->table.full, &wanted, &scan.scanner, request->call);
@@ -58,7 +58,7 @@ static int current_part(struct open_scan *scan, const struct row **part, struct 
 }
 
 /* Writes the next row, or as many of its cells as one result may have. Returns 0 at the end. */
-static int write_result(struct request *request, struct open_scan *scan)
+static int write_result(struct thrift_request *request, struct open_scan *scan)
 {
     struct wire_collection cells = {0};
     for (bool whole = false; !whole;) {
@@ -72,10 +72,10 @@ static int write_result(struct request *request, struct open_scan *scan)
         const size_t taken = MIN(part->count - scan->cell, scan->cells_per_result - cells.count);
         if (taken > 0) {
             if (cells.count == 0)
-                cells = reply_begin_row(&request->reply, part->key, scan->sorted);
-            reply_add_cells(&request->reply, &cells, part->cells + scan->cell, taken);
+                cells = thrift_reply_begin_row(&request->reply, part->key, scan->sorted);
+            thrift_reply_add_cells(&request->reply, &cells, part->cells + scan->cell, taken);
         }
-        rc = request_check_reply(request);
+        rc = thrift_check_reply(request);
         if (rc < 0)
             return rc;
 
@@ -87,11 +87,11 @@ static int write_result(struct request *request, struct open_scan *scan)
             scan->cell = 0;
         }
     }
-    reply_end_row(&request->reply, &cells);
+    thrift_reply_end_row(&request->reply, &cells);
     return 1;
 }
 
-static int write_results(struct request *request, struct open_scan *scan)
+static int write_results(struct thrift_request *request, struct open_scan *scan)
 {
     if (scan->failed)
         return error_set(&request->call->error, -EINVAL, "the scanner has failed before: open another");
@@ -113,12 +113,12 @@ static int write_results(struct request *request, struct open_scan *scan)
     return rc;
 }
 
-static int refuse_id(struct request *request)
+static int refuse_id(struct thrift_request *request)
 {
-    return request_raise(request, -EINVAL, FAULT_ILLEGAL_ARGUMENT, ILLEGAL_ARGUMENT_EXCEPTION);
+    return thrift_raise(request, -EINVAL, FAULT_ILLEGAL_ARGUMENT, ILLEGAL_ARGUMENT_EXCEPTION);
 }
 
-int handle_scanner_get(struct request *request)
+int thrift_scanner_get(struct thrift_request *request)
 {
     struct open_scan *scan = scan_registry_borrow(request->client, request->args.scanner);
     if (!scan)
@@ -128,7 +128,7 @@ int handle_scanner_get(struct request *request)
     return rc;
 }
 
-int handle_scanner_close(struct request *request)
+int thrift_scanner_close(struct thrift_request *request)
 {
     struct open_scan *scan = scan_registry_borrow(request->client, request->args.scanner);
     if (!scan)

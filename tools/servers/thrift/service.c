@@ -45,12 +45,12 @@ static void raise_undeclared(struct client *client, const struct envelope *envel
     message_end(envelope, &reply);
 }
 
-static void raise_failure(const struct request *request, const struct method *method,
+static void raise_failure(const struct thrift_request *request, const struct thrift_method *method,
                           const struct envelope *envelope, struct buffer *out)
 {
     const struct error *err = &request->call->error;
     const char *exception = request->exception ? request->exception : exception_class_of(err);
-    enum fault fault = request->fault;
+    enum thrift_fault fault = request->fault;
     if (fault == FAULT_ILLEGAL_ARGUMENT && !(method->flags & METHOD_THROWS_ILLEGAL_ARGUMENT))
         fault = FAULT_IO;
     if (fault == FAULT_UNDECLARED || (method->flags & METHOD_THROWS_NOTHING)) {
@@ -66,23 +66,24 @@ static void raise_failure(const struct request *request, const struct method *me
     message_end(envelope, &reply);
 }
 
-static int run(struct request *request, const struct method *method, const struct message *message)
+static int decode_and_handle(struct thrift_request *request, const struct thrift_method *method,
+                             const struct message *message)
 {
     struct error *err = &request->call->error;
-    int rc =
-        method_decode(method, message->body, message->envelope.compact, &request->args, request->arena, err);
+    int rc = thrift_method_decode(method, message->body, message->envelope.compact, &request->args,
+                                  request->arena, err);
     if (rc == 0 && request->args.table.data)
         rc = table_name_parse(request->args.table, &request->table, err);
     if (rc < 0)
-        return request_reject(request, rc);
+        return thrift_reject(request, rc);
     rc = method->handle(request);
     return rc < 0 ? rc : buffer_check(request->reply.out, err);
 }
 
-void service_answer(struct client *client, const struct message *message, struct buffer *reply)
+void thrift_answer(struct client *client, const struct message *message, struct buffer *reply)
 {
     const struct envelope *envelope = &message->envelope;
-    const struct method *method = method_find(envelope->name);
+    const struct thrift_method *method = thrift_method_find(envelope->name);
     if (envelope->kind != MESSAGE_CALL) {
         error_describe(&client->call.error, -EINVAL, REASON_NONE, "the message is not a call");
         raise_undeclared(client, envelope, APPLICATION_INVALID_MESSAGE_TYPE, PROTOCOL_EXCEPTION, reply);
@@ -95,7 +96,7 @@ void service_answer(struct client *client, const struct message *message, struct
         return;
     }
 
-    struct request request = {
+    struct thrift_request request = {
         .client = client,
         .store = client->store,
         .call = &client->call,
@@ -103,14 +104,14 @@ void service_answer(struct client *client, const struct message *message, struct
         .reply = message_begin(envelope, MESSAGE_REPLY, reply),
         .fault = FAULT_IO,
     };
-    if (run(&request, method, message) < 0)
+    if (decode_and_handle(&request, method, message) < 0)
         raise_failure(&request, method, envelope, reply);
     else
         message_end(envelope, &request.reply);
     arena_reset(&client->arena);
 }
 
-void service_refuse(struct client *client, const struct envelope *envelope, struct buffer *reply)
+void thrift_refuse(struct client *client, const struct envelope *envelope, struct buffer *reply)
 {
     const struct error *err = &client->call.error;
     if (err->code == -EBADMSG || err->code == -EFBIG)

@@ -10,18 +10,18 @@
 #define SERVER_TYPE_ONE 1 /* Thrift 1, as opposed to Thrift 2 */
 #define REGION_INFO_VERSION 1
 
-static int administer(struct request *request, enum admin_verb verb)
+static int administer(struct thrift_request *request, enum admin_verb verb)
 {
     return store_administer(request->store, &(struct admin){.verb = verb, .table = request->table.full},
                             request->call);
 }
 
-static int find_table(struct request *request, const char *table, struct table_info *info)
+static int find_table(struct thrift_request *request, const char *table, struct table_info *info)
 {
     return store_find_table(request->store, table, request->arena, info, request->call);
 }
 
-static bool is_missing_table(const struct request *request, int rc)
+static bool is_missing_table(const struct thrift_request *request, int rc)
 {
     return rc == -ENOENT && (request->call->error.reason == REASON_NO_TABLE ||
                              request->call->error.reason == REASON_NO_NAMESPACE);
@@ -29,7 +29,7 @@ static bool is_missing_table(const struct request *request, int rc)
 
 /* ---- Making and removing ---- */
 
-static int add_family(struct request *request, struct table_schema *schema,
+static int add_family(struct thrift_request *request, struct table_schema *schema,
                       const struct column_descriptor *descriptor)
 {
     struct error *err = &request->call->error;
@@ -63,7 +63,7 @@ static int add_family(struct request *request, struct table_schema *schema,
     return rc;
 }
 
-int handle_create_table(struct request *request)
+int thrift_create_table(struct thrift_request *request)
 {
     const struct column_descriptor *descriptors = request->args.families.items;
     struct table_schema schema;
@@ -71,7 +71,7 @@ int handle_create_table(struct request *request)
     for (size_t i = 0; i < request->args.families.count; i++) {
         const int rc = add_family(request, &schema, &descriptors[i]);
         if (rc < 0)
-            return request_raise(request, rc, FAULT_ILLEGAL_ARGUMENT, ILLEGAL_ARGUMENT_EXCEPTION);
+            return thrift_raise(request, rc, FAULT_ILLEGAL_ARGUMENT, ILLEGAL_ARGUMENT_EXCEPTION);
     }
 
     const struct admin create = {.verb = ADMIN_CREATE_TABLE, .table = request->table.full, .schema = &schema};
@@ -82,15 +82,15 @@ int handle_create_table(struct request *request)
         return rc;
     rc = error_set(&request->call->error, -EEXIST, "table name already in use: %s",
                    table_shown_name(create.table));
-    return request_raise(request, rc, FAULT_ALREADY_EXISTS, exception_class("TableExistsException"));
+    return thrift_raise(request, rc, FAULT_ALREADY_EXISTS, exception_class("TableExistsException"));
 }
 
-int handle_delete_table(struct request *request)
+int thrift_delete_table(struct thrift_request *request)
 {
     return administer(request, ADMIN_DROP_TABLE);
 }
 
-static int set_enabled(struct request *request, bool enabled)
+static int set_enabled(struct thrift_request *request, bool enabled)
 {
     const char *table = request->table.full;
     struct table_info info;
@@ -104,19 +104,19 @@ static int set_enabled(struct request *request, bool enabled)
     return administer(request, enabled ? ADMIN_ENABLE_TABLE : ADMIN_DISABLE_TABLE);
 }
 
-int handle_enable_table(struct request *request)
+int thrift_enable_table(struct thrift_request *request)
 {
     return set_enabled(request, true);
 }
 
-int handle_disable_table(struct request *request)
+int thrift_disable_table(struct thrift_request *request)
 {
     return set_enabled(request, false);
 }
 
 /* ---- Describing ---- */
 
-int handle_is_table_enabled(struct request *request)
+int thrift_is_table_enabled(struct thrift_request *request)
 {
     struct table_info info = {0};
     const int rc = find_table(request, request->table.full, &info);
@@ -124,7 +124,7 @@ int handle_is_table_enabled(struct request *request)
     return rc;
 }
 
-static int list_tables(struct request *request, bool with_states)
+static int list_tables(struct thrift_request *request, bool with_states)
 {
     const char **tables;
     size_t count;
@@ -153,12 +153,12 @@ static int list_tables(struct request *request, bool with_states)
     return 0;
 }
 
-int handle_table_names(struct request *request)
+int thrift_table_names(struct thrift_request *request)
 {
     return list_tables(request, false);
 }
 
-int handle_table_states(struct request *request)
+int thrift_table_states(struct thrift_request *request)
 {
     return list_tables(request, true);
 }
@@ -186,7 +186,7 @@ static void write_descriptor(struct wire_writer *reply, const struct family_sche
     wire_end_struct(reply);
 }
 
-int handle_column_descriptors(struct request *request)
+int thrift_column_descriptors(struct thrift_request *request)
 {
     struct table_info info;
     const int rc = store_describe(request->store, request->table.full, request->arena, &info, request->call);
@@ -201,13 +201,13 @@ int handle_column_descriptors(struct request *request)
     return 0;
 }
 
-int handle_server_type(struct request *request)
+int thrift_server_type(struct thrift_request *request)
 {
     wire_i32_field(&request->reply, 0, SERVER_TYPE_ONE);
     return 0;
 }
 
-int handle_cluster_id(struct request *request)
+int thrift_cluster_id(struct thrift_request *request)
 {
     struct store_status status;
     const int rc = store_status(request->store, request->arena, &status, request->call);
@@ -218,7 +218,7 @@ int handle_cluster_id(struct request *request)
 
 /* ---- Regions ---- */
 
-static int list_regions(struct request *request, const char *table, struct region_info **regions,
+static int list_regions(struct thrift_request *request, const char *table, struct region_info **regions,
                         size_t *count)
 {
     return store_regions(request->store, table, request->arena, regions, count, request->call);
@@ -246,7 +246,7 @@ static void write_region(struct wire_writer *reply, const struct region_info *re
     wire_end_struct(reply);
 }
 
-int handle_table_regions(struct request *request)
+int thrift_table_regions(struct thrift_request *request)
 {
     struct region_info *regions = NULL;
     size_t count = 0;
@@ -261,7 +261,7 @@ int handle_table_regions(struct request *request)
 }
 
 /* The argument is a key of hbase:meta, "table,row,id". The row may hold commas. */
-int handle_region_info(struct request *request)
+int thrift_region_info(struct thrift_request *request)
 {
     struct error *err = &request->call->error;
     struct slice table;
@@ -274,7 +274,7 @@ int handle_region_info(struct request *request)
 
     struct region_info *regions = NULL;
     size_t count = 0;
-    int rc = request_reject(request, table_name_parse(table, &request->table, err));
+    int rc = thrift_reject(request, table_name_parse(table, &request->table, err));
     if (rc == 0)
         rc = list_regions(request, request->table.full, &regions, &count);
     if (rc < 0)
@@ -290,7 +290,7 @@ int handle_region_info(struct request *request)
 }
 
 /* Fills in the table and region of `target`. */
-static int find_region(struct request *request, struct slice name, struct admin *target)
+static int find_region(struct thrift_request *request, struct slice name, struct admin *target)
 {
     const char **tables;
     size_t table_count;
@@ -315,7 +315,7 @@ static int find_region(struct request *request, struct slice name, struct admin 
                          SHOWN(name));
 }
 
-static int compact(struct request *request, enum admin_verb verb)
+static int compact(struct thrift_request *request, enum admin_verb verb)
 {
     const struct slice name = request->args.value;
     if (table_name_parse(name, &request->table, &request->call->error) == 0) {
@@ -328,12 +328,12 @@ static int compact(struct request *request, enum admin_verb verb)
     return rc < 0 ? rc : store_administer(request->store, &target, request->call);
 }
 
-int handle_compact(struct request *request)
+int thrift_compact(struct thrift_request *request)
 {
     return compact(request, ADMIN_COMPACT);
 }
 
-int handle_major_compact(struct request *request)
+int thrift_major_compact(struct thrift_request *request)
 {
     return compact(request, ADMIN_MAJOR_COMPACT);
 }

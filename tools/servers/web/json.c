@@ -147,7 +147,7 @@ static json_t *region_json(const void *item)
 
 static json_t *table_json(const void *item)
 {
-    const struct table_survey *table = item;
+    const struct table_overview *table = item;
     const struct table_schema *schema = &table->info.schema;
     /* clang-format off */
     return json_pack("{s:o, s:b, s:o, s:o}",
@@ -160,8 +160,8 @@ static json_t *table_json(const void *item)
 
 int report_tables_json(struct report *report)
 {
-    struct table_survey *tables = NULL;
+    struct table_overview *tables = NULL;
     size_t count = 0;
-    const int rc = survey_tables(report, &tables, &count);
+    const int rc = overview_tables(report, &tables, &count);
     return rc < 0 ? rc : finish(report, ARRAY_OF(tables, count, table_json));
 }

@@ -33,7 +33,7 @@ static const struct metric table_gauges[GAUGE_COUNT] = {
     [GAUGE_MEMSTORE_BYTES] = {.name = "table_memstore_bytes", .help = "Size of the table's memstores"},
 };
 
-static uint64_t measure(const struct table_survey *table, size_t gauge)
+static uint64_t measure(const struct table_overview *table, size_t gauge)
 {
     uint64_t sums[GAUGE_COUNT] = {[GAUGE_REGIONS] = table->region_count};
     for (size_t i = 0; i < table->region_count; i++) {
@@ -47,11 +47,11 @@ static uint64_t measure(const struct table_survey *table, size_t gauge)
 int report_metrics(struct report *report)
 {
     struct store_status status;
-    struct table_survey *tables = NULL;
+    struct table_overview *tables = NULL;
     size_t count = 0;
     int rc = store_status(report->store, &report->arena, &status, report->call);
     if (rc == 0)
-        rc = survey_tables(report, &tables, &count);
+        rc = overview_tables(report, &tables, &count);
     if (rc < 0)
         return rc;
 

@@ -12,14 +12,14 @@ struct report {
 };
 
 /* A table as it stands. A disabled one may have no regions. */
-struct table_survey {
+struct table_overview {
     const char *name;
     struct table_info info;
     struct region_info *regions;
     size_t region_count;
 };
 
-MUST_CHECK int survey_tables(struct report *report, struct table_survey **out, size_t *count);
+MUST_CHECK int overview_tables(struct report *report, struct table_overview **out, size_t *count);
 
 /* JSON for the page: what changes from second to second, and the tables, which cost more to ask for. */
 MUST_CHECK int report_status_json(struct report *report);

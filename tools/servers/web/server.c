@@ -17,7 +17,6 @@
 
 struct web_server {
     struct port port;
-    struct store *store;
     struct error_log *errors;
     struct peer peer; /* Who sent the request that is being served. */
     struct call call;
@@ -120,7 +119,7 @@ static enum MHD_Result serve_report(struct web_server *server, struct MHD_Connec
                                     const struct route *route)
 {
     /* An error can quote a value, so errors go only to those who could read .errors. */
-    struct report report = {.store = server->store,
+    struct report report = {.store = server->port.store,
                             .errors = server->port.loopback ? server->errors : NULL,
                             .call = &server->call};
     int rc = route->report(&report);
@@ -159,11 +158,9 @@ int web_start(const struct port_options *options, struct web_server **out, struc
     if (!server)
         return error_no_memory(err);
     if (port_open(options, &server->port, err) < 0) {
-        peer_free(&server->peer);
         free(server);
         return error_prefix(err, "web");
     }
-    server->store = options->store;
     server->errors = options->errors;
     server->daemon = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, serve,
                                       server, MHD_OPTION_LISTEN_SOCKET, server->port.fd,
@@ -171,7 +168,6 @@ int web_start(const struct port_options *options, struct web_server **out, struc
                                       MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
     if (!server->daemon) {
         /* The socket is not closed here: on some failures libmicrohttpd has done so, and it does not say. */
-        peer_free(&server->peer);
         free(server);
         return error_set(err, -EIO, "web: libmicrohttpd could not start");
     }

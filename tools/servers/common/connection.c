@@ -1,4 +1,4 @@
-#include "tools/servers/thrift/connection.h"
+#include "tools/servers/common/connection.h"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -6,46 +6,31 @@
 #include <sys/socket.h>
 
 #include "engine/base/clock.h"
-#include "tools/servers/thrift/service.h"
+#include "engine/model/row.h"
 
-#define REQUEST_BYTES_MAX (128 * MIB)
-#define ITEM_BYTES 192 /* what an item of a list becomes, once it is decoded and made an operation */
 #define READ_BYTES (16 * KIB)
 #define READ_BYTES_MAX MIB
+#define DROPPED_BYTES_MAX (128 * MIB) /* One system call drops at most this much of a refused call. */
 
 #define STALL_SECONDS 60
 #define COSTLY_STALL_SECONDS 10 /* in all of a call and its reply, while others wait for its memory */
-#define FAREWELL_SECONDS 2
+#define HURRIED_SECONDS 2
 #define IDLE_MS 100 /* for so long a client keeps its large buffers for its next call */
 
 /* Waking a thread costs more than most calls do, so a client that calls back to back is polled for. */
 #define POLL_MICROS 60
 #define POLL_PAUSE_MAX 255
 
-struct connection {
-    struct wire_source source;
-    int fd;
-    struct share *share;
-    atomic_bool *polling;
-    struct buffer in;
-    size_t start; /* of the present message in `in` */
-    struct buffer out;
-    size_t poll_pause; /* in calls */
-    size_t calls_unpolled;
-    int64_t costly_micros; /* waited for the client in this call, while others waited for its memory */
-    int64_t deadline;      /* for all that is still to happen, or NEVER */
-};
+/* This is set while a thread polls. Only one in the process does, so that polling takes one core at most. */
+static atomic_bool polling;
 
 /* Gives back all memory but that of calls yet to be read. */
 static void shrink(struct connection *connection)
 {
     struct buffer rest = {0};
-    buffer_add(&rest, slice_tail(buffer_slice(&connection->in), connection->start));
-    buffer_free(&connection->in);
-    buffer_free(&connection->out);
-    share_release(connection->share);
+    buffer_add(&rest, connection_unread(connection));
+    connection_release(connection);
     connection->in = rest;
-    connection->start = 0;
 }
 
 static bool is_ready(const struct connection *connection, short event, int timeout_ms)
@@ -86,14 +71,14 @@ static ssize_t try_receive(const struct connection *connection, uint8_t *room, s
  * next try. Yielding instead would cost a whole time slice on a busy machine. */
 static ssize_t poll_briefly(struct connection *connection, uint8_t *room, size_t len)
 {
-    if (connection->calls_unpolled++ < connection->poll_pause || atomic_exchange(connection->polling, true))
+    if (connection->calls_unpolled++ < connection->poll_pause || atomic_exchange(&polling, true))
         return -EAGAIN;
     const int64_t until = steady_us() + POLL_MICROS;
     ssize_t got;
     do
         got = try_receive(connection, room, len);
     while (got == -EAGAIN && steady_us() < until);
-    atomic_store(connection->polling, false);
+    atomic_store(&polling, false);
     connection->calls_unpolled = 0;
     connection->poll_pause = got == -EAGAIN ? MIN(2 * connection->poll_pause + 1, POLL_PAUSE_MAX) : 0;
     return got;
@@ -127,9 +112,8 @@ static int receive(struct connection *connection, struct error *err)
 }
 
 /* Memory is taken as bytes arrive, never for a length that a client only claims. */
-static int fill(struct wire_source *source, struct slice *bytes, size_t wanted, struct error *err)
+int connection_fill(struct connection *connection, size_t wanted, struct error *err)
 {
-    struct connection *connection = CONTAINER_OF(source, struct connection, source);
     if (connection->start > 0)
         buffer_consume(&connection->in, connection->start);
     connection->start = 0;
@@ -137,22 +121,6 @@ static int fill(struct wire_source *source, struct slice *bytes, size_t wanted, 
     int rc = 0;
     while (rc == 0 && connection->in.len < wanted)
         rc = receive(connection, err);
-    *bytes = buffer_slice(&connection->in);
-    return rc;
-}
-
-static int read_call(struct connection *connection, size_t limit, struct message *message, struct error *err)
-{
-    struct wire_reader reader = {
-        .bytes = slice_tail(buffer_slice(&connection->in), connection->start),
-        .limit = limit,
-        .source = &connection->source,
-        .err = err,
-    };
-    const int rc = message_read(&reader, message);
-    connection->start += reader.at;
-    if (rc == 0)
-        share_cover(connection->share, SHARE_CALL, connection->in.capacity + reader.items * ITEM_BYTES);
     return rc;
 }
 
@@ -172,84 +140,45 @@ static int send_reply(struct connection *connection, struct error *err)
     return rc;
 }
 
-static void release(struct connection *connection)
+int connection_reply(struct connection *connection, struct error *err)
 {
-    buffer_free(&connection->in);
-    buffer_free(&connection->out);
-    share_release(connection->share);
+    share_cover(connection->share, SHARE_REPLY, connection->out.capacity);
+    const int rc = send_reply(connection, err);
+    if (connection->share->has_turn || share_is_wanted(connection->share))
+        shrink(connection);
+    connection->costly_micros = 0;
+    return rc;
 }
 
-static struct connection connection_on(int fd, struct client *client, atomic_bool *polling)
+void connection_hurry(struct connection *connection)
 {
-    const int on = 1;
-    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-    setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on); /* finds a machine that went away */
-    return (struct connection){
-        .source = {fill}, .fd = fd, .share = &client->share, .polling = polling, .deadline = NEVER};
+    connection->deadline = MIN(connection->deadline, steady_us() + HURRIED_SECONDS * MICROS_PER_SECOND);
 }
 
-static void set_farewell_deadline(struct connection *connection)
+void connection_reply_last(struct connection *connection)
 {
-    connection->deadline = MIN(connection->deadline, steady_us() + FAREWELL_SECONDS * MICROS_PER_SECOND);
-}
-
-/* Tells the client why the connection ends. Closing a socket with unread bytes would reset it and lose that
- * reply, so the rest of the call is read and dropped. */
-static void bid_farewell(struct connection *connection, struct client *client, const struct message *message)
-{
-    release(connection);
-    if (!message->answerable) {
-        error_log_add(client->errors, "thrift", client->call.error.message);
-        return;
-    }
     struct error ignored;
-    set_farewell_deadline(connection);
-    service_refuse(client, &message->envelope, &connection->out);
+    connection_hurry(connection);
     if (send_reply(connection, &ignored) < 0)
         return;
     shutdown(connection->fd, SHUT_WR);
     while (await(connection, POLLIN, &ignored) == 0 &&
-           recv(connection->fd, NULL, REQUEST_BYTES_MAX, MSG_DONTWAIT | MSG_TRUNC) > 0)
+           recv(connection->fd, NULL, DROPPED_BYTES_MAX, MSG_DONTWAIT | MSG_TRUNC) > 0)
         continue;
 }
 
-static int answer(struct connection *connection, struct client *client, const struct message *message)
+struct connection connection_on(int fd, struct share *share)
 {
-    service_answer(client, message, &connection->out);
-    share_cover(connection->share, SHARE_REPLY, connection->out.capacity);
-    const int rc = send_reply(connection, &client->call.error);
-    if (connection->share->has_turn || share_is_wanted(connection->share))
-        shrink(connection);
-    return rc;
+    const int on = 1;
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on); /* This detects a machine that went away. */
+    return (struct connection){.fd = fd, .share = share, .deadline = NEVER};
 }
 
-void connection_serve(int fd, struct client *client, atomic_bool *polling)
+void connection_release(struct connection *connection)
 {
-    struct connection connection = connection_on(fd, client, polling);
-    struct message message;
-    int rc;
-    do {
-        connection.costly_micros = 0;
-        rc = read_call(&connection, REQUEST_BYTES_MAX, &message, &client->call.error);
-        if (rc == 0)
-            rc = answer(&connection, client, &message);
-    } while (rc == 0);
-
-    if (rc == -ETIMEDOUT)
-        message.answerable = false; /* half a reply may be out already */
-    if (rc != -ECONNRESET)
-        bid_farewell(&connection, client, &message);
-    release(&connection);
-}
-
-void connection_refuse(int fd, struct client *client, atomic_bool *polling)
-{
-    struct connection connection = connection_on(fd, client, polling);
-    struct message message;
-    struct error ignored;
-    set_farewell_deadline(&connection);
-    /* Whether the call is sound makes no difference: only its envelope is needed. */
-    const int rc UNUSED = read_call(&connection, READ_BYTES, &message, &ignored);
-    bid_farewell(&connection, client, &message);
-    release(&connection);
+    buffer_free(&connection->in);
+    buffer_free(&connection->out);
+    share_release(connection->share);
+    connection->start = 0;
 }

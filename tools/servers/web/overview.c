@@ -1,8 +1,8 @@
 #include "tools/servers/web/reports.h"
 
-static int survey_table(struct report *report, const char *name, struct table_survey *table)
+static int overview_table(struct report *report, const char *name, struct table_overview *table)
 {
-    *table = (struct table_survey){.name = table_shown_name(name)};
+    *table = (struct table_overview){.name = table_shown_name(name)};
     int rc = store_describe_if_shown(report->store, name, &report->arena, &table->info, report->call);
     if (rc < 0)
         return rc;
@@ -14,19 +14,19 @@ static int survey_table(struct report *report, const char *name, struct table_su
     return 0;
 }
 
-int survey_tables(struct report *report, struct table_survey **out, size_t *count)
+int overview_tables(struct report *report, struct table_overview **out, size_t *count)
 {
     const char **names;
     size_t name_count;
     int rc = store_tables(report->store, NULL, &report->arena, &names, &name_count, report->call);
     if (rc < 0)
         return rc;
-    struct table_survey *tables = ARENA_NEW(&report->arena, struct table_survey, name_count);
+    struct table_overview *tables = ARENA_NEW(&report->arena, struct table_overview, name_count);
     rc = arena_check(&report->arena, &report->call->error);
     *out = tables;
     *count = 0;
     for (size_t i = 0; rc == 0 && i < name_count; i++) {
-        rc = survey_table(report, names[i], &tables[*count]);
+        rc = overview_table(report, names[i], &tables[*count]);
         if (rc == 0)
             ++*count;
         else if (rc == -ENOENT)
