@@ -7,7 +7,7 @@
 #define REMEMBERED_BYTES_MAX (256 * KIB) /* of the names that a piece knows it has reported */
 
 /* In a chunk of the survey, the two names follow this. */
-struct sighting {
+struct name_lengths {
     uint32_t family_len;
     uint32_t qualifier_len;
 };
@@ -20,8 +20,8 @@ static int report_row(struct column_set *reported, const struct row *row, struct
         number = column_set_find(reported, cell, number);
         if (number < column_set_count(reported))
             continue;
-        const struct sighting sighting = {(uint32_t)cell->family.len, (uint32_t)cell->qualifier.len};
-        buffer_add(out, slice_at(&sighting, sizeof sighting));
+        const struct name_lengths lengths = {(uint32_t)cell->family.len, (uint32_t)cell->qualifier.len};
+        buffer_add(out, slice_at(&lengths, sizeof lengths));
         buffer_add(out, cell->family);
         buffer_add(out, cell->qualifier);
         if (column_set_add(reported, cell->family, cell->qualifier, err) < 0)
@@ -43,19 +43,19 @@ static int report_new_columns(UNUSED const void *context, void *state, struct ro
     return 0;
 }
 
-static void forget_reported(void *state)
+static void free_reported(void *state)
 {
     column_set_free(state);
 }
 
-static int add_sightings(struct column_set *met, struct slice bytes, struct error *err)
+static int add_reported(struct column_set *met, struct slice bytes, struct error *err)
 {
     while (bytes.len > 0) {
-        struct sighting sighting;
-        memcpy(&sighting, bytes.data, sizeof sighting);
-        const struct slice family = slice_at(bytes.data + sizeof sighting, sighting.family_len);
-        const struct slice qualifier = slice_at(family.data + family.len, sighting.qualifier_len);
-        bytes = slice_tail(bytes, sizeof sighting + family.len + qualifier.len);
+        struct name_lengths lengths;
+        memcpy(&lengths, bytes.data, sizeof lengths);
+        const struct slice family = slice_at(bytes.data + sizeof lengths, lengths.family_len);
+        const struct slice qualifier = slice_at(family.data + family.len, lengths.qualifier_len);
+        bytes = slice_tail(bytes, sizeof lengths + family.len + qualifier.len);
         if (column_set_add(met, family, qualifier, err) < 0)
             return err->code;
     }
@@ -67,14 +67,14 @@ static int add_sightings(struct column_set *met, struct slice bytes, struct erro
 }
 
 /* How many columns the selection can meet at most; SIZE_MAX if the store cannot tell. */
-static int count_possible(struct scanner *moment, const struct selection *selection, size_t *most,
+static int count_possible(struct scanner *base_scanner, const struct selection *selection, size_t *most,
                           struct call *call)
 {
     struct arena arena = {0};
     struct column_set distinct = {0};
     struct column *columns = NULL;
     size_t count = 0;
-    int rc = scanner_columns(moment, &arena, &columns, &count, call);
+    int rc = scanner_columns(base_scanner, &arena, &columns, &count, call);
     const bool known = rc > 0;
     for (size_t i = 0; known && rc >= 0 && i < count; i++)
         if (selection_has_column(selection, &columns[i]))
@@ -86,28 +86,31 @@ static int count_possible(struct scanner *moment, const struct selection *select
 }
 
 /* In most tables the first rows have every column that there is, and the pass can end there. */
-static int survey(struct header *header, struct scanner *moment, struct scan_request request,
-                  struct call *call)
+static int find_columns(struct output_header *header, struct scanner *base_scanner,
+                        struct scan_request request, struct call *call)
 {
     static const struct renderer renderer = {report_new_columns, NULL, sizeof(struct column_set),
-                                             forget_reported};
+                                             free_reported};
     request.scan.selection.detail = DETAIL_SIZES;
     struct chunk chunk = {0};
-    int rc = header->survey ? 0 : pipeline_open(moment, &request, &renderer, &header->survey, call);
+    int rc = header->column_pass
+                 ? 0
+                 : pipeline_open(base_scanner, &request, &renderer, &header->column_pass, call);
     size_t most = SIZE_MAX;
-    if (rc == 0 && pipeline_piece_count(header->survey) > 1) /* or else asking may cost more than the pass */
-        rc = count_possible(moment, &request.scan.selection, &most, call);
+    if (rc == 0 &&
+        pipeline_piece_count(header->column_pass) > 1) /* or else asking may cost more than the pass */
+        rc = count_possible(base_scanner, &request.scan.selection, &most, call);
     while (rc == 0 && column_set_count(&header->met) < most &&
-           (rc = pipeline_next(header->survey, &chunk, call)) > 0)
-        rc = add_sightings(&header->met, chunk.bytes, &call->error);
+           (rc = pipeline_next(header->column_pass, &chunk, call)) > 0)
+        rc = add_reported(&header->met, chunk.bytes, &call->error);
     if (rc != -EINTR) {
-        pipeline_close(header->survey);
-        header->survey = NULL;
+        pipeline_close(header->column_pass);
+        header->column_pass = NULL;
     }
     return rc;
 }
 
-static int add_wanted(struct header *header, const struct column *wanted, struct error *err)
+static int add_wanted(struct output_header *header, const struct column *wanted, struct error *err)
 {
     if (wanted->scope == SCOPE_COLUMN)
         return column_set_add(&header->columns, wanted->family, wanted->qualifier, err);
@@ -120,14 +123,14 @@ static int add_wanted(struct header *header, const struct column *wanted, struct
     return rc;
 }
 
-int header_find(struct header *header, struct scanner *moment, const struct scan_request *request,
-                struct call *call)
+int output_header_find(struct output_header *header, struct scanner *base_scanner,
+                       const struct scan_request *request, struct call *call)
 {
     const struct selection *selection = &request->scan.selection;
     bool all_named = selection->column_count > 0;
     for (size_t i = 0; i < selection->column_count; i++)
         all_named &= selection->columns[i].scope == SCOPE_COLUMN;
-    int rc = all_named ? 0 : survey(header, moment, *request, call);
+    int rc = all_named ? 0 : find_columns(header, base_scanner, *request, call);
     if (rc < 0)
         return rc;
 
@@ -146,9 +149,9 @@ int header_find(struct header *header, struct scanner *moment, const struct scan
     return rc;
 }
 
-void header_free(struct header *header)
+void output_header_free(struct output_header *header)
 {
-    pipeline_close(header->survey);
+    pipeline_close(header->column_pass);
     column_set_free(&header->met);
     column_set_free(&header->columns);
 }

@@ -7,15 +7,15 @@
 #include "engine/scan/pipeline.h"
 
 /* Zero at first. */
-struct header {
+struct output_header {
     struct column_set columns;
     bool reordered; /* they are not in the order of a row's cells */
 
-    struct pipeline *survey; /* while the pass is under way */
+    struct pipeline *column_pass; /* while the pass is under way */
     struct column_set met;
 };
 
 /* After EINTR it goes on where it was. */
-MUST_CHECK int header_find(struct header *header, struct scanner *moment, const struct scan_request *request,
-                           struct call *call);
-void header_free(struct header *header);
+MUST_CHECK int output_header_find(struct output_header *header, struct scanner *base_scanner,
+                                  const struct scan_request *request, struct call *call);
+void output_header_free(struct output_header *header);

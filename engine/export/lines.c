@@ -11,7 +11,7 @@
 #include "engine/formats/json.h"
 #include "engine/formats/tsv.h"
 
-#define PLAIN_RUN_BYTES (4 * KIB)
+#define PLAIN_CELLS_BYTES (4 * KIB)
 
 struct placement {
     size_t column; /* of the header */
@@ -144,7 +144,7 @@ static int placement_order(const void *a, const void *b)
 
 static int place_cells(struct line *line, const struct row *row, struct error *err)
 {
-    const struct header *header = line->style->header;
+    const struct output_header *header = line->style->header;
     buffer_clear(&line->placements);
     struct placement *placements = buffer_push(&line->placements, row->count * sizeof *placements);
     if (!placements)
@@ -204,7 +204,7 @@ static inline bool is_unguarded(struct slice bytes)
 static inline size_t write_plain_cells(struct line *line, const struct row *row, size_t i, uint8_t separator,
                                        uint64_t (*is_special)(uint64_t word))
 {
-    uint8_t *const start = buffer_room(line->out, PLAIN_RUN_BYTES);
+    uint8_t *const start = buffer_room(line->out, PLAIN_CELLS_BYTES);
     if (!start)
         return i;
     const struct placement *const placements = BUFFER_ITEMS(&line->placements, struct placement);
@@ -214,7 +214,7 @@ static inline size_t write_plain_cells(struct line *line, const struct row *row,
     size_t used = 0;
     for (; i < count && placements[i].column == column; i++, column++) {
         const struct slice value = cells[placements[i].cell].value;
-        if (value.len == 0 || used + value.len >= PLAIN_RUN_BYTES || !is_unguarded(value) ||
+        if (value.len == 0 || used + value.len >= PLAIN_CELLS_BYTES || !is_unguarded(value) ||
             copy_and_test(start + used + 1, value, is_special))
             break;
         start[used] = separator;

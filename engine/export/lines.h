@@ -7,7 +7,7 @@
 struct line_style {
     enum output_kind kind; /* any but OUTPUT_COUNT */
     bool verbatim;
-    const struct header *header; /* for CSV and TSV; if it is reordered, rows must come whole */
+    const struct output_header *header; /* for CSV and TSV; if it is reordered, rows must come whole */
 };
 
 /* Adds the header line, if the output has one. */

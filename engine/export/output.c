@@ -7,8 +7,8 @@
 
 struct output {
     struct scan_terms terms;
-    struct scanner *moment; /* never read, only forked; a count has none */
-    struct header header;
+    struct scanner *base_scanner; /* never read, only forked; a count has none */
+    struct output_header header;
     struct line_style style;
 
     bool has_first_line;
@@ -67,7 +67,7 @@ static int set_up(struct output *output, struct store *store, const char *table,
         .verbatim = output->terms.verbatim,
         .header = kind == OUTPUT_CSV || kind == OUTPUT_TSV ? &output->header : NULL,
     };
-    return scanner_open(store, table, &output->terms.request, &output->moment, call);
+    return scanner_open(store, table, &output->terms.request, &output->base_scanner, call);
 }
 
 int output_open(struct store *store, const char *table, const char *terms, enum output_kind kind,
@@ -87,7 +87,8 @@ int output_open(struct store *store, const char *table, const char *terms, enum 
 static int make_first_line(struct output *output, struct call *call)
 {
     if (output->style.header) {
-        const int rc = header_find(&output->header, output->moment, &output->terms.request, call);
+        const int rc =
+            output_header_find(&output->header, output->base_scanner, &output->terms.request, call);
         if (rc < 0)
             return rc;
         output->terms.request.whole_rows = output->header.reordered;
@@ -105,7 +106,7 @@ static int restart(struct output *output, struct call *call)
     output->chunk_offset = output->first_line.len;
     output->rows = 0;
     const struct renderer renderer = lines_renderer(&output->style);
-    return pipeline_open(output->moment, &output->terms.request, &renderer, &output->pipeline, call);
+    return pipeline_open(output->base_scanner, &output->terms.request, &renderer, &output->pipeline, call);
 }
 
 /* Gives all that is at hand from `offset` on. */
@@ -114,7 +115,7 @@ static int find_bytes(struct output *output, uint64_t offset, struct slice *byte
     int rc = output->has_first_line ? 0 : make_first_line(output, call);
     if (rc == 0 && offset < output->first_line.len)
         *bytes = slice_tail(buffer_slice(&output->first_line), (size_t)offset);
-    if (rc < 0 || bytes->len > 0 || !output->moment)
+    if (rc < 0 || bytes->len > 0 || !output->base_scanner)
         return rc;
 
     if (!output->pipeline || offset < output->chunk_offset)
@@ -160,8 +161,8 @@ void output_close(struct output *output)
     if (!output)
         return;
     pipeline_close(output->pipeline);
-    header_free(&output->header);
-    scanner_close(output->moment);
+    output_header_free(&output->header);
+    scanner_close(output->base_scanner);
     scan_terms_free(&output->terms);
     buffer_free(&output->first_line);
     free(output);

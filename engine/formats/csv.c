@@ -46,61 +46,61 @@ void csv_write(struct buffer *out, struct slice bytes, bool verbatim, struct lon
 }
 
 /* The rest of the input, and where its decoded bytes go. There is room for all of them. */
-struct run {
+struct copying {
     const uint8_t *from;
     const uint8_t *end;
     uint8_t *to;
 };
 
-static void copy_bare(struct run *run, uint8_t separator)
+static void copy_bare(struct copying *copying, uint8_t separator)
 {
-    const uint8_t *from = run->from;
-    const uint8_t *const end = run->end;
-    uint8_t *to = run->to;
-    for (uint64_t marks = 0; marks == 0 && (size_t)(end - from) >= WORD_BYTES;) {
-        marks = word_equal(word_at(from), separator) | word_below(word_at(from), '\r' + 1);
-        const size_t len = marks ? word_index(marks) : WORD_BYTES;
+    const uint8_t *from = copying->from;
+    const uint8_t *const end = copying->end;
+    uint8_t *to = copying->to;
+    for (uint64_t matches = 0; matches == 0 && (size_t)(end - from) >= WORD_BYTES;) {
+        matches = word_equal(word_at(from), separator) | word_below(word_at(from), '\r' + 1);
+        const size_t len = matches ? word_index(matches) : WORD_BYTES;
         memcpy(to, from, WORD_BYTES);
         from += len;
         to += len;
     }
     for (uint8_t byte; from < end && (byte = *from) != separator && !is_line_end(byte); from++)
         *to++ = byte;
-    run->from = from;
-    run->to = to;
+    copying->from = from;
+    copying->to = to;
 }
 
 /* Returns whether it met the closing quote. A quote that ends the input is left: it may be one of a pair. */
-static bool copy_quoted(struct run *run, uint64_t *line)
+static bool copy_quoted(struct copying *copying, uint64_t *line)
 {
-    for (; run->from < run->end; run->from++) {
-        if (*run->from == '"') {
-            if (run->from + 1 == run->end)
+    for (; copying->from < copying->end; copying->from++) {
+        if (*copying->from == '"') {
+            if (copying->from + 1 == copying->end)
                 return false;
-            if (*++run->from != '"')
+            if (*++copying->from != '"')
                 return true;
         }
-        *line += *run->from == '\n';
-        *run->to++ = *run->from;
+        *line += *copying->from == '\n';
+        *copying->to++ = *copying->from;
     }
     return false;
 }
 
 /* Returns whether the field is whole, and the input is at the byte that follows it. */
-static bool copy_field(struct csv_reader *reader, struct run *run, uint64_t *line)
+static bool copy_field(struct csv_reader *reader, struct copying *copying, uint64_t *line)
 {
     if (reader->state == CSV_FIELD_START) {
-        while (reader->spaced && *run->from == ' ')
-            if (++run->from == run->end)
+        while (reader->spaced && *copying->from == ' ')
+            if (++copying->from == copying->end)
                 return false;
-        reader->state = *run->from == '"' ? CSV_QUOTED : CSV_BARE;
-        run->from += reader->state == CSV_QUOTED;
+        reader->state = *copying->from == '"' ? CSV_QUOTED : CSV_BARE;
+        copying->from += reader->state == CSV_QUOTED;
     }
     if (reader->state == CSV_BARE)
-        copy_bare(run, reader->separator);
-    else if (reader->state == CSV_QUOTED && copy_quoted(run, line))
+        copy_bare(copying, reader->separator);
+    else if (reader->state == CSV_QUOTED && copy_quoted(copying, line))
         reader->state = CSV_CLOSED;
-    return run->from < run->end && reader->state != CSV_QUOTED;
+    return copying->from < copying->end && reader->state != CSV_QUOTED;
 }
 
 static void end_field(struct csv_reader *reader, struct record *record, size_t end)
@@ -114,28 +114,28 @@ static void end_field(struct csv_reader *reader, struct record *record, size_t e
 
 int csv_read(struct csv_reader *reader, struct record *record, struct slice *input, struct error *err)
 {
-    struct run run = {input->data, input->data + input->len, buffer_room(&record->text, input->len)};
-    if (!run.to)
+    struct copying copying = {input->data, input->data + input->len, buffer_room(&record->text, input->len)};
+    if (!copying.to)
         return error_no_memory(err);
     bool whole = false;
-    while (!whole && run.from < run.end && copy_field(reader, &run, &record->next_line)) {
-        size_t mark_len = 1;
-        if (*run.from != reader->separator) {
-            if (!is_line_end(*run.from))
+    while (!whole && copying.from < copying.end && copy_field(reader, &copying, &record->next_line)) {
+        size_t separator_len = 1;
+        if (*copying.from != reader->separator) {
+            if (!is_line_end(*copying.from))
                 return error_set(err, -EINVAL,
                                  "text follows the closing quote of field %zu; double each quote inside it",
                                  BUFFER_COUNT(&record->fields, struct field) + 1);
-            mark_len = line_end_len(slice_at(run.from, (size_t)(run.end - run.from)));
-            if (mark_len == 0)
+            separator_len = line_end_len(slice_at(copying.from, (size_t)(copying.end - copying.from)));
+            if (separator_len == 0)
                 break;
             record->next_line++;
             whole = true;
         }
-        run.from += mark_len;
-        end_field(reader, record, (size_t)(run.to - record->text.data));
+        copying.from += separator_len;
+        end_field(reader, record, (size_t)(copying.to - record->text.data));
     }
-    record->text.len = (size_t)(run.to - record->text.data);
-    *input = slice_at(run.from, (size_t)(run.end - run.from));
+    record->text.len = (size_t)(copying.to - record->text.data);
+    *input = slice_at(copying.from, (size_t)(copying.end - copying.from));
     const int rc = record_check(record, VALUE_MAX + 1, err);
     return rc < 0 ? rc : whole;
 }
@@ -145,9 +145,9 @@ int csv_finish(const struct csv_reader *reader, struct error *err)
     return reader->state == CSV_QUOTED ? error_set(err, -EINVAL, "a quote is never closed") : 0;
 }
 
-static const char *separator_name(uint8_t mark)
+static const char *separator_name(uint8_t candidate)
 {
-    return mark == ',' ? "comma" : mark == ';' ? "semicolon" : mark == '\t' ? "tab" : "bar";
+    return candidate == ',' ? "comma" : candidate == ';' ? "semicolon" : candidate == '\t' ? "tab" : "bar";
 }
 
 int csv_find_separator(struct csv_reader *reader, struct slice text, bool ended, size_t fields,
@@ -169,16 +169,16 @@ int csv_find_separator(struct csv_reader *reader, struct slice text, bool ended,
     }
     uint8_t found = 0;
     for (size_t i = 0; i < COUNT_OF(candidates); i++) {
-        const uint8_t mark = candidates[i];
-        if (counts[mark] == 0 || (fields > 0 && counts[mark] != fields - 1))
+        const uint8_t candidate = candidates[i];
+        if (counts[candidate] == 0 || (fields > 0 && counts[candidate] != fields - 1))
             continue;
-        /* A spreadsheet that separates otherwise leaves commas unquoted, and values may hold any mark. */
-        if (found && (fields > 0 || (found == ',' && mark != '|')))
+        /* A spreadsheet that separates otherwise leaves commas unquoted, and values may hold any of them. */
+        if (found && (fields > 0 || (found == ',' && candidate != '|')))
             return error_set(err, -EINVAL,
                              "the separator could be a %s or a %s; name it with separator=, or leave a title "
                              "out with skip=",
-                             separator_name(found), separator_name(mark));
-        found = found ? found : mark;
+                             separator_name(found), separator_name(candidate));
+        found = found ? found : candidate;
     }
     found = found ? found : ',';
     reader->separator = found;

@@ -233,7 +233,7 @@ static int close_bracket(struct parse *parse, bool array)
     return 1;
 }
 
-static int read_mark(struct parse *parse, enum json_expectation expected, enum json_expectation next)
+static int read_punctuation(struct parse *parse, enum json_expectation expected, enum json_expectation next)
 {
     if (parse->reader->expected != expected)
         return refuse_unexpected(parse);
@@ -295,9 +295,9 @@ static int read_token(struct parse *parse)
     case ']':
         return close_bracket(parse, byte == ']');
     case ':':
-        return read_mark(parse, JSON_COLON, JSON_VALUE);
+        return read_punctuation(parse, JSON_COLON, JSON_VALUE);
     case ',':
-        return read_mark(parse, JSON_COMMA_OR_CLOSE, reader->arrays & 1 ? JSON_VALUE : JSON_NAME);
+        return read_punctuation(parse, JSON_COMMA_OR_CLOSE, reader->arrays & 1 ? JSON_VALUE : JSON_NAME);
     case '"':
         reader->in_string = expects_name(reader) || expects_value(reader);
         return reader->in_string ? pass(parse, 1) : refuse_unexpected(parse);

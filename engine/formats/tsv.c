@@ -22,11 +22,11 @@ static int take_escaped(struct record *record, struct slice *text, bool goes_on,
         field_number(record));
 }
 
-static int take_as_typed(struct record *record, struct slice *text, bool goes_on, bool doubts,
+static int take_as_typed(struct record *record, struct slice *text, bool goes_on, bool refuses_escapes,
                          struct error *err)
 {
     size_t len = text->len;
-    for (struct slice rest = *text, plain; doubts && slice_cut(rest, '\\', &plain, &rest);) {
+    for (struct slice rest = *text, plain; refuses_escapes && slice_cut(rest, '\\', &plain, &rest);) {
         if (goes_on && rest.len < ESCAPE_BYTES - 1) {
             len -= rest.len + 1;
             break;
@@ -47,22 +47,22 @@ int tsv_read(uint8_t separator, enum tsv_escapes escapes, struct record *record,
              struct error *err)
 {
     bool whole = false;
-    for (size_t mark_len = 1; !whole && mark_len > 0;) {
+    for (size_t separator_len = 1; !whole && separator_len > 0;) {
         size_t len = 0;
         while (len < input->len && input->data[len] != separator && !is_line_end(input->data[len]))
             len++;
         const bool goes_on = len == input->len;
         const bool ends_line = !goes_on && input->data[len] != separator;
-        mark_len = ends_line ? line_end_len(slice_tail(*input, len)) : !goes_on;
+        separator_len = ends_line ? line_end_len(slice_tail(*input, len)) : !goes_on;
 
         struct slice text = slice_head(*input, len);
         const int rc = escapes == TSV_UNDO_ESCAPES
                            ? take_escaped(record, &text, goes_on, err)
-                           : take_as_typed(record, &text, goes_on, escapes == TSV_DOUBT_ESCAPES, err);
+                           : take_as_typed(record, &text, goes_on, escapes == TSV_REFUSE_ESCAPES, err);
         if (rc < 0)
             return rc;
-        *input = slice_tail(*input, len - text.len + mark_len);
-        if (mark_len > 0) {
+        *input = slice_tail(*input, len - text.len + separator_len);
+        if (separator_len > 0) {
             record_end_field(record, record->text.len, false);
             whole = ends_line;
         }

@@ -6,7 +6,7 @@
 #include "engine/formats/record.h"
 
 enum tsv_escapes {
-    TSV_DOUBT_ESCAPES, /* text is taken as typed, but refused if it has one of our commonest escapes */
+    TSV_REFUSE_ESCAPES, /* text is taken as typed, but refused if it has one of our commonest escapes */
     TSV_KEEP_ESCAPES,
     TSV_UNDO_ESCAPES, /* only those that our outputs write */
 };

@@ -78,15 +78,15 @@ static int refuse_wide_text(struct slice text, struct error *err)
 
 static int pass_byte_order_mark(struct file_reader *reader, struct error *err)
 {
-    const struct slice mark = slice_of(BYTE_ORDER_MARK);
+    const struct slice bom = slice_of(BYTE_ORDER_MARK);
     if (reader->started)
         return 1;
     if (reader->unread.len == 0 || (!sees_enough(reader) && reader->unread.data[0] != '{'))
         return 0;
     if (!reader->terms->encoding && memchr(reader->unread.data, '\0', MIN(reader->unread.len, 2)))
         return refuse_wide_text(reader->unread, err);
-    if (slice_starts_with(reader->unread, mark))
-        reader->unread = slice_tail(reader->unread, mark.len);
+    if (slice_starts_with(reader->unread, bom))
+        reader->unread = slice_tail(reader->unread, bom.len);
     recognize_own_header(reader);
     reader->started = true;
     return 1;
@@ -134,12 +134,12 @@ static int check_first_line(struct file_reader *reader, struct error *err)
     const struct import_terms *terms = reader->terms;
     if (reader->has_records || reader->line_checked || terms->format == IMPORT_JSONL)
         return pass_lines(reader, reader->last_unwanted);
-    const bool doubts = !import_terms_name_key(terms) && !(terms->autokey && terms->header);
+    const bool refuses_comments = !import_terms_name_key(terms) && !(terms->autokey && terms->header);
     for (;;) {
         if (!pass_lines(reader, reader->last_unwanted) || !sees_enough(reader))
             return 0;
         const uint8_t first = reader->unread.len > 0 ? reader->unread.data[0] : 0;
-        if (doubts && first == '#') {
+        if (refuses_comments && first == '#') {
             reader->last_comment = reader->record.line;
             reader->first_comment = reader->first_comment ? reader->first_comment : reader->record.line;
         } else if (reader->first_comment == 0 || !is_line_end(first)) {
@@ -159,7 +159,7 @@ static enum tsv_escapes tsv_escapes_of(const struct file_reader *reader)
 {
     if (reader->escaped)
         return TSV_UNDO_ESCAPES;
-    return reader->terms->verbatim ? TSV_KEEP_ESCAPES : TSV_DOUBT_ESCAPES;
+    return reader->terms->verbatim ? TSV_KEEP_ESCAPES : TSV_REFUSE_ESCAPES;
 }
 
 static int find_separator(struct file_reader *reader, struct error *err)

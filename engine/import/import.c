@@ -171,7 +171,7 @@ static int take_compressed(struct importer *importer, struct slice bytes, struct
 }
 
 /* Makes the first failure that of every later call. */
-static int settle(struct importer *importer, int rc, struct call *call)
+static int keep_failure(struct importer *importer, int rc, struct call *call)
 {
     if (rc == -EEXIST)
         import_explain_conflict(&importer->mapping, &call->error);
@@ -188,10 +188,10 @@ static int settle(struct importer *importer, int rc, struct call *call)
 
 int importer_feed(struct importer *importer, struct slice bytes, struct call *call)
 {
-    int rc = settle(importer, 0, call);
+    int rc = keep_failure(importer, 0, call);
     if (rc == 0)
         rc = importer->gunzip ? take_compressed(importer, bytes, call) : take_content(importer, bytes, call);
-    return settle(importer, rc, call);
+    return keep_failure(importer, rc, call);
 }
 
 static int end_file(struct importer *importer, struct call *call)
@@ -219,7 +219,7 @@ static int prepare_sync(struct importer *importer, struct error *err)
 
 int importer_commit(struct importer *importer, struct call *call)
 {
-    int rc = settle(importer, 0, call);
+    int rc = keep_failure(importer, 0, call);
     if (rc == 0)
         rc = end_file(importer, call);
     if (rc == 0 && importer->terms.sync)
@@ -227,7 +227,7 @@ int importer_commit(struct importer *importer, struct call *call)
     if (rc == 0)
         rc = loader_commit(importer->loader, &importer->report, call);
     if (rc < 0)
-        return settle(importer, rc, call);
+        return keep_failure(importer, rc, call);
     importer->rows_seen = importer->report.rows;
     import_describe_success(&importer->mapping, &importer->report, &importer->outcome);
     loader_close(importer->loader);
@@ -251,7 +251,7 @@ void importer_close(struct importer *importer)
     loader_close(importer->loader);
     buffer_free(&importer->last_key);
     arena_free(&importer->row_arena);
-    mapping_free(&importer->mapping);
+    column_set_free(&importer->mapping.named);
     file_reader_close(&importer->reader);
     gunzip_close(importer->gunzip);
     arena_free(&importer->arena);

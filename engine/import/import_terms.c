@@ -70,12 +70,6 @@ static int take_key(void *into, struct term_value value, struct error *err)
     return rc;
 }
 
-static int take_autokey(void *into, UNUSED struct term_value value, UNUSED struct error *err)
-{
-    ((struct import_terms *)into)->autokey = true;
-    return 0;
-}
-
 static int take_timestamp(void *into, struct term_value value, struct error *err)
 {
     return take_name(&((struct import_terms *)into)->timestamp, value, err);
@@ -85,18 +79,6 @@ static int take_repeats(void *into, struct term_value value, struct error *err)
 {
     ((struct import_terms *)into)->last_repeat_wins = true;
     return slice_is(value.bytes, "last") ? 0 : error_set(err, -EINVAL, "expected last");
-}
-
-static int take_sync(void *into, UNUSED struct term_value value, UNUSED struct error *err)
-{
-    ((struct import_terms *)into)->sync = true;
-    return 0;
-}
-
-static int take_escaped(void *into, UNUSED struct term_value value, UNUSED struct error *err)
-{
-    ((struct import_terms *)into)->escaped = true;
-    return 0;
 }
 
 static int take_family(void *into, struct term_value value, struct error *err)
@@ -114,12 +96,12 @@ static int take_header(void *into, struct term_value value, struct error *err)
 
 static int take_separator(void *into, struct term_value value, struct error *err)
 {
-    const struct slice mark =
+    const struct slice separator =
         slice_is(value.bytes, "tab") || slice_is(value.bytes, "\\t") ? slice_of("\t") : value.bytes;
-    if (mark.len != 1 || !csv_may_separate(mark.data[0]))
+    if (separator.len != 1 || !csv_may_separate(separator.data[0]))
         return error_set(err, -EINVAL,
                          "expected tab, or one ASCII character that is no quote, backslash or line end");
-    ((struct import_terms *)into)->separator = mark.data[0];
+    ((struct import_terms *)into)->separator = separator.data[0];
     return 0;
 }
 
@@ -144,12 +126,6 @@ static int take_ttl(void *into, struct term_value value, struct error *err)
     if (!slice_is(value.bytes, "forever") &&
         (!parse_duration(value.bytes, 1000, &terms->ttl_ms) || terms->ttl_ms == 0))
         return error_set(err, -EINVAL, "expected a time above 0, such as 90, 15m, 12h or 7d");
-    return 0;
-}
-
-static int take_verbatim(void *into, UNUSED struct term_value value, UNUSED struct error *err)
-{
-    ((struct import_terms *)into)->verbatim = true;
     return 0;
 }
 
@@ -181,22 +157,22 @@ static int take_int64(void *into, struct term_value value, struct error *err)
 }
 
 static const struct term known_terms[] = {
-    {"autokey", NULL, false, take_autokey},
-    {"encoding", "CP1252", false, take_encoding},
-    {"escaped", NULL, false, take_escaped},
-    {"family", "cf", false, take_family},
-    {"format", "csv", false, take_format},
-    {"header", "id,name,age", false, take_header},
-    {"int32", "cf:age", true, take_int32},
-    {"int64", "cf:visits", true, take_int64},
-    {"key", "id", false, take_key},
-    {"repeats", "last", false, take_repeats},
-    {"separator", ";", false, take_separator},
-    {"skip", "1", false, take_skip},
-    {"sync", NULL, false, take_sync},
-    {"timestamp", "time", false, take_timestamp},
-    {"ttl", "7d", false, take_ttl},
-    {"verbatim", NULL, false, take_verbatim},
+    {"autokey", NULL, false, .flag = offsetof(struct import_terms, autokey)},
+    {"encoding", "CP1252", false, .take = take_encoding},
+    {"escaped", NULL, false, .flag = offsetof(struct import_terms, escaped)},
+    {"family", "cf", false, .take = take_family},
+    {"format", "csv", false, .take = take_format},
+    {"header", "id,name,age", false, .take = take_header},
+    {"int32", "cf:age", true, .take = take_int32},
+    {"int64", "cf:visits", true, .take = take_int64},
+    {"key", "id", false, .take = take_key},
+    {"repeats", "last", false, .take = take_repeats},
+    {"separator", ";", false, .take = take_separator},
+    {"skip", "1", false, .take = take_skip},
+    {"sync", NULL, false, .flag = offsetof(struct import_terms, sync)},
+    {"timestamp", "time", false, .take = take_timestamp},
+    {"ttl", "7d", false, .take = take_ttl},
+    {"verbatim", NULL, false, .flag = offsetof(struct import_terms, verbatim)},
 };
 
 static const struct grammar grammar = {known_terms, COUNT_OF(known_terms)};

@@ -6,7 +6,7 @@
 
 #define KEY_JOINER '_'
 
-struct slice trimmed(struct slice text)
+struct slice mapping_trim(struct slice text)
 {
     while (text.len > 0 && text.data[0] == ' ')
         text = slice_tail(text, 1);
@@ -15,7 +15,7 @@ struct slice trimmed(struct slice text)
     return text;
 }
 
-void add_as_list_item(struct buffer *out, struct slice name)
+void mapping_add_list_item(struct buffer *out, struct slice name)
 {
     for (bool more = true; more;) {
         struct slice part;
@@ -32,7 +32,7 @@ bool mapping_has_family(const struct mapping *mapping, struct slice name)
     return mapping->schema->hidden ? name.len > 0 : schema_family(mapping->schema, name) != NULL;
 }
 
-bool target_is_integer(const struct target *target, const struct integer_column *integer)
+bool field_target_is_integer(const struct field_target *target, const struct integer_column *integer)
 {
     return slice_equal(integer->column.family, target->family) &&
            slice_equal(integer->column.qualifier, target->qualifier);
@@ -74,13 +74,14 @@ static int choose_column(const struct mapping *mapping, struct slice name, struc
     return 0;
 }
 
-int mapping_find_target(struct mapping *mapping, struct slice name, struct target *target, struct error *err)
+int mapping_find_target(struct mapping *mapping, struct slice name, struct field_target *target,
+                        struct error *err)
 {
     struct column column;
     int rc = choose_column(mapping, name, &column, err);
-    *target = (struct target){.family = column.family, .qualifier = column.qualifier};
+    *target = (struct field_target){.family = column.family, .qualifier = column.qualifier};
     for (const struct integer_column *integer = mapping->terms->integers; integer; integer = integer->next)
-        if (target_is_integer(target, integer))
+        if (field_target_is_integer(target, integer))
             target->integer_bytes = integer->bytes;
     if (rc == 0)
         rc = cell_size_check(column.qualifier, 0, err);
@@ -91,10 +92,10 @@ int mapping_find_target(struct mapping *mapping, struct slice name, struct targe
     return column_set_add(&mapping->named, column.family, column.qualifier, err);
 }
 
-int cell_encode_integer(struct cell *cell, size_t bytes, struct arena *arena, struct error *err)
+int mapping_encode_integer(struct cell *cell, size_t bytes, struct arena *arena, struct error *err)
 {
     int64_t number;
-    if (!parse_int64(trimmed(slice_chomp(cell->value)), &number) ||
+    if (!parse_int64(mapping_trim(slice_chomp(cell->value)), &number) ||
         (bytes == sizeof(int32_t) && (number < INT32_MIN || number > INT32_MAX)))
         return error_set(err, -EINVAL, "%s:%s: \"%s\" is no integer of %zu bits", SHOWN(cell->family),
                          SHOWN(cell->qualifier), SHOWN(cell->value), bytes * 8);
@@ -136,7 +137,7 @@ int mapping_make_key(const struct mapping *mapping, const struct slice *values, 
     return row_key_check(*key, err);
 }
 
-int parse_time_field(struct slice name, struct slice text, int64_t *ms, struct error *err)
+int mapping_parse_time(struct slice name, struct slice text, int64_t *ms, struct error *err)
 {
     if (!parse_timestamp(text, ms))
         return error_set(err, -EINVAL, "%s: \"%s\" is neither milliseconds nor an ISO 8601 time", SHOWN(name),
@@ -148,14 +149,14 @@ int mapping_stamp_cells(const struct mapping *mapping, struct slice text, struct
                         struct error *err)
 {
     int64_t ms;
-    text = trimmed(text);
+    text = mapping_trim(text);
     const bool is_number = parse_int64(text, &ms);
     /* As milliseconds, these would fall in early 1970. ImportTsv takes any number, so its field does too. */
     if (is_number && (text.len == 8 || text.len == 10) && !slice_is(mapping->time_name, IMPORTTSV_TIME))
         return error_set(err, -EINVAL, "%s: %s looks like %s", SHOWN(mapping->time_name), SHOWN(text),
                          text.len == 8 ? "a date; write it as YYYY-MM-DD"
                                        : "seconds; add 000 to each time to make it milliseconds");
-    const int rc = parse_time_field(mapping->time_name, text, &ms, err);
+    const int rc = mapping_parse_time(mapping->time_name, text, &ms, err);
     for (size_t i = 0; rc == 0 && i < count; i++) {
         cells[i].timestamp = ms;
         cells[i].expires = mapping->terms->ttl_ms > 0 ? mapping->expires : NEVER;
@@ -196,9 +197,4 @@ int mapping_map_record(struct mapping *mapping, const struct fields *fields, str
                        : mapping_map_line(mapping, fields, arena, row, err);
     mapping->records += rc > 0;
     return rc < 0 ? error_prefix(err, "line %" PRIu64, fields->line) : rc;
-}
-
-void mapping_free(struct mapping *mapping)
-{
-    column_set_free(&mapping->named);
 }

@@ -12,13 +12,13 @@
 /* What the header of a CSV or TSV file has settled. */
 struct file_header {
     const struct slice *names;
-    size_t field_count;     /* 0 until there is a header */
-    size_t named_count;     /* the same, less the nameless fields at its end */
-    uint64_t line;          /* 0 if a term gave it */
-    bool foreign;           /* no output of ours has such a header */
-    size_t *key_fields;     /* one for each of the mapping's key names */
-    size_t time_field;      /* or NO_FIELD */
-    struct target *targets; /* the fields to store: those with a name in column order, then the rest */
+    size_t field_count;           /* 0 until there is a header */
+    size_t named_count;           /* the same, less the nameless fields at its end */
+    uint64_t line;                /* 0 if a term gave it */
+    bool foreign;                 /* no output of ours has such a header */
+    size_t *key_fields;           /* one for each of the mapping's key names */
+    size_t time_field;            /* or NO_FIELD */
+    struct field_target *targets; /* the fields to store: those with a name in column order, then the rest */
     size_t target_count;
 };
 
@@ -67,5 +67,3 @@ MUST_CHECK int mapping_map_members(struct mapping *mapping, const struct fields 
 
 /* Call it at the end of a JSON file that was no array. It refuses one object that only wraps the rows. */
 MUST_CHECK int mapping_check_unwrapped(const struct mapping *mapping, struct error *err);
-
-void mapping_free(struct mapping *mapping);

@@ -15,17 +15,17 @@
 static size_t find_field(const struct file_header *header, struct slice name)
 {
     for (size_t i = 0; i < header->field_count; i++)
-        if (slice_equal(trimmed(header->names[i]), name))
+        if (slice_equal(mapping_trim(header->names[i]), name))
             return i;
     return NO_FIELD;
 }
 
 /* ---- First lines that may be no header ---- */
 
-bool looks_like_data(struct slice field)
+bool mapping_looks_like_data(struct slice field)
 {
     int64_t year;
-    field = trimmed(field);
+    field = mapping_trim(field);
     if (field.len == 4 && parse_int64(field, &year) && year >= FIRST_YEAR && year <= LAST_YEAR)
         return false;
     return decimal_parse(field, &(struct decimal){0});
@@ -35,7 +35,7 @@ static int check_is_no_data(const struct mapping *mapping, struct error *err)
 {
     const struct file_header *header = &mapping->header;
     size_t field = 0;
-    while (field < header->field_count && !looks_like_data(header->names[field]))
+    while (field < header->field_count && !mapping_looks_like_data(header->names[field]))
         field++;
     if (field == header->field_count || header->line == 0 || import_terms_name_key(mapping->terms))
         return 0;
@@ -43,8 +43,8 @@ static int check_is_no_data(const struct mapping *mapping, struct error *err)
         err, -EINVAL, REASON_NONE,
         "field %zu is the number %s, so this line looks like data; if the file has no header, give "
         "the names with header=; ",
-        field + 1, SHOWN(trimmed(header->names[field])));
-    if (mapping->terms->autokey || trimmed(header->names[0]).len == 0)
+        field + 1, SHOWN(mapping_trim(header->names[field])));
+    if (mapping->terms->autokey || mapping_trim(header->names[0]).len == 0)
         return error_append(err, "if this is its header, add skip=%" PRIu64 " to that", header->line);
     return error_append(err, "if this is its header, name the key's field with key=");
 }
@@ -57,9 +57,9 @@ static int is_dump_header(const struct mapping *mapping, struct error *err)
     size_t in_place = 0;
     unsigned present = 1U << DUMP_EXPIRES; /* a bit for each field; this one is the likeliest to be cut off */
     for (size_t i = 0; i < header->field_count; i++) {
-        named += trimmed(header->names[i]).len > 0;
+        named += mapping_trim(header->names[i]).len > 0;
         for (size_t field = 0; field < DUMP_FIELD_COUNT; field++) {
-            const bool same = keyword_is(trimmed(header->names[i]), dump_header[field]);
+            const bool same = keyword_is(mapping_trim(header->names[i]), dump_header[field]);
             present |= (unsigned)same << field;
             in_place += same && field == i;
         }
@@ -98,7 +98,7 @@ static int refuse_missing(const struct mapping *mapping, const char *term, struc
     const struct file_header *header = &mapping->header;
     struct suggestion suggestion = {.word = wanted};
     for (size_t i = 0; i < header->field_count; i++) {
-        const struct slice name = trimmed(header->names[i]);
+        const struct slice name = mapping_trim(header->names[i]);
         const char *text = arena_text(mapping->arena, name);
         suggestion_consider(&suggestion, text ? text : "");
         /* A name with a comma was cut into a list. */
@@ -113,7 +113,7 @@ static int refuse_missing(const struct mapping *mapping, const char *term, struc
                          "the header has no \"%s\" for %s=, and starts with \"%s\"; skip= leaves a title out",
                          SHOWN(wanted), term, SHOWN(header->names[0]));
     struct buffer item = {0};
-    add_as_list_item(&item, slice_of(suggestion.best));
+    mapping_add_list_item(&item, slice_of(suggestion.best));
     const bool is_whole_term = mapping->key_count == 1 || strchr(suggestion.best, ',');
     error_describe(err, -EINVAL, REASON_NONE, "the header has no \"%s\"; did you mean %s%s%s?", SHOWN(wanted),
                    is_whole_term ? term : "", is_whole_term ? "=" : "", buffer_text(&item));
@@ -130,7 +130,7 @@ static int choose_default_key(struct mapping *mapping, struct error *err)
     size_t field = find_field(header, slice_of(IMPORTTSV_KEY));
     if (field == NO_FIELD)
         field = find_field(header, slice_of(KEY_NAME));
-    *name = trimmed(header->names[field == NO_FIELD ? 0 : field]);
+    *name = mapping_trim(header->names[field == NO_FIELD ? 0 : field]);
     mapping->key_names = name;
     mapping->key_count = 1;
     return 0;
@@ -145,7 +145,7 @@ static int find_key_fields(struct mapping *mapping, struct error *err)
     if (!header->key_fields)
         return error_no_memory(err);
     for (size_t i = 0; i < mapping->key_count; i++) {
-        header->key_fields[i] = find_field(header, trimmed(mapping->key_names[i]));
+        header->key_fields[i] = find_field(header, mapping_trim(mapping->key_names[i]));
         if (header->key_fields[i] == NO_FIELD)
             return refuse_missing(mapping, "key", mapping->key_names[i], err);
     }
@@ -174,7 +174,7 @@ static struct slice column_name(const struct mapping *mapping, struct slice name
     const struct column column = column_parse(name);
     return column.scope == SCOPE_COLUMN && mapping_has_family(mapping, column.family) && name.data[0] != ' '
                ? name
-               : trimmed(name);
+               : mapping_trim(name);
 }
 
 /* The fields of a joined key are always stored, since the key cannot be taken apart again. */
@@ -197,15 +197,16 @@ static int check_is_supported(struct slice name, struct error *err)
 
 static int target_order(const void *first, const void *second)
 {
-    const struct target *a = first;
-    const struct target *b = second;
+    const struct field_target *a = first;
+    const struct field_target *b = second;
     if (a->family.len == 0 || b->family.len == 0)
         return (a->family.len == 0) - (b->family.len == 0);
     const int order = slice_compare(a->family, b->family);
     return order != 0 ? order : slice_compare(a->qualifier, b->qualifier);
 }
 
-static int refuse_twice(const struct file_header *header, const struct target *target, struct error *err)
+static int refuse_twice(const struct file_header *header, const struct field_target *target,
+                        struct error *err)
 {
     error_describe(err, -EINVAL, REASON_NONE, "the header names %s:%s twice", SHOWN(target->family),
                    SHOWN(target->qualifier));
@@ -218,14 +219,14 @@ static int refuse_twice(const struct file_header *header, const struct target *t
 
 static int check_targets(const struct mapping *mapping, struct error *err)
 {
-    const struct target *targets = mapping->header.targets;
+    const struct field_target *targets = mapping->header.targets;
     const size_t count = mapping->header.target_count;
     for (size_t i = 1; i < count && targets[i].family.len > 0; i++)
         if (target_order(&targets[i - 1], &targets[i]) == 0)
             return refuse_twice(&mapping->header, &targets[i], err);
     for (const struct integer_column *integer = mapping->terms->integers; integer; integer = integer->next) {
         size_t i = 0;
-        while (i < count && !target_is_integer(&targets[i], integer))
+        while (i < count && !field_target_is_integer(&targets[i], integer))
             i++;
         if (i == count)
             return error_set(err, -EINVAL,
@@ -238,7 +239,7 @@ static int check_targets(const struct mapping *mapping, struct error *err)
 static int find_targets(struct mapping *mapping, struct error *err)
 {
     struct file_header *header = &mapping->header;
-    header->targets = ARENA_NEW(mapping->arena, struct target, header->field_count);
+    header->targets = ARENA_NEW(mapping->arena, struct field_target, header->field_count);
     if (!header->targets)
         return error_no_memory(err);
     for (size_t i = 0; i < header->field_count; i++) {
@@ -247,7 +248,7 @@ static int find_targets(struct mapping *mapping, struct error *err)
             header->named_count = i + 1;
         if (!is_stored(mapping, i))
             continue;
-        struct target *target = &header->targets[header->target_count++];
+        struct field_target *target = &header->targets[header->target_count++];
         if (name.len > 0 &&
             (check_is_supported(name, err) < 0 || mapping_find_target(mapping, name, target, err) < 0))
             return error_prefix(err, "field %zu of the header (skip= leaves a title out)", i + 1);

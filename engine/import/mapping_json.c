@@ -41,11 +41,12 @@ static int map_members(struct mapping *mapping, const struct fields *fields, str
         const bool has_value = field_has_value(fields, i + 1);
         if (!is_stored(mapping, name) || (!has_value && !mapping->terms->sync))
             continue;
-        struct target target;
+        struct field_target target;
         int rc = mapping_find_target(mapping, mapping->escaped ? unescape_own_copy(arena, name, NULL) : name,
                                      &target, err);
         if (rc == 0 && has_value)
-            rc = target_make_cell(&target, field_bytes(fields, i + 1), arena, &(*cells)[(*count)++], err);
+            rc = field_target_make_cell(&target, field_bytes(fields, i + 1), arena, &(*cells)[(*count)++],
+                                        err);
         if (rc < 0)
             return rc;
     }

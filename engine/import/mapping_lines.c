@@ -34,7 +34,7 @@ static bool looks_like_comment(struct slice text)
 static bool may_be_real_header(const struct mapping *mapping, const struct fields *fields)
 {
     for (size_t i = 0; i < fields->count; i++)
-        if (looks_like_data(field_bytes(fields, i)))
+        if (mapping_looks_like_data(field_bytes(fields, i)))
             return false;
     return mapping->records == 0 && mapping->header.line > 0;
 }
@@ -51,8 +51,8 @@ static int suggest_names(const struct file_header *header, size_t count, struct 
     struct buffer list = {0};
     for (size_t i = 0; i < header->field_count && list.len <= SHOWN_HEADER_MAX; i++) {
         buffer_add_text(&list, i > 0 ? "," : "");
-        if (trimmed(header->names[i]).len > 0)
-            add_as_list_item(&list, trimmed(header->names[i]));
+        if (mapping_trim(header->names[i]).len > 0)
+            mapping_add_list_item(&list, mapping_trim(header->names[i]));
         else if (i < count)
             buffer_printf(&list, "field%zu", i + 1);
     }
@@ -68,7 +68,7 @@ static int refuse_nameless(const struct mapping *mapping, const struct fields *f
     const struct file_header *header = &mapping->header;
     size_t names = 0;
     for (size_t i = 0; i < header->field_count; i++)
-        names += trimmed(header->names[i]).len > 0;
+        names += mapping_trim(header->names[i]).len > 0;
     size_t filled = fields->count;
     while (fields->items[filled - 1].len == 0)
         filled--;
@@ -83,8 +83,8 @@ static int refuse_nameless(const struct mapping *mapping, const struct fields *f
 
 static bool holds_separator(struct slice text)
 {
-    for (const char *mark = ",;|\t"; *mark; mark++)
-        if (text.len > 0 && memchr(text.data, *mark, text.len))
+    for (const char *separator = ",;|\t"; *separator; separator++)
+        if (text.len > 0 && memchr(text.data, *separator, text.len))
             return true;
     return false;
 }
@@ -129,33 +129,33 @@ static int map_dump_line(struct mapping *mapping, const struct fields *fields, s
         return error_no_memory(err);
     *row = (struct row){.cells = cell, .count = 1};
     const struct slice key = field_bytes(fields, DUMP_ROW);
-    struct target target;
+    struct field_target target;
     int rc = mapping_make_key(mapping, &key, arena, &row->key, err);
     if (rc == 0 && fields->items[DUMP_COLUMN].len == 0)
         rc = error_set(err, -EINVAL, "the column is empty");
     if (rc == 0)
         rc = mapping_find_target(mapping, field_bytes(fields, DUMP_COLUMN), &target, err);
     if (rc == 0)
-        rc = target_make_cell(&target, field_bytes(fields, DUMP_VALUE), arena, cell, err);
+        rc = field_target_make_cell(&target, field_bytes(fields, DUMP_VALUE), arena, cell, err);
     if (rc == 0)
-        rc = parse_time_field(slice_of(dump_header[DUMP_TIMESTAMP]), field_bytes(fields, DUMP_TIMESTAMP),
-                              &cell->timestamp, err);
+        rc = mapping_parse_time(slice_of(dump_header[DUMP_TIMESTAMP]), field_bytes(fields, DUMP_TIMESTAMP),
+                                &cell->timestamp, err);
     if (rc == 0 && fields->count > DUMP_EXPIRES && fields->items[DUMP_EXPIRES].len > 0)
-        rc = parse_time_field(slice_of(dump_header[DUMP_EXPIRES]), field_bytes(fields, DUMP_EXPIRES),
-                              &cell->expires, err);
+        rc = mapping_parse_time(slice_of(dump_header[DUMP_EXPIRES]), field_bytes(fields, DUMP_EXPIRES),
+                                &cell->expires, err);
     return rc;
 }
 
 static int map_values(const struct mapping *mapping, const struct fields *fields, struct arena *arena,
                       struct cell *cells, size_t *count, struct error *err)
 {
-    const struct target *end = mapping->header.targets + mapping->header.target_count;
-    for (const struct target *target = mapping->header.targets; target < end; target++) {
+    const struct field_target *end = mapping->header.targets + mapping->header.target_count;
+    for (const struct field_target *target = mapping->header.targets; target < end; target++) {
         if (target->field >= fields->count || !field_has_value(fields, target->field))
             continue;
         const struct slice value = field_bytes(fields, target->field);
         if (target->family.len > 0) {
-            const int rc = target_make_cell(target, value, arena, &cells[(*count)++], err);
+            const int rc = field_target_make_cell(target, value, arena, &cells[(*count)++], err);
             if (rc < 0)
                 return rc;
         } else if (value.len > 0) {

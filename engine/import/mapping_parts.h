@@ -7,7 +7,7 @@
 #include "engine/model/mutation.h"
 
 /* Where a field's value goes. */
-struct target {
+struct field_target {
     size_t field;
     struct slice family; /* empty for a field that the header leaves nameless */
     struct slice qualifier;
@@ -17,24 +17,25 @@ struct target {
 /* ---- mapping.c ---- */
 
 /* Without spaces at either end. */
-struct slice trimmed(struct slice text);
+struct slice mapping_trim(struct slice text);
 
 /* Where the schema is hidden, any name may be a family, and the store checks it. */
 bool mapping_has_family(const struct mapping *mapping, struct slice name);
 
 /* Finds the column that a field's name stands for, and under sync notes that the file names it. */
-MUST_CHECK int mapping_find_target(struct mapping *mapping, struct slice name, struct target *target,
+MUST_CHECK int mapping_find_target(struct mapping *mapping, struct slice name, struct field_target *target,
                                    struct error *err);
 
-bool target_is_integer(const struct target *target, const struct integer_column *integer);
-MUST_CHECK int cell_encode_integer(struct cell *cell, size_t bytes, struct arena *arena, struct error *err);
+bool field_target_is_integer(const struct field_target *target, const struct integer_column *integer);
+MUST_CHECK int mapping_encode_integer(struct cell *cell, size_t bytes, struct arena *arena,
+                                      struct error *err);
 
-static inline MUST_CHECK int target_make_cell(const struct target *target, struct slice value,
-                                              struct arena *arena, struct cell *cell, struct error *err)
+static inline MUST_CHECK int field_target_make_cell(const struct field_target *target, struct slice value,
+                                                    struct arena *arena, struct cell *cell, struct error *err)
 {
     *cell = (struct cell){target->family, target->qualifier, value, .expires = NEVER};
     if (target->integer_bytes > 0 && value.len > 0)
-        return cell_encode_integer(cell, target->integer_bytes, arena, err);
+        return mapping_encode_integer(cell, target->integer_bytes, arena, err);
     return value.len > VALUE_MAX ? cell_size_check(cell->qualifier, value.len, err) : 0;
 }
 
@@ -42,14 +43,14 @@ static inline MUST_CHECK int target_make_cell(const struct target *target, struc
 MUST_CHECK int mapping_make_key(const struct mapping *mapping, const struct slice *values,
                                 struct arena *arena, struct slice *key, struct error *err);
 
-MUST_CHECK int parse_time_field(struct slice name, struct slice text, int64_t *ms, struct error *err);
+MUST_CHECK int mapping_parse_time(struct slice name, struct slice text, int64_t *ms, struct error *err);
 
 /* Gives the cells the time that `text`, the value of the line's time field, stands for. */
 MUST_CHECK int mapping_stamp_cells(const struct mapping *mapping, struct slice text, struct cell *cells,
                                    size_t count, struct error *err);
 
 /* Adds a field's name as it is written in a list, such as that of key= or header=. */
-void add_as_list_item(struct buffer *out, struct slice name);
+void mapping_add_list_item(struct buffer *out, struct slice name);
 
 /* ---- mapping_header.c ---- */
 
@@ -58,7 +59,7 @@ MUST_CHECK int mapping_take_header(struct mapping *mapping, const struct slice *
                                    uint64_t line, struct error *err);
 
 /* Whether a field is unlikely to be a name: it is a number other than a year. */
-bool looks_like_data(struct slice field);
+bool mapping_looks_like_data(struct slice field);
 
 /* ---- mapping_lines.c and mapping_json.c. These return what mapping_map_record does. ---- */
 

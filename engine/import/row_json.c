@@ -167,7 +167,7 @@ static int plan_puts(const struct row *row, struct arena *arena, struct row_upda
     return 0;
 }
 
-static void mark_needless_puts(const struct rows *stored, struct row_update *update)
+static void note_needless_puts(const struct rows *stored, struct row_update *update)
 {
     for (const struct row *part = stored->rows; part < stored->rows + stored->count; part++) {
         for (const struct cell *cell = part->cells; cell < part->cells + part->count; cell++) {
@@ -192,7 +192,7 @@ static int find_needless_puts(struct store *store, const char *table, struct sli
     struct scanner *scanner = NULL;
     int rc = scanner_open(store, table, &request, &scanner, call);
     for (struct rows stored; rc >= 0 && (rc = scanner_next(scanner, &stored, call)) > 0;)
-        mark_needless_puts(&stored, update);
+        note_needless_puts(&stored, update);
     scanner_close(scanner);
     return rc == -EACCES ? 0 : rc; /* a cluster may let a user write what they may not read */
 }

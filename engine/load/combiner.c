@@ -9,7 +9,7 @@
 
 struct pending_cell {
     struct cell cell;
-    uint64_t place;
+    uint64_t position;
 };
 
 /* ---- Passing rows on ---- */
@@ -29,8 +29,8 @@ static int pass_on(struct combiner *combiner, bool row_goes_on, struct call *cal
             cells[i].expires = load->ttl_ms;
         if (!value_is_spilled(cells[i].value))
             continue;
-        rc = value_read_spilled(combiner->packing, cells[i].value, 0, SIZE_MAX, &combiner->long_value,
-                                &call->error);
+        rc = packing_read_spilled(combiner->packing, cells[i].value, 0, SIZE_MAX, &combiner->long_value,
+                                  &call->error);
         cells[i].value = buffer_slice(&combiner->long_value);
         if (rc == 0)
             rc = combiner->take(combiner->context, &(struct row){key, cells + first, i + 1 - first, true},
@@ -45,7 +45,8 @@ static int pass_on(struct combiner *combiner, bool row_goes_on, struct call *cal
     combiner->row_counted = row_goes_on && (combiner->row_counted || count > 0);
     buffer_clear(&combiner->cells);
     if (rc < 0 && rc != -EINTR)
-        return error_prefix(&call->error, "line %" PRIu64, place_line(packed_place(combiner->held.data)));
+        return error_prefix(&call->error, "line %" PRIu64,
+                            position_line(packed_position(combiner->held.data)));
     return rc < 0 ? rc : call_check_cancelled(call);
 }
 
@@ -56,7 +57,7 @@ static int pass_on_held(struct combiner *combiner, struct call *call)
         struct cell *cell = buffer_push(&combiner->cells, sizeof *cell);
         if (!cell)
             return error_no_memory(&call->error);
-        cell_unpack(combiner->packing, &rest, cell);
+        packing_unpack_cell(combiner->packing, &rest, cell);
     }
     return pass_on(combiner, false, call);
 }
@@ -72,9 +73,9 @@ static int values_equal(const struct packing *packing, struct slice a, struct sl
     struct buffer part_of_b = {0};
     int rc = 1;
     for (size_t from = 0; rc > 0 && from < a.len; from += PART_BYTES) {
-        rc = value_read_spilled(packing, a, from, PART_BYTES, &part_of_a, err);
+        rc = packing_read_spilled(packing, a, from, PART_BYTES, &part_of_a, err);
         if (rc == 0)
-            rc = value_read_spilled(packing, b, from, PART_BYTES, &part_of_b, err);
+            rc = packing_read_spilled(packing, b, from, PART_BYTES, &part_of_b, err);
         if (rc == 0)
             rc = slice_equal(buffer_slice(&part_of_a), buffer_slice(&part_of_b));
     }
@@ -91,10 +92,10 @@ static int check_repeat(const struct combiner *combiner, const struct pending_ce
     const int equal = values_equal(combiner->packing, earlier->cell.value, later->cell.value, err);
     if (equal != 0)
         return MIN(equal, 0);
-    const uint64_t line = place_line(later->place);
+    const uint64_t line = position_line(later->position);
     error_describe(err, -EEXIST, REASON_NONE, "the key %s repeats, with another %s:%s than on line %" PRIu64,
                    SHOWN(packed_key(combiner->held.data)), SHOWN(later->cell.family),
-                   SHOWN(later->cell.qualifier), place_line(earlier->place));
+                   SHOWN(later->cell.qualifier), position_line(earlier->position));
     return error_prefix(err, "line %" PRIu64, line);
 }
 
@@ -103,7 +104,7 @@ static int pending_order(const void *first, const void *second)
     const struct pending_cell *a = first;
     const struct pending_cell *b = second;
     const int order = cell_compare_version(&a->cell, &b->cell);
-    return order != 0 ? order : (a->place > b->place) - (a->place < b->place);
+    return order != 0 ? order : (a->position > b->position) - (a->position < b->position);
 }
 
 /* Sorts the pending cells, and of those that are the same version keeps the one from the latest line. */
@@ -153,35 +154,36 @@ static int repack_pending(struct combiner *combiner, struct error *err)
 
 /* Passes on the pending cells that no later line can replace. Those are the cells before `next`, the first
  * cell of the next line with this key, or with NULL all cells. */
-static int settle_pending(struct combiner *combiner, const struct cell *next, struct call *call)
+static int pass_on_pending(struct combiner *combiner, const struct cell *next, struct call *call)
 {
     int rc = drop_repeats(combiner, &call->error);
     const struct pending_cell *cells = BUFFER_ITEMS(&combiner->pending, struct pending_cell);
     const size_t count = BUFFER_COUNT(&combiner->pending, struct pending_cell);
-    size_t settled = 0;
-    for (; settled < count && (!next || cell_compare_version(&cells[settled].cell, next) < 0); settled++)
-        buffer_add(&combiner->cells, slice_at(&cells[settled].cell, sizeof(struct cell)));
+    size_t final_count = 0;
+    for (; final_count < count && (!next || cell_compare_version(&cells[final_count].cell, next) < 0);
+         final_count++)
+        buffer_add(&combiner->cells, slice_at(&cells[final_count].cell, sizeof(struct cell)));
     if (rc == 0)
         rc = pass_on(combiner, next != NULL, call);
-    buffer_consume(&combiner->pending, settled * sizeof *cells);
+    buffer_consume(&combiner->pending, final_count * sizeof *cells);
     if (rc == 0 && next)
         rc = repack_pending(combiner, &call->error);
     else
         arena_reset(&combiner->pending_bytes);
-    combiner->settled_size = pending_size(combiner);
+    combiner->kept_size = pending_size(combiner);
     return rc;
 }
 
 static int make_held_pending(struct combiner *combiner, struct error *err)
 {
-    const uint64_t place = packed_place(combiner->held.data);
+    const uint64_t position = packed_position(combiner->held.data);
     struct slice rest = arena_copy(&combiner->pending_bytes, packed_cells(combiner->held.data));
     while (rest.len > 0) {
         struct pending_cell *pending = buffer_push(&combiner->pending, sizeof *pending);
         if (!pending)
             return error_no_memory(err);
-        pending->place = place;
-        cell_unpack(combiner->packing, &rest, &pending->cell);
+        pending->position = position;
+        packing_unpack_cell(combiner->packing, &rest, &pending->cell);
     }
     return arena_check(&combiner->pending_bytes, err);
 }
@@ -190,11 +192,11 @@ static int continue_row(struct combiner *combiner, const uint8_t *packed, struct
 {
     const int rc = make_held_pending(combiner, &call->error);
     struct slice cells = packed_cells(packed);
-    if (rc < 0 || cells.len == 0 || pending_size(combiner) < 2 * combiner->settled_size + PART_BYTES)
+    if (rc < 0 || cells.len == 0 || pending_size(combiner) < 2 * combiner->kept_size + PART_BYTES)
         return rc;
     struct cell next;
-    cell_unpack(combiner->packing, &cells, &next);
-    return settle_pending(combiner, &next, call);
+    packing_unpack_cell(combiner->packing, &cells, &next);
+    return pass_on_pending(combiner, &next, call);
 }
 
 /* ---- The interface ---- */
@@ -206,7 +208,7 @@ int combiner_finish(struct combiner *combiner, struct call *call)
     if (combiner->pending.len == 0)
         return pass_on_held(combiner, call);
     const int rc = make_held_pending(combiner, &call->error);
-    return rc < 0 ? rc : settle_pending(combiner, NULL, call);
+    return rc < 0 ? rc : pass_on_pending(combiner, NULL, call);
 }
 
 int combiner_add(void *context, const uint8_t *packed, struct call *call)
@@ -226,6 +228,6 @@ void combiner_reset(struct combiner *combiner)
     arena_free(&combiner->pending_bytes);
     buffer_free(&combiner->cells);
     buffer_free(&combiner->long_value);
-    combiner->rows = combiner->settled_size = 0;
+    combiner->rows = combiner->kept_size = 0;
     combiner->row_counted = false;
 }

@@ -18,7 +18,7 @@ struct combiner {
     bool row_counted;
     struct buffer pending; /* cells of earlier lines with that key, which later lines may still replace */
     struct arena pending_bytes;
-    size_t settled_size; /* the size of those two when cells were last passed on */
+    size_t kept_size; /* the size of those two when cells were last passed on */
     struct buffer cells;
     struct buffer long_value;
 };

@@ -3,7 +3,7 @@
  * the table. */
 #include <stdlib.h>
 
-#include "engine/load/background.h"
+#include "engine/load/early_writer.h"
 #include "engine/load/sync.h"
 
 /* What an open load takes besides its rows, its caller's buffers included. */
@@ -16,7 +16,7 @@
 #define LEAST_HELD_BYTES (128 * KIB)
 
 #define LOAN_STEP_BYTES (32 * KIB)
-#define BACKGROUND_START_BYTES MIB
+#define EARLY_WRITER_START_BYTES MIB
 #define MEMORY_WAIT_MS 20
 
 struct loader {
@@ -27,10 +27,10 @@ struct loader {
     struct packing packing;
     struct sorter sorter;
     struct combiner combiner;
-    struct background *background; /* NULL unless rows are being written as they arrive */
+    struct early_writer *early_writer; /* NULL unless rows are being written as they arrive */
     struct sync sync;
 
-    uint64_t place; /* of the last row */
+    uint64_t position; /* of the last row */
     uint64_t lines_with_cells;
     struct load_report report;
     struct buffer sorted_cells;
@@ -67,8 +67,8 @@ int store_load(struct store *store, const char *table, const struct load *load, 
 
 static void stop_writing(struct loader *loader)
 {
-    background_stop(loader->background);
-    loader->background = NULL;
+    early_writer_stop(loader->early_writer);
+    loader->early_writer = NULL;
     combiner_reset(&loader->combiner);
     sync_close(&loader->sync);
 }
@@ -91,7 +91,7 @@ void loader_close(struct loader *loader)
 
 static size_t bytes_needed(const struct loader *loader)
 {
-    return FIXED_BYTES + (loader->background ? WRITING_BYTES : 0) + sorter_bytes(&loader->sorter);
+    return FIXED_BYTES + (loader->early_writer ? WRITING_BYTES : 0) + sorter_bytes(&loader->sorter);
 }
 
 /* An open import may stay idle for long, and nobody can take its memory back, so it keeps to its share. */
@@ -111,41 +111,41 @@ static bool may_write_early(const struct loader *loader)
 {
     const struct sorter *sorter = &loader->sorter;
     return !sorter->out_of_order && !sorter_has_spilled(sorter) &&
-           sorter->block_bytes >= BACKGROUND_START_BYTES &&
+           sorter->block_bytes >= EARLY_WRITER_START_BYTES &&
            (!loader->load.sync || (loader->sync.columns && loader->writer->ops->mark_table));
 }
 
 /* Rows are written as they arrive for as long as they arrive in order. The sorter keeps them all the same,
  * since after a row that is out of order the writing has to start again. If the thread cannot start, the
  * commit does its work, and reports any lasting fault. */
-static void start_or_stop_background(struct loader *loader, struct call *call)
+static void start_or_stop_early_writer(struct loader *loader, struct call *call)
 {
-    if (loader->background && loader->sorter.out_of_order)
+    if (loader->early_writer && loader->sorter.out_of_order)
         discard_written(loader);
-    if (loader->background || !may_write_early(loader) ||
+    if (loader->early_writer || !may_write_early(loader) ||
         !borrow_within_share(loader, bytes_needed(loader) + WRITING_BYTES))
         return;
     if (loader->load.sync)
         loader->writer->ops->mark_table(loader->writer);
     if (!loader->load.sync || sync_open(&loader->sync, call) == 0)
-        loader->background = background_start(&loader->combiner, call->origin);
-    if (!loader->background)
+        loader->early_writer = early_writer_start(&loader->combiner, call->origin);
+    if (!loader->early_writer)
         discard_written(loader);
 }
 
 static int spill(struct loader *loader, struct call *call)
 {
     int rc = sorter_spill(&loader->sorter, call);
-    if (rc == 0 && loader->background)
-        rc = background_wait(loader->background, &loader->sorter, call);
+    if (rc == 0 && loader->early_writer)
+        rc = early_writer_wait(loader->early_writer, &loader->sorter, call);
     return rc < 0 ? rc : sorter_drop_blocks(&loader->sorter, &call->error);
 }
 
 static int keep_within_budget(struct loader *loader, struct call *call)
 {
-    start_or_stop_background(loader, call);
-    int rc = loader->background ? background_offer(loader->background, &loader->sorter, call)
-                                : call_check_cancelled(call);
+    start_or_stop_early_writer(loader, call);
+    int rc = loader->early_writer ? early_writer_offer(loader->early_writer, &loader->sorter, call)
+                                  : call_check_cancelled(call);
     const size_t least_held = MIN(LEAST_HELD_BYTES, loader->loan.budget->total_bytes / 16);
     if (rc == 0 && !borrow_within_share(loader, bytes_needed(loader) + LOAN_STEP_BYTES) &&
         sorter_bytes(&loader->sorter) - (loader->sorter.last->capacity - loader->sorter.last->len) >
@@ -210,7 +210,8 @@ static int sort_cells(struct loader *loader, struct row *row, struct error *err)
 /* Packs the first cells of the row, and takes them off it. */
 static int add_part(struct loader *loader, struct row *row, struct call *call)
 {
-    const int taken = row_pack(&loader->packing, row, loader->place, &loader->packed, &call->error);
+    const int taken =
+        packing_pack_row(&loader->packing, row, loader->position, &loader->packed, &call->error);
     if (taken < 0)
         return taken;
     row->count -= (size_t)taken;
@@ -224,7 +225,7 @@ static int add_part(struct loader *loader, struct row *row, struct call *call)
 
 int loader_add_line(struct loader *loader, const struct row *row, uint64_t line, struct call *call)
 {
-    loader->place = place_after(loader->place, line);
+    loader->position = position_after(loader->position, line);
     loader->lines_with_cells += row->count > 0;
     loader->report.empty_lines += row->count == 0;
     struct row rest = *row;
@@ -243,7 +244,7 @@ int loader_add_line(struct loader *loader, const struct row *row, uint64_t line,
 
 int loader_add(struct loader *loader, const struct row *row, struct call *call)
 {
-    return loader_add_line(loader, row, place_line(loader->place) + 1, call);
+    return loader_add_line(loader, row, position_line(loader->position) + 1, call);
 }
 
 void loader_set_synced_columns(struct loader *loader, const struct column *columns, size_t count)
@@ -256,8 +257,9 @@ void loader_set_synced_columns(struct loader *loader, const struct column *colum
 
 static int write_rows(struct loader *loader, struct call *call)
 {
-    const int rc = loader->background ? background_wait(loader->background, &loader->sorter, call)
-                                      : sorter_visit(&loader->sorter, combiner_add, &loader->combiner, call);
+    const int rc = loader->early_writer
+                       ? early_writer_wait(loader->early_writer, &loader->sorter, call)
+                       : sorter_visit(&loader->sorter, combiner_add, &loader->combiner, call);
     return rc < 0 ? rc : combiner_finish(&loader->combiner, call);
 }
 
@@ -271,7 +273,7 @@ static int exclude_writers(struct loader *loader, struct call *call)
 static int write_differences(struct loader *loader, struct call *call)
 {
     int rc = 0;
-    if (loader->background) {
+    if (loader->early_writer) {
         rc = write_rows(loader, call);
         if (rc == 0)
             rc = exclude_writers(loader, call);

@@ -1,6 +1,6 @@
 engine_sources += files(
-  'background.c',
   'combiner.c',
+  'early_writer.c',
   'loader.c',
   'packed_row.c',
   'sorter.c',

@@ -14,8 +14,8 @@ int packing_spill(struct packing *packing, struct slice bytes, struct error *err
     return rc;
 }
 
-int value_read_spilled(const struct packing *packing, struct slice value, size_t from, size_t len,
-                       struct buffer *out, struct error *err)
+int packing_read_spilled(const struct packing *packing, struct slice value, size_t from, size_t len,
+                         struct buffer *out, struct error *err)
 {
     uint64_t offset;
     memcpy(&offset, value.data, sizeof offset);
@@ -91,14 +91,14 @@ static int add_cell(struct packing *packing, const struct cell *cell, uint8_t nu
     return spills ? packing_spill(packing, cell->value, err) : 0;
 }
 
-int row_pack(struct packing *packing, const struct row *row, uint64_t place, struct buffer *out,
-             struct error *err)
+int packing_pack_row(struct packing *packing, const struct row *row, uint64_t position, struct buffer *out,
+                     struct error *err)
 {
     buffer_clear(out);
     uint8_t *to = buffer_room(out, PACKED_HEAD_BYTES + LENGTH_BYTES_MAX + row->key.len);
     if (!to)
         return error_no_memory(err);
-    out->len = (size_t)(put_string(put_number(to + sizeof(uint32_t), place), row->key) - to);
+    out->len = (size_t)(put_string(put_number(to + sizeof(uint32_t), position), row->key) - to);
 
     /* The versions of one line are packed one by one. They then sort among those of other lines, and the
      * combiner need not hold a row's whole history. */
@@ -133,7 +133,7 @@ static inline int64_t take_time(const uint8_t **at)
     return time;
 }
 
-void cell_unpack(const struct packing *packing, struct slice *cells, struct cell *cell)
+void packing_unpack_cell(const struct packing *packing, struct slice *cells, struct cell *cell)
 {
     const uint8_t *at = cells->data;
     const uint8_t number = *at++;
@@ -157,7 +157,7 @@ int packed_compare(const struct packing *packing, const uint8_t *a, const uint8_
         return (cells_of_a.len > 0) - (cells_of_b.len > 0);
     struct cell first_of_a;
     struct cell first_of_b;
-    cell_unpack(packing, &cells_of_a, &first_of_a);
-    cell_unpack(packing, &cells_of_b, &first_of_b);
+    packing_unpack_cell(packing, &cells_of_a, &first_of_a);
+    packing_unpack_cell(packing, &cells_of_b, &first_of_b);
     return cell_compare_version(&first_of_a, &first_of_b);
 }

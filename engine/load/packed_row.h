@@ -1,7 +1,7 @@
 /* The compact form in which a load keeps its rows, in memory and in its spill file. It never outlives the
  * process, so numbers are in the machine's own byte order.
  *
- *   row:    u32 size of it all | u64 place in the file | string key | cells, in the order of a row
+ *   row:    u32 size of it all | u64 position in the file | string key | cells, in the order of a row
  *   cell:   u8 column number | [string family | string qualifier] | [i64 timestamp | i64 expires] | value
  *   value:  length | the bytes, or for a long value a u64 offset in the spill file
  *   string: length | bytes
@@ -36,12 +36,12 @@ MUST_CHECK int packing_spill(struct packing *packing, struct slice bytes, struct
 
 /* Replaces `out` with a packed row of the first cells, which must be in order. It takes at least one cell if
  * there is any, and stops when the row has become long. Returns how many it took. */
-MUST_CHECK int row_pack(struct packing *packing, const struct row *row, uint64_t place, struct buffer *out,
-                        struct error *err);
+MUST_CHECK int packing_pack_row(struct packing *packing, const struct row *row, uint64_t position,
+                                struct buffer *out, struct error *err);
 
 /* Reads the cell at the front of `*cells`. If it has a long value, the value's `data` points at its offset.
  */
-void cell_unpack(const struct packing *packing, struct slice *cells, struct cell *cell);
+void packing_unpack_cell(const struct packing *packing, struct slice *cells, struct cell *cell);
 
 static inline bool value_is_spilled(struct slice value)
 {
@@ -49,8 +49,8 @@ static inline bool value_is_spilled(struct slice value)
 }
 
 /* Replaces `out` with up to `len` bytes of a spilled value, starting at its byte `from`. */
-MUST_CHECK int value_read_spilled(const struct packing *packing, struct slice value, size_t from, size_t len,
-                                  struct buffer *out, struct error *err);
+MUST_CHECK int packing_read_spilled(const struct packing *packing, struct slice value, size_t from,
+                                    size_t len, struct buffer *out, struct error *err);
 
 /* Orders cells as in a row: by column, and then newest first. */
 static inline int cell_compare_version(const struct cell *a, const struct cell *b)
@@ -69,25 +69,25 @@ static inline size_t packed_size(const uint8_t *packed)
     return size;
 }
 
-/* A row's place in the file is its line, and in the low bits how many rows came before it on that line. A
+/* A row's position in the file is its line, and in the low bits how many rows came before it on that line. A
  * whole JSON array may stand on one line. */
-#define PLACE_LOW_BITS 28
+#define POSITION_LOW_BITS 28
 
-static inline uint64_t place_after(uint64_t previous, uint64_t line)
+static inline uint64_t position_after(uint64_t previous, uint64_t line)
 {
-    return MAX(previous + 1, line << PLACE_LOW_BITS);
+    return MAX(previous + 1, line << POSITION_LOW_BITS);
 }
 
-static inline uint64_t place_line(uint64_t place)
+static inline uint64_t position_line(uint64_t position)
 {
-    return place >> PLACE_LOW_BITS;
+    return position >> POSITION_LOW_BITS;
 }
 
-static inline uint64_t packed_place(const uint8_t *packed)
+static inline uint64_t packed_position(const uint8_t *packed)
 {
-    uint64_t place;
-    memcpy(&place, packed + sizeof(uint32_t), sizeof place);
-    return place;
+    uint64_t position;
+    memcpy(&position, packed + sizeof(uint32_t), sizeof position);
+    return position;
 }
 
 /* Returns the string at `at`. What follows the string begins where its bytes end. */

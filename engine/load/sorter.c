@@ -5,18 +5,18 @@
 #include "engine/base/pages.h"
 
 #define SMALL_BLOCK_BYTES (64 * KIB)
-#define TRANSFER_BYTES (64 * KIB) /* of one read or write of the spill file */
+#define SPILL_IO_BYTES (64 * KIB) /* of one read or write of the spill file */
 #define MERGE_WIDTH 64
-#define SHORTEST_SEPARATE_RUN 1024
+#define SHORTEST_SEPARATE_EXTENT 1024
 #define PREFETCH_DISTANCE 8
 
 struct sort_item {
-    uint64_t head; /* eight bytes of the row's key */
+    uint64_t key_bytes; /* eight bytes of the row's key */
     const uint8_t *packed;
 };
 
 /* A stretch of the spill file that holds rows in order. */
-struct spilled_run {
+struct extent {
     uint64_t start;
     uint64_t end;
 };
@@ -55,11 +55,11 @@ int sorter_add(struct sorter *sorter, struct slice packed, struct error *err)
     return 0;
 }
 
-/* How many of the first rows need no sorting, and are enough to make a run of their own. */
+/* How many of the first rows need no sorting, and are enough to make an extent of their own. */
 static size_t presorted_count(const struct sorter *sorter)
 {
     const size_t ordered = sorter->ordered_count;
-    return ordered == sorter->count || ordered >= SHORTEST_SEPARATE_RUN ? ordered : 0;
+    return ordered == sorter->count || ordered >= SHORTEST_SEPARATE_EXTENT ? ordered : 0;
 }
 
 size_t sorter_bytes(const struct sorter *sorter)
@@ -92,7 +92,7 @@ void sorter_free(struct sorter *sorter)
 {
     free_blocks(sorter);
     buffer_free(&sorter->previous_copy);
-    buffer_free(&sorter->runs);
+    buffer_free(&sorter->extents);
 }
 
 int row_block_visit(const struct row_block *block, packed_row_visitor *visit, void *context,
@@ -128,23 +128,23 @@ static int item_order(const void *a, const void *b, void *packing)
 }
 
 /* A radix sort, which passes over the bytes that are equal in all heads. */
-static void sort_by_heads(struct sort_item *items, struct sort_item *spare, size_t count)
+static void sort_by_key_bytes(struct sort_item *items, struct sort_item *spare, size_t count)
 {
     uint64_t differing = 0;
     for (size_t i = 0; i < count; i++)
-        differing |= items[i].head ^ items[0].head;
+        differing |= items[i].key_bytes ^ items[0].key_bytes;
     struct sort_item *from = items;
     for (unsigned shift = 0; shift < 64; shift += 8) {
         if ((differing >> shift & 0xFF) == 0)
             continue;
         size_t starts[257] = {0};
         for (size_t i = 0; i < count; i++)
-            starts[(from[i].head >> shift & 0xFF) + 1]++;
+            starts[(from[i].key_bytes >> shift & 0xFF) + 1]++;
         for (size_t byte = 1; byte < 256; byte++)
             starts[byte] += starts[byte - 1];
         struct sort_item *to = from == items ? spare : items;
         for (size_t i = 0; i < count; i++)
-            to[starts[from[i].head >> shift & 0xFF]++] = from[i];
+            to[starts[from[i].key_bytes >> shift & 0xFF]++] = from[i];
         from = to;
     }
     if (from != items)
@@ -166,14 +166,14 @@ static void sort_items(struct packing *packing, struct sort_item *items, struct 
 {
     const size_t prefix_len = shared_prefix_len(items, count);
     for (size_t i = 0; i < count; i++) {
-        uint64_t head = 0;
-        slice_write((uint8_t *)&head,
-                    slice_head(slice_tail(packed_key(items[i].packed), prefix_len), sizeof head));
-        items[i].head = be64toh(head);
+        uint64_t key_bytes = 0;
+        slice_write((uint8_t *)&key_bytes,
+                    slice_head(slice_tail(packed_key(items[i].packed), prefix_len), sizeof key_bytes));
+        items[i].key_bytes = be64toh(key_bytes);
     }
-    sort_by_heads(items, spare, count);
+    sort_by_key_bytes(items, spare, count);
     for (size_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && items[end].head == items[first].head)
+        while (end < count && items[end].key_bytes == items[first].key_bytes)
             end++;
         if (end - first > 1)
             qsort_r(items + first, end - first, sizeof *items, item_order, packing);
@@ -202,20 +202,20 @@ static int visit_sorted(struct sorter *sorter, struct block_position *position, 
     return rc;
 }
 
-/* ---- Writing runs ---- */
+/* ---- Writing extents ---- */
 
-struct run_writer {
+struct extent_writer {
     struct sorter *sorter;
     uint64_t start;
     struct buffer unwritten;
 };
 
-static struct run_writer begin_run(struct sorter *sorter)
+static struct extent_writer begin_extent(struct sorter *sorter)
 {
-    return (struct run_writer){.sorter = sorter, .start = sorter->packing->spill_bytes};
+    return (struct extent_writer){.sorter = sorter, .start = sorter->packing->spill_bytes};
 }
 
-static int flush_run(struct run_writer *writer, struct call *call)
+static int write_unwritten(struct extent_writer *writer, struct call *call)
 {
     int rc = call_check_cancelled(call);
     if (rc == 0)
@@ -228,60 +228,60 @@ static int flush_run(struct run_writer *writer, struct call *call)
 
 static int write_row(void *context, const uint8_t *packed, struct call *call)
 {
-    struct run_writer *writer = context;
+    struct extent_writer *writer = context;
     buffer_add(&writer->unwritten, slice_at(packed, packed_size(packed)));
-    return writer->unwritten.len >= 4 * TRANSFER_BYTES ? flush_run(writer, call) : 0;
+    return writer->unwritten.len >= 4 * SPILL_IO_BYTES ? write_unwritten(writer, call) : 0;
 }
 
-/* Finishes the run unless `rc` is a failure, and frees the writer in either case. */
-static int end_run(struct run_writer *writer, int rc, struct call *call)
+/* Finishes the extent unless `rc` is a failure, and frees the writer in either case. */
+static int end_extent(struct extent_writer *writer, int rc, struct call *call)
 {
     if (rc == 0)
-        rc = flush_run(writer, call);
+        rc = write_unwritten(writer, call);
     buffer_free(&writer->unwritten);
-    const struct spilled_run run = {writer->start, writer->sorter->packing->spill_bytes};
-    if (run.end > run.start)
-        buffer_add(&writer->sorter->runs, slice_at(&run, sizeof run));
-    return rc < 0 ? rc : buffer_check(&writer->sorter->runs, &call->error);
+    const struct extent extent = {writer->start, writer->sorter->packing->spill_bytes};
+    if (extent.end > extent.start)
+        buffer_add(&writer->sorter->extents, slice_at(&extent, sizeof extent));
+    return rc < 0 ? rc : buffer_check(&writer->sorter->extents, &call->error);
 }
 
 int sorter_spill(struct sorter *sorter, struct call *call)
 {
     struct block_position position = {sorter->first, 0};
     const size_t presorted = presorted_count(sorter);
-    struct run_writer writer = begin_run(sorter);
+    struct extent_writer writer = begin_extent(sorter);
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < presorted; i++)
         rc = write_row(&writer, take_row(&position), call);
-    rc = end_run(&writer, rc, call);
+    rc = end_extent(&writer, rc, call);
     if (rc < 0 || presorted == sorter->count)
         return rc;
-    writer = begin_run(sorter);
+    writer = begin_extent(sorter);
     rc = visit_sorted(sorter, &position, sorter->count - presorted, write_row, &writer, call);
-    return end_run(&writer, rc, call);
+    return end_extent(&writer, rc, call);
 }
 
-/* ---- Merging runs ---- */
+/* ---- Merging extents ---- */
 
-struct run_reader {
-    struct spilled_run unread;
+struct extent_reader {
+    struct extent unread;
     struct buffer bytes;
     size_t at; /* where in `bytes` the present row begins */
 };
 
-static const uint8_t *present_row(const struct run_reader *reader)
+static const uint8_t *present_row(const struct extent_reader *reader)
 {
     return reader->bytes.data + reader->at;
 }
 
-/* Reads until the present row is whole. Returns 1, or 0 at the end of the run. */
-static int fill_reader(const struct packing *packing, struct run_reader *reader, struct error *err)
+/* Reads until the present row is whole. Returns 1, or 0 at the end of the extent. */
+static int fill_reader(const struct packing *packing, struct extent_reader *reader, struct error *err)
 {
     for (;;) {
         const size_t held = reader->bytes.len - reader->at;
         if (held >= PACKED_HEAD_BYTES && held >= packed_size(present_row(reader)))
             return 1;
-        const size_t len = MIN(TRANSFER_BYTES, reader->unread.end - reader->unread.start);
+        const size_t len = MIN(SPILL_IO_BYTES, reader->unread.end - reader->unread.start);
         if (len == 0)
             return 0;
         buffer_consume(&reader->bytes, reader->at);
@@ -296,33 +296,34 @@ static int fill_reader(const struct packing *packing, struct run_reader *reader,
     }
 }
 
-static bool precedes(const struct packing *packing, const struct run_reader *a, const struct run_reader *b)
+static bool precedes(const struct packing *packing, const struct extent_reader *a,
+                     const struct extent_reader *b)
 {
     return packed_compare(packing, present_row(a), present_row(b)) < 0;
 }
 
-static void sift_down(const struct packing *packing, struct run_reader **heap, size_t count, size_t place)
+static void sift_down(const struct packing *packing, struct extent_reader **heap, size_t count, size_t index)
 {
-    for (size_t child = 2 * place + 1; child < count; place = child, child = 2 * place + 1) {
+    for (size_t child = 2 * index + 1; child < count; index = child, child = 2 * index + 1) {
         child += child + 1 < count && precedes(packing, heap[child + 1], heap[child]);
-        if (!precedes(packing, heap[child], heap[place]))
+        if (!precedes(packing, heap[child], heap[index]))
             return;
-        struct run_reader *parent = heap[place];
-        heap[place] = heap[child];
+        struct extent_reader *parent = heap[index];
+        heap[index] = heap[child];
         heap[child] = parent;
     }
 }
 
-/* Visits the rows of the first `count` runs, at most MERGE_WIDTH, and takes those runs off the list. */
-static int merge_runs(struct sorter *sorter, size_t count, packed_row_visitor *visit, void *context,
-                      struct call *call)
+/* Visits the rows of the first `count` extents, at most MERGE_WIDTH, and takes those extents off the list. */
+static int merge_extents(struct sorter *sorter, size_t count, packed_row_visitor *visit, void *context,
+                         struct call *call)
 {
     const struct packing *packing = sorter->packing;
-    struct run_reader readers[MERGE_WIDTH] = {0};
-    struct run_reader *heap[MERGE_WIDTH];
+    struct extent_reader readers[MERGE_WIDTH] = {0};
+    struct extent_reader *heap[MERGE_WIDTH];
     int rc = 0;
     for (size_t i = count; rc >= 0 && i-- > 0;) {
-        readers[i].unread = BUFFER_ITEMS(&sorter->runs, struct spilled_run)[i];
+        readers[i].unread = BUFFER_ITEMS(&sorter->extents, struct extent)[i];
         heap[i] = &readers[i];
         rc = fill_reader(packing, heap[i], &call->error);
         if (rc >= 0)
@@ -340,7 +341,7 @@ static int merge_runs(struct sorter *sorter, size_t count, packed_row_visitor *v
     }
     for (size_t i = 0; i < count; i++)
         buffer_free(&readers[i].bytes);
-    buffer_consume(&sorter->runs, count * sizeof(struct spilled_run));
+    buffer_consume(&sorter->extents, count * sizeof(struct extent));
     return MIN(rc, 0);
 }
 
@@ -361,11 +362,12 @@ int sorter_visit(struct sorter *sorter, packed_row_visitor *visit, void *context
         return visit_held(sorter, visit, context, call);
     int rc = sorter_spill(sorter, call);
     free_blocks(sorter);
-    for (size_t count; rc == 0 && (count = BUFFER_COUNT(&sorter->runs, struct spilled_run)) > MERGE_WIDTH;) {
-        struct run_writer writer = begin_run(sorter);
-        rc = merge_runs(sorter, MIN(count - MERGE_WIDTH + 1, MERGE_WIDTH), write_row, &writer, call);
-        rc = end_run(&writer, rc, call);
+    for (size_t count; rc == 0 && (count = BUFFER_COUNT(&sorter->extents, struct extent)) > MERGE_WIDTH;) {
+        struct extent_writer writer = begin_extent(sorter);
+        rc = merge_extents(sorter, MIN(count - MERGE_WIDTH + 1, MERGE_WIDTH), write_row, &writer, call);
+        rc = end_extent(&writer, rc, call);
     }
-    return rc < 0 ? rc
-                  : merge_runs(sorter, BUFFER_COUNT(&sorter->runs, struct spilled_run), visit, context, call);
+    return rc < 0
+               ? rc
+               : merge_extents(sorter, BUFFER_COUNT(&sorter->extents, struct extent), visit, context, call);
 }

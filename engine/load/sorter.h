@@ -1,5 +1,5 @@
 /* Sorts any number of packed rows. It holds them in memory until it is told to spill, then writes them to the
- * spill file as a sorted run, and in the end merges the runs. One thread at a time. */
+ * spill file as a sorted extent, and in the end merges the extents. One thread at a time. */
 #pragma once
 
 #include "engine/load/packed_row.h"
@@ -24,7 +24,7 @@ struct sorter {
     size_t ordered_count;    /* so many of them, from the first on, arrived in order */
     const uint8_t *previous; /* the row added last, in a block or in `previous_copy` */
     struct buffer previous_copy;
-    struct buffer runs;
+    struct buffer extents;
 };
 
 MUST_CHECK int sorter_add(struct sorter *sorter, struct slice packed, struct error *err);
@@ -38,7 +38,7 @@ MUST_CHECK int sorter_drop_blocks(struct sorter *sorter, struct error *err);
 
 static inline bool sorter_has_spilled(const struct sorter *sorter)
 {
-    return sorter->runs.len > 0;
+    return sorter->extents.len > 0;
 }
 
 typedef int packed_row_visitor(void *context, const uint8_t *packed, struct call *call);

@@ -42,24 +42,6 @@ static int take_stop(void *into, struct term_value value, UNUSED struct error *e
     return narrow(into, (struct key_range){.stop = value.bytes});
 }
 
-static int take_reversed(void *into, UNUSED struct term_value value, UNUSED struct error *err)
-{
-    request_of(into)->scan.reversed = true;
-    return 0;
-}
-
-static int take_verbatim(void *into, UNUSED struct term_value value, UNUSED struct error *err)
-{
-    ((struct scan_terms *)into)->verbatim = true;
-    return 0;
-}
-
-static int take_stream(void *into, UNUSED struct term_value value, UNUSED struct error *err)
-{
-    ((struct scan_terms *)into)->stream = true;
-    return 0;
-}
-
 static int take_columns(void *into, struct term_value value, struct error *err)
 {
     struct slice *names;
@@ -134,23 +116,23 @@ static int take_limit(void *into, struct term_value value, struct error *err)
 }
 
 static const struct term known_terms[] = {
-    {"after", "KEY", true, take_after},
-    {"columns", "cf:name,cf:age", true, take_columns},
-    {"filter", "PrefixFilter('a')", true, take_filter},
-    {"int", "cf:visits", true, take_int},
-    {"limit", "10", false, take_limit},
-    {"offset", "20", false, take_offset},
-    {"prefix", "KEY", true, take_prefix},
-    {"reversed", NULL, false, take_reversed},
-    {"row", "KEY", true, take_row},
-    {"since", "2025-03-01", false, take_since},
-    {"start", "KEY", true, take_start},
-    {"stop", "KEY", true, take_stop},
-    {"stream", NULL, true, take_stream},
-    {"until", "2025-04-01", false, take_until},
-    {"verbatim", NULL, false, take_verbatim},
-    {"versions", "3", false, take_versions},
-    {"where", "cf:age>20", true, take_where},
+    {"after", "KEY", true, .take = take_after},
+    {"columns", "cf:name,cf:age", true, .take = take_columns},
+    {"filter", "PrefixFilter('a')", true, .take = take_filter},
+    {"int", "cf:visits", true, .take = take_int},
+    {"limit", "10", false, .take = take_limit},
+    {"offset", "20", false, .take = take_offset},
+    {"prefix", "KEY", true, .take = take_prefix},
+    {"reversed", NULL, false, .flag = offsetof(struct scan_terms, request.scan.reversed)},
+    {"row", "KEY", true, .take = take_row},
+    {"since", "2025-03-01", false, .take = take_since},
+    {"start", "KEY", true, .take = take_start},
+    {"stop", "KEY", true, .take = take_stop},
+    {"stream", NULL, true, .flag = offsetof(struct scan_terms, stream)},
+    {"until", "2025-04-01", false, .take = take_until},
+    {"verbatim", NULL, false, .flag = offsetof(struct scan_terms, verbatim)},
+    {"versions", "3", false, .take = take_versions},
+    {"where", "cf:age>20", true, .take = take_where},
 };
 
 static int parse_at(int64_t now, const char *list, bool versioned, struct scan_terms *out, struct error *err)

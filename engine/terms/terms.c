@@ -35,7 +35,10 @@ static int take_term(struct grammar grammar, struct slice text, uint32_t *seen, 
     if (!term->repeats && (*seen >> index & 1))
         return error_set(err, -EINVAL, "%s is given twice", term->name);
     *seen |= 1U << index;
-
+    if (!has_value) {
+        *(bool *)((char *)into + term->flag) = true;
+        return 0;
+    }
     value.bytes = unescape_copy(arena, value.typed);
     const int rc = arena_check(arena, err);
     return rc < 0 ? rc : term->take(into, value, err);

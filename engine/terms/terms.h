@@ -14,7 +14,10 @@ struct term {
     const char *name;
     const char *example; /* of a value; NULL for a term that takes none */
     bool repeats;
-    int (*take)(void *into, struct term_value value, struct error *err);
+    union {
+        int (*take)(void *into, struct term_value value, struct error *err);
+        size_t flag; /* A term without a value sets the bool at this offset in `into`. */
+    };
 };
 
 struct grammar {

@@ -1,6 +1,5 @@
 /* `cellfs copy`: creates a table from another's `.schema`, and pours that table's dump into it. */
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -174,7 +173,7 @@ static int fail_in(struct copy *copy, struct transfer_job *job)
     return ending_signal ? STATUS_FAILED : transfer_fail_in_mount(job, job->table_dir);
 }
 
-static int pour_cells(struct copy *copy)
+static int copy_cells(struct copy *copy)
 {
     static uint8_t block[TRANSFER_BLOCK_BYTES];
     uint64_t copied = 0;
@@ -194,7 +193,7 @@ static int fill_target(struct copy *copy)
     int status = transfer_open(&copy->target, ".import", "format=cells/copy", O_WRONLY | O_CREAT | O_TRUNC);
     if (status == STATUS_OK) {
         hold_signals(false);
-        status = pour_cells(copy);
+        status = copy_cells(copy);
         hold_signals(true);
         if (status != STATUS_OK)
             ioctl(copy->target.fd, CELLFS_ABANDON); /* or closing would commit the part that was sent */
@@ -221,12 +220,7 @@ static int copy_table(struct copy *copy)
         status = fill_target(copy);
     if (status == STATUS_OK && copy->read_only && run_command(copy, "alter", "{READONLY => true}") < 0)
         status = STATUS_FAILED;
-    if (status != STATUS_OK)
-        return status;
-    const uint64_t rows = transfer_ask(&copy->source).rows;
-    char message[64];
-    (void)snprintf(message, sizeof message, "copied %" PRIu64 " row%s", rows, rows == 1 ? "" : "s");
-    return transfer_done(&copy->source, message);
+    return status == STATUS_OK ? transfer_done_with_rows(&copy->source, "copied") : status;
 }
 
 static int copy_main(int argc, char **argv)

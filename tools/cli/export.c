@@ -1,6 +1,5 @@
 /* `cellfs export`: copies an output of a table's `.scan/` into a file. */
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +14,7 @@
 #include "tools/daemon/mount_point.h"
 
 /* The file being written, which takes the place of FILE only once it is whole. */
-static char draft[PATH_MAX];
+static char temporary_path[PATH_MAX];
 
 static bool names_gzip(const char *name)
 {
@@ -73,27 +72,27 @@ static int copy_and_close(struct transfer_job *job, int target, bool durably)
     return close(target) != 0 && status == STATUS_OK ? transfer_fail_in_file(job) : status;
 }
 
-static void remove_draft_and_end(int number)
+static void remove_temporary_and_end(int number)
 {
-    unlink(draft);
+    unlink(temporary_path);
     (void)signal(number, SIG_DFL);
     (void)raise(number);
 }
 
 /* Beside the resolved `path`. The dot makes it a scratch file where that is a cell. */
-static int open_draft(const char *path)
+static int open_temporary(const char *path)
 {
     static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
-    if (snprintf(draft, sizeof draft, "%.*s.cellfs-XXXXXX", (int)(basename(path) - path), path) >=
-        (int)sizeof draft) {
+    if (snprintf(temporary_path, sizeof temporary_path, "%.*s.cellfs-XXXXXX", (int)(basename(path) - path),
+                 path) >= (int)sizeof temporary_path) {
         errno = ENAMETOOLONG;
         return -1;
     }
-    const int fd = mkostemp(draft, O_CLOEXEC);
+    const int fd = mkostemp(temporary_path, O_CLOEXEC);
     if (fd < 0)
         return -1;
     for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (signal(endings[i], remove_draft_and_end) == SIG_IGN)
+        if (signal(endings[i], remove_temporary_and_end) == SIG_IGN)
             (void)signal(endings[i], SIG_IGN);
     return fd;
 }
@@ -120,7 +119,7 @@ static int replace_file(struct transfer_job *job, const struct stat *earlier)
     struct error err;
     if (path_resolve(job->file, &target, &err) < 0)
         return cli_fail("%s", err.message);
-    const int fd = earlier && access(target.text, W_OK) != 0 ? -1 : open_draft(target.text);
+    const int fd = earlier && access(target.text, W_OK) != 0 ? -1 : open_temporary(target.text);
     if (fd < 0)
         return transfer_fail_in_file(job);
     if (earlier)
@@ -129,10 +128,10 @@ static int replace_file(struct transfer_job *job, const struct stat *earlier)
         take_usual_access(fd);
     /* Without the sync, a power cut could leave neither file. */
     int status = copy_and_close(job, fd, earlier != NULL);
-    if (status == STATUS_OK && rename(draft, target.text) != 0)
+    if (status == STATUS_OK && rename(temporary_path, target.text) != 0)
         status = transfer_fail_in_file(job);
     if (status != STATUS_OK)
-        unlink(draft);
+        unlink(temporary_path);
     return status;
 }
 
@@ -165,12 +164,7 @@ static int export_file(struct transfer_job *job)
     int status = transfer_open(job, ".scan", output_name(kind), O_RDONLY);
     if (status == STATUS_OK)
         status = write_file(job);
-    if (status != STATUS_OK)
-        return status;
-    const uint64_t rows = transfer_ask(job).rows;
-    char message[64];
-    (void)snprintf(message, sizeof message, "exported %" PRIu64 " row%s", rows, rows == 1 ? "" : "s");
-    return transfer_done(job, message);
+    return status == STATUS_OK ? transfer_done_with_rows(job, "exported") : status;
 }
 
 static int export_main(int argc, char **argv)

@@ -95,7 +95,7 @@ static int run_without_flags(const struct subcommand *subcommand, int argc, char
     return subcommand->run(argc, argv);
 }
 
-static int dispatch(int argc, char **argv)
+static int run_subcommand(int argc, char **argv)
 {
     if (argc < 2) {
         print_overview(stderr);
@@ -134,7 +134,7 @@ static void occupy_closed_descriptors(void)
 int main(int argc, char **argv)
 {
     occupy_closed_descriptors();
-    const int status = dispatch(argc, argv);
+    const int status = run_subcommand(argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == STATUS_OK)
         return cli_fail("standard output: %s", strerror(errno));
     return status;

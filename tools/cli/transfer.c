@@ -15,8 +15,7 @@
 #define BAR_PERIOD_MS 100
 #define BAR_WIDTH 30
 
-static int add_argument(struct transfer_job *job, const char *argument,
-                        int (*add_term)(struct buffer *terms, struct slice name, struct error *err),
+static int add_argument(struct transfer_job *job, const char *argument, term_adder *add_term,
                         struct error *err)
 {
     if (slice_starts_with(slice_of(argument), slice_of(FORMAT_TERM))) {
@@ -33,8 +32,7 @@ static int add_argument(struct transfer_job *job, const char *argument,
     return rc;
 }
 
-static bool is_term(const char *argument,
-                    int (*add_term)(struct buffer *terms, struct slice name, struct error *err))
+static bool is_term(const char *argument, term_adder *add_term)
 {
     struct transfer_job trial = {0};
     struct error ignored;
@@ -43,8 +41,7 @@ static bool is_term(const char *argument,
     return rc >= 0;
 }
 
-int transfer_main(const struct subcommand *subcommand, int argc, char **argv,
-                  int (*add_term)(struct buffer *terms, struct slice name, struct error *err),
+int transfer_main(const struct subcommand *subcommand, int argc, char **argv, term_adder *add_term,
                   int (*run)(struct transfer_job *job))
 {
     if (argc < 3)
@@ -169,6 +166,14 @@ int transfer_done(struct transfer_job *job, const char *message)
     transfer_hide_bar(job);
     fprintf(stderr, "%s\n", message);
     return STATUS_OK;
+}
+
+int transfer_done_with_rows(struct transfer_job *job, const char *verb)
+{
+    const uint64_t rows = transfer_ask(job).rows;
+    char message[64];
+    (void)snprintf(message, sizeof message, "%s %" PRIu64 " row%s", verb, rows, rows == 1 ? "" : "s");
+    return transfer_done(job, message);
 }
 
 int transfer_fail_in_mount(struct transfer_job *job, const char *subject)

@@ -17,9 +17,11 @@ struct transfer_job {
     bool bar_shown;
 };
 
+/* This is scan_add_term or import_add_term. */
+typedef int term_adder(struct buffer *terms, struct slice name, struct error *err);
+
 /* Takes TABLE_DIR [TERM...] FILE, checks each term with `add_term`, and returns the exit status of `run`. */
-int transfer_main(const struct subcommand *subcommand, int argc, char **argv,
-                  int (*add_term)(struct buffer *terms, struct slice name, struct error *err),
+int transfer_main(const struct subcommand *subcommand, int argc, char **argv, term_adder *add_term,
                   int (*run)(struct transfer_job *job));
 
 /* Opens TABLE_DIR/ENTRY/TERMS/NAME, or says why it cannot. Returns an exit status. */
@@ -41,6 +43,7 @@ void transfer_show(struct transfer_job *job, uint64_t bytes, uint64_t total_byte
 
 /* These take the bar away, print one line, and return an exit status. The last two follow a failed call. */
 int transfer_done(struct transfer_job *job, const char *message);
+int transfer_done_with_rows(struct transfer_job *job, const char *verb);
 int transfer_fail_in_mount(struct transfer_job *job, const char *subject);
 int transfer_fail_in_file(struct transfer_job *job);
 

@@ -12,22 +12,22 @@
 
 #define PATIENCE_MS 5000
 
-struct farewell {
+struct unmount_watch {
     int daemon_fd;    /* readable once the daemon has exited; -1 if it is not ours to ask */
     int sync_failure; /* an errno, or 0 */
 };
 
 /* The daemon syncs as it ends too, but by then it can tell nobody of a failure. */
-static struct farewell sync_and_watch(const char *mount_point)
+static struct unmount_watch sync_and_watch(const char *mount_point)
 {
-    struct farewell farewell = {.daemon_fd = -1};
+    struct unmount_watch watch = {.daemon_fd = -1};
     const int root = open(mount_point, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (root < 0)
-        return farewell;
-    farewell.daemon_fd = (int)syscall(SYS_pidfd_open, ioctl(root, CELLFS_DAEMON), 0);
-    farewell.sync_failure = fsync(root) < 0 ? errno : 0;
+        return watch;
+    watch.daemon_fd = (int)syscall(SYS_pidfd_open, ioctl(root, CELLFS_DAEMON), 0);
+    watch.sync_failure = fsync(root) < 0 ? errno : 0;
     close(root);
-    return farewell;
+    return watch;
 }
 
 static void await_daemon(int daemon_fd)
@@ -44,19 +44,19 @@ static void await_daemon(int daemon_fd)
 
 static int unmount_live(const char *mount_point)
 {
-    const struct farewell farewell = sync_and_watch(mount_point);
+    const struct unmount_watch watch = sync_and_watch(mount_point);
     struct error err;
     const int rc = mount_point_unmount(mount_point, false, &err);
-    if (farewell.daemon_fd >= 0) {
+    if (watch.daemon_fd >= 0) {
         if (rc == 0)
-            await_daemon(farewell.daemon_fd);
-        close(farewell.daemon_fd);
+            await_daemon(watch.daemon_fd);
+        close(watch.daemon_fd);
     }
     if (rc < 0)
         return cli_fail("%s", err.message);
-    if (farewell.sync_failure != 0)
+    if (watch.sync_failure != 0)
         return cli_fail("%s is unmounted, but its last writes may not have reached the disk: %s", mount_point,
-                        strerror(farewell.sync_failure));
+                        strerror(watch.sync_failure));
     return STATUS_OK;
 }
 

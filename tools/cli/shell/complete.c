@@ -141,7 +141,7 @@ static void consider_arguments(const struct typing *typing, const struct command
         consider_entries(typing, directory, "", matches);
 }
 
-struct slice complete(const char *directory, struct slice typed, struct buffer *matches)
+struct slice shell_complete(const char *directory, struct slice typed, struct buffer *matches)
 {
     const struct typing typing = typing_of(typed);
     const struct command *command = command_find(typing.name);

@@ -177,7 +177,7 @@ int control_send(struct control *control, struct slice input)
 
 /* ---- Looking ahead ---- */
 
-int preview_line(struct parser *parser, struct slice line, int *exit_status)
+int shell_preview_line(struct parser *parser, struct slice line, int *exit_status)
 {
     struct error ignored;
     const struct statement *statement;
@@ -197,7 +197,7 @@ int preview_line(struct parser *parser, struct slice line, int *exit_status)
     return (int)flags;
 }
 
-int preview_end(struct parser *parser)
+int shell_preview_end(struct parser *parser)
 {
     struct error err;
     if (parser_finish(parser, &err) == 0)

@@ -76,7 +76,7 @@ static unsigned char complete_at_cursor(EditLine *line, int key UNUSED)
     struct buffer matches = {0};
     buffer_add(&typed, buffer_slice(editor->command));
     buffer_add(&typed, before);
-    const struct slice word = complete(editor->directory, buffer_slice(&typed), &matches);
+    const struct slice word = shell_complete(editor->directory, buffer_slice(&typed), &matches);
     const unsigned char result = matches.len > 0 && !matches.failed ? offer(line, word, &matches) : CC_ERROR;
     buffer_free(&matches);
     buffer_free(&typed);

@@ -64,7 +64,7 @@ static bool read_command(struct editor *editor, struct buffer *command, int *fla
         while (*flags >= 0 && rest.len > 0) {
             struct slice line;
             slice_cut(rest, '\n', &line, &rest);
-            *flags |= preview_line(&parser, line, exit_status);
+            *flags |= shell_preview_line(&parser, line, exit_status);
         }
         whole = !parser.open;
     }
@@ -73,7 +73,7 @@ static bool read_command(struct editor *editor, struct buffer *command, int *fla
 }
 
 /* Returns the exit status. */
-static int converse(struct editor *editor, const char *directory)
+static int run_commands(struct editor *editor, const char *directory)
 {
     struct buffer command = {0};
     int exit_status = STATUS_OK;
@@ -114,7 +114,7 @@ int prompt_run(const char *directory)
     if (!editor)
         return cli_fail("out of memory");
     printf("cellfs " CELLFS_VERSION " on %s. Type help for the commands, and exit to leave.\n", directory);
-    status = converse(editor, directory);
+    status = run_commands(editor, directory);
     editor_close(editor);
     return status;
 }

@@ -68,7 +68,7 @@ static int run_lines(struct script *script, struct slice unsent)
         if (answer != ANSWER_YES && answer != ANSWER_NO &&
             (status = answer_from_standard_input(script)) != STATUS_OK)
             break;
-        const int flags = preview_line(&script->parser, line, &script->exit_status);
+        const int flags = shell_preview_line(&script->parser, line, &script->exit_status);
         script->exited = flags > 0 && (flags & COMMAND_EXITS);
         if (rest.len == 0 || flags < 0 || (flags & (COMMAND_STREAMS | COMMAND_EXITS | COMMAND_ASKS)) ||
             script->keep_going) {
@@ -126,7 +126,7 @@ static int run_rest(struct script *script)
     int status = run_lines(script, buffer_slice(&script->input));
     if (status == STATUS_OK && script->question_open)
         status = answer_from_standard_input(script);
-    return status == STATUS_OK ? preview_end(&script->parser) : status;
+    return status == STATUS_OK ? shell_preview_end(&script->parser) : status;
 }
 
 /* Runs `text`, or if that is NULL the file. */

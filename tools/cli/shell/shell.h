@@ -29,10 +29,10 @@ void control_close(struct control *control);
 /* Reads a line of input ahead of the daemon, for where its commands end and what they are. Returns their
  * `enum command_flag`s together, or -1 for bad syntax, which the daemon will explain. `exit N` sets
  * `*exit_status`. */
-int preview_line(struct parser *parser, struct slice line, int *exit_status);
+int shell_preview_line(struct parser *parser, struct slice line, int *exit_status);
 
 /* Returns an exit status, and explains why if the input ends inside a command. */
-int preview_end(struct parser *parser);
+int shell_preview_end(struct parser *parser);
 
 /* ---- prompt.c ---- */
 
@@ -56,4 +56,4 @@ void editor_remember(struct editor *editor, const char *command);
 
 /* Adds to `matches`, each with a NUL after it, the words that could stand at the end of `typed`. Returns the
  * part of that word which is there already. */
-struct slice complete(const char *directory, struct slice typed, struct buffer *matches);
+struct slice shell_complete(const char *directory, struct slice typed, struct buffer *matches);

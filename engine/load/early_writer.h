@@ -5,19 +5,20 @@
 #include "engine/load/combiner.h"
 #include "engine/load/sorter.h"
 
-struct background;
+struct early_writer;
 
-/* Returns NULL if it cannot start. The combiner belongs to the thread, except after background_wait. */
-struct background *background_start(struct combiner *combiner, void *origin);
+/* Returns NULL if it cannot start. The combiner belongs to the thread, except after early_writer_wait. */
+struct early_writer *early_writer_start(struct combiner *combiner, void *origin);
 
 /* Lets the thread work on the sorter's blocks, except for the last, which is still being filled. Returns the
  * thread's failure, if it has had one. */
-MUST_CHECK int background_offer(struct background *background, const struct sorter *sorter,
-                                struct call *call);
+MUST_CHECK int early_writer_offer(struct early_writer *early_writer, const struct sorter *sorter,
+                                  struct call *call);
 
 /* Waits until the thread has worked through all blocks. The sorter must drop them before it takes more rows.
  */
-MUST_CHECK int background_wait(struct background *background, const struct sorter *sorter, struct call *call);
+MUST_CHECK int early_writer_wait(struct early_writer *early_writer, const struct sorter *sorter,
+                                 struct call *call);
 
 /* Ends the thread without waiting for its work. */
-void background_stop(struct background *background);
+void early_writer_stop(struct early_writer *early_writer);
