@@ -474,7 +474,8 @@ static void no_acknowledged_write_is_lost_or_applied_twice(void **state UNUSED)
         {"ZooKeeper", kill_zookeeper}, {"frozen server", freeze_server},
         {"master", kill_master},       {"server of meta", kill_meta_server},
     };
-    static struct crew crew = {.master = 1,
+    static struct crew crew = {.boss.call = {ALLOWED},
+                               .master = 1,
                                .pause_us = PAUSE_US}; /* the workers outlive a failed assertion */
     struct error *err = &crew.boss.call.error;
     const struct store_options options = {.cluster.writable = true};

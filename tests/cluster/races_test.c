@@ -11,10 +11,10 @@
 #define ROW "r"
 
 static char table[64];
-static struct scratch_store ours; /* neither has a sandbox */
-static struct scratch_store rival;
+static struct scratch_store ours = {.call = {ALLOWED}}; /* neither has a sandbox */
+static struct scratch_store rival = {.call = {ALLOWED}};
 
-/* What happens around the next guarded write. */
+/* What happens around the next conditional write. */
 static struct race {
     void (*rival_acts)(void);
     bool applied_first; /* our write is applied before the rival acts, and is then sent again */
