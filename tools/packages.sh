@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The Debian and Ubuntu packages that cellfs needs, by purpose. Installs those that are missing.
+# Lists the Debian and Ubuntu packages that cellfs needs for each purpose, and installs those that are missing.
 set -euo pipefail
 
 declare -A packages=(

@@ -12,7 +12,7 @@ sample=$(realpath -m "${1:-$root/build/sample}")
 cellfs=$root/build/tools/cellfs
 users=$sample/mnt/default/users
 
-# Prints what the command printed only if it fails.
+# Runs a command, and shows its output only if it fails.
 quietly() {
     local output
     output=$("$@" 2>&1) || { echo "$output" >&2 && return 1; }

@@ -4,9 +4,10 @@
 #include "engine/formats/record.h"
 
 #define NAMES_BYTES_MAX (64 * MIB)
-#define REMEMBERED_BYTES_MAX (256 * KIB) /* of the names that a piece knows it has reported */
+/* Each piece of the scan remembers this much of the names that it has reported. */
+#define REMEMBERED_BYTES_MAX (256 * KIB)
 
-/* In a chunk of the survey, the two names follow this. */
+/* A column is reported as this struct, followed by its family and its qualifier. */
 struct name_lengths {
     uint32_t family_len;
     uint32_t qualifier_len;
@@ -66,7 +67,7 @@ static int add_reported(struct column_set *met, struct slice bytes, struct error
     return 0;
 }
 
-/* How many columns the selection can meet at most; SIZE_MAX if the store cannot tell. */
+/* Finds how many columns the selection can have at most, or SIZE_MAX if the store cannot tell. */
 static int count_possible(struct scanner *base_scanner, const struct selection *selection, size_t *most,
                           struct call *call)
 {
@@ -85,7 +86,8 @@ static int count_possible(struct scanner *base_scanner, const struct selection *
     return MIN(rc, 0);
 }
 
-/* In most tables the first rows have every column that there is, and the pass can end there. */
+/* Scans the rows for their columns. In most tables the first rows have every column that there is, and the
+ * pass can end there. */
 static int find_columns(struct output_header *header, struct scanner *base_scanner,
                         struct scan_request request, struct call *call)
 {
@@ -98,7 +100,8 @@ static int find_columns(struct output_header *header, struct scanner *base_scann
                  : pipeline_open(base_scanner, &request, &renderer, &header->column_pass, call);
     size_t most = SIZE_MAX;
     if (rc == 0 &&
-        pipeline_piece_count(header->column_pass) > 1) /* or else asking may cost more than the pass */
+        /* For a small table, counting may cost more than the pass. */
+        pipeline_piece_count(header->column_pass) > 1)
         rc = count_possible(base_scanner, &request.scan.selection, &most, call);
     while (rc == 0 && column_set_count(&header->met) < most &&
            (rc = pipeline_next(header->column_pass, &chunk, call)) > 0)

@@ -1,21 +1,22 @@
-/* The columns of a CSV or TSV output: those that `columns=` names, in its order, with each family standing
- * for the columns that the selected rows have in it. Finding those takes a pass over the rows, until no other
- * can come. */
+/* Finds the columns of a CSV or TSV output. They are those that `columns=` names, in its order. A family
+ * stands for the columns that the selected rows have in it. Finding those takes a pass over the rows, which
+ * ends early once no other column can exist. */
 #pragma once
 
 #include "engine/model/column_set.h"
 #include "engine/scan/pipeline.h"
 
-/* Zero at first. */
+/* The caller starts with a zeroed struct. */
 struct output_header {
     struct column_set columns;
-    bool reordered; /* they are not in the order of a row's cells */
+    bool reordered; /* The columns are not in the order of a row's cells. */
 
-    struct pipeline *column_pass; /* while the pass is under way */
+    struct pipeline *column_pass; /* This is NULL unless the pass over the rows is under way. */
     struct column_set met;
 };
 
-/* After EINTR it goes on where it was. */
+/* Fills in the columns from a fork of `base_scanner`. After EINTR, another call goes on where this one
+ * stopped. */
 MUST_CHECK int output_header_find(struct output_header *header, struct scanner *base_scanner,
                                   const struct scan_request *request, struct call *call);
 void output_header_free(struct output_header *header);

@@ -14,22 +14,22 @@
 #define PLAIN_CELLS_BYTES (4 * KIB)
 
 struct placement {
-    size_t column; /* of the header */
-    size_t cell;   /* of the row */
+    size_t column; /* This is an index into the header's columns. */
+    size_t cell;   /* This is an index into the row's cells. */
 };
 
-/* The line that a piece is writing, which a wide row or a long value fills over several calls. */
+/* This is the line that one piece of the scan is writing. A wide row or a long value takes several calls. */
 struct line {
     const struct line_style *style;
     struct buffer *out;
-    size_t limit; /* at which `out` is full */
+    size_t limit; /* `out` is full at this length. */
     bool open;
-    size_t cells_written; /* of the row or part in hand */
+    size_t cells_written; /* This many cells of the current row, or part of a row, are written. */
     struct long_value value;
-    int64_t timestamp;    /* the last that was written, */
-    struct buffer digits; /* and its text */
+    int64_t timestamp;    /* This timestamp was written last. */
+    struct buffer digits; /* This is the text of `timestamp`. */
     size_t columns_passed;
-    struct buffer placements; /* of the last row's cells, in the order of the header */
+    struct buffer placements; /* Each cell of the last row has one, in the order of the header. */
 };
 
 static const struct encoding tsv_encoding = {tsv_write, utf8_head};
@@ -96,7 +96,7 @@ void lines_write_header(const struct line_style *style, struct buffer *out)
     }
 }
 
-/* The cells of a row mostly share their timestamp. */
+/* The cells of a row mostly share their timestamp, so its text is kept for the next cell. */
 static void write_timestamp(struct line *line, int64_t timestamp)
 {
     if (line->digits.len == 0 || timestamp != line->timestamp) {
@@ -126,7 +126,7 @@ static void write_version(struct line *line, struct slice key, const struct cell
     buffer_add_byte(out, '\n');
 }
 
-/* Only a store that cannot read one moment twice brings this about. */
+/* A new column can appear only in a store that cannot scan the same state of a table twice. */
 static int refuse_new_column(const struct cell *cell, struct error *err)
 {
     return error_set(
@@ -189,8 +189,8 @@ static inline bool has_room(const struct line *line)
     return line->out->len < line->limit && !long_value_is_due(&line->value);
 }
 
-/* Returns true only if no format guards the field, which is not empty. Most fields begin with a letter or a
- * digit, or are negative numbers. */
+/* Returns true if the field, which must not be empty, surely needs no guard against formulas in any format.
+ * Most fields begin with a letter or a digit, or are negative numbers. */
 static inline bool is_unguarded(struct slice bytes)
 {
     const uint8_t first = bytes.data[0];
@@ -240,7 +240,7 @@ static inline size_t write_fields(struct line *line, const struct row *row, size
     return i + 1;
 }
 
-/* Returns whether they are all written. */
+/* Writes the row's cells until the output is full. Returns true if all of them are written. */
 static bool write_cells(struct line *line, const struct row *row)
 {
     const struct line_style *style = line->style;

@@ -1,13 +1,14 @@
-/* Rows as the lines of each output. */
+/* Writes rows as the lines of an output. */
 #pragma once
 
 #include "engine/export/header.h"
 #include "engine/export/output.h"
 
 struct line_style {
-    enum output_kind kind; /* any but OUTPUT_COUNT */
+    enum output_kind kind; /* This is never OUTPUT_COUNT. */
     bool verbatim;
-    const struct output_header *header; /* for CSV and TSV; if it is reordered, rows must come whole */
+    /* Only CSV and TSV have a header. If it is reordered, rows must come whole. */
+    const struct output_header *header;
 };
 
 /* Adds the header line, if the output has one. */

@@ -7,18 +7,19 @@
 
 struct output {
     struct scan_terms terms;
-    struct scanner *base_scanner; /* never read, only forked; a count has none */
+    /* Each pass forks this scanner, and so sees the same rows. A count has none. */
+    struct scanner *base_scanner;
     struct output_header header;
     struct line_style style;
 
     bool has_first_line;
-    struct buffer first_line; /* the header or the count, if the output has either */
+    struct buffer first_line; /* This is the header or the count, if the output has either. */
 
-    struct pipeline *pipeline; /* of all that follows the first line */
+    struct pipeline *pipeline; /* The pipeline produces all that follows the first line. */
     struct chunk chunk;
     uint64_t chunk_offset;
     uint64_t rows;
-    struct error failure; /* the last; all but EINTR are final */
+    struct error failure; /* This is the last failure. Any but EINTR is final. */
 };
 
 const char *output_name(enum output_kind kind)
@@ -109,7 +110,7 @@ static int restart(struct output *output, struct call *call)
     return pipeline_open(output->base_scanner, &output->terms.request, &renderer, &output->pipeline, call);
 }
 
-/* Gives all that is at hand from `offset` on. */
+/* Sets `bytes` to what is in memory from `offset` on, and first produces more if that is needed. */
 static int find_bytes(struct output *output, uint64_t offset, struct slice *bytes, struct call *call)
 {
     int rc = output->has_first_line ? 0 : make_first_line(output, call);

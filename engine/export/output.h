@@ -1,4 +1,5 @@
-/* The result of a scan as a stream of bytes, made on demand in bounded memory. One thread at a time. */
+/* An output is the result of a scan as a stream of bytes, made on demand in bounded memory. One thread at a
+ * time may use an output. The calls may block, and ignore `no_wait`. */
 #pragma once
 
 #include "engine/terms/progress.h"
@@ -14,7 +15,7 @@ enum output_kind {
     OUTPUT_KIND_COUNT,
 };
 
-/* The file's name: "keys", "rows.csv" and so on. */
+/* Returns the name of the output's file, such as "keys" or "rows.csv". */
 const char *output_name(enum output_kind kind);
 
 /* Returns false if no output has this name. */
@@ -22,13 +23,13 @@ MUST_CHECK bool output_find(struct slice name, enum output_kind *kind);
 
 struct output;
 
-/* Fixes the moment that is read, and refuses terms that do not suit the output or the table. */
+/* Opens an output of the table as it is now. It refuses terms that do not suit the output or the table. */
 MUST_CHECK int output_open(struct store *store, const char *table, const char *terms, enum output_kind kind,
                            struct output **out, struct call *call);
 
-/* Gives at most `size` bytes from `offset` on, borrowed until the next call; none means the end. Any offset
- * is right, though one far back starts the scan again, on the same moment. After EINTR it may be called
- * again. */
+/* Gives at most `size` bytes from `offset` on, which last until the next call. No bytes mean the end. Any
+ * offset works, but one far back scans the same rows again from the start. After EINTR the call may be
+ * repeated. */
 MUST_CHECK int output_read(struct output *output, uint64_t offset, size_t size, struct slice *bytes,
                            struct call *call);
 

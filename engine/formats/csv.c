@@ -8,7 +8,8 @@
 static const bool starts_formula[256] = {
     ['='] = true, ['+'] = true, ['-'] = true, ['@'] = true, ['\t'] = true, ['\r'] = true};
 
-/* A formula behind guards counts too, so that taking one guard off always gives the original back. */
+/* Returns true if a spreadsheet would run the field as a formula. A formula that already follows guards
+ * counts too, so that taking one guard off always gives the original back. */
 static inline bool needs_guard(struct slice bytes)
 {
     while (bytes.len > 0 && bytes.data[0] == GUARD)
@@ -45,7 +46,7 @@ void csv_write(struct buffer *out, struct slice bytes, bool verbatim, struct lon
     buffer_add_text(out, quoted ? "\"" : "");
 }
 
-/* The rest of the input, and where its decoded bytes go. There is room for all of them. */
+/* This holds the rest of the input, and where its decoded bytes go. There is space for all of them. */
 struct copying {
     const uint8_t *from;
     const uint8_t *end;
@@ -70,7 +71,8 @@ static void copy_bare(struct copying *copying, uint8_t separator)
     copying->to = to;
 }
 
-/* Returns whether it met the closing quote. A quote that ends the input is left: it may be one of a pair. */
+/* Returns true if it met the closing quote. A quote at the very end of the input is left unread, since it may
+ * be the first of a pair. */
 static bool copy_quoted(struct copying *copying, uint64_t *line)
 {
     for (; copying->from < copying->end; copying->from++) {
@@ -86,7 +88,7 @@ static bool copy_quoted(struct copying *copying, uint64_t *line)
     return false;
 }
 
-/* Returns whether the field is whole, and the input is at the byte that follows it. */
+/* Returns true if the field is whole. The input is then at the byte that follows the field. */
 static bool copy_field(struct csv_reader *reader, struct copying *copying, uint64_t *line)
 {
     if (reader->state == CSV_FIELD_START) {
@@ -172,7 +174,8 @@ int csv_find_separator(struct csv_reader *reader, struct slice text, bool ended,
         const uint8_t candidate = candidates[i];
         if (counts[candidate] == 0 || (fields > 0 && counts[candidate] != fields - 1))
             continue;
-        /* A spreadsheet that separates otherwise leaves commas unquoted, and values may hold any of them. */
+        /* A spreadsheet with another separator leaves commas unquoted, and a value may hold any of the
+         * candidates. */
         if (found && (fields > 0 || (found == ',' && candidate != '|')))
             return error_set(err, -EINVAL,
                              "the separator could be a %s or a %s; name it with separator=, or leave a title "

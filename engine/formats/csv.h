@@ -1,4 +1,5 @@
-/* CSV as in RFC 4180, with any separator and line end, and with a guard against spreadsheet formulas. */
+/* Reads and writes CSV as in RFC 4180, with any separator and line end. A field that a spreadsheet would run
+ * as a formula is written with a guard, which is a leading apostrophe. */
 #pragma once
 
 #include "engine/base/long_value.h"
@@ -9,13 +10,13 @@ enum csv_state {
     CSV_FIELD_START,
     CSV_BARE,
     CSV_QUOTED,
-    CSV_CLOSED, /* after the closing quote */
+    CSV_CLOSED, /* The reader has passed the closing quote. */
 };
 
 struct csv_reader {
     uint8_t separator;
-    bool spaced;   /* spaces before a field belong to the separator */
-    bool verbatim; /* leave the guards on formulas */
+    bool spaced;   /* Spaces before a field belong to the separator. */
+    bool verbatim; /* The guards before formulas are kept. */
     enum csv_state state;
 };
 
@@ -24,26 +25,26 @@ static inline bool csv_may_separate(uint8_t byte)
     return byte > 0 && byte < 0x80 && byte != '"' && byte != '\\' && !is_line_end(byte);
 }
 
-/* A reader, as in record.h. */
+/* Reads one record, by the rules in record.h. */
 MUST_CHECK int csv_read(struct csv_reader *reader, struct record *record, struct slice *input,
                         struct error *err);
 
-/* Refuses a file that ends here, inside quotes. */
+/* Call this at the end of the file. It fails if a quote is still open. */
 MUST_CHECK int csv_finish(const struct csv_reader *reader, struct error *err);
 
-/* Tells the separator from the line at the front of `text`, which has `fields` fields if that is not 0.
- * Returns 1, or 0 if it needs more text and the file has not ended. It refuses a line that reads well in two
- * ways. */
+/* Finds the separator from the line at the front of `text`. `fields` is the line's number of fields, or 0 if
+ * that is unknown. Returns 1, or 0 if it needs more text and the file has not ended. It refuses a line for
+ * which two separators are plausible. */
 MUST_CHECK int csv_find_separator(struct csv_reader *reader, struct slice text, bool ended, size_t fields,
                                   struct error *err);
 
-/* A test of word.h. Spreadsheets also split at semicolons and tabs, which would let a formula start inside a
- * bare field. */
+/* Tests eight bytes at once, as in word.h, for those that need quotes. Spreadsheets also split at semicolons
+ * and tabs, which would let a formula start inside an unquoted field. */
 static inline uint64_t csv_needs_quotes(uint64_t word)
 {
     return word_below(word, '\r' + 1) | word_equal(word, ',') | word_equal(word, ';') | word_equal(word, '"');
 }
 
-/* Adds one field, as long_value_add does. An empty one is quoted, to tell it from a column that the row
- * lacks. */
+/* Adds one field, and leaves a long one to `later` as long_value_add does. An empty field is quoted, to tell
+ * it from a column that the row lacks. */
 void csv_write(struct buffer *out, struct slice bytes, bool verbatim, struct long_value *later);

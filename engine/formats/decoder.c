@@ -11,8 +11,8 @@
 #define ENCODING_NAME_MAX 40
 #define SIGNATURE_BYTES_MAX 4
 
-/* Python ignores hyphens and underscores in the name of an encoding, and iconv knows most names without them.
- * These are the ones that it knows otherwise. */
+/* Returns iconv's name for an encoding as Python spells it. Python ignores hyphens and underscores, and iconv
+ * knows most names without them. The table has the names that iconv spells differently. */
 static const char *iconv_spelling(const char *encoding, char bare[static ENCODING_NAME_MAX])
 {
     static const char *const aliases[][2] = {
@@ -70,7 +70,8 @@ int decoder_open(struct decoder *decoder, const char *encoding, struct error *er
     return !encoding || decoder->binary ? 0 : set_encoding(decoder, encoding, err);
 }
 
-/* Heeds what the first bytes of a file say that it is. */
+/* Looks at the first bytes of the file. A byte order mark sets the encoding, and a compressed file is
+ * refused. */
 static int read_signature(struct decoder *decoder, struct error *err)
 {
     static const struct {
@@ -101,7 +102,8 @@ static int read_signature(struct decoder *decoder, struct error *err)
     return 0;
 }
 
-/* Both of these move text from the front of `*bytes` to `out`, and return false at what cannot become any. */
+/* pass_utf8 and convert move text from the front of `*bytes` to `out`. They return false at bytes that are
+ * not valid in the encoding. */
 
 static bool pass_utf8(struct slice *bytes, struct buffer *out)
 {
@@ -117,7 +119,7 @@ static bool pass_utf8(struct slice *bytes, struct buffer *out)
     return bytes->len == 0 || (bytes->len < UTF8_CHAR_MAX && !memchr(bytes->data, '\n', bytes->len));
 }
 
-/* Without `bytes` it gives up a character that the converter held back to see what follows. */
+/* If `bytes` is NULL, this writes any character that the converter held back to see what follows. */
 static bool convert(iconv_t converter, struct slice *bytes, struct buffer *out)
 {
     char *from = bytes ? (char *)bytes->data : NULL;
@@ -133,7 +135,7 @@ static bool convert(iconv_t converter, struct slice *bytes, struct buffer *out)
     return failure != EILSEQ;
 }
 
-/* The message names no encoding as an example: a wrong one that is tried mostly loads, as garbled text. */
+/* The message suggests no encoding, because a wrong one would usually load, as garbled text. */
 static int refuse_held(struct decoder *decoder, struct error *err)
 {
     decoder->misread = true;

@@ -1,4 +1,4 @@
-/* The fields of `cells.tsv`, which has a line for each version of each cell. */
+/* Names the fields of a dump, which is the output `cells.tsv` with a line for each version of each cell. */
 #pragma once
 
 enum dump_field {
@@ -10,7 +10,7 @@ enum dump_field {
     DUMP_FIELD_COUNT,
 };
 
-/* What the key is called, in the header of any output and in a JSON object. */
+/* The row key has this name in the header of every output, and in a JSON object. */
 #define KEY_NAME "row"
 
 static const char *const dump_header[DUMP_FIELD_COUNT] = {KEY_NAME, "column", "timestamp", "value",

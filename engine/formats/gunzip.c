@@ -7,7 +7,7 @@
 #include <zlib.h>
 
 #define GZIP_ENDING ".gz"
-#define GZIP_WINDOW_BITS (MAX_WBITS + 16) /* adding 16 asks zlib for the gzip wrapper */
+#define GZIP_WINDOW_BITS (MAX_WBITS + 16) /* Adding 16 asks zlib for the gzip wrapper. */
 
 struct gunzip {
     z_stream stream;

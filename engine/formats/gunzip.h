@@ -16,6 +16,6 @@ MUST_CHECK int gunzip_open(struct gunzip **out, struct error *err);
 MUST_CHECK int gunzip_next(struct gunzip *gunzip, struct slice *input, struct slice *content,
                            struct error *err);
 
-/* Refuses a file that ends here, before its checksum. */
+/* Call this at the end of the file. It fails if the file ends before its checksum. */
 MUST_CHECK int gunzip_finish(const struct gunzip *gunzip, struct error *err);
 void gunzip_close(struct gunzip *gunzip);

@@ -1,7 +1,8 @@
-/* JSON objects as records, whose fields are the names and values of the members in turn.
+/* Reads and writes JSON objects. An object is read as a record whose fields are the name and the value of
+ * each member in turn.
  *
- * A string gives its text and {"base64":"..."} its bytes. Any other value gives its JSON, so that a number
- * keeps every digit as it was written, which no parser that builds a tree of doubles would. */
+ * A string gives its text, and {"base64":"..."} gives its bytes. Any other value gives its JSON text. A
+ * number thus keeps every digit as it was written, which a parser that builds a tree of doubles would not. */
 #pragma once
 
 #include "engine/base/long_value.h"
@@ -17,7 +18,7 @@ enum json_expectation {
     JSON_COMMA_OR_CLOSE,
 };
 
-/* Where the reader is in an array that holds the objects. */
+/* This says where the reader is in an outer array that holds the objects. */
 enum json_list_state {
     JSON_OUTSIDE_LIST,
     JSON_LIST_OPENED,
@@ -25,26 +26,27 @@ enum json_list_state {
     JSON_AFTER_COMMA,
 };
 
-/* Zero is the start of a file. */
+/* A zeroed reader is at the start of a file. */
 struct json_reader {
     enum json_expectation expected;
     enum json_list_state list;
     bool had_array;
     bool in_string;
-    unsigned depth;  /* an array that holds the objects does not count */
-    uint64_t arrays; /* a bit for each open bracket, the innermost lowest: set for an array */
-    uint64_t column; /* bytes of the present line that are read */
+    unsigned depth;  /* This many brackets are open, not counting an outer array that holds the objects. */
+    uint64_t arrays; /* Each open bracket has a bit, which is set for an array. The innermost is lowest. */
+    uint64_t column; /* This many bytes of the current line have been read. */
 };
 
-/* A reader, as in record.h. An object may span lines, and the objects may stand in an array. */
+/* Reads one record, by the rules in record.h. An object may span lines, and the objects may stand in an
+ * array. */
 MUST_CHECK int json_read(struct json_reader *reader, struct record *record, struct slice *input,
                          struct error *err);
 
-/* Refuses a file that ends here, inside an object or array. */
+/* Call this at the end of the file. It fails if an object or an array is still open. */
 MUST_CHECK int json_finish(const struct json_reader *reader, struct error *err);
 
-/* An object is its opening, any members, and its closing, which ends the line. A member has the name of the
- * cell's column, and adds `value` as long_value_add does. */
+/* To write an object, write its opening, any members, and its closing, which ends the line. A member is named
+ * after the cell's column. A long value is left to `later`, as in long_value_add. */
 void json_write_opening(struct buffer *out, struct slice key);
 void json_write_member(struct buffer *out, const struct cell *cell, struct slice value,
                        struct long_value *later);

@@ -8,10 +8,10 @@
 #include "engine/formats/json_syntax.h"
 
 #define DEPTH_MAX 64
-#define WORD_MAX 1024 /* of a number, true, false or null */
+#define WORD_MAX 1024 /* A number, true, false or null may have this many bytes. */
 #define BASE64_VALUE_MAX (VALUE_MAX / 3 * 4 + KIB)
 
-/* Each step returns 1 if it took some input, and 0 if it needs more. */
+/* Each function that takes a struct parse returns 1 if it consumed some input, and 0 if it needs more. */
 
 struct parse {
     struct json_reader *reader;
@@ -88,7 +88,7 @@ static void end_item(struct parse *parse, bool stated)
     parse->reader->expected = expects_name(parse->reader) ? JSON_COLON : JSON_COMMA_OR_CLOSE;
 }
 
-/* The number of a \uXXXX at the front of `text`, or -1. */
+/* Returns the number in a \uXXXX at the front of `text`, or -1 if there is none. */
 static int32_t code_unit(struct slice text)
 {
     if (text.len < 6 || !slice_starts_with(text, slice_of("\\u")))
@@ -106,7 +106,8 @@ static int32_t code_unit(struct slice text)
     return unit;
 }
 
-/* No escape reaches past the end of its string or line. */
+/* Returns true if the rest of the escape may not have arrived yet. No escape reaches past the end of its
+ * string or line. */
 static bool may_be_cut(struct slice escape)
 {
     return escape.len < sizeof "\\uD83D\\uDE00" - 1 && !memchr(escape.data, '\n', escape.len) &&
@@ -130,7 +131,8 @@ static int read_escape(struct parse *parse)
         code = 0x10000 + (code - 0xD800) * 0x400 + (low - 0xDC00);
         len += 6;
     }
-    /* A nested value stays JSON, so there only a needless escape is resolved, as base64's \/ has to be. */
+    /* A nested value stays JSON, so it keeps the escapes that JSON requires. Others are resolved, because
+     * base64 may hold \/. */
     if (parse->reader->depth > 1 && code < 0x80 && needs_escape((uint8_t)code))
         return keep(parse, len);
     uint8_t character[4];
@@ -193,7 +195,7 @@ static int open_bracket(struct parse *parse, bool array)
     return pass(parse, 1);
 }
 
-/* Replaces the open field by its bytes, if it is an object whose only member is "base64"; then returns 1. */
+/* If the open field is an object whose only member is "base64", this decodes it in place and returns 1. */
 static int resolve_base64(struct parse *parse)
 {
     struct record *record = parse->record;

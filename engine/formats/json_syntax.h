@@ -1,4 +1,4 @@
-/* What the reader and the writer of JSON share. */
+/* The reader and the writer of JSON share these definitions. */
 #pragma once
 
 #include "engine/base/slice.h"
@@ -6,7 +6,7 @@
 #define BASE64_OPENING "{\"base64\":\""
 #define BASE64_CLOSING "\"}"
 
-/* Each short escape's letter, and at the same place the byte that it stands for. */
+/* The first array has the letter of each short escape, and the second the byte that the letter stands for. */
 static const char escape_letters[] = "\"\\bfnrt/";
 static const char escaped_bytes[] = "\"\\\b\f\n\r\t/";
 

@@ -8,7 +8,7 @@ static inline uint64_t may_escape(uint64_t word)
     return tsv_may_escape(word) | word_equal(word, '"');
 }
 
-/* The inside of a string, for text that is UTF-8. */
+/* Writes UTF-8 text as the inside of a JSON string. */
 static void write_text(struct buffer *out, struct slice text)
 {
     while (text.len > 0) {
@@ -37,7 +37,8 @@ static void write_piece(struct buffer *out, struct slice text)
         write_text(out, text);
 }
 
-/* The inside of a string, for a key or a part of a column: escaped as in TSV, and then as in JSON. */
+/* Writes a key, family or qualifier as the inside of a JSON string. It is escaped as in TSV, and then as in
+ * JSON. */
 static void write_name(struct buffer *out, struct slice name)
 {
     if (add_if_plain(out, name, may_escape))
@@ -70,7 +71,7 @@ void json_write_member(struct buffer *out, const struct cell *cell, struct slice
         out = long_value_add(later, out, value, (struct encoding){write_piece, slice_head});
         buffer_add_byte(out, '"');
     } else {
-        out->len -= out->failed ? 0 : 1; /* it is no string after all */
+        out->len -= out->failed ? 0 : 1; /* The value is not a string after all, so the quote goes. */
         buffer_add_text(out, BASE64_OPENING);
         out = long_value_add(later, out, value, (struct encoding){base64_encode, slice_head});
         buffer_add_text(out, BASE64_CLOSING);

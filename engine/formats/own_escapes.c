@@ -22,7 +22,8 @@ static size_t decode_escapes(struct slice text, uint8_t bytes[static 4])
     return count;
 }
 
-/* `bytes` are what the escapes at one place stand for. */
+/* Returns true if an output would write the first of `bytes` as an escape. `bytes` are decoded from
+ * consecutive escapes. */
 static bool output_escapes_first(struct slice bytes, bool starts_field)
 {
     const uint8_t byte = bytes.data[0];
@@ -31,7 +32,7 @@ static bool output_escapes_first(struct slice bytes, bool starts_field)
     return byte < ' ' || byte == 0x7F || byte == '\\' || (starts_field && strchr("=+-@", byte));
 }
 
-/* Moves what begins with the backslash at the front of `*text`. */
+/* Moves the escape or the plain backslash at the front of `*text` to `out`, and returns its kind. */
 static unsigned take_backslash(struct buffer *out, struct slice *text, bool starts_field)
 {
     uint8_t decoded[4];

@@ -1,5 +1,5 @@
-/* What the readers of CSV, TSV and JSON have in common: each turns text, cut anywhere, into records of
- * fields.
+/* The readers of CSV, TSV and JSON each turn text into records, which are lists of fields. The text may
+ * arrive in pieces that are cut anywhere.
  *
  * A reader takes text from the front of `*input`, and returns 1 as soon as its record is whole. It returns 0
  * when it needs more, and may then leave a few bytes, which must be offered again. Fields are decoded as they
@@ -12,22 +12,22 @@
 #define RECORD_FIELDS_MAX (4 * MIB)
 
 struct field {
-    uint32_t start; /* in the record's text */
+    uint32_t start; /* The field begins at this offset in the record's text. */
     uint32_t len : 30;
-    uint32_t nested : 1; /* it is an array or an object of JSON */
-    uint32_t stated : 1; /* it is a value even if empty: it was quoted, and is not JSON's null */
+    uint32_t nested : 1; /* The field is a JSON array or object. */
+    uint32_t stated : 1; /* The field is a value even if it is empty, as "" is and JSON's null is not. */
 };
 
 struct record {
     struct buffer text;
-    struct buffer fields; /* of struct field */
-    size_t open_field;    /* where in `text` the field starts that is being read */
-    unsigned backslashes; /* that unescape has met in that field */
-    uint64_t line;        /* on which the record starts, from 1 */
-    uint64_t next_line;   /* on which the reader is */
+    struct buffer fields; /* The items are struct field. */
+    size_t open_field;    /* The field that is being read starts at this offset in `text`. */
+    unsigned backslashes; /* These kinds of backslash were met in the open field. */
+    uint64_t line;        /* The record starts on this line, counted from 1. */
+    uint64_t next_line;   /* The reader is on this line. */
 };
 
-/* A whole record, perhaps with a copy of its text. */
+/* This is a whole record. It borrows its text and its fields. */
 struct fields {
     const uint8_t *text;
     const struct field *items;
@@ -61,7 +61,8 @@ static inline void record_end_field(struct record *record, size_t end, bool stat
     record->backslashes = 0;
 }
 
-/* The length of the line end at the front of `text`: LF, CRLF or CR. 0 while a final CR could be either. */
+/* Returns the length of the LF, CRLF or CR at the front of `text`, or 0 for a final CR that an LF may
+ * follow. */
 static inline size_t line_end_len(struct slice text)
 {
     if (text.data[0] == '\n')
@@ -74,10 +75,11 @@ static inline bool is_line_end(uint8_t byte)
     return byte == '\n' || byte == '\r';
 }
 
-/* Checks the limits, and that memory sufficed. The open field may be `open_max` bytes long so far. */
+/* Fails if the record is over a limit or memory ran out. The open field may be `open_max` bytes long so
+ * far. */
 MUST_CHECK int record_check(const struct record *record, size_t open_max, struct error *err);
 
-/* The fields of a whole record that passed record_check. */
+/* Returns the fields of a whole record that has passed record_check. */
 static inline struct fields record_fields(const struct record *record)
 {
     return (struct fields){
@@ -88,7 +90,7 @@ static inline struct fields record_fields(const struct record *record)
     };
 }
 
-/* Makes way for the next record. */
+/* Empties the record, so that the next one can be read into it. */
 static inline void record_clear(struct record *record)
 {
     buffer_clear(&record->text);

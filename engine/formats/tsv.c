@@ -7,8 +7,8 @@ static size_t field_number(const struct record *record)
     return BUFFER_COUNT(&record->fields, struct field) + 1;
 }
 
-/* These two move a field, or the start of one that `goes_on`, from `*text` to the record. They may leave an
- * escape that the end of the input has cut. */
+/* take_escaped and take_as_typed move a field from `*text` to the record, or the start of a field that
+ * `goes_on` in later input. They may leave an escape unread if the input ends inside it. */
 
 static int take_escaped(struct record *record, struct slice *text, bool goes_on, struct error *err)
 {

@@ -1,4 +1,5 @@
-/* TSV: a record is a line, nothing is quoted, and \xHH stands for a byte that a field cannot hold. */
+/* Reads and writes TSV. A record is a line, nothing is quoted, and \xHH stands for a byte that a field cannot
+ * hold. */
 #pragma once
 
 #include "engine/base/escape.h"
@@ -6,16 +7,16 @@
 #include "engine/formats/record.h"
 
 enum tsv_escapes {
-    TSV_REFUSE_ESCAPES, /* text is taken as typed, but refused if it has one of our commonest escapes */
+    TSV_REFUSE_ESCAPES, /* Text is taken as typed, but \x5C, \x09 and \x0A are refused as ambiguous. */
     TSV_KEEP_ESCAPES,
-    TSV_UNDO_ESCAPES, /* only those that our outputs write */
+    TSV_UNDO_ESCAPES, /* Only the escapes that cellfs's outputs write are undone. */
 };
 
-/* A reader, as in record.h. */
+/* Reads one record, by the rules in record.h. */
 MUST_CHECK int tsv_read(uint8_t separator, enum tsv_escapes escapes, struct record *record,
                         struct slice *input, struct error *err);
 
-/* The bytes that tsv_write may have to escape, as a test of word.h. */
+/* Tests eight bytes at once, as in word.h, for those that tsv_write may have to escape. */
 static inline uint64_t tsv_may_escape(uint64_t word)
 {
     return word_below(word, ' ') | word_equal(word, '\\') | word_equal(word, 0x7F) | word_beyond_ascii(word);

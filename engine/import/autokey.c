@@ -19,8 +19,9 @@ static int64_t time_of_key(struct slice key)
     return has_form && parse_int64(slice_head(key, TIME_DIGITS), &time) ? time : -1;
 }
 
-/* An earlier import may have had the same millisecond, or a clock that was ahead. Its keys are then the last
- * of those that begin with a digit, so one batch from that end is enough to find them. */
+/* Moves `*time` past the times of earlier imports, which may have had the same millisecond or a clock that
+ * was ahead. Their keys are the last of those that begin with a digit, so one batch from that end is enough
+ * to find them. */
 static int pass_earlier_imports(struct store *store, const char *table, int64_t *time, struct call *call)
 {
     char start[24];
@@ -35,7 +36,7 @@ static int pass_earlier_imports(struct store *store, const char *table, int64_t 
     for (size_t i = 0; rc > 0 && i < batch.count; i++)
         *time = MAX(*time, time_of_key(batch.rows[i].key) + 1);
     cursor_close(cursor);
-    return rc == -EACCES ? 0 : MIN(rc, 0); /* a cluster may let a user write what they may not read */
+    return rc == -EACCES ? 0 : MIN(rc, 0); /* A cluster may let a user write what they may not read. */
 }
 
 int autokey_choose(struct store *store, const char *table, struct autokey *out, struct call *call)

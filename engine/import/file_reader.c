@@ -6,9 +6,9 @@
 #include "engine/formats/tsv.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-#define SEPARATOR_LINE "sep=" /* with which a file tells Excel its separator */
+#define SEPARATOR_LINE "sep=" /* A first line that begins so tells Excel the file's separator. */
 
-#define LOOKAHEAD_BYTES 8 /* enough for a byte order mark and the start of our own header */
+#define LOOKAHEAD_BYTES 8 /* This is enough for a byte order mark and the start of an output's header. */
 
 void file_reader_expect_escapes(struct file_reader *reader)
 {
@@ -49,15 +49,15 @@ void file_reader_end(struct file_reader *reader)
     reader->unread = buffer_slice(&reader->text);
 }
 
-/* These steps return 1 once they are done, and 0 while they need more text. */
+/* Each step of read_record returns 1 once it is done, and 0 while it needs more text. */
 
 static bool sees_enough(const struct file_reader *reader)
 {
     return reader->unread.len >= LOOKAHEAD_BYTES || reader->ended || reader->undecodable.code < 0;
 }
 
-/* Notes whether the line at the front is the header of one of our outputs, perhaps saved anew with
- * semicolons. */
+/* Expects escapes if the next line is the header of a cellfs output. A spreadsheet may have saved it again
+ * with semicolons. */
 static void recognize_own_header(struct file_reader *reader)
 {
     const struct slice text = reader->unread;
@@ -67,7 +67,7 @@ static void recognize_own_header(struct file_reader *reader)
         file_reader_expect_escapes(reader);
 }
 
-/* Without a byte order mark, UTF-16 and UTF-32 show by the zeros in their first character. */
+/* UTF-16 and UTF-32 without a byte order mark are recognized by the zeros in their first character. */
 static int refuse_wide_text(struct slice text, struct error *err)
 {
     const bool little = text.data[0] != 0;
@@ -173,7 +173,7 @@ static int find_separator(struct file_reader *reader, struct error *err)
         reader->csv.separator = text.data[at];
         reader->csv.spaced = false;
         reader->separator_known = true;
-        reader->unread = slice_tail(text, at + 1); /* which leaves a blank line */
+        reader->unread = slice_tail(text, at + 1); /* The line end stays, and is read as a blank line. */
         return 1;
     }
     const int rc = csv_find_separator(&reader->csv, text, reader->ended, reader->terms->header_count, err);
@@ -200,7 +200,7 @@ static int read_record(struct file_reader *reader, struct error *err)
     }
 }
 
-/* Spaces alone, or separators alone, as a spreadsheet saves an empty row. */
+/* Returns true if the record has only spaces, or only separators, as a spreadsheet saves an empty row. */
 static bool is_blank(const struct record *record)
 {
     const struct slice text = buffer_slice(&record->text);
@@ -212,7 +212,8 @@ static bool is_blank(const struct record *record)
     return true;
 }
 
-/* Whatever ends the text is refused only now, so that a fault in an earlier line is named first. */
+/* Reports undecodable bytes, or an open quote or bracket at the end. This comes after the records before it,
+ * so that a fault in an earlier line is named first. */
 static int check_rest(struct file_reader *reader, struct error *err)
 {
     if (reader->undecodable.code < 0) {

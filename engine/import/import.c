@@ -13,14 +13,14 @@ struct importer {
     struct arena arena;
     struct import_terms terms;
     struct table_info table;
-    struct gunzip *gunzip; /* NULL unless the file is compressed */
+    struct gunzip *gunzip; /* This is NULL unless the file is compressed. */
     struct file_reader reader;
     struct mapping mapping;
-    struct arena row_arena; /* holds the cells of one record */
+    struct arena row_arena; /* This arena holds the cells of one record. */
     struct loader *loader;
 
-    uint64_t rows_seen;     /* for the progress: the lines, or in a dump the changes of key */
-    struct buffer last_key; /* of a dump */
+    uint64_t rows_seen;     /* The progress shows this count of lines, or in a dump of changes of key. */
+    struct buffer last_key; /* This is the key of a dump's last line. */
     struct load_report report;
     struct error outcome;
 };
@@ -86,7 +86,8 @@ int importer_open(struct store *store, const char *table, const char *terms, str
     return rc;
 }
 
-/* CSV may have the header of a dump, but a real dump would be changed by its rules. */
+/* A CSV file may have the header of a dump. But a real dump is refused as CSV, whose rules would change its
+ * values. */
 static int check_dump_as_csv(const struct importer *importer, const struct fields *fields, struct error *err)
 {
     const struct slice text = slice_at(fields->text, importer->reader.record.text.len);
@@ -110,7 +111,8 @@ static int count_row(struct importer *importer, struct slice key, struct error *
     return buffer_check(&importer->last_key, err);
 }
 
-/* A header names all columns at once, but any object of JSON may name a new one. */
+/* Tells the loader which columns a sync covers. A header names them all at once. In JSON any object may name
+ * a new one, so they are known only at the end. */
 static void name_synced_columns(struct importer *importer)
 {
     struct column_set *named = &importer->mapping.named;
@@ -126,7 +128,7 @@ static int take_record(struct importer *importer, const struct fields *fields, s
     int rc = check_dump_as_csv(importer, fields, &call->error);
     if (rc == 0)
         rc = mapping_map_record(&importer->mapping, fields, &importer->row_arena, &row, &call->error);
-    if (rc <= 0) /* the header may tell that the lines bring their own times, which needs another loader */
+    if (rc <= 0) /* A header may show that the lines carry timestamps, which needs another loader. */
         return rc == 0 && mapping_is_timestamped(&importer->mapping) ? open_loader(importer, call) : rc;
     if (importer->mapping.records == 1 && importer->terms.format != IMPORT_JSONL)
         name_synced_columns(importer);
@@ -170,7 +172,7 @@ static int take_compressed(struct importer *importer, struct slice bytes, struct
     return rc;
 }
 
-/* Makes the first failure that of every later call. */
+/* Remembers the import's first failure, and returns it from this call and every later one. */
 static int keep_failure(struct importer *importer, int rc, struct call *call)
 {
     if (rc == -EEXIST)

@@ -1,28 +1,29 @@
-/* Loads a CSV, TSV or JSON Lines file into a table, all or nothing, in bounded memory. One thread at a time.
- * The calls may block, and do not heed `no_wait`. */
+/* Loads a CSV, TSV or JSON file into a table, all or nothing, in bounded memory. One thread at a time may use
+ * an importer. The calls may block, and ignore `no_wait`. */
 #pragma once
 
 #include "engine/store/store.h"
 #include "engine/terms/progress.h"
 
-/* As scan_add_term, for the terms of an import. */
+/* Adds a term of an import to the list in `terms`. The result is as for scan_add_term. */
 MUST_CHECK int import_add_term(struct buffer *terms, struct slice name, struct error *err);
 
 struct importer;
 
-/* The ending of `file_name` picks the format, unless a term does. Refuses a table that cannot be loaded. */
+/* The ending of `file_name` picks the format, unless a term does. A table that cannot be loaded is
+ * refused. */
 MUST_CHECK int importer_open(struct store *store, const char *table, const char *terms,
                              struct slice file_name, struct importer **out, struct call *call);
 
-/* Takes the file's next bytes, cut anywhere. A bad line may be reported by a later call than the one that
- * brought it. After any failure, each further call fails alike. */
+/* Takes the file's next bytes, which may be cut anywhere. A bad line may be reported by a later call than the
+ * one that brought it. After a failure, every further call fails in the same way. */
 MUST_CHECK int importer_feed(struct importer *importer, struct slice bytes, struct call *call);
 
-/* Ends the file and makes all of it visible. Call it once. */
+/* Ends the file and makes all of it visible. Call this only once. */
 MUST_CHECK int importer_commit(struct importer *importer, struct call *call);
 
-/* After a commit, this has the closing message. */
+/* Says how far the import has come. After a commit, `out` also has the closing message. */
 void importer_progress(const struct importer *importer, struct progress *out);
 
-/* Without a commit, nothing was changed. */
+/* Frees the importer. Unless it was committed, the table is unchanged. */
 void importer_close(struct importer *importer);

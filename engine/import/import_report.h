@@ -1,4 +1,4 @@
-/* What an import tells its user about the file as a whole. */
+/* Writes the messages of an import that concern the file as a whole. */
 #pragma once
 
 #include "engine/import/mapping.h"
@@ -7,7 +7,6 @@
 void import_describe_success(const struct mapping *mapping, const struct load_report *report,
                              struct error *out);
 
-/* Adds the key's origin and the remedies to a loader's refusal of two lines that conflict, and makes it
- * EINVAL.
- */
+/* The loader has refused two lines that conflict. This adds to its message where the key comes from and what
+ * the user can do, and changes the code to EINVAL. */
 int import_explain_conflict(const struct mapping *mapping, struct error *err);

@@ -35,7 +35,8 @@ static bool ends_in_json(struct slice name)
            (name.len == len || name.data[name.len - len - 1] == '.');
 }
 
-/* `name` is a file's or a format's. A file whose name ends in .gz stays compressed whatever its format. */
+/* `name` is the name of a file or of a format. A file whose name ends in .gz stays compressed whatever
+ * format= says. */
 static void set_format(struct import_terms *terms, struct slice name)
 {
     terms->gzip |= gzip_name_trim(&name);

@@ -1,9 +1,9 @@
-/* The terms of an import, parsed. */
+/* Parses the terms of an import, such as `key=id` and `sync`. */
 #pragma once
 
 #include "engine/model/row.h"
 
-/* The names that HBase's ImportTsv gives the fields of the key and of the timestamp. */
+/* HBase's ImportTsv gives these names to the fields of the key and of the timestamp. */
 #define IMPORTTSV_KEY "HBASE_ROW_KEY"
 #define IMPORTTSV_TIME "HBASE_TS_KEY"
 
@@ -14,18 +14,18 @@ enum import_format {
     IMPORT_JSONL,
 };
 
-/* A column whose decimals are stored as Java stores an int or a long. */
+/* The decimal numbers of this column are stored as Java stores an int or a long. */
 struct integer_column {
     struct column column;
     size_t bytes;
     const struct integer_column *next;
 };
 
-/* What was not given is zero. */
+/* A field is zero if its term was not given. */
 struct import_terms {
     enum import_format format;
     bool gzip;
-    bool json_document; /* the format was named "json", so a lone object may be a wrapper around the rows */
+    bool json_document; /* The format was named "json", so a lone object may be a wrapper around the rows. */
     struct slice *keys;
     size_t key_count;
     bool autokey;
@@ -44,10 +44,11 @@ struct import_terms {
     const struct integer_column *integers;
 };
 
-/* By the ending of a file's name, or by the name of the format itself, in any letter case. */
+/* Returns the format for the ending of a file's name, or for a format's own name, in any letter case. */
 enum import_format import_format_of(struct slice name);
 
-/* Whether the terms say which field is the key, and thereby vouch for a first line that looks doubtful. */
+/* Returns true if the terms say which field is the key. A first line that looks like data or a comment is
+ * then accepted as the header. */
 bool import_terms_name_key(const struct import_terms *terms);
 
 /* Unless a term names the format, the ending of `file_name` does. `out` borrows from the arena. */

@@ -1,4 +1,4 @@
-/* Says which row and which cells each record of a file stands for. */
+/* A mapping turns each record of a file into a row key and cells. */
 #pragma once
 
 #include "engine/formats/record.h"
@@ -9,61 +9,66 @@
 
 #define NO_FIELD SIZE_MAX
 
-/* What the header of a CSV or TSV file has settled. */
+/* This holds what was learnt from the header of a CSV or TSV file. */
 struct file_header {
     const struct slice *names;
-    size_t field_count;           /* 0 until there is a header */
-    size_t named_count;           /* the same, less the nameless fields at its end */
-    uint64_t line;                /* 0 if a term gave it */
-    bool foreign;                 /* no output of ours has such a header */
-    size_t *key_fields;           /* one for each of the mapping's key names */
-    size_t time_field;            /* or NO_FIELD */
-    struct field_target *targets; /* the fields to store: those with a name in column order, then the rest */
+    size_t field_count; /* This is 0 until the header is read. */
+    size_t named_count; /* This count leaves out the nameless fields at the end. */
+    uint64_t line;      /* This is 0 if header= gave the names. */
+    bool foreign;       /* No cellfs output has such a header. */
+    size_t *key_fields; /* Each of the mapping's key names has its field's index here. */
+    size_t time_field;  /* This is NO_FIELD unless the lines carry timestamps. */
+    /* These fields are stored. Those with a name come first, in column order. */
+    struct field_target *targets;
     size_t target_count;
 };
 
-/* Set the first four, which must outlive it, and leave the rest zero. */
+/* The caller sets the first four fields, whose objects must outlive the mapping, and leaves the rest zero. */
 struct mapping {
     const char *table;
     const struct table_schema *schema;
     const struct import_terms *terms;
     struct arena *arena;
 
-    struct autokey autokey; /* the caller sets it, if the terms ask for it */
-    int64_t expires;        /* the caller sets it under ttl=; it applies to lines that bring their own time */
+    struct autokey autokey; /* The caller sets this if the terms have autokey. */
+    int64_t expires;        /* The caller sets this under ttl=. It applies to lines that carry timestamps. */
 
-    uint64_t records; /* mapped to rows so far */
+    uint64_t records; /* This many records were mapped to rows so far. */
 
-    /* The header or the first object settles these. */
-    const struct slice *key_names; /* none under autokey */
+    /* The header or the first JSON object decides the next five fields. */
+    const struct slice *key_names; /* There are none under autokey. */
     size_t key_count;
-    struct slice time_name; /* empty unless the lines bring their own time */
+    struct slice time_name; /* This is empty unless the lines carry timestamps. */
     bool dump;
-    bool escaped; /* the keys and names of JSON objects have our escapes */
+    bool escaped; /* The keys and names of JSON objects have the escapes of cellfs's outputs. */
 
     struct file_header header;
-    struct slice wrapped_member; /* the member of the first object that is an array of objects, if any */
-    struct column_set named;     /* under sync, the columns that the file has named so far */
+    /* This names the first object's member that is an array of objects, if any. */
+    struct slice wrapped_member;
+    /* Under sync, the file has named these columns so far. The caller frees the set. */
+    struct column_set named;
 };
 
 /* Checks the terms against the table, and takes the header if they give one. */
 MUST_CHECK int mapping_start(struct mapping *mapping, struct error *err);
 
-/* Whether the cells of its rows carry their own timestamps. */
+/* Returns true if the cells of the rows carry their own timestamps. */
 static inline bool mapping_is_timestamped(const struct mapping *mapping)
 {
     return mapping->dump || mapping->time_name.len > 0;
 }
 
-/* Maps a file's next record. Returns 1 with a row, or 0 if that was the header. The row borrows from the text
- * of the fields and from `arena`, and may have no cells. A message begins with the line. */
+/* Maps a file's next record. Returns 1 with a row, or 0 if the record was the header. The row borrows from
+ * the text of the fields and from `arena`, and may have no cells. An error message begins with the line
+ * number. */
 MUST_CHECK int mapping_map_record(struct mapping *mapping, const struct fields *fields, struct arena *arena,
                                   struct row *row, struct error *err);
 
-/* Likewise maps a JSON object whose row is known. It leaves the key alone, and passes over the member "row".
- */
+/* Maps the members of a JSON object to cells, for a row whose key is known. It leaves `row->key` alone, and
+ * skips the member "row". */
 MUST_CHECK int mapping_map_members(struct mapping *mapping, const struct fields *fields, struct arena *arena,
                                    struct row *row, struct error *err);
 
-/* Call it at the end of a JSON file that was no array. It refuses one object that only wraps the rows. */
+/* Call this at the end of a JSON file that was not an array. It refuses a single object that only wraps the
+ * rows. */
 MUST_CHECK int mapping_check_unwrapped(const struct mapping *mapping, struct error *err);

@@ -55,7 +55,8 @@ static int is_dump_header(const struct mapping *mapping, struct error *err)
     const struct file_header *header = &mapping->header;
     size_t named = 0;
     size_t in_place = 0;
-    unsigned present = 1U << DUMP_EXPIRES; /* a bit for each field; this one is the likeliest to be cut off */
+    /* Each field of a dump has a bit. `expires` may have been cut off. */
+    unsigned present = 1U << DUMP_EXPIRES;
     for (size_t i = 0; i < header->field_count; i++) {
         named += mapping_trim(header->names[i]).len > 0;
         for (size_t field = 0; field < DUMP_FIELD_COUNT; field++) {
@@ -66,7 +67,7 @@ static int is_dump_header(const struct mapping *mapping, struct error *err)
     }
     if (named == DUMP_FIELD_COUNT && in_place == DUMP_FIELD_COUNT)
         return 1;
-    /* As ordinary rows, all the cells of each row would fall onto the same few columns. */
+    /* If a dump were read as ordinary rows, all cells of each row would land in the same few columns. */
     if (present == (1U << DUMP_FIELD_COUNT) - 1 && mapping->terms->key_count == 0 && !mapping->terms->autokey)
         return error_set(err, -EINVAL,
                          "the header is nearly that of a dump, which is row, column, timestamp, value, "
@@ -81,7 +82,7 @@ static int take_dump_header(struct mapping *mapping, struct error *err)
     mapping->key_names = mapping->header.names;
     mapping->key_count = 1;
     mapping->header.field_count = DUMP_FIELD_COUNT;
-    mapping->header.named_count = DUMP_EXPIRES; /* an editor may have stripped the last tab */
+    mapping->header.named_count = DUMP_EXPIRES; /* An editor may have stripped the last tab. */
     if (terms->ttl_ms != 0 || terms->key_count > 0 || terms->autokey || terms->timestamp.len > 0)
         return error_set(err, -EINVAL,
                          "key=, autokey, timestamp= and ttl= do not apply to a dump, which has its own");
@@ -101,7 +102,7 @@ static int refuse_missing(const struct mapping *mapping, const char *term, struc
         const struct slice name = mapping_trim(header->names[i]);
         const char *text = arena_text(mapping->arena, name);
         suggestion_consider(&suggestion, text ? text : "");
-        /* A name with a comma was cut into a list. */
+        /* The user may have typed a name with a comma, which was then split as a list. */
         if (text && slice_starts_with(name, wanted) && name.len > wanted.len &&
             name.data[wanted.len] == ',') {
             suggestion.best = text;
@@ -186,7 +187,8 @@ static bool is_stored(const struct mapping *mapping, size_t field)
     return field != mapping->header.time_field;
 }
 
-/* Stored as cells, these fields of ImportTsv would silently fail to do their job. */
+/* These fields have a special meaning to ImportTsv, which would silently be lost if they were stored as
+ * cells. */
 static int check_is_supported(struct slice name, struct error *err)
 {
     if (slice_is(name, "HBASE_CELL_TTL") || slice_is(name, "HBASE_CELL_VISIBILITY") ||

@@ -1,4 +1,4 @@
-/* Maps JSON objects. Their fields are the names and the values of the members in turn. */
+/* Maps JSON objects to rows. The fields of a record are the name and the value of each member in turn. */
 #include "engine/formats/dump.h"
 #include "engine/formats/own_escapes.h"
 #include "engine/import/mapping_parts.h"
@@ -192,7 +192,8 @@ int mapping_map_object(struct mapping *mapping, const struct fields *fields, str
     if (rc == 0 && mapping->time_name.len > 0)
         rc = map_time(mapping, fields, cells, row->count, err);
     row->cells = cells;
-    if (rc == -EFBIG && mapping->records == 0 && mapping->wrapped_member.len > 0) /* the array is the cause */
+    /* The wrapped array is what is too long. */
+    if (rc == -EFBIG && mapping->records == 0 && mapping->wrapped_member.len > 0)
         return refuse_wrapped(mapping, err);
     return rc < 0 ? rc : 1;
 }

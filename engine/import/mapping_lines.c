@@ -30,7 +30,7 @@ static bool looks_like_comment(struct slice text)
     return text.len > 0 && text.data[0] == '#';
 }
 
-/* Whether the first line after the header may be the real header, below a title. */
+/* Returns true if this is the first line after the header, and may be the real header below a title. */
 static bool may_be_real_header(const struct mapping *mapping, const struct fields *fields)
 {
     for (size_t i = 0; i < fields->count; i++)
@@ -119,7 +119,7 @@ static int check_field_count(const struct mapping *mapping, const struct fields 
     return has_several && may_be_real_header(mapping, fields) ? suggest_title(fields, err) : -EINVAL;
 }
 
-/* ---- Lines that do ---- */
+/* ---- Lines that fit ---- */
 
 static int map_dump_line(struct mapping *mapping, const struct fields *fields, struct arena *arena,
                          struct row *row, struct error *err)

@@ -1,25 +1,26 @@
-/* What the files of the mapping share: mapping.c has what all formats need, mapping_header.c and
- * mapping_lines.c read CSV and TSV, and mapping_json.c reads objects. */
+/* The files of the mapping share these declarations. mapping.c has what all formats need, mapping_header.c
+ * and mapping_lines.c map CSV and TSV, and mapping_json.c maps JSON objects. */
 #pragma once
 
 #include "engine/base/escape.h"
 #include "engine/import/mapping.h"
 #include "engine/model/mutation.h"
 
-/* Where a field's value goes. */
+/* This says in which column a field's value is stored. */
 struct field_target {
     size_t field;
-    struct slice family; /* empty for a field that the header leaves nameless */
+    struct slice family; /* This is empty for a field that has no name in the header. */
     struct slice qualifier;
-    size_t integer_bytes; /* 0 for text */
+    size_t integer_bytes; /* This is 4 or 8 under int32= or int64=, and 0 for text. */
 };
 
 /* ---- mapping.c ---- */
 
-/* Without spaces at either end. */
+/* Returns the text without the spaces at either end. */
 struct slice mapping_trim(struct slice text);
 
-/* Where the schema is hidden, any name may be a family, and the store checks it. */
+/* Returns true if the table has the family. If the schema is hidden, any name passes, and the store checks
+ * it. */
 bool mapping_has_family(const struct mapping *mapping, struct slice name);
 
 /* Finds the column that a field's name stands for, and under sync notes that the file names it. */
@@ -54,11 +55,11 @@ void mapping_add_list_item(struct buffer *out, struct slice name);
 
 /* ---- mapping_header.c ---- */
 
-/* The names must outlive the mapping. `line` is 0 if a term gave them. */
+/* Takes the names of the fields, which must outlive the mapping. `line` is 0 if header= gave them. */
 MUST_CHECK int mapping_take_header(struct mapping *mapping, const struct slice *names, size_t count,
                                    uint64_t line, struct error *err);
 
-/* Whether a field is unlikely to be a name: it is a number other than a year. */
+/* Returns true if a field is unlikely to be a name, because it is a number other than a year. */
 bool mapping_looks_like_data(struct slice field);
 
 /* ---- mapping_lines.c and mapping_json.c. These return what mapping_map_record does. ---- */

@@ -8,7 +8,7 @@
 
 #define SMALL_ROW_BYTES MIB
 
-/* Returns false once the text would not stay small. */
+/* Adds the cells as members. Returns false if the text would grow past SMALL_ROW_BYTES. */
 static bool add_members(const struct rows *batch, struct buffer *out)
 {
     for (const struct row *part = batch->rows; part < batch->rows + batch->count; part++) {
@@ -40,14 +40,14 @@ int row_json_read(struct store *store, const char *table, struct slice key, stru
     return rc < 0 ? rc : small;
 }
 
-/* The one object of a text, as far as it is read. */
+/* This holds the single object of a text, as far as it has been read. */
 struct object {
     struct arena arena;
     struct table_info info;
     struct mapping mapping;
     struct file_reader reader;
     bool whole;
-    struct buffer text; /* that the row borrows from */
+    struct buffer text; /* The row borrows from this text. */
     struct row row;
 };
 
@@ -68,7 +68,7 @@ static int take_objects(struct object *object, struct error *err)
     return rc;
 }
 
-/* Free the object also after a failure. */
+/* Parses the text into `object`, which the caller frees also after a failure. */
 static int read_object(struct store *store, const char *table, struct slice text, bool ended,
                        struct object *object, struct call *call)
 {
@@ -110,7 +110,8 @@ static const struct cell *largest_of_next_family(const struct row *row, const st
     return best;
 }
 
-/* The largest cell of each family speaks for the rest. The room that the last one gets is for all. */
+/* Asks the store whether it would take the row. Checking the largest cell of each family is enough. The space
+ * that the last check reserves covers all cells. */
 static int admit_cells(struct store *store, const char *table, const struct row *row,
                        struct admission *admission, struct call *call)
 {
@@ -141,14 +142,14 @@ int row_json_admit(struct store *store, const char *table, struct slice key, str
     return rc < 0 ? rc : object.whole;
 }
 
-/* What a write does to each column that its object names. */
+/* This says what a write does to each column that its object names. */
 struct row_update {
     struct column_set columns;
-    struct operation *puts; /* one for each column, by its number in the set */
-    bool *needless;         /* likewise */
+    struct operation *puts; /* Each column has a put, at its number in the set. */
+    bool *needless;         /* A put is needless if it would only strip the stored value's newline. */
 };
 
-/* Of two members that name one column, the later wins. */
+/* If two members name the same column, the later one wins. */
 static int plan_puts(const struct row *row, struct arena *arena, struct row_update *update, struct error *err)
 {
     update->puts = ARENA_NEW(arena, struct operation, row->count);
@@ -194,7 +195,7 @@ static int find_needless_puts(struct store *store, const char *table, struct sli
     for (struct rows stored; rc >= 0 && (rc = scanner_next(scanner, &stored, call)) > 0;)
         note_needless_puts(&stored, update);
     scanner_close(scanner);
-    return rc == -EACCES ? 0 : rc; /* a cluster may let a user write what they may not read */
+    return rc == -EACCES ? 0 : rc; /* A cluster may let a user write what they may not read. */
 }
 
 static int put_row(struct store *store, const char *table, const struct row *row, bool admitted,

@@ -1,20 +1,19 @@
-/* One row as a JSON object, laid out as a line of `rows.jsonl`. */
+/* Reads and writes one row as a JSON object, in the form of a line of `rows.jsonl`. */
 #pragma once
 
 #include "engine/store/store.h"
 
-/* The most that an object may take, in a file of JSON Lines too: the largest value, with each byte escaped.
- */
+/* An object may take this many bytes, which is enough for the largest value with every byte escaped. */
 #define JSON_OBJECT_MAX (6 * VALUE_MAX + MIB)
 
 /* Fills the empty `out` with the row's newest values, as one line, and returns 1. A row without cells gives
- * its key alone. For one too large to hold it returns 0: read that as an output. */
+ * only its key. Returns 0 if the row is too large to hold, and the caller must then read it as an output. */
 MUST_CHECK int row_json_read(struct store *store, const char *table, struct slice key, struct buffer *out,
                              struct call *call);
 
-/* Returns 1 if `text` is an object that the row would take now, and sets room aside for it in `admission`.
- * Returns 0 if it could be the start of one, and otherwise the refusal. It lets a `write` fail, where a shell
- * would ignore a failed `close`. Its cost is that of parsing all of `text`. */
+/* Returns 1 if `text` is an object that the row would take now, and reserves space for it in `admission`.
+ * Returns 0 if the text could be the start of such an object, and otherwise an error. This lets a `write`
+ * fail, since a shell would ignore a failed `close`. Each call parses all of `text`. */
 MUST_CHECK int row_json_admit(struct store *store, const char *table, struct slice key, struct slice text,
                               struct admission *admission, struct call *call);
 

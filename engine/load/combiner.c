@@ -50,7 +50,7 @@ static int pass_on(struct combiner *combiner, bool row_goes_on, struct call *cal
     return rc < 0 ? rc : call_check_cancelled(call);
 }
 
-/* The usual case: the held line is the only one with its key. */
+/* Passes on the held line when no other line has its key, which is the usual case. */
 static int pass_on_held(struct combiner *combiner, struct call *call)
 {
     for (struct slice rest = packed_cells(combiner->held.data); rest.len > 0;) {
@@ -107,7 +107,7 @@ static int pending_order(const void *first, const void *second)
     return order != 0 ? order : (a->position > b->position) - (a->position < b->position);
 }
 
-/* Sorts the pending cells, and of those that are the same version keeps the one from the latest line. */
+/* Sorts the pending cells. Where several are the same version of a cell, it keeps that of the latest line. */
 static int drop_repeats(struct combiner *combiner, struct error *err)
 {
     struct pending_cell *cells = BUFFER_ITEMS(&combiner->pending, struct pending_cell);
@@ -136,7 +136,7 @@ static size_t pending_size(const struct combiner *combiner)
     return combiner->pending.len + combiner->pending_bytes.bytes;
 }
 
-/* Moves the pending cells into a new arena, which frees the bytes of all those that are gone. */
+/* Moves the pending cells into a new arena, to free the bytes of cells that were dropped or passed on. */
 static int repack_pending(struct combiner *combiner, struct error *err)
 {
     struct arena arena = {0};
@@ -152,8 +152,8 @@ static int repack_pending(struct combiner *combiner, struct error *err)
     return arena_check(&arena, err);
 }
 
-/* Passes on the pending cells that no later line can replace. Those are the cells before `next`, the first
- * cell of the next line with this key, or with NULL all cells. */
+/* Passes on the pending cells that no later line can replace, which are those before `next`. `next` is the
+ * first cell of the next line with this key, or NULL if there is no such line. */
 static int pass_on_pending(struct combiner *combiner, const struct cell *next, struct call *call)
 {
     int rc = drop_repeats(combiner, &call->error);

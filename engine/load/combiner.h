@@ -4,30 +4,32 @@
 
 #include "engine/load/packed_row.h"
 
-/* Set the first four, and leave the rest zero. One thread at a time. */
+/* The caller sets the first four fields, and leaves the rest zero. One thread at a time may use a
+ * combiner. */
 struct combiner {
     const struct packing *packing;
     const struct load *load;
-    /* Gets the rows in order. Unless the load is timestamped, `expires` is a cell's TTL. */
+    /* This function gets the rows in order. Unless the load is timestamped, a cell's `expires` is its TTL. */
     int (*take)(void *context, const struct row *row, struct call *call);
     void *context;
 
-    uint64_t rows; /* counts the keys that had any cell */
+    uint64_t rows; /* This counts the keys that had at least one cell. */
 
-    struct buffer held; /* the last packed row, which waits to see whether the next has the same key */
+    struct buffer held; /* The last packed row waits here until the key of the next is known. */
     bool row_counted;
-    struct buffer pending; /* cells of earlier lines with that key, which later lines may still replace */
+    struct buffer pending; /* These cells of earlier lines with that key may still be replaced. */
     struct arena pending_bytes;
-    size_t kept_size; /* the size of those two when cells were last passed on */
+    /* This is the size of the pending cells that were kept when some were last passed on. */
+    size_t kept_size;
     struct buffer cells;
     struct buffer long_value;
 };
 
-/* A packed_row_visitor, for rows in the order of packed_compare. */
+/* Adds a packed row to the combiner `context`. The rows must come in the order of packed_compare. */
 MUST_CHECK int combiner_add(void *context, const uint8_t *packed, struct call *call);
 
 /* Passes on the last row. */
 MUST_CHECK int combiner_finish(struct combiner *combiner, struct call *call);
 
-/* Frees what it holds, and leaves it ready to start again. */
+/* Frees what the combiner holds, and leaves it ready to start again. */
 void combiner_reset(struct combiner *combiner);

@@ -7,12 +7,12 @@
 struct early_writer {
     struct combiner *combiner;
     pthread_t thread;
-    struct call call; /* the thread's own; cancelling it ends the thread */
+    struct call call; /* The thread uses this call. Cancelling it ends the thread. */
 
-    struct monitor monitor;       /* guards the fields below */
-    const struct row_block *next; /* the first block that is not done */
-    const struct row_block *end;  /* the first block that the thread may not read, or NULL */
-    bool failed;                  /* `call` has the cause */
+    struct monitor monitor;       /* The monitor guards the fields below. */
+    const struct row_block *next; /* This is the first block that the thread has not finished. */
+    const struct row_block *end;  /* The thread stops before this block. NULL lets it read all blocks. */
+    bool failed;                  /* The thread has failed, and `call` has the cause. */
 };
 
 static void *work(void *context)
@@ -53,7 +53,8 @@ struct early_writer *early_writer_start(struct combiner *combiner, void *origin)
     return NULL;
 }
 
-/* Offers the blocks before `end`. With NULL it offers all of them, and waits until they are done. */
+/* Lets the thread read the blocks before `end`. If `end` is NULL, it offers all blocks and waits until they
+ * are done. */
 static int offer(struct early_writer *early_writer, const struct sorter *sorter, const struct row_block *end,
                  struct call *call)
 {

@@ -1,5 +1,5 @@
-/* A thread that feeds a sorter's finished blocks to a combiner. While a file arrives in key order, its
- * earlier rows are thus written while its later ones are parsed. */
+/* The early writer is a thread that feeds a sorter's full blocks to a combiner. While a file arrives in key
+ * order, its earlier rows are thus written while its later ones are parsed. */
 #pragma once
 
 #include "engine/load/combiner.h"
@@ -7,7 +7,7 @@
 
 struct early_writer;
 
-/* Returns NULL if it cannot start. The combiner belongs to the thread, except after early_writer_wait. */
+/* Returns NULL if the thread cannot start. The caller may use the combiner only after early_writer_wait. */
 struct early_writer *early_writer_start(struct combiner *combiner, void *origin);
 
 /* Lets the thread work on the sorter's blocks, except for the last, which is still being filled. Returns the
@@ -15,8 +15,7 @@ struct early_writer *early_writer_start(struct combiner *combiner, void *origin)
 MUST_CHECK int early_writer_offer(struct early_writer *early_writer, const struct sorter *sorter,
                                   struct call *call);
 
-/* Waits until the thread has worked through all blocks. The sorter must drop them before it takes more rows.
- */
+/* Waits until the thread has finished all blocks. The sorter must drop them before it takes more rows. */
 MUST_CHECK int early_writer_wait(struct early_writer *early_writer, const struct sorter *sorter,
                                  struct call *call);
 

@@ -1,18 +1,18 @@
-/* The bulk loads of store.h, for every kind of store. Rows are packed and sorted, lines with one key are
- * combined, and the result goes in order to the store's bulk writer, for a sync by way of a comparison with
- * the table. */
+/* Implements the bulk loads of store.h for every kind of store. Rows are packed and sorted, lines with one
+ * key are combined, and the result goes in order to the store's bulk writer. A sync first compares the rows
+ * with the table, and writes only the differences. */
 #include <stdlib.h>
 
 #include "engine/load/early_writer.h"
 #include "engine/load/sync.h"
 
-/* What an open load takes besides its rows, its caller's buffers included. */
+/* An open load takes this much memory besides its rows. That includes its caller's buffers. */
 #define FIXED_BYTES (384 * KIB)
 
-/* What it takes besides those while it writes: the store's buffers, and those of a merge. */
+/* While a load writes, it takes this much more, for the store's buffers and those of a merge. */
 #define WRITING_BYTES (8 * MIB)
 
-/* A load may hold so many bytes of rows however short memory is, or its runs would be too many. */
+/* A load may hold this many bytes of rows however short memory is, or it would spill too many extents. */
 #define LEAST_HELD_BYTES (128 * KIB)
 
 #define LOAN_STEP_BYTES (32 * KIB)
@@ -27,10 +27,10 @@ struct loader {
     struct packing packing;
     struct sorter sorter;
     struct combiner combiner;
-    struct early_writer *early_writer; /* NULL unless rows are being written as they arrive */
+    struct early_writer *early_writer; /* This is NULL unless rows are being written as they arrive. */
     struct sync sync;
 
-    uint64_t position; /* of the last row */
+    uint64_t position; /* This is the position in the file of the last row that was added. */
     uint64_t lines_with_cells;
     struct load_report report;
     struct buffer sorted_cells;
@@ -94,7 +94,8 @@ static size_t bytes_needed(const struct loader *loader)
     return FIXED_BYTES + (loader->early_writer ? WRITING_BYTES : 0) + sorter_bytes(&loader->sorter);
 }
 
-/* An open import may stay idle for long, and nobody can take its memory back, so it keeps to its share. */
+/* An open import may stay idle for long, and nobody can take its memory back. So it borrows no more than its
+ * fair share of the budget. */
 static bool borrow_within_share(struct loader *loader, size_t bytes)
 {
     return bytes <= loan_fair_share(&loader->loan) && loan_try(&loader->loan, bytes);
@@ -115,9 +116,9 @@ static bool may_write_early(const struct loader *loader)
            (!loader->load.sync || (loader->sync.columns && loader->writer->ops->mark_table));
 }
 
-/* Rows are written as they arrive for as long as they arrive in order. The sorter keeps them all the same,
- * since after a row that is out of order the writing has to start again. If the thread cannot start, the
- * commit does its work, and reports any lasting fault. */
+/* Rows are written as they arrive for as long as they arrive in order. The sorter still keeps them, since the
+ * writing has to start again after a row that is out of order. If the thread cannot start, the commit does
+ * the writing, and reports any fault that lasts. */
 static void start_or_stop_early_writer(struct loader *loader, struct call *call)
 {
     if (loader->early_writer && loader->sorter.out_of_order)
@@ -207,7 +208,7 @@ static int sort_cells(struct loader *loader, struct row *row, struct error *err)
     return 0;
 }
 
-/* Packs the first cells of the row, and takes them off it. */
+/* Packs the first cells of the row, gives them to the sorter, and removes them from `row`. */
 static int add_part(struct loader *loader, struct row *row, struct call *call)
 {
     const int taken =
@@ -263,7 +264,8 @@ static int write_rows(struct loader *loader, struct call *call)
     return rc < 0 ? rc : combiner_finish(&loader->combiner, call);
 }
 
-/* Returns 1 if what the background thread has compared still holds, since nobody has changed the table. */
+/* Keeps other writers out of the table. Returns 1 if nobody has changed the table since the early writer
+ * began, so that its comparison still holds. */
 static int exclude_writers(struct loader *loader, struct call *call)
 {
     struct bulk_writer *writer = loader->writer;
@@ -289,8 +291,8 @@ static int write_differences(struct loader *loader, struct call *call)
     return rc < 0 ? rc : sync_finish(&loader->sync, call);
 }
 
-/* Waits for the memory to write with. Idle imports may hold all of it, so one load at a time may overdraw the
- * budget. Returns 1 if this one does. */
+/* Waits for the memory that writing needs. Idle imports may hold the whole budget, so one load at a time may
+ * overdraw it. Returns 1 if this load does. */
 static int borrow_for_writing(struct loader *loader, struct call *call)
 {
     const size_t bytes = FIXED_BYTES + WRITING_BYTES + sorter_bytes(&loader->sorter);

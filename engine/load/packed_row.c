@@ -53,7 +53,7 @@ static uint8_t column_number(struct packing *packing, const struct cell *cell, u
     return *slot;
 }
 
-/* Each of these writes into room that the caller has made, and returns where it stopped. */
+/* Each put_ function writes into space that the caller has reserved, and returns the end of what it wrote. */
 
 static inline uint8_t *put_length(uint8_t *to, size_t len)
 {

@@ -1,4 +1,4 @@
-/* The compact form in which a load keeps its rows, in memory and in its spill file. It never outlives the
+/* A load keeps its rows in this compact form, in memory and in its spill file. The form never outlives the
  * process, so numbers are in the machine's own byte order.
  *
  *   row:    u32 size of it all | u64 position in the file | string key | cells, in the order of a row
@@ -15,14 +15,14 @@
 #define PACKED_HEAD_BYTES (sizeof(uint32_t) + sizeof(uint64_t))
 #define NUMBERED_COLUMNS_MAX 255
 
-/* A longer value goes straight to the spill file, so that sorting and merging never hold it. */
+/* A value longer than this goes straight to the spill file, so that sorting and merging never hold it. */
 #define PACKED_VALUE_MAX (32 * KIB)
 
-/* What all packed rows of one load share. One thread packs. Other threads may unpack the rows that it has
- * handed to them, since a column never changes once it has its number. */
+/* All packed rows of one load share this state. One thread packs. Other threads may unpack the rows that it
+ * has handed to them, since a column never changes once it has its number. */
 struct packing {
     bool timestamped;
-    struct bulk_writer *writer; /* owns the spill file */
+    struct bulk_writer *writer; /* The writer owns the spill file. */
     uint64_t spill_bytes;
 
     struct column columns[NUMBERED_COLUMNS_MAX + 1];
@@ -34,13 +34,13 @@ struct packing {
 /* Adds bytes to the end of the spill file. */
 MUST_CHECK int packing_spill(struct packing *packing, struct slice bytes, struct error *err);
 
-/* Replaces `out` with a packed row of the first cells, which must be in order. It takes at least one cell if
- * there is any, and stops when the row has become long. Returns how many it took. */
+/* Replaces `out` with a packed row of the row's first cells, which must be in order. It takes at least one
+ * cell if there is any, and stops when the packed row has become long. Returns how many cells it took. */
 MUST_CHECK int packing_pack_row(struct packing *packing, const struct row *row, uint64_t position,
                                 struct buffer *out, struct error *err);
 
-/* Reads the cell at the front of `*cells`. If it has a long value, the value's `data` points at its offset.
- */
+/* Takes the cell at the front of `*cells`. If its value was spilled, the value's `data` points at the offset
+ * in the spill file. */
 void packing_unpack_cell(const struct packing *packing, struct slice *cells, struct cell *cell);
 
 static inline bool value_is_spilled(struct slice value)
@@ -69,8 +69,8 @@ static inline size_t packed_size(const uint8_t *packed)
     return size;
 }
 
-/* A row's position in the file is its line, and in the low bits how many rows came before it on that line. A
- * whole JSON array may stand on one line. */
+/* A row's position in the file is its line number, with the count of earlier rows on that line in the low
+ * bits. The count is needed because a whole JSON array may stand on one line. */
 #define POSITION_LOW_BITS 28
 
 static inline uint64_t position_after(uint64_t previous, uint64_t line)

@@ -5,17 +5,17 @@
 #include "engine/base/pages.h"
 
 #define SMALL_BLOCK_BYTES (64 * KIB)
-#define SPILL_IO_BYTES (64 * KIB) /* of one read or write of the spill file */
+#define SPILL_IO_BYTES (64 * KIB) /* The spill file is read in pieces of this size. */
 #define MERGE_WIDTH 64
 #define SHORTEST_SEPARATE_EXTENT 1024
 #define PREFETCH_DISTANCE 8
 
 struct sort_item {
-    uint64_t key_bytes; /* eight bytes of the row's key */
+    uint64_t key_bytes; /* These are the eight bytes of the key after the prefix that all keys share. */
     const uint8_t *packed;
 };
 
-/* A stretch of the spill file that holds rows in order. */
+/* An extent is a stretch of the spill file that holds rows in order. */
 struct extent {
     uint64_t start;
     uint64_t end;
@@ -55,7 +55,8 @@ int sorter_add(struct sorter *sorter, struct slice packed, struct error *err)
     return 0;
 }
 
-/* How many of the first rows need no sorting, and are enough to make an extent of their own. */
+/* Returns how many of the first rows arrived in order, or 0 if they are too few to be worth an extent of
+ * their own. */
 static size_t presorted_count(const struct sorter *sorter)
 {
     const size_t ordered = sorter->ordered_count;
@@ -104,7 +105,7 @@ int row_block_visit(const struct row_block *block, packed_row_visitor *visit, vo
     return rc;
 }
 
-/* A place among the rows in memory. */
+/* This points at one of the rows in memory. */
 struct block_position {
     const struct row_block *block;
     size_t at;
@@ -127,7 +128,7 @@ static int item_order(const void *a, const void *b, void *packing)
                           ((const struct sort_item *)b)->packed);
 }
 
-/* A radix sort, which passes over the bytes that are equal in all heads. */
+/* Sorts the items by radix, and skips the bytes that are equal in all of them. */
 static void sort_by_key_bytes(struct sort_item *items, struct sort_item *spare, size_t count)
 {
     uint64_t differing = 0;
@@ -266,7 +267,7 @@ int sorter_spill(struct sorter *sorter, struct call *call)
 struct extent_reader {
     struct extent unread;
     struct buffer bytes;
-    size_t at; /* where in `bytes` the present row begins */
+    size_t at; /* The current row begins at this offset in `bytes`. */
 };
 
 static const uint8_t *present_row(const struct extent_reader *reader)
@@ -274,7 +275,7 @@ static const uint8_t *present_row(const struct extent_reader *reader)
     return reader->bytes.data + reader->at;
 }
 
-/* Reads until the present row is whole. Returns 1, or 0 at the end of the extent. */
+/* Reads until the current row is whole. Returns 1, or 0 at the end of the extent. */
 static int fill_reader(const struct packing *packing, struct extent_reader *reader, struct error *err)
 {
     for (;;) {
@@ -314,7 +315,8 @@ static void sift_down(const struct packing *packing, struct extent_reader **heap
     }
 }
 
-/* Visits the rows of the first `count` extents, at most MERGE_WIDTH, and takes those extents off the list. */
+/* Visits the rows of the first `count` extents in order, and takes those extents off the list. `count` is at
+ * most MERGE_WIDTH. */
 static int merge_extents(struct sorter *sorter, size_t count, packed_row_visitor *visit, void *context,
                          struct call *call)
 {

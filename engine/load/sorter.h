@@ -1,10 +1,11 @@
-/* Sorts any number of packed rows. It holds them in memory until it is told to spill, then writes them to the
- * spill file as a sorted extent, and in the end merges the extents. One thread at a time. */
+/* Sorts any number of packed rows. The sorter holds them in memory until it is told to spill. It then writes
+ * them in order to the spill file, as one or two extents, and in the end it merges all extents. One thread at
+ * a time may use a sorter. */
 #pragma once
 
 #include "engine/load/packed_row.h"
 
-/* Packed rows in their order of arrival. A block does not change once it has a successor. */
+/* A block holds packed rows in their order of arrival. It does not change once it has a successor. */
 struct row_block {
     struct row_block *next;
     size_t len;
@@ -12,24 +13,24 @@ struct row_block {
     uint8_t data[];
 };
 
-/* Set `packing`, and leave the rest zero. */
+/* The caller sets `packing`, and leaves the rest zero. */
 struct sorter {
     struct packing *packing;
-    bool out_of_order; /* some row belonged before the one that was added just before it */
+    bool out_of_order; /* At least one row sorts before the row that was added just before it. */
 
     struct row_block *first;
     struct row_block *last;
     size_t block_bytes;
-    size_t count;            /* of the rows in the blocks */
-    size_t ordered_count;    /* so many of them, from the first on, arrived in order */
-    const uint8_t *previous; /* the row added last, in a block or in `previous_copy` */
+    size_t count;            /* The blocks hold this many rows. */
+    size_t ordered_count;    /* This many of the first rows in the blocks arrived in order. */
+    const uint8_t *previous; /* The row that was added last lies in a block or in `previous_copy`. */
     struct buffer previous_copy;
     struct buffer extents;
 };
 
 MUST_CHECK int sorter_add(struct sorter *sorter, struct slice packed, struct error *err);
 
-/* The memory that it holds, together with what sorting that would take. */
+/* Returns the memory that the sorter holds, plus what sorting its rows would take. */
 size_t sorter_bytes(const struct sorter *sorter);
 
 /* Writes the rows in memory to the spill file. Their blocks stay readable until sorter_drop_blocks. */
@@ -46,7 +47,7 @@ typedef int packed_row_visitor(void *context, const uint8_t *packed, struct call
 MUST_CHECK int row_block_visit(const struct row_block *block, packed_row_visitor *visit, void *context,
                                struct call *call);
 
-/* Visits all rows in the order of packed_compare. Each is borrowed for the visit. Call it once. */
+/* Visits all rows in the order of packed_compare. A row lasts only for its visit. Call this only once. */
 MUST_CHECK int sorter_visit(struct sorter *sorter, packed_row_visitor *visit, void *context,
                             struct call *call);
 

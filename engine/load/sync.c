@@ -32,7 +32,7 @@ static inline int next_stored_cell(struct sync *sync, struct call *call)
     return ++sync->stored_cell < sync->stored_row->count ? 0 : next_stored_row(sync, call);
 }
 
-/* Whether the table's next cell lies in the row `key`. */
+/* Returns true if the table's next cell lies in the row `key`. */
 static inline bool is_at_row(const struct sync *sync, struct slice key)
 {
     return sync->stored_row && slice_equal(sync->stored_row->key, key);
@@ -68,7 +68,7 @@ static int delete_stored_cell(struct sync *sync, struct call *call)
     return sync->writer->ops->delete_cell(sync->writer, sync->stored_row->key, stored_cell(sync), call);
 }
 
-/* Removes the table's rows before `key`, or with NULL all that are left. */
+/* Removes the table's rows before `key`, or all that are left if `key` is NULL. */
 static int remove_rows_before(struct sync *sync, const struct slice *key, struct call *call)
 {
     int rc = 0;

@@ -4,10 +4,11 @@
 
 #include "engine/store/store_ops.h"
 
-/* Set the first three, and leave the rest zero. */
+/* The caller sets the first three fields, and leaves the rest zero. */
 struct sync {
     struct bulk_writer *writer;
-    const struct column *columns; /* in order; a row of the load loses those of them that it lacks */
+    /* These columns are sorted. A row loses those for which the load has no value. */
+    const struct column *columns;
     size_t column_count;
 
     uint64_t added_rows;
@@ -19,25 +20,25 @@ struct sync {
     bool any_family_expires;
     int64_t now;
 
-    /* The table's next cell. `stored_row` is NULL after the last. */
+    /* These fields point at the table's next cell. `stored_row` is NULL after the last one. */
     struct cursor *cursor;
     struct rows batch;
     const struct row *stored_row;
     size_t stored_cell;
 
-    bool row_existed; /* these two describe the load's present row */
+    bool row_existed; /* The load's current row was in the table already. */
     bool row_changed;
-    struct buffer removed_key; /* of the row that was last removed */
+    struct buffer removed_key; /* This is the key of the row that was removed last. */
 };
 
 /* Starts to read the table, as it is at this moment. */
 MUST_CHECK int sync_open(struct sync *sync, struct call *call);
 
-/* Takes the rows of a combiner. */
+/* Compares the next row of a combiner with the table, and writes the differences. `context` is the sync. */
 MUST_CHECK int sync_take(void *context, const struct row *row, struct call *call);
 
-/* Removes the rows that follow the load's last. */
+/* Removes the table's rows that follow the last row of the load. */
 MUST_CHECK int sync_finish(struct sync *sync, struct call *call);
 
-/* Leaves it ready to be opened again. Call it also after sync_open has failed. */
+/* Leaves the sync ready to be opened again. Call this also after sync_open has failed. */
 void sync_close(struct sync *sync);

@@ -1,4 +1,5 @@
-/* How far an output or an import has come. It holds no pointer, so it can be handed to another process. */
+/* Says how far an output or an import has come. The struct holds no pointer, so that an ioctl can return
+ * it. */
 #pragma once
 
 #include <stdint.h>
@@ -6,10 +7,10 @@
 #include "engine/base/error.h"
 
 struct progress {
-    uint64_t rows;          /* produced or taken so far */
-    uint64_t expired_cells; /* of an import that is committed: those that arrived already expired */
-    uint32_t percent;       /* of an output: a rough share of the key range that is done */
-    /* A code other than 0 is the failure that ended it. With 0, the message is the closing one of an import
-     * that is committed, and otherwise empty. */
+    uint64_t rows;          /* This many rows were produced or read so far. */
+    uint64_t expired_cells; /* This many cells of a committed import had expired when they arrived. */
+    uint32_t percent;       /* An output has done about this share of its key range. */
+    /* A code other than 0 is the failure that ended the work. With the code 0, the message is the closing
+     * message of a committed import, or else empty. */
     struct error outcome;
 };

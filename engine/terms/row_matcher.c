@@ -8,17 +8,17 @@
 #include "engine/terms/scan_terms.h"
 
 #define SCANS_KEPT 8
-#define RELATIVE_TIME_MS 1000 /* how long a term such as since=1h stands for the same time */
+#define RELATIVE_TIME_MS 1000 /* A term such as since=1h stands for the same time for this long. */
 
-/* Of the rows that pass a cached's filter, those that its scan meets before some key. */
+/* This counts the rows that pass the scan's filter and come before some key. */
 struct row_count {
-    uint64_t rows;       /* no more than the offset and the limit together */
-    struct buffer first; /* the keys of those past the offset lie between these two, if there are any */
+    uint64_t rows;       /* The count stops at the sum of the offset and the limit. */
+    struct buffer first; /* The counted rows past the offset, if any, have keys from `first` to `last`. */
     struct buffer last;
     int64_t valid_until;
 };
 
-/* One list of terms on one table. While it is busy, one thread owns `count` and `resume_at`. */
+/* This holds one list of terms for one table. While it is busy, one thread owns `count` and `resume_at`. */
 struct cached_scan {
     const char *table;
     const char *list;
@@ -26,10 +26,11 @@ struct cached_scan {
     struct row_count count;
     struct buffer resume_at;
 
-    /* The matcher's mutex guards these. */
+    /* The matcher's mutex guards the fields below. */
     bool busy;
-    bool outdated;            /* a scan failed, or the table may have other families now */
-    struct buffer counted_to; /* the key of `count`, or that which it is about to have; empty without one */
+    bool outdated; /* A scan has failed, or the table may have other families now. */
+    /* The count reaches, or is about to reach, this key. It is empty if there is no count. */
+    struct buffer counted_to;
     struct cached_scan *prev, *next;
 };
 
@@ -37,7 +38,7 @@ struct row_matcher {
     struct listener listener;
     struct store *store;
     pthread_mutex_t mutex;
-    struct cached_scan *scans; /* last used first */
+    struct cached_scan *scans; /* The most recently used scan comes first. */
 };
 
 /* ---- Keeping scans ---- */
@@ -155,7 +156,7 @@ static void count_row(struct cached_scan *cached, struct slice key)
         buffer_set(&count->last, key);
 }
 
-/* The keys from `from`, or if that is empty from the start, up to and including `to`. */
+/* Returns the range from `from` up to and including `to`. An empty `from` is the start of the scan. */
 static struct key_range keys_between(struct slice from, struct slice to, bool reversed, struct arena *arena)
 {
     if (reversed)
@@ -163,8 +164,8 @@ static struct key_range keys_between(struct slice from, struct slice to, bool re
     return (struct key_range){from, key_successor(to, arena)};
 }
 
-/* Returns whether `request`, begun at `from`, gives the row `key`. With `counts`, it counts those before it.
- */
+/* Returns 1 if `request`, begun at `from`, gives the row `key`. With `counts`, it also counts the rows before
+ * that one. */
 static int scan_to(struct store *store, struct cached_scan *cached, struct scan_request request,
                    struct slice from, struct slice key, bool counts, struct call *call)
 {
@@ -191,8 +192,8 @@ static int scan_to(struct store *store, struct cached_scan *cached, struct scan_
     return rc < 0 ? rc : found;
 }
 
-/* Returns whether the count has to go on, from `resume_at`, to tell of `key`. It moves `counted_to` before
- * the scan opens, so that no change which the scan misses goes unnoted. */
+/* Returns true if the count has to go on from `resume_at` to reach `key`. It moves `counted_to` before the
+ * scan opens, so that the listener notes every change that the scan misses. */
 static bool must_count_further(struct row_matcher *matcher, struct cached_scan *cached, struct slice key)
 {
     const int64_t now = store_now(matcher->store);
@@ -208,7 +209,7 @@ static bool must_count_further(struct row_matcher *matcher, struct cached_scan *
         const struct buffer spare = cached->resume_at;
         cached->resume_at = cached->counted_to;
         cached->counted_to = spare;
-        buffer_set(&cached->counted_to, key); /* left empty if memory runs out, which only loses the count */
+        buffer_set(&cached->counted_to, key); /* If memory runs out, only the count is lost. */
     }
     pthread_mutex_unlock(&matcher->mutex);
     return ahead;
@@ -252,7 +253,7 @@ int row_matcher_selects(struct row_matcher *matcher, const char *table, const ch
     return rc;
 }
 
-/* ---- The matcher itself ---- */
+/* ---- Making and freeing ---- */
 
 struct row_matcher *row_matcher_new(struct store *store)
 {

@@ -50,7 +50,8 @@ static int take_columns(void *into, struct term_value value, struct error *err)
     for (size_t i = 0; rc == 0 && i < count; i++) {
         const struct column column = column_parse(names[i]);
         buffer_add(&((struct scan_terms *)into)->columns, slice_at(&column, sizeof column));
-        if (column.scope == SCOPE_COLUMN || names[i].len == 0) /* a name alone may be a qualifier */
+        /* A name without a colon may be a qualifier. */
+        if (column.scope == SCOPE_COLUMN || names[i].len == 0)
             rc = family_name_check(column.family, err);
     }
     return rc;
@@ -167,7 +168,8 @@ static bool has_name_alone(const struct scan_terms *terms)
     return filter_lacks_family(terms->filter);
 }
 
-/* In a table with one family, any other name that stands alone is a qualifier in that family. */
+/* In a table with one family, a name without a colon is a qualifier in that family, unless it is the family's
+ * own name. */
 static int complete_columns(struct scan_terms *terms, const struct table_schema *schema, struct error *err)
 {
     struct column *columns = BUFFER_ITEMS(&terms->columns, struct column);

@@ -5,17 +5,17 @@
 #include "engine/scan/scanner.h"
 
 struct scan_terms {
-    struct scan_request request; /* its `versions` is 0 unless a term gave it */
+    struct scan_request request; /* The selection's `versions` is 0 unless a term gave it. */
     bool verbatim;
     bool stream;
-    int64_t now;        /* when the terms were parsed */
-    bool relative_time; /* a term such as since=1h depends on `now` */
+    int64_t now;        /* The terms were parsed at this time. */
+    bool relative_time; /* A term such as since=1h depends on `now`. */
 
-    /* What the request borrows. */
+    /* The request borrows from the fields below. */
     struct arena arena;
     struct filter *filter;
-    struct buffer keys;    /* of struct slice */
-    struct buffer columns; /* of struct column, in the order given */
+    struct buffer keys;    /* The items are struct slice. */
+    struct buffer columns; /* The items are struct column, in the order given. */
 };
 
 /* Adds `name` to the list in `terms` and returns 1. Returns 0 if the name is unknown and has no `=`, and so
@@ -31,7 +31,7 @@ bool scan_terms_ask_for_stream(const char *terms);
 MUST_CHECK int scan_terms_for_table(struct store *store, const char *table, const char *list, bool versioned,
                                     struct scan_terms *out, struct call *call);
 
-/* Does as much of the same as needs no table, to check the terms. A qualifier alone gets no family. */
+/* Parses the terms without a table, to check them. A qualifier that stands alone gets no family. */
 MUST_CHECK int scan_terms_parse(const char *list, bool versioned, struct scan_terms *out, struct error *err);
 
 void scan_terms_free(struct scan_terms *terms);

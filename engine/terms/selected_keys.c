@@ -7,7 +7,7 @@ struct selected_keys {
     struct scanner *scanner;
     struct rows batch;
     size_t next;
-    bool in_row; /* the row before `next` goes on */
+    bool in_row; /* The row before `next` continues in another part. */
 };
 
 int selected_keys_open(struct store *store, const char *table, const char *terms, struct selected_keys **out,

@@ -14,7 +14,7 @@ static int refuse_unknown(struct grammar grammar, struct slice name, struct erro
     return error_set(err, -EINVAL, "unknown term; cellfs-query(7) lists them");
 }
 
-/* `seen` has a bit for each term of the grammar. */
+/* Parses one term. `seen` has a bit for each term of the grammar, to detect one that is given twice. */
 static int take_term(struct grammar grammar, struct slice text, uint32_t *seen, void *into,
                      struct arena *arena, struct error *err)
 {

@@ -1,4 +1,4 @@
-/* The times that `since=` and `until=` take. */
+/* Parses the times that `since=` and `until=` take. */
 #pragma once
 
 #include "engine/base/buffer.h"

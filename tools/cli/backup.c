@@ -1,4 +1,4 @@
-/* `cellfs backup`: has a mount's daemon copy its store. */
+/* `cellfs backup` asks a mount's daemon to copy its store. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>

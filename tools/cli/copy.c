@@ -1,4 +1,4 @@
-/* `cellfs copy`: creates a table from another's `.schema`, and pours that table's dump into it. */
+/* `cellfs copy` creates a table from another's `.schema`, and imports the other table's dump into it. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -16,20 +16,20 @@
 struct copy {
     struct transfer_job source;
     struct transfer_job target;
-    struct buffer control; /* the path of the target mount's .ctl */
-    struct buffer name;    /* the new table's, as an argument of a command */
-    bool read_only;        /* the source is READONLY, which the copy can become only once it is filled */
+    struct buffer control; /* This is the path of the target mount's .ctl. */
+    struct buffer name;    /* This is the new table's name, quoted as an argument of a command. */
+    bool read_only;        /* The source is READONLY, which the copy may become only once it is filled. */
 };
 
 static const int ending_signals[] = {SIGHUP, SIGINT, SIGTERM};
-static volatile sig_atomic_t ending_signal; /* the one that came, or 0 */
+static volatile sig_atomic_t ending_signal; /* This is the signal that came, or 0. */
 
 static void note_signal(int number)
 {
     ending_signal = number;
 }
 
-/* The unfinished table can then be removed before the program ends. */
+/* Catches the signals that would end the program, so that it can first remove the unfinished table. */
 static void catch_signals(void)
 {
     const struct sigaction action = {.sa_handler = note_signal};
@@ -93,8 +93,8 @@ static int locate_target(struct copy *copy)
     return STATUS_OK;
 }
 
-/* Runs "VERB 'NEW_TABLE', ARGUMENTS" on the target's mount. Returns 0, or says why not and returns a negative
- * errno. */
+/* Runs "VERB 'NEW_TABLE', ARGUMENTS" on the target's mount. After a failure it prints the cause, and returns
+ * a negative errno. */
 static int run_command(struct copy *copy, const char *verb, const char *arguments)
 {
     struct buffer text = {0};
@@ -164,7 +164,7 @@ static int create_target(struct copy *copy)
     return status;
 }
 
-/* `job` is the side whose call has just failed. */
+/* Reports a failure. `job` is the source or the target, whichever call has just failed. */
 static int fail_in(struct copy *copy, struct transfer_job *job)
 {
     const int code = errno;
@@ -196,7 +196,8 @@ static int fill_target(struct copy *copy)
         status = copy_cells(copy);
         hold_signals(true);
         if (status != STATUS_OK)
-            ioctl(copy->target.fd, CELLFS_ABANDON); /* or closing would commit the part that was sent */
+            /* Otherwise closing would commit the part that was sent. */
+            ioctl(copy->target.fd, CELLFS_ABANDON);
     }
     transfer_close(&copy->target);
     /* rmdir takes only an empty table, so it cannot lose what somebody else has written there. */

@@ -1,4 +1,4 @@
-/* `cellfs dump`: prints a file of a data directory. */
+/* `cellfs dump` prints a file of a data directory. */
 #include <stdio.h>
 
 #include "engine/lsm/offline/offline.h"

@@ -1,4 +1,4 @@
-/* `cellfs escape` and `cellfs unescape`: between keys and file names. */
+/* `cellfs escape` and `cellfs unescape` convert between keys and file names. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -6,7 +6,7 @@
 #include "engine/command/session.h"
 #include "tools/cli/cli.h"
 
-/* Adds what becomes of one key or name to `out`, and returns an exit status. */
+/* A converter adds the converted key or name to `out`, and returns an exit status. */
 typedef int converter(struct buffer *out, struct slice text);
 
 static int to_name(struct buffer *out, struct slice key)
@@ -67,7 +67,7 @@ static int convert_lines(converter *convert, struct buffer *out)
     return status;
 }
 
-/* `operands` ends with NULL. Any word is an operand, also one that looks like an option: keys do. */
+/* `operands` ends with NULL. A word that looks like an option is an operand too, since a key may look so. */
 static int convert_operands(const struct subcommand *subcommand, converter *convert, char **operands)
 {
     if (operands[0] && operands[1] && strncmp(operands[0], "--", 2) == 0) {

@@ -1,4 +1,4 @@
-/* `cellfs export`: copies an output of a table's `.scan/` into a file. */
+/* `cellfs export` copies an output of a table's `.scan/` into a file. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,7 +13,7 @@
 #include "tools/cli/transfer.h"
 #include "tools/daemon/mount_point.h"
 
-/* The file being written, which takes the place of FILE only once it is whole. */
+/* The export is written to this file, which replaces FILE only once it is whole. */
 static char temporary_path[PATH_MAX];
 
 static bool names_gzip(const char *name)
@@ -22,7 +22,7 @@ static bool names_gzip(const char *name)
     return gzip_name_trim(&stem);
 }
 
-/* By an output's own name, or else by a format's, or the ending of a file's. */
+/* Chooses the output from its own name, from a format's name, or from the ending of a file's name. */
 static bool choose_output(struct slice name, enum output_kind *kind)
 {
     gzip_name_trim(&name);
@@ -79,7 +79,8 @@ static void remove_temporary_and_end(int number)
     (void)raise(number);
 }
 
-/* Beside the resolved `path`. The dot makes it a scratch file where that is a cell. */
+/* Creates the temporary file beside the resolved `path`. Its name begins with a dot, so inside a row's
+ * directory it is a scratch file and not a cell. */
 static int open_temporary(const char *path)
 {
     static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
@@ -97,7 +98,8 @@ static int open_temporary(const char *path)
     return fd;
 }
 
-/* As far as the filesystem and our rights allow. The rights of one group never pass to another. */
+/* Gives the file the owner and mode of the earlier one, as far as we may. The rights of one group never pass
+ * to another. */
 static void take_on_access(int fd, const struct stat *earlier)
 {
     const bool same_group =
@@ -135,7 +137,7 @@ static int replace_file(struct transfer_job *job, const struct stat *earlier)
     return status;
 }
 
-/* A link such as /dev/stdout, which stands for an open file and not for that file's name. */
+/* Returns true for a link such as /dev/stdout, which stands for an open file and not for that file's name. */
 static bool names_descriptor(const char *path, const struct stat *entry)
 {
     return S_ISLNK(entry->st_mode) && (path_is_within(path, "/dev") || path_is_within(path, "/proc"));

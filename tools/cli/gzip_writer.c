@@ -6,8 +6,8 @@
 
 #include "tools/cli/transfer.h"
 
-#define GZIP_WINDOW_BITS (MAX_WBITS + 16) /* zlib's way to ask for gzip's header and trailer */
-#define MEMORY_LEVEL 8                    /* zlib's default */
+#define GZIP_WINDOW_BITS (MAX_WBITS + 16) /* Adding 16 asks zlib for gzip's header and trailer. */
+#define MEMORY_LEVEL 8                    /* This is zlib's default. */
 
 struct gzip_writer {
     int fd;

@@ -8,7 +8,7 @@ struct gzip_writer;
 /* The descriptor stays the caller's. Returns NULL if memory ran out. */
 struct gzip_writer *gzip_writer_new(int fd);
 
-/* These return false, with errno set, if a write failed. */
+/* These functions return false, with errno set, if a write failed. */
 MUST_CHECK bool gzip_writer_add(struct gzip_writer *writer, struct slice bytes);
 MUST_CHECK bool gzip_writer_finish(struct gzip_writer *writer);
 

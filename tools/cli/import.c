@@ -1,4 +1,4 @@
-/* `cellfs import`: copies a file into a table's `.import/`, and reports what the mount made of it. */
+/* `cellfs import` copies a file into a table's `.import/`, and prints the mount's closing message. */
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -19,7 +19,7 @@ static int send_file(struct transfer_job *job, int source)
     for (ssize_t len; (len = read(source, block, sizeof block)) != 0;) {
         if (len < 0) {
             const int status = transfer_fail_in_file(job);
-            ioctl(job->fd, CELLFS_ABANDON); /* or closing would commit the part that was read */
+            ioctl(job->fd, CELLFS_ABANDON); /* Otherwise closing would commit the part that was read. */
             return status;
         }
         if (!transfer_write(job->fd, slice_at(block, (size_t)len)))
@@ -42,7 +42,8 @@ static int add_format(struct transfer_job *job)
     return rc < 0 ? cli_usage(&import_subcommand, "%s", err.message) : STATUS_OK;
 }
 
-/* The file's own name could read as a term, and only its ending matters, such as .csv or .csv.gz. */
+/* Names the file in `.import/`. Its own name could be mistaken for a term, and only its ending matters, such
+ * as .csv or .csv.gz. */
 static void name_by_ending(const char *path, struct buffer *name)
 {
     struct slice stem = slice_of(basename(path));

@@ -1,4 +1,4 @@
-/* The `cellfs` program: finds the subcommand and runs it. */
+/* The `cellfs` program starts here. It finds the subcommand and runs it. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -55,7 +55,7 @@ static const struct subcommand *find_subcommand(const char *name)
 static int refuse_unknown(const char *name)
 {
     struct suggestion nearest = {.word = slice_of(name)};
-    /* The first of equals wins, and "umount" is as near to "mount" as to what it means. */
+    /* Of two equally near words the first wins, and "umount" is as near to "mount" as to "unmount". */
     static const char *const first[] = {"unmount", "help", "--help", "--version"};
     for (size_t i = 0; i < COUNT_OF(first); i++)
         suggestion_consider(&nearest, first[i]);
@@ -81,7 +81,7 @@ static bool asks_for_help(int argc, char **argv)
     return false;
 }
 
-/* Drops a "--", after which an operand may begin with a dash. */
+/* Runs a subcommand that takes no flags. It drops a "--", after which an operand may begin with a dash. */
 static int run_without_flags(const struct subcommand *subcommand, int argc, char **argv)
 {
     for (int i = 1; i < argc; i++) {
@@ -122,8 +122,9 @@ static int run_subcommand(int argc, char **argv)
                                 : run_without_flags(subcommand, argc - 1, argv + 1);
 }
 
-/* Or a store's file or a .ctl would take the number, and get what is printed. Each is opened the wrong way
- * round, so that using it fails as before. */
+/* Opens /dev/null on any closed standard descriptor. Otherwise a store's file or a .ctl would take that
+ * number, and receive what is printed. Each is opened in the wrong direction, so that using it still
+ * fails. */
 static void occupy_closed_descriptors(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)

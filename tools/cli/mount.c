@@ -1,4 +1,4 @@
-/* `cellfs mount`, which is also what the program does when mount(8) runs it. */
+/* `cellfs mount` starts the daemon. The program also does this when mount(8) runs it. */
 #include <getopt.h>
 
 #include "tools/cli/cli.h"

@@ -72,7 +72,8 @@ void transfer_close(struct transfer_job *job)
     buffer_free(&job->terms);
 }
 
-/* A failed open leaves no descriptor to ask, so the cause is the newest that `.errors` has for the path. */
+/* A failed open leaves no descriptor to ask for the cause, so this takes the newest line of `.errors` for the
+ * path. */
 static void find_cause(const char *table_dir, const char *inner_path, struct buffer *cause)
 {
     struct buffer text = {0};

@@ -1,4 +1,5 @@
-/* What `cellfs import`, `export` and `copy` share: arguments, the file in the mount, and a progress bar. */
+/* `cellfs import`, `export` and `copy` each transfer bytes to or from a file in the mount. They share these
+ * functions for their arguments, that file, and the progress bar. */
 #pragma once
 
 #include "engine/base/buffer.h"
@@ -9,11 +10,11 @@
 
 struct transfer_job {
     const char *table_dir;
-    const char *file;   /* or "-" */
-    const char *format; /* from format=, which is not among the terms; or NULL */
+    const char *file;   /* This is "-" for standard input or output. */
+    const char *format; /* This is the value of format=, or NULL. It is not among the terms. */
     struct buffer terms;
-    int fd;             /* in the mount; -1 until it is open */
-    int64_t bar_due_ms; /* when to draw the bar next; 0 without a terminal */
+    int fd;             /* This is the file in the mount, or -1 until that is open. */
+    int64_t bar_due_ms; /* The bar is drawn next at this time. It is 0 without a terminal. */
     bool bar_shown;
 };
 
@@ -24,7 +25,7 @@ typedef int term_adder(struct buffer *terms, struct slice name, struct error *er
 int transfer_main(const struct subcommand *subcommand, int argc, char **argv, term_adder *add_term,
                   int (*run)(struct transfer_job *job));
 
-/* Opens TABLE_DIR/ENTRY/TERMS/NAME, or says why it cannot. Returns an exit status. */
+/* Opens TABLE_DIR/ENTRY/TERMS/NAME, or prints why it cannot. Returns an exit status. */
 int transfer_open(struct transfer_job *job, const char *entry, const char *name, int flags);
 
 /* Closes the file in the mount, and frees the terms. transfer_main does so itself. */
@@ -37,17 +38,18 @@ struct progress transfer_ask(const struct transfer_job *job);
 void transfer_enable_bar(struct transfer_job *job);
 void transfer_hide_bar(struct transfer_job *job);
 
-/* Draws the bar if that is due. With `total_bytes` the share is of those, and otherwise the mount's estimate.
- */
+/* Draws the bar if that is due. It shows `bytes` as a share of `total_bytes`, or the mount's estimate if the
+ * total is 0. */
 void transfer_show(struct transfer_job *job, uint64_t bytes, uint64_t total_bytes);
 
-/* These take the bar away, print one line, and return an exit status. The last two follow a failed call. */
+/* These functions remove the bar, print one line, and return an exit status. The last two report a failed
+ * system call, by its errno. */
 int transfer_done(struct transfer_job *job, const char *message);
 int transfer_done_with_rows(struct transfer_job *job, const char *verb);
 int transfer_fail_in_mount(struct transfer_job *job, const char *subject);
 int transfer_fail_in_file(struct transfer_job *job);
 
-/* Returns false, with errno set, unless all of it is written. */
+/* Writes all of the bytes, or returns false with errno set. */
 MUST_CHECK bool transfer_write(int fd, struct slice bytes);
 
 bool transfer_is_piped(const struct transfer_job *job);

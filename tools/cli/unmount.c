@@ -1,4 +1,4 @@
-/* `cellfs unmount`: ends a mount, and waits for its daemon. */
+/* `cellfs unmount` ends a mount, and waits for its daemon to exit. */
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
@@ -13,11 +13,12 @@
 #define PATIENCE_MS 5000
 
 struct unmount_watch {
-    int daemon_fd;    /* readable once the daemon has exited; -1 if it is not ours to ask */
-    int sync_failure; /* an errno, or 0 */
+    /* This becomes readable once the daemon has exited. It is -1 if we cannot watch the daemon. */
+    int daemon_fd;
+    int sync_failure; /* This is an errno, or 0. */
 };
 
-/* The daemon syncs as it ends too, but by then it can tell nobody of a failure. */
+/* The daemon also syncs as it ends, but by then it cannot report a failure to anybody. */
 static struct unmount_watch sync_and_watch(const char *mount_point)
 {
     struct unmount_watch watch = {.daemon_fd = -1};

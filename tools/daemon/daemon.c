@@ -17,14 +17,14 @@
 #include "tools/servers/web/server.h"
 
 #define JOURNAL_ATTEMPTS 100
-#define UNKNOWN_CREATION_MS 1000 /* tar complains of the time 0 */
+#define UNKNOWN_CREATION_MS 1000 /* This stands for an unknown time, since tar complains of 0. */
 
 struct daemon {
     struct daemon_options options;
     struct path address;
-    bool is_directory; /* the address is a path, and not a URL */
+    bool is_directory; /* The address is a path, and not a URL. */
     struct path mount_point;
-    struct path cluster_journal; /* The journal's directory, where there is no data directory to hold it. */
+    struct path cluster_journal; /* A cluster has no data directory, so its journal lies here. */
     int cluster_journal_lock;
 
     struct error_log *errors;
@@ -36,8 +36,8 @@ struct daemon {
 
 /* ---- The two directories ---- */
 
-/* Clears what crashes have left. A live mount of this same store may be about to end, so while the store is
- * not yet ours it is let be. */
+/* Unmounts dead mounts that crashes have left. A live mount of this same store may be about to end, so it is
+ * accepted until we have opened the store. */
 static int clear_mount_point(const struct daemon *daemon, struct error *err)
 {
     const char *path = daemon->mount_point.text;
@@ -104,7 +104,7 @@ static int64_t creation_time(const struct daemon *daemon)
     return UNKNOWN_CREATION_MS;
 }
 
-/* Beside the data where it can be, since $TMPDIR may be memory. */
+/* Spool files go in the data directory where possible, since $TMPDIR may be in memory. */
 static const char *spool_directory(const struct daemon *daemon)
 {
     if (daemon->is_directory && !store_is_read_only(daemon->store))
@@ -112,8 +112,9 @@ static const char *spool_directory(const struct daemon *daemon)
     return temporary_directory();
 }
 
-/* The next mount of the same cluster on the same mount point finds the directory again. A name is passed over
- * if another user has taken it, or if a daemon in another mount namespace is using it. */
+/* Makes and locks the journal's directory, under a name that the next mount of this cluster on this mount
+ * point finds again. A name is skipped if another user has taken it, or if a daemon in another mount
+ * namespace is using it. */
 static int lock_cluster_journal(struct daemon *daemon, struct error *err)
 {
     char *path = daemon->cluster_journal.text;
@@ -186,7 +187,7 @@ static int start(struct daemon *daemon, struct error *err)
     return rc < 0 ? rc : start_ports(daemon, err);
 }
 
-/* Undoes as much as was started. */
+/* Stops whatever parts were started. */
 static int stop(struct daemon *daemon, struct error *err)
 {
     if (daemon->fs)
@@ -195,7 +196,7 @@ static int stop(struct daemon *daemon, struct error *err)
     acceptor_stop(daemon->thrift);
     fs_close(daemon->fs);
     if (daemon->cluster_journal_lock >= 0) {
-        rmdir(daemon->cluster_journal.text); /* It stays if it holds an unfinished write. */
+        rmdir(daemon->cluster_journal.text); /* The directory stays if it holds an unfinished write. */
         close(daemon->cluster_journal_lock);
     }
     const int rc = daemon->store ? store_close(daemon->store, err) : 0;

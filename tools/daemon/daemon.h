@@ -1,9 +1,9 @@
-/* The process that holds a store open and serves its entrances. */
+/* The daemon is the process that holds a store open, and serves its mount and its ports. */
 #pragma once
 
 #include "tools/daemon/options.h"
 
-/* Returns an exit status, having printed any failure: in the foreground when the mount ends, and otherwise
- * once it answers. No thread may be running. */
+/* Runs the daemon, prints any failure, and returns an exit status. In the foreground it returns when the
+ * mount ends, and otherwise as soon as the mount answers. It may fork, so no other thread may be running. */
 int daemon_run(const char *address, const char *mount_point, const struct daemon_options *options,
                bool foreground);

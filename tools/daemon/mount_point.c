@@ -33,7 +33,8 @@ static int resolve_missing(const char *path, struct path *out, struct error *err
     return 0;
 }
 
-/* Unlike realpath, O_PATH asks nothing of the directory itself. */
+/* Unlike realpath, opening with O_PATH sends no request to the directory itself, which may be a dead
+ * mount. */
 int path_resolve(const char *path, struct path *out, struct error *err)
 {
     const int fd = open(path, O_PATH | O_CLOEXEC);
@@ -66,7 +67,8 @@ int path_make_directories(const char *path, bool itself, struct error *err)
     return 0;
 }
 
-/* Finds the last line of the mount table with `key` as its directory or its source, and gives the other. */
+/* Finds the last line of the mount table that has `key` as its directory, or with `by_source` as its source.
+ * `other` gets the other of the two. */
 static bool find_mount(const char *key, bool by_source, struct path *other)
 {
     FILE *mounts = setmntent("/proc/self/mounts", "re");
@@ -106,7 +108,7 @@ int mount_point_require(const char *typed, struct path *mount_point, struct path
     return error_set(err, -ENOENT, "no store is mounted on %s", mount_point->text);
 }
 
-/* A `stat` could still be answered from the kernel's cache. */
+/* This uses statfs, because the kernel could still answer a `stat` from its cache. */
 bool mount_point_is_dead(const char *path)
 {
     struct statfs space;

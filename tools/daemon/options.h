@@ -1,4 +1,4 @@
-/* The options of a mount, as `-o` and fstab give them. */
+/* Parses the options of a mount, as `-o` and fstab give them. */
 #pragma once
 
 #include "tools/servers/common/port.h"
@@ -12,5 +12,6 @@ struct daemon_options {
 
 void daemon_options_init(struct daemon_options *options);
 
-/* Takes a list with commas. It cuts `list` up, and `options` borrows from it. */
+/* Parses a comma-separated list of options. It overwrites the commas of `list`, and `options` borrows from
+ * it. */
 MUST_CHECK int daemon_options_parse(struct daemon_options *options, char *list, struct error *err);

@@ -36,7 +36,8 @@ static int fail(const char *what, const char *cause)
     return EXIT_FAILURE;
 }
 
-/* A child that fails has printed why. */
+/* Waits until the child is ready or has ended, and returns an exit status. A child that fails prints its own
+ * message. */
 static int wait_for_child(pid_t child, int ready_fd)
 {
     char byte;
@@ -79,8 +80,8 @@ static void raise_file_limit(void)
     }
 }
 
-/* Left alone, malloc keeps for each thread as much as that thread ever held, which would undo memory=.
- * Buffers for one FUSE request, of 1 MiB, are still reused. */
+/* By default malloc keeps for each thread as much as that thread ever held, which would defeat memory=. With
+ * these limits, the 1 MiB buffers of FUSE requests are still reused. */
 static void limit_malloc_reserves(void)
 {
     mallopt(M_MMAP_THRESHOLD, 3 * MIB / 2);
@@ -120,11 +121,11 @@ void daemon_process_catch_signals(void)
     const struct sigaction action = {.sa_handler = on_stop_signal, .sa_flags = SA_RESTART};
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGINT, &action, NULL);
-    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) /* as under nohup */
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) /* Under nohup the signal stays ignored. */
         sigaction(SIGHUP, &action, NULL);
 }
 
-/* The protocol of sd_notify(3). */
+/* Tells systemd that the daemon is ready, by the protocol of sd_notify(3). */
 static void notify_systemd(void)
 {
     const char *path = getenv("NOTIFY_SOCKET");
@@ -160,7 +161,8 @@ void daemon_process_ready(struct daemon_process *process)
 {
     if (chdir("/") < 0)
         daemon_log("cannot leave the working directory");
-    /* In the background, the socket is that of whichever service ran the command. */
+    /* A background daemon does not notify systemd, since the socket is that of whichever service ran the
+     * command. */
     if (process->ready_fd < 0) {
         notify_systemd();
         return;

@@ -1,23 +1,25 @@
-/* What makes a process a daemon: leaving the terminal, signals, the log, and telling others that it is ready.
- */
+/* Makes this process a daemon: it leaves the terminal, catches signals, logs, and tells others when it is
+ * ready. */
 #pragma once
 
 #include <stdbool.h>
 
 struct daemon_process {
-    int stop_fd;  /* readable once a signal asks it to stop */
-    int ready_fd; /* leads to the waiting parent; -1 in the foreground */
+    int stop_fd;  /* This becomes readable once a signal asks the daemon to stop. */
+    int ready_fd; /* This pipe leads to the waiting parent. It is -1 in the foreground. */
 };
 
-/* Returns true in the process that is to serve. Otherwise `status` is the exit status: a failure, or in the
- * parent the news that the child is ready. */
+/* Forks, unless `foreground` is set. Returns true in the process that is to serve. Otherwise the caller
+ * should exit with `status`, which is 0 only in a parent whose child is ready. */
 bool daemon_process_begin(struct daemon_process *process, bool foreground, int *status);
 
-/* Until this call a signal ends the process at once, as it should while that waits for a store. */
+/* Makes signals stop the daemon through `stop_fd`. Until this call a signal ends the process at once, as it
+ * should while the process waits for a store. */
 void daemon_process_catch_signals(void);
 
-/* Lets the parent return, or in the foreground tells systemd if that is listening. */
+/* Lets the parent exit. In the foreground it tells systemd instead, if systemd is listening. */
 void daemon_process_ready(struct daemon_process *process);
 
-/* To standard error, or to syslog once the terminal is left. Any thread. */
+/* Logs a line to standard error, or to syslog once the daemon has left the terminal. Any thread may call
+ * this. */
 void daemon_log(const char *line);

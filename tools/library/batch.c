@@ -1,4 +1,4 @@
-/* Batches: mutations that are gathered, and then applied in one call. */
+/* Implements batches, which gather mutations and then apply them in one call. */
 #include <stdlib.h>
 
 #include "tools/library/library.h"
@@ -6,8 +6,10 @@
 struct cellfs_batch {
     struct arena bytes;
     struct buffer mutations;
-    struct buffer operations; /* of all the mutations in turn, which point here only once it stops growing */
-    const char *misuse;       /* or NULL */
+    /* This holds the operations of all mutations in turn. The mutations point here only once it has stopped
+     * growing. */
+    struct buffer operations;
+    const char *misuse; /* This says how the caller misused the batch, or is NULL. */
 };
 
 struct cellfs_batch *cellfs_batch_new(void)
@@ -38,7 +40,8 @@ void cellfs_batch_row(struct cellfs_batch *batch, struct cellfs_bytes row)
     buffer_add(&batch->mutations, slice_at(&mutation, sizeof mutation));
 }
 
-/* NULL if there is none, in which case the batch will be refused. */
+/* Returns the mutation that is being filled. If there is none, it returns NULL, and the batch will be
+ * refused. */
 static struct mutation *current_change(struct cellfs_batch *batch)
 {
     if (!batch)
@@ -50,7 +53,7 @@ static struct mutation *current_change(struct cellfs_batch *batch)
     return NULL;
 }
 
-/* Returns it for the caller to fill in, or NULL. */
+/* Returns a new operation for the caller to fill in, or NULL. */
 static struct operation *add_operation(struct cellfs_batch *batch)
 {
     struct mutation *change = current_change(batch);

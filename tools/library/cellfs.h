@@ -1,8 +1,9 @@
-/* libcellfs: the tables of a data directory or an HBase cluster, without a mount. See cellfs(3).
+/* libcellfs reads and writes the tables of a data directory or an HBase cluster, without a mount. See
+ * cellfs(3).
  *
  * A call that can fail returns a negative errno, and cellfs_error then gives the cause. Arguments are
- * borrowed only for the call. Any threads may share a store; a batch or a scan takes one thread at a time.
- * Closing or freeing NULL does nothing.
+ * borrowed only for the call. Any threads may share a store, but only one thread at a time may use a batch or
+ * a scan. Closing or freeing NULL does nothing.
  *
  * A table is "table" or "namespace:table", and a column is "family:qualifier". */
 #ifndef CELLFS_H
@@ -32,7 +33,7 @@ static inline struct cellfs_bytes cellfs_text(const char *text)
     return bytes;
 }
 
-/* Why this thread's last failed call failed, in one line. The next failure overwrites it. */
+/* Returns the cause of this thread's last failure, in one line. The next failure overwrites it. */
 const char *cellfs_error(void);
 
 /* ---- Stores ---- */
@@ -41,7 +42,8 @@ const char *cellfs_error(void);
  * NULL or a list as for a mount, such as "ro,memory=1G". */
 int cellfs_open(const char *address, const char *options, struct cellfs_store **store);
 
-/* Syncs and frees the store, also when it fails. No call may be running on it, and no scan be open. */
+/* Syncs the store, and frees it even if that fails. No call may be running on the store, and no scan may be
+ * open. */
 int cellfs_close(struct cellfs_store *store);
 
 /* A write that has returned survives a crash of the program. After this call it survives a power cut too. */
@@ -78,41 +80,43 @@ int cellfs_increment(struct cellfs_store *store, const char *table, struct cellf
 struct cellfs_batch *cellfs_batch_new(void);
 void cellfs_batch_free(struct cellfs_batch *batch);
 
-/* Begins a change. What is added up to the next one applies to this row, in order and atomically. */
+/* Begins a change to `row`. All that is added before the next change applies to this row, in order and
+ * atomically. */
 void cellfs_batch_row(struct cellfs_batch *batch, struct cellfs_bytes row);
 
-/* The version expires after `ttl_ms`, unless that is 0. */
+/* Adds a put. The new version expires after `ttl_ms`, unless that is 0. */
 void cellfs_batch_put(struct cellfs_batch *batch, struct cellfs_bytes column, struct cellfs_bytes value,
                       int64_t ttl_ms);
 void cellfs_batch_delete(struct cellfs_batch *batch, struct cellfs_bytes column);
 void cellfs_batch_delete_row(struct cellfs_batch *batch);
 
-/* The change's one condition: the column's newest value is `*value`, or with NULL the column is absent. As in
- * HBase, an empty value also matches an absent column. */
+/* Gives the change its one condition: the column's newest value must be `*value`, or the column must be
+ * absent if `value` is NULL. As in HBase, an empty value also matches an absent column. */
 void cellfs_batch_require(struct cellfs_batch *batch, struct cellfs_bytes column,
                           const struct cellfs_bytes *value);
 
-/* Applies the changes in order, and stops at the first that fails: with ECANCELED, if by its condition.
- * `applied`, unless NULL, gets the number before that one. In any case the batch is left empty, to be filled
- * again. */
+/* Applies the changes in order, and stops at the first that fails. A condition that does not hold is
+ * ECANCELED. `applied`, unless NULL, gets the number of changes that were applied. The batch is always left
+ * empty, and can be filled again. */
 int cellfs_batch_apply(struct cellfs_store *store, const char *table, struct cellfs_batch *batch,
                        size_t *applied);
 
 /* ---- Scans ---- */
 
-/* A term of cellfs-query(7), such as "prefix", "where" or "filter". The data of "reversed" is NULL. */
+/* This is a term of cellfs-query(7), such as "prefix", "where" or "filter". For a term without a value, such
+ * as "reversed", `value.data` is NULL. */
 struct cellfs_term {
     const char *name;
     struct cellfs_bytes value;
 };
 
-/* One version of a column. Later releases may add fields at the end. */
+/* A cell is one version of a column. Later releases may add fields at the end. */
 struct cellfs_cell {
     struct cellfs_bytes row;
     struct cellfs_bytes family;
     struct cellfs_bytes qualifier;
     struct cellfs_bytes value;
-    int64_t timestamp; /* milliseconds since 1970 */
+    int64_t timestamp; /* This is in milliseconds since 1970. */
 };
 
 int cellfs_scan_open(struct cellfs_store *store, const char *table, const struct cellfs_term *terms,
@@ -123,7 +127,7 @@ int cellfs_scan_open(struct cellfs_store *store, const char *table, const struct
 int cellfs_scan_next(struct cellfs_scan *scan, const struct cellfs_cell **cell);
 void cellfs_scan_close(struct cellfs_scan *scan);
 
-/* How many rows that scan would give. */
+/* Counts the rows that a scan with these terms would give. */
 int cellfs_count(struct cellfs_store *store, const char *table, const struct cellfs_term *terms,
                  size_t term_count, uint64_t *rows);
 

@@ -1,4 +1,4 @@
-/* Reading and changing one cell. */
+/* Implements the calls that read or change one cell. */
 #include <stdlib.h>
 
 #include "engine/base/escape.h"

@@ -1,4 +1,4 @@
-/* A tour of libcellfs. It makes the table `example`, and leaves it to be looked at.
+/* This program tours libcellfs. It makes the table `example`, and leaves it to be looked at.
  *
  *     cc example.c $(pkg-config --cflags --libs cellfs) -o example
  *     ./example data

@@ -1,4 +1,4 @@
-/* What the files of libcellfs share. */
+/* The files of libcellfs share these declarations. */
 #pragma once
 
 #include "engine/store/store.h"
@@ -6,13 +6,13 @@
 
 struct cellfs_store {
     struct store *store;
-    char options[]; /* cut at its commas; the store borrows from it */
+    char options[]; /* The list is split at its commas, and the store borrows from it. */
 };
 
 /* Every public call that can fail ends here. Returns `rc`, and keeps a failure's cause for cellfs_error. */
 int library_result(int rc, const struct error *err);
 
-/* store_mutate, for a table named as the caller typed it. It ends in library_result. */
+/* Calls store_mutate for a table named as the caller typed it, and passes the result to library_result. */
 int library_mutate(struct cellfs_store *store, const char *table, const struct mutation *mutations,
                    size_t count, size_t *applied);
 

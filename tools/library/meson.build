@@ -10,7 +10,8 @@ library = declare_dependency(link_with: libcellfs, include_directories: include_
 install_headers('cellfs.h')
 install_data('example.c', install_dir: doc_dir / 'examples')
 
-# By its flags: given the target, this would make users install the headers of all that the engine uses.
+# The library is named by its flags. Naming its target would make users
+# install the headers of all that the engine uses.
 import('pkgconfig').generate(
   name: 'cellfs',
   description: 'Tables of versioned cells, in a data directory or an HBase cluster',

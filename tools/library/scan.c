@@ -1,4 +1,4 @@
-/* Scans and counts, by the terms that `.scan/` takes. */
+/* Implements scans and counts, with the terms that `.scan/` takes. */
 #include <stdlib.h>
 
 #include "engine/terms/scan_terms.h"
@@ -8,12 +8,13 @@ struct cellfs_scan {
     struct scan_terms terms;
     struct scanner *scanner;
     struct rows batch;
-    size_t row;  /* the next cell is in this row of the batch, */
-    size_t cell; /* at this place */
+    size_t row;  /* The next cell is in this row of the batch. */
+    size_t cell; /* The next cell has this index in its row. */
     struct cellfs_cell current;
 };
 
-/* As a name in `.scan/`, but with no more escapes than it needs, since `where` heeds how it is spelt. */
+/* Spells a term as a name in `.scan/`. It escapes no more than it must, since `where` treats an escaped
+ * operator as part of the value. */
 static void spell_term(struct buffer *out, const struct cellfs_term *term)
 {
     buffer_set(out, slice_of(term->name));
@@ -29,7 +30,7 @@ static void spell_term(struct buffer *out, const struct cellfs_term *term)
     }
 }
 
-/* `out` starts as zero, and is to be freed also after a failure. */
+/* The caller zeroes `out` first, and frees it also after a failure. */
 static int parse_terms(struct store *store, const char *table, const struct cellfs_term *terms, size_t count,
                        struct scan_terms *out, struct call *call)
 {

@@ -1,4 +1,4 @@
-/* Opening a store, its commands, and the report of a failure. */
+/* Implements opening and closing a store, running commands, and cellfs_error. */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -31,7 +31,8 @@ static int parse_options(char *list, struct store_options *options, struct error
     return 0;
 }
 
-/* A store finds its files by their paths, and the program may change its directory. */
+/* Makes a relative path absolute, because a store finds its files by path and the program may change its
+ * directory. */
 static int anchor_address(const char *address, struct buffer *out, struct error *err)
 {
     if (address[0] != '\0' && address[0] != '/' && store_address_is_path(address)) {

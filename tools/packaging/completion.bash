@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Completion of cellfs for bash. The words come from the program's own help.
+# Completes the arguments of cellfs in bash. The words come from the program's own help.
 
 _cellfs() {
     # shellcheck disable=SC2034

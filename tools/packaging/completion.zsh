@@ -1,5 +1,5 @@
 #compdef cellfs
-# Completion of cellfs for zsh. The subcommands, options and terms come from the program's own help.
+# Completes the arguments of cellfs in zsh. The subcommands, options and terms come from the program's own help.
 
 local program=${~words[1]}
 local -a offered

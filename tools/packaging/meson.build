@@ -1,4 +1,4 @@
-# What a system needs beside the program. mount(8) needs nothing: FUSE's own helper runs `cellfs`.
+# Installs what a system needs besides the program. mount(8) needs nothing: FUSE's own helper runs `cellfs`.
 install_data('completion.bash', rename: 'cellfs', install_dir: get_option('datadir') / 'bash-completion/completions')
 install_data('completion.zsh', rename: '_cellfs', install_dir: get_option('datadir') / 'zsh/site-functions')
 

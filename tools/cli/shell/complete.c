@@ -1,4 +1,4 @@
-/* Which words could come next at the prompt. The names are looked up in the mount itself. */
+/* Finds the words that could come next at the prompt. The names are looked up in the mount itself. */
 #include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
@@ -11,13 +11,14 @@
 
 #define ATTRIBUTE_BYTES_MAX (64 * KIB)
 
-/* The command that is being typed. It is seldom valid yet, so its words are found without the parser. */
+/* This is the command that is being typed. It is seldom valid yet, so its words are found without the
+ * parser. */
 struct typing {
     struct slice name;
     struct slice first_argument;
-    struct slice word; /* the last, which may be empty */
-    size_t position;   /* of that word; the name is 0 */
-    uint8_t quote;     /* that opens it, or 0 */
+    struct slice word; /* This is the last word, which may be empty. */
+    size_t position;   /* This is the index of the last word. The command's name has 0. */
+    uint8_t quote;     /* This quote opens the last word, or is 0. */
 };
 
 static void end_word(struct typing *typing)
@@ -66,7 +67,8 @@ static void consider_commands(const struct typing *typing, struct buffer *matche
         consider(typing, slice_of(command->name), typing->position == 0 ? " " : "", matches);
 }
 
-/* Considers each name in a directory after `prefix`, closing the quote that the word began with. */
+/* Considers each name in a directory, with `prefix` before it. A match also closes the quote that the word
+ * began with. */
 static void consider_entries(const struct typing *typing, const char *path, const char *prefix,
                              struct buffer *matches)
 {

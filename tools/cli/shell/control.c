@@ -1,4 +1,4 @@
-/* The shell's side of a .ctl file: sending input, and printing the replies. */
+/* Sends the shell's input to a .ctl file, and prints the replies. */
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdio.h>
@@ -13,7 +13,7 @@
 #include "tools/cli/shell/shell.h"
 
 #define READ_BYTES (256 * KIB)
-#define ERROR_BYTES_MAX (4 * KIB) /* an "ERROR:" line with the input that it quotes */
+#define ERROR_BYTES_MAX (4 * KIB) /* An "ERROR:" line and the input that it quotes fit in this. */
 
 int control_open(struct control *control, const char *directory)
 {
@@ -43,8 +43,9 @@ void control_close(struct control *control)
 
 struct printer {
     struct control *control;
-    struct buffer held;        /* read but not yet printed */
-    const char *second_column; /* how it begins in the listing being printed, or NULL */
+    struct buffer held; /* These bytes are read but not yet printed. */
+    /* The second column of the current listing begins with this text. It is NULL outside a listing. */
+    const char *second_column;
 };
 
 static void print(FILE *stream, struct slice text)
@@ -113,8 +114,8 @@ static void print_held(struct printer *printer, size_t count)
     buffer_consume(&printer->held, len);
 }
 
-/* The replies end with the error, which belongs on standard error. Without one, `cause` is all that is known.
- */
+/* Prints the replies, and the error at their end on standard error. If they have no error, it prints the
+ * errno `cause`. */
 static int print_failure(struct printer *printer, int cause)
 {
     const struct slice held = buffer_slice(&printer->held);
@@ -163,8 +164,8 @@ static int print_replies(struct printer *printer, int cause)
 int control_send(struct control *control, struct slice input)
 {
     control->refused = control->asked = false;
-    /* The kernel may cut a write in pieces. It is short if a later one fails, and must then not be repeated.
-     */
+    /* The kernel may split a write into pieces. If a later piece fails, the write is short, and must not be
+     * repeated. */
     const ssize_t written = write(control->fd, input.data, input.len);
     const int cause = written < 0 ? errno : (size_t)written < input.len ? EIO : 0;
     struct printer printer = {.control = control};

@@ -1,4 +1,4 @@
-/* The prompt's line editing, history and completion, by libedit. */
+/* Gives the prompt line editing, history and completion, with libedit. */
 #include <histedit.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,9 +12,9 @@ struct editor {
     const char *directory;
     EditLine *line;
     History *history;
-    struct buffer history_path; /* empty without a home */
+    struct buffer history_path; /* This is empty if HOME is not set. */
     const char *prompt;
-    const struct buffer *command; /* the lines before the one being edited */
+    const struct buffer *command; /* This holds the command's lines before the one being edited. */
 };
 
 static struct editor *editor_of(EditLine *line)
@@ -29,7 +29,7 @@ static const char *give_prompt(EditLine *line)
     return editor_of(line)->prompt;
 }
 
-/* What all the matches begin with, in whole characters. */
+/* Returns the prefix that all matches share, in whole characters. */
 static struct slice common_start(const struct buffer *matches)
 {
     const char *first = (const char *)matches->data;

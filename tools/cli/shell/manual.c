@@ -1,5 +1,5 @@
-/* A step of the build: copies the source of a man page from standard input to standard output, with the table
- * of commands in place of the line "; COMMANDS". */
+/* The build runs this program. It copies the source of a man page from standard input to standard output,
+ * with the table of commands in place of the line "; COMMANDS". */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-/* The prompt of a build without libedit: the terminal's own line editing, and no history. */
+/* In a build without libedit, the prompt has only the terminal's own line editing, and no history. */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-/* The shell at a terminal: a command at a time, timed, and cancelled by Ctrl-C. */
+/* Runs the shell at a terminal. It times each command, and Ctrl-C cancels one. */
 #include <locale.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -27,8 +27,8 @@ static double seconds_now(void)
     return (double)steady_ns() / 1e9;
 }
 
-/* Each command has a descriptor of its own: closing it ends a cancelled scan, and a mount that was restarted
- * is found again. */
+/* Each command opens .ctl anew. Closing it ends a cancelled scan, and a mount that was restarted is found
+ * again. */
 static void run_command(struct editor *editor, const char *directory, struct slice command, int flags)
 {
     struct control control = {.terminal_columns = terminal_columns(), .interrupted = &interrupted};
@@ -107,7 +107,7 @@ int prompt_run(const char *directory)
     control_close(&control);
 
     (void)setlocale(LC_CTYPE, "");
-    /* Without SA_RESTART, so that the signal ends a wait for the terminal or for the mount. */
+    /* There is no SA_RESTART, so that the signal ends a wait for the terminal or for the mount. */
     const struct sigaction action = {.sa_handler = note_interrupt};
     sigaction(SIGINT, &action, NULL);
     struct editor *editor = editor_open(directory);

@@ -1,4 +1,4 @@
-/* `cellfs shell`: its arguments, and commands that come from a script. */
+/* Parses the arguments of `cellfs shell`, and runs commands that come from a script. */
 #include "tools/cli/shell/shell.h"
 
 #include <fcntl.h>
@@ -16,14 +16,14 @@
 struct script {
     struct control control;
     struct parser parser;
-    struct buffer input; /* not yet sent */
+    struct buffer input; /* This input is not yet sent. */
     bool keep_going;
     bool is_standard_input;
 
-    bool failed; /* a command has, and the script kept going */
+    bool failed; /* A command has failed, and the script kept going. */
     bool question_open;
     bool exited;
-    int exit_status; /* that `exit` named */
+    int exit_status; /* The command `exit` named this status. */
 };
 
 static int send_input(struct script *script, struct slice input)
@@ -45,7 +45,7 @@ static int answer_from_standard_input(struct script *script)
     buffer_printf(&answer, "%.*s\n", answered ? (int)strcspn(line, "\n") : 0, answered ? line : "");
     free(line);
     script->question_open = false;
-    int status = send_input(script, buffer_slice(&answer)); /* a blank line is a no */
+    int status = send_input(script, buffer_slice(&answer)); /* A blank line means no. */
     buffer_free(&answer);
     if (status == STATUS_OK && !answered) {
         script->failed = true;
@@ -55,9 +55,9 @@ static int answer_from_standard_input(struct script *script)
     return status;
 }
 
-/* Takes whole lines. Many go in one write, so that their puts are one batch. A scan ends a write, and so is
- * printed as it is produced. A failure drops the rest of its write, so with --keep-going each line has its
- * own. */
+/* Sends whole lines. Many go in one write, so that their puts form one batch. A scan ends a write, so that it
+ * is printed as it is produced. A failure drops the rest of its write, so with --keep-going each line has a
+ * write of its own. */
 static int run_lines(struct script *script, struct slice unsent)
 {
     int status = STATUS_OK;
@@ -116,7 +116,7 @@ static int run_named_file(struct script *script, const char *name)
     return status;
 }
 
-/* The last line may lack its newline. */
+/* Runs what is left of the input, since the last line may lack its newline. */
 static int run_rest(struct script *script)
 {
     uint8_t *newline = buffer_push(&script->input, 1);

@@ -1,4 +1,4 @@
-/* The parts of `cellfs shell`, which is a client of a mount's .ctl like any other. */
+/* Declares the parts of `cellfs shell`, which is an ordinary client of a mount's .ctl. */
 #pragma once
 
 #include <signal.h>
@@ -7,31 +7,33 @@
 
 /* ---- control.c ---- */
 
-/* An open .ctl, whose replies go to standard output and whose errors go to standard error. */
+/* This is an open .ctl. Its replies go to standard output, and its errors to standard error. */
 struct control {
     int fd;
-    unsigned terminal_columns;                /* to align the columns of cells; 0 leaves them as they come */
-    const volatile sig_atomic_t *interrupted; /* once it is set, the replies are left unread; may be NULL */
+    /* Listings are aligned for this width. With 0 they are printed as they come. */
+    unsigned terminal_columns;
+    /* Once this flag is set, the replies are left unread. The pointer may be NULL. */
+    const volatile sig_atomic_t *interrupted;
 
-    /* How the last input fared. */
-    bool refused; /* a command failed, and the mount said why */
-    bool asked;   /* the replies ended with a question */
+    /* These two fields describe the replies to the last input. */
+    bool refused; /* A command failed, and the mount said why. */
+    bool asked;   /* The replies ended with a question. */
 };
 
-/* These say why they fail, and return an exit status. */
+/* Opens the .ctl of a mount or a table. It prints any failure, and returns an exit status. */
 int control_open(struct control *control, const char *directory);
 
-/* Sends input and prints the replies to it. */
+/* Sends input, prints the replies to it, and returns an exit status. */
 int control_send(struct control *control, struct slice input);
 
 void control_close(struct control *control);
 
-/* Reads a line of input ahead of the daemon, for where its commands end and what they are. Returns their
- * `enum command_flag`s together, or -1 for bad syntax, which the daemon will explain. `exit N` sets
+/* Parses a line before the daemon does, to learn where its commands end and what they are. Returns their
+ * `enum command_flag`s combined, or -1 for bad syntax, which the daemon will explain. `exit N` sets
  * `*exit_status`. */
 int shell_preview_line(struct parser *parser, struct slice line, int *exit_status);
 
-/* Returns an exit status, and explains why if the input ends inside a command. */
+/* Returns an exit status, and prints an error if the input has ended inside a command. */
 int shell_preview_end(struct parser *parser);
 
 /* ---- prompt.c ---- */
@@ -42,7 +44,7 @@ int prompt_run(const char *directory);
 
 struct editor;
 
-/* NULL if memory ran out. */
+/* Returns NULL if memory ran out. */
 struct editor *editor_open(const char *directory);
 void editor_close(struct editor *editor);
 
@@ -54,6 +56,6 @@ void editor_remember(struct editor *editor, const char *command);
 
 /* ---- complete.c ---- */
 
-/* Adds to `matches`, each with a NUL after it, the words that could stand at the end of `typed`. Returns the
- * part of that word which is there already. */
+/* Adds to `matches` the words that could stand at the end of `typed`, each with a NUL after it. Returns the
+ * part of the word that is typed already. */
 struct slice shell_complete(const char *directory, struct slice typed, struct buffer *matches);

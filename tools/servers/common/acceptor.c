@@ -13,7 +13,7 @@
 #include "tools/servers/common/scan_registry.h"
 
 #define CONNECTIONS_MAX 512
-#define REFUSALS_MAX 32 /* connections that are being told why they are not served */
+#define REFUSALS_MAX 32 /* At most this many connections are being told why they are not served. */
 #define SCAN_EXPIRY_PERIOD_MS 10000
 #define BACK_OFF_MS 100
 
@@ -34,10 +34,10 @@ struct acceptor {
     struct scan_registry *scans;
     struct allowance allowance;
     pthread_t thread;
-    int wake; /* an eventfd: a worker has finished, or the server is stopping */
+    int wake; /* This eventfd signals that a worker has finished, or that the acceptor is stopping. */
     atomic_bool stopping;
 
-    /* The accepting thread's alone. */
+    /* Only the accepting thread uses the fields below, so they need no lock. */
     struct worker *workers;
     size_t served;
     size_t refused;
@@ -107,7 +107,7 @@ static void accept_connection(struct acceptor *acceptor)
             struct error err;
             error_system(&err, -errno, "cannot accept a connection");
             error_log_add(acceptor->errors, acceptor->protocol->name, err.message);
-            poll(NULL, 0, BACK_OFF_MS); /* it stays in the queue, and would wake us again at once */
+            poll(NULL, 0, BACK_OFF_MS); /* The connection stays queued, and would wake us again at once. */
         }
         return;
     }
@@ -173,7 +173,8 @@ static int start_accepting(struct acceptor *acceptor, struct error *err)
     return failure == 0 ? 0 : error_system(err, -failure, "cannot start %s", acceptor->protocol->title);
 }
 
-/* Left alone, malloc keeps as much for each thread as its largest call took, which undoes the allowance. */
+/* By default malloc keeps as much for each thread as its largest call took, which would defeat the
+ * allowance. */
 static void limit_malloc_reserves(void)
 {
     mallopt(M_MMAP_THRESHOLD, MIB);

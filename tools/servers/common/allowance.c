@@ -2,7 +2,7 @@
 
 #define OWN_BYTES (64 * KIB)
 #define POOL_BYTES (16 * MIB)
-#define DRAWN_BYTES_MAX (6 * MIB) /* by one connection */
+#define DRAWN_BYTES_MAX (6 * MIB) /* One connection may draw this much from the pool. */
 
 void allowance_init(struct allowance *allowance)
 {

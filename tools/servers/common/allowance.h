@@ -1,8 +1,10 @@
-/* The memory of calls and replies on their way, which must not grow with the number of clients.
+/* An allowance limits the memory of the calls and replies that a server has in flight, however many clients
+ * it has.
  *
- * Each connection has a little of its own, so nothing holds up a small call. Larger ones draw on a common
- * pool. One connection at a time has the turn, with which it takes what it needs; so the largest call can
- * pass, and those that wait with half a call cannot block each other for good. */
+ * Each connection has a little memory of its own, so a small call never waits. A larger call draws on a
+ * common pool. If the pool is not enough, one connection at a time gets the turn, which lets it take whatever
+ * it needs. Thus the largest call can pass, and connections that each hold half a call cannot block each
+ * other for ever. */
 #pragma once
 
 #include <pthread.h>
@@ -12,7 +14,7 @@
 #include "engine/base/compiler.h"
 
 struct allowance {
-    pthread_mutex_t mutex; /* guards the rest, but `waiting` may be read without it */
+    pthread_mutex_t mutex; /* The mutex guards the other fields, but `waiting` may be read without it. */
     pthread_cond_t freed;
     size_t drawn_bytes;
     bool turn_taken;
@@ -28,7 +30,8 @@ enum share_use {
     SHARE_USES,
 };
 
-/* One connection's part. Start with {.allowance = ...}. */
+/* A share is one connection's part of the allowance. The caller sets `allowance`, and leaves the rest
+ * zero. */
 struct share {
     struct allowance *allowance;
     size_t needed_bytes[SHARE_USES];
@@ -36,17 +39,17 @@ struct share {
     bool has_turn;
 };
 
-/* Waits until the share covers `bytes` for this use. It shrinks only when it is released. */
+/* Waits until the share covers `bytes` for this use. A share shrinks only when it is released. */
 void share_cover(struct share *share, enum share_use use, size_t bytes);
 void share_release(struct share *share);
 
-/* Whether it has more than the connection's own. */
+/* Returns true if the share holds more than the connection's own memory. */
 static inline bool share_is_drawn(const struct share *share)
 {
     return share->has_turn || share->drawn_bytes > 0;
 }
 
-/* Whether another connection waits for memory such as it has. */
+/* Returns true if the share holds common memory while another connection waits for some. */
 static inline bool share_is_wanted(const struct share *share)
 {
     return share_is_drawn(share) && atomic_load(&share->allowance->waiting) > 0;

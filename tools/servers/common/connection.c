@@ -13,18 +13,20 @@
 #define DROPPED_BYTES_MAX (128 * MIB) /* One system call drops at most this much of a refused call. */
 
 #define STALL_SECONDS 60
-#define COSTLY_STALL_SECONDS 10 /* in all of a call and its reply, while others wait for its memory */
+/* A client may stall this long in one call and its reply, while other connections wait for its memory. */
+#define COSTLY_STALL_SECONDS 10
 #define HURRIED_SECONDS 2
-#define IDLE_MS 100 /* for so long a client keeps its large buffers for its next call */
+#define IDLE_MS 100 /* An idle client keeps its large buffers this long, for its next call. */
 
-/* Waking a thread costs more than most calls do, so a client that calls back to back is polled for. */
+/* Waking a thread costs more than most calls do, so the socket of a client that calls back to back is
+ * polled. */
 #define POLL_MICROS 60
 #define POLL_PAUSE_MAX 255
 
 /* This is set while a thread polls. Only one in the process does, so that polling takes one core at most. */
 static atomic_bool polling;
 
-/* Gives back all memory but that of calls yet to be read. */
+/* Frees all memory, except that of calls that have arrived and are not yet read. */
 static void shrink(struct connection *connection)
 {
     struct buffer rest = {0};
@@ -44,7 +46,7 @@ static void await_next_call(struct connection *connection)
         shrink(connection);
 }
 
-/* In the middle of a call or reply. */
+/* Waits for the socket in the middle of a call or a reply. */
 static int await(struct connection *connection, short event, struct error *err)
 {
     int64_t now = steady_us();
@@ -84,7 +86,7 @@ static ssize_t poll_briefly(struct connection *connection, uint8_t *room, size_t
     return got;
 }
 
-/* Adds what has arrived to `in`, after waiting for that. ECONNRESET when the client has left. */
+/* Waits for bytes, and adds them to `in`. Returns ECONNRESET if the client has left. */
 static int receive(struct connection *connection, struct error *err)
 {
     struct buffer *in = &connection->in;
@@ -111,7 +113,7 @@ static int receive(struct connection *connection, struct error *err)
     return 0;
 }
 
-/* Memory is taken as bytes arrive, never for a length that a client only claims. */
+/* Memory is allocated as bytes arrive, and never for a length that a client has only announced. */
 int connection_fill(struct connection *connection, size_t wanted, struct error *err)
 {
     if (connection->start > 0)

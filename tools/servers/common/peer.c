@@ -1,5 +1,5 @@
-/* TCP carries no credentials, but on loopback the other end is a socket of this kernel, which tells its owner
- * through sock_diag(7). */
+/* Finds which user has connected. TCP carries no credentials, but on loopback the other end is a socket of
+ * this kernel, and sock_diag(7) tells its owner. */
 #include <grp.h>
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>
@@ -29,7 +29,7 @@ static void describe_end(const union address *address, __be16 *port, __be32 host
     }
 }
 
-/* These two return 0 or a negative errno. */
+/* describe_far_socket and find_owner return 0 or a negative errno. */
 
 static int describe_far_socket(int connection, struct inet_diag_req_v2 *request)
 {
@@ -78,15 +78,15 @@ static int find_owner(int connection, uid_t *uid)
     if (answer.header.nlmsg_type != SOCK_DIAG_BY_FAMILY)
         return answer.failure.error < 0 ? answer.failure.error : -EPROTO;
 
-    /* A socket that its process has closed has no inode and shows as root's, and for one that is gone the
-     * kernel answers with any listener on its port. Neither may lend its rights. */
+    /* A socket that its process has closed has no inode and appears to be root's. For a socket that is gone,
+     * the kernel describes any listening socket on the same port. Neither owner is the user who connected. */
     if (answer.socket.idiag_inode == 0 || answer.socket.id.idiag_dport != question.request.id.idiag_dport)
         return -ENOTCONN;
     *uid = answer.socket.idiag_uid;
     return 0;
 }
 
-/* A socket keeps no groups, so they come from the user database. */
+/* A socket records no groups, so they come from the user database. */
 static int find_groups(struct peer *peer, struct error *err)
 {
     char strings[16 * KIB];

@@ -33,7 +33,7 @@ static bool is_loopback(const struct addrinfo *address)
     return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)raw)->sin6_addr);
 }
 
-/* HappyBase connects over IPv4 alone, so a name with both kinds of address listens there. */
+/* HappyBase connects only over IPv4, so a name that has both kinds of address listens on IPv4. */
 static const struct addrinfo *prefer_ipv4(const struct addrinfo *addresses)
 {
     for (const struct addrinfo *address = addresses; address; address = address->ai_next)

@@ -1,4 +1,4 @@
-/* What the Thrift gateway and the status page share: where they listen, and who may connect. */
+/* Opens the TCP port of a server, and decides who may connect to it. */
 #pragma once
 
 #include <sys/types.h>
@@ -6,15 +6,15 @@
 #include "engine/store/store.h"
 
 struct port_address {
-    const char *text; /* [HOST:]PORT as it was given; NULL for no port */
-    char host[256];   /* without brackets */
+    const char *text; /* This is [HOST:]PORT as it was given, or NULL for no port. */
+    char host[256];   /* An IPv6 address has no brackets here. */
     uint16_t number;
 };
 
 /* `out` borrows `text`. */
 MUST_CHECK int port_address_parse(const char *text, struct port_address *out, struct error *err);
 
-/* What a server is started with. `store` and `errors` must outlive it. */
+/* A server is started with these options. `store` and `errors` must outlive the server. */
 struct port_options {
     struct port_address address;
     bool is_public; /* An address beyond loopback may be used. */
@@ -23,13 +23,13 @@ struct port_options {
 };
 
 struct port {
-    int fd; /* listening and non-blocking; the caller closes it */
+    int fd; /* The socket is listening and non-blocking. The caller closes it. */
     bool loopback;
     struct port_address address;
     struct store *store;
 };
 
-/* Whoever is at the other end of a connection. */
+/* A peer is the user at the other end of a connection. */
 struct peer {
     struct identity identity;
     gid_t *groups; /* The identity borrows these. */
@@ -37,7 +37,7 @@ struct peer {
 
 MUST_CHECK int port_open(const struct port_options *options, struct port *port, struct error *err);
 
-/* Finds who is at the other end of an accepted connection, and makes that the call's identity. EACCES if they
- * may not even read. Free the peer after a failure too. */
+/* Finds who is at the other end of an accepted connection, and makes that user the call's identity. Returns
+ * EACCES if the user may not even read. Free the peer after a failure too. */
 MUST_CHECK int port_admit(const struct port *port, int connection, struct peer *peer, struct call *call);
 void peer_free(struct peer *peer);

@@ -10,7 +10,7 @@ struct entry {
     struct open_scan scan;
     int32_t id;
     uid_t uid;
-    const struct client *client; /* that used it last; NULL once that is gone */
+    const struct client *client; /* This client used the scan last. It is NULL once that client is gone. */
     bool lent;
     int64_t lease_end;
     struct entry *prev;
@@ -19,8 +19,8 @@ struct entry {
 
 /* Ending a scan can wait for a cluster, so that happens outside the lock. */
 struct scan_registry {
-    pthread_mutex_t mutex; /* guards the rest, and the entries but for their `scan` */
-    struct entry *entries; /* the last used first */
+    pthread_mutex_t mutex; /* The mutex guards the other fields, and all of each entry except `scan`. */
+    struct entry *entries; /* The most recently used entry comes first. */
     int32_t last_id;
 };
 

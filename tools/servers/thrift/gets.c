@@ -1,17 +1,18 @@
-/* get, getVer and getRow(s), in all their forms. */
+/* Handles get, getVer, getRow and getRows, in all their forms. */
 #include "engine/scan/scanner.h"
 #include "tools/servers/thrift/methods.h"
 
-/* Rows are fetched in steps of about STEP_BYTES, as far as those before tell their size. */
+/* Rows are fetched in steps of about STEP_BYTES, estimated from the size of the rows before. */
 #define FIRST_STEP_KEYS 4
 #define STEP_KEYS_MAX 128
 #define STEP_BYTES MIB
 
-/* The list that a get returns, of TCell or of TRowResult. */
+/* This is the list that a get returns, whose items are TCell or TRowResult. */
 struct results {
     bool of_rows;
     struct wire_collection list;
-    struct wire_collection cells; /* of the row whose last part is still to come; otherwise it has none */
+    /* These are the cells of a row whose last part is still to come. Between rows the count is 0. */
+    struct wire_collection cells;
 };
 
 static int add_cells(struct thrift_request *request, const struct row *part, struct results *results)
@@ -49,7 +50,8 @@ static int add_found(struct thrift_request *request, const struct rows *found, s
     return rc;
 }
 
-/* Slower than store_get, but it meets the limit of a reply without having read much more. */
+/* Reads a row with a scanner. That is slower than store_get, but stops soon after the reply has reached its
+ * limit. */
 static int get_in_parts(struct thrift_request *request, const struct slice *key,
                         const struct selection *selection, struct results *results)
 {
@@ -63,7 +65,8 @@ static int get_in_parts(struct thrift_request *request, const struct slice *key,
     return rc;
 }
 
-/* EAGAIN if the rows may be large. A store that is told not to wait gives up on large rows, and says so. */
+/* Returns EAGAIN if the rows may be large. A store that is told not to wait gives up on large rows, and gives
+ * that as the reason. */
 static int get_whole(struct thrift_request *request, const struct slice *keys, size_t count,
                      const struct selection *selection, struct arena *arena, struct rows *out)
 {

@@ -61,7 +61,7 @@ static void read_envelope(struct wire_reader *reader, struct envelope *envelope)
     envelope->sequence = (uint32_t)wire_read_fixed(reader, 4);
 }
 
-/* Takes in the whole frame, and keeps the reader within it. */
+/* Receives the whole frame, and keeps the reader within it. */
 static void enter_frame(struct wire_reader *reader, uint64_t frame_len)
 {
     const size_t at = reader->at;

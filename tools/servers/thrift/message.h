@@ -1,4 +1,5 @@
-/* What surrounds the struct of a call or reply. Nothing is negotiated, but the first five bytes tell:
+/* Reads and writes the envelope around the struct of a call or a reply. The protocol is not negotiated, but
+ * the first five bytes show which one the client speaks:
  *
  *   80 01 00 kind, name, i32 sequence        binary
  *   82, kind << 5 | 1, sequence, name        compact
@@ -27,12 +28,12 @@ struct envelope {
 
 struct message {
     struct envelope envelope;
-    bool answerable;   /* the envelope is whole, even if reading failed after it */
-    struct slice body; /* one well-formed struct, within the reader's bytes */
+    bool answerable;   /* The envelope was read whole, so a reply is possible even if reading failed later. */
+    struct slice body; /* The body is one well-formed struct, within the reader's bytes. */
 };
 
 /* Reads one whole message from the start of the reader, and leaves `reader->at` at its end. After a failure
- * nothing tells where the next one starts. */
+ * there is no way to tell where the next message starts. */
 MUST_CHECK int message_read(struct wire_reader *reader, struct message *message);
 
 /* Empties `out`, and starts a message and its struct there. */

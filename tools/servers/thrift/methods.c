@@ -1,5 +1,6 @@
-/* Hbase.thrift as tables. The attribute maps, and the fields that only tune HBase (writeToWAL, caching,
- * cacheBlocks, the size of a bloom filter), have no entry and are skipped. */
+/* Describes the structs and methods of Hbase.thrift as tables. The attribute maps, and the fields that only
+ * tune HBase (writeToWAL, caching, cacheBlocks, the size of a bloom filter), have no entry and are
+ * skipped. */
 #include "tools/servers/thrift/methods.h"
 
 #include <stdlib.h>
@@ -79,7 +80,7 @@ static const struct shape increment_shape = {
 #define BATCHES ARGUMENT(row_changes, "rowBatches", WIRE_LIST, REQUIRED, .shape = &row_change_shape)
 #define INCREMENTS ARGUMENT(increments, "increments", WIRE_LIST, REQUIRED, .shape = &increment_shape)
 
-/* A struct whose fields count as arguments of the method itself. */
+/* This describes a struct whose fields count as arguments of the method itself. */
 #define FLATTENED(label, ...)                                                                                \
     (&(const struct member){.name = label,                                                                   \
                             .type = WIRE_STRUCT,                                                             \
@@ -96,7 +97,7 @@ static const struct shape increment_shape = {
 
 #define CHECKS METHOD_THROWS_ILLEGAL_ARGUMENT
 
-/* In strcmp's order. */
+/* The methods are sorted as strcmp orders them, for bsearch. */
 static const struct thrift_method methods[] = {
     {"append", thrift_append, 0, {[1] = APPEND}},
     {"atomicIncrement", thrift_atomic_increment, CHECKS, {[1] = TABLE, ROW, COLUMN, AMOUNT}},

@@ -1,10 +1,10 @@
-/* The methods of the service `Hbase`. */
+/* Declares the methods of the Thrift service `Hbase`, and their handlers. */
 #pragma once
 
 #include "tools/servers/thrift/request.h"
 
 enum method_flag {
-    METHOD_THROWS_ILLEGAL_ARGUMENT = 1, /* besides IOError */
+    METHOD_THROWS_ILLEGAL_ARGUMENT = 1, /* The method may throw this besides IOError. */
     METHOD_THROWS_NOTHING = 2,
 };
 
@@ -15,7 +15,7 @@ struct thrift_method {
     member_table arguments;
 };
 
-/* NULL if there is none. */
+/* Returns NULL if no method has this name. */
 const struct thrift_method *thrift_method_find(const char *name);
 
 MUST_CHECK int thrift_method_decode(const struct thrift_method *method, struct slice body, bool compact,

@@ -1,4 +1,4 @@
-/* Puts, deletes, increments and appends. A call is checked whole before any of it is applied. */
+/* Handles puts, deletes, increments and appends. A call is checked whole before any of it is applied. */
 #include <stdlib.h>
 
 #include "tools/servers/thrift/methods.h"
@@ -118,7 +118,8 @@ int thrift_atomic_increment(struct thrift_request *request)
     struct counting counting;
     struct outcome outcome = {0};
     translate_only_increment(request, &counting);
-    counting.operation.column.scope = SCOPE_COLUMN; /* here alone, a bare family means its empty qualifier */
+    /* Only in this method does a bare family mean its empty qualifier. */
+    counting.operation.column.scope = SCOPE_COLUMN;
     counting.operation.outcome = &outcome;
     const int rc = apply(request, &counting.mutation);
     wire_i64_field(&request->reply, 0, outcome.counter.number);
@@ -132,7 +133,7 @@ int thrift_increment(struct thrift_request *request)
     return apply(request, &counting.mutation);
 }
 
-/* Makes its table that of the request, and then checks or applies it. */
+/* Makes the increment's table that of the request, and then lets `visit` check or apply the increment. */
 static int visit_increment(struct thrift_request *request, const struct increment *increment,
                            int (*visit)(struct thrift_request *request, const struct mutation *mutation))
 {
@@ -163,7 +164,7 @@ int thrift_increment_rows(struct thrift_request *request)
 /* ---- Appends ---- */
 
 struct appended {
-    struct cell cell; /* its column */
+    struct cell cell; /* Only the family and the qualifier are set. */
     struct operation *operation;
     struct outcome outcome;
     struct buffer value;

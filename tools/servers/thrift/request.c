@@ -56,7 +56,7 @@ void thrift_reply_add_cells(struct wire_writer *reply, struct wire_collection *r
             write_column_name(reply, &cells[i]);
             thrift_reply_cell(reply, cells[i].value, cells[i].timestamp);
         } else {
-            wire_begin_struct(reply); /* a TColumn */
+            wire_begin_struct(reply); /* This struct is a TColumn. */
             wire_field(reply, 1, WIRE_BYTES);
             write_column_name(reply, &cells[i]);
             wire_field(reply, 2, WIRE_STRUCT);

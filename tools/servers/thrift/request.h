@@ -1,4 +1,4 @@
-/* One call to the service, as its handlers see it. */
+/* Describes one call to the Thrift service, as its handler sees it. */
 #pragma once
 
 #include "tools/servers/common/client.h"
@@ -26,7 +26,7 @@ struct cell_change {
 
 struct row_change {
     struct slice row;
-    struct thrift_list cells; /* of struct cell_change */
+    struct thrift_list cells; /* The items are struct cell_change. */
 };
 
 struct increment {
@@ -36,23 +36,24 @@ struct increment {
     int64_t amount;
 };
 
-/* Those of all methods, so that methods which differ only in what they leave out share a handler. */
+/* This holds the arguments of all methods, so that methods which differ only in what they leave out share a
+ * handler. */
 struct thrift_arguments {
     struct slice table;
-    struct slice row; /* also where a scan starts */
+    struct slice row; /* For a scan, this is the start row. */
     struct slice column;
     struct slice value;
-    struct thrift_list rows; /* these three hold slices */
+    struct thrift_list rows; /* `rows`, `columns` and `values` hold slices. */
     struct thrift_list columns;
     struct thrift_list values;
-    int64_t timestamp; /* NEVER unless given, like HBase's LATEST_TIMESTAMP */
+    int64_t timestamp; /* The default is NEVER, like HBase's LATEST_TIMESTAMP. */
     int64_t amount;
-    int32_t count; /* of versions or rows; 1 unless given */
+    int32_t count; /* This is a number of versions or of rows. The default is 1. */
 
-    struct thrift_list families;     /* of struct column_descriptor */
-    struct thrift_list cell_changes; /* of struct cell_change */
-    struct thrift_list row_changes;  /* of struct row_change */
-    struct thrift_list increments;   /* of struct increment */
+    struct thrift_list families;     /* The items are struct column_descriptor. */
+    struct thrift_list cell_changes; /* The items are struct cell_change. */
+    struct thrift_list row_changes;  /* The items are struct row_change. */
+    struct thrift_list increments;   /* The items are struct increment. */
     struct cell_change cell_change;
 
     int32_t scanner;
@@ -66,24 +67,24 @@ struct thrift_arguments {
 
 /* ---- Requests ---- */
 
-/* The first three are the ids of the reply's fields. */
+/* This says how a failure reaches the client. The first three values are the ids of the reply's fields. */
 enum thrift_fault {
     FAULT_IO = 1,
     FAULT_ILLEGAL_ARGUMENT = 2,
     FAULT_ALREADY_EXISTS = 3,
-    FAULT_UNDECLARED, /* a TApplicationException */
+    FAULT_UNDECLARED, /* The client gets a TApplicationException. */
 };
 
 /* A handler writes its result, if it has one, as field 0 of `reply`. When it fails, what it wrote is dropped,
  * and the client gets the exception that fits `call->error`, or the one that thrift_raise has named. */
 struct thrift_request {
     struct client *client;
-    struct store *store; /* these three are the client's */
+    struct store *store; /* `store`, `call` and `arena` are the client's. */
     struct call *call;
     struct arena *arena;
 
     struct thrift_arguments args;
-    struct table_name table; /* checked already, if the method takes one */
+    struct table_name table; /* If the method takes a table, its name is checked already. */
     struct wire_writer reply;
     enum thrift_fault fault;
     const char *exception;
@@ -91,8 +92,8 @@ struct thrift_request {
 
 #define ILLEGAL_ARGUMENT_EXCEPTION "java.lang.IllegalArgumentException"
 
-/* Says how the failure `rc` reaches the client, unless its reason tells more. Returns `rc`, also if it is 0.
- */
+/* Chooses the exception for the failure `rc`, unless the error's reason names a better one. Returns `rc`,
+ * which may be 0. */
 static inline int thrift_raise(struct thrift_request *request, int rc, enum thrift_fault fault,
                                const char *exception)
 {
@@ -103,26 +104,28 @@ static inline int thrift_raise(struct thrift_request *request, int rc, enum thri
     return rc;
 }
 
-/* For what HBase's client library refuses before it asks the cluster: nonsense, or else too much. */
+/* Chooses the exception for what HBase's client library refuses before it asks the cluster: an invalid
+ * argument, or one that is too large. */
 static inline int thrift_reject(struct thrift_request *request, int rc)
 {
     return thrift_raise(request, rc, rc == -EFBIG ? FAULT_ILLEGAL_ARGUMENT : FAULT_UNDECLARED,
                         ILLEGAL_ARGUMENT_EXCEPTION);
 }
 
-/* Fails once the reply is too large, or memory has run out. It may wait for others to send theirs. */
+/* Fails if the reply is too large, or memory has run out. It may wait until other connections have sent their
+ * replies. */
 MUST_CHECK int thrift_check_reply(struct thrift_request *request);
 
-/* The columns in `texts`, before the timestamp of the arguments. */
+/* Selects the columns in `texts`, and only their versions before the timestamp of the arguments. */
 MUST_CHECK int thrift_selection(struct thrift_request *request, struct thrift_list texts,
                                 struct selection *selection);
 
 /* ---- Results ---- */
 
-/* A TCell. */
+/* Writes a TCell. */
 void thrift_reply_cell(struct wire_writer *reply, struct slice value, int64_t timestamp);
 
-/* A TRowResult, which may get its cells in several steps. */
+/* These functions write a TRowResult, which may get its cells in several steps. */
 struct wire_collection thrift_reply_begin_row(struct wire_writer *reply, struct slice key, bool sorted);
 void thrift_reply_add_cells(struct wire_writer *reply, struct wire_collection *row, const struct cell *cells,
                             size_t count);

@@ -1,8 +1,9 @@
-/* scannerOpen in all its forms, scannerGet(List) and scannerClose. */
+/* Handles scannerOpen in all its forms, scannerGet, scannerGetList and scannerClose. */
 #include "tools/servers/common/scan_registry.h"
 #include "tools/servers/thrift/methods.h"
 
-/* A list of rows ends early at this size. Only an empty one means the end of the scan. */
+/* A list of rows ends early at this size. That is safe, since only an empty list means the end of the
+ * scan. */
 #define LIST_BYTES_ENOUGH (64 * MIB)
 
 /* HBase's start is included and its stop is not, whichever way the scan runs. */
@@ -42,7 +43,7 @@ int thrift_scanner_open(struct thrift_request *request)
     return MIN(id, 0);
 }
 
-/* Returns 1 with the row, or part of a row, that the scan stands in, or 0 at the end. */
+/* Returns 1 with the scan's current row or part of a row, or 0 at the end. */
 static int current_part(struct open_scan *scan, const struct row **part, struct call *call)
 {
     if (scan->row >= scan->batch.count) {

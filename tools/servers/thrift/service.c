@@ -6,7 +6,7 @@
 #include "engine/hbase_protocol/exceptions.h"
 #include "tools/servers/thrift/methods.h"
 
-/* The types of a TApplicationException. */
+/* These are the types of a TApplicationException. */
 enum application_fault {
     APPLICATION_UNKNOWN_METHOD = 1,
     APPLICATION_INVALID_MESSAGE_TYPE = 2,
@@ -23,8 +23,8 @@ static void log_failure(const struct client *client, const struct envelope *enve
     error_log_add(client->errors, subject, client->call.error.message);
 }
 
-/* All exceptions have their message as field 1. Clients decode it as UTF-8, so a character that the error's
- * size has cut short is left out. */
+/* Every exception has its message as field 1. Clients decode it as UTF-8, so a final character that was cut
+ * short is left out. */
 static void write_cause(struct wire_writer *reply, const char *exception, const struct error *err)
 {
     char line[sizeof err->message + 128];

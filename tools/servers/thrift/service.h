@@ -1,4 +1,4 @@
-/* From a call's message to its reply's. */
+/* Turns the message of a call into the message of its reply. */
 #pragma once
 
 #include "tools/servers/thrift/message.h"
@@ -7,5 +7,5 @@
 /* Runs the call, and fills `reply` with its result or its exception. */
 void thrift_answer(struct client *client, const struct message *message, struct buffer *reply);
 
-/* Answers a call that will not be run with the failure in the client's `call`. */
+/* Answers a call without running it. The reply carries the failure in `client->call`. */
 void thrift_refuse(struct client *client, const struct envelope *envelope, struct buffer *reply);

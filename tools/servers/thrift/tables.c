@@ -1,4 +1,4 @@
-/* Tables, families and regions. */
+/* Handles the methods that concern tables, families and regions. */
 #include <stdio.h>
 
 #include "engine/base/escape.h"
@@ -7,7 +7,7 @@
 #include "engine/model/settings.h"
 #include "tools/servers/thrift/methods.h"
 
-#define SERVER_TYPE_ONE 1 /* Thrift 1, as opposed to Thrift 2 */
+#define SERVER_TYPE_ONE 1 /* This means Thrift 1, as opposed to Thrift 2. */
 #define REGION_INFO_VERSION 1
 
 static int administer(struct thrift_request *request, enum admin_verb verb)
@@ -141,7 +141,7 @@ static int list_tables(struct thrift_request *request, bool with_states)
         struct table_info info = {0};
         rc = with_states ? find_table(request, tables[i], &info) : 0;
         if (is_missing_table(request, rc))
-            continue; /* dropped meanwhile */
+            continue; /* The table was dropped meanwhile. */
         if (rc < 0)
             return rc;
         wire_write_bytes(reply, slice_of(table_shown_name(tables[i])));

@@ -1,4 +1,4 @@
-/* Thrift's binary and compact protocols: values in and out, with no knowledge of any service.
+/* Reads and writes values in Thrift's binary and compact protocols, with no knowledge of any service.
  *
  *              binary                              compact
  *   integer    big-endian, at its full width       zigzag varint
@@ -14,9 +14,9 @@
 #include "engine/base/buffer.h"
 
 #define WIRE_DEPTH_MAX 32
-#define WIRE_ITEMS_MAX (4 * MIB) /* in all the lists and maps of a message */
+#define WIRE_ITEMS_MAX (4 * MIB) /* This limits the items of all lists and maps in a message. */
 
-/* As the binary protocol numbers them. */
+/* The types have the numbers that the binary protocol gives them. */
 enum wire_type {
     WIRE_STOP = 0,
     WIRE_BOOL = 2,
@@ -32,42 +32,44 @@ enum wire_type {
     WIRE_LIST = 15,
 };
 
-/* The types by the compact protocol's numbers. Its 1 and 2 are a field that is true and false. */
+/* This maps the compact protocol's numbers to types. Its 1 is a bool field that is true, and its 2 one that
+ * is false. */
 extern const enum wire_type wire_compact_types[13];
 
 /* ---- Reading ---- */
 
-/* Where more of a message comes from. */
+/* A source supplies more bytes of a message. */
 struct wire_source {
     /* Makes `bytes`, which may move, at least `wanted` long. */
     int (*fill)(struct wire_source *source, struct slice *bytes, size_t wanted, struct error *err);
 };
 
-/* The first failure sticks: every later read gives zero, which also ends a struct or a list. */
+/* After a reader's first failure, every read gives zero, which also ends a struct or a list. */
 struct wire_reader {
     struct slice bytes;
     size_t at;
-    size_t limit;               /* the message may not be longer */
-    struct wire_source *source; /* NULL if `bytes` is all there is */
+    size_t limit;               /* The message may not be longer than this. */
+    struct wire_source *source; /* This is NULL if `bytes` is all there is. */
     bool compact;
-    uint8_t field_bool; /* the compact type of a bool field whose value has not been asked for, or 0 */
+    uint8_t field_bool; /* This is the compact type of a bool field whose value is still unread, or 0. */
     size_t items;
     int failure;
     struct error *err;
 };
 
-/* Zero before the first field of a struct. */
+/* The caller zeroes this before the first field of a struct. */
 struct wire_field {
     int id;
     enum wire_type type;
 };
 
-/* As error_set, unless the reader has failed already. */
+/* Fails the reader with a message as in error_set, unless it has failed already. */
 #define wire_fail(reader, code, ...)                                                                         \
     ((reader)->failure =                                                                                     \
          (reader)->failure != 0 ? (reader)->failure : error_set((reader)->err, code, __VA_ARGS__))
 
-/* The next `len` bytes, or an empty slice. With a source they last only until the next read. */
+/* Returns the next `len` bytes, or an empty slice after a failure. If the reader has a source, they last only
+ * until the next read. */
 struct slice wire_read_raw(struct wire_reader *reader, size_t len);
 uint64_t wire_read_fixed(struct wire_reader *reader, size_t width);
 uint64_t wire_read_varint(struct wire_reader *reader);
@@ -77,7 +79,8 @@ int32_t wire_read_i32(struct wire_reader *reader);
 int64_t wire_read_i64(struct wire_reader *reader);
 struct slice wire_read_bytes(struct wire_reader *reader);
 
-/* Steps to the next field, whose value the caller must read or skip. False at the end of the struct. */
+/* Steps to the next field, whose value the caller must read or skip. Returns false at the end of the
+ * struct. */
 bool wire_read_field(struct wire_reader *reader, struct wire_field *field);
 
 /* Returns how many items follow. */
@@ -86,12 +89,12 @@ void wire_skip(struct wire_reader *reader, enum wire_type type);
 
 /* ---- Writing ---- */
 
-/* A failure shows in buffer_check. */
+/* Writing reports no failure. The caller asks buffer_check at the end. */
 struct wire_writer {
     struct buffer *out;
     bool compact;
     size_t depth;
-    int last_ids[8]; /* of each open struct */
+    int last_ids[8]; /* Each open struct has the id of its last field here. */
 };
 
 void wire_write_fixed(struct wire_writer *writer, uint64_t number, size_t width);
@@ -100,20 +103,20 @@ void wire_write_varint(struct wire_writer *writer, uint64_t number);
 void wire_write_bool(struct wire_writer *writer, bool value);
 void wire_write_bytes(struct wire_writer *writer, struct slice bytes);
 
-/* Starts bytes that the caller adds to `out` in pieces. */
+/* Writes the length of a byte string, which the caller then adds to `out` in pieces. */
 void wire_write_length(struct wire_writer *writer, size_t len);
 
 void wire_begin_struct(struct wire_writer *writer);
 void wire_end_struct(struct wire_writer *writer);
 
-/* Starts a field whose value the caller writes. The others write a whole field. */
+/* wire_field starts a field whose value the caller writes. The other functions write a whole field. */
 void wire_field(struct wire_writer *writer, int id, enum wire_type type);
 void wire_bool_field(struct wire_writer *writer, int id, bool value);
 void wire_i32_field(struct wire_writer *writer, int id, int32_t number);
 void wire_i64_field(struct wire_writer *writer, int id, int64_t number);
 void wire_bytes_field(struct wire_writer *writer, int id, struct slice bytes);
 
-/* A list, or a map whose keys are bytes. Its items are counted while they are written. */
+/* A collection is a list, or a map whose keys are bytes. The caller counts its items while writing them. */
 struct wire_collection {
     enum wire_type type;
     enum wire_type item;
@@ -121,7 +124,7 @@ struct wire_collection {
     size_t count;
 };
 
-/* Starts a field that holds one. */
+/* Starts a field that holds a collection. */
 struct wire_collection wire_begin_collection(struct wire_writer *writer, int id, enum wire_type type,
                                              enum wire_type item);
 void wire_end_collection(struct wire_writer *writer, const struct wire_collection *collection);

@@ -27,7 +27,7 @@ static inline struct slice take(struct wire_reader *reader, size_t len)
 
 static inline uint8_t read_byte(struct wire_reader *reader)
 {
-    return take(reader, 1).data[0]; /* after a failure, the NUL of "" */
+    return take(reader, 1).data[0]; /* After a failure this is the NUL of "". */
 }
 
 struct slice wire_read_raw(struct wire_reader *reader, size_t len)
@@ -117,7 +117,7 @@ bool wire_read_field(struct wire_reader *reader, struct wire_field *field)
     return reader->failure == 0;
 }
 
-/* An item of one byte can become a hundred in memory, so bytes alone are no limit. */
+/* An item of one byte can take a hundred in memory, so items need a limit of their own. */
 static size_t count_items(struct wire_reader *reader, size_t count)
 {
     reader->items += count;

@@ -131,7 +131,7 @@ void wire_bytes_field(struct wire_writer *writer, int id, struct slice bytes)
     wire_write_bytes(writer, bytes);
 }
 
-/* Returns its length, which never shrinks as the count grows. */
+/* Encodes a collection's types and count. Returns their length, which never shrinks as the count grows. */
 static size_t encode_head(const struct wire_writer *writer, const struct wire_collection *collection,
                           uint8_t *head)
 {

@@ -1,11 +1,12 @@
-/* jansson passes a failed allocation on as NULL, from the innermost value out to the whole document. */
+/* Writes the status page's data as JSON. jansson passes a failed allocation on as NULL, from the innermost
+ * value out to the whole document. */
 #include <jansson.h>
 
 #include "engine/base/escape.h"
 #include "engine/model/settings.h"
 #include "tools/servers/web/reports.h"
 
-/* Enough to tell regions apart, without keys of 64 KiB filling the page. */
+/* This much of a key tells regions apart, and keeps keys of 64 KiB from filling the page. */
 #define KEY_BYTES_SHOWN 200
 
 static json_t *escaped(struct slice bytes, size_t limit)
@@ -20,7 +21,7 @@ static json_t *escaped(struct slice bytes, size_t limit)
     return string;
 }
 
-/* A message has its names escaped already, and a second pass would spoil their backslashes. */
+/* The names in a message are escaped already, and escaping them again would spoil their backslashes. */
 static json_t *text_of(struct slice text)
 {
     return utf8_valid(text) ? json_stringn((const char *)text.data, text.len) : escaped(text, SIZE_MAX);

@@ -62,7 +62,7 @@ int report_metrics(struct report *report)
                                      status.failure != NULL});
     for (size_t gauge = 0; gauge < GAUGE_COUNT; gauge++) {
         add_heading(out, table_gauges[gauge].name, table_gauges[gauge].help);
-        /* HBase's rules for names leave out all that a label would have to escape. */
+        /* A table's name cannot hold any character that a label would have to escape. */
         for (size_t i = 0; i < count; i++)
             buffer_printf(out, "cellfs_%s{table=\"%s\"} %" PRIu64 "\n", table_gauges[gauge].name,
                           tables[i].name, measure(&tables[i], gauge));

@@ -30,7 +30,7 @@ int overview_tables(struct report *report, struct table_overview **out, size_t *
         if (rc == 0)
             ++*count;
         else if (rc == -ENOENT)
-            rc = 0; /* dropped meanwhile */
+            rc = 0; /* The table was dropped meanwhile. */
     }
     return rc;
 }

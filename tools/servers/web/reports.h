@@ -1,17 +1,17 @@
-/* What the server's addresses answer with. Nothing here reads a cell. */
+/* Builds the answers of the status page's addresses. None of these functions reads a cell. */
 #pragma once
 
 #include "engine/store/store.h"
 
 struct report {
     struct store *store;
-    struct error_log *errors; /* NULL withholds them */
+    struct error_log *errors; /* This is NULL if the client may not see the errors. */
     struct call *call;
     struct arena arena;
     struct buffer out;
 };
 
-/* A table as it stands. A disabled one may have no regions. */
+/* This describes a table as it is now. A disabled table may have no regions. */
 struct table_overview {
     const char *name;
     struct table_info info;
@@ -21,9 +21,10 @@ struct table_overview {
 
 MUST_CHECK int overview_tables(struct report *report, struct table_overview **out, size_t *count);
 
-/* JSON for the page: what changes from second to second, and the tables, which cost more to ask for. */
+/* These functions write JSON for the page. The status changes from second to second. The tables cost more to
+ * list, so the page asks for them less often. */
 MUST_CHECK int report_status_json(struct report *report);
 MUST_CHECK int report_tables_json(struct report *report);
 
-/* Prometheus's text format. */
+/* Writes the metrics in Prometheus's text format. */
 MUST_CHECK int report_metrics(struct report *report);

@@ -18,7 +18,7 @@
 struct web_server {
     struct port port;
     struct error_log *errors;
-    struct peer peer; /* Who sent the request that is being served. */
+    struct peer peer; /* This user sent the request that is being served. */
     struct call call;
     struct MHD_Daemon *daemon;
 };
@@ -36,7 +36,7 @@ static const uint8_t page_js[] = {
 static const struct route {
     const char *path;
     const char *type;
-    struct slice content; /* or else: */
+    struct slice content; /* A route has either fixed content or a report. */
     int (*report)(struct report *report);
 } routes[] = {
     {"/", "text/html; charset=utf-8", {index_html, sizeof index_html}, NULL},
@@ -90,8 +90,9 @@ static bool is_own_host(const struct port *port, const char *host)
            (!port->loopback && gethostname(machine, HOST_NAME_MAX) == 0 && strcasecmp(host, machine) == 0);
 }
 
-/* Any web site can point a name of its own at this address, and then read the page through its visitor's
- * browser. The port's number is not compared, because a tunnel changes it. */
+/* Refuses an unknown Host header. Any web site can point a name of its own at this address, and could then
+ * read the page through its visitor's browser. The port's number is not compared, because a tunnel changes
+ * it. */
 static int check_host(const struct port *port, const char *header, struct error *err)
 {
     const bool bracketed = header[0] == '[';
@@ -133,8 +134,8 @@ static enum MHD_Result serve_report(struct web_server *server, struct MHD_Connec
     return result;
 }
 
-/* It answers as soon as the headers are in. libmicrohttpd then reads no body, and closes the connection after
- * the reply, so nobody keeps one for long. */
+/* Answers a request as soon as its headers are in. libmicrohttpd then reads no body, and closes the
+ * connection after the reply, so nobody holds a connection for long. */
 static enum MHD_Result serve(void *context, struct MHD_Connection *connection, const char *path,
                              const char *method, const char *version UNUSED, const char *upload UNUSED,
                              size_t *upload_len UNUSED, void **state UNUSED)
@@ -180,7 +181,7 @@ void web_stop(struct web_server *server)
     if (!server)
         return;
     atomic_store(&server->call.cancelled, true);
-    MHD_stop_daemon(server->daemon); /* closes the socket too */
+    MHD_stop_daemon(server->daemon); /* This closes the socket too. */
     peer_free(&server->peer);
     free(server);
 }

@@ -12,7 +12,7 @@
  *            memstoreBytes: number}} Region
  * @typedef {{name: string, enabled: boolean, families: Family[], regions: Region[]}} Table
  * @typedef {{at: number, values: Record<string, number>}} Sample
- * @typedef {(growth: (name: string) => number, seconds: number) => number} Measure NaN where there is none
+ * @typedef {(growth: (name: string) => number, seconds: number) => number} Measure Returns NaN for no value.
  * @typedef {{label: string, measure: Measure}} Series
  * @typedef {{id: string, format: (value: number) => string, series: Series[], leastTop: number}} Plot
  * @typedef {Node | string} Child
@@ -29,7 +29,7 @@ const LABELLED_REGIONS = 60;
 let samples = [];
 /** @type {Table[]} */
 let tables = [];
-/** @type {Set<string>} The tables whose list of regions is open. */
+/** @type {Set<string>} These tables have their list of regions open. */
 const opened = new Set();
 /** @type {Server[]} */
 let servers = [];
@@ -78,7 +78,7 @@ const code = (text) => node("code", "", text);
 const quiet = (text) => node("span", "quiet", text);
 
 /**
- * Leaves what has not changed alone, so that a selection in it survives.
+ * Replaces the children only if they have changed, so that selected text stays selected.
  * @type {(selector: string, ...children: Child[]) => void}
  */
 function show(selector, ...children) {
@@ -145,7 +145,7 @@ function addSample(values) {
   samples.push({ at, values });
 }
 
-/** @type {(series: Series) => number[]} One value for each sample; the first has none. */
+/** @type {(series: Series) => number[]} Returns a value for each sample, and NaN for the first. */
 function valuesOf(series) {
   return samples.map((sample, i) => {
     const before = samples[Math.max(i - 1, 0)];
@@ -153,7 +153,7 @@ function valuesOf(series) {
   });
 }
 
-/** @type {(value: number) => number} The next of 1, 2, 5, 10, 20 and so on. */
+/** @type {(value: number) => number} Rounds up to the next of 1, 2, 5, 10, 20 and so on. */
 function roundUp(value) {
   const power = 10 ** Math.floor(Math.log10(value));
   return power * ([1, 2, 5].find((step) => step * power >= value) ?? 10);
@@ -290,11 +290,11 @@ function familyChip({ name, versions, ttlMs, compression }) {
   return node("span", "family", code(name), quiet(` ${facts.join(", ")}`));
 }
 
-/** @type {(regions: Region[]) => HTMLElement} In key order, each as wide as it is large. */
+/** @type {(regions: Region[]) => HTMLElement} Draws the regions in key order, with widths by size. */
 function regionStrip(regions) {
   const labelled = regions.length <= LABELLED_REGIONS;
   const total = sum(regions, sizeOf) || 1;
-  const leastShare = 0.1 / regions.length; // so that an empty region shows too
+  const leastShare = 0.1 / regions.length; // An empty region shows too.
   return node("div", labelled ? "strip" : "strip dense", ...regions.map((region) => {
     const { start, end, fileBytes: files, memstoreBytes: memstore } = region;
     const label = labelled ? [code(start || "(first)")] : [];
@@ -353,9 +353,9 @@ function showTables() {
   showServers();
 }
 
-// ---- Keeping up ----
+// ---- Polling the server ----
 
-/** @type {Map<string, string>} Why each address last failed to answer. */
+/** @type {Map<string, string>} This holds the cause of each address's last failure. */
 const outages = new Map();
 
 /** @type {<T>(path: string, periodMs: number, use: (answer: T) => void) => Promise<never>} */
