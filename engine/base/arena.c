@@ -9,7 +9,7 @@
 /* From this size on, an arena grows by huge pages. */
 #define HUGE_ARENA_BYTES (16 * MIB)
 
-/* The first of the list is the one being filled. */
+/* The first chunk of an arena's list is the one that is being filled. */
 struct arena_chunk {
     struct arena_chunk *next;
     size_t size;
@@ -40,14 +40,14 @@ void arena_reset(struct arena *arena)
     }
     free_chunks(arena->pool, kept->next);
     kept->next = NULL;
-    *arena = (struct arena){.chunks = kept, .next = kept->data, .room = kept->size, .bytes = kept->size};
+    *arena = (struct arena){.chunks = kept, .next = kept->data, .available = kept->size, .bytes = kept->size};
 }
 
 static size_t usual_chunk_size(const struct arena *arena)
 {
     if (arena->bytes >= HUGE_ARENA_BYTES)
         return HUGE_PAGE_BYTES - sizeof(struct arena_chunk);
-    /* With a pool, each chunk is a mapping, so there should be few. */
+    /* With a pool, each chunk is a memory mapping, so there should be few of them. */
     if (arena->pool && arena->bytes / 8 > LARGEST_CHUNK_BYTES)
         return arena->bytes / 8;
     return MIN(MAX(arena->bytes, FIRST_CHUNK_BYTES), LARGEST_CHUNK_BYTES);
@@ -58,7 +58,7 @@ bool arena_take_mappings(struct arena *arena, struct buffer *extents)
     size_t count = 0;
     for (const struct arena_chunk *chunk = arena->chunks; chunk; chunk = chunk->next)
         count++;
-    if (!buffer_room(extents, count * sizeof(struct slice)))
+    if (!buffer_reserve(extents, count * sizeof(struct slice)))
         return false;
     for (struct arena_chunk **link = &arena->chunks; *link;) {
         const struct slice extent = slice_at(*link, sizeof **link + (*link)->size);
@@ -69,7 +69,7 @@ bool arena_take_mappings(struct arena *arena, struct buffer *extents)
             link = &(*link)->next;
         }
     }
-    arena->room = 0;
+    arena->available = 0;
     return true;
 }
 
@@ -77,7 +77,8 @@ void *arena_grow(struct arena *arena, size_t size)
 {
     const size_t taken = (size + 7) & ~(size_t)7;
     const size_t usual = usual_chunk_size(arena);
-    const bool alone = taken > usual / 4 && arena->chunks; /* the rest of the present chunk stays in use */
+    /* A large allocation gets a chunk of its own, so that the rest of the current chunk stays in use. */
+    const bool alone = taken > usual / 4 && arena->chunks;
     size_t chunk_size = alone ? taken : MAX(taken, usual);
     if (pages_are_mapped(arena->pool, sizeof(struct arena_chunk) + chunk_size))
         chunk_size =
@@ -96,7 +97,7 @@ void *arena_grow(struct arena *arena, size_t size)
     arena->bytes += chunk_size;
     if (!alone) {
         arena->next = chunk->data + taken;
-        arena->room = chunk_size - taken;
+        arena->available = chunk_size - taken;
     }
     return chunk->data;
 }
@@ -116,4 +117,14 @@ char *arena_text(struct arena *arena, struct slice bytes)
     if (copy)
         *slice_write(copy, bytes) = '\0';
     return (char *)copy;
+}
+
+void *arena_widen_array(struct arena *arena, const void *items, size_t count, size_t size, size_t index)
+{
+    uint8_t *wider = arena_zeroed(arena, count + 1, size);
+    if (wider) {
+        const struct slice old = slice_at(items, count * size);
+        slice_write(slice_write(wider, slice_head(old, index * size)) + size, slice_tail(old, index * size));
+    }
+    return wider;
 }

@@ -1,7 +1,8 @@
-/* Many allocations with one lifetime. Zero is an empty arena. One thread at a time.
+/* An arena holds many allocations that are freed together. A zeroed struct is an empty arena. Only one thread
+ * at a time may use it.
  *
- * A failed allocation returns NULL (or an empty slice) and is remembered, so a run of copies can be checked
- * once with arena_check. */
+ * A failed allocation returns NULL or an empty slice, and the arena remembers the failure. A caller can
+ * therefore make several copies and then call arena_check once. */
 #pragma once
 
 #include <stdalign.h>
@@ -12,41 +13,45 @@
 struct arena {
     struct arena_chunk *chunks;
     uint8_t *next;
-    size_t room;
-    size_t bytes;           /* taken from the system */
-    struct page_pool *pool; /* for its large chunks, until it is freed or reset; may be NULL */
+    size_t available;
+    size_t bytes;           /* The total size of the chunks. */
+    struct page_pool *pool; /* Supplies the large chunks until the arena is freed or reset. May be NULL. */
     bool failed;
 };
 
-/* `count` zeroed objects. */
+/* Allocates an array of `count` zeroed objects. */
 #define ARENA_NEW(arena, type, count) ((type *)arena_zeroed(arena, count, sizeof(type)))
 
 void arena_free(struct arena *arena);
 
-/* Ends all allocations, and keeps a little memory for the next ones. */
+/* Frees all allocations, but keeps a little memory for the next ones. */
 void arena_reset(struct arena *arena);
 
-/* Hands over the chunks that are mappings of their own, by adding them to an array of slices. What was
- * allocated in them lasts until the caller unmaps them. Returns false, having changed nothing, without
- * memory. */
+/* Moves the chunks that are separate memory mappings out of the arena, and adds each to `extents` as a slice.
+ * What was allocated in them stays valid until the caller unmaps them. If memory runs out, it returns false
+ * and changes nothing. */
 struct buffer;
 MUST_CHECK bool arena_take_mappings(struct arena *arena, struct buffer *extents);
 
 void *arena_grow(struct arena *arena, size_t size);
 void *arena_zeroed(struct arena *arena, size_t count, size_t size);
 
-/* A copy with a NUL after it. */
+/* Returns a copy of an array with a zeroed item inserted at `index`. The old array stays as it is, because a
+ * struct that was copied by assignment may still point to it. */
+void *arena_widen_array(struct arena *arena, const void *items, size_t count, size_t size, size_t index);
+
+/* Returns a copy of the bytes as a C string. */
 char *arena_text(struct arena *arena, struct slice bytes);
 
-/* Uninitialized bytes, aligned for pointers and 64-bit numbers. */
+/* Returns uninitialized memory that is aligned for pointers and 64-bit numbers. */
 static inline void *arena_alloc(struct arena *arena, size_t size)
 {
-    if (size >= arena->room)
+    if (size >= arena->available)
         return arena_grow(arena, size);
     uint8_t *start = arena->next;
     const size_t taken = (size + 7) & ~(size_t)7;
     arena->next += taken;
-    arena->room -= taken;
+    arena->available -= taken;
     return start;
 }
 

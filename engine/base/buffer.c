@@ -22,13 +22,13 @@ bool buffer_grow(struct buffer *buffer, size_t extra)
         }
     }
     buffer->failed = true;
-    buffer->capacity = buffer->len; /* so that smaller additions come here too */
+    buffer->capacity = buffer->len; /* This makes smaller additions fail too. */
     return false;
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
-    for (size_t wanted = 64; buffer_room(buffer, wanted);) {
+    for (size_t wanted = 64; buffer_reserve(buffer, wanted);) {
         const size_t room = buffer->capacity - buffer->len;
         va_list args;
         va_start(args, format);
@@ -50,7 +50,7 @@ void buffer_consume(struct buffer *buffer, size_t count)
 
 const char *buffer_text(struct buffer *buffer)
 {
-    uint8_t *end = buffer_room(buffer, 0);
+    uint8_t *end = buffer_reserve(buffer, 0);
     if (!end)
         return "";
     *end = '\0';

@@ -1,7 +1,7 @@
-/* Growing bytes, and growing arrays. Zero is an empty buffer.
+/* A buffer is a growing array of bytes or of structs. A zeroed struct is an empty buffer.
  *
- * Running out of memory sticks: that addition and all later ones are dropped, so a caller adds freely and
- * asks buffer_check once, before it uses the result. */
+ * Once memory runs out, that addition and all later ones are dropped. A caller can therefore add without
+ * checking, and call buffer_check once before it uses the result. */
 #pragma once
 
 #include "engine/base/error.h"
@@ -25,11 +25,11 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 /* Drops the first `count` bytes. */
 void buffer_consume(struct buffer *buffer, size_t count);
 
-/* The content as a C string, valid until the next change; "" if memory ran out. */
+/* Returns the content as a C string that is valid until the next change, or "" if memory ran out. */
 const char *buffer_text(struct buffer *buffer);
 
-/* Room for `extra` more bytes, or NULL. The caller adds what it wrote there to `len`. */
-static inline uint8_t *buffer_room(struct buffer *buffer, size_t extra)
+/* Returns space for `extra` more bytes, or NULL. The caller adds the number that it wrote to `len`. */
+static inline uint8_t *buffer_reserve(struct buffer *buffer, size_t extra)
 {
     if (buffer->capacity - buffer->len <= extra && !buffer_grow(buffer, extra))
         return NULL;
@@ -39,7 +39,7 @@ static inline uint8_t *buffer_room(struct buffer *buffer, size_t extra)
 /* Adds `size` bytes for the caller to fill, and returns them or NULL. */
 static inline void *buffer_push(struct buffer *buffer, size_t size)
 {
-    uint8_t *room = buffer_room(buffer, size);
+    uint8_t *room = buffer_reserve(buffer, size);
     if (room)
         buffer->len += size;
     return room;
@@ -69,7 +69,7 @@ static inline void buffer_clear(struct buffer *buffer)
     buffer->failed = false;
 }
 
-/* Replaces the content with `bytes`, which lie elsewhere. */
+/* Replaces the content with `bytes`, which must not point into the buffer. */
 static inline void buffer_set(struct buffer *buffer, struct slice bytes)
 {
     buffer_clear(buffer);

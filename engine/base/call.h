@@ -1,4 +1,4 @@
-/* What travels with one request: who is asking, how it may wait, and how it failed. */
+/* A call travels with one request. It says who is asking, whether the request may wait, and how it failed. */
 #pragma once
 
 #include <stdatomic.h>
@@ -12,14 +12,15 @@ struct call {
     const struct identity *identity;
     /* Lets the call name SCRATCH_FAMILY, which exists only for the filesystem. */
     bool sees_scratch;
-    /* Fail with EAGAIN, having changed nothing, rather than wait for a peer, a sync or room, or work for
-     * long. Reading a local disk does not count as waiting. */
+    /* Makes the call fail with EAGAIN, having changed nothing, if it would work for long or wait for a
+     * server, a sync or free memory. Reading a local disk does not count as waiting. */
     bool no_wait;
-    /* Any thread may set it. A call that waits or works for long then fails with EINTR within 100 ms. */
+    /* Any thread may set this flag. it. A call that waits or works for long then fails with EINTR within 100
+     * ms. */
     atomic_bool cancelled;
-    /* Handed to the change listener, so that an entrance can know its own changes. */
+    /* Listeners get this with each change, so that a caller can recognize its own changes. */
     void *origin;
-    struct announcement *announcement; /* This is the store's, while a change is being made. */
+    struct announcement *announcement; /* The store uses this while it makes a change. */
     struct error error;
 };
 
@@ -30,7 +31,7 @@ static inline MUST_CHECK int call_check_cancelled(struct call *call)
     return 0;
 }
 
-/* To be asked before each wait. */
+/* Call this before each wait. It fails if the call must not wait or is cancelled. */
 static inline MUST_CHECK int call_may_wait(struct call *call)
 {
     if (call->no_wait)

@@ -1,4 +1,4 @@
-/* Time for pauses and deadlines. The time of day, which stamps cells, comes through env.h. */
+/* The clock for pauses and deadlines. The time of day, which stamps cells, comes from env.h instead. */
 #pragma once
 
 #include <pthread.h>
@@ -7,10 +7,10 @@
 
 #define MICROS_PER_SECOND INT64_C(1000000)
 
-/* Nobody signals that a call is cancelled, so a wait looks this often. */
+/* Cancelling a call wakes nobody, so a waiting thread checks for it this often. */
 #define CANCEL_POLL_MS 40
 
-/* It never goes back, and counts time spent in suspension too, during which cells expire. */
+/* Reads a clock that never goes back. It also runs while the machine is suspended, as TTLs do. */
 static inline int64_t steady_ns(void)
 {
     struct timespec now;

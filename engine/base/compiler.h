@@ -1,4 +1,4 @@
-/* What we ask of the compiler beyond C11. */
+/* Compiler attributes beyond C11, and small macros that the whole program uses. */
 #pragma once
 
 #include <stddef.h>
@@ -8,11 +8,15 @@
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define UNUSED __attribute__((unused))
 
-/* Tells the compiler and the analyzer what they cannot see. UBSan checks it. */
+/* Tells the compiler and the analyzer of a condition that always holds. UBSan checks it. */
 #define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+/* Fields that lie this far apart never share a cache line, so writing one does not slow the readers of the
+ * other. */
+#define CACHE_LINE_BYTES 64
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)

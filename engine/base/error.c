@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "engine/base/escape.h"
+#include "engine/base/utf8.h"
 
 #define ELLIPSIS "..."
 
@@ -21,7 +21,7 @@ static __attribute__((format(printf, 2, 0))) void set_message(struct error *err,
         shorten(err, sizeof err->message);
 }
 
-/* A long path before it must not crowd the cause out. */
+/* Appends ": cause". A long message is shortened first, so that the cause still fits. */
 static void append_cause(struct error *err, const char *cause)
 {
     const size_t room = sizeof err->message - strlen(": ") - MIN(strlen(cause), sizeof err->message / 2);

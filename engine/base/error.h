@@ -9,15 +9,19 @@
 #pragma once
 
 #include <errno.h>
+#include <stdbool.h>
 
 #include "engine/base/compiler.h"
 
-/* What an errno alone cannot tell, and some caller needs to know. */
+/* A reason tells apart failures that share an errno. Each comment begins with that errno. */
 enum reason {
     REASON_NONE,
     REASON_NO_NAMESPACE,      /* ENOENT */
     REASON_NO_TABLE,          /* ENOENT */
     REASON_NO_SNAPSHOT,       /* ENOENT */
+    REASON_NO_REGION,         /* ENOENT */
+    REASON_REPEATED_KEY,      /* EEXIST: two lines of a load give one cell different values */
+    REASON_NOT_A_COUNTER,     /* EINVAL: a cluster was asked to increment a value that is not 8 bytes long */
     REASON_NO_FAMILY,         /* EINVAL */
     REASON_DISABLED,          /* EBUSY: the table is disabled */
     REASON_NOT_DISABLED,      /* EBUSY: the table has to be disabled first */
@@ -31,12 +35,13 @@ enum reason {
 struct error {
     int code;
     enum reason reason;
-    char message[512]; /* one line without a final stop: the object, the place and the cause */
+    /* The message is one line without a final period. It names the object, the place and the cause. */
+    char message[512];
 };
 
 void error_describe(struct error *err, int code, enum reason reason, const char *format, ...) PRINTF_LIKE(4);
 
-/* These return `code`. They are macros so that the compiler and the analyzer can see as much. */
+/* The error_ macros return `code`. As macros they let the compiler and the analyzer see that. */
 #define error_because(err, code, reason, ...) (error_describe(err, code, reason, __VA_ARGS__), (code))
 #define error_set(err, code, ...) error_because(err, code, REASON_NONE, __VA_ARGS__)
 #define error_no_memory(err) error_set(err, -ENOMEM, "out of memory")
@@ -56,3 +61,9 @@ int error_append(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 
 /* Puts "TEXT: " before the message, and returns the error's code. */
 int error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2);
+
+/* Returns true if a call has failed with `rc` because a table or its namespace does not exist. */
+static inline bool error_is_missing_table(int rc, const struct error *err)
+{
+    return rc == -ENOENT && (err->reason == REASON_NO_TABLE || err->reason == REASON_NO_NAMESPACE);
+}

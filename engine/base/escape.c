@@ -2,48 +2,6 @@
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
-size_t utf8_char_len(struct slice bytes)
-{
-    if (bytes.len == 0)
-        return 0;
-    const uint8_t lead = bytes.data[0];
-    if (lead < 0x80)
-        return 1;
-    const size_t len = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    if (lead < 0xC2 || lead > 0xF4 || bytes.len < len)
-        return 0;
-
-    /* The second byte rules out overlong forms, surrogates and all past U+10FFFF. */
-    const uint8_t least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-    const uint8_t most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-    if (bytes.data[1] < least || bytes.data[1] > most)
-        return 0;
-    for (size_t i = 2; i < len; i++)
-        if ((bytes.data[i] & 0xC0) != 0x80)
-            return 0;
-    return len;
-}
-
-struct slice utf8_head(struct slice bytes, size_t len)
-{
-    for (size_t back = 1; bytes.len > len && back < 4 && back <= len; back++)
-        if (utf8_char_len(slice_tail(bytes, len - back)) > back)
-            return slice_head(bytes, len - back);
-    return slice_head(bytes, len);
-}
-
-size_t utf8_write(uint8_t *to, uint32_t code)
-{
-    static const uint8_t leads[] = {0, 0x00, 0xC0, 0xE0, 0xF0};
-    if (code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
-        return 0;
-    const size_t len = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    for (size_t i = len - 1; i > 0; i--, code >>= 6)
-        to[i] = (uint8_t)(0x80 | (code & 0x3F));
-    to[0] = (uint8_t)(leads[len] | code);
-    return len;
-}
-
 static uint64_t load_word(const uint8_t *at)
 {
     uint64_t word;
@@ -51,20 +9,8 @@ static uint64_t load_word(const uint8_t *at)
     return word;
 }
 
-bool utf8_valid(struct slice bytes)
-{
-    while (bytes.len > 0) {
-        const bool ascii = bytes.len >= sizeof(uint64_t) && !(load_word(bytes.data) & EACH_BYTE(0x80));
-        const size_t len = ascii ? sizeof(uint64_t) : utf8_char_len(bytes);
-        if (len == 0)
-            return false;
-        bytes = slice_tail(bytes, len);
-    }
-    return true;
-}
-
-/* Whether all eight bytes are printable ASCII other than a backslash and `reserved`. Each term sets a byte's
- * top bit for one kind of offender, and carries into a neighbour only from an offender. */
+/* Returns true if all eight bytes are printable ASCII other than a backslash and `reserved`. Each term sets
+ * the top bit of one kind of byte that needs an escape. Only such a byte can carry into its neighbour. */
 static bool word_is_plain(uint64_t word, uint8_t reserved)
 {
     const uint64_t low = word - EACH_BYTE(0x20);
@@ -74,7 +20,7 @@ static bool word_is_plain(uint64_t word, uint8_t reserved)
     return !((low | high | backslash | other) & EACH_BYTE(0x80));
 }
 
-/* The length of the first character if it stands as itself, or 0. */
+/* Returns the length of the first character if it needs no escape, and otherwise 0. */
 static size_t plain_char_len(struct slice bytes, uint8_t reserved)
 {
     const uint8_t byte = bytes.data[0];
@@ -83,14 +29,14 @@ static size_t plain_char_len(struct slice bytes, uint8_t reserved)
     return byte >= 0x20 && byte != 0x7F && byte != '\\' && byte != reserved;
 }
 
-/* How many bytes at the start stand as themselves. */
+/* Returns the number of leading bytes that need no escape. */
 static size_t plain_len(struct slice bytes, uint8_t reserved)
 {
     const size_t word = sizeof(uint64_t);
     size_t done = 0;
     while (done < bytes.len) {
         if (bytes.len >= word) {
-            const size_t start = MIN(done, bytes.len - word); /* the last word overlaps the one before */
+            const size_t start = MIN(done, bytes.len - word); /* The last word overlaps the one before. */
             if (word_is_plain(load_word(bytes.data + start), reserved)) {
                 done = start + word;
                 continue;
@@ -113,7 +59,7 @@ static void write_escape(uint8_t *to, uint8_t byte)
     to[3] = digits[byte & 15];
 }
 
-void escape(struct buffer *out, struct slice bytes, enum escape_style style)
+void escape_bytes(struct buffer *out, struct slice bytes, enum escape_style style)
 {
     const uint8_t reserved = style == ESCAPE_FIELD ? '\\' : '/';
     const bool leading_dot = style == ESCAPE_ROW && bytes.len > 0 && bytes.data[0] == '.';
@@ -137,7 +83,7 @@ static int hex_digit(uint8_t byte)
     return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1;
 }
 
-unsigned unescape(struct buffer *out, struct slice text)
+unsigned unescape_bytes(struct buffer *out, struct slice text)
 {
     unsigned met = 0;
     struct slice plain;
@@ -156,7 +102,7 @@ unsigned unescape(struct buffer *out, struct slice text)
 unsigned backslashes_in(struct slice text)
 {
     struct buffer ignored = {0};
-    const unsigned met = memchr(text.data, '\\', text.len) ? unescape(&ignored, text) : 0;
+    const unsigned met = memchr(text.data, '\\', text.len) ? unescape_bytes(&ignored, text) : 0;
     buffer_free(&ignored);
     return met;
 }
@@ -164,7 +110,7 @@ unsigned backslashes_in(struct slice text)
 struct slice unescape_copy(struct arena *arena, struct slice text)
 {
     struct buffer bytes = {0};
-    unescape(&bytes, text);
+    unescape_bytes(&bytes, text);
     const char *copy = arena_text(arena, buffer_slice(&bytes));
     const struct slice result = copy ? slice_at(copy, bytes.len) : slice_of("");
     arena->failed |= bytes.failed;

@@ -15,4 +15,5 @@ engine_sources += files(
   'text/spelling.c',
   'text/suggest.c',
   'text/text_line.c',
+  'utf8.c',
 )

@@ -27,7 +27,7 @@ size_t page_bytes(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-/* Fresh memory costs a fault for each page, so a large piece is worth huge ones where they fit. */
+/* Asks for huge pages for a large piece, because fresh memory costs one fault for each page. */
 static void *with_huge_pages(uint8_t *memory, size_t bytes)
 {
     if (memory && bytes > HUGE_PAGE_BYTES)

@@ -1,6 +1,7 @@
-/* Memory in bulk. Pieces of exactly HUGE_PAGE_BYTES come straight from the kernel, as huge pages where it has
- * them: they take one fault instead of 512, and go back to it when freed, whichever thread frees them.
- * A pool takes its other large pieces from the kernel too, so that malloc keeps none of them. */
+/* Allocates large pieces of memory. A piece of exactly HUGE_PAGE_BYTES comes straight from the kernel, as a
+ * huge page if possible. It then takes one page fault instead of 512, and goes back to the kernel whichever
+ * thread frees it. A pool takes its other large pieces from the kernel too, so that malloc keeps none of
+ * them. */
 #pragma once
 
 #include <pthread.h>
@@ -13,9 +14,10 @@
 /* Keeps freed huge pages for reuse, since the kernel clears each one that it hands out. Any thread may use
  * it. */
 struct page_pool {
-    atomic_size_t held_bytes; /* the spare pages, and whatever its users add for what they hold */
-    size_t limit_bytes;       /* no page is kept that would take `held_bytes` past it */
-    pthread_mutex_t lock;     /* guards the list */
+    /* Counts the spare pages, and whatever the pool's users add for memory that they hold. */
+    atomic_size_t held_bytes;
+    size_t limit_bytes;   /* No page is kept that would take `held_bytes` past this limit. */
+    pthread_mutex_t lock; /* Guards `spare`. */
     struct spare_page *spare;
 };
 
@@ -27,7 +29,7 @@ static inline bool pages_are_mapped(const struct page_pool *pool, size_t bytes)
 
 size_t page_bytes(void);
 
-/* NULL without memory. The pool may be NULL. */
+/* Returns NULL if memory ran out. The pool may be NULL. */
 void *pages_new(struct page_pool *pool, size_t bytes);
 void pages_free(struct page_pool *pool, void *pages, size_t bytes);
 

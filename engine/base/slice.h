@@ -1,4 +1,4 @@
-/* Borrowed bytes. */
+/* A slice refers to bytes that something else owns. */
 #pragma once
 
 #include <endian.h>
@@ -14,7 +14,7 @@ struct slice {
     size_t len;
 };
 
-/* For a string literal, also in a static initializer. */
+/* Initializes a slice from a string literal. It also works in a static initializer. */
 #define SLICE_LITERAL(text)                                                                                  \
     {                                                                                                        \
         (const uint8_t *)(text), sizeof(text) - 1                                                            \
@@ -30,20 +30,20 @@ static inline struct slice slice_of(const char *text)
     return slice_at(text, strlen(text));
 }
 
-/* The first `len` bytes, or all of a shorter slice. */
+/* Returns the first `len` bytes, or all of a shorter slice. */
 static inline struct slice slice_head(struct slice bytes, size_t len)
 {
     return slice_at(bytes.data, MIN(len, bytes.len));
 }
 
-/* What follows the first `skip` bytes, which must exist. */
+/* Returns what follows the first `skip` bytes, which must exist. */
 static inline struct slice slice_tail(struct slice bytes, size_t skip)
 {
     return skip == 0 ? bytes : slice_at(bytes.data + skip, bytes.len - skip);
 }
 
-/* Unsigned byte order. Keys and qualifiers are mostly short, and for those a call of memcmp would be most of
- * the cost. */
+/* Compares like memcmp, with a prefix before any longer slice. Most keys and qualifiers are short, and for
+ * those a call of memcmp would be most of the cost. */
 static inline int slice_compare(struct slice a, struct slice b)
 {
     const size_t shared = MIN(a.len, b.len);
@@ -82,13 +82,14 @@ static inline bool slice_starts_with(struct slice bytes, struct slice prefix)
     return slice_equal(slice_head(bytes, prefix.len), prefix);
 }
 
-/* Without one final newline, such as `echo` adds. */
+/* Returns the bytes without one final newline, such as `echo` adds. */
 static inline struct slice slice_chomp(struct slice bytes)
 {
     return bytes.len > 0 && bytes.data[bytes.len - 1] == '\n' ? slice_head(bytes, bytes.len - 1) : bytes;
 }
 
-/* Splits at the first `separator`. Without one it returns false, and all is `before`. */
+/* Splits the bytes at the first `separator`. If there is none, it returns false and `before` gets them
+ * all. */
 static inline bool slice_cut(struct slice bytes, uint8_t separator, struct slice *before, struct slice *after)
 {
     const uint8_t *found = bytes.len == 0 ? NULL : memchr(bytes.data, separator, bytes.len);
@@ -106,7 +107,7 @@ static inline uint8_t *slice_write(uint8_t *to, struct slice bytes)
     return to + bytes.len;
 }
 
-/* A qsort and bsearch comparison for arrays of slices. */
+/* Compares two elements of an array of slices, for qsort and bsearch. */
 static inline int slice_order(const void *a, const void *b)
 {
     return slice_compare(*(const struct slice *)a, *(const struct slice *)b);

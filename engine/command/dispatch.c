@@ -1,5 +1,4 @@
-/* From a parsed statement to its handler. */
-#include <stdio.h>
+#include "engine/command/dispatch.h"
 
 #include "engine/base/escape.h"
 #include "engine/command/call/write_queue.h"
@@ -44,7 +43,8 @@ static int read_table_or_region(struct invocation *invocation, const struct valu
 
     const struct error as_table = invocation->call->error;
     const int as_region = read_region(invocation, value);
-    if (as_region != -ENOENT || rc != -ENOENT)
+    if (as_region == 0 || invocation->call->error.reason != REASON_NO_REGION ||
+        !error_is_missing_table(rc, &as_table))
         return as_region;
     invocation->call->error = as_table;
     return rc;
@@ -79,20 +79,7 @@ static int run_checked(struct invocation *invocation, const struct value *name)
     return rc < 0 ? rc : command->run(invocation);
 }
 
-/* The session ends the input, and the shell takes the status from the command as it was typed. */
-int run_exit(struct invocation *invocation)
-{
-    int64_t status;
-    return read_number(invocation, take(invocation), "the status", 0, UINT8_MAX, &status);
-}
-
-static void add_hint(struct error *err, const char *hint)
-{
-    const size_t used = strlen(err->message);
-    (void)snprintf(err->message + used, sizeof err->message - used, "; %s", hint);
-}
-
-int dispatch(struct invocation *invocation, const struct statement *statement)
+int command_dispatch(struct invocation *invocation, const struct statement *statement)
 {
     const struct value *name = &statement->name;
     if (!invocation->command)
@@ -108,9 +95,9 @@ int dispatch(struct invocation *invocation, const struct statement *statement)
 
     if (rc == -EINVAL && (invocation->command->flags & COMMAND_ON_TABLE) && name->items &&
         names_implied_table(invocation, name->items))
-        add_hint(&invocation->call->error, "in a table's .ctl, leave out the table");
+        error_append(&invocation->call->error, "; in a table's .ctl, leave out the table");
     if (rc == -ENOENT && invocation->table && strcmp(invocation->table, "hbase:meta") == 0)
-        add_hint(&invocation->call->error,
-                 "regions are listed in each table's .regions, and by list_regions");
+        error_append(&invocation->call->error,
+                     "; regions are listed in each table's .regions, and by list_regions");
     return rc;
 }

@@ -1,6 +1,5 @@
 engine_sources += files(
   'call/invocation.c',
-  'call/question.c',
   'call/reply.c',
   'call/write_queue.c',
   'dispatch.c',
@@ -13,6 +12,7 @@ engine_sources += files(
   'handlers/help.c',
   'handlers/listing.c',
   'handlers/namespaces.c',
+  'handlers/question.c',
   'handlers/read.c',
   'handlers/regions.c',
   'handlers/splits.c',
@@ -22,5 +22,6 @@ engine_sources += files(
   'syntax/error_position.c',
   'syntax/lexer.c',
   'syntax/parser.c',
+  'syntax/quote.c',
   'syntax/ruby.c',
 )

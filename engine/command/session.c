@@ -2,11 +2,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/command/call/question.h"
 #include "engine/command/call/reply.h"
 #include "engine/command/call/write_queue.h"
+#include "engine/command/dispatch.h"
 #include "engine/command/handlers/handlers.h"
 #include "engine/command/handlers/listing.h"
+#include "engine/command/handlers/question.h"
+#include "engine/command/session.h"
 
 /* A listing up to this size is whole when its command returns, so that the write also reports its failure. */
 #define EAGER_REPLY_BYTES (256 * KIB)
@@ -27,8 +29,8 @@ struct session {
     struct write_queue queue;
     struct question question;
 
-    struct reply *reply;     /* with `replies_read` all the replies, and otherwise the last */
-    struct listing *listing; /* the rest of the last reply, still to be produced */
+    struct command_reply *reply; /* with `replies_read` all the replies, and otherwise the last */
+    struct listing *listing;     /* the rest of the last reply, still to be produced */
     uint64_t listing_line;
     uint64_t last_start;
     bool last_is_new;
@@ -119,10 +121,10 @@ int session_read(struct session *session, uint64_t offset, size_t size, struct b
     return reply_read(session->reply, offset, size, out, &call->error);
 }
 
-static struct reply *copy_last_reply(const struct session *session)
+static struct command_reply *copy_last_reply(const struct session *session)
 {
     struct error ignored;
-    struct reply *copy = reply_new();
+    struct command_reply *copy = reply_new();
     if (!copy)
         return NULL;
     const int rc = reply_read(session->reply, session->last_start, EAGER_REPLY_BYTES, &copy->tail, &ignored);
@@ -134,14 +136,14 @@ static struct reply *copy_last_reply(const struct session *session)
     return NULL;
 }
 
-struct reply *session_take_last_reply(struct session *session)
+struct command_reply *session_take_last_reply(struct session *session)
 {
     if (!session->last_is_new)
         return NULL;
     session->last_is_new = false;
     if (session->replies_read)
         return copy_last_reply(session);
-    struct reply *reply = session->reply;
+    struct command_reply *reply = session->reply;
     session->reply = NULL;
     return reply;
 }
@@ -217,7 +219,7 @@ static int run_statement(struct session *session, const struct statement *statem
     };
     rc = call_check_cancelled(call);
     if (rc == 0)
-        rc = dispatch(&invocation, statement);
+        rc = command_dispatch(&invocation, statement);
     if (rc == 0)
         rc = keep_reply(&invocation);
     session->listing = invocation.listing;

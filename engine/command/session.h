@@ -7,29 +7,17 @@
  * long scan at the end of the input is produced only as it is read. */
 #pragma once
 
-#include <sys/types.h>
-
+#include "engine/command/call/reply.h"
+#include "engine/command/call/sender.h"
 #include "engine/store/store.h"
 
-/* Enough for the largest value with each byte spelt as \xHH. A longer command is EFBIG. */
-#define COMMAND_BYTES_MAX (4 * VALUE_MAX + MIB)
-
 struct session;
-struct reply;
 
 struct session_options {
     const char *table; /* a full name, which commands then leave out; or NULL. It is copied. */
     /* Someone will take the replies with session_read. Otherwise only the last is kept, and after a failure
      * the session runs nothing more: each later feed fails alike. */
     bool replies_read;
-};
-
-/* The process that sent the bytes. The call's identity says what its user may do. */
-struct sender {
-    /* SPLITS_FILE is read with the rights of this program, and found as this process would find it: from its
-     * working directory and its root. So name a process only if it runs as the user that this program runs
-     * as. With 0 the option is refused (EACCES). */
-    pid_t process;
 };
 
 /* NULL if memory ran out. */
@@ -62,27 +50,4 @@ MUST_CHECK int session_read(struct session *session, uint64_t offset, size_t siz
 
 /* The reply to the last command, for the caller to unref; NULL if none has run since this was last asked, or
  * memory ran out. With `replies_read`, a long one is cut short and says so. */
-struct reply *session_take_last_reply(struct session *session);
-
-/* A reply never changes, may outlive its session and store, and may be used by any threads. */
-struct reply *reply_ref(struct reply *reply);
-void reply_unref(struct reply *reply);
-MUST_CHECK int reply_read(const struct reply *reply, uint64_t offset, size_t size, struct buffer *out,
-                          struct error *err);
-
-/* ---- Each of these adds whole lines to `out`. A table goes by its full name. ---- */
-
-/* The `create` command that makes the table again. */
-MUST_CHECK int report_schema(struct store *store, const char *table, struct buffer *out, struct call *call);
-
-/* A header, then a region a line, separated by tabs. */
-MUST_CHECK int report_regions(struct store *store, const char *table, struct buffer *out, struct call *call);
-
-/* "name value" lines. */
-MUST_CHECK int report_status(struct store *store, struct buffer *out, struct call *call);
-
-/* One screen of examples for the users of a mount. */
-void report_help(struct buffer *out);
-
-/* Adds the bytes as a double-quoted string, which stays one argument of a command whatever it holds. */
-void command_quote(struct buffer *out, struct slice bytes);
+struct command_reply *session_take_last_reply(struct session *session);

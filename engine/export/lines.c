@@ -204,7 +204,7 @@ static inline bool is_unguarded(struct slice bytes)
 static inline size_t write_plain_cells(struct line *line, const struct row *row, size_t i, uint8_t separator,
                                        uint64_t (*is_special)(uint64_t word))
 {
-    uint8_t *const start = buffer_room(line->out, PLAIN_CELLS_BYTES);
+    uint8_t *const start = buffer_reserve(line->out, PLAIN_CELLS_BYTES);
     if (!start)
         return i;
     const struct placement *const placements = BUFFER_ITEMS(&line->placements, struct placement);

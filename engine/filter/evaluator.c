@@ -271,7 +271,7 @@ static uint8_t *mark_cells(struct evaluator *evaluator, const struct row *row, s
     }
     evaluator->in_row = row->partial;
     uint64_t *columns =
-        (void *)buffer_room(&evaluator->work, row->count * (sizeof *columns + evaluator->mark_arrays));
+        (void *)buffer_reserve(&evaluator->work, row->count * (sizeof *columns + evaluator->mark_arrays));
     if (!columns) {
         part->arena->failed = true;
         return NULL;

@@ -30,10 +30,3 @@ MUST_CHECK int plan_cells(const struct filter *filter, const struct selection *w
 
 /* Whether a row's fate can depend on the rows before it. */
 bool filter_spans_rows(const struct filter *filter);
-
-static inline bool selection_is_one_column(const struct selection *selection)
-{
-    return selection->column_count == 1 && selection->columns[0].scope == SCOPE_COLUMN && !selection->scratch;
-}
-
-bool selection_has_column(const struct selection *selection, const struct column *column);

@@ -78,17 +78,6 @@ static bool may_have_family(const struct table_schema *schema, struct slice fami
     return schema->hidden || is_scratch(family) || schema_family(schema, family);
 }
 
-bool selection_has_column(const struct selection *selection, const struct column *column)
-{
-    bool named = is_scratch(column->family) ? selection->scratch : selection->column_count == 0;
-    for (size_t i = 0; i < selection->column_count && !named; i++) {
-        const struct column *given = &selection->columns[i];
-        named = slice_equal(given->family, column->family) &&
-                (given->scope != SCOPE_COLUMN || slice_equal(given->qualifier, column->qualifier));
-    }
-    return named && key_range_holds(selection->qualifiers, column->qualifier);
-}
-
 static void gather_selected(struct planner *planner)
 {
     const struct selection *wanted = planner->wanted;

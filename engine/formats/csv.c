@@ -116,7 +116,8 @@ static void end_field(struct csv_reader *reader, struct record *record, size_t e
 
 int csv_read(struct csv_reader *reader, struct record *record, struct slice *input, struct error *err)
 {
-    struct copying copying = {input->data, input->data + input->len, buffer_room(&record->text, input->len)};
+    struct copying copying = {input->data, input->data + input->len,
+                              buffer_reserve(&record->text, input->len)};
     if (!copying.to)
         return error_no_memory(err);
     bool whole = false;

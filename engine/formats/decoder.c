@@ -124,7 +124,7 @@ static bool convert(iconv_t converter, struct slice *bytes, struct buffer *out)
 {
     char *from = bytes ? (char *)bytes->data : NULL;
     int failure = E2BIG;
-    while (failure == E2BIG && buffer_room(out, CONVERSION_ROOM)) {
+    while (failure == E2BIG && buffer_reserve(out, CONVERSION_ROOM)) {
         char *to = (char *)out->data + out->len;
         size_t room = CONVERSION_ROOM;
         failure = iconv(converter, &from, bytes ? &bytes->len : NULL, &to, &room) == (size_t)-1 ? errno : 0;

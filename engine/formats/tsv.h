@@ -26,5 +26,5 @@ static inline uint64_t tsv_may_escape(uint64_t word)
 static inline void tsv_write(struct buffer *out, struct slice bytes)
 {
     if (!add_if_plain(out, bytes, tsv_may_escape))
-        escape(out, bytes, ESCAPE_FIELD);
+        escape_bytes(out, bytes, ESCAPE_FIELD);
 }

@@ -1,5 +1,3 @@
-engine_sources += files('config/options.c')
-
 if not have_hbase
   engine_sources += files('open/disabled.c')
   subdir_done()

@@ -175,7 +175,7 @@ static int take_compressed(struct importer *importer, struct slice bytes, struct
 /* Remembers the import's first failure, and returns it from this call and every later one. */
 static int keep_failure(struct importer *importer, int rc, struct call *call)
 {
-    if (rc == -EEXIST)
+    if (rc < 0 && call->error.reason == REASON_REPEATED_KEY)
         import_explain_conflict(&importer->mapping, &call->error);
     if (rc < 0 && importer->outcome.code == 0) {
         importer->outcome = call->error;

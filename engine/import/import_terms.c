@@ -124,8 +124,7 @@ static int take_skip(void *into, struct term_value value, struct error *err)
 static int take_ttl(void *into, struct term_value value, struct error *err)
 {
     struct import_terms *terms = into;
-    if (!slice_is(value.bytes, "forever") &&
-        (!parse_duration(value.bytes, 1000, &terms->ttl_ms) || terms->ttl_ms == 0))
+    if (!parse_ttl(value.bytes, 1000, &terms->ttl_ms))
         return error_set(err, -EINVAL, "expected a time above 0, such as 90, 15m, 12h or 7d");
     return 0;
 }

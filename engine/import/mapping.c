@@ -20,7 +20,7 @@ void mapping_add_list_item(struct buffer *out, struct slice name)
     for (bool more = true; more;) {
         struct slice part;
         more = slice_cut(name, ',', &part, &name);
-        escape(out, part, ESCAPE_QUALIFIER);
+        escape_bytes(out, part, ESCAPE_QUALIFIER);
         buffer_add_text(out, more ? "\\x2C" : "");
     }
 }

@@ -93,7 +93,8 @@ static int check_repeat(const struct combiner *combiner, const struct pending_ce
     if (equal != 0)
         return MIN(equal, 0);
     const uint64_t line = position_line(later->position);
-    error_describe(err, -EEXIST, REASON_NONE, "the key %s repeats, with another %s:%s than on line %" PRIu64,
+    error_describe(err, -EEXIST, REASON_REPEATED_KEY,
+                   "the key %s repeats, with another %s:%s than on line %" PRIu64,
                    SHOWN(packed_key(combiner->held.data)), SHOWN(later->cell.family),
                    SHOWN(later->cell.qualifier), position_line(earlier->position));
     return error_prefix(err, "line %" PRIu64, line);

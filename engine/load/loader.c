@@ -113,7 +113,7 @@ static bool may_write_early(const struct loader *loader)
     const struct sorter *sorter = &loader->sorter;
     return !sorter->out_of_order && !sorter_has_spilled(sorter) &&
            sorter->block_bytes >= EARLY_WRITER_START_BYTES &&
-           (!loader->load.sync || (loader->sync.columns && loader->writer->ops->mark_table));
+           (!loader->load.sync || (loader->sync.columns && loader->writer->ops->watch_table));
 }
 
 /* Rows are written as they arrive for as long as they arrive in order. The sorter still keeps them, since the
@@ -127,7 +127,7 @@ static void start_or_stop_early_writer(struct loader *loader, struct call *call)
         !borrow_within_share(loader, bytes_needed(loader) + WRITING_BYTES))
         return;
     if (loader->load.sync)
-        loader->writer->ops->mark_table(loader->writer);
+        loader->writer->ops->watch_table(loader->writer);
     if (!loader->load.sync || sync_open(&loader->sync, call) == 0)
         loader->early_writer = early_writer_start(&loader->combiner, call->origin);
     if (!loader->early_writer)

@@ -76,8 +76,8 @@ static int add_cell(struct packing *packing, const struct cell *cell, uint8_t nu
                     struct error *err)
 {
     const bool spills = value_is_spilled(cell->value);
-    uint8_t *to = buffer_room(out, CELL_OVERHEAD_MAX + cell->family.len + cell->qualifier.len +
-                                       (spills ? 0 : cell->value.len));
+    uint8_t *to = buffer_reserve(out, CELL_OVERHEAD_MAX + cell->family.len + cell->qualifier.len +
+                                          (spills ? 0 : cell->value.len));
     if (!to)
         return error_no_memory(err);
     *to++ = number;
@@ -95,7 +95,7 @@ int packing_pack_row(struct packing *packing, const struct row *row, uint64_t po
                      struct error *err)
 {
     buffer_clear(out);
-    uint8_t *to = buffer_room(out, PACKED_HEAD_BYTES + LENGTH_BYTES_MAX + row->key.len);
+    uint8_t *to = buffer_reserve(out, PACKED_HEAD_BYTES + LENGTH_BYTES_MAX + row->key.len);
     if (!to)
         return error_no_memory(err);
     out->len = (size_t)(put_string(put_number(to + sizeof(uint32_t), position), row->key) - to);

@@ -9,7 +9,7 @@ static bool has_at(const struct column_set *set, size_t number, struct slice fam
     return slice_equal(column->qualifier, qualifier) && slice_equal(column->family, family);
 }
 
-/* The slot that has the column, or the free one that would. */
+/* Returns the slot that holds the column, or the free slot where it belongs. */
 static uint32_t *find_slot(const struct column_set *set, struct slice family, struct slice qualifier)
 {
     for (size_t at =

@@ -1,12 +1,12 @@
-/* Distinct columns, numbered in the order of their arrival. Zero is an empty set. */
+/* A set of columns, numbered in the order in which they were added. A zeroed struct is an empty set. */
 #pragma once
 
 #include "engine/model/row.h"
 
 struct column_set {
     struct arena names;
-    struct buffer columns; /* of struct column */
-    uint32_t *slots;       /* a hash table of numbers plus one, at most half full */
+    struct buffer columns; /* An array of struct column. */
+    uint32_t *slots; /* A hash table that holds each column's number plus one. It is at most half full. */
     size_t slot_count;
 };
 
@@ -20,11 +20,12 @@ static inline const struct column *column_set_at(const struct column_set *set, s
     return &BUFFER_ITEMS(&set->columns, struct column)[number];
 }
 
-/* The number of the cell's column, or the set's count if it has none. A right `guess` saves the hashing. */
+/* Returns the number of the cell's column, or the size of the set if the column is not in it. If `guess` is
+ * that number, no hash is computed. */
 size_t column_set_find(const struct column_set *set, const struct cell *cell, size_t guess);
 
-/* True only if a row has the same columns as the one before it in the batch. Neighbours mostly borrow their
- * names from the same bytes, so this looks no further than the addresses. */
+/* Returns true only if a row has the same columns as the row before it in the batch. Neighbouring rows mostly
+ * point to the same bytes for their names, so this compares only addresses, and may miss a repeat. */
 static inline bool row_repeats_columns(const struct rows *batch, const struct row *row)
 {
     if (row == batch->rows || row->count != row[-1].count)
@@ -36,15 +37,15 @@ static inline bool row_repeats_columns(const struct rows *batch, const struct ro
     return same;
 }
 
-/* Adds a copy of the column, unless it is there. */
+/* Adds a copy of the column, unless the set has it already. */
 MUST_CHECK int column_set_add(struct column_set *set, struct slice family, struct slice qualifier,
                               struct error *err);
 
-/* A qsort comparison for columns, in the order of a row's cells. */
+/* Compares two columns in the order of a row's cells, for qsort. */
 int column_order(const void *first, const void *second);
 
-/* Numbers the columns anew, in that order. */
+/* Sorts the columns by column_order, which changes their numbers. */
 void column_set_sort(struct column_set *set);
 
-/* Leaves the set empty. */
+/* Frees the set's memory, and leaves it empty. */
 void column_set_free(struct column_set *set);

@@ -6,6 +6,7 @@ engine_sources += files(
   'row.c',
   'schema.c',
   'selection.c',
+  'setting_list.c',
   'setting_rules.c',
   'settings.c',
 )

@@ -125,7 +125,8 @@ int counter_decode(struct slice value, int64_t *number, struct error *err)
     return 0;
 }
 
-/* Eight printable bytes are a number above 2 * 10^18 only by accident: someone wrote text there. */
+/* Returns true for eight printable bytes. As a counter they would be above 2 * 10^18, so they are almost
+ * certainly text. */
 static bool is_eight_characters(struct slice value)
 {
     const struct slice line = slice_chomp(value);

@@ -1,23 +1,25 @@
-/* A change to one row: operations that apply in order and atomically, under at most one condition. */
+/* A mutation changes one row. Its operations apply in order and atomically, under at most one condition. */
 #pragma once
 
 #include "engine/model/row.h"
 
 enum operation_kind {
-    /* These write one version of one column. Without a timestamp it becomes the newest: it is stamped with
-     * the clock, or one above the newest version if that is later. A TTL that is given always applies.
-     * Without one, a put has no TTL of its own, and the other three keep the newest version's: they expire at
-     * the same moment, also with `amend`. A put whose TTL has already ended only removes the version at its
-     * timestamp. */
+    /* The first four kinds write one version of one column. Without a timestamp, the version becomes the
+     * newest: it gets the current time, or one above the newest version's timestamp if that is later.
+     *
+     * A TTL that is given always applies. Without one, a put has no TTL of its own, and the other three kinds
+     * expire when the newest version would have, even with `amend`. A put whose TTL has already ended only
+     * removes the version at its timestamp. */
     OPERATION_PUT,
-    OPERATION_APPEND,    /* the newest value, then `value` */
-    OPERATION_INCREMENT, /* the newest value plus `amount`, as 8 bytes that wrap; other widths are EINVAL */
-    OPERATION_ADD,       /* the same in decimal text, keeping a final newline; overflow is ERANGE */
+    OPERATION_APPEND, /* Writes the newest value followed by `value`. */
+    /* Adds `amount` to an 8-byte number, which may wrap. A value of another length is EINVAL. */
+    OPERATION_INCREMENT,
+    OPERATION_ADD, /* Adds `amount` to decimal text, and keeps a final newline. An overflow is ERANGE. */
 
-    /* These take any scope, and succeed also when there is nothing to change. */
-    OPERATION_DELETE,         /* every version, or with a timestamp those up to and including it */
-    OPERATION_DELETE_VERSION, /* the version at the timestamp, or without one each column's newest */
-    OPERATION_SET_TTL,        /* the present versions expire `ttl_ms` from now, or with 0 never */
+    /* The other kinds take a column, a family or a row. They succeed even if there is nothing to change. */
+    OPERATION_DELETE,         /* Deletes every version, or with a timestamp those up to and including it. */
+    OPERATION_DELETE_VERSION, /* Deletes the version at the timestamp, or without one each column's newest. */
+    OPERATION_SET_TTL, /* Makes the existing versions expire `ttl_ms` from now, or never if that is 0. */
 };
 
 #define COUNTER_BYTES_MAX 24
@@ -29,11 +31,11 @@ struct counter {
     uint8_t bytes[COUNTER_BYTES_MAX];
 };
 
-/* What an operation that writes a version reports. */
+/* The result of an operation that writes a version. */
 struct outcome {
     int64_t timestamp;
     struct counter counter;
-    struct buffer *value; /* if the caller sets it, it receives the whole value after an append */
+    struct buffer *value; /* If the caller sets this buffer, it gets the whole value after an append. */
 };
 
 struct operation {
@@ -47,17 +49,18 @@ struct operation {
      * and pushes no older one out. It lets one open file stay one version. */
     bool amend;
     int64_t timestamp;
-    int64_t ttl_ms;          /* 0 is none; counts from a timestamp that was given, and otherwise from now */
-    struct outcome *outcome; /* may be NULL */
+    /* 0 means no TTL. A TTL counts from the timestamp if one is given, and otherwise from now. */
+    int64_t ttl_ms;
+    struct outcome *outcome; /* May be NULL. */
 };
 
-/* A test of a column's newest version. */
+/* A condition tests the newest version of a column. */
 enum condition_kind {
     CONDITION_NONE,
     CONDITION_ABSENT,
     CONDITION_PRESENT,
-    CONDITION_EQUAL,      /* as in HBase, an empty `value` also matches an absent column */
-    CONDITION_EQUAL_TEXT, /* present, and equal but for a final newline on either side */
+    CONDITION_EQUAL,      /* As in HBase, an empty `value` also matches an absent column. */
+    CONDITION_EQUAL_TEXT, /* The column exists and equals `value`, ignoring a final newline on either. */
 };
 
 struct condition {
@@ -71,25 +74,25 @@ struct mutation {
     const struct operation *operations;
     size_t count;
     struct condition condition;
-    bool admitted; /* store_admit has set room aside for it */
+    bool admitted; /* Says that store_admit has reserved memory and disk space for it. */
 };
 
-/* The rest is for stores, so that each rule stands once. `newest` is NULL for an absent column. */
+/* ---- Rules that all stores share. `newest` is NULL for an absent column. ---- */
 
-/* Describes the refusal of a move into a family that would drop versions: EINVAL. */
+/* Refuses, with EINVAL, a move into a family that would drop versions. */
 int move_refuse_loss(struct slice family, struct error *err);
 
-/* Describes the refusal of a load with more versions of the cell's column than its family keeps: EINVAL. */
+/* Refuses, with EINVAL, a load that has more versions of the cell's column than its family keeps. */
 int load_refuse_versions(struct slice row, const struct cell *cell, uint32_t kept, struct error *err);
 
 MUST_CHECK int row_key_check(struct slice key, struct error *err);
 MUST_CHECK int cell_size_check(struct slice qualifier, size_t value_len, struct error *err);
 MUST_CHECK int timestamp_check(int64_t timestamp, struct error *err);
 
-/* Checks all that needs no schema. */
+/* Checks everything about a mutation that does not depend on the table's schema. */
 MUST_CHECK int mutation_check(const struct mutation *mutation, struct error *err);
 
-/* ECANCELED unless the condition holds. */
+/* Fails with ECANCELED unless the condition holds. */
 MUST_CHECK int condition_check(const struct condition *condition, const struct cell *newest,
                                struct error *err);
 
@@ -107,11 +110,11 @@ struct stamp operation_stamp(const struct operation *operation, const struct cel
 /* Returns when the operation's TTL ends if it counts from `start`, or NEVER if the operation has no TTL. */
 int64_t operation_expiry(const struct operation *operation, int64_t start);
 
-/* The value that an increment or add writes. */
+/* Computes the value that an increment or add writes. */
 MUST_CHECK int counter_advance(const struct operation *operation, const struct cell *newest,
                                struct counter *out, struct error *err);
 
-/* Reads the 8 bytes that an increment keeps. */
+/* Decodes the 8-byte value of a counter. */
 MUST_CHECK int counter_decode(struct slice value, int64_t *number, struct error *err);
 
 static inline bool operation_writes(const struct operation *operation)

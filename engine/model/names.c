@@ -7,7 +7,8 @@
 
 #define FAMILY_BYTES_MAX 127
 
-/* PCRE2 knows Unicode's letters whatever the locale. Returns 1, 0 or -ENOMEM. */
+/* Returns 1 if all characters beyond ASCII are letters or digits, 0 if not, or -ENOMEM. It uses PCRE2, which
+ * knows Unicode's letters in any locale. */
 static int is_text_in_letters(struct slice name)
 {
     static const char pattern[] = "\\A[\\x00-\\x7F\\p{L}\\p{Nl}\\p{Nd}\\p{Mc}\\p{Mn}]*+\\z";
@@ -22,8 +23,9 @@ static int is_text_in_letters(struct slice name)
     return code == PCRE2_ERROR_NOMEMORY ? -ENOMEM : code >= 0;
 }
 
-/* `marks` are allowed too, but not first. Returns 1, 0 or -ENOMEM. */
-static int is_word(struct slice name, const char *marks)
+/* Returns 1 if the name has only letters, digits, underscores and, after its first byte, `punctuation`.
+ * Otherwise it returns 0, or -ENOMEM. */
+static int is_word(struct slice name, const char *punctuation)
 {
     bool ascii = true;
     for (size_t i = 0; i < name.len; i++) {
@@ -32,13 +34,13 @@ static int is_word(struct slice name, const char *marks)
                            (byte >= '0' && byte <= '9') || byte == '_';
         if (byte >= 0x80)
             ascii = false;
-        else if (!plain && (i == 0 || byte == 0 || !strchr(marks, byte)))
+        else if (!plain && (i == 0 || byte == 0 || !strchr(punctuation, byte)))
             return 0;
     }
     return ascii ? 1 : is_text_in_letters(name);
 }
 
-static int name_check(const char *kind, struct slice name, const char *marks, struct error *err)
+static int name_check(const char *kind, struct slice name, const char *punctuation, struct error *err)
 {
     if (name.len == 0)
         return error_set(err, -EINVAL, "a %s name cannot be empty", kind);
@@ -47,12 +49,12 @@ static int name_check(const char *kind, struct slice name, const char *marks, st
                          NAME_BYTES_MAX);
     if (slice_is(name, "zookeeper"))
         return error_set(err, -EINVAL, "HBase reserves the %s name 'zookeeper'", kind);
-    const int rc = is_word(name, marks);
+    const int rc = is_word(name, punctuation);
     if (rc < 0)
         return error_no_memory(err);
     if (rc == 0)
         return error_set(err, -EINVAL, "'%s' is no %s name: use letters, digits and '_'%s", SHOWN(name), kind,
-                         *marks ? ", and after the first also '-' and '.'" : "");
+                         *punctuation ? ", and after the first also '-' and '.'" : "");
     return 0;
 }
 
@@ -121,14 +123,4 @@ const char *table_base_name(const char *full)
 const char *table_shown_name(const char *full)
 {
     return slice_is(table_namespace(full), DEFAULT_NAMESPACE) ? table_base_name(full) : full;
-}
-
-bool keywords_equal(struct slice a, struct slice b)
-{
-    if (a.len != b.len)
-        return false;
-    for (size_t i = 0; i < a.len; i++)
-        if (ascii_lower(a.data[i]) != ascii_lower(b.data[i]))
-            return false;
-    return true;
 }

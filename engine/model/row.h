@@ -8,18 +8,18 @@
 #define QUALIFIER_MAX (64 * KIB)
 #define VALUE_MAX (64 * MIB)
 
-/* Times are milliseconds since 1970. Timestamps run from 0 to NEVER - 1. */
+/* Times are milliseconds since 1970. A timestamp is between 0 and NEVER - 1. */
 #define NEVER INT64_MAX
 
-/* Every table has this family, though no schema shows it. It keeps a row's scratch files, one version each.
- * Only a read that asks for it sees it, and of the deletes and moves of a whole row only the move takes it.
- */
+/* Every table has this family, though no schema shows it. It keeps a row's scratch files, such as an editor's
+ * temporary files, with one version each. Only a read that asks for it sees it. Moving a row moves it too,
+ * but deleting a row leaves it. */
 #define SCRATCH_FAMILY ".scratch"
 
 enum scope {
     SCOPE_COLUMN,
-    SCOPE_FAMILY, /* the qualifier is unused */
-    SCOPE_ROW,    /* both are unused */
+    SCOPE_FAMILY, /* The qualifier is unused. */
+    SCOPE_ROW,    /* The family and the qualifier are unused. */
 };
 
 /* A column, or all the columns of a family or row. */
@@ -35,7 +35,7 @@ struct cell {
     struct slice qualifier;
     struct slice value;
     int64_t timestamp;
-    int64_t expires; /* by its own TTL the version is gone from this time on; or NEVER */
+    int64_t expires; /* The time at which the version's own TTL ends, or NEVER. */
 };
 
 /* Cells are ordered by family, then qualifier, then newest first. */
@@ -43,19 +43,20 @@ struct row {
     struct slice key;
     const struct cell *cells;
     size_t count;
-    bool partial; /* the row may go on in the next one, which then has the same key; that may have no cells */
+    /* Says that this is one part of a wide row. The next row then has the same key, and may have no cells. */
+    bool partial;
 };
 
-/* Rows and what their reader may assume of them. */
+/* A batch of rows. */
 struct rows {
     const struct row *rows;
     size_t count;
-    /* For how many milliseconds the same read gives the same answer, an absence included, unless the change
-     * listener is told otherwise; NEVER if no end is known. */
+    /* The same read gives the same answer for this many milliseconds, unless the listeners hear of a change.
+     * That holds for absent rows too. It is NEVER if no end is known. */
     int64_t valid_ms;
 };
 
-/* `family:qualifier`, split at the first colon. Without a colon it is a whole family. */
+/* Splits `family:qualifier` at the first colon. Text without a colon names a whole family. */
 struct column column_parse(struct slice text);
 
 static inline bool column_is_scratch(const struct column *column)
@@ -66,10 +67,11 @@ static inline bool column_is_scratch(const struct column *column)
 /* Orders two cells by column alone. */
 int cell_compare_column(const struct cell *a, const struct cell *b);
 
-/* A deep copy; arena_check tells whether it is whole. A value without bytes (DETAIL_SIZES) stays so. */
+/* Returns a deep copy. Call arena_check to learn whether it is complete. A value that has only a length
+ * (DETAIL_SIZES) stays that way. */
 struct cell cell_copy(const struct cell *cell, struct arena *arena);
 
-/* `time` plus `ms`, or NEVER when that is too far to count. */
+/* Returns `time` plus `ms`, or NEVER if the sum overflows. */
 static inline int64_t time_after(int64_t time, int64_t ms)
 {
     int64_t sum;

@@ -7,69 +7,40 @@
 #include "engine/model/setting_rules.h"
 
 #define FAMILIES_MAX 1000
-#define SETTINGS_MAX 1000
 
-/* A new array with room for one more item at `index`. The old one stays as it is, because a struct that was
- * copied by assignment may still point to it. */
-static void *array_widen(const void *items, size_t count, size_t size, size_t index, struct arena *arena)
+static int64_t family_field(const struct family_schema *family, enum setting_field field)
 {
-    uint8_t *wider = arena_zeroed(arena, count + 1, size);
-    if (wider) {
-        const struct slice old = slice_at(items, count * size);
-        slice_write(slice_write(wider, slice_head(old, index * size)) + size, slice_tail(old, index * size));
-    }
-    return wider;
+    return setting_field_number(SETTING_OF_FAMILY, &family->settings, field);
 }
 
-const char *settings_get(const struct settings *settings, const char *name)
+static int64_t table_field(const struct table_schema *schema, enum setting_field field)
 {
-    for (size_t i = 0; i < settings->count; i++)
-        if (strcmp(settings->items[i].name, name) == 0)
-            return settings->items[i].value;
-    return NULL;
+    return setting_field_number(SETTING_OF_TABLE, &schema->settings, field);
 }
 
-int settings_put(struct settings *settings, struct slice name, struct slice value, struct arena *arena,
-                 struct error *err)
+static void family_derive_fields(struct family_schema *family)
 {
-    const struct setting setting = {arena_text(arena, name), arena_text(arena, value)};
-    if (!setting.name || !setting.value)
-        return error_no_memory(err);
-    size_t index = 0;
-    while (index < settings->count && strcmp(settings->items[index].name, setting.name) < 0)
-        index++;
-    if (index == settings->count || strcmp(settings->items[index].name, setting.name) != 0) {
-        if (settings->count >= SETTINGS_MAX)
-            return error_set(err, -EFBIG, "there are more settings than the limit of %d", SETTINGS_MAX);
-        struct setting *items = array_widen(settings->items, settings->count, sizeof *items, index, arena);
-        if (!items)
-            return error_no_memory(err);
-        *settings = (struct settings){items, settings->count + 1};
-    }
-    settings->items[index] = setting;
-    return 0;
+    const int64_t ttl_seconds = family_field(family, FIELD_TTL);
+    family->versions = (uint32_t)family_field(family, FIELD_VERSIONS);
+    family->min_versions = (uint32_t)family_field(family, FIELD_MIN_VERSIONS);
+    family->ttl_ms = ttl_seconds == TTL_FOREVER_SECONDS ? NEVER : ttl_seconds * 1000;
+    family->compression = (enum compression)family_field(family, FIELD_COMPRESSION);
+    family->bloom = (enum bloom_kind)family_field(family, FIELD_BLOOM);
+    family->block_bytes = (uint32_t)family_field(family, FIELD_BLOCK_BYTES);
+    family->block_cache = family_field(family, FIELD_BLOCK_CACHE);
+    family->in_memory = family_field(family, FIELD_IN_MEMORY);
 }
 
-bool settings_remove(struct settings *settings, struct slice name)
+void schema_derive_fields(struct table_schema *schema)
 {
-    for (size_t i = 0; i < settings->count; i++) {
-        if (!slice_is(name, settings->items[i].name))
-            continue;
-        settings->count--;
-        memmove(&settings->items[i], &settings->items[i + 1], (settings->count - i) * sizeof(struct setting));
-        return true;
-    }
-    return false;
-}
-
-static struct settings settings_copy(const struct settings *from, struct arena *arena)
-{
-    struct setting *items = from->count > 0 ? ARENA_NEW(arena, struct setting, from->count) : NULL;
-    for (size_t i = 0; items && i < from->count; i++) {
-        items[i].name = arena_text(arena, slice_of(from->items[i].name));
-        items[i].value = arena_text(arena, slice_of(from->items[i].value));
-    }
-    return (struct settings){items, items ? from->count : 0};
+    schema->max_file_bytes = (uint64_t)table_field(schema, FIELD_MAX_FILE_BYTES);
+    schema->flush_bytes = (uint64_t)table_field(schema, FIELD_FLUSH_BYTES);
+    schema->major_period_ms = table_field(schema, FIELD_MAJOR_PERIOD);
+    schema->compaction_min = (uint32_t)table_field(schema, FIELD_COMPACTION_MIN);
+    schema->fsync = table_field(schema, FIELD_DURABILITY) == FSYNC_CHOICE;
+    schema->read_only = table_field(schema, FIELD_READ_ONLY);
+    schema->compaction_enabled = table_field(schema, FIELD_COMPACTION_ENABLED);
+    schema->split_enabled = table_field(schema, FIELD_SPLIT_ENABLED);
 }
 
 void schema_init(struct table_schema *schema)
@@ -135,7 +106,7 @@ int schema_add_family(struct table_schema *schema, struct slice name, struct are
         index++;
     const char *text = arena_text(arena, name);
     struct family_schema *families =
-        array_widen(schema->families, schema->family_count, sizeof *families, index, arena);
+        arena_widen_array(arena, schema->families, schema->family_count, sizeof *families, index);
     if (!text || !families)
         return error_no_memory(err);
     schema->families = families;
@@ -162,7 +133,7 @@ int schema_no_family(const struct table_schema *schema, const char *table, struc
     struct buffer known = {0};
     for (size_t i = 0; i < schema->family_count; i++) {
         buffer_add_text(&known, i > 0 ? ", " : "");
-        escape(&known, schema->families[i].name, ESCAPE_FIELD);
+        escape_bytes(&known, schema->families[i].name, ESCAPE_FIELD);
     }
     error_describe(err, -EINVAL, REASON_NO_FAMILY, "table %s has no family '%s'; it has %s",
                    table_shown_name(table), SHOWN(name), buffer_text(&known));
@@ -184,4 +155,11 @@ int schema_restore_setting(struct table_schema *schema, struct slice name, struc
     const int rc = settings_put(&schema->settings, name, value, arena, err);
     schema_derive_fields(schema);
     return rc;
+}
+
+int table_state_check(const char *table, bool enabled, bool read_only, struct error *err)
+{
+    if (!enabled)
+        return error_because(err, -EBUSY, REASON_DISABLED, "Table %s is disabled!", table_shown_name(table));
+    return read_only ? error_set(err, -EROFS, "table %s is READONLY", table_shown_name(table)) : 0;
 }

@@ -19,6 +19,17 @@ struct key_range key_range_of_prefix(struct slice prefix, struct arena *arena)
     return range;
 }
 
+struct key_range key_range_of_hbase_scan(struct slice start, struct slice stop, bool reversed,
+                                         struct arena *arena)
+{
+    if (start.len > 0 && slice_equal(start, stop))
+        return (struct key_range){start, key_successor(start, arena)};
+    if (!reversed)
+        return (struct key_range){start, stop};
+    return (struct key_range){stop.len > 0 ? key_successor(stop, arena) : stop,
+                              start.len > 0 ? key_successor(start, arena) : start};
+}
+
 struct key_range key_range_copy(struct key_range range, struct arena *arena)
 {
     return (struct key_range){arena_copy(arena, range.start), arena_copy(arena, range.stop)};
@@ -37,4 +48,15 @@ struct selection selection_copy(const struct selection *selection, struct arena 
     }
     copy.qualifiers = key_range_copy(selection->qualifiers, arena);
     return copy;
+}
+
+bool selection_has_column(const struct selection *selection, const struct column *column)
+{
+    bool named = slice_is(column->family, SCRATCH_FAMILY) ? selection->scratch : selection->column_count == 0;
+    for (size_t i = 0; i < selection->column_count && !named; i++) {
+        const struct column *given = &selection->columns[i];
+        named = slice_equal(given->family, column->family) &&
+                (given->scope != SCOPE_COLUMN || slice_equal(given->qualifier, column->qualifier));
+    }
+    return named && key_range_holds(selection->qualifiers, column->qualifier);
 }

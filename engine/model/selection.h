@@ -1,11 +1,12 @@
-/* What a read asks for. In each of these, zero asks for the usual: everything, newest versions only. */
+/* Describes what a read asks for. In each struct, zero selects everything, but only the newest versions. */
 #pragma once
 
 #include "engine/model/row.h"
 
 #define ALL_VERSIONS UINT32_MAX
 
-/* From `start` up to but not including `stop`. An empty `stop` is no bound. */
+/* The keys from `start` up to but not including `stop`. An empty `stop` means that there is no upper
+ * bound. */
 struct key_range {
     struct slice start;
     struct slice stop;
@@ -13,39 +14,40 @@ struct key_range {
 
 enum detail {
     DETAIL_VALUES,
-    DETAIL_SIZES, /* each value has its length, but its `data` may be NULL */
-    /* The same, and only the first selected cell of each row: enough to list or count rows. In a cluster's
-     * MOB family the length may be that of a reference to the value. */
+    DETAIL_SIZES, /* Each value has its length, but its `data` may be NULL. */
+    /* Like DETAIL_SIZES, but gives only the first selected cell of each row, which is enough to list or count
+     * rows. In a cluster's MOB family, the length may be that of a reference to the value. */
     DETAIL_FIRST,
 };
 
-/* Which cells of a row. A row with none of them is not returned. */
+/* A selection says which cells of a row to read. A row that has none of them is not returned. */
 struct selection {
     const struct column
-        *columns; /* columns and families, in any order and perhaps overlapping; none is all */
+        *columns; /* Columns and families, in any order. They may overlap. An empty list selects all. */
     size_t column_count;
-    struct key_range qualifiers; /* applies within every family */
-    bool scratch;                /* also all of SCRATCH_FAMILY; `columns` may name it in any case */
-    bool timed;                  /* only timestamps from `since` up to but not including `until` */
+    struct key_range qualifiers; /* This range applies within every family. */
+    bool scratch; /* Also selects SCRATCH_FAMILY. `columns` may name that family even without this flag. */
+    bool timed;   /* Selects only timestamps from `since` up to but not including `until`. */
     int64_t since;
     int64_t until;
-    uint32_t versions; /* of those, the newest so many of each column; 0 is 1 */
+    /* Selects this many of each column's newest versions in the time range. 0 counts as 1. */
+    uint32_t versions;
     enum detail detail;
 };
 
 struct filter;
 
-/* Which rows, and which cells of them. */
+/* A scan says which rows to read, and which of their cells. */
 struct scan {
-    struct key_range range; /* the same rows whichever the direction */
-    bool reversed;          /* last row first; the cells of a row keep their order */
+    struct key_range range; /* It selects the same rows in either direction. */
+    bool reversed;          /* Reads the last row first. The cells of a row keep their order. */
     struct selection selection;
-    /* To a store these are hints. It may drop what the filter would drop anyway, and it sizes its first batch
-     * by the rows that the caller expects to take (0: unknown). engine/scan/scanner.h applies a filter in
-     * full. */
+    /* A store takes these two fields as hints. It may drop what the filter would drop anyway, and it sizes
+     * its first batch for the number of rows that the caller expects to take, if that is not 0.
+     * engine/scan/scanner.h applies a filter in full. */
     const struct filter *filter;
     size_t expected_rows;
-    bool read_once; /* what it reads is not worth a place in the store's cache */
+    bool read_once; /* Keeps the scan's data out of the store's cache. */
 };
 
 static inline bool key_range_holds(struct key_range range, struct slice key)
@@ -68,10 +70,25 @@ static inline struct key_range key_range_intersect(struct key_range a, struct ke
     return a;
 }
 
-/* These allocate in the arena; arena_check tells whether they could. */
+static inline bool selection_is_one_column(const struct selection *selection)
+{
+    return selection->column_count == 1 && selection->columns[0].scope == SCOPE_COLUMN && !selection->scratch;
+}
 
-/* The least key that is greater than `key`. */
+/* Returns true if the selection includes this column, whatever it says of versions and times. */
+bool selection_has_column(const struct selection *selection, const struct column *column);
+
+/* The functions below allocate in the arena. Call arena_check to learn whether they succeeded. */
+
+/* Returns the least key that is greater than `key`. */
 struct slice key_successor(struct slice key, struct arena *arena);
 struct key_range key_range_of_prefix(struct slice prefix, struct arena *arena);
+
+/* Returns the range that HBase scans for a start row, which is included, and a stop row, which is not. An
+ * empty row is no bound. In a reversed scan the start row is the high end. Two equal rows select that one
+ * row. */
+struct key_range key_range_of_hbase_scan(struct slice start, struct slice stop, bool reversed,
+                                         struct arena *arena);
+
 struct key_range key_range_copy(struct key_range range, struct arena *arena);
 struct selection selection_copy(const struct selection *selection, struct arena *arena);

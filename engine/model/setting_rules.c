@@ -3,14 +3,13 @@
 #include <inttypes.h>
 
 #include "engine/base/text/number.h"
-#include "engine/model/names.h"
+#include "engine/base/utf8.h"
 
-/* The first choices of these two are in the order of their enums. */
+/* The first choices of these two lists are in the order of enum compression and enum bloom_kind. */
 static const char *const codecs[] = {"NONE", "SNAPPY", "LZ4",  "ZSTD",   "GZ",
                                      "LZO",  "BZIP2",  "LZMA", "BROTLI", NULL};
 static const char *const blooms[] = {"NONE", "ROW", "ROWCOL", "ROWPREFIX_FIXED_LENGTH", NULL};
 
-#define FSYNC_CHOICE 4
 static const char *const durabilities[] = {"USE_DEFAULT", "SKIP_WAL",  "ASYNC_WAL",
                                            "SYNC_WAL",    "FSYNC_WAL", NULL};
 static const char *const encodings[] = {"NONE", "PREFIX", "DIFF", "FAST_DIFF", "ROW_INDEX_V1", NULL};
@@ -111,7 +110,7 @@ const struct setting_rule *setting_rule_find(enum setting_owner owner, struct sl
     return rule;
 }
 
-/* `describe` restates a number in brackets after it. */
+/* Removes the brackets in which `describe` repeats a number in other units, as in "4096 B (4KB)". */
 static struct slice without_restatement(struct slice value)
 {
     struct slice number;
@@ -121,7 +120,7 @@ static struct slice without_restatement(struct slice value)
     return rest.len > 0 && rest.data[rest.len - 1] == ')' ? number : value;
 }
 
-/* "1 DAY 2 HOURS" */
+/* Parses a span of time in words, such as "1 DAY 2 HOURS". */
 static bool parse_spelt_seconds(struct slice text, int64_t *seconds)
 {
     *seconds = 0;
@@ -159,17 +158,14 @@ void setting_spell_seconds(struct buffer *out, int64_t seconds)
 
 static bool parse_seconds(struct slice value, int64_t *seconds)
 {
-    int64_t ms;
-    if (keyword_is(value, "forever") || slice_is(value, "-1"))
-        *seconds = TTL_FOREVER_SECONDS;
-    else if (parse_duration(value, 1000, &ms) && ms % 1000 == 0)
-        *seconds = ms / 1000;
-    else
+    int64_t ms = 0;
+    if (!slice_is(value, "-1") && !(parse_ttl(value, 1000, &ms) && ms % 1000 == 0))
         return parse_spelt_seconds(without_restatement(value), seconds);
+    *seconds = ms == 0 ? TTL_FOREVER_SECONDS : ms / 1000;
     return true;
 }
 
-/* HBase puts a space before the unit, and knows a plain B. */
+/* Parses a size as HBase prints it, with a space before the unit, which may be a plain B. */
 static bool parse_spaced_size(struct slice value, int64_t *number)
 {
     uint8_t joined[32];
@@ -223,53 +219,19 @@ static int64_t number_in_force(const struct setting_rule *rule, const struct set
 {
     const char *given = settings_get(settings, rule->name);
     int64_t number;
-    /* The lower limits guard users from waste; a store may keep smaller sizes. */
+    /* The lower limits only keep users from wasteful sizes. A smaller size that a store has kept still
+     * applies. */
     if (given && setting_parse(rule, slice_of(given), &number) && setting_takes_effect(rule, number) &&
         (rule->choices || (number >= MIN(rule->min, 1) && number <= rule->max)))
         return number;
     return setting_parse(rule, slice_of(rule->fallback), &number) ? number : 0;
 }
 
-static int64_t field_number(enum setting_owner owner, const struct settings *settings,
-                            enum setting_field field)
+int64_t setting_field_number(enum setting_owner owner, const struct settings *settings,
+                             enum setting_field field)
 {
     const struct setting_rule *rule = setting_rule_at(owner, 0);
     while (rule->field != field)
         rule++;
     return number_in_force(rule, settings);
-}
-
-static int64_t family_field(const struct family_schema *family, enum setting_field field)
-{
-    return field_number(SETTING_OF_FAMILY, &family->settings, field);
-}
-
-static int64_t table_field(const struct table_schema *schema, enum setting_field field)
-{
-    return field_number(SETTING_OF_TABLE, &schema->settings, field);
-}
-
-void family_derive_fields(struct family_schema *family)
-{
-    const int64_t ttl_seconds = family_field(family, FIELD_TTL);
-    family->versions = (uint32_t)family_field(family, FIELD_VERSIONS);
-    family->min_versions = (uint32_t)family_field(family, FIELD_MIN_VERSIONS);
-    family->ttl_ms = ttl_seconds == TTL_FOREVER_SECONDS ? NEVER : ttl_seconds * 1000;
-    family->compression = (enum compression)family_field(family, FIELD_COMPRESSION);
-    family->bloom = (enum bloom_kind)family_field(family, FIELD_BLOOM);
-    family->block_bytes = (uint32_t)family_field(family, FIELD_BLOCK_BYTES);
-    family->block_cache = family_field(family, FIELD_BLOCK_CACHE);
-    family->in_memory = family_field(family, FIELD_IN_MEMORY);
-}
-
-void schema_derive_fields(struct table_schema *schema)
-{
-    schema->max_file_bytes = (uint64_t)table_field(schema, FIELD_MAX_FILE_BYTES);
-    schema->flush_bytes = (uint64_t)table_field(schema, FIELD_FLUSH_BYTES);
-    schema->major_period_ms = table_field(schema, FIELD_MAJOR_PERIOD);
-    schema->compaction_min = (uint32_t)table_field(schema, FIELD_COMPACTION_MIN);
-    schema->fsync = table_field(schema, FIELD_DURABILITY) == FSYNC_CHOICE;
-    schema->read_only = table_field(schema, FIELD_READ_ONLY);
-    schema->compaction_enabled = table_field(schema, FIELD_COMPACTION_ENABLED);
-    schema->split_enabled = table_field(schema, FIELD_SPLIT_ENABLED);
 }

@@ -1,10 +1,12 @@
-/* The one table of settings: what each takes, its default, and the typed field that it feeds. It serves
- * schema.c and settings.c. */
+/* The table of all known settings. It gives the values that each accepts, its default, and the typed field
+ * that is derived from it. Only schema.c and settings.c use it. */
 #pragma once
 
-#include "engine/model/settings.h"
+#include "engine/base/buffer.h"
+#include "engine/model/setting_list.h"
 
 #define TTL_FOREVER_SECONDS INT32_MAX
+#define FSYNC_CHOICE 4 /* the index of FSYNC_WAL among the choices of DURABILITY */
 
 enum setting_kind {
     SETTING_NUMBER,
@@ -17,7 +19,7 @@ enum setting_kind {
 };
 
 enum setting_field {
-    FIELD_NONE, /* kept and shown, but a data directory has no use for it */
+    FIELD_NONE, /* The setting is kept and shown, but a data directory does not act on it. */
     FIELD_ONLY_DEFAULT,
     FIELD_VERSIONS,
     FIELD_MIN_VERSIONS,
@@ -41,25 +43,26 @@ struct setting_rule {
     const char *name;
     enum setting_kind kind;
     enum setting_field field;
-    const char *fallback; /* the default as it would be stored, or NULL */
+    const char *fallback; /* The default as it would be stored, or NULL. */
     int64_t min;
     int64_t max;
-    const char *const *choices; /* ends with NULL */
+    const char *const *choices; /* The list ends with NULL. */
 };
 
-/* NULL past the last, or for an unknown name. */
+/* These functions return NULL for an index past the last rule, or for an unknown name. */
 const struct setting_rule *setting_rule_at(enum setting_owner owner, size_t index);
 const struct setting_rule *setting_rule_find(enum setting_owner owner, struct slice name);
 
 /* Reads a value as a number, which for a choice is its index. It does not check the range. */
 MUST_CHECK bool setting_parse(const struct setting_rule *rule, struct slice value, int64_t *number);
 
-/* Whether a data directory does what this value asks. */
+/* Returns true if a data directory does what this value asks. */
 bool setting_takes_effect(const struct setting_rule *rule, int64_t number);
 
-/* Sets the typed fields from the settings. A value that cannot be read counts as the default. */
-void family_derive_fields(struct family_schema *family);
-void schema_derive_fields(struct table_schema *schema);
+/* Returns the value of the setting behind a typed field. A value that is missing or cannot be read counts as
+ * the default. */
+int64_t setting_field_number(enum setting_owner owner, const struct settings *settings,
+                             enum setting_field field);
 
 /* Adds a span of time in words, such as "1 DAY 2 HOURS". */
 void setting_spell_seconds(struct buffer *out, int64_t seconds);

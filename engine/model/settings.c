@@ -22,6 +22,12 @@ const char *setting_name(enum setting_owner owner, struct slice name)
     return rule ? rule->name : NULL;
 }
 
+bool setting_stands_alone(enum setting_owner owner, struct slice name)
+{
+    const char *known = setting_name(owner, name);
+    return known && slice_is(name, known) && !strchr(known, '.');
+}
+
 const char *setting_name_at(enum setting_owner owner, size_t index)
 {
     const struct setting_rule *rule = setting_rule_at(owner, index);

@@ -117,7 +117,7 @@ static int open_cursor(struct scanner *scanner, const struct scanner *parent,
     rc = parent ? cursor_fork(parent->cursor, &scan, &scanner->cursor, call)
                 : store_scan(scanner->store, scanner->table, &scan, &scanner->cursor, call);
     if (rc == 0 && scanner->evaluator && evaluator_needs_previews(scanner->evaluator)) {
-        scanner->joins |= !cursor_keeps_moment(scanner->cursor);
+        scanner->joins |= !cursor_is_repeatable(scanner->cursor);
         scanner->previews = !scanner->joins;
     }
     return rc;
@@ -383,7 +383,7 @@ static int refine(struct scanner *scanner, struct rows *run, struct error *err)
 {
     if (!scanner->evaluator && !has_window(scanner))
         return 0;
-    struct row *out = (void *)buffer_room(&scanner->output, run->count * sizeof *out);
+    struct row *out = (void *)buffer_reserve(&scanner->output, run->count * sizeof *out);
     if (!out) {
         run->count = 0;
         return error_no_memory(err);

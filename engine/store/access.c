@@ -2,7 +2,7 @@
 
 #define ALL_RIGHTS (RIGHT_SEARCH | RIGHT_WRITE | RIGHT_READ)
 
-/* Where a mode has the bits for each class of user. */
+/* The position of each class of user's bits in a file mode. */
 enum class_shift {
     OTHERS = 0,
     GROUP = 3,
@@ -51,11 +51,11 @@ int access_check(const struct access *access, uid_t opener, const struct identit
                      identity->uid);
 }
 
-int access_check_opener(uid_t opener, const struct identity *identity, const char *deed, struct error *err)
+int access_check_opener(uid_t opener, const struct identity *identity, const char *action, struct error *err)
 {
     const bool is_user = identity && identity->kind == IDENTITY_USER;
     if ((identity && identity->kind == IDENTITY_SELF) ||
         (is_user && (identity->uid == opener || identity->uid == 0)))
         return 0;
-    return error_set(err, -EPERM, "only root and the user who mounted a store may %s", deed);
+    return error_set(err, -EPERM, "only root and the user who mounted a store may %s", action);
 }

@@ -1,5 +1,5 @@
-/* Hearing of the changes that are made through a store. Expiry raises no event, and neither do other
- * machines: the `valid_ms` of a read covers those. */
+/* Tells listeners of the changes that are made through a store. They do not hear of expiry, nor of changes by
+ * other machines. The `valid_ms` of a read covers those. */
 #pragma once
 
 #include <pthread.h>
@@ -9,15 +9,16 @@
 
 enum change_kind {
     CHANGE_ROW,       /* Cells of one row have changed. */
-    CHANGE_TABLE,     /* Any of a table's rows, its schema, its state, or whether it exists. */
-    CHANGE_NAMESPACE, /* Whether a namespace exists, or its settings. */
+    CHANGE_TABLE,     /* A table was created or dropped, or its rows, schema or state changed. */
+    CHANGE_NAMESPACE, /* A namespace was created or dropped, or its settings changed. */
 };
 
 struct change {
     enum change_kind kind;
     const char *name; /* The table or the namespace. */
     struct slice row;
-    /* It grows with each commit while the store is open, and is equal for the parts of one atomic change. */
+    /* The sequence number grows with each commit while the store is open. The parts of one atomic change
+     * share it. */
     uint64_t sequence;
     void *origin;   /* The origin of the call that made the change. */
     bool dropped;   /* The table is gone. */
@@ -46,7 +47,7 @@ struct change_result {
     int64_t expires; /* The expiry that the change has given, or NEVER. */
 };
 
-/* `now` is the store's time. */
+/* Returns what the operation with this index has done. `now` is the store's time. */
 struct change_result change_result(const struct change *change, size_t index, int64_t now);
 
 /* Either function may be NULL. Both run on the changing thread, and borrow the change only while they run. */
@@ -58,7 +59,7 @@ struct listener {
      * store. Changes of different calls come in any order. */
     void (*returning)(struct listener *listener, const struct change *change);
 
-    struct listener *next_committed, *next_returning; /* These are the store's. */
+    struct listener *next_committed, *next_returning; /* Only the store uses these links. */
 };
 
 /* ---- The rest is for store.c and for the kinds of store ---- */

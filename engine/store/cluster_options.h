@@ -8,26 +8,24 @@
 
 #define CLUSTER_GLOBS_MAX 64
 
-/* Zero is the default throughout. */
+/* Zero is the default for every field. */
 struct cluster_options {
     bool writable;
-    const char *tables[CLUSTER_GLOBS_MAX]; /* only tables that match one of these exist */
+    const char *tables[CLUSTER_GLOBS_MAX]; /* Only tables that match one of these globs are visible. */
     size_t table_count;
-    int64_t timeout_ms; /* 0: a call waits for as long as the cluster is away */
-    int64_t cache_ms;   /* how long a reader may keep what it read */
-    const char *site;   /* an hbase-site.xml, which gives what is not given here */
+    int64_t timeout_ms; /* With 0, a call waits for as long as the cluster is unreachable. */
+    int64_t cache_ms;   /* How long a reader may keep what it has read. */
+    const char *site;   /* The path of an hbase-site.xml, which supplies the options that are not given. */
 
-    const char *principal; /* the user's */
+    const char *principal; /* The user's Kerberos principal. */
     const char *keytab;
-    const char *server_principal; /* where _HOST stands for the server's name; hbase/_HOST by default */
+    const char *server_principal; /* _HOST in it stands for the server's name. The default is hbase/_HOST. */
 
     bool tls;
     const char *ca;
     const char *cert;
     const char *key;
 
-    const char *example; /* one option that was given, and that a data directory would not heed */
+    /* One of the options that were given, for the message that refuses them on a data directory. */
+    const char *example;
 };
-
-/* As store_options_parse. */
-MUST_CHECK int cluster_options_parse(struct cluster_options *options, const char *option, struct error *err);

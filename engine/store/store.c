@@ -5,73 +5,17 @@
 #include <unistd.h>
 
 #include "engine/base/escape.h"
-#include "engine/base/text/number.h"
-#include "engine/hbase/open/hbase.h"
-#include "engine/lsm/open/open.h"
 #include "engine/store/request_meter.h"
-
-#define LEAST_MEMORY_BYTES MIB
-#define MOST_CACHE_PERCENT 90
 
 /* ---- Opening ---- */
 
-int store_options_parse(struct store_options *options, const char *option, struct error *err)
+int store_open_with(store_opener *open, const char *address, const struct store_options *options,
+                    struct store **out, struct error *err)
 {
-    struct slice name;
-    struct slice value;
-    slice_cut(slice_of(option), '=', &name, &value);
-    if (strcmp(option, "ro") == 0) {
-        options->read_only = true;
-        return 1;
-    }
-    if (strcmp(option, "reset_clock") == 0) {
-        options->reset_clock = true;
-        return 1;
-    }
-    if (slice_is(name, "memory")) {
-        if (!parse_size(value, &options->memory_bytes) || options->memory_bytes < LEAST_MEMORY_BYTES)
-            return error_set(err, -EINVAL, "memory=%s is no size of 1M or more, such as 512M or 2G",
-                             SHOWN(value));
-        return 1;
-    }
-    if (slice_is(name, "block_cache")) {
-        int64_t percent;
-        if (value.len > 0 && value.data[value.len - 1] == '%')
-            value.len--;
-        if (!parse_int64(value, &percent) || percent < 0 || percent > MOST_CACHE_PERCENT)
-            return error_set(err, -EINVAL, "block_cache=%s is no percentage from 0 to %d", SHOWN(value),
-                             MOST_CACHE_PERCENT);
-        options->fixed_cache = true;
-        options->cache_percent = (unsigned)percent;
-        return 1;
-    }
-    return cluster_options_parse(&options->cluster, option, err);
-}
-
-bool store_address_is_path(const char *address)
-{
-    const struct slice scheme = slice_at(address, strcspn(address, ":/"));
-    const char *rest = address + scheme.len;
-    return rest[0] != ':' ||
-           !(strncmp(rest, "://", 3) == 0 || slice_is(scheme, "hbase") || slice_is(scheme, "hbase+rpc"));
-}
-
-int store_open(const char *address, const struct store_options *options, struct store **out,
-               struct error *err)
-{
-    const bool is_cluster = hbase_is_address(address);
-    if (!is_cluster && !store_address_is_path(address))
-        return error_set(err, -EINVAL,
-                         "%s is no address: a cluster's begins with hbase:// or hbase+rpc://, and a "
-                         "directory of such a name needs ./ before it",
-                         address);
-    if (!is_cluster && options->cluster.example)
-        return error_set(err, -EINVAL, "the option %s is for a cluster, and %s is a directory",
-                         options->cluster.example, address);
     struct request_meter *meter = calloc(1, sizeof *meter);
     if (!meter)
         return error_no_memory(err);
-    const int rc = (is_cluster ? hbase_open : lsm_open)(address, options, out, err);
+    const int rc = open(address, options, out, err);
     if (rc < 0) {
         free(meter);
         return rc;
@@ -217,7 +161,7 @@ int store_scan(struct store *store, const char *table, const struct scan *scan, 
     int rc = store_check_rights(store, RIGHT_READ, call);
     if (rc == 0)
         rc = check_selection(&scan->selection, call);
-    tally_add(&store->meter->scans, rc == 0);
+    sharded_counter_add(&store->meter->scans, rc == 0);
     return rc < 0 ? rc : store->ops->scan(store, table, scan, out, call);
 }
 
@@ -267,9 +211,9 @@ int cursor_columns(struct cursor *cursor, struct arena *arena, struct column **o
     return cursor->ops->columns ? cursor->ops->columns(cursor, arena, out, count, call) : 0;
 }
 
-bool cursor_keeps_moment(const struct cursor *cursor)
+bool cursor_is_repeatable(const struct cursor *cursor)
 {
-    return cursor->ops->keeps_moment;
+    return cursor->ops->is_repeatable;
 }
 
 void cursor_close(struct cursor *cursor)
@@ -288,8 +232,9 @@ static int check_mutation(const struct mutation *mutation, const struct call *ca
     return rc < 0 ? rc : mutation_check(mutation, err);
 }
 
-/* Listeners get the result of every operation, so this replaces `*mutations` by copies in which each has an
- * outcome. `tables` names a table for each mutation, or with `one_table` for all of them. */
+/* Prepares to tell the listeners of the mutations. Listeners get the result of every operation, so this
+ * replaces `*mutations` by copies in which each operation has an outcome. `tables` names a table for each
+ * mutation, or with `one_table` one table for all of them. */
 static int announce_mutations(struct store *store, const char *const *tables, bool one_table,
                               const struct mutation **mutations, size_t count,
                               struct announcement *announcement, struct arena *arena, struct call *call)
@@ -324,22 +269,22 @@ int store_mutate(struct store *store, const char *table, const struct mutation *
                  size_t *applied, struct call *call)
 {
     struct error refusal;
-    size_t sound = 0;
+    size_t valid = 0;
     int refused = check_rights(store, RIGHT_WRITE, call, &refusal);
-    while (refused == 0 && sound < count &&
-           (refused = check_mutation(&mutations[sound], call, &refusal)) == 0)
-        sound++;
+    while (refused == 0 && valid < count &&
+           (refused = check_mutation(&mutations[valid], call, &refusal)) == 0)
+        valid++;
 
     struct arena arena = {0};
     struct announcement announcement;
     size_t done = 0;
-    int rc = announce_mutations(store, &table, true, &mutations, sound, &announcement, &arena, call);
-    if (rc == 0 && sound > 0) {
-        const uint64_t begun = gauge_begin(&store->meter->writes, sound);
-        rc = store->ops->mutate(store, table, mutations, sound, &done, call);
+    int rc = announce_mutations(store, &table, true, &mutations, valid, &announcement, &arena, call);
+    if (rc == 0 && valid > 0) {
+        const uint64_t begun = gauge_begin(&store->meter->writes, valid);
+        rc = store->ops->mutate(store, table, mutations, valid, &done, call);
         gauge_end(&store->meter->writes, begun);
     }
-    announcement_end(call, done, rc < 0 && call->error.reason == REASON_OUTCOME_UNKNOWN ? sound - done : 0);
+    announcement_end(call, done, rc < 0 && call->error.reason == REASON_OUTCOME_UNKNOWN ? valid - done : 0);
     arena_free(&arena);
     if (applied)
         *applied = done;
@@ -445,7 +390,7 @@ int bulk_writer_commit(struct bulk_writer *writer, struct load_report *report, s
     struct announcement announcement = {&writer->store->listeners, &change, .count = 1};
     announcement_begin(&announcement, call);
     const int rc = writer->ops->commit(writer, report, call);
-    /* Where a store cannot commit in one step, a failed load leaves a part. */
+    /* If a store cannot commit in one step, a failed load may have written some rows. */
     announcement_end(call, rc == 0, rc != 0);
     return rc;
 }
@@ -494,6 +439,52 @@ int store_regions(struct store *store, const char *table, struct arena *arena, s
 {
     const int rc = store_check_rights(store, RIGHT_READ, call);
     return rc < 0 ? rc : store->base->ops->regions(store->base, table, arena, out, count, call);
+}
+
+/* HBase also identifies a region by the hash that ends its name: table,start,id.HASH. */
+static bool region_is_named(const struct region_info *region, struct slice name)
+{
+    const struct slice full = slice_of(region->name);
+    if (slice_equal(full, name))
+        return true;
+    if (name.len == 0 || full.len < name.len + 2)
+        return false;
+    const struct slice end = slice_tail(full, full.len - name.len - 2);
+    return end.data[0] == '.' && end.data[end.len - 1] == '.' && slice_starts_with(slice_tail(end, 1), name);
+}
+
+int store_find_region(struct store *store, struct slice name, struct arena *arena, struct admin *request,
+                      struct call *call)
+{
+    const char **tables;
+    size_t table_count;
+    int rc = store_tables(store, NULL, arena, &tables, &table_count, call);
+    if (rc < 0)
+        return rc;
+
+    /* A whole name begins with its table, which saves asking for the regions of all the other tables. */
+    struct slice table;
+    struct slice rest;
+    const bool whole = slice_cut(name, ',', &table, &rest);
+    for (size_t t = 0; t < table_count; t++) {
+        if (whole && !slice_is(table, tables[t]) && !slice_is(table, table_shown_name(tables[t])))
+            continue;
+        struct region_info *regions;
+        size_t count;
+        rc = store_regions(store, tables[t], arena, &regions, &count, call);
+        if (rc < 0 && !error_is_missing_table(rc, &call->error))
+            return rc;
+        for (size_t i = 0; rc == 0 && i < count; i++) {
+            if (region_is_named(&regions[i], name)) {
+                request->table = tables[t];
+                request->region = regions[i].name;
+                return 0;
+            }
+        }
+    }
+    return error_because(
+        &call->error, -ENOENT, REASON_NO_REGION,
+        "there is no region '%s'; list_regions names them, and a name with commas needs quotes", SHOWN(name));
 }
 
 int store_snapshots(struct store *store, struct arena *arena, struct snapshot_info **out, size_t *count,
@@ -568,7 +559,7 @@ static size_t changes_of(const struct admin *request, struct change *out)
     case ADMIN_CLONE_SNAPSHOT:
     case ADMIN_RESTORE_SNAPSHOT:
         return 1;
-    default: /* the others change nothing that a read returns */
+    default: /* The other verbs change nothing that a read returns. */
         return 0;
     }
 }
@@ -612,7 +603,7 @@ int store_administer(struct store *store, const struct admin *request, struct ca
 
 /* ---- Backups ---- */
 
-static int refuse_cluster(struct error *err)
+int store_refuse_cluster_files(struct error *err)
 {
     return error_set(
         err, -ENOTSUP,
@@ -622,17 +613,12 @@ static int refuse_cluster(struct error *err)
 
 int store_backup(struct store *store, const char *path, struct backup_report *report, struct call *call)
 {
-    /* The files are written with this program's rights. */
+    /* The backup is written with this program's rights, so other users may not ask for one. */
     const int rc = access_check_opener(store->base->opener, call->identity, "back it up", &call->error);
     if (rc < 0)
         return rc;
     return store->base->ops->backup ? store->base->ops->backup(store->base, path, report, call)
-                                    : refuse_cluster(&call->error);
-}
-
-int store_address_check_local(const char *address, struct error *err)
-{
-    return hbase_is_address(address) ? refuse_cluster(err) : 0;
+                                    : store_refuse_cluster_files(&call->error);
 }
 
 /* ---- Status ---- */
@@ -650,7 +636,7 @@ int store_status(struct store *store, struct arena *arena, struct store_status *
         {"read_seconds_total", "Time spent on them, from a sample", gauge_seconds(&meter->reads)},
         {"writes_total", "Changes to a row", gauge_rows(&meter->writes)},
         {"write_seconds_total", "Time spent on them, from a sample", gauge_seconds(&meter->writes)},
-        {"scans_total", "Scans and listings", (double)tally_sum(&meter->scans)},
+        {"scans_total", "Scans and listings", (double)sharded_counter_sum(&meter->scans)},
     };
     struct metric *all = ARENA_NEW(arena, struct metric, out->metric_count + COUNT_OF(requests));
     if (!all)

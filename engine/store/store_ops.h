@@ -1,6 +1,6 @@
-/* What a kind of store provides. store.c does for all kinds what they share: it checks rights, names, keys
- * and limits, refuses changes to a read-only store, counts requests, and tells the listeners. Each entry has
- * the contract of its namesake in store.h. */
+/* The functions that each kind of store implements. store.c does what all kinds share: it checks rights,
+ * names, keys and limits, refuses changes to a read-only store, counts requests, and tells the listeners.
+ * Each function has the contract of the one with the same name in store.h. */
 #pragma once
 
 #include "engine/store/store.h"
@@ -12,27 +12,31 @@ struct cursor_ops {
     int (*partition)(struct cursor *cursor, size_t piece_bytes, struct arena *arena, struct slice **cuts,
                      size_t *count, struct call *call);
     void (*close)(struct cursor *cursor);
-    /* NULL if it never can tell. */
+    /* This is NULL if the store can never list the columns without a scan. */
     int (*columns)(struct cursor *cursor, struct arena *arena, struct column **out, size_t *count,
                    struct call *call);
-    bool keeps_moment;
+    bool is_repeatable;
 };
 
 struct bulk_writer;
 
-/* A store's half of a bulk load. engine/load/ sorts the rows, so cells and deletes arrive here in order, and
- * no version arrives twice. The first two may be called while another thread is in `add` or `delete_cell`. */
+/* A store's part of a bulk load. engine/load/ sorts the rows, so cells and deletes arrive here in order, and
+ * no version arrives twice. `write_spill` and `read_spill` may be called while another thread is in `add` or
+ * `delete_cell`. */
 struct bulk_writer_ops {
-    /* Write and read a temporary file. Writes only append. The file is gone after the commit. */
+    /* These functions write and read a temporary file. Writes only append. The file is gone after the
+     * commit. */
     int (*write_spill)(struct bulk_writer *writer, uint64_t offset, struct slice bytes, struct error *err);
     int (*read_spill)(struct bulk_writer *writer, uint64_t offset, void *to, size_t len, struct error *err);
 
-    /* These two are NULL if the store cannot keep writers out. The second makes others who write to the table
-     * wait until the commit or a restart. It returns 1 if the table is surely as it was at the first. */
-    void (*mark_table)(struct bulk_writer *writer);
+    /* `watch_table` notes the table's current state. `exclude_writers` makes other writers of the table wait
+     * until the commit or a restart, and returns 1 if the table has certainly not changed since
+     * `watch_table`. Both are NULL if the store cannot keep writers out. */
+    void (*watch_table)(struct bulk_writer *writer);
     int (*exclude_writers)(struct bulk_writer *writer, struct call *call);
-    /* A row may come in parts. Unless the load is timestamped, a cell's `expires` is its TTL or NEVER, and
-     * its timestamp is the earliest that would make it the newest version, or 0 if that is not known. */
+    /* Adds a row, which may come in parts. Unless the load is timestamped, a cell's `expires` is its TTL or
+     * NEVER, and its timestamp is the earliest that would make it the newest version, or 0 if that is not
+     * known. */
     int (*add)(struct bulk_writer *writer, const struct row *row, struct call *call);
     /* Deletes a column, given its newest version. */
     int (*delete_cell)(struct bulk_writer *writer, struct slice key, const struct cell *cell,
@@ -40,7 +44,7 @@ struct bulk_writer_ops {
     /* Forgets all cells and deletes, but keeps the temporary file. */
     void (*restart)(struct bulk_writer *writer);
 
-    /* Of the report, it fills in only `expired_cells`. */
+    /* Commits the load. Of the report, it fills in only `expired_cells`. */
     int (*commit)(struct bulk_writer *writer, struct load_report *report, struct call *call);
     void (*close)(struct bulk_writer *writer);
 };
@@ -56,14 +60,15 @@ struct store_ops {
     int (*scan)(struct store *store, const char *table, const struct scan *scan, struct cursor **out,
                 struct call *call);
 
-    /* NULL without `has_views`. A view has only the four entries above this one and `describe`. */
+    /* This is NULL without `has_views`. A view implements only `close`, `now`, `get`, `scan` and
+     * `describe`. */
     int (*open_view)(struct store *store, const struct view_request *request, struct store **out,
                      struct call *call);
 
     /* `applied` is never NULL, and starts at 0. */
     int (*mutate)(struct store *store, const char *table, const struct mutation *mutations, size_t count,
                   size_t *applied, struct call *call);
-    /* NULL without `has_atomic_batches`. There is at least one mutation. */
+    /* This is NULL without `has_atomic_batches`. It gets at least one mutation. */
     int (*mutate_atomically)(struct store *store, const char *const *tables, const struct mutation *mutations,
                              size_t count, struct call *call);
     int (*admit)(struct store *store, const struct place *place, size_t value_bytes, bool exclusive,
@@ -81,7 +86,7 @@ struct store_ops {
                   size_t *count, struct call *call);
     int (*describe)(struct store *store, const char *table, struct arena *arena, struct table_info *out,
                     struct call *call);
-    /* NULL is `describe`. */
+    /* If this is NULL, `describe` is used instead. */
     int (*find_table)(struct store *store, const char *table, struct arena *arena, struct table_info *out,
                       struct call *call);
     int (*regions)(struct store *store, const char *table, struct arena *arena, struct region_info **out,
@@ -90,16 +95,16 @@ struct store_ops {
                      struct call *call);
     /* For ADMIN_RESTORE_SNAPSHOT, store.c has filled in `table`. */
     int (*administer)(struct store *store, const struct admin *request, struct call *call);
-    /* NULL on a cluster. */
+    /* This is NULL for a cluster. */
     int (*backup)(struct store *store, const char *path, struct backup_report *report, struct call *call);
     int (*status)(struct store *store, struct arena *arena, struct store_status *out, struct call *call);
-    /* NULL in a data directory. */
+    /* This is NULL for a data directory. */
     int (*user)(struct store *store, struct buffer *name, struct call *call);
     int (*space)(struct store *store, struct statvfs *out, struct call *call);
 };
 
-/* An implementation embeds each of these as its first member, and fills in the fields above the blank line.
- */
+/* An implementation embeds each of the structs below as its first member. It fills in the fields above the
+ * blank line, and store.c fills in the others. */
 
 struct store {
     const struct store_ops *ops;
@@ -111,7 +116,7 @@ struct store {
     struct access access;
     uid_t opener;
     const char *read_only_cause;
-    atomic_bool load_overdraws; /* a load is writing with memory that the budget could not spare */
+    atomic_bool load_overdraws; /* A load is writing with memory that the budget could not spare. */
     struct request_meter *meter;
     struct thread_pool scan_threads;
     struct listeners listeners;
@@ -125,10 +130,20 @@ struct bulk_writer {
     const struct bulk_writer_ops *ops;
 
     struct store *store;
-    struct table_name table; /* the store corrects it, if the table was renamed */
+    struct table_name table; /* The store updates this name if the table is renamed. */
 };
 
-/* These two are the entries `load` and `commit`, with what store.c adds to every change. */
+/* These functions call a store's `load` and a writer's `commit`. They also check rights and tell the
+ * listeners. */
 MUST_CHECK int bulk_writer_open(struct store *store, const char *table, const struct load *load,
                                 struct bulk_writer **out, struct call *call);
 MUST_CHECK int bulk_writer_commit(struct bulk_writer *writer, struct load_report *report, struct call *call);
+
+/* Opens one kind of store with `open`, and fills in the fields that all kinds share. */
+typedef int store_opener(const char *address, const struct store_options *options, struct store **out,
+                         struct error *err);
+MUST_CHECK int store_open_with(store_opener *open, const char *address, const struct store_options *options,
+                               struct store **out, struct error *err);
+
+/* Refuses work on the files of a cluster with ENOTSUP, and names HBase's tools for it. */
+int store_refuse_cluster_files(struct error *err);

@@ -271,8 +271,8 @@ static int start_draft(struct request *request, struct draft *draft, struct node
         return rc == -EEXIST ? request_answer(request, rc) : rc;
     writers_init(&draft->writers, request->thread);
     draft->due = exists ? DUE_NOTHING : DUE_CREATION;
-    draft->has_version = draft->admission.claimed;
-    draft->timestamp = draft->admission.claim_timestamp;
+    draft->has_version = draft->admission.has_placeholder;
+    draft->timestamp = draft->admission.placeholder_timestamp;
     draft->existed = exists || draft->has_version;
     draft->timestamp_seen = exists ? draft->cell->timestamp : draft->timestamp;
     draft->size_seen = draft->cell->stored_size;

@@ -10,7 +10,7 @@
 struct last_reply {
     uint64_t ctl; /* The inode number of the `.ctl` that took the command. */
     struct lineage writer;
-    struct reply *reply;
+    struct command_reply *reply;
     struct last_reply *prev, *next;
 };
 
@@ -43,7 +43,8 @@ static bool is_for(const struct last_reply *last, uint64_t ctl, const struct lin
     return last->ctl == ctl && last->writer.uid == caller->uid;
 }
 
-void last_reply_keep(struct fs *fs, const struct node *ctl, const struct lineage *writer, struct reply *reply)
+void last_reply_keep(struct fs *fs, const struct node *ctl, const struct lineage *writer,
+                     struct command_reply *reply)
 {
     struct last_reply *newest = reply ? malloc(sizeof(*newest)) : NULL;
     if (!newest) {
@@ -88,7 +89,7 @@ static size_t distance(const struct lineage *reader, const struct lineage *write
     return LINEAGE_DEPTH;
 }
 
-struct reply *last_reply_find(struct fs *fs, const struct node *ctl, const struct lineage *reader)
+struct command_reply *last_reply_find(struct fs *fs, const struct node *ctl, const struct lineage *reader)
 {
     const struct last_reply *nearest = NULL;
     fs_lock(fs);
@@ -97,7 +98,7 @@ struct reply *last_reply_find(struct fs *fs, const struct node *ctl, const struc
         if (is_for(last, number, reader) &&
             (!nearest || distance(reader, &last->writer) < distance(reader, &nearest->writer)))
             nearest = last;
-    struct reply *reply = nearest ? reply_ref(nearest->reply) : NULL;
+    struct command_reply *reply = nearest ? reply_ref(nearest->reply) : NULL;
     fs_unlock(fs);
     return reply;
 }

@@ -18,11 +18,11 @@ void lineage_update(struct lineage *caller, const struct request *request);
 
 /* Keeps the reply to a command that was written to `ctl`. It takes over the reference, which may be NULL. */
 void last_reply_keep(struct fs *fs, const struct node *ctl, const struct lineage *writer,
-                     struct reply *reply);
+                     struct command_reply *reply);
 
 /* Returns a reference to the newest reply of the reader, or else of its nearest ancestor that has one, or
  * else of its user. A command counts as written by its writer's ancestors too. Returns NULL if there is none.
  */
-struct reply *last_reply_find(struct fs *fs, const struct node *ctl, const struct lineage *reader);
+struct command_reply *last_reply_find(struct fs *fs, const struct node *ctl, const struct lineage *reader);
 
 void last_replies_free(struct fs *fs);

@@ -1,6 +1,4 @@
 /* The extended attributes of cells and rows: versions, TTLs and keys. */
-#include <strings.h>
-
 #include "engine/base/text/number.h"
 #include "fs/cells/draft.h"
 #include "fs/cells/writing.h"
@@ -116,13 +114,10 @@ static int get_ttl(struct request *request, const struct location *at, struct sl
     return 0;
 }
 
-static int parse_ttl(struct request *request, const struct slice *value, int64_t *ttl_ms)
+static int read_ttl(struct request *request, const struct slice *value, int64_t *ttl_ms)
 {
-    *ttl_ms = 0;
     const struct slice text = value ? slice_chomp(*value) : slice_of(FOREVER);
-    if (text.len == strlen(FOREVER) && strncasecmp((const char *)text.data, FOREVER, text.len) == 0)
-        return 0;
-    if (parse_duration(text, 1000, ttl_ms) && *ttl_ms > 0)
+    if (parse_ttl(text, 1000, ttl_ms))
         return 0;
     return request_refuse(request, -EINVAL, "'%s' is no TTL; give one such as 90, 15m, 12h, 7d or " FOREVER,
                           SHOWN(text));
@@ -132,7 +127,7 @@ static int set_ttl(struct request *request, const struct location *at, struct sl
                    const struct slice *value)
 {
     struct operation operation = {.kind = OPERATION_SET_TTL};
-    const int rc = parse_ttl(request, value, &operation.ttl_ms);
+    const int rc = read_ttl(request, value, &operation.ttl_ms);
     /* `cp -a` sets the TTL before it closes the file. */
     if (rc < 0 || draft_set_own_ttl(request, operation.ttl_ms))
         return rc;

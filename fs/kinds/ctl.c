@@ -12,12 +12,12 @@
 
 struct reply_reader {
     struct handle handle;
-    struct reply *reply; /* NULL if the caller has none. */
+    struct command_reply *reply; /* NULL if the caller has none. */
 };
 
 static int read_last_reply(struct request *request, struct buffer *out)
 {
-    const struct reply *reply = ((struct reply_reader *)request->handle)->reply;
+    const struct command_reply *reply = ((struct reply_reader *)request->handle)->reply;
     return reply ? reply_read(reply, request->offset, request->size, out, &request->call.error) : 0;
 }
 

@@ -122,7 +122,7 @@ static int open_stream(struct request *request, const struct place *place, struc
 {
     struct buffer terms = {0};
     buffer_add_text(&terms, "row=");
-    escape(&terms, place->row, ESCAPE_QUALIFIER);
+    escape_bytes(&terms, place->row, ESCAPE_QUALIFIER);
     buffer_add_byte(&terms, '/');
     const char *list = buffer_text(&terms);
     struct slice first = {0};

@@ -151,12 +151,10 @@ static int row_make(struct request *request, struct node *node, struct attribute
     int rc = node_locate(request, node, &at);
     if (rc == 0)
         rc = stat_empty_row(request, &at, &info, attributes);
+    if (rc == 0)
+        rc = table_state_check(at.place.table, info.enabled, info.schema.read_only, &request->call.error);
     if (rc != 0)
         return rc;
-    if (!info.enabled)
-        return error_because(&request->call.error, -EBUSY, REASON_DISABLED, "the table is disabled");
-    if (info.schema.read_only)
-        return request_refuse(request, -EROFS, "the table is READONLY");
     fs_lock(request->fs);
     node->shown_time = attributes->modified_at;
     fs_unlock(request->fs);

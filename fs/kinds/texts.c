@@ -1,6 +1,7 @@
 /* The control entries that only read. Each open gives the text as of that moment. */
 #include <unistd.h>
 
+#include "engine/command/handlers/reports.h"
 #include "engine/command/session.h"
 #include "fs/files/generated.h"
 #include "fs/request/lookup.h"

@@ -67,7 +67,7 @@ static int make_room(struct content *content, struct spool *spool, size_t size, 
     if (size > ALWAYS_IN_MEMORY_BYTES && spool->memory_bytes - capacity + 2 * size > SPOOL_MEMORY_BYTES)
         return move_to_file(content, spool, err);
     content->memory.len = content->size;
-    if (!buffer_room(&content->memory, size - content->size))
+    if (!buffer_reserve(&content->memory, size - content->size))
         return move_to_file(content, spool, err);
     spool->memory_bytes += content->memory.capacity - capacity;
     return 0;

@@ -3,7 +3,7 @@
 void ranges_add(struct buffer *set, struct range range)
 {
     const size_t count = BUFFER_COUNT(set, struct range);
-    if (!buffer_room(set, sizeof(range)))
+    if (!buffer_reserve(set, sizeof(range)))
         return;
     /* The ranges from `first` up to `after` touch the new one. Most writes come in order, so look from the
      * end. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "engine/open/open.h"
 #include "engine/store/store.h"
 #include "tests/support/call.h"
 

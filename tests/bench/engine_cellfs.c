@@ -1,6 +1,7 @@
 /* cellfs as a subject: one table with one default family, and one column. */
 #include <err.h>
 
+#include "engine/open/open.h"
 #include "engine/store/store.h"
 #include "tests/bench/engine_subject.h"
 #include "tests/support/call.h"
@@ -46,7 +47,7 @@ static void close_store(void *store)
 static void settle(void *store)
 {
     must(store_administer(store, &(struct admin){.verb = ADMIN_FLUSH, .table = TABLE}, &call));
-    must(store_administer(store, &(struct admin){.verb = ADMIN_UPKEEP}, &call));
+    must(store_administer(store, &(struct admin){.verb = ADMIN_BACKGROUND_WORK}, &call));
 }
 
 static void put(void *store, const struct pair *pairs, size_t count)

@@ -35,7 +35,7 @@ static int fill(struct wire_source *source, struct slice *bytes, size_t wanted, 
 {
     struct load *load = CONTAINER_OF(source, struct load, source);
     while (load->in.len < wanted) {
-        uint8_t *room = buffer_room(&load->in, MIB);
+        uint8_t *room = buffer_reserve(&load->in, MIB);
         const ssize_t got = room ? read(load->fd, room, MIB) : -1;
         if (got <= 0)
             return error_set(failure, -EIO, "the server has closed the connection");

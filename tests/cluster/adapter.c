@@ -1,4 +1,5 @@
 #include "tests/cluster/adapter.h"
+#include "engine/open/open.h"
 #include "tests/support/call.h"
 
 #include <inttypes.h>

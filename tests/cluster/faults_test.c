@@ -12,6 +12,7 @@
 
 #include "engine/base/text/number.h"
 #include "engine/model/settings.h"
+#include "engine/open/open.h"
 #include "tests/support/call.h"
 #include "tests/support/environment.h"
 #include "tests/support/scratch_store.h"

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "engine/open/open.h"
 #include "tests/cluster/adapter.h"
 #include "tests/support/environment.h"
 #include "tests/support/scratch_store.h"

@@ -5,6 +5,7 @@
 
 #include "engine/hbase/locate/multi.h"
 #include "engine/hbase/locate/procedure.h"
+#include "engine/open/open.h"
 #include "tests/support/call.h"
 #include "tests/support/scratch_store.h"
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "engine/lsm/offline/offline.h"
+#include "engine/open/open.h"
 #include "tests/crash/script.h"
 #include "tests/support/call.h"
 
@@ -64,8 +65,9 @@ struct player player_new(const struct script *script)
 
 static int open_at(struct player *player, const char *path)
 {
-    const struct store_options options = {
-        .memory_bytes = player->script->memory_bytes, .env = &player->sim->env, .manual_upkeep = true};
+    const struct store_options options = {.memory_bytes = player->script->memory_bytes,
+                                          .env = &player->sim->env,
+                                          .no_background_threads = true};
     return store_open(path, &options, &player->store, &player->call.error);
 }
 

@@ -1,6 +1,7 @@
 /* A repair that is cut short, by a power cut or by a failing call, can be run again and has lost nothing
  * more. */
 #include "engine/lsm/offline/offline.h"
+#include "engine/open/open.h"
 #include "tests/crash/fault.h"
 #include "tests/support/scratch_store.h"
 
@@ -64,7 +65,7 @@ static int spoil_file(void *context, const char *name)
 static struct scratch_store open_store(struct sim *sim)
 {
     struct scratch_store scratch = {.call = {ALLOWED}};
-    const struct store_options options = {.env = &sim->env, .manual_upkeep = true};
+    const struct store_options options = {.env = &sim->env, .no_background_threads = true};
     assert_succeeds(store_open(DATA, &options, &scratch.store, &scratch.call.error), &scratch.call.error);
     return scratch;
 }

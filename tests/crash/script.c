@@ -1,4 +1,5 @@
 #include "tests/crash/script.h"
+#include "engine/open/open.h"
 #include "tests/support/call.h"
 
 #include "tests/model/run.h"
@@ -166,7 +167,7 @@ void script_draw(struct script *script, uint64_t seed, size_t actions, bool with
     script_begin(script, seed);
     struct sim *sim = sim_new();
     const struct subject subject = {
-        DATA_PATH, {.env = &sim->env, .manual_upkeep = true}, advance_clock, sim, NULL};
+        DATA_PATH, {.env = &sim->env, .no_background_threads = true}, advance_clock, sim, NULL};
     struct run model = {.subject = &subject, .call = {ALLOWED}};
     player_require(script->recorder,
                    store_open(DATA_PATH, &subject.options, &model.store, &script->recorder->call.error),

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "engine/open/open.h"
 #include "tests/crash/fault.h"
 #include "tests/crash/script.h"
 #include "tests/support/call.h"
@@ -41,10 +42,10 @@ struct scene {
     atomic_int failures_left;
 };
 
-static struct store *open_store(struct sim *sim, bool manual_upkeep)
+static struct store *open_store(struct sim *sim, bool no_background_threads)
 {
     const struct store_options options = {
-        .memory_bytes = 128 * KIB, .env = &sim->env, .manual_upkeep = manual_upkeep};
+        .memory_bytes = 128 * KIB, .env = &sim->env, .no_background_threads = no_background_threads};
     struct store *store;
     struct error error;
     assert_succeeds(store_open(DATA_PATH, &options, &store, &error), &error);

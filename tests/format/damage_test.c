@@ -5,6 +5,7 @@
 #include "engine/lsm/file/file.h"
 #include "engine/lsm/log/wal_segment.h"
 #include "engine/lsm/offline/offline.h"
+#include "engine/open/open.h"
 #include "tests/format/image.h"
 #include "tests/format/reading.h"
 #include "tests/support/call.h"
@@ -96,7 +97,7 @@ static void findings_free(struct findings *findings)
 static int open_store(struct bench *bench, bool read_only, struct store **store)
 {
     const struct store_options options = {
-        .read_only = read_only, .env = &bench->sandbox.env, .manual_upkeep = true};
+        .read_only = read_only, .env = &bench->sandbox.env, .no_background_threads = true};
     return store_open(bench->sandbox.path, &options, store, &bench->err);
 }
 

@@ -3,6 +3,7 @@
 #include "engine/lsm/file/file_writer.h"
 #include "engine/lsm/log/wal_segment.h"
 #include "engine/lsm/offline/offline.h"
+#include "engine/open/open.h"
 #include "tests/format/image.h"
 #include "tests/support/scratch_store.h"
 
@@ -20,7 +21,7 @@ struct bench {
 
 static int open_store(struct bench *bench)
 {
-    const struct store_options options = {.env = &bench->scratch->sandbox.env, .manual_upkeep = true};
+    const struct store_options options = {.env = &bench->scratch->sandbox.env, .no_background_threads = true};
     return store_open(bench->path, &options, &bench->scratch->store, bench->err);
 }
 
@@ -32,7 +33,7 @@ static void close_store(struct bench *bench)
 static int make_bench(void **state)
 {
     struct bench *bench = *state = calloc(1, sizeof *bench);
-    struct scratch_store *scratch = scratch_store_open((struct store_options){.manual_upkeep = true});
+    struct scratch_store *scratch = scratch_store_open((struct store_options){.no_background_threads = true});
     *bench = (struct bench){.scratch = scratch, .path = scratch->sandbox.path, .err = &scratch->call.error};
     scratch_create_table(scratch, TABLE, "f", "1");
     scratch_create_table(scratch, "default:u", "f", "1");

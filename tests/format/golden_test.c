@@ -1,6 +1,7 @@
 /* Today's code reads the files that make_golden once wrote. */
 #include "engine/lsm/file/bloom.h"
 #include "engine/lsm/offline/offline.h"
+#include "engine/open/open.h"
 #include "tests/format/image.h"
 #include "tests/format/reading.h"
 #include "tests/support/scratch_store.h"
@@ -16,7 +17,7 @@ static void every_cell_of_the_golden_directory_reads_as_written(void **state UNU
 
     struct error err;
     struct store *store;
-    const struct store_options options = {.env = &sandbox.env, .manual_upkeep = true};
+    const struct store_options options = {.env = &sandbox.env, .no_background_threads = true};
     assert_succeeds(store_open(sandbox.path, &options, &store, &err), &err);
     sample_clone_snapshot(store);
     for (size_t i = 0; i < COUNT_OF(sample_tables); i++)

@@ -11,7 +11,7 @@ int main(int argc, char **argv)
         fputs("usage: make_golden DIRECTORY/golden\n", stderr);
         return 2;
     }
-    struct scratch_store *scratch = scratch_store_open((struct store_options){.manual_upkeep = true});
+    struct scratch_store *scratch = scratch_store_open((struct store_options){.no_background_threads = true});
     struct sample sample = sample_make(scratch->store, &scratch->sandbox, SAMPLE_ONE_SEGMENT);
     assert_succeeds(store_sync(scratch->store, &scratch->call), &scratch->call.error);
     struct image image;

@@ -2,6 +2,7 @@
  * and any bytes survive being quoted. */
 #include "engine/base/escape.h"
 #include "engine/command/session.h"
+#include "engine/command/syntax/quote.h"
 #include "engine/command/syntax/syntax.h"
 #include "tests/fuzz/specimen.h"
 #include "tests/support/call.h"

@@ -9,8 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (enum escape_style style = ESCAPE_FIELD; style <= ESCAPE_ROW; style++) {
         buffer_clear(&text);
         buffer_clear(&back);
-        escape(&text, bytes, style);
-        unescape(&back, buffer_slice(&text));
+        escape_bytes(&text, bytes, style);
+        unescape_bytes(&back, buffer_slice(&text));
         REQUIRE(slice_equal(buffer_slice(&back), bytes));
         REQUIRE(utf8_valid(buffer_slice(&text)));
         for (size_t i = 0; i < text.len; i++)
@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                     (style == ESCAPE_FIELD || text.data[i] != '/'));
     }
     buffer_clear(&back);
-    unescape(&back, bytes);
+    unescape_bytes(&back, bytes);
     REQUIRE(back.len <= size);
     REQUIRE(utf8_valid(slice_of(SHOWN(bytes))));
     buffer_free(&text);

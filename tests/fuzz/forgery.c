@@ -143,7 +143,7 @@ static void change(struct trial *trial, const char *table, const char *row, cons
 
 static void use_table(struct trial *trial, const char *table)
 {
-    static const enum admin_verb verbs[] = {ADMIN_SPLIT, ADMIN_UPKEEP, ADMIN_MAJOR_COMPACT};
+    static const enum admin_verb verbs[] = {ADMIN_SPLIT, ADMIN_BACKGROUND_WORK, ADMIN_MAJOR_COMPACT};
     struct specimen *specimen = &trial->specimen;
     struct region_info *regions;
     size_t count;

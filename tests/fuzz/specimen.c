@@ -1,4 +1,5 @@
 #include "tests/fuzz/specimen.h"
+#include "engine/open/open.h"
 #include "tests/support/call.h"
 
 int specimen_open(struct specimen *specimen)
@@ -6,7 +7,7 @@ int specimen_open(struct specimen *specimen)
     if (!specimen->sim)
         specimen->sim = specimen_disk();
     const struct store_options options = {
-        .memory_bytes = MIB, .env = &specimen->sim->env, .manual_upkeep = true, OPEN_TO_READERS};
+        .memory_bytes = MIB, .env = &specimen->sim->env, .no_background_threads = true, OPEN_TO_READERS};
     specimen->call = (struct call){ALLOWED};
     return store_open(SPECIMEN_PATH, &options, &specimen->store, &specimen->call.error);
 }

@@ -1,3 +1,4 @@
+#include "engine/open/open.h"
 #include "tests/model/run.h"
 
 static bool administer(struct run *run, struct admin request, int expected)

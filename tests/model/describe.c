@@ -10,11 +10,11 @@ static void add_bytes(struct buffer *out, struct slice bytes)
 {
     buffer_add_text(out, " '");
     if (bytes.len > 16) {
-        escape(out, slice_head(bytes, 4), ESCAPE_FIELD);
+        escape_bytes(out, slice_head(bytes, 4), ESCAPE_FIELD);
         buffer_printf(out, "...(%zu)...", bytes.len);
         bytes = slice_tail(bytes, bytes.len - 4);
     }
-    escape(out, bytes, ESCAPE_FIELD);
+    escape_bytes(out, bytes, ESCAPE_FIELD);
     buffer_add_byte(out, '\'');
 }
 
@@ -110,7 +110,7 @@ static void add_filter(struct buffer *out, const struct naive_filter *filter)
         add_column(out, &filter->integer);
     }
     buffer_add_byte(out, ' ');
-    escape(out, filter->text, ESCAPE_FIELD);
+    escape_bytes(out, filter->text, ESCAPE_FIELD);
 }
 
 static void add_settings(struct buffer *out, const struct setting *settings)
@@ -135,7 +135,7 @@ static void add_details(struct buffer *out, const struct action *action)
 {
     static const char *const verbs[] = {
         [ADMIN_FLUSH] = "flush", [ADMIN_COMPACT] = "compact", [ADMIN_MAJOR_COMPACT] = "major_compact",
-        [ADMIN_SPLIT] = "split", [ADMIN_MERGE] = "merge",     [ADMIN_UPKEEP] = "all"};
+        [ADMIN_SPLIT] = "split", [ADMIN_MERGE] = "merge",     [ADMIN_BACKGROUND_WORK] = "all"};
     switch (action->kind) {
     case ACTION_MUTATE:
         for (size_t i = 0; i < action->count; i++)

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "engine/open/open.h"
 #include "tests/model/run.h"
 #include "tests/support/call.h"
 

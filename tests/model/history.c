@@ -282,9 +282,10 @@ static void draw_split_keys(struct dice *dice, struct action *action, size_t tri
 
 static void draw_upkeep(struct dice *dice, struct action *action)
 {
-    static const enum admin_verb verbs[] = {ADMIN_FLUSH,         ADMIN_FLUSH,  ADMIN_FLUSH,   ADMIN_FLUSH,
-                                            ADMIN_UPKEEP,        ADMIN_UPKEEP, ADMIN_COMPACT, ADMIN_COMPACT,
-                                            ADMIN_MAJOR_COMPACT, ADMIN_SPLIT,  ADMIN_MERGE};
+    static const enum admin_verb verbs[] = {
+        ADMIN_FLUSH,           ADMIN_FLUSH,           ADMIN_FLUSH,   ADMIN_FLUSH,
+        ADMIN_BACKGROUND_WORK, ADMIN_BACKGROUND_WORK, ADMIN_COMPACT, ADMIN_COMPACT,
+        ADMIN_MAJOR_COMPACT,   ADMIN_SPLIT,           ADMIN_MERGE};
     action->verb = RANDOM_PICK(&dice->random, verbs);
     action->slot = dice_below(dice, 1000);
     draw_split_keys(dice, action, action->verb == ADMIN_SPLIT && dice_chance(dice, 70));

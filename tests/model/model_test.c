@@ -31,7 +31,7 @@ static void the_store_behaves_as_a_sorted_map(void **state UNUSED)
             .address = sandbox.path,
             .options = {.memory_bytes = memory_sizes[seed % COUNT_OF(memory_sizes)],
                         .env = &sandbox.env,
-                        .manual_upkeep = true},
+                        .no_background_threads = true},
             .advance_clock = advance_clock,
             .context = &sandbox,
         };

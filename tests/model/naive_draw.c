@@ -154,7 +154,7 @@ static struct naive_where draw_where(struct dice *dice, struct buffer *text)
     where.operand = slice_chomp(dice_word(dice));
     buffer_set(text, where.column.family);
     buffer_add_byte(text, ':');
-    escape(text, where.column.qualifier, ESCAPE_FIELD);
+    escape_bytes(text, where.column.qualifier, ESCAPE_FIELD);
     buffer_add_text(text, where.sign);
     buffer_add(text, where.operand);
     where.term = arena_copy(dice->arena, buffer_slice(text));

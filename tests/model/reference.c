@@ -133,7 +133,7 @@ static size_t row_end(const struct reference *table, struct slice key)
 static void splice(struct buffer *entries, size_t start, size_t end, struct slice replacement)
 {
     const size_t tail = entries->len - end * sizeof(struct entry);
-    if (!buffer_room(entries, replacement.len))
+    if (!buffer_reserve(entries, replacement.len))
         return;
     uint8_t *place = entries->data + start * sizeof(struct entry);
     memmove(place + replacement.len, entries->data + end * sizeof(struct entry), tail);

@@ -1,6 +1,7 @@
 /* An embedded store in a sandbox, for cmocka tests. Each helper asserts that it succeeds. */
 #pragma once
 
+#include "engine/open/open.h"
 #include "engine/store/store.h"
 #include "tests/support/call.h"
 #include "tests/support/cmocka.h"

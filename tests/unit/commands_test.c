@@ -1,4 +1,6 @@
 /* What each command does and replies. The store's clock starts at 1970-01-01T00:16:40. */
+#include "engine/command/handlers/reports.h"
+#include "engine/command/syntax/quote.h"
 #include "tests/support/scratch_session.h"
 
 static void put_letters(void)

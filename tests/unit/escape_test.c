@@ -6,7 +6,7 @@
 static void assert_escapes(struct slice bytes, enum escape_style style, const char *expected)
 {
     struct buffer out = {0};
-    escape(&out, bytes, style);
+    escape_bytes(&out, bytes, style);
     assert_string_equal(buffer_text(&out), expected);
     buffer_free(&out);
 }
@@ -50,7 +50,7 @@ static void every_byte_is_noticed_at_every_place(void **state UNUSED)
             uint8_t text[] = "~ ]0[.abcdefghijklm";
             text[place] = (uint8_t)byte;
             buffer_clear(&out);
-            escape(&out, slice_at(text, 19), ESCAPE_QUALIFIER);
+            escape_bytes(&out, slice_at(text, 19), ESCAPE_QUALIFIER);
             assert_int_equal(out.len, plain ? 19 : 22);
         }
     }
@@ -67,8 +67,8 @@ static void any_bytes_come_back_from_their_text(void **state UNUSED)
         struct buffer back = {0};
         for (size_t count = random_below(&random, 12); count > 0; count--)
             buffer_add_text(&bytes, RANDOM_PICK(&random, pieces));
-        escape(&text, buffer_slice(&bytes), (enum escape_style)(round % 3));
-        unescape(&back, buffer_slice(&text));
+        escape_bytes(&text, buffer_slice(&bytes), (enum escape_style)(round % 3));
+        unescape_bytes(&back, buffer_slice(&text));
         assert_true(utf8_valid(buffer_slice(&text)));
         assert_true(slice_equal(buffer_slice(&back), buffer_slice(&bytes)));
         buffer_free(&bytes);
@@ -80,7 +80,7 @@ static void any_bytes_come_back_from_their_text(void **state UNUSED)
 static void other_backslashes_stand_for_themselves(void **state UNUSED)
 {
     struct buffer out = {0};
-    unescape(&out, slice_of("\\x4a\\x4B\\d\\\\x41\\xZ1\\x4"));
+    unescape_bytes(&out, slice_of("\\x4a\\x4B\\d\\\\x41\\xZ1\\x4"));
     assert_string_equal(buffer_text(&out), "JK\\d\\A\\xZ1\\x4");
     buffer_free(&out);
 }

@@ -1,4 +1,5 @@
 /* The embedded store under a machine's clock that steps. */
+#include "engine/open/open.h"
 #include "tests/unit/lsm_fixture.h"
 
 #define MINUTE_MS INT64_C(60000)
@@ -45,7 +46,7 @@ static void reopen_after_step(struct scratch_store *scratch, int64_t ms)
 {
     struct error *err = &scratch->call.error;
     const struct store_options options = {
-        .env = &scratch->sandbox.env, .errors = errors, .manual_upkeep = true};
+        .env = &scratch->sandbox.env, .errors = errors, .no_background_threads = true};
     assert_succeeds(store_close(scratch->store, err), err);
     scratch->sandbox.stepped += ms;
     assert_succeeds(store_open(scratch->sandbox.path, &options, &scratch->store, err), err);

@@ -4,6 +4,7 @@
 
 #include "engine/lsm/offline/offline.h"
 #include "engine/lsm/state/lsm.h"
+#include "engine/open/open.h"
 #include "tests/unit/lsm_fixture.h"
 
 static const char *longest_key(size_t row)
@@ -212,7 +213,7 @@ static void imported_cells_with_a_ttl_outlive_the_loss_of_both_manifests(void **
     assert_true(remove(manifest.text) == 0 && remove(copy.text) == 0);
 
     struct verdict verdict;
-    const struct store_options options = {.env = &scratch->sandbox.env, .manual_upkeep = true};
+    const struct store_options options = {.env = &scratch->sandbox.env, .no_background_threads = true};
     assert_succeeds(offline_repair(scratch->sandbox.path, options.env, NULL, &verdict, err), err);
     assert_succeeds(store_open(scratch->sandbox.path, &options, &scratch->store, err), err);
     const char **tables;

@@ -1,6 +1,7 @@
 /* An embedded store with one table and little memory, whose upkeep the test runs. */
 #pragma once
 
+#include "engine/open/open.h"
 #include "tests/support/scratch_store.h"
 
 #define TABLE "default:t"
@@ -8,7 +9,7 @@
 static inline int setup(void **state)
 {
     struct scratch_store *scratch =
-        scratch_store_open((struct store_options){.memory_bytes = 2 * MIB, .manual_upkeep = true});
+        scratch_store_open((struct store_options){.memory_bytes = 2 * MIB, .no_background_threads = true});
     scratch_create_table(scratch, TABLE, "f", "1");
     *state = scratch;
     return 0;
@@ -99,7 +100,7 @@ static inline void reopen(struct scratch_store *scratch, struct store_options op
 {
     struct error *err = &scratch->call.error;
     options.env = &scratch->sandbox.env;
-    options.manual_upkeep = true;
+    options.no_background_threads = true;
     assert_succeeds(store_close(scratch->store, err), err);
     assert_succeeds(store_open(scratch->sandbox.path, &options, &scratch->store, err), err);
 }

@@ -38,7 +38,7 @@ static void add_large_values(struct scratch_store *scratch, int64_t ttl_ms)
         change(scratch, 100 * i,
                (struct operation){.value = slice_at(value, sizeof value), .ttl_ms = ttl_ms});
     run(scratch, ADMIN_MAJOR_COMPACT);
-    run(scratch, ADMIN_UPKEEP);
+    run(scratch, ADMIN_BACKGROUND_WORK);
     assert_true(metric(scratch, "store_file_bytes") > LARGE_ROWS * sizeof value);
 }
 
@@ -46,7 +46,7 @@ static void assert_reclaimed(struct scratch_store *scratch, size_t rows)
 {
     run(scratch, ADMIN_FLUSH);
     reopen(scratch, (struct store_options){0});
-    run(scratch, ADMIN_UPKEEP);
+    run(scratch, ADMIN_BACKGROUND_WORK);
     assert_true(metric(scratch, "store_file_bytes") < 100 * KIB);
     assert_int_equal(count_rows(scratch), rows);
 }
@@ -72,7 +72,7 @@ static void expired_large_values_are_reclaimed(void **state)
     struct scratch_store *scratch = *state;
     add_large_values(scratch, 1000);
     scratch->sandbox.now += 3600 * 1000;
-    run(scratch, ADMIN_UPKEEP);
+    run(scratch, ADMIN_BACKGROUND_WORK);
     assert_true(metric(scratch, "store_file_bytes") < 100 * KIB);
 }
 
@@ -82,7 +82,7 @@ static void a_little_garbage_causes_no_rewriting(void **state)
     add_large_values(scratch, 0);
     delete_rows(scratch, 0, 100);
     run(scratch, ADMIN_FLUSH);
-    run(scratch, ADMIN_UPKEEP);
+    run(scratch, ADMIN_BACKGROUND_WORK);
     assert_true(metric(scratch, "store_files") == 2);
 }
 
@@ -96,7 +96,7 @@ static void a_quiet_store_merges_two_equal_runs(void **state)
             put(scratch, row);
         run(scratch, ADMIN_FLUSH);
     }
-    run(scratch, ADMIN_UPKEEP);
+    run(scratch, ADMIN_BACKGROUND_WORK);
     assert_true(metric(scratch, "store_files") == 1);
 }
 

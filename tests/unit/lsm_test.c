@@ -3,6 +3,7 @@
 #include <dirent.h>
 
 #include "engine/lsm/file/bloom.h"
+#include "engine/open/open.h"
 #include "tests/support/call.h"
 #include "tests/support/random.h"
 #include "tests/unit/lsm_fixture.h"
@@ -59,7 +60,7 @@ static void a_quiet_table_does_not_keep_the_log_from_being_trimmed(void **state)
     scratch_put(scratch, "default:quiet", "r", "f:q", slice_of("v"), 0);
     for (size_t row = 0; row < 20000; row += 1000) {
         fill(scratch, row, row + 1000, 0);
-        run(scratch, ADMIN_UPKEEP);
+        run(scratch, ADMIN_BACKGROUND_WORK);
         assert_true(metric(scratch, "log_bytes") <= 4 * MIB);
     }
 }
@@ -68,10 +69,10 @@ static void a_memstore_is_flushed_by_age(void **state)
 {
     struct scratch_store *scratch = *state;
     fill(scratch, 0, 1, 0);
-    run(scratch, ADMIN_UPKEEP);
+    run(scratch, ADMIN_BACKGROUND_WORK);
     assert_int_equal(metric(scratch, "store_files"), 0);
     scratch->sandbox.now += DAY_MS;
-    run(scratch, ADMIN_UPKEEP);
+    run(scratch, ADMIN_BACKGROUND_WORK);
     assert_int_equal(metric(scratch, "store_files"), 1);
     assert_int_equal(count_names(scratch->sandbox.path, ".log"), 0);
 }
@@ -147,7 +148,7 @@ static void assert_space_comes_back(struct scratch_store *scratch)
 {
     assert_true(metric(scratch, "store_file_bytes") > 1000 * KIB);
     scratch->sandbox.now += DAY_MS;
-    run(scratch, ADMIN_UPKEEP);
+    run(scratch, ADMIN_BACKGROUND_WORK);
     assert_int_equal(count_names(scratch->sandbox.path, ".cells"), 0);
 }
 
@@ -181,13 +182,13 @@ static void the_periodic_major_compaction_finds_a_little_garbage(void **state)
     run(scratch, ADMIN_MAJOR_COMPACT);
     change(scratch, 7, (struct operation){.kind = OPERATION_DELETE});
     scratch->sandbox.now += DAY_MS;
-    run(scratch, ADMIN_UPKEEP);
+    run(scratch, ADMIN_BACKGROUND_WORK);
     assert_int_equal(metric(scratch, "store_files"), 2);
     for (int day = 0; day < 6; day++) { /* the store would not trust a longer leap at once */
         scratch->sandbox.now += DAY_MS;
         store_now(scratch->store);
     }
-    run(scratch, ADMIN_UPKEEP);
+    run(scratch, ADMIN_BACKGROUND_WORK);
     assert_int_equal(metric(scratch, "store_files"), 1);
 }
 
@@ -198,7 +199,7 @@ static void splits_and_snapshots_copy_nothing(void **state)
     run(scratch, ADMIN_MAJOR_COMPACT);
     const double written = metric(scratch, "written_bytes_total");
     set(scratch, "MAX_FILESIZE", "300000");
-    run(scratch, ADMIN_UPKEEP);
+    run(scratch, ADMIN_BACKGROUND_WORK);
     scratch_administer(scratch, (struct admin){.verb = ADMIN_SNAPSHOT, .table = TABLE, .name = "s"});
     assert_int_equal(metric(scratch, "regions"), 8);
     assert_int_equal(metric(scratch, "written_bytes_total"), written);
@@ -239,7 +240,7 @@ static void flush_wide_row_and_deletion(struct scratch_store *scratch, const cha
     const struct mutation mutation = {.row = slice_of(deleted), .operations = &all, .count = 1};
     assert_int_equal(store_mutate(scratch->store, TABLE, &mutation, 1, NULL, &scratch->call), 0);
     run(scratch, ADMIN_FLUSH);
-    run(scratch, ADMIN_UPKEEP);
+    run(scratch, ADMIN_BACKGROUND_WORK);
 }
 
 static void a_deleted_wide_row_gives_its_space_back_unasked(void **state)
@@ -298,7 +299,7 @@ static void a_load_of_many_spills_keeps_one_file_and_the_last_of_each_cell(void 
     };
     static const uint8_t zeros[KIB + PASSES];
     struct scratch_store *scratch = *state =
-        scratch_store_open((struct store_options){.memory_bytes = 256 * KIB, .manual_upkeep = true});
+        scratch_store_open((struct store_options){.memory_bytes = 256 * KIB, .no_background_threads = true});
     struct loader *loader;
     struct load_report report;
     size_t most_files = 0;
@@ -327,7 +328,7 @@ static void a_load_of_many_spills_keeps_one_file_and_the_last_of_each_cell(void 
 
 static void block_cache_fixes_the_share_of_the_cache(void **state)
 {
-    struct store_options options = {.memory_bytes = 4 * MIB, .manual_upkeep = true};
+    struct store_options options = {.memory_bytes = 4 * MIB, .no_background_threads = true};
     struct error err;
     assert_int_equal(store_options_parse(&options, "block_cache=10%", &err), 1);
     struct scratch_store *scratch = *state = scratch_store_open(options);

@@ -1,5 +1,6 @@
 /* How input becomes commands and replies, whatever the commands are. */
-#include "engine/command/call/commands.h"
+#include "engine/command/handlers/commands.h"
+#include "engine/command/syntax/syntax.h"
 #include "tests/support/scratch_session.h"
 
 #define MANY_ROWS 40000
@@ -29,7 +30,7 @@ static size_t count_lines(const char *text)
 
 static const char *take_last_reply(void)
 {
-    struct reply *reply = session_take_last_reply(session);
+    struct command_reply *reply = session_take_last_reply(session);
     assert_non_null(reply);
     buffer_clear(&replied);
     assert_int_equal(reply_read(reply, 0, SIZE_MAX, &replied, &scratch->call.error), 0);

@@ -217,7 +217,7 @@ static void sync_and_check(struct model *model)
     check_table(model);
 
     /* An import does the compaction that is due, which would change the size. */
-    scratch_administer(fixture->scratch, (struct admin){.verb = ADMIN_UPKEEP});
+    scratch_administer(fixture->scratch, (struct admin){.verb = ADMIN_BACKGROUND_WORK});
     const uint64_t bytes = stored_bytes(fixture);
     assert_ok(fixture, import_in_steps(fixture, "default:s", file.path, buffer_slice(&file.text), SIZE_MAX));
     assert_contains(fixture->call.error.message, ": 0 added, 0 changed, 0 removed");
@@ -230,7 +230,7 @@ static void run_seed(uint64_t seed)
 {
     /* With little memory, the file is sorted through the spill file. */
     struct scratch_store *scratch = scratch_store_open(
-        (struct store_options){.memory_bytes = seed % 2 ? 256 * KIB : 0, .manual_upkeep = true});
+        (struct store_options){.memory_bytes = seed % 2 ? 256 * KIB : 0, .no_background_threads = true});
     struct fixture fixture = {.scratch = scratch, .store = scratch->store, .call = {ALLOWED}};
     struct model model = {.random = {seed}, .fixture = &fixture};
     for (size_t row = 0; row < ROWS; row++)

@@ -1,5 +1,6 @@
 #include "engine/base/escape.h"
 #include "engine/command/session.h"
+#include "engine/command/syntax/quote.h"
 #include "engine/command/syntax/syntax.h"
 #include "tests/support/cmocka.h"
 #include "tests/support/random.h"
@@ -9,7 +10,7 @@ static void show_value(const struct value *value, struct buffer *out)
 {
     if (value_is_text(value)) {
         buffer_add_text(out, value->kind == VALUE_STRING ? "<" : "");
-        escape(out, value->text, ESCAPE_FIELD);
+        escape_bytes(out, value->text, ESCAPE_FIELD);
         buffer_add_text(out, value->kind == VALUE_STRING ? ">" : "");
     } else {
         buffer_add_text(out, value->kind == VALUE_LIST ? "[" : "{");
@@ -200,7 +201,7 @@ static void any_quoted_bytes_stay_one_argument(void **state UNUSED)
         buffer_add_text(&command, "a ");
         command_quote(&command, buffer_slice(&bytes));
         buffer_add_text(&expected, "a <");
-        escape(&expected, buffer_slice(&bytes), ESCAPE_FIELD);
+        escape_bytes(&expected, buffer_slice(&bytes), ESCAPE_FIELD);
         buffer_add_text(&expected, ">;");
         assert_parsed(buffer_text(&command), buffer_text(&expected));
         buffer_free(&bytes);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "engine/open/open.h"
 #include "fs/ioctl.h"
 #include "tools/cli/cli.h"
 #include "tools/daemon/mount_point.h"

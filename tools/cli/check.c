@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "engine/lsm/offline/offline.h"
+#include "engine/open/open.h"
 #include "engine/store/store.h"
 #include "tools/cli/cli.h"
 #include "tools/daemon/mount_point.h"

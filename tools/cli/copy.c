@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "engine/command/call/invocation.h"
+#include "engine/command/syntax/quote.h"
 #include "engine/export/output.h"
 #include "fs/ioctl.h"
 #include "tools/cli/transfer.h"
@@ -53,7 +54,7 @@ static void hold_signals(bool held)
 static bool read_all(int fd, struct buffer *out)
 {
     for (;;) {
-        uint8_t *room = buffer_room(out, 64 * KIB);
+        uint8_t *room = buffer_reserve(out, 64 * KIB);
         const ssize_t len = room ? read(fd, room, 64 * KIB) : -1;
         if (len <= 0)
             return len == 0;

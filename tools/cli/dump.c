@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "engine/lsm/offline/offline.h"
+#include "engine/open/open.h"
 #include "engine/store/store.h"
 #include "tools/cli/cli.h"
 

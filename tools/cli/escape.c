@@ -4,6 +4,7 @@
 
 #include "engine/base/text/spelling.h"
 #include "engine/command/session.h"
+#include "engine/command/syntax/quote.h"
 #include "tools/cli/cli.h"
 
 /* A converter adds the converted key or name to `out`, and returns an exit status. */
@@ -27,7 +28,7 @@ static int to_key(struct buffer *out, struct slice name)
         return cli_fail("%s is a shortened name; 'getfattr -n user.key' on its file gives the whole key",
                         SHOWN(name));
     buffer_clear(out);
-    unescape(out, name);
+    unescape_bytes(out, name);
     return STATUS_OK;
 }
 

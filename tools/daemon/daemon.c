@@ -10,6 +10,7 @@
 #include <xxhash.h>
 
 #include "engine/base/system/temporary.h"
+#include "engine/open/open.h"
 #include "fs/fs.h"
 #include "tools/daemon/mount_point.h"
 #include "tools/daemon/process.h"

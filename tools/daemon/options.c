@@ -7,6 +7,7 @@
 
 #include "engine/base/text/number.h"
 #include "engine/base/text/suggest.h"
+#include "engine/open/open.h"
 
 #define LOCK_WAIT_MS 10000
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "engine/command/session.h"
+#include "engine/open/open.h"
 #include "tools/library/library.h"
 
 #define REPLY_STEP_BYTES (64 * KIB)

@@ -12,11 +12,11 @@
 /* Any thread may use a budget. */
 struct budget {
     size_t total_bytes;
-    size_t lendable_bytes; /* the rest is kept for memstores and the smallest useful cache */
+    size_t lendable_bytes; /* The rest of the total is kept for memstores and the smallest useful cache. */
     atomic_size_t lent_bytes;
-    atomic_size_t loan_count; /* counts the loans that hold any bytes */
+    atomic_size_t loan_count; /* Counts the loans that hold any bytes. */
 
-    /* If it is set, it is called after a loan has grown, and frees as much of the store's own memory. */
+    /* This optional function is called after a loan has grown. It frees as much of the store's own memory. */
     void (*make_room)(void *context);
     void *context;
 
@@ -25,8 +25,8 @@ struct budget {
     pthread_cond_t repaid;
 };
 
-/* What one borrower holds. Start it as `{.budget = store_budget(store)}`, and end it with loan_end. One
- * thread at a time may use a loan. A loan without a budget is never refused.
+/* A loan is the memory that one borrower holds. Start it as `{.budget = store_budget(store)}`, and end it
+ * with loan_end. One thread at a time may use a loan. A loan without a budget is never refused.
  *
  * Each call below takes the new size of the whole loan, not a difference. A loan can always shrink. A change
  * costs a few atomic operations, so make it for each buffer and not for each row. */
@@ -50,7 +50,7 @@ void loan_force(struct loan *loan, size_t bytes);
  * that waits for this one, so a borrower needs a way to go on after 0. */
 MUST_CHECK int loan_await(struct loan *loan, size_t bytes, int64_t wait_ms, struct call *call);
 
-/* The size that the loan would have if all borrowers got the same. */
+/* Returns the size that the loan would have if all borrowers got the same. */
 size_t loan_fair_share(const struct loan *loan);
 
 /* Returns true if the budget is overdrawn or somebody waits for it, and this loan is not much below its fair

@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-/* How many cores this thread may run on. */
+/* Returns how many cores this thread may run on. */
 static inline size_t usable_cores(void)
 {
     cpu_set_t cores;

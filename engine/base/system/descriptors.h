@@ -1,5 +1,5 @@
-/* How many files a process may hold open. Each part of cellfs that holds many takes a fixed share of that, so
- * that no part can leave another without. */
+/* Divides the process's limit of open files. Each part of cellfs that holds many files takes a fixed share,
+ * so that no part can leave another without. */
 #pragma once
 
 #include <sys/resource.h>

@@ -11,7 +11,7 @@
 struct error_log {
     void (*echo)(const char *line);
 
-    pthread_mutex_t mutex; /* guards the fields below */
+    pthread_mutex_t mutex; /* Guards the fields below. */
     struct buffer lines[LINES_KEPT];
     size_t oldest;
 };

@@ -1,4 +1,5 @@
-/* The last hundred refusals and background failures, which `.errors` and the status page show. Any thread. */
+/* Keeps the last hundred refusals and background failures, which `.errors` and the status page show. Any
+ * thread may use it. */
 #pragma once
 
 #include "engine/base/buffer.h"
@@ -9,7 +10,8 @@ struct error_log;
 struct error_log *error_log_new(void (*echo)(const char *line));
 void error_log_free(struct error_log *log);
 
-/* Adds "TIME SUBJECT: MESSAGE" as one line. The subject is a path or a job. A NULL log takes nothing. */
+/* Adds "TIME SUBJECT: MESSAGE" as one line. The subject is a path or a job. If `log` is NULL, it does
+ * nothing. */
 void error_log_add(struct error_log *log, const char *subject, const char *message);
 
 /* Adds the lines to `out`, newest last. */

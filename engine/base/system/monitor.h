@@ -1,4 +1,4 @@
-/* A lock with one condition, for a caller and the threads that work ahead of it or behind it. */
+/* A monitor is a mutex with one condition variable. A caller shares it with the threads that work for it. */
 #pragma once
 
 #include <pthread.h>
@@ -32,7 +32,7 @@ static inline void monitor_leave(struct monitor *monitor)
     pthread_mutex_unlock(&monitor->mutex);
 }
 
-/* Wakes all who wait. */
+/* Wakes all waiting threads. */
 static inline void monitor_signal(struct monitor *monitor)
 {
     pthread_cond_broadcast(&monitor->changed);
@@ -43,7 +43,7 @@ static inline void monitor_wait(struct monitor *monitor)
     pthread_cond_wait(&monitor->changed, &monitor->mutex);
 }
 
-/* This wait also ends by itself, to look whether the call is cancelled. */
+/* Waits for a signal, but at most CANCEL_POLL_MS. It fails if the call has been cancelled. */
 static inline MUST_CHECK int monitor_wait_for_call(struct monitor *monitor, struct call *call)
 {
     condition_wait_ms(&monitor->changed, &monitor->mutex, CANCEL_POLL_MS);

@@ -1,8 +1,8 @@
-/* Files for what is too large to hold in memory. */
+/* Temporary files hold data that is too large for memory. */
 #pragma once
 
-/* $TMPDIR if it is absolute, since a daemon leaves its working directory. Otherwise /var/tmp, since /tmp is
- * often memory. */
+/* Returns $TMPDIR, but only if it is absolute, because a daemon leaves its working directory. The default is
+ * /var/tmp, because /tmp is often kept in memory. */
 const char *temporary_directory(void);
 
 /* Returns the descriptor of a new file without a name, or a negative errno. */

@@ -64,7 +64,7 @@ static void take_turn_locked(struct pool_thread *thread, struct pool_job *job)
         dequeue_locked(pool, job);
 }
 
-static void *run_thread(void *context)
+static void *thread_main(void *context)
 {
     struct pool_thread *thread = context;
     struct thread_pool *pool = thread->pool;
@@ -88,7 +88,7 @@ void thread_pool_offer(struct thread_pool *pool, struct pool_job *job)
     for (; pool->started < pool->size; pool->started++) {
         struct pool_thread *thread = &pool->threads[pool->started];
         thread->pool = pool;
-        if (pthread_create(&thread->id, NULL, run_thread, thread) != 0)
+        if (pthread_create(&thread->id, NULL, thread_main, thread) != 0)
             break;
     }
     job->offers++;

@@ -10,20 +10,20 @@
 #define POOL_THREADS_MAX 8
 #define POOL_LATER_MS 500
 
-/* When a job wants its next turn. */
+/* Says when a job wants its next turn. */
 enum pool_turn {
     POOL_AGAIN,        /* at once */
     POOL_LATER,        /* after POOL_LATER_MS, or when it is offered again */
     POOL_WHEN_OFFERED, /* only when it is offered again */
 };
 
-/* Set `work`, and leave the rest zero. */
+/* The owner of a job sets `work`, and leaves the other fields zero. */
 struct pool_job {
     /* Does a bounded part of the job. Several threads may call it at once. `call` has no identity, so the job
      * can only go on with what its owner has opened. */
     enum pool_turn (*work)(struct pool_job *job, struct call *call);
 
-    /* The pool's mutex guards these. */
+    /* The pool's mutex guards the fields below. */
     bool queued;
     bool withdrawn;
     int64_t due_ms;
@@ -32,9 +32,9 @@ struct pool_job {
 };
 
 struct thread_pool {
-    size_t size; /* how many threads it starts at the first offer: one for each core */
+    size_t size; /* The first offer starts this many threads, one for each core. */
 
-    pthread_mutex_t mutex; /* guards the fields below, and is never held while a job works */
+    pthread_mutex_t mutex; /* Guards the fields below. It is never held while a job works. */
     pthread_cond_t offered;
     pthread_cond_t turn_ended;
     struct pool_job *queue;
@@ -43,7 +43,7 @@ struct thread_pool {
     struct pool_thread {
         struct thread_pool *pool;
         pthread_t id;
-        struct pool_job *job; /* that it is working on, or NULL */
+        struct pool_job *job; /* The job that the thread is working on, or NULL. */
         struct call call;
     } threads[POOL_THREADS_MAX];
 };
@@ -56,6 +56,6 @@ void thread_pool_stop(struct thread_pool *pool);
 /* Tells the threads that the job has work for them. */
 void thread_pool_offer(struct thread_pool *pool, struct pool_job *job);
 
-/* Gives the job no further turn, and waits for those that are under way. They are cancelled as soon as `call`
- * is, or at once if `call` is NULL. */
+/* Gives the job no further turn, and waits for the turns that are under way. Those turns are cancelled as
+ * soon as `call` is, or at once if `call` is NULL. */
 void thread_pool_withdraw(struct thread_pool *pool, struct pool_job *job, const struct call *call);

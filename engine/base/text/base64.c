@@ -17,7 +17,7 @@ void base64_encode(struct buffer *out, struct slice bytes)
 
 bool base64_decode(struct slice text, uint8_t *to, size_t *len)
 {
-    uint8_t values[256] = {0}; /* one more than each digit's value */
+    uint8_t values[256] = {0}; /* Holds each digit's value plus one, and 0 for other bytes. */
     for (uint8_t i = 0; i < 64; i++)
         values[(uint8_t)digits[i]] = i + 1;
     for (int padding = 0; padding < 2 && text.len > 0 && text.data[text.len - 1] == '='; padding++)

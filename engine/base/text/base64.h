@@ -5,5 +5,6 @@
 
 void base64_encode(struct buffer *out, struct slice bytes);
 
-/* Writes the bytes to `to`, which may be where `text` lies or before it. Returns false for other text. */
+/* Decodes the text to `to`, which may overlap `text` if it does not start after it. Returns false if the text
+ * is not base64. */
 MUST_CHECK bool base64_decode(struct slice text, uint8_t *to, size_t *len);

@@ -1,24 +1,25 @@
-/* Decimal numbers of any length, such as -12, 0.5 or 1e9, compared exactly and whatever the locale. */
+/* Compares decimal numbers of any length, such as -12, 0.5 or 1e9, exactly and in any locale. */
 #pragma once
 
 #include "engine/base/slice.h"
 
 /* The number is `sign` times 0.DIGITS times ten to the `exponent`. */
 struct decimal {
-    int sign;            /* -1, 0 or 1 */
-    struct slice digits; /* borrowed; the first and last are not 0, and a point among them means nothing */
+    int sign; /* -1, 0 or 1 */
+    /* The digits are borrowed. The first and the last are not 0, and a point among them is ignored. */
+    struct slice digits;
     int64_t exponent;
 };
 
-/* False unless the whole text is a number. */
+/* Returns false unless the whole text is a number. */
 MUST_CHECK bool decimal_parse(struct slice text, struct decimal *number);
 
 int decimal_compare(const struct decimal *a, const struct decimal *b);
 
 #define SHORT_DECIMAL_BYTES 15
 
-/* A quick way for the commonest numbers: a few digits, perhaps with a minus and a point. No two of those
- * round to the same double, so they still compare exactly. It returns false for all other text. */
+/* Quickly reads the commonest numbers: a few digits, perhaps with a minus and a point. No two of those round
+ * to the same double, so they still compare exactly. Returns false for all other text. */
 static inline bool decimal_read_short(struct slice text, double *number)
 {
     if (text.len == 0 || text.len > SHORT_DECIMAL_BYTES)

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "engine/base/utf8.h"
+
 #define SECONDS_A_DAY 86400
 
 static bool starts_with_digit(struct slice text)
@@ -76,7 +78,7 @@ static bool take_quantity(struct slice *text, struct quantity *quantity)
     return quantity->divisor > 1;
 }
 
-/* Rounds up, since zero often means "no limit". */
+/* Multiplies the quantity by its unit. It rounds up, because zero often means "no limit". */
 static bool scale_quantity(struct quantity quantity, uint64_t unit, uint64_t *result)
 {
     uint64_t product;
@@ -122,6 +124,12 @@ bool parse_duration(struct slice text, int64_t bare_unit_ms, int64_t *ms)
     return false;
 }
 
+bool parse_ttl(struct slice text, int64_t bare_unit_ms, int64_t *ms)
+{
+    *ms = 0;
+    return keyword_is(text, "forever") || (parse_duration(text, bare_unit_ms, ms) && *ms > 0);
+}
+
 /* ---- Times ---- */
 
 static int64_t zone_offset_at(int64_t utc_seconds)
@@ -131,7 +139,8 @@ static int64_t zone_offset_at(int64_t utc_seconds)
     return localtime_r(&time, &local) ? local.tm_gmtoff : 0;
 }
 
-/* Of an hour that the clocks repeat this gives the first pass; mktime gives whichever it saw last. */
+/* Converts a local time to UTC. For the hour that is repeated when the clocks go back, it gives the first
+ * occurrence. mktime would give whichever it saw last. */
 static int64_t local_to_utc(int64_t local_seconds)
 {
     const int64_t before = zone_offset_at(local_seconds - SECONDS_A_DAY);
@@ -141,7 +150,7 @@ static int64_t local_to_utc(int64_t local_seconds)
     return local_seconds - (zone_offset_at(local_seconds - after) == after ? after : before);
 }
 
-/* Exactly `width` digits that make at most `most`. */
+/* Takes a number of exactly `width` digits that is at most `most`. */
 static bool take_field(struct slice *text, int width, int most, int *field)
 {
     *field = 0;
@@ -164,7 +173,7 @@ static bool take_date(struct slice *text, int64_t *seconds)
         return false;
     struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
     *seconds = timegm(&date);
-    return date.tm_mon == month - 1; /* a day that does not exist spills into another month */
+    return date.tm_mon == month - 1; /* timegm moves a day that does not exist into another month. */
 }
 
 static bool take_time_of_day(struct slice *text, int64_t *ms)
@@ -271,7 +280,7 @@ void format_timestamp(struct buffer *out, int64_t ms)
         end = write_field(end, ':', 2, local.tm_sec);
     if (ms % 1000 != 0)
         end = write_field(end, '.', 3, ms % 1000);
-    /* The second pass through a repeated hour needs its zone to be read back. */
+    /* A time in the second occurrence of a repeated hour can be read back only with its zone. */
     if (local_to_utc(seconds + local.tm_gmtoff) != seconds) {
         end = write_field(end, local.tm_gmtoff < 0 ? '-' : '+', 2, labs(local.tm_gmtoff) / 3600);
         end = write_field(end, ':', 2, labs(local.tm_gmtoff) / 60 % 60);

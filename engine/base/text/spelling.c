@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-#define HASH_MARK "\\#"
-#define SUFFIX_BYTES (sizeof(HASH_MARK) - 1 + 2 * sizeof(XXH128_hash_t))
+#define HASH_PREFIX "\\#"
+#define SUFFIX_BYTES (sizeof(HASH_PREFIX) - 1 + 2 * sizeof(XXH128_hash_t))
 
-/* The length of the whole characters and escapes that fit before the suffix. */
+/* Returns the length of the whole characters and escapes that fit before the suffix. */
 static size_t kept_length(struct slice spelling)
 {
     size_t kept = 0;
@@ -22,13 +22,13 @@ static size_t kept_length(struct slice spelling)
 bool spelling_add(struct buffer *out, struct slice key, enum escape_style style)
 {
     const size_t start = out->len;
-    /* What lies further in than twice a name's length cannot show in it. */
-    escape(out, slice_head(key, (size_t)2 * SPELLING_MAX), style);
+    /* Only the start of a long key can appear in its name, so the rest need not be escaped. */
+    escape_bytes(out, slice_head(key, (size_t)2 * SPELLING_MAX), style);
     if (out->failed || out->len - start <= SPELLING_MAX)
         return false;
     out->len = start + kept_length(slice_tail(buffer_slice(out), start));
     const XXH128_hash_t hash = XXH3_128bits(key.data, key.len);
-    buffer_printf(out, HASH_MARK "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+    buffer_printf(out, HASH_PREFIX "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
     return !out->failed;
 }
 
@@ -48,15 +48,17 @@ enum spelling_kind spelling_parse(struct buffer *key, struct slice name, enum es
         buffer_add(key, name);
         return SPELLING_WHOLE;
     }
-    /* Any shorter start is that of no shortened key, and the search for one could take a whole table. */
-    const bool shortened = name.len > SPELLING_MAX - ESCAPE_BYTES &&
-                           slice_starts_with(slice_tail(name, name.len - SUFFIX_BYTES), slice_of(HASH_MARK));
+    /* A shortened name always has nearly the full length. A shorter one can match no key, and looking for one
+     * could scan a whole table. */
+    const bool shortened =
+        name.len > SPELLING_MAX - ESCAPE_BYTES &&
+        slice_starts_with(slice_tail(name, name.len - SUFFIX_BYTES), slice_of(HASH_PREFIX));
     const struct slice text = shortened ? slice_head(name, name.len - SUFFIX_BYTES) : name;
     const size_t start = key->len;
-    unescape(key, text);
+    unescape_bytes(key, text);
 
     struct buffer again = {0};
-    escape(&again, slice_tail(buffer_slice(key), start), style);
+    escape_bytes(&again, slice_tail(buffer_slice(key), start), style);
     const bool canonical = slice_equal(buffer_slice(&again), text);
     key->failed |= again.failed;
     buffer_free(&again);

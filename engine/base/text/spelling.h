@@ -1,4 +1,5 @@
-/* The one file name of each row key, and of each "family:qualifier". */
+/* Converts between a key and its spelling, which is the one file name that stands for it. A key is a row key
+ * or "family:qualifier". */
 #pragma once
 
 #include "engine/base/escape.h"
@@ -10,10 +11,11 @@
 bool spelling_add(struct buffer *out, struct slice key, enum escape_style style);
 
 enum spelling_kind {
-    SPELLING_WRONG,     /* no key has this name */
-    SPELLING_WHOLE,     /* it gives the key */
-    SPELLING_SHORTENED, /* it gives only how the key starts */
+    SPELLING_WRONG,     /* No key has this name. */
+    SPELLING_WHOLE,     /* The name gives the whole key. */
+    SPELLING_SHORTENED, /* The name gives only the start of the key. */
 };
 
-/* Adds to `key` what the name tells of it. The answer counts only if buffer_check then passes. */
+/* Adds the key that the name stands for, or its start, to `key`. The result is valid only if buffer_check
+ * then succeeds. */
 enum spelling_kind spelling_parse(struct buffer *key, struct slice name, enum escape_style style);

@@ -1,10 +1,10 @@
 #include "engine/base/text/suggest.h"
 
-#include "engine/base/escape.h"
+#include "engine/base/utf8.h"
 
 #define WORD_BYTES_MAX 63
 
-/* How many bytes must be added, dropped, replaced or swapped with a neighbour. */
+/* Returns how many bytes must be added, dropped, replaced or swapped with a neighbour. */
 static size_t edit_distance(struct slice a, struct slice b)
 {
     uint8_t cost[WORD_BYTES_MAX + 1][WORD_BYTES_MAX + 1];

@@ -3,12 +3,13 @@
 
 #include "engine/base/slice.h"
 
-/* Start with {.word = typed}. `best` stays NULL while no candidate is near enough. */
+/* Initialize it with {.word = typed}. `best` stays NULL until a candidate is similar enough. */
 struct suggestion {
     struct slice word;
     const char *best;
     size_t distance;
 };
 
-/* Letter case is ignored. The candidate must outlive the suggestion. */
+/* Makes the candidate `best` if it is the most similar so far, ignoring letter case. The candidate must
+ * outlive the suggestion. */
 void suggestion_consider(struct suggestion *suggestion, const char *candidate);

@@ -1,5 +1,5 @@
-/* Text eight bytes at a time. Each test gives a mask, which is 0 if no byte passes, and otherwise tells the
- * first. */
+/* Tests text eight bytes at a time. Each test returns a mask. The mask is 0 if no byte passes the test, and
+ * otherwise its lowest bit marks the first byte that does. */
 #pragma once
 
 #include <endian.h>
@@ -16,13 +16,13 @@ static inline uint64_t word_at(const uint8_t *from)
     return le64toh(word);
 }
 
-/* `limit` is at most 0x80. */
+/* Finds bytes below `limit`, which is at most 0x80. */
 static inline uint64_t word_below(uint64_t word, uint8_t limit)
 {
     return (word - WORD_OF(limit)) & (~word & WORD_OF(0x80));
 }
 
-/* `byte` is ASCII. All these tests then end alike, so the compiler can share that part among several. */
+/* Finds an ASCII byte. It ends in the same term as word_below, so the compiler can share that term. */
 static inline uint64_t word_equal(uint64_t word, uint8_t byte)
 {
     return ((word ^ WORD_OF(byte)) - WORD_OF(1)) & (~word & WORD_OF(0x80));
@@ -33,13 +33,13 @@ static inline uint64_t word_beyond_ascii(uint64_t word)
     return word & WORD_OF(0x80);
 }
 
-/* How many bytes come before the first that passed. */
+/* Returns how many bytes come before the first one that passed. */
 static inline size_t word_index(uint64_t mask)
 {
     return (size_t)__builtin_ctzll(mask) / 8;
 }
 
-/* Whether `test` passes any of the bytes, which fill a word at least. */
+/* Returns true if any of the bytes passes `test`. There must be at least WORD_BYTES of them. */
 static inline bool any_passes(struct slice bytes, uint64_t (*test)(uint64_t word))
 {
     uint64_t mask = 0;
@@ -48,7 +48,8 @@ static inline bool any_passes(struct slice bytes, uint64_t (*test)(uint64_t word
     return mask != 0;
 }
 
-/* Copies the bytes, and returns whether `test` passes any. Reads and writes overlap rather than overrun. */
+/* Copies the bytes, and returns true if any of them passes `test`. The last word overlaps the one before it,
+ * so nothing is read or written past the end. */
 static inline bool copy_and_test(uint8_t *to, struct slice bytes, uint64_t (*test)(uint64_t word))
 {
     const uint8_t *from = bytes.data;
@@ -78,10 +79,10 @@ static inline bool copy_and_test(uint8_t *to, struct slice bytes, uint64_t (*tes
     return mask != 0;
 }
 
-/* Adds the bytes and returns true, unless `test` passes one of them. */
+/* Adds the bytes and returns true, unless one of them passes `test`. */
 static inline bool add_if_plain(struct buffer *out, struct slice bytes, uint64_t (*test)(uint64_t word))
 {
-    uint8_t *to = buffer_room(out, bytes.len);
+    uint8_t *to = buffer_reserve(out, bytes.len);
     if (!to || copy_and_test(to, bytes, test))
         return false;
     out->len += bytes.len;

@@ -5,7 +5,6 @@
 #include "engine/base/escape.h"
 #include "engine/base/text/number.h"
 #include "engine/base/text/suggest.h"
-#include "engine/command/call/reply.h"
 
 #define NUMBER_BYTES_MAX 40
 
@@ -195,35 +194,6 @@ void reply_counter(struct buffer *out, int64_t number)
 void reply_row_count(struct buffer *out, uint64_t rows)
 {
     buffer_printf(out, "%" PRIu64 " row(s)\n", rows);
-}
-
-void command_quote(struct buffer *out, struct slice bytes)
-{
-    buffer_add_byte(out, '"');
-    size_t start = 0;
-    for (size_t at = 0; at < bytes.len; at++) {
-        /* Inside double quotes, # may begin an interpolation. */
-        if (bytes.data[at] == '"' || bytes.data[at] == '#') {
-            escape(out, slice_at(bytes.data + start, at - start), ESCAPE_FIELD);
-            buffer_printf(out, "\\x%02X", bytes.data[at]);
-            start = at + 1;
-        }
-    }
-    escape(out, slice_tail(bytes, start), ESCAPE_FIELD);
-    buffer_add_byte(out, '"');
-}
-
-void reply_quoted(struct buffer *out, struct slice bytes)
-{
-    const size_t start = out->len;
-    buffer_add_byte(out, '\'');
-    escape(out, bytes, ESCAPE_FIELD);
-    buffer_add_byte(out, '\'');
-    if (!out->failed && bytes.len > 0 &&
-        (out->len - start != bytes.len + 2 || memchr(bytes.data, '\'', bytes.len))) {
-        out->len = start;
-        command_quote(out, bytes);
-    }
 }
 
 bool names_implied_table(const struct invocation *invocation, const struct value *value)

@@ -1,9 +1,12 @@
 /* What the handler of a command is given, and how it reads its arguments. */
 #pragma once
 
-#include "engine/command/call/commands.h"
-#include "engine/command/session.h"
+#include "engine/command/call/command.h"
+#include "engine/command/call/reply.h"
+#include "engine/command/call/sender.h"
+#include "engine/command/syntax/quote.h"
 #include "engine/command/syntax/syntax.h"
+#include "engine/store/store.h"
 
 struct listing;
 struct question;
@@ -17,7 +20,7 @@ struct invocation {
     struct arena *arena; /* lasts until the queue has been written */
     struct write_queue *queue;
     struct question *question; /* for a handler that wants a yes before it acts */
-    struct reply *reply;
+    struct command_reply *reply;
     struct buffer *out; /* its tail */
 
     const char *implied_table; /* of the session, or NULL */
@@ -94,12 +97,6 @@ MUST_CHECK int read_end(struct invocation *invocation);
 /* Takes the next two arguments: a row and a column. A family alone is its column with the empty qualifier. */
 MUST_CHECK int read_cell_address(struct invocation *invocation, struct slice *row, struct column *column);
 
-/* Sets the invocation's table and region from a region's name. */
-MUST_CHECK int read_region(struct invocation *invocation, const struct value *value);
-
-/* Takes the next argument, a pattern, and gives the full names of the tables that it matches. */
-MUST_CHECK int read_matching_tables(struct invocation *invocation, const char ***tables, size_t *count);
-
 /* Whether the value is the name of the session's own table, which should have been left out. */
 bool names_implied_table(const struct invocation *invocation, const struct value *value);
 
@@ -110,6 +107,3 @@ MUST_CHECK int keep_reply(struct invocation *invocation);
 void reply_row_count(struct buffer *out, uint64_t rows);
 
 void reply_counter(struct buffer *out, int64_t number);
-
-/* Adds the bytes in single quotes if that needs no escapes, and otherwise as command_quote does. */
-void reply_quoted(struct buffer *out, struct slice bytes);

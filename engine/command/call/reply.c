@@ -4,25 +4,26 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "engine/base/system/env.h"
 #include "engine/base/system/temporary.h"
 
 #define TAIL_BYTES_MAX MIB
 
-struct reply *reply_new(void)
+struct command_reply *reply_new(void)
 {
-    struct reply *reply = malloc(sizeof *reply);
+    struct command_reply *reply = malloc(sizeof *reply);
     if (reply)
-        *reply = (struct reply){.references = 1, .fd = -1};
+        *reply = (struct command_reply){.references = 1, .fd = -1};
     return reply;
 }
 
-struct reply *reply_ref(struct reply *reply)
+struct command_reply *reply_ref(struct command_reply *reply)
 {
     atomic_fetch_add(&reply->references, 1);
     return reply;
 }
 
-static void drop_file(struct reply *reply)
+static void drop_file(struct command_reply *reply)
 {
     if (reply->fd >= 0)
         close(reply->fd);
@@ -31,7 +32,7 @@ static void drop_file(struct reply *reply)
     reply->file_bytes = 0;
 }
 
-void reply_unref(struct reply *reply)
+void reply_unref(struct command_reply *reply)
 {
     if (!reply || atomic_fetch_sub(&reply->references, 1) > 1)
         return;
@@ -40,7 +41,7 @@ void reply_unref(struct reply *reply)
     free(reply);
 }
 
-int reply_settle(struct reply *reply, struct error *err)
+int reply_settle(struct command_reply *reply, struct error *err)
 {
     if (reply->tail.failed) {
         reply->tail.failed = false; /* so that the error can be replied */
@@ -62,7 +63,7 @@ int reply_settle(struct reply *reply, struct error *err)
     return 0;
 }
 
-void reply_forget(struct reply *reply, uint64_t offset)
+void reply_forget(struct command_reply *reply, uint64_t offset)
 {
     if (offset < reply->start + reply->file_bytes)
         return;
@@ -75,14 +76,15 @@ void reply_forget(struct reply *reply, uint64_t offset)
     }
 }
 
-void reply_clear(struct reply *reply)
+void reply_clear(struct command_reply *reply)
 {
     drop_file(reply);
     reply->start = 0;
     buffer_clear(&reply->tail);
 }
 
-int reply_read(const struct reply *reply, uint64_t offset, size_t size, struct buffer *out, struct error *err)
+int reply_read(const struct command_reply *reply, uint64_t offset, size_t size, struct buffer *out,
+               struct error *err)
 {
     if (offset < reply->start)
         return error_set(err, -ESPIPE, "that part of the replies has been read already");
@@ -91,7 +93,7 @@ int reply_read(const struct reply *reply, uint64_t offset, size_t size, struct b
     uint64_t at = offset - reply->start;
     if (at < reply->file_bytes) {
         const size_t len = (size_t)MIN(size, reply->file_bytes - at);
-        uint8_t *room = buffer_room(out, len);
+        uint8_t *room = buffer_reserve(out, len);
         const int rc = room ? posix_env.read(&posix_env, reply->fd, at, room, len) : -ENOMEM;
         if (rc < 0)
             return error_system(err, rc, "cannot read a long reply back");

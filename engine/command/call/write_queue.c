@@ -9,7 +9,7 @@ int write_queue_add(struct write_queue *queue, struct store *store, const char *
             return rc;
     }
     queue->table = table;
-    if (!buffer_room(&queue->mutations, sizeof *mutation) || !buffer_room(&queue->spots, sizeof spot))
+    if (!buffer_reserve(&queue->mutations, sizeof *mutation) || !buffer_reserve(&queue->spots, sizeof spot))
         return error_no_memory(&call->error);
     buffer_add(&queue->mutations, slice_at(mutation, sizeof *mutation));
     buffer_add(&queue->spots, slice_at(&spot, sizeof spot));

@@ -1,4 +1,4 @@
-#include "engine/command/call/commands.h"
+#include "engine/command/handlers/commands.h"
 
 #include "engine/base/escape.h"
 #include "engine/base/text/suggest.h"

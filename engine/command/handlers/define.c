@@ -57,11 +57,10 @@ static int apply_configuration(struct definition *definition, struct family_sche
     int rc = 0;
     for (const struct value *entry = key->paired->items; rc == 0 && entry; entry = entry->next) {
         /* HBase keeps METADATA together with the settings, and CONFIGURATION apart from them. */
-        const char *known = setting_name(family ? SETTING_OF_FAMILY : SETTING_OF_TABLE, entry->text);
-        if (known && slice_is(entry->text, known) && !strchr(known, '.') &&
+        if (setting_stands_alone(family ? SETTING_OF_FAMILY : SETTING_OF_TABLE, entry->text) &&
             !keyword_is(key->text, "METADATA"))
             return refuse(definition->invocation, entry,
-                          "%s is a setting: give it outside %s, or choose another name", known,
+                          "%s is a setting: give it outside %s, or choose another name", SHOWN(entry->text),
                           SHOWN(key->text));
         rc = apply_pair(definition, family, entry, true);
     }

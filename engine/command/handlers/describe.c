@@ -9,24 +9,17 @@ static void begin_pair(struct buffer *out, const char *name, bool quoted)
     if (out->len > 0 && out->data[out->len - 1] != '{')
         buffer_add_text(out, ", ");
     if (quoted)
-        reply_quoted(out, slice_of(name));
+        command_quote_plainly(out, slice_of(name));
     else
         buffer_add_text(out, name);
     buffer_add_text(out, " => ");
-}
-
-/* Whether HBase takes the setting by itself, and not inside CONFIGURATION. */
-static bool stands_alone(enum setting_owner owner, const char *name)
-{
-    const char *known = setting_name(owner, slice_of(name));
-    return known && strcmp(known, name) == 0 && !strchr(name, '.');
 }
 
 static void show_configuration(enum setting_owner owner, const struct settings *settings, struct buffer *out)
 {
     bool open = false;
     for (size_t i = 0; i < settings->count; i++) {
-        if (stands_alone(owner, settings->items[i].name))
+        if (setting_stands_alone(owner, slice_of(settings->items[i].name)))
             continue;
         if (!open) {
             begin_pair(out, "CONFIGURATION", false);
@@ -34,7 +27,7 @@ static void show_configuration(enum setting_owner owner, const struct settings *
         }
         open = true;
         begin_pair(out, settings->items[i].name, true);
-        reply_quoted(out, slice_of(settings->items[i].value));
+        command_quote_plainly(out, slice_of(settings->items[i].value));
     }
     buffer_add_text(out, open ? "}" : "");
 }
@@ -43,14 +36,14 @@ static void show_family(const struct family_schema *family, struct buffer *out)
 {
     struct buffer value = {0};
     buffer_add_text(out, "{NAME => ");
-    reply_quoted(out, family->name);
+    command_quote_plainly(out, family->name);
     const char *name;
     for (size_t i = 0; (name = setting_name_at(SETTING_OF_FAMILY, i)); i++) {
         buffer_clear(&value);
         if (!family_describe_setting(family, name, &value))
             continue;
         begin_pair(out, name, false);
-        reply_quoted(out, buffer_slice(&value));
+        command_quote_plainly(out, buffer_slice(&value));
         out->failed |= value.failed;
     }
     show_configuration(SETTING_OF_FAMILY, &family->settings, out);
@@ -62,9 +55,9 @@ static void show_table_settings(const struct settings *settings, struct buffer *
 {
     buffer_add_byte(out, '{');
     for (size_t i = 0; i < settings->count; i++) {
-        if (stands_alone(SETTING_OF_TABLE, settings->items[i].name)) {
+        if (setting_stands_alone(SETTING_OF_TABLE, slice_of(settings->items[i].name))) {
             begin_pair(out, settings->items[i].name, false);
-            reply_quoted(out, slice_of(settings->items[i].value));
+            command_quote_plainly(out, slice_of(settings->items[i].value));
         }
     }
     show_configuration(SETTING_OF_TABLE, settings, out);
@@ -102,10 +95,10 @@ static void show_split_key(struct slice key, struct buffer *out)
     struct slice piece;
     buffer_add_byte(out, '\'');
     while (slice_cut(key, '\'', &piece, &key)) {
-        escape(out, piece, ESCAPE_FIELD);
+        escape_bytes(out, piece, ESCAPE_FIELD);
         buffer_add_text(out, "\\x27");
     }
-    escape(out, piece, ESCAPE_FIELD);
+    escape_bytes(out, piece, ESCAPE_FIELD);
     buffer_add_byte(out, '\'');
 }
 

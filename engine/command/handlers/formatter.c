@@ -8,7 +8,7 @@
 
 void show_escaped(struct buffer *out, struct slice value)
 {
-    escape(out, value, ESCAPE_FIELD);
+    escape_bytes(out, value, ESCAPE_FIELD);
 }
 
 /* Unlike the usual form it keeps backslashes; but no byte may break the line or steer a terminal. */

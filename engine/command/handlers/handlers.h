@@ -2,12 +2,16 @@
 #pragma once
 
 #include "engine/command/call/invocation.h"
+#include "engine/command/handlers/commands.h"
+#include "engine/command/handlers/reports.h"
 
 typedef int command_handler(struct invocation *invocation);
 
-/* dispatch.c: checks the command's name, rights and number of arguments, reads its table, and runs it. */
-MUST_CHECK int dispatch(struct invocation *invocation, const struct statement *statement);
-command_handler run_exit;
+/* Sets the invocation's table and region from a region's name. */
+MUST_CHECK int read_region(struct invocation *invocation, const struct value *value);
+
+/* Takes the next argument, a pattern, and gives the full names of the tables that it matches. */
+MUST_CHECK int read_matching_tables(struct invocation *invocation, const char ***tables, size_t *count);
 
 /* catalog.c */
 command_handler run_list_namespace, run_list_namespace_tables, run_list, run_exists, run_is_enabled,
@@ -44,4 +48,4 @@ command_handler run_get, run_scan, run_count, run_get_counter;
 command_handler run_status, run_version, run_whoami;
 
 /* help.c */
-command_handler run_help, run_table_help, run_show_filters;
+command_handler run_help, run_table_help, run_show_filters, run_exit;

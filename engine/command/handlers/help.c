@@ -116,3 +116,10 @@ void report_help(struct buffer *out)
                          "A table also has .schema and .regions. Why a call failed is in .errors.\n"
                          "The manual: man 5 cellfs, man cellfs-commands, man cellfs-query.\n");
 }
+
+/* The session ends the input, and the shell takes the status from the command as it was typed. */
+int run_exit(struct invocation *invocation)
+{
+    int64_t status;
+    return read_number(invocation, take(invocation), "the status", 0, UINT8_MAX, &status);
+}

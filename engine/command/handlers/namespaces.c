@@ -46,9 +46,9 @@ static void show_namespace(const struct namespace_info *namespace, struct buffer
     buffer_printf(out, "DESCRIPTION\n{NAME => '%s'", namespace->name);
     for (size_t i = 0; i < namespace->settings.count; i++) {
         buffer_add_text(out, ", ");
-        escape(out, slice_of(namespace->settings.items[i].name), ESCAPE_FIELD);
+        escape_bytes(out, slice_of(namespace->settings.items[i].name), ESCAPE_FIELD);
         buffer_add_text(out, " => ");
-        reply_quoted(out, slice_of(namespace->settings.items[i].value));
+        command_quote_plainly(out, slice_of(namespace->settings.items[i].value));
     }
     buffer_add_text(out, "}\nQuota is disabled\n");
 }

@@ -132,16 +132,9 @@ static int read_key_range(struct reading *reading)
     if (rc == 0)
         rc = read_boolean(invocation, options[OPTION_REVERSED], "REVERSED", &scan->reversed);
 
-    struct arena *arena = invocation->arena;
-    if (options[OPTION_ROWPREFIXFILTER])
-        scan->range = key_range_of_prefix(prefix, arena);
-    else if (start.len > 0 && slice_equal(start, stop))
-        scan->range = (struct key_range){start, key_successor(start, arena)};
-    else if (scan->reversed) /* STARTROW is then the high end, and still the one that is included */
-        scan->range = (struct key_range){stop.len > 0 ? key_successor(stop, arena) : stop,
-                                         start.len > 0 ? key_successor(start, arena) : start};
-    else
-        scan->range = (struct key_range){start, stop};
+    scan->range = options[OPTION_ROWPREFIXFILTER]
+                      ? key_range_of_prefix(prefix, invocation->arena)
+                      : key_range_of_hbase_scan(start, stop, scan->reversed, invocation->arena);
     return rc;
 }
 

@@ -4,60 +4,18 @@
 #include "engine/base/escape.h"
 #include "engine/command/handlers/handlers.h"
 
-/* HBase also knows a region by the hash that ends its name: table,start,id.HASH. */
-static bool region_is_named(const struct region_info *region, struct slice name)
-{
-    const struct slice full = slice_of(region->name);
-    if (slice_equal(full, name))
-        return true;
-    if (name.len == 0 || full.len < name.len + 2)
-        return false;
-    const struct slice end = slice_tail(full, full.len - name.len - 2);
-    return end.data[0] == '.' && end.data[end.len - 1] == '.' && slice_starts_with(slice_tail(end, 1), name);
-}
-
-/* Returns 1 if the table has the region, and 0 if not or if it is gone. */
-static int find_region_in(struct invocation *invocation, const char *table, struct slice name)
-{
-    struct region_info *regions;
-    size_t count;
-    const int rc =
-        store_regions(invocation->store, table, invocation->arena, &regions, &count, invocation->call);
-    for (size_t i = 0; rc == 0 && i < count; i++) {
-        if (region_is_named(&regions[i], name)) {
-            invocation->table = table;
-            invocation->region = regions[i].name;
-            return 1;
-        }
-    }
-    return rc == -ENOENT ? 0 : rc;
-}
-
 int read_region(struct invocation *invocation, const struct value *value)
 {
     struct slice name = {0};
-    const char **tables;
-    size_t count;
+    struct admin found = {0};
     int rc = read_text(invocation, value, "the region", &name);
     if (rc == 0)
-        rc = store_tables(invocation->store, NULL, invocation->arena, &tables, &count, invocation->call);
+        rc = store_find_region(invocation->store, name, invocation->arena, &found, invocation->call);
     if (rc < 0)
-        return rc;
-
-    /* A whole name begins with its table, which saves asking for the regions of all the others. */
-    struct slice table;
-    struct slice rest;
-    const bool whole = slice_cut(name, ',', &table, &rest);
-    for (size_t i = 0; rc == 0 && i < count; i++)
-        if (!whole || slice_is(table, tables[i]) || slice_is(table, table_shown_name(tables[i])))
-            rc = find_region_in(invocation, tables[i], name);
-    if (rc != 0)
-        return MIN(rc, 0);
-    return blame(
-        invocation, value,
-        error_set(&invocation->call->error, -ENOENT,
-                  "there is no region '%s'; list_regions names them, and a name with commas needs quotes",
-                  SHOWN(name)));
+        return invocation->call->error.reason == REASON_NO_REGION ? blame(invocation, value, rc) : rc;
+    invocation->table = found.table;
+    invocation->region = found.region;
+    return 0;
 }
 
 static void show_regions(const struct region_info *regions, size_t count, struct buffer *out)
@@ -65,9 +23,9 @@ static void show_regions(const struct region_info *regions, size_t count, struct
     buffer_add_text(out, "region\tstart\tend\tfiles\tfile_bytes\tmemstore_bytes\tserver\n");
     for (const struct region_info *region = regions; region < regions + count; region++) {
         buffer_printf(out, "%s\t", region->name);
-        escape(out, region->range.start, ESCAPE_FIELD);
+        escape_bytes(out, region->range.start, ESCAPE_FIELD);
         buffer_add_byte(out, '\t');
-        escape(out, region->range.stop, ESCAPE_FIELD);
+        escape_bytes(out, region->range.stop, ESCAPE_FIELD);
         buffer_printf(out, "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%s\n", region->files, region->file_bytes,
                       region->memstore_bytes, region->server);
     }
@@ -121,11 +79,11 @@ int run_locate_region(struct invocation *invocation)
         if (!key_range_holds(region->range, key))
             continue;
         buffer_printf(out, " %s {NAME => ", region->server);
-        reply_quoted(out, slice_of(region->name));
+        command_quote_plainly(out, slice_of(region->name));
         buffer_add_text(out, ", STARTKEY => ");
-        reply_quoted(out, region->range.start);
+        command_quote_plainly(out, region->range.start);
         buffer_add_text(out, ", ENDKEY => ");
-        reply_quoted(out, region->range.stop);
+        command_quote_plainly(out, region->range.stop);
         buffer_add_text(out, "}\n");
         found++;
     }
@@ -142,7 +100,7 @@ int run_get_splits(struct invocation *invocation)
         return rc;
     buffer_printf(invocation->out, "Total number of splits = %zu\n", count);
     for (size_t i = 1; i < count; i++) {
-        escape(invocation->out, regions[i].range.start, ESCAPE_FIELD);
+        escape_bytes(invocation->out, regions[i].range.start, ESCAPE_FIELD);
         buffer_add_byte(invocation->out, '\n');
     }
     return 0;

@@ -55,7 +55,7 @@ static int read_whole(int fd, struct arena *arena, struct slice *content)
     struct buffer bytes = {0};
     ssize_t count;
     do {
-        uint8_t *room = buffer_room(&bytes, 64 * KIB);
+        uint8_t *room = buffer_reserve(&bytes, 64 * KIB);
         count = room ? read(fd, room, 64 * KIB) : -1;
         bytes.len += (size_t)MAX(count, 0);
     } while (count > 0 && bytes.len <= SPLITS_FILE_BYTES_MAX);

@@ -12,7 +12,7 @@ static void show_text(struct buffer *out, const char *name, const char *value)
     if (!value)
         return;
     buffer_printf(out, "%s ", name);
-    escape(out, slice_of(value), ESCAPE_FIELD);
+    escape_bytes(out, slice_of(value), ESCAPE_FIELD);
     buffer_add_byte(out, '\n');
 }
 
@@ -121,7 +121,7 @@ int run_whoami(struct invocation *invocation)
                                   ? invocation->call->identity->uid
                                   : geteuid());
     if (kerberos >= 0) {
-        escape(invocation->out, buffer_slice(&name), ESCAPE_FIELD);
+        escape_bytes(invocation->out, buffer_slice(&name), ESCAPE_FIELD);
         buffer_printf(invocation->out, " (auth:%s)\n", kerberos ? "KERBEROS" : "SIMPLE");
         invocation->out->failed |= name.failed;
     }

@@ -37,9 +37,7 @@ static int read_edit(struct invocation *invocation, enum operation_kind kind, st
 
 static int read_ttl(struct invocation *invocation, const struct value *ttl, int64_t *ms)
 {
-    if (!ttl || (value_is_text(ttl) && keyword_is(ttl->text, "forever")))
-        return 0;
-    if (!value_is_text(ttl) || !parse_duration(without_digit_separators(invocation, ttl), 1, ms) || *ms == 0)
+    if (ttl && !(value_is_text(ttl) && parse_ttl(without_digit_separators(invocation, ttl), 1, ms)))
         return refuse(invocation, ttl, "TTL takes milliseconds from 1 up, or a time such as '15m' or '7d'");
     return 0;
 }
@@ -308,7 +306,7 @@ static int reply_current_value(struct invocation *invocation, struct slice value
     buffer_add_text(invocation->out, "CURRENT VALUE = ");
     while (rc == 0 && value.len > 0) {
         const struct slice piece = utf8_head(value, LONG_VALUE_PIECE_BYTES);
-        escape(invocation->out, piece, ESCAPE_FIELD);
+        escape_bytes(invocation->out, piece, ESCAPE_FIELD);
         value = slice_tail(value, piece.len);
         rc = keep_reply(invocation);
     }

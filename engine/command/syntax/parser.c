@@ -1,5 +1,4 @@
 #include "engine/base/escape.h"
-#include "engine/command/session.h"
 #include "engine/command/syntax/lexer.h"
 
 static struct nesting *innermost(struct parser *parser)

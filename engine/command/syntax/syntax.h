@@ -2,8 +2,10 @@
  * around plain words may be left out. The parser takes a line at a time and never reads one twice. */
 #pragma once
 
-#include "engine/base/arena.h"
-#include "engine/base/buffer.h"
+#include "engine/model/row.h"
+
+/* Enough for the largest value with each byte spelt as \xHH. A longer command is EFBIG. */
+#define COMMAND_BYTES_MAX (4 * VALUE_MAX + MIB)
 
 #define SYNTAX_DEPTH_MAX 64
 #define SYNTAX_VALUES_MAX 1000000 /* in one command */

@@ -340,7 +340,7 @@ int cluster_administer(struct store *store, const struct admin *request, struct 
         [ADMIN_DELETE_SNAPSHOT] = delete_snapshot,
         [ADMIN_BALANCE] = region_admin_balance,
         [ADMIN_MOVE_REGION] = region_admin_move,
-        [ADMIN_UPKEEP] = leave_to_cluster,
+        [ADMIN_BACKGROUND_WORK] = leave_to_cluster,
     };
     struct rpc_context rpc;
     int rc = rpc_start(&rpc, cluster_of(store), call);

@@ -262,8 +262,8 @@ static bool is_called(const struct region_location *region, const char *name)
 
 static int no_such_region(const char *table, const char *name, struct error *err)
 {
-    return error_set(err, -ENOENT, "table %s has no region '%s'", table_shown_name(table),
-                     SHOWN(slice_of(name)));
+    return error_because(err, -ENOENT, REASON_NO_REGION, "table %s has no region '%s'",
+                         table_shown_name(table), SHOWN(slice_of(name)));
 }
 
 /* Lists the table's regions from hbase:meta, and drops the cached ones. */

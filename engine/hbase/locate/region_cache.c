@@ -133,10 +133,7 @@ int table_check_enabled(struct rpc_context *rpc, const char *table)
 {
     bool enabled;
     const int rc = meta_state(rpc, table, &enabled);
-    if (rc == 0 && !enabled)
-        return error_because(rpc->err, -EBUSY, REASON_DISABLED, "Table %s is disabled!",
-                             table_shown_name(table));
-    return rc;
+    return rc < 0 ? rc : table_state_check(table, enabled, false, rpc->err);
 }
 
 bool region_should_retry(struct rpc_context *rpc, const char *table, struct slice key, enum key_side side,

@@ -186,9 +186,7 @@ int table_rules_check_writable(struct rpc_context *rpc, struct table_rules *rule
     int rc = namespace_check_writable(table_namespace(table), rpc->err);
     if (rc == 0 && rules->schema.read_only)
         rc = refresh(rpc, table, arena, rules);
-    if (rc == 0 && rules->schema.read_only)
-        return error_set(rpc->err, -EROFS, "table %s is READONLY", table_shown_name(table));
-    return rc;
+    return rc < 0 ? rc : table_state_check(table, true, rules->schema.read_only, rpc->err);
 }
 
 const struct family_schema *table_rules_family(const struct table_rules *rules, struct slice family)

@@ -3,9 +3,6 @@
 
 #include "engine/store/store.h"
 
-/* Whether `address` names a cluster rather than a directory. */
-bool hbase_is_address(const char *address);
-
 /* Fails within seconds if the cluster cannot be reached. A build without the libraries that this needs
  * answers ENOTSUP, and names them. */
 MUST_CHECK int hbase_open(const char *address, const struct store_options *options, struct store **out,

@@ -332,7 +332,7 @@ int cluster_scan(struct store *store, const char *table, const struct scan *scan
         .partition = cursor_cut,
         .close = cursor_free,
         .columns = NULL,
-        .keeps_moment = false,
+        .is_repeatable = false,
     };
     struct rpc_context rpc;
     int rc = rpc_start_on_table(&rpc, store, table, call);

@@ -52,7 +52,7 @@ int channel_flush(struct channel *channel, struct error *err)
 
 static int receive_into(int fd, struct buffer *buffer, struct error *err)
 {
-    uint8_t *room = buffer_room(buffer, RECEIVE_BYTES);
+    uint8_t *room = buffer_reserve(buffer, RECEIVE_BYTES);
     if (!room)
         return error_no_memory(err);
     const ssize_t len = recv(fd, room, buffer->capacity - buffer->len - 1, 0);

@@ -112,7 +112,7 @@ int tls_receive(SSL *tls, struct slice received, struct buffer *plain, struct bu
     if (received.len > 0 && BIO_write_ex(SSL_get_rbio(tls), received.data, received.len, &len) != 1)
         return error_no_memory(err);
     for (;;) {
-        uint8_t *room = buffer_room(plain, RECORD_BYTES);
+        uint8_t *room = buffer_reserve(plain, RECORD_BYTES);
         if (!room)
             return error_no_memory(err);
         if (SSL_read_ex(tls, room, RECORD_BYTES, &len) != 1)

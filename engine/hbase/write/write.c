@@ -144,8 +144,8 @@ static int create_empty_version(struct store *store, const struct place *place, 
     const int rc = cluster_mutate(store, place->table, &mutation, 1, &applied, call);
     if (rc < 0)
         return rc == -ECANCELED ? call->error.code = -EEXIST : rc;
-    admission->claimed = true;
-    admission->claim_timestamp = outcome.timestamp;
+    admission->has_placeholder = true;
+    admission->placeholder_timestamp = outcome.timestamp;
     return 0;
 }
 

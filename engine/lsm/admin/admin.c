@@ -196,7 +196,7 @@ int lsm_administer(struct store *store, const struct admin *request, struct call
         return lsm_commit_for_call(lsm, edit_delete_snapshot, request, call);
     case ADMIN_FLUSH:
         return flush(lsm, request, call);
-    case ADMIN_UPKEEP:
+    case ADMIN_BACKGROUND_WORK:
         return threads_do_due_work(lsm, call);
     case ADMIN_BALANCE:
         return 0; /* one server is always balanced */

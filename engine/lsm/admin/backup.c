@@ -79,7 +79,7 @@ static int list_reusable(struct backup *backup, struct error *err)
         if (file_check_ends(file, err) == 0)
             buffer_add(&backup->reusable, slice_at(&file->meta, sizeof file->meta));
     }
-    if (!buffer_room(&backup->reusable, 0))
+    if (!buffer_reserve(&backup->reusable, 0))
         return error_no_memory(err);
     qsort(backup->reusable.data, BUFFER_COUNT(&backup->reusable, struct file_meta), sizeof(struct file_meta),
           digest_order);

@@ -52,8 +52,8 @@ static void list_metrics(struct lsm *lsm, const struct totals *totals, struct ar
 {
     struct cache *cache = &lsm->pool.cache;
     const size_t cache_bytes = cache_trim(cache);
-    const double hits = (double)tally_sum(&cache->hits);
-    const double misses = (double)tally_sum(&cache->misses);
+    const double hits = (double)sharded_counter_sum(&cache->hits);
+    const double misses = (double)sharded_counter_sum(&cache->misses);
     const struct metric metrics[] = {
         {"tables", "Tables", (double)totals->tables},
         {"regions", "Regions of all tables", (double)totals->regions},

@@ -71,7 +71,7 @@ static int divide_output(struct compaction *compaction, const struct pass *pass,
                          struct file_writer *writer, struct error *err)
 {
     struct run whole;
-    int rc = buffer_room(&compaction->files, sizeof(struct file *))
+    int rc = buffer_reserve(&compaction->files, sizeof(struct file *))
                  ? file_writer_finish(writer, true, &compaction->arena, &whole, err)
                  : error_no_memory(err);
     if (rc < 0 || !whole.file)

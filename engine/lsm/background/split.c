@@ -35,8 +35,8 @@ int region_by_name(const struct table *table, const char *name, struct region **
     for (*region = table->regions; *region < table->regions + table->region_count; ++*region)
         if (strcmp(region_name(*region).text, name) == 0)
             return 0;
-    return error_set(err, -ENOENT, "table %s has no region %s", table_shown_name(table->name),
-                     SHOWN(slice_of(name)));
+    return error_because(err, -ENOENT, REASON_NO_REGION, "table %s has no region %s",
+                         table_shown_name(table->name), SHOWN(slice_of(name)));
 }
 
 /* ---- Splitting ---- */

@@ -211,7 +211,8 @@ static void *run_flusher(void *argument)
             still_for_ms(&writes, wal_last(lsm->wal) + atomic_load(&lsm->counters.imports));
         set_quiet(lsm, unwritten_ms >= QUIET_MS);
         const int64_t unused_ms =
-            MIN(unwritten_ms, still_for_ms(&reads, tally_sum(&cache->hits) + tally_sum(&cache->misses)));
+            MIN(unwritten_ms, still_for_ms(&reads, sharded_counter_sum(&cache->hits) +
+                                                       sharded_counter_sum(&cache->misses)));
         struct call call = {0};
         int rc = flush_what_is_due(lsm, &call);
         if (rc == 0 && unused_ms >= IDLE_MS) {

@@ -240,7 +240,7 @@ static int read_files(struct decoder *decoder, struct file_pool *pool)
             reader_fail(in);
         before = meta.number;
 
-        struct file **slot = (struct file **)(void *)buffer_room(decoder->files, sizeof(struct file *));
+        struct file **slot = (struct file **)(void *)buffer_reserve(decoder->files, sizeof(struct file *));
         if (!slot || !(*slot = file_new(pool, &meta)))
             return error_no_memory(decoder->err);
         decoder->files->len += sizeof(struct file *);

@@ -251,16 +251,12 @@ struct region_name region_name(const struct region *region)
 
 int table_check_readable(const struct table *table, struct error *err)
 {
-    return table->enabled ? 0
-                          : error_because(err, -EBUSY, REASON_DISABLED, "Table %s is disabled!",
-                                          table_shown_name(table->name));
+    return table_state_check(table->name, table->enabled, false, err);
 }
 
 int table_check_writable(const struct table *table, struct error *err)
 {
-    if (table->enabled && table->schema.read_only)
-        return error_set(err, -EROFS, "table %s is READONLY", table_shown_name(table->name));
-    return table_check_readable(table, err);
+    return table_state_check(table->name, table->enabled, table->schema.read_only, err);
 }
 
 size_t table_active_bytes(const struct table *table)

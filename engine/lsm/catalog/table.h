@@ -48,7 +48,7 @@ struct table {
 
     bool sealed; /* Only a sealed table holds references to the files of its runs. */
     struct arena arena;
-    char cache_line_padding[64];
+    char cache_line_padding[CACHE_LINE_BYTES];
     atomic_uint references;
 };
 

@@ -12,7 +12,7 @@ uint64_t epoch_stamp(struct epoch *epoch)
 bool epoch_passed(struct epoch *epoch, uint64_t stamp)
 {
     uint64_t now = atomic_load(&epoch->now);
-    while (now < stamp + 2 && tally_sum(&epoch->readers[(now + 1) & 1]) == 0)
+    while (now < stamp + 2 && sharded_counter_sum(&epoch->readers[(now + 1) & 1]) == 0)
         if (atomic_compare_exchange_strong(&epoch->now, &now, now + 1))
             now++;
     return now >= stamp + 2;

@@ -5,13 +5,14 @@
 
 #include <stdbool.h>
 
-#include "engine/base/system/tally.h"
+#include "engine/base/system/sharded_counter.h"
 
 /* A zeroed epoch is ready for use. */
 struct epoch {
     _Atomic uint64_t now;
-    char cache_line_padding[56];
-    struct tally readers[2]; /* Counts the readers that entered in an even epoch, and in an odd one. */
+    char cache_line_padding[CACHE_LINE_BYTES - sizeof(uint64_t)];
+    struct sharded_counter
+        readers[2]; /* Counts the readers that entered in an even epoch, and in an odd one. */
 };
 
 struct epoch_pass {
@@ -22,7 +23,7 @@ static inline struct epoch_pass epoch_enter(struct epoch *epoch)
 {
     for (;;) {
         const uint64_t now = atomic_load(&epoch->now);
-        _Atomic uint64_t *count = tally_shard(&epoch->readers[now & 1]);
+        _Atomic uint64_t *count = sharded_counter_shard(&epoch->readers[now & 1]);
         atomic_fetch_add(count, 1);
         if (atomic_load(&epoch->now) == now)
             return (struct epoch_pass){count};

@@ -13,7 +13,7 @@ void block_builder_free(struct block_builder *builder)
 static void end_row(struct block_builder *builder)
 {
     struct buffer *rows = &builder->rows;
-    if (builder->entries_at == 0 || !buffer_room(rows, VARINT_BYTES_MAX))
+    if (builder->entries_at == 0 || !buffer_reserve(rows, VARINT_BYTES_MAX))
         return;
     uint8_t *entries = rows->data + builder->entries_at;
     const size_t len = rows->len - builder->entries_at;
@@ -65,7 +65,7 @@ void block_add(struct block_builder *builder, const struct entry *entry)
     const struct version *version = &entry->version;
     const bool is_floor = entry->kind >= ENTRY_FLOOR;
     const size_t value_len = entry->kind == ENTRY_VERSION ? version->value.len : 0;
-    uint8_t *start = buffer_room(&builder->rows, ENTRY_OVERHEAD_MAX + entry->qualifier.len + value_len);
+    uint8_t *start = buffer_reserve(&builder->rows, ENTRY_OVERHEAD_MAX + entry->qualifier.len + value_len);
     if (!start)
         return;
     if (!builder->has_base && version->timestamp != NEVER) {

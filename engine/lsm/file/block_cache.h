@@ -49,9 +49,9 @@ struct cache {
     _Atomic(struct cached *) *buckets;
     size_t bucket_mask;
     _Atomic uint16_t *missed; /* Fingerprints of blocks that were not admitted, one for every two buckets. */
-    char cache_line_padding[64];
-    struct tally hits;
-    struct tally misses;
+    char cache_line_padding[CACHE_LINE_BYTES];
+    struct sharded_counter hits;
+    struct sharded_counter misses;
     atomic_size_t pinned_bytes; /* Cursors still refer to this much of the evicted slabs. */
 
     pthread_mutex_t lock; /* Guards the fields below, and changes to the buckets. */

@@ -49,7 +49,7 @@ void bloom_build(const struct bloom_shapes *shapes, const uint64_t *hashes, size
 
     struct bloom bloom;
     buffer_clear(bitmap);
-    uint8_t *bits = buffer_room(bitmap, bytes);
+    uint8_t *bits = buffer_reserve(bitmap, bytes);
     if (!bits || !bloom_attach(shapes, bits, bytes, &bloom))
         return;
     memset(bits, 0, bytes);

@@ -273,7 +273,7 @@ static int fetch_block(struct file *file, const struct index_entry *entry, const
     const struct cache_place place = {cache, {file->meta.number, entry->offset}, policy->high_priority};
     *out = policy->cache ? cache_find(cache, place.key) : NULL;
     if (policy->cache)
-        tally_add(*out ? &cache->hits : &cache->misses, 1);
+        sharded_counter_add(*out ? &cache->hits : &cache->misses, 1);
     if (!*out) {
         const bool admitted = policy->cache && (policy->high_priority || cache_admits(cache, place.key));
         const struct frame_request request = {entry->offset, entry->size, LAYOUT_BLOCK,

@@ -144,7 +144,7 @@ int file_read_ahead(struct file *file, struct readahead *ahead, uint64_t offset,
         const uint64_t start = backward ? offset - MIN(extra, offset) : offset;
         const uint64_t end = backward ? offset + len : MIN(offset + len + extra, size);
         buffer_clear(&ahead->bytes);
-        uint8_t *space = buffer_room(&ahead->bytes, end - start);
+        uint8_t *space = buffer_reserve(&ahead->bytes, end - start);
         if (!space)
             return error_no_memory(err);
         int rc = file_read(file, start, space, end - start, err);

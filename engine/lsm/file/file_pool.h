@@ -49,7 +49,8 @@ struct file {
     struct file_pool *pool;
     struct file_meta meta;
     _Atomic(struct index *) root;
-    char cache_line_padding[64]; /* Keeps the changing fields off the cache lines that every reader needs. */
+    char cache_line_padding[CACHE_LINE_BYTES]; /* Keeps the changing fields off the cache lines that every
+                                                  reader needs. */
 
     atomic_uint references;
     /* The manifest's runs cover this much of the file. If it is 0, dropping the last reference deletes the

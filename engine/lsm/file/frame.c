@@ -19,7 +19,7 @@ static size_t compress(struct frame_writer *writer, enum compression codec, stru
     /* Snappy's bound on the output is the largest of the three codecs', and only snappy insists on a buffer
      * of that size. */
     size_t space = snappy_max_compressed_length(content.len);
-    char *to = (char *)buffer_room(&writer->compressed, space);
+    char *to = (char *)buffer_reserve(&writer->compressed, space);
     const char *from = (const char *)content.data;
     if (!to)
         return 0;
@@ -46,7 +46,7 @@ void frame_write(struct frame_writer *writer, struct buffer *out, uint64_t offse
     const bool shrank = compressed > 0 && compressed < content.len - content.len / 16;
     const struct slice payload = shrank ? slice_at(writer->compressed.data, compressed) : content;
 
-    uint8_t *start = buffer_room(out, FRAME_HEADER_MAX + payload.len);
+    uint8_t *start = buffer_reserve(out, FRAME_HEADER_MAX + payload.len);
     if (!start)
         return;
     uint8_t *checked = start + sizeof(uint32_t);

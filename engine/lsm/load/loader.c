@@ -190,7 +190,7 @@ static struct table *find_table(struct lsm_bulk_writer *self)
     return table;
 }
 
-static void mark_table(struct bulk_writer *base)
+static void watch_table(struct bulk_writer *base)
 {
     struct lsm_bulk_writer *self = self_of(base);
     self->marked_read_point = atomic_load(&self->lsm->writer.read_point);
@@ -287,7 +287,7 @@ int lsm_load(struct store *store, const char *table, const struct load *load, st
     static const struct bulk_writer_ops ops = {
         .write_spill = write_spill,
         .read_spill = read_spill,
-        .mark_table = mark_table,
+        .watch_table = watch_table,
         .exclude_writers = exclude_writers,
         .add = add,
         .delete_cell = delete_cell,

@@ -37,7 +37,7 @@ struct memstore {
     _Atomic int64_t newest;          /* The highest timestamp, or -1. */
     _Atomic uint64_t first_sequence; /* The first log record that it holds, or 0 if it holds none. */
     _Atomic int64_t first_written_at;
-    char cache_line_padding[64];
+    char cache_line_padding[CACHE_LINE_BYTES];
 
     /* Only the writer uses these fields. */
     uint64_t last_sequence;

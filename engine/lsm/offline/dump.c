@@ -35,7 +35,7 @@ static int hand_over(struct dump *dump, size_t least_bytes, struct error *err)
 static void add_field(struct buffer *out, struct slice bytes)
 {
     buffer_add_byte(out, '\t');
-    escape(out, bytes, ESCAPE_FIELD);
+    escape_bytes(out, bytes, ESCAPE_FIELD);
 }
 
 static void add_time_field(struct buffer *out, int64_t time, const char *never)
@@ -188,7 +188,7 @@ static void add_settings(struct buffer *out, const struct settings *settings)
     for (size_t i = 0; i < settings->count; i++) {
         add_field(out, slice_of(settings->items[i].name));
         buffer_add_byte(out, '=');
-        escape(out, slice_of(settings->items[i].value), ESCAPE_FIELD);
+        escape_bytes(out, slice_of(settings->items[i].value), ESCAPE_FIELD);
     }
     buffer_add_byte(out, '\n');
 }

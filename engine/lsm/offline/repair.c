@@ -164,8 +164,8 @@ static int enter_directory(struct closed_directory *directory, struct error *err
 {
     struct disk *disk = &directory->disk;
     int rc = directory_lock(disk, false, 0, err);
-    if (rc == -EBUSY)
-        return error_set(err, rc, "%s is in use: unmount it first", disk->path);
+    if (rc < 0 && err->reason == REASON_IN_USE)
+        return error_because(err, rc, REASON_IN_USE, "%s is in use: unmount it first", disk->path);
     if (rc == 0)
         rc = directory_list(disk, &directory->listing, err);
     /* Other programs have a MANIFEST too, so one that stands alone has to prove itself. */

@@ -9,7 +9,7 @@
 static void add_quoted(struct buffer *out, struct slice bytes)
 {
     buffer_add_byte(out, '\'');
-    escape(out, bytes, ESCAPE_FIELD);
+    escape_bytes(out, bytes, ESCAPE_FIELD);
     buffer_add_byte(out, '\'');
 }
 
@@ -110,7 +110,7 @@ void survey_loss(struct survey *survey, const struct table *table, uint64_t fami
         buffer_add_text(line, "scratch files, ");
     } else {
         buffer_add_text(line, "family ");
-        escape(line, family->schema->name, ESCAPE_FIELD);
+        escape_bytes(line, family->schema->name, ESCAPE_FIELD);
         buffer_add_text(line, ", ");
     }
     survey_format_rows(line, rows);

@@ -149,7 +149,7 @@ int lsm_open(const char *path, const struct store_options *options, struct store
         .memstores = {.pages.lock = ADAPTIVE_LOCK, .lock = PLAIN_LOCK},
         .reserve = {.disk = &lsm->disk, .lock = PLAIN_LOCK},
         .writer.lock = ADAPTIVE_LOCK,
-        .background = {.manual = options->manual_upkeep, .flush_lock = PLAIN_LOCK},
+        .background = {.manual = options->no_background_threads, .flush_lock = PLAIN_LOCK},
         .commits.lock = PLAIN_LOCK,
         .tasks.lock = PLAIN_LOCK,
     };
@@ -172,7 +172,7 @@ int lsm_open(const char *path, const struct store_options *options, struct store
         reserve_open(&lsm->reserve);
     if (rc == 0)
         rc = start_clock(lsm, recorded_time, options->reset_clock, err);
-    if (rc == 0 && !options->read_only && !options->manual_upkeep)
+    if (rc == 0 && !options->read_only && !options->no_background_threads)
         rc = threads_start(lsm, err);
     if (rc < 0) {
         threads_stop(lsm);

@@ -28,7 +28,7 @@ int replay_begin(struct replay *replay, const struct catalog *catalog, struct er
             buffer_add(list, slice_at(&destination, sizeof destination));
         }
     }
-    if (!buffer_room(list, 0))
+    if (!buffer_reserve(list, 0))
         return error_no_memory(err);
     qsort(list->data, BUFFER_COUNT(list, struct destination), sizeof(struct destination), destination_order);
     return buffer_check(list, err);

@@ -507,7 +507,7 @@ int cursor_open_at(struct lsm *lsm, const struct table_view *view, const struct 
         .partition = lsm_cursor_partition,
         .close = lsm_cursor_close,
         .columns = lsm_cursor_columns,
-        .keeps_moment = true,
+        .is_repeatable = true,
     };
     const int rc = selection_check_families(&scan->selection, view->table, err);
     if (rc < 0)

@@ -1,4 +1,3 @@
-#include "engine/filter/plan.h"
 #include "engine/lsm/read/read.h"
 #include "engine/lsm/read/selector.h"
 #include "engine/lsm/state/ops.h"

@@ -95,7 +95,7 @@ struct lsm {
     struct file_pool pool;
     _Atomic uint64_t next_id;
 
-    char cache_line_padding[64];
+    char cache_line_padding[CACHE_LINE_BYTES];
     struct memstore_pool memstores; /* Its `pages.held_bytes` also counts what cursors hold. */
     atomic_size_t cursor_bytes;
     struct lsm_writer writer;

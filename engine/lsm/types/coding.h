@@ -74,7 +74,7 @@ static inline uint8_t *put_string(uint8_t *to, struct slice bytes)
 
 static inline void add_varint(struct buffer *out, uint64_t number)
 {
-    uint8_t *space = buffer_room(out, VARINT_BYTES_MAX);
+    uint8_t *space = buffer_reserve(out, VARINT_BYTES_MAX);
     if (space)
         out->len += (size_t)(put_varint(space, number) - space);
 }

@@ -265,7 +265,7 @@ static int append(const struct target *target, const struct operation *operation
         return put_value(target, operation, newest, operation->value, latest, err);
 
     struct buffer whole = {0};
-    if (buffer_room(&whole, start.len + operation->value.len)) {
+    if (buffer_reserve(&whole, start.len + operation->value.len)) {
         buffer_add(&whole, start);
         buffer_add(&whole, operation->value);
     }

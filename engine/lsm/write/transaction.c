@@ -136,7 +136,7 @@ static int add_edit(const struct target *target, struct tree_column *column, con
                                      key.qualifier.len + (version ? version->value.len : 0);
         if (transaction->record_bytes > WAL_RECORD_MAX)
             return error_set(err, -EFBIG, "the change would write over 1 GiB at once");
-        step = (struct step *)(void *)buffer_room(transaction->steps, sizeof *step);
+        step = (struct step *)(void *)buffer_reserve(transaction->steps, sizeof *step);
         if (!step)
             return error_no_memory(err);
         if (version && !gaps_are_empty(target->family->gaps))

@@ -5,7 +5,7 @@
 #include <sys/xattr.h>
 
 #include "engine/base/escape.h"
-#include "engine/command/call/commands.h"
+#include "engine/command/handlers/commands.h"
 #include "engine/model/names.h"
 #include "tools/cli/shell/shell.h"
 

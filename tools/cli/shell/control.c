@@ -8,7 +8,7 @@
 #include <wchar.h>
 
 #include "engine/base/text/number.h"
-#include "engine/command/call/commands.h"
+#include "engine/command/handlers/commands.h"
 #include "tools/cli/cli.h"
 #include "tools/cli/shell/shell.h"
 
@@ -143,7 +143,7 @@ static bool is_interrupted(const struct control *control)
 static int print_replies(struct printer *printer, int cause)
 {
     while (!is_interrupted(printer->control) && !ferror(stdout)) {
-        uint8_t *room = buffer_room(&printer->held, READ_BYTES);
+        uint8_t *room = buffer_reserve(&printer->held, READ_BYTES);
         if (!room)
             return cli_fail("out of memory");
         const ssize_t count = read(printer->control->fd, room, READ_BYTES);

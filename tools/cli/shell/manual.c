@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/command/call/commands.h"
+#include "engine/command/handlers/commands.h"
 
 /* Escapes what scdoc would take for markup. */
 static void print_text(const char *text)

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "engine/base/clock.h"
-#include "engine/command/call/commands.h"
+#include "engine/command/handlers/commands.h"
 #include "tools/cli/cli.h"
 #include "tools/cli/shell/shell.h"
 

@@ -7,8 +7,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/command/call/commands.h"
+#include "engine/command/handlers/commands.h"
 #include "engine/command/session.h"
+#include "engine/command/syntax/syntax.h"
 #include "tools/cli/cli.h"
 
 #define READ_BYTES (256 * KIB)
@@ -86,7 +87,7 @@ static int run_file(struct script *script, int fd, const char *name)
     struct buffer *input = &script->input;
     int status = STATUS_OK;
     while (status == STATUS_OK && !script->exited && input->len <= COMMAND_BYTES_MAX) {
-        uint8_t *room = buffer_room(input, READ_BYTES);
+        uint8_t *room = buffer_reserve(input, READ_BYTES);
         const ssize_t count = room ? read(fd, room, READ_BYTES) : -1;
         if (count < 0)
             return cli_fail("%s: %s", name, strerror(errno));

@@ -93,14 +93,14 @@ static int receive(struct connection *connection, struct error *err)
     const bool idle = in->len == 0 && connection->deadline == NEVER;
     const size_t len = MIN(MAX(in->len, READ_BYTES), READ_BYTES_MAX);
     share_cover(connection->share, SHARE_CALL, MAX(in->capacity, in->len + len));
-    uint8_t *room = buffer_room(in, len);
+    uint8_t *room = buffer_reserve(in, len);
     if (!room)
         return error_no_memory(err);
 
     ssize_t got = idle ? poll_briefly(connection, room, len) : try_receive(connection, room, len);
     if (got == -EAGAIN && idle) {
         await_next_call(connection);
-        room = buffer_room(in, len);
+        room = buffer_reserve(in, len);
         if (!room)
             return error_no_memory(err);
         got = try_receive(connection, room, len);

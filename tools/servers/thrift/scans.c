@@ -9,14 +9,8 @@
 /* HBase's start is included and its stop is not, whichever way the scan runs. */
 static struct key_range range_of(const struct thrift_arguments *args, struct arena *arena)
 {
-    if (args->prefix.data)
-        return key_range_of_prefix(args->prefix, arena);
-    if (args->row.len > 0 && slice_equal(args->row, args->stop))
-        return (struct key_range){args->row, key_successor(args->row, arena)};
-    if (!args->reversed)
-        return (struct key_range){args->row, args->stop};
-    return (struct key_range){args->stop.len > 0 ? key_successor(args->stop, arena) : args->stop,
-                              args->row.len > 0 ? key_successor(args->row, arena) : args->row};
+    return args->prefix.data ? key_range_of_prefix(args->prefix, arena)
+                             : key_range_of_hbase_scan(args->row, args->stop, args->reversed, arena);
 }
 
 int thrift_scanner_open(struct thrift_request *request)

@@ -21,12 +21,6 @@ static int find_table(struct thrift_request *request, const char *table, struct 
     return store_find_table(request->store, table, request->arena, info, request->call);
 }
 
-static bool is_missing_table(const struct thrift_request *request, int rc)
-{
-    return rc == -ENOENT && (request->call->error.reason == REASON_NO_TABLE ||
-                             request->call->error.reason == REASON_NO_NAMESPACE);
-}
-
 /* ---- Making and removing ---- */
 
 static int add_family(struct thrift_request *request, struct table_schema *schema,
@@ -140,7 +134,7 @@ static int list_tables(struct thrift_request *request, bool with_states)
             continue;
         struct table_info info = {0};
         rc = with_states ? find_table(request, tables[i], &info) : 0;
-        if (is_missing_table(request, rc))
+        if (error_is_missing_table(rc, &request->call->error))
             continue; /* The table was dropped meanwhile. */
         if (rc < 0)
             return rc;
@@ -251,7 +245,7 @@ int thrift_table_regions(struct thrift_request *request)
     struct region_info *regions = NULL;
     size_t count = 0;
     const int rc = list_regions(request, request->table.full, &regions, &count);
-    if (rc < 0 && !is_missing_table(request, rc))
+    if (rc < 0 && !error_is_missing_table(rc, &request->call->error))
         return rc;
     struct wire_collection list = wire_begin_collection(&request->reply, 0, WIRE_LIST, WIRE_STRUCT);
     for (; rc == 0 && list.count < count; list.count++)
@@ -289,42 +283,19 @@ int thrift_region_info(struct thrift_request *request)
     return error_set(err, -ENOENT, "no region holds the row '%s'", SHOWN(row));
 }
 
-/* Fills in the table and region of `target`. */
-static int find_region(struct thrift_request *request, struct slice name, struct admin *target)
-{
-    const char **tables;
-    size_t table_count;
-    int rc = store_tables(request->store, NULL, request->arena, &tables, &table_count, request->call);
-    if (rc < 0)
-        return rc;
-    for (size_t t = 0; t < table_count; t++) {
-        struct region_info *regions;
-        size_t count;
-        rc = list_regions(request, tables[t], &regions, &count);
-        if (rc < 0 && !is_missing_table(request, rc))
-            return rc;
-        for (size_t i = 0; rc == 0 && i < count; i++) {
-            if (slice_is(name, regions[i].name)) {
-                target->table = tables[t];
-                target->region = regions[i].name;
-                return 0;
-            }
-        }
-    }
-    return error_because(&request->call->error, -ENOENT, REASON_NO_TABLE, "no table or region is named '%s'",
-                         SHOWN(name));
-}
-
 static int compact(struct thrift_request *request, enum admin_verb verb)
 {
     const struct slice name = request->args.value;
     if (table_name_parse(name, &request->table, &request->call->error) == 0) {
         const int rc = administer(request, verb);
-        if (!is_missing_table(request, rc))
+        if (!error_is_missing_table(rc, &request->call->error))
             return rc;
     }
     struct admin target = {.verb = verb};
-    const int rc = find_region(request, name, &target);
+    const int rc = store_find_region(request->store, name, request->arena, &target, request->call);
+    if (rc < 0 && request->call->error.reason == REASON_NO_REGION)
+        return error_because(&request->call->error, rc, REASON_NO_TABLE, "no table or region is named '%s'",
+                             SHOWN(name));
     return rc < 0 ? rc : store_administer(request->store, &target, request->call);
 }
 

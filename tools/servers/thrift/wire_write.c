@@ -36,7 +36,7 @@ void wire_write_fixed(struct wire_writer *writer, uint64_t number, size_t width)
 
 void wire_write_varint(struct wire_writer *writer, uint64_t number)
 {
-    uint8_t *room = buffer_room(writer->out, VARINT_BYTES_MAX);
+    uint8_t *room = buffer_reserve(writer->out, VARINT_BYTES_MAX);
     if (room)
         writer->out->len += (size_t)(put_varint(room, number) - room);
 }

@@ -12,7 +12,7 @@
 static json_t *escaped(struct slice bytes, size_t limit)
 {
     struct buffer text = {0};
-    escape(&text, slice_head(bytes, limit), ESCAPE_FIELD);
+    escape_bytes(&text, slice_head(bytes, limit), ESCAPE_FIELD);
     if (bytes.len > limit)
         buffer_add_text(&text, "…");
     const char *whole = buffer_text(&text);

@@ -1,13 +1,10 @@
-#include "engine/store/cluster_options.h"
-
+/* Parses the options of a store. */
+#include "engine/base/escape.h"
 #include "engine/base/text/number.h"
-#include "engine/hbase/open/hbase.h"
+#include "engine/open/open.h"
 
-bool hbase_is_address(const char *address)
-{
-    const struct slice text = slice_of(address);
-    return slice_starts_with(text, slice_of("hbase://")) || slice_starts_with(text, slice_of("hbase+rpc://"));
-}
+#define LEAST_MEMORY_BYTES MIB
+#define MOST_CACHE_PERCENT 90
 
 static const char **text_option(struct cluster_options *options, struct slice name)
 {
@@ -58,7 +55,7 @@ static int take_option(struct cluster_options *options, const char *option, stru
     return value.len > 0 ? 1 : error_set(err, -EINVAL, "%s needs a value", option);
 }
 
-int cluster_options_parse(struct cluster_options *options, const char *option, struct error *err)
+static int cluster_options_parse(struct cluster_options *options, const char *option, struct error *err)
 {
     /* A data directory is writable anyway, so one command line can serve both kinds of store. */
     if (strcmp(option, "writable") == 0) {
@@ -69,4 +66,37 @@ int cluster_options_parse(struct cluster_options *options, const char *option, s
     if (rc > 0)
         options->example = option;
     return rc;
+}
+
+int store_options_parse(struct store_options *options, const char *option, struct error *err)
+{
+    struct slice name;
+    struct slice value;
+    slice_cut(slice_of(option), '=', &name, &value);
+    if (strcmp(option, "ro") == 0) {
+        options->read_only = true;
+        return 1;
+    }
+    if (strcmp(option, "reset_clock") == 0) {
+        options->reset_clock = true;
+        return 1;
+    }
+    if (slice_is(name, "memory")) {
+        if (!parse_size(value, &options->memory_bytes) || options->memory_bytes < LEAST_MEMORY_BYTES)
+            return error_set(err, -EINVAL, "memory=%s is no size of 1M or more, such as 512M or 2G",
+                             SHOWN(value));
+        return 1;
+    }
+    if (slice_is(name, "block_cache")) {
+        int64_t percent;
+        if (value.len > 0 && value.data[value.len - 1] == '%')
+            value.len--;
+        if (!parse_int64(value, &percent) || percent < 0 || percent > MOST_CACHE_PERCENT)
+            return error_set(err, -EINVAL, "block_cache=%s is no percentage from 0 to %d", SHOWN(value),
+                             MOST_CACHE_PERCENT);
+        options->fixed_cache = true;
+        options->cache_percent = (unsigned)percent;
+        return 1;
+    }
+    return cluster_options_parse(&options->cluster, option, err);
 }

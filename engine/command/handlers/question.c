@@ -1,4 +1,4 @@
-#include "engine/command/call/question.h"
+#include "engine/command/handlers/question.h"
 
 #include <ctype.h>
 

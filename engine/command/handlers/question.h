@@ -1,7 +1,7 @@
 /* The question that disable_all, enable_all and drop_all ask. The next line of input answers it. */
 #pragma once
 
-#include "engine/command/session.h"
+#include "engine/store/store.h"
 
 struct bulk_action;
 

@@ -1,0 +1,4 @@
+engine_sources += files(
+  'open.c',
+  'options.c',
+)

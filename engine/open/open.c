@@ -1,0 +1,39 @@
+#include "engine/open/open.h"
+
+#include "engine/hbase/open/hbase.h"
+#include "engine/lsm/open/open.h"
+#include "engine/store/store_ops.h"
+
+static bool is_cluster_address(const char *address)
+{
+    const struct slice text = slice_of(address);
+    return slice_starts_with(text, slice_of("hbase://")) || slice_starts_with(text, slice_of("hbase+rpc://"));
+}
+
+int store_address_check_local(const char *address, struct error *err)
+{
+    return is_cluster_address(address) ? store_refuse_cluster_files(err) : 0;
+}
+
+bool store_address_is_path(const char *address)
+{
+    const struct slice scheme = slice_at(address, strcspn(address, ":/"));
+    const char *rest = address + scheme.len;
+    return rest[0] != ':' ||
+           !(strncmp(rest, "://", 3) == 0 || slice_is(scheme, "hbase") || slice_is(scheme, "hbase+rpc"));
+}
+
+int store_open(const char *address, const struct store_options *options, struct store **out,
+               struct error *err)
+{
+    const bool is_cluster = is_cluster_address(address);
+    if (!is_cluster && !store_address_is_path(address))
+        return error_set(err, -EINVAL,
+                         "%s is no address: a cluster's begins with hbase:// or hbase+rpc://, and a "
+                         "directory of such a name needs ./ before it",
+                         address);
+    if (!is_cluster && options->cluster.example)
+        return error_set(err, -EINVAL, "the option %s is for a cluster, and %s is a directory",
+                         options->cluster.example, address);
+    return store_open_with(is_cluster ? hbase_open : lsm_open, address, options, out, err);
+}
