@@ -14,13 +14,14 @@ cellfs-query - scans, imports and rows as JSON
 
 # DESCRIPTION
 
-A query is a path. Its terms are directories, in any order. In a term, \\xHH
-is that byte and any other backslash is itself; so a slash is \\x2F, and a comma
-within a list is \\x2C.
+A query is a path. Each directory in it is a term, such as *prefix=a* or
+*limit=10*, and the terms may come in any order. In a term, \\xHH stands for the
+byte with that hex code, and any other backslash stands for itself. So write a
+slash as \\x2F, and a comma within an item of a list as \\x2C.
 
-A bad term is EINVAL, with its cause in the mount's _.errors_. An unknown name
-without *=* is ENOENT. *cellfs export* and *cellfs import* take the same terms
-as arguments, and print the cause themselves.
+A bad term fails with EINVAL, and the mount's _.errors_ has the cause. An unknown
+name without *=* fails with ENOENT. *cellfs export* and *cellfs import* take the
+same terms as arguments, and print the cause themselves.
 
 # TERMS OF A SCAN
 
@@ -32,19 +33,19 @@ as arguments, and print the cause themselves.
 	that are given must hold.
 
 *reversed*
-	The same rows, last first.
+	Gives the same rows in reverse order.
 
 *columns=*_f_,_f:q_...
-	Only these families and columns. A row with none of them is left out.
-	*where* still sees the others. If the table has one family, *columns*, *where*
-	and *int* also take a qualifier alone, as in *where=age>30*.
+	Only these families and columns. A row with none of them is left out. *where*
+	can still test the other columns. If the table has one family, *columns*,
+	*where* and *int* also take a qualifier alone, as in *where=age>30*.
 
 *where=*_f:q_*=*_V_
-	Rows whose newest value in that column, without its final newline, is _V_.
-	The other tests are *!=*, *<*, *<=*, *>*, *>=*, and *~* for a regular
-	expression. When _V_ is a number the four orderings compare numbers, 64-bit
-	integers exactly, and other values do not match. A row without the column
-	does not match. Several terms must all hold.
+	Rows whose newest value in that column, without its final newline, is _V_. The
+	other tests are *!=*, *<*, *<=*, *>*, *>=*, and *~* for a regular expression.
+	When _V_ is a number the tests *<*, *<=*, *>* and *>=* compare numbers, and a
+	value that is not a number does not match. 64-bit integers are compared
+	exactly. A row without the column does not match. Several terms must all hold.
 
 	The operators of other languages are errors: *==*, *=>*, *=<*, *=~*, *!==*, *<>*
 	and *!~*. For a value that begins with such a character, write it as \\xHH.
@@ -71,11 +72,12 @@ as arguments, and print the cause themselves.
 	The newest _N_ versions of each cell. Only _cells.tsv_ takes it.
 
 *offset=*_N_, *limit=*_N_
-	Passes over _N_ of the matching rows; ends after _N_.
+	*offset* skips the first _N_ matching rows. *limit* ends the output after _N_
+	rows.
 
 *verbatim*
-	Keeps each value's final newline, and leaves formulas in _rows.csv_ and
-	_rows.tsv_ unguarded.
+	Keeps each value's final newline, and does not mark the fields of _rows.csv_
+	and _rows.tsv_ that a spreadsheet would run as formulas.
 
 *stream*
 	The output starts at once and shows the size 0, like a file in _/proc_. Every
@@ -92,14 +94,15 @@ _count_
 
 _rows/_
 	A directory of symbolic links to the rows. Following a link checks that its
-	row is still selected. Under *PageFilter* or *WHILE*, and on a cluster
-	without *cache=* also under *offset=* or *limit=*, that scans up to the row.
+	row is still selected. With *PageFilter* or *WHILE*, that check has to scan up
+	to the row. So it does with *offset=* or *limit=* on a cluster that is mounted
+	without *cache=*.
 
 _rows.csv_, _rows.tsv_
-	A header, *row* and then the columns, and a line for each row. The columns
-	stand in the order of *columns=*, and otherwise sorted. Unless *columns=*
-	names each one, finding them may take a pass over the rows before the first
-	line.
+	A header, and then a line for each row. The header is *row* followed by the
+	columns, in the order of *columns=* or else sorted. Unless *columns=* names
+	every column, the daemon may have to read all rows once to find the columns,
+	before it gives the first line.
 
 _rows.jsonl_
 	A JSON object for each row: {"row":"alice","info:email":"a@example.org"}.
@@ -111,18 +114,23 @@ _cells.tsv_
 	line for every version. *expires* is when the version's own TTL ends, or
 	empty.
 
+## Size and seeking
+
 An open output has the size and the bytes of the table as it was at *open*(2), and
 takes bounded memory. To learn the size, the daemon has to run the scan. It does
 so when a program first asks, and Ctrl-C cancels it. GNU *head* does not ask, and
-so is instant; *cat* and most other tools do ask. With *stream* nothing waits.
+so is instant; *cat* and most other tools do ask. With the term *stream*, no
+program has to wait for the size.
 
-The daemon keeps a copy of what it has produced in a nameless file, so that a
-program can seek. In a data directory an output may have any size: past 4 GiB, or
-a quarter of the free disk, each seek backwards runs the scan again. On a cluster
-the copy lies in TMPDIR, and an output that does not fit there, or is over 4 GiB,
-needs *stream*.
+The daemon keeps a copy of what it has produced in a temporary file, so that a
+program can seek. In a data directory an output may have any size. Past 4 GiB, or
+a quarter of the free disk, the daemon drops the copy, and each seek backwards
+then runs the scan again. On a cluster the copy lies in TMPDIR, and an output that
+does not fit there, or is over 4 GiB, needs *stream*.
 
 Listing _.scan_ runs no scan, and shows only a short _.help_.
+
+## How values are written
 
 A value that is one line of text followed by a newline, as *echo* writes it,
 appears without that newline in _rows.csv_, _rows.tsv_, _rows.jsonl_ and _.json_.
@@ -134,10 +142,10 @@ as \\xHH if it is *=*, or if it is *+*, *-* or *@* and the field holds *(* or *|
 
 TSV writes a backslash, control bytes, and bytes that are not UTF-8 as \\xHH.
 
-CSV holds bytes as they are. An empty value is "", and a missing one is nothing.
-A field that a spreadsheet would run as a formula gets a leading *'*. Such a
-field is no number, and begins with *=*, *+*, *-*, *@*, a tab or a carriage
-return, perhaps behind *'* marks.
+CSV holds bytes as they are. An empty value is "", and a missing one is nothing. A
+field that a spreadsheet would run as a formula gets a leading *'*. That is any
+field, other than a number, that begins with *=*, *+*, *-*, *@*, a tab or a
+carriage return. It also holds if *'* marks come before that character.
 
 # IMPORT
 
@@ -147,10 +155,10 @@ import* to see every one. A bad line fails the import, and the message gives its
 number and the cause. A line with fewer fields than the header is bad, since it
 may have been cut short.
 
-Each value becomes the newest version of its cell. An empty field stores no
-cell, and CSV's "" an empty one. In JSON a string stores its text and *null* no
-cell. A number, *true*, *false*, an array or an object stores its JSON, with every
-digit as written.
+Each value becomes the newest version of its cell. An empty field stores no cell,
+but "" in CSV stores an empty value. In JSON, a string stores its text, and *null*
+stores no cell. A number, *true*, *false*, an array or an object stores its JSON,
+with every digit as written.
 
 *cellfs import* ends with a message that counts the rows and names the key's
 field. It also counts the lines that merged with another or stored nothing, and
@@ -167,10 +175,10 @@ _.tab_; _.jsonl_, _.ndjson_ or _.json_. A further _.gz_ means gzip. JSON is a se
 of objects or an array of them, and an object may span lines. Text is UTF-8,
 unless a byte order mark or *encoding=* says otherwise.
 
-These change nothing: CRLF or CR as line ends, blank lines and empty rows, empty
-columns at the right, spaces around the names in the header, and a missing final
-newline. Where a CSV header has a space after each separator, spaces before a
-value are dropped too. There are no comment lines.
+An import ignores these differences between files: CRLF or CR as line ends, blank
+lines and empty rows, empty columns at the right, spaces around the names in the
+header, and a missing final newline. Where a CSV header has a space after each
+separator, spaces before a value are dropped too. There are no comment lines.
 
 These are refused as likely mistakes, unless *key=* is given:
 
@@ -217,42 +225,53 @@ With the term *sync*, the table is made to equal the file:
 - A cell that has the file's value, or differs only by the newline after a line
   of text, gets no new version. Its timestamp thus stays that of its last change.
 - An unchanged cell that has a TTL is written again, which renews the TTL. That
-  holds for its family's TTL, for its own, and under *ttl=*.
+  holds whether the TTL is the family's, the cell's own, or given by *ttl=*.
 
 The closing message counts the rows added, changed and removed. A file without
-rows is refused. So is a dump, and *sync* with *autokey* or *timestamp=*.
+rows is refused. *sync* is also refused for a _cells.tsv_ dump, and together with
+*autokey* or *timestamp=*.
 
-In a data directory a sync is one atomic step, and other writers to the table
-may have to wait while it compares. On a cluster it reads the table, writes the cells, and
-then deletes; if it stops, run it again. A user from whom a cluster hides the
-schema cannot tell whether a family has a TTL, so their sync rewrites every cell.
+In a data directory a sync is one atomic step, and other writers to the table may
+have to wait while it compares. On a cluster it reads the table, writes the cells,
+and then deletes; if it stops, run it again. If a cluster hides the schema from
+the user, cellfs cannot tell whether a family has a TTL, so the sync rewrites
+every cell.
 
 ## Escapes
 
-Other people's files are taken as typed. The \\xHH of TSV and of JSON's keys and
-names, and the *'* before a formula in CSV, are undone only under *escaped*, or in
-a file that begins as an output does, with *row*. Even there, only escapes that
-an output would write are undone, so D:\\x64 stays. A field that has such an
-escape and also a plain backslash, as C:\\x86\\bin does, is refused. Any other TSV
-that holds \\x5C, \\x09 or \\x0A could mean either, and needs *escaped* or
-*verbatim*.
+Outputs write some bytes as \\xHH, in TSV and in the keys and names of JSON. In
+CSV they put a *'* before a formula. An import undoes these escapes only if the
+file begins with the field *row*, as an output does, or if the term *escaped* is
+given. Any other file is taken as typed.
 
-The outputs load back: _rows.csv_ and _rows.jsonl_ as the newest values, and
-_rows.tsv_ as those that are not empty. CSV that is not UTF-8 needs
-*encoding=binary*. A dump, known by its header, gives an equal table. It is
-refused if it has more versions of a cell than the family keeps. Another header
-with *row*, *column*, *timestamp* and *value* is refused unless *key=* is given.
+Even then, an import undoes only the escapes that an output would write, so
+D:\\x64 stays as it is. A field that has such an escape and also a plain
+backslash, as C:\\x86\\bin does, is refused.
+
+Any other TSV file that holds \\x5C, \\x09 or \\x0A is refused, because it could
+be meant either way. Add *escaped* to undo the escapes, or *verbatim* to keep
+them.
+
+Outputs can be imported again. _rows.csv_ and _rows.jsonl_ restore the newest
+values, and _rows.tsv_ restores those that are not empty. CSV that is not UTF-8
+needs *encoding=binary*.
+
+A _cells.tsv_ dump is recognized by its header, and gives an equal table. It is
+refused if it has more versions of a cell than the family keeps. A file whose
+header has *row*, *column*, *timestamp* and *value*, but is not exactly that of a
+dump, is refused unless *key=* is given.
 
 # OTHER TERMS OF AN IMPORT
 
 *family=*_F_
-	The family for names without one. By default the table's only family. With
-	this term, a name such as *Time (hh:mm)*, which holds a colon but begins with
-	no family of the table, is a qualifier as a whole.
+	The family for fields whose names do not give one. The default is the table's
+	family, if it has only one. With this term, a name may also hold a colon, as
+	*Time (hh:mm)* does. The whole name is then the qualifier, unless it begins
+	with a family of the table.
 
 *header=*_a_,_b_,_c_
-	The names, for a file that has no header. With *skip=1* they replace the
-	file's own.
+	The names of the fields, for a file that has no header. With *skip=1* they
+	replace the file's own.
 
 *skip=*_N_
 	Leaves out the first _N_ lines, such as a title.
@@ -262,14 +281,14 @@ with *row*, *column*, *timestamp* and *value* is refused unless *key=* is given.
 	semicolon, tab and *|* its header uses, or what a first line *sep=*_C_ names.
 
 *encoding=*_NAME_
-	Any that *iconv -l* lists, such as CP1252 or GB18030, also as Python spells
-	it, such as latin-1 or utf-8-sig. A byte order mark overrules it. *binary*
-	takes any bytes.
+	The file's text encoding. It may be any that *iconv -l* lists, such as CP1252
+	or GB18030, and may also be spelt as in Python, such as latin-1 or utf-8-sig.
+	A byte order mark overrules it. *binary* takes any bytes.
 
 *format=*_csv_|_tsv_|_json_|_jsonl_
-	Overrides the ending, and may itself end in _.gz_. A spreadsheet's
-	tab-separated text has quotes and no escapes, and so is *format=csv*. A dump
-	is *format=tsv*, or *format=cells*.
+	Overrides the ending of the file's name, and may itself end in _.gz_. A
+	spreadsheet's tab-separated text has quotes and no escapes, and so is
+	*format=csv*. A dump is *format=tsv*, or *format=cells*.
 
 *ttl=*_TIME_
 	The cells expire that long from now: 90, 15m, 12h, 7d. The values that they
@@ -284,9 +303,9 @@ with *row*, *column*, *timestamp* and *value* is refused unless *key=* is given.
 	begins with *row*.
 
 *verbatim*
-	Keeps the *'* before a formula in CSV, and quotes around a field in TSV,
-	which are otherwise refused in other people's files. In their TSV it also
-	keeps \\x5C, \\x09 and \\x0A as typed.
+	Keeps the *'* before a formula in CSV. In a TSV file that is not an output of
+	cellfs, it also keeps quotes around a field, and \\x5C, \\x09 and \\x0A.
+	Without this term, such a TSV file is refused.
 
 # A ROW AS JSON
 
@@ -298,8 +317,9 @@ its member only by the newline after a line of text is left alone.
 # LIMITS
 
 One line or object of an import holds at most 129 MiB once decoded, in at most
-4,194,304 fields. A wider row may be spread over several lines, as a dump does.
-A sync takes at most as many columns. The header of an output holds as many columns, with 64 MiB of names.
+4,194,304 fields. A wider row may be spread over several lines, as a dump does. A
+sync takes at most 4,194,304 columns. So does the header of an output, whose names
+may take 64 MiB in all.
 
 # EXAMPLES
 

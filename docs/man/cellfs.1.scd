@@ -31,41 +31,43 @@ release.
 # COMMANDS
 
 *mount* _DATA_ _MNT_
-	Starts a daemon for the store in _DATA_, and returns once _MNT_ answers. It
-	makes both directories if they are missing, _DATA_ with mode 0700, recovers
-	from a crash, and clears a dead mount. Any user who may run
-	*fusermount3*(1) can mount.
+	Starts a daemon for the store in _DATA_, and returns once the mount at _MNT_
+	answers. It makes both directories if they are missing, and gives _DATA_ the
+	mode 0700. After a crash it recovers the store, and clears the dead mount. Any
+	user who may run *fusermount3*(1) can mount.
 
-	A store takes one daemon at a time: *mount* waits 10 seconds for an earlier
-	one to leave, and then refuses. It also refuses a _DATA_ that holds other
-	files, and either directory inside the other.
+	Only one daemon at a time can use a store. *mount* waits 10 seconds for an
+	earlier one to exit, and then fails. It also fails if _DATA_ holds files that
+	are not a store's, or if either directory lies inside the other.
 
 	The daemon logs to syslog. With *-f* it stays in the foreground, logs to
 	standard error, and reports to *$NOTIFY_SOCKET* when it is ready, as a
 	systemd service of *Type=notify* does.
 
 *unmount* _MNT_
-	Returns once everything is on disk and the daemon has exited. It refuses
-	while the mount is in use. *umount*(8), *fusermount3 -u*, SIGTERM, SIGINT and
-	SIGHUP also end a mount without loss; after a signal, open files have
-	three seconds to be closed (see *cellfs*(5)). It cannot wait for the exit of a
-	daemon in another pid namespace.
+	Returns once everything is on disk and the daemon has exited. It refuses while
+	the mount is in use. *umount*(8), *fusermount3 -u*, SIGTERM, SIGINT and SIGHUP
+	also end a mount without loss. After a signal, open files have three seconds
+	to be closed (see *cellfs*(5)). If the daemon is in another pid namespace,
+	*unmount* cannot wait for it to exit.
 
 *shell* _MNT_ [*--keep-going*] [*-n*] [_FILE_ | *-c* _COMMAND_]
 	Runs the commands of *cellfs-commands*(7) at a prompt, or from _FILE_ or
-	standard input. With a table's directory for _MNT_, commands leave the table
-	out.
+	standard input. If you give a table's directory as _MNT_, the commands apply
+	to that table, and you leave out their TABLE argument.
 
 	A script stops at its first error, with status 1. With *--keep-going* it goes
-	on with the next line and ends with status 1; its puts are then not batched.
-	*-n* has no effect, and is accepted because scripts give it to HBase's shell.
+	on with the next line and ends with status 1. Puts are then sent one by one,
+	and not in batches. *-n* has no effect, and is accepted because scripts give
+	it to HBase's shell.
 
 *import*, *export* _TABLE_DIR_ [_TERM_...] _FILE_
 	Load a file into a table, or write a scan to one, with the terms of
-	*cellfs-query*(7). The ending of _FILE_ picks the format, or else the term
-	*format=* does: *csv*, *tsv* or *jsonl*, and for *export* also *keys*, *count*
-	or *cells*, the dump. A _FILE_ of *-* is standard input or output. A
-	further _.gz_, as in _users.csv.gz_, makes *export* compress with gzip.
+	*cellfs-query*(7). The ending of _FILE_ picks the format. The term *format=*
+	overrides it with *csv*, *tsv* or *jsonl*. For *export* it also takes *keys*,
+	*count*, and *cells*, which is a dump of every version. A _FILE_ of *-* is
+	standard input or output. A further _.gz_, as in _users.csv.gz_, makes
+	*export* compress with gzip.
 
 	The table must exist. *export* replaces an earlier _FILE_ only once the new one
 	is whole and on disk, and keeps its owner and mode where it may.
@@ -73,12 +75,13 @@ release.
 *copy* _TABLE_DIR_ _NEW_TABLE_DIR_
 	Creates a table with the settings and regions of another, and copies every
 	version with its timestamp and expiry. The two may be in different mounts, of
-	data directories or of clusters. The new table must not exist, and its
-	namespace must. Scratch files are not copied. At a terminal a bar shows the
-	progress.
+	data directories or of clusters. The new table must not exist yet, but its
+	namespace must exist. Scratch files are not copied. At a terminal a bar shows
+	the progress.
 
-	A copy that fails or is interrupted is removed. Only if a cluster fails while
-	it stores the cells can a part remain, and the message then says so.
+	A copy that fails or is interrupted is removed. The exception is a cluster
+	that fails while it stores the cells. Part of the copy may then remain, and
+	the message says so.
 
 *escape* [_KEY_], *unescape* [_NAME_]
 	Turn a row key, or a whole _FAMILY_:_QUALIFIER_, into its file name and back.
@@ -90,9 +93,9 @@ release.
 
 *backup* _MNT_ _DIR_
 	Copies a mounted store, as of one moment, to a directory that can itself be
-	mounted. _DIR_ must be missing, empty, or an earlier backup of this store
-	that is not mounted and was not changed. That one is replaced:
-	only new files are copied, and an interrupted run leaves it whole. Only
+	mounted. _DIR_ must be missing, empty, or an earlier backup of this store that
+	is not mounted and was not changed. An earlier backup is updated. Only new
+	files are copied, and an interrupted run leaves the earlier backup whole. Only
 	root and the user who mounted the store may back it up.
 
 *check* _DATA_
@@ -101,15 +104,17 @@ release.
 	lose, and fails if there is any damage.
 
 *repair* _DATA_
-	Prints the same lines, and replaces the damaged files by what is sound in
-	them. Copies of them and the report stay in _DATA_/*damaged-*_N_. Where
-	something is lost, older versions and deleted cells can show again. It
-	succeeds once the store is sound, with or without losses.
+	Prints the same lines as *check*, and replaces each damaged file by its sound
+	parts. Copies of the damaged files, and the report, stay in
+	_DATA_/*damaged-*_N_. Where something is lost, older versions and deleted
+	cells can show again. It succeeds once the store is sound, with or without
+	losses.
 
 *dump* _FILE_
-	Prints a log segment, a store file or a manifest, which it tells by their
-	names, as tab-separated lines. Lines that begin with *#* name the fields and
-	the file's parts. Of a damaged file it prints what is sound, and then fails.
+	Prints a file of a data directory as tab-separated lines. The file's name
+	tells whether it is a log segment, a store file or a manifest. Lines that
+	begin with *#* name the fields and the file's parts. If the file is damaged,
+	*dump* prints what is sound, and then fails.
 
 *backup*, *check*, *repair* and *dump* work only on a data directory. HBase has its
 own tools for a cluster.
@@ -117,33 +122,39 @@ own tools for a cluster.
 # MOUNT OPTIONS
 
 *ro*
-	Every change fails with EROFS. Commands that only read still work, since the
-	daemon refuses the changes; the kernel lists the mount as _rw_.
+	Every change fails with EROFS. Commands that only read can still be written to
+	*.ctl*. To allow that, the daemon refuses changes itself, and the kernel lists
+	the mount as _rw_.
 
 *memory=*_SIZE_
-	For write buffers, caches, imports and scans together; 256M by default. The
-	daemon needs up to 64 MiB more for names and open files.
+	The memory for write buffers, caches, imports and scans together. The default
+	is 256M. The daemon needs up to 64 MiB more for names and open files.
 
 *block_cache=*_PERCENT_
-	Fixes the cache's share of that, which otherwise follows the load.
+	Fixes the share of *memory=* that caches blocks of the store's files. By
+	default the share follows the load.
 
 *reset_clock*
-	When the machine's clock is set back, a data directory's runs on ahead of
-	it, so that nothing expired returns; _.errors_ then says so. Give this once
-	if the earlier time was wrong. Cells that expired only by it may return, and
-	versions that it stamped keep their timestamps.
+	Sets a data directory's clock to the machine's. When the machine's clock is
+	set back, the store's clock normally stays ahead, so that no expired cell
+	returns, and _.errors_ says so. Give this option once if the store's time is
+	the wrong one. Cells that had expired only by the wrong time may return.
+	Versions that were written by it keep their timestamps.
 
 *allow_other*
-	Without it only the mounting user has access. With it the files' modes
-	decide, and who may read cells but not write them can ask *.ctl* questions
-	and change nothing. An ordinary user needs *user_allow_other* in
-	_/etc/fuse.conf_.
+	Lets other users in, as far as the files' modes allow. By default only the
+	user who mounted the store has access. A user who may read cells but not write
+	them can run the commands that change nothing. To give this option, a user
+	other than root needs *user_allow_other* in _/etc/fuse.conf_.
 
 *uid=*_USER_, *gid=*_GROUP_, *umask=*_MASK_
-	Files show this owner and group, by default the mounter's, and the modes
-	0666 and 0777 less _MASK_, by default 022. Under *allow_other*, a _MASK_ that
-	closes directories to some users, such as 027, makes every open of a scan
-	output work out its size; use *stream* to read only the start of one.
+	All files show this owner and group, by default those of the user who mounted
+	the store. Files have the mode 0666 and directories 0777, less _MASK_, which
+	is 022 by default.
+
+	Under *allow_other*, a _MASK_ such as 027 closes directories to some users.
+	Every open of a scan output then runs the whole scan, to learn its size. Add
+	the term *stream* to read only the start of an output.
 
 *thrift=*[_HOST_:]_PORT_, *web=*[_HOST_:]_PORT_
 	Serve HBase's Thrift API, or a status page with metrics. _HOST_ defaults to
@@ -151,31 +162,39 @@ own tools for a cluster.
 	mount.
 
 *public*
-	Allows another _HOST_. Everyone who can connect then has all that the port
-	offers.
+	Allows a _HOST_ other than loopback. Everyone who can connect may then do all
+	that the port offers.
 
 The usual options of *fstab*(5), such as *defaults*, *noauto*, *nofail*, *user*,
 *\_netdev*, *noatime* and *x-\**, are accepted.
 
 # CLUSTERS
 
-_DATA_ may be *hbase://*_HOST_[:_PORT_][,_HOST_...][/_ZNODE_], a cluster's ZooKeeper
-ensemble (by default port 2181 and _/hbase_), or *hbase+rpc://*_HOST_:_PORT_, one of its
-own servers. These options apply only there:
+To mount an HBase cluster, give one of these addresses as _DATA_:
+
+*hbase://*_HOST_[:_PORT_][,_HOST_...][/_ZNODE_]
+	The cluster's ZooKeeper servers. The defaults are port 2181 and _/hbase_.
+
+*hbase+rpc://*_HOST_:_PORT_
+	One of the cluster's own servers.
+
+These options apply only to a cluster:
 
 *writable*
-	Without it a cluster is mounted read-only. *rw* does not count, because
-	*mount*(8) always passes it.
+	Allows changes. By default a cluster is mounted read-only. *rw* is not enough,
+	because *mount*(8) always passes it.
 
 *tables=*_GLOB_
 	Only these tables exist in the mount. It may be repeated.
 
 *timeout=*_DURATION_
-	Fails a call after this long. By default it waits for as long as the cluster
-	is away, because a shell would not notice a failed *close*(2).
+	Fails a call after this long. By default a call waits for as long as the
+	cluster cannot be reached, because a shell would not notice a failed
+	*close*(2).
 
 *cache=*_DURATION_
-	Lets names and sizes be this old. By default nothing is stale.
+	Lets the mount cache names and sizes for this long. By default they are always
+	up to date.
 
 *principal=*_NAME_, *keytab=*_FILE_
 	Kerberos credentials, by default from the user's ticket cache.
@@ -187,8 +206,9 @@ own servers. These options apply only there:
 	Use TLS, and verify the servers.
 
 *site=*_FILE_
-	Takes the address, given as *hbase://*, and these settings from an
-	_hbase-site.xml_.
+	Reads the cluster's settings, such as those for Kerberos and TLS, from an
+	_hbase-site.xml_. If _DATA_ is just *hbase://*, the address comes from that
+	file too.
 
 # FSTAB
 
@@ -205,9 +225,15 @@ own servers. These options apply only there:
 
 # ENVIRONMENT
 
+*HADOOP_USER_NAME*
+	Names the user on a cluster without Kerberos, as it does for HBase's Java
+	client. By default that is the user who runs cellfs.
+
 *TMPDIR*
-	Holds long replies, and large open files of a cluster or a read-only mount.
-	It must be absolute; the default is _/var/tmp_.
+	The directory for temporary files. It holds long replies to commands. For a
+	cluster or a read-only mount it also holds the contents of large open files,
+	and for a cluster the rows of large imports and the copies of unfinished
+	writes. The path must be absolute; the default is _/var/tmp_.
 
 # SEE ALSO
 

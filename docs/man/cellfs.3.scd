@@ -14,21 +14,23 @@ cc program.c $(pkg-config --cflags --libs cellfs)
 
 # DESCRIPTION
 
-The header has the prototypes, and each call's contract. A table is _TABLE_ or
-_NAMESPACE_:_TABLE_, and a column is _FAMILY_:_QUALIFIER_. Keys, columns and values
-are *struct cellfs_bytes*, a pointer and a size, and are never escaped;
-*cellfs_text*() makes one of a string.
+The header _cellfs.h_ has the prototypes, and says exactly what each call does. A
+table is named _TABLE_ or _NAMESPACE_:_TABLE_, and a column _FAMILY_:_QUALIFIER_.
+Keys, columns and values are passed as *struct cellfs_bytes*, which is a pointer
+and a size, and are never escaped. *cellfs_text*() makes such a struct from a C
+string.
 
 *cellfs_open*(), *cellfs_close*()
 	Open a data directory or an *hbase://* address. The options are *ro*,
 	*memory=*, *block_cache=*, *reset_clock* and those for clusters, as in
-	*cellfs*(1). A missing
-	data directory is made, though not its parents. One that is mounted, or open
-	for writing anywhere else, is refused at once.
+	*cellfs*(1). A missing data directory is made, though not its parents. A data
+	directory that is mounted, or open for writing anywhere else, is refused at
+	once.
 
 *cellfs_sync*()
 	A write that has returned survives a crash of the program, and reaches the
-	disk within a second. This call waits for that.
+	disk within a second. This call waits until all earlier writes are on the
+	disk.
 
 *cellfs_command*()
 	Runs commands of *cellfs-commands*(7). This is how tables are made, altered
@@ -42,30 +44,33 @@ are *struct cellfs_bytes*, a pointer and a size, and are never escaped;
 	atomic; the batch as a whole is not.
 
 *cellfs_batch_put*(), *cellfs_batch_delete*(), *cellfs_batch_delete_row*(), *cellfs_batch_require*()
-	Add a step, or a condition, to the change that was begun last.
+	Add a step, or a condition, to the row change that *cellfs_batch_row*() began
+	last.
 
 *cellfs_scan_open*(), *cellfs_scan_next*(), *cellfs_scan_close*(), *cellfs_count*()
 	Read the cells, or count the rows, that terms of *cellfs-query*(7) select. A
-	term's name and value are given apart, the value as raw bytes. So a column
-	with a comma or an operator in its name needs a *filter* term.
+	term's name and value are separate arguments, and the value is raw bytes,
+	without escapes. So a column with a comma or an operator in its name can be
+	selected only by a *filter* term.
 
 # LIFETIMES
 
-Arguments are borrowed only for the call. The value from *cellfs_get*() and the
-reply from *cellfs_command*() are the caller's to *free*(3). A scan's cell lasts
-until the next call on that scan. Close every scan before its store. A batch
-belongs to no store.
+The library keeps no pointer to an argument after the call returns. The caller
+must *free*(3) the value from *cellfs_get*() and the reply from
+*cellfs_command*(). A scan's cell lasts until the next call on that scan. Close
+every scan before its store. A batch is not tied to any store.
 
 # THREADS
 
-Any threads may share a store. A batch or a scan takes one thread at a time. A
-store runs threads of its own, so the child of a *fork*(2) must not use or close
-it. The library sets no signal handler, and never prints or exits.
+Any threads may share a store. Only one thread at a time may use a batch or a
+scan. A store runs threads of its own, so the child of a *fork*(2) must not use or
+close it. The library sets no signal handler, and never prints or exits.
 
 # ERRORS
 
 A call that fails returns a negative errno, and *cellfs_error*() then gives that
-thread the cause. An absent cell and the end of a scan are 0, and no failures.
+thread the cause. An absent cell and the end of a scan are not failures: those
+calls return 0.
 
 *ENOENT*
 	There is no such table, namespace or directory.

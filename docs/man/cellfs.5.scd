@@ -14,30 +14,38 @@ MNT/                    .ctl  .errors  .help  .status
         FAMILY:QUALIFIER
 ```
 
-The namespace _default_ always exists. The control entries of tables and rows open
-by name but are never listed, so *find*, *tar* and *rm -r* meet data alone.
+The namespace _default_ always exists. The names above that begin with a dot are
+control entries. Those in tables and rows can be opened by name but are never
+listed, so *find*, *tar* and *rm -r* see only data.
 
 # THE DATA MODEL
 
-A table maps a row key, a column and a timestamp to a value. A column is a
-family, which the table's schema declares, and any qualifier. Timestamps are
-milliseconds since 1970, and each family keeps its newest VERSIONS of a cell.
+A table maps a row key, a column and a timestamp to a value. A column's name has
+two parts: a family, which the table's schema declares, and a qualifier, which may
+be anything. Timestamps are milliseconds since 1970, and each value of a cell is a
+version. The family's setting VERSIONS says how many of the newest versions are
+kept.
 
-- Values are exact bytes: *echo v* stores two.
-- A write without a timestamp always becomes the newest version, if need be with
-  a raised timestamp. One with the timestamp of a version replaces that version.
-- A delete removes what was written before it, never a later write. A version
-  that was pushed out or has expired never returns.
-- A family's TTL counts from each version's timestamp. MIN_VERSIONS shields the
-  newest versions from it, but not from a TTL of their own.
+- Values are exact bytes: *echo v* stores two, the letter and a newline.
+- A write without a timestamp always becomes the newest version. If the cell has a
+  version dated in the future, the write gets a timestamp after that one.
+- A write with the timestamp of an existing version replaces that version.
+- A delete removes what was written before it, never a later write. A version that
+  newer ones pushed out, or that has expired, never returns.
+- A family's time to live (TTL) counts from each version's timestamp. The newest
+  MIN_VERSIONS versions outlast the family's TTL, but not a TTL that was set on
+  the cell.
 - Flushes, compactions, splits and restarts never change what a read returns.
 - Changes to one row in one request are atomic. Only an import and a rename span
-  rows. A scan and an open file each read one moment.
-- A write through any entrance is seen through all others once it returns.
+  rows. Each scan and each open file shows the data as of one moment.
+- Once a write is stored, it is seen through files, commands and the Thrift
+  gateway alike.
 
-A write that has returned survives a crash of the daemon. It reaches the disk
-within a second, or when *fsync*(2) on any file or directory returns; in a table
-with DURABILITY FSYNC_WAL, before it returns.
+A command's write is stored when the command returns, and a file's when it is
+published (see WRITING A CELL). A stored write survives a crash of the daemon. It
+reaches the disk within a second, or when *fsync*(2) on any file or directory of
+the mount returns. In a table with DURABILITY FSYNC_WAL, every write reaches the
+disk as it is stored.
 
 A row key has 1 byte to 64 KiB, a qualifier up to 64 KiB, and a value up to 64
 MiB. One change, such as the *mv* of a row, writes up to 1 GiB. The names of
@@ -45,38 +53,42 @@ namespaces, tables and families follow HBase's rules.
 
 # NAMES
 
-A key appears as itself, UTF-8 included. A slash, a backslash, control bytes,
-bytes that are not UTF-8, and the leading dot of a row key appear as \\x_HH_ in upper
-case. No other spelling exists or can be made.
+The name of a row or a cell is its key, UTF-8 included. Some bytes are written as
+\\x_HH_, in upper case: a slash, a backslash, control bytes, bytes that are not
+UTF-8, and the leading dot of a row key. Each key has exactly one name, and any
+other spelling is refused.
 
-A name over 255 bytes is cut to at most 221, followed by \\# and the key's XXH3-128
-in hex. It works like any other once the key exists; make such a key with *put* or
-an import.
+A name over 255 bytes is cut to at most 221, followed by \\# and the key's
+XXH3-128 hash in hex. Such a name works like any other once the key exists. To
+create the key, use *put* or an import.
 
 # DIRECTORIES
 
 *mkdir*
 	Makes a namespace, a table with the family _cf_ keeping 3 versions, or an
-	empty row. An empty row is listed until it is removed, gets a cell, or the
-	mount ends; no scan has it. *rm* of a row's last cell leaves one.
+	empty row. An empty row is not stored, and no scan shows it. It lasts until it
+	is removed or gets a cell, or until the mount ends. *rm* of a row's last cell
+	also leaves an empty row.
 
 *rmdir*
-	Removes what is empty. A cell that is being written counts.
+	Removes an empty directory. A row in which a cell is being written is not
+	empty.
 
 *ls -U*
-	Lists in key order, as a stream. An entry that exists throughout appears
-	exactly once.
+	Lists in key order, and starts at once even in a large table. An entry that
+	exists throughout the listing appears exactly once.
 
 *mv*
-	Renames a row or table atomically, with all versions, unless the target is
-	not empty. A namespace cannot be renamed.
+	Renames a row or table atomically, with all versions. The target must be
+	missing or empty. A namespace cannot be renamed.
 
 Links, devices and deeper directories are refused with EPERM. Changes of mode,
 owner and times are accepted, and have no effect.
 
-A cell's times are its newest timestamp, and a row's are those of its newest
-cell. An empty row shows when it became empty. In a row of over 256 cells, the
-time may be that of a later delete or back-dated write for a minute.
+A cell's times are its newest timestamp, and a row's are those of its newest cell.
+An empty row shows when it became empty. A row of over 256 cells is an exception:
+for a minute after a delete, or after a write with an old timestamp, it may show
+the time of that change.
 
 The times of a table or a namespace are those of the last change in it. After a
 new mount they may be those of a later flush or compaction. On a cluster they
@@ -85,7 +97,7 @@ start at the time of the mount, and follow only the changes made through it.
 For a program that has a directory open, its times stand still for up to an hour,
 because *tar*(1) fails if they move.
 
-An inode number follows from the path, so a cell keeps its number across
+An inode number is computed from the path, so a cell keeps its number across
 versions and mounts. The exception is a cell that takes the name of a removed or
 renamed one which is still open. It gets another number, as *tail -F* expects.
 
@@ -105,9 +117,11 @@ it. Other programs see the old value until the new one is *published*. A new cel
 exists until then only for the process that made it. A value is published at the
 first of these moments:
 
-- The process that opened the file closes it, after a write. A process that still has
-  another descriptor of the cell, as inside *{ ...; } > cell*, has not closed it.
+- The process that opened the file closes it, after a write. A shell that still
+  has another descriptor of the cell, as inside *{ ...; } > cell*, has not closed
+  it.
 - A program calls *fsync*(2) on the file, or releases a lock on it.
+- A write returns, if the file was opened with O_SYNC or O_DSYNC.
 - The last descriptor of the file is closed.
 
 If the program goes on writing, the same version is updated and gets a new
@@ -116,19 +130,21 @@ timestamp. If someone else wrote the cell meanwhile, a new version is made.
 A file that was not truncated changes only the bytes that were written to it. So
 several programs can each update their own part of one cell.
 
-An open that creates or truncates a cell, and writes nothing, makes an empty
-version at its last close. It does not if somebody has written the cell since
-that open, so *( flock 9; echo NEW > cell ) 9> cell* leaves _NEW_.
+If a program creates or truncates a cell and writes nothing, its last close makes
+an empty version. That does not happen if somebody has written the cell since that
+open, so *( flock 9; echo NEW > cell ) 9> cell* leaves _NEW_.
 
 With O_EXCL exactly one creator wins.
 
 ## Appending
 
-What a program appends becomes visible when it closes the file, or after 100 ms
-if it keeps the file open. What it appends within that time arrives in one
-piece, and appends from several programs lose nothing. One open makes one
-version, unless another writer comes between. An append keeps the cell's own
-TTL.
+What a program appends becomes visible when it closes the file, or after 100 ms if
+it keeps the file open. What it appends within that time arrives in one piece, and
+no bytes are lost when several programs append at once. One open makes one
+version, unless another writer comes between. An append keeps the cell's own TTL.
+
+If appended bytes cannot be stored, as while the table is disabled, the daemon
+tries again for as long as the file stays open.
 
 The bytes of an appender that is killed are kept. In a data directory they also
 survive a crash of the daemon, once *write*(2) has returned.
@@ -151,15 +167,23 @@ A new value is not published if it may be incomplete. That is so if:
   that wrote to it, or a script that ran such a process.
 
 The cell keeps its old value. The bytes go to the scratch file
-_ROW_*/.unsaved.*_FAMILY_:_QUALIFIER_, and *.errors* names that file. To accept them,
-*mv* or *cp* the file onto the cell. It expires after a week, or with the cell if
-that is sooner, and deleting the cell deletes it. After a stop or a crash it
-appears at the next mount. After a crash only values of up to 64 KiB are kept.
-An import, a *.json* object or an unended command is dropped in the same cases.
+_ROW_*/.unsaved.*_FAMILY_:_QUALIFIER_, and *.errors* names that file. To accept
+the bytes, *mv* or *cp* the file onto the cell. If they come from an append that
+could not be stored, the file holds only the appended part, so add it with *cat*
+_FILE_ *>>* _CELL_ instead.
 
-Killing a helper that wrote nothing does no harm. But if a process that has the
-file open is killed before anything at all was written, as under *timeout*(1), the
-cell is emptied only if the program that opened it goes on to exit with status 0.
+The file expires after a week, or with the cell if that is sooner, and deleting
+the cell deletes it. After a stop or a crash, it appears at the next mount. After
+a crash, only values of up to 64 KiB are kept.
+
+In the same two cases, cellfs drops an import, an object written to *.json*, or a
+command that lacks its final newline.
+
+A script may kill a background process that wrote nothing to the file, and the
+value is still published. There is one special case. A process that has the file
+open may be killed before anything at all was written, as under *timeout*(1). The
+cell is then emptied only if the program that opened it goes on to exit with
+status 0.
 
 On SIGTERM, SIGINT or SIGHUP the daemon refuses new opens, and gives open files
 three seconds to be closed.
@@ -168,17 +192,21 @@ The daemon learns from _/proc_ why a file is being closed. A daemon in a pid
 namespace of its own, as in a container, cannot see callers from outside. It
 publishes their values at the last close, even if the writer was killed, and a
 signal does not cancel their scans. To avoid that, run the daemon in the same
-container as its users, or with Docker's *--pid=host*. A daemon that lacks the
-right to trace a writer can miss one kind of death: that of a program with
-threads which handles a signal and then raises it again.
+container as its users, or with Docker's *--pid=host*.
+
+A daemon that lacks the right to trace a writer can miss one kind of kill: when a
+program with threads handles a signal, and then raises it again.
 
 ## Removing and renaming
 
-*rm* deletes every version. *mv* to a new name takes them along. Like the *mv* of a
-row, it is refused if the new family would not keep them all. *mv* onto an existing
-cell adds the newest version there. From outside the mount, *mv* and *tar* remove the
-target first, and with it its history; *cp* does not. Python's *shutil.move* answers
-any refusal by copying and removing, which keeps no history; use *os.rename*.
+*rm* deletes every version of a cell. *mv* to a new name takes all versions along.
+It is refused if the new family would not keep them all, and so is the *mv* of a
+row. *mv* onto an existing cell adds the source's newest version to that cell.
+
+Some programs lose a cell's history. *mv* from outside the mount and *tar* remove
+the target first, and with it its versions; *cp* does not. When a rename is
+refused, Python's *shutil.move* copies the cell and removes the source, which
+keeps only the newest version. Use *os.rename* instead.
 
 ## Where a cell differs from an ordinary file
 
@@ -198,58 +226,64 @@ any refusal by copying and removing, which keeps no history; use *os.rename*.
 
 # SCRATCH FILES
 
-In a row, a name that begins with a dot is a scratch file, and so is one without
-a colon that is made as *mkstemp*(3) does. It is listed, and in a data directory
-it survives a remount, but it is no cell until it is renamed onto one. So *sed -i*, *vim* and *rsync* each add one
-version. Any other name without a colon is refused, and so is renaming a cell to
-a scratch file.
+A scratch file is a temporary file in a row. Its name begins with a dot, or it has
+no colon in its name and was created in the way that *mkstemp*(3) does it. A
+scratch file is listed, and in a data directory it survives a remount. But scans
+and commands do not see it until it is renamed onto a cell. So *sed -i*, *vim* and
+*rsync* each add one version. Any other name without a colon is refused, and so is
+renaming a cell to a scratch file.
 
 # ATTRIBUTES
 
-Of a cell:
+Use *getfattr*(1) and *setfattr*(1) for these extended attributes.
+
+## Attributes of a cell
 
 *user.timestamp*, *user.version_count*, *user.versions*
-	The newest timestamp; the number of versions; their timestamps, newest
-	first, one a line.
+	These give the newest timestamp, the number of versions, and the timestamps of
+	all versions. Those come one on each line, newest first.
 
 *user.version.*_TS_
-	That version's value. Setting it writes at _TS_, and removing it deletes the
-	version.
+	The value of the version with the timestamp _TS_. Setting it writes that
+	version, and removing it deletes the version.
 
 *user.ttl*
-	The seconds left, rounded up, or *forever*. Set it to 90, 15m, 12h or 7d to make
-	the present versions expire that long from now. A later append or increment
-	keeps that expiry, and a later replacement does not. Setting *forever* or
-	removing the attribute takes the cell's own TTL off. The family's TTL applies
-	throughout. Set through a descriptor that is writing the cell, as *cp -a* does,
-	it applies only to the version being written.
+	The seconds left, rounded up, or *forever*. Set it to 90, 15m, 12h or 7d to
+	make the present versions expire that long from now. A later append or
+	increment keeps that expiry, and a later replacement does not. Setting
+	*forever* or removing the attribute takes the cell's own TTL off. The family's
+	TTL applies throughout. If the attribute is set through a descriptor that is
+	writing the cell, as *cp -a* does, it applies only to the version being
+	written.
 
 *user.counter*
-	The 8 bytes that *incr* keeps, in decimal.
+	The value of a counter in decimal. The command *incr* stores a counter as 8
+	bytes.
 
 *user.key*
 	The exact _FAMILY_:_QUALIFIER_.
 
-Of a row:
+## Attributes of a row
 
 *user.key*
 	The exact row key.
 
 *user.ttl*
-	Can be set and removed, for each of its cells.
+	Setting or removing it does the same to each cell of the row. It cannot be
+	read.
 
-Of a table:
+## Attributes of a table
 
 *user.families*
-	One a line.
+	The table's families, one on each line.
 
 *user.*_FAMILY_*.*_setting_
 	A family's setting in lower case, such as *user.cf.versions*. Setting it alters
 	the table.
 
-A listing shows only *timestamp*, *version_count*, *families*, and the *ttl* of a cell
-that will expire. Copy tools set what is listed, so setting or removing the first
-three is accepted, and has no effect.
+A listing of attributes shows only *timestamp*, *version_count*, *families*, and
+the *ttl* of a cell that will expire. Copy tools set each listed attribute on
+their copy. So setting or removing the first three is accepted, and has no effect.
 
 # CONTROL ENTRIES
 
@@ -262,32 +296,38 @@ three is accepted, and has no effect.
 	path and cause.
 
 *.help*, *.status*
-	A screen of examples; lines of _name value_ about the daemon and the store.
+	*.help* is a screen of examples. *.status* has figures about the daemon and
+	the store, as lines of _name value_.
 
 _TABLE_*/.schema*, _TABLE_*/.regions*
-	The *create* command that makes the table again; its regions, separated by tabs
-	under a header.
+	*.schema* is the *create* command that would make the table again. *.regions*
+	lists its regions, as tab-separated lines under a header.
 
 _TABLE_*/.scan/*, _TABLE_*/.import/*, _ROW_*/.json*
-	Scans, loads, and the row as one object: see *cellfs-query*(7).
+	These run scans, take imports, and show a row as one JSON object. See
+	*cellfs-query*(7).
 
 _ROW_*/.versions/*_FAMILY_:_QUALIFIER_*/*_TS_
-	Each version of an existing cell as a file, free of the 64 KiB limit of an
-	attribute. Writing one puts at _TS_, and *rm* deletes it. To restore one, *cp* it
-	onto its cell; *mv* is refused.
+	Each version of an existing cell is a file here, named by its timestamp.
+	Unlike an attribute, such a file is not limited to 64 KiB. Writing the file
+	_TS_ stores a version with that timestamp, and *rm* deletes the version. To
+	restore a version, *cp* it onto its cell; *mv* is refused.
 
-These files are made on demand, and have their true size, so any program can
-read, seek, map or copy them. An open file keeps the size and the bytes of the
-moment of its *open*(2). Only a reply in *.ctl* and a scan with the term *stream* show
-the size 0, like a file in _/proc_. Every *cat* reads those whole, but programs that go
-by the size, such as *tar*, *rsync*, Node's *copyFileSync* and Java's *transferTo*, find
-them empty. A stream cannot seek, and GNU *sort* is slow on one unless *cat* feeds it.
+The contents of control files are made on demand. The files have their true size,
+so any program can read, seek, map or copy them. An open file keeps the size and
+the bytes of the moment of its *open*(2).
+
+The exceptions are a reply in *.ctl* and a scan with the term *stream*. These
+streams show the size 0, like a file in _/proc_. Every *cat* reads a stream whole,
+but programs that go by the size find it empty. Among those are *tar*, *rsync*,
+Node's *copyFileSync* and Java's *transferTo*. A program cannot seek in a stream,
+and GNU *sort* is slow on one unless it reads from *cat* through a pipe.
 
 # ERRORS
 
-Shells ignore a failed *close*(2), so whatever can be known fails at *open*(2) or
-*write*(2). After a failed write, that open publishes nothing more, unless it
-appends. *.errors* has the cause.
+Shells ignore a failed *close*(2), so cellfs reports every error that it can
+foresee at *open*(2) or *write*(2). After a failed write, that open publishes
+nothing more, unless it appends. *.errors* has the cause.
 
 [[ EINVAL
 :[ an unknown family, a bad name, or a bad command or term
