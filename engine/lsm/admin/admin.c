@@ -7,12 +7,12 @@
 #include "engine/lsm/read/read.h"
 #include "engine/lsm/state/ops.h"
 
-/* A request on a table that has been claimed. */
+/* A job is a request on a table whose lock has been taken. */
 struct job {
     struct lsm *lsm;
     const struct admin *request;
     struct table_lock table_lock;
-    struct table *table; /* as it was then */
+    struct table *table; /* The table as it was when the lock was taken. */
     struct call *call;
 };
 
@@ -47,7 +47,7 @@ static int find_scope(const struct table *table, const struct admin *request,
     return rc;
 }
 
-/* It needs no claim, and so disturbs no compaction. */
+/* A flush needs no table lock, and so disturbs no compaction. */
 static int flush(struct lsm *lsm, const struct admin *request, struct call *call)
 {
     struct table *table;
@@ -64,7 +64,7 @@ static int compact_as_asked(struct job *job)
 {
     struct compaction_request scope;
     int rc = find_scope(job->table, job->request, &scope, &job->call->error);
-    table_unref(job->table); /* or it would keep the inputs on disk until the end */
+    table_unref(job->table); /* Holding the table would keep the input files on disk until the end. */
     job->table = NULL;
     /* Deletes that are still in memory would free nothing. */
     if (rc == 0 && scope.kind == COMPACTION_MAJOR)
@@ -76,7 +76,7 @@ static int compact_as_asked(struct job *job)
 
 /* ---- Empty tables ---- */
 
-/* Closes the claimed table, so that the answer stays true. */
+/* Checks that the locked table is empty. It blocks the table's writers, so that the answer stays true. */
 static int check_empty(struct lsm *lsm, struct table_lock *table_lock, struct call *call)
 {
     table_lock_block_writers(lsm, table_lock);
@@ -199,7 +199,7 @@ int lsm_administer(struct store *store, const struct admin *request, struct call
     case ADMIN_BACKGROUND_WORK:
         return threads_do_due_work(lsm, call);
     case ADMIN_BALANCE:
-        return 0; /* one server is always balanced */
+        return 0; /* A single server is always balanced. */
     default:
         return lock_and_run(lsm, request, call);
     }

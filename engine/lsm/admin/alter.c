@@ -11,7 +11,7 @@ struct alteration {
     struct compaction rewrites;
 };
 
-/* The family under the new schema, if it keeps versions by other rules there; otherwise NULL. */
+/* Returns the family's new schema if that changes VERSIONS, MIN_VERSIONS or TTL, and otherwise NULL. */
 static const struct family_schema *changed_rules(const struct family *family,
                                                  const struct table_schema *schema)
 {
@@ -32,8 +32,8 @@ static bool has_tombstones(const struct table *table, const struct family *famil
     return false;
 }
 
-/* Looser rules would show what the files still hold of hidden versions. Stricter ones push versions out
- * without the floors that settle.h needs among expiring and deleted ones. */
+/* Looser rules would reveal the hidden versions that the files still hold. Stricter rules would push versions
+ * out without the floors that write/apply.h requires where versions expire or were deleted. */
 static bool needs_rewrite(const struct table *table, const struct family *family,
                           const struct family_schema *new)
 {

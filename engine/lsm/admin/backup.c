@@ -1,6 +1,6 @@
-/* A backup is a data directory without a log: the store's files at one moment, and its memstores as further
- * files. It changes by one rename of its manifest, and until then no file that the earlier one lists is
- * touched.
+/* A backup is a data directory without a log: the store's files at one point in time, and its memstores as
+ * further files. It changes by one rename of its manifest, and until then no file that the earlier manifest
+ * lists is touched.
  *
  * A file's number says nothing of its content once either directory has been written to on its own. So files
  * are recognized by their digests, and those that are copied get numbers that the backup has never used. */
@@ -18,11 +18,13 @@
 struct backup {
     struct lsm *lsm;
     struct closed_directory *target;
-    struct buffer reusable; /* struct file_meta of the earlier backup, by digest; a size of 0 once taken */
+    /* The struct file_meta of the earlier backup's files, ordered by digest. A file's size is set to 0 once
+     * it is reused. */
+    struct buffer reusable;
     struct backup_report *report;
     struct call *call;
 
-    /* The moment that is copied. */
+    /* These fields hold the state of the store that is copied. */
     struct catalog *catalog;
     uint64_t read_point;
     uint64_t last_record;
@@ -42,8 +44,9 @@ static int create_marker(struct disk *disk, const struct file_name *marker, stru
     return 0;
 }
 
-/* The mark comes before all other files. It tells an unfinished backup from a store that has lost its
- * manifest, and a backup from the store that it was taken of. */
+/* Locks the target, and checks that it is empty or a backup of this store. The marker is created before all
+ * other files. It tells an unfinished backup from a store that has lost its manifest, and a backup from the
+ * store that it was taken of. */
 static int take_directory(struct closed_directory *target, uint64_t id, struct error *err)
 {
     struct disk *disk = &target->disk;
@@ -91,7 +94,8 @@ static int survey_target(struct backup *backup, struct error *err)
     struct closed_directory *target = backup->target;
     struct disk *disk = &target->disk;
     int rc = take_directory(target, backup->lsm->id, err);
-    /* The mark, or a manifest that a killed run renamed, must be durable before anything builds on it. */
+    /* The marker, or a manifest that a killed backup renamed, must be durable before anything builds on
+     * it. */
     if (rc == 0)
         rc = disk_sync_names(disk, err);
     if (rc < 0)
@@ -104,7 +108,8 @@ static int survey_target(struct backup *backup, struct error *err)
     return rc == 0 || rc == -ENOENT || rc == -EBADMSG ? list_reusable(backup, err) : rc;
 }
 
-/* Gives the number of an earlier file with this content, and each only once; or 0. */
+/* Returns the number of an earlier file with this content, or 0 if there is none. No file is returned
+ * twice. */
 static uint64_t take_reusable(const struct buffer *reusable, const struct file_meta *wanted)
 {
     struct file_meta *first = BUFFER_ITEMS(reusable, struct file_meta);
@@ -133,7 +138,7 @@ static int flush_large_memstores(struct lsm *lsm, struct call *call)
     return rc == -EINTR ? rc : 0;
 }
 
-/* Holds the store's catalog, and gives the target a twin of it. */
+/* Holds the store's catalog, and gives the target a copy of it. */
 static int capture_store(struct backup *backup, struct error *err)
 {
     struct lsm *lsm = backup->lsm;
@@ -178,7 +183,7 @@ static int write_piece(void *context, struct slice piece, struct error *err)
 static int copy_file(struct backup *backup, struct file *file, struct file *copied, struct error *err)
 {
     copied->meta.number = backup->target->next_id++;
-    copied->live_bytes = 0; /* so it is deleted, unless the backup is committed */
+    copied->live_bytes = 0; /* The file is then deleted, unless the backup is committed. */
     struct copy copy = {.call = backup->call};
     int rc = descriptor_open(&copy.to, &backup->target->disk, store_file_name(copied->meta.number).text,
                              ENV_CREATE, err);

@@ -58,7 +58,8 @@ static int check_disabled(const struct table *table, struct error *err)
                          table_shown_name(table->name));
 }
 
-/* Makes an unsealed table one that the log has never heard of: new ids throughout, and empty memstores. */
+/* Gives an unsealed table new ids throughout and empty memstores, so that no existing log record applies to
+ * it. */
 static int start_afresh(struct lsm *lsm, struct table *table, struct error *err)
 {
     table_drop_memstores(table);
@@ -77,7 +78,7 @@ static int start_afresh(struct lsm *lsm, struct table *table, struct error *err)
     return lsm_init_families(lsm, table, err);
 }
 
-/* Puts the table in the draft under a name. It takes over the reference, and `table` may be NULL. */
+/* Puts the table in the catalog under a name. It takes over the reference, and `table` may be NULL. */
 static int put_as(struct catalog *edited, struct table *table, const char *name, struct error *err)
 {
     if (table)

@@ -1,5 +1,5 @@
-/* The requests that only change the catalog. Each edits a draft, and its context is the struct admin. Where
- * that names a table which exists, the caller has a claim on it. */
+/* The requests that only change the catalog. Each is an edit for lsm_commit, whose context is the struct
+ * admin. If the request names an existing table, the caller holds its lock. */
 #pragma once
 
 #include "engine/lsm/state/catalog_commit.h"
@@ -8,12 +8,12 @@ catalog_edit_fn edit_create_namespace;
 catalog_edit_fn edit_alter_namespace;
 catalog_edit_fn edit_drop_namespace;
 catalog_edit_fn edit_create_table;
-catalog_edit_fn edit_table_state; /* enable or disable */
+catalog_edit_fn edit_table_state; /* Enables or disables a table. */
 catalog_edit_fn edit_drop_table;
 catalog_edit_fn edit_rename_table;
 catalog_edit_fn edit_truncate_table;
 catalog_edit_fn edit_snapshot;
-catalog_edit_fn edit_clone_or_restore; /* clone or restore */
+catalog_edit_fn edit_clone_or_restore;
 catalog_edit_fn edit_delete_snapshot;
 
 /* Refuses an ENCRYPTION setting that `old`, which may be NULL, does not have already. */

@@ -1,4 +1,4 @@
-/* The store's answers about its namespaces, tables, regions and snapshots. */
+/* Describes the store's namespaces, tables, regions and snapshots. */
 #include "engine/lsm/state/ops.h"
 
 static const char *copy_text(struct arena *arena, const char *text)

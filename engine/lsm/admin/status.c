@@ -1,4 +1,4 @@
-/* The store's status and metrics. */
+/* Reports the store's status and metrics. */
 #include <inttypes.h>
 #include <stdio.h>
 

@@ -11,10 +11,10 @@ struct result {
     size_t region;
     uint64_t family_id;
     struct window window;
-    struct run run; /* without a file if nothing was left */
+    struct run run; /* It has no file if no cell was left. */
 };
 
-/* The work on one family, region by region. */
+/* A pass compacts one family, region by region. */
 struct pass {
     struct lsm *lsm;
     const struct table *table;
@@ -23,7 +23,7 @@ struct pass {
     enum compaction_kind kind;
     uint64_t region_id;
     int64_t now;
-    int64_t purge_time; /* what has expired by then is dropped */
+    int64_t purge_time; /* What has expired by this time is dropped. */
     size_t next_region;
 };
 
@@ -66,7 +66,7 @@ static int merge_window(const struct pass *pass, const struct region *region, st
     return rc;
 }
 
-/* Ends the file, and gives each result from `first` on its part of it. */
+/* Finishes the file, and gives each result from `first` on its region's part of it. */
 static int divide_output(struct compaction *compaction, const struct pass *pass, size_t first,
                          struct file_writer *writer, struct error *err)
 {
@@ -146,8 +146,8 @@ int compaction_rewrite_family(struct compaction *compaction, struct lsm *lsm, co
     return rc;
 }
 
-/* The claim has kept the regions as they were, and a flush adds runs only after those that the windows name.
- */
+/* The table lock has kept the regions as they were, and a flush adds runs only after those that the windows
+ * name. */
 void compaction_apply(const struct compaction *compaction, struct table *edited)
 {
     for (size_t i = 0; i < BUFFER_COUNT(&compaction->results, struct result); i++) {
@@ -211,7 +211,7 @@ int compact_table(struct lsm *lsm, const struct compaction_request *request, str
 {
     struct table *table = lsm_hold_table_by_id(lsm, request->table_id);
     const size_t family_count = table ? table->family_count : 0;
-    table_unref(table); /* or it would keep the inputs on disk */
+    table_unref(table); /* Holding the table would keep the input files on disk. */
     bool worked = false;
     for (size_t i = 0; i < family_count; i++) {
         size_t next_region = 0;

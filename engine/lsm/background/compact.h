@@ -1,4 +1,4 @@
-/* Compaction: runs that are neighbours in age are merged into one. The caller has a claim on the table. */
+/* A compaction merges runs that are neighbours in age into one. The caller holds the table's lock. */
 #pragma once
 
 #include "engine/lsm/catalog/compaction_policy.h"
@@ -7,21 +7,21 @@
 struct compaction_request {
     uint64_t table_id;
     enum compaction_kind kind;
-    uint64_t region_id; /* 0 for all */
-    uint64_t family_id; /* 0 for all */
+    uint64_t region_id; /* 0 stands for all regions. */
+    uint64_t family_id; /* 0 stands for all families. */
 };
 
 /* Goes once over the regions. Returns 1, or 0 if there was nothing to do. */
 MUST_CHECK int compact_table(struct lsm *lsm, const struct compaction_request *request, struct call *call);
 
-/* Merged runs that are written and not yet committed. Zero is a valid start. */
+/* Holds merged runs that are written and not yet committed. It may start zeroed. */
 struct compaction {
     struct buffer results;
     struct buffer files;
     struct arena arena;
 };
 
-/* Merges all runs of the family, in every region, keeping what `rules` show. */
+/* Merges all runs of the family, in every region, and keeps the versions that are visible under `rules`. */
 MUST_CHECK int compaction_rewrite_family(struct compaction *compaction, struct lsm *lsm,
                                          const struct table *table, const struct family *family,
                                          const struct family_schema *rules, struct call *call);

@@ -10,9 +10,9 @@
 
 /* ---- What is due ---- */
 
-/* A table is due if it passes any one of these. */
+/* A table is due if it meets any one of these criteria. */
 struct criteria {
-    uint64_t table_id; /* or with 0 none by name */
+    uint64_t table_id; /* 0 matches no table. */
     size_t least_bytes;
     uint64_t holds_record_before;
     int64_t written_before;
@@ -51,7 +51,8 @@ static struct criteria due_criteria_locked(struct lsm *lsm)
         first = MIN(first, table_first_sequence(tables->items[i]));
     }
     if (active_tables > 0 && lsm->pressure.unflushed_bytes >= lsm->pressure.memstore_limit / 2)
-        due.least_bytes = active_bytes / active_tables; /* the larger ones, which give most for a file */
+        /* Flush the tables of at least average size, which free the most memory for each new file. */
+        due.least_bytes = active_bytes / active_tables;
     if (log_is_long(lsm))
         due.holds_record_before = first + (wal_last(lsm->wal) - first) / 2 + 1;
     if (lsm->pressure.short_of_disk)
@@ -105,7 +106,8 @@ static int freeze(struct lsm *lsm, struct catalog *edited, const void *criteria,
         rc = catalog_edit(edited, &table, err);
         if (rc < 0)
             return rc;
-        /* All families at once, even empty ones: they may be written to until this draft is published. */
+        /* All families are frozen at once, even empty ones, since they may be written to until this catalog
+         * is published. */
         for (size_t j = 0; j < table->family_count; j++) {
             table->families[j].frozen = table->families[j].active;
             table->families[j].active = NULL;
@@ -123,7 +125,7 @@ static int freeze(struct lsm *lsm, struct catalog *edited, const void *criteria,
 /* The frozen memstores of one table, and the files made of them. */
 struct output {
     struct table *table;
-    struct run *runs; /* one for each family, perhaps without a file */
+    struct run *runs; /* There is one for each family, perhaps without a file. */
 };
 
 struct flush {
@@ -195,7 +197,7 @@ static int install(UNUSED struct lsm *lsm, struct catalog *edited, const void *c
     return rc;
 }
 
-/* Returns 1, or 0 if nothing was frozen. */
+/* Writes and commits the frozen memstores. Returns 1, or 0 if there were none. */
 static int write_frozen(struct lsm *lsm, struct call *call)
 {
     struct flush flush = {0};
@@ -218,8 +220,7 @@ static int write_frozen(struct lsm *lsm, struct call *call)
 /* Spills all retired memstores, or only as many as are in the writers' way. A failure costs only memory. */
 static void spill_retired(struct lsm *lsm, bool all)
 {
-    pthread_mutex_lock(
-        &lsm->background.flush_lock); /* a flush itself holds the memstores that it retires for a moment */
+    pthread_mutex_lock(&lsm->background.flush_lock);
     pthread_mutex_lock(&lsm->writer.lock);
     for (int rc = 1; rc != 0 && (all ? atomic_load(&lsm->memstores.retired_bytes) > 0
                                      : retired_are_in_the_way_locked(lsm));) {
@@ -235,11 +236,11 @@ static void spill_retired(struct lsm *lsm, bool all)
     pthread_mutex_unlock(&lsm->background.flush_lock);
 }
 
-/* With NULL it takes the tables that are due. */
+/* Flushes the tables that meet the criteria or, if `criteria` is NULL, those that are due. */
 static int flush_by(struct lsm *lsm, const struct criteria *criteria, struct call *call)
 {
     pthread_mutex_lock(&lsm->background.flush_lock);
-    int rc = write_frozen(lsm, call); /* what a failed flush has left */
+    int rc = write_frozen(lsm, call); /* First finish what a failed flush has left frozen. */
     const bool had_leftovers = rc > 0;
 
     pthread_mutex_lock(&lsm->writer.lock);

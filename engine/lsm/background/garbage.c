@@ -34,7 +34,7 @@ static int64_t last_measured(const struct region *region, const struct family *f
 }
 
 struct store_place {
-    struct region *region; /* NULL if there is none */
+    struct region *region; /* It is NULL if no store was found. */
     const struct family *family;
 };
 
@@ -146,7 +146,8 @@ static int measure_run(const struct table_view *view, const struct family *famil
     return MIN(rc, 0);
 }
 
-/* A store that fails counts as measured, so that it is not tried again and again. */
+/* Measures each run of a store. A store that fails counts as measured, so that it is not tried again and
+ * again. */
 static int measure_store(const struct table_view *view, struct store_place store, struct call *call)
 {
     const uint64_t total = region_store_size(store.region, store.family->id).bytes;
@@ -163,7 +164,7 @@ static int measure_store(const struct table_view *view, struct store_place store
 
 /* ---- Keeping the results ---- */
 
-/* The claim has kept the regions as they were, and a flush adds runs only after the measured ones. */
+/* The table lock has kept the regions as they were, and a flush adds runs only after the measured ones. */
 static int install(UNUSED struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
     const struct table *measured = context;

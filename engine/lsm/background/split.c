@@ -57,7 +57,7 @@ static int make_part(struct lsm *lsm, const struct region *whole, struct key_ran
 typedef int split_point_fn(const struct table *table, const struct region *region, const void *context,
                            struct arena *arena, struct slice *key, struct error *err);
 
-/* Edits the table in the draft, or returns COMMIT_NOTHING if no region is split. */
+/* Splits the table's regions where `point` says. Returns COMMIT_NOTHING if no region is split. */
 static int split_where(struct lsm *lsm, struct catalog *edited, struct table *table, split_point_fn *point,
                        const void *context, struct error *err)
 {
@@ -102,8 +102,8 @@ static struct store_size largest_store(const struct table *table, const struct r
     return largest;
 }
 
-/* A median of the runs' middles, by their sizes. Runs written in key order lie side by side, and the middle
- * of the largest alone would then be near one end. */
+/* Finds the median of the runs' middle keys, weighted by the runs' sizes. Runs written in key order lie side
+ * by side, and the middle of the largest alone would then be near one end. */
 static int middle_of(const struct table *table, const struct region *region, struct arena *arena,
                      struct slice *key, struct error *err)
 {
@@ -232,7 +232,7 @@ int regions_merge(struct lsm *lsm, struct catalog *edited, const void *context, 
         return error_set(err, -EINVAL, "regions %s and %s are not neighbours", request->region,
                          request->name);
 
-    /* Runs of the two share no row, so any order between them is an order of age. */
+    /* Runs of the two regions share no row, so any order between them is an order of age. */
     struct run *runs = ARENA_NEW(&table->arena, struct run, left->run_count + right->run_count);
     if (!runs)
         return error_no_memory(err);

@@ -11,15 +11,16 @@
 #include "engine/lsm/background/split.h"
 #include "engine/lsm/state/table_lock.h"
 
-/* Half the promised second, which leaves the other half for the sync itself. */
+/* A write is promised to be synced within a second. Waiting half of that leaves the other half for the sync
+ * itself. */
 #define SYNC_DELAY_MS 500
 
-/* Age and expiry make work without a write, so the threads look this often. */
+/* Age and expiry create work without any write, so idle threads look for work this often. */
 #define IDLE_LOOK_MS 30000
 #define RETRY_MS 1000
 
-/* A store is quiet once nothing was written for this long. It is idle once nothing was read either, for
- * longer. */
+/* A store is "quiet" once nothing was written for QUIET_MS. It is "idle" once nothing was written or read for
+ * IDLE_MS. */
 #define QUIET_MS 5000
 #define IDLE_MS 30000
 
@@ -27,15 +28,15 @@
 #define BACKLOG_PAUSE_MS 100
 #define BACKLOG_PAUSE_MAX_MS 2000
 
-/* While writes go on, measuring garbage takes one part in so many of the compactor's time. */
+/* While writes go on, measuring garbage takes at most 1 / MEASURING_PACE of the compactor's time. */
 #define MEASURING_PACE 50
 
 /* ---- The jobs ---- */
 
-/* What a round of upkeep does. */
+/* Says what one round of the compactor does. */
 struct round {
     enum compaction_kind kind;
-    int64_t measure_from_us; /* by the steady clock; before then it measures no garbage */
+    int64_t measure_from_us; /* It measures no garbage before this time of the steady clock. */
 };
 
 static bool may_measure(const struct round *round)
@@ -48,7 +49,8 @@ struct due_table {
     struct table_name name;
 };
 
-/* Fills an array of those. Without memory it has fewer, and the rest come up in a later round. */
+/* Fills an array of struct due_table. If memory runs out the array is shorter, and the rest come up in a
+ * later round. */
 static void list_due_tables(struct lsm *lsm, const struct round *round, struct buffer *due)
 {
     const struct epoch_pass pass = epoch_enter(&lsm->epoch);
@@ -68,7 +70,7 @@ static void list_due_tables(struct lsm *lsm, const struct round *round, struct b
     epoch_leave(pass);
 }
 
-/* Returns 1 if it changed the table, on which the caller has a claim. */
+/* Splits, compacts or measures a table whose lock the caller holds. Returns 1 if it did anything. */
 static int maintain_table(struct lsm *lsm, uint64_t table_id, struct round *round, struct call *call)
 {
     const int split = regions_split_large(lsm, table_id, &call->error);
@@ -134,7 +136,8 @@ static bool await_work(struct worker *worker, int64_t ms)
     return goes_on;
 }
 
-/* Only stopping cuts it short: writers signal no worker that is wanted already. */
+/* Sleeps for `ms`, unless the store stops. Writers do not interrupt it, because they signal no worker that is
+ * wanted already. */
 static void back_off(struct worker *worker, int64_t ms)
 {
     struct lsm *lsm = worker->lsm;
@@ -151,8 +154,7 @@ static void *run_syncer(void *argument)
     struct lsm *lsm = worker->lsm;
     while (await_work(worker, IDLE_LOOK_MS)) {
         if (wal_synced(lsm->wal) == wal_last(lsm->wal)) {
-            page_pool_trim(
-                &lsm->memstores.pages); /* writers have paused, so the cache may have their memory */
+            page_pool_trim(&lsm->memstores.pages);
             continue;
         }
         back_off(worker, SYNC_DELAY_MS);
@@ -218,7 +220,7 @@ static void *run_flusher(void *argument)
         if (rc == 0 && unused_ms >= IDLE_MS) {
             rc = flush_to_free_memory(lsm, &call);
             page_pool_trim(&lsm->memstores.pages);
-            if (cache->budget) /* a cache of fixed size is meant to stay warm */
+            if (cache->budget) /* A cache of fixed size is meant to stay warm. */
                 cache_empty(cache);
         }
         if (rc < 0 && !was_failing)
@@ -228,7 +230,9 @@ static void *run_flusher(void *argument)
         retired_unmap_all(&lsm->memstores);
         cache_trim(cache);
         if (rc > 0 || unused_ms >= QUIET_MS)
-            malloc_trim(0); /* the cache takes over what others have freed, and it does not use malloc */
+            /* The cache does not use malloc, so it can take over freed memory only once malloc has given it
+             * back. */
+            malloc_trim(0);
         if (rc != 0)
             back_off(worker, rc < 0 ? RETRY_MS : backlog_pause_ms(lsm));
     }
@@ -278,7 +282,7 @@ int threads_start(struct lsm *lsm, struct error *err)
     } kinds[WORKER_KINDS] = {
         {run_syncer, "cellfs-sync"}, {run_flusher, "cellfs-flush"}, {run_compactor, "cellfs-compact"}};
 
-    /* The program's signals are for its own threads. */
+    /* The threads block all signals, so that the program's own threads receive them. */
     sigset_t all;
     sigset_t before;
     sigfillset(&all);

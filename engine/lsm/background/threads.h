@@ -1,4 +1,4 @@
-/* The three threads that look after a store: one syncs the log, one flushes, and one compacts and splits.
+/* Three background threads look after a store: one syncs the log, one flushes, and one compacts and splits.
  * Each sleeps until it is wanted. */
 #pragma once
 

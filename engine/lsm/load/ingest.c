@@ -10,11 +10,11 @@
 struct job {
     struct lsm *lsm;
     const struct ingestion *ingestion;
-    struct table *table; /* a private one, with the runs so far and memstores of its own */
+    struct table *table; /* A private copy of the table, with the runs so far and memstores of its own. */
     int64_t now;
-    struct buffer runs; /* to add, oldest first, each with a reference */
+    struct buffer runs; /* The runs to add, oldest first, each with a reference. */
     struct arena arena;
-    struct loan loan; /* for the private memstore */
+    struct loan loan; /* Covers the private memstore. */
     struct call *call;
 };
 
@@ -55,7 +55,7 @@ static bool can_go_in_as_it_is(const struct job *job, const struct run *run,
 
 static int take_as_it_is(struct job *job, const struct run *run)
 {
-    struct file_meta *meta = &run->file->meta; /* nobody else knows the file yet */
+    struct file_meta *meta = &run->file->meta; /* Nobody else knows the file yet, so it may be changed. */
     if (!job->ingestion->load->timestamped) {
         meta->shift = meta->newest = job->now;
         meta->mean_expiry = time_after(meta->mean_expiry, job->now);
@@ -141,8 +141,8 @@ static int put_version(struct job *job, struct transaction *transaction, const s
     return rc;
 }
 
-/* Settles the next version of the present column. After the last, it settles the floor with which a sync
- * deletes the column, if there is one, and moves to the next column. */
+/* Puts the next version of the current column. After the last one, it applies the floor with which a
+ * synchronizing import deletes the column, if there is one, and moves to the next column. */
 static int put_next(struct job *job, struct transaction *transaction, struct merge *loaded,
                     uint64_t family_id)
 {
@@ -268,13 +268,15 @@ int ingest_prepare(struct lsm *lsm, struct table *table, uint64_t table_id, stru
                                    : refuse_changed(table, &call->error);
     const bool has_backlog = table_backlog(table) > 0;
     table_unref(table);
-    /* Each load takes the table from the compactor, so a series of them has to do its work. */
+    /* Each load keeps the compactor away from the table, so a series of loads has to do the compacting
+     * itself. */
     if (rc == 0 && has_backlog) {
         rc = compact_table(lsm, &(struct compaction_request){.table_id = table_id, .kind = COMPACTION_DUE},
                            call);
         rc = MIN(rc, 0);
     }
-    /* Memstores must be older than the load. Most of them is flushed before writers are made to wait. */
+    /* The memstores must be flushed, since the load has to be newer than they are. The first flush does most
+     * of that before writers are blocked. */
     if (rc == 0)
         rc = flush_table(lsm, table_id, call);
     table_lock_block_writers(lsm, table_lock);

@@ -9,28 +9,29 @@
 #include "engine/lsm/state/task.h"
 #include "engine/lsm/write/backpressure.h"
 
-/* After so many bytes the writer checks that the disk still has room. */
+/* After this many bytes, the writer checks that the disk still has space. */
 #define DISK_CHECK_BYTES (256 * KIB)
 
 struct family_file {
-    struct file_writer *writer; /* NULL until the family has a cell */
-    struct buffer qualifier;    /* in a timestamped load, that of the last version written */
+    struct file_writer *writer; /* It is NULL until the family has a cell. */
+    struct buffer qualifier; /* In a timestamped load, the qualifier of the last version that was written. */
     bool row_has_version;
 };
 
 struct lsm_bulk_writer {
     struct bulk_writer base;
     struct lsm *lsm;
-    struct table *table; /* its schema and ids, without the data, which would otherwise stay pinned */
+    /* It has the schema and ids, but not the data, which it would keep from being freed. */
+    struct table *table;
     struct load load;
     struct task task;
-    struct family_file *files; /* one for each family */
+    struct family_file *files; /* There is one for each family. */
     size_t unchecked_bytes;
     uint64_t expired_cells;
-    struct file_name spill_name; /* empty until there is a spill file */
+    struct file_name spill_name; /* It is empty until there is a spill file. */
     struct table_lock table_lock;
     bool has_table_lock;
-    struct table *marked_table; /* with a reference, or NULL */
+    struct table *marked_table; /* The table that is watched for changes, with a reference, or NULL. */
     uint64_t marked_read_point;
 };
 
@@ -41,7 +42,8 @@ static struct lsm_bulk_writer *self_of(struct bulk_writer *base)
 
 /* ---- The spill file. It is opened for each call, so that an idle import holds no descriptor. ---- */
 
-/* It is named like a store file, since the next opening of the store removes those that no table lists. */
+/* The spill file is named like a store file, since the next opening of the store removes those that no table
+ * lists. */
 static int write_spill(struct bulk_writer *base, uint64_t offset, struct slice bytes, struct error *err)
 {
     struct lsm_bulk_writer *self = self_of(base);
@@ -208,7 +210,7 @@ static int exclude_writers(struct bulk_writer *base, struct call *call)
     if (rc < 0)
         return rc;
     self->has_table_lock = true;
-    /* Every write moves the tick on, and every other change to a table replaces it by a copy. */
+    /* Every write advances the read point, and every other change to a table replaces it by a copy. */
     const bool same_table = table == self->marked_table;
     rc = ingest_prepare(self->lsm, table, self->table->id, &self->table_lock, call);
     return rc < 0 ? rc : same_table && atomic_load(&self->lsm->writer.read_point) == self->marked_read_point;

@@ -12,20 +12,20 @@ struct stamping {
     struct file_writer *writer;
     struct call *call;
 
-    /* The table's next version. `row` is NULL after the last. */
+    /* These fields point at the table's next version. `row` is NULL after the last. */
     struct cursor *cursor;
     struct rows batch;
     const struct row *row;
     size_t cell;
 };
 
-/* What the table holds in the column that is being loaded. */
+/* Summarizes what the table holds in the column that is being loaded. */
 struct older_versions {
     uint64_t count;
     bool any_expires;
     int64_t newest;
     int64_t oldest;
-    int64_t newest_outliving; /* the newest that would outlive the loaded version, or NO_FLOOR */
+    int64_t newest_outliving; /* The newest timestamp that would outlive the loaded version, or NO_FLOOR. */
 };
 
 /* ---- Reading the table ---- */
@@ -116,7 +116,7 @@ static int stamp_version(struct stamping *stamping)
                   : file_writer_add(stamping->writer, &entry, floor != NO_FLOOR, stamping->loaded.file, err);
 }
 
-/* A loaded column has one version, or else the floor with which a sync deletes it. */
+/* A loaded column has one version, or else the floor with which a synchronizing import deletes it. */
 static int stamp_row(struct stamping *stamping)
 {
     struct merge *loaded = &stamping->loaded;

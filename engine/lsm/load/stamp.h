@@ -6,8 +6,8 @@
 #include "engine/lsm/read/lookup.h"
 #include "engine/lsm/state/lsm.h"
 
-/* `loaded` counts its times from 0, and its family has no MIN_VERSIONS. Writes a durable file in which each
- * version is the newest of its column, together with the floors that settle.h asks for. `expiry_is_final` is
- * as in struct load. `out` is as file_writer_finish gives it. */
+/* Writes a durable file in which each version of `loaded` is the newest of its column, together with the
+ * floors that write/apply.h requires. `loaded` counts its times from 0, and its family must have no
+ * MIN_VERSIONS. `expiry_is_final` is as in struct load, and `out` is as file_writer_finish gives it. */
 MUST_CHECK int stamp_run(struct lsm *lsm, const struct table_view *view, const struct run *loaded,
                          bool expiry_is_final, struct arena *arena, struct run *out, struct call *call);

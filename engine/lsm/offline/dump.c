@@ -1,4 +1,5 @@
-/* One file as text: a line of tab-separated fields for each entry, and comments that begin with '#'. */
+/* Prints one file as text, with a line of tab-separated fields for each entry, and comments that begin with
+ * '#'. */
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdlib.h>
@@ -182,7 +183,7 @@ static int dump_store_file(struct dump *dump, uint64_t number, struct error *err
 
 /* ---- A manifest ---- */
 
-/* Ends the line with them. */
+/* Adds the settings, and ends the line. */
 static void add_settings(struct buffer *out, const struct settings *settings)
 {
     for (size_t i = 0; i < settings->count; i++) {

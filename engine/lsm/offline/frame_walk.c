@@ -54,7 +54,7 @@ struct placed_entry {
     struct entry entry;
 };
 
-/* In the order that block.h gives. */
+/* Returns true if the two entries are in the order that block.h gives. */
 static bool follows_in_row(const struct entry *entry, const struct entry *before)
 {
     if (entry->kind == ENTRY_ROW_FLOOR || before->kind == ENTRY_ROW_FLOOR)
@@ -84,11 +84,11 @@ struct walk {
     uint64_t frames_end;
     struct buffer window;
     uint64_t window_at;
-    struct block *block;      /* the last sound one */
-    struct placed_entry last; /* in it */
+    struct block *block;      /* The last intact block. */
+    struct placed_entry last; /* The last entry of that block. */
 };
 
-/* Up to `len` bytes, fewer where the frames end. They last until the next call. */
+/* Gives `len` bytes, or fewer where the frames end. They are valid until the next call. */
 static int look(struct walk *walk, uint64_t offset, size_t len, struct slice *bytes, struct error *err)
 {
     len = MIN(len, walk->frames_end - offset);
@@ -152,7 +152,7 @@ static int try_frame(struct walk *walk, uint64_t offset, struct stretch *stretch
     read_varint(&header);
     const uint64_t size = read_varint(&header);
     stretch->len = frame_length(bytes);
-    /* Most bytes that only look like a header are told by this, without a long read. */
+    /* This test rejects most bytes that only look like a header, without a long read. */
     if (stretch->len == 0 || stretch->len > walk->frames_end - offset || read_varint(&header) > size)
         return 0;
 
@@ -185,7 +185,7 @@ static int visit_frames(struct walk *walk, stretch_visitor *visit, void *context
     return damage.len > 0 ? visit(context, &damage, err) : 0;
 }
 
-/* Returns 1, or 0 if the file ends without a sound one. */
+/* Returns 1, or 0 if the file ends without an intact trailer. */
 static int find_trailer(struct walk *walk, struct stretch *end, struct error *err)
 {
     uint8_t bytes[FILE_TRAILER_BYTES];

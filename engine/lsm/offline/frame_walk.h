@@ -1,5 +1,5 @@
-/* Reads a store file from end to end without its indexes, and finds the way back after damage: a frame's
- * checksum holds only at the offset for which it was written. */
+/* Reads a store file from start to end without its indexes. After damage it can find the next frame, because
+ * a frame's checksum holds only at the offset for which it was written. */
 #pragma once
 
 #include "engine/lsm/file/file.h"
@@ -16,14 +16,16 @@ struct stretch {
     uint64_t len;
     enum layout layout;
     struct frame frame;
-    const struct block *block; /* if it is one; all its entries are sound, and its rows follow those before */
+    /* It is set if the frame is a block. All its entries are then valid, and its rows follow those of the
+     * previous block. */
+    const struct block *block;
     struct trailer trailer;
 };
 
 typedef int stretch_visitor(void *context, const struct stretch *stretch, struct error *err);
 
-/* Visits stretches that cover the whole file, and stops with the first negative result. A newer format is a
- * failure. */
+/* Divides the whole file into stretches, each a frame, the trailer or damage, and visits them. It stops at
+ * the first negative result, and fails for a newer format. */
 MUST_CHECK int frames_walk(struct disk *disk, const char *name, stretch_visitor *visit, void *context,
                            struct error *err);
 
@@ -31,14 +33,14 @@ typedef int entry_visitor(void *context, struct slice row, const struct entry *e
 
 MUST_CHECK int block_walk(const struct block *block, entry_visitor *visit, void *context, struct error *err);
 
-/* These read what a failing disk still gives: a page that it refuses comes as zeros, which no checksum takes.
- */
+/* These read what a failing disk still gives. A page that cannot be read comes as zeros, which pass no
+ * checksum. */
 MUST_CHECK int read_leniently(const struct descriptor *file, uint64_t offset, uint8_t *to, size_t len,
                               struct error *err);
 MUST_CHECK int read_whole_leniently(struct disk *disk, const char *name, struct buffer *out,
                                     struct error *err);
 
-/* Whether a read failed for the file's sake, and not for the reader's. */
+/* Returns true if a read failed because of the file, and not for a reason such as a lack of memory. */
 static inline bool is_damage(int rc)
 {
     return rc == -EBADMSG || rc == -EIO || rc == -EUCLEAN;

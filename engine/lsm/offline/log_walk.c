@@ -30,8 +30,9 @@ static bool parse_payload(struct slice payload, struct log_record *record)
     return true;
 }
 
-/* Moves the reader to `in`, if a record is there whose number fits the bytes that are skipped. A checksum
- * gives its record's number away, but so does any four bytes; that the edits are well-formed is the proof. */
+/* Moves the reader to `in`, if a record is there whose number fits the bytes that are skipped. The number is
+ * derived from the checksum, and any four bytes would give some number, so the edits must also be
+ * well-formed. */
 static bool resume_at(struct segment_reader *reader, struct reader in, uint64_t stop)
 {
     const struct reader start = in;
@@ -52,7 +53,8 @@ static bool resume_at(struct segment_reader *reader, struct reader in, uint64_t 
 
 static bool skip_damage(struct segment_reader *reader, uint64_t stop)
 {
-    /* Its length is tried first, since a search would also look inside its values, which may hold a log. */
+    /* The damaged record's own length is tried first, since a search would also look inside its values, which
+     * may hold a copy of a log. */
     struct reader after = reader->in;
     read_u32(&after);
     read_bytes(&after, read_u32(&after));

@@ -1,4 +1,4 @@
-/* Reads a segment of the log, and finds the way back after damage. */
+/* Reads a segment of the log, and finds the next record after damage. */
 #pragma once
 
 #include "engine/lsm/log/record.h"
@@ -8,17 +8,18 @@ struct log_record {
     uint64_t sequence;
     int64_t time;
     struct slice payload;
-    struct slice edits;       /* within the payload; all are well-formed */
-    bool follows_stray_bytes; /* they have taken no record's place, but a mount would stop at them */
+    struct slice edits;       /* They lie within the payload, and are all well-formed. */
+    bool follows_stray_bytes; /* Bytes before it have replaced no record, but a mount would stop at them. */
 };
 
 struct log_walk {
     struct buffer content;
     struct segment_reader reader;
-    uint64_t last_malformed; /* of the records that it has passed although their checksums hold; or 0 */
+    /* The last record that was skipped as malformed although its checksum holds, or 0. */
+    uint64_t last_malformed;
 };
 
-/* A newer format is a failure. Close the walk also then. */
+/* Fails for a newer format. Close the walk also after a failure. */
 MUST_CHECK int log_walk_open(struct log_walk *walk, struct disk *disk, uint64_t first_sequence,
                              struct error *err);
 void log_walk_close(struct log_walk *walk);

@@ -1,5 +1,5 @@
-/* Checking, repairing and printing the files of a data directory that is not mounted. With a NULL `env` these
- * work on the machine's own files. */
+/* Checks, repairs and prints the files of a data directory that is not mounted. With a NULL `env`, these
+ * functions work on the machine's own files. */
 #pragma once
 
 #include <sys/types.h>
@@ -9,20 +9,20 @@
 #include "engine/model/selection.h"
 
 enum finding_kind {
-    FINDING_DAMAGE,       /* where a file is damaged */
-    FINDING_LOST_CELLS,   /* of a family, in some rows */
-    FINDING_LOST_RECORDS, /* of the log; nobody can tell what they changed */
-    FINDING_LOST_CATALOG, /* both manifests */
+    FINDING_DAMAGE,       /* Says where a file is damaged. */
+    FINDING_LOST_CELLS,   /* A family has lost cells in some rows. */
+    FINDING_LOST_RECORDS, /* Log records are lost, and nobody can tell what they changed. */
+    FINDING_LOST_CATALOG, /* Both manifests are lost. */
     FINDING_REMARK,
 };
 
-/* It lasts for the listener's call. */
+/* A finding is valid only during the call that receives it. */
 struct finding {
     enum finding_kind kind;
-    const char *text; /* one line that says all of it */
+    const char *text; /* The whole finding as one line. */
 
     const char *table;
-    const char *snapshot; /* NULL for the table itself */
+    const char *snapshot; /* It is NULL for a loss in the table itself. */
     struct slice family;
     struct key_range rows;
 
@@ -36,15 +36,17 @@ struct finding_sink {
 };
 
 struct verdict {
-    uint64_t files;    /* store files that were read */
-    uint64_t versions; /* that were sound in them */
-    uint64_t records;  /* that were sound in the log */
+    uint64_t files;    /* Counts the store files that were read. */
+    uint64_t versions; /* Counts the intact versions in store files. */
+    uint64_t records;  /* Counts the intact records in the log. */
     uint64_t damaged_files;
     bool has_losses;
-    char kept_in[32]; /* after a repair: the subdirectory with the damaged files and the findings */
+    /* After a repair, this names the subdirectory with the damaged files and the findings. */
+    char kept_in[32];
 };
 
-/* Reads everything, changes nothing, and finds just what a repair would. Damage is no failure. */
+/* Reads everything, changes nothing, and finds just what a repair would. Finding damage does not make the
+ * call fail. */
 MUST_CHECK int offline_check(const char *path, const struct env *env, const struct finding_sink *sink,
                              struct verdict *verdict, struct error *err);
 
@@ -62,7 +64,7 @@ struct dump_sink {
     void *context;
 };
 
-/* Describes a log segment, a store file or a manifest, which it tells by their names. Of a damaged one it
- * gives what is sound, and then fails with EBADMSG. */
+/* Prints a log segment, a store file or a manifest, which it tells apart by their names. For a damaged file
+ * it prints what is intact, and then fails with EBADMSG. */
 MUST_CHECK int offline_dump(const char *path, const struct env *env, const struct dump_sink *sink,
                             struct error *err);

@@ -1,5 +1,6 @@
-/* A catalog for a directory that has lost both manifests. Only they knew the names of tables and families,
- * and the order of the files, so each file and each family of the log becomes a table of its own. */
+/* Builds a catalog for a directory that has lost both manifests. Only they knew the names of tables and
+ * families, and the order of the files, so each file and each family of the log becomes a table of its
+ * own. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -15,7 +16,7 @@ static struct table_name salvaged_name(const char *origin, uint64_t number)
     return name;
 }
 
-/* Its family `cf` keeps every version, and has the given id. `run` may be NULL. */
+/* Adds a table whose one family, `cf`, keeps every version and has the given id. `run` may be NULL. */
 static int add_table(struct closed_directory *directory, const char *name, uint64_t family_id,
                      const struct run *run, struct error *err)
 {

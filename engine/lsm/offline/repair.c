@@ -1,4 +1,4 @@
-/* The course of a check and of a repair. A repair writes only new files until it commits its manifest, so one
+/* Runs the steps of a check or a repair. A repair writes only new files until it commits its manifest, so one
  * that is interrupted has changed nothing, and can be run again. */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -15,7 +15,7 @@
 
 /* ---- The manifest ---- */
 
-/* Returns 1 having adopted it, or 0 having told why not. */
+/* Returns 1 if it has adopted the manifest, or 0 after reporting why it cannot. */
 static int try_manifest(struct survey *survey, const char *name)
 {
     const int rc = closed_directory_load(survey->directory, name, &survey->call.error);
@@ -25,7 +25,7 @@ static int try_manifest(struct survey *survey, const char *name)
     return 0;
 }
 
-/* After a crash the two may be one commit apart, which is no damage. */
+/* After a crash, the manifest and its copy may be one commit apart, which is no damage. */
 static int choose_manifest(struct survey *survey)
 {
     const int has_copy = try_manifest(survey, MANIFEST_COPY_NAME);
@@ -70,7 +70,7 @@ static int copy_content(const struct descriptor *from, const struct descriptor *
     return rc < 0 ? rc : descriptor_sync(to, err);
 }
 
-/* A copy, since a file that was moved would be missing if the repair went no further. */
+/* Copies the file into the archive. Moving it would leave it missing if the repair were then interrupted. */
 static int keep_file(struct disk *disk, const char *name, struct disk *archive, struct error *err)
 {
     struct descriptor from;
@@ -119,8 +119,8 @@ static int name_archive(struct survey *survey, struct disk *archive, struct erro
     return rc;
 }
 
-/* A copy lacks the pages that the disk refused, and may give another day. So once the store has no more use
- * for the originals, they take the copies' places. */
+/* A copy lacks the pages that the disk could not read, which may be readable another day. So once the store
+ * has no more use for the originals, they replace the copies. */
 static int archive_originals(const struct survey *survey, struct error *err)
 {
     int rc = 0;
@@ -168,7 +168,7 @@ static int enter_directory(struct closed_directory *directory, struct error *err
         return error_because(err, rc, REASON_IN_USE, "%s is in use: unmount it first", disk->path);
     if (rc == 0)
         rc = directory_list(disk, &directory->listing, err);
-    /* Other programs have a MANIFEST too, so one that stands alone has to prove itself. */
+    /* Other programs have a MANIFEST too, so one that stands alone must be valid. */
     const struct directory_listing *listing = &directory->listing;
     if (rc < 0 || listing->has_data || listing->has_manifest_copy)
         return rc;

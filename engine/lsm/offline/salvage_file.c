@@ -1,15 +1,16 @@
 /* Examines each store file, and replaces a damaged one by a file of the entries that are sound. The manifest
- * has counted each file's entries, which tells damage to an index or a filter from the loss of cells. */
+ * has counted each file's entries, which tells damage to an index or a bloom filter from the loss of
+ * cells. */
 #include <inttypes.h>
 
 #include "engine/lsm/file/file_writer.h"
 #include "engine/lsm/offline/frame_walk.h"
 #include "engine/lsm/offline/survey.h"
 
-/* Rows in which the file has lost something. */
+/* A hole is a range of rows in which the file has lost something. */
 struct hole {
     struct key_range rows;
-    bool is_value; /* a large one, of this qualifier; otherwise blocks may be missing */
+    bool is_value; /* Only the large value of `qualifier` is lost. Otherwise whole blocks may be missing. */
     struct slice qualifier;
 };
 
@@ -17,9 +18,9 @@ struct examination {
     struct survey *survey;
     struct file *file;
     struct file_name name;
-    bool is_suspect; /* its digest does not vouch for it */
+    bool is_suspect; /* The file does not match its digest. */
     bool is_damaged;
-    bool is_foreign; /* another file lies in its place, and nothing of that is used */
+    bool is_foreign; /* Another file lies in its place, and nothing of that is used. */
     bool has_trailer;
     uint64_t size;
     uint64_t versions;
@@ -29,7 +30,7 @@ struct examination {
     struct buffer holes;
     struct arena arena;
     bool in_hole;
-    struct buffer next_rows; /* the least key that the next block can have */
+    struct buffer next_rows; /* The lowest key that the next block can have. */
 };
 
 static int ignore_piece(UNUSED void *context, UNUSED struct slice piece, UNUSED struct error *err)
@@ -37,13 +38,13 @@ static int ignore_piece(UNUSED void *context, UNUSED struct slice piece, UNUSED 
     return 0;
 }
 
-/* Returns 1, or 0 if it has a large value that is damaged. */
+/* Returns 1, or 0 if the entry has a large value that is damaged. */
 static int entry_is_whole(const struct examination *exam, const struct entry *entry, struct error *err)
 {
     if (!exam->is_suspect || entry->kind != ENTRY_LARGE_VERSION)
         return 1;
     int rc = file_read_large(exam->file, &entry->version, ignore_piece, NULL, err);
-    if (rc == -EIO) /* a failing disk gets a second try, as it does for blocks */
+    if (rc == -EIO) /* A failing disk gets a second try, as it does for blocks. */
         rc = file_read_large(exam->file, &entry->version, ignore_piece, NULL, err);
     return is_damage(rc) ? 0 : rc < 0 ? rc : 1;
 }
@@ -115,7 +116,7 @@ static bool has_all_blocks(const struct examination *exam)
     return exam->versions + exam->lost_values == meta->versions && exam->markers == meta->markers;
 }
 
-/* What is wrong with the file as a whole, or NULL. */
+/* Returns what is wrong with the file as a whole, or NULL. */
 static const char *judge_file(const struct examination *exam, bool is_missing)
 {
     if (is_missing)
@@ -153,14 +154,14 @@ static int examine(struct examination *exam, struct error *err)
 
 /* ---- Saying what is lost ---- */
 
-/* Part of a hole, in neighbouring regions of one table. */
+/* A loss is the part of a hole that lies in neighbouring regions of one table. */
 struct loss {
-    uint64_t family_id; /* 0 while there is none */
+    uint64_t family_id; /* It is 0 while the loss is empty. */
     struct key_range rows;
-    bool uncovers; /* an older file has rows there */
+    bool uncovers; /* An older file has rows there, which may now become visible. */
 };
 
-/* Returns whether the region has a part in it. */
+/* Extends the loss by the region's part of the hole. Returns false if the region has none. */
 static bool widen_loss(struct loss *loss, const struct region *region, const struct file *file,
                        struct key_range hole)
 {
@@ -245,7 +246,7 @@ static int copy_entry(void *context, struct slice row, const struct entry *entry
     struct entry copy = *entry;
     if (copy.kind == ENTRY_LARGE_VERSION)
         copy.kind = ENTRY_VERSION;
-    /* An import's times count from a moment that only the manifest knew. */
+    /* An import's times count from a shift that only the manifest knew. */
     if (job->exam->survey->lost_manifest && copy.version.timestamp == 0 && version_has_ttl(&copy.version))
         copy.version.expires = NEVER;
     const int rc = buffer_check(&job->qualifier, err);
@@ -282,7 +283,7 @@ static int rewrite_file(struct examination *exam, const struct family_schema *fa
         return error_set(err, -EIO,
                          "%s/%s reads differently each time: copy the directory to a sound disk first",
                          directory->disk.path, exam->name.text);
-    if (before->shift != 0) { /* the writer has seen the times without it */
+    if (before->shift != 0) { /* The writer has seen the times without the shift. */
         meta->shift = before->shift;
         meta->newest = timestamp_shifted(meta->newest, before->shift);
         meta->versions_with_ttl = MIN(before->versions_with_ttl, meta->versions);
@@ -331,7 +332,7 @@ static int salvage_file(struct survey *survey, struct file *file)
     survey->verdict->versions += exam.versions;
     if (rc == 0 && exam.is_damaged)
         tell_losses(&exam);
-    /* Without a manifest nothing is known of a file, and writing it anew tells all. */
+    /* Without a manifest nothing is known of a file, and writing it anew computes its metadata. */
     if (rc == 0 && survey->repairing && (exam.is_damaged || survey->lost_manifest))
         rc = replace_file(&exam, &survey->call.error);
     buffer_free(&exam.holes);
@@ -343,7 +344,8 @@ static int salvage_file(struct survey *survey, struct file *file)
 int salvage_files(struct survey *survey)
 {
     const struct buffer *files = &survey->directory->files;
-    const size_t count = BUFFER_COUNT(files, struct file *); /* replacements are added behind these */
+    /* Replacements are added after this many files. */
+    const size_t count = BUFFER_COUNT(files, struct file *);
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < count; i++)
         rc = salvage_file(survey, BUFFER_ITEMS(files, struct file *)[i]);

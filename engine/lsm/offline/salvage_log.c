@@ -1,5 +1,5 @@
-/* Replays the log past its holes. Each record is a change that was already settled, so it stands without
- * those before it; only an append does not (replay.h). */
+/* Replays the log past its holes. A record holds final timestamps and values, so it does not depend on
+ * earlier records. Only an append does (replay.h). */
 #include <inttypes.h>
 
 #include "engine/lsm/offline/log_walk.h"
@@ -9,13 +9,13 @@
 struct log_salvage {
     struct replay replay;
     struct survey *survey;
-    struct buffer firsts; /* of the segments */
+    struct buffer firsts; /* The first record number of each segment. */
     uint64_t synced;
-    uint64_t next; /* the record that should come next */
+    uint64_t next; /* The record that should come next. */
     uint64_t segment;
-    int64_t last_time; /* of the last sound record, or 0 */
+    int64_t last_time; /* The time of the last intact record, or 0. */
     bool has_holes;
-    struct memstore *dropped; /* the columns whose appends were told of, each in a row of its own */
+    struct memstore *dropped; /* Serves as a set of the columns whose lost appends were reported already. */
     struct buffer key;
 };
 
@@ -62,7 +62,8 @@ static int drop_append(struct replay *replay, const struct record_edit *edit, st
     return rc;
 }
 
-/* The records from `next` to `last` are gone. `until` is the time of the one after, or 0. */
+/* Reports that the records from `log->next` to `last` are lost. `until` is the time of the following record,
+ * or 0. */
 static void tell_hole(struct log_salvage *log, uint64_t last, int64_t until)
 {
     struct survey *survey = log->survey;
@@ -98,12 +99,13 @@ static int read_watermark(struct log_salvage *log, size_t at, struct error *err)
     return rc;
 }
 
-/* No tear leaves a right checksum. So a malformed record that has one is damage, as if it had been synced. */
+/* A torn write never leaves a correct checksum. So a malformed record that has one is damage, as if it had
+ * been synced. */
 static bool next_record(struct log_salvage *log, struct log_walk *walk, uint64_t stop,
                         struct log_record *record)
 {
     const bool continues = walk->reader.next_sequence <= MAX(log->next, log->synced + 1);
-    /* A search is in vain where no record is needed, and beyond a torn tail. */
+    /* Searching past damage is pointless where no record is needed, and beyond a torn tail. */
     const uint64_t searched = log->next <= log->synced || log->survey->lost_manifest ? log->synced : 0;
     const bool found = log_walk_next(walk, stop, searched, record);
     if (continues)
@@ -161,7 +163,7 @@ static int read_segments(struct log_salvage *log, struct error *err)
         rc = segment_stop(log, i) > log->next ? read_segment(log, i, err) : 0;
     if (rc == 0 && log->next <= log->synced)
         tell_hole(log, log->synced, 0);
-    /* The appends that were dropped can be read there. */
+    /* The segments are kept, so that a user can still read the dropped appends in them. */
     for (size_t i = 0; log->has_holes && i < count; i++)
         survey_keep(log->survey, log_file_name(BUFFER_ITEMS(&log->firsts, uint64_t)[i]).text);
     return rc;

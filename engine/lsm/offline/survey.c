@@ -13,7 +13,7 @@ static void add_quoted(struct buffer *out, struct slice bytes)
     buffer_add_byte(out, '\'');
 }
 
-/* A bound that is a key's successor is said with that key. */
+/* Describes a bound. If it is the successor of a key, it is described in terms of that key. */
 static void add_bound(struct buffer *out, struct slice key, const char *as_itself, const char *as_successor)
 {
     const bool is_successor = key.len > 1 && key.data[key.len - 1] == 0;

@@ -1,4 +1,4 @@
-/* Which columns a table may have, learnt without reading its files' rows. */
+/* Finds out which columns a table may have, without reading the rows of its files. */
 #pragma once
 
 #include "engine/lsm/catalog/table.h"

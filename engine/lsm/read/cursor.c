@@ -18,19 +18,19 @@
 /* Cursors become frugal once together they hold a sixteenth of the memory, or this much if that is more. */
 #define LEAST_CURSOR_SHARE (4 * MIB)
 
-/* A cursor reports its memory in such steps, so a short scan never has to. */
+/* A cursor reports its memory in steps of this size, so a short scan never has to. */
 #define ACCOUNTING_BYTES (64 * KIB)
 
 /* Values longer than this are read by one thread of a scan. */
 #define HUGE_VALUE_BYTES (8 * MIB)
 
-/* After so many turns without a row, deleted ones say, going on counts as waiting. */
+/* After this many batches without a row, for example over deleted rows, a call that may not wait gives up. */
 #define NONBLOCKING_TURNS 8
 
-/* After so many empty rows in a row, a cursor takes them for the start of a gap. */
+/* After this many consecutive empty rows, a cursor takes them for the start of a gap (gaps.h). */
 #define FIRST_EMPTY_ROW_LIMIT 16
 
-/* One family of the scan. */
+/* Reads one family for a cursor. */
 struct family_reader {
     struct selector selector;
     struct merge merge;
@@ -47,20 +47,21 @@ struct lsm_cursor {
     size_t reader_count;
     struct arena arena;
 
-    struct buffer sought;        /* the bound that a seek has set, as a source takes it */
-    const struct region *region; /* NULL at the end */
+    struct buffer sought;        /* The bound that a seek has set, in the form that a source takes. */
+    const struct region *region; /* It is NULL at the end of the scan. */
     bool region_open;
-    bool row_open;         /* a row was begun and not finished */
-    bool row_shown;        /* a part of it has been returned */
-    bool row_finished;     /* the lanes are still on it, so that a short scan reads no further than it must */
-    bool region_untouched; /* it has neither shown a row of the region, nor skipped any */
-    size_t empty_rows;     /* since the last row that it showed */
-    size_t empty_row_limit; /* it skips dead rows once there are so many */
+    bool row_open;  /* A row was begun and is not finished. */
+    bool row_shown; /* A part of the open row has been returned. */
+    /* The readers are still on a finished row, so that a short scan reads no further than it must. */
+    bool row_finished;
+    bool region_untouched;  /* The cursor has neither returned nor skipped a row of the region. */
+    size_t empty_rows;      /* Counts the empty rows since the last row that was returned. */
+    size_t empty_row_limit; /* After this many empty rows, the cursor skips dead rows. */
     struct slice key;
     size_t next_reader;
-    struct error failure; /* sticks until a seek */
+    struct error failure; /* Every call repeats this failure until a seek. */
 
-    /* The batch. */
+    /* These fields hold the current batch. */
     size_t row_capacity;
     size_t next_row_capacity;
     struct row *rows;
@@ -68,7 +69,7 @@ struct lsm_cursor {
     struct cell_sink sink;
     struct arena batch_arena;
     bool frugal;
-    size_t accounted_bytes; /* what the store was last told that the cursor holds */
+    size_t accounted_bytes; /* The store was last told that the cursor holds this much. */
 };
 
 static struct lsm_cursor *self_of(struct cursor *cursor)
@@ -167,7 +168,7 @@ static int open_region(struct lsm_cursor *self, struct error *err)
 
 /* ---- Rows ---- */
 
-/* Picks the lanes that are at the next row. Returns 1, or 0 if the region has no more. */
+/* Picks the readers that are at the next row. Returns 1, or 0 if the region has no more. */
 static int open_row(struct lsm_cursor *self, struct error *err)
 {
     const struct family_reader *first = NULL;
@@ -228,7 +229,7 @@ static size_t held_block_bytes(const struct lsm_cursor *self)
     return held;
 }
 
-/* Moves each lane from the start of its row past those that are dead. The batch must be empty. */
+/* Moves each reader from the start of its row past the dead rows. The batch must be empty. */
 static int skip_dead_rows(struct lsm_cursor *self, struct error *err)
 {
     int most = 0;
@@ -274,7 +275,7 @@ static int fill_batch(struct lsm_cursor *self, struct error *err)
     return 0;
 }
 
-/* The cache shrinks by what cursors hold. */
+/* Tells the store how much memory the cursor holds, so that the cache shrinks by as much. */
 static void account(struct lsm_cursor *self, size_t bytes)
 {
     if (bytes == self->accounted_bytes)
@@ -338,7 +339,8 @@ static int advance(struct lsm_cursor *self, struct error *err)
     if (rc == 0)
         rc = fill_batch(self, err);
     account_for_batch(self);
-    if (rc > 0 && self->row_count == 0) /* the rows borrow from the region's sources */
+    /* A batch's rows borrow from the region's sources, so the region is left only with an empty batch. */
+    if (rc > 0 && self->row_count == 0)
         go_to_next_region(self);
     return MIN(rc, 0);
 }
@@ -373,7 +375,8 @@ static int lsm_cursor_seek(struct cursor *cursor, struct slice key, struct call 
 {
     struct lsm_cursor *self = self_of(cursor);
     struct buffer sought = {0};
-    buffer_add(&sought, key); /* before the region closes, since the key may be from the last batch */
+    /* Copy the key before the region closes, since it may point into the last batch. */
+    buffer_add(&sought, key);
     if (self->scan.reversed)
         buffer_add_byte(&sought, 0);
     if (sought.failed) {
@@ -416,7 +419,7 @@ static bool has_huge_values(const struct region *region)
     return false;
 }
 
-/* The arena also takes over the buffer's failure. */
+/* Copies a buffer into the arena and frees it. If the buffer had failed, so does the arena. */
 static void *move_into(struct arena *arena, struct buffer *items)
 {
     uint8_t *copy = arena_alloc(arena, items->len);
@@ -434,7 +437,7 @@ static int lsm_cursor_partition(struct cursor *cursor, size_t piece_bytes, struc
     const struct key_range range = self->scan.range;
     const struct region *first = table_region_of(self->table, range.start);
     const struct region *end = self->table->regions + self->table->region_count;
-    const uint64_t stored_bytes = MAX(piece_bytes / 2, 1); /* data shrinks to about half */
+    const uint64_t stored_bytes = MAX(piece_bytes / 2, 1); /* Stored data is compressed to about half. */
     struct buffer found = {0};
     uint64_t uncut_bytes = 0;
     int rc = 0;
@@ -547,7 +550,8 @@ int lsm_scan(struct store *store, const char *table, const struct scan *scan, st
     const struct catalog *catalog;
     struct table_view view;
     int rc;
-    /* A table that was replaced before the tick was read may lack some of the edits up to that tick. */
+    /* Try again if the catalog was replaced meanwhile, since the old table may lack some of the edits up to
+     * the read point. */
     do {
         catalog = lsm_catalog(lsm);
         rc = catalog_need_table(catalog, table, &found, &call->error);

@@ -1,6 +1,6 @@
 #include "engine/lsm/read/dead_rows.h"
 
-/* A walk looks for a known gap after so many rows. */
+/* A walk looks for a known gap after this many rows. */
 #define ROWS_PER_LOOK 16
 
 /* A gap of fewer rows is noted only if the write lock is free at once. */
@@ -44,7 +44,8 @@ int dead_rows_seek_first(const struct family_scan *scan, struct error *err)
 
 /* ---- Noting a gap ---- */
 
-/* Writers keep only known gaps true, so this looks for what they have put since the scan's moment. */
+/* Returns true if nothing was put into the range since the scan's read point. Writers update only the gaps
+ * that are already known. */
 static bool is_still_dead_locked(const struct family_scan *scan, struct key_range range)
 {
     const struct table *table = catalog_table_by_id(lsm_catalog(scan->lsm), scan->view->table->id);
@@ -56,7 +57,8 @@ static bool is_still_dead_locked(const struct family_scan *scan, struct key_rang
            !memstore_has_put_after(family->active, range, scan->view->read_point);
 }
 
-/* The bounds are in the scan's order, and the walk between them has passed so many rows. */
+/* Records a gap. `from` and `to` are in the scan's order, and the walk between them has passed `rows`
+ * rows. */
 static void note_gap(const struct family_scan *scan, const struct buffer *from, const struct buffer *to,
                      int rows)
 {
@@ -108,7 +110,7 @@ static int pass_some(struct merge *merge, int *rows, struct error *err)
 int dead_rows_skip(const struct family_scan *scan, bool from_start, struct error *err)
 {
     struct merge *merge = scan->merge;
-    struct buffer from = {0}; /* where the walk began, or last came out of a gap */
+    struct buffer from = {0}; /* The walk began here, or last came out of a gap here. */
     struct buffer to = {0};
     struct buffer beyond = {0};
     if (from_start)

@@ -11,10 +11,10 @@ struct family_scan {
     const struct table_view *view;
     const struct family *family;
     struct merge *merge;
-    struct key_range range; /* the merge has every source that has rows in it */
+    struct key_range range; /* The merge has every source that has rows in this range. */
 };
 
-/* dead_rows_skip walks over at most so many rows in one call. */
+/* dead_rows_skip walks over at most this many rows in one call. */
 #define DEAD_ROWS_MAX 16384
 
 /* Puts the merge on the first row of the range that lies in no known gap. */

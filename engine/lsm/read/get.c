@@ -2,11 +2,11 @@
 #include "engine/lsm/read/selector.h"
 #include "engine/lsm/state/ops.h"
 
-/* An epoch holds back the freeing of memory, so a long list of keys is read in several. */
+/* An epoch holds back the freeing of memory, so a long list of keys is read in several epochs. */
 #define KEYS_PER_EPOCH 64
 #define RELEASE_BYTES MIB
 
-/* To gather more is to work for long, which a call may forbid. One value is always read. */
+/* A call that may not wait fails once it has read this much. A single value is always read. */
 #define NONBLOCKING_BYTES (8 * MIB)
 
 static int grow_sink(struct cell_sink *sink, struct error *err)

@@ -4,10 +4,10 @@ struct search {
     const struct lookup *lookup;
     struct merge *merge;
     const struct region *region;
-    bool may_stop; /* early, when older sources cannot change the answer */
+    bool may_stop; /* The search may stop once older sources cannot change the answer. */
 };
 
-/* The highest timestamp in the family's first `count` runs of the region. */
+/* Returns the highest timestamp in the family's first `count` runs of the region. */
 static int64_t newest_in_runs(const struct search *search, size_t count)
 {
     int64_t newest = -1;
@@ -33,7 +33,7 @@ static int visit_source(struct search *search, struct source *source, int64_t ol
     if (rc < 0 || !source->has_column || !slice_equal(source->qualifier, *lookup->qualifier))
         return rc;
     if (source->has_version && source->version.expires != NEVER)
-        search->may_stop = false; /* once it is gone, any older one may be the newest */
+        search->may_stop = false; /* Once this version has expired, any older one may be the newest. */
     return source->floor == NEVER ||
            (search->may_stop && source->has_version && source->version.timestamp >= older_newest);
 }

@@ -4,7 +4,7 @@
 #include "engine/lsm/catalog/table.h"
 #include "engine/lsm/merge/merge.h"
 
-/* A table as a reader sees it. */
+/* A read view of one table. It shows the edits up to the read point, and judges TTLs by the time `now`. */
 struct table_view {
     struct table *table;
     uint64_t read_point;
@@ -16,21 +16,21 @@ struct lookup {
     const struct family *family;
     struct slice row;
     uint64_t row_hash;
-    const struct slice *qualifier; /* if set, only this column will be read */
-    bool newest_only;              /* and of that only the newest version */
+    const struct slice *qualifier; /* If it is set, only this column will be read. */
+    bool newest_only;              /* Only the newest version of that column will be read. */
 };
 
-/* `merge->has_row` tells whether there is anything. Close the merge also after a failure. Call it inside an
- * epoch; the merge may then outlive that, but not the table. */
+/* Opens the merge, and `merge->has_row` then tells whether the row was found. Close the merge also after a
+ * failure. Call this inside an epoch. The merge may outlive the epoch, but not the table. */
 MUST_CHECK int lookup_open(const struct lookup *lookup, struct merge *merge, struct error *err);
 
-/* What the column of a lookup may hold, as far as can be told without reading a block. */
+/* Says what the column of a lookup may hold, as far as can be told without reading a block. */
 struct column_hints {
-    bool recent;   /* a version that is not older than the moment */
-    bool expiring; /* a version with a TTL of its own */
+    bool recent;   /* It may have a version whose timestamp is the view's time or later. */
+    bool expiring; /* It may have a version with a TTL of its own. */
 };
 
-/* `active` is the column in the active memstore. For writers alone. */
+/* Only the holder of the write lock may call this. `active` is the column in the active memstore. */
 MUST_CHECK int lookup_hints(const struct lookup *lookup, const struct tree_column *active,
                             struct epoch *epoch, struct column_hints *hints, struct error *err);
 

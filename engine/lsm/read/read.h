@@ -1,19 +1,20 @@
-/* Gets and cursors. The lsm_ functions are entries of struct store_ops. */
+/* Gets and cursors at a given view of a table, for use inside the store. */
 #pragma once
 
 #include "engine/lsm/read/lookup.h"
 #include "engine/lsm/state/lsm.h"
 
-/* Reads the rows as lsm_get does, but at the moment `at` unless that is NULL. */
+/* Reads the rows as lsm_get does, but from the view `at` unless that is NULL. */
 MUST_CHECK int lsm_get_at(struct lsm *lsm, const char *table, const struct table_view *at, size_t count,
                           const struct selection *selection, struct arena *arena, struct row *rows,
                           int64_t *valid_ms, struct call *call);
-/* The cursor takes its own reference to the moment's table, and does not ask whether that is enabled. */
+/* Opens a cursor, which takes its own reference to the view's table. It does not check that the table is
+ * enabled. */
 MUST_CHECK int cursor_open_at(struct lsm *lsm, const struct table_view *view, const struct scan *scan,
                               struct cursor **out, struct error *err);
 
-/* The table must have been loaded first: its files may already lack what an earlier tick or time would show.
- */
+/* Returns a view of the table as it is now. Load the table from the catalog before calling this, since its
+ * files may already lack what an earlier read point or time would show. */
 static inline struct table_view table_view_now(struct lsm *lsm, struct table *table)
 {
     const uint64_t read_point = atomic_load_explicit(&lsm->writer.read_point, memory_order_acquire);
@@ -23,7 +24,7 @@ static inline struct table_view table_view_now(struct lsm *lsm, struct table *ta
 /* A provisional time may be taken back, and what has expired by it then shows again. */
 #define PROVISIONAL_VALIDITY_MS 1000
 
-/* For how long a result stays true if nobody writes. */
+/* Returns for how long a result stays true if nobody writes. */
 static inline int64_t validity_ms(struct lsm *lsm, int64_t valid_until)
 {
     const int64_t most = atomic_load(&lsm->clock.provisional) ? PROVISIONAL_VALIDITY_MS : NEVER;

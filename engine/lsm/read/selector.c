@@ -121,8 +121,8 @@ static int end_row(struct selector *selector)
     return 1;
 }
 
-/* Whether the column is wanted, of those that come in order. `*next` walks through the gather's qualifiers.
- */
+/* Returns true if the column is wanted. The columns must come in order, and `*next` is the position in the
+ * selector's qualifiers. */
 static bool wants_column(const struct selector *selector, struct slice qualifier, size_t *next)
 {
     int order = 0;

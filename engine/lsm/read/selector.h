@@ -1,19 +1,19 @@
-/* Takes from a merge's present row the cells that a selection asks for. It can stop after any cell and go on.
- */
+/* A selector takes from a merge's current row the cells that a selection asks for. It can stop after any
+ * cell, and continue later. */
 #pragma once
 
 #include "engine/lsm/catalog/table.h"
 #include "engine/lsm/merge/merge.h"
 
-/* Where cells go. */
+/* A sink collects the selected cells. */
 struct cell_sink {
     struct cell *cells;
     size_t count;
     size_t capacity;
-    size_t bytes;        /* of their values */
-    size_t byte_limit;   /* for those, and likewise for the blocks that the merge holds */
-    struct arena *arena; /* for large values */
-    bool copy;           /* and for everything else too, so that the cells outlive the merge */
+    size_t bytes;        /* The total size of the cells' values. */
+    size_t byte_limit;   /* Limits `bytes`, and also the blocks that the merge holds. */
+    struct arena *arena; /* Large values are read into it. */
+    bool copy; /* All keys and values are copied into the arena, so that the cells outlive the merge. */
     int64_t valid_until;
 };
 
@@ -21,29 +21,29 @@ struct cell_sink {
 struct selector {
     const struct selection *selection;
     const struct family *family;
-    const struct slice *qualifiers; /* ascending; NULL for all */
+    const struct slice *qualifiers; /* They are in ascending order. NULL stands for all columns. */
     size_t qualifier_count;
-    bool is_plain; /* it wants the newest version of those, whatever its time */
+    bool is_plain; /* The selection wants just the newest version of each column, whatever its timestamp. */
 
-    /* In the present row. */
+    /* These fields hold the position in the current row. */
     bool started;
     size_t next_qualifier;
-    uint32_t versions_left; /* of the present column */
+    uint32_t versions_left; /* This many more versions of the current column are wanted. */
 };
 
 /* Refuses a selection that names a family which the table lacks. */
 MUST_CHECK int selection_check_families(const struct selection *selection, const struct table *table,
                                         struct error *err);
 
-/* Returns whether the selection wants anything of the family; arena_check tells whether that is to be
- * believed. */
+/* Returns true if the selection wants anything of the family. It also returns false if memory runs out, so
+ * check the arena afterwards. */
 bool selector_init(struct selector *selector, const struct selection *selection, const struct family *family,
                    struct arena *arena);
 
 /* Forgets a row that was left unfinished. */
 void selector_restart(struct selector *selector);
 
-/* Returns 1 when the row is done, and is then ready for another. Returns 0 when the basket is full or the
- * merge should be released. */
+/* Adds the row's cells to the sink. Returns 1 when the row is done, and the selector is then ready for
+ * another. Returns 0 when the sink is full or the merge should be released. */
 MUST_CHECK int selector_read_row(struct selector *selector, struct merge *merge, struct cell_sink *sink,
                                  struct error *err);

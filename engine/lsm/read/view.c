@@ -110,8 +110,8 @@ int lsm_open_view(struct store *store, const struct view_request *request, struc
     view->store.ops = &ops;
     view->lsm = lsm;
 
-    /* If a flush replaces a memstore meanwhile, the view could have one table's part of a batch without
-     * another's. */
+    /* Try again if the catalog was replaced meanwhile. After a flush, the view could otherwise have one
+     * table's part of a batch without another's. */
     const struct epoch_pass pass = epoch_enter(&lsm->epoch);
     const struct catalog *catalog;
     do {

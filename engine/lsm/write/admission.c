@@ -1,5 +1,5 @@
-/* Admission: checks when a file is opened or written that the cell can be stored later, and sets disk space
- * aside for it. */
+/* An admission checks, when a file is opened or written, that its cell can be stored later, and sets disk
+ * space aside for it. */
 #include "engine/base/escape.h"
 #include "engine/lsm/state/ops.h"
 #include "engine/lsm/write/apply.h"
@@ -58,7 +58,8 @@ int lsm_admit(struct store *store, const struct place *place, size_t value_bytes
               struct admission *admission, struct call *call)
 {
     struct lsm *lsm = lsm_of(store);
-    /* In whole pages, so that the writes that follow an open seldom have to ask the disk again. */
+    /* The size is rounded up to whole pages, so that the writes that follow an open seldom have to ask the
+     * disk again. */
     const size_t bytes = roundup((1 + admission->other_cells) * (CELL_OVERHEAD + place->row.len) +
                                      admission->other_bytes + place->column.qualifier.len + value_bytes,
                                  4 * KIB);

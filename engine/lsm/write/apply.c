@@ -34,7 +34,7 @@ static int floor_below(const struct target *target, struct tree_column *column, 
     return oldest_kept == 0 ? 0 : target_add_floor(target, column, oldest_kept - 1, err);
 }
 
-/* Where the timestamp is in the history, or belongs. */
+/* Returns the position at which the timestamp is in the history, or belongs. */
 static size_t place_in(const struct column_history *history, int64_t timestamp, bool *found)
 {
     size_t at = 0;
@@ -94,7 +94,7 @@ static int revise_column(const struct target *target, struct slice qualifier, st
                                                                              operation, err);
 }
 
-/* Sets a TTL or deletes a version, in one column or, with NULL, in each. */
+/* Sets a TTL or deletes a version, in one column or, if `qualifier` is NULL, in each. */
 static int revise(const struct target *target, const struct slice *qualifier,
                   const struct operation *operation, struct error *err)
 {
@@ -130,7 +130,8 @@ static int stamp_after_newest(const struct target *target, struct slice qualifie
     return rc;
 }
 
-/* The oldest timestamp that the column keeps once this one is put, or 0 if it then has room for more. */
+/* Returns the oldest timestamp that the column keeps once `timestamp` is put, or 0 if the column could then
+ * take more versions. */
 static int64_t oldest_kept_with(const struct column_history *history, int64_t timestamp, uint32_t versions)
 {
     bool replaces;
@@ -194,7 +195,7 @@ int apply_put(const struct target *target, struct slice qualifier, struct versio
 /* ---- Operations that write a version ---- */
 
 /* Deletes the newest version, whose place the caller fills at once, so no version that was pushed out can
- * return. If there is a `*base`, the husk carries its value on and becomes the new base: an append can
+ * return. If there is a `*base`, the tombstone carries its value on and becomes the new base: an append can
  * continue only the column's latest put. */
 static int delete_for_amendment(const struct target *target, struct slice qualifier, int64_t timestamp,
                                 const struct edit **base, struct error *err)
@@ -257,8 +258,8 @@ static int append(const struct target *target, const struct operation *operation
     if (rc < 0 || start.len == 0)
         return rc < 0 ? rc : put_value(target, operation, newest, operation->value, NULL, err);
 
-    /* Only the addition is logged if the value is the memstore's latest put, and no restating can come
-     * between. */
+    /* Only the appended bytes are logged if the old value is the memstore's latest put, and the column cannot
+     * be restated in between. */
     const struct edit *latest = memstore_latest_put(column);
     if (latest && latest->value == start.data && latest->value_len == start.len &&
         target->family->schema->min_versions == 0)

@@ -1,11 +1,11 @@
-/* Turns operations into edits. History is settled here, when it is written, so that no later flush,
- * compaction or expiry can change what a read returns.
+/* Turns a mutation's operations into edits. Which versions survive is decided here, at the write, so that no
+ * later flush, compaction or expiry can change what a read returns.
  *
- * Most writes read nothing: readers count VERSIONS, and while versions only come, one that was pushed out
- * stays out. It could return only if a newer one went. So whenever a version is deleted on its own, or a
- * column has versions with a TTL, what was pushed out is put under a floor. Under MIN_VERSIONS, where a
- * version's fate depends on its neighbours, such a column is restated instead: a floor of NEVER, and then all
- * that is left. */
+ * Most writes read nothing. Readers count VERSIONS themselves, and as long as versions are only added, an old
+ * one that was pushed out stays out. It could return only if a newer one went away. So whenever a single
+ * version is deleted, or a column has versions with a TTL, what was pushed out is put under a floor. Under
+ * MIN_VERSIONS a version's fate depends on its neighbours, so such a column is "restated" instead: it gets a
+ * floor of NEVER, and all remaining versions are written again. */
 #pragma once
 
 #include "engine/lsm/write/column_history.h"
@@ -19,11 +19,13 @@ MUST_CHECK int apply_mutation(struct transaction *transaction, struct table *tab
 MUST_CHECK int apply_put(const struct target *target, struct slice qualifier, struct version *version,
                          const struct edit *base, struct error *err);
 
-/* Describes the refusal of an automatic timestamp in a column that already has the highest: EINVAL. */
+/* Fails with EINVAL, because the column has a version at the highest timestamp and no automatic one can
+ * follow it. */
 int apply_refuse_last_timestamp(const struct family_schema *family, struct slice qualifier,
                                 struct error *err);
 
-/* Deletes versions up to `floor` from a column, or with NULL from all of the target's. */
+/* Deletes the versions up to `floor` from one column or, if `qualifier` is NULL, from all of the target's
+ * columns. */
 MUST_CHECK int apply_delete(const struct target *target, const struct slice *qualifier, int64_t floor,
                             struct error *err);
 
@@ -31,6 +33,6 @@ MUST_CHECK int apply_delete(const struct target *target, const struct slice *qua
 MUST_CHECK int apply_fill(const struct target *target, struct slice qualifier, const struct version *versions,
                           size_t count, struct error *err);
 
-/* Deletes the column, and fills it. */
+/* Deletes the column, and writes these versions into it again. */
 MUST_CHECK int apply_restate(const struct target *target, struct slice qualifier,
                              const struct version *versions, size_t count, struct error *err);

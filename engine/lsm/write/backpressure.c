@@ -9,8 +9,8 @@
 #define CREDIT_BYTES MIB
 #define LEAST_FREE_INODES 16
 
-/* From this share of the limit on, writers pause after each so many bytes, and the longer the fuller it is.
- */
+/* Once memstores fill this share of their limit, writers pause after every PACE_BYTES. The fuller they are,
+ * the longer the pause. */
 #define PACING_SHARE 0.85
 #define PACE_BYTES (256 * KIB)
 #define LONGEST_PAUSE_US 1000
@@ -40,7 +40,7 @@ static int check_space_locked(struct lsm *lsm, size_t bytes, struct error *err)
     return 0;
 }
 
-/* Only really taking the room tells of a quota, and of a filesystem that misjudges its free space. */
+/* Only a real allocation reveals a quota, or a filesystem that misjudges its free space. */
 static int fill_reserve(struct reserve *reserve, struct error *err)
 {
     const int rc = reserve_fill(reserve);
@@ -65,8 +65,7 @@ int backpressure_check_disk_locked(struct lsm *lsm, size_t bytes, struct error *
 int backpressure_promise_disk_locked(struct lsm *lsm, size_t bytes, struct error *err)
 {
     atomic_fetch_add(&lsm->reserve.promised_bytes, bytes);
-    lsm->pressure.disk_credit =
-        0; /* others may have filled the disk since, and this is the last chance to refuse */
+    lsm->pressure.disk_credit = 0;
     const int rc = backpressure_check_disk_locked(lsm, 0, err);
     if (rc < 0)
         backpressure_end_promise(lsm, bytes);

@@ -1,22 +1,24 @@
-/* Whether there is room for a write, in memory and on the disk. */
+/* Slows down or refuses writes when memory or disk space is short. */
 #pragma once
 
 #include "engine/lsm/state/lsm.h"
 
-/* Refuses `bytes` more unless the disk could then still take the next flush and the largest compaction. What
- * is kept back lets deletes go on and free space. */
+/* Refuses to write `bytes` more unless the disk could then still take the next flush and the largest
+ * compaction. That margin lets deletes go on and free space. */
 MUST_CHECK int backpressure_check_disk_locked(struct lsm *lsm, size_t bytes, struct error *err);
 
-/* The same for a bulk writer, which has written its bytes already. */
+/* Checks the disk as backpressure_check_disk_locked does, for a bulk writer that has written its bytes
+ * already. */
 MUST_CHECK int backpressure_check_disk(struct lsm *lsm, struct error *err);
 
-/* The same for a write that comes later and must not fail then. Its room is held until the promise ends. */
+/* Checks the disk for a write that comes later and must not fail then, and holds its space until
+ * backpressure_end_promise. */
 MUST_CHECK int backpressure_promise_disk_locked(struct lsm *lsm, size_t bytes, struct error *err);
 void backpressure_end_promise(struct lsm *lsm, size_t bytes);
 
-/* Waits, for a moment or until a flush has made room, if memstores are nearly full. Returns 1 if it let go of
- * the lock, and has to be asked again. An `urgent` write is let through when flushes fail. */
+/* If the memstores are nearly full, this pauses briefly or waits for a flush. Returns 1 if it has dropped the
+ * write lock, and must be called again. An `urgent` write is let through even when flushes fail. */
 MUST_CHECK int backpressure_wait_for_memory_locked(struct lsm *lsm, bool urgent, struct call *call);
 
-/* Refuses when memstores are full and flushes fail. */
+/* Fails if the memstores are full and flushes are failing. */
 MUST_CHECK int backpressure_check_flushing_locked(const struct lsm *lsm, struct error *err);

@@ -21,7 +21,7 @@ static void history_init(struct column_history *history)
     history->arena = (struct arena){0};
 }
 
-/* Those of the column that the history's merge is at. */
+/* Reads the versions of the merge's current column. */
 static int take_versions(struct column_history *history, const struct target *target,
                          enum history_depth depth, bool values, struct error *err)
 {

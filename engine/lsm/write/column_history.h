@@ -1,4 +1,4 @@
-/* What a transaction reads before it writes. */
+/* Reads the versions that a transaction needs to know before it writes. */
 #pragma once
 
 #include "engine/lsm/write/transaction.h"
@@ -8,7 +8,8 @@ enum history_depth {
     HISTORY_ALL,
 };
 
-/* The versions of a column that show now, newest first. It must not be moved. */
+/* A history holds the currently visible versions of a column, newest first. It must not be moved in
+ * memory. */
 struct column_history {
     struct version *versions;
     size_t count;
@@ -19,12 +20,13 @@ struct column_history {
     struct merge merge;
 };
 
-/* Without `values`, only their lengths are there. Close the history also after a failure. */
+/* Reads a column's versions. Without `values`, it gives only their lengths. Close the history also after a
+ * failure. */
 MUST_CHECK int history_read(struct column_history *history, const struct target *target,
                             struct slice qualifier, enum history_depth depth, bool values, struct error *err);
 void history_close(struct column_history *history);
 
-/* Shows the newest version as a cell, with its value; NULL if there is none. */
+/* Fills `cell` with the newest version and returns it, or returns NULL if there is no version. */
 const struct cell *history_newest_cell(const struct column_history *history, struct cell *cell);
 
 typedef int column_visitor(const struct target *target, struct slice qualifier,

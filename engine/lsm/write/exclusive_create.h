@@ -1,16 +1,17 @@
-/* Cells that are being created exclusively. Until one is written, conditions take it for an empty cell, so
- * that `set -C` and a check for its absence cannot both win. The list is guarded by write_lock. */
+/* The list of cells that are being created exclusively. Until such a cell is written, conditions treat it as
+ * an empty cell, so that `set -C` and a check for the cell's absence cannot both succeed. The write lock
+ * guards the list. */
 #pragma once
 
 #include "engine/lsm/catalog/table.h"
 
-/* Never 0. */
+/* Returns the hash by which the list knows a cell. It is never 0. */
 static inline uint64_t creation_hash(const struct family *family, uint64_t row_hash, struct slice qualifier)
 {
     return column_hash(row_hash + family->id, qualifier) | 1;
 }
 
-/* Its place in the list, or NULL. */
+/* Returns the hash's slot in the list, or NULL. */
 static inline uint64_t *creation_find(const struct buffer *creations, uint64_t hash)
 {
     for (size_t i = 0; i < BUFFER_COUNT(creations, uint64_t); i++)

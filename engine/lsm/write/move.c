@@ -19,7 +19,7 @@ static int check_survives(const struct target *to, const struct column_history *
 
 /* ---- A cell ---- */
 
-/* Gives the versions to a column that shows none. */
+/* Gives the versions to a column that has no visible version. */
 static int take_over(const struct target *to, struct slice qualifier, const struct column_history *history,
                      struct error *err)
 {
@@ -117,7 +117,7 @@ static int move_family(const struct target *from, struct target *to, struct erro
         return rc;
     rc = table_need_family(to->table, from->family->schema->name, &family, err);
     to->family = family;
-    if (rc == 0) /* what the target hides must stay hidden */
+    if (rc == 0) /* Versions that the target hides must stay hidden. */
         rc = apply_delete(to, NULL, NEVER, err);
     if (rc == 0)
         rc = target_visit_columns(from, HISTORY_ALL, true, copy_column, to, err);

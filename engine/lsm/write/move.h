@@ -1,4 +1,4 @@
-/* Renaming cells and rows. */
+/* Renames cells and rows. */
 #pragma once
 
 #include "engine/lsm/write/transaction.h"
@@ -11,5 +11,5 @@ struct move {
     bool keep_target;
 };
 
-/* As store_move describes it. */
+/* Moves a cell or a row, as store_move describes. */
 MUST_CHECK int move_apply(struct transaction *transaction, const struct move *move, struct error *err);

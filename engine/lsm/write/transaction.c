@@ -4,7 +4,7 @@
 
 #define KEPT_STEPS_BYTES (64 * KIB)
 
-/* About a millisecond of work, if each edit counts as so many bytes. */
+/* This allowance is about a millisecond of work, if each edit is charged EDIT_COST bytes. */
 #define NONBLOCKING_ALLOWANCE (2 * MIB)
 #define EDIT_COST KIB
 
@@ -119,7 +119,7 @@ static size_t row_bytes_to_log(const struct buffer *steps, const struct family *
     return last->family->id == family->id && slice_equal(tree_key_of(last->column).row, row) ? 0 : row.len;
 }
 
-/* Adds a put, or without a version a floor. */
+/* Adds a put, or a floor if `version` is NULL. */
 static int add_edit(const struct target *target, struct tree_column *column, const struct version *version,
                     int64_t floor, const struct edit *base, struct error *err)
 {

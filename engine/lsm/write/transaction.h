@@ -1,6 +1,6 @@
-/* One atomic change. Its edits go straight into memstores, where its own reads see them, but with ticks that
- * no other reader has reached. Committing logs them as one record and then lets the readers' tick pass them.
- * The caller holds write_lock throughout. */
+/* A transaction is one atomic change. Its edits go straight into memstores, where its own reads see them, but
+ * their numbers are above the read point of every other reader. Committing logs them as one record, and then
+ * moves the read point past them. The caller holds the write lock throughout. */
 #pragma once
 
 #include "engine/lsm/read/lookup.h"
@@ -9,15 +9,14 @@
 struct transaction {
     struct lsm *lsm;
     int64_t now;
-    uint64_t edit_number; /* of its last edit */
-    struct buffer
-        *steps;       /* NULL if the edits are for a private table, and are neither logged nor taken back */
-    size_t allowance; /* how much more it may read and write, in bytes */
-    size_t record_bytes; /* at most */
-    size_t grown_bytes;  /* in memstores */
+    uint64_t edit_number; /* The number of its last edit. */
+    struct buffer *steps;
+    size_t allowance;    /* It may read and write this many more bytes. */
+    size_t record_bytes; /* Its log record takes at most this much. */
+    size_t grown_bytes;  /* The memstores have grown by this much. */
 };
 
-/* A row of one family, as a transaction changes it. */
+/* A target is the row and family that a transaction is changing. */
 struct target {
     struct transaction *transaction;
     struct table *table;
@@ -26,16 +25,18 @@ struct target {
     uint64_t row_hash;
 };
 
-/* One that is `nonblocking` fails with EAGAIN rather than work for long. */
+/* A `nonblocking` transaction fails with EAGAIN instead of working for long. */
 struct transaction transaction_begin_locked(struct lsm *lsm, int64_t now, bool nonblocking);
 
-/* Takes from the allowance for one version or floor, with so many bytes of value. */
+/* Charges the allowance for one version or floor, whose value has `value_bytes`. */
 MUST_CHECK int transaction_spend(struct transaction *transaction, size_t value_bytes, struct error *err);
 
-/* Commits if `rc` is 0, and takes the edits back if that or `rc` is a failure, which it returns. */
+/* Commits if `rc` is 0. If `rc` or the commit is a failure, it takes the edits back and returns that
+ * failure. */
 MUST_CHECK int transaction_end_locked(struct transaction *transaction, int rc, struct error *err);
 
-/* The column in the active memstore; with NULL, the place of the row's floors. */
+/* Finds or adds the column in the active memstore. A NULL `qualifier` gives the column that holds the row's
+ * floors. */
 MUST_CHECK int target_column(const struct target *target, const struct slice *qualifier,
                              struct tree_column **column, struct error *err);
 MUST_CHECK int target_add_floor(const struct target *target, struct tree_column *column, int64_t floor,

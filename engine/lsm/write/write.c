@@ -7,15 +7,16 @@
 #include "engine/lsm/write/backpressure.h"
 #include "engine/lsm/write/move.h"
 
-/* A long batch lets other writers in after so many. */
+/* A long batch lets other writers in after this many mutations. */
 #define MUTATIONS_PER_TURN 256
 
-/* A batch reads the machine's clock for every so many, and announces each row to memstores so far ahead. */
+/* A batch reads the machine's clock once for every MUTATIONS_PER_CLOCK mutations, and prefetches rows
+ * MUTATIONS_AHEAD mutations early. */
 #define MUTATIONS_PER_CLOCK 16
 #define MUTATIONS_AHEAD 4
 
-/* After so many deletes a writer scans the ends of its table. The number is prime, so that tables which take
- * turns are all scanned. */
+/* After this many deletes, a writer scans the ends of its table. The number is prime, so that tables which
+ * take turns are all scanned. */
 #define DELETES_PER_SCAN 509
 
 int write_take_lock(struct lsm *lsm, struct call *call)
@@ -33,7 +34,8 @@ int write_find_table_locked(struct lsm *lsm, const char *name, struct table **ta
     return rc != 0 ? rc : table_check_writable(*table, err);
 }
 
-/* Returns 1 if it had to let go of the lock, so that all must be looked at again. */
+/* Finds the table, and waits if it cannot take a write yet. Returns 1 if it had to drop the write lock, so
+ * that the caller must check everything again. */
 static int try_enter_locked(struct lsm *lsm, const char *name, bool urgent, struct table **table,
                             struct call *call)
 {
@@ -74,7 +76,8 @@ static int sync_applied(struct lsm *lsm, uint64_t sequence, struct error *err)
 
 /* ---- Mutations ---- */
 
-/* 0 for one that only deletes, or for which room was set aside. */
+/* Returns the disk space to ask for. It is 0 for a mutation that only deletes, or that was admitted
+ * earlier. */
 static size_t bytes_to_admit(const struct mutation *mutation)
 {
     size_t bytes = 0;

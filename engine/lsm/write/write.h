@@ -1,4 +1,4 @@
-/* What mutations and admissions share. */
+/* Declares what mutations and admissions share. */
 #pragma once
 
 #include "engine/lsm/state/lsm.h"
