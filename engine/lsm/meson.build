@@ -69,7 +69,7 @@ engine_sources += files(
   'write/admission.c',
   'write/apply.c',
   'write/backpressure.c',
-  'write/column_history.c',
+  'write/cell_history.c',
   'write/move.c',
   'write/transaction.c',
   'write/write.c',

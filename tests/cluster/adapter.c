@@ -13,7 +13,7 @@
 #define NEAR_MS 30000 /* a history draws times within this of its clock */
 #define RAISE_MS 1000 /* how far the cluster may raise a timestamp to pass others */
 
-void *own_copy(struct run *run, const void *items, size_t size)
+void *own_copy(struct model_run *run, const void *items, size_t size)
 {
     return (void *)arena_copy(&run->arena, slice_at(items, size)).data;
 }
@@ -46,7 +46,7 @@ static bool may_raise(const struct operation *operation)
     return operation->kind == OPERATION_SET_TTL || operation->amend;
 }
 
-static struct mutation stretch_mutation(struct run *run, const struct reference *table,
+static struct mutation stretch_mutation(struct model_run *run, const struct reference *table,
                                         struct mutation mutation)
 {
     struct operation *operations = own_copy(run, mutation.operations, mutation.count * sizeof *operations);
@@ -65,7 +65,7 @@ static struct mutation stretch_mutation(struct run *run, const struct reference 
 }
 
 /* A cluster has its own bounds for sizes, and lacks some codecs. */
-void stretch_schema(struct run *run, struct action *action)
+void stretch_schema(struct model_run *run, struct action *action)
 {
     action->settings[0].name = NULL;
     for (struct family_plan *plan = action->families; plan < action->families + FAMILY_COUNT; plan++) {
@@ -83,10 +83,10 @@ void stretch_schema(struct run *run, struct action *action)
 
 /* ---- Writes ---- */
 
-static bool has_version(const struct reference *table, const struct entry *entry)
+static bool has_version(const struct reference *table, const struct reference_entry *entry)
 {
     for (size_t i = 0; i < ENTRY_COUNT(&table->entries); i++) {
-        const struct entry *old = &ENTRIES(&table->entries)[i];
+        const struct reference_entry *old = &ENTRIES(&table->entries)[i];
         if (old->cell.timestamp == entry->cell.timestamp && old->cell.expires == entry->cell.expires &&
             slice_equal(old->row, entry->row) && cell_compare_column(&old->cell, &entry->cell) == 0 &&
             slice_equal(old->cell.value, entry->cell.value))
@@ -102,8 +102,8 @@ static void adopt(int64_t *expected, int64_t got, int64_t slack_ms)
 }
 
 /* Takes over the times of the versions that are new since `before`, and then compares all. */
-static bool reconcile(struct run *run, size_t index, const struct reference *before, struct key_range range,
-                      int64_t raise_ms)
+static bool reconcile(struct model_run *run, size_t index, const struct reference *before,
+                      struct key_range range, int64_t raise_ms)
 {
     struct reference *table = &run->world.tables[index];
     const int64_t slack_ms = store_now(run->store) - table->now + RAISE_MS;
@@ -118,7 +118,7 @@ static bool reconcile(struct run *run, size_t index, const struct reference *bef
     for (struct rows batch; cursor_next(cursor, &batch, &run->call) > 0;) {
         for (const struct row *row = batch.rows; row < batch.rows + batch.count; row++) {
             for (size_t i = 0; i < row->count && at < ENTRY_COUNT(&table->entries); i++) {
-                struct entry *entry = &ENTRIES(&table->entries)[at++];
+                struct reference_entry *entry = &ENTRIES(&table->entries)[at++];
                 if (raise_ms == 0 && has_version(before, entry))
                     continue;
                 adopt(&entry->cell.timestamp, row->cells[i].timestamp, MAX(slack_ms, raise_ms));
@@ -130,19 +130,19 @@ static bool reconcile(struct run *run, size_t index, const struct reference *bef
     return check_table(run, index, range);
 }
 
-static struct key_range row_range(struct run *run, struct slice key)
+static struct key_range row_range(struct model_run *run, struct slice key)
 {
     return (struct key_range){key, key_successor(key, &run->scratch)};
 }
 
-static bool was_refused_for_a_timestamp(const struct run *run, int rc)
+static bool was_refused_for_a_timestamp(const struct model_run *run, int rc)
 {
     return rc == -EBUSY && (strstr(run->call.error.message, "major_compact") ||
                             strstr(run->call.error.message, "a later timestamp"));
 }
 
-static size_t stretch_mutations(struct run *run, const struct action *action, struct mutation *mutations,
-                                bool *raises)
+static size_t stretch_mutations(struct model_run *run, const struct action *action,
+                                struct mutation *mutations, bool *raises)
 {
     size_t count = 0;
     for (bool last = false; !last && count < action->count; count++) {
@@ -162,7 +162,7 @@ static bool has_timestamp(const struct mutation *mutation)
     return false;
 }
 
-static bool play_series(struct run *run, const struct action *action, const struct reference *before)
+static bool play_series(struct model_run *run, const struct action *action, const struct reference *before)
 {
     struct mutation *mutations = ARENA_NEW(&run->scratch, struct mutation, action->count);
     bool raises = false;
@@ -187,7 +187,8 @@ static bool play_series(struct run *run, const struct action *action, const stru
            reconcile(run, action->table, before, range, raises ? NEVER : 0);
 }
 
-static bool play_move_in_row(struct run *run, const struct action *action, const struct reference *before)
+static bool play_move_in_row(struct model_run *run, const struct action *action,
+                             const struct reference *before)
 {
     struct reference *table = &run->world.tables[action->table];
     const struct place *from = &action->from;
@@ -203,11 +204,11 @@ static bool play_move_in_row(struct run *run, const struct action *action, const
 }
 
 /* Unless it is a dump, it is all written at one time, and a version dated later still wins. */
-static bool play_import(struct run *run, const struct action *action, const struct reference *before)
+static bool play_import(struct model_run *run, const struct action *action, const struct reference *before)
 {
     struct reference *table = &run->world.tables[action->table];
     const struct load load = {action->load.timestamped, .ttl_ms = stretch_ttl(action->load.ttl_ms)};
-    struct entry *entries = own_copy(run, action->entries, action->count * sizeof *entries);
+    struct reference_entry *entries = own_copy(run, action->entries, action->count * sizeof *entries);
     struct loader *loader = NULL;
     int rc = store_load(run->store, model_table(action->table), &load, &loader, &run->call);
     for (size_t i = 0; rc == 0 && i < action->count; i++) {
@@ -231,7 +232,7 @@ static bool play_import(struct run *run, const struct action *action, const stru
 /* ---- The rest ---- */
 
 /* A cluster's cursor holds no moment, so nothing is written while one is open. */
-static bool play_cursor(struct run *run, struct action action)
+static bool play_cursor(struct model_run *run, struct action action)
 {
     static const enum action_kind steps[] = {ACTION_OPEN_CURSOR, ACTION_READ_CURSOR, ACTION_SEEK_CURSOR};
     bool right = true;
@@ -249,16 +250,16 @@ static void drop_scratch_files(struct reference *table)
     for (size_t i = 0; i < ENTRY_COUNT(&table->entries); i++)
         if (!slice_is(ENTRIES(&table->entries)[i].cell.family, SCRATCH_FAMILY))
             ENTRIES(&table->entries)[kept++] = ENTRIES(&table->entries)[i];
-    table->entries.len = kept * sizeof(struct entry);
+    table->entries.len = kept * sizeof(struct reference_entry);
 }
 
-static bool administer(struct run *run, struct admin request, int expected)
+static bool administer(struct model_run *run, struct admin request, int expected)
 {
     return run_expect(run, "store_administer", store_administer(run->store, &request, &run->call), expected);
 }
 
 /* An alter brings back whatever a cluster still has, so it is left nothing to bring back. */
-static bool play_alter(struct run *run, struct action action)
+static bool play_alter(struct model_run *run, struct action action)
 {
     const char *table = model_table(action.table);
     stretch_schema(run, &action);
@@ -268,7 +269,7 @@ static bool play_alter(struct run *run, struct action action)
            administer(run, (struct admin){ADMIN_MAJOR_COMPACT, .table = table}, 0);
 }
 
-static bool play_refused_rename(struct run *run, const struct action *action)
+static bool play_refused_rename(struct model_run *run, const struct action *action)
 {
     const struct admin request = {ADMIN_RENAME_TABLE, model_table(action->table),
                                   .name = model_table(action->other)};
@@ -276,7 +277,7 @@ static bool play_refused_rename(struct run *run, const struct action *action)
 }
 
 /* Upkeep takes a cluster long, so most of it is left out. Some of the rest moves a region instead. */
-static bool play_some_upkeep(struct run *run, const struct action *action)
+static bool play_some_upkeep(struct model_run *run, const struct action *action)
 {
     if (action->slot % 12 != 1)
         return action->slot % 3 != 0 || run_play(run, action);
@@ -290,7 +291,7 @@ static bool play_some_upkeep(struct run *run, const struct action *action)
                       0);
 }
 
-static bool play_adapted(struct run *run, struct action action, const struct reference *before)
+static bool play_adapted(struct model_run *run, struct action action, const struct reference *before)
 {
     switch (action.kind) {
     case ACTION_MUTATE:
@@ -320,7 +321,7 @@ static bool play_adapted(struct run *run, struct action action, const struct ref
     return run_play(run, &action);
 }
 
-bool play_on_cluster(struct run *run, const struct action *action)
+bool play_on_cluster(struct model_run *run, const struct action *action)
 {
     struct reference before = {0};
     /* Each write has a later time than the last, for the reference as for the cluster. */

@@ -97,7 +97,7 @@ static void peer_stop(void)
 }
 
 /* Runs each line of `commands`. */
-static bool peer_run(struct run *run, struct slice commands)
+static bool peer_run(struct model_run *run, struct slice commands)
 {
     for (struct slice line; slice_cut(commands, '\n', &line, &commands);) {
         char reply[1024] = "nothing";
@@ -144,7 +144,7 @@ static void add_grants(enum grant grant, const char *table, struct buffer *out)
 }
 
 /* Grants reach the servers one after the other, so this waits for one that was given last. */
-static bool await_grants(struct run *run, const char *table)
+static bool await_grants(struct model_run *run, const char *table)
 {
     const struct place place = {table, slice_of("k"), column_parse(slice_of("a:granted"))};
     int rc = -EACCES;
@@ -155,7 +155,7 @@ static bool await_grants(struct run *run, const char *table)
     return run_expect(run, "waiting for the grants", rc, 0);
 }
 
-static bool play_create(struct run *run, const struct variant *variant, struct action action)
+static bool play_create(struct model_run *run, const struct variant *variant, struct action action)
 {
     const char *name = model_table(action.table);
     struct reference *table = &run->world.tables[action.table];
@@ -198,7 +198,7 @@ static void avoid_deleting_one_version(struct operation *operation, int64_t now)
     }
 }
 
-static void fit_mutations(struct run *run, const struct variant *variant, struct action *action)
+static void fit_mutations(struct model_run *run, const struct variant *variant, struct action *action)
 {
     const struct reference *table = &run->world.tables[action->table];
     struct mutation *mutations = own_copy(run, action->mutations, action->count * sizeof *mutations);
@@ -221,9 +221,9 @@ static void fit_mutations(struct run *run, const struct variant *variant, struct
     }
 }
 
-static void fit_load(struct run *run, const struct variant *variant, struct action *action)
+static void fit_load(struct model_run *run, const struct variant *variant, struct action *action)
 {
-    struct entry *entries = own_copy(run, action->entries, action->count * sizeof *entries);
+    struct reference_entry *entries = own_copy(run, action->entries, action->count * sizeof *entries);
     action->entries = entries;
     /* With fewer qualifiers, a dump could have too many versions. Without the schema it may have only one. */
     action->load.timestamped &=
@@ -233,7 +233,7 @@ static void fit_load(struct run *run, const struct variant *variant, struct acti
 }
 
 /* A read of just a column that was not granted is refused. */
-static void fit_selection(struct run *run, const struct variant *variant, struct selection *selection)
+static void fit_selection(struct model_run *run, const struct variant *variant, struct selection *selection)
 {
     struct column *columns = own_copy(run, selection->columns, selection->column_count * sizeof *columns);
     for (size_t i = 0; i < selection->column_count; i++)
@@ -241,14 +241,14 @@ static void fit_selection(struct run *run, const struct variant *variant, struct
     selection->columns = columns;
 }
 
-static bool administer(struct run *run, struct store *admin, enum admin_verb verb, size_t table)
+static bool administer(struct model_run *run, struct store *admin, enum admin_verb verb, size_t table)
 {
     const struct admin request = {verb, .table = model_table(table)};
     return run_expect(run, "store_administer", store_administer(admin, &request, &run->call), 0) &&
            check_table(run, table, (struct key_range){0});
 }
 
-static bool play_fitted(struct run *run, const struct session *session, struct action action)
+static bool play_fitted(struct model_run *run, const struct session *session, struct action action)
 {
     const struct variant *variant = session->variant;
     if (variant->grant == GRANT_COLUMNS)
@@ -293,7 +293,7 @@ static bool play_fitted(struct run *run, const struct session *session, struct a
     return play_on_cluster(run, &action);
 }
 
-static bool play(struct run *run, const struct action *action)
+static bool play(struct model_run *run, const struct action *action)
 {
     struct session *session = run->subject->context;
     return play_fitted(run, session, *action) &&

@@ -179,10 +179,9 @@ static void refuse_damage(void *player, const struct finding *finding)
 
 void player_check_files(struct player *player)
 {
-    const struct finding_sink listener = {refuse_damage, player};
+    const struct finding_sink sink = {refuse_damage, player};
     struct verdict verdict;
-    player_require(player,
-                   offline_check(DATA_PATH, &player->sim->env, &listener, &verdict, &player->call.error),
+    player_require(player, offline_check(DATA_PATH, &player->sim->env, &sink, &verdict, &player->call.error),
                    "a check");
 }
 

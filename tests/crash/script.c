@@ -152,7 +152,7 @@ static void weigh(struct history *history, bool with_reads)
         weights[kind] = 2 * weights[kind] + 1;
 }
 
-static void confirm(struct script *script, struct run *model, const struct action *action)
+static void confirm(struct script *script, struct model_run *model, const struct action *action)
 {
     uint64_t tables;
     if (!run_play(model, action))
@@ -168,7 +168,7 @@ void script_draw(struct script *script, uint64_t seed, size_t actions, bool with
     struct sim *sim = sim_new();
     const struct subject subject = {
         DATA_PATH, {.env = &sim->env, .no_background_threads = true}, advance_clock, sim, NULL};
-    struct run model = {.subject = &subject, .call = {ALLOWED}};
+    struct model_run model = {.subject = &subject, .call = {ALLOWED}};
     player_require(script->recorder,
                    store_open(DATA_PATH, &subject.options, &model.store, &script->recorder->call.error),
                    "opening");

@@ -73,9 +73,9 @@ int perform_request(struct player *player, const struct step *step)
 
 /* For the model's players that need no reference, and expect success. */
 static int perform_as_model(struct player *player, const struct step *step,
-                            bool (*play)(struct run *run, const struct action *action))
+                            bool (*play)(struct model_run *run, const struct action *action))
 {
-    struct run run = {.store = player->store, .call = {ALLOWED}};
+    struct model_run run = {.store = player->store, .call = {ALLOWED}};
     const bool right = play(&run, &step->action);
     if (!right && run.call.error.code == 0)
         player_fail(player, "%s", buffer_text(&run.log));

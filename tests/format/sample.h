@@ -38,7 +38,8 @@ enum sample_log {
 
 extern const char *const sample_tables[4]; /* the clone is the last */
 
-/* Writes it to a new store with manual upkeep and the sandbox's clock. With NULL it only makes the lists. */
+/* Writes it to a new store with no background threads and the sandbox's clock. With NULL it only makes the
+ * lists. */
 struct sample sample_make(struct store *store, struct sandbox *sandbox, enum sample_log log);
 void sample_free(struct sample *sample);
 

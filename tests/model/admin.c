@@ -1,12 +1,12 @@
 #include "engine/open/open.h"
 #include "tests/model/run.h"
 
-static bool administer(struct run *run, struct admin request, int expected)
+static bool administer(struct model_run *run, struct admin request, int expected)
 {
     return run_expect(run, "store_administer", store_administer(run->store, &request, &run->call), expected);
 }
 
-static bool administer_table(struct run *run, enum admin_verb verb, size_t table)
+static bool administer_table(struct model_run *run, enum admin_verb verb, size_t table)
 {
     return administer(run, (struct admin){.verb = verb, .table = model_table(table)}, 0);
 }
@@ -46,7 +46,7 @@ static int edit_schema(void *context, struct table_schema *schema, struct arena 
     return rc;
 }
 
-bool play_schema(struct run *run, const struct action *action)
+bool play_schema(struct model_run *run, const struct action *action)
 {
     struct reference *table = &run->world.tables[action->table];
     table->exists = true;
@@ -77,7 +77,7 @@ bool play_schema(struct run *run, const struct action *action)
 
 /* ---- Regions ---- */
 
-static bool list_regions(struct run *run, size_t table, struct region_info **regions, size_t *count)
+static bool list_regions(struct model_run *run, size_t table, struct region_info **regions, size_t *count)
 {
     if (!run_expect(run, "store_regions",
                     store_regions(run->store, model_table(table), &run->scratch, regions, count, &run->call),
@@ -94,7 +94,7 @@ static bool list_regions(struct run *run, size_t table, struct region_info **reg
     return *count > 0 || run_fail(run, "the table has no region");
 }
 
-bool play_upkeep(struct run *run, const struct action *action)
+bool play_upkeep(struct model_run *run, const struct action *action)
 {
     struct region_info *regions;
     size_t count;
@@ -123,7 +123,7 @@ bool play_upkeep(struct run *run, const struct action *action)
 
 /* ---- Whole tables ---- */
 
-bool play_truncate(struct run *run, const struct action *action)
+bool play_truncate(struct model_run *run, const struct action *action)
 {
     buffer_clear(&run->world.tables[action->table].entries);
     return administer(run,
@@ -133,7 +133,7 @@ bool play_truncate(struct run *run, const struct action *action)
                       0);
 }
 
-bool play_drop(struct run *run, const struct action *action)
+bool play_drop(struct model_run *run, const struct action *action)
 {
     struct reference *table = &run->world.tables[action->table];
     if (action->flag) {
@@ -149,7 +149,7 @@ bool play_drop(struct run *run, const struct action *action)
            administer_table(run, ADMIN_DROP_TABLE, action->table);
 }
 
-bool play_rename(struct run *run, const struct action *action)
+bool play_rename(struct model_run *run, const struct action *action)
 {
     struct reference *target = &run->world.tables[action->other];
     const bool free = target->entries.len == 0;
@@ -164,7 +164,7 @@ bool play_rename(struct run *run, const struct action *action)
                       free ? 0 : -ENOTEMPTY);
 }
 
-bool play_snapshot(struct run *run, const struct action *action)
+bool play_snapshot(struct model_run *run, const struct action *action)
 {
     struct reference *snapshot = &run->world.snapshots[action->slot];
     const char *name = model_snapshot(action->slot);
@@ -176,7 +176,7 @@ bool play_snapshot(struct run *run, const struct action *action)
         run, (struct admin){.verb = ADMIN_SNAPSHOT, .table = model_table(action->table), .name = name}, 0);
 }
 
-bool play_clone(struct run *run, const struct action *action)
+bool play_clone(struct model_run *run, const struct action *action)
 {
     reference_copy(&run->world.tables[action->table], &run->world.snapshots[action->slot]);
     return administer(run,
@@ -186,7 +186,7 @@ bool play_clone(struct run *run, const struct action *action)
                       0);
 }
 
-bool play_restore(struct run *run, const struct action *action)
+bool play_restore(struct model_run *run, const struct action *action)
 {
     reference_copy(&run->world.tables[action->table], &run->world.snapshots[action->slot]);
     return administer_table(run, ADMIN_DISABLE_TABLE, action->table) &&
@@ -196,7 +196,7 @@ bool play_restore(struct run *run, const struct action *action)
            administer_table(run, ADMIN_ENABLE_TABLE, action->table);
 }
 
-static bool check_disabled(struct run *run, size_t table)
+static bool check_disabled(struct model_run *run, size_t table)
 {
     const struct slice key = slice_of("k");
     struct rows rows;
@@ -206,7 +206,7 @@ static bool check_disabled(struct run *run, size_t table)
                       -EBUSY);
 }
 
-bool play_reopen(struct run *run, const struct action *action)
+bool play_reopen(struct model_run *run, const struct action *action)
 {
     for (size_t i = 0; i < CURSOR_COUNT; i++)
         close_cursor(run, i);

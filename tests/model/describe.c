@@ -25,7 +25,7 @@ static void add_column(struct buffer *out, const struct column *column)
         buffer_printf(out, ":%s", SHOWN(column->qualifier));
 }
 
-void entry_describe(const struct entry *entry, struct buffer *out)
+void entry_describe(const struct reference_entry *entry, struct buffer *out)
 {
     const struct cell *cell = &entry->cell;
     add_bytes(out, entry->row);

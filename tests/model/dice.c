@@ -104,12 +104,12 @@ int64_t dice_timestamp(struct dice *dice)
     return dice->table->now + (dice_chance(dice, 30) ? distance : -distance);
 }
 
-struct entry dice_entry(struct dice *dice)
+struct reference_entry dice_entry(struct dice *dice)
 {
     const struct buffer *entries = &dice->table->entries;
     if (entries->len > 0 && dice_chance(dice, 50))
         return ENTRIES(entries)[dice_below(dice, ENTRY_COUNT(entries))];
-    struct entry entry = {.row = dice_key(dice), .cell.expires = NEVER};
+    struct reference_entry entry = {.row = dice_key(dice), .cell.expires = NEVER};
     entry.cell.family = dice_family(dice);
     entry.cell.qualifier = dice_qualifier(dice);
     entry.cell.value = dice_word(dice);

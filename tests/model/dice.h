@@ -28,7 +28,7 @@ int64_t dice_timestamp(struct dice *dice);
 int64_t dice_duration(struct dice *dice);
 
 /* A version that the table holds, or else one that it might. */
-struct entry dice_entry(struct dice *dice);
+struct reference_entry dice_entry(struct dice *dice);
 
 struct key_range dice_range(struct dice *dice);
 struct selection dice_selection(struct dice *dice);

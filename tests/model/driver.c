@@ -6,7 +6,7 @@
 #include "tests/model/run.h"
 #include "tests/support/call.h"
 
-bool run_fail(struct run *run, const char *format, ...)
+bool run_fail(struct model_run *run, const char *format, ...)
 {
     char text[1024];
     va_list args;
@@ -17,13 +17,13 @@ bool run_fail(struct run *run, const char *format, ...)
     return false;
 }
 
-bool run_expect(struct run *run, const char *what, int rc, int expected)
+bool run_expect(struct model_run *run, const char *what, int rc, int expected)
 {
     return rc == expected || run_fail(run, "%s returned %d (%s), not %d", what, rc,
                                       rc < 0 ? run->call.error.message : "success", expected);
 }
 
-static bool play_wait(struct run *run, const struct action *action)
+static bool play_wait(struct model_run *run, const struct action *action)
 {
     run->subject->advance_clock(run->subject->context, action->ms);
     const int64_t now = store_now(run->store);
@@ -34,7 +34,7 @@ static bool play_wait(struct run *run, const struct action *action)
     return true;
 }
 
-static bool check_all_tables(struct run *run)
+static bool check_all_tables(struct model_run *run)
 {
     for (size_t i = 0; i < TABLE_COUNT; i++)
         if (!check_table(run, i, (struct key_range){0}))
@@ -42,9 +42,9 @@ static bool check_all_tables(struct run *run)
     return true;
 }
 
-bool run_play(struct run *run, const struct action *action)
+bool run_play(struct model_run *run, const struct action *action)
 {
-    static bool (*const players[ACTION_KINDS])(struct run *, const struct action *) = {
+    static bool (*const players[ACTION_KINDS])(struct model_run *, const struct action *) = {
         [ACTION_MUTATE] = play_mutations,
         [ACTION_MOVE] = play_move,
         [ACTION_LOAD] = play_load,
@@ -73,7 +73,7 @@ bool run_play(struct run *run, const struct action *action)
     return players[action->kind](run, action) && (!large || check_all_tables(run));
 }
 
-static bool play_all(struct run *run, uint64_t seed, size_t steps)
+static bool play_all(struct model_run *run, uint64_t seed, size_t steps)
 {
     struct history history;
     history_start(&history, seed, &run->arena);
@@ -89,7 +89,7 @@ static bool play_all(struct run *run, uint64_t seed, size_t steps)
     return check_all_tables(run);
 }
 
-void run_free(struct run *run)
+void run_free(struct model_run *run)
 {
     for (size_t i = 0; i < TABLE_COUNT; i++)
         reference_free(&run->world.tables[i]);
@@ -102,7 +102,7 @@ void run_free(struct run *run)
 
 bool drive_history(const struct subject *subject, uint64_t seed, size_t steps)
 {
-    struct run run = {.subject = subject, .call = {ALLOWED}};
+    struct model_run run = {.subject = subject, .call = {ALLOWED}};
     bool right =
         run_expect(&run, "store_open",
                    store_open(subject->address, &subject->options, &run.store, &run.call.error), 0) &&

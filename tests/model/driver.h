@@ -4,7 +4,7 @@
 #include "engine/store/store.h"
 
 struct action;
-struct run;
+struct model_run;
 
 /* The store under test, and its clock, which must stand still unless it is moved. */
 struct subject {
@@ -13,7 +13,7 @@ struct subject {
     void (*advance_clock)(void *context, int64_t ms);
     void *context;
     /* If it is set, it plays each action, as run_play of run.h would. */
-    bool (*play)(struct run *run, const struct action *action);
+    bool (*play)(struct model_run *run, const struct action *action);
 };
 
 /* At the first difference it prints the history, the difference and the seed, and returns false. */

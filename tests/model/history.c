@@ -45,13 +45,13 @@ static int64_t draw_ttl(struct history *history)
     return dice_chance(&history->dice, history->expiring_percent) ? dice_duration(&history->dice) : 0;
 }
 
-static struct column column_of(const struct entry *entry)
+static struct column column_of(const struct reference_entry *entry)
 {
     return (struct column){entry->cell.family, entry->cell.qualifier, SCOPE_COLUMN};
 }
 
 /* `near` is in the mutation's row, and perhaps exists. */
-static struct operation draw_operation(struct history *history, const struct entry *near)
+static struct operation draw_operation(struct history *history, const struct reference_entry *near)
 {
     static const enum operation_kind others[] = {
         OPERATION_APPEND,  OPERATION_APPEND, OPERATION_INCREMENT,      OPERATION_ADD,
@@ -100,7 +100,7 @@ static struct mutation draw_mutation(struct history *history)
     struct dice *dice = &history->dice;
     if (dice_below(dice, 300) == 0)
         return draw_wide_mutation(dice);
-    const struct entry near = dice_entry(dice);
+    const struct reference_entry near = dice_entry(dice);
     struct mutation mutation = {.row = dice_chance(dice, 70) ? near.row : dice_key(dice)};
     mutation.count = dice_chance(dice, 70) ? 1 : 2 + dice_below(dice, 4);
     struct operation *operations = ARENA_NEW(dice->arena, struct operation, mutation.count);
@@ -143,9 +143,9 @@ static bool draw_move(struct dice *dice, const struct world *world, struct actio
     if (dice_chance(dice, 70) || !world->tables[action->other].exists ||
         !has_families_of(&world->tables[action->other], dice->table))
         action->other = action->table;
-    const struct entry source = dice_entry(dice);
+    const struct reference_entry source = dice_entry(dice);
     dice->table = &world->tables[action->other];
-    const struct entry target = dice_entry(dice);
+    const struct reference_entry target = dice_entry(dice);
     action->from = (struct place){model_table(action->table), source.row, column_of(&source)};
     action->to = (struct place){model_table(action->other), dice_chance(dice, 40) ? source.row : target.row,
                                 column_of(&target)};
@@ -156,7 +156,8 @@ static bool draw_move(struct dice *dice, const struct world *world, struct actio
            (action->to.column.scope == SCOPE_COLUMN && !cell_has_column(&source.cell, &action->to.column));
 }
 
-static size_t versions_among(const struct entry *entries, size_t count, const struct entry *entry)
+static size_t versions_among(const struct reference_entry *entries, size_t count,
+                             const struct reference_entry *entry)
 {
     size_t versions = 0;
     for (size_t i = 0; i < count; i++)
@@ -172,9 +173,9 @@ static void draw_load(struct history *history, struct action *action)
     action->load.timestamped = dice_chance(dice, 50);
     action->load.ttl_ms = action->load.timestamped ? 0 : draw_ttl(history);
     const size_t tries = dice_below(dice, dice_chance(dice, 80) ? 12 : 300);
-    struct entry *entries = ARENA_NEW(dice->arena, struct entry, tries);
+    struct reference_entry *entries = ARENA_NEW(dice->arena, struct reference_entry, tries);
     for (size_t i = 0; i < tries; i++) {
-        struct entry entry = dice_entry(dice);
+        struct reference_entry entry = dice_entry(dice);
         entry.cell.value = dice_value(dice);
         if (dice_chance(dice, 70))
             entry.cell.timestamp = dice_timestamp(dice);

@@ -60,7 +60,7 @@ struct action {
     int64_t ms;
     enum admin_verb verb;
     const struct mutation *mutations;
-    const struct entry *entries;
+    const struct reference_entry *entries;
     const struct slice *keys;
     struct place from;
     struct place to;
@@ -88,4 +88,4 @@ void history_start(struct history *history, uint64_t seed, struct arena *arena);
 struct action history_next(struct history *history, const struct world *world);
 
 void action_describe(const struct action *action, struct buffer *out);
-void entry_describe(const struct entry *entry, struct buffer *out);
+void entry_describe(const struct reference_entry *entry, struct buffer *out);

@@ -15,7 +15,7 @@ struct verdict {
 };
 
 struct naive_row {
-    const struct entry *entries;
+    const struct reference_entry *entries;
     size_t count;
     struct arena *arena;
 };

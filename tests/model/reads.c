@@ -15,12 +15,13 @@ static bool cells_match(const struct cell *got, const struct cell *expected, enu
            got->expires == expected->expires && (sized || slice_equal(got->value, expected->value));
 }
 
-static const struct entry *next_expected(const struct reading *reading)
+static const struct reference_entry *next_expected(const struct reading *reading)
 {
     return reading->at < ENTRY_COUNT(&reading->expected) ? &ENTRIES(&reading->expected)[reading->at] : NULL;
 }
 
-static bool differ(struct run *run, const struct entry *got, const struct entry *expected)
+static bool differ(struct model_run *run, const struct reference_entry *got,
+                   const struct reference_entry *expected)
 {
     struct buffer text = {0};
     buffer_add_text(&text, got ? "read" : "read nothing");
@@ -34,7 +35,7 @@ static bool differ(struct run *run, const struct entry *got, const struct entry 
     return false;
 }
 
-static bool take_row(struct run *run, struct reading *reading, const struct row *row)
+static bool take_row(struct model_run *run, struct reading *reading, const struct row *row)
 {
     const bool same_key =
         reading->at > 0 && slice_equal(ENTRIES(&reading->expected)[reading->at - 1].row, row->key);
@@ -42,17 +43,17 @@ static bool take_row(struct run *run, struct reading *reading, const struct row 
         return run_fail(run, "the row %s is empty, repeated, or follows a part of another", SHOWN(row->key));
     reading->in_row = row->partial;
     for (size_t i = 0; i < row->count; i++) {
-        const struct entry *expected = next_expected(reading);
+        const struct reference_entry *expected = next_expected(reading);
         if (!expected || !slice_equal(row->key, expected->row) ||
             !(reading->keys_only ||
               cells_match(&row->cells[i], &expected->cell, reading->scan.selection.detail)))
-            return differ(run, &(struct entry){row->key, row->cells[i]}, expected);
+            return differ(run, &(struct reference_entry){row->key, row->cells[i]}, expected);
         reading->at += reading->keys_only ? entries_row_len(&reading->expected, reading->at) : 1;
     }
     return true;
 }
 
-static bool check_end(struct run *run, const struct reading *reading)
+static bool check_end(struct model_run *run, const struct reading *reading)
 {
     if (reading->in_row)
         return run_fail(run, "the last row is partial");
@@ -60,7 +61,7 @@ static bool check_end(struct run *run, const struct reading *reading)
 }
 
 /* `rc` is what cursor_next or scanner_next returned. */
-static bool take_batch(struct run *run, struct reading *reading, int rc, const struct rows *batch)
+static bool take_batch(struct model_run *run, struct reading *reading, int rc, const struct rows *batch)
 {
     if (rc < 0)
         return run_expect(run, "reading a batch", rc, 1);
@@ -71,8 +72,9 @@ static bool take_batch(struct run *run, struct reading *reading, int rc, const s
     return rc > 0 || check_end(run, reading);
 }
 
-static void find_expected(struct run *run, const struct reference *table, const struct scan_request *request,
-                          const struct naive_filter *filter, struct buffer *out)
+static void find_expected(struct model_run *run, const struct reference *table,
+                          const struct scan_request *request, const struct naive_filter *filter,
+                          struct buffer *out)
 {
     if (filter)
         naive_filter_scan(filter, table, request, &run->scratch, out);
@@ -81,7 +83,7 @@ static void find_expected(struct run *run, const struct reference *table, const 
 }
 
 /* `filter` is NULL for a read that goes straight to the store. */
-static struct reading start_reading(struct run *run, const struct reference *table,
+static struct reading start_reading(struct model_run *run, const struct reference *table,
                                     const struct scan_request *request, const struct naive_filter *filter)
 {
     struct reading reading = {.scan = request->scan, .valid_ms = NEVER};
@@ -90,8 +92,9 @@ static struct reading start_reading(struct run *run, const struct reference *tab
     return reading;
 }
 
-static bool check_validity(struct run *run, const struct reference *table, const struct scan_request *request,
-                           const struct naive_filter *filter, const struct reading *reading)
+static bool check_validity(struct model_run *run, const struct reference *table,
+                           const struct scan_request *request, const struct naive_filter *filter,
+                           const struct reading *reading)
 {
     if (reading->valid_ms <= 1)
         return true;
@@ -105,8 +108,8 @@ static bool check_validity(struct run *run, const struct reference *table, const
     size_t i = 0;
     size_t j = 0;
     while (same && i < ENTRY_COUNT(&answer) && j < ENTRY_COUNT(&reading->expected)) {
-        const struct entry *then = &ENTRIES(&answer)[i];
-        const struct entry *now = &ENTRIES(&reading->expected)[j];
+        const struct reference_entry *then = &ENTRIES(&answer)[i];
+        const struct reference_entry *now = &ENTRIES(&reading->expected)[j];
         same = slice_equal(then->row, now->row) &&
                (reading->keys_only || cells_match(&then->cell, &now->cell, DETAIL_VALUES));
         i += reading->keys_only ? entries_row_len(&answer, i) : 1;
@@ -120,7 +123,7 @@ static bool check_validity(struct run *run, const struct reference *table, const
 
 /* ---- Scans ---- */
 
-static bool read_cursor(struct run *run, struct cursor *cursor, struct reading *reading, size_t batches)
+static bool read_cursor(struct model_run *run, struct cursor *cursor, struct reading *reading, size_t batches)
 {
     for (int rc = 1; rc > 0 && batches > 0; batches--) {
         struct rows batch = {.valid_ms = NEVER};
@@ -131,7 +134,8 @@ static bool read_cursor(struct run *run, struct cursor *cursor, struct reading *
     return true;
 }
 
-static bool scan_store(struct run *run, size_t index, const struct scan_request *request, bool with_validity)
+static bool scan_store(struct model_run *run, size_t index, const struct scan_request *request,
+                       bool with_validity)
 {
     const struct reference *table = &run->world.tables[index];
     struct cursor *cursor;
@@ -147,12 +151,12 @@ static bool scan_store(struct run *run, size_t index, const struct scan_request 
     return right;
 }
 
-bool check_scan(struct run *run, const struct action *action)
+bool check_scan(struct model_run *run, const struct action *action)
 {
     return scan_store(run, action->table, &action->request, true);
 }
 
-bool check_table(struct run *run, size_t table, struct key_range range)
+bool check_table(struct model_run *run, size_t table, struct key_range range)
 {
     const struct scan_request request = {
         .scan = {.range = range, .selection = {.scratch = true, .versions = ALL_VERSIONS}}};
@@ -162,7 +166,7 @@ bool check_table(struct run *run, size_t table, struct key_range range)
 
 /* ---- Cursors that stay open ---- */
 
-void close_cursor(struct run *run, size_t slot)
+void close_cursor(struct model_run *run, size_t slot)
 {
     if (run->cursors[slot])
         cursor_close(run->cursors[slot]);
@@ -171,7 +175,7 @@ void close_cursor(struct run *run, size_t slot)
     reference_free(&run->world.moments[slot]);
 }
 
-static bool open_cursor(struct run *run, const struct action *action)
+static bool open_cursor(struct model_run *run, const struct action *action)
 {
     const bool fork = action->kind == ACTION_FORK_CURSOR;
     const size_t slot = fork ? action->other : action->slot;
@@ -195,7 +199,7 @@ static void seek_reading(struct reading *reading, struct slice key)
         reading->at++;
 }
 
-bool check_cursor(struct run *run, const struct action *action)
+bool check_cursor(struct model_run *run, const struct action *action)
 {
     if (action->kind == ACTION_OPEN_CURSOR || action->kind == ACTION_FORK_CURSOR)
         return open_cursor(run, action);
@@ -210,7 +214,7 @@ bool check_cursor(struct run *run, const struct action *action)
 
 /* ---- Filters ---- */
 
-static bool build_filter(struct run *run, const struct naive_filter *naive, struct filter **filter)
+static bool build_filter(struct model_run *run, const struct naive_filter *naive, struct filter **filter)
 {
     struct error *err = &run->call.error;
     int rc = naive->root ? filter_add_text(filter, naive->text, err) : 0;
@@ -227,7 +231,7 @@ static bool build_filter(struct run *run, const struct naive_filter *naive, stru
 }
 
 /* Reads to the scanner's end, which need not be the end of the reading. */
-static bool read_scanner(struct run *run, struct scanner *scanner, const struct scan_request *request,
+static bool read_scanner(struct model_run *run, struct scanner *scanner, const struct scan_request *request,
                          struct reading *reading)
 {
     for (;;) {
@@ -245,7 +249,7 @@ static bool read_scanner(struct run *run, struct scanner *scanner, const struct 
     }
 }
 
-static bool read_in_pieces(struct run *run, struct scanner *scanner, struct scan_request request,
+static bool read_in_pieces(struct model_run *run, struct scanner *scanner, struct scan_request request,
                            struct reading *reading)
 {
     struct key_range *pieces;
@@ -264,7 +268,7 @@ static bool read_in_pieces(struct run *run, struct scanner *scanner, struct scan
     return (right && check_end(run, reading)) || run_fail(run, "that was when reading in pieces");
 }
 
-static bool check_count(struct run *run, size_t table, const struct scan_request *request,
+static bool check_count(struct model_run *run, size_t table, const struct scan_request *request,
                         const struct reading *reading)
 {
     uint64_t expected = 0;
@@ -276,7 +280,7 @@ static bool check_count(struct run *run, size_t table, const struct scan_request
            (count == expected || run_fail(run, "counted %" PRIu64 " rows, not %" PRIu64, count, expected));
 }
 
-bool check_filter(struct run *run, const struct action *action)
+bool check_filter(struct model_run *run, const struct action *action)
 {
     const struct reference *table = &run->world.tables[action->table];
     struct scan_request request = action->request;
@@ -301,7 +305,7 @@ bool check_filter(struct run *run, const struct action *action)
 
 /* ---- Gets ---- */
 
-static bool check_got_row(struct run *run, const struct action *action, struct slice key,
+static bool check_got_row(struct model_run *run, const struct action *action, struct slice key,
                           const struct row *row, int64_t valid_ms)
 {
     const struct reference *table = &run->world.tables[action->table];
@@ -315,7 +319,7 @@ static bool check_got_row(struct run *run, const struct action *action, struct s
     return right;
 }
 
-bool check_get(struct run *run, const struct action *action)
+bool check_get(struct model_run *run, const struct action *action)
 {
     struct rows rows;
     bool right = run_expect(run, "a get",

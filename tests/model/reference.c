@@ -7,7 +7,7 @@ struct slice family_name(size_t index)
 
 void entries_add(struct buffer *entries, struct slice row, const struct cell *cell)
 {
-    const struct entry entry = {row, *cell};
+    const struct reference_entry entry = {row, *cell};
     buffer_add(entries, slice_at(&entry, sizeof entry));
 }
 
@@ -62,7 +62,7 @@ static bool knows(const struct reference *table, const struct column *column)
 
 /* ---- Death ---- */
 
-static bool same_column(const struct entry *a, const struct entry *b)
+static bool same_column(const struct reference_entry *a, const struct reference_entry *b)
 {
     return slice_equal(a->row, b->row) && cell_compare_column(&a->cell, &b->cell) == 0;
 }
@@ -70,7 +70,7 @@ static bool same_column(const struct entry *a, const struct entry *b)
 /* Removes what is dead now, and returns when the next version can die. */
 static int64_t settle(struct reference *table)
 {
-    struct entry *entries = ENTRIES(&table->entries);
+    struct reference_entry *entries = ENTRIES(&table->entries);
     int64_t next = NEVER;
     size_t kept = 0;
     size_t newer = 0;
@@ -132,11 +132,11 @@ static size_t row_end(const struct reference *table, struct slice key)
 
 static void splice(struct buffer *entries, size_t start, size_t end, struct slice replacement)
 {
-    const size_t tail = entries->len - end * sizeof(struct entry);
+    const size_t tail = entries->len - end * sizeof(struct reference_entry);
     if (!buffer_reserve(entries, replacement.len))
         return;
-    uint8_t *place = entries->data + start * sizeof(struct entry);
-    memmove(place + replacement.len, entries->data + end * sizeof(struct entry), tail);
+    uint8_t *place = entries->data + start * sizeof(struct reference_entry);
+    memmove(place + replacement.len, entries->data + end * sizeof(struct reference_entry), tail);
     entries->len = (size_t)(slice_write(place, replacement) - entries->data) + tail;
 }
 
@@ -162,9 +162,9 @@ static int version_order(const struct cell *a, const struct cell *b)
     return order != 0 ? order : (a->timestamp < b->timestamp) - (a->timestamp > b->timestamp);
 }
 
-static void put_in_row(struct reference *row, const struct entry *entry)
+static void put_in_row(struct reference *row, const struct reference_entry *entry)
 {
-    const struct entry *entries = ENTRIES(&row->entries);
+    const struct reference_entry *entries = ENTRIES(&row->entries);
     size_t at = 0;
     while (at < ENTRY_COUNT(&row->entries) && version_order(&entries[at].cell, &entry->cell) < 0)
         at++;
@@ -173,7 +173,7 @@ static void put_in_row(struct reference *row, const struct entry *entry)
     splice(&row->entries, at, at + replaces, slice_at(entry, sizeof *entry));
 }
 
-void reference_put(struct reference *table, const struct entry *entry)
+void reference_put(struct reference *table, const struct reference_entry *entry)
 {
     struct reference row = copy_row(table, entry->row);
     put_in_row(&row, entry);
@@ -183,7 +183,7 @@ void reference_put(struct reference *table, const struct entry *entry)
 const struct cell *reference_newest(const struct reference *table, struct slice row,
                                     const struct column *column)
 {
-    const struct entry *entries = ENTRIES(&table->entries);
+    const struct reference_entry *entries = ENTRIES(&table->entries);
     for (size_t i = row_start(table, row);
          i < ENTRY_COUNT(&table->entries) && slice_equal(entries[i].row, row); i++)
         if (cell_has_column(&entries[i].cell, column))
@@ -226,17 +226,18 @@ static int write_version(struct reference *row, struct slice key, const struct o
     else if (newest && operation->kind != OPERATION_PUT)
         cell.expires = newest->expires;
     if (operation->amend && operation->has_timestamp && newest && newest->timestamp == operation->timestamp) {
-        const size_t at = (size_t)(CONTAINER_OF(newest, const struct entry, cell) - ENTRIES(&row->entries));
+        const size_t at =
+            (size_t)(CONTAINER_OF(newest, const struct reference_entry, cell) - ENTRIES(&row->entries));
         splice(&row->entries, at, at + 1, slice_of(""));
     }
-    put_in_row(row, &(struct entry){key, cell});
+    put_in_row(row, &(struct reference_entry){key, cell});
     return 0;
 }
 
 /* A deleted version is marked as long expired, and settle then removes it. */
 static void change_versions(struct reference *row, const struct operation *operation)
 {
-    struct entry *entries = ENTRIES(&row->entries);
+    struct reference_entry *entries = ENTRIES(&row->entries);
     for (size_t i = 0; i < ENTRY_COUNT(&row->entries); i++) {
         struct cell *cell = &entries[i].cell;
         if (!cell_has_column(cell, &operation->column))
@@ -281,7 +282,7 @@ int reference_mutate(struct reference *table, const struct mutation *mutation, s
 static void take_out(struct reference *row, const struct column *column, struct buffer *taken)
 {
     for (size_t i = 0; i < ENTRY_COUNT(&row->entries); i++) {
-        struct entry *entry = &ENTRIES(&row->entries)[i];
+        struct reference_entry *entry = &ENTRIES(&row->entries)[i];
         if (column->scope == SCOPE_ROW || cell_has_column(&entry->cell, column)) {
             entries_add(taken, entry->row, &entry->cell);
             entry->cell.expires = 0;
@@ -296,10 +297,10 @@ static void put_moved(struct reference *to, struct slice key, const struct colum
     const struct cell *newest = reference_newest(&row, key, column);
     if (column->scope == SCOPE_COLUMN && (newest || is_scratch(ENTRIES(moved)[0].cell.family))) {
         ENTRIES(moved)[0].cell.timestamp = next_timestamp(to, newest);
-        moved->len = sizeof(struct entry);
+        moved->len = sizeof(struct reference_entry);
     }
     for (size_t i = 0; i < ENTRY_COUNT(moved); i++) {
-        struct entry entry = {key, ENTRIES(moved)[i].cell};
+        struct reference_entry entry = {key, ENTRIES(moved)[i].cell};
         if (column->scope == SCOPE_COLUMN) {
             entry.cell.family = column->family;
             entry.cell.qualifier = column->qualifier;
@@ -313,7 +314,7 @@ static void put_moved(struct reference *to, struct slice key, const struct colum
 static bool would_lose_a_version(const struct reference *to, const struct column *column,
                                  const struct buffer *moved)
 {
-    const struct entry *entries = ENTRIES(moved);
+    const struct reference_entry *entries = ENTRIES(moved);
     for (size_t i = 0, newer = 0; i < ENTRY_COUNT(moved); i++) {
         const struct cell *cell = &entries[i].cell;
         const struct family_rules *rules =
@@ -365,7 +366,7 @@ static bool is_selected(const struct selection *selection, const struct cell *ce
            (!selection->timed || (cell->timestamp >= selection->since && cell->timestamp < selection->until));
 }
 
-static void select_row(const struct entry *entries, size_t count, const struct selection *selection,
+static void select_row(const struct reference_entry *entries, size_t count, const struct selection *selection,
                        struct buffer *out)
 {
     uint32_t versions = 0;
@@ -385,7 +386,7 @@ int reference_scan(const struct reference *table, const struct scan *scan, struc
     for (size_t i = 0; i < scan->selection.column_count; i++)
         if (!knows(table, &scan->selection.columns[i]))
             return -EINVAL;
-    const struct entry *entries = ENTRIES(&table->entries);
+    const struct reference_entry *entries = ENTRIES(&table->entries);
     size_t low = row_start(table, scan->range.start);
     size_t high =
         scan->range.stop.len > 0 ? row_start(table, scan->range.stop) : ENTRY_COUNT(&table->entries);

@@ -7,14 +7,14 @@
 
 #define FAMILY_COUNT 3 /* named "a", "b" and "c" */
 
-struct entry {
+struct reference_entry {
     struct slice row;
     struct cell cell;
 };
 
 /* A buffer of entries is in the order of a scan. */
-#define ENTRIES(buffer) BUFFER_ITEMS(buffer, struct entry)
-#define ENTRY_COUNT(buffer) BUFFER_COUNT(buffer, struct entry)
+#define ENTRIES(buffer) BUFFER_ITEMS(buffer, struct reference_entry)
+#define ENTRY_COUNT(buffer) BUFFER_COUNT(buffer, struct reference_entry)
 
 struct family_rules {
     uint32_t versions; /* 0 if the table lacks the family */
@@ -54,7 +54,7 @@ int reference_move(struct reference *from, struct slice from_row, const struct c
                    bool keep_target);
 
 /* Writes a version as it is given. */
-void reference_put(struct reference *table, const struct entry *entry);
+void reference_put(struct reference *table, const struct reference_entry *entry);
 
 /* NULL for an absent column. */
 const struct cell *reference_newest(const struct reference *table, struct slice row,

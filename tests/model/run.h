@@ -14,7 +14,7 @@ struct reading {
     int64_t valid_ms;
 };
 
-struct run {
+struct model_run {
     const struct subject *subject;
     struct store *store;
     struct call call;
@@ -27,36 +27,36 @@ struct run {
 };
 
 /* Adds to the log, and returns false. */
-bool run_fail(struct run *run, const char *format, ...) PRINTF_LIKE(2);
+bool run_fail(struct model_run *run, const char *format, ...) PRINTF_LIKE(2);
 
 /* Compares what a call returned with what it should have. */
-bool run_expect(struct run *run, const char *what, int rc, int expected);
+bool run_expect(struct model_run *run, const char *what, int rc, int expected);
 
-bool run_play(struct run *run, const struct action *action);
+bool run_play(struct model_run *run, const struct action *action);
 
 /* Its cursors and its store must be closed. */
-void run_free(struct run *run);
+void run_free(struct model_run *run);
 
 /* reads.c */
-bool check_get(struct run *run, const struct action *action);
-bool check_scan(struct run *run, const struct action *action);
-bool check_filter(struct run *run, const struct action *action);
-bool check_cursor(struct run *run, const struct action *action);
-bool check_table(struct run *run, size_t table, struct key_range range);
-void close_cursor(struct run *run, size_t slot);
+bool check_get(struct model_run *run, const struct action *action);
+bool check_scan(struct model_run *run, const struct action *action);
+bool check_filter(struct model_run *run, const struct action *action);
+bool check_cursor(struct model_run *run, const struct action *action);
+bool check_table(struct model_run *run, size_t table, struct key_range range);
+void close_cursor(struct model_run *run, size_t slot);
 
 /* writes.c */
-bool play_mutations(struct run *run, const struct action *action);
-bool play_move(struct run *run, const struct action *action);
-bool play_load(struct run *run, const struct action *action);
+bool play_mutations(struct model_run *run, const struct action *action);
+bool play_move(struct model_run *run, const struct action *action);
+bool play_load(struct model_run *run, const struct action *action);
 
 /* admin.c */
-bool play_schema(struct run *run, const struct action *action);
-bool play_upkeep(struct run *run, const struct action *action);
-bool play_truncate(struct run *run, const struct action *action);
-bool play_drop(struct run *run, const struct action *action);
-bool play_rename(struct run *run, const struct action *action);
-bool play_snapshot(struct run *run, const struct action *action);
-bool play_clone(struct run *run, const struct action *action);
-bool play_restore(struct run *run, const struct action *action);
-bool play_reopen(struct run *run, const struct action *action);
+bool play_schema(struct model_run *run, const struct action *action);
+bool play_upkeep(struct model_run *run, const struct action *action);
+bool play_truncate(struct model_run *run, const struct action *action);
+bool play_drop(struct model_run *run, const struct action *action);
+bool play_rename(struct model_run *run, const struct action *action);
+bool play_snapshot(struct model_run *run, const struct action *action);
+bool play_clone(struct model_run *run, const struct action *action);
+bool play_restore(struct model_run *run, const struct action *action);
+bool play_reopen(struct model_run *run, const struct action *action);

@@ -2,12 +2,12 @@
 
 #include "tests/model/run.h"
 
-static bool check_row(struct run *run, size_t table, struct slice key)
+static bool check_row(struct model_run *run, size_t table, struct slice key)
 {
     return check_table(run, table, (struct key_range){key, key_successor(key, &run->scratch)});
 }
 
-static struct outcome *new_outcomes(struct run *run, const struct mutation *mutation)
+static struct outcome *new_outcomes(struct model_run *run, const struct mutation *mutation)
 {
     struct outcome *outcomes = ARENA_NEW(&run->scratch, struct outcome, mutation->count);
     for (size_t i = 0; i < mutation->count; i++)
@@ -17,7 +17,7 @@ static struct outcome *new_outcomes(struct run *run, const struct mutation *muta
 }
 
 /* A copy whose operations report their outcomes. */
-static struct mutation with_outcomes(struct run *run, const struct mutation *mutation)
+static struct mutation with_outcomes(struct model_run *run, const struct mutation *mutation)
 {
     struct operation *operations = ARENA_NEW(&run->scratch, struct operation, mutation->count);
     struct outcome *outcomes = new_outcomes(run, mutation);
@@ -30,7 +30,8 @@ static struct mutation with_outcomes(struct run *run, const struct mutation *mut
     return copy;
 }
 
-static bool check_outcome(struct run *run, const struct operation *operation, const struct outcome *expected)
+static bool check_outcome(struct model_run *run, const struct operation *operation,
+                          const struct outcome *expected)
 {
     const struct outcome *got = operation->outcome;
     if (operation_writes(operation) && got->timestamp != expected->timestamp)
@@ -54,7 +55,7 @@ static void free_values(const struct mutation *mutation, const struct outcome *e
     }
 }
 
-bool play_mutations(struct run *run, const struct action *action)
+bool play_mutations(struct model_run *run, const struct action *action)
 {
     struct mutation *mutations = ARENA_NEW(&run->scratch, struct mutation, action->count);
     for (size_t i = 0; i < action->count; i++)
@@ -84,7 +85,7 @@ bool play_mutations(struct run *run, const struct action *action)
     return right;
 }
 
-bool play_move(struct run *run, const struct action *action)
+bool play_move(struct model_run *run, const struct action *action)
 {
     const int expected =
         reference_move(&run->world.tables[action->table], action->from.row, &action->from.column,
@@ -97,19 +98,19 @@ bool play_move(struct run *run, const struct action *action)
 
 static bool is_overwritten(const struct action *action, size_t at)
 {
-    const struct entry *entry = &action->entries[at];
-    for (const struct entry *later = entry + 1; later < action->entries + action->count; later++)
+    const struct reference_entry *entry = &action->entries[at];
+    for (const struct reference_entry *later = entry + 1; later < action->entries + action->count; later++)
         if (slice_equal(later->row, entry->row) && cell_compare_column(&later->cell, &entry->cell) == 0 &&
             (!action->load.timestamped || later->cell.timestamp == entry->cell.timestamp))
             return true;
     return false;
 }
 
-static void load_reference(struct run *run, const struct action *action)
+static void load_reference(struct model_run *run, const struct action *action)
 {
     struct reference *table = &run->world.tables[action->table];
     for (size_t i = 0; i < action->count; i++) {
-        const struct entry *entry = &action->entries[i];
+        const struct reference_entry *entry = &action->entries[i];
         if (is_overwritten(action, i))
             continue;
         const struct operation put = {
@@ -126,7 +127,7 @@ static void load_reference(struct run *run, const struct action *action)
     }
 }
 
-bool play_load(struct run *run, const struct action *action)
+bool play_load(struct model_run *run, const struct action *action)
 {
     struct loader *loader;
     if (!run_expect(run, "store_load",

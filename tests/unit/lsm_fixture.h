@@ -1,4 +1,4 @@
-/* An embedded store with one table and little memory, whose upkeep the test runs. */
+/* An embedded store with one table and little memory, whose background work the test runs. */
 #pragma once
 
 #include "engine/open/open.h"

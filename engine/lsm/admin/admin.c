@@ -173,6 +173,13 @@ static int lock_and_run(struct lsm *lsm, const struct admin *request, struct cal
     return rc;
 }
 
+/* These requests change no existing table, and so need no table lock. */
+static catalog_edit_fn *const unlocked_edits[] = {
+    [ADMIN_CREATE_NAMESPACE] = edit_create_namespace, [ADMIN_ALTER_NAMESPACE] = edit_alter_namespace,
+    [ADMIN_DROP_NAMESPACE] = edit_drop_namespace,     [ADMIN_CREATE_TABLE] = edit_create_table,
+    [ADMIN_CLONE_SNAPSHOT] = edit_clone_or_restore,   [ADMIN_DELETE_SNAPSHOT] = edit_delete_snapshot,
+};
+
 int lsm_administer(struct store *store, const struct admin *request, struct call *call)
 {
     struct lsm *lsm = lsm_of(store);
@@ -181,19 +188,9 @@ int lsm_administer(struct store *store, const struct admin *request, struct call
         rc = lsm_detach_backup(lsm, &call->error);
     if (rc < 0)
         return rc;
+    if ((size_t)request->verb < COUNT_OF(unlocked_edits) && unlocked_edits[request->verb])
+        return lsm_commit_for_call(lsm, unlocked_edits[request->verb], request, call);
     switch (request->verb) {
-    case ADMIN_CREATE_NAMESPACE:
-        return lsm_commit_for_call(lsm, edit_create_namespace, request, call);
-    case ADMIN_ALTER_NAMESPACE:
-        return lsm_commit_for_call(lsm, edit_alter_namespace, request, call);
-    case ADMIN_DROP_NAMESPACE:
-        return lsm_commit_for_call(lsm, edit_drop_namespace, request, call);
-    case ADMIN_CREATE_TABLE:
-        return lsm_commit_for_call(lsm, edit_create_table, request, call);
-    case ADMIN_CLONE_SNAPSHOT:
-        return lsm_commit_for_call(lsm, edit_clone_or_restore, request, call);
-    case ADMIN_DELETE_SNAPSHOT:
-        return lsm_commit_for_call(lsm, edit_delete_snapshot, request, call);
     case ADMIN_FLUSH:
         return flush(lsm, request, call);
     case ADMIN_BACKGROUND_WORK:

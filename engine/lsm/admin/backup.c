@@ -126,7 +126,7 @@ static uint64_t take_reusable(const struct buffer *reusable, const struct file_m
     return 0;
 }
 
-/* ---- The moment ---- */
+/* ---- The state to copy ---- */
 
 static int flush_large_memstores(struct lsm *lsm, struct call *call)
 {

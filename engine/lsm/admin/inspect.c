@@ -1,11 +1,6 @@
 /* Describes the store's namespaces, tables, regions and snapshots. */
 #include "engine/lsm/state/ops.h"
 
-static const char *copy_text(struct arena *arena, const char *text)
-{
-    return arena_text(arena, slice_of(text));
-}
-
 int lsm_namespaces(struct store *store, struct arena *arena, struct namespace_info **out, size_t *count,
                    struct call *call)
 {
@@ -33,7 +28,7 @@ int lsm_tables(struct store *store, const char *namespace, struct arena *arena, 
     for (size_t i = 0; *out && i < catalog->tables.count; i++) {
         const char *name = catalog->tables.items[i]->name;
         if (!namespace || slice_is(table_namespace(name), namespace))
-            (*out)[(*count)++] = copy_text(arena, name);
+            (*out)[(*count)++] = arena_text(arena, slice_of(name));
     }
     epoch_leave(pass);
     return rc < 0 ? rc : arena_check(arena, &call->error);
@@ -72,7 +67,7 @@ static struct region_info describe_region(const struct table *table, const struc
                                           struct arena *arena)
 {
     struct region_info info = {
-        .name = copy_text(arena, region_name(region).text),
+        .name = arena_text(arena, slice_of(region_name(region).text)),
         .id = region->id,
         .range = key_range_copy(region->range, arena),
         .files = region->run_count,
@@ -112,8 +107,8 @@ int lsm_snapshots(struct store *store, struct arena *arena, struct snapshot_info
     *out = ARENA_NEW(arena, struct snapshot_info, *count);
     for (size_t i = 0; *out && i < *count; i++) {
         const struct table *snapshot = snapshots->items[i];
-        (*out)[i] = (struct snapshot_info){copy_text(arena, snapshot->snapshot),
-                                           copy_text(arena, snapshot->name), snapshot->created_at};
+        (*out)[i] = (struct snapshot_info){arena_text(arena, slice_of(snapshot->snapshot)),
+                                           arena_text(arena, slice_of(snapshot->name)), snapshot->created_at};
     }
     epoch_leave(pass);
     return arena_check(arena, &call->error);

@@ -18,8 +18,14 @@ struct totals {
     uint64_t stalls;
 };
 
-static int count_catalog(struct lsm *lsm, struct totals *totals, struct error *err)
+static int count_totals(struct lsm *lsm, struct totals *totals, struct error *err)
 {
+    pthread_mutex_lock(&lsm->writer.lock);
+    totals->pending_flushes = flush_count_due_locked(lsm);
+    totals->memstore_bytes = lsm->pressure.unflushed_bytes;
+    totals->stalls = lsm->pressure.stall_count;
+    pthread_mutex_unlock(&lsm->writer.lock);
+
     const struct epoch_pass pass = epoch_enter(&lsm->epoch);
     const struct catalog *catalog = lsm_catalog(lsm);
     totals->tables = catalog->tables.count;
@@ -36,15 +42,6 @@ static int count_catalog(struct lsm *lsm, struct totals *totals, struct error *e
     epoch_leave(pass);
     buffer_free(&files);
     return rc;
-}
-
-static void count_unflushed(struct lsm *lsm, struct totals *totals)
-{
-    pthread_mutex_lock(&lsm->writer.lock);
-    totals->pending_flushes = flush_count_due_locked(lsm);
-    totals->memstore_bytes = lsm->pressure.unflushed_bytes;
-    totals->stalls = lsm->pressure.stall_count;
-    pthread_mutex_unlock(&lsm->writer.lock);
 }
 
 static void list_metrics(struct lsm *lsm, const struct totals *totals, struct arena *arena,
@@ -101,8 +98,7 @@ int lsm_status(struct store *store, struct arena *arena, struct store_status *ou
         .server_count = 1,
     };
     struct totals totals = {0};
-    const int rc = count_catalog(lsm, &totals, &call->error);
-    count_unflushed(lsm, &totals);
+    const int rc = count_totals(lsm, &totals, &call->error);
     task_list(lsm, arena, out);
     list_metrics(lsm, &totals, arena, out);
     if (out->servers)

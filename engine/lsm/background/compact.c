@@ -72,7 +72,7 @@ static int divide_output(struct compaction *compaction, const struct pass *pass,
 {
     struct run whole;
     int rc = buffer_reserve(&compaction->files, sizeof(struct file *))
-                 ? file_writer_finish(writer, true, &compaction->arena, &whole, err)
+                 ? file_writer_finish(writer, &compaction->arena, &whole, err)
                  : error_no_memory(err);
     if (rc < 0 || !whole.file)
         return rc;

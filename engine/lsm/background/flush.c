@@ -220,6 +220,7 @@ static int write_frozen(struct lsm *lsm, struct call *call)
 /* Spills all retired memstores, or only as many as are in the writers' way. A failure costs only memory. */
 static void spill_retired(struct lsm *lsm, bool all)
 {
+    /* Wait for any flush, which briefly holds the memstores that it retires. */
     pthread_mutex_lock(&lsm->background.flush_lock);
     pthread_mutex_lock(&lsm->writer.lock);
     for (int rc = 1; rc != 0 && (all ? atomic_load(&lsm->memstores.retired_bytes) > 0

@@ -154,6 +154,7 @@ static void *run_syncer(void *argument)
     struct lsm *lsm = worker->lsm;
     while (await_work(worker, IDLE_LOOK_MS)) {
         if (wal_synced(lsm->wal) == wal_last(lsm->wal)) {
+            /* Writers have paused, so the cache may have their memory. */
             page_pool_trim(&lsm->memstores.pages);
             continue;
         }

@@ -4,11 +4,6 @@
 
 #include "engine/base/escape.h"
 
-struct catalog *catalog_new(void)
-{
-    return calloc(1, sizeof(struct catalog));
-}
-
 void catalog_free(struct catalog *catalog)
 {
     if (!catalog)
@@ -34,7 +29,7 @@ static bool copy_list(struct table_list *to, const struct table_list *from)
 
 struct catalog *catalog_copy(const struct catalog *catalog)
 {
-    struct catalog *copy = catalog_new();
+    struct catalog *copy = calloc(1, sizeof(struct catalog));
     struct error ignored;
     bool whole = copy && copy_list(&copy->tables, &catalog->tables) &&
                  copy_list(&copy->snapshots, &catalog->snapshots);

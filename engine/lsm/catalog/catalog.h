@@ -19,8 +19,8 @@ struct catalog {
     struct arena arena;
 };
 
-/* These return NULL if memory runs out. A copy shares its tables with the original. */
-struct catalog *catalog_new(void);
+/* Returns a copy that shares its tables with the original, or NULL if memory runs out. A zeroed catalog is
+ * empty. */
 struct catalog *catalog_copy(const struct catalog *catalog);
 void catalog_free(struct catalog *catalog);
 void catalog_seal(struct catalog *catalog);

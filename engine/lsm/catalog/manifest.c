@@ -449,7 +449,7 @@ int manifest_decode(struct slice bytes, struct file_pool *pool, struct manifest 
     int rc = disk_check_version(pool->disk, MANIFEST_NAME, read_u32(&decoder.in), MANIFEST_VERSION, err);
     if (rc < 0)
         return rc;
-    *catalog = catalog_new();
+    *catalog = calloc(1, sizeof(struct catalog));
     rc = *catalog ? read_body(&decoder, pool, manifest, *catalog) : error_no_memory(err);
     buffer_free(&decoder.ids);
     if (rc < 0) {

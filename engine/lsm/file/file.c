@@ -333,7 +333,7 @@ int file_read_large(struct file *file, const struct version *version,
     for (size_t done = 0; rc == 0 && done < version->value.len; done += LARGE_PIECE_BYTES) {
         const size_t size = MIN(version->value.len - done, LARGE_PIECE_BYTES);
         rc = read_piece(file, &ahead, &offset, size, piece, err);
-        if (rc == 0)
+        if (rc == 0 && take)
             rc = take(context, slice_at(piece, size), err);
     }
     buffer_free(&ahead.bytes);

@@ -87,7 +87,7 @@ MUST_CHECK int file_step_block(struct file *file, struct block_place *place, boo
 MUST_CHECK int file_read_block(struct file *file, struct block_place place, const struct block_policy *policy,
                                struct block **out, struct error *err);
 
-/* Hands a large value to `take`, piece by piece. */
+/* Hands a large value to `take`, piece by piece. With a NULL `take`, it only checks the value. */
 MUST_CHECK int file_read_large(struct file *file, const struct version *version,
                                int (*take)(void *context, struct slice piece, struct error *err),
                                void *context, struct error *err);

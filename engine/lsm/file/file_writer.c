@@ -375,8 +375,7 @@ static int write_root_and_trailer(struct file_writer *writer, struct error *err)
     return write_output(writer, err);
 }
 
-int file_writer_finish(struct file_writer *writer, bool durable, struct arena *arena, struct run *run,
-                       struct error *err)
+int file_writer_finish(struct file_writer *writer, struct arena *arena, struct run *run, struct error *err)
 {
     *run = (struct run){0};
     if (writer->row.len == 0)
@@ -386,7 +385,7 @@ int file_writer_finish(struct file_writer *writer, bool durable, struct arena *a
         rc = write_buffer(writer, LAYOUT_QUALIFIERS, 0, &writer->qualifiers.strings, err);
     if (rc == 0)
         rc = write_root_and_trailer(writer, err);
-    if (rc == 0 && durable)
+    if (rc == 0)
         rc = descriptor_sync(&writer->descriptor, err);
     if (rc < 0)
         return rc;

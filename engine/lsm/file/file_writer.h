@@ -25,6 +25,6 @@ MUST_CHECK int file_writer_add(struct file_writer *writer, const struct entry *e
 struct slice file_writer_last_row(const struct file_writer *writer);
 
 /* Gives the whole file as a run, with its keys in `arena` and a reference to the file, which is NULL if there
- * were no entries. If `durable`, its content is synced, but not yet its name. */
-MUST_CHECK int file_writer_finish(struct file_writer *writer, bool durable, struct arena *arena,
-                                  struct run *run, struct error *err);
+ * were no entries. The file's content is synced, but not yet its name. */
+MUST_CHECK int file_writer_finish(struct file_writer *writer, struct arena *arena, struct run *run,
+                                  struct error *err);

@@ -65,7 +65,7 @@ static int take_as_it_is(struct job *job, const struct run *run)
     return keep_run(job, run);
 }
 
-/* ---- Settling its cells ---- */
+/* ---- Putting its cells one by one ---- */
 
 /* Replaces the private table by one with an empty memstore for the family, and with `run` if there is one. */
 static int renew_table(struct job *job, uint64_t family_id, const struct run *run)
@@ -102,7 +102,7 @@ static int spill_memstore(struct job *job, uint64_t family_id)
 static int delete_outliving(const struct target *target, struct slice qualifier,
                             const struct version *version, struct error *err)
 {
-    struct column_history history;
+    struct cell_history history;
     int rc = history_read(&history, target, qualifier, HISTORY_ALL, false, err);
     int64_t floor = NO_FLOOR;
     for (size_t i = 0; rc == 0 && i < history.count; i++)

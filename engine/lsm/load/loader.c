@@ -31,8 +31,8 @@ struct lsm_bulk_writer {
     struct file_name spill_name; /* It is empty until there is a spill file. */
     struct table_lock table_lock;
     bool has_table_lock;
-    struct table *marked_table; /* The table that is watched for changes, with a reference, or NULL. */
-    uint64_t marked_read_point;
+    struct table *watched_table; /* The table that is watched for changes, with a reference, or NULL. */
+    uint64_t watched_read_point;
 };
 
 static struct lsm_bulk_writer *self_of(struct bulk_writer *base)
@@ -195,8 +195,8 @@ static struct table *find_table(struct lsm_bulk_writer *self)
 static void watch_table(struct bulk_writer *base)
 {
     struct lsm_bulk_writer *self = self_of(base);
-    self->marked_read_point = atomic_load(&self->lsm->writer.read_point);
-    self->marked_table = find_table(self);
+    self->watched_read_point = atomic_load(&self->lsm->writer.read_point);
+    self->watched_table = find_table(self);
 }
 
 static int exclude_writers(struct bulk_writer *base, struct call *call)
@@ -211,9 +211,9 @@ static int exclude_writers(struct bulk_writer *base, struct call *call)
         return rc;
     self->has_table_lock = true;
     /* Every write advances the read point, and every other change to a table replaces it by a copy. */
-    const bool same_table = table == self->marked_table;
+    const bool same_table = table == self->watched_table;
     rc = ingest_prepare(self->lsm, table, self->table->id, &self->table_lock, call);
-    return rc < 0 ? rc : same_table && atomic_load(&self->lsm->writer.read_point) == self->marked_read_point;
+    return rc < 0 ? rc : same_table && atomic_load(&self->lsm->writer.read_point) == self->watched_read_point;
 }
 
 static void restart(struct bulk_writer *base)
@@ -222,8 +222,8 @@ static void restart(struct bulk_writer *base)
     if (self->has_table_lock)
         table_lock_release(self->lsm, &self->table_lock);
     self->has_table_lock = false;
-    table_unref(self->marked_table);
-    self->marked_table = NULL;
+    table_unref(self->watched_table);
+    self->watched_table = NULL;
     for (size_t i = 0; i < self->table->family_count; i++) {
         file_writer_free(self->files[i].writer);
         buffer_free(&self->files[i].qualifier);
@@ -242,7 +242,7 @@ static int commit(struct bulk_writer *base, struct load_report *report, struct c
     discard_spill(self);
     for (size_t i = 0; runs && rc == 0 && i < count; i++) {
         if (self->files[i].writer)
-            rc = file_writer_finish(self->files[i].writer, true, &arena, &runs[i], &call->error);
+            rc = file_writer_finish(self->files[i].writer, &arena, &runs[i], &call->error);
         runs[i].family_id = self->table->families[i].id;
     }
     if (rc == 0)

@@ -33,19 +33,14 @@ struct examination {
     struct buffer next_rows; /* The lowest key that the next block can have. */
 };
 
-static int ignore_piece(UNUSED void *context, UNUSED struct slice piece, UNUSED struct error *err)
-{
-    return 0;
-}
-
 /* Returns 1, or 0 if the entry has a large value that is damaged. */
 static int entry_is_whole(const struct examination *exam, const struct entry *entry, struct error *err)
 {
     if (!exam->is_suspect || entry->kind != ENTRY_LARGE_VERSION)
         return 1;
-    int rc = file_read_large(exam->file, &entry->version, ignore_piece, NULL, err);
+    int rc = file_read_large(exam->file, &entry->version, NULL, NULL, err);
     if (rc == -EIO) /* A failing disk gets a second try, as it does for blocks. */
-        rc = file_read_large(exam->file, &entry->version, ignore_piece, NULL, err);
+        rc = file_read_large(exam->file, &entry->version, NULL, NULL, err);
     return is_damage(rc) ? 0 : rc < 0 ? rc : 1;
 }
 
@@ -271,7 +266,7 @@ static int rewrite_file(struct examination *exam, const struct family_schema *fa
     if (rc == 0)
         rc = frames_walk(&directory->disk, exam->name.text, copy_stretch, &job, err);
     if (rc == 0)
-        rc = file_writer_finish(job.writer, true, &exam->arena, whole, err);
+        rc = file_writer_finish(job.writer, &exam->arena, whole, err);
     file_writer_free(job.writer);
     buffer_free(&job.qualifier);
     if (rc == 0 && whole->file)

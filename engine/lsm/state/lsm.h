@@ -102,8 +102,8 @@ struct lsm {
     struct lsm_pressure pressure;
     struct lsm_background background;
     struct lsm_commits commits;
-    struct table_lock
-        *table_locks; /* table_lock.c owns this list. Writers consult it, so the write lock guards it. */
+    /* table_lock.c owns this list. Writers consult it, so the write lock guards it. */
+    struct table_lock *table_locks;
     struct lsm_tasks tasks;
     struct lsm_counters counters;
 };

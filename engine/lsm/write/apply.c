@@ -35,7 +35,7 @@ static int floor_below(const struct target *target, struct tree_column *column, 
 }
 
 /* Returns the position at which the timestamp is in the history, or belongs. */
-static size_t place_in(const struct column_history *history, int64_t timestamp, bool *found)
+static size_t place_in(const struct cell_history *history, int64_t timestamp, bool *found)
 {
     size_t at = 0;
     while (at < history->count && history->versions[at].timestamp > timestamp)
@@ -46,8 +46,8 @@ static size_t place_in(const struct column_history *history, int64_t timestamp, 
 
 /* ---- Operations on the versions that are there ---- */
 
-static int remove_from(const struct target *target, struct tree_column *column,
-                       struct column_history *history, size_t at, struct error *err)
+static int remove_from(const struct target *target, struct tree_column *column, struct cell_history *history,
+                       size_t at, struct error *err)
 {
     const struct family_schema *family = target->family->schema;
     struct version *version = &history->versions[at];
@@ -62,7 +62,7 @@ static int remove_from(const struct target *target, struct tree_column *column,
     return floor_below(target, column, history->versions[history->count - 1].timestamp, err);
 }
 
-static int delete_version(const struct target *target, struct slice qualifier, struct column_history *history,
+static int delete_version(const struct target *target, struct slice qualifier, struct cell_history *history,
                           const struct operation *operation, struct error *err)
 {
     bool found = history->count > 0;
@@ -74,7 +74,7 @@ static int delete_version(const struct target *target, struct slice qualifier, s
     return rc < 0 ? rc : remove_from(target, column, history, at, err);
 }
 
-static int set_ttl(const struct target *target, struct slice qualifier, struct column_history *history,
+static int set_ttl(const struct target *target, struct slice qualifier, struct cell_history *history,
                    const struct operation *operation, struct error *err)
 {
     const int64_t expires = operation_expiry(operation, target->transaction->now);
@@ -86,7 +86,7 @@ static int set_ttl(const struct target *target, struct slice qualifier, struct c
     return changes ? apply_restate(target, qualifier, history->versions, history->count, err) : 0;
 }
 
-static int revise_column(const struct target *target, struct slice qualifier, struct column_history *history,
+static int revise_column(const struct target *target, struct slice qualifier, struct cell_history *history,
                          const void *context, struct error *err)
 {
     const struct operation *operation = context;
@@ -101,7 +101,7 @@ static int revise(const struct target *target, const struct slice *qualifier,
     const bool restates = operation->kind == OPERATION_SET_TTL || target->family->schema->min_versions > 0;
     if (!qualifier)
         return target_visit_columns(target, HISTORY_ALL, restates, revise_column, operation, err);
-    struct column_history history;
+    struct cell_history history;
     int rc = history_read(&history, target, *qualifier, HISTORY_ALL, restates, err);
     if (rc == 0)
         rc = revise_column(target, *qualifier, &history, operation, err);
@@ -120,7 +120,7 @@ int apply_refuse_last_timestamp(const struct family_schema *family, struct slice
 static int stamp_after_newest(const struct target *target, struct slice qualifier, int64_t *timestamp,
                               struct error *err)
 {
-    struct column_history history;
+    struct cell_history history;
     int rc = history_read(&history, target, qualifier, HISTORY_NEWEST, false, err);
     if (rc == 0 && history.count > 0)
         *timestamp = MAX(*timestamp, history.versions[0].timestamp + 1);
@@ -132,7 +132,7 @@ static int stamp_after_newest(const struct target *target, struct slice qualifie
 
 /* Returns the oldest timestamp that the column keeps once `timestamp` is put, or 0 if the column could then
  * take more versions. */
-static int64_t oldest_kept_with(const struct column_history *history, int64_t timestamp, uint32_t versions)
+static int64_t oldest_kept_with(const struct cell_history *history, int64_t timestamp, uint32_t versions)
 {
     bool replaces;
     const size_t at = place_in(history, timestamp, &replaces);
@@ -148,7 +148,7 @@ static int put_among_expiring(const struct target *target, struct tree_column *c
                               const struct version *version, const struct edit *base, struct error *err)
 {
     const struct family_schema *family = target->family->schema;
-    struct column_history history;
+    struct cell_history history;
     int rc = history_read(&history, target, tree_key_of(column).qualifier, HISTORY_ALL,
                           family->min_versions > 0, err);
     if (rc == 0 && family->min_versions > 0)
@@ -294,7 +294,7 @@ static int write_version(const struct target *target, const struct operation *op
     if (is_put && !(operation->amend && operation->has_timestamp))
         return put_value(target, operation, NULL, operation->value, NULL, err);
 
-    struct column_history history;
+    struct cell_history history;
     int rc = history_read(&history, target, operation->column.qualifier, HISTORY_NEWEST, !is_put, err);
     if (rc == 0) {
         struct cell cell;
@@ -350,7 +350,7 @@ static int test(struct target *target, const struct mutation *mutation, struct e
     int rc = aim_at(target, condition->column.family, err);
     if (rc < 0)
         return rc;
-    struct column_history history;
+    struct cell_history history;
     struct cell cell;
     rc = history_read(&history, target, condition->column.qualifier, HISTORY_NEWEST,
                       condition->kind >= CONDITION_EQUAL, err);

@@ -8,7 +8,7 @@
  * floor of NEVER, and all remaining versions are written again. */
 #pragma once
 
-#include "engine/lsm/write/column_history.h"
+#include "engine/lsm/write/cell_history.h"
 
 /* Tests the condition and applies the operations. */
 MUST_CHECK int apply_mutation(struct transaction *transaction, struct table *table,

@@ -65,6 +65,7 @@ int backpressure_check_disk_locked(struct lsm *lsm, size_t bytes, struct error *
 int backpressure_promise_disk_locked(struct lsm *lsm, size_t bytes, struct error *err)
 {
     atomic_fetch_add(&lsm->reserve.promised_bytes, bytes);
+    /* Others may have filled the disk since the last check, and this is the last chance to refuse. */
     lsm->pressure.disk_credit = 0;
     const int rc = backpressure_check_disk_locked(lsm, 0, err);
     if (rc < 0)

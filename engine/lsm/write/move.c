@@ -8,7 +8,7 @@ static struct target target_at(struct transaction *transaction, struct table *ta
     return (struct target){transaction, table, NULL, row, key_hash(row)};
 }
 
-static int check_survives(const struct target *to, const struct column_history *history, struct error *err)
+static int check_survives(const struct target *to, const struct cell_history *history, struct error *err)
 {
     const struct family_schema *family = to->family->schema;
     const int64_t oldest = history->versions[history->count - 1].timestamp;
@@ -20,7 +20,7 @@ static int check_survives(const struct target *to, const struct column_history *
 /* ---- A cell ---- */
 
 /* Gives the versions to a column that has no visible version. */
-static int take_over(const struct target *to, struct slice qualifier, const struct column_history *history,
+static int take_over(const struct target *to, struct slice qualifier, const struct cell_history *history,
                      struct error *err)
 {
     const int rc = check_survives(to, history, err);
@@ -30,7 +30,7 @@ static int take_over(const struct target *to, struct slice qualifier, const stru
 /* Returns 1 if the column has a version, and otherwise 0. */
 static int column_exists(const struct target *target, struct slice qualifier, struct error *err)
 {
-    struct column_history history;
+    struct cell_history history;
     const int rc = history_read(&history, target, qualifier, HISTORY_NEWEST, false, err);
     const bool exists = history.count > 0;
     history_close(&history);
@@ -49,7 +49,7 @@ static int move_column(const struct target *from, const struct target *to, const
     const bool stays =
         from->family == to->family && slice_equal(from->row, to->row) && slice_equal(old_name, new_name);
 
-    struct column_history history;
+    struct cell_history history;
     int rc = history_read(&history, from, old_name, value_only ? HISTORY_NEWEST : HISTORY_ALL, true, err);
     if (rc == 0 && history.count == 0)
         rc = error_set(err, -ENOENT, "row %s has no %s:%s", SHOWN(from->row),
@@ -86,7 +86,7 @@ static int move_cell(struct target *from, struct target *to, const struct move *
 /* ---- A row ---- */
 
 static int stop_at_first(UNUSED const struct target *target, UNUSED struct slice qualifier,
-                         UNUSED struct column_history *history, UNUSED const void *context,
+                         UNUSED struct cell_history *history, UNUSED const void *context,
                          UNUSED struct error *err)
 {
     return 1;
@@ -102,8 +102,8 @@ static int row_exists(struct target *target, struct error *err)
     return found;
 }
 
-static int copy_column(UNUSED const struct target *from, struct slice qualifier,
-                       struct column_history *history, const void *to, struct error *err)
+static int copy_column(UNUSED const struct target *from, struct slice qualifier, struct cell_history *history,
+                       const void *to, struct error *err)
 {
     const int rc = check_survives(to, history, err);
     return rc < 0 ? rc : apply_fill(to, qualifier, history->versions, history->count, err);

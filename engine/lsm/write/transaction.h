@@ -10,6 +10,7 @@ struct transaction {
     struct lsm *lsm;
     int64_t now;
     uint64_t edit_number; /* The number of its last edit. */
+    /* Lists the edits. It is NULL for a private table, whose edits are neither logged nor taken back. */
     struct buffer *steps;
     size_t allowance;    /* It may read and write this many more bytes. */
     size_t record_bytes; /* Its log record takes at most this much. */

@@ -10,7 +10,7 @@ enum history_depth {
 
 /* A history holds the currently visible versions of a column, newest first. It must not be moved in
  * memory. */
-struct column_history {
+struct cell_history {
     struct version *versions;
     size_t count;
 
@@ -22,15 +22,15 @@ struct column_history {
 
 /* Reads a column's versions. Without `values`, it gives only their lengths. Close the history also after a
  * failure. */
-MUST_CHECK int history_read(struct column_history *history, const struct target *target,
-                            struct slice qualifier, enum history_depth depth, bool values, struct error *err);
-void history_close(struct column_history *history);
+MUST_CHECK int history_read(struct cell_history *history, const struct target *target, struct slice qualifier,
+                            enum history_depth depth, bool values, struct error *err);
+void history_close(struct cell_history *history);
 
 /* Fills `cell` with the newest version and returns it, or returns NULL if there is no version. */
-const struct cell *history_newest_cell(const struct column_history *history, struct cell *cell);
+const struct cell *history_newest_cell(const struct cell_history *history, struct cell *cell);
 
-typedef int column_visitor(const struct target *target, struct slice qualifier,
-                           struct column_history *history, const void *context, struct error *err);
+typedef int column_visitor(const struct target *target, struct slice qualifier, struct cell_history *history,
+                           const void *context, struct error *err);
 
 /* Visits each column of the target that has a version, and stops with the first result that is not 0. The
  * visitor may write, and may change the history that it is given. */

@@ -1,4 +1,4 @@
-#include "engine/lsm/write/column_history.h"
+#include "engine/lsm/write/cell_history.h"
 
 static int open_merge(const struct target *target, const struct slice *qualifier, bool newest_only,
                       struct merge *merge, struct error *err)
@@ -13,7 +13,7 @@ static int open_merge(const struct target *target, const struct slice *qualifier
                                      : merge_seek_column(merge, qualifier ? *qualifier : slice_of(""), err);
 }
 
-static void history_init(struct column_history *history)
+static void history_init(struct cell_history *history)
 {
     history->versions = &history->newest;
     history->count = 0;
@@ -22,8 +22,8 @@ static void history_init(struct column_history *history)
 }
 
 /* Reads the versions of the merge's current column. */
-static int take_versions(struct column_history *history, const struct target *target,
-                         enum history_depth depth, bool values, struct error *err)
+static int take_versions(struct cell_history *history, const struct target *target, enum history_depth depth,
+                         bool values, struct error *err)
 {
     struct merge *merge = &history->merge;
     int rc;
@@ -45,7 +45,7 @@ static int take_versions(struct column_history *history, const struct target *ta
     return rc;
 }
 
-int history_read(struct column_history *history, const struct target *target, struct slice qualifier,
+int history_read(struct cell_history *history, const struct target *target, struct slice qualifier,
                  enum history_depth depth, bool values, struct error *err)
 {
     struct merge *merge = &history->merge;
@@ -56,14 +56,14 @@ int history_read(struct column_history *history, const struct target *target, st
     return take_versions(history, target, depth, values, err);
 }
 
-void history_close(struct column_history *history)
+void history_close(struct cell_history *history)
 {
     merge_close(&history->merge);
     buffer_free(&history->all);
     arena_free(&history->arena);
 }
 
-const struct cell *history_newest_cell(const struct column_history *history, struct cell *cell)
+const struct cell *history_newest_cell(const struct cell_history *history, struct cell *cell)
 {
     if (history->count == 0)
         return NULL;
@@ -75,7 +75,7 @@ const struct cell *history_newest_cell(const struct column_history *history, str
 int target_visit_columns(const struct target *target, enum history_depth depth, bool values,
                          column_visitor *visit, const void *context, struct error *err)
 {
-    struct column_history history;
+    struct cell_history history;
     struct merge *merge = &history.merge;
     history_init(&history);
     int rc = open_merge(target, NULL, false, merge, err);
