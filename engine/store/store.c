@@ -162,7 +162,9 @@ int store_scan(struct store *store, const char *table, const struct scan *scan, 
     if (rc == 0)
         rc = check_selection(&scan->selection, call);
     sharded_counter_add(&store->meter->scans, rc == 0);
-    return rc < 0 ? rc : store->ops->scan(store, table, scan, out, call);
+    if (rc == 0 && (rc = store->ops->scan(store, table, scan, out, call)) == 0)
+        (*out)->sees_scratch = call->sees_scratch;
+    return rc;
 }
 
 int store_open_view(struct store *store, const struct view_request *request, struct store **out,
@@ -195,8 +197,10 @@ int cursor_seek(struct cursor *cursor, struct slice key, struct call *call)
 
 int cursor_fork(struct cursor *cursor, const struct scan *scan, struct cursor **out, struct call *call)
 {
-    const int rc = check_selection(&scan->selection, call);
-    return rc < 0 ? rc : cursor->ops->fork(cursor, scan, out, call);
+    int rc = cursor->sees_scratch ? 0 : check_selection(&scan->selection, call);
+    if (rc == 0 && (rc = cursor->ops->fork(cursor, scan, out, call)) == 0)
+        (*out)->sees_scratch = cursor->sees_scratch;
+    return rc;
 }
 
 int cursor_partition(struct cursor *cursor, size_t piece_bytes, struct arena *arena, struct slice **cuts,

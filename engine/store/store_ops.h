@@ -124,6 +124,7 @@ struct store {
 
 struct cursor {
     const struct cursor_ops *ops;
+    bool sees_scratch; /* The call that opened the cursor could name SCRATCH_FAMILY, so its forks can too. */
 };
 
 struct bulk_writer {
