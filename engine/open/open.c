@@ -4,10 +4,19 @@
 #include "engine/lsm/open/open.h"
 #include "engine/store/store_ops.h"
 
+/* Returns what follows the scheme of a cluster's address, from the colon on, or NULL if it has no such
+ * scheme. */
+static const char *after_cluster_scheme(const char *address)
+{
+    const struct slice scheme = slice_at(address, strcspn(address, ":"));
+    const bool known = slice_is(scheme, "hbase") || slice_is(scheme, "hbase+rpc");
+    return known ? strchr(address, ':') : NULL;
+}
+
 static bool is_cluster_address(const char *address)
 {
-    const struct slice text = slice_of(address);
-    return slice_starts_with(text, slice_of("hbase://")) || slice_starts_with(text, slice_of("hbase+rpc://"));
+    const char *rest = after_cluster_scheme(address);
+    return rest && strncmp(rest, "://", 3) == 0;
 }
 
 int store_address_check_local(const char *address, struct error *err)
@@ -17,10 +26,7 @@ int store_address_check_local(const char *address, struct error *err)
 
 bool store_address_is_path(const char *address)
 {
-    const struct slice scheme = slice_at(address, strcspn(address, ":/"));
-    const char *rest = address + scheme.len;
-    return rest[0] != ':' ||
-           !(strncmp(rest, "://", 3) == 0 || slice_is(scheme, "hbase") || slice_is(scheme, "hbase+rpc"));
+    return !after_cluster_scheme(address) && strncmp(address + strcspn(address, ":/"), "://", 3) != 0;
 }
 
 int store_open(const char *address, const struct store_options *options, struct store **out,
