@@ -64,6 +64,18 @@ const struct known_exception *exception_find(struct slice short_name)
     return NULL;
 }
 
+void exception_refine(struct error *err)
+{
+    if (err->code != -EINVAL)
+        return;
+    if (strstr(err->message, "region is read only"))
+        err->code = -EROFS;
+    else if (strstr(err->message, "empty namespaces"))
+        err->code = -ENOTEMPTY;
+    else if (strstr(err->message, "not a long"))
+        err->reason = REASON_NOT_A_COUNTER;
+}
+
 const char *exception_class_of(const struct error *err)
 {
     for (size_t i = 0; err->reason != REASON_NONE && i < COUNT_OF(known_exceptions); i++)

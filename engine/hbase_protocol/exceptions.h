@@ -22,6 +22,10 @@ struct slice exception_short_name(struct slice class_name);
 /* Returns NULL for an unknown exception. */
 const struct known_exception *exception_find(struct slice short_name);
 
+/* HBase throws the same classes for several causes, which only their messages tell apart. This corrects the
+ * code and the reason of an error that was made from such an exception. */
+void exception_refine(struct error *err);
+
 /* Returns the class that HBase would throw for the error. Programs written for HBase look for these names. */
 const char *exception_class_of(const struct error *err);
 

@@ -58,7 +58,7 @@ static int define_namespace(struct rpc_context *rpc, const struct admin *request
 static int drop_namespace(struct rpc_context *rpc, const struct admin *request, struct arena *arena)
 {
     const int rc = procedure_on(rpc, "DeleteNamespace", slice_of(request->name), arena);
-    if (rc == -EINVAL && strstr(rpc->err->message, "empty namespaces"))
+    if (rc == -ENOTEMPTY)
         return error_set(rpc->err, -ENOTEMPTY, "namespace %s still has tables", request->name);
     return rc == -ENOENT ? cluster_no_namespace(slice_of(request->name), rpc->err) : rc;
 }

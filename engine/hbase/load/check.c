@@ -16,7 +16,7 @@ struct load_check {
 };
 
 /* Returns the newest timestamp that the family will not keep, among the loaded and the stored versions. */
-static int64_t newest_pushed_out(const struct column_history *history, struct key_values loaded)
+static int64_t newest_pushed_out(const struct remote_history *history, struct key_values loaded)
 {
     size_t next_stored = 0;
     size_t next_loaded = 0;
@@ -43,7 +43,7 @@ static const struct key_value *put_at(struct key_values raw_cells, int64_t times
     return NULL;
 }
 
-static int check_count(const struct column_history *history, struct key_values loaded, struct error *err)
+static int check_count(const struct remote_history *history, struct key_values loaded, struct error *err)
 {
     const struct key_value *first = loaded.items;
     if (loaded.count > 1 && family_is_hidden(history->family))
@@ -66,13 +66,13 @@ static int add_marker(struct cell_file *markers, const struct key_value *loaded,
     return cell_file_add(markers, &marker, err);
 }
 
-static bool is_visible(const struct column_history *history, const struct key_value *raw)
+static bool is_visible(const struct remote_history *history, const struct key_value *raw)
 {
     return raw->type == CELL_PUT && !history_masks(history, raw->cell.timestamp);
 }
 
 /* Notes that the loaded version and each stored one may be pushed out, newest first. */
-static int add_eviction_candidates(const struct load_check *check, const struct column_history *history,
+static int add_eviction_candidates(const struct load_check *check, const struct remote_history *history,
                                    const struct key_value *loaded)
 {
     struct error *err = check->rpc->err;
@@ -91,7 +91,7 @@ static int add_eviction_candidates(const struct load_check *check, const struct 
 }
 
 /* Deletes the stored versions that would show again once the newest loaded one has expired. */
-static int delete_outliving(const struct load_check *check, const struct column_history *history,
+static int delete_outliving(const struct load_check *check, const struct remote_history *history,
                             struct key_values loaded)
 {
     const struct cell *newest = &loaded.items[0].cell;
@@ -117,7 +117,7 @@ static int check_column(const struct load_check *check, struct key_values loaded
 {
     struct error *err = check->rpc->err;
     const struct key_value *first = loaded.items;
-    struct column_history history = {.column = key_value_column(first),
+    struct remote_history history = {.column = key_value_column(first),
                                      .family = table_rules_family(check->rules, first->cell.family)};
     int rc = check_count(&history, loaded, err);
     if (rc < 0)

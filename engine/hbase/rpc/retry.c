@@ -107,7 +107,6 @@ int rpc_take_exception(struct rpc_context *rpc, const Pb__Exception *exception)
         code = -EIO;
     rpc->maybe_applied |= !known || known->maybe_applied;
     describe(rpc->err, code, known ? known->reason : REASON_NONE, name, wire_slice(exception->trace));
-    if (code == -EINVAL && strstr(rpc->err->message, "region is read only"))
-        code = rpc->err->code = -EROFS;
-    return code;
+    exception_refine(rpc->err);
+    return rpc->err->code;
 }

@@ -27,7 +27,7 @@ static bool has_put(struct key_values raw_cells)
     return false;
 }
 
-static void add_newest_is(struct server_filter_list *all, const struct column_history *history,
+static void add_newest_is(struct server_filter_list *all, const struct remote_history *history,
                           struct arena *arena)
 {
     const struct column *column = &history->column;
@@ -51,11 +51,11 @@ static Pb__JavaObject within(const struct column *column, struct arena *arena)
     return server_filter_join(&both, arena);
 }
 
-static Pb__JavaObject has_timestamp_of(const struct column_history *histories, size_t count,
+static Pb__JavaObject has_timestamp_of(const struct remote_history *histories, size_t count,
                                        struct arena *arena)
 {
     struct buffer known = {0};
-    for (const struct column_history *history = histories; history < histories + count; history++)
+    for (const struct remote_history *history = histories; history < histories + count; history++)
         for (size_t i = 0; i < history->stored_count; i++)
             buffer_add(&known, slice_at(&history->stored[i].cell.timestamp, sizeof(int64_t)));
     const Pb__JavaObject filter =
@@ -96,7 +96,7 @@ static void add_nothing_new(struct server_filter_list *all, const struct row_his
 
     server_filter_add(all, server_filter_skip(is_known(current, arena), arena));
 
-    for (const struct column_history *history = current->histories;
+    for (const struct remote_history *history = current->histories;
          history < current->histories + current->count; history++)
         if (history->tested && history->stored_count > 0 && all->count < SERVER_FILTERS_MAX)
             server_filter_add(all,
@@ -105,11 +105,11 @@ static void add_nothing_new(struct server_filter_list *all, const struct row_his
 
 /* No filter passes an absent column, so its absence needs a condition of another kind, and a write has only
  * one condition. Returns the column that gets that condition, or NULL if a filter will do. */
-static const struct column_history *column_to_test_absent(const struct row_history *current)
+static const struct remote_history *column_to_test_absent(const struct row_history *current)
 {
-    const struct column_history *witness = NULL;
+    const struct remote_history *witness = NULL;
     bool any_stored = false;
-    for (const struct column_history *history = current->histories;
+    for (const struct remote_history *history = current->histories;
          history < current->histories + current->count; history++) {
         any_stored |= history->stored_count > 0;
         if (history->stored_count == 0 && history->tested && (!witness || history->must_be_absent))
@@ -122,7 +122,7 @@ static const struct column_history *column_to_test_absent(const struct row_histo
  * increment fails, and the whole batch with it. On an absent column it writes a cell that the put then
  * replaces. */
 static void add_empty_cell_test(struct multi *multi, struct buffer *cells, const struct write_plan *plan,
-                                const struct column_history *history)
+                                const struct remote_history *history)
 {
     static const uint8_t zero[8];
     if (!history->must_be_absent || history->count == 0)
@@ -133,7 +133,7 @@ static void add_empty_cell_test(struct multi *multi, struct buffer *cells, const
     multi_add_mutation(multi, MUTATION_INCREMENT, plan->row, 1);
 }
 
-static Pb__Condition condition_of(const struct write_plan *plan, const struct column_history *absent)
+static Pb__Condition condition_of(const struct write_plan *plan, const struct remote_history *absent)
 {
     struct arena *arena = plan->arena;
     if (absent) {
@@ -173,7 +173,7 @@ static struct multi *conditional_multi(const struct write_plan *plan, struct buf
     if (!multi || !condition)
         return NULL;
     assert(plan->current.histories);
-    const struct column_history *absent = column_to_test_absent(&plan->current);
+    const struct remote_history *absent = column_to_test_absent(&plan->current);
     *condition = condition_of(plan, absent);
     multi->region.condition = condition;
     multi->region.atomic = true;
@@ -195,7 +195,7 @@ static int send_plan(struct rpc_context *rpc, const struct write_plan *plan)
         multi ? multi_call(rpc, plan->table, plan->row, multi, buffer_slice(&cells), plan->arena, NULL)
               : error_no_memory(rpc->err);
     buffer_free(&cells);
-    const bool found_empty_cell = rc == -EINVAL && strstr(rpc->err->message, "not a long");
+    const bool found_empty_cell = rc == -EINVAL && rpc->err->reason == REASON_NOT_A_COUNTER;
     return found_empty_cell ? SEND_NOT_APPLIED : rc;
 }
 
@@ -234,7 +234,7 @@ enum evidence {
 };
 
 /* Returns true if the cell would be among the stored versions, had it been written. */
-static bool would_show(const struct column_history *history, const struct cell *cell, int64_t now)
+static bool would_show(const struct remote_history *history, const struct cell *cell, int64_t now)
 {
     const size_t count = history->stored_count;
     const bool has_room = !family_is_hidden(history->family) && count < history->family->versions;
@@ -243,7 +243,7 @@ static bool would_show(const struct column_history *history, const struct cell *
 }
 
 static enum evidence evidence_of_write(const struct write_plan *plan, const struct column_version *ours,
-                                       const struct column_history *after, int64_t now)
+                                       const struct remote_history *after, int64_t now)
 {
     int64_t our_root;
     int64_t root;
@@ -268,8 +268,8 @@ static enum evidence evidence_of_write(const struct write_plan *plan, const stru
     return root >= 0 && root < ours->cell.timestamp ? EVIDENCE_AGAINST : EVIDENCE_NONE;
 }
 
-static enum evidence evidence_of_removal(const struct column_history *before,
-                                         const struct column_history *after)
+static enum evidence evidence_of_removal(const struct remote_history *before,
+                                         const struct remote_history *after)
 {
     int64_t root;
     for (size_t i = 0; i < before->stored_count; i++) {
@@ -285,7 +285,7 @@ static enum evidence evidence_of_removal(const struct column_history *before,
 }
 
 /* Returns the newest version that the plan writes to the column, or NULL if it writes none. */
-static const struct column_version *newest_written(const struct column_history *history)
+static const struct column_version *newest_written(const struct remote_history *history)
 {
     for (size_t i = 0; i < history->count; i++)
         if (history->versions[i].fresh)
@@ -300,8 +300,8 @@ static int judge_evidence(const struct write_plan *plan, const struct row_histor
     bool in_favour = false;
     bool depends = plan->conditional;
     for (size_t i = 0; i < plan->current.count; i++) {
-        const struct column_history *before = &plan->current.histories[i];
-        const struct column_history *after = row_history_column(present, &before->column);
+        const struct remote_history *before = &plan->current.histories[i];
+        const struct remote_history *after = row_history_column(present, &before->column);
         const struct column_version *ours = newest_written(before);
         if (!after || before->capacity == 0)
             continue;
@@ -355,8 +355,8 @@ static int find_outcome(struct rpc_context *rpc, const struct table_rules *rules
 static int confirm_creation(struct rpc_context *rpc, const struct table_rules *rules,
                             const struct write_plan *plan)
 {
-    const struct column_history *absent = column_to_test_absent(&plan->current);
-    const struct column_history *made = absent && absent->tested ? absent : plan->moved_to;
+    const struct remote_history *absent = column_to_test_absent(&plan->current);
+    const struct remote_history *made = absent && absent->tested ? absent : plan->moved_to;
     const struct column_version *ours = made ? newest_written(made) : NULL;
     if (!ours)
         return SEND_APPLIED;

@@ -68,7 +68,7 @@ static int64_t cut_off_at(struct key_values raw_cells, uint32_t depth)
                : NO_TIMESTAMP;
 }
 
-void history_take_raw_cells(struct column_history *history, struct key_values row, uint32_t depth)
+void history_take_raw_cells(struct remote_history *history, struct key_values row, uint32_t depth)
 {
     history->own = key_values_of_column(row, &history->column);
     history->of_family = key_values_of_column(row, &(struct column){.family = history->column.family});
@@ -87,18 +87,18 @@ static bool has_marker(struct key_values raw_cells, enum cell_type type, int64_t
     return false;
 }
 
-int64_t history_last_deleted(const struct column_history *history)
+int64_t history_last_deleted(const struct remote_history *history)
 {
     return MAX(history->deleted_up_to, highest(history->own, CELL_DELETE_VERSION));
 }
 
-bool history_masks(const struct column_history *history, int64_t timestamp)
+bool history_masks(const struct remote_history *history, int64_t timestamp)
 {
     return timestamp <= history->deleted_up_to || has_marker(history->own, CELL_DELETE_VERSION, timestamp) ||
            has_marker(history->of_family, CELL_DELETE_FAMILY_VERSION, timestamp);
 }
 
-int history_refuse(const struct column_history *history, struct slice row, int64_t timestamp,
+int history_refuse(const struct remote_history *history, struct slice row, int64_t timestamp,
                    struct error *err)
 {
     return error_because(
@@ -109,7 +109,7 @@ int history_refuse(const struct column_history *history, struct slice row, int64
                                        : "run flush and then major_compact on the table, and write it again");
 }
 
-int history_refuse_unseen(const struct column_history *history, struct slice row, int64_t timestamp,
+int history_refuse_unseen(const struct remote_history *history, struct slice row, int64_t timestamp,
                           struct error *err)
 {
     return error_because(
@@ -119,7 +119,7 @@ int history_refuse_unseen(const struct column_history *history, struct slice row
         SHOWN(row), SHOWN(history->column.family), SHOWN(history->column.qualifier), timestamp);
 }
 
-int history_refuse_ttl(const struct column_history *history, struct slice row, int64_t timestamp,
+int history_refuse_ttl(const struct remote_history *history, struct slice row, int64_t timestamp,
                        struct error *err)
 {
     return error_because(
@@ -151,7 +151,7 @@ const struct column_version *column_version_at(const struct column_version *vers
     return low < count && versions[low].cell.timestamp == timestamp ? &versions[low] : NULL;
 }
 
-struct column_history *row_history_column(const struct row_history *current, const struct column *column)
+struct remote_history *row_history_column(const struct row_history *current, const struct column *column)
 {
     return bsearch(column, current->histories, current->count, sizeof *current->histories, column_order);
 }
@@ -161,7 +161,7 @@ static uint32_t depth_of(const struct history_query *request)
     return request->all_raw_cells ? INT32_MAX : FEW_RAW_CELLS;
 }
 
-static void take_shown_raw_cells(struct column_history *history, const struct history_query *request,
+static void take_shown_raw_cells(struct remote_history *history, const struct history_query *request,
                                  const struct answers *found)
 {
     uint32_t depth = depth_of(request);
@@ -173,7 +173,7 @@ static void take_shown_raw_cells(struct column_history *history, const struct hi
     history->unseen_is_final = request->all_raw_cells;
 }
 
-static void fill_history(struct column_history *history, const struct answers *found, struct arena *arena)
+static void fill_history(struct remote_history *history, const struct answers *found, struct arena *arena)
 {
     const struct key_values versions = key_values_of_column(found->versions, &history->column);
     const struct key_values values = key_values_of_column(found->values, &history->column);
@@ -210,11 +210,11 @@ static int make_histories(const struct table_rules *rules, const struct history_
         count += count == 0 || column_order(&columns[count - 1], &columns[count]) != 0;
     }
     qsort(columns, count, sizeof *columns, column_order);
-    out->histories = ARENA_NEW(arena, struct column_history, count);
+    out->histories = ARENA_NEW(arena, struct remote_history, count);
     for (size_t i = 0; out->histories && i < count; i++) {
         if (i > 0 && column_order(&columns[i - 1], &columns[i]) == 0)
             continue;
-        struct column_history *history = &out->histories[out->count++];
+        struct remote_history *history = &out->histories[out->count++];
         history->column = columns[i];
         history->family = table_rules_family(rules, columns[i].family);
         fill_history(history, found, arena);

@@ -18,7 +18,7 @@ struct column_version {
 };
 
 /* This holds what was read of one column, and what a plan makes of it. */
-struct column_history {
+struct remote_history {
     struct column column;
     const struct family_schema *family;
     const struct column_version *stored; /* An ordinary read returns these, newest first. */
@@ -68,7 +68,7 @@ struct history_query {
 
 struct row_history {
     /* Each column that is named or has a version has one, in order. */
-    struct column_history *histories;
+    struct remote_history *histories;
     size_t count;
     /* These columns and families were read. If there are none, the whole row was read. */
     const struct column *scope;
@@ -81,7 +81,7 @@ MUST_CHECK int read_before_write(struct rpc_context *rpc, const struct table_rul
                                  struct row_history *out);
 
 /* Returns the history of a column, which the request must have named. */
-struct column_history *row_history_column(const struct row_history *current, const struct column *column);
+struct remote_history *row_history_column(const struct row_history *current, const struct column *column);
 
 /* Returns the cells of one column, given those of its row. */
 struct key_values key_values_of_column(struct key_values row, const struct column *column);
@@ -92,25 +92,25 @@ void get_make_raw_keys(Pb__Get *get, const struct column *columns, size_t count,
 
 /* Sets what the history knows of raw cells, given those of its row. The read asked for at most `depth` of
  * each column. */
-void history_take_raw_cells(struct column_history *history, struct key_values row, uint32_t depth);
+void history_take_raw_cells(struct remote_history *history, struct key_values row, uint32_t depth);
 
 /* Returns the highest timestamp that a known marker hides, or NO_TIMESTAMP. */
-int64_t history_last_deleted(const struct column_history *history);
+int64_t history_last_deleted(const struct remote_history *history);
 
 /* Returns true if a known marker hides a version at the timestamp. */
-bool history_masks(const struct column_history *history, int64_t timestamp);
+bool history_masks(const struct remote_history *history, int64_t timestamp);
 
 /* Refuses, with EBUSY, a version that a known marker would hide. */
-int history_refuse(const struct column_history *history, struct slice row, int64_t timestamp,
+int history_refuse(const struct remote_history *history, struct slice row, int64_t timestamp,
                    struct error *err);
 
 /* Refuses, with EBUSY, a version that a marker which we cannot see may hide. */
-int history_refuse_unseen(const struct column_history *history, struct slice row, int64_t timestamp,
+int history_refuse_unseen(const struct remote_history *history, struct slice row, int64_t timestamp,
                           struct error *err);
 
 /* Refuses, with EBUSY, a version that would expire before the one that it replaces. HBase would then show the
  * old one again. */
-int history_refuse_ttl(const struct column_history *history, struct slice row, int64_t timestamp,
+int history_refuse_ttl(const struct remote_history *history, struct slice row, int64_t timestamp,
                        struct error *err);
 
 /* Refuses, with EPERM, to change a column that has a labelled version. A put without the label would show the

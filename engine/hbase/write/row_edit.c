@@ -154,7 +154,7 @@ int row_edit_plan(struct row_edit *edit, struct row_history current, struct aren
 static int note_refusal(struct row_edit *edit, const struct row_history *current)
 {
     uint64_t seen = 0;
-    for (const struct column_history *history = current->histories;
+    for (const struct remote_history *history = current->histories;
          history < current->histories + current->count; history++)
         seen = seen * 31 + (uint64_t)(history->stored_count > 0 ? history->stored[0].cell.timestamp
                                                                 : history->deleted_up_to);

@@ -23,7 +23,7 @@ int table_check_cell(const struct cluster *cluster, const char *table, struct sl
 /* ---- One column's versions ---- */
 
 /* Makes `versions` a copy of `stored` on first use, with room for one more. */
-static int reserve_version(struct write_plan *plan, struct column_history *history)
+static int reserve_version(struct write_plan *plan, struct remote_history *history)
 {
     if (history->count < history->capacity)
         return 0;
@@ -39,14 +39,14 @@ static int reserve_version(struct write_plan *plan, struct column_history *histo
     return 0;
 }
 
-static void remove_versions(struct column_history *history, size_t first, size_t count)
+static void remove_versions(struct remote_history *history, size_t first, size_t count)
 {
     struct column_version *versions = history->versions;
     history->count -= count;
     memmove(versions + first, versions + first + count, (history->count - first) * sizeof *versions);
 }
 
-static void drop_from(struct column_history *history, size_t first)
+static void drop_from(struct remote_history *history, size_t first)
 {
     if (first < history->count)
         history->dropped_up_to = MAX(history->dropped_up_to, history->versions[first].cell.timestamp);
@@ -54,7 +54,7 @@ static void drop_from(struct column_history *history, size_t first)
 }
 
 /* Returns the index of the first version that is not later than the timestamp. */
-static size_t place_of(const struct column_history *history, int64_t timestamp)
+static size_t place_of(const struct remote_history *history, int64_t timestamp)
 {
     size_t place = 0;
     while (place < history->count && history->versions[place].cell.timestamp > timestamp)
@@ -62,7 +62,7 @@ static size_t place_of(const struct column_history *history, int64_t timestamp)
     return place;
 }
 
-static int remove_version(struct write_plan *plan, struct column_history *history, int64_t timestamp)
+static int remove_version(struct write_plan *plan, struct remote_history *history, int64_t timestamp)
 {
     const struct column_version *found = column_version_at(history->versions, history->count, timestamp);
     if (!found)
@@ -78,7 +78,7 @@ static int remove_version(struct write_plan *plan, struct column_history *histor
 }
 
 /* Adds or replaces a version, and drops those that the family then keeps no more. */
-static int insert_version(struct write_plan *plan, struct column_history *history,
+static int insert_version(struct write_plan *plan, struct remote_history *history,
                           struct column_version version)
 {
     int rc = table_check_cell(plan->cluster, plan->table, plan->row, &version.cell, plan->err);
@@ -116,7 +116,7 @@ static bool counts_deleted(const struct family_schema *family)
 }
 
 /* Returns the timestamp above which a new version must lie, so that deleted versions cannot push it out. */
-static int64_t newest_counted(const struct column_history *history)
+static int64_t newest_counted(const struct remote_history *history)
 {
     if (history->family->keeps_deleted && history->own.count > 0)
         return history->own.items[0].cell.timestamp;
@@ -125,7 +125,7 @@ static int64_t newest_counted(const struct column_history *history)
 }
 
 /* Raises `*timestamp` to the first one at which HBase has no version and hides none. */
-static int step_to_free(const struct column_history *history, int64_t *timestamp)
+static int step_to_free(const struct remote_history *history, int64_t *timestamp)
 {
     int64_t taken = MAX(history->deleted_up_to, newest_counted(history));
     if (history->unseen_is_final)
@@ -139,7 +139,7 @@ static int step_to_free(const struct column_history *history, int64_t *timestamp
 }
 
 /* Puts the versions into the column, oldest first, each at its timestamp or the next that is free. */
-static int relocate(struct write_plan *plan, struct column_history *history,
+static int relocate(struct write_plan *plan, struct remote_history *history,
                     const struct column_version *versions, size_t count)
 {
     int64_t previous = NO_TIMESTAMP;
@@ -156,7 +156,7 @@ static int relocate(struct write_plan *plan, struct column_history *history,
 }
 
 /* Deletes the column's versions, and writes them again at later timestamps. */
-static int rewrite_versions(struct write_plan *plan, struct column_history *history)
+static int rewrite_versions(struct write_plan *plan, struct remote_history *history)
 {
     const size_t count = history->count;
     const struct slice copy =
@@ -169,7 +169,7 @@ static int rewrite_versions(struct write_plan *plan, struct column_history *hist
 
 /* ---- Operations ---- */
 
-static int read_newest(struct write_plan *plan, struct column_history *history, const struct cell **newest)
+static int read_newest(struct write_plan *plan, struct remote_history *history, const struct cell **newest)
 {
     const int rc = reserve_version(plan, history);
     if (rc < 0)
@@ -183,7 +183,7 @@ int write_plan_condition(struct write_plan *plan, const struct condition *condit
 {
     if (condition->kind == CONDITION_NONE)
         return 0;
-    struct column_history *history = row_history_column(&plan->current, &condition->column);
+    struct remote_history *history = row_history_column(&plan->current, &condition->column);
     const struct cell *newest;
     const int rc = read_newest(plan, history, &newest);
     plan->conditional = true;
@@ -191,7 +191,7 @@ int write_plan_condition(struct write_plan *plan, const struct condition *condit
     return rc != 0 ? rc : condition_check(condition, newest, plan->err);
 }
 
-static int compute_value(struct write_plan *plan, struct column_history *history,
+static int compute_value(struct write_plan *plan, struct remote_history *history,
                          const struct operation *operation, struct slice *value)
 {
     *value = operation->value;
@@ -221,7 +221,7 @@ static int compute_value(struct write_plan *plan, struct column_history *history
 }
 
 /* When a cell expires, HBase shows the one that it replaced at the same timestamp. */
-static bool would_uncover(const struct column_history *history, const struct cell *cell)
+static bool would_uncover(const struct remote_history *history, const struct cell *cell)
 {
     const struct column_version *old =
         column_version_at(history->stored, history->stored_count, cell->timestamp);
@@ -230,7 +230,7 @@ static bool would_uncover(const struct column_history *history, const struct cel
 
 /* Takes out the version that an amending write replaces. Where a deleted version would take the place of an
  * older one, the older ones are written again above it. */
-static int withdraw_newest(struct write_plan *plan, struct column_history *history)
+static int withdraw_newest(struct write_plan *plan, struct remote_history *history)
 {
     remove_versions(history, 0, 1);
     history->amended = true;
@@ -239,7 +239,7 @@ static int withdraw_newest(struct write_plan *plan, struct column_history *histo
     return crowded ? rewrite_versions(plan, history) : 0;
 }
 
-static int choose_times(struct write_plan *plan, struct column_history *history,
+static int choose_times(struct write_plan *plan, struct remote_history *history,
                         const struct operation *operation, struct cell *cell)
 {
     const struct stamp stamp =
@@ -256,7 +256,7 @@ static int choose_times(struct write_plan *plan, struct column_history *history,
     return rc != 0 ? rc : step_to_free(history, &cell->timestamp);
 }
 
-static struct slice next_tokens(struct write_plan *plan, const struct column_history *history)
+static struct slice next_tokens(struct write_plan *plan, const struct remote_history *history)
 {
     if (!history->tested && !plan->conditional)
         return slice_at(NULL, 0);
@@ -268,7 +268,7 @@ static struct slice next_tokens(struct write_plan *plan, const struct column_his
 }
 
 /* Plans the version that the operation writes. `source` is the version that a move brings, or NULL. */
-static int write_version(struct write_plan *plan, struct column_history *history,
+static int write_version(struct write_plan *plan, struct remote_history *history,
                          const struct operation *operation, const struct column_version *source)
 {
     struct column_version version = {0};
@@ -291,7 +291,7 @@ static int write_version(struct write_plan *plan, struct column_history *history
     return insert_version(plan, history, version);
 }
 
-static int set_ttl(struct write_plan *plan, struct column_history *history, int64_t expires)
+static int set_ttl(struct write_plan *plan, struct remote_history *history, int64_t expires)
 {
     bool uncovers = false;
     for (size_t i = 0; i < history->count; i++) {
@@ -304,7 +304,7 @@ static int set_ttl(struct write_plan *plan, struct column_history *history, int6
     return uncovers ? rewrite_versions(plan, history) : 0;
 }
 
-static int change_versions(struct write_plan *plan, struct column_history *history,
+static int change_versions(struct write_plan *plan, struct remote_history *history,
                            const struct operation *operation)
 {
     const int rc = reserve_version(plan, history);
@@ -325,13 +325,13 @@ int write_plan_operation(struct write_plan *plan, const struct operation *operat
 {
     const struct column *column = &operation->column;
     if (column->scope == SCOPE_COLUMN) {
-        struct column_history *history = row_history_column(&plan->current, column);
+        struct remote_history *history = row_history_column(&plan->current, column);
         return operation_writes(operation) ? write_version(plan, history, operation, NULL)
                                            : change_versions(plan, history, operation);
     }
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < plan->current.count; i++) {
-        struct column_history *history = &plan->current.histories[i];
+        struct remote_history *history = &plan->current.histories[i];
         if (column->scope == SCOPE_ROW || slice_equal(history->column.family, column->family))
             rc = change_versions(plan, history, operation);
     }
@@ -341,8 +341,8 @@ int write_plan_operation(struct write_plan *plan, const struct operation *operat
 int write_plan_move(struct write_plan *plan, const struct column *from, const struct column *to,
                     bool keep_target)
 {
-    struct column_history *source = row_history_column(&plan->current, from);
-    struct column_history *target = row_history_column(&plan->current, to);
+    struct remote_history *source = row_history_column(&plan->current, from);
+    struct remote_history *target = row_history_column(&plan->current, to);
     const struct cell *newest;
     int rc = read_newest(plan, source, &newest);
     if (rc != 0)
@@ -374,7 +374,7 @@ int write_plan_move(struct write_plan *plan, const struct column *from, const st
 
 /* ---- Turning the versions into puts and delete markers ---- */
 
-static void add_marker(struct write_plan *plan, const struct column_history *history, enum cell_type type,
+static void add_marker(struct write_plan *plan, const struct remote_history *history, enum cell_type type,
                        int64_t timestamp)
 {
     const struct key_value marker = key_value_without_value(plan->row, &history->column, type, timestamp);
@@ -390,7 +390,7 @@ static void add_put(struct write_plan *plan, const struct column_version *versio
     plan->put_count++;
 }
 
-static bool has_expiring_version(const struct column_history *history)
+static bool has_expiring_version(const struct remote_history *history)
 {
     for (size_t i = 0; i < history->count; i++)
         if (history->versions[i].cell.expires != NEVER)
@@ -400,7 +400,7 @@ static bool has_expiring_version(const struct column_history *history)
 
 /* Returns true if the column may lose versions. HBase counts versions as it reads, so one that was pushed out
  * returns when the newer ones become fewer. */
-static bool may_shrink(const struct column_history *history)
+static bool may_shrink(const struct remote_history *history)
 {
     for (size_t i = 0; i < history->count; i++)
         if (!history->versions[i].whole)
@@ -416,7 +416,7 @@ struct marker_bounds {
     int64_t deleted_up_to;
 };
 
-static void hide(struct write_plan *plan, const struct column_history *history, struct marker_bounds *bounds,
+static void hide(struct write_plan *plan, const struct remote_history *history, struct marker_bounds *bounds,
                  int64_t timestamp, bool with_older)
 {
     if (timestamp <= bounds->deleted_up_to || column_version_at(history->versions, history->count, timestamp))
@@ -427,7 +427,7 @@ static void hide(struct write_plan *plan, const struct column_history *history, 
         add_marker(plan, history, CELL_DELETE_VERSION, timestamp);
 }
 
-static int hide_pushed_out(struct write_plan *plan, const struct column_history *history,
+static int hide_pushed_out(struct write_plan *plan, const struct remote_history *history,
                            struct marker_bounds *bounds)
 {
     const int64_t oldest = history->stored[history->stored_count - 1].cell.timestamp;
@@ -460,7 +460,7 @@ static int hide_pushed_out(struct write_plan *plan, const struct column_history 
     return 0;
 }
 
-static int hide_versions(struct write_plan *plan, const struct column_history *history, bool with_pushed_out)
+static int hide_versions(struct write_plan *plan, const struct remote_history *history, bool with_pushed_out)
 {
     /* A version that a read shows needs a new marker, even if it lies under an old one. With
      * NEW_VERSION_BEHAVIOR it can. */
@@ -485,7 +485,7 @@ static int hide_versions(struct write_plan *plan, const struct column_history *h
 }
 
 /* Counts the deleted versions above the timestamp that a family with KEEP_DELETED_CELLS still counts. */
-static size_t deleted_above(const struct column_history *history, int64_t timestamp)
+static size_t deleted_above(const struct remote_history *history, int64_t timestamp)
 {
     size_t count = 0;
     for (size_t i = 0; i < history->own.count && history->own.items[i].cell.timestamp > timestamp; i++)
@@ -496,7 +496,7 @@ static size_t deleted_above(const struct column_history *history, int64_t timest
 }
 
 /* Refuses a version at a new timestamp if HBase would hide or drop it. `rank` is 0 for the newest. */
-static int check_new_timestamp(struct write_plan *plan, const struct column_history *history, size_t rank)
+static int check_new_timestamp(struct write_plan *plan, const struct remote_history *history, size_t rank)
 {
     const int64_t timestamp = history->versions[rank].cell.timestamp;
     if (history_masks(history, timestamp))
@@ -510,7 +510,7 @@ static int check_new_timestamp(struct write_plan *plan, const struct column_hist
     return 0;
 }
 
-static int add_puts(struct write_plan *plan, const struct column_history *history)
+static int add_puts(struct write_plan *plan, const struct remote_history *history)
 {
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < history->count; i++) {
@@ -524,7 +524,7 @@ static int add_puts(struct write_plan *plan, const struct column_history *histor
     return rc;
 }
 
-static int refuse_labelled(struct write_plan *plan, const struct column_history *history)
+static int refuse_labelled(struct write_plan *plan, const struct remote_history *history)
 {
     for (size_t i = 0; i < history->stored_count; i++)
         if (history->stored[i].labelled)
@@ -540,7 +540,7 @@ int write_plan_dry_run(struct write_plan *plan, const struct column *column)
 }
 
 /* Notes each version that the write may push out. The newest version never is. */
-static void add_eviction_candidates(struct write_plan *plan, const struct column_history *history)
+static void add_eviction_candidates(struct write_plan *plan, const struct remote_history *history)
 {
     for (size_t i = 1; i < history->count; i++) {
         const struct key_value candidate = key_value_without_value(
@@ -549,7 +549,7 @@ static void add_eviction_candidates(struct write_plan *plan, const struct column
     }
 }
 
-static int finish_column(struct write_plan *plan, const struct column_history *history)
+static int finish_column(struct write_plan *plan, const struct remote_history *history)
 {
     const size_t earlier_puts = plan->put_count;
     int rc = history->capacity > 0 ? add_puts(plan, history) : 0;

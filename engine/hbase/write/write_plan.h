@@ -24,7 +24,7 @@ struct write_plan {
 
     bool conditional;
     /* This is set if a move gives versions to an empty column. */
-    const struct column_history *moved_to;
+    const struct remote_history *moved_to;
     /* write_plan_finish fills these cell blocks, and counts the cells in each. */
     struct buffer markers;
     struct buffer puts;
