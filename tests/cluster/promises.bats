@@ -177,6 +177,14 @@ END
     done
 }
 
+@test "a .json whose families alternate takes no call for each cell" {
+    local members calls
+    members=$(seq 100 | sed 's/.*/"cf:c&":"x","one:c&":"y",/')
+    calls=$(calls_of put "$ROW/.json" "{${members%,}}")
+    assert_equal "$(cat "$ROW/cf:c100" "$ROW/one:c100")" xy
+    ((calls < 50))
+}
+
 @test "a series of puts stops at the first that fails" {
     ctl "$TABLE" "put c, cf:a, old, 2000" "deleteall c"
     for refused in "put c, nofamily:a, v" "put c, cf:a, v, 1000"; do

@@ -9,6 +9,7 @@
 
 #define REGION_LOAD_TIMEOUT_MS 2000
 #define STATUS_WAIT_MS 3000
+#define OWN_METRICS 4 /* The first metrics describe this client, and need no answer from the master. */
 
 int status_read(struct rpc_context *rpc, struct arena *arena, const Pb__ClusterStatus **out)
 {
@@ -161,17 +162,8 @@ static void list_servers(const Pb__ClusterStatus *status, struct arena *arena, s
         qsort(out->servers, out->server_count, sizeof *out->servers, server_order);
 }
 
-static void add_metrics(struct store_status *out, const struct metric *metrics, size_t count,
-                        struct arena *arena)
-{
-    struct metric *all = ARENA_NEW(arena, struct metric, out->metric_count + count);
-    for (size_t i = 0; all && i < out->metric_count + count; i++)
-        all[i] = i < out->metric_count ? out->metrics[i] : metrics[i - out->metric_count];
-    out->metrics = all;
-    out->metric_count = all ? out->metric_count + count : 0;
-}
-
-static void list_metrics(const Pb__ClusterStatus *status, struct arena *arena, struct store_status *out)
+static void list_metrics(const struct cluster *cluster, const Pb__ClusterStatus *status, struct arena *arena,
+                         struct store_status *out)
 {
     double regions = 0;
     double files = 0;
@@ -187,6 +179,13 @@ static void list_metrics(const Pb__ClusterStatus *status, struct arena *arena, s
         }
     }
     const struct metric metrics[] = {
+        {"cluster_calls_total", "Calls that this mount has made to the cluster",
+         (double)cluster->client.calls},
+        {"cluster_received_bytes_total", "Bytes in the replies to them",
+         (double)cluster->client.received_bytes},
+        {"settled_writes_total", "Writes cut off by a failure, whose outcome was found out",
+         (double)cluster->resolved_outcomes},
+        {"unknown_writes_total", "Writes whose outcome stayed unknown", (double)cluster->unknown_outcomes},
         {"live_servers", "Region servers at work", (double)status->n_live},
         {"dead_servers", "Region servers that have failed", (double)status->n_dead},
         {"standby_masters", "Masters that are ready to take over", (double)status->n_standbys},
@@ -197,21 +196,8 @@ static void list_metrics(const Pb__ClusterStatus *status, struct arena *arena, s
         {"store_file_bytes", "Their size, counted in whole MiB for each region", file_bytes},
         {"memstore_bytes", "Data not yet flushed, counted likewise", memstore_bytes},
     };
-    add_metrics(out, metrics, COUNT_OF(metrics), arena);
-}
-
-static void list_own_metrics(const struct cluster *cluster, struct arena *arena, struct store_status *out)
-{
-    const struct metric metrics[] = {
-        {"cluster_calls_total", "Calls that this mount has made to the cluster",
-         (double)cluster->client.calls},
-        {"cluster_received_bytes_total", "Bytes in the replies to them",
-         (double)cluster->client.received_bytes},
-        {"settled_writes_total", "Writes cut off by a failure, whose outcome was found out",
-         (double)cluster->resolved_outcomes},
-        {"unknown_writes_total", "Writes whose outcome stayed unknown", (double)cluster->unknown_outcomes},
-    };
-    add_metrics(out, metrics, COUNT_OF(metrics), arena);
+    out->metrics = (struct metric *)arena_copy(arena, slice_at(metrics, sizeof metrics)).data;
+    out->metric_count = COUNT_OF(metrics);
 }
 
 static const char *text_of(const Pb__Text *text, struct arena *arena)
@@ -222,26 +208,24 @@ static const char *text_of(const Pb__Text *text, struct arena *arena)
 int cluster_status(struct store *store, struct arena *arena, struct store_status *out, struct call *call)
 {
     struct rpc_context rpc;
-    const Pb__ClusterStatus *status;
+    const Pb__ClusterStatus *status = &(Pb__ClusterStatus){0};
     int rc = rpc_start(&rpc, cluster_of(store), call);
     if (rc < 0)
         return rc;
     /* If the cluster is unreachable, the status should say so rather than wait for it. */
     rpc.deadline = MIN(rpc.deadline, steady_ms() + STATUS_WAIT_MS);
     rc = status_read(&rpc, arena, &status);
-    *out = (struct store_status){.address = rpc.cluster->config.address};
-    list_own_metrics(rpc.cluster, arena, out);
+    if (rc != 0 && rc != -ETIMEDOUT)
+        return rc;
+    *out = (struct store_status){.address = rpc.cluster->config.address,
+                                 .id = text_of(status->id, arena),
+                                 .version = text_of(status->version, arena)};
+    list_servers(status, arena, out);
+    list_metrics(rpc.cluster, status, arena, out);
     if (rc == -ETIMEDOUT) {
         out->failure = arena_text(arena, slice_of(rpc.err->message));
-        out->id = out->version = "";
-        return arena_check(arena, rpc.err);
+        out->metric_count = OWN_METRICS;
     }
-    if (rc != 0)
-        return rc;
-    out->id = text_of(status->id, arena);
-    out->version = text_of(status->version, arena);
-    list_servers(status, arena, out);
-    list_metrics(status, arena, out);
     return arena_check(arena, rpc.err);
 }
 

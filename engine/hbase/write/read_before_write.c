@@ -31,7 +31,8 @@ static int column_order(const void *a, const void *b)
     return order != 0 ? order : slice_compare(left->qualifier, right->qualifier);
 }
 
-struct key_values key_values_of_column(struct key_values row, const struct column *column)
+/* Returns the cells of one column, given those of its row. */
+static struct key_values key_values_of_column(struct key_values row, const struct column *column)
 {
     if (!row.items)
         return (struct key_values){0};

@@ -83,9 +83,6 @@ MUST_CHECK int read_before_write(struct rpc_context *rpc, const struct table_rul
 /* Returns the history of a column, which the request must have named. */
 struct remote_history *row_history_column(const struct row_history *current, const struct column *column);
 
-/* Returns the cells of one column, given those of its row. */
-struct key_values key_values_of_column(struct key_values row, const struct column *column);
-
 /* Makes a Get return the keys of its families' raw cells. If `columns` are given, it returns only theirs and
  * the families' own markers. */
 void get_make_raw_keys(Pb__Get *get, const struct column *columns, size_t count, struct arena *arena);
