@@ -1,29 +1,24 @@
 #include "engine/filter/calls.h"
 
-#include <stdlib.h>
-#include <strings.h>
-
 #include "engine/base/escape.h"
 #include "engine/base/text/number.h"
 #include "engine/base/text/suggest.h"
-#include "engine/filter/comparison.h"
 
 /* Hands out a call's arguments in order. The first refusal sticks, and later takes then give zeros. */
 struct reader {
     const struct argument *next;
     size_t left;
-    struct filter_tree *tree;
-    int rc;
+    struct filter_builder *builder; /* It holds the first failure. */
+    struct arena *arena;            /* It holds lists of arguments until the builder has copied them. */
     const struct argument *fault;
-    struct error *err;
 };
 
 struct call_form {
     struct filter_syntax syntax;
-    enum filter_kind kind;
-    unsigned
-        counts; /* a bit for each number of arguments that it takes; the last bit is for all larger ones */
-    void (*build)(struct reader *in, struct filter *node);
+    /* Has a bit for each number of arguments that the call takes. The last bit stands for all larger numbers.
+     */
+    unsigned counts;
+    struct filter *(*build)(struct reader *in);
 };
 
 #define TAKES(count) (1U << (count))
@@ -33,11 +28,11 @@ struct call_form {
 
 static void refuse(struct reader *in, const struct argument *argument, const char *expected)
 {
-    if (in->rc < 0)
+    if (in->builder->rc < 0)
         return;
     const char *quote = argument->quoted ? "'" : "";
-    in->rc =
-        error_set(in->err, -EINVAL, "expected %s, not %s%s%s", expected, quote, SHOWN(argument->text), quote);
+    in->builder->rc = error_set(in->builder->err, -EINVAL, "expected %s, not %s%s%s", expected, quote,
+                                SHOWN(argument->text), quote);
     in->fault = argument;
 }
 
@@ -57,8 +52,7 @@ static struct slice take_string(struct reader *in)
 
 static bool is_word(const struct argument *argument, const char *word)
 {
-    return !argument->quoted && argument->text.len == strlen(word) &&
-           strncasecmp((const char *)argument->text.data, word, argument->text.len) == 0;
+    return !argument->quoted && keyword_is(argument->text, word);
 }
 
 static bool take_boolean(struct reader *in)
@@ -81,14 +75,10 @@ static uint64_t take_number(struct reader *in)
 
 static enum relation take_relation(struct reader *in)
 {
-    static const char *const spellings[] = {
-        [RELATION_LESS] = "<",       [RELATION_LESS_OR_EQUAL] = "<=",    [RELATION_EQUAL] = "=",
-        [RELATION_NOT_EQUAL] = "!=", [RELATION_GREATER_OR_EQUAL] = ">=", [RELATION_GREATER] = ">",
-    };
     const struct argument *argument = take(in);
-    for (unsigned relation = RELATION_LESS; relation < COUNT_OF(spellings); relation++)
-        if (is_word(argument, spellings[relation]))
-            return (enum relation)relation;
+    for (enum relation relation = RELATION_LESS; relation < RELATION_ANY; relation++)
+        if (is_word(argument, relation_spelling(relation)))
+            return relation;
     refuse(in, argument, "one of < <= = != >= >");
     return RELATION_EQUAL;
 }
@@ -109,121 +99,140 @@ static bool find_comparator(struct slice name, enum comparator *comparator)
     return false;
 }
 
-/* Two arguments: an operator and a comparator. */
-static void take_test(struct reader *in, struct comparison *test)
+/* Takes two arguments: an operator and a comparator. */
+static const struct comparison *take_test(struct reader *in)
 {
     const struct argument *sign = in->next;
-    test->relation = take_relation(in);
+    const enum relation relation = take_relation(in);
     const struct argument *argument = in->next;
+    enum comparator comparator = COMPARATOR_BINARY;
     struct slice name;
-    if (!slice_cut(take_string(in), ':', &name, &test->operand) || !find_comparator(name, &test->comparator))
+    struct slice operand;
+    if (!slice_cut(take_string(in), ':', &name, &operand) || !find_comparator(name, &comparator))
         refuse(
             in, argument,
             "'TYPE:OPERAND' with the type binary, binaryprefix, regexstring, regexstringnocase or substring");
-    if (comparator_searches(test->comparator) && test->relation != RELATION_EQUAL &&
-        test->relation != RELATION_NOT_EQUAL)
-        refuse(in, sign, "= or != before a substring or a regular expression");
-    if (in->rc == 0) {
-        in->rc = tree_prepare(in->tree, test, in->err);
-        in->fault = argument;
-    }
+    const struct comparison *test = filter_new_comparison(in->builder, relation, comparator, operand);
+    if (!test && !in->fault)
+        in->fault = comparator_takes_relation(comparator, relation) ? argument : sign;
+    return test;
 }
 
-static void take_column(struct reader *in, struct column *column)
+static struct column take_column(struct reader *in)
 {
-    column->family = take_string(in);
-    column->qualifier = take_string(in);
+    const struct slice family = take_string(in);
+    return (struct column){family, take_string(in), SCOPE_COLUMN};
 }
 
-/* ---- Nodes. A failed allocation is found later, in the tree's arena. ---- */
+/* ---- One function for each call ---- */
 
-static void build_nothing(struct reader *in UNUSED, struct filter *node UNUSED)
+static struct filter *build_row(struct reader *in)
 {
+    return filter_new_compare(in->builder, FILTER_ROW, take_test(in));
 }
 
-static void build_test(struct reader *in, struct filter *node)
+static struct filter *build_family(struct reader *in)
 {
-    take_test(in, &node->test);
+    return filter_new_compare(in->builder, FILTER_FAMILY, take_test(in));
 }
 
-static void build_key_only(struct reader *in, struct filter *node)
+static struct filter *build_qualifier(struct reader *in)
 {
-    node->length_as_value = in->left > 0 && take_boolean(in);
+    return filter_new_compare(in->builder, FILTER_QUALIFIER, take_test(in));
 }
 
-static void build_limit(struct reader *in, struct filter *node)
+static struct filter *build_value(struct reader *in)
 {
-    node->limit = take_number(in);
-    node->offset = in->left > 0 ? take_number(in) : 0;
+    return filter_new_compare(in->builder, FILTER_VALUE, take_test(in));
 }
 
-static void build_strings(struct reader *in, struct filter *node)
+static struct filter *build_prefix(struct reader *in)
+{
+    return filter_new_prefix(in->builder, take_string(in));
+}
+
+static struct filter *build_inclusive_stop(struct reader *in)
+{
+    return filter_new_inclusive_stop(in->builder, take_string(in));
+}
+
+static struct filter *build_page(struct reader *in)
+{
+    return filter_new_page(in->builder, take_number(in));
+}
+
+static struct filter *build_first_key(struct reader *in)
+{
+    return filter_new_first_key(in->builder);
+}
+
+static struct filter *build_key_only(struct reader *in)
+{
+    return filter_new_key_only(in->builder, in->left > 0 && take_boolean(in));
+}
+
+static struct filter *build_column_page(struct reader *in)
+{
+    const uint64_t limit = take_number(in);
+    return filter_new_column_page(in->builder, limit, in->left > 0 ? take_number(in) : 0);
+}
+
+static struct filter *build_column_prefixes(struct reader *in)
 {
     const size_t count = in->left;
-    struct slice *strings = ARENA_NEW(&in->tree->arena, struct slice, count);
-    if (!strings)
-        return;
-    for (size_t i = 0; i < count; i++)
-        strings[i] = take_string(in);
-    qsort(strings, count, sizeof *strings, slice_order);
-    for (size_t i = 1; i < count && in->rc == 0; i++)
-        if (slice_equal(strings[i], strings[i - 1]))
-            in->rc = error_set(in->err, -EINVAL, "the prefix '%s' is given twice", SHOWN(strings[i]));
-
-    node->strings = strings;
-    for (size_t i = 0; i < count; i++)
-        if (node->count == 0 || !slice_starts_with(strings[i], strings[node->count - 1]))
-            strings[node->count++] = strings[i];
+    struct slice *prefixes = ARENA_NEW(in->arena, struct slice, count);
+    for (size_t i = 0; prefixes && i < count; i++)
+        prefixes[i] = take_string(in);
+    return prefixes ? filter_new_column_prefixes(in->builder, prefixes, count) : NULL;
 }
 
-static void build_timestamps(struct reader *in, struct filter *node)
+static struct filter *build_timestamps(struct reader *in)
 {
-    int64_t *timestamps = ARENA_NEW(&in->tree->arena, int64_t, in->left);
-    if (!timestamps)
-        return;
-    while (in->left > 0)
-        timestamps[node->count++] = (int64_t)take_number(in);
-    qsort(timestamps, node->count, sizeof *timestamps, timestamp_order);
-    node->timestamps = timestamps;
+    const size_t count = in->left;
+    int64_t *timestamps = ARENA_NEW(in->arena, int64_t, count);
+    for (size_t i = 0; timestamps && i < count; i++)
+        timestamps[i] = (int64_t)take_number(in);
+    return timestamps ? filter_new_timestamps(in->builder, timestamps, count) : NULL;
 }
 
-static void build_column_range(struct reader *in, struct filter *node)
+static struct filter *build_column_range(struct reader *in)
 {
-    struct key_range *range = &node->qualifiers;
-    range->start = take_string(in);
-    if (!take_boolean(in) && range->start.len > 0)
-        range->start = key_successor(range->start, &in->tree->arena);
-    range->stop = take_string(in);
-    if (take_boolean(in) && range->stop.len > 0)
-        range->stop = key_successor(range->stop, &in->tree->arena);
+    const struct slice min = take_string(in);
+    const bool includes_min = take_boolean(in);
+    const struct slice max = take_string(in);
+    return filter_new_column_range(in->builder, min, includes_min, max, take_boolean(in));
 }
 
-static void build_column_value(struct reader *in, struct filter *node)
+static struct filter *build_column_value(struct reader *in)
 {
-    take_column(in, &node->column);
-    take_test(in, &node->test);
+    const struct column column = take_column(in);
+    return filter_new_column_value(in->builder, column, take_test(in));
 }
 
-static void build_single_column(struct reader *in, struct filter *node)
+static struct filter *build_single_column_with(struct reader *in, struct single_column_options options)
 {
-    build_column_value(in, node);
-    node->drop_if_missing = in->left > 0 && take_boolean(in);
-    node->newest_only = in->left == 0 || take_boolean(in);
+    const struct column column = take_column(in);
+    const struct comparison *test = take_test(in);
+    options.drop_if_missing = in->left > 0 && take_boolean(in);
+    options.all_versions = in->left > 0 && !take_boolean(in);
+    return filter_new_single_column_value(in->builder, column, test, options);
 }
 
-static void build_single_column_exclude(struct reader *in, struct filter *node)
+static struct filter *build_single_column(struct reader *in)
 {
-    build_single_column(in, node);
-    node->drop_column = true;
+    return build_single_column_with(in, (struct single_column_options){0});
 }
 
-static void build_dependent_column(struct reader *in, struct filter *node)
+static struct filter *build_single_column_exclude(struct reader *in)
 {
-    take_column(in, &node->column);
-    node->drop_column = in->left > 0 && take_boolean(in);
-    node->test.relation = RELATION_ANY;
-    if (in->left > 0)
-        take_test(in, &node->test);
+    return build_single_column_with(in, (struct single_column_options){.drop_column = true});
+}
+
+static struct filter *build_dependent_column(struct reader *in)
+{
+    const struct column column = take_column(in);
+    const bool drop_column = in->left > 0 && take_boolean(in);
+    return filter_new_dependent_column(in->builder, column, drop_column, in->left > 0 ? take_test(in) : NULL);
 }
 
 #define TEST "OPERATOR, 'COMPARATOR'"
@@ -231,37 +240,27 @@ static void build_dependent_column(struct reader *in, struct filter *node)
 #define SINGLE_COLUMN COLUMN ", " TEST "[, DROP_IF_MISSING, NEWEST_ONLY]"
 
 static const struct call_form forms[] = {
-    {{"ColumnCountGetFilter", "LIMIT"}, FILTER_COLUMN_PAGE, TAKES(1), build_limit},
-    {{"ColumnPaginationFilter", "LIMIT, OFFSET"}, FILTER_COLUMN_PAGE, TAKES(2), build_limit},
-    {{"ColumnPrefixFilter", "'PREFIX'"}, FILTER_COLUMN_PREFIX, TAKES(1), build_strings},
-    {{"ColumnRangeFilter", "'MIN', INCLUSIVE, 'MAX', INCLUSIVE"},
-     FILTER_COLUMN_RANGE,
-     TAKES(4),
-     build_column_range},
-    {{"ColumnValueFilter", COLUMN ", " TEST}, FILTER_COLUMN_VALUE, TAKES(4), build_column_value},
+    {{"ColumnCountGetFilter", "LIMIT"}, TAKES(1), build_column_page},
+    {{"ColumnPaginationFilter", "LIMIT, OFFSET"}, TAKES(2), build_column_page},
+    {{"ColumnPrefixFilter", "'PREFIX'"}, TAKES(1), build_column_prefixes},
+    {{"ColumnRangeFilter", "'MIN', INCLUSIVE, 'MAX', INCLUSIVE"}, TAKES(4), build_column_range},
+    {{"ColumnValueFilter", COLUMN ", " TEST}, TAKES(4), build_column_value},
     {{"DependentColumnFilter", COLUMN "[, DROP[, " TEST "]]"},
-     FILTER_DEPENDENT_COLUMN,
      TAKES(2) | TAKES(3) | TAKES(5),
      build_dependent_column},
-    {{"FamilyFilter", TEST}, FILTER_FAMILY, TAKES(2), build_test},
-    {{"FirstKeyOnlyFilter", ""}, FILTER_FIRST_KEY, TAKES(0), build_nothing},
-    {{"InclusiveStopFilter", "'KEY'"}, FILTER_INCLUSIVE_STOP, TAKES(1), build_strings},
-    {{"KeyOnlyFilter", "[LENGTH_AS_VALUE]"}, FILTER_KEY_ONLY, TAKES(0) | TAKES(1), build_key_only},
-    {{"MultipleColumnPrefixFilter", "'PREFIX', ..."}, FILTER_COLUMN_PREFIX, TAKES_AT_LEAST(1), build_strings},
-    {{"PageFilter", "ROWS"}, FILTER_PAGE, TAKES(1), build_limit},
-    {{"PrefixFilter", "'PREFIX'"}, FILTER_PREFIX, TAKES(1), build_strings},
-    {{"QualifierFilter", TEST}, FILTER_QUALIFIER, TAKES(2), build_test},
-    {{"RowFilter", TEST}, FILTER_ROW, TAKES(2), build_test},
-    {{"SingleColumnValueExcludeFilter", SINGLE_COLUMN},
-     FILTER_SINGLE_COLUMN_VALUE,
-     TAKES(4) | TAKES(6),
-     build_single_column_exclude},
-    {{"SingleColumnValueFilter", SINGLE_COLUMN},
-     FILTER_SINGLE_COLUMN_VALUE,
-     TAKES(4) | TAKES(6),
-     build_single_column},
-    {{"TimestampsFilter", "TIMESTAMP, ..."}, FILTER_TIMESTAMPS, TAKES_AT_LEAST(0), build_timestamps},
-    {{"ValueFilter", TEST}, FILTER_VALUE, TAKES(2), build_test},
+    {{"FamilyFilter", TEST}, TAKES(2), build_family},
+    {{"FirstKeyOnlyFilter", ""}, TAKES(0), build_first_key},
+    {{"InclusiveStopFilter", "'KEY'"}, TAKES(1), build_inclusive_stop},
+    {{"KeyOnlyFilter", "[LENGTH_AS_VALUE]"}, TAKES(0) | TAKES(1), build_key_only},
+    {{"MultipleColumnPrefixFilter", "'PREFIX', ..."}, TAKES_AT_LEAST(1), build_column_prefixes},
+    {{"PageFilter", "ROWS"}, TAKES(1), build_page},
+    {{"PrefixFilter", "'PREFIX'"}, TAKES(1), build_prefix},
+    {{"QualifierFilter", TEST}, TAKES(2), build_qualifier},
+    {{"RowFilter", TEST}, TAKES(2), build_row},
+    {{"SingleColumnValueExcludeFilter", SINGLE_COLUMN}, TAKES(4) | TAKES(6), build_single_column_exclude},
+    {{"SingleColumnValueFilter", SINGLE_COLUMN}, TAKES(4) | TAKES(6), build_single_column},
+    {{"TimestampsFilter", "TIMESTAMP, ..."}, TAKES_AT_LEAST(0), build_timestamps},
+    {{"ValueFilter", TEST}, TAKES(2), build_value},
 };
 
 const struct filter_syntax *filter_syntax_at(size_t index)
@@ -287,21 +286,23 @@ const struct call_form *call_form_find(struct slice name, struct error *err)
     return NULL;
 }
 
-int call_form_build(const struct call_form *form, const struct argument *arguments, size_t count,
-                    struct filter_tree *tree, struct filter **out, size_t *fault_offset, struct error *err)
+struct filter *call_form_build(const struct call_form *form, const struct argument *arguments, size_t count,
+                               struct filter_builder *builder, size_t *fault_offset)
 {
-    if (!(form->counts & TAKES(MIN(count, 31))))
-        return error_set(err, -EINVAL, "expected %s(%s), but it has %zu argument%s", form->syntax.name,
-                         form->syntax.arguments, count, count == 1 ? "" : "s");
-    *out = tree_new_node(tree, form->kind);
-    if (!*out)
-        return error_no_memory(err);
-    struct reader in = {.next = arguments, .left = count, .tree = tree, .err = err};
-    form->build(&in, *out);
-    if (in.rc == 0)
-        return 0;
+    if (!(form->counts & TAKES(MIN(count, 31)))) {
+        builder->rc = error_set(builder->err, -EINVAL, "expected %s(%s), but it has %zu argument%s",
+                                form->syntax.name, form->syntax.arguments, count, count == 1 ? "" : "s");
+        return NULL;
+    }
+    struct arena arena = {0};
+    struct reader in = {.next = arguments, .left = count, .builder = builder, .arena = &arena};
+    struct filter *node = form->build(&in);
+    if (arena.failed)
+        builder->rc = error_no_memory(builder->err);
+    arena_free(&arena);
     if (in.fault)
         *fault_offset = in.fault->offset;
-    error_prefix(err, "%s", form->syntax.name);
-    return in.rc;
+    if (builder->rc < 0)
+        error_prefix(builder->err, "%s", form->syntax.name);
+    return node;
 }

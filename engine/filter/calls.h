@@ -1,7 +1,7 @@
 /* The calls of HBase's filter language: their names, their arguments, and the nodes that they make. */
 #pragma once
 
-#include "engine/filter/tree.h"
+#include "engine/filter/build.h"
 
 struct call_form;
 
@@ -14,7 +14,7 @@ struct argument {
 /* NULL, with the cause in `err`, for an unknown name. */
 const struct call_form *call_form_find(struct slice name, struct error *err);
 
-/* When one argument is at fault, its offset goes to `fault_offset`. */
-MUST_CHECK int call_form_build(const struct call_form *form, const struct argument *arguments, size_t count,
-                               struct filter_tree *tree, struct filter **out, size_t *fault_offset,
-                               struct error *err);
+/* Builds the filter of one call. If one argument is the cause of a failure, `fault_offset` gets its offset.
+ */
+struct filter *call_form_build(const struct call_form *form, const struct argument *arguments, size_t count,
+                               struct filter_builder *builder, size_t *fault_offset);

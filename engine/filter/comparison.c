@@ -1,11 +1,16 @@
 #include "engine/filter/comparison.h"
 
+#include "engine/base/escape.h"
+
 int comparison_prepare(const struct comparison *test, struct prepared_operand *prepared, struct error *err)
 {
     if (comparator_searches(test->comparator))
         return pattern_compile(test->operand, test->comparator, &prepared->pattern, err);
-    if (test->comparator == COMPARATOR_NUMBER && decimal_parse(test->operand, &prepared->number))
-        prepared->is_short = decimal_read_short(test->operand, &prepared->short_number);
+    if (test->comparator != COMPARATOR_NUMBER)
+        return 0;
+    if (!decimal_parse(test->operand, &prepared->number))
+        return error_set(err, -EINVAL, "'%s' is not a number", SHOWN(test->operand));
+    prepared->is_short = decimal_read_short(test->operand, &prepared->short_number);
     return 0;
 }
 

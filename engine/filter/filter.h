@@ -78,6 +78,7 @@ struct filter {
     enum filter_kind kind;
     struct filter *operands; /* the first of them */
     struct filter *next;     /* the next operand of the same parent */
+    unsigned height;         /* The number of levels of nodes below this one. */
 
     struct column column;
     struct comparison test;
@@ -104,7 +105,7 @@ MUST_CHECK int filter_add_text(struct filter **filter, struct slice text, struct
 MUST_CHECK int filter_add_where(struct filter **filter, struct slice term, struct error *err);
 
 /* "family:qualifier", as raw bytes. */
-MUST_CHECK int filter_add_integer(struct filter **filter, struct slice column, struct error *err);
+MUST_CHECK int filter_add_integer(struct filter **filter, struct slice name, struct error *err);
 
 /* Those two also take a qualifier alone. Before such a filter is used, it must be given the family, which it
  * borrows. An empty `family` means that the table has no single one, and refuses a qualifier alone. */

@@ -1,5 +1,6 @@
 engine_deps += dependency('libpcre2-8')
 engine_sources += files(
+  'build.c',
   'calls.c',
   'comparison.c',
   'evaluator.c',

@@ -15,7 +15,8 @@ struct parser {
     size_t at; /* after a failure, where the fault is */
     unsigned brackets;
     unsigned prefixes; /* the SKIPs and WHILEs around this place */
-    struct filter_tree *tree;
+    struct filter_builder builder;
+    struct arena arena; /* It holds the text of the arguments. */
     struct buffer arguments;
     struct buffer string;
     struct error *err;
@@ -110,9 +111,9 @@ static int parse_argument(struct parser *parser)
     if (rc < 0)
         return rc;
     parser->at += argument.quoted ? 0 : argument.text.len;
-    argument.text = arena_copy(&parser->tree->arena, argument.text);
+    argument.text = arena_copy(&parser->arena, argument.text);
     buffer_add(&parser->arguments, slice_at(&argument, sizeof argument));
-    if (parser->arguments.failed || parser->tree->arena.failed)
+    if (parser->arguments.failed || parser->arena.failed)
         return error_no_memory(parser->err);
     if (next_is_one_of(parser, BLANKS ",)"))
         return 0;
@@ -142,12 +143,12 @@ static int parse_call(struct parser *parser, struct filter **out)
         if (rc < 0)
             return rc;
     }
-    rc = call_form_build(form, BUFFER_ITEMS(&parser->arguments, struct argument),
-                         BUFFER_COUNT(&parser->arguments, struct argument), parser->tree, out, &fault_offset,
-                         parser->err);
-    if (rc < 0)
+    *out =
+        call_form_build(form, BUFFER_ITEMS(&parser->arguments, struct argument),
+                        BUFFER_COUNT(&parser->arguments, struct argument), &parser->builder, &fault_offset);
+    if (parser->builder.rc < 0)
         parser->at = fault_offset;
-    return rc;
+    return parser->builder.rc;
 }
 
 static int parse_bracket(struct parser *parser, struct filter **out)
@@ -170,56 +171,47 @@ static int parse_unary(struct parser *parser, struct filter **out)
 
     if (++parser->prefixes > FILTER_DEPTH_MAX)
         return error_set(parser->err, -EINVAL, "SKIP and WHILE nest more than %d deep", FILTER_DEPTH_MAX);
-    *out = tree_new_node(parser->tree, skip ? FILTER_SKIP : FILTER_WHILE);
-    const int rc = *out ? parse_unary(parser, &(*out)->operands) : error_no_memory(parser->err);
+    const int rc = parse_unary(parser, out);
     parser->prefixes--;
-    return rc;
+    if (rc < 0)
+        return rc;
+    *out = (skip ? filter_new_skip : filter_new_while)(&parser->builder, *out);
+    return parser->builder.rc;
 }
 
 /* `any` or `all`. A list of one is just that one. */
 static int parse_list(struct parser *parser, enum filter_kind kind, struct filter **out)
 {
-    struct filter *first = NULL;
-    struct filter **end = &first;
+    struct buffer operands = {0};
+    int rc;
     do {
         struct filter *operand = NULL;
-        const int rc =
-            kind == FILTER_OR ? parse_list(parser, FILTER_AND, &operand) : parse_unary(parser, &operand);
-        if (rc < 0)
-            return rc;
-        end = operands_append(end, kind, operand);
-    } while (take_keyword(parser, kind == FILTER_OR ? "OR" : "AND"));
-
-    *out = first->next ? tree_new_node(parser->tree, kind) : first;
-    if (!*out)
-        return error_no_memory(parser->err);
-    if (*out != first)
-        (*out)->operands = first;
-    return 0;
-}
-
-/* Counts characters, from 1. */
-static size_t column_at(struct slice text, size_t offset)
-{
-    size_t column = 1;
-    for (size_t i = 0; i < offset; i++)
-        column += (text.data[i] & 0xC0) != 0x80;
-    return column;
+        rc = kind == FILTER_OR ? parse_list(parser, FILTER_AND, &operand) : parse_unary(parser, &operand);
+        buffer_add(&operands, slice_at(&operand, sizeof(struct filter *)));
+    } while (rc == 0 && take_keyword(parser, kind == FILTER_OR ? "OR" : "AND"));
+    if (rc == 0)
+        rc = buffer_check(&operands, parser->err);
+    if (rc == 0)
+        *out = filter_new_list(&parser->builder, kind, BUFFER_ITEMS(&operands, struct filter *),
+                               BUFFER_COUNT(&operands, struct filter *));
+    buffer_free(&operands);
+    return rc < 0 ? rc : parser->builder.rc;
 }
 
 int filter_add_text(struct filter **filter, struct slice text, struct error *err)
 {
-    struct parser parser = {.text = text, .tree = tree_of(filter), .err = err};
-    if (!parser.tree)
-        return error_no_memory(err);
+    struct parser parser = {.text = text, .builder = filter_builder_for(filter, err), .err = err};
+    if (parser.builder.rc < 0)
+        return parser.builder.rc;
     struct filter *node = NULL;
     int rc = parse_list(&parser, FILTER_OR, &node);
     if (rc == 0 && parser.at < text.len)
         rc = unexpected(&parser, "AND, OR or the end");
     if (rc == 0)
-        rc = tree_add_term(parser.tree, node, err);
+        rc = filter_builder_add(&parser.builder, node);
     if (rc == -EINVAL)
-        error_prefix(err, "column %zu of the filter", column_at(text, parser.at));
+        error_prefix(err, "column %zu of the filter", 1 + utf8_count(slice_head(text, parser.at)));
+    arena_free(&parser.arena);
     buffer_free(&parser.arguments);
     buffer_free(&parser.string);
     return rc;

@@ -14,29 +14,6 @@
 #define KINDS_OF_LISTS (KIND(FILTER_AND) | KIND(FILTER_OR))
 #define KINDS_OF_TERMS (KIND(FILTER_WHERE) | KIND(FILTER_INTEGER))
 
-/* Owns all the nodes below its root. */
-struct filter_tree {
-    struct filter root;
-    struct arena arena;
-    struct prepared_operand *prepared; /* a list of all */
-};
-
-/* The tree whose root `*filter` is, or a new one; NULL if memory ran out. */
-struct filter_tree *tree_of(struct filter **filter);
-
-/* NULL if memory ran out. */
-struct filter *tree_new_node(struct filter_tree *tree, enum filter_kind kind);
-
-/* Links the node in at `end`, the end of a list of operands of `kind`, and returns the new end. A node of
- * that same kind gives its operands instead. */
-struct filter **operands_append(struct filter **end, enum filter_kind kind, struct filter *node);
-
-/* Makes the node a term of the root, unless memory ran out while it was built. */
-MUST_CHECK int tree_add_term(struct filter_tree *tree, struct filter *node, struct error *err);
-
-/* Readies a comparison whose other fields are set, and whose operand lies in the tree. */
-MUST_CHECK int tree_prepare(struct filter_tree *tree, struct comparison *test, struct error *err);
-
 /* The kinds of the node and of all below it. */
 unsigned filter_kinds(const struct filter *node);
 

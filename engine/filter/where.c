@@ -1,6 +1,7 @@
 /* The terms `where=` and `int=`. */
 #include "engine/base/escape.h"
 #include "engine/base/text/decimal.h"
+#include "engine/filter/build.h"
 #include "engine/filter/tree.h"
 
 struct where_operator {
@@ -62,19 +63,29 @@ static const struct where_operator *split_term(struct slice term, struct slice *
     return NULL;
 }
 
-/* `name` lies in the tree. */
-static int new_column_node(struct filter_tree *tree, enum filter_kind kind, struct slice name,
-                           struct filter **out, struct error *err)
+/* Parses "family:qualifier", or a qualifier alone, which leaves the family empty. */
+static int parse_column(struct slice name, struct column *column, struct error *err)
 {
-    *out = tree_new_node(tree, kind);
-    if (!*out || tree->arena.failed)
-        return error_no_memory(err);
-    (*out)->column = column_parse(name);
-    if ((*out)->column.family.len == 0)
+    *column = column_parse(name);
+    if (column->family.len == 0)
         return error_set(err, -EINVAL, "'%s' is not a column; write FAMILY:QUALIFIER", SHOWN(name));
-    if ((*out)->column.scope != SCOPE_COLUMN)
-        (*out)->column = (struct column){.qualifier = name, .scope = SCOPE_COLUMN};
+    if (column->scope != SCOPE_COLUMN)
+        *column = (struct column){.qualifier = name, .scope = SCOPE_COLUMN};
     return 0;
+}
+
+static int add_where(struct filter **filter, struct slice name, const struct where_operator *sign,
+                     struct slice operand, struct error *err)
+{
+    struct column column;
+    if (parse_column(name, &column, err) < 0)
+        return err->code;
+    struct decimal number;
+    const bool compares_bytes = sign->comparator == COMPARATOR_NUMBER && !decimal_parse(operand, &number);
+    struct filter_builder builder = filter_builder_for(filter, err);
+    const struct comparison *test = filter_new_comparison(
+        &builder, sign->relation, compares_bytes ? COMPARATOR_BINARY : sign->comparator, operand);
+    return filter_builder_add(&builder, filter_new_where(&builder, column, test));
 }
 
 int filter_add_where(struct filter **filter, struct slice term, struct error *err)
@@ -87,32 +98,22 @@ int filter_add_where(struct filter **filter, struct slice term, struct error *er
     for (size_t at = 0; at <= name.len; at++)
         if (refuse_slip(slice_tail(term, at), err) < 0)
             return err->code;
-    struct filter_tree *tree = tree_of(filter);
-    if (!tree)
-        return error_no_memory(err);
 
-    operand = unescape_copy(&tree->arena, operand);
-    struct filter *node;
-    int rc = new_column_node(tree, FILTER_WHERE, unescape_copy(&tree->arena, name), &node, err);
-    if (rc < 0)
-        return rc;
-    node->test =
-        (struct comparison){.relation = sign->relation, .comparator = sign->comparator, .operand = operand};
-    struct decimal number;
-    if (sign->comparator == COMPARATOR_NUMBER && !decimal_parse(operand, &number))
-        node->test.comparator = COMPARATOR_BINARY;
-    rc = tree_prepare(tree, &node->test, err);
-    return rc < 0 ? rc : tree_add_term(tree, node, err);
+    struct arena arena = {0};
+    name = unescape_copy(&arena, name);
+    operand = unescape_copy(&arena, operand);
+    const int rc = arena.failed ? error_no_memory(err) : add_where(filter, name, sign, operand, err);
+    arena_free(&arena);
+    return rc;
 }
 
-int filter_add_integer(struct filter **filter, struct slice column, struct error *err)
+int filter_add_integer(struct filter **filter, struct slice name, struct error *err)
 {
-    struct filter_tree *tree = tree_of(filter);
-    if (!tree)
-        return error_no_memory(err);
-    struct filter *node;
-    const int rc = new_column_node(tree, FILTER_INTEGER, arena_copy(&tree->arena, column), &node, err);
-    return rc < 0 ? rc : tree_add_term(tree, node, err);
+    struct column column;
+    if (parse_column(name, &column, err) < 0)
+        return err->code;
+    struct filter_builder builder = filter_builder_for(filter, err);
+    return filter_builder_add(&builder, filter_new_integer(&builder, column));
 }
 
 static bool lacks_family(const struct filter *node)

@@ -6,6 +6,7 @@ unit_tests = [
   'error_log',
   'escape',
   'filter',
+  'filter_build',
   'import',
   'load',
   'lsm',

@@ -117,9 +117,21 @@ static void a_printed_time_reads_back_exactly(void **state UNUSED)
     assert_prints(INT64_MAX - 1, "9223372036854775806");
 }
 
+static void a_ttl_is_a_duration_above_zero_or_forever_in_any_case(void **state UNUSED)
+{
+    int64_t ms;
+    assert_true(parse_ttl(slice_of("90"), 1000, &ms) && ms == 90000);
+    assert_true(parse_ttl(slice_of("FOREVER"), 1000, &ms) && ms == 0);
+    assert_true(parse_ttl(slice_of("2m"), 1, &ms) && ms == 120000);
+    assert_true(parse_ttl(slice_of("Forever"), 1, &ms) && ms == 0);
+    assert_false(parse_ttl(slice_of("0s"), 1, &ms));
+    assert_false(parse_ttl(slice_of(""), 1, &ms));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_ttl_is_a_duration_above_zero_or_forever_in_any_case),
         cmocka_unit_test(integers_are_whole_and_in_range),
         cmocka_unit_test(sizes_take_binary_units),
         cmocka_unit_test(durations_take_units),

@@ -15,10 +15,7 @@ static bool continues_character(uint8_t byte)
 
 static size_t spot_column(struct spot spot)
 {
-    size_t column = 1;
-    for (size_t i = 0; i < spot.offset; i++)
-        column += !continues_character(spot.line->text.data[i]);
-    return column;
+    return 1 + utf8_count(slice_head(spot.line->text, spot.offset));
 }
 
 /* From U+3000 on, where the scripts of East Asia begin, nearly all characters take two cells of a terminal.
