@@ -198,9 +198,8 @@ static inline bool is_unguarded(struct slice bytes)
 }
 
 /* Writes the cells from `i` on for as long as each fills the next column and needs no quotes, escapes or
- * guard, and returns where it stopped. An export spends most of its time here. The loop keeps all its state
- * in local variables, since after each byte that it stored the compiler would have to load any other again.
- */
+ * guard, and returns where it stopped. An export spends most of its time here. The loop keeps its state in
+ * local variables, because the compiler would have to reload anything else after each byte that is stored. */
 static inline size_t write_plain_cells(struct line *line, const struct row *row, size_t i, uint8_t separator,
                                        uint64_t (*is_special)(uint64_t word))
 {

@@ -1,5 +1,4 @@
-/* Decompresses a gzip file that arrives in pieces. Files that were joined with `cat` are read to their end.
- */
+/* Decompresses a gzip file that arrives in pieces. Files joined with `cat` are read to their end. */
 #pragma once
 
 #include "engine/base/buffer.h"

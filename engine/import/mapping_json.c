@@ -84,8 +84,7 @@ static void note_wrapped_member(struct mapping *mapping, const struct fields *fi
         mapping->wrapped_member = arena_copy(mapping->arena, field_bytes(fields, longest - 1));
 }
 
-/* The message holds a command, so a name that could break out of its quotes is left for the user to fill in.
- */
+/* The message holds a shell command, so a name that could break out of its quotes is replaced by NAME. */
 static int refuse_wrapped(const struct mapping *mapping, struct error *err)
 {
     const struct shown name = shown_bytes(mapping->wrapped_member);

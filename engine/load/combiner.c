@@ -14,8 +14,7 @@ struct pending_cell {
 
 /* ---- Passing rows on ---- */
 
-/* Passes on the cells in `combiner->cells`. Each long value ends a part, so only one is in memory at a time.
- */
+/* Passes on `combiner->cells`. Each long value ends a part, so that only one is in memory at a time. */
 static int pass_on(struct combiner *combiner, bool row_goes_on, struct call *call)
 {
     struct cell *cells = BUFFER_ITEMS(&combiner->cells, struct cell);

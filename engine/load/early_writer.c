@@ -42,8 +42,8 @@ struct early_writer *early_writer_start(struct combiner *combiner, void *origin)
     if (!early_writer)
         return NULL;
     early_writer->combiner = combiner;
-    early_writer->call.identity =
-        &identity_self; /* The right to load was checked when the loader was opened. */
+    /* The right to load was checked when the loader was opened. */
+    early_writer->call.identity = &identity_self;
     early_writer->call.origin = origin;
     monitor_init(&early_writer->monitor);
     if (pthread_create(&early_writer->thread, NULL, work, early_writer) == 0)

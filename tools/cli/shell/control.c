@@ -69,9 +69,8 @@ static size_t terminal_width(struct slice text)
     return width;
 }
 
-/* As in HBase, the first column takes a quarter of the terminal. Lines are not cut, so that values can be
- * copied.
- */
+/* As in HBase, the first column takes a quarter of the terminal. Long lines are not wrapped, so that values
+ * can be copied. */
 static void print_aligned(struct printer *printer, struct slice line)
 {
     const char *marker = printer->second_column;

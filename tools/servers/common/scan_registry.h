@@ -9,9 +9,7 @@
 #define SCANS_MAX 4096
 #define SCANS_PER_CLIENT_MAX 256
 #define SCAN_LEASE_SECONDS 3600
-#define ORPHAN_LEASE_SECONDS                                                                                 \
-    60 /* This lease applies once the connection that used the scan last is gone.                            \
-        */
+#define ORPHAN_LEASE_SECONDS 60 /* This applies once the client that used the scan last is gone. */
 
 struct open_scan {
     struct filter *filter;
