@@ -200,11 +200,13 @@ static int read_record(struct file_reader *reader, struct error *err)
     }
 }
 
-/* Returns true if the record has only spaces, or only separators, as a spreadsheet saves an empty row. */
+/* Returns true if the record has only unquoted spaces, or only empty fields, like a spreadsheet's empty row.
+ */
 static bool is_blank(const struct record *record)
 {
     const struct slice text = buffer_slice(&record->text);
-    if (text.len > 0 && BUFFER_COUNT(&record->fields, struct field) > 1)
+    const struct fields fields = record_fields(record);
+    if (text.len > 0 && (fields.count > 1 || fields.items[0].stated))
         return false;
     for (size_t i = 0; i < text.len; i++)
         if (text.data[i] != ' ' && text.data[i] != '\t')

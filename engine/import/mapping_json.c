@@ -41,12 +41,15 @@ static int map_members(struct mapping *mapping, const struct fields *fields, str
         const bool has_value = field_has_value(fields, i + 1);
         if (!is_stored(mapping, name) || (!has_value && !mapping->terms->sync))
             continue;
+        struct slice value = field_bytes(fields, i + 1);
+        /* An output escapes its key, which becomes a cell under autokey or another key=. */
+        if (mapping->escaped && slice_equal(name, default_key))
+            value = unescape_own_copy(arena, value, NULL);
         struct field_target target;
         int rc = mapping_find_target(mapping, mapping->escaped ? unescape_own_copy(arena, name, NULL) : name,
                                      &target, err);
         if (rc == 0 && has_value)
-            rc = field_target_make_cell(&target, field_bytes(fields, i + 1), arena, &(*cells)[(*count)++],
-                                        err);
+            rc = field_target_make_cell(&target, value, arena, &(*cells)[(*count)++], err);
         if (rc < 0)
             return rc;
     }

@@ -430,6 +430,21 @@ static void a_row_takes_a_whole_object_or_nothing(void **state)
     assert_string_equal(buffer_text(&fixture->text), "{\"row\":\"k\",\"cf:a\":\"1\",\"cf:b\":\"\"}\n");
 }
 
+static void a_json_key_that_becomes_a_cell_loses_its_escapes(void **state)
+{
+    import_text(*state, "key=cf:id/a.jsonl", "{\"row\":\"a\\\\x5Cb\",\"cf:id\":\"1\"}\n");
+    import_text(*state, "key=cf:id/a.tsv", "row\tcf:id\na\\x5Cb\t2\n");
+    import_text(*state, "key=id/a.jsonl", "{\"id\":\"3\",\"row\":\"a\\\\x5Cb\"}\n");
+    assert_string_equal(scan(*state, "rows.csv"), "row,cf:row\n1,a\\b\n2,a\\b\n3,a\\x5Cb\n");
+}
+
+static void quoted_spaces_alone_on_a_line_are_a_value(void **state)
+{
+    import_text(*state, "autokey/a.csv", "name\n  \n\"  \"\n\"\"\n");
+    assert_string_equal(scan(*state, "count"), "1\n");
+    assert_contains(scan(*state, "rows.csv"), ",  \n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -444,6 +459,8 @@ int main(void)
         FIXTURE_TEST(expired_cells_are_counted),
         cmocka_unit_test(a_bad_term_is_told_from_no_term),
         FIXTURE_TEST(a_row_takes_a_whole_object_or_nothing),
+        FIXTURE_TEST(a_json_key_that_becomes_a_cell_loses_its_escapes),
+        FIXTURE_TEST(quoted_spaces_alone_on_a_line_are_a_value),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
