@@ -7,7 +7,6 @@ tool_sources = files(
   'cli/dump.c',
   'cli/escape.c',
   'cli/export.c',
-  'cli/gzip_writer.c',
   'cli/import.c',
   'cli/main.c',
   'cli/mount.c',

@@ -35,10 +35,11 @@ struct mapping {
 
     uint64_t records; /* This many records were mapped to rows so far. */
 
-    /* The header or the first JSON object decides the next five fields. */
+    /* The header or the first JSON object decides the next six fields. */
     const struct slice *key_names; /* There are none under autokey. */
     size_t key_count;
-    struct slice time_name; /* This is empty unless the lines carry timestamps. */
+    struct slice default_key; /* `key_names` points here if the terms name no key. */
+    struct slice time_name;   /* This is empty unless the lines carry timestamps. */
     bool dump;
     bool escaped; /* The keys and names of JSON objects have the escapes of cellfs's outputs. */
 

@@ -122,26 +122,22 @@ static int refuse_missing(const struct mapping *mapping, const char *term, struc
     return -EINVAL;
 }
 
-static int choose_default_key(struct mapping *mapping, struct error *err)
+static void choose_default_key(struct mapping *mapping)
 {
-    struct file_header *header = &mapping->header;
-    struct slice *name = ARENA_NEW(mapping->arena, struct slice, 1);
-    if (!name)
-        return error_no_memory(err);
+    const struct file_header *header = &mapping->header;
     size_t field = find_field(header, slice_of(IMPORTTSV_KEY));
     if (field == NO_FIELD)
         field = find_field(header, slice_of(KEY_NAME));
-    *name = mapping_trim(header->names[field == NO_FIELD ? 0 : field]);
-    mapping->key_names = name;
+    mapping->default_key = mapping_trim(header->names[field == NO_FIELD ? 0 : field]);
+    mapping->key_names = &mapping->default_key;
     mapping->key_count = 1;
-    return 0;
 }
 
 static int find_key_fields(struct mapping *mapping, struct error *err)
 {
     struct file_header *header = &mapping->header;
-    if (mapping->key_count == 0 && !mapping->terms->autokey && choose_default_key(mapping, err) < 0)
-        return err->code;
+    if (mapping->key_count == 0 && !mapping->terms->autokey)
+        choose_default_key(mapping);
     header->key_fields = ARENA_NEW(mapping->arena, size_t, mapping->key_count + 1);
     if (!header->key_fields)
         return error_no_memory(err);

@@ -3,7 +3,7 @@
 #include "engine/formats/own_escapes.h"
 #include "engine/import/mapping_parts.h"
 
-static const struct slice default_key = SLICE_LITERAL(KEY_NAME);
+static const struct slice output_key_name = SLICE_LITERAL(KEY_NAME);
 
 /* Returns the index of the member's value, or NO_FIELD. */
 static size_t find_member(const struct fields *fields, struct slice name)
@@ -43,7 +43,7 @@ static int map_members(struct mapping *mapping, const struct fields *fields, str
             continue;
         struct slice value = field_bytes(fields, i + 1);
         /* An output escapes its key, which becomes a cell under autokey or another key=. */
-        if (mapping->escaped && slice_equal(name, default_key))
+        if (mapping->escaped && slice_equal(name, output_key_name))
             value = unescape_own_copy(arena, value, NULL);
         struct field_target target;
         int rc = mapping_find_target(mapping, mapping->escaped ? unescape_own_copy(arena, name, NULL) : name,
@@ -59,7 +59,7 @@ static int map_members(struct mapping *mapping, const struct fields *fields, str
 int mapping_map_members(struct mapping *mapping, const struct fields *fields, struct arena *arena,
                         struct row *row, struct error *err)
 {
-    mapping->key_names = &default_key;
+    mapping->key_names = &output_key_name;
     mapping->key_count = 1;
     mapping->escaped = begins_as_our_objects(fields);
     struct cell *cells;
@@ -130,13 +130,10 @@ static int take_first_object(struct mapping *mapping, const struct fields *field
     note_wrapped_member(mapping, fields);
     if (terms->key_count > 0 || terms->autokey)
         return arena_check(mapping->arena, err);
-    struct slice *name = ARENA_NEW(mapping->arena, struct slice, 1);
-    if (!name)
-        return error_no_memory(err);
-    *name = fields->count == 0 || find_member(fields, default_key) != NO_FIELD
-                ? default_key
-                : arena_copy(mapping->arena, field_bytes(fields, 0));
-    mapping->key_names = name;
+    mapping->default_key = fields->count == 0 || find_member(fields, output_key_name) != NO_FIELD
+                               ? output_key_name
+                               : arena_copy(mapping->arena, field_bytes(fields, 0));
+    mapping->key_names = &mapping->default_key;
     mapping->key_count = 1;
     return arena_check(mapping->arena, err);
 }
@@ -153,7 +150,7 @@ static int find_key_value(const struct mapping *mapping, const struct fields *fi
     *value = field_bytes(fields, index);
     /* An output escapes the key, but not the values of cells, which key= may have chosen instead. */
     unsigned backslashes = 0;
-    if (mapping->escaped && (mapping->terms->escaped || slice_equal(name, default_key)))
+    if (mapping->escaped && (mapping->terms->escaped || slice_equal(name, output_key_name)))
         *value = unescape_own_copy(arena, *value, &backslashes);
     if (backslashes == BACKSLASH_BOTH)
         return error_set(err, -EINVAL,

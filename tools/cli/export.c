@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "engine/export/output.h"
 #include "engine/formats/gunzip.h"
 #include "engine/import/import_terms.h"
-#include "tools/cli/gzip_writer.h"
 #include "tools/cli/transfer.h"
 #include "tools/daemon/mount_point.h"
 
@@ -34,7 +34,7 @@ static bool choose_output(struct slice name, enum output_kind *kind)
 }
 
 /* Without `gzip`, the bytes go straight to `target`. */
-static int copy_blocks(struct transfer_job *job, int target, struct gzip_writer *gzip)
+static int copy_blocks(struct transfer_job *job, int target, gzFile gzip)
 {
     static uint8_t block[TRANSFER_BLOCK_BYTES];
     uint64_t copied = 0;
@@ -42,12 +42,12 @@ static int copy_blocks(struct transfer_job *job, int target, struct gzip_writer 
         if (len < 0)
             return transfer_fail_in_mount(job, job->table_dir);
         const struct slice bytes = slice_at(block, (size_t)len);
-        if (!(gzip ? gzip_writer_add(gzip, bytes) : transfer_write(target, bytes)))
+        if (!(gzip ? gzwrite(gzip, block, (unsigned)len) == len : transfer_write(target, bytes)))
             return transfer_fail_in_file(job);
         copied += bytes.len;
         transfer_show(job, copied, 0);
     }
-    return !gzip || gzip_writer_finish(gzip) ? STATUS_OK : transfer_fail_in_file(job);
+    return STATUS_OK;
 }
 
 static int copy_output(struct transfer_job *job, int target)
@@ -56,9 +56,16 @@ static int copy_output(struct transfer_job *job, int target)
         job->bar_due_ms = 0;
     if (!names_gzip(job->file) && !names_gzip(job->format))
         return copy_blocks(job, target, NULL);
-    struct gzip_writer *gzip = gzip_writer_new(target);
-    const int status = gzip ? copy_blocks(job, target, gzip) : cli_fail("out of memory");
-    gzip_writer_free(gzip);
+    const int fd = fcntl(target, F_DUPFD_CLOEXEC, 0); /* gzclose closes the descriptor that it was given. */
+    gzFile gzip = fd < 0 ? NULL : gzdopen(fd, "w");
+    if (!gzip)
+        return transfer_fail_in_file(job);
+    const int status = copy_blocks(job, target, gzip);
+    if (status == STATUS_OK)
+        return gzclose(gzip) == Z_OK ? STATUS_OK : transfer_fail_in_file(job);
+    /* A failed export must get no trailer, so that gzip reports it as cut short. */
+    close(fd);
+    gzclose(gzip);
     return status;
 }
 

@@ -157,7 +157,6 @@ static void free_acceptor(struct acceptor *acceptor)
         close(acceptor->wake);
     close(acceptor->port.fd);
     scan_registry_free(acceptor->scans);
-    allowance_destroy(&acceptor->allowance);
     free(acceptor);
 }
 
@@ -193,7 +192,7 @@ int acceptor_start(const struct protocol *protocol, const struct port_options *o
     }
     acceptor->protocol = protocol;
     acceptor->errors = options->errors;
-    allowance_init(&acceptor->allowance);
+    acceptor->allowance = (struct allowance)ALLOWANCE_INITIALIZER;
     limit_malloc_reserves();
     const int rc = start_accepting(acceptor, err);
     if (rc < 0)

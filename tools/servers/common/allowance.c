@@ -4,19 +4,6 @@
 #define POOL_BYTES (16 * MIB)
 #define DRAWN_BYTES_MAX (6 * MIB) /* One connection may draw this much from the pool. */
 
-void allowance_init(struct allowance *allowance)
-{
-    *allowance = (struct allowance){0};
-    pthread_mutex_init(&allowance->mutex, NULL);
-    pthread_cond_init(&allowance->freed, NULL);
-}
-
-void allowance_destroy(struct allowance *allowance)
-{
-    pthread_cond_destroy(&allowance->freed);
-    pthread_mutex_destroy(&allowance->mutex);
-}
-
 static void draw_locked(struct share *share, size_t bytes)
 {
     struct allowance *allowance = share->allowance;

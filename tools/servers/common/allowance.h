@@ -21,8 +21,10 @@ struct allowance {
     atomic_size_t waiting;
 };
 
-void allowance_init(struct allowance *allowance);
-void allowance_destroy(struct allowance *allowance);
+#define ALLOWANCE_INITIALIZER                                                                                \
+    {                                                                                                        \
+        .mutex = PTHREAD_MUTEX_INITIALIZER, .freed = PTHREAD_COND_INITIALIZER                                \
+    }
 
 enum share_use {
     SHARE_CALL,
