@@ -30,7 +30,7 @@ static int check_argument_count(struct invocation *invocation, const struct valu
     return 0;
 }
 
-/* A table of that name wins over a region. */
+/* Reads an argument that names a table or a region. If it could name either, it is the table. */
 static int read_table_or_region(struct invocation *invocation, const struct value *value)
 {
     struct table_info info;
@@ -54,7 +54,7 @@ static int read_subject(struct invocation *invocation, const struct value *value
 {
     if (invocation->command->flags & COMMAND_OR_REGION)
         return read_table_or_region(invocation, value);
-    /* In a run of puts, each names the table that the one before it did. */
+    /* Consecutive puts mostly name the same table, so its name need not be checked again. */
     const struct write_queue *queue = invocation->queue;
     if (queue->mutations.len > 0 && value_is_text(value) &&
         slice_is(value->text, table_shown_name(queue->table))) {

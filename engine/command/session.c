@@ -1,4 +1,4 @@
-/* Cuts input into lines, runs their commands in order, and keeps the replies. */
+/* Cuts input into lines, executes their commands in order, and keeps the replies. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,7 +10,8 @@
 #include "engine/command/handlers/question.h"
 #include "engine/command/session.h"
 
-/* A listing up to this size is whole when its command returns, so that the write also reports its failure. */
+/* This much of a scan's reply is produced before its command returns, so that the write of the command also
+ * reports a failure of a short scan. */
 #define EAGER_REPLY_BYTES (256 * KIB)
 
 /* Queued changes are written, and their input is freed, once they hold this much. It fits a core's cache. */
@@ -18,19 +19,19 @@
 
 struct session {
     struct store *store;
-    struct table_name table; /* empty if there is none */
+    struct table_name table; /* The table that commands leave out. It is empty if there is none. */
     bool replies_read;
 
     struct buffer partial_line;
-    bool dropping_line; /* its start was dropped after a failure */
+    bool dropping_line; /* The start of the current line was dropped after a failure. */
     bool exited;
-    struct error failure; /* without `replies_read`, the one that ended the session */
+    struct error failure; /* Without `replies_read`, this is the failure that ended the session. */
     struct parser parser;
     struct write_queue queue;
     struct question question;
 
-    struct command_reply *reply; /* with `replies_read` all the replies, and otherwise the last */
-    struct listing *listing;     /* the rest of the last reply, still to be produced */
+    struct command_reply *reply; /* Holds all replies with `replies_read`, and otherwise the last one. */
+    struct listing *listing;     /* Produces the rest of the last reply, or is NULL. */
     uint64_t listing_line;
     uint64_t last_start;
     bool last_is_new;
@@ -87,7 +88,7 @@ static void end_listing(struct session *session)
     session->listing = NULL;
 }
 
-/* Produces the listing until it ends or the replies reach `wanted_end`. */
+/* Prints rows until the scan ends or the replies reach `wanted_end`. */
 static int produce(struct session *session, uint64_t wanted_end, struct call *call)
 {
     while (session->listing && reply_end(session->reply) < wanted_end) {
@@ -148,7 +149,7 @@ struct command_reply *session_take_last_reply(struct session *session)
     return reply;
 }
 
-/* ---- Running. A function that fails has replied its error. ---- */
+/* ---- Executing commands. A function that fails has already added its error to the reply. ---- */
 
 static int fail_queue(struct session *session, struct error *err)
 {
@@ -164,8 +165,8 @@ static int write_queued(struct session *session, struct call *call)
                                                                         : 0;
 }
 
-/* Changes still queued come before the failure, so they are applied; if one of them fails, that is the error.
- */
+/* Reports the failure of a command. Queued changes come from earlier commands, so they are applied first. If
+ * one of them fails, that error is reported instead. */
 static int fail(struct session *session, struct origin origin, struct call *call)
 {
     if (session->queue.failed.line)
@@ -178,7 +179,8 @@ static int fail(struct session *session, struct origin origin, struct call *call
     return reply_error(session, origin, &call->error);
 }
 
-/* An earlier listing must show the table as it was before what follows, and its reply comes first. */
+/* Finishes the reply of an earlier scan first, because it must show the table as it was before this
+ * command. */
 static int start_command(struct session *session, struct call *call)
 {
     if (produce(session, UINT64_MAX, call) < 0)
@@ -274,7 +276,8 @@ static int hold_partial_line(struct session *session, struct slice bytes, struct
     return fail_syntax(session, call);
 }
 
-/* The kernel gives up a long write at the piece that fails, so these bytes may well begin a new one. */
+/* Refuses the bytes that end a line whose start was dropped. The kernel abandons a long write at the piece
+ * that fails, so they may also be a new command, and the message says so. */
 static int refuse_rest_of_line(struct session *session, struct call *call)
 {
     error_describe(
@@ -344,7 +347,7 @@ int session_feed(struct session *session, struct slice bytes, const struct sende
     if (rc == 0)
         rc = run_bytes(session, bytes, sender, call);
     rc = leave(session, rc, call);
-    /* Half a line may be another command than the whole. */
+    /* The second half of a line could be read as a command of its own, so it must not be executed. */
     if (rc < 0 && bytes.len > 0)
         session->dropping_line = bytes.data[bytes.len - 1] != '\n';
     return rc;

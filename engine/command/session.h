@@ -1,10 +1,11 @@
-/* The commands of HBase's shell, run on a store; and the texts that describe a store.
+/* A session executes the commands of HBase's shell on a store.
  *
- * A session is fed bytes cut anywhere, and runs each command when its line ends. It takes one thread at a
- * time. Every call that takes a `struct call` may block for long and can be cancelled; `no_wait` must be off.
+ * It is fed bytes that may be cut anywhere, and executes each command when its line ends. Only one thread at
+ * a time may use it. Every function that takes a `struct call` may block for long and can be cancelled. The
+ * call's `no_wait` must be off.
  *
- * Replies take bounded memory. What outgrows it lies in a nameless file in $TMPDIR or /var/tmp, except that a
- * long scan at the end of the input is produced only as it is read. */
+ * Replies take bounded memory. The rest of a long reply goes to a temporary file in $TMPDIR or /var/tmp. A
+ * long scan at the end of the input is the exception: its reply is produced only as it is read. */
 #pragma once
 
 #include "engine/command/call/reply.h"
@@ -14,40 +15,41 @@
 struct session;
 
 struct session_options {
-    const char *table; /* a full name, which commands then leave out; or NULL. It is copied. */
-    /* Someone will take the replies with session_read. Otherwise only the last is kept, and after a failure
-     * the session runs nothing more: each later feed fails alike. */
+    const char *table; /* The full name of a table that commands then leave out, or NULL. It is copied. */
+    /* Says that the caller will take the replies with session_read. Otherwise only the last reply is kept,
+     * and after a failure every later session_feed fails with the same error. */
     bool replies_read;
 };
 
-/* NULL if memory ran out. */
+/* Returns NULL if memory ran out. */
 struct session *session_new(struct store *store, const struct session_options *options);
 
-/* Input that has not run is dropped. */
+/* Frees the session. Input that has not been executed is dropped. */
 void session_free(struct session *session);
 
-/* Runs the commands that these bytes complete. At the first that fails it returns that errno, replies
- * "ERROR: cause", and drops the rest of the bytes. The rest of a line that they leave unended fails likewise.
- */
+/* Executes the commands that these bytes complete. At the first command that fails, it replies "ERROR:
+ * cause", drops the rest of the bytes, and returns the errno. If the dropped bytes end within a line, the
+ * rest of that line is refused when it arrives. */
 MUST_CHECK int session_feed(struct session *session, struct slice bytes, const struct sender *sender,
                             struct call *call);
 
-/* Its table, or with NULL none, goes by this name now. */
+/* Changes the table that commands leave out, for example after a rename. NULL means none. */
 void session_follow_table(struct session *session, const char *table);
 
-/* Whether input waits for its line or its brackets to end. It never blocks. */
+/* Returns true if some input is waiting for the end of its line or for a closing bracket. It never blocks. */
 bool session_has_input(const struct session *session);
 
-/* The input has ended: runs an unended last line, and refuses a command that is left open. The session may be
- * fed again. */
+/* Ends the input. It executes a last line that lacks its newline, and refuses an incomplete command. The
+ * session may then be fed again. */
 MUST_CHECK int session_finish(struct session *session, const struct sender *sender, struct call *call);
 
-/* The replies so far are one text. Adds up to `size` bytes of it, from `offset` on, to `out`; none at its
- * end. What lies before `offset` is let go, and asking for it later is ESPIPE. A scan that fails on the way
- * fails the read once, and its "ERROR:" line follows; one that is cancelled goes on at the next read. */
+/* Reads the replies, which form one text. It adds up to `size` bytes from `offset` on to `out`, and nothing
+ * at the end of the text. The text before `offset` is discarded, and asking for it later is ESPIPE. If a scan
+ * fails while it is read, the read fails once, and the next read gives the "ERROR:" line. A cancelled scan
+ * continues at the next read. */
 MUST_CHECK int session_read(struct session *session, uint64_t offset, size_t size, struct buffer *out,
                             struct call *call);
 
-/* The reply to the last command, for the caller to unref; NULL if none has run since this was last asked, or
- * memory ran out. With `replies_read`, a long one is cut short and says so. */
+/* Returns the reply to the last command, which the caller must unref. Returns NULL if no command was executed
+ * since the last call, or if memory ran out. With `replies_read`, a long reply is cut short and says so. */
 struct command_reply *session_take_last_reply(struct session *session);

@@ -4,7 +4,7 @@
 #include "engine/base/text/number.h"
 #include "engine/base/text/suggest.h"
 
-/* Hands out a call's arguments in order. The first refusal sticks, and later takes then give zeros. */
+/* Hands out a filter's arguments in order. Only the first refusal is kept. */
 struct reader {
     const struct argument *next;
     size_t left;
@@ -15,8 +15,8 @@ struct reader {
 
 struct call_form {
     struct filter_syntax syntax;
-    /* Has a bit for each number of arguments that the call takes. The last bit stands for all larger numbers.
-     */
+    /* Has a bit for each number of arguments that the filter takes. The last bit stands for all larger
+     * numbers. */
     unsigned counts;
     struct filter *(*build)(struct reader *in);
 };
@@ -124,7 +124,7 @@ static struct column take_column(struct reader *in)
     return (struct column){family, take_string(in), SCOPE_COLUMN};
 }
 
-/* ---- One function for each call ---- */
+/* ---- One function for each form ---- */
 
 static struct filter *build_row(struct reader *in)
 {

@@ -1,4 +1,5 @@
-/* The calls of HBase's filter language: their names, their arguments, and the nodes that they make. */
+/* The named filters of HBase's filter language. A form gives a filter's name and arguments, and calls the
+ * constructor in build.h that makes its node. */
 #pragma once
 
 #include "engine/filter/build.h"
@@ -6,15 +7,15 @@
 struct call_form;
 
 struct argument {
-    struct slice text; /* in the tree, and without its quotes */
+    struct slice text; /* The text has no quotes. */
     bool quoted;
-    size_t offset; /* in the filter's text */
+    size_t offset; /* The argument's position in the filter's text. */
 };
 
-/* NULL, with the cause in `err`, for an unknown name. */
+/* Returns the form with this name, or NULL with the cause in `err`. */
 const struct call_form *call_form_find(struct slice name, struct error *err);
 
-/* Builds the filter of one call. If one argument is the cause of a failure, `fault_offset` gets its offset.
+/* Builds the node of one call. If one argument is the cause of a failure, `fault_offset` gets its offset.
  */
 struct filter *call_form_build(const struct call_form *form, const struct argument *arguments, size_t count,
                                struct filter_builder *builder, size_t *fault_offset);

@@ -33,7 +33,7 @@ bool comparison_passes_slowly(const struct comparison *test, struct slice subjec
     return order_passes(test->relation, slice_compare(subject, test->operand));
 }
 
-/* What every match of a regular expression such as ^user42-.* begins with. */
+/* Returns the text with which every match of a regular expression such as ^user42-.* begins. */
 static struct slice anchored_prefix(struct slice regex)
 {
     if (regex.len == 0 || regex.data[0] != '^' || memchr(regex.data, '|', regex.len))
@@ -42,7 +42,7 @@ static struct slice anchored_prefix(struct slice regex)
     size_t len = 0;
     while (len < regex.len && regex.data[len] < 0x80 && !strchr("\\^$.[()?*+{", regex.data[len]))
         len++;
-    /* What follows may make the last character optional. */
+    /* A quantifier after the literal text may make its last character optional. */
     const bool certain = len == 0 || len == regex.len || strchr(".[$", regex.data[len]);
     return slice_head(regex, certain ? len : len - 1);
 }

@@ -1,4 +1,4 @@
-/* Testing a key, a name or a value against an operand. */
+/* Compares a subject, which is a key, a name or a value, with the operand of a filter. */
 #pragma once
 
 #include "engine/base/text/decimal.h"
@@ -7,7 +7,7 @@
 struct prepared_operand {
     struct pattern *pattern;
     struct decimal number;
-    bool is_short; /* the number is also `short_number` */
+    bool is_short; /* The operand is a short number, and `short_number` holds it too. */
     double short_number;
     struct prepared_operand *next;
 };
@@ -17,14 +17,14 @@ static inline bool comparator_searches(enum comparator comparator)
     return comparator >= COMPARATOR_REGEX;
 }
 
-/* The caller frees the pattern. */
+/* Compiles the comparison's operand. The caller frees `prepared->pattern`. */
 MUST_CHECK int comparison_prepare(const struct comparison *test, struct prepared_operand *prepared,
                                   struct error *err);
 
 /* Finds a range that holds all the subjects that pass, or returns false if none can. */
 bool comparison_bounds(const struct comparison *test, struct arena *arena, struct key_range *range);
 
-/* slice_equal for the inner loops, where most names and values are too short to repay a call. */
+/* Does the same as slice_equal, but is faster in inner loops, where most names and values are short. */
 static inline bool short_slices_equal(struct slice a, struct slice b)
 {
     if (a.len != b.len)
@@ -37,10 +37,10 @@ static inline bool short_slices_equal(struct slice a, struct slice b)
     return true;
 }
 
-/* For comparison_passes alone. */
+/* Only comparison_passes calls this, for the cases that it does not handle inline. */
 bool comparison_passes_slowly(const struct comparison *test, struct slice subject, struct matcher *matcher);
 
-/* `matcher` is needed only by a comparator that searches. */
+/* Returns true if the subject passes. Only a comparator that searches needs `matcher`. */
 static inline bool comparison_passes(const struct comparison *test, struct slice subject,
                                      struct matcher *matcher)
 {

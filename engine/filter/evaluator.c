@@ -10,10 +10,10 @@
 struct where_test {
     struct column column;
     struct comparison test;
-    bool selected; /* otherwise it is read for the test alone */
-    bool met;      /* in the row being previewed, */
-    bool passed;   /* with this outcome, */
-    int failure;   /* or with the matcher's failure */
+    bool selected; /* If this is false, the column is read only for the test. */
+    bool met;      /* The column has been met in the row that is being previewed. */
+    bool passed;   /* The value that was met has passed. */
+    int failure;   /* The matcher's failure on that value, or 0. */
 };
 
 struct evaluator {
@@ -26,29 +26,29 @@ struct evaluator {
     size_t integer_count;
     struct step *steps;
     size_t mark_arrays;
-    bool reads_one_column; /* every cell that comes is of that one */
+    bool reads_one_column; /* The scan reads only one column, so no cell's name needs checking. */
     bool reads_unselected;
     bool reads_old_versions;
-    bool judges_cells; /* otherwise a row passes as it is or not at all */
+    bool judges_cells; /* If this is false, a row passes unchanged or not at all. */
 
     bool finished;
-    bool in_row; /* the next row given is a later part */
+    bool in_row; /* The next row is a later part of a wide row. */
     bool key_judged;
     bool key_passed;
-    bool returned;     /* some of this row */
-    bool where_passed; /* in a preview of this row */
+    bool returned;     /* Some cells of the current row have been returned. */
+    bool where_passed; /* The current row has passed the `where` tests in a preview. */
 
     /* Columns are numbered, so that nothing else has to remember a name from one part to the next. */
     uint64_t column;
     struct buffer last_family;
     struct buffer last_qualifier;
     uint64_t returned_column;
-    uint64_t returned_versions; /* of that column */
+    uint64_t returned_versions; /* Counts the returned versions of `returned_column`. */
 
     struct matcher where_matcher;
-    struct slice where_failed_at; /* the key of the row */
+    struct slice where_failed_at; /* The key of the row at which `where_matcher` failed. */
     struct matcher matcher;
-    struct buffer work; /* a number for each cell's column, then the arrays of marks */
+    struct buffer work; /* Holds a column number for each cell, followed by the arrays of flags. */
     struct buffer digits;
 };
 
@@ -157,7 +157,7 @@ static struct row show_integers(struct evaluator *evaluator, struct row row, str
     return row;
 }
 
-/* The index of the column's newest version, or the number of cells. */
+/* Returns the index of the column's newest version, or the number of cells if the row lacks it. */
 static inline size_t find_cell(const struct row *row, const struct column *column)
 {
     size_t at = 0;
@@ -166,13 +166,15 @@ static inline size_t find_cell(const struct row *row, const struct column *colum
     return at;
 }
 
-/* One test at a time over many rows, and no branch on its outcome, which no processor could foresee. */
+/* Applies one `where` test to many rows. The loop does not branch on the outcome, because the processor could
+ * not predict that. */
 static size_t apply_where(struct evaluator *evaluator, struct where_test where, const struct row *rows,
                           size_t count, struct row *out)
 {
     const bool look_up = !evaluator->reads_one_column;
     struct matcher *matcher = &evaluator->where_matcher;
-    const int earlier_failure = matcher->failure; /* at a later row than any of these */
+    /* An earlier test may have failed, but only at a row after all of these. */
+    const int earlier_failure = matcher->failure;
     struct row *to = out;
     matcher->failure = 0;
     for (const struct row *row = rows; row < rows + count; row++) {
@@ -219,7 +221,8 @@ static void number_columns(struct evaluator *evaluator, const struct row *part, 
     }
 }
 
-/* Clears the marks of the cells that are not returned, and counts the others. */
+/* Clears the flags of the cells that are hidden or exceed the wanted number of versions, and counts the
+ * others. */
 static size_t settle_marks(struct evaluator *evaluator, const struct row_part *part, uint8_t *marks,
                            bool *untouched)
 {
@@ -262,7 +265,8 @@ static const struct cell *copy_marked(const struct row_part *part, const uint8_t
     return cells;
 }
 
-/* Returns the marks of the part's cells, or NULL if none is left. */
+/* Applies HBase's filters to one part of a row. Returns the flags of its cells, or NULL if no cell is
+ * left. */
 static uint8_t *mark_cells(struct evaluator *evaluator, const struct row *row, struct row_part *part)
 {
     if (!evaluator->in_row) {
@@ -299,7 +303,7 @@ static uint8_t *mark_cells(struct evaluator *evaluator, const struct row *row, s
     return marks;
 }
 
-/* Returns whether the row or part is to be handed on. */
+/* Filters a row or a part of one, and returns true if the caller should get it. */
 static bool judge_row(struct evaluator *evaluator, struct row *row, struct arena *arena)
 {
     struct row_part part = {.arena = arena};

@@ -12,9 +12,9 @@
 
 struct parser {
     struct slice text;
-    size_t at; /* after a failure, where the fault is */
+    size_t at; /* After a failure, this is the position of the fault. */
     unsigned brackets;
-    unsigned prefixes; /* the SKIPs and WHILEs around this place */
+    unsigned prefixes; /* Counts the SKIPs and WHILEs that enclose this position. */
     struct filter_builder builder;
     struct arena arena; /* It holds the text of the arguments. */
     struct buffer arguments;
@@ -43,7 +43,7 @@ static bool take_one_of(struct parser *parser, const char *bytes)
     return found;
 }
 
-/* The bare word that comes next, which may be empty. */
+/* Returns the bare word that comes next, which may be empty. */
 static struct slice peek_word(struct parser *parser)
 {
     skip_any_of(parser, BLANKS);
@@ -68,7 +68,7 @@ static int unexpected(const struct parser *parser, const char *expected)
     return error_set(parser->err, -EINVAL, "expected %s, not %s", expected, SHOWN(rest));
 }
 
-/* Punctuation that a word processor or an input method has replaced. */
+/* Refuses the characters that a word processor or an input method puts in place of ASCII punctuation. */
 static int refuse_lookalikes(struct parser *parser, struct slice word)
 {
     static const char *const lookalikes[][2] = {{"‘", "'"},  {"’", "'"},  {"“", "'"}, {"”", "'"},
@@ -89,7 +89,7 @@ static int parse_string(struct parser *parser, struct slice *out)
 {
     const size_t opening = parser->at++;
     buffer_clear(&parser->string);
-    while (!take_one_of(parser, "'") || next_is_one_of(parser, "'")) { /* two quotes stand for one */
+    while (!take_one_of(parser, "'") || next_is_one_of(parser, "'")) { /* Two quotes stand for one. */
         if (parser->at == parser->text.len) {
             parser->at = opening;
             return error_set(parser->err, -EINVAL, "this quote is never closed");
@@ -179,7 +179,7 @@ static int parse_unary(struct parser *parser, struct filter **out)
     return parser->builder.rc;
 }
 
-/* `any` or `all`. A list of one is just that one. */
+/* Parses `any` or `all` of the grammar, as `kind` says. */
 static int parse_list(struct parser *parser, enum filter_kind kind, struct filter **out)
 {
     struct buffer operands = {0};

@@ -12,25 +12,26 @@
 #define MATCH_STEPS_A_BYTE 8
 #define MATCH_MEMORY_BYTES (16 * MIB)
 
-/* PCRE2 counts those steps afresh at each start, and not at all within a run such as \w+. So a search that
- * may be long uses a second program, which reports to a meter after each repeat. */
+/* PCRE2 restarts its count of steps at each starting position, and does not count within a repeat such as
+ * \w+. A search that may be long therefore uses a second program, which reports to a meter after each
+ * repeat. */
 #define UNMETERED_BYTES_MAX (4 * KIB)
 #define METER_BYTES_A_STEP 16
 #define METER_STEPS 10000000
 #define METER_STEPS_A_BYTE 16
 
-/* Lines end in CR, LF or both, and a dot matches those too. Unless a pattern names CR, PCRE2 starts no match
+/* This preamble makes lines end in CR, LF or both, and a dot matches those too. Unless a pattern names CR, PCRE2 starts no match
  * between the two. */
 #define PREAMBLE "(*ANYCRLF)\\r{0}(?s)"
 
 struct program {
     pcre2_code *code;
-    bool native; /* compiled to machine code, which not every system allows */
+    bool native; /* It is compiled to machine code, which not every system allows. */
 };
 
 struct pattern {
     struct program plain;
-    struct program metered; /* without code if nothing repeats */
+    struct program metered; /* It has no code if nothing in the pattern repeats. */
 };
 
 struct meter {
@@ -62,14 +63,14 @@ static bool begins(struct slice text, const char *prefix)
     return slice_starts_with(text, slice_of(prefix));
 }
 
-/* The length of `text` up to and including `closer`, or all of it. */
+/* Returns the length of `text` up to and including `closer`, or its whole length if there is none. */
 static size_t len_through(struct slice text, const char *closer)
 {
     const uint8_t *found = memmem(text.data, text.len, closer, strlen(closer));
     return found ? (size_t)(found - text.data) + strlen(closer) : text.len;
 }
 
-/* How many of the first bytes of `text` are in `set`. */
+/* Returns how many of the first bytes of `text` are in `set`. */
 static size_t span(struct slice text, const char *set)
 {
     size_t len = 0;
@@ -78,7 +79,7 @@ static size_t span(struct slice text, const char *set)
     return len;
 }
 
-/* The length of the character, escape or \Q...\E quotation with which `text` starts. */
+/* Returns the length of the character, escape or \Q...\E quotation with which `text` starts. */
 static size_t item_len(struct slice text)
 {
     if (begins(text, "\\Q"))
@@ -100,8 +101,8 @@ static size_t item_len(struct slice text)
     return backslash + MAX(utf8_char_len(slice_tail(text, backslash)), 1);
 }
 
-/* The same outside a class, where a comment is one item, and so is a bracket with the sign that follows it.
- */
+/* Like item_len, for text outside a character class. There a comment is one item, and so is a bracket with
+ * the sign that follows it. */
 static size_t outer_item_len(struct slice text)
 {
     if (begins(text, "(?#") || begins(text, "(?+"))
@@ -109,7 +110,7 @@ static size_t outer_item_len(struct slice text)
     return begins(text, "(?") || begins(text, "(*") ? 2 : item_len(text);
 }
 
-/* The length of the quantifier with which `text` starts, or 0. */
+/* Returns the length of the quantifier with which `text` starts, or 0. */
 static size_t quantifier_len(struct slice text)
 {
     if (!begins(text, "{"))
@@ -119,13 +120,13 @@ static size_t quantifier_len(struct slice text)
                                                          : 0;
 }
 
-/* Whether `text` starts with flags such as (?i). */
+/* Returns true if `text` starts with flags such as (?i). */
 static bool turns_case_off(struct slice text)
 {
     return begins(text, "(?") && begins(slice_tail(text, 2 + span(slice_tail(text, 2), "msx")), "i");
 }
 
-/* The POSIX class that an item such as \p{Alpha} is in Java, or NULL. */
+/* Returns the name of the POSIX class that Java means by an item such as \p{Alpha}, or NULL. */
 static const char *posix_name(struct slice item)
 {
     static const char *const names[] = {"alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph",
@@ -149,7 +150,8 @@ static void add_item(struct buffer *out, struct slice item, bool in_class)
     } else if (begins(item, "\\u")) {
         buffer_add_text(out, "\\x{");
         buffer_add(out, slice_tail(item, 2));
-        buffer_add_text(out, item.len == sizeof "\\uHHHH" - 1 ? "}" : ""); /* a short one is left an error */
+        /* A short escape is left unclosed, so that PCRE2 refuses it. */
+        buffer_add_text(out, item.len == sizeof "\\uHHHH" - 1 ? "}" : "");
     } else {
         buffer_add(out, item);
     }
@@ -172,7 +174,7 @@ static int take_class(struct buffer *out, struct slice *text, struct error *err)
         const bool set = begins(*text, "\\") && span(slice_tail(*text, 1), "dDhHpPsSvVwW") > 0;
         add_item(out, slice_head(*text, len), true);
         *text = slice_tail(*text, len);
-        if (set && begins(*text, "-")) { /* no range starts at a set, so this is the character */
+        if (set && begins(*text, "-")) { /* A range cannot start at a set, so this hyphen is literal. */
             buffer_add_text(out, "\\-");
             *text = slice_tail(*text, 1);
         }
@@ -180,7 +182,7 @@ static int take_class(struct buffer *out, struct slice *text, struct error *err)
     return 0;
 }
 
-/* Whether an item or class can match a character beyond ASCII by naming it. */
+/* Returns true if an item or class can match a character beyond ASCII by naming it. */
 static bool names_beyond_ascii(struct slice atom)
 {
     for (; atom.len > 0; atom = slice_tail(atom, 1))
@@ -190,7 +192,8 @@ static bool names_beyond_ascii(struct slice atom)
     return false;
 }
 
-/* PCRE2 ignores the case of all letters or of none, so this chooses for each character that it meets. */
+/* Adds an item so that only the case of ASCII letters is ignored, as in Java. PCRE2 ignores the case of all
+ * letters or of none, so the added text chooses for each character of the subject. */
 static void add_folding_ascii_only(struct buffer *out, struct slice atom)
 {
     buffer_add_text(out, "(?(?=[[:ascii:]])");
@@ -200,7 +203,8 @@ static void add_folding_ascii_only(struct buffer *out, struct slice atom)
     buffer_add_text(out, "))");
 }
 
-/* The same for \Q...\E, which is interrupted for each character beyond ASCII. */
+/* Like add_folding_ascii_only, for a \Q...\E quotation. It interrupts the quotation at each character beyond
+ * ASCII. */
 static void add_quotation_folding_ascii_only(struct buffer *out, struct slice quotation)
 {
     while (quotation.len > 0) {
@@ -219,7 +223,8 @@ static int translate(struct buffer *out, struct slice text, bool no_case, bool m
     buffer_add_text(out, PREAMBLE);
     while (text.len > 0 && rc == 0) {
         const size_t quantifier = quantifier_len(text);
-        no_case |= turns_case_off(text); /* folding does no harm where the flag has ended */
+        /* This stays set after the flag's group has ended, which does no harm. */
+        no_case |= turns_case_off(text);
         const bool quotation = begins(text, "\\Q");
         buffer_clear(&atom);
         if (text.data[0] == '[') {
@@ -331,7 +336,7 @@ void pattern_free(struct pattern *pattern)
 
 /* ---- Searching ---- */
 
-/* Charges a step, and the bytes that the search has passed since the last. */
+/* Charges the meter for one step, and for the bytes that the search has passed since the last step. */
 static int charge(pcre2_callout_block *block, void *context)
 {
     struct meter *meter = context;

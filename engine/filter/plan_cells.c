@@ -4,7 +4,7 @@
 #include "engine/filter/plan.h"
 #include "engine/filter/tree.h"
 
-/* How far a set may outgrow the selection before it is given up for the whole selection. */
+/* If a set of cells has this many more spans than the selection, the whole selection is read instead. */
 #define EXTRA_SPANS_MAX 256
 
 #define KINDS_TESTING_VALUES                                                                                 \
@@ -14,7 +14,7 @@
     (KINDS_OF_LISTS | KINDS_TESTING_KEYS | KIND(FILTER_PAGE) | KIND(FILTER_KEY_ONLY) | KIND(FILTER_INTEGER))
 #define KINDS_COUNTING_COLUMNS (KIND(FILTER_FIRST_KEY) | KIND(FILTER_COLUMN_PAGE))
 
-/* Some qualifiers of one family. A set of cells is a buffer of these, which may overlap. */
+/* A span is a range of qualifiers in one family. A set of cells is a buffer of spans, which may overlap. */
 struct span {
     struct slice family;
     struct key_range qualifiers;
@@ -26,8 +26,8 @@ struct span {
 struct planner {
     const struct selection *wanted;
     const struct table_schema *schema;
-    struct buffer selected; /* `wanted` as a set */
-    struct arena *arena;    /* it also remembers when a set ran out of memory */
+    struct buffer selected; /* Holds `wanted` as a set of spans. */
+    struct arena *arena;    /* Its `failed` flag is also set when a set runs out of memory. */
 };
 
 /* ---- Sets of cells ---- */
@@ -134,7 +134,7 @@ static void need_everything(const struct planner *planner, struct buffer *set)
 
 static void find_needs(const struct planner *planner, const struct filter *node, struct buffer *set);
 
-/* Each operand must be given what the next one needs, so this goes from right to left. */
+/* An operand sees only what the operands before it keep, so the needs are worked out from right to left. */
 static void find_needs_of_and(const struct planner *planner, const struct filter *node, struct buffer *set)
 {
     struct buffer operands = {0};
@@ -166,7 +166,7 @@ static void find_needs_of_or(const struct planner *planner, const struct filter 
     buffer_free(&given);
 }
 
-/* Turns the set of cells on which the node's verdict is wanted into the set that it must be shown. */
+/* Takes the set of cells that the node is to judge, and turns it into the set that must be read for that. */
 static void find_needs(const struct planner *planner, const struct filter *node, struct buffer *set)
 {
     const unsigned kind = KIND(node->kind);
@@ -198,8 +198,8 @@ static bool tells_cells_apart(const struct filter *node)
     return !(KIND(node->kind) & (KINDS_BLIND_TO_CELLS | KIND(FILTER_WHERE)));
 }
 
-/* Whether every row that passes returns a column that is read for a test anyway. Where only the rows matter,
- * that column stands for all the others. */
+/* Returns true if only the keys of the rows are wanted, and every row that passes has a selected column that
+ * is read for a test anyway. No other column then needs to be read. */
 static bool has_witness(const struct planner *planner, const struct filter *filter)
 {
     if (planner->wanted->detail != DETAIL_FIRST || filter_any(filter, tells_cells_apart))
@@ -211,7 +211,7 @@ static bool has_witness(const struct planner *planner, const struct filter *filt
     return false;
 }
 
-/* Empty if no row can pass. */
+/* Returns the set of cells to read, which is empty if no row can pass. */
 static struct buffer needed_cells(const struct planner *planner, const struct filter *filter)
 {
     struct buffer set = {0};
@@ -230,7 +230,8 @@ static struct buffer needed_cells(const struct planner *planner, const struct fi
 
 /* ---- What the store is asked ---- */
 
-/* A selection has one range of qualifiers for all its families, so it may hold more than the set. */
+/* Turns a set of cells into a selection. A selection has one range of qualifiers for all its families, so it
+ * may hold more than the set. */
 static void select_cells(const struct buffer *set, struct arena *arena, struct selection *selection)
 {
     struct column *columns = ARENA_NEW(arena, struct column, SPAN_COUNT(set));
@@ -285,7 +286,7 @@ static enum detail needed_detail(const struct filter *filter, enum detail wanted
     return wanted == DETAIL_VALUES ? DETAIL_VALUES : DETAIL_SIZES;
 }
 
-/* The terms that a store may apply first without changing what any other term sees. */
+/* Returns the terms that a store may apply first without changing what any other term sees. */
 static const struct filter *make_hint(const struct filter *filter, struct arena *arena)
 {
     const unsigned kinds = filter_kinds(filter);

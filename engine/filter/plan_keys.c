@@ -4,7 +4,7 @@
 #include "engine/filter/plan.h"
 #include "engine/filter/tree.h"
 
-/* While they are worked on, sets of keys are buffers of ranges. */
+/* In this file, a set of keys is a buffer of ranges. */
 #define RANGES(set) BUFFER_ITEMS(set, struct key_range)
 #define RANGE_COUNT(set) BUFFER_COUNT(set, struct key_range)
 
@@ -41,7 +41,7 @@ static void normalize(struct buffer *set)
     set->len = (size_t)(last + 1 - ranges) * sizeof *ranges;
 }
 
-/* Frees `other`. */
+/* Replaces `set` by its intersection with `other`, and frees `other`. */
 static void intersect(struct buffer *set, struct buffer *other)
 {
     struct buffer shared = {0};
@@ -58,7 +58,8 @@ static void intersect(struct buffer *set, struct buffer *other)
     *set = shared;
 }
 
-/* Finds a range that holds the keys that a node passes, its operands aside; false if it passes none. */
+/* Finds a range that holds every key that the node itself passes, ignoring its operands. Returns false if the
+ * node passes no key by itself. */
 static bool own_bounds(const struct filter *node, bool reversed, struct arena *arena, struct key_range *range)
 {
     *range = (struct key_range){0};

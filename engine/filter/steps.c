@@ -8,12 +8,12 @@
 struct verdict {
     enum {
         VERDICT_OPEN,
-        VERDICT_GATHERING, /* in this preview */
-        VERDICT_SETTLED,   /* by an earlier one */
+        VERDICT_GATHERING, /* The current preview is gathering it. */
+        VERDICT_SETTLED,   /* An earlier preview has settled it. */
     } state;
-    bool found; /* its column, or for SKIP a cell that is rejected */
+    bool found; /* The node has found its column or, for SKIP, a cell that is rejected. */
     bool passed;
-    struct buffer timestamps; /* negated, so that they ascend */
+    struct buffer timestamps; /* They are negated, so that they ascend. */
 };
 
 struct step {
@@ -22,14 +22,14 @@ struct step {
     struct step *next;
     bool reversed;
 
-    /* These span the scan. */
-    bool ended;    /* a WHILE has met what it rejects, before this row's cells */
-    uint64_t rows; /* that a PageFilter has let through */
+    /* These fields last for the whole scan. */
+    bool ended;    /* A WHILE has rejected this row's key, or something in an earlier row. */
+    uint64_t rows; /* Counts the rows that a PageFilter has let through. */
 
-    /* These span one row. */
+    /* These fields last for one row. */
     bool key_passed;
     bool kept_any;
-    bool cut; /* a WHILE has met a cell that it rejects */
+    bool cut; /* A WHILE has rejected a cell of this row. */
     struct verdict verdict;
     uint64_t columns_seen;
     uint64_t last_column;
@@ -159,7 +159,7 @@ static void judge_each_cell(const struct step *step, const struct row_part *part
             marks[i] = 0;
 }
 
-/* Keeps the first version seen of `limit` columns, after `offset` others. */
+/* Skips `offset` columns, and then keeps the first version of each of the next `limit` columns. */
 static void judge_column_page(struct step *step, uint64_t offset, uint64_t limit, const struct row_part *part,
                               uint8_t *marks)
 {
@@ -174,7 +174,7 @@ static void judge_column_page(struct step *step, uint64_t offset, uint64_t limit
     }
 }
 
-/* Returns whether the verdict covers the whole row, once this part is added to it. */
+/* Returns true if the verdict covers the whole row, now that this part has been added to it. */
 static bool is_conclusive(struct verdict *verdict, const struct row_part *part)
 {
     if (part->preview && verdict->state == VERDICT_OPEN)
@@ -227,7 +227,8 @@ static void judge_key_only(const struct filter *node, const struct row_part *par
             marks[i] |= node->length_as_value ? MARK_LENGTH : MARK_EMPTIED;
 }
 
-/* A branch that hides a cell has no say over it once another returns it. */
+/* Combines the flags that two branches of an OR give a cell. If only one branch hides the cell, the other's
+ * flags apply. */
 static uint8_t either_mark(uint8_t a, uint8_t b)
 {
     if (a && b && (a & MARK_HIDDEN) != (b & MARK_HIDDEN))
@@ -333,7 +334,7 @@ static void settle_verdicts(struct step *step, bool *any_settled, bool *any_open
         settle_verdicts(operand, any_settled, any_open);
 }
 
-/* A preview that settles nothing shows that the row reaches none of the nodes that are still open. */
+/* If a preview settles no verdict, the row does not reach the nodes whose verdicts are still open. */
 bool steps_end_preview(struct step *step)
 {
     bool any_settled = false;

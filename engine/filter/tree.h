@@ -1,9 +1,9 @@
-/* Building and inspecting a filter tree, for this directory alone. */
+/* Answers questions about a filter tree. Only this folder uses it. */
 #pragma once
 
 #include "engine/filter/filter.h"
 
-/* Sets of kinds. */
+/* A set of kinds is a mask with one bit for each kind. */
 #define KIND(kind) (1U << (kind))
 #define KINDS_TESTING_KEYS (KIND(FILTER_PREFIX) | KIND(FILTER_INCLUSIVE_STOP) | KIND(FILTER_ROW))
 #define KINDS_TESTING_CELLS                                                                                  \
@@ -14,13 +14,14 @@
 #define KINDS_OF_LISTS (KIND(FILTER_AND) | KIND(FILTER_OR))
 #define KINDS_OF_TERMS (KIND(FILTER_WHERE) | KIND(FILTER_INTEGER))
 
-/* The kinds of the node and of all below it. */
+/* Returns the set of the kinds of the node and of all nodes below it. */
 unsigned filter_kinds(const struct filter *node);
 
-/* Whether it holds for the node or for any below it. */
+/* Returns true if `holds` is true for the node or for any node below it. */
 bool filter_any(const struct filter *node, bool (*holds)(const struct filter *node));
 
-/* Whether the node is a WHILE that can end at a row for its key alone. No row may be hidden from one. */
+/* Returns true if the node is a WHILE that a row's key can end. Such a node must see every row, so the scan
+ * may skip none. */
 bool filter_watches_keys(const struct filter *node);
 
 static inline bool kinds_within(unsigned kinds, unsigned allowed)
@@ -28,7 +29,7 @@ static inline bool kinds_within(unsigned kinds, unsigned allowed)
     return (kinds & ~allowed) == 0;
 }
 
-/* A qsort and bsearch comparison for arrays of timestamps. */
+/* Compares two elements of an array of timestamps, for qsort and bsearch. */
 static inline int timestamp_order(const void *a, const void *b)
 {
     return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);

@@ -1,4 +1,4 @@
-/* The terms `where=` and `int=`. */
+/* Parses the terms `where=` and `int=`. */
 #include "engine/base/escape.h"
 #include "engine/base/text/decimal.h"
 #include "engine/filter/build.h"
@@ -7,10 +7,10 @@
 struct where_operator {
     const char *spelling;
     enum relation relation;
-    enum comparator comparator; /* a number gives way to bytes when the operand is none */
+    enum comparator comparator; /* COMPARATOR_NUMBER compares bytes instead if the operand is not a number. */
 };
 
-/* Each stands before any shorter one that begins it. */
+/* An operator comes before any shorter one that is a prefix of it. */
 static const struct where_operator operators[] = {
     {"!=", RELATION_NOT_EQUAL, COMPARATOR_BINARY},
     {"<=", RELATION_LESS_OR_EQUAL, COMPARATOR_NUMBER},
@@ -21,17 +21,18 @@ static const struct where_operator operators[] = {
     {"~", RELATION_EQUAL, COMPARATOR_REGEX},
 };
 
-/* Operators of other languages. Each would pass for one of ours, with a stray character beside it. */
+/* These operators of other languages are refused. Each would be read as one of ours, with a stray character
+ * in the qualifier or the value. */
 static const struct {
     const char *spelling;
     const char *meant;
-    size_t stray; /* the index of that character */
+    size_t stray; /* The index of the stray character. */
 } slips[] = {
     {"==", "=", 1},   {"=>", ">=", 1}, {"=<", "<=", 1}, {"=~", "~", 1},
     {"!==", "!=", 2}, {"<>", "!=", 1}, {"!~", NULL, 0},
 };
 
-/* `text` is the rest of a term, from some point at or before its operator. */
+/* Refuses the text if it starts with an operator of another language. */
 static int refuse_slip(struct slice text, struct error *err)
 {
     for (size_t i = 0; i < COUNT_OF(slips); i++) {

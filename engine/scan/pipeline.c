@@ -6,25 +6,26 @@
 #include "engine/base/system/monitor.h"
 
 #define PIECE_BYTES (512 * KIB)
-#define CHUNK_BYTES (2 * MIB)        /* so that most pieces fit in one chunk */
-#define SMALL_CHUNK_BYTES (48 * KIB) /* while the reader works alone */
-#define SCANNER_BYTES (256 * KIB)    /* an estimate of what a lane's scanner holds */
-#define FIRST_CHUNKS 3               /* the reader makes these alone, from one batch of rows each */
+#define CHUNK_BYTES (2 * MIB)        /* Most pieces fit in one chunk of this size. */
+#define SMALL_CHUNK_BYTES (48 * KIB) /* The size of a chunk while the reader works alone. */
+#define SCANNER_BYTES (256 * KIB)    /* An estimate of what a lane's scanner holds. */
+#define FIRST_CHUNKS 3               /* The reader makes this many chunks alone, from one batch of rows each. */
 #define LANE_COUNT 5
-#define PAUSE_MS 1000 /* a reader that has stayed away this long has paused */
+#define PAUSE_MS 1000 /* A reader that has made no call for this long has paused. */
 
-/* Lane i works on the pieces i, i + LANE_COUNT and so on. While it is busy, one thread owns all the rest. */
+/* A lane holds the work on one piece at a time. Lane i takes the pieces i, i + LANE_COUNT and so on. While
+ * `busy` is set, one thread owns the other fields. */
 struct lane {
     bool busy;
     size_t piece;
-    struct scanner *scanner; /* NULL until the piece is begun, and once it has ended */
-    struct rows batch;       /* what is left of it */
+    struct scanner *scanner; /* It is NULL before the piece is begun and after it has ended. */
+    struct rows batch;       /* The rows of the scanner's batch that are not yet rendered. */
     bool ended;
-    bool in_row; /* the last row goes on */
+    bool in_row; /* The last row continues in the next batch. */
     struct buffer bytes;
-    uint64_t rows; /* that begin in those bytes */
+    uint64_t rows; /* Counts the rows that begin in `bytes`. */
     void *state;
-    struct error failure; /* if its code is set, what the piece gives in place of more bytes */
+    struct error failure; /* If its code is set, the piece ends with this error. */
 };
 
 struct pipeline {
@@ -37,12 +38,13 @@ struct pipeline {
     struct thread_pool *pool;
     struct pool_job job;
 
-    struct monitor monitor; /* guards the fields below */
-    size_t head;            /* the piece whose bytes come next; only the reader changes it */
-    bool head_begun;        /* the reader has had some of them, so that piece cannot start again */
-    size_t window;          /* how many pieces from `head` on the threads may work on; the loan covers them */
-    uint64_t steps;         /* that the reader has taken since it began, or last paused */
-    int64_t left_at_ms;     /* when the reader's last call returned; NEVER during a call */
+    struct monitor monitor; /* Guards the fields below. */
+    size_t head;            /* The piece whose bytes come next. Only the reader changes it. */
+    bool head_begun;        /* The reader has taken some of that piece's bytes, so the piece cannot start again. */
+    /* The threads may work on this many pieces from `head` on. The loan covers their memory. */
+    size_t window;
+    uint64_t steps;         /* Counts the reader's steps since it began or last paused. */
+    int64_t left_at_ms;     /* The time at which the reader's last call returned, or NEVER during a call. */
     struct lane lanes[LANE_COUNT];
     struct buffer handed_out;
     struct buffer spares[LANE_COUNT + 1];
@@ -103,7 +105,7 @@ static int work_locked(struct pipeline *pipeline, struct lane *lane, size_t byte
     return rc == -EINTR ? rc : 0;
 }
 
-/* Puts the lane back to the start of its piece, holding nothing. */
+/* Frees what the lane holds, and puts it back to the start of its piece. */
 static void reset_lane(const struct pipeline *pipeline, struct lane *lane)
 {
     scanner_close(lane->scanner);
@@ -186,7 +188,7 @@ static struct lane *find_work_locked(struct pipeline *pipeline)
 static enum pool_turn work_ahead(struct pool_job *job, struct call *call)
 {
     struct pipeline *pipeline = CONTAINER_OF(job, struct pipeline, job);
-    enum pool_turn next = POOL_LATER; /* to see whether the reader has paused */
+    enum pool_turn next = POOL_LATER; /* Even without work, check later whether the reader has paused. */
     monitor_enter(&pipeline->monitor);
     struct lane *lane = find_work_locked(pipeline);
     if (has_paused_locked(pipeline))
@@ -261,7 +263,8 @@ static int take_chunk_locked(struct pipeline *pipeline, struct lane *lane, struc
     return has_bytes;
 }
 
-/* Does one thing that brings the next chunk nearer. Returns 1 if it has given that chunk. */
+/* Takes one step towards the next chunk: it renders, waits, or takes what is ready. Returns 1 with the
+ * chunk. */
 static int advance_locked(struct pipeline *pipeline, struct chunk *chunk, struct call *call)
 {
     struct lane *lane = &pipeline->lanes[pipeline->head % LANE_COUNT];

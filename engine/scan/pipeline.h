@@ -8,10 +8,10 @@
 
 #include "engine/scan/scanner.h"
 
-/* What a piece has rendered. */
+/* A chunk is some of the bytes that one piece of the scan has produced. */
 struct chunk {
     struct slice bytes;
-    uint64_t rows; /* that begin in it */
+    uint64_t rows; /* Counts the rows that begin in these bytes. */
 };
 
 struct renderer {
@@ -20,13 +20,15 @@ struct renderer {
     int (*render)(const void *context, void *state, struct rows *batch, struct buffer *out, size_t limit,
                   struct error *err);
     const void *context;
-    size_t state_bytes; /* zeroed at first, and mostly kept from one piece to the next */
+    /* The size of `state`. It starts zeroed, and is usually kept from one piece to the next. */
+    size_t state_bytes;
     void (*free_state)(void *state);
 };
 
 struct pipeline;
 
-/* Reads `request` at the moment of `moment`. What these two borrow must outlive the pipeline. */
+/* Opens a pipeline that reads `request` through forks of `parent`. Whatever those two borrow must outlive the
+ * pipeline. */
 MUST_CHECK int pipeline_open(struct scanner *moment, const struct scan_request *request,
                              const struct renderer *renderer, struct pipeline **out, struct call *call);
 
@@ -36,7 +38,7 @@ MUST_CHECK int pipeline_next(struct pipeline *pipeline, struct chunk *chunk, str
 
 size_t pipeline_piece_count(const struct pipeline *pipeline);
 
-/* The share of the pieces that has been handed out. */
+/* Returns the percentage of the pieces that have been handed out. */
 uint32_t pipeline_percent(const struct pipeline *pipeline);
 
 void pipeline_close(struct pipeline *pipeline);

@@ -1,58 +1,58 @@
 /* Rows pass from the store's cursor through these stages: the set of keys, joining or previewing a wide row,
- * the filter, then the offset and limit. Each stage works on a run of rows at once. */
+ * the filter, and then the offset and limit. Each stage works on many rows at once. */
 #include "engine/scan/scanner.h"
 
 #include <stdlib.h>
 
 #include "engine/filter/evaluator.h"
 
-/* A wide row being put together. */
+/* A wide row whose parts are being joined. */
 struct joined_row {
     struct arena arena;
     struct buffer cells;
     struct row row;
-    bool open; /* more parts are to come */
+    bool open; /* More parts are to come. */
 };
 
 struct scanner {
-    /* These never change, so forks may read them from other threads. */
+    /* The fields up to `evaluator` never change, so forks may read them from other threads. */
     struct arena arena;
     struct store *store;
     const char *table;
-    struct table_schema schema; /* as at the opening; it has no families unless a filter needed them */
+    struct table_schema schema; /* The schema at the time of opening. It is read only if there is a filter. */
     struct scan scan;
     struct cell_plan plan;
     struct key_set keys;
     bool divisible;
     bool joins;
-    bool previews;      /* a wide row is read more than once, for a filter that judges it as a whole */
-    bool cuts_to_first; /* DETAIL_FIRST is wanted, but more is read */
+    bool previews;      /* A wide row is read more than once, for a filter that judges it as a whole. */
+    bool cuts_to_first; /* The caller wants DETAIL_FIRST, but the filter needs more cells than that. */
     struct cursor *cursor;
-    struct evaluator *evaluator; /* NULL without a filter */
+    struct evaluator *evaluator; /* It is NULL if there is no filter. */
 
-    struct rows input; /* what is left of the cursor's batch */
+    struct rows input; /* The rows of the cursor's batch that are not yet processed. */
     size_t ranges_done;
     struct slice seek_to;
     bool seek_due;
     bool ended;
     int64_t valid_ms;
-    struct error failure; /* once rows are lost, it stays */
+    struct error failure; /* A failure that has lost rows. Every later call reports it. */
 
     struct joined_row joined;
-    enum preview preview; /* of the wide row in hand, if any */
+    enum preview preview; /* Says how far the preview of the current wide row has come. */
     struct buffer previewed_key;
     struct arena results;
     struct buffer output;
 
     uint64_t to_skip;
     uint64_t to_return;
-    bool in_row;   /* the next row out of the filter is a later part */
-    bool skipping; /* the parts of this row */
+    bool in_row;   /* The next row from the filter is a later part of a wide row. */
+    bool skipping; /* The remaining parts of the current row are skipped. */
 };
 
 /* ---- Opening ---- */
 
-/* A cluster hides a schema from users who may only read and write the table. It then has no families. */
+/* Reads the schema, which a cluster hides from users who may only read and write the table. */
 static int read_schema(struct scanner *scanner, struct call *call)
 {
     struct table_info info = {0};
@@ -218,7 +218,8 @@ static struct key_range present_range(const struct scanner *scanner)
     return scanner->keys.ranges[scanner->scan.reversed ? scanner->keys.count - 1 - done : done];
 }
 
-/* Below 0 if the scan meets the key before the present range, and above 0 if after it. */
+/* Returns less than 0 if the scan meets the key before the current range, 0 within it, and more than 0 after
+ * it. */
 static int place_of(const struct scanner *scanner, struct slice key)
 {
     const struct key_range range = present_range(scanner);
@@ -245,10 +246,11 @@ static size_t skip_gaps(struct scanner *scanner)
         if (place == 0)
             break;
         if (place > 0) {
-            scanner->ranges_done++; /* never past the last, where the cursor's own range ends */
+            scanner->ranges_done++; /* This never passes the last range, because the cursor ends there. */
             continue;
         }
-        /* A reversed seek goes to the range's stop, so from there it would get no further. */
+        /* A reversed seek goes to the range's stop key. If the scan is at that key already, seeking again
+         * would make no progress. */
         take_input(scanner, 1);
         const struct key_range range = present_range(scanner);
         scanner->seek_to = scanner->scan.reversed ? range.stop : range.start;
@@ -313,7 +315,7 @@ static int preview_part(struct scanner *scanner, const struct row *part, struct 
     return buffer_check(&scanner->previewed_key, err);
 }
 
-/* How many of the available rows come whole, or need not. */
+/* Returns how many of the available rows can go to the filter without being joined or previewed. */
 static size_t count_ready(const struct scanner *scanner, size_t available)
 {
     if (scanner->joined.open || scanner->preview != PREVIEW_NONE)
@@ -348,7 +350,8 @@ static int take_run(struct scanner *scanner, struct rows *run, struct error *err
 
 /* ---- The filter, offset and limit ---- */
 
-/* `out` may be the run's own rows. */
+/* Copies the rows that the offset and limit keep to `out`, which may be the same array. Returns their
+ * number. */
 static size_t apply_window(struct scanner *scanner, struct rows run, struct row *out)
 {
     size_t kept = 0;
@@ -378,7 +381,7 @@ static bool has_window(const struct scanner *scanner)
            scanner->cuts_to_first;
 }
 
-/* Replaces the run by the rows to return. They are good even after a failure. */
+/* Applies the filter, offset and limit to the rows. The rows that are left are valid even after a failure. */
 static int refine(struct scanner *scanner, struct rows *run, struct error *err)
 {
     if (!scanner->evaluator && !has_window(scanner))
@@ -398,7 +401,7 @@ static int refine(struct scanner *scanner, struct rows *run, struct error *err)
     if (has_window(scanner))
         *run = (struct rows){.rows = out, .count = apply_window(scanner, *run, out)};
     scanner->ended |= scanner->to_return == 0;
-    return scanner->to_return == 0 ? 0 : rc; /* a row past the limit cannot fail the scan */
+    return scanner->to_return == 0 ? 0 : rc; /* A row past the limit cannot fail the scan. */
 }
 
 int scanner_next(struct scanner *scanner, struct rows *batch, struct call *call)

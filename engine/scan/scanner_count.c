@@ -1,4 +1,4 @@
-/* Counting rows. The caller and the store's scan threads take pieces of the scan until none is left. */
+/* Counts rows. The caller and the store's scan threads take pieces of the scan until none is left. */
 #include "engine/scan/scanner.h"
 
 #define PIECE_BYTES (2 * MIB)
@@ -12,7 +12,7 @@ struct count_job {
     atomic_size_t next_piece;
     _Atomic uint64_t rows;
     atomic_bool failed;
-    struct error failure; /* written only by the thread that set `failed` */
+    struct error failure; /* Only the thread that set `failed` writes this. */
 };
 
 static int count_rows(struct count_job *job, struct scanner *scanner, struct call *call)

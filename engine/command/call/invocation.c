@@ -179,7 +179,7 @@ int keep_reply(struct invocation *invocation)
     const int rc = reply_settle(invocation->reply, err);
     if (rc == 0 || !(invocation->command->flags & COMMAND_CHANGES))
         return rc;
-    /* A change must not pass for refused, or it would be made again. */
+    /* The caller must not take the change for refused, or it might make it a second time. */
     error_outcome_unknown(err);
     return error_prefix(err, "the command was carried out, but its reply is lost");
 }

@@ -1,4 +1,5 @@
-/* What the handler of a command is given, and how it reads its arguments. */
+/* An invocation is one execution of a command. The handler reads its arguments from it, and adds its
+ * reply. */
 #pragma once
 
 #include "engine/command/call/command.h"
@@ -17,27 +18,27 @@ struct invocation {
     struct store *store;
     const struct sender *sender;
     struct call *call;
-    struct arena *arena; /* lasts until the queue has been written */
+    struct arena *arena; /* It lasts until the write queue has been written. */
     struct write_queue *queue;
-    struct question *question; /* for a handler that wants a yes before it acts */
+    struct question *question; /* A handler that wants a yes before it acts fills this in. */
     struct command_reply *reply;
-    struct buffer *out; /* its tail */
+    struct buffer *out; /* The tail of `reply`, to which the handler adds its text. */
 
-    const char *implied_table; /* of the session, or NULL */
-    const char *table;         /* the full name, with COMMAND_ON_TABLE */
-    const char *region;        /* if one was named in place of the table */
-    const struct value *next;  /* the next argument; their number has been checked */
+    const char *implied_table; /* The table of the session, or NULL. */
+    const char *table;         /* With COMMAND_ON_TABLE, the full name of the table. */
+    const char *region;        /* It is set if a region was named in place of the table. */
+    const struct value *next;  /* The next argument. The number of arguments has been checked. */
 
-    struct spot spot;        /* of the command */
-    struct spot fault;       /* of the argument that was refused */
-    struct listing *listing; /* set by a handler whose reply goes on */
+    struct spot spot;        /* The position of the command. */
+    struct spot fault;       /* The position of the argument that was refused. */
+    struct listing *listing; /* A handler sets this if the rest of its reply is to be produced later. */
 };
 
 /* Refuses an argument with EINVAL. */
 #define refuse(invocation, value, ...)                                                                       \
     ((invocation)->fault = (value)->spot, error_set(&(invocation)->call->error, -EINVAL, __VA_ARGS__))
 
-/* Returns `rc`, and if it is a failure, lays that at the value's door. */
+/* Returns `rc`. If that is a failure, the error message will point at `value`. */
 static inline int blame(struct invocation *invocation, const struct value *value, int rc)
 {
     if (rc < 0)
@@ -45,7 +46,7 @@ static inline int blame(struct invocation *invocation, const struct value *value
     return rc;
 }
 
-/* The next argument, or NULL. */
+/* Takes the next argument, or returns NULL if there is none. */
 static inline const struct value *take(struct invocation *invocation)
 {
     const struct value *value = invocation->next;
@@ -54,7 +55,8 @@ static inline const struct value *take(struct invocation *invocation)
     return value;
 }
 
-/* A list's items, or a single value as a list of one: for (v = first_item(x); v; v = next_item(x, v)). */
+/* These functions walk through a list, and treat a single value as a list of one: for (v = first_item(x); v;
+ * v = next_item(x, v)). */
 static inline const struct value *first_item(const struct value *value)
 {
     return value->kind == VALUE_LIST ? value->items : value;
@@ -65,7 +67,8 @@ static inline const struct value *next_item(const struct value *value, const str
     return item == value ? NULL : item->next;
 }
 
-/* Each of these leaves `*out` as it is when `value` is NULL. `what` names the argument in a refusal. */
+/* These functions convert an argument. They leave `*out` unchanged if `value` is NULL. `what` names the
+ * argument in an error message. */
 MUST_CHECK int read_text(struct invocation *invocation, const struct value *value, const char *what,
                          struct slice *out);
 MUST_CHECK int read_number(struct invocation *invocation, const struct value *value, const char *what,
@@ -76,14 +79,14 @@ MUST_CHECK int read_timestamp(struct invocation *invocation, const struct value 
 MUST_CHECK int read_table(struct invocation *invocation, const struct value *value, const char **out);
 MUST_CHECK int read_column(struct invocation *invocation, const struct value *value, struct column *out);
 
-/* A name that `check` accepts, as a C string. */
+/* Converts a name that `check` accepts to a C string. */
 MUST_CHECK int read_name(struct invocation *invocation, const struct value *value,
                          int (*check)(struct slice name, struct error *err), const char **out);
 
-/* The text of a word or string; of a number such as 1_000, its digits. */
+/* Returns the text of a word or string. For a number such as 1_000, it returns only the digits. */
 struct slice without_digit_separators(struct invocation *invocation, const struct value *value);
 
-/* The value for a name in any letter case, or NULL. */
+/* Returns the hash's value for a name in any letter case, or NULL. */
 const struct value *hash_get(const struct value *hash, const char *name);
 
 /* `found[i]` gets the value of the option `names[i]` in the hash, which may be NULL. A NULL name is skipped.
@@ -91,19 +94,20 @@ const struct value *hash_get(const struct value *hash, const char *name);
 MUST_CHECK int read_options(struct invocation *invocation, const struct value *hash,
                             const char *const names[], size_t count, const struct value *found[]);
 
-/* Refuses whatever argument is left. */
+/* Fails if any argument is left. */
 MUST_CHECK int read_end(struct invocation *invocation);
 
 /* Takes the next two arguments: a row and a column. A family alone is its column with the empty qualifier. */
 MUST_CHECK int read_cell_address(struct invocation *invocation, struct slice *row, struct column *column);
 
-/* Whether the value is the name of the session's own table, which should have been left out. */
+/* Returns true if the value is the name of the session's own table, which should have been left out. */
 bool names_implied_table(const struct invocation *invocation, const struct value *value);
 
-/* Moves what was replied so far out of memory, if it is long. A change must have been made by then. */
+/* Moves the reply so far to its file, if it is long. A command that changes the store may call this only
+ * after the change, because a failure says that the change was made. */
 MUST_CHECK int keep_reply(struct invocation *invocation);
 
-/* The line that ends every listing. */
+/* Adds the line that ends every listing. */
 void reply_row_count(struct buffer *out, uint64_t rows);
 
 void reply_counter(struct buffer *out, int64_t number);

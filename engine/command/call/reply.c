@@ -44,7 +44,7 @@ void reply_unref(struct command_reply *reply)
 int reply_settle(struct command_reply *reply, struct error *err)
 {
     if (reply->tail.failed) {
-        reply->tail.failed = false; /* so that the error can be replied */
+        reply->tail.failed = false; /* This lets the error itself be added to the reply. */
         return error_no_memory(err);
     }
     if (reply->tail.len < TAIL_BYTES_MAX)
@@ -68,7 +68,8 @@ void reply_forget(struct command_reply *reply, uint64_t offset)
     if (offset < reply->start + reply->file_bytes)
         return;
     drop_file(reply);
-    /* Waiting for half keeps the copying linear when a shell reads line by line. */
+    /* Moving the tail only when half of it is read keeps the copying linear for a shell that reads line by
+     * line. */
     const size_t count = (size_t)MIN(offset - reply->start, reply->tail.len);
     if (count >= reply->tail.len / 2) {
         buffer_consume(&reply->tail, count);

@@ -4,8 +4,8 @@
 
 /* The process that sent the bytes. The call's identity says what its user may do. */
 struct sender {
-    /* SPLITS_FILE is read with the rights of this program, and found as this process would find it: from its
-     * working directory and its root. So name a process only if it runs as the user that this program runs
-     * as. With 0 the option is refused (EACCES). */
+    /* A SPLITS_FILE is looked up from this process's working directory and root, but is read with the rights
+     * of our own program. Set this only if both belong to the same user. With 0, SPLITS_FILE is refused with
+     * EACCES. */
     pid_t process;
 };

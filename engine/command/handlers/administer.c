@@ -87,7 +87,8 @@ int run_merge_region(struct invocation *invocation)
     if (!second)
         return refuse(invocation, first, "merge_region takes two regions");
 
-    /* HBase's flag forces regions together that are no neighbours, which leaves them overlapping others. */
+    /* HBase's `force` flag is accepted but ignored. It merges regions that are not neighbours, which leaves
+     * them overlapping others. */
     bool unused_force;
     int rc = read_boolean(invocation, take(invocation), "the last argument", &unused_force);
     if (rc == 0)
@@ -139,7 +140,7 @@ int run_snapshot(struct invocation *invocation)
 {
     static const char *const names[] = {"SKIP_FLUSH"};
     const struct value *skip_flush = NULL;
-    bool unused_skip; /* a snapshot always holds all that was written before it */
+    bool unused_skip; /* A snapshot always holds all that was written before it. */
     struct admin request = {.verb = ADMIN_SNAPSHOT};
     int rc = read_snapshot(invocation, &request);
     if (rc == 0)

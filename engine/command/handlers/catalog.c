@@ -4,7 +4,7 @@
 #include "engine/command/handlers/handlers.h"
 #include "engine/filter/pattern.h"
 
-/* A regular expression that must match a whole name. Zero matches every name. */
+/* A regular expression that must match a whole name. A zeroed struct matches every name. */
 struct name_test {
     const struct value *source;
     struct pattern *pattern;
@@ -29,7 +29,7 @@ static int read_name_test(struct invocation *invocation, struct name_test *test)
     return rc == -EINVAL ? error_prefix(err, "'%s' is no pattern such as 'a.*'", SHOWN(text)) : rc;
 }
 
-/* Returns 1, 0 or a failure. */
+/* Returns 1 if the name matches, 0 if it does not, or a negative errno. */
 static int name_matches(struct invocation *invocation, struct name_test *test, const char *name)
 {
     const bool found = !test->pattern || pattern_search(test->pattern, slice_of(name), &test->matcher);
@@ -215,7 +215,7 @@ int run_list_snapshots(struct invocation *invocation)
     return list_matching(invocation, list_all_snapshots);
 }
 
-/* Its table is a pattern, as in HBase, so it takes that argument itself. */
+/* As in HBase, the table argument is a pattern, so this command does not use COMMAND_ON_TABLE. */
 int run_list_table_snapshots(struct invocation *invocation)
 {
     struct name_test of_table = {0};

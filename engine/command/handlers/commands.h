@@ -1,13 +1,13 @@
-/* The one table of commands, from which they are run, explained, completed and listed in the manual. */
+/* The table of all commands. Dispatch, help, completion and the manual are all driven by it. */
 #pragma once
 
 #include "engine/command/call/command.h"
 
-/* NULL past the last, or for an unknown name. */
+/* These functions return NULL for an index past the last command, or for an unknown name. */
 const struct command *command_at(size_t index);
 const struct command *command_find(struct slice name);
 
-/* Describes the refusal of an unknown name, with the nearest known one: EINVAL. */
+/* Refuses an unknown command with EINVAL, and suggests a similar name. */
 int command_unknown(struct slice name, struct error *err);
 
 /* A reply that ends like this waits for an answer. */
@@ -16,7 +16,7 @@ int command_unknown(struct slice name, struct error *err);
 enum answer {
     ANSWER_YES,
     ANSWER_NO,
-    ANSWER_BLANK, /* it counts as no */
+    ANSWER_BLANK, /* A blank line counts as no. */
     ANSWER_OTHER,
 };
 

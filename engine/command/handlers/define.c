@@ -11,14 +11,15 @@ struct definition {
     struct invocation *invocation;
     bool altering;
     struct table_schema *schema;
-    struct arena *arena; /* the schema's */
+    struct arena *arena; /* The arena in which the schema lives. */
     struct error *err;
     struct buffer notices;
-    struct table_schema removed; /* the families that an `alter` has deleted so far */
+    struct table_schema removed; /* Holds the families that an `alter` has deleted so far. */
     const struct value *splits[SPLIT_OPTION_COUNT];
 };
 
-/* Without braces, two families run together into one hash, where the second NAME would hide the first. */
+/* Refuses a repeated key. Two families without braces become one hash, in which the second NAME would be
+ * lost. */
 static int check_repeats(struct invocation *invocation, const struct value *hash, const struct value *key)
 {
     for (const struct value *earlier = hash->items; earlier != key; earlier = earlier->next)
@@ -28,7 +29,7 @@ static int check_repeats(struct invocation *invocation, const struct value *hash
     return 0;
 }
 
-/* `family` is NULL for a setting of the table. */
+/* Applies one setting to the family, or to the table if `family` is NULL. */
 static int apply_pair(struct definition *definition, struct family_schema *family, const struct value *key,
                       bool any_name)
 {
@@ -78,7 +79,7 @@ static int note_split_option(struct definition *definition, const struct value *
     return 0;
 }
 
-/* For a word that is near none of the settings. */
+/* Returns the keyword of `create` or `alter` that a misspelt word resembles, or NULL. */
 static const char *nearest_keyword(struct slice word)
 {
     static const char *const keywords[] = {"NAME", "METHOD", "CONFIGURATION", "METADATA"};

@@ -1,4 +1,5 @@
-/* A table's schema as text: for `describe`, and as the command that creates it. Both can be pasted back. */
+/* Shows a table's schema, both for `describe` and as the command that creates the table. Users can paste
+ * either back. */
 #include "engine/base/escape.h"
 #include "engine/command/handlers/handlers.h"
 #include "engine/model/settings.h"
@@ -89,7 +90,7 @@ int run_describe(struct invocation *invocation)
     return 0;
 }
 
-/* SPLITS decodes \xHH after the quotes have been read, so they must reach it as text. */
+/* Adds a key in single quotes. SPLITS decodes \xHH itself, so double quotes would have them decoded twice. */
 static void show_split_key(struct slice key, struct buffer *out)
 {
     struct slice piece;

@@ -11,7 +11,8 @@ void show_escaped(struct buffer *out, struct slice value)
     escape_bytes(out, value, ESCAPE_FIELD);
 }
 
-/* Unlike the usual form it keeps backslashes; but no byte may break the line or steer a terminal. */
+/* Shows the value with its backslashes unescaped. Control bytes are still escaped, so that they cannot break
+ * the line or control a terminal. */
 static void show_text(struct buffer *out, struct slice value)
 {
     struct slice piece;
@@ -42,7 +43,7 @@ static void show_boolean(struct buffer *out, struct slice value)
     buffer_add_text(out, value.data[0] ? "true" : "false");
 }
 
-/* With the fewest digits that read back as the same number. */
+/* Shows a float or double with the fewest digits that read back as the same number. */
 static void show_real(struct buffer *out, struct slice value)
 {
     const union {

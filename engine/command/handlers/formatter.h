@@ -5,12 +5,14 @@
 
 struct formatter {
     const char *name;
-    size_t width; /* it shows only values of this length; with 0 any, also in pieces of whole characters */
+    /* The formatter shows only values of this length. With 0 it shows any value, and can also take it in
+     * pieces of whole characters. */
+    size_t width;
     void (*show)(struct buffer *out, struct slice value);
 };
 
-/* NULL for an unknown name. */
+/* Returns NULL for an unknown name. */
 const struct formatter *formatter_find(struct slice name);
 
-/* The usual way. */
+/* The default formatter, which escapes the value. */
 void show_escaped(struct buffer *out, struct slice value);

@@ -1,4 +1,4 @@
-/* What users are told about the commands. */
+/* The commands that show help, and `exit`. */
 #include "engine/command/handlers/handlers.h"
 #include "engine/filter/filter.h"
 
@@ -117,7 +117,8 @@ void report_help(struct buffer *out)
                          "The manual: man 5 cellfs, man cellfs-commands, man cellfs-query.\n");
 }
 
-/* The session ends the input, and the shell takes the status from the command as it was typed. */
+/* Only checks the exit status. The session ends the input, and the shell reads the status from the command as
+ * it was typed. */
 int run_exit(struct invocation *invocation)
 {
     int64_t status;

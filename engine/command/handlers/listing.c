@@ -41,7 +41,7 @@ static const struct formatter *formatter_of(const struct listing *listing, const
     return listing->formatter;
 }
 
-/* Returns where the rest of the line goes. */
+/* Adds the cell's value, and returns the buffer to which the rest of the line must be added. */
 static struct buffer *show_value(struct listing *listing, const struct cell *cell, struct buffer *out)
 {
     const struct formatter *formatter = formatter_of(listing, cell);

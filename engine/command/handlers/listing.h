@@ -1,4 +1,4 @@
-/* The reply to `get`, `scan` or `count`, produced a little at a time. */
+/* A row printer produces the reply to `get`, `scan` or `count`, a little at a time. */
 #pragma once
 
 #include "engine/base/long_value.h"
@@ -16,32 +16,32 @@ struct column_format {
     const struct formatter *formatter;
 };
 
-/* Its maker fills in the fields up to `scanner`. */
+/* The command's handler fills in the fields up to `scanner`. */
 struct listing {
     enum listing_kind kind;
-    struct arena arena; /* for what `formats` points to */
+    struct arena arena; /* Holds the column names in `formats`. */
     struct buffer formats;
-    const struct formatter *formatter; /* for the other columns, or NULL */
+    const struct formatter *formatter; /* The formatter for columns that are not in `formats`, or NULL. */
     size_t max_value_bytes;
-    uint64_t interval; /* rows between two lines of a count */
+    uint64_t interval; /* A count prints a line of progress after this many rows. */
     struct filter *filter;
     struct scanner *scanner;
 
     bool started;
-    struct rows batch;  /* what is left of it */
-    size_t cells_shown; /* of its first row */
+    struct rows batch;  /* The rows of the scanner's batch that are not yet printed. */
+    size_t cells_shown; /* Counts the printed cells of the first row in `batch`. */
     struct long_value value;
     bool inside_row;
     uint64_t rows;
-    struct buffer line_start; /* of each line of the row */
-    int64_t timestamp;        /* the last one shown, which the next cell often shares */
+    struct buffer line_start; /* The text with which each line of the current row starts. */
+    int64_t timestamp;        /* The last timestamp that was printed. The next cell often has the same one. */
     struct buffer timestamp_text;
 };
 
-/* NULL if memory ran out. */
+/* Returns NULL if memory ran out. */
 struct listing *listing_new(enum listing_kind kind);
 void listing_free(struct listing *listing);
 
-/* Adds whole lines, or while `value` is due a part of one. Returns 1 if there is more, and 0 after the last.
- * After EINTR it can go on. */
+/* Adds the next lines to `out`. It stops within a line only for a long value. Returns 1 if there is more, and
+ * 0 after the last line. After EINTR it can be called again. */
 MUST_CHECK int listing_next(struct listing *listing, struct buffer *out, struct call *call);

@@ -7,7 +7,8 @@ static int read_namespace(struct invocation *invocation, const char **name)
     return read_name(invocation, take(invocation), namespace_name_check, name);
 }
 
-/* `method` is the value of a pair that is no property, or NULL. */
+/* Copies the pairs of a hash into `settings`. It skips the pair whose value is `method`, which may be
+ * NULL. */
 static int read_properties(struct invocation *invocation, const struct value *hash,
                            const struct value *method, struct settings *settings)
 {
@@ -92,7 +93,7 @@ static int change_properties(struct invocation *invocation, const struct value *
     if (!name || !value_is_text(name) || hash->items->next->next)
         return refuse(invocation, hash,
                       "expected {METHOD => 'set', 'name' => 'value'} or {METHOD => 'unset', NAME => 'name'}");
-    settings_remove(settings, name->text); /* as in HBase, it need not have been set */
+    settings_remove(settings, name->text); /* As in HBase, the property need not exist. */
     return 0;
 }
 

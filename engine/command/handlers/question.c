@@ -64,7 +64,8 @@ enum answer answer_parse(struct slice line)
                                                            : ANSWER_OTHER;
 }
 
-/* If no table matched, nothing was asked. A script still has its answer on the next line. */
+/* If no table matched, nothing was asked. A script still sends its answer, so a line that looks like one is
+ * taken. */
 bool question_takes(struct question *question, struct slice line)
 {
     if (question->action && question->tables.len == 0 && answer_parse(line) == ANSWER_OTHER)
@@ -72,7 +73,7 @@ bool question_takes(struct question *question, struct slice line)
     return question->action != NULL;
 }
 
-/* As in HBase, one table's failure does not spare the others. */
+/* Applies the action to each table. As in HBase, it goes on after a table fails. */
 static int act(const struct question *question, struct store *store, struct buffer *out, struct call *call)
 {
     size_t done = 0;

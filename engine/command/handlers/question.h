@@ -5,13 +5,13 @@
 
 struct bulk_action;
 
-/* Zero is no question. */
+/* A zeroed struct means that no question is open. */
 struct question {
     const struct bulk_action *action;
-    struct buffer tables; /* the full names of those that were shown, each with a NUL after it */
+    struct buffer tables; /* The full names of the tables that were listed, each followed by a NUL. */
 };
 
-/* Returns true if the line is for the question, and not a command. Otherwise the question is dropped. */
+/* Returns true if the line is the answer to an open question. If it is a command, the question is dropped. */
 bool question_takes(struct question *question, struct slice line);
 
 /* Does what was asked about if the line says yes, and adds the reply to `out`. The question is dropped. */

@@ -7,7 +7,7 @@
 
 #define DEFAULT_COUNT_INTERVAL 1000
 
-/* `get` takes those before OPTION_STARTROW, `scan` those before OPTION_INTERVAL, and `count` all. */
+/* `get` takes the options before OPTION_STARTROW, `scan` those before OPTION_INTERVAL, and `count` all. */
 enum option {
     OPTION_COLUMN,
     OPTION_COLUMNS,
@@ -37,7 +37,7 @@ static const char *const option_names[OPTION_COUNT] = {
     "RAW",       "CACHE",    "CACHE_BLOCKS", "BATCH",     "INTERVAL",
 };
 
-/* A read as it is put together. */
+/* Collects the arguments of a `get`, `scan` or `count`. */
 struct reading {
     struct invocation *invocation;
     struct listing *listing;
@@ -46,7 +46,8 @@ struct reading {
     struct scan_request request;
 };
 
-/* 'f:q:toLong' also says how to show the column; any other ending belongs to the qualifier. */
+/* Adds a column to the read. A final ":toLong" or other formatter's name says how to show the column. Any
+ * other ending belongs to the qualifier. */
 static void add_column(struct reading *reading, struct column column)
 {
     struct listing *listing = reading->listing;
@@ -172,8 +173,8 @@ static int read_layout(struct reading *reading)
     return rc;
 }
 
-/* CACHE, CACHE_BLOCKS and BATCH tune HBase's client. A store sizes its batches and guards its cache itself.
- */
+/* CACHE, CACHE_BLOCKS and BATCH tune HBase's client. They are checked but ignored, because a store sizes its
+ * batches and manages its cache itself. */
 static int read_limit_and_tuning(struct reading *reading)
 {
     struct invocation *invocation = reading->invocation;

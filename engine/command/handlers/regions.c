@@ -1,4 +1,4 @@
-/* Finding and listing regions. */
+/* The commands that find and list regions. */
 #include <inttypes.h>
 
 #include "engine/base/escape.h"

@@ -3,14 +3,14 @@
 
 #include "engine/store/store.h"
 
-/* The `create` command that makes the table again. */
+/* Adds the `create` command that makes the table again. */
 MUST_CHECK int report_schema(struct store *store, const char *table, struct buffer *out, struct call *call);
 
-/* A header, then a region a line, separated by tabs. */
+/* Adds a header and then one line for each region, with tabs between the fields. */
 MUST_CHECK int report_regions(struct store *store, const char *table, struct buffer *out, struct call *call);
 
-/* "name value" lines. */
+/* Adds the store's status as "name value" lines. */
 MUST_CHECK int report_status(struct store *store, struct buffer *out, struct call *call);
 
-/* One screen of examples for the users of a mount. */
+/* Adds one screen of examples for the users of a mount. */
 void report_help(struct buffer *out);

@@ -51,7 +51,7 @@ static int read_whole(int fd, struct arena *arena, struct slice *content)
     if ((uint64_t)status.st_size > SPLITS_FILE_BYTES_MAX)
         return -EFBIG;
 
-    /* To its end and not to its size, which is 0 for the `keys` of a scan. */
+    /* Read to the end of the file, because a generated file such as a scan's `keys` has the size 0. */
     struct buffer bytes = {0};
     ssize_t count;
     do {
@@ -126,7 +126,7 @@ static size_t decimal_key(uint64_t index, uint64_t regions, char key[static 16])
 
 static size_t uniform_key(uint64_t index, uint64_t regions, char key[static 16])
 {
-    const uint64_t step = (0 - regions) / regions + 1; /* 2^64 / regions */
+    const uint64_t step = (0 - regions) / regions + 1; /* This is 2^64 / regions. */
     const uint64_t big_endian = htobe64(index * step);
     memcpy(key, &big_endian, sizeof big_endian);
     return sizeof big_endian;

@@ -1,4 +1,4 @@
-/* The keys at which `create` cuts a new table into regions. */
+/* Works out the keys at which `create` cuts a new table into regions. */
 #pragma once
 
 #include "engine/command/call/invocation.h"
@@ -13,6 +13,7 @@ enum split_option {
 
 extern const char *const split_option_names[SPLIT_OPTION_COUNT];
 
-/* Adds slices to `keys`, from those of the options that are not NULL. Their bytes lie in the arena. */
+/* Adds the split keys to `keys` as slices, from whichever options are not NULL. Their bytes lie in the
+ * invocation's arena. */
 MUST_CHECK int read_splits(struct invocation *invocation,
                            const struct value *const options[SPLIT_OPTION_COUNT], struct buffer *keys);

@@ -1,4 +1,4 @@
-/* How the store is doing. */
+/* The commands that report on the store and the user: status, version and whoami. */
 #include <inttypes.h>
 #include <math.h>
 #include <pwd.h>

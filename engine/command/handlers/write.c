@@ -8,8 +8,8 @@
 #include "engine/command/handlers/handlers.h"
 #include "engine/scan/scanner.h"
 
-#define FIRST_10_DIGITS INT64_C(1000000000) /* times in seconds have had 10 digits since 2001 */
-#define MILLISECONDS_DIGITS_MIN 12          /* and those in milliseconds at least 12 since 1973 */
+#define FIRST_10_DIGITS INT64_C(1000000000) /* Times in seconds have had 10 digits since 2001. */
+#define MILLISECONDS_DIGITS_MIN 12          /* Times in milliseconds have had at least 12 digits since 1973. */
 
 /* One operation on one row. It lives in the invocation's arena, since it may wait in the queue. */
 struct edit {
@@ -42,7 +42,7 @@ static int read_ttl(struct invocation *invocation, const struct value *ttl, int6
     return 0;
 }
 
-/* The shortest TTL that a put's version will have; NEVER if it has none. */
+/* Finds the shorter of the put's TTL and its family's TTL, or NEVER if there is neither. */
 static int find_ttl(struct invocation *invocation, const struct operation *put, int64_t *ttl_ms)
 {
     const struct table_schema *schema;
@@ -55,7 +55,8 @@ static int find_ttl(struct invocation *invocation, const struct operation *put, 
     return 0;
 }
 
-/* Taken for milliseconds, a time in seconds lies in 1970. Under a TTL the put would then store nothing. */
+/* Refuses a timestamp that looks like seconds if the put would store nothing. Read as milliseconds it lies in
+ * 1970, so any TTL has ended. */
 static int check_not_seconds(struct invocation *invocation, const struct value *timestamp,
                              const struct operation *put)
 {
@@ -73,7 +74,8 @@ static int check_not_seconds(struct invocation *invocation, const struct value *
                   number);
 }
 
-/* What may end a command that writes a version: {TTL => ...}, and for a put a timestamp before or in that. */
+/* Reads the optional last arguments of a write: {TTL => ...}, and for a put a timestamp before or inside the
+ * braces. */
 static int read_write_options(struct invocation *invocation, struct operation *operation)
 {
     enum {
@@ -98,7 +100,8 @@ static int read_write_options(struct invocation *invocation, struct operation *o
     return rc < 0 ? rc : read_end(invocation);
 }
 
-/* In `put r cf:status HTTP 500`, the number would pass for a timestamp in 1970. */
+/* Refuses a command such as `put r cf:status HTTP 500`, in which the number would be read as a timestamp in
+ * 1970. */
 static int check_value_is_whole(struct invocation *invocation, const struct value *value)
 {
     const struct value *next = value->next;
@@ -145,7 +148,8 @@ int run_put(struct invocation *invocation)
 
 /* ---- Deleting ---- */
 
-/* The arguments after the row: a column, a family, or '' or nil for the row; and a timestamp. */
+/* Reads the arguments after the row. The first is a column, a family, or '' or nil for the whole row. The
+ * second is a timestamp. */
 static int read_delete_target(struct invocation *invocation, struct operation *operation)
 {
     const struct value *column = take(invocation);
@@ -166,8 +170,8 @@ static int read_delete(struct invocation *invocation, enum operation_kind kind, 
     return rc < 0 ? rc : read_delete_target(invocation, &(*out)->operation);
 }
 
-/* In HBase this removes the versions stamped at this very moment, so scripts count on it to remove nothing.
- */
+/* Handles a `delete` of a family or row without a timestamp. HBase then removes only versions with the
+ * current time, so scripts rely on it to remove nothing. */
 static int delete_nothing(struct invocation *invocation, const struct column *column)
 {
     struct table_info info;
@@ -204,7 +208,7 @@ static int delete_batch(struct invocation *invocation, const struct rows *batch,
         rc = write_queue_add(invocation->queue, invocation->store, invocation->table, &mutation,
                              invocation->spot, invocation->call);
     }
-    /* Also after a failure, since the queue borrows from the batch. */
+    /* The queue borrows from the batch, so it is written even after a failure. */
     const int written = write_queue_write(invocation->queue, invocation->store, invocation->call);
     return written < 0 ? written : rc;
 }
@@ -247,7 +251,7 @@ static int delete_by_prefix(struct invocation *invocation)
         rc = read_delete_target(invocation, &operation);
     if (rc < 0)
         return rc;
-    /* An empty one is more likely a script's unset variable than a wish to lose every row. */
+    /* An empty prefix is more likely a script's unset variable than a wish to lose every row. */
     if (prefix.len == 0)
         return refuse(invocation, hash, "ROWPREFIXFILTER needs a prefix; `truncate` removes every row");
 

@@ -1,4 +1,4 @@
-/* Points at a place in the input. */
+/* Shows the user where in the input an error lies. */
 #include <inttypes.h>
 #include <stdio.h>
 

@@ -8,7 +8,7 @@ enum byte_class {
     BYTE_PUNCTUATION,
     BYTE_QUOTE,
     BYTE_EQUALS,
-    BYTE_LEAD, /* may begin one of the lookalikes */
+    BYTE_LEAD, /* The byte may begin a lookalike. */
     BYTE_NUL,
 };
 
@@ -22,7 +22,8 @@ static const uint8_t byte_classes[256] = {
     /* clang-format on */
 };
 
-/* What word processors, web pages and Chinese keyboards put in place of ASCII. */
+/* A lookalike is a character that word processors, web pages or Chinese keyboards put in place of an ASCII
+ * one. */
 struct lookalike {
     const char *text;
     char ascii;
@@ -36,7 +37,8 @@ static const struct lookalike lookalikes[] = {
     /* clang-format on */
 };
 
-/* The first byte nearly always decides, and this is asked several times for each token. */
+/* Returns true if `text` stands at this offset. It is called several times for each token, so it tests the
+ * first byte separately, which nearly always decides. */
 static inline bool starts_at(struct slice line, size_t at, const char *text)
 {
     return at < line.len && line.data[at] == (uint8_t)text[0] &&
@@ -150,7 +152,7 @@ static size_t decode_escape(struct slice text, size_t *at, uint8_t *to)
         return 1;
     }
     const uint8_t letter = text.data[(*at)++];
-    if (is_one_of(letter, "cCM")) /* Ruby's control and meta keys */
+    if (is_one_of(letter, "cCM")) /* These letters begin Ruby's escapes for control and meta keys. */
         return 0;
     if (letter == 'u')
         return decode_unicode(text, at, to);
@@ -163,7 +165,8 @@ static size_t decode_escape(struct slice text, size_t *at, uint8_t *to)
     return 1;
 }
 
-/* Replaces the token's text, which has backslashes, by the bytes that it stands for. Those are never more. */
+/* Replaces the token's text by the bytes that its escapes stand for. The result is never longer than the
+ * text. */
 static int decode_string(struct lexer *lexer, uint8_t quote, struct token *token, struct error *err)
 {
     const struct slice text = token->text;
@@ -191,7 +194,8 @@ static int decode_string(struct lexer *lexer, uint8_t quote, struct token *token
     return 0;
 }
 
-/* A quote that does not pair up is most often the fault of a curly one inside the string. */
+/* Refuses a string that does not end properly. The usual cause is a curly quote in place of the closing
+ * one. */
 static int refuse_unpaired(struct slice line, size_t end, struct token *token, struct error *err)
 {
     const uint8_t quote = line.data[token->offset];

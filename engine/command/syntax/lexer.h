@@ -4,8 +4,8 @@
 #include "engine/command/syntax/syntax.h"
 
 enum token_kind {
-    TOKEN_END,       /* of the line, or the start of a comment */
-    TOKEN_CONTINUED, /* a backslash that ends the line */
+    TOKEN_END,       /* The end of the line, or the start of a comment. */
+    TOKEN_CONTINUED, /* A backslash that ends the line. */
     TOKEN_WORD,
     TOKEN_STRING,
     TOKEN_ARROW,
@@ -17,20 +17,21 @@ enum token_kind {
 
 struct token {
     enum token_kind kind;
-    struct slice text; /* a string's bytes, or else the token as typed */
-    size_t offset;     /* in the line; after a refusal, where the fault is */
+    struct slice text; /* The decoded bytes of a string, or any other token as it was typed. */
+    size_t offset;     /* The token's offset in the line, or after a failure that of the fault. */
 };
 
 struct lexer {
     struct slice line;
     size_t at;
-    struct arena *arena; /* for strings with escapes */
+    struct arena *arena; /* Holds the decoded bytes of strings that have escapes. */
 };
 
-/* Passes over what a pasted line may begin with: a byte order mark, and a shell's prompt. */
+/* Skips what a pasted line may begin with: a byte order mark, and a shell's prompt. */
 void lexer_skip_prompt(struct lexer *lexer);
 
-/* Where a command's name is due, a word ends at a quote or a comment, as in scan'users'. */
+/* Reads the next token. `name_due` says that it should be a command's name, which also ends at a quote or a
+ * comment, as in scan'users'. */
 MUST_CHECK int lexer_next(struct lexer *lexer, bool name_due, struct token *token, struct error *err);
 
 #define RUBY_HINT                                                                                            \

@@ -6,7 +6,7 @@ static struct nesting *innermost(struct parser *parser)
     return &parser->nesting[parser->depth];
 }
 
-/* The value just read, which may be that of a pair. */
+/* Returns the value that was read last, which may be the value of a pair. */
 static struct value *latest_value(struct parser *parser)
 {
     struct value *last = innermost(parser)->last;
@@ -36,7 +36,7 @@ static int start_statement(struct parser *parser, const struct token *token, str
     return 0;
 }
 
-/* With commas left out, 'a' + 'b' would pass for three arguments. */
+/* Detects 'a' + 'b'. Commas are optional, so it would otherwise be read as three arguments. */
 static bool joins_strings(struct parser *parser, const struct token *token)
 {
     const struct value *before = latest_value(parser);
@@ -85,7 +85,7 @@ static int open_bracket(struct parser *parser, const struct token *token, struct
     return 0;
 }
 
-/* Pairs written without braces: each run of them becomes one hash. */
+/* Turns each sequence of pairs that were written without braces into one hash. */
 static int gather_pairs(struct parser *parser, struct value *container, struct error *err)
 {
     for (struct value **link = &container->items; *link; link = &(*link)->next) {

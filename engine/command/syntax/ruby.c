@@ -20,8 +20,8 @@ static bool has_part(struct slice word, const char *part)
     return memmem(word.data, word.len, part, strlen(part)) != NULL;
 }
 
-/* A call is a class's method, as in Date.today, or a conversion, as in i.to_s. A word such as example.org or
- * Ann.Lee@example.org is neither. */
+/* Returns true for a call of a class's method, as in Date.today, or a conversion, as in i.to_s. A word such
+ * as example.org or Ann.Lee@example.org is neither. */
 static bool is_call(struct slice word)
 {
     struct slice receiver;
@@ -44,13 +44,13 @@ static bool is_literal(struct slice word)
 }
 
 struct survey {
-    const struct value *call; /* the first */
+    const struct value *call; /* The first method call that was found. */
     bool has_string;
     bool has_bare_text;
 };
 
-/* The depth is bounded by SYNTAX_DEPTH_MAX. The names in a hash are bare in Ruby too, so they do not count.
- */
+/* Looks through the values and those nested in them, which SYNTAX_DEPTH_MAX bounds. It ignores the keys of a
+ * hash, because Ruby leaves those unquoted too. */
 static void survey_values(const struct value *first, struct survey *survey)
 {
     for (const struct value *item = first; item && !survey->has_bare_text; item = item->next) {

@@ -1,71 +1,72 @@
-/* The grammar of commands: the literals of Ruby that HBase's shell is used with, where commas and the quotes
- * around plain words may be left out. The parser takes a line at a time and never reads one twice. */
+/* Parses commands. Their arguments are Ruby's literals, as in HBase's shell, but commas and the quotes around
+ * plain words may be left out. The parser takes one line at a time, and never reads a line twice. */
 #pragma once
 
 #include "engine/model/row.h"
 
-/* Enough for the largest value with each byte spelt as \xHH. A longer command is EFBIG. */
+/* This is enough for the largest value with each byte spelt as \xHH. A longer command is EFBIG. */
 #define COMMAND_BYTES_MAX (4 * VALUE_MAX + MIB)
 
 #define SYNTAX_DEPTH_MAX 64
-#define SYNTAX_VALUES_MAX 1000000 /* in one command */
+#define SYNTAX_VALUES_MAX 1000000 /* This limit applies to each command. */
 
 struct line {
     struct slice text;
-    uint64_t number; /* from 1 */
+    uint64_t number; /* The first line is 1. */
 };
 
-/* Where something stands in the input; nowhere if `line` is NULL. */
+/* A position in the input. If `line` is NULL, there is no position. */
 struct spot {
     const struct line *line;
     size_t offset;
 };
 
 enum value_kind {
-    VALUE_WORD, /* without quotes: also numbers, true, false and nil, all as typed */
+    VALUE_WORD, /* Text without quotes, as it was typed. That includes numbers, true, false and nil. */
     VALUE_STRING,
     VALUE_LIST,
-    VALUE_HASH, /* its items are the keys */
+    VALUE_HASH, /* The items of a hash are its keys. */
 };
 
 struct value {
     enum value_kind kind;
     bool after_comma;
-    struct slice text;    /* of a word or string */
-    struct value *items;  /* the first, of a list or hash */
-    struct value *next;   /* in the same list, hash or command */
-    struct value *paired; /* for a key, its value */
+    struct slice text;    /* The text of a word or string. */
+    struct value *items;  /* The first item of a list or hash. */
+    struct value *next;   /* The next item of the same list, hash or command. */
+    struct value *paired; /* The value that belongs to a key. */
     struct spot spot;
 };
 
 struct statement {
-    struct value name; /* its items are the arguments; a run of pairs among them has become one hash */
+    /* The items of the name are the arguments. Consecutive pairs among them have become one hash. */
+    struct value name;
     struct statement *next;
 };
 
-/* An open bracket, or the arguments of the command. */
+/* One level of nesting: an open bracket, or the command's list of arguments. */
 struct nesting {
     struct value *container;
     struct value *last;
-    uint8_t closer; /* 0 for arguments without parentheses */
+    uint8_t closer; /* The closing bracket, or 0 for arguments without parentheses. */
 };
 
 enum parser_state {
     PARSER_AT_COMMAND,
-    PARSER_AT_START, /* of the arguments or a bracket */
+    PARSER_AT_START, /* At the start of the arguments, or just after an opening bracket. */
     PARSER_AFTER_VALUE,
     PARSER_AFTER_COMMA,
     PARSER_AFTER_ARROW,
     PARSER_AFTER_CALL,
 };
 
-/* Zero is a parser at the start of its input. */
+/* A zeroed struct is a parser at the start of its input. */
 struct parser {
     struct arena arena;
     uint64_t lines;
-    struct spot fault; /* of the last refusal */
+    struct spot fault; /* The position of the last syntax error. */
 
-    /* The command being read, with those before it on its line. */
+    /* The fields below hold the command that is being read, and those before it on its line. */
     bool open;
     enum parser_state state;
     struct spot previous;
@@ -82,7 +83,7 @@ struct parser {
 MUST_CHECK int parser_add_line(struct parser *parser, struct slice text, const struct statement **out,
                                struct error *err);
 
-/* The input has ended: refuses a command that is still open. */
+/* Ends the input. It fails if a command is incomplete. */
 MUST_CHECK int parser_finish(struct parser *parser, struct error *err);
 
 /* Drops a command that is still open. */
@@ -93,7 +94,7 @@ void parser_release(struct parser *parser);
 
 void parser_free(struct parser *parser);
 
-/* Describes the refusal of more than COMMAND_BYTES_MAX. */
+/* Refuses a command of more than COMMAND_BYTES_MAX bytes with EFBIG. */
 int command_too_long(struct error *err);
 
 static inline bool value_is_text(const struct value *value)
@@ -106,12 +107,12 @@ static inline bool value_is_nil(const struct value *value)
     return value->kind == VALUE_WORD && slice_is(value->text, "nil");
 }
 
-/* Where a failure lies: at a spot in the input, or else with the whole command on some line. */
+/* Says where an error lies: at a position in the input or, if there is none, in the command on `line`. */
 struct origin {
     struct spot spot;
     uint64_t line;
 };
 
-/* Ends the error's message with its place, and adds its "ERROR:" line to `out`. For a spot, two more lines
- * show the input around it and a mark under it. */
+/* Appends the position to the error's message, and adds an "ERROR:" line to `out`. For an exact position, two
+ * more lines show the input around it with a caret underneath. */
 void origin_explain(struct origin origin, struct error *err, struct buffer *out);
