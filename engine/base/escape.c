@@ -1,23 +1,16 @@
 #include "engine/base/escape.h"
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
-static uint64_t load_word(const uint8_t *at)
-{
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    return word;
-}
+#include "engine/base/word.h"
 
 /* Returns true if all eight bytes are printable ASCII other than a backslash and `reserved`. Each term sets
  * the top bit of one kind of byte that needs an escape. Only such a byte can carry into its neighbour. */
 static bool word_is_plain(uint64_t word, uint8_t reserved)
 {
-    const uint64_t low = word - EACH_BYTE(0x20);
-    const uint64_t high = word | (word + EACH_BYTE(1));
-    const uint64_t backslash = (word ^ EACH_BYTE('\\')) - EACH_BYTE(1);
-    const uint64_t other = (word ^ EACH_BYTE(reserved)) - EACH_BYTE(1);
-    return !((low | high | backslash | other) & EACH_BYTE(0x80));
+    const uint64_t low = word - WORD_OF(0x20);
+    const uint64_t high = word | (word + WORD_OF(1));
+    const uint64_t backslash = (word ^ WORD_OF('\\')) - WORD_OF(1);
+    const uint64_t other = (word ^ WORD_OF(reserved)) - WORD_OF(1);
+    return !((low | high | backslash | other) & WORD_OF(0x80));
 }
 
 /* Returns the length of the first character if it needs no escape, and otherwise 0. */
@@ -37,7 +30,7 @@ static size_t plain_len(struct slice bytes, uint8_t reserved)
     while (done < bytes.len) {
         if (bytes.len >= word) {
             const size_t start = MIN(done, bytes.len - word); /* The last word overlaps the one before. */
-            if (word_is_plain(load_word(bytes.data + start), reserved)) {
+            if (word_is_plain(word_at(bytes.data + start), reserved)) {
                 done = start + word;
                 continue;
             }

@@ -22,7 +22,7 @@ static int check_argument_count(struct invocation *invocation, const struct valu
     for (const struct value *argument = name->items; argument; argument = argument->next) {
         if (++count > max) {
             invocation->next = argument;
-            return read_end(invocation);
+            return argument_check_end(invocation);
         }
     }
     if (count < command->min_arguments + (size_t)names_table)
@@ -34,7 +34,7 @@ static int check_argument_count(struct invocation *invocation, const struct valu
 static int read_table_or_region(struct invocation *invocation, const struct value *value)
 {
     struct table_info info;
-    int rc = read_table(invocation, value, &invocation->table);
+    int rc = argument_table(invocation, value, &invocation->table);
     if (rc == 0)
         rc = store_find_table(invocation->store, invocation->table, invocation->arena, &info,
                               invocation->call);
@@ -42,7 +42,7 @@ static int read_table_or_region(struct invocation *invocation, const struct valu
         return rc;
 
     const struct error as_table = invocation->call->error;
-    const int as_region = read_region(invocation, value);
+    const int as_region = argument_region(invocation, value);
     if (as_region == 0 || invocation->call->error.reason != REASON_NO_REGION ||
         !error_is_missing_table(rc, &as_table))
         return as_region;
@@ -61,10 +61,10 @@ static int read_subject(struct invocation *invocation, const struct value *value
         invocation->table = queue->table;
         return 0;
     }
-    return read_table(invocation, value, &invocation->table);
+    return argument_table(invocation, value, &invocation->table);
 }
 
-static int run_checked(struct invocation *invocation, const struct value *name)
+static int execute_checked(struct invocation *invocation, const struct value *name)
 {
     const struct command *command = invocation->command;
     const bool names_table = (command->flags & COMMAND_ON_TABLE) && !invocation->implied_table;
@@ -76,7 +76,7 @@ static int run_checked(struct invocation *invocation, const struct value *name)
         rc = store_check_rights(invocation->store, RIGHT_WRITE, invocation->call);
     if (rc == 0 && names_table)
         rc = read_subject(invocation, take(invocation));
-    return rc < 0 ? rc : command->run(invocation);
+    return rc < 0 ? rc : command->handler(invocation);
 }
 
 int command_dispatch(struct invocation *invocation, const struct statement *statement)
@@ -91,10 +91,10 @@ int command_dispatch(struct invocation *invocation, const struct statement *stat
     if ((invocation->command->flags & COMMAND_ASKS) && statement->next)
         return refuse(invocation, &statement->next->name,
                       "%s must end its line, since the next line answers it", invocation->command->name);
-    const int rc = run_checked(invocation, name);
+    const int rc = execute_checked(invocation, name);
 
     if (rc == -EINVAL && (invocation->command->flags & COMMAND_ON_TABLE) && name->items &&
-        names_implied_table(invocation, name->items))
+        argument_is_implied_table(invocation, name->items))
         error_append(&invocation->call->error, "; in a table's .ctl, leave out the table");
     if (rc == -ENOENT && invocation->table && strcmp(invocation->table, "hbase:meta") == 0)
         error_append(&invocation->call->error,

@@ -6,8 +6,8 @@
 #include "engine/command/call/write_queue.h"
 #include "engine/command/dispatch.h"
 #include "engine/command/handlers/handlers.h"
-#include "engine/command/handlers/listing.h"
 #include "engine/command/handlers/question.h"
+#include "engine/command/handlers/row_printer.h"
 #include "engine/command/session.h"
 
 /* This much of a scan's reply is produced before its command returns, so that the write of the command also
@@ -31,8 +31,8 @@ struct session {
     struct question question;
 
     struct command_reply *reply; /* Holds all replies with `replies_read`, and otherwise the last one. */
-    struct listing *listing;     /* Produces the rest of the last reply, or is NULL. */
-    uint64_t listing_line;
+    struct row_printer *printer; /* Produces the rest of the last reply, or is NULL. */
+    uint64_t printer_line;
     uint64_t last_start;
     bool last_is_new;
 };
@@ -57,7 +57,7 @@ void session_free(struct session *session)
 {
     if (!session)
         return;
-    listing_free(session->listing);
+    row_printer_free(session->printer);
     reply_unref(session->reply);
     write_queue_free(&session->queue);
     question_drop(&session->question);
@@ -76,39 +76,39 @@ static void begin_reply(struct session *session)
     session->last_is_new = true;
 }
 
-static int reply_error(struct session *session, struct origin origin, struct error *err)
+static int reply_error(struct session *session, struct error_position where, struct error *err)
 {
-    origin_explain(origin, err, &session->reply->tail);
+    error_position_explain(where, err, &session->reply->tail);
     return err->code;
 }
 
-static void end_listing(struct session *session)
+static void end_printing(struct session *session)
 {
-    listing_free(session->listing);
-    session->listing = NULL;
+    row_printer_free(session->printer);
+    session->printer = NULL;
 }
 
 /* Prints rows until the scan ends or the replies reach `wanted_end`. */
 static int produce(struct session *session, uint64_t wanted_end, struct call *call)
 {
-    while (session->listing && reply_end(session->reply) < wanted_end) {
-        int rc = reply_settle(session->reply, &call->error);
+    while (session->printer && reply_end(session->reply) < wanted_end) {
+        int rc = reply_flush(session->reply, &call->error);
         if (rc == 0)
-            rc = listing_next(session->listing, &session->reply->tail, call);
+            rc = row_printer_next(session->printer, &session->reply->tail, call);
         if (rc < 0)
             return rc;
         if (rc == 0)
-            end_listing(session);
+            end_printing(session);
     }
     return 0;
 }
 
-static int fail_listing(struct session *session, struct error *err)
+static int fail_printing(struct session *session, struct error *err)
 {
-    if (long_value_is_due(&session->listing->value))
+    if (long_value_is_due(&session->printer->value))
         buffer_add_byte(&session->reply->tail, '\n');
-    end_listing(session);
-    return reply_error(session, (struct origin){.line = session->listing_line}, err);
+    end_printing(session);
+    return reply_error(session, (struct error_position){.line = session->printer_line}, err);
 }
 
 int session_read(struct session *session, uint64_t offset, size_t size, struct buffer *out, struct call *call)
@@ -118,7 +118,7 @@ int session_read(struct session *session, uint64_t offset, size_t size, struct b
     reply_forget(session->reply, offset);
     const int rc = produce(session, offset + MIN(size, EAGER_REPLY_BYTES), call);
     if (rc < 0)
-        return rc == -EINTR ? rc : fail_listing(session, &call->error);
+        return rc == -EINTR ? rc : fail_printing(session, &call->error);
     return reply_read(session->reply, offset, size, out, &call->error);
 }
 
@@ -129,7 +129,7 @@ static struct command_reply *copy_last_reply(const struct session *session)
     if (!copy)
         return NULL;
     const int rc = reply_read(session->reply, session->last_start, EAGER_REPLY_BYTES, &copy->tail, &ignored);
-    if (session->listing || session->last_start + copy->tail.len < reply_end(session->reply))
+    if (session->printer || session->last_start + copy->tail.len < reply_end(session->reply))
         buffer_add_text(&copy->tail, "...\nThe whole reply went to the descriptor that asked for it.\n");
     if (rc == 0 && !copy->tail.failed)
         return copy;
@@ -153,10 +153,10 @@ struct command_reply *session_take_last_reply(struct session *session)
 
 static int fail_queue(struct session *session, struct error *err)
 {
-    const struct origin origin = {.line = session->queue.failed.line->number};
+    const struct error_position where = {.line = session->queue.failed.line->number};
     session->queue.failed.line = NULL;
     begin_reply(session);
-    return reply_error(session, origin, err);
+    return reply_error(session, where, err);
 }
 
 static int write_queued(struct session *session, struct call *call)
@@ -167,7 +167,7 @@ static int write_queued(struct session *session, struct call *call)
 
 /* Reports the failure of a command. Queued changes come from earlier commands, so they are applied first. If
  * one of them fails, that error is reported instead. */
-static int fail(struct session *session, struct origin origin, struct call *call)
+static int fail(struct session *session, struct error_position where, struct call *call)
 {
     if (session->queue.failed.line)
         return fail_queue(session, &call->error);
@@ -176,7 +176,7 @@ static int fail(struct session *session, struct origin origin, struct call *call
     if (rc < 0)
         return rc;
     call->error = err;
-    return reply_error(session, origin, &call->error);
+    return reply_error(session, where, &call->error);
 }
 
 /* Finishes the reply of an earlier scan first, because it must show the table as it was before this
@@ -184,7 +184,7 @@ static int fail(struct session *session, struct origin origin, struct call *call
 static int start_command(struct session *session, struct call *call)
 {
     if (produce(session, UINT64_MAX, call) < 0)
-        return fail_listing(session, &call->error);
+        return fail_printing(session, &call->error);
     begin_reply(session);
     return 0;
 }
@@ -192,11 +192,13 @@ static int start_command(struct session *session, struct call *call)
 static int fail_syntax(struct session *session, struct call *call)
 {
     const int rc = start_command(session, call);
-    return rc < 0 ? rc : fail(session, (struct origin){session->parser.fault, session->parser.lines}, call);
+    return rc < 0
+               ? rc
+               : fail(session, (struct error_position){session->parser.fault, session->parser.lines}, call);
 }
 
-static int run_statement(struct session *session, const struct statement *statement,
-                         const struct sender *sender, struct call *call)
+static int execute_statement(struct session *session, const struct statement *statement,
+                             const struct sender *sender, struct call *call)
 {
     const struct command *command = command_find(statement->name.text);
     const unsigned flags = command ? command->flags : 0;
@@ -217,43 +219,44 @@ static int run_statement(struct session *session, const struct statement *statem
         .reply = session->reply,
         .out = &session->reply->tail,
         .implied_table = session->table.full[0] ? session->table.full : NULL,
-        .spot = statement->name.spot,
+        .position = statement->name.position,
     };
     rc = call_check_cancelled(call);
     if (rc == 0)
         rc = command_dispatch(&invocation, statement);
     if (rc == 0)
-        rc = keep_reply(&invocation);
-    session->listing = invocation.listing;
-    session->listing_line = invocation.spot.line->number;
+        rc = invocation_flush_reply(&invocation);
+    session->printer = invocation.printer;
+    session->printer_line = invocation.position.line->number;
     if (rc < 0) {
-        end_listing(session);
-        return fail(session, (struct origin){invocation.fault, invocation.spot.line->number}, call);
+        end_printing(session);
+        return fail(session, (struct error_position){invocation.fault, invocation.position.line->number},
+                    call);
     }
     session->exited = flags & COMMAND_EXITS;
     rc = produce(session, session->replies_read ? session->last_start + EAGER_REPLY_BYTES : UINT64_MAX, call);
-    return rc < 0 ? fail_listing(session, &call->error) : 0;
+    return rc < 0 ? fail_printing(session, &call->error) : 0;
 }
 
-static int run_answer(struct session *session, struct slice line, struct call *call)
+static int execute_answer(struct session *session, struct slice line, struct call *call)
 {
-    const struct origin origin = {.line = ++session->parser.lines};
+    const struct error_position where = {.line = ++session->parser.lines};
     begin_reply(session);
     const int rc = question_answer(&session->question, line, session->store, &session->reply->tail, call);
-    return rc < 0 ? reply_error(session, origin, &call->error) : 0;
+    return rc < 0 ? reply_error(session, where, &call->error) : 0;
 }
 
-static int run_line(struct session *session, struct slice line, const struct sender *sender,
-                    struct call *call)
+static int execute_line(struct session *session, struct slice line, const struct sender *sender,
+                        struct call *call)
 {
     if (question_takes(&session->question, line))
-        return run_answer(session, line, call);
+        return execute_answer(session, line, call);
     const struct statement *statement;
     if (parser_add_line(&session->parser, line, &statement, &call->error) < 0)
         return fail_syntax(session, call);
     int rc = 0;
     for (; rc == 0 && statement && !session->exited; statement = statement->next)
-        rc = run_statement(session, statement, sender, call);
+        rc = execute_statement(session, statement, sender, call);
     if (rc == 0 && session->parser.arena.bytes >= HELD_INPUT_BYTES) {
         rc = write_queued(session, call);
         parser_release(&session->parser);
@@ -287,15 +290,15 @@ static int refuse_rest_of_line(struct session *session, struct call *call)
     return fail_syntax(session, call);
 }
 
-static int run_partial_line(struct session *session, const struct sender *sender, struct call *call)
+static int execute_partial_line(struct session *session, const struct sender *sender, struct call *call)
 {
-    const int rc = run_line(session, buffer_slice(&session->partial_line), sender, call);
+    const int rc = execute_line(session, buffer_slice(&session->partial_line), sender, call);
     buffer_free(&session->partial_line);
     return rc;
 }
 
-static int run_bytes(struct session *session, struct slice bytes, const struct sender *sender,
-                     struct call *call)
+static int execute_bytes(struct session *session, struct slice bytes, const struct sender *sender,
+                         struct call *call)
 {
     int rc = 0;
     while (rc == 0 && bytes.len > 0 && !session->exited) {
@@ -305,11 +308,11 @@ static int run_bytes(struct session *session, struct slice bytes, const struct s
             session->dropping_line = !ended;
             rc = line.len > 0 ? refuse_rest_of_line(session, call) : 0;
         } else if (ended && session->partial_line.len == 0) {
-            rc = run_line(session, line, sender, call);
+            rc = execute_line(session, line, sender, call);
         } else {
             rc = hold_partial_line(session, line, call);
             if (rc == 0 && ended)
-                rc = run_partial_line(session, sender, call);
+                rc = execute_partial_line(session, sender, call);
         }
     }
     return rc;
@@ -345,7 +348,7 @@ int session_feed(struct session *session, struct slice bytes, const struct sende
 {
     int rc = enter(session, call);
     if (rc == 0)
-        rc = run_bytes(session, bytes, sender, call);
+        rc = execute_bytes(session, bytes, sender, call);
     rc = leave(session, rc, call);
     /* The second half of a line could be read as a command of its own, so it must not be executed. */
     if (rc < 0 && bytes.len > 0)
@@ -364,7 +367,7 @@ int session_finish(struct session *session, const struct sender *sender, struct 
         return 0;
     int rc = enter(session, call);
     if (rc == 0 && session->partial_line.len > 0)
-        rc = run_partial_line(session, sender, call);
+        rc = execute_partial_line(session, sender, call);
     if (rc == 0 && parser_finish(&session->parser, &call->error) < 0)
         rc = fail_syntax(session, call);
     return leave(session, rc, call);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/base/text/number.h"
-#include "engine/filter/steps.h"
+#include "engine/filter/state.h"
 #include "engine/filter/tree.h"
 
 struct where_test {
@@ -24,8 +24,8 @@ struct evaluator {
     size_t test_count;
     struct column *integers;
     size_t integer_count;
-    struct step *steps;
-    size_t mark_arrays;
+    struct filter_state *state;
+    size_t flag_arrays;
     bool reads_one_column; /* The scan reads only one column, so no cell's name needs checking. */
     bool reads_unselected;
     bool reads_old_versions;
@@ -82,18 +82,18 @@ int evaluator_new(const struct scan *scan, const struct cell_plan *plan, struct 
     evaluator->wanted = &scan->selection;
     evaluator->kinds = filter_kinds(scan->filter);
     gather_terms(evaluator, scan->filter);
-    evaluator->steps = steps_new(scan->filter, scan->reversed, &evaluator->arena);
-    if (!evaluator->steps || evaluator->arena.failed) {
+    evaluator->state = filter_state_new(scan->filter, scan->reversed, &evaluator->arena);
+    if (!evaluator->state || evaluator->arena.failed) {
         evaluator_free(evaluator);
         return error_no_memory(err);
     }
     const struct selection *read = &plan->selection;
-    evaluator->mark_arrays = steps_mark_arrays(evaluator->steps);
+    evaluator->flag_arrays = filter_state_flag_arrays(evaluator->state);
     evaluator->reads_one_column = selection_is_one_column(read);
     evaluator->reads_old_versions = read->versions > 1;
     evaluator->judges_cells =
         evaluator->reads_unselected || !kinds_within(evaluator->kinds, KIND(FILTER_AND) | KINDS_OF_TERMS);
-    evaluator->finished = plan->reads_nothing || steps_finished(evaluator->steps);
+    evaluator->finished = plan->reads_nothing || filter_state_finished(evaluator->state);
     *out = evaluator;
     return 0;
 }
@@ -102,7 +102,7 @@ void evaluator_free(struct evaluator *evaluator)
 {
     if (!evaluator)
         return;
-    steps_free(evaluator->steps);
+    filter_state_free(evaluator->state);
     arena_free(&evaluator->arena);
     matcher_free(&evaluator->where_matcher);
     matcher_free(&evaluator->matcher);
@@ -223,41 +223,41 @@ static void number_columns(struct evaluator *evaluator, const struct row *part, 
 
 /* Clears the flags of the cells that are hidden or exceed the wanted number of versions, and counts the
  * others. */
-static size_t settle_marks(struct evaluator *evaluator, const struct row_part *part, uint8_t *marks,
-                           bool *untouched)
+static size_t count_returned_cells(struct evaluator *evaluator, const struct row_part *part, uint8_t *flags,
+                                   bool *untouched)
 {
     const uint64_t versions = MAX(evaluator->wanted->versions, 1);
     size_t kept = 0;
     *untouched = true;
     for (size_t i = 0; i < part->count; i++) {
-        if (marks[i] & MARK_HIDDEN)
-            marks[i] = 0;
-        if (marks[i] && evaluator->reads_old_versions) {
+        if (flags[i] & CELL_HIDDEN)
+            flags[i] = 0;
+        if (flags[i] && evaluator->reads_old_versions) {
             if (evaluator->returned_column != part->columns[i])
                 evaluator->returned_versions = 0;
             evaluator->returned_column = part->columns[i];
             if (++evaluator->returned_versions > versions)
-                marks[i] = 0;
+                flags[i] = 0;
         }
-        kept += marks[i] != 0;
-        *untouched &= marks[i] == MARK_KEPT;
+        kept += flags[i] != 0;
+        *untouched &= flags[i] == CELL_KEPT;
     }
     return kept;
 }
 
-static const struct cell *copy_marked(const struct row_part *part, const uint8_t *marks, size_t kept,
-                                      struct arena *arena)
+static const struct cell *copy_kept_cells(const struct row_part *part, const uint8_t *flags, size_t kept,
+                                          struct arena *arena)
 {
     struct cell *cells = arena_alloc(arena, kept * sizeof *cells);
     struct cell *to = cells;
     for (size_t i = 0; i < part->count && cells; i++) {
-        if (!marks[i])
+        if (!flags[i])
             continue;
         *to = part->cells[i];
-        if (marks[i] & MARK_LENGTH) {
+        if (flags[i] & CELL_LENGTH) {
             const uint32_t length = htobe32((uint32_t)to->value.len);
             to->value = arena_copy(arena, slice_at(&length, sizeof length));
-        } else if (marks[i] & MARK_EMPTIED) {
+        } else if (flags[i] & CELL_EMPTIED) {
             to->value = slice_of("");
         }
         to++;
@@ -267,7 +267,7 @@ static const struct cell *copy_marked(const struct row_part *part, const uint8_t
 
 /* Applies HBase's filters to one part of a row. Returns the flags of its cells, or NULL if no cell is
  * left. */
-static uint8_t *mark_cells(struct evaluator *evaluator, const struct row *row, struct row_part *part)
+static uint8_t *judge_cells(struct evaluator *evaluator, const struct row *row, struct row_part *part)
 {
     if (!evaluator->in_row) {
         evaluator->key_judged = evaluator->key_passed = evaluator->returned = false;
@@ -275,20 +275,20 @@ static uint8_t *mark_cells(struct evaluator *evaluator, const struct row *row, s
     }
     evaluator->in_row = row->partial;
     uint64_t *columns =
-        (void *)buffer_reserve(&evaluator->work, row->count * (sizeof *columns + evaluator->mark_arrays));
+        (void *)buffer_reserve(&evaluator->work, row->count * (sizeof *columns + evaluator->flag_arrays));
     if (!columns) {
         part->arena->failed = true;
         return NULL;
     }
-    uint8_t *marks = (uint8_t *)(columns + row->count);
+    uint8_t *flags = (uint8_t *)(columns + row->count);
     bool any = !evaluator->reads_unselected;
     for (size_t i = 0; i < row->count; i++) {
-        marks[i] = !evaluator->reads_unselected || is_selected(evaluator, &row->cells[i]) ? MARK_KEPT : 0;
-        any |= marks[i] != 0;
+        flags[i] = !evaluator->reads_unselected || is_selected(evaluator, &row->cells[i]) ? CELL_KEPT : 0;
+        any |= flags[i] != 0;
     }
     if (any && !evaluator->key_judged) {
         evaluator->key_judged = true;
-        evaluator->key_passed = steps_judge_key(evaluator->steps, row->key, &evaluator->matcher);
+        evaluator->key_passed = filter_state_judge_key(evaluator->state, row->key, &evaluator->matcher);
     }
     if (!evaluator->key_passed || row->count == 0)
         return NULL;
@@ -299,24 +299,24 @@ static uint8_t *mark_cells(struct evaluator *evaluator, const struct row *row, s
     part->columns = columns;
     part->count = row->count;
     part->matcher = &evaluator->matcher;
-    steps_judge_cells(evaluator->steps, part, marks);
-    return marks;
+    filter_state_judge_cells(evaluator->state, part, flags);
+    return flags;
 }
 
 /* Filters a row or a part of one, and returns true if the caller should get it. */
 static bool judge_row(struct evaluator *evaluator, struct row *row, struct arena *arena)
 {
     struct row_part part = {.arena = arena};
-    uint8_t *marks = mark_cells(evaluator, row, &part);
+    uint8_t *flags = judge_cells(evaluator, row, &part);
     bool untouched = true;
-    row->count = marks ? settle_marks(evaluator, &part, marks, &untouched) : 0;
+    row->count = flags ? count_returned_cells(evaluator, &part, flags, &untouched) : 0;
     if (!untouched && row->count > 0)
-        row->cells = copy_marked(&part, marks, row->count, arena);
+        row->cells = copy_kept_cells(&part, flags, row->count, arena);
     evaluator->returned |= row->count > 0;
     if (!row->partial && (evaluator->kinds & (KIND(FILTER_PAGE) | KIND(FILTER_WHILE)))) {
         if (evaluator->returned)
-            steps_count_row(evaluator->steps);
-        evaluator->finished = steps_finished(evaluator->steps);
+            filter_state_count_row(evaluator->state);
+        evaluator->finished = filter_state_finished(evaluator->state);
     }
     return row->count > 0 || (evaluator->returned && !row->partial);
 }
@@ -358,7 +358,7 @@ int evaluator_apply(struct evaluator *evaluator, const struct row *rows, size_t 
     const int rc = done ? 0 : judge_rows(evaluator, rows, count, out, arena, err);
     if (ends_previewed_row) {
         evaluator->where_passed = false;
-        steps_forget_previews(evaluator->steps);
+        filter_state_forget_previews(evaluator->state);
     }
     if (rc == 0 && evaluator->where_matcher.failure != 0 && !evaluator->finished)
         return matcher_explain(&evaluator->where_matcher, "row", evaluator->where_failed_at, err);
@@ -402,8 +402,9 @@ int evaluator_preview(struct evaluator *evaluator, const struct row *part, struc
     const struct row row = evaluator->integer_count > 0 ? show_integers(evaluator, *part, arena) : *part;
     evaluator->where_passed |= evaluator->test_count == 0;
     if (evaluator->where_passed) {
-        mark_cells(evaluator, &row, &(struct row_part){.arena = arena, .preview = true});
-        const bool more = row.partial || (evaluator->key_judged && steps_end_preview(evaluator->steps));
+        judge_cells(evaluator, &row, &(struct row_part){.arena = arena, .preview = true});
+        const bool more =
+            row.partial || (evaluator->key_judged && filter_state_end_preview(evaluator->state));
         *next = more ? PREVIEW_GOES_ON : PREVIEW_DONE;
     } else {
         *next = preview_where(evaluator, &row);

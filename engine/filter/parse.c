@@ -6,7 +6,7 @@
  *
  * Spaces and tabs separate its parts, and commas also separate arguments. */
 #include "engine/base/escape.h"
-#include "engine/filter/calls.h"
+#include "engine/filter/forms.h"
 
 #define BLANKS " \t"
 
@@ -102,7 +102,7 @@ static int parse_string(struct parser *parser, struct slice *out)
 
 static int parse_argument(struct parser *parser)
 {
-    struct argument argument = {
+    struct filter_argument argument = {
         .text = peek_word(parser), .quoted = next_is_one_of(parser, "'"), .offset = parser->at};
     if (!argument.quoted && argument.text.len == 0)
         return unexpected(parser, "an argument or )");
@@ -120,7 +120,7 @@ static int parse_argument(struct parser *parser)
     return refuse_lookalikes(parser, peek_word(parser)) < 0 ? -EINVAL : unexpected(parser, "a comma or )");
 }
 
-static int parse_call(struct parser *parser, struct filter **out)
+static int parse_form(struct parser *parser, struct filter **out)
 {
     const struct slice name = peek_word(parser);
     size_t fault_offset = parser->at;
@@ -129,7 +129,7 @@ static int parse_call(struct parser *parser, struct filter **out)
     int rc = refuse_lookalikes(parser, name);
     if (rc < 0)
         return rc;
-    const struct call_form *form = call_form_find(name, parser->err);
+    const struct filter_form *form = filter_form_find(name, parser->err);
     if (!form)
         return -EINVAL;
     parser->at += name.len;
@@ -143,9 +143,9 @@ static int parse_call(struct parser *parser, struct filter **out)
         if (rc < 0)
             return rc;
     }
-    *out =
-        call_form_build(form, BUFFER_ITEMS(&parser->arguments, struct argument),
-                        BUFFER_COUNT(&parser->arguments, struct argument), &parser->builder, &fault_offset);
+    *out = filter_form_build(form, BUFFER_ITEMS(&parser->arguments, struct filter_argument),
+                             BUFFER_COUNT(&parser->arguments, struct filter_argument), &parser->builder,
+                             &fault_offset);
     if (parser->builder.rc < 0)
         parser->at = fault_offset;
     return parser->builder.rc;
@@ -167,7 +167,7 @@ static int parse_unary(struct parser *parser, struct filter **out)
 {
     const bool skip = take_keyword(parser, "SKIP");
     if (!skip && !take_keyword(parser, "WHILE"))
-        return next_is_one_of(parser, "(") ? parse_bracket(parser, out) : parse_call(parser, out);
+        return next_is_one_of(parser, "(") ? parse_bracket(parser, out) : parse_form(parser, out);
 
     if (++parser->prefixes > FILTER_DEPTH_MAX)
         return error_set(parser->err, -EINVAL, "SKIP and WHILE nest more than %d deep", FILTER_DEPTH_MAX);

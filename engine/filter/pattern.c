@@ -20,8 +20,8 @@
 #define METER_STEPS 10000000
 #define METER_STEPS_A_BYTE 16
 
-/* This preamble makes lines end in CR, LF or both, and a dot matches those too. Unless a pattern names CR, PCRE2 starts no match
- * between the two. */
+/* This preamble makes lines end in CR, LF or both, and a dot matches those too. Unless a pattern names CR,
+ * PCRE2 starts no match between the two. */
 #define PREAMBLE "(*ANYCRLF)\\r{0}(?s)"
 
 struct program {
@@ -363,8 +363,8 @@ static bool matcher_start(struct matcher *matcher)
     return true;
 }
 
-static inline int run(const struct program *program, struct slice subject, uint32_t steps_a_start,
-                      struct match_state *state)
+static inline int match_program(const struct program *program, struct slice subject, uint32_t steps_a_start,
+                                struct match_state *state)
 {
     state->meter = (struct meter){.bytes_left = METER_BYTES_A_STEP *
                                                 (METER_STEPS + METER_STEPS_A_BYTE * (int64_t)subject.len)};
@@ -387,13 +387,14 @@ static int search(const struct pattern *pattern, struct slice subject, struct ma
     }
     const uint32_t steps = (uint32_t)(MATCH_STEPS + MATCH_STEPS_A_BYTE * subject.len);
     if (!pattern->metered.code)
-        return run(&pattern->plain, subject, steps, matcher->state);
+        return match_program(&pattern->plain, subject, steps, matcher->state);
     if (subject.len <= UNMETERED_BYTES_MAX) {
-        const int rc = run(&pattern->plain, subject, steps / (uint32_t)(subject.len + 1), matcher->state);
+        const int rc =
+            match_program(&pattern->plain, subject, steps / (uint32_t)(subject.len + 1), matcher->state);
         if (rc != PCRE2_ERROR_MATCHLIMIT)
             return rc;
     }
-    return run(&pattern->metered, subject, steps, matcher->state);
+    return match_program(&pattern->metered, subject, steps, matcher->state);
 }
 
 bool pattern_search(const struct pattern *pattern, struct slice subject, struct matcher *matcher)

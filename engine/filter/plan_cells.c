@@ -200,7 +200,7 @@ static bool tells_cells_apart(const struct filter *node)
 
 /* Returns true if only the keys of the rows are wanted, and every row that passes has a selected column that
  * is read for a test anyway. No other column then needs to be read. */
-static bool has_witness(const struct planner *planner, const struct filter *filter)
+static bool tested_column_suffices(const struct planner *planner, const struct filter *filter)
 {
     if (planner->wanted->detail != DETAIL_FIRST || filter_any(filter, tells_cells_apart))
         return false;
@@ -215,12 +215,12 @@ static bool has_witness(const struct planner *planner, const struct filter *filt
 static struct buffer needed_cells(const struct planner *planner, const struct filter *filter)
 {
     struct buffer set = {0};
-    const bool witness = has_witness(planner, filter);
-    if (!witness)
+    const bool suffices = tested_column_suffices(planner, filter);
+    if (!suffices)
         need_everything(planner, &set);
     if (!filter_any(filter, filter_watches_keys))
         find_needs(planner, filter, &set);
-    if (set.len == 0 && !witness)
+    if (set.len == 0 && !suffices)
         return set;
     for (const struct filter *term = filter->operands; term; term = term->next)
         if (term->kind == FILTER_WHERE)

@@ -27,24 +27,24 @@ static const struct {
     const char *spelling;
     const char *meant;
     size_t stray; /* The index of the stray character. */
-} slips[] = {
+} foreign_operators[] = {
     {"==", "=", 1},   {"=>", ">=", 1}, {"=<", "<=", 1}, {"=~", "~", 1},
     {"!==", "!=", 2}, {"<>", "!=", 1}, {"!~", NULL, 0},
 };
 
 /* Refuses the text if it starts with an operator of another language. */
-static int refuse_slip(struct slice text, struct error *err)
+static int refuse_foreign_operator(struct slice text, struct error *err)
 {
-    for (size_t i = 0; i < COUNT_OF(slips); i++) {
-        const char *typed = slips[i].spelling;
+    for (size_t i = 0; i < COUNT_OF(foreign_operators); i++) {
+        const char *typed = foreign_operators[i].spelling;
         if (!slice_starts_with(text, slice_of(typed)))
             continue;
-        const char stray = typed[slips[i].stray];
-        if (!slips[i].meant)
+        const char stray = typed[foreign_operators[i].stray];
+        if (!foreign_operators[i].meant)
             return error_set(err, -EINVAL, "%s is no test; a qualifier that ends in %c needs \\x%02X for it",
                              typed, stray, (unsigned)stray);
         return error_set(err, -EINVAL, "%s is no test; write %s, or \\x%02X for a %c that begins the value",
-                         typed, slips[i].meant, (unsigned)stray, stray);
+                         typed, foreign_operators[i].meant, (unsigned)stray, stray);
     }
     return 0;
 }
@@ -97,7 +97,7 @@ int filter_add_where(struct filter **filter, struct slice term, struct error *er
     if (!sign)
         return error_set(err, -EINVAL, "expected FAMILY:QUALIFIER, one of = != < <= > >= ~, and a value");
     for (size_t at = 0; at <= name.len; at++)
-        if (refuse_slip(slice_tail(term, at), err) < 0)
+        if (refuse_foreign_operator(slice_tail(term, at), err) < 0)
             return err->code;
 
     struct arena arena = {0};

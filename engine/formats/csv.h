@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/base/long_value.h"
-#include "engine/base/text/word.h"
+#include "engine/base/word.h"
 #include "engine/formats/record.h"
 
 enum csv_state {

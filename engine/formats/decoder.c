@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "engine/base/escape.h"
-#include "engine/base/text/word.h"
+#include "engine/base/word.h"
 
 #define UTF8_CHAR_MAX 4
 #define CONVERSION_ROOM (64 * KIB)

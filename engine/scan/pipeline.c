@@ -9,7 +9,7 @@
 #define CHUNK_BYTES (2 * MIB)        /* Most pieces fit in one chunk of this size. */
 #define SMALL_CHUNK_BYTES (48 * KIB) /* The size of a chunk while the reader works alone. */
 #define SCANNER_BYTES (256 * KIB)    /* An estimate of what a lane's scanner holds. */
-#define FIRST_CHUNKS 3               /* The reader makes this many chunks alone, from one batch of rows each. */
+#define FIRST_CHUNKS 3 /* The reader makes this many chunks alone, from one batch of rows each. */
 #define LANE_COUNT 5
 #define PAUSE_MS 1000 /* A reader that has made no call for this long has paused. */
 
@@ -29,7 +29,7 @@ struct lane {
 };
 
 struct pipeline {
-    struct scanner *moment;
+    struct scanner *parent;
     struct scan_request request;
     struct renderer renderer;
     struct arena arena;
@@ -40,11 +40,11 @@ struct pipeline {
 
     struct monitor monitor; /* Guards the fields below. */
     size_t head;            /* The piece whose bytes come next. Only the reader changes it. */
-    bool head_begun;        /* The reader has taken some of that piece's bytes, so the piece cannot start again. */
+    bool head_begun; /* The reader has taken some of that piece's bytes, so the piece cannot start again. */
     /* The threads may work on this many pieces from `head` on. The loan covers their memory. */
     size_t window;
-    uint64_t steps;         /* Counts the reader's steps since it began or last paused. */
-    int64_t left_at_ms;     /* The time at which the reader's last call returned, or NEVER during a call. */
+    uint64_t steps;     /* Counts the reader's steps since it began or last paused. */
+    int64_t left_at_ms; /* The time at which the reader's last call returned, or NEVER during a call. */
     struct lane lanes[LANE_COUNT];
     struct buffer handed_out;
     struct buffer spares[LANE_COUNT + 1];
@@ -76,7 +76,7 @@ static int fill_lane(const struct pipeline *pipeline, struct lane *lane, size_t 
     if (!lane->scanner) {
         struct scan_request request = pipeline->request;
         request.scan.range = pipeline->pieces[lane->piece];
-        rc = scanner_fork(pipeline->moment, &request, &lane->scanner, call);
+        rc = scanner_fork(pipeline->parent, &request, &lane->scanner, call);
     }
     while (rc == 0 && !lane->ended && lane->bytes.len < bytes) {
         if (lane->batch.count == 0)
@@ -204,7 +204,7 @@ static enum pool_turn work_ahead(struct pool_job *job, struct call *call)
 static int partition(struct pipeline *pipeline, struct call *call)
 {
     struct scanner *scanner;
-    int rc = scanner_fork(pipeline->moment, &pipeline->request, &scanner, call);
+    int rc = scanner_fork(pipeline->parent, &pipeline->request, &scanner, call);
     if (rc < 0)
         return rc;
     rc = scanner_partition(scanner, PIECE_BYTES, &pipeline->arena, &pipeline->pieces, &pipeline->piece_count,
@@ -217,18 +217,18 @@ static int partition(struct pipeline *pipeline, struct call *call)
     return rc < 0 ? rc : arena_check(&pipeline->arena, &call->error);
 }
 
-int pipeline_open(struct scanner *moment, const struct scan_request *request, const struct renderer *renderer,
+int pipeline_open(struct scanner *parent, const struct scan_request *request, const struct renderer *renderer,
                   struct pipeline **out, struct call *call)
 {
     struct pipeline *pipeline = calloc(1, sizeof *pipeline);
     if (!pipeline)
         return error_no_memory(&call->error);
-    pipeline->moment = moment;
+    pipeline->parent = parent;
     pipeline->request = *request;
     pipeline->renderer = *renderer;
-    pipeline->pool = store_scan_threads(scanner_store(moment));
+    pipeline->pool = store_scan_threads(scanner_store(parent));
     pipeline->job.work = work_ahead;
-    pipeline->loan.budget = store_budget(scanner_store(moment));
+    pipeline->loan.budget = store_budget(scanner_store(parent));
     pipeline->left_at_ms = NEVER;
     monitor_init(&pipeline->monitor);
     const int rc = partition(pipeline, call);

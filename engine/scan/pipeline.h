@@ -29,7 +29,7 @@ struct pipeline;
 
 /* Opens a pipeline that reads `request` through forks of `parent`. Whatever those two borrow must outlive the
  * pipeline. */
-MUST_CHECK int pipeline_open(struct scanner *moment, const struct scan_request *request,
+MUST_CHECK int pipeline_open(struct scanner *parent, const struct scan_request *request,
                              const struct renderer *renderer, struct pipeline **out, struct call *call);
 
 /* Returns 1 with the next chunk, which has some bytes, or 0 at the end. A chunk is borrowed until a later

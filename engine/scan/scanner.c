@@ -198,8 +198,7 @@ void scanner_close(struct scanner *scanner)
 {
     if (!scanner)
         return;
-    if (scanner->cursor)
-        cursor_close(scanner->cursor);
+    cursor_close(scanner->cursor);
     evaluator_free(scanner->evaluator);
     arena_free(&scanner->joined.arena);
     buffer_free(&scanner->joined.cells);
@@ -212,7 +211,7 @@ void scanner_close(struct scanner *scanner)
 
 /* ---- The set of keys ---- */
 
-static struct key_range present_range(const struct scanner *scanner)
+static struct key_range current_range(const struct scanner *scanner)
 {
     const size_t done = scanner->ranges_done;
     return scanner->keys.ranges[scanner->scan.reversed ? scanner->keys.count - 1 - done : done];
@@ -222,7 +221,7 @@ static struct key_range present_range(const struct scanner *scanner)
  * it. */
 static int place_of(const struct scanner *scanner, struct slice key)
 {
-    const struct key_range range = present_range(scanner);
+    const struct key_range range = current_range(scanner);
     const int place = slice_compare(key, range.start) < 0 ? -1 : !key_range_holds(range, key);
     return scanner->scan.reversed ? -place : place;
 }
@@ -252,7 +251,7 @@ static size_t skip_gaps(struct scanner *scanner)
         /* A reversed seek goes to the range's stop key. If the scan is at that key already, seeking again
          * would make no progress. */
         take_input(scanner, 1);
-        const struct key_range range = present_range(scanner);
+        const struct key_range range = current_range(scanner);
         scanner->seek_to = scanner->scan.reversed ? range.stop : range.start;
         scanner->seek_due = scanner->input.count == 0 && !slice_equal(key, range.stop);
     }
@@ -327,24 +326,24 @@ static size_t count_ready(const struct scanner *scanner, size_t available)
 }
 
 /* Takes some of the input, and gives the rows that are then ready for the filter, if any. */
-static int take_run(struct scanner *scanner, struct rows *run, struct error *err)
+static int take_ready_rows(struct scanner *scanner, struct rows *rows, struct error *err)
 {
     const size_t available = skip_gaps(scanner);
     const size_t ready = count_ready(scanner, available);
     if (ready > 0 || available == 0) {
-        *run = take_input(scanner, ready);
+        *rows = take_input(scanner, ready);
         return 0;
     }
     const struct rows part = take_input(scanner, 1);
     if (scanner->preview == PREVIEW_DONE) {
         scanner->preview = part.rows->partial ? PREVIEW_DONE : PREVIEW_NONE;
-        *run = part;
+        *rows = part;
         return 0;
     }
     if (scanner->previews)
         return preview_part(scanner, part.rows, err);
     const int rc = join_part(&scanner->joined, part.rows, err);
-    *run = (struct rows){.rows = &scanner->joined.row, .count = rc == 0 && !scanner->joined.open};
+    *rows = (struct rows){.rows = &scanner->joined.row, .count = rc == 0 && !scanner->joined.open};
     return rc;
 }
 
@@ -352,11 +351,11 @@ static int take_run(struct scanner *scanner, struct rows *run, struct error *err
 
 /* Copies the rows that the offset and limit keep to `out`, which may be the same array. Returns their
  * number. */
-static size_t apply_window(struct scanner *scanner, struct rows run, struct row *out)
+static size_t apply_offset_and_limit(struct scanner *scanner, struct rows rows, struct row *out)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < run.count && scanner->to_return > 0; i++) {
-        struct row row = run.rows[i];
+    for (size_t i = 0; i < rows.count && scanner->to_return > 0; i++) {
+        struct row row = rows.rows[i];
         if (!scanner->in_row) {
             scanner->skipping = scanner->to_skip > 0;
             scanner->to_skip -= scanner->skipping;
@@ -375,31 +374,31 @@ static size_t apply_window(struct scanner *scanner, struct rows run, struct row 
     return kept;
 }
 
-static bool has_window(const struct scanner *scanner)
+static bool has_offset_or_limit(const struct scanner *scanner)
 {
     return scanner->to_skip > 0 || scanner->to_return < UINT64_MAX || scanner->in_row ||
            scanner->cuts_to_first;
 }
 
 /* Applies the filter, offset and limit to the rows. The rows that are left are valid even after a failure. */
-static int refine(struct scanner *scanner, struct rows *run, struct error *err)
+static int filter_and_limit(struct scanner *scanner, struct rows *rows, struct error *err)
 {
-    if (!scanner->evaluator && !has_window(scanner))
+    if (!scanner->evaluator && !has_offset_or_limit(scanner))
         return 0;
-    struct row *out = (void *)buffer_reserve(&scanner->output, run->count * sizeof *out);
+    struct row *out = (void *)buffer_reserve(&scanner->output, rows->count * sizeof *out);
     if (!out) {
-        run->count = 0;
+        rows->count = 0;
         return error_no_memory(err);
     }
     int rc = 0;
     if (scanner->evaluator) {
         arena_reset(&scanner->results);
-        rc = evaluator_apply(scanner->evaluator, run->rows, &run->count, out, &scanner->results, err);
-        run->rows = out;
+        rc = evaluator_apply(scanner->evaluator, rows->rows, &rows->count, out, &scanner->results, err);
+        rows->rows = out;
         scanner->ended = rc == 0 && evaluator_finished(scanner->evaluator);
     }
-    if (has_window(scanner))
-        *run = (struct rows){.rows = out, .count = apply_window(scanner, *run, out)};
+    if (has_offset_or_limit(scanner))
+        *rows = (struct rows){.rows = out, .count = apply_offset_and_limit(scanner, *rows, out)};
     scanner->ended |= scanner->to_return == 0;
     return scanner->to_return == 0 ? 0 : rc; /* A row past the limit cannot fail the scan. */
 }
@@ -416,8 +415,8 @@ int scanner_next(struct scanner *scanner, struct rows *batch, struct call *call)
             const int rc = fetch(scanner, call);
             if (rc < 0)
                 return rc;
-        } else if (take_run(scanner, batch, &scanner->failure) == 0 && batch->count > 0) {
-            scanner->failure.code = refine(scanner, batch, &scanner->failure);
+        } else if (take_ready_rows(scanner, batch, &scanner->failure) == 0 && batch->count > 0) {
+            scanner->failure.code = filter_and_limit(scanner, batch, &scanner->failure);
         }
     }
     batch->valid_ms = scanner->valid_ms;

@@ -11,7 +11,7 @@ static void check_items(const struct value *container, size_t depth)
 {
     REQUIRE(depth <= 2 * (SYNTAX_DEPTH_MAX + 1));
     for (const struct value *item = container->items; item; item = item->next) {
-        REQUIRE(item->spot.offset < item->spot.line->text.len);
+        REQUIRE(item->position.offset < item->position.line->text.len);
         REQUIRE((item->paired != NULL) == (container->kind == VALUE_HASH));
         REQUIRE(item->kind != VALUE_WORD || item->text.len > 0);
         REQUIRE(!item->paired || value_is_text(item));
@@ -22,7 +22,7 @@ static void check_items(const struct value *container, size_t depth)
 static void check_refusal(const struct parser *parser, struct error *err)
 {
     struct buffer reply = {0};
-    origin_explain((struct origin){.spot = parser->fault}, err, &reply);
+    error_position_explain((struct error_position){.position = parser->fault}, err, &reply);
     REQUIRE(err->code == -EINVAL || err->code == -EFBIG);
     REQUIRE(utf8_valid(buffer_slice(&reply)));
     buffer_free(&reply);

@@ -47,7 +47,7 @@ static void parse(struct slice input, struct buffer *out)
         }
     }
     if (rc < 0 || parser_finish(&parser, &err) < 0)
-        origin_explain((struct origin){.spot = parser.fault}, &err, out);
+        error_position_explain((struct error_position){.position = parser.fault}, &err, out);
     parser_free(&parser);
 }
 

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "engine/command/call/invocation.h"
 #include "engine/command/syntax/quote.h"
+#include "engine/command/syntax/syntax.h"
 #include "engine/export/output.h"
 #include "fs/ioctl.h"
 #include "tools/cli/transfer.h"
@@ -125,11 +125,11 @@ static int take_definition(struct copy *copy, struct slice schema, struct buffer
                         create->name.items && create->name.items->next;
     const struct value *first = parsed ? create->name.items->next : NULL;
     for (const struct value *hash = first; hash; hash = hash->next) {
-        const struct value *setting = hash_get(hash, "READONLY");
+        const struct value *setting = value_lookup(hash, "READONLY");
         copy->read_only |= setting && keyword_is(setting->text, "true");
     }
     if (first)
-        buffer_add(definition, slice_tail(slice_chomp(schema), first->spot.offset));
+        buffer_add(definition, slice_tail(slice_chomp(schema), first->position.offset));
     buffer_add_text(definition, copy->read_only ? ", {READONLY => false}" : "");
     parser_free(&parser);
     return parsed ? STATUS_OK : cli_fail("%s/.schema holds no `create` command", copy->source.table_dir);

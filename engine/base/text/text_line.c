@@ -1,7 +1,7 @@
 #include "engine/base/text/text_line.h"
 
-#include "engine/base/text/word.h"
 #include "engine/base/utf8.h"
+#include "engine/base/word.h"
 
 static uint64_t beyond_printable_ascii(uint64_t word)
 {

@@ -20,12 +20,12 @@ enum command_flag {
 struct command {
     const char *name;
     const char *group; /* The commands of a group are next to each other in the table. */
-    int (*run)(struct invocation *invocation);
+    int (*handler)(struct invocation *invocation);
     unsigned flags;
     uint8_t min_arguments; /* Neither number counts the table of COMMAND_ON_TABLE. */
     uint8_t max_arguments;
     const char *arguments;
-    const char *help;     /* The help is full sentences without line breaks. */
+    const char *help; /* The help is full sentences without line breaks. */
     /* There is one example on each line. They use a table `users` with the family `info`. */
     const char *examples;
 };

@@ -8,7 +8,8 @@
 
 #define NUMBER_BYTES_MAX 40
 
-int read_text(struct invocation *invocation, const struct value *value, const char *what, struct slice *out)
+int argument_text(struct invocation *invocation, const struct value *value, const char *what,
+                  struct slice *out)
 {
     if (!value)
         return 0;
@@ -19,7 +20,7 @@ int read_text(struct invocation *invocation, const struct value *value, const ch
     return 0;
 }
 
-struct slice without_digit_separators(struct invocation *invocation, const struct value *value)
+struct slice argument_digits(struct invocation *invocation, const struct value *value)
 {
     const struct slice text = value->text;
     if (value->kind != VALUE_WORD || text.len > NUMBER_BYTES_MAX || !memchr(text.data, '_', text.len))
@@ -33,14 +34,14 @@ struct slice without_digit_separators(struct invocation *invocation, const struc
     return digits && parse_int64(slice_at(digits, len), &number) ? slice_at(digits, len) : text;
 }
 
-int read_number(struct invocation *invocation, const struct value *value, const char *what, int64_t min,
-                int64_t max, int64_t *out)
+int argument_number(struct invocation *invocation, const struct value *value, const char *what, int64_t min,
+                    int64_t max, int64_t *out)
 {
     struct slice text = {0};
-    const int rc = read_text(invocation, value, what, &text);
+    const int rc = argument_text(invocation, value, what, &text);
     if (rc < 0 || !value)
         return rc;
-    if (!parse_int64(without_digit_separators(invocation, value), out))
+    if (!parse_int64(argument_digits(invocation, value), out))
         return refuse(invocation, value, "%s must be a whole number within 64 bits, not '%s'", what,
                       SHOWN(text));
     if (*out < min)
@@ -50,7 +51,7 @@ int read_number(struct invocation *invocation, const struct value *value, const 
     return 0;
 }
 
-int read_boolean(struct invocation *invocation, const struct value *value, const char *what, bool *out)
+int argument_boolean(struct invocation *invocation, const struct value *value, const char *what, bool *out)
 {
     if (!value)
         return 0;
@@ -60,13 +61,13 @@ int read_boolean(struct invocation *invocation, const struct value *value, const
     return 0;
 }
 
-int read_timestamp(struct invocation *invocation, const struct value *value, int64_t *out)
+int argument_timestamp(struct invocation *invocation, const struct value *value, int64_t *out)
 {
     struct slice text = {0};
-    const int rc = read_text(invocation, value, "a timestamp", &text);
+    const int rc = argument_text(invocation, value, "a timestamp", &text);
     if (rc < 0 || !value)
         return rc;
-    if (!parse_timestamp(without_digit_separators(invocation, value), out) || *out < 0)
+    if (!parse_timestamp(argument_digits(invocation, value), out) || *out < 0)
         return refuse(
             invocation, value,
             "'%s' is no timestamp: give milliseconds since 1970 or a time like 2024-05-01T10:20:30; "
@@ -81,34 +82,26 @@ static int keep_name(struct invocation *invocation, struct slice name, const cha
     return *out ? 0 : error_no_memory(&invocation->call->error);
 }
 
-int read_table(struct invocation *invocation, const struct value *value, const char **out)
+int argument_table(struct invocation *invocation, const struct value *value, const char **out)
 {
     struct slice text = {0};
     struct table_name name;
-    int rc = read_text(invocation, value, "the table", &text);
+    int rc = argument_text(invocation, value, "the table", &text);
     if (rc < 0 || !value)
         return rc;
     rc = blame(invocation, value, table_name_parse(text, &name, &invocation->call->error));
     return rc < 0 ? rc : keep_name(invocation, slice_of(name.full), out);
 }
 
-int read_name(struct invocation *invocation, const struct value *value,
-              int (*check)(struct slice name, struct error *err), const char **out)
+int argument_name(struct invocation *invocation, const struct value *value,
+                  int (*check)(struct slice name, struct error *err), const char **out)
 {
     struct slice text = {0};
-    int rc = read_text(invocation, value, "the name", &text);
+    int rc = argument_text(invocation, value, "the name", &text);
     if (rc < 0 || !value)
         return rc;
     rc = blame(invocation, value, check(text, &invocation->call->error));
     return rc < 0 ? rc : keep_name(invocation, text, out);
-}
-
-const struct value *hash_get(const struct value *hash, const char *name)
-{
-    for (const struct value *key = hash->items; key; key = key->next)
-        if (keyword_is(key->text, name))
-            return key->paired;
-    return NULL;
 }
 
 static int refuse_option(struct invocation *invocation, const struct value *key, const char *const names[],
@@ -124,8 +117,8 @@ static int refuse_option(struct invocation *invocation, const struct value *key,
                   invocation->command->name);
 }
 
-int read_options(struct invocation *invocation, const struct value *hash, const char *const names[],
-                 size_t count, const struct value *found[])
+int argument_options(struct invocation *invocation, const struct value *hash, const char *const names[],
+                     size_t count, const struct value *found[])
 {
     if (!hash)
         return 0;
@@ -145,7 +138,7 @@ int read_options(struct invocation *invocation, const struct value *hash, const 
     return 0;
 }
 
-int read_end(struct invocation *invocation)
+int argument_check_end(struct invocation *invocation)
 {
     const struct command *command = invocation->command;
     if (!invocation->next)
@@ -154,29 +147,29 @@ int read_end(struct invocation *invocation)
                   command->arguments);
 }
 
-int read_column(struct invocation *invocation, const struct value *value, struct column *out)
+int argument_column(struct invocation *invocation, const struct value *value, struct column *out)
 {
     struct slice text = {0};
-    const int rc = read_text(invocation, value, "the column", &text);
+    const int rc = argument_text(invocation, value, "the column", &text);
     if (rc < 0 || !value)
         return rc;
     *out = column_parse(text);
     return 0;
 }
 
-int read_cell_address(struct invocation *invocation, struct slice *row, struct column *column)
+int argument_cell_address(struct invocation *invocation, struct slice *row, struct column *column)
 {
-    int rc = read_text(invocation, take(invocation), "the row", row);
+    int rc = argument_text(invocation, take(invocation), "the row", row);
     if (rc == 0)
-        rc = read_column(invocation, take(invocation), column);
+        rc = argument_column(invocation, take(invocation), column);
     column->scope = SCOPE_COLUMN;
     return rc;
 }
 
-int keep_reply(struct invocation *invocation)
+int invocation_flush_reply(struct invocation *invocation)
 {
     struct error *err = &invocation->call->error;
-    const int rc = reply_settle(invocation->reply, err);
+    const int rc = reply_flush(invocation->reply, err);
     if (rc == 0 || !(invocation->command->flags & COMMAND_CHANGES))
         return rc;
     /* The caller must not take the change for refused, or it might make it a second time. */
@@ -184,19 +177,19 @@ int keep_reply(struct invocation *invocation)
     return error_prefix(err, "the command was carried out, but its reply is lost");
 }
 
-void reply_counter(struct buffer *out, int64_t number)
+void reply_add_counter(struct buffer *out, int64_t number)
 {
     buffer_add_text(out, "COUNTER VALUE = ");
     format_int64(out, number);
     buffer_add_byte(out, '\n');
 }
 
-void reply_row_count(struct buffer *out, uint64_t rows)
+void reply_add_row_count(struct buffer *out, uint64_t rows)
 {
     buffer_printf(out, "%" PRIu64 " row(s)\n", rows);
 }
 
-bool names_implied_table(const struct invocation *invocation, const struct value *value)
+bool argument_is_implied_table(const struct invocation *invocation, const struct value *value)
 {
     const char *table = invocation->implied_table;
     return table && value_is_text(value) &&

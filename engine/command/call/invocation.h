@@ -9,7 +9,7 @@
 #include "engine/command/syntax/syntax.h"
 #include "engine/store/store.h"
 
-struct listing;
+struct row_printer;
 struct question;
 struct write_queue;
 
@@ -29,20 +29,20 @@ struct invocation {
     const char *region;        /* It is set if a region was named in place of the table. */
     const struct value *next;  /* The next argument. The number of arguments has been checked. */
 
-    struct spot spot;        /* The position of the command. */
-    struct spot fault;       /* The position of the argument that was refused. */
-    struct listing *listing; /* A handler sets this if the rest of its reply is to be produced later. */
+    struct input_position position; /* The position of the command. */
+    struct input_position fault;    /* The position of the argument that was refused. */
+    struct row_printer *printer; /* A handler sets this if the rest of its reply is to be produced later. */
 };
 
 /* Refuses an argument with EINVAL. */
 #define refuse(invocation, value, ...)                                                                       \
-    ((invocation)->fault = (value)->spot, error_set(&(invocation)->call->error, -EINVAL, __VA_ARGS__))
+    ((invocation)->fault = (value)->position, error_set(&(invocation)->call->error, -EINVAL, __VA_ARGS__))
 
 /* Returns `rc`. If that is a failure, the error message will point at `value`. */
 static inline int blame(struct invocation *invocation, const struct value *value, int rc)
 {
     if (rc < 0)
-        invocation->fault = value->spot;
+        invocation->fault = value->position;
     return rc;
 }
 
@@ -69,45 +69,42 @@ static inline const struct value *next_item(const struct value *value, const str
 
 /* These functions convert an argument. They leave `*out` unchanged if `value` is NULL. `what` names the
  * argument in an error message. */
-MUST_CHECK int read_text(struct invocation *invocation, const struct value *value, const char *what,
-                         struct slice *out);
-MUST_CHECK int read_number(struct invocation *invocation, const struct value *value, const char *what,
-                           int64_t min, int64_t max, int64_t *out);
-MUST_CHECK int read_boolean(struct invocation *invocation, const struct value *value, const char *what,
-                            bool *out);
-MUST_CHECK int read_timestamp(struct invocation *invocation, const struct value *value, int64_t *out);
-MUST_CHECK int read_table(struct invocation *invocation, const struct value *value, const char **out);
-MUST_CHECK int read_column(struct invocation *invocation, const struct value *value, struct column *out);
+MUST_CHECK int argument_text(struct invocation *invocation, const struct value *value, const char *what,
+                             struct slice *out);
+MUST_CHECK int argument_number(struct invocation *invocation, const struct value *value, const char *what,
+                               int64_t min, int64_t max, int64_t *out);
+MUST_CHECK int argument_boolean(struct invocation *invocation, const struct value *value, const char *what,
+                                bool *out);
+MUST_CHECK int argument_timestamp(struct invocation *invocation, const struct value *value, int64_t *out);
+MUST_CHECK int argument_table(struct invocation *invocation, const struct value *value, const char **out);
+MUST_CHECK int argument_column(struct invocation *invocation, const struct value *value, struct column *out);
 
 /* Converts a name that `check` accepts to a C string. */
-MUST_CHECK int read_name(struct invocation *invocation, const struct value *value,
-                         int (*check)(struct slice name, struct error *err), const char **out);
+MUST_CHECK int argument_name(struct invocation *invocation, const struct value *value,
+                             int (*check)(struct slice name, struct error *err), const char **out);
 
 /* Returns the text of a word or string. For a number such as 1_000, it returns only the digits. */
-struct slice without_digit_separators(struct invocation *invocation, const struct value *value);
+struct slice argument_digits(struct invocation *invocation, const struct value *value);
 
-/* Returns the hash's value for a name in any letter case, or NULL. */
-const struct value *hash_get(const struct value *hash, const char *name);
-
-/* `found[i]` gets the value of the option `names[i]` in the hash, which may be NULL. A NULL name is skipped.
- * An unknown or repeated option is refused. */
-MUST_CHECK int read_options(struct invocation *invocation, const struct value *hash,
-                            const char *const names[], size_t count, const struct value *found[]);
+/* Reads a hash of options. `found[i]` gets the value of the option `names[i]` in the hash, which may be NULL.
+ * A NULL name is skipped. An unknown or repeated option is refused. */
+MUST_CHECK int argument_options(struct invocation *invocation, const struct value *hash,
+                                const char *const names[], size_t count, const struct value *found[]);
 
 /* Fails if any argument is left. */
-MUST_CHECK int read_end(struct invocation *invocation);
+MUST_CHECK int argument_check_end(struct invocation *invocation);
 
 /* Takes the next two arguments: a row and a column. A family alone is its column with the empty qualifier. */
-MUST_CHECK int read_cell_address(struct invocation *invocation, struct slice *row, struct column *column);
+MUST_CHECK int argument_cell_address(struct invocation *invocation, struct slice *row, struct column *column);
 
 /* Returns true if the value is the name of the session's own table, which should have been left out. */
-bool names_implied_table(const struct invocation *invocation, const struct value *value);
+bool argument_is_implied_table(const struct invocation *invocation, const struct value *value);
 
 /* Moves the reply so far to its file, if it is long. A command that changes the store may call this only
  * after the change, because a failure says that the change was made. */
-MUST_CHECK int keep_reply(struct invocation *invocation);
+MUST_CHECK int invocation_flush_reply(struct invocation *invocation);
 
 /* Adds the line that ends every listing. */
-void reply_row_count(struct buffer *out, uint64_t rows);
+void reply_add_row_count(struct buffer *out, uint64_t rows);
 
-void reply_counter(struct buffer *out, int64_t number);
+void reply_add_counter(struct buffer *out, int64_t number);

@@ -41,7 +41,7 @@ void reply_unref(struct command_reply *reply)
     free(reply);
 }
 
-int reply_settle(struct command_reply *reply, struct error *err)
+int reply_flush(struct command_reply *reply, struct error *err)
 {
     if (reply->tail.failed) {
         reply->tail.failed = false; /* This lets the error itself be added to the reply. */

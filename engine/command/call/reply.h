@@ -9,7 +9,7 @@
 struct command_reply {
     atomic_uint references;
     uint64_t start; /* The offset of the first byte that is still held. */
-    int fd;         /* The file holds `file_bytes` bytes from `start` on. This is -1 while there is no file. */
+    int fd; /* The file holds `file_bytes` bytes from `start` on. This is -1 while there is no file. */
     uint64_t file_bytes;
     struct buffer tail; /* Writers add to this buffer, and call reply_flush now and then. */
 };
@@ -23,7 +23,7 @@ static inline uint64_t reply_end(const struct command_reply *reply)
 }
 
 /* Fails if an addition ran out of memory. Otherwise it moves a large tail to the file. */
-MUST_CHECK int reply_settle(struct command_reply *reply, struct error *err);
+MUST_CHECK int reply_flush(struct command_reply *reply, struct error *err);
 
 /* Allows the text before `offset` to be discarded. */
 void reply_forget(struct command_reply *reply, uint64_t offset);

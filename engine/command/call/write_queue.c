@@ -1,7 +1,7 @@
 #include "engine/command/call/write_queue.h"
 
 int write_queue_add(struct write_queue *queue, struct store *store, const char *table,
-                    const struct mutation *mutation, struct spot spot, struct call *call)
+                    const struct mutation *mutation, struct input_position position, struct call *call)
 {
     if (queue->mutations.len > 0 && queue->table != table && strcmp(queue->table, table) != 0) {
         const int rc = write_queue_write(queue, store, call);
@@ -9,10 +9,11 @@ int write_queue_add(struct write_queue *queue, struct store *store, const char *
             return rc;
     }
     queue->table = table;
-    if (!buffer_reserve(&queue->mutations, sizeof *mutation) || !buffer_reserve(&queue->spots, sizeof spot))
+    if (!buffer_reserve(&queue->mutations, sizeof *mutation) ||
+        !buffer_reserve(&queue->positions, sizeof position))
         return error_no_memory(&call->error);
     buffer_add(&queue->mutations, slice_at(mutation, sizeof *mutation));
-    buffer_add(&queue->spots, slice_at(&spot, sizeof spot));
+    buffer_add(&queue->positions, slice_at(&position, sizeof position));
     return 0;
 }
 
@@ -23,9 +24,9 @@ int write_queue_write(struct write_queue *queue, struct store *store, struct cal
     size_t applied = 0;
     const int rc = count > 0 ? store_mutate(store, queue->table, mutations, count, &applied, call) : 0;
     if (rc < 0)
-        queue->failed = BUFFER_ITEMS(&queue->spots, struct spot)[MIN(applied, count - 1)];
+        queue->failed = BUFFER_ITEMS(&queue->positions, struct input_position)[MIN(applied, count - 1)];
     buffer_clear(&queue->mutations);
-    buffer_clear(&queue->spots);
+    buffer_clear(&queue->positions);
     queue->described = NULL;
     return rc;
 }
@@ -47,5 +48,5 @@ void write_queue_free(struct write_queue *queue)
 {
     arena_free(&queue->arena);
     buffer_free(&queue->mutations);
-    buffer_free(&queue->spots);
+    buffer_free(&queue->positions);
 }

@@ -8,8 +8,8 @@
 struct write_queue {
     const char *table;
     struct buffer mutations;
-    struct buffer spots; /* The position of the command that made each mutation. */
-    struct spot failed;  /* The position of the command whose mutation the store refused. */
+    struct buffer positions;      /* The position of the command that made each mutation. */
+    struct input_position failed; /* The position of the command whose mutation the store refused. */
 
     const char *described; /* The table whose schema is in `info`, or NULL. */
     struct table_info info;
@@ -19,7 +19,8 @@ struct write_queue {
 /* Adds a mutation. Everything that the arguments point to must last until the queue is written. If the queue
  * holds changes to another table, it writes them first, which may fail. */
 MUST_CHECK int write_queue_add(struct write_queue *queue, struct store *store, const char *table,
-                               const struct mutation *mutation, struct spot spot, struct call *call);
+                               const struct mutation *mutation, struct input_position position,
+                               struct call *call);
 
 /* Applies the changes up to the first that fails, and empties the queue. */
 MUST_CHECK int write_queue_write(struct write_queue *queue, struct store *store, struct call *call);

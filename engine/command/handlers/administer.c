@@ -10,17 +10,17 @@ static int administer(struct invocation *invocation, struct admin request)
 
 /* ---- Tables ---- */
 
-int run_enable(struct invocation *invocation)
+int command_enable(struct invocation *invocation)
 {
     return administer(invocation, (struct admin){.verb = ADMIN_ENABLE_TABLE});
 }
 
-int run_disable(struct invocation *invocation)
+int command_disable(struct invocation *invocation)
 {
     return administer(invocation, (struct admin){.verb = ADMIN_DISABLE_TABLE});
 }
 
-int run_drop(struct invocation *invocation)
+int command_drop(struct invocation *invocation)
 {
     return administer(invocation, (struct admin){.verb = ADMIN_DROP_TABLE});
 }
@@ -34,12 +34,12 @@ static int truncate_table(struct invocation *invocation, bool keep_splits)
     return rc;
 }
 
-int run_truncate(struct invocation *invocation)
+int command_truncate(struct invocation *invocation)
 {
     return truncate_table(invocation, false);
 }
 
-int run_truncate_preserve(struct invocation *invocation)
+int command_truncate_preserve(struct invocation *invocation)
 {
     return truncate_table(invocation, true);
 }
@@ -49,34 +49,34 @@ int run_truncate_preserve(struct invocation *invocation)
 static int rewrite(struct invocation *invocation, enum admin_verb verb)
 {
     struct admin request = {.verb = verb};
-    const int rc = read_text(invocation, take(invocation), "the family", &request.family);
+    const int rc = argument_text(invocation, take(invocation), "the family", &request.family);
     return rc < 0 ? rc : administer(invocation, request);
 }
 
-int run_flush(struct invocation *invocation)
+int command_flush(struct invocation *invocation)
 {
     return rewrite(invocation, ADMIN_FLUSH);
 }
 
-int run_compact(struct invocation *invocation)
+int command_compact(struct invocation *invocation)
 {
     return rewrite(invocation, ADMIN_COMPACT);
 }
 
-int run_major_compact(struct invocation *invocation)
+int command_major_compact(struct invocation *invocation)
 {
     return rewrite(invocation, ADMIN_MAJOR_COMPACT);
 }
 
-int run_split(struct invocation *invocation)
+int command_split(struct invocation *invocation)
 {
     struct slice key = {0};
     const struct admin request = {.verb = ADMIN_SPLIT, .keys = &key, .key_count = invocation->next ? 1 : 0};
-    const int rc = read_text(invocation, take(invocation), "the key", &key);
+    const int rc = argument_text(invocation, take(invocation), "the key", &key);
     return rc < 0 ? rc : administer(invocation, request);
 }
 
-int run_merge_region(struct invocation *invocation)
+int command_merge_region(struct invocation *invocation)
 {
     const struct value *first = take(invocation);
     const struct value *second = first->kind == VALUE_LIST ? NULL : take(invocation);
@@ -90,22 +90,22 @@ int run_merge_region(struct invocation *invocation)
     /* HBase's `force` flag is accepted but ignored. It merges regions that are not neighbours, which leaves
      * them overlapping others. */
     bool unused_force;
-    int rc = read_boolean(invocation, take(invocation), "the last argument", &unused_force);
+    int rc = argument_boolean(invocation, take(invocation), "the last argument", &unused_force);
     if (rc == 0)
-        rc = read_end(invocation);
+        rc = argument_check_end(invocation);
     if (rc == 0)
-        rc = read_region(invocation, second);
+        rc = argument_region(invocation, second);
     if (rc < 0)
         return rc;
     const char *other_table = invocation->table;
     const struct admin request = {.verb = ADMIN_MERGE, .name = invocation->region};
-    rc = read_region(invocation, first);
+    rc = argument_region(invocation, first);
     if (rc == 0 && strcmp(invocation->table, other_table) != 0)
         return refuse(invocation, second, "the two regions belong to different tables");
     return rc < 0 ? rc : administer(invocation, request);
 }
 
-int run_balancer(struct invocation *invocation)
+int command_balancer(struct invocation *invocation)
 {
     const int rc = administer(invocation, (struct admin){.verb = ADMIN_BALANCE});
     if (rc == 0)
@@ -120,12 +120,12 @@ static int server_name_check(struct slice name, struct error *err)
     return 0;
 }
 
-int run_move(struct invocation *invocation)
+int command_move(struct invocation *invocation)
 {
     struct admin request = {.verb = ADMIN_MOVE_REGION};
-    int rc = read_region(invocation, take(invocation));
+    int rc = argument_region(invocation, take(invocation));
     if (rc == 0)
-        rc = read_name(invocation, take(invocation), server_name_check, &request.name);
+        rc = argument_name(invocation, take(invocation), server_name_check, &request.name);
     return rc < 0 ? rc : administer(invocation, request);
 }
 
@@ -133,10 +133,10 @@ int run_move(struct invocation *invocation)
 
 static int read_snapshot(struct invocation *invocation, struct admin *request)
 {
-    return read_name(invocation, take(invocation), snapshot_name_check, &request->name);
+    return argument_name(invocation, take(invocation), snapshot_name_check, &request->name);
 }
 
-int run_snapshot(struct invocation *invocation)
+int command_snapshot(struct invocation *invocation)
 {
     static const char *const names[] = {"SKIP_FLUSH"};
     const struct value *skip_flush = NULL;
@@ -144,18 +144,18 @@ int run_snapshot(struct invocation *invocation)
     struct admin request = {.verb = ADMIN_SNAPSHOT};
     int rc = read_snapshot(invocation, &request);
     if (rc == 0)
-        rc = read_options(invocation, take(invocation), names, COUNT_OF(names), &skip_flush);
+        rc = argument_options(invocation, take(invocation), names, COUNT_OF(names), &skip_flush);
     if (rc == 0)
-        rc = read_boolean(invocation, skip_flush, names[0], &unused_skip);
+        rc = argument_boolean(invocation, skip_flush, names[0], &unused_skip);
     return rc < 0 ? rc : administer(invocation, request);
 }
 
-int run_clone_snapshot(struct invocation *invocation)
+int command_clone_snapshot(struct invocation *invocation)
 {
     struct admin request = {.verb = ADMIN_CLONE_SNAPSHOT};
     int rc = read_snapshot(invocation, &request);
     if (rc == 0)
-        rc = read_table(invocation, take(invocation), &invocation->table);
+        rc = argument_table(invocation, take(invocation), &invocation->table);
     return rc < 0 ? rc : administer(invocation, request);
 }
 
@@ -166,12 +166,12 @@ static int administer_snapshot(struct invocation *invocation, enum admin_verb ve
     return rc < 0 ? rc : store_administer(invocation->store, &request, invocation->call);
 }
 
-int run_restore_snapshot(struct invocation *invocation)
+int command_restore_snapshot(struct invocation *invocation)
 {
     return administer_snapshot(invocation, ADMIN_RESTORE_SNAPSHOT);
 }
 
-int run_delete_snapshot(struct invocation *invocation)
+int command_delete_snapshot(struct invocation *invocation)
 {
     return administer_snapshot(invocation, ADMIN_DELETE_SNAPSHOT);
 }

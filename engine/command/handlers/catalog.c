@@ -22,7 +22,7 @@ static int read_name_test(struct invocation *invocation, struct name_test *test)
     struct error *err = &invocation->call->error;
     struct slice text = {0};
     test->source = take(invocation);
-    int rc = read_text(invocation, test->source, "the pattern", &text);
+    int rc = argument_text(invocation, test->source, "the pattern", &text);
     if (rc < 0 || !test->source)
         return rc;
     rc = blame(invocation, test->source, pattern_compile_whole(text, &test->pattern, err));
@@ -64,7 +64,7 @@ static int list_namespaces(struct invocation *invocation, struct name_test *test
             buffer_printf(invocation->out, "%s\n", namespaces[i].name);
         shown += (size_t)rc;
     }
-    reply_row_count(invocation->out, shown);
+    reply_add_row_count(invocation->out, shown);
     return 0;
 }
 
@@ -79,7 +79,7 @@ static int list_matching(struct invocation *invocation,
     return rc;
 }
 
-int run_list_namespace(struct invocation *invocation)
+int command_list_namespace(struct invocation *invocation)
 {
     return list_matching(invocation, list_namespaces);
 }
@@ -104,7 +104,7 @@ static int list_tables(struct invocation *invocation, const char *namespace, str
                           namespace ? table_base_name(tables[i]) : table_shown_name(tables[i]));
         shown += (size_t)rc;
     }
-    reply_row_count(invocation->out, shown);
+    reply_add_row_count(invocation->out, shown);
     return 0;
 }
 
@@ -113,12 +113,12 @@ static int list_all_tables(struct invocation *invocation, struct name_test *test
     return list_tables(invocation, NULL, test);
 }
 
-int run_list(struct invocation *invocation)
+int command_list(struct invocation *invocation)
 {
     return list_matching(invocation, list_all_tables);
 }
 
-int read_matching_tables(struct invocation *invocation, const char ***tables, size_t *count)
+int argument_matching_tables(struct invocation *invocation, const char ***tables, size_t *count)
 {
     struct name_test test = {0};
     size_t all = 0;
@@ -135,14 +135,14 @@ int read_matching_tables(struct invocation *invocation, const char ***tables, si
     return MIN(rc, 0);
 }
 
-int run_list_namespace_tables(struct invocation *invocation)
+int command_list_namespace_tables(struct invocation *invocation)
 {
     const char *namespace = NULL;
-    const int rc = read_name(invocation, take(invocation), namespace_name_check, &namespace);
+    const int rc = argument_name(invocation, take(invocation), namespace_name_check, &namespace);
     return rc < 0 ? rc : list_tables(invocation, namespace, &(struct name_test){0});
 }
 
-int run_exists(struct invocation *invocation)
+int command_exists(struct invocation *invocation)
 {
     struct table_info info;
     const int rc =
@@ -164,12 +164,12 @@ static int reply_whether(struct invocation *invocation, bool enabled)
     return rc;
 }
 
-int run_is_enabled(struct invocation *invocation)
+int command_is_enabled(struct invocation *invocation)
 {
     return reply_whether(invocation, true);
 }
 
-int run_is_disabled(struct invocation *invocation)
+int command_is_disabled(struct invocation *invocation)
 {
     return reply_whether(invocation, false);
 }
@@ -201,7 +201,7 @@ static int list_snapshots(struct invocation *invocation, struct name_test *of_ta
         buffer_add_text(invocation->out, ")\n");
         shown++;
     }
-    reply_row_count(invocation->out, shown);
+    reply_add_row_count(invocation->out, shown);
     return 0;
 }
 
@@ -210,13 +210,13 @@ static int list_all_snapshots(struct invocation *invocation, struct name_test *t
     return list_snapshots(invocation, &(struct name_test){0}, NULL, test);
 }
 
-int run_list_snapshots(struct invocation *invocation)
+int command_list_snapshots(struct invocation *invocation)
 {
     return list_matching(invocation, list_all_snapshots);
 }
 
 /* As in HBase, the table argument is a pattern, so this command does not use COMMAND_ON_TABLE. */
-int run_list_table_snapshots(struct invocation *invocation)
+int command_list_table_snapshots(struct invocation *invocation)
 {
     struct name_test of_table = {0};
     struct name_test of_name = {0};
@@ -224,7 +224,7 @@ int run_list_table_snapshots(struct invocation *invocation)
     if (rc == 0)
         rc = read_name_test(invocation, &of_name);
     if (rc == 0)
-        rc = read_end(invocation);
+        rc = argument_check_end(invocation);
     if (rc == 0)
         rc = list_snapshots(invocation, &of_table, invocation->implied_table, &of_name);
     name_test_free(&of_name);

@@ -35,10 +35,10 @@ static int apply_pair(struct definition *definition, struct family_schema *famil
 {
     struct invocation *invocation = definition->invocation;
     struct slice value = {0};
-    int rc = read_text(invocation, key->paired, "the value of a setting", &value);
+    int rc = argument_text(invocation, key->paired, "the value of a setting", &value);
     if (rc < 0)
         return rc;
-    value = without_digit_separators(invocation, key->paired);
+    value = argument_digits(invocation, key->paired);
     if (family)
         rc = (any_name ? family_configure : family_set)(family, key->text, value, definition->arena,
                                                         &definition->notices, definition->err);
@@ -112,7 +112,7 @@ static int apply_option(struct definition *definition, struct family_schema *fam
 static int add_family(struct definition *definition, const struct value *name, struct family_schema **family)
 {
     struct slice text = {0};
-    const int rc = read_text(definition->invocation, name, "a family", &text);
+    const int rc = argument_text(definition->invocation, name, "a family", &text);
     if (rc == 0 && schema_family(&definition->removed, text))
         return refuse(definition->invocation, name,
                       "%s is deleted by this command; add it again with a second one", SHOWN(text));
@@ -125,7 +125,7 @@ static int add_family(struct definition *definition, const struct value *name, s
 static int apply_settings(struct definition *definition, const struct value *hash)
 {
     struct family_schema *family = NULL;
-    const struct value *name = hash_get(hash, "NAME");
+    const struct value *name = value_lookup(hash, "NAME");
     int rc = name ? add_family(definition, name, &family) : 0;
     for (const struct value *key = hash->items; rc == 0 && key; key = key->next) {
         rc = check_repeats(definition->invocation, hash, key);
@@ -151,7 +151,7 @@ static int apply_removal(struct definition *definition, const struct value *hash
     struct invocation *invocation = definition->invocation;
     if (!names)
         return refuse(invocation, hash, "NAME is missing: it says what to remove");
-    const struct value *method = hash_get(hash, "METHOD");
+    const struct value *method = value_lookup(hash, "METHOD");
     for (const struct value *key = hash->items; key; key = key->next)
         if (key->paired != names && key->paired != method)
             return refuse(invocation, key, "%s does not go with a removal; give it braces of its own",
@@ -160,7 +160,7 @@ static int apply_removal(struct definition *definition, const struct value *hash
     int rc = 0;
     for (const struct value *item = first_item(names); rc == 0 && item; item = next_item(names, item)) {
         struct slice name = {0};
-        rc = read_text(invocation, item, "NAME", &name);
+        rc = argument_text(invocation, item, "NAME", &name);
         if (rc == 0 && of_families)
             rc = remove_family(definition, name);
         else if (rc == 0)
@@ -172,16 +172,16 @@ static int apply_removal(struct definition *definition, const struct value *hash
 
 static int apply_hash(struct definition *definition, const struct value *hash)
 {
-    const struct value *deleted = definition->altering ? hash_get(hash, "delete") : NULL;
-    const struct value *method = definition->altering ? hash_get(hash, "METHOD") : NULL;
+    const struct value *deleted = definition->altering ? value_lookup(hash, "delete") : NULL;
+    const struct value *method = definition->altering ? value_lookup(hash, "METHOD") : NULL;
     if (deleted)
         return apply_removal(definition, hash, deleted, true);
     if (!method || keyword_is(method->text, "table_att"))
         return apply_settings(definition, hash);
     if (keyword_is(method->text, "delete"))
-        return apply_removal(definition, hash, hash_get(hash, "NAME"), true);
+        return apply_removal(definition, hash, value_lookup(hash, "NAME"), true);
     if (keyword_is(method->text, "table_att_unset") || keyword_is(method->text, "table_conf_unset"))
-        return apply_removal(definition, hash, hash_get(hash, "NAME"), false);
+        return apply_removal(definition, hash, value_lookup(hash, "NAME"), false);
     return refuse(definition->invocation, method, "METHOD takes 'delete', 'table_att' or 'table_att_unset'");
 }
 
@@ -213,7 +213,7 @@ static int create_table(struct invocation *invocation, const char *table, const 
     return rc < 0 ? rc : store_administer(invocation->store, &request, invocation->call);
 }
 
-int run_create(struct invocation *invocation)
+int command_create(struct invocation *invocation)
 {
     struct table_schema schema;
     schema_init(&schema);
@@ -222,11 +222,11 @@ int run_create(struct invocation *invocation)
                                     .arena = invocation->arena,
                                     .err = &invocation->call->error};
     struct buffer keys = {0};
-    int rc = read_table(invocation, take(invocation), &invocation->table);
+    int rc = argument_table(invocation, take(invocation), &invocation->table);
     if (rc == 0)
         rc = apply_arguments(&definition);
     if (rc == 0)
-        rc = read_splits(invocation, definition.splits, &keys);
+        rc = splits_read(invocation, definition.splits, &keys);
     if (rc == 0)
         rc = create_table(invocation, invocation->table, &schema, &keys);
     if (rc == 0)
@@ -248,9 +248,9 @@ static int edit_schema(void *context, struct table_schema *schema, struct arena 
     return rc;
 }
 
-int run_alter(struct invocation *invocation)
+int command_alter(struct invocation *invocation)
 {
-    if (names_implied_table(invocation, invocation->next))
+    if (argument_is_implied_table(invocation, invocation->next))
         return refuse(invocation, invocation->next, "this would add a family named as the table");
     struct definition definition = {
         .invocation = invocation, .altering = true, .err = &invocation->call->error};
@@ -265,7 +265,7 @@ int run_alter(struct invocation *invocation)
 }
 
 /* An alter returns only once every region has the new schema, so there is never one to wait for. */
-int run_alter_status(struct invocation *invocation)
+int command_alter_status(struct invocation *invocation)
 {
     struct region_info *regions;
     size_t count;
@@ -276,16 +276,16 @@ int run_alter_status(struct invocation *invocation)
     return rc;
 }
 
-int run_clone_table_schema(struct invocation *invocation)
+int command_clone_table_schema(struct invocation *invocation)
 {
     const char *clone = NULL;
     bool keep_splits = true;
     struct table_info info;
     struct region_info *regions = NULL;
     size_t count = 0;
-    int rc = read_table(invocation, take(invocation), &clone);
+    int rc = argument_table(invocation, take(invocation), &clone);
     if (rc == 0)
-        rc = read_boolean(invocation, take(invocation), "whether to keep the splits", &keep_splits);
+        rc = argument_boolean(invocation, take(invocation), "whether to keep the splits", &keep_splits);
     if (rc == 0)
         rc = store_describe(invocation->store, invocation->table, invocation->arena, &info, invocation->call);
     if (rc == 0 && keep_splits)

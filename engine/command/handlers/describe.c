@@ -65,7 +65,7 @@ static void show_table_settings(const struct settings *settings, struct buffer *
     buffer_add_byte(out, '}');
 }
 
-int run_describe(struct invocation *invocation)
+int command_describe(struct invocation *invocation)
 {
     struct table_info info;
     const int rc =
@@ -85,7 +85,7 @@ int run_describe(struct invocation *invocation)
         show_family(&info.schema.families[i], out);
         buffer_add_text(out, "\n\n");
     }
-    reply_row_count(out, info.schema.family_count);
+    reply_add_row_count(out, info.schema.family_count);
     buffer_add_text(out, "Quota is disabled\n");
     return 0;
 }

@@ -6,7 +6,7 @@
 #include "engine/base/escape.h"
 #include "engine/base/text/number.h"
 
-void show_escaped(struct buffer *out, struct slice value)
+void formatter_escape(struct buffer *out, struct slice value)
 {
     escape_bytes(out, value, ESCAPE_FIELD);
 }
@@ -17,10 +17,10 @@ static void show_text(struct buffer *out, struct slice value)
 {
     struct slice piece;
     while (slice_cut(value, '\\', &piece, &value)) {
-        show_escaped(out, piece);
+        formatter_escape(out, piece);
         buffer_add_byte(out, '\\');
     }
-    show_escaped(out, piece);
+    formatter_escape(out, piece);
 }
 
 static void show_hex(struct buffer *out, struct slice value)
@@ -65,9 +65,15 @@ static void show_real(struct buffer *out, struct slice value)
 }
 
 static const struct formatter formatters[] = {
-    {"toStringBinary", 0, show_escaped}, {"toString", 0, show_text}, {"toHex", 0, show_hex},
-    {"toShort", 2, show_integer},        {"toInt", 4, show_integer}, {"toLong", 8, show_integer},
-    {"toFloat", 4, show_real},           {"toDouble", 8, show_real}, {"toBoolean", 1, show_boolean},
+    {"toStringBinary", 0, formatter_escape},
+    {"toString", 0, show_text},
+    {"toHex", 0, show_hex},
+    {"toShort", 2, show_integer},
+    {"toInt", 4, show_integer},
+    {"toLong", 8, show_integer},
+    {"toFloat", 4, show_real},
+    {"toDouble", 8, show_real},
+    {"toBoolean", 1, show_boolean},
 };
 
 const struct formatter *formatter_find(struct slice name)

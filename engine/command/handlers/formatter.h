@@ -15,4 +15,4 @@ struct formatter {
 const struct formatter *formatter_find(struct slice name);
 
 /* The default formatter, which escapes the value. */
-void show_escaped(struct buffer *out, struct slice value);
+void formatter_escape(struct buffer *out, struct slice value);

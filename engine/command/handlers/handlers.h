@@ -8,44 +8,46 @@
 typedef int command_handler(struct invocation *invocation);
 
 /* Sets the invocation's table and region from a region's name. */
-MUST_CHECK int read_region(struct invocation *invocation, const struct value *value);
+MUST_CHECK int argument_region(struct invocation *invocation, const struct value *value);
 
 /* Takes the next argument, a pattern, and gives the full names of the tables that it matches. */
-MUST_CHECK int read_matching_tables(struct invocation *invocation, const char ***tables, size_t *count);
+MUST_CHECK int argument_matching_tables(struct invocation *invocation, const char ***tables, size_t *count);
 
 /* catalog.c */
-command_handler run_list_namespace, run_list_namespace_tables, run_list, run_exists, run_is_enabled,
-    run_is_disabled, run_list_snapshots, run_list_table_snapshots;
+command_handler command_list_namespace, command_list_namespace_tables, command_list, command_exists,
+    command_is_enabled, command_is_disabled, command_list_snapshots, command_list_table_snapshots;
 
 /* namespaces.c */
-command_handler run_create_namespace, run_alter_namespace, run_drop_namespace, run_describe_namespace;
+command_handler command_create_namespace, command_alter_namespace, command_drop_namespace,
+    command_describe_namespace;
 
 /* define.c */
-command_handler run_create, run_alter, run_alter_status, run_clone_table_schema;
+command_handler command_create, command_alter, command_alter_status, command_clone_table_schema;
 
 /* describe.c */
-command_handler run_describe;
+command_handler command_describe;
 
 /* administer.c */
-command_handler run_enable, run_disable, run_drop, run_truncate, run_truncate_preserve, run_flush,
-    run_compact, run_major_compact, run_split, run_merge_region, run_balancer, run_move, run_snapshot,
-    run_clone_snapshot, run_restore_snapshot, run_delete_snapshot;
+command_handler command_enable, command_disable, command_drop, command_truncate, command_truncate_preserve,
+    command_flush, command_compact, command_major_compact, command_split, command_merge_region,
+    command_balancer, command_move, command_snapshot, command_clone_snapshot, command_restore_snapshot,
+    command_delete_snapshot;
 
 /* question.c */
-command_handler run_disable_all, run_enable_all, run_drop_all;
+command_handler command_disable_all, command_enable_all, command_drop_all;
 
 /* regions.c */
-command_handler run_list_regions, run_locate_region, run_get_splits;
+command_handler command_list_regions, command_locate_region, command_get_splits;
 
 /* write.c */
-command_handler run_put, run_delete, run_deleteall, run_incr, run_add, run_append, run_check_and_put,
-    run_check_and_delete;
+command_handler command_put, command_delete, command_deleteall, command_incr, command_add, command_append,
+    command_check_and_put, command_check_and_delete;
 
 /* read.c */
-command_handler run_get, run_scan, run_count, run_get_counter;
+command_handler command_get, command_scan, command_count, command_get_counter;
 
 /* status.c */
-command_handler run_status, run_version, run_whoami;
+command_handler command_status, command_version, command_whoami;
 
 /* help.c */
-command_handler run_help, run_table_help, run_show_filters, run_exit;
+command_handler command_help, command_table_help, command_show_filters, command_exit;

@@ -55,11 +55,11 @@ static void show_command(const struct command *command, struct buffer *out)
     }
 }
 
-int run_help(struct invocation *invocation)
+int command_help(struct invocation *invocation)
 {
     const struct value *topic = take(invocation);
     struct slice name = {0};
-    const int rc = read_text(invocation, topic, "the command", &name);
+    const int rc = argument_text(invocation, topic, "the command", &name);
     if (rc < 0)
         return rc;
     const struct command *command = command_find(name);
@@ -72,7 +72,7 @@ int run_help(struct invocation *invocation)
     return 0;
 }
 
-int run_table_help(struct invocation *invocation)
+int command_table_help(struct invocation *invocation)
 {
     buffer_add_text(invocation->out,
                     "HBase's table references, as in t = get_table 'users', need Ruby. Here a\n"
@@ -83,7 +83,7 @@ int run_table_help(struct invocation *invocation)
     return 0;
 }
 
-int run_show_filters(struct invocation *invocation)
+int command_show_filters(struct invocation *invocation)
 {
     const struct filter_syntax *filter;
     for (size_t i = 0; (filter = filter_syntax_at(i)); i++)
@@ -119,8 +119,8 @@ void report_help(struct buffer *out)
 
 /* Only checks the exit status. The session ends the input, and the shell reads the status from the command as
  * it was typed. */
-int run_exit(struct invocation *invocation)
+int command_exit(struct invocation *invocation)
 {
     int64_t status;
-    return read_number(invocation, take(invocation), "the status", 0, UINT8_MAX, &status);
+    return argument_number(invocation, take(invocation), "the status", 0, UINT8_MAX, &status);
 }

@@ -4,7 +4,7 @@
 
 static int read_namespace(struct invocation *invocation, const char **name)
 {
-    return read_name(invocation, take(invocation), namespace_name_check, name);
+    return argument_name(invocation, take(invocation), namespace_name_check, name);
 }
 
 /* Copies the pairs of a hash into `settings`. It skips the pair whose value is `method`, which may be
@@ -17,7 +17,7 @@ static int read_properties(struct invocation *invocation, const struct value *ha
     int rc = 0;
     for (const struct value *key = hash ? hash->items : NULL; rc == 0 && key; key = key->next) {
         struct slice value = {0};
-        rc = read_text(invocation, key->paired, "a property", &value);
+        rc = argument_text(invocation, key->paired, "a property", &value);
         if (rc == 0 && key->paired != method)
             rc = blame(invocation, key,
                        settings_put(settings, key->text, value, invocation->arena, &invocation->call->error));
@@ -25,7 +25,7 @@ static int read_properties(struct invocation *invocation, const struct value *ha
     return rc;
 }
 
-int run_create_namespace(struct invocation *invocation)
+int command_create_namespace(struct invocation *invocation)
 {
     struct settings settings = {0};
     struct admin request = {.verb = ADMIN_CREATE_NAMESPACE, .settings = &settings};
@@ -35,7 +35,7 @@ int run_create_namespace(struct invocation *invocation)
     return rc < 0 ? rc : store_administer(invocation->store, &request, invocation->call);
 }
 
-int run_drop_namespace(struct invocation *invocation)
+int command_drop_namespace(struct invocation *invocation)
 {
     struct admin request = {.verb = ADMIN_DROP_NAMESPACE};
     const int rc = read_namespace(invocation, &request.name);
@@ -74,7 +74,7 @@ static int find_namespace(struct invocation *invocation, struct namespace_info *
                          name);
 }
 
-int run_describe_namespace(struct invocation *invocation)
+int command_describe_namespace(struct invocation *invocation)
 {
     struct namespace_info *namespace;
     const int rc = find_namespace(invocation, &namespace);
@@ -86,10 +86,11 @@ int run_describe_namespace(struct invocation *invocation)
 static int change_properties(struct invocation *invocation, const struct value *hash,
                              struct settings *settings)
 {
-    const struct value *method = hash->kind == VALUE_HASH ? hash_get(hash, "METHOD") : NULL;
+    const struct value *method = hash->kind == VALUE_HASH ? value_lookup(hash, "METHOD") : NULL;
     if (method && keyword_is(method->text, "set"))
         return read_properties(invocation, hash, method, settings);
-    const struct value *name = method && keyword_is(method->text, "unset") ? hash_get(hash, "NAME") : NULL;
+    const struct value *name =
+        method && keyword_is(method->text, "unset") ? value_lookup(hash, "NAME") : NULL;
     if (!name || !value_is_text(name) || hash->items->next->next)
         return refuse(invocation, hash,
                       "expected {METHOD => 'set', 'name' => 'value'} or {METHOD => 'unset', NAME => 'name'}");
@@ -97,7 +98,7 @@ static int change_properties(struct invocation *invocation, const struct value *
     return 0;
 }
 
-int run_alter_namespace(struct invocation *invocation)
+int command_alter_namespace(struct invocation *invocation)
 {
     struct namespace_info *namespace;
     int rc = find_namespace(invocation, &namespace);

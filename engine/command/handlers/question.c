@@ -16,7 +16,7 @@ static int ask(struct invocation *invocation, const struct bulk_action *action)
     const struct value *pattern = invocation->next;
     const char **tables;
     size_t count;
-    const int rc = read_matching_tables(invocation, &tables, &count);
+    const int rc = argument_matching_tables(invocation, &tables, &count);
     if (rc < 0)
         return rc;
     struct question *question = invocation->question;
@@ -33,19 +33,19 @@ static int ask(struct invocation *invocation, const struct bulk_action *action)
     return buffer_check(&question->tables, &invocation->call->error);
 }
 
-int run_disable_all(struct invocation *invocation)
+int command_disable_all(struct invocation *invocation)
 {
     static const struct bulk_action action = {ADMIN_DISABLE_TABLE, "Disable", "disabled"};
     return ask(invocation, &action);
 }
 
-int run_enable_all(struct invocation *invocation)
+int command_enable_all(struct invocation *invocation)
 {
     static const struct bulk_action action = {ADMIN_ENABLE_TABLE, "Enable", "enabled"};
     return ask(invocation, &action);
 }
 
-int run_drop_all(struct invocation *invocation)
+int command_drop_all(struct invocation *invocation)
 {
     static const struct bulk_action action = {ADMIN_DROP_TABLE, "Drop", "dropped"};
     return ask(invocation, &action);

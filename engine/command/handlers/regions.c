@@ -4,11 +4,11 @@
 #include "engine/base/escape.h"
 #include "engine/command/handlers/handlers.h"
 
-int read_region(struct invocation *invocation, const struct value *value)
+int argument_region(struct invocation *invocation, const struct value *value)
 {
     struct slice name = {0};
     struct admin found = {0};
-    int rc = read_text(invocation, value, "the region", &name);
+    int rc = argument_text(invocation, value, "the region", &name);
     if (rc == 0)
         rc = store_find_region(invocation->store, name, invocation->arena, &found, invocation->call);
     if (rc < 0)
@@ -49,7 +49,7 @@ static int regions_of(struct invocation *invocation, struct region_info **region
                          invocation->call);
 }
 
-int run_list_regions(struct invocation *invocation)
+int command_list_regions(struct invocation *invocation)
 {
     struct region_info *regions;
     size_t count;
@@ -57,14 +57,14 @@ int run_list_regions(struct invocation *invocation)
     if (rc < 0)
         return rc;
     show_regions(regions, count, invocation->out);
-    reply_row_count(invocation->out, count);
+    reply_add_row_count(invocation->out, count);
     return 0;
 }
 
-int run_locate_region(struct invocation *invocation)
+int command_locate_region(struct invocation *invocation)
 {
     struct slice key = {0};
-    int rc = read_text(invocation, take(invocation), "the row", &key);
+    int rc = argument_text(invocation, take(invocation), "the row", &key);
     if (rc < 0)
         return rc;
     struct region_info *regions;
@@ -87,11 +87,11 @@ int run_locate_region(struct invocation *invocation)
         buffer_add_text(out, "}\n");
         found++;
     }
-    reply_row_count(out, found);
+    reply_add_row_count(out, found);
     return 0;
 }
 
-int run_get_splits(struct invocation *invocation)
+int command_get_splits(struct invocation *invocation)
 {
     struct region_info *regions;
     size_t count;

@@ -32,7 +32,7 @@ static int add_listed(struct invocation *invocation, const struct value *list, s
     int rc = 0;
     for (const struct value *item = first_item(list); rc == 0 && item; item = next_item(list, item)) {
         struct slice text = {0};
-        rc = read_text(invocation, item, "a split key", &text);
+        rc = argument_text(invocation, item, "a split key", &text);
         if (rc == 0)
             rc = blame(invocation, item, add_spelt_key(invocation, text, keys));
     }
@@ -93,7 +93,7 @@ static int add_from_file(struct invocation *invocation, const struct value *file
     const struct slice byte_order_mark = SLICE_LITERAL("\uFEFF");
     struct slice name = {0};
     struct slice rest = {0};
-    int rc = read_text(invocation, file, "SPLITS_FILE", &name);
+    int rc = argument_text(invocation, file, "SPLITS_FILE", &name);
     if (rc == 0)
         rc = read_senders_file(invocation, name, &rest);
     if (rc == 0 && rest.len > 0 && memchr(rest.data, '\0', rest.len))
@@ -149,7 +149,7 @@ static int add_computed(struct invocation *invocation, const struct value *count
             return refuse(invocation, algorithm,
                           "SPLITALGO takes HexStringSplit, DecimalStringSplit or UniformSplit");
     int64_t regions = 0;
-    const int rc = read_number(invocation, count, "NUMREGIONS", 2, REGIONS_MAX, &regions);
+    const int rc = argument_number(invocation, count, "NUMREGIONS", 2, REGIONS_MAX, &regions);
     for (int64_t i = 1; rc == 0 && i < regions; i++) {
         char text[16];
         const size_t len = algorithms[chosen].key((uint64_t)i, (uint64_t)regions, text);
@@ -159,7 +159,7 @@ static int add_computed(struct invocation *invocation, const struct value *count
     return rc;
 }
 
-int read_splits(struct invocation *invocation, const struct value *const options[SPLIT_OPTION_COUNT],
+int splits_read(struct invocation *invocation, const struct value *const options[SPLIT_OPTION_COUNT],
                 struct buffer *keys)
 {
     const struct value *listed = options[SPLIT_KEYS];

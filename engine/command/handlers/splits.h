@@ -15,5 +15,5 @@ extern const char *const split_option_names[SPLIT_OPTION_COUNT];
 
 /* Adds the split keys to `keys` as slices, from whichever options are not NULL. Their bytes lie in the
  * invocation's arena. */
-MUST_CHECK int read_splits(struct invocation *invocation,
+MUST_CHECK int splits_read(struct invocation *invocation,
                            const struct value *const options[SPLIT_OPTION_COUNT], struct buffer *keys);

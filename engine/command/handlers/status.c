@@ -71,7 +71,7 @@ static void show_summary(const struct store_status *status, struct buffer *out)
                   (double)regions / (double)MAX(live, 1));
 }
 
-int run_status(struct invocation *invocation)
+int command_status(struct invocation *invocation)
 {
     const struct value *form = take(invocation);
     const bool simple = form && slice_is(form->text, "simple");
@@ -92,7 +92,7 @@ int run_status(struct invocation *invocation)
     return 0;
 }
 
-int run_version(struct invocation *invocation)
+int command_version(struct invocation *invocation)
 {
     struct store_status status;
     const int rc = store_status(invocation->store, invocation->arena, &status, invocation->call);
@@ -112,7 +112,7 @@ static void add_local_user(struct buffer *name, uid_t user)
         format_int64(name, user);
 }
 
-int run_whoami(struct invocation *invocation)
+int command_whoami(struct invocation *invocation)
 {
     struct buffer name = {0};
     const int kerberos = store_user(invocation->store, &name, invocation->call);

@@ -9,7 +9,7 @@
 #include "engine/scan/scanner.h"
 
 #define FIRST_10_DIGITS INT64_C(1000000000) /* Times in seconds have had 10 digits since 2001. */
-#define MILLISECONDS_DIGITS_MIN 12          /* Times in milliseconds have had at least 12 digits since 1973. */
+#define MILLISECONDS_DIGITS_MIN 12 /* Times in milliseconds have had at least 12 digits since 1973. */
 
 /* One operation on one row. It lives in the invocation's arena, since it may wait in the queue. */
 struct edit {
@@ -32,12 +32,12 @@ static int read_edit(struct invocation *invocation, enum operation_kind kind, st
     *out = new_edit(invocation, kind);
     if (!*out)
         return error_no_memory(&invocation->call->error);
-    return read_cell_address(invocation, &(*out)->mutation.row, &(*out)->operation.column);
+    return argument_cell_address(invocation, &(*out)->mutation.row, &(*out)->operation.column);
 }
 
 static int read_ttl(struct invocation *invocation, const struct value *ttl, int64_t *ms)
 {
-    if (ttl && !(value_is_text(ttl) && parse_ttl(without_digit_separators(invocation, ttl), 1, ms)))
+    if (ttl && !(value_is_text(ttl) && parse_ttl(argument_digits(invocation, ttl), 1, ms)))
         return refuse(invocation, ttl, "TTL takes milliseconds from 1 up, or a time such as '15m' or '7d'");
     return 0;
 }
@@ -62,7 +62,7 @@ static int check_not_seconds(struct invocation *invocation, const struct value *
 {
     int64_t number;
     if (put->timestamp < FIRST_10_DIGITS || put->timestamp >= 10 * FIRST_10_DIGITS ||
-        !parse_int64(without_digit_separators(invocation, timestamp), &number))
+        !parse_int64(argument_digits(invocation, timestamp), &number))
         return 0;
     int64_t ttl_ms = NEVER;
     const int rc = find_ttl(invocation, put, &ttl_ms);
@@ -89,15 +89,15 @@ static int read_write_options(struct invocation *invocation, struct operation *o
         return 0;
     if (timed && value_is_text(invocation->next))
         found[TIMESTAMP] = take(invocation);
-    int rc = read_options(invocation, take(invocation), names, COUNT_OF(names), found);
+    int rc = argument_options(invocation, take(invocation), names, COUNT_OF(names), found);
     if (rc == 0)
-        rc = read_timestamp(invocation, found[TIMESTAMP], &operation->timestamp);
+        rc = argument_timestamp(invocation, found[TIMESTAMP], &operation->timestamp);
     if (rc == 0)
         rc = read_ttl(invocation, found[TTL], &operation->ttl_ms);
     if (rc == 0 && found[TIMESTAMP])
         rc = check_not_seconds(invocation, found[TIMESTAMP], operation);
     operation->has_timestamp = found[TIMESTAMP];
-    return rc < 0 ? rc : read_end(invocation);
+    return rc < 0 ? rc : argument_check_end(invocation);
 }
 
 /* Refuses a command such as `put r cf:status HTTP 500`, in which the number would be read as a timestamp in
@@ -107,7 +107,7 @@ static int check_value_is_whole(struct invocation *invocation, const struct valu
     const struct value *next = value->next;
     if (value->kind != VALUE_WORD || !next || next->kind != VALUE_WORD || next->after_comma)
         return 0;
-    const struct slice digits = without_digit_separators(invocation, next);
+    const struct slice digits = argument_digits(invocation, next);
     int64_t number;
     if (digits.len >= MILLISECONDS_DIGITS_MIN || !parse_int64(digits, &number))
         return 0;
@@ -120,7 +120,7 @@ static int check_value_is_whole(struct invocation *invocation, const struct valu
 static int read_value_and_options(struct invocation *invocation, struct operation *operation)
 {
     const struct value *value = take(invocation);
-    int rc = read_text(invocation, value, "the value", &operation->value);
+    int rc = argument_text(invocation, value, "the value", &operation->value);
     if (rc == 0 && operation->kind == OPERATION_PUT)
         rc = check_value_is_whole(invocation, value);
     return rc < 0 ? rc : read_write_options(invocation, operation);
@@ -129,7 +129,7 @@ static int read_value_and_options(struct invocation *invocation, struct operatio
 static int enqueue(struct invocation *invocation, const struct edit *edit)
 {
     return write_queue_add(invocation->queue, invocation->store, invocation->table, &edit->mutation,
-                           invocation->spot, invocation->call);
+                           invocation->position, invocation->call);
 }
 
 static int apply(struct invocation *invocation, const struct edit *edit)
@@ -137,7 +137,7 @@ static int apply(struct invocation *invocation, const struct edit *edit)
     return store_mutate(invocation->store, invocation->table, &edit->mutation, 1, NULL, invocation->call);
 }
 
-int run_put(struct invocation *invocation)
+int command_put(struct invocation *invocation)
 {
     struct edit *edit;
     int rc = read_edit(invocation, OPERATION_PUT, &edit);
@@ -157,8 +157,8 @@ static int read_delete_target(struct invocation *invocation, struct operation *o
         !column || value_is_nil(column) || (value_is_text(column) && column->text.len == 0);
     operation->column.scope = SCOPE_ROW;
     operation->has_timestamp = invocation->next;
-    const int rc = whole_row ? 0 : read_column(invocation, column, &operation->column);
-    return rc < 0 ? rc : read_timestamp(invocation, take(invocation), &operation->timestamp);
+    const int rc = whole_row ? 0 : argument_column(invocation, column, &operation->column);
+    return rc < 0 ? rc : argument_timestamp(invocation, take(invocation), &operation->timestamp);
 }
 
 static int read_delete(struct invocation *invocation, enum operation_kind kind, struct edit **out)
@@ -166,7 +166,7 @@ static int read_delete(struct invocation *invocation, enum operation_kind kind, 
     *out = new_edit(invocation, kind);
     if (!*out)
         return error_no_memory(&invocation->call->error);
-    const int rc = read_text(invocation, take(invocation), "the row", &(*out)->mutation.row);
+    const int rc = argument_text(invocation, take(invocation), "the row", &(*out)->mutation.row);
     return rc < 0 ? rc : read_delete_target(invocation, &(*out)->operation);
 }
 
@@ -188,7 +188,7 @@ static int delete_nothing(struct invocation *invocation, const struct column *co
     return 0;
 }
 
-int run_delete(struct invocation *invocation)
+int command_delete(struct invocation *invocation)
 {
     struct edit *edit;
     const int rc = read_delete(invocation, OPERATION_DELETE_VERSION, &edit);
@@ -206,7 +206,7 @@ static int delete_batch(struct invocation *invocation, const struct rows *batch,
     for (size_t i = 0; rc == 0 && i < batch->count; i++) {
         const struct mutation mutation = {.row = batch->rows[i].key, .operations = operation, .count = 1};
         rc = write_queue_add(invocation->queue, invocation->store, invocation->table, &mutation,
-                             invocation->spot, invocation->call);
+                             invocation->position, invocation->call);
     }
     /* The queue borrows from the batch, so it is written even after a failure. */
     const int written = write_queue_write(invocation->queue, invocation->store, invocation->call);
@@ -244,9 +244,9 @@ static int delete_by_prefix(struct invocation *invocation)
     const struct value *hash = take(invocation);
     struct operation operation = {.kind = OPERATION_DELETE};
     struct slice prefix = {0};
-    int rc = read_options(invocation, hash, names, COUNT_OF(names), found);
+    int rc = argument_options(invocation, hash, names, COUNT_OF(names), found);
     if (rc == 0)
-        rc = read_text(invocation, found[PREFIX], "ROWPREFIXFILTER", &prefix);
+        rc = argument_text(invocation, found[PREFIX], "ROWPREFIXFILTER", &prefix);
     if (rc == 0)
         rc = read_delete_target(invocation, &operation);
     if (rc < 0)
@@ -262,7 +262,7 @@ static int delete_by_prefix(struct invocation *invocation)
     return rc < 0 ? rc : delete_rows(invocation, range, &operation);
 }
 
-int run_deleteall(struct invocation *invocation)
+int command_deleteall(struct invocation *invocation)
 {
     if (invocation->next->kind == VALUE_HASH)
         return delete_by_prefix(invocation);
@@ -283,23 +283,23 @@ static int advance_counter(struct invocation *invocation, enum operation_kind ki
     edit->operation.outcome = &outcome;
     edit->operation.amount = 1;
     if (invocation->next && invocation->next->kind != VALUE_HASH)
-        rc = read_number(invocation, take(invocation), "the amount", INT64_MIN, INT64_MAX,
-                         &edit->operation.amount);
+        rc = argument_number(invocation, take(invocation), "the amount", INT64_MIN, INT64_MAX,
+                             &edit->operation.amount);
     if (rc == 0)
         rc = read_write_options(invocation, &edit->operation);
     if (rc == 0)
         rc = apply(invocation, edit);
     if (rc == 0)
-        reply_counter(invocation->out, outcome.counter.number);
+        reply_add_counter(invocation->out, outcome.counter.number);
     return rc;
 }
 
-int run_incr(struct invocation *invocation)
+int command_incr(struct invocation *invocation)
 {
     return advance_counter(invocation, OPERATION_INCREMENT);
 }
 
-int run_add(struct invocation *invocation)
+int command_add(struct invocation *invocation)
 {
     return advance_counter(invocation, OPERATION_ADD);
 }
@@ -312,13 +312,13 @@ static int reply_current_value(struct invocation *invocation, struct slice value
         const struct slice piece = utf8_head(value, LONG_VALUE_PIECE_BYTES);
         escape_bytes(invocation->out, piece, ESCAPE_FIELD);
         value = slice_tail(value, piece.len);
-        rc = keep_reply(invocation);
+        rc = invocation_flush_reply(invocation);
     }
     buffer_add_byte(invocation->out, '\n');
     return rc;
 }
 
-int run_append(struct invocation *invocation)
+int command_append(struct invocation *invocation)
 {
     struct edit *edit;
     int rc = read_edit(invocation, OPERATION_APPEND, &edit);
@@ -347,18 +347,18 @@ static int check_and_apply(struct invocation *invocation, enum operation_kind ki
     const bool absent = value_is_nil(expected);
     condition->kind = absent ? CONDITION_ABSENT : CONDITION_EQUAL_TEXT;
     condition->column = edit->operation.column;
-    rc = absent ? 0 : read_text(invocation, expected, "the expected value", &condition->value);
+    rc = absent ? 0 : argument_text(invocation, expected, "the expected value", &condition->value);
     if (rc == 0 && kind == OPERATION_PUT)
         rc = read_value_and_options(invocation, &edit->operation);
     return rc < 0 ? rc : apply(invocation, edit);
 }
 
-int run_check_and_put(struct invocation *invocation)
+int command_check_and_put(struct invocation *invocation)
 {
     return check_and_apply(invocation, OPERATION_PUT);
 }
 
-int run_check_and_delete(struct invocation *invocation)
+int command_check_and_delete(struct invocation *invocation)
 {
     return check_and_apply(invocation, OPERATION_DELETE);
 }

@@ -18,7 +18,7 @@ static int refuse_token(const struct token *token, struct error *err)
     return error_set(err, -EINVAL, "unexpected '%s'", SHOWN(token->text));
 }
 
-static int start_statement(struct parser *parser, const struct token *token, struct spot spot,
+static int start_statement(struct parser *parser, const struct token *token, struct input_position position,
                            struct error *err)
 {
     if (token->kind == TOKEN_OPEN)
@@ -28,7 +28,7 @@ static int start_statement(struct parser *parser, const struct token *token, str
     struct statement *statement = arena_alloc(&parser->arena, sizeof *statement);
     if (!statement)
         return error_no_memory(err);
-    *statement = (struct statement){.name = {.kind = VALUE_WORD, .text = token->text, .spot = spot}};
+    *statement = (struct statement){.name = {.kind = VALUE_WORD, .text = token->text, .position = position}};
     *(parser->last ? &parser->last->next : &parser->first) = statement;
     parser->last = statement;
     parser->nesting[0] = (struct nesting){.container = &statement->name};
@@ -44,16 +44,18 @@ static bool joins_strings(struct parser *parser, const struct token *token)
            before && before->kind == VALUE_STRING;
 }
 
-static int add_value(struct parser *parser, enum value_kind kind, const struct token *token, struct spot spot,
-                     struct error *err)
+static int add_value(struct parser *parser, enum value_kind kind, const struct token *token,
+                     struct input_position position, struct error *err)
 {
     if (joins_strings(parser, token))
         return error_set(err, -EINVAL, "+ does not join strings: " RUBY_HINT);
     struct value *value = arena_alloc(&parser->arena, sizeof *value);
     if (!value)
         return error_no_memory(err);
-    *value = (struct value){
-        .kind = kind, .after_comma = parser->state == PARSER_AFTER_COMMA, .text = token->text, .spot = spot};
+    *value = (struct value){.kind = kind,
+                            .after_comma = parser->state == PARSER_AFTER_COMMA,
+                            .text = token->text,
+                            .position = position};
     struct nesting *nesting = innermost(parser);
     if (parser->state == PARSER_AFTER_ARROW) {
         nesting->last->paired = value;
@@ -65,7 +67,8 @@ static int add_value(struct parser *parser, enum value_kind kind, const struct t
     return 0;
 }
 
-static int open_bracket(struct parser *parser, const struct token *token, struct spot spot, struct error *err)
+static int open_bracket(struct parser *parser, const struct token *token, struct input_position position,
+                        struct error *err)
 {
     const uint8_t bracket = token->text.data[0];
     if (bracket == '(') {
@@ -76,7 +79,7 @@ static int open_bracket(struct parser *parser, const struct token *token, struct
     }
     if (parser->depth == SYNTAX_DEPTH_MAX)
         return error_set(err, -EFBIG, "brackets nest deeper than the limit of %d", SYNTAX_DEPTH_MAX);
-    const int rc = add_value(parser, bracket == '[' ? VALUE_LIST : VALUE_HASH, token, spot, err);
+    const int rc = add_value(parser, bracket == '[' ? VALUE_LIST : VALUE_HASH, token, position, err);
     if (rc < 0)
         return rc;
     const struct nesting inner = {.container = latest_value(parser), .closer = bracket == '[' ? ']' : '}'};
@@ -97,7 +100,8 @@ static int gather_pairs(struct parser *parser, struct value *container, struct e
         struct value *hash = arena_alloc(&parser->arena, sizeof *hash);
         if (!hash)
             return error_no_memory(err);
-        *hash = (struct value){.kind = VALUE_HASH, .items = *link, .next = last->next, .spot = (*link)->spot};
+        *hash = (struct value){
+            .kind = VALUE_HASH, .items = *link, .next = last->next, .position = (*link)->position};
         last->next = NULL;
         *link = hash;
     }
@@ -108,7 +112,7 @@ static int check_pairs(struct parser *parser, const struct value *hash, struct e
 {
     for (const struct value *key = hash->items; key; key = key->next) {
         if (!key->paired) {
-            parser->fault = key->spot;
+            parser->fault = key->position;
             return error_set(err, -EINVAL,
                              "braces hold pairs such as {NAME => 'f'}, and this has no =>; "
                              "text with braces goes in quotes");
@@ -161,20 +165,21 @@ static int take_arrow(struct parser *parser, struct error *err)
     return 0;
 }
 
-static int take_token(struct parser *parser, const struct token *token, struct spot spot, struct error *err)
+static int take_token(struct parser *parser, const struct token *token, struct input_position position,
+                      struct error *err)
 {
     if (token->kind == TOKEN_SEMICOLON)
         return may_end_statement(parser) ? end_statement(parser, err) : refuse_token(token, err);
     if (token->kind != TOKEN_COMMA && ++parser->values > SYNTAX_VALUES_MAX)
         return error_set(err, -EFBIG, "the command has more parts than the limit of %d", SYNTAX_VALUES_MAX);
     if (parser->state == PARSER_AT_COMMAND)
-        return start_statement(parser, token, spot, err);
+        return start_statement(parser, token, position, err);
     if (parser->state == PARSER_AFTER_CALL)
         return error_set(err, -EINVAL, "nothing can follow the closing parenthesis: " RUBY_HINT);
 
     switch (token->kind) {
     case TOKEN_OPEN:
-        return open_bracket(parser, token, spot, err);
+        return open_bracket(parser, token, position, err);
     case TOKEN_CLOSE:
         return close_bracket(parser, token, err);
     case TOKEN_ARROW:
@@ -185,7 +190,7 @@ static int take_token(struct parser *parser, const struct token *token, struct s
         parser->state = PARSER_AFTER_COMMA;
         return 0;
     default:
-        return add_value(parser, token->kind == TOKEN_WORD ? VALUE_WORD : VALUE_STRING, token, spot, err);
+        return add_value(parser, token->kind == TOKEN_WORD ? VALUE_WORD : VALUE_STRING, token, position, err);
     }
 }
 
@@ -196,20 +201,20 @@ static int parse_line(struct parser *parser, const struct line *line, struct err
     for (;;) {
         struct token token;
         int rc = lexer_next(&lexer, parser->state == PARSER_AT_COMMAND, &token, err);
-        const struct spot spot = {line, token.offset};
-        parser->fault = spot;
+        const struct input_position position = {line, token.offset};
+        parser->fault = position;
         if (rc < 0)
             return rc;
         if (token.kind == TOKEN_END) {
             parser->open = !may_end_statement(parser);
             return parser->open ? 0 : end_statement(parser, err);
         }
-        parser->previous = spot;
+        parser->previous = position;
         if (token.kind == TOKEN_CONTINUED) {
             parser->open = true;
             return 0;
         }
-        rc = take_token(parser, &token, spot, err);
+        rc = take_token(parser, &token, position, err);
         if (rc < 0)
             return rc;
     }
@@ -250,7 +255,7 @@ int parser_finish(struct parser *parser, struct error *err)
         return 0;
     const struct nesting nesting = *innermost(parser);
     parser_abandon(parser);
-    parser->fault = nesting.closer ? nesting.container->spot : parser->previous;
+    parser->fault = nesting.closer ? nesting.container->position : parser->previous;
     if (nesting.closer)
         return error_set(err, -EINVAL, "the input ends before the '%c' that closes this", nesting.closer);
     return error_set(err, -EINVAL, "the input ends where this command should go on");
@@ -274,4 +279,12 @@ void parser_release(struct parser *parser)
 void parser_free(struct parser *parser)
 {
     arena_free(&parser->arena);
+}
+
+const struct value *value_lookup(const struct value *hash, const char *name)
+{
+    for (const struct value *key = hash->items; key; key = key->next)
+        if (keyword_is(key->text, name))
+            return key->paired;
+    return NULL;
 }

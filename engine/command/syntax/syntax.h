@@ -16,7 +16,7 @@ struct line {
 };
 
 /* A position in the input. If `line` is NULL, there is no position. */
-struct spot {
+struct input_position {
     const struct line *line;
     size_t offset;
 };
@@ -35,7 +35,7 @@ struct value {
     struct value *items;  /* The first item of a list or hash. */
     struct value *next;   /* The next item of the same list, hash or command. */
     struct value *paired; /* The value that belongs to a key. */
-    struct spot spot;
+    struct input_position position;
 };
 
 struct statement {
@@ -64,12 +64,12 @@ enum parser_state {
 struct parser {
     struct arena arena;
     uint64_t lines;
-    struct spot fault; /* The position of the last syntax error. */
+    struct input_position fault; /* The position of the last syntax error. */
 
     /* The fields below hold the command that is being read, and those before it on its line. */
     bool open;
     enum parser_state state;
-    struct spot previous;
+    struct input_position previous;
     size_t bytes;
     size_t values;
     struct statement *first;
@@ -97,6 +97,9 @@ void parser_free(struct parser *parser);
 /* Refuses a command of more than COMMAND_BYTES_MAX bytes with EFBIG. */
 int command_too_long(struct error *err);
 
+/* Returns the hash's value for a name in any letter case, or NULL. */
+const struct value *value_lookup(const struct value *hash, const char *name);
+
 static inline bool value_is_text(const struct value *value)
 {
     return value->kind == VALUE_WORD || value->kind == VALUE_STRING;
@@ -108,11 +111,11 @@ static inline bool value_is_nil(const struct value *value)
 }
 
 /* Says where an error lies: at a position in the input or, if there is none, in the command on `line`. */
-struct origin {
-    struct spot spot;
+struct error_position {
+    struct input_position position;
     uint64_t line;
 };
 
 /* Appends the position to the error's message, and adds an "ERROR:" line to `out`. For an exact position, two
  * more lines show the input around it with a caret underneath. */
-void origin_explain(struct origin origin, struct error *err, struct buffer *out);
+void error_position_explain(struct error_position where, struct error *err, struct buffer *out);

@@ -203,7 +203,7 @@ int shell_preview_end(struct parser *parser)
     if (parser_finish(parser, &err) == 0)
         return STATUS_OK;
     struct buffer text = {0};
-    origin_explain((struct origin){.spot = parser->fault}, &err, &text);
+    error_position_explain((struct error_position){.position = parser->fault}, &err, &text);
     print(stderr, buffer_slice(&text));
     buffer_free(&text);
     return STATUS_FAILED;

@@ -10,11 +10,11 @@
 #include "engine/filter/comparison.h"
 
 /* A cell's flags are 0 once it is rejected. All flags but CELL_KEPT take effect only after the last test. */
-enum mark {
-    MARK_KEPT = 1,
-    MARK_EMPTIED = 2,
-    MARK_LENGTH = 4, /* The value is replaced by its length. This overrides CELL_EMPTIED. */
-    MARK_HIDDEN = 8, /* Later nodes see the cell, but it is not returned. */
+enum cell_flag {
+    CELL_KEPT = 1,
+    CELL_EMPTIED = 2,
+    CELL_LENGTH = 4, /* The value is replaced by its length. This overrides CELL_EMPTIED. */
+    CELL_HIDDEN = 8, /* Later nodes see the cell, but it is not returned. */
 };
 
 /* A whole row, or the next part of one. */
@@ -29,34 +29,34 @@ struct row_part {
 };
 
 /* The state of one node of the tree and of the nodes below it. */
-struct step;
+struct filter_state;
 
 /* Returns NULL if memory ran out. `where` tests and integer columns get no state. */
-struct step *steps_new(const struct filter *filter, bool reversed, struct arena *arena);
-void steps_free(struct step *step);
+struct filter_state *filter_state_new(const struct filter *filter, bool reversed, struct arena *arena);
+void filter_state_free(struct filter_state *state);
 
 /* Returns how many arrays of flags filter_state_judge_cells needs, including the one for its result. */
-size_t steps_mark_arrays(const struct step *step);
+size_t filter_state_flag_arrays(const struct filter_state *state);
 
 /* Begins a row, and returns whether its key lets any cell pass. */
-bool steps_judge_key(struct step *step, struct slice key, struct matcher *matcher);
+bool filter_state_judge_key(struct filter_state *state, struct slice key, struct matcher *matcher);
 
 /* Updates the first `part->count` flags, and uses the arrays after them as working space. Returns false if
  * the result must wait for another preview. */
-bool steps_judge_cells(struct step *step, const struct row_part *part, uint8_t *marks);
+bool filter_state_judge_cells(struct filter_state *state, const struct row_part *part, uint8_t *flags);
 
 /* Call this after the last part of a preview that filter_state_judge_key began. Returns true if the row needs
  * another preview. */
-bool steps_end_preview(struct step *step);
+bool filter_state_end_preview(struct filter_state *state);
 
 /* Ends a row that was previewed. */
-void steps_forget_previews(struct step *step);
+void filter_state_forget_previews(struct filter_state *state);
 
 /* Counts a row of which some cells were returned. */
-void steps_count_row(struct step *step);
+void filter_state_count_row(struct filter_state *state);
 
 /* Returns true if no later row can pass. */
-bool steps_finished(const struct step *step);
+bool filter_state_finished(const struct filter_state *state);
 
 static inline bool cell_is_in_column(const struct cell *cell, const struct column *column)
 {

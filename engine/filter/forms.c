@@ -1,4 +1,4 @@
-#include "engine/filter/calls.h"
+#include "engine/filter/forms.h"
 
 #include "engine/base/escape.h"
 #include "engine/base/text/number.h"
@@ -6,14 +6,14 @@
 
 /* Hands out a filter's arguments in order. Only the first refusal is kept. */
 struct reader {
-    const struct argument *next;
+    const struct filter_argument *next;
     size_t left;
     struct filter_builder *builder; /* It holds the first failure. */
     struct arena *arena;            /* It holds lists of arguments until the builder has copied them. */
-    const struct argument *fault;
+    const struct filter_argument *fault;
 };
 
-struct call_form {
+struct filter_form {
     struct filter_syntax syntax;
     /* Has a bit for each number of arguments that the filter takes. The last bit stands for all larger
      * numbers. */
@@ -26,7 +26,7 @@ struct call_form {
 
 /* ---- Arguments ---- */
 
-static void refuse(struct reader *in, const struct argument *argument, const char *expected)
+static void refuse(struct reader *in, const struct filter_argument *argument, const char *expected)
 {
     if (in->builder->rc < 0)
         return;
@@ -36,7 +36,7 @@ static void refuse(struct reader *in, const struct argument *argument, const cha
     in->fault = argument;
 }
 
-static const struct argument *take(struct reader *in)
+static const struct filter_argument *take(struct reader *in)
 {
     in->left--;
     return in->next++;
@@ -44,20 +44,20 @@ static const struct argument *take(struct reader *in)
 
 static struct slice take_string(struct reader *in)
 {
-    const struct argument *argument = take(in);
+    const struct filter_argument *argument = take(in);
     if (!argument->quoted)
         refuse(in, argument, "a string in single quotes");
     return argument->text;
 }
 
-static bool is_word(const struct argument *argument, const char *word)
+static bool is_word(const struct filter_argument *argument, const char *word)
 {
     return !argument->quoted && keyword_is(argument->text, word);
 }
 
 static bool take_boolean(struct reader *in)
 {
-    const struct argument *argument = take(in);
+    const struct filter_argument *argument = take(in);
     const bool value = is_word(argument, "true");
     if (!value && !is_word(argument, "false"))
         refuse(in, argument, "true or false");
@@ -66,7 +66,7 @@ static bool take_boolean(struct reader *in)
 
 static uint64_t take_number(struct reader *in)
 {
-    const struct argument *argument = take(in);
+    const struct filter_argument *argument = take(in);
     int64_t number = 0;
     if (argument->quoted || !parse_int64(argument->text, &number) || number < 0)
         refuse(in, argument, "a whole number from 0 to 9223372036854775807");
@@ -75,7 +75,7 @@ static uint64_t take_number(struct reader *in)
 
 static enum relation take_relation(struct reader *in)
 {
-    const struct argument *argument = take(in);
+    const struct filter_argument *argument = take(in);
     for (enum relation relation = RELATION_LESS; relation < RELATION_ANY; relation++)
         if (is_word(argument, relation_spelling(relation)))
             return relation;
@@ -102,9 +102,9 @@ static bool find_comparator(struct slice name, enum comparator *comparator)
 /* Takes two arguments: an operator and a comparator. */
 static const struct comparison *take_test(struct reader *in)
 {
-    const struct argument *sign = in->next;
+    const struct filter_argument *sign = in->next;
     const enum relation relation = take_relation(in);
-    const struct argument *argument = in->next;
+    const struct filter_argument *argument = in->next;
     enum comparator comparator = COMPARATOR_BINARY;
     struct slice name;
     struct slice operand;
@@ -239,7 +239,7 @@ static struct filter *build_dependent_column(struct reader *in)
 #define COLUMN "'FAMILY', 'QUALIFIER'"
 #define SINGLE_COLUMN COLUMN ", " TEST "[, DROP_IF_MISSING, NEWEST_ONLY]"
 
-static const struct call_form forms[] = {
+static const struct filter_form forms[] = {
     {{"ColumnCountGetFilter", "LIMIT"}, TAKES(1), build_column_page},
     {{"ColumnPaginationFilter", "LIMIT, OFFSET"}, TAKES(2), build_column_page},
     {{"ColumnPrefixFilter", "'PREFIX'"}, TAKES(1), build_column_prefixes},
@@ -268,7 +268,7 @@ const struct filter_syntax *filter_syntax_at(size_t index)
     return index < COUNT_OF(forms) ? &forms[index].syntax : NULL;
 }
 
-const struct call_form *call_form_find(struct slice name, struct error *err)
+const struct filter_form *filter_form_find(struct slice name, struct error *err)
 {
     for (size_t i = 0; i < COUNT_OF(forms); i++)
         if (slice_is(name, forms[i].syntax.name))
@@ -286,8 +286,8 @@ const struct call_form *call_form_find(struct slice name, struct error *err)
     return NULL;
 }
 
-struct filter *call_form_build(const struct call_form *form, const struct argument *arguments, size_t count,
-                               struct filter_builder *builder, size_t *fault_offset)
+struct filter *filter_form_build(const struct filter_form *form, const struct filter_argument *arguments,
+                                 size_t count, struct filter_builder *builder, size_t *fault_offset)
 {
     if (!(form->counts & TAKES(MIN(count, 31)))) {
         builder->rc = error_set(builder->err, -EINVAL, "expected %s(%s), but it has %zu argument%s",

@@ -5,10 +5,10 @@
 #include "engine/command/handlers/formatter.h"
 #include "engine/scan/scanner.h"
 
-enum listing_kind {
-    LISTING_GET,
-    LISTING_SCAN,
-    LISTING_COUNT,
+enum row_printer_kind {
+    PRINT_GET,
+    PRINT_SCAN,
+    PRINT_COUNT,
 };
 
 struct column_format {
@@ -17,8 +17,8 @@ struct column_format {
 };
 
 /* The command's handler fills in the fields up to `scanner`. */
-struct listing {
-    enum listing_kind kind;
+struct row_printer {
+    enum row_printer_kind kind;
     struct arena arena; /* Holds the column names in `formats`. */
     struct buffer formats;
     const struct formatter *formatter; /* The formatter for columns that are not in `formats`, or NULL. */
@@ -39,9 +39,9 @@ struct listing {
 };
 
 /* Returns NULL if memory ran out. */
-struct listing *listing_new(enum listing_kind kind);
-void listing_free(struct listing *listing);
+struct row_printer *row_printer_new(enum row_printer_kind kind);
+void row_printer_free(struct row_printer *printer);
 
 /* Adds the next lines to `out`. It stops within a line only for a long value. Returns 1 if there is more, and
  * 0 after the last line. After EINTR it can be called again. */
-MUST_CHECK int listing_next(struct listing *listing, struct buffer *out, struct call *call);
+MUST_CHECK int row_printer_next(struct row_printer *printer, struct buffer *out, struct call *call);

@@ -4,18 +4,18 @@
 
 #include "engine/filter/build.h"
 
-struct call_form;
+struct filter_form;
 
-struct argument {
+struct filter_argument {
     struct slice text; /* The text has no quotes. */
     bool quoted;
     size_t offset; /* The argument's position in the filter's text. */
 };
 
 /* Returns the form with this name, or NULL with the cause in `err`. */
-const struct call_form *call_form_find(struct slice name, struct error *err);
+const struct filter_form *filter_form_find(struct slice name, struct error *err);
 
 /* Builds the node of one call. If one argument is the cause of a failure, `fault_offset` gets its offset.
  */
-struct filter *call_form_build(const struct call_form *form, const struct argument *arguments, size_t count,
-                               struct filter_builder *builder, size_t *fault_offset);
+struct filter *filter_form_build(const struct filter_form *form, const struct filter_argument *arguments,
+                                 size_t count, struct filter_builder *builder, size_t *fault_offset);
