@@ -251,7 +251,7 @@ struct region_name region_name(const struct region *region)
 
 int table_check_readable(const struct table *table, struct error *err)
 {
-    return table_state_check(table->name, table->enabled, false, err);
+    return table->enabled ? 0 : table_state_check(table->name, false, false, err);
 }
 
 int table_check_writable(const struct table *table, struct error *err)
