@@ -58,8 +58,8 @@ static void check_reply(const struct envelope *envelope, const struct thrift_arg
     struct wire_reader reader = {.bytes = buffer_slice(&out), .limit = SIZE_MAX, .err = &err};
     REQUIRE(message_read(&reader, &reply) == 0 && reader.at == out.len);
     REQUIRE(reply.envelope.framed == envelope->framed && reply.envelope.sequence == envelope->sequence);
-    REQUIRE(thrift_method_decode(method_find("getRowWithColumnsTs"), reply.body, envelope->compact, &again,
-                                 &arena, &err) == 0);
+    REQUIRE(thrift_method_decode(thrift_method_find("getRowWithColumnsTs"), reply.body, envelope->compact,
+                                 &again, &arena, &err) == 0);
     REQUIRE(slice_equal(again.row, args->row) && again.timestamp == args->timestamp &&
             again.columns.count == list.count);
     for (size_t i = 0; i < list.count; i++)
