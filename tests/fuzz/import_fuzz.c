@@ -63,7 +63,7 @@ static bool read_file(uint8_t choice, struct slice file, size_t step, struct buf
         rc = take_records(&trial);
     }
     file_reader_close(&trial.reader);
-    mapping_free(&trial.mapping);
+    column_set_free(&trial.mapping.named);
     arena_free(&trial.arena);
     return rc == 0;
 }
