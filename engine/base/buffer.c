@@ -29,12 +29,12 @@ bool buffer_grow(struct buffer *buffer, size_t extra)
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
     for (size_t wanted = 64; buffer_reserve(buffer, wanted);) {
-        const size_t room = buffer->capacity - buffer->len;
+        const size_t space = buffer->capacity - buffer->len;
         va_list args;
         va_start(args, format);
-        wanted = (size_t)vsnprintf((char *)buffer->data + buffer->len, room, format, args);
+        wanted = (size_t)vsnprintf((char *)buffer->data + buffer->len, space, format, args);
         va_end(args);
-        if (wanted < room) {
+        if (wanted < space) {
             buffer->len += wanted;
             return;
         }

@@ -39,17 +39,17 @@ static inline uint8_t *buffer_reserve(struct buffer *buffer, size_t extra)
 /* Adds `size` bytes for the caller to fill, and returns them or NULL. */
 static inline void *buffer_push(struct buffer *buffer, size_t size)
 {
-    uint8_t *room = buffer_reserve(buffer, size);
-    if (room)
+    uint8_t *space = buffer_reserve(buffer, size);
+    if (space)
         buffer->len += size;
-    return room;
+    return space;
 }
 
 static inline void buffer_add(struct buffer *buffer, struct slice bytes)
 {
-    uint8_t *room = buffer_push(buffer, bytes.len);
-    if (room)
-        slice_write(room, bytes);
+    uint8_t *space = buffer_push(buffer, bytes.len);
+    if (space)
+        slice_write(space, bytes);
 }
 
 static inline void buffer_add_byte(struct buffer *buffer, uint8_t byte)

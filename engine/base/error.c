@@ -24,9 +24,9 @@ static __attribute__((format(printf, 2, 0))) void set_message(struct error *err,
 /* Appends ": cause". A long message is shortened first, so that the cause still fits. */
 static void append_cause(struct error *err, const char *cause)
 {
-    const size_t room = sizeof err->message - strlen(": ") - MIN(strlen(cause), sizeof err->message / 2);
-    if (strlen(err->message) >= room)
-        shorten(err, room);
+    const size_t limit = sizeof err->message - strlen(": ") - MIN(strlen(cause), sizeof err->message / 2);
+    if (strlen(err->message) >= limit)
+        shorten(err, limit);
     const size_t used = strlen(err->message);
     if (used + (size_t)snprintf(err->message + used, sizeof err->message - used, ": %s", cause) >=
         sizeof err->message)

@@ -58,10 +58,10 @@ void escape_bytes(struct buffer *out, struct slice bytes, enum escape_style styl
     const bool leading_dot = style == ESCAPE_ROW && bytes.len > 0 && bytes.data[0] == '.';
     size_t plain = leading_dot ? 0 : plain_len(bytes, reserved);
     while (plain < bytes.len) {
-        uint8_t *room = buffer_push(out, plain + ESCAPE_BYTES);
-        if (!room)
+        uint8_t *space = buffer_push(out, plain + ESCAPE_BYTES);
+        if (!space)
             return;
-        write_escape(slice_write(room, slice_head(bytes, plain)), bytes.data[plain]);
+        write_escape(slice_write(space, slice_head(bytes, plain)), bytes.data[plain]);
         bytes = slice_tail(bytes, plain + 1);
         plain = plain_len(bytes, reserved);
     }

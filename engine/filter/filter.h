@@ -9,6 +9,7 @@
 
 #define FILTER_DEPTH_MAX 64
 
+/* The comment beside a kind lists the fields of struct filter that it uses. */
 enum filter_kind {
     FILTER_AND, /* AND and OR have two or more operands. */
     FILTER_OR,

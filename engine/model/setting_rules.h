@@ -6,7 +6,7 @@
 #include "engine/model/setting_list.h"
 
 #define TTL_FOREVER_SECONDS INT32_MAX
-#define FSYNC_CHOICE 4 /* the index of FSYNC_WAL among the choices of DURABILITY */
+#define FSYNC_CHOICE 4 /* The index of FSYNC_WAL among the choices of DURABILITY. */
 
 enum setting_kind {
     SETTING_NUMBER,

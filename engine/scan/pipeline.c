@@ -134,7 +134,7 @@ static void widen_window_locked(struct pipeline *pipeline)
     const size_t useful =
         MIN(MIN(pipeline->pool->size + 2, LANE_COUNT), pipeline->piece_count - pipeline->head);
     const struct budget *budget = pipeline->loan.budget;
-    while (pipeline->window < useful && budget->waiter_count == 0) {
+    while (pipeline->window < useful) {
         const size_t bytes =
             pipeline->arena.bytes + CHUNK_BYTES + (pipeline->window + 1) * (CHUNK_BYTES + SCANNER_BYTES);
         const bool is_fair =

@@ -89,19 +89,18 @@ static void the_cache_gives_way_to_loans_beside_paused_scans(void **state)
 static void borrowers_share_what_can_be_lent(UNUSED void **state)
 {
     struct budget budget;
-    struct call call = {ALLOWED};
     budget_init(&budget, 8 * MIB);
     struct loan large = {.budget = &budget};
     struct loan small = {.budget = &budget};
     assert_true(loan_try(&large, 3 * MIB));
     assert_false(loan_should_shrink(&large));
-    assert_int_equal(loan_await(&small, KIB, 1, &call), 0);
+    assert_false(loan_try(&small, KIB));
     loan_force(&small, KIB);
     assert_true(loan_should_shrink(&large));
     assert_false(loan_should_shrink(&small));
     assert_int_equal(loan_fair_share(&small), 3 * MIB / 2);
     loan_end(&large);
-    assert_int_equal(loan_await(&small, 3 * MIB, 1, &call), 1);
+    assert_true(loan_try(&small, 3 * MIB));
 }
 
 int main(void)

@@ -1,15 +1,12 @@
 #include "engine/base/system/budget.h"
 
-#include "engine/base/clock.h"
+#include <stdint.h>
 
 void budget_init(struct budget *budget, size_t total_bytes)
 {
     if (total_bytes == 0)
         total_bytes = DEFAULT_MEMORY_BYTES;
-    *budget = (struct budget){.total_bytes = total_bytes,
-                              .lendable_bytes = total_bytes / 8 * 3,
-                              .mutex = PTHREAD_MUTEX_INITIALIZER,
-                              .repaid = PTHREAD_COND_INITIALIZER};
+    *budget = (struct budget){.total_bytes = total_bytes, .lendable_bytes = total_bytes / 8 * 3};
 }
 
 /* Finishes a change that `lent_bytes` already shows. */
@@ -26,11 +23,6 @@ static void record_change(struct loan *loan, size_t bytes)
         atomic_fetch_sub(&budget->loan_count, 1);
     if (bytes > before && budget->make_room)
         budget->make_room(budget->context);
-    if (bytes < before && atomic_load(&budget->waiter_count) > 0) {
-        pthread_mutex_lock(&budget->mutex);
-        pthread_cond_broadcast(&budget->repaid);
-        pthread_mutex_unlock(&budget->mutex);
-    }
 }
 
 void loan_force(struct loan *loan, size_t bytes)
@@ -62,27 +54,6 @@ bool loan_try(struct loan *loan, size_t bytes)
     return true;
 }
 
-int loan_await(struct loan *loan, size_t bytes, int64_t wait_ms, struct call *call)
-{
-    if (loan_try(loan, bytes))
-        return 1;
-    struct budget *budget = loan->budget;
-    if (bytes > budget->lendable_bytes)
-        return 0;
-    const int64_t deadline = steady_ms() + wait_ms;
-    int rc;
-    pthread_mutex_lock(&budget->mutex);
-    atomic_fetch_add(&budget->waiter_count, 1);
-    while ((rc = try_to_lend(budget, bytes - loan->bytes)) == 0 && steady_ms() < deadline &&
-           (rc = call_may_wait(call)) == 0)
-        condition_wait_ms(&budget->repaid, &budget->mutex, MIN(wait_ms, CANCEL_POLL_MS));
-    atomic_fetch_sub(&budget->waiter_count, 1);
-    pthread_mutex_unlock(&budget->mutex);
-    if (rc > 0)
-        record_change(loan, bytes);
-    return rc;
-}
-
 size_t loan_fair_share(const struct loan *loan)
 {
     const struct budget *budget = loan->budget;
@@ -93,8 +64,6 @@ size_t loan_fair_share(const struct loan *loan)
 bool loan_should_shrink(const struct loan *loan)
 {
     const struct budget *budget = loan->budget;
-    return budget &&
-           (atomic_load(&budget->lent_bytes) > budget->lendable_bytes ||
-            atomic_load(&budget->waiter_count) > 0) &&
+    return budget && atomic_load(&budget->lent_bytes) > budget->lendable_bytes &&
            loan->bytes >= loan_fair_share(loan) / 2;
 }

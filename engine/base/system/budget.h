@@ -1,11 +1,12 @@
 /* The memory of one store, as the option memory= sets it. Imports, scans and open files borrow their buffers
- * from it, and the store's cache shrinks by what they hold. A borrower that is refused must spill to a file,
- * wait, or go on with less. The budget only counts bytes: borrowers allocate them as usual. */
+ * from it, and the store's cache shrinks by what they hold. A borrower that is refused must spill to a file
+ * or go on with less. The budget only counts bytes: borrowers allocate them as usual. */
 #pragma once
 
-#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 
-#include "engine/base/call.h"
+#include "engine/base/compiler.h"
 
 #define DEFAULT_MEMORY_BYTES (256 * MIB)
 
@@ -19,10 +20,6 @@ struct budget {
     /* This optional function is called after a loan has grown. It frees as much of the store's own memory. */
     void (*make_room)(void *context);
     void *context;
-
-    atomic_uint waiter_count;
-    pthread_mutex_t mutex;
-    pthread_cond_t repaid;
 };
 
 /* A loan is the memory that one borrower holds. Start it as `{.budget = store_budget(store)}`, and end it
@@ -45,15 +42,10 @@ MUST_CHECK bool loan_try(struct loan *loan, size_t bytes);
  * budget, so the borrower should then ask loan_should_shrink. */
 void loan_force(struct loan *loan, size_t bytes);
 
-/* Like loan_try, but waits up to `wait_ms` for other loans to shrink. Returns 1 if the loan was granted, 0 if
- * the time ran out, or EAGAIN or EINTR as the call asks. The holder of another loan may be the very program
- * that waits for this one, so a borrower needs a way to go on after 0. */
-MUST_CHECK int loan_await(struct loan *loan, size_t bytes, int64_t wait_ms, struct call *call);
-
 /* Returns the size that the loan would have if all borrowers got the same. */
 size_t loan_fair_share(const struct loan *loan);
 
-/* Returns true if the budget is overdrawn or somebody waits for it, and this loan is not much below its fair
+/* Returns true if the budget is overdrawn, and this loan is not much below its fair
  * share. The borrower should then spill. */
 bool loan_should_shrink(const struct loan *loan);
 

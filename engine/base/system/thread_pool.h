@@ -12,9 +12,9 @@
 
 /* Says when a job wants its next turn. */
 enum pool_turn {
-    POOL_AGAIN,        /* at once */
-    POOL_LATER,        /* after POOL_LATER_MS, or when it is offered again */
-    POOL_WHEN_OFFERED, /* only when it is offered again */
+    POOL_AGAIN,        /* It wants one at once. */
+    POOL_LATER,        /* It wants one after POOL_LATER_MS, or when it is offered again. */
+    POOL_WHEN_OFFERED, /* It wants one only when it is offered again. */
 };
 
 /* The owner of a job sets `work`, and leaves the other fields zero. */

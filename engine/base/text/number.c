@@ -251,9 +251,9 @@ void format_int64(struct buffer *out, int64_t number)
         width++;
     if (number < 0)
         buffer_add_byte(out, '-');
-    uint8_t *room = buffer_push(out, width);
-    if (room)
-        write_digits(room, width, magnitude);
+    uint8_t *space = buffer_push(out, width);
+    if (space)
+        write_digits(space, width, magnitude);
 }
 
 static uint8_t *write_field(uint8_t *to, uint8_t separator, size_t width, int64_t field)

@@ -21,6 +21,9 @@ struct command {
     const char *name;
     const char *group; /* The commands of a group are next to each other in the table. */
     int (*handler)(struct invocation *invocation);
+    /* If several commands share the handler, this tells it which is meant. It is an enum admin_verb, for
+     * example. */
+    unsigned variant;
     unsigned flags;
     uint8_t min_arguments; /* Neither number counts the table of COMMAND_ON_TABLE. */
     uint8_t max_arguments;

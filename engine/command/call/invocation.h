@@ -104,7 +104,7 @@ bool argument_is_implied_table(const struct invocation *invocation, const struct
  * after the change, because a failure says that the change was made. */
 MUST_CHECK int invocation_flush_reply(struct invocation *invocation);
 
-/* Adds the line that ends every listing. */
+/* Adds the line that ends every list in a reply. */
 void reply_add_row_count(struct buffer *out, uint64_t rows);
 
 void reply_add_counter(struct buffer *out, int64_t number);

@@ -94,8 +94,8 @@ int reply_read(const struct command_reply *reply, uint64_t offset, size_t size, 
     uint64_t at = offset - reply->start;
     if (at < reply->file_bytes) {
         const size_t len = (size_t)MIN(size, reply->file_bytes - at);
-        uint8_t *room = buffer_reserve(out, len);
-        const int rc = room ? posix_env.read(&posix_env, reply->fd, at, room, len) : -ENOMEM;
+        uint8_t *space = buffer_reserve(out, len);
+        const int rc = space ? posix_env.read(&posix_env, reply->fd, at, space, len) : -ENOMEM;
         if (rc < 0)
             return error_system(err, rc, "cannot read a long reply back");
         out->len += len;

@@ -10,23 +10,14 @@ static int administer(struct invocation *invocation, struct admin request)
 
 /* ---- Tables ---- */
 
-int command_enable(struct invocation *invocation)
+int command_change_state(struct invocation *invocation)
 {
-    return administer(invocation, (struct admin){.verb = ADMIN_ENABLE_TABLE});
+    return administer(invocation, (struct admin){.verb = invocation->command->variant});
 }
 
-int command_disable(struct invocation *invocation)
+int command_truncate(struct invocation *invocation)
 {
-    return administer(invocation, (struct admin){.verb = ADMIN_DISABLE_TABLE});
-}
-
-int command_drop(struct invocation *invocation)
-{
-    return administer(invocation, (struct admin){.verb = ADMIN_DROP_TABLE});
-}
-
-static int truncate_table(struct invocation *invocation, bool keep_splits)
-{
+    const bool keep_splits = invocation->command->variant;
     const int rc =
         administer(invocation, (struct admin){.verb = ADMIN_TRUNCATE_TABLE, .keep_splits = keep_splits});
     if (rc == 0)
@@ -34,38 +25,14 @@ static int truncate_table(struct invocation *invocation, bool keep_splits)
     return rc;
 }
 
-int command_truncate(struct invocation *invocation)
-{
-    return truncate_table(invocation, false);
-}
-
-int command_truncate_preserve(struct invocation *invocation)
-{
-    return truncate_table(invocation, true);
-}
-
 /* ---- Storage ---- */
 
-static int rewrite(struct invocation *invocation, enum admin_verb verb)
+int command_rewrite_files(struct invocation *invocation)
 {
+    const enum admin_verb verb = invocation->command->variant;
     struct admin request = {.verb = verb};
     const int rc = argument_text(invocation, take(invocation), "the family", &request.family);
     return rc < 0 ? rc : administer(invocation, request);
-}
-
-int command_flush(struct invocation *invocation)
-{
-    return rewrite(invocation, ADMIN_FLUSH);
-}
-
-int command_compact(struct invocation *invocation)
-{
-    return rewrite(invocation, ADMIN_COMPACT);
-}
-
-int command_major_compact(struct invocation *invocation)
-{
-    return rewrite(invocation, ADMIN_MAJOR_COMPACT);
 }
 
 int command_split(struct invocation *invocation)
@@ -159,19 +126,10 @@ int command_clone_snapshot(struct invocation *invocation)
     return rc < 0 ? rc : administer(invocation, request);
 }
 
-static int administer_snapshot(struct invocation *invocation, enum admin_verb verb)
+int command_use_snapshot(struct invocation *invocation)
 {
+    const enum admin_verb verb = invocation->command->variant;
     struct admin request = {.verb = verb};
     const int rc = read_snapshot(invocation, &request);
     return rc < 0 ? rc : store_administer(invocation->store, &request, invocation->call);
-}
-
-int command_restore_snapshot(struct invocation *invocation)
-{
-    return administer_snapshot(invocation, ADMIN_RESTORE_SNAPSHOT);
-}
-
-int command_delete_snapshot(struct invocation *invocation)
-{
-    return administer_snapshot(invocation, ADMIN_DELETE_SNAPSHOT);
 }

@@ -154,24 +154,15 @@ int command_exists(struct invocation *invocation)
     return 0;
 }
 
-static int reply_whether(struct invocation *invocation, bool enabled)
+int command_test_state(struct invocation *invocation)
 {
+    const bool enabled = invocation->command->variant;
     struct table_info info;
     const int rc =
         store_find_table(invocation->store, invocation->table, invocation->arena, &info, invocation->call);
     if (rc == 0)
         buffer_add_text(invocation->out, info.enabled == enabled ? "true\n" : "false\n");
     return rc;
-}
-
-int command_is_enabled(struct invocation *invocation)
-{
-    return reply_whether(invocation, true);
-}
-
-int command_is_disabled(struct invocation *invocation)
-{
-    return reply_whether(invocation, false);
 }
 
 /* ---- Snapshots ---- */

@@ -15,7 +15,7 @@ MUST_CHECK int argument_matching_tables(struct invocation *invocation, const cha
 
 /* catalog.c */
 command_handler command_list_namespace, command_list_namespace_tables, command_list, command_exists,
-    command_is_enabled, command_is_disabled, command_list_snapshots, command_list_table_snapshots;
+    command_test_state, command_list_snapshots, command_list_table_snapshots;
 
 /* namespaces.c */
 command_handler command_create_namespace, command_alter_namespace, command_drop_namespace,
@@ -28,23 +28,22 @@ command_handler command_create, command_alter, command_alter_status, command_clo
 command_handler command_describe;
 
 /* administer.c */
-command_handler command_enable, command_disable, command_drop, command_truncate, command_truncate_preserve,
-    command_flush, command_compact, command_major_compact, command_split, command_merge_region,
-    command_balancer, command_move, command_snapshot, command_clone_snapshot, command_restore_snapshot,
-    command_delete_snapshot;
+command_handler command_change_state, command_truncate, command_rewrite_files, command_split,
+    command_merge_region, command_balancer, command_move, command_snapshot, command_clone_snapshot,
+    command_use_snapshot;
 
 /* question.c */
-command_handler command_disable_all, command_enable_all, command_drop_all;
+command_handler command_ask_about_all;
 
 /* regions.c */
 command_handler command_list_regions, command_locate_region, command_get_splits;
 
 /* write.c */
-command_handler command_put, command_delete, command_deleteall, command_incr, command_add, command_append,
-    command_check_and_put, command_check_and_delete;
+command_handler command_put, command_delete, command_deleteall, command_advance_counter, command_append,
+    command_check_and_apply;
 
 /* read.c */
-command_handler command_get, command_scan, command_count, command_get_counter;
+command_handler command_read_rows, command_get_counter;
 
 /* status.c */
 command_handler command_status, command_version, command_whoami;

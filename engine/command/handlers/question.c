@@ -6,13 +6,19 @@
 #include "engine/command/handlers/handlers.h"
 
 struct bulk_action {
-    enum admin_verb verb;
     const char *imperative;
     const char *participle;
 };
 
-static int ask(struct invocation *invocation, const struct bulk_action *action)
+static const struct bulk_action actions[] = {
+    [ADMIN_DISABLE_TABLE] = {"Disable", "disabled"},
+    [ADMIN_ENABLE_TABLE] = {"Enable", "enabled"},
+    [ADMIN_DROP_TABLE] = {"Drop", "dropped"},
+};
+
+int command_ask_about_all(struct invocation *invocation)
 {
+    const struct bulk_action *action = &actions[invocation->command->variant];
     const struct value *pattern = invocation->next;
     const char **tables;
     size_t count;
@@ -21,6 +27,7 @@ static int ask(struct invocation *invocation, const struct bulk_action *action)
         return rc;
     struct question *question = invocation->question;
     question->action = action;
+    question->verb = invocation->command->variant;
     for (size_t i = 0; i < count; i++) {
         buffer_add(&question->tables, slice_at(tables[i], strlen(tables[i]) + 1));
         buffer_printf(invocation->out, "%s\n", table_shown_name(tables[i]));
@@ -31,24 +38,6 @@ static int ask(struct invocation *invocation, const struct bulk_action *action)
         buffer_printf(invocation->out, "\n%s the above %zu tables " QUESTION_ENDING, action->imperative,
                       count);
     return buffer_check(&question->tables, &invocation->call->error);
-}
-
-int command_disable_all(struct invocation *invocation)
-{
-    static const struct bulk_action action = {ADMIN_DISABLE_TABLE, "Disable", "disabled"};
-    return ask(invocation, &action);
-}
-
-int command_enable_all(struct invocation *invocation)
-{
-    static const struct bulk_action action = {ADMIN_ENABLE_TABLE, "Enable", "enabled"};
-    return ask(invocation, &action);
-}
-
-int command_drop_all(struct invocation *invocation)
-{
-    static const struct bulk_action action = {ADMIN_DROP_TABLE, "Drop", "dropped"};
-    return ask(invocation, &action);
 }
 
 enum answer answer_parse(struct slice line)
@@ -80,7 +69,7 @@ static int act(const struct question *question, struct store *store, struct buff
     size_t failed = 0;
     struct error first = {0};
     for (struct slice rest = buffer_slice(&question->tables), name; slice_cut(rest, '\0', &name, &rest);) {
-        const struct admin request = {.verb = question->action->verb, .table = (const char *)name.data};
+        const struct admin request = {.verb = question->verb, .table = (const char *)name.data};
         if (call_check_cancelled(call) == 0 && store_administer(store, &request, call) == 0)
             done++;
         else if (failed++ == 0)

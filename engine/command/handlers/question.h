@@ -8,6 +8,7 @@ struct bulk_action;
 /* A zeroed struct means that no question is open. */
 struct question {
     const struct bulk_action *action;
+    enum admin_verb verb;
     struct buffer tables; /* The full names of the tables that were listed, each followed by a NUL. */
 };
 

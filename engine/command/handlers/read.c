@@ -280,8 +280,9 @@ static int start(struct read_arguments *args)
                         invocation->call);
 }
 
-static int start_printing(struct invocation *invocation, enum row_printer_kind kind)
+int command_read_rows(struct invocation *invocation)
 {
+    const enum row_printer_kind kind = invocation->command->variant;
     struct read_arguments args = {.invocation = invocation, .printer = row_printer_new(kind)};
     if (!args.printer)
         return error_no_memory(&invocation->call->error);
@@ -296,21 +297,6 @@ static int start_printing(struct invocation *invocation, enum row_printer_kind k
         row_printer_free(args.printer);
     buffer_free(&args.columns);
     return rc;
-}
-
-int command_get(struct invocation *invocation)
-{
-    return start_printing(invocation, PRINT_GET);
-}
-
-int command_scan(struct invocation *invocation)
-{
-    return start_printing(invocation, PRINT_SCAN);
-}
-
-int command_count(struct invocation *invocation)
-{
-    return start_printing(invocation, PRINT_COUNT);
 }
 
 int command_get_counter(struct invocation *invocation)

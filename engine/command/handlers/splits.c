@@ -55,8 +55,8 @@ static int read_whole(int fd, struct arena *arena, struct slice *content)
     struct buffer bytes = {0};
     ssize_t count;
     do {
-        uint8_t *room = buffer_reserve(&bytes, 64 * KIB);
-        count = room ? read(fd, room, 64 * KIB) : -1;
+        uint8_t *space = buffer_reserve(&bytes, 64 * KIB);
+        count = space ? read(fd, space, 64 * KIB) : -1;
         bytes.len += (size_t)MAX(count, 0);
     } while (count > 0 && bytes.len <= SPLITS_FILE_BYTES_MAX);
     const int rc = count < 0 ? -errno : count > 0 ? -EFBIG : 0;

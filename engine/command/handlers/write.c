@@ -273,8 +273,9 @@ int command_deleteall(struct invocation *invocation)
 
 /* ---- Reading and writing in one step ---- */
 
-static int advance_counter(struct invocation *invocation, enum operation_kind kind)
+int command_advance_counter(struct invocation *invocation)
 {
+    const enum operation_kind kind = invocation->command->variant;
     struct edit *edit;
     int rc = read_edit(invocation, kind, &edit);
     if (rc < 0)
@@ -292,16 +293,6 @@ static int advance_counter(struct invocation *invocation, enum operation_kind ki
     if (rc == 0)
         reply_add_counter(invocation->out, outcome.counter.number);
     return rc;
-}
-
-int command_incr(struct invocation *invocation)
-{
-    return advance_counter(invocation, OPERATION_INCREMENT);
-}
-
-int command_add(struct invocation *invocation)
-{
-    return advance_counter(invocation, OPERATION_ADD);
 }
 
 static int reply_current_value(struct invocation *invocation, struct slice value)
@@ -336,8 +327,9 @@ int command_append(struct invocation *invocation)
     return rc;
 }
 
-static int check_and_apply(struct invocation *invocation, enum operation_kind kind)
+int command_check_and_apply(struct invocation *invocation)
 {
+    const enum operation_kind kind = invocation->command->variant;
     struct edit *edit;
     int rc = read_edit(invocation, kind, &edit);
     if (rc < 0)
@@ -351,14 +343,4 @@ static int check_and_apply(struct invocation *invocation, enum operation_kind ki
     if (rc == 0 && kind == OPERATION_PUT)
         rc = read_value_and_options(invocation, &edit->operation);
     return rc < 0 ? rc : apply(invocation, edit);
-}
-
-int command_check_and_put(struct invocation *invocation)
-{
-    return check_and_apply(invocation, OPERATION_PUT);
-}
-
-int command_check_and_delete(struct invocation *invocation)
-{
-    return check_and_apply(invocation, OPERATION_DELETE);
 }

@@ -1,6 +1,5 @@
 /* Shows the user where in the input an error lies. */
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "engine/base/escape.h"
 #include "engine/command/syntax/syntax.h"
@@ -51,17 +50,13 @@ static void show_position(struct input_position position, struct buffer *out)
 
 void error_position_explain(struct error_position where, struct error *err, struct buffer *out)
 {
-    const size_t used = strlen(err->message);
-    char *end = err->message + used;
-    const size_t room = sizeof err->message - used;
     const struct line *line = where.position.line;
     if (line && line->number > 1)
-        (void)snprintf(end, room, " (line %" PRIu64 ", column %zu)", line->number,
-                       position_column(where.position));
+        error_append(err, " (line %" PRIu64 ", column %zu)", line->number, position_column(where.position));
     else if (line)
-        (void)snprintf(end, room, " (column %zu)", position_column(where.position));
+        error_append(err, " (column %zu)", position_column(where.position));
     else if (where.line > 1)
-        (void)snprintf(end, room, " (line %" PRIu64 ")", where.line);
+        error_append(err, " (line %" PRIu64 ")", where.line);
 
     buffer_printf(out, "ERROR: %s\n", err->message);
     if (line)

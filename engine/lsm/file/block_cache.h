@@ -12,6 +12,7 @@
 #include <pthread.h>
 #include <stddef.h>
 
+#include "engine/base/error.h"
 #include "engine/base/system/budget.h"
 #include "engine/lsm/disk/epoch.h"
 
