@@ -15,7 +15,7 @@ struct call {
     /* Makes the call fail with EAGAIN, having changed nothing, if it would work for long or wait for a
      * server, a sync or free memory. Reading a local disk does not count as waiting. */
     bool no_wait;
-    /* Any thread may set this flag. it. A call that waits or works for long then fails with EINTR within 100
+    /* Any thread may set this flag. A call that waits or works for long then fails with EINTR within 100
      * ms. */
     atomic_bool cancelled;
     /* Listeners get this with each change, so that a caller can recognize its own changes. */
