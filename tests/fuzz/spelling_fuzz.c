@@ -1,5 +1,6 @@
 /* The input is taken as a key, which has one valid name, and as a name, which is that of one key at most. */
 #include "engine/base/text/number.h"
+#include "fs/request/lookup.h"
 #include "fs/request/names.h"
 #include "tests/fuzz/specimen.h"
 
