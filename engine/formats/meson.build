@@ -3,9 +3,7 @@ engine_sources += files(
   'csv.c',
   'decoder.c',
   'gunzip.c',
-  'json_read.c',
-  'json_write.c',
+  'json.c',
   'own_escapes.c',
-  'record.c',
   'tsv.c',
 )

@@ -260,5 +260,6 @@ void file_reader_close(struct file_reader *reader)
 {
     decoder_close(&reader->decoder);
     buffer_free(&reader->text);
-    record_free(&reader->record);
+    buffer_free(&reader->record.text);
+    buffer_free(&reader->record.fields);
 }

@@ -1,13 +1,21 @@
 #include "engine/import/import_terms.h"
 
-#include <strings.h>
-
 #include "engine/base/text/number.h"
+#include "engine/base/utf8.h"
 #include "engine/formats/csv.h"
 #include "engine/formats/decoder.h"
 #include "engine/formats/gunzip.h"
 #include "engine/import/import.h"
+#include "engine/model/column_set.h"
 #include "engine/terms/terms.h"
+
+/* Returns what follows the last dot, or the whole name if it has none. */
+static struct slice ending_of(struct slice name)
+{
+    for (struct slice before, after; slice_cut(name, '.', &before, &after);)
+        name = after;
+    return name;
+}
 
 enum import_format import_format_of(struct slice name)
 {
@@ -18,21 +26,10 @@ enum import_format import_format_of(struct slice name)
         {"csv", IMPORT_CSV},     {"tsv", IMPORT_TSV},      {"tab", IMPORT_TSV},
         {"jsonl", IMPORT_JSONL}, {"ndjson", IMPORT_JSONL}, {"json", IMPORT_JSONL},
     };
-    for (struct slice before, after; slice_cut(name, '.', &before, &after);)
-        name = after;
     for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (name.len == strlen(endings[i].ending) &&
-            strncasecmp((const char *)name.data, endings[i].ending, name.len) == 0)
+        if (keyword_is(ending_of(name), endings[i].ending))
             return endings[i].format;
     return IMPORT_UNKNOWN;
-}
-
-static bool ends_in_json(struct slice name)
-{
-    const size_t len = strlen("json");
-    return import_format_of(name) == IMPORT_JSONL &&
-           strncasecmp((const char *)name.data + name.len - len, "json", len) == 0 &&
-           (name.len == len || name.data[name.len - len - 1] == '.');
 }
 
 /* `name` is the name of a file or of a format. A file whose name ends in .gz stays compressed whatever
@@ -41,7 +38,7 @@ static void set_format(struct import_terms *terms, struct slice name)
 {
     terms->gzip |= gzip_name_trim(&name);
     terms->format = import_format_of(name);
-    terms->json_document = ends_in_json(name);
+    terms->json_document = keyword_is(ending_of(name), "json");
 }
 
 static int take_format(void *into, struct term_value value, struct error *err)
@@ -123,8 +120,7 @@ static int take_skip(void *into, struct term_value value, struct error *err)
 
 static int take_ttl(void *into, struct term_value value, struct error *err)
 {
-    struct import_terms *terms = into;
-    if (!parse_ttl(value.bytes, 1000, &terms->ttl_ms))
+    if (!parse_ttl(value.bytes, 1000, &((struct import_terms *)into)->ttl_ms))
         return error_set(err, -EINVAL, "expected a time above 0, such as 90, 15m, 12h or 7d");
     return 0;
 }
@@ -135,8 +131,7 @@ static int take_integer(struct import_terms *terms, size_t bytes, struct term_va
     if (column.scope != SCOPE_COLUMN)
         return error_set(err, -EINVAL, "expected family:qualifier");
     for (const struct integer_column *other = terms->integers; other; other = other->next)
-        if (slice_equal(other->column.family, column.family) &&
-            slice_equal(other->column.qualifier, column.qualifier))
+        if (column_order(&other->column, &column) == 0)
             return error_set(err, -EINVAL, "the column is given twice");
     struct integer_column *integer = ARENA_NEW(value.arena, struct integer_column, 1);
     if (!integer)

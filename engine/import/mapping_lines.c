@@ -25,11 +25,6 @@ static int check_unquoted(const struct mapping *mapping, const struct fields *fi
     return 0;
 }
 
-static bool looks_like_comment(struct slice text)
-{
-    return text.len > 0 && text.data[0] == '#';
-}
-
 /* Returns true if this is the first line after the header, and may be the real header below a title. */
 static bool may_be_real_header(const struct mapping *mapping, const struct fields *fields)
 {
@@ -113,7 +108,7 @@ static int check_field_count(const struct mapping *mapping, const struct fields 
                        fields->count == 1 ? "" : "s", header->field_count);
     else
         return 0;
-    if (looks_like_comment(field_bytes(fields, 0)))
+    if (slice_starts_with(field_bytes(fields, 0), slice_of("#")))
         return error_append(err, "; # begins no comment, so take such lines out, as grep -v '^#' does");
     const bool has_several = fields->count > 1 || holds_separator(field_bytes(fields, 0));
     return has_several && may_be_real_header(mapping, fields) ? suggest_title(fields, err) : -EINVAL;

@@ -2,7 +2,6 @@ engine_sources += files(
   'autokey.c',
   'file_reader.c',
   'import.c',
-  'import_report.c',
   'import_terms.c',
   'mapping.c',
   'mapping_header.c',

@@ -3,5 +3,4 @@ engine_sources += files(
   'scan_terms.c',
   'selected_keys.c',
   'terms.c',
-  'time_bound.c',
 )

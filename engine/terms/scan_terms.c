@@ -2,7 +2,6 @@
 
 #include "engine/base/text/number.h"
 #include "engine/terms/terms.h"
-#include "engine/terms/time_bound.h"
 
 static struct scan_request *request_of(void *terms)
 {

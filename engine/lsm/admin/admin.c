@@ -34,7 +34,7 @@ static int find_scope(const struct table *table, const struct admin *request,
                       struct compaction_request *scope, struct error *err)
 {
     struct region *region = NULL;
-    struct family *family = NULL;
+    const struct family *family = NULL;
     int rc = request->region ? region_by_name(table, request->region, &region, err) : 0;
     if (rc == 0 && request->family.len > 0)
         rc = table_need_family(table, request->family, &family, err);
@@ -86,10 +86,9 @@ static int check_empty(struct lsm *lsm, struct table_lock *table_lock, struct ca
     struct cursor *cursor = NULL;
     struct rows batch;
     int rc = cursor_open_at(lsm, &view, &scan, &cursor, &call->error);
-    if (rc == 0) {
-        rc = cursor->ops->next(cursor, &batch, call);
-        cursor->ops->close(cursor);
-    }
+    if (rc == 0)
+        rc = cursor_next(cursor, &batch, call);
+    cursor_close(cursor);
     if (rc > 0)
         rc = error_set(&call->error, -ENOTEMPTY, "table %s is not empty", table_shown_name(table->name));
     table_unref(table);

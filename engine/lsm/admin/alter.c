@@ -6,7 +6,6 @@
 #include "engine/lsm/state/catalog_commit.h"
 
 struct alteration {
-    uint64_t table_id;
     struct table_schema schema;
     struct compaction rewrites;
 };
@@ -46,7 +45,7 @@ static bool needs_rewrite(const struct table *table, const struct family *family
 static int set_ttl_clocks(struct catalog *edited, const struct alteration *alteration, int64_t stopped_at,
                           struct error *err)
 {
-    struct table *table = catalog_table_by_id(edited, alteration->table_id);
+    struct table *table = catalog_table_by_id(edited, alteration->rewrites.table_id);
     const int rc = catalog_edit(edited, &table, err);
     for (size_t i = 0; rc == 0 && i < table->family_count; i++)
         table->families[i].ttl_stopped_at =
@@ -67,7 +66,7 @@ static int resume_ttls(UNUSED struct lsm *lsm, struct catalog *edited, const voi
 
 static int rewrite_families(struct lsm *lsm, struct alteration *alteration, struct call *call)
 {
-    struct table *table = lsm_hold_table_by_id(lsm, alteration->table_id);
+    struct table *table = lsm_hold_table_by_id(lsm, alteration->rewrites.table_id);
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < table->family_count; i++) {
         const struct family *family = &table->families[i];
@@ -87,7 +86,7 @@ static int rewrite_families(struct lsm *lsm, struct alteration *alteration, stru
 static int install(struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
     const struct alteration *alteration = context;
-    struct table *table = catalog_table_by_id(edited, alteration->table_id);
+    struct table *table = catalog_table_by_id(edited, alteration->rewrites.table_id);
     int rc = catalog_edit(edited, &table, err);
     if (rc < 0)
         return rc;
@@ -107,7 +106,7 @@ static int install(struct lsm *lsm, struct catalog *edited, const void *context,
 int alter_table(struct lsm *lsm, struct table_lock *table_lock, const struct table *table,
                 const struct admin *request, struct call *call)
 {
-    struct alteration alteration = {.table_id = table->id};
+    struct alteration alteration = {.rewrites.table_id = table->id};
     struct arena *arena = &alteration.rewrites.arena;
     int rc = schema_copy(&alteration.schema, &table->schema, arena, &call->error);
     if (rc == 0)

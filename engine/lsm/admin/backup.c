@@ -38,10 +38,9 @@ static int create_marker(struct disk *disk, const struct file_name *marker, stru
     int rc = disk_sync_parent(disk, err);
     if (rc == 0)
         rc = descriptor_open(&file, disk, marker->text, ENV_CREATE, err);
-    if (rc < 0)
-        return rc;
-    descriptor_close(&file);
-    return 0;
+    if (rc == 0)
+        descriptor_close(&file);
+    return rc;
 }
 
 /* Locks the target, and checks that it is empty or a backup of this store. The marker is created before all

@@ -1,11 +1,11 @@
 /* Reports the store's status and metrics. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <utlist.h>
 
 #include "engine/lsm/background/flush.h"
 #include "engine/lsm/catalog/compaction_policy.h"
 #include "engine/lsm/state/ops.h"
-#include "engine/lsm/state/task.h"
 
 struct totals {
     size_t tables;
@@ -42,6 +42,19 @@ static int count_totals(struct lsm *lsm, struct totals *totals, struct error *er
     epoch_leave(pass);
     buffer_free(&files);
     return rc;
+}
+
+static void list_tasks(struct lsm *lsm, struct arena *arena, struct store_status *out)
+{
+    const struct task *task;
+    size_t count;
+    pthread_mutex_lock(&lsm->tasks.lock);
+    DL_COUNT(lsm->tasks.list, task, count);
+    out->tasks = ARENA_NEW(arena, struct task_info, count);
+    for (task = lsm->tasks.list; out->tasks && task; task = task->next)
+        out->tasks[out->task_count++] = (struct task_info){
+            task->info.kind, arena_text(arena, slice_of(task->info.table)), task->info.started_at};
+    pthread_mutex_unlock(&lsm->tasks.lock);
 }
 
 static void list_metrics(struct lsm *lsm, const struct totals *totals, struct arena *arena,
@@ -99,7 +112,7 @@ int lsm_status(struct store *store, struct arena *arena, struct store_status *ou
     };
     struct totals totals = {0};
     const int rc = count_totals(lsm, &totals, &call->error);
-    task_list(lsm, arena, out);
+    list_tasks(lsm, arena, out);
     list_metrics(lsm, &totals, arena, out);
     if (out->servers)
         out->servers[0] = (struct server_info){SERVER_NAME, totals.regions, true};

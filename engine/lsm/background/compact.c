@@ -2,7 +2,6 @@
 
 #include "engine/lsm/merge/write_merged.h"
 #include "engine/lsm/state/catalog_commit.h"
-#include "engine/lsm/state/task.h"
 
 #define RETRY_AFTER_DAMAGE_MS (60 * 60 * 1000)
 #define RETRY_AFTER_FAILURE_MS (10 * 1000)
@@ -86,7 +85,7 @@ static int divide_output(struct compaction *compaction, const struct pass *pass,
         if (rc <= 0)
             result->run.file = NULL;
     }
-    block_memo_free(&memo);
+    block_unref(memo.block);
     return MIN(rc, 0);
 }
 
@@ -163,19 +162,14 @@ void compaction_apply(const struct compaction *compaction, struct table *edited)
     }
 }
 
-struct installation {
-    uint64_t table_id;
-    const struct compaction *compaction;
-};
-
 static int install(UNUSED struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
-    const struct installation *installation = context;
-    struct table *table = catalog_table_by_id(edited, installation->table_id);
+    const struct compaction *compaction = context;
+    struct table *table = catalog_table_by_id(edited, compaction->table_id);
     const int rc = catalog_edit(edited, &table, err);
     if (rc < 0)
         return rc;
-    compaction_apply(installation->compaction, table);
+    compaction_apply(compaction, table);
     return arena_check(&table->arena, err);
 }
 
@@ -193,12 +187,12 @@ static int compact_batch(struct lsm *lsm, const struct compaction_request *reque
                         request->kind, request->region_id,
                         lsm_now(lsm),  store_clock_purge_time(&lsm->clock),
                         *next_region};
-    struct compaction compaction = {0};
+    struct compaction compaction = {.table_id = table->id};
     if (request->family_id == 0 || request->family_id == family->id)
         rc = write_batch(&compaction, &pass, call);
     const size_t merged = BUFFER_COUNT(&compaction.results, struct result);
     if (rc == 0 && merged > 0)
-        rc = lsm_commit(lsm, install, &(struct installation){table->id, &compaction}, &call->error);
+        rc = lsm_commit(lsm, install, &compaction, &call->error);
     if (rc == 0)
         atomic_fetch_add(&lsm->counters.compactions, merged);
     *next_region = pass.next_region;

@@ -14,8 +14,9 @@ struct compaction_request {
 /* Goes once over the regions. Returns 1, or 0 if there was nothing to do. */
 MUST_CHECK int compact_table(struct lsm *lsm, const struct compaction_request *request, struct call *call);
 
-/* Holds merged runs that are written and not yet committed. It may start zeroed. */
+/* Holds merged runs that are written and not yet committed. The caller sets only `table_id`. */
 struct compaction {
+    uint64_t table_id;
     struct buffer results;
     struct buffer files;
     struct arena arena;

@@ -124,7 +124,7 @@ static int sample_at(const struct table_view *view, const struct family *family,
     struct sample sample = {0};
     find_byte(block, random_bits % MAX(find_byte(block, UINT64_MAX, &sample), 1), &sample);
     rc = key_range_holds(run->range, sample.row) ? is_dead(view, family, run->file, &sample, err) : 0;
-    cached_unref(&block->cached);
+    block_unref(block);
     return rc;
 }
 

@@ -143,8 +143,7 @@ struct window compaction_choose_window(const struct table *table, const struct r
     if (kind == COMPACTION_MAJOR || (kind != COMPACTION_MINOR && !survey.postponed &&
                                      (has_much_garbage(&survey, kind == COMPACTION_QUIET) ||
                                       major_is_due(table, region, survey.oldest, now))))
-        return (struct window){oldest_at, region->run_count, region_store_size(region, family->id).bytes,
-                               true};
+        return (struct window){oldest_at, region->run_count, survey.bytes, true};
 
     const size_t least = kind == COMPACTION_MINOR ? 2 : MAX(table->schema.compaction_min, 2);
     struct window window = best_minor(region, family, least, false, now);

@@ -73,7 +73,8 @@ struct family *table_family_by_id(const struct table *table, uint64_t id)
     return NULL;
 }
 
-int table_need_family(const struct table *table, struct slice name, struct family **family, struct error *err)
+int table_need_family(const struct table *table, struct slice name, const struct family **family,
+                      struct error *err)
 {
     *family = table_family(table, name);
     if (*family)
@@ -189,11 +190,10 @@ struct region *table_region_of(const struct table *table, struct slice key)
 
 static int append_run(struct region *region, const struct run *run, struct arena *arena, struct error *err)
 {
-    struct run *runs = ARENA_NEW(arena, struct run, region->run_count + 1);
+    struct run *runs =
+        arena_widen_array(arena, region->runs, region->run_count, sizeof *runs, region->run_count);
     if (!runs)
         return error_no_memory(err);
-    for (size_t i = 0; i < region->run_count; i++)
-        runs[i] = region->runs[i];
     runs[region->run_count++] = *run;
     region->runs = runs;
     return 0;
@@ -211,7 +211,7 @@ int table_add_run(struct table *table, const struct run *run, struct error *err)
         if (rc > 0)
             rc = append_run(region, &part, &table->arena, err);
     }
-    block_memo_free(&memo);
+    block_unref(memo.block);
     return rc;
 }
 

@@ -72,7 +72,7 @@ MUST_CHECK int table_add_run(struct table *table, const struct run *run, struct 
 struct family *table_family(const struct table *table, struct slice name);
 struct family *table_family_by_id(const struct table *table, uint64_t id);
 
-MUST_CHECK int table_need_family(const struct table *table, struct slice name, struct family **family,
+MUST_CHECK int table_need_family(const struct table *table, struct slice name, const struct family **family,
                                  struct error *err);
 MUST_CHECK int table_check_readable(const struct table *table, struct error *err);
 MUST_CHECK int table_check_writable(const struct table *table, struct error *err);

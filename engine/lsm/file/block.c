@@ -164,7 +164,7 @@ int block_load(const struct frame *frame, const struct cache_place *place, struc
     if (rc == 0 && !parse_block(block))
         rc = -EBADMSG;
     if (rc < 0) {
-        cached_unref(&block->cached);
+        block_unref(block);
         return rc;
     }
     block->short_keys.prefix = shared_prefix(block_key(block, 0), block_key(block, count - 1));

@@ -92,6 +92,12 @@ struct entry_reader {
 /* Decodes a frame into a block with one reference. Returns 0, -EBADMSG or -ENOMEM. */
 MUST_CHECK int block_load(const struct frame *frame, const struct cache_place *place, struct block **out);
 
+/* Drops a reference. The block may be NULL. */
+static inline void block_unref(struct block *block)
+{
+    cached_unref((struct cached *)block);
+}
+
 /* Returns the first row at or after `key`, or the number of rows if there is none. */
 uint32_t block_search(const struct block *block, struct slice key);
 

@@ -42,7 +42,6 @@ static int enter_block(struct file_source *self, struct block_place place, struc
 }
 
 /* Enters the next or the previous block. Returns 1, or 0 if there is no such block. */
-
 static int enter_neighbour(struct file_source *self, bool backward, struct error *err)
 {
     struct block_place place = self->place;
@@ -333,7 +332,7 @@ static void release(struct source *source)
              block_holds(blocks[i], source->version.value)))
             blocks[kept++] = blocks[i];
         else
-            cached_unref(&blocks[i]->cached);
+            block_unref(blocks[i]);
     }
     self->passed.len = kept * sizeof(struct block *);
 }
@@ -347,8 +346,7 @@ static void close_source(struct source *source)
         buffer_free(&self->passed);
         buffer_free(&self->ahead.bytes);
     }
-    if (self->block)
-        cached_unref(&self->block->cached);
+    block_unref(self->block);
 }
 
 void file_source_init(struct file_source *source, struct file *file, struct key_range range, bool reversed,

@@ -28,7 +28,7 @@ struct file_writer {
 
     struct descriptor descriptor;
     uint64_t written;
-    XXH3_state_t *digest; /* Covers the bytes that were written so far. */
+    XXH3_state_t digest;  /* Covers the bytes that were written so far. */
     struct buffer output; /* Holds the bytes that are still to be written. */
     struct frame_writer frames;
     struct buffer content;
@@ -54,22 +54,17 @@ struct file_writer {
 int file_writer_new(struct file_pool *pool, const struct family_schema *family, int64_t now,
                     uint32_t version_limit, struct file_writer **out, struct error *err)
 {
-    *out = malloc(sizeof **out);
-    XXH3_state_t *digest = *out ? XXH3_createState() : NULL;
-    if (!digest) {
-        free(*out);
-        *out = NULL;
+    *out = aligned_alloc(alignof(struct file_writer), sizeof **out);
+    if (!*out)
         return error_no_memory(err);
-    }
-    XXH3_64bits_reset(digest);
     **out = (struct file_writer){
         .pool = pool,
         .family = family,
         .version_limit = version_limit,
         .meta = {.bloom = family->bloom, .written_at = now},
         .descriptor.fd = -1,
-        .digest = digest,
     };
+    XXH3_64bits_reset(&(*out)->digest);
     return 0;
 }
 
@@ -88,7 +83,6 @@ void file_writer_free(struct file_writer *writer)
         buffer_free(buffers[i]);
     frame_writer_free(&writer->frames);
     block_builder_free(&writer->block);
-    XXH3_freeState(writer->digest);
     free(writer);
 }
 
@@ -109,7 +103,7 @@ static int write_output(struct file_writer *writer, struct error *err)
     }
     if (rc == 0)
         rc = descriptor_write(&writer->descriptor, writer->written, buffer_slice(&writer->output), err);
-    XXH3_64bits_update(writer->digest, writer->output.data, writer->output.len);
+    XXH3_64bits_update(&writer->digest, writer->output.data, writer->output.len);
     atomic_fetch_add(&writer->pool->bytes_written, writer->output.len);
     writer->written += writer->output.len;
     buffer_clear(&writer->output);
@@ -366,7 +360,7 @@ static int write_root_and_trailer(struct file_writer *writer, struct error *err)
         rc = write_output(writer, err);
     if (rc < 0)
         return rc;
-    writer->meta.digest = XXH3_64bits_digest(writer->digest);
+    writer->meta.digest = XXH3_64bits_digest(&writer->digest);
     uint8_t trailer[FILE_TRAILER_BYTES];
     uint8_t *at = put_u32(put_u64(put_u64(trailer, root_at), writer->meta.digest), FILE_VERSION);
     at = put_u32(at, checksum(slice_at(trailer, (size_t)(at - trailer)), writer->written));

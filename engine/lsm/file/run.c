@@ -5,12 +5,6 @@
 /* In a run smaller than this, the index is too coarse to find the middle. */
 #define SMALL_RUN_BYTES (64 * KIB)
 
-void block_memo_free(struct block_memo *memo)
-{
-    if (memo->block)
-        cached_unref(&memo->block->cached);
-}
-
 static void exchange_blocks(struct file_source *walker, struct block_memo *memo)
 {
     if (!memo)

@@ -17,13 +17,11 @@ struct run {
 };
 
 /* Keeps the block of a file that was read last, for the next reader of that file to take over. It may start
- * zeroed. */
+ * zeroed, and its owner calls block_unref on the block at the end. */
 struct block_memo {
     struct block *block;
     struct block_place place;
 };
-
-void block_memo_free(struct block_memo *memo);
 
 /* Gives the part of the run within `range`, with its keys in `arena`. Returns 1, or 0 if the run has no row
  * there. Successive clips of one file may share a `memo`, which is otherwise NULL. */

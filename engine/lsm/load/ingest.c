@@ -224,7 +224,6 @@ static int install(UNUSED struct lsm *lsm, struct catalog *edited, const void *c
         const struct run *run = &BUFFER_ITEMS(&job->runs, struct run)[i];
         table_family_by_id(table, run->family_id)->gap_generation++;
         rc = table_add_run(table, run, err);
-        rc = MIN(rc, 0);
     }
     return rc;
 }

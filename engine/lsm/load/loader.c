@@ -6,7 +6,6 @@
 #include "engine/lsm/file/file_writer.h"
 #include "engine/lsm/load/ingest.h"
 #include "engine/lsm/state/ops.h"
-#include "engine/lsm/state/task.h"
 #include "engine/lsm/write/backpressure.h"
 
 /* After this many bytes, the writer checks that the disk still has space. */
@@ -151,7 +150,7 @@ static int add(struct bulk_writer *base, const struct row *row, struct call *cal
 {
     struct lsm_bulk_writer *self = self_of(base);
     struct error *err = &call->error;
-    struct family *family = NULL;
+    const struct family *family = NULL;
     int rc = 0;
     for (const struct cell *cell = row->cells; rc == 0 && cell < row->cells + row->count; cell++) {
         if (!family || !slice_equal(cell->family, cell[-1].family)) {
@@ -172,7 +171,7 @@ static int delete_cell(struct bulk_writer *base, struct slice key, const struct 
     struct lsm_bulk_writer *self = self_of(base);
     struct error *err = &call->error;
     const struct entry floor = {ENTRY_FLOOR, cell->qualifier, {.timestamp = NEVER}};
-    struct family *family;
+    const struct family *family;
     int rc = table_need_family(self->table, cell->family, &family, err);
     if (rc == 0)
         rc = enter_row(self, family, key, err);

@@ -206,24 +206,21 @@ static void add_region(struct buffer *out, const struct region *region)
     buffer_add_byte(out, '\n');
 }
 
-static void add_tables(struct buffer *out, const struct table_list *list)
+static void add_table(struct buffer *out, const struct table *table)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        const struct table *table = list->items[i];
-        if (table->snapshot)
-            buffer_printf(out, "snapshot\t%s\t%s", table->snapshot, table->name);
-        else
-            buffer_printf(out, "table\t%s\t%s\tflushed_record=%" PRIu64, table->name,
-                          table->enabled ? "enabled" : "disabled", table->flushed_sequence);
-        add_settings(out, &table->schema.settings);
-        for (size_t j = 0; j < table->family_count; j++) {
-            buffer_printf(out, "family\t%" PRIu64, table->families[j].id);
-            add_field(out, table->families[j].schema->name);
-            add_settings(out, &table->families[j].schema->settings);
-        }
-        for (size_t j = 0; j < table->region_count; j++)
-            add_region(out, &table->regions[j]);
+    if (table->snapshot)
+        buffer_printf(out, "snapshot\t%s\t%s", table->snapshot, table->name);
+    else
+        buffer_printf(out, "table\t%s\t%s\tflushed_record=%" PRIu64, table->name,
+                      table->enabled ? "enabled" : "disabled", table->flushed_sequence);
+    add_settings(out, &table->schema.settings);
+    for (size_t j = 0; j < table->family_count; j++) {
+        buffer_printf(out, "family\t%" PRIu64, table->families[j].id);
+        add_field(out, table->families[j].schema->name);
+        add_settings(out, &table->families[j].schema->settings);
     }
+    for (size_t j = 0; j < table->region_count; j++)
+        add_region(out, &table->regions[j]);
 }
 
 static int dump_manifest(struct dump *dump, struct error *err)
@@ -252,8 +249,8 @@ static int dump_manifest(struct dump *dump, struct error *err)
         buffer_printf(out, "namespace\t%s", directory->catalog->namespaces[i].name);
         add_settings(out, &directory->catalog->namespaces[i].settings);
     }
-    add_tables(out, &directory->catalog->tables);
-    add_tables(out, &directory->catalog->snapshots);
+    for (size_t i = 0; catalog_table_at(directory->catalog, i); i++)
+        add_table(out, catalog_table_at(directory->catalog, i));
     return 0;
 }
 

@@ -114,9 +114,7 @@ static int load_block(struct walk *walk, struct stretch *stretch, struct error *
         return rc;
     struct placed_entry last = walk->last;
     rc = block_walk(block, check_entry, &last, err);
-    struct block *spent = rc < 0 ? block : walk->block;
-    if (spent)
-        cached_unref(&spent->cached);
+    block_unref(rc < 0 ? block : walk->block);
     if (rc == 0) {
         stretch->block = walk->block = block;
         walk->last = last;
@@ -216,8 +214,7 @@ int frames_walk(struct disk *disk, const char *name, stretch_visitor *visit, voi
         rc = visit_frames(&walk, visit, context, err);
     if (rc == 0 && has_trailer)
         rc = visit(context, &end, err);
-    if (walk.block)
-        cached_unref(&walk.block->cached);
+    block_unref(walk.block);
     buffer_free(&walk.window);
     descriptor_close(&walk.file);
     return rc;

@@ -96,19 +96,17 @@ static int add_log_tables(struct closed_directory *directory, struct error *err)
 
 /* ---- Store files ---- */
 
-static int add_file_table(struct closed_directory *directory, uint64_t number, struct error *err)
-{
-    struct run run = {.family_id = directory->next_id++};
-    const int rc = closed_directory_adopt_file(directory, number, &run.file, err);
-    return rc < 0 ? rc : add_table(directory, salvaged_name("file", number).full, run.family_id, &run, err);
-}
-
 static int add_file_tables(struct closed_directory *directory, struct error *err)
 {
     struct buffer numbers = {0};
     int rc = disk_list(&directory->disk, STORE_FILE_ENDING, &numbers, err);
-    for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&numbers, uint64_t); i++)
-        rc = add_file_table(directory, BUFFER_ITEMS(&numbers, uint64_t)[i], err);
+    for (size_t i = 0; rc == 0 && i < BUFFER_COUNT(&numbers, uint64_t); i++) {
+        const uint64_t number = BUFFER_ITEMS(&numbers, uint64_t)[i];
+        struct run run = {.family_id = directory->next_id++};
+        rc = closed_directory_adopt_file(directory, number, &run.file, err);
+        if (rc == 0)
+            rc = add_table(directory, salvaged_name("file", number).full, run.family_id, &run, err);
+    }
     buffer_free(&numbers);
     return rc;
 }

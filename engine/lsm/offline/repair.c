@@ -111,12 +111,9 @@ static int name_archive(struct survey *survey, struct disk *archive, struct erro
     struct verdict *verdict = survey->verdict;
     (void)snprintf(verdict->kept_in, sizeof verdict->kept_in, DAMAGED_PREFIX "%" PRIu64,
                    survey->directory->listing.highest_repair + 1);
-    struct buffer path = {0};
-    buffer_printf(&path, "%s/%s", disk->path, verdict->kept_in);
-    const char *text = buffer_text(&path);
-    const int rc = path.failed ? error_no_memory(err) : disk_init(archive, disk->env, text, false, err);
-    buffer_free(&path);
-    return rc;
+    struct file_path path;
+    disk_path(disk, verdict->kept_in, &path);
+    return disk_init(archive, disk->env, path.text, false, err);
 }
 
 /* A copy lacks the pages that the disk could not read, which may be readable another day. So once the store

@@ -5,7 +5,7 @@
 int selection_check_families(const struct selection *selection, const struct table *table, struct error *err)
 {
     int rc = 0;
-    struct family *family;
+    const struct family *family;
     for (size_t i = 0; rc == 0 && i < selection->column_count; i++)
         if (selection->columns[i].scope != SCOPE_ROW)
             rc = table_need_family(table, selection->columns[i].family, &family, err);

@@ -65,16 +65,12 @@ static int64_t view_now(struct store *store)
     return view_of(store)->now;
 }
 
-static void release_tables(struct view *view)
-{
-    while (view->table_count > 0)
-        table_unref(view->tables[--view->table_count]);
-}
-
 static int view_close(struct store *store, UNUSED struct error *err)
 {
-    release_tables(view_of(store));
-    free(view_of(store));
+    struct view *view = view_of(store);
+    for (size_t i = 0; i < view->table_count; i++)
+        table_unref(view->tables[i]);
+    free(view);
     return 0;
 }
 

@@ -16,7 +16,7 @@ MUST_CHECK int lsm_scan(struct store *store, const char *table, const struct sca
 MUST_CHECK int lsm_open_view(struct store *store, const struct view_request *request, struct store **out,
                              struct call *call);
 
-/* Defined in write/write.c and write/admission.c. */
+/* Defined in write/write.c. */
 MUST_CHECK int lsm_mutate(struct store *store, const char *table, const struct mutation *mutations,
                           size_t count, size_t *applied, struct call *call);
 MUST_CHECK int lsm_mutate_atomically(struct store *store, const char *const *tables,

@@ -321,18 +321,10 @@ static int change_family(const struct target *target, const struct operation *op
     return revise(target, qualifier, operation, err);
 }
 
-static int aim_at(struct target *target, struct slice family_name, struct error *err)
-{
-    struct family *family;
-    const int rc = table_need_family(target->table, family_name, &family, err);
-    target->family = family;
-    return rc;
-}
-
 static int apply(struct target *target, const struct operation *operation, struct error *err)
 {
     if (operation->column.scope != SCOPE_ROW) {
-        const int rc = aim_at(target, operation->column.family, err);
+        const int rc = table_need_family(target->table, operation->column.family, &target->family, err);
         return rc < 0 ? rc : change_family(target, operation, err);
     }
     int rc = 0;
@@ -347,7 +339,7 @@ static int apply(struct target *target, const struct operation *operation, struc
 static int test(struct target *target, const struct mutation *mutation, struct error *err)
 {
     const struct condition *condition = &mutation->condition;
-    int rc = aim_at(target, condition->column.family, err);
+    int rc = table_need_family(target->table, condition->column.family, &target->family, err);
     if (rc < 0)
         return rc;
     struct cell_history history;

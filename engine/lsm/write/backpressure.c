@@ -40,20 +40,14 @@ static int check_space_locked(struct lsm *lsm, size_t bytes, struct error *err)
     return 0;
 }
 
-/* Only a real allocation reveals a quota, or a filesystem that misjudges its free space. */
-static int fill_reserve(struct reserve *reserve, struct error *err)
-{
-    const int rc = reserve_fill(reserve);
-    return rc < 0 ? error_system(err, rc, "cannot set room aside in %s", reserve->disk->path) : 0;
-}
-
 int backpressure_check_disk_locked(struct lsm *lsm, size_t bytes, struct error *err)
 {
     if (bytes < lsm->pressure.disk_credit)
         return 0;
     int rc = check_space_locked(lsm, bytes, err);
-    if (rc == 0)
-        rc = fill_reserve(&lsm->reserve, err);
+    /* Only a real allocation reveals a quota, or a filesystem that misjudges its free space. */
+    if (rc == 0 && (rc = reserve_fill(&lsm->reserve)) < 0)
+        error_system(err, rc, "cannot set room aside in %s", lsm->disk.path);
     if (rc < 0) {
         lsm->pressure.disk_credit = 0;
         lsm->pressure.short_of_disk = true;

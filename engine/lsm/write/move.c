@@ -3,11 +3,6 @@
 #include "engine/base/escape.h"
 #include "engine/lsm/write/apply.h"
 
-static struct target target_at(struct transaction *transaction, struct table *table, struct slice row)
-{
-    return (struct target){transaction, table, NULL, row, key_hash(row)};
-}
-
 static int check_survives(const struct target *to, const struct cell_history *history, struct error *err)
 {
     const struct family_schema *family = to->family->schema;
@@ -69,20 +64,6 @@ static int move_column(const struct target *from, const struct target *to, const
     return rc;
 }
 
-static int move_cell(struct target *from, struct target *to, const struct move *move, struct error *err)
-{
-    struct family *from_family;
-    struct family *to_family;
-    int rc = table_need_family(from->table, move->from->column.family, &from_family, err);
-    if (rc == 0)
-        rc = table_need_family(to->table, move->to->column.family, &to_family, err);
-    if (rc < 0)
-        return rc;
-    from->family = from_family;
-    to->family = to_family;
-    return move_column(from, to, move, err);
-}
-
 /* ---- A row ---- */
 
 static int stop_at_first(UNUSED const struct target *target, UNUSED struct slice qualifier,
@@ -111,12 +92,10 @@ static int copy_column(UNUSED const struct target *from, struct slice qualifier,
 
 static int move_family(const struct target *from, struct target *to, struct error *err)
 {
-    struct family *family;
     int rc = target_visit_columns(from, HISTORY_NEWEST, false, stop_at_first, NULL, err);
     if (rc <= 0)
         return rc;
-    rc = table_need_family(to->table, from->family->schema->name, &family, err);
-    to->family = family;
+    rc = table_need_family(to->table, from->family->schema->name, &to->family, err);
     if (rc == 0) /* Versions that the target hides must stay hidden. */
         rc = apply_delete(to, NULL, NEVER, err);
     if (rc == 0)
@@ -143,8 +122,12 @@ static int move_row(struct target *from, struct target *to, struct error *err)
 
 int move_apply(struct transaction *transaction, const struct move *move, struct error *err)
 {
-    struct target from = target_at(transaction, move->from_table, move->from->row);
-    struct target to = target_at(transaction, move->to_table, move->to->row);
-    return move->from->column.scope == SCOPE_ROW ? move_row(&from, &to, err)
-                                                 : move_cell(&from, &to, move, err);
+    struct target from = {transaction, move->from_table, NULL, move->from->row, key_hash(move->from->row)};
+    struct target to = {transaction, move->to_table, NULL, move->to->row, key_hash(move->to->row)};
+    if (move->from->column.scope == SCOPE_ROW)
+        return move_row(&from, &to, err);
+    int rc = table_need_family(from.table, move->from->column.family, &from.family, err);
+    if (rc == 0)
+        rc = table_need_family(to.table, move->to->column.family, &to.family, err);
+    return rc < 0 ? rc : move_column(&from, &to, move, err);
 }
