@@ -1,6 +1,5 @@
 #include "engine/export/header.h"
 
-#include "engine/filter/plan.h"
 #include "engine/formats/record.h"
 
 #define NAMES_BYTES_MAX (64 * MIB)

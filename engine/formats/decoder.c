@@ -1,7 +1,5 @@
 #include "engine/formats/decoder.h"
 
-#include <strings.h>
-
 #include "engine/base/escape.h"
 #include "engine/base/word.h"
 
@@ -66,7 +64,7 @@ static int set_encoding(struct decoder *decoder, const char *encoding, struct er
 
 int decoder_open(struct decoder *decoder, const char *encoding, struct error *err)
 {
-    *decoder = (struct decoder){.binary = encoding && strcasecmp(encoding, "binary") == 0};
+    *decoder = (struct decoder){.binary = encoding && keyword_is(slice_of(encoding), "binary")};
     return !encoding || decoder->binary ? 0 : set_encoding(decoder, encoding, err);
 }
 

@@ -1,4 +1,3 @@
-#include <endian.h>
 #include <inttypes.h>
 
 #include "engine/base/text/number.h"
@@ -30,12 +29,6 @@ void mapping_add_list_item(struct buffer *out, struct slice name)
 bool mapping_has_family(const struct mapping *mapping, struct slice name)
 {
     return mapping->schema->hidden ? name.len > 0 : schema_family(mapping->schema, name) != NULL;
-}
-
-bool field_target_is_integer(const struct field_target *target, const struct integer_column *integer)
-{
-    return slice_equal(integer->column.family, target->family) &&
-           slice_equal(integer->column.qualifier, target->qualifier);
 }
 
 static int refuse_family(const struct mapping *mapping, struct slice name, struct slice family,
@@ -79,9 +72,9 @@ int mapping_find_target(struct mapping *mapping, struct slice name, struct field
 {
     struct column column;
     int rc = choose_column(mapping, name, &column, err);
-    *target = (struct field_target){.family = column.family, .qualifier = column.qualifier};
+    *target = (struct field_target){.column = column};
     for (const struct integer_column *integer = mapping->terms->integers; integer; integer = integer->next)
-        if (field_target_is_integer(target, integer))
+        if (column_order(&column, &integer->column) == 0)
             target->integer_bytes = integer->bytes;
     if (rc == 0)
         rc = cell_size_check(column.qualifier, 0, err);

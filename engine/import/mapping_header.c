@@ -7,7 +7,6 @@
 #include "engine/base/text/suggest.h"
 #include "engine/formats/dump.h"
 #include "engine/import/mapping_parts.h"
-#include "engine/model/names.h"
 
 #define FIRST_YEAR 1800
 #define LAST_YEAR 2199
@@ -195,19 +194,18 @@ static int check_is_supported(struct slice name, struct error *err)
 
 static int target_order(const void *first, const void *second)
 {
-    const struct field_target *a = first;
-    const struct field_target *b = second;
+    const struct column *a = &((const struct field_target *)first)->column;
+    const struct column *b = &((const struct field_target *)second)->column;
     if (a->family.len == 0 || b->family.len == 0)
         return (a->family.len == 0) - (b->family.len == 0);
-    const int order = slice_compare(a->family, b->family);
-    return order != 0 ? order : slice_compare(a->qualifier, b->qualifier);
+    return column_order(a, b);
 }
 
 static int refuse_twice(const struct file_header *header, const struct field_target *target,
                         struct error *err)
 {
-    error_describe(err, -EINVAL, REASON_NONE, "the header names %s:%s twice", SHOWN(target->family),
-                   SHOWN(target->qualifier));
+    error_describe(err, -EINVAL, REASON_NONE, "the header names %s:%s twice", SHOWN(target->column.family),
+                   SHOWN(target->column.qualifier));
     if (header->line == 0)
         return -EINVAL;
     return error_append(err,
@@ -219,12 +217,12 @@ static int check_targets(const struct mapping *mapping, struct error *err)
 {
     const struct field_target *targets = mapping->header.targets;
     const size_t count = mapping->header.target_count;
-    for (size_t i = 1; i < count && targets[i].family.len > 0; i++)
+    for (size_t i = 1; i < count && targets[i].column.family.len > 0; i++)
         if (target_order(&targets[i - 1], &targets[i]) == 0)
             return refuse_twice(&mapping->header, &targets[i], err);
     for (const struct integer_column *integer = mapping->terms->integers; integer; integer = integer->next) {
         size_t i = 0;
-        while (i < count && !field_target_is_integer(&targets[i], integer))
+        while (i < count && column_order(&targets[i].column, &integer->column) != 0)
             i++;
         if (i == count)
             return error_set(err, -EINVAL,

@@ -149,7 +149,7 @@ static int map_values(const struct mapping *mapping, const struct fields *fields
         if (target->field >= fields->count || !field_has_value(fields, target->field))
             continue;
         const struct slice value = field_bytes(fields, target->field);
-        if (target->family.len > 0) {
+        if (target->column.family.len > 0) {
             const int rc = field_target_make_cell(target, value, arena, &cells[(*count)++], err);
             if (rc < 0)
                 return rc;

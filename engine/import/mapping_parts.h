@@ -9,8 +9,7 @@
 /* This says in which column a field's value is stored. */
 struct field_target {
     size_t field;
-    struct slice family; /* This is empty for a field that has no name in the header. */
-    struct slice qualifier;
+    struct column column; /* Its family is empty for a field that has no name in the header. */
     size_t integer_bytes; /* This is 4 or 8 under int32= or int64=, and 0 for text. */
 };
 
@@ -27,14 +26,13 @@ bool mapping_has_family(const struct mapping *mapping, struct slice name);
 MUST_CHECK int mapping_find_target(struct mapping *mapping, struct slice name, struct field_target *target,
                                    struct error *err);
 
-bool field_target_is_integer(const struct field_target *target, const struct integer_column *integer);
 MUST_CHECK int mapping_encode_integer(struct cell *cell, size_t bytes, struct arena *arena,
                                       struct error *err);
 
 static inline MUST_CHECK int field_target_make_cell(const struct field_target *target, struct slice value,
                                                     struct arena *arena, struct cell *cell, struct error *err)
 {
-    *cell = (struct cell){target->family, target->qualifier, value, .expires = NEVER};
+    *cell = (struct cell){target->column.family, target->column.qualifier, value, .expires = NEVER};
     if (target->integer_bytes > 0 && value.len > 0)
         return mapping_encode_integer(cell, target->integer_bytes, arena, err);
     return value.len > VALUE_MAX ? cell_size_check(cell->qualifier, value.len, err) : 0;

@@ -75,7 +75,7 @@ static void *write_blocks(void *context)
     return NULL;
 }
 
-/* Returns NULL if the thread cannot start. The caller may use the combiner only after it has offered all
+/* Returns NULL if the thread cannot start. The caller may use the combiner only after waiting for all
  * blocks. */
 static struct early_writer *early_writer_start(struct combiner *combiner, void *origin)
 {
@@ -240,6 +240,7 @@ static int spill(struct loader *loader, struct call *call)
 static int keep_within_budget(struct loader *loader, struct call *call)
 {
     start_or_stop_early_writer(loader, call);
+    /* The last block is not offered, since it is still being filled. */
     int rc = loader->early_writer
                  ? early_writer_offer(loader->early_writer, &loader->sorter, loader->sorter.last, call)
                  : call_check_cancelled(call);

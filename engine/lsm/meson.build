@@ -1,10 +1,8 @@
 engine_sources += files(
   'admin/admin.c',
-  'admin/alter.c',
   'admin/backup.c',
   'admin/catalog_edits.c',
   'admin/inspect.c',
-  'admin/status.c',
   'background/compact.c',
   'background/flush.c',
   'background/garbage.c',
@@ -17,7 +15,6 @@ engine_sources += files(
   'catalog/manifest.c',
   'catalog/table.c',
   'disk/disk.c',
-  'disk/epoch.c',
   'disk/reserve.c',
   'disk/store_clock.c',
   'file/block.c',

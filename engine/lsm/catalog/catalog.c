@@ -67,13 +67,9 @@ int catalog_need_namespace(const struct catalog *catalog, struct slice name, str
 int namespace_copy(struct namespace_info *to, const struct namespace_info *from, struct arena *arena,
                    struct error *err)
 {
-    *to = (struct namespace_info){.name = arena_text(arena, slice_of(from->name))};
-    int rc = arena_check(arena, err);
-    for (size_t i = 0; rc == 0 && i < from->settings.count; i++) {
-        const struct setting *setting = &from->settings.items[i];
-        rc = settings_put(&to->settings, slice_of(setting->name), slice_of(setting->value), arena, err);
-    }
-    return rc;
+    *to = (struct namespace_info){arena_text(arena, slice_of(from->name)),
+                                  settings_copy(&from->settings, arena)};
+    return arena_check(arena, err);
 }
 
 int catalog_add_namespace(struct catalog *catalog, const struct namespace_info *namespace, struct error *err)
@@ -97,8 +93,7 @@ void catalog_remove_namespace(struct catalog *catalog, struct slice name)
 {
     struct namespace_info *namespace = catalog_namespace(catalog, name);
     const struct namespace_info *last = &catalog->namespaces[--catalog->namespace_count];
-    for (; namespace < last; namespace ++)
-    namespace[0] = namespace[1];
+    memmove(namespace, namespace + 1, (size_t)(last - namespace) * sizeof *last);
 }
 
 /* ---- Tables and snapshots ---- */

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/model/names.h"
-
 static const struct family_schema scratch_schema = {
     .name = SLICE_LITERAL(SCRATCH_FAMILY),
     .versions = 1,

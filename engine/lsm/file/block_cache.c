@@ -1,7 +1,6 @@
 #include "engine/lsm/file/block_cache.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <utlist.h>
 

@@ -10,13 +10,10 @@
 #pragma once
 
 #include <pthread.h>
-#include <stddef.h>
 
 #include "engine/base/error.h"
 #include "engine/base/system/budget.h"
 #include "engine/lsm/disk/epoch.h"
-
-struct slab;
 
 struct cache_key {
     uint64_t file;

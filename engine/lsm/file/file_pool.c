@@ -34,9 +34,7 @@ void file_unref(struct file *file)
 {
     if (!file || atomic_fetch_sub_explicit(&file->references, 1, memory_order_acq_rel) > 1)
         return;
-    struct index *root = atomic_load(&file->root);
-    if (root)
-        cached_unref(&root->cached);
+    cached_unref((struct cached *)atomic_load(&file->root));
     pthread_mutex_lock(&file->pool->lock);
     if (file->descriptor.fd >= 0)
         close_locked(file);

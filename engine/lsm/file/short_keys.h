@@ -3,8 +3,6 @@
  * array. */
 #pragma once
 
-#include <endian.h>
-
 #include "engine/base/slice.h"
 
 struct short_keys {

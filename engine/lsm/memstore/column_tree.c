@@ -1,7 +1,5 @@
 #include "engine/lsm/memstore/column_tree.h"
 
-#include <endian.h>
-
 struct wide_short_key {
     uint64_t high;
     uint64_t low;

@@ -129,8 +129,7 @@ static int check_content(struct walk *walk, struct stretch *stretch, struct erro
     struct index *index = NULL;
     const int rc =
         stretch->layout == LAYOUT_INDEX ? index_load(&stretch->frame, stretch->offset, NULL, &index) : 0;
-    if (index)
-        cached_unref(&index->cached);
+    cached_unref((struct cached *)index);
     return rc;
 }
 

@@ -5,6 +5,7 @@
 #include "engine/lsm/offline/log_walk.h"
 #include "engine/lsm/offline/survey.h"
 #include "engine/lsm/open/replay.h"
+#include "engine/model/column_set.h"
 
 struct log_salvage {
     struct replay replay;
@@ -15,7 +16,8 @@ struct log_salvage {
     uint64_t segment;
     int64_t last_time; /* The time of the last intact record, or 0. */
     bool has_holes;
-    struct memstore *dropped; /* Serves as a set of the columns whose lost appends were reported already. */
+    /* The lost appends of these columns were reported already. A family id and a row stand for the family. */
+    struct column_set dropped;
     struct buffer key;
 };
 
@@ -33,14 +35,11 @@ static int is_first_report(struct log_salvage *log, const struct record_edit *ed
     buffer_clear(&log->key);
     add_varint(&log->key, edit->family_id);
     buffer_add(&log->key, edit->row);
-    if (log->key.failed || !log->key.data)
+    if (log->key.failed)
         return error_no_memory(err);
-    const struct tree_key key = {buffer_slice(&log->key), RANK_COLUMN, edit->qualifier};
-    struct tree_column *column = memstore_column(log->dropped, &key, key_hash(key.row));
-    if (column && memstore_latest_put(column))
-        return 0;
-    const struct version placeholder = {.expires = NEVER, .value = slice_of("")};
-    return column && memstore_add_put(log->dropped, column, 1, &placeholder, NULL) ? 1 : error_no_memory(err);
+    const size_t before = column_set_count(&log->dropped);
+    const int rc = column_set_add(&log->dropped, buffer_slice(&log->key), edit->qualifier, err);
+    return rc < 0 ? rc : column_set_count(&log->dropped) > before;
 }
 
 static int drop_append(struct replay *replay, const struct record_edit *edit, struct error *err)
@@ -189,9 +188,8 @@ int salvage_log(struct survey *survey)
         .synced = directory->manifest.synced,
         .next = directory->manifest.first_needed,
         .segment = directory->manifest.first_needed,
-        .dropped = memstore_new(NULL),
     };
-    int rc = log.dropped ? add_memstores(survey) : error_no_memory(err);
+    int rc = add_memstores(survey);
     if (rc == 0)
         rc = replay_begin(&log.replay, directory->catalog, err);
     if (rc == 0)
@@ -201,7 +199,7 @@ int salvage_log(struct survey *survey)
     directory->manifest.time = log.replay.time;
     survey->last_record = log.next - 1;
     replay_free(&log.replay);
-    memstore_unref(log.dropped);
+    column_set_free(&log.dropped);
     buffer_free(&log.firsts);
     buffer_free(&log.key);
     return rc;

@@ -3,8 +3,6 @@
 
 #include "engine/lsm/state/lsm.h"
 
-#define SERVER_NAME "local"
-
 /* Defined in read/get.c and read/cursor.c. */
 MUST_CHECK int lsm_get(struct store *store, const char *table, const struct slice *keys, size_t count,
                        const struct selection *selection, struct arena *arena, struct row *rows,
@@ -32,7 +30,7 @@ MUST_CHECK int lsm_sync(struct store *store, struct call *call);
 MUST_CHECK int lsm_load(struct store *store, const char *table, const struct load *load,
                         struct bulk_writer **out, struct call *call);
 
-/* Defined in admin/inspect.c and admin/status.c. */
+/* Defined in admin/inspect.c. */
 MUST_CHECK int lsm_namespaces(struct store *store, struct arena *arena, struct namespace_info **out,
                               size_t *count, struct call *call);
 MUST_CHECK int lsm_tables(struct store *store, const char *namespace, struct arena *arena, const char ***out,

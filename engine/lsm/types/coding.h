@@ -3,8 +3,6 @@
  * length and its bytes. */
 #pragma once
 
-#include <endian.h>
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
