@@ -66,9 +66,9 @@ static int for_each_locked_cell(struct request *request,
     int rc = 0;
     for (struct handle *handle = request->node->handles; rc == 0 && handle; handle = handle->next) {
         struct open_cell *cell = open_cell_of(handle);
+        const pid_t opener = cell->draft ? cell->draft->writers.opener : 0;
         if (handle == request->handle ||
-            (has_others &&
-             (draft_opener(cell) == process || process_has_thread(process, handle->opening_thread))))
+            (has_others && (opener == process || process_has_thread(process, handle->opening_thread))))
             rc = action(request, cell);
     }
     return rc;
@@ -105,7 +105,7 @@ static int join_cell(struct request *request)
     if (rc == 0 && flags_read(request->flags))
         rc = load_bytes(request, cell);
     if (rc == 0 && flags_write(request->flags))
-        rc = draft_open(request, cell, request->node, &at, true);
+        rc = draft_open(request, cell, &at, true);
     request->uses_page_cache = !cell->draft && !cell->uncacheable;
     return rc;
 }
@@ -197,7 +197,7 @@ static int fit_inode(struct request *request, struct open_cell *cell, const stru
     return 0;
 }
 
-int open_cell_open(struct request *request, struct node *node, const struct location *at)
+int open_cell_open(struct request *request, const struct location *at)
 {
     /* The open has been allowed. Even one that may only write has to read the cell, to write in place. */
     request->call.identity = &identity_self;
@@ -206,11 +206,11 @@ int open_cell_open(struct request *request, struct node *node, const struct loca
         return -ENOMEM;
     cell->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     struct newest newest = {.cell.value = slice_of("")};
-    int rc = find_start(request, cell, node, &newest);
+    int rc = find_start(request, cell, at->node, &newest);
     if ((rc == 0 || rc == -ENOENT) && flags_write(request->flags))
-        rc = draft_open(request, cell, node, at, rc == 0);
+        rc = draft_open(request, cell, at, rc == 0);
     else if (rc == -ENOENT)
-        rc = show_own_draft(request, cell, node, &newest);
+        rc = show_own_draft(request, cell, at->node, &newest);
     /* The handle is registered first, so that the listener sees every change that fit_inode does not. */
     rc = handle_open(request, &cell->handle, rc);
     if (rc < 0)

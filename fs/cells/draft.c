@@ -2,17 +2,11 @@
 
 #include <limits.h>
 
-#include "fs/support/ranges.h"
 #include "fs/tree/kind.h"
 
 bool draft_replaces(const struct open_cell *cell)
 {
     return cell->draft && (cell->draft->due == DUE_REPLACEMENT || cell->draft->due == DUE_TRUNCATION);
-}
-
-pid_t draft_opener(const struct open_cell *cell)
-{
-    return cell->draft ? cell->draft->writers.opener : 0;
 }
 
 bool draft_is_whole_value(const struct open_cell *cell)
@@ -39,11 +33,6 @@ int draft_lay_over(struct request *request, const struct open_cell *cell, struct
     content_unview(&cell->content, own);
     *value = slice_at(bytes, size);
     return 0;
-}
-
-uint64_t draft_appended_bytes(const struct open_cell *cell)
-{
-    return cell->draft ? cell->draft->appended.size : 0;
 }
 
 int draft_read_appended(struct request *request, const struct open_cell *cell, struct buffer *out)

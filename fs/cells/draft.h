@@ -20,6 +20,11 @@ enum change_due {
     DUE_APPEND,
 };
 
+struct range {
+    uint64_t start;
+    uint64_t end;
+};
+
 struct draft {
     struct open_cell *cell;
     struct writers writers;
@@ -32,7 +37,7 @@ struct draft {
 
     /* Writes in place go over whichever version is the newest, so that others may change other parts of the
      * cell meanwhile. After a truncation the draft is the whole value. */
-    struct buffer written;  /* The ranges (ranges.h) that were written since the last publication. */
+    struct buffer written;  /* The ranges written since the last publication, in order. No two touch. */
     bool truncated;         /* It was truncated since the last publication. */
     bool opened_truncating; /* It stays the whole value after that too, unless the writer takes a lock. */
 
@@ -65,9 +70,6 @@ static inline bool draft_has_writes(const struct draft *draft)
 
 /* ---- For the open cell, which need not have a draft ---- */
 
-/* Returns the process that opened the cell for writing, or 0. */
-pid_t draft_opener(const struct open_cell *cell);
-
 /* Returns whether the open cell's bytes hold unpublished writes or a truncation. */
 bool draft_replaces(const struct open_cell *cell);
 
@@ -76,8 +78,6 @@ bool draft_is_whole_value(const struct open_cell *cell);
 
 /* Makes `value` a copy of itself, in the request's arena, with the unpublished writes laid over it. */
 MUST_CHECK int draft_lay_over(struct request *request, const struct open_cell *cell, struct slice *value);
-
-uint64_t draft_appended_bytes(const struct open_cell *cell);
 
 /* Completes a read that has reached the end of the open cell's own bytes. */
 MUST_CHECK int draft_read_appended(struct request *request, const struct open_cell *cell, struct buffer *out);

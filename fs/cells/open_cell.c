@@ -13,8 +13,8 @@
 
 void open_cell_update_size(struct fs *fs, struct open_cell *cell)
 {
-    const uint64_t size =
-        (cell->loaded ? cell->content.size : cell->stored_size) + draft_appended_bytes(cell);
+    const uint64_t appended = cell->draft ? cell->draft->appended.size : 0;
+    const uint64_t size = (cell->loaded ? cell->content.size : cell->stored_size) + appended;
     fs_lock(fs);
     cell->size = size;
     cell->has_writes = cell->draft && draft_has_writes(cell->draft);
@@ -83,12 +83,6 @@ static void swap_content(struct fs *fs, struct open_cell *cell, struct content c
     cell->content = content;
     pthread_mutex_unlock(&cell->mutex);
     content_free(&old, &fs->spool);
-}
-
-void open_cell_unload(struct fs *fs, struct open_cell *cell)
-{
-    cell->loaded = false;
-    open_cell_update_size(fs, cell);
 }
 
 /* From `offset` on, an open file now consists of `rest`. The kernel must forget its copy of that part. */

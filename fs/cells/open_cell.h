@@ -58,9 +58,6 @@ MUST_CHECK int open_cell_follow(struct request *request, struct open_cell *cell,
 /* If the cell may have changed, lays the open cell's unpublished writes over its newest version. */
 MUST_CHECK int open_cell_merge(struct request *request, struct open_cell *cell);
 
-/* Marks the bytes as out of date, so that the next read loads the newest version. */
-void open_cell_unload(struct fs *fs, struct open_cell *cell);
-
 /* Works out `size`, `has_writes` and `is_emptied` again, after the content or the draft has changed. */
 void open_cell_update_size(struct fs *fs, struct open_cell *cell);
 

@@ -43,7 +43,7 @@ void draft_give_up(struct request *request, struct draft *draft, int failure, co
     const struct error error = request->call.error;
     struct location at;
     struct slice bytes;
-    const struct node *node = draft->cell->handle.inode->node;
+    struct node *node = draft->cell->handle.inode->node;
     if (!draft_has_writes(draft) || !node_is_attached(fs, node)) {
         request_log(request, cause);
     } else if (node_locate(request, node, &at) == 0 &&
@@ -171,8 +171,10 @@ static void announce(struct request *request, struct draft *draft, struct node *
     draft->existed = true;
     draft_clear(fs, draft);
     /* Others may have appended first, so an appender reads the cell anew. */
-    if (appends)
-        open_cell_unload(fs, cell);
+    if (appends) {
+        cell->loaded = false;
+        open_cell_update_size(fs, cell);
+    }
     row_mark_filled(fs, node, cell->handle.inode);
 }
 

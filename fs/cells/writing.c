@@ -3,7 +3,6 @@
 #include "fs/cells/locks.h"
 #include "fs/cells/publish.h"
 #include "fs/request/lookup.h"
-#include "fs/support/ranges.h"
 #include "fs/tree/kind.h"
 
 /* The start of an SQLite database, and where its header names the journal mode (sqlite.org/fileformat.html).
@@ -73,6 +72,27 @@ static int prepare_replacement(struct request *request, struct draft *draft)
     if (rc == 0 && !draft->cell->loaded)
         rc = open_cell_load(request, draft->cell, true);
     return rc == -ENOENT ? request_answer(request, 0) : rc;
+}
+
+/* Adds the range to a draft's `written`. buffer_check tells whether memory ran out. */
+static void ranges_add(struct buffer *set, struct range range)
+{
+    const size_t count = BUFFER_COUNT(set, struct range);
+    if (!buffer_reserve(set, sizeof(range)))
+        return;
+    /* The ranges from `first` up to `after` touch the new one. Most writes come in order, so look from the
+     * end. */
+    struct range *ranges = BUFFER_ITEMS(set, struct range);
+    size_t after = count;
+    while (after > 0 && ranges[after - 1].start > range.end)
+        after--;
+    size_t first = after;
+    for (; first > 0 && ranges[first - 1].end >= range.start; first--)
+        range =
+            (struct range){MIN(range.start, ranges[first - 1].start), MAX(range.end, ranges[first - 1].end)};
+    memmove(ranges + first + 1, ranges + after, (count - after) * sizeof(range));
+    ranges[first] = range;
+    set->len = (first + 1 + count - after) * sizeof(range);
 }
 
 /* Makes the content `size` bytes long, with the request's bytes at `offset`. */
@@ -252,13 +272,12 @@ void draft_free(struct fs *fs, struct draft *draft)
 
 /* ---- Opening ---- */
 
-static int start_draft(struct request *request, struct draft *draft, struct node *node,
-                       const struct location *at, bool exists)
+static int start_draft(struct request *request, struct draft *draft, const struct location *at, bool exists)
 {
     const bool exclusive = (request->flags & O_EXCL) && at->version == NO_VERSION;
     fs_lock(request->fs);
-    const bool being_written = draft_exists_locked(node);
-    const bool attached = node->attached;
+    const bool being_written = draft_exists_locked(at->node);
+    const bool attached = at->node->attached;
     fs_unlock(request->fs);
     if (exclusive && being_written)
         return -EEXIST;
@@ -276,7 +295,7 @@ static int start_draft(struct request *request, struct draft *draft, struct node
     draft->existed = exists || draft->has_version;
     draft->timestamp_seen = exists ? draft->cell->timestamp : draft->timestamp;
     draft->size_seen = draft->cell->stored_size;
-    draft->publications_seen = node->publications;
+    draft->publications_seen = at->node->publications;
     return 0;
 }
 
@@ -298,8 +317,7 @@ static int start_empty(struct request *request, struct draft *draft)
     return 0;
 }
 
-int draft_open(struct request *request, struct open_cell *cell, struct node *node, const struct location *at,
-               bool exists)
+int draft_open(struct request *request, struct open_cell *cell, const struct location *at, bool exists)
 {
     struct fs *fs = request->fs;
     struct draft *draft = cell->draft;
@@ -307,7 +325,7 @@ int draft_open(struct request *request, struct open_cell *cell, struct node *nod
         if (!(draft = calloc(1, sizeof(*draft))))
             return error_no_memory(&request->call.error);
         draft->cell = cell;
-        const int rc = start_draft(request, draft, node, at, exists);
+        const int rc = start_draft(request, draft, at, exists);
         if (rc < 0) {
             draft_free(fs, draft);
             return rc;

@@ -7,8 +7,8 @@
 
 /* Gives the open cell a draft, or adds one more open to the draft that it has. `exists` tells whether the
  * store has the cell. */
-MUST_CHECK int draft_open(struct request *request, struct open_cell *cell, struct node *node,
-                          const struct location *at, bool exists);
+MUST_CHECK int draft_open(struct request *request, struct open_cell *cell, const struct location *at,
+                          bool exists);
 
 /* The open has succeeded. */
 void draft_opened(struct request *request, struct open_cell *cell);

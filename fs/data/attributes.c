@@ -1,5 +1,6 @@
 #include "fs/data/attributes.h"
 
+#include "fs/request/lookup.h"
 #include "fs/tree/kind.h"
 
 static bool recall(struct request *request, struct node *node, struct attributes *out)
@@ -27,21 +28,21 @@ void attributes_remember(struct request *request, struct node *node, struct attr
     fs_unlock(fs);
 }
 
-static int ask_store(struct request *request, struct node *node, struct attributes *out)
+int attributes_from_store(struct request *request, struct node *node, bool reuse, struct attributes *out)
 {
+    if (reuse && recall(request, node, out))
+        return 0;
     fs_lock(request->fs);
     const struct node *parent = node_parent_locked(node);
     *out = (struct attributes){.modified_at = (parent ? parent : node)->modified_at, .valid_ms = NEVER};
     fs_unlock(request->fs);
-    int rc = node->kind->stat ? node->kind->stat(request, node, out) : 0;
+    struct location at;
+    int rc = node->kind->stat ? node_locate(request, node, &at) : 0;
+    if (rc == 0 && node->kind->stat)
+        rc = node->kind->stat(request, &at, out);
     if (rc == -ENOENT || (rc == -EINVAL && request->call.error.reason == REASON_NO_FAMILY))
         return request_answer(request, -ENOENT);
     if (rc >= 0)
         attributes_remember(request, node, out);
     return MIN(rc, 0);
-}
-
-int attributes_from_store(struct request *request, struct node *node, bool reuse, struct attributes *out)
-{
-    return reuse && recall(request, node, out) ? 0 : ask_store(request, node, out);
 }

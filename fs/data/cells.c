@@ -4,13 +4,6 @@
 #include "fs/tree/invalidate.h"
 #include "fs/tree/kind.h"
 
-static int get_row(struct request *request, const struct place *place, const struct selection *selection,
-                   struct rows *out)
-{
-    return store_get(request->fs->store, place->table, &place->row, 1, selection, request_arena(request), out,
-                     &request->call);
-}
-
 int cells_read(struct request *request, const struct location *at, enum detail detail, uint32_t versions,
                struct rows *out)
 {
@@ -23,7 +16,8 @@ int cells_read(struct request *request, const struct location *at, enum detail d
         .versions = versions,
         .detail = detail,
     };
-    const int rc = get_row(request, &at->place, &selection, out);
+    const int rc = store_get(request->fs->store, at->place.table, &at->place.row, 1, &selection,
+                             request_arena(request), out, &request->call);
     return rc == 0 && out->rows[0].count == 0 ? -ENOENT : rc;
 }
 
@@ -66,7 +60,8 @@ static int has_cells(struct request *request, const struct place *place, const s
                      int64_t *valid_ms)
 {
     struct rows rows;
-    const int rc = get_row(request, place, selection, &rows);
+    const int rc = store_get(request->fs->store, place->table, &place->row, 1, selection,
+                             request_arena(request), &rows, &request->call);
     if (rc < 0)
         return rc;
     *valid_ms = rows.valid_ms;
@@ -98,13 +93,13 @@ static struct node *row_of_locked(struct node *node)
     return node;
 }
 
-int cell_leave_row(struct request *request, struct node *node, const struct location *at,
+int cell_leave_row(struct request *request, const struct location *at,
                    int (*removal)(struct request *request, const struct location *at))
 {
     struct fs *fs = request->fs;
     /* The row is marked as an empty one first, so that it is never seen to be missing. */
     fs_lock(fs);
-    struct node *row = row_of_locked(node);
+    struct node *row = row_of_locked(at->node);
     const bool was_empty_row = node_set_empty_row_locked(fs, row, true);
     fs_unlock(fs);
     const int rc = removal(request, at);
@@ -118,7 +113,7 @@ int cell_leave_row(struct request *request, struct node *node, const struct loca
     request->call.no_wait = false; /* The request cannot be served again, and this read is short. */
     const bool filled = row_keeps_cells(request, &at->place, &valid_ms) > 0;
     request->call.no_wait = no_wait;
-    invalidate_written(fs, node, NULL);
+    invalidate_written(fs, at->node, NULL);
     node_set_empty_row(fs, row, !filled);
     return request_answer(request, 0);
 }

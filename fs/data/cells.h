@@ -38,9 +38,9 @@ static inline MUST_CHECK int table_find(struct request *request, const struct lo
     return store_find_table(request->fs->store, at->place.table, request_arena(request), out, &request->call);
 }
 
-/* Runs `removal`, which takes the cell or version `at` out of the row in which `node` lies. If that was the
+/* Runs `removal`, which takes the cell or version `at` out of its row. If that was the
  * last, the row stays as an empty one. */
-MUST_CHECK int cell_leave_row(struct request *request, struct node *node, const struct location *at,
+MUST_CHECK int cell_leave_row(struct request *request, const struct location *at,
                               int (*removal)(struct request *request, const struct location *at));
 
 /* A cell or version was written, so its row has a cell now. The kernel knows that of `known`. */

@@ -16,16 +16,13 @@
 
 #define NEEDS_COLON "a cell is named FAMILY:QUALIFIER, and a scratch file begins with a dot"
 
-int cell_stat(struct request *request, struct node *node, struct attributes *attributes)
+int cell_stat(struct request *request, const struct location *at, struct attributes *attributes)
 {
-    struct location at;
     struct cell cell;
-    const bool keeps_value = lookup_value_is_useful(request->fs, node);
-    int rc = node_locate(request, node, &at);
-    if (rc == 0)
-        rc = cell_read(request, &at, keeps_value ? DETAIL_VALUES : DETAIL_SIZES, &cell, attributes);
+    const bool keeps_value = lookup_value_is_useful(request->fs, at->node);
+    const int rc = cell_read(request, at, keeps_value ? DETAIL_VALUES : DETAIL_SIZES, &cell, attributes);
     if (rc == 0 && keeps_value)
-        lookup_value_keep(request, node, &cell);
+        lookup_value_keep(request, at->node, &cell);
     return rc;
 }
 
@@ -49,15 +46,15 @@ static bool is_made_as_by_mkstemp(const struct request *request)
 
 /* Creates a cell for an open that only reads, as `flock FILE` does. Nothing can be written, so the empty cell
  * is published at once. */
-static int create_for_reading(struct request *request, struct node *node, const struct location *at)
+static int create_for_reading(struct request *request, const struct location *at)
 {
-    if (is_being_written(request->fs, node))
+    if (is_being_written(request->fs, at->node))
         return request->flags & O_EXCL ? -EEXIST : 0;
     if (request->call.no_wait)
         return -EAGAIN;
     const int flags = request->flags;
     request->flags = O_WRONLY | O_APPEND | (flags & O_EXCL);
-    const int rc = open_cell_open(request, node, at);
+    const int rc = open_cell_open(request, at);
     request->flags = flags & ~O_EXCL;
     return rc < 0 ? rc : handle_run_once(request, NULL);
 }
@@ -71,8 +68,8 @@ int cell_open(struct request *request, struct node *node)
     if (request->creating && lacks_colon(&at.place.column) && !is_made_as_by_mkstemp(request))
         return request_refuse(request, -EINVAL, NEEDS_COLON);
     if (request->creating && !flags_write(request->flags))
-        rc = create_for_reading(request, node, &at);
-    return rc < 0 ? rc : open_cell_open(request, node, &at);
+        rc = create_for_reading(request, &at);
+    return rc < 0 ? rc : open_cell_open(request, &at);
 }
 
 static int delete_cell(struct request *request, const struct location *at)
@@ -81,16 +78,13 @@ static int delete_cell(struct request *request, const struct location *at)
     return cell_change(request, at, (struct operation){.kind = OPERATION_DELETE}, !being_written);
 }
 
-static int cell_remove(struct request *request, struct node *node)
+static int cell_remove(struct request *request, const struct location *at)
 {
-    struct location at;
-    int rc = open_cells_catch_up(request, node);
+    int rc = open_cells_catch_up(request, at->node);
     if (rc == 0)
-        rc = node_locate(request, node, &at);
+        rc = cell_leave_row(request, at, delete_cell);
     if (rc == 0)
-        rc = cell_leave_row(request, node, &at, delete_cell);
-    if (rc == 0)
-        drafts_forget(request->fs, node);
+        drafts_forget(request->fs, at->node);
     return rc;
 }
 
@@ -127,20 +121,16 @@ static int move_cell(struct request *request, const struct location *from)
     return rc == -EEXIST ? request_answer(request, rc) : rc;
 }
 
-static int cell_move(struct request *request, struct node *node, struct node *target)
+static int cell_move(struct request *request, const struct location *from, const struct location *to)
 {
-    struct location from;
-    int rc = node_locate(request, node, &from);
-    if (rc < 0)
-        return rc;
     const bool stays_in_row = request->new_parent == request->node;
-    rc = stays_in_row ? move_cell(request, &from) : cell_leave_row(request, node, &from, move_cell);
+    const int rc = stays_in_row ? move_cell(request, from) : cell_leave_row(request, from, move_cell);
     if (rc != 0)
         return rc;
     fs_lock(request->fs);
-    open_cells_note_change_locked(target, NULL, true);
+    open_cells_note_change_locked(to->node, NULL, true);
     fs_unlock(request->fs);
-    row_mark_filled(request->fs, target, NULL);
+    row_mark_filled(request->fs, to->node, NULL);
     return 0;
 }
 

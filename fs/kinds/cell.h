@@ -1,7 +1,7 @@
 /* What a cell shares with the files of its single versions. */
 #pragma once
 
-#include "fs/request/request.h"
+#include "fs/request/lookup.h"
 
-int cell_stat(struct request *request, struct node *node, struct attributes *attributes);
+int cell_stat(struct request *request, const struct location *at, struct attributes *attributes);
 int cell_open(struct request *request, struct node *node);

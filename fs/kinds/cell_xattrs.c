@@ -77,7 +77,7 @@ static int set_version(struct request *request, const struct location *at, struc
     if (!version_parse(rest, &version.version))
         return request_refuse(request, -EINVAL, NOT_A_VERSION, SHOWN(rest));
     if (!value) {
-        const int rc = cell_leave_row(request, request->node, &version, version_delete);
+        const int rc = cell_leave_row(request, &version, version_delete);
         return rc == -ENOENT ? -ENODATA : rc;
     }
     const struct operation put = {

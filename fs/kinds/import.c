@@ -110,7 +110,7 @@ static int open_import(struct request *request, struct node *node)
     return handle_open(request, &import->input.handle, rc);
 }
 
-static int file_stat(struct request *request UNUSED, struct node *node UNUSED,
+static int file_stat(struct request *request UNUSED, const struct location *at UNUSED,
                      struct attributes *attributes UNUSED)
 {
     return -ENOENT;

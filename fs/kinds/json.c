@@ -18,11 +18,6 @@ struct json_writer {
     int failure;
 };
 
-static struct json_writer *writer_of(struct input_stream *input)
-{
-    return (struct json_writer *)input;
-}
-
 /* Checks the text so far, or with `store_it` puts it into the row. */
 static int use_text(struct request *request, struct json_writer *writer, bool store_it)
 {
@@ -54,7 +49,7 @@ static bool is_worth_checking(const struct json_writer *writer, struct slice lat
 
 static int take_json(struct request *request, struct input_stream *input)
 {
-    struct json_writer *writer = writer_of(input);
+    struct json_writer *writer = (struct json_writer *)input;
     if (writer->failure != 0)
         return writer->failure;
     if (writer->text.size + request->bytes.len > JSON_OBJECT_MAX)
@@ -85,7 +80,7 @@ static void free_json(struct fs *fs, struct handle *handle)
 
 static int finish_json(struct request *request, struct input_stream *input)
 {
-    struct json_writer *writer = writer_of(input);
+    struct json_writer *writer = (struct json_writer *)input;
     const int rc = use_text(request, writer, true);
     free_json(request->fs, &input->handle);
     writer->checked_bytes = 0;

@@ -4,21 +4,19 @@
 #include "fs/request/lookup.h"
 #include "fs/tree/kind.h"
 
-static int namespace_stat(struct request *request, struct node *node, struct attributes *attributes)
+static int namespace_stat(struct request *request, const struct location *at, struct attributes *attributes)
 {
-    struct store *store = request->fs->store;
-    struct location at;
-    int rc = node_locate(request, node, &at);
-    if (rc < 0 || strcmp(at.key, DEFAULT_NAMESPACE) == 0)
-        return rc;
+    if (strcmp(at->key, DEFAULT_NAMESPACE) == 0)
+        return 0;
     struct namespace_info *namespaces;
     size_t count;
-    rc = store_namespaces(store, request_arena(request), &namespaces, &count, &request->call);
+    const int rc =
+        store_namespaces(request->fs->store, request_arena(request), &namespaces, &count, &request->call);
     if (rc < 0)
         return rc;
     attributes->valid_ms = request->fs->abilities.catalog_valid_ms;
     for (size_t i = 0; i < count; i++)
-        if (strcmp(namespaces[i].name, at.key) == 0)
+        if (strcmp(namespaces[i].name, at->key) == 0)
             return 0;
     return -ENOENT;
 }
@@ -52,23 +50,17 @@ static int namespace_list(struct request *request, struct listing *listing)
     return rc;
 }
 
-static int administer(struct request *request, struct node *node, enum admin_verb verb)
+static int namespace_make(struct request *request, const struct location *at,
+                          struct attributes *attributes UNUSED)
 {
-    struct location at;
-    const int rc = node_locate(request, node, &at);
-    return rc < 0 ? rc
-                  : store_administer(request->fs->store, &(struct admin){.verb = verb, .name = at.key},
-                                     &request->call);
+    const struct admin admin = {.verb = ADMIN_CREATE_NAMESPACE, .name = at->key};
+    return store_administer(request->fs->store, &admin, &request->call);
 }
 
-static int namespace_make(struct request *request, struct node *node, struct attributes *attributes UNUSED)
+static int namespace_remove(struct request *request, const struct location *at)
 {
-    return administer(request, node, ADMIN_CREATE_NAMESPACE);
-}
-
-static int namespace_remove(struct request *request, struct node *node)
-{
-    return administer(request, node, ADMIN_DROP_NAMESPACE);
+    const struct admin admin = {.verb = ADMIN_DROP_NAMESPACE, .name = at->key};
+    return store_administer(request->fs->store, &admin, &request->call);
 }
 
 const struct node_kind namespace_kind = {

@@ -7,9 +7,8 @@
 
 /* Finding the time of a row means reading all its columns. A lookup does that only up to this many. */
 #define NARROW_ROW_CELLS 256
-#define WIDE_ROW_TIME_MS                                                                                     \
-    (60 * 1000) /* The time of a wider row is kept this long, and moved on by writes.                        \
-                 */
+/* The time of a wider row is kept this long, and moved on by writes. */
+#define WIDE_ROW_TIME_MS (60 * 1000)
 
 static const struct fixed_entry entries[] = {
     {".json", &json_kind}, {".versions", &versions_kind}, {NULL, NULL}};
@@ -105,25 +104,21 @@ static int row_measure(struct request *request, struct node *node, struct attrib
     return rc;
 }
 
-static int row_stat(struct request *request, struct node *node, struct attributes *attributes)
+static int row_stat(struct request *request, const struct location *at, struct attributes *attributes)
 {
-    struct location at;
-    struct table_info info;
-    int rc = node_locate(request, node, &at);
-    if (rc < 0)
-        return rc;
     /* A row is marked as empty before its last cell goes, and until after its first has come. */
-    if (!node_is_empty_row(request->fs, node)) {
-        rc = find_cells(request, &at.place, attributes);
+    if (!node_is_empty_row(request->fs, at->node)) {
+        const int rc = find_cells(request, &at->place, attributes);
         if (rc != 0)
             return rc;
-        if (!node_is_empty_row(request->fs, node))
+        if (!node_is_empty_row(request->fs, at->node))
             return -ENOENT;
     }
     fs_lock(request->fs);
-    attributes->modified_at = node->shown_time; /* That is when it was made, or lost its last cell. */
+    attributes->modified_at = at->node->shown_time; /* That is when it was made, or lost its last cell. */
     fs_unlock(request->fs);
-    return stat_empty_row(request, &at, &info, attributes);
+    struct table_info info;
+    return stat_empty_row(request, at, &info, attributes);
 }
 
 static int row_child(struct request *request, struct node *parent, struct slice name,
@@ -134,7 +129,7 @@ static int row_child(struct request *request, struct node *parent, struct slice 
         return 0;
     *kind = &cell_kind;
     if (name_is_cell(name))
-        return name_to_column(request, parent, name, key);
+        return name_to_key(request, parent, name, ESCAPE_QUALIFIER, key);
     column_format(key, slice_of(SCRATCH_FAMILY), name);
     return 0;
 }
@@ -144,49 +139,36 @@ static int row_list(struct request *request, struct listing *listing)
     return listing_add_columns(request, listing, true, S_IFREG);
 }
 
-static int row_make(struct request *request, struct node *node, struct attributes *attributes)
+static int row_make(struct request *request, const struct location *at, struct attributes *attributes)
 {
-    struct location at;
     struct table_info info;
-    int rc = node_locate(request, node, &at);
+    int rc = stat_empty_row(request, at, &info, attributes);
     if (rc == 0)
-        rc = stat_empty_row(request, &at, &info, attributes);
-    if (rc == 0)
-        rc = table_state_check(at.place.table, info.enabled, info.schema.read_only, &request->call.error);
+        rc = table_state_check(at->place.table, info.enabled, info.schema.read_only, &request->call.error);
     if (rc != 0)
         return rc;
     fs_lock(request->fs);
-    node->shown_time = attributes->modified_at;
+    at->node->shown_time = attributes->modified_at;
     fs_unlock(request->fs);
-    return node_set_empty_row(request->fs, node, true) ? -EEXIST : 0;
+    return node_set_empty_row(request->fs, at->node, true) ? -EEXIST : 0;
 }
 
-static int row_remove(struct request *request, struct node *node)
+static int row_remove(struct request *request, const struct location *at)
 {
-    struct location at;
     int64_t valid_ms;
-    int rc = node_locate(request, node, &at);
-    if (rc == 0)
-        rc = row_has_cells(request, &at.place, &valid_ms);
+    const int rc = row_has_cells(request, &at->place, &valid_ms);
     return rc > 0 ? request_refuse(request, -ENOTEMPTY, "the row is not empty") : rc;
 }
 
-static int row_move(struct request *request, struct node *node, struct node *target)
+static int row_move(struct request *request, const struct location *from, const struct location *to)
 {
-    struct location from;
-    struct location to;
-    int64_t valid_ms;
-    int rc = node_locate(request, node, &from);
-    if (rc == 0)
-        rc = node_locate(request, target, &to);
-    if (rc != 0)
-        return rc;
-    if (node_is_empty_row(request->fs, node)) {
-        rc = row_has_cells(request, &from.place, &valid_ms);
+    if (node_is_empty_row(request->fs, from->node)) {
+        int64_t valid_ms;
+        const int rc = row_has_cells(request, &from->place, &valid_ms);
         if (rc <= 0)
-            return rc < 0 ? rc : row_remove(request, target);
+            return rc < 0 ? rc : row_remove(request, to);
     }
-    return store_move(request->fs->store, &from.place, &to.place, false, &request->call);
+    return store_move(request->fs->store, &from->place, &to->place, false, &request->call);
 }
 
 const struct node_kind row_kind = {

@@ -43,25 +43,22 @@ static int read_link(struct request *request, struct node *node, struct buffer *
     return 0;
 }
 
-static int link_stat(struct request *request, struct node *node, struct attributes *attributes)
+static int link_stat(struct request *request, const struct location *link, struct attributes *attributes)
 {
     if (request->call.no_wait)
         return -EAGAIN;
     fs_lock(request->fs);
-    const struct node *rows = node_parent_locked(node);
+    struct node *rows = node_parent_locked(link->node);
     fs_unlock(request->fs);
-    struct location link;
     struct location terms;
-    int rc = node_locate(request, node, &link);
+    int rc = node_locate(request, rows, &terms);
     if (rc == 0)
-        rc = node_locate(request, rows, &terms);
-    if (rc == 0)
-        rc = row_matcher_selects(request->fs->row_matcher, link.place.table, terms.key, link.place.row,
+        rc = row_matcher_selects(request->fs->row_matcher, link->place.table, terms.key, link->place.row,
                                  &request->call);
     if (rc <= 0)
         return rc < 0 ? rc : -ENOENT;
     struct buffer target = {0};
-    rc = read_link(request, node, &target);
+    rc = read_link(request, link->node, &target);
     attributes->size = target.len;
     attributes->valid_ms = 0;
     buffer_free(&target);
@@ -75,7 +72,7 @@ static int rows_child(struct request *request, struct node *parent, struct slice
                       const struct node_kind **kind, struct buffer *key)
 {
     *kind = &link_kind;
-    return name_to_row(request, parent, name, key);
+    return name_to_key(request, parent, name, ESCAPE_ROW, key);
 }
 
 static int rows_list(struct request *request, struct listing *listing)

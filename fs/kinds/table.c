@@ -14,13 +14,10 @@ static const struct fixed_entry entries[] = {
     {".scan", &scan_kind}, {".import", &import_kind}, {NULL, NULL},
 };
 
-static int table_stat(struct request *request, struct node *node, struct attributes *attributes)
+static int table_stat(struct request *request, const struct location *at, struct attributes *attributes)
 {
-    struct location at;
     struct table_info info;
-    int rc = node_locate(request, node, &at);
-    if (rc == 0)
-        rc = table_find(request, &at, &info);
+    const int rc = table_find(request, at, &info);
     if (rc != 0)
         return rc;
     attributes->valid_ms = request->fs->abilities.catalog_valid_ms;
@@ -36,7 +33,7 @@ static int table_child(struct request *request, struct node *parent, struct slic
     if (*kind)
         return 0;
     *kind = &row_kind;
-    return name_to_row(request, parent, name, key);
+    return name_to_key(request, parent, name, ESCAPE_ROW, key);
 }
 
 /* ---- Listing: the stored rows, merged with the empty ones ---- */
@@ -118,15 +115,14 @@ static int table_list(struct request *request, struct listing *listing)
 
 /* ---- Making, removing, renaming ---- */
 
-static int administer(struct request *request, struct node *node, struct admin admin)
+static int administer(struct request *request, const struct location *at, struct admin admin)
 {
-    struct location at;
-    const int rc = node_locate(request, node, &at);
-    admin.table = at.place.table;
-    return rc < 0 ? rc : store_administer(request->fs->store, &admin, &request->call);
+    admin.table = at->place.table;
+    return store_administer(request->fs->store, &admin, &request->call);
 }
 
-static int table_make(struct request *request, struct node *node, struct attributes *attributes UNUSED)
+static int table_make(struct request *request, const struct location *at,
+                      struct attributes *attributes UNUSED)
 {
     struct arena *arena = request_arena(request);
     struct error *err = &request->call.error;
@@ -137,7 +133,7 @@ static int table_make(struct request *request, struct node *node, struct attribu
     if (rc == 0)
         rc = family_set(family, slice_of("VERSIONS"), slice_of(NEW_TABLE_VERSIONS), arena, NULL, err);
     return rc < 0 ? rc
-                  : administer(request, node, (struct admin){.verb = ADMIN_CREATE_TABLE, .schema = &schema});
+                  : administer(request, at, (struct admin){.verb = ADMIN_CREATE_TABLE, .schema = &schema});
 }
 
 static int check_no_empty_rows(struct request *request, const struct node *table)
@@ -148,21 +144,18 @@ static int check_no_empty_rows(struct request *request, const struct node *table
     return has_some ? request_refuse(request, -ENOTEMPTY, "the table still has an empty row") : 0;
 }
 
-static int table_remove(struct request *request, struct node *node)
+static int table_remove(struct request *request, const struct location *at)
 {
-    const int rc = check_no_empty_rows(request, node);
-    return rc < 0 ? rc : administer(request, node, (struct admin){.verb = ADMIN_DROP_EMPTY_TABLE});
+    const int rc = check_no_empty_rows(request, at->node);
+    return rc < 0 ? rc : administer(request, at, (struct admin){.verb = ADMIN_DROP_EMPTY_TABLE});
 }
 
-static int table_move(struct request *request, struct node *node, struct node *target)
+static int table_move(struct request *request, const struct location *from, const struct location *to)
 {
-    struct location to;
-    int rc = check_no_empty_rows(request, target);
-    if (rc == 0)
-        rc = node_locate(request, target, &to);
+    const int rc = check_no_empty_rows(request, to->node);
     return rc < 0 ? rc
-                  : administer(request, node,
-                               (struct admin){.verb = ADMIN_RENAME_TABLE, .name = to.place.table});
+                  : administer(request, from,
+                               (struct admin){.verb = ADMIN_RENAME_TABLE, .name = to->place.table});
 }
 
 const struct node_kind table_kind = {

@@ -7,12 +7,10 @@
 #include "fs/request/names.h"
 #include "fs/tree/kind.h"
 
-static int version_remove(struct request *request, struct node *node)
+static int version_remove(struct request *request, const struct location *at)
 {
-    struct location at;
-    const int rc = node_locate(request, node, &at);
     request->call.origin = &request->fs->origin_busy;
-    return rc < 0 ? rc : cell_leave_row(request, node, &at, version_delete);
+    return cell_leave_row(request, at, version_delete);
 }
 
 static const struct node_kind version_kind = {
@@ -24,9 +22,9 @@ static const struct node_kind version_kind = {
     .remove = version_remove,
 };
 
-static int history_stat(struct request *request, struct node *node, struct attributes *attributes)
+static int history_stat(struct request *request, const struct location *at, struct attributes *attributes)
 {
-    const int rc = cell_stat(request, node, attributes);
+    const int rc = cell_stat(request, at, attributes);
     attributes->size = 0;
     attributes->valid_ms = 0;
     return rc;
@@ -73,7 +71,7 @@ static int versions_child(struct request *request, struct node *parent, struct s
     if (!name_is_cell(name))
         return request_refuse(request, -ENOENT, "a cell is named FAMILY:QUALIFIER");
     *kind = &history_kind;
-    return name_to_column(request, parent, name, key);
+    return name_to_key(request, parent, name, ESCAPE_QUALIFIER, key);
 }
 
 static int versions_list(struct request *request, struct listing *listing)

@@ -260,13 +260,13 @@ int fs_mount(struct store *store, const char *mount_point, const struct fs_optio
         .abilities = *store_abilities(store),
         .has_unsaved = store_abilities(store)->keeps_scratch,
         .loop.incoming = malloc(REQUEST_BYTES),
+        .probe.mutex = PTHREAD_MUTEX_INITIALIZER,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .pool.request_ended = PTHREAD_COND_INITIALIZER,
         .pool.work_arrived = PTHREAD_COND_INITIALIZER,
         .notifier.needed = PTHREAD_COND_INITIALIZER,
         .notifier.sent = PTHREAD_COND_INITIALIZER,
     };
-    process_probe_init(&fs->probe);
     int rc =
         fs->long_names && fs->row_matcher && fs->loop.incoming ? nodes_init(fs, err) : error_no_memory(err);
     if (rc == 0 && fs->appends.timer < 0)

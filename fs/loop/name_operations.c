@@ -14,11 +14,6 @@
 #include "fs/request/rights.h"
 #include "fs/tree/kind.h"
 
-static struct fs *fs_of(fuse_req_t req)
-{
-    return fuse_req_userdata(req);
-}
-
 void reply_bytes(struct request *request)
 {
     fuse_reply_buf(request->req, (const char *)request_out(request)->data, request_out(request)->len);
@@ -74,14 +69,16 @@ static void on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
 
 static void on_forget(fuse_req_t req, fuse_ino_t id, uint64_t lookups)
 {
-    inode_forget(fs_of(req), inode_of_id(fs_of(req), id), lookups);
+    struct fs *fs = fuse_req_userdata(req);
+    inode_forget(fs, inode_of_id(fs, id), lookups);
     fuse_reply_none(req);
 }
 
 static void on_forget_multi(fuse_req_t req, size_t count, struct fuse_forget_data *forgets)
 {
+    struct fs *fs = fuse_req_userdata(req);
     for (size_t i = 0; i < count; i++)
-        inode_forget(fs_of(req), inode_of_id(fs_of(req), forgets[i].ino), forgets[i].nlookup);
+        inode_forget(fs, inode_of_id(fs, forgets[i].ino), forgets[i].nlookup);
     fuse_reply_none(req);
 }
 
@@ -236,7 +233,10 @@ static int serve_mkdir(struct request *request)
         return request_refuse(request, -EPERM, "only namespaces, tables and rows are directories");
     struct attributes attributes = {.modified_at = store_now(request->fs->store)};
     request->call.origin = &request->fs->origin_known;
-    rc = node->kind->make_directory(request, node, &attributes);
+    struct location at;
+    rc = node_locate(request, node, &at);
+    if (rc == 0)
+        rc = node->kind->make_directory(request, &at, &attributes);
     if (rc < 0)
         return rc;
     attributes_remember(request, node, &attributes);
@@ -272,11 +272,14 @@ static int serve_remove(struct request *request)
     if (!node->kind->remove)
         return refuse_fixed(request);
     request->call.origin = &request->fs->origin_known;
+    struct location at;
     rc = request_claim(request, node, NULL, true);
     if (rc == 0)
         rc = check_not_being_written(request, node);
     if (rc == 0)
-        rc = node->kind->remove(request, node);
+        rc = node_locate(request, node, &at);
+    if (rc == 0)
+        rc = node->kind->remove(request, &at);
     if (rc < 0)
         return rc;
     fs_lock(request->fs);
@@ -317,6 +320,8 @@ static int check_movable(struct request *request)
 static int serve_rename(struct request *request)
 {
     struct fs *fs = request->fs;
+    struct location from;
+    struct location to;
     int rc = new_child(request, request->new_parent, request->bytes, &request->target);
     if (rc == 0)
         rc = find_child(request);
@@ -324,13 +329,17 @@ static int serve_rename(struct request *request)
         rc = request_claim(request, request->child, request->target, true);
     if (rc == 0)
         rc = check_movable(request);
+    if (rc == 0)
+        rc = node_locate(request, request->child, &from);
+    if (rc == 0)
+        rc = node_locate(request, request->target, &to);
     if (rc < 0)
         return rc;
     struct label *label = node_copy_label(fs, request->target);
     if (!label)
         return error_no_memory(&request->call.error);
     request->call.origin = &fs->origin_known;
-    rc = request->child->kind->move(request, request->child, request->target);
+    rc = request->child->kind->move(request, &from, &to);
     if (rc < 0) {
         free(label);
         return rc;
@@ -347,7 +356,7 @@ static void on_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_
     request_submit(req, parent,
                    &(struct request){.service = &service,
                                      .name = slice_of(name),
-                                     .new_parent = inode_of_id(fs_of(req), new_parent)->node,
+                                     .new_parent = inode_of_id(fuse_req_userdata(req), new_parent)->node,
                                      .bytes = slice_of(new_name),
                                      .flags = (int)flags});
 }

@@ -29,13 +29,16 @@ static const struct xattr *find_attribute(const struct request *request, struct 
     return NULL;
 }
 
-/* Returns whether the name begins with "user.", and gives it without that prefix. */
-static bool is_users(const char *name, struct slice *bare)
+/* Only names that begin with "user." exist. After ENOTSUP, `ls -l` stops asking each file for its security
+ * label. */
+static void submit(fuse_req_t req, fuse_ino_t id, const char *name, struct request *request)
 {
-    const struct slice prefix = SLICE_LITERAL(USER_PREFIX);
-    const bool is = slice_starts_with(slice_of(name), prefix);
-    *bare = slice_tail(slice_of(name), is ? prefix.len : 0);
-    return is;
+    if (slice_starts_with(slice_of(name), slice_of(USER_PREFIX))) {
+        request->attribute = slice_of(name + strlen(USER_PREFIX));
+        request_submit(req, id, request);
+    } else {
+        fuse_reply_err(req, ENOTSUP);
+    }
 }
 
 /* A size of 0 asks only how large the answer is. */
@@ -71,15 +74,10 @@ static int serve_getxattr(struct request *request)
     return rc < 0 ? rc : check_fits(request);
 }
 
-/* After ENOTSUP, `ls -l` stops asking each file for its security label. */
 static void on_getxattr(fuse_req_t req, fuse_ino_t id, const char *name, size_t size)
 {
     static const struct service service = {.serve = serve_getxattr, .reply = reply_sized};
-    struct slice bare;
-    if (is_users(name, &bare))
-        request_submit(req, id, &(struct request){.service = &service, .attribute = bare, .size = size});
-    else
-        fuse_reply_err(req, ENOTSUP);
+    submit(req, id, name, &(struct request){.service = &service, .size = size});
 }
 
 static int serve_listxattr(struct request *request)
@@ -128,27 +126,17 @@ static int serve_removexattr(struct request *request)
     return change_attribute(request, NULL);
 }
 
-static void submit_change(fuse_req_t req, fuse_ino_t id, const struct service *service, const char *name,
-                          struct slice value)
-{
-    struct slice bare;
-    if (is_users(name, &bare))
-        request_submit(req, id, &(struct request){.service = service, .attribute = bare, .bytes = value});
-    else
-        fuse_reply_err(req, ENOTSUP);
-}
-
 static void on_setxattr(fuse_req_t req, fuse_ino_t id, const char *name, const char *value, size_t size,
                         int flags UNUSED)
 {
     static const struct service service = {.serve = serve_setxattr};
-    submit_change(req, id, &service, name, slice_at(value, size));
+    submit(req, id, name, &(struct request){.service = &service, .bytes = slice_at(value, size)});
 }
 
 static void on_removexattr(fuse_req_t req, fuse_ino_t id, const char *name)
 {
     static const struct service service = {.serve = serve_removexattr};
-    submit_change(req, id, &service, name, slice_of(""));
+    submit(req, id, name, &(struct request){.service = &service});
 }
 
 void xattr_operations(struct fuse_lowlevel_ops *ops)

@@ -50,10 +50,10 @@ int node_child(struct request *request, struct node *parent, struct slice name, 
     return *out ? 0 : error_no_memory(&request->call.error);
 }
 
-int node_locate(struct request *request, const struct node *node, struct location *out)
+int node_locate(struct request *request, struct node *node, struct location *out)
 {
     struct arena *arena = request_arena(request);
-    *out = (struct location){.place.column.scope = SCOPE_ROW, .version = NO_VERSION};
+    *out = (struct location){.node = node, .place.column.scope = SCOPE_ROW, .version = NO_VERSION};
     fs_lock(request->fs);
     for (const struct node *part = node; part; part = node_parent_locked(part)) {
         if (part != node && part->kind->key == KEY_OTHER)

@@ -7,6 +7,7 @@
 
 /* Where a node lies in the store. */
 struct location {
+    struct node *node;
     struct place place; /* The table is NULL for the root and for a namespace. */
     int64_t version;    /* The timestamp of a file in `.versions`, or else NO_VERSION. */
     const char *name;   /* The node's own name, and below it the node's own key. */
@@ -18,4 +19,4 @@ struct location {
 MUST_CHECK int node_child(struct request *request, struct node *parent, struct slice name, struct node **out);
 
 /* Finds where the node lies in the store. The result lies in the request's arena. */
-MUST_CHECK int node_locate(struct request *request, const struct node *node, struct location *out);
+MUST_CHECK int node_locate(struct request *request, struct node *node, struct location *out);

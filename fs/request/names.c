@@ -170,8 +170,8 @@ static int find_shortened(struct search *search, struct node *parent)
     return rc < 0 ? rc : scan_for(search, at.place.table, &scan);
 }
 
-static int name_to_key(struct request *request, struct node *parent, struct slice name,
-                       enum escape_style style, struct buffer *key)
+int name_to_key(struct request *request, struct node *parent, struct slice name, enum escape_style style,
+                struct buffer *key)
 {
     const enum spelling_kind kind = spelling_parse(key, name, style);
     if (kind == SPELLING_WHOLE || key->failed)
@@ -187,14 +187,4 @@ static int name_to_key(struct request *request, struct node *parent, struct slic
             request, -ENOENT,
             "a shortened name works only for a key that exists; make it with put or an import");
     return MIN(rc, 0);
-}
-
-int name_to_row(struct request *request, struct node *parent, struct slice name, struct buffer *key)
-{
-    return name_to_key(request, parent, name, ESCAPE_ROW, key);
-}
-
-int name_to_column(struct request *request, struct node *parent, struct slice name, struct buffer *key)
-{
-    return name_to_key(request, parent, name, ESCAPE_QUALIFIER, key);
 }

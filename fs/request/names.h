@@ -15,12 +15,10 @@ void column_format(struct buffer *out, struct slice family, struct slice qualifi
 /* Adds the key's name, and remembers a shortened one. */
 void name_add(struct fs *fs, struct buffer *out, struct slice key, enum escape_style style);
 
-/* Each of these two puts the key that the name stands for into the empty `key`, or fails with ENOENT and the
- * cause. `parent` is a node in the table or the row that has the key. */
-MUST_CHECK int name_to_row(struct request *request, struct node *parent, struct slice name,
-                           struct buffer *key);
-MUST_CHECK int name_to_column(struct request *request, struct node *parent, struct slice name,
-                              struct buffer *key);
+/* Puts the key that the name stands for into the empty `key`, or fails with ENOENT and the cause. `parent` is
+ * a node in the table (ESCAPE_ROW) or the row (ESCAPE_QUALIFIER) that has the key. */
+MUST_CHECK int name_to_key(struct request *request, struct node *parent, struct slice name,
+                           enum escape_style style, struct buffer *key);
 
 /* Returns whether a name in a row is a cell's. Any other name is a control entry or a scratch file. */
 static inline bool name_is_cell(struct slice name)

@@ -213,7 +213,7 @@ void request_start(struct fs *fs, struct inode *inode, struct request *request)
     const bool refused = (fs->loop.stopping && !service->releases && !service->closes) ||
                          (fs->loop.refuses_opens && service->opens);
     const int rc = refused ? -ENOTCONN : attempt(request, &fs->loop.workspace);
-    const int handed_over = rc == -EAGAIN ? workers_take(request, request_complete) : 0;
+    const int handed_over = rc == -EAGAIN ? workers_take(request) : 0;
     if ((refused || handed_over < 0) && request->handle)
         request->handle->missed_a_request = true;
     if (rc != -EAGAIN || handed_over < 0)

@@ -34,9 +34,8 @@ static void *work(void *argument)
     for (struct request *request; (request = next_request_locked(fs));) {
         fs->pool.idle_workers--;
         struct inode *inode = request->inode;
-        void (*complete)(struct request *, struct workspace *) = fs->pool.complete;
         fs_unlock(fs);
-        complete(request, &workspace);
+        request_complete(request, &workspace);
         free(request);
         fs_lock(fs);
         inode_unref_locked(fs, inode);
@@ -93,15 +92,13 @@ static struct request *copy_request(const struct request *request)
     return copy;
 }
 
-int workers_take(const struct request *request,
-                 void (*complete)(struct request *request, struct workspace *workspace))
+int workers_take(const struct request *request)
 {
     struct fs *fs = request->fs;
     struct request *copy = copy_request(request);
     if (!copy)
         return -ENOMEM;
     fs_lock(fs);
-    fs->pool.complete = complete;
     if (fs->pool.untaken_requests >= fs->pool.idle_workers)
         hire_locked(fs);
     const bool served = fs->pool.worker_count > 0;

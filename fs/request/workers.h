@@ -5,9 +5,8 @@
 
 #include "fs/request/request.h"
 
-/* Hands a copy of the request to a worker, which calls `complete` on it. */
-MUST_CHECK int workers_take(const struct request *request,
-                            void (*complete)(struct request *request, struct workspace *workspace));
+/* Hands a copy of the request to a worker, which calls request_complete on it. */
+MUST_CHECK int workers_take(const struct request *request);
 
 /* The kernel reports that a signal reached the caller of this request. */
 void workers_interrupt(struct fs *fs, uint64_t unique);

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "engine/base/system/env.h"
 #include "engine/base/system/temporary.h"
 #include "engine/model/row.h"
 
@@ -21,14 +22,8 @@ static int spool_failure(struct error *err)
 
 static int write_at(int fd, size_t offset, struct slice bytes, struct error *err)
 {
-    while (bytes.len > 0) {
-        const ssize_t written = pwrite(fd, bytes.data, bytes.len, (off_t)offset);
-        if (written < 0)
-            return spool_failure(err);
-        offset += (size_t)written;
-        bytes = slice_tail(bytes, (size_t)written);
-    }
-    return 0;
+    errno = -posix_env.write(&posix_env, fd, offset, bytes);
+    return errno == 0 ? 0 : spool_failure(err);
 }
 
 static void free_memory(struct content *content, struct spool *spool)

@@ -67,11 +67,6 @@ static uint64_t labelled_number(const struct proc_text *file, const char *label,
     return found ? strtoull(found + strlen(label), NULL, base) : 0;
 }
 
-void process_probe_init(struct process_probe *probe)
-{
-    *probe = (struct process_probe){.mutex = PTHREAD_MUTEX_INITIALIZER};
-}
-
 void process_probe_free(struct process_probe *probe)
 {
     if (probe->thread != 0)

@@ -10,7 +10,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Keeps two files of /proc open, since the same process tends to be asked about again. */
+/* Keeps two files of /proc open, since the same process tends to be asked about again. It starts as
+ * zero, apart from its mutex. */
 struct process_probe {
     pthread_mutex_t mutex; /* guards the fields below */
     pid_t thread;          /* 0 if no file is open. */
@@ -19,7 +20,6 @@ struct process_probe {
     DIR *descriptors;      /* Its `fd`, or NULL. */
 };
 
-void process_probe_init(struct process_probe *probe);
 void process_probe_free(struct process_probe *probe);
 
 pid_t process_of_thread(pid_t thread);

@@ -4,8 +4,6 @@
 
 #include "fs/tree/inode.h"
 
-struct request;
-
 /* These follow the rules of request.h, and find the handle and their arguments in the request. */
 struct handle_ops {
     bool frees_slowly; /* A worker frees it, not the loop. */

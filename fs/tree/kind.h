@@ -7,7 +7,6 @@
 
 struct listing;
 struct location;
-struct request;
 struct output;
 
 /* The part of a location that a node's key gives to itself and to the nodes below it. */
@@ -40,7 +39,7 @@ struct node_kind {
 
     /* Fills in the size and the time, or fails with ENOENT if nothing has the node's name. A kind without
      * this operation always exists, is empty, and never changes. */
-    int (*stat)(struct request *request, struct node *node, struct attributes *attributes);
+    int (*stat)(struct request *request, const struct location *at, struct attributes *attributes);
 
     /* Completes the attributes with what is too costly to find for a mere lookup. Only `stat` needs that. */
     int (*measure)(struct request *request, struct node *node, struct attributes *attributes);
@@ -53,10 +52,10 @@ struct node_kind {
      * operation is empty. */
     int (*list)(struct request *request, struct listing *listing);
 
-    int (*make_directory)(struct request *request, struct node *node, struct attributes *attributes);
-    int (*remove)(struct request *request, struct node *node);
-    /* Renames the node. `target` is of the same kind. */
-    int (*move)(struct request *request, struct node *node, struct node *target);
+    int (*make_directory)(struct request *request, const struct location *at, struct attributes *attributes);
+    int (*remove)(struct request *request, const struct location *at);
+    /* Renames the node. The node of `to` is of the same kind. */
+    int (*move)(struct request *request, const struct location *from, const struct location *to);
     /* Opens the file, and ends by calling handle_open. The request has the flags, and tells whether the file
      * is being created. */
     int (*open)(struct request *request, struct node *node);

@@ -17,14 +17,9 @@ struct vacated_name {
     uint64_t salt;
 };
 
-static size_t label_size(size_t name_len, size_t key_len)
-{
-    return sizeof(struct label) + name_len + key_len + 2;
-}
-
 static struct label *label_new(struct node *parent, struct slice name, struct slice key)
 {
-    struct label *label = malloc(label_size(name.len, key.len));
+    struct label *label = malloc(sizeof(*label) + name.len + key.len + 2);
     if (!label)
         return NULL;
     *label = (struct label){.name_len = (uint32_t)name.len, .key_len = (uint32_t)key.len, .parent = parent};

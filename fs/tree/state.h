@@ -17,10 +17,8 @@
 #include "fs/support/process.h"
 
 #define TRANSFER_BYTES MIB /* One read or write carries at most this much. */
-#define LOOKUP_VALUES                                                                                        \
-    8 /* Threads share these slots by their ids. One that loses its slot just asks the store. */
-
-struct request;
+/* Threads share these slots by their ids. One that loses its slot just asks the store. */
+#define LOOKUP_VALUES 8
 
 /* Memory that a request needs for a while, and that its thread uses again for the next. */
 struct workspace {
@@ -67,7 +65,6 @@ struct node_tree {
 
 /* workers.c and request.c own this part. */
 struct worker_pool {
-    void (*complete)(struct request *request, struct workspace *workspace);
     struct request *deferred; /* The requests that workers have, or are yet to take. */
     struct request *claiming; /* The requests that hold a claim. */
     pthread_cond_t request_ended;

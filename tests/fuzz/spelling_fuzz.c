@@ -7,7 +7,7 @@
 #define ROW "a"
 
 /* There are no nodes here: every name lies in the one table, or its one row. */
-int node_locate(UNUSED struct request *request, UNUSED const struct node *node, struct location *out)
+int node_locate(UNUSED struct request *request, UNUSED struct node *node, struct location *out)
 {
     *out = (struct location){.place = {.table = SPECIMEN_TABLE, .row = slice_of(ROW)}};
     return 0;
@@ -18,7 +18,7 @@ static int look_up(struct fs *fs, struct slice name, enum escape_style style, st
     struct workspace workspace = {0};
     struct request request = {.fs = fs, .workspace = &workspace};
     buffer_clear(key);
-    const int rc = (style == ESCAPE_ROW ? name_to_row : name_to_column)(&request, NULL, name, key);
+    const int rc = name_to_key(&request, NULL, name, style, key);
     REQUIRE(rc == 0 || (rc == -ENOENT && utf8_valid(slice_of(request.call.error.message))));
     arena_free(&workspace.arena);
     return rc;

@@ -27,8 +27,9 @@ static int find_directories(char **argv, struct path *mount_point, struct path *
     return rc < 0 ? rc : path_make_directories(target->text, false, err);
 }
 
-static int place_order(const char *mount_point, struct backup_order *order)
+static int place_order(const char *mount_point, const char *target, struct backup_order *order)
 {
+    snprintf(order->path, sizeof(order->path), "%s", target);
     const int root = open(mount_point, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (root < 0)
         return error_system(&order->outcome, -errno, "%s", mount_point);
@@ -45,10 +46,8 @@ static int run_backup(int argc, char **argv)
     struct path mount_point;
     struct path target;
     struct backup_order order = {0};
-    if (find_directories(argv, &mount_point, &target, &order.outcome) < 0)
-        return cli_fail("%s", order.outcome.message);
-    snprintf(order.path, sizeof(order.path), "%s", target.text);
-    if (place_order(mount_point.text, &order) < 0)
+    if (find_directories(argv, &mount_point, &target, &order.outcome) < 0 ||
+        place_order(mount_point.text, target.text, &order) < 0)
         return cli_fail("%s", order.outcome.message);
     const struct backup_report *report = &order.report;
     printf("%s: copied %" PRIu64 " file(s) of %" PRIu64 " bytes, and kept %" PRIu64 " of %" PRIu64 " bytes\n",

@@ -135,17 +135,6 @@ static int take_definition(struct copy *copy, struct slice schema, struct buffer
     return parsed ? STATUS_OK : cli_fail("%s/.schema holds no `create` command", copy->source.table_dir);
 }
 
-/* A store may refuse what another allows, such as ENCRYPTION or KEEP_DELETED_CELLS. */
-static int create_table(struct copy *copy, const char *definition)
-{
-    const int rc = run_command(copy, "create", definition);
-    if (rc == -EINVAL)
-        cli_fail("to copy with other settings, create the table yourself, and cp %s/.scan/cells.tsv to "
-                 "%s/.import/",
-                 copy->source.table_dir, copy->target.table_dir);
-    return rc < 0 ? STATUS_FAILED : STATUS_OK;
-}
-
 static int create_target(struct copy *copy)
 {
     struct buffer path = {0};
@@ -157,12 +146,16 @@ static int create_target(struct copy *copy)
                                                   : cli_fail("%s: %s", buffer_text(&path), strerror(errno));
     if (fd >= 0)
         close(fd);
-    if (status == STATUS_OK)
-        status = create_table(copy, buffer_text(&definition));
+    const int rc = status == STATUS_OK ? run_command(copy, "create", buffer_text(&definition)) : 0;
+    /* A store may refuse what another allows, such as ENCRYPTION or KEEP_DELETED_CELLS. */
+    if (rc == -EINVAL)
+        cli_fail("to copy with other settings, create the table yourself, and cp %s/.scan/cells.tsv to "
+                 "%s/.import/",
+                 copy->source.table_dir, copy->target.table_dir);
     buffer_free(&definition);
     buffer_free(&schema);
     buffer_free(&path);
-    return status;
+    return rc < 0 ? STATUS_FAILED : status;
 }
 
 /* Reports a failure. `job` is the source or the target, whichever call has just failed. */

@@ -114,13 +114,6 @@ static void take_on_access(int fd, const struct stat *earlier)
     fchmod(fd, earlier->st_mode & (same_group ? 0777 : 0707));
 }
 
-static void take_usual_access(int fd)
-{
-    const mode_t mask = umask(0);
-    umask(mask);
-    fchmod(fd, 0666 & ~mask);
-}
-
 /* `earlier` is NULL if there is no such file yet. */
 static int replace_file(struct transfer_job *job, const struct stat *earlier)
 {
@@ -131,10 +124,12 @@ static int replace_file(struct transfer_job *job, const struct stat *earlier)
     const int fd = earlier && access(target.text, W_OK) != 0 ? -1 : open_temporary(target.text);
     if (fd < 0)
         return transfer_fail_in_file(job);
+    const mode_t mask = umask(0);
+    umask(mask);
     if (earlier)
         take_on_access(fd, earlier);
     else
-        take_usual_access(fd);
+        fchmod(fd, 0666 & ~mask);
     /* Without the sync, a power cut could leave neither file. */
     int status = copy_and_close(job, fd, earlier != NULL);
     if (status == STATUS_OK && rename(temporary_path, target.text) != 0)

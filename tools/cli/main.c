@@ -38,12 +38,6 @@ static void print_overview(FILE *out)
           out);
 }
 
-static int print_help(const struct subcommand *subcommand)
-{
-    printf("usage: cellfs %s %s\n\n%s", subcommand->name, subcommand->arguments, subcommand->help);
-    return STATUS_OK;
-}
-
 static const struct subcommand *find_subcommand(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(subcommands); i++)
@@ -116,8 +110,10 @@ static int run_subcommand(int argc, char **argv)
         return mount_subcommand.run(argc, argv);
     if (!subcommand)
         return refuse_unknown(name);
-    if (help || asks_for_help(argc - 1, argv + 1))
-        return print_help(subcommand);
+    if (help || asks_for_help(argc - 1, argv + 1)) {
+        printf("usage: cellfs %s %s\n\n%s", subcommand->name, subcommand->arguments, subcommand->help);
+        return STATUS_OK;
+    }
     return subcommand->flags[0] ? subcommand->run(argc - 1, argv + 1)
                                 : run_without_flags(subcommand, argc - 1, argv + 1);
 }

@@ -105,14 +105,6 @@ static int64_t creation_time(const struct daemon *daemon)
     return UNKNOWN_CREATION_MS;
 }
 
-/* Spool files go in the data directory where possible, since $TMPDIR may be in memory. */
-static const char *spool_directory(const struct daemon *daemon)
-{
-    if (daemon->is_directory && !store_is_read_only(daemon->store))
-        return daemon->address.text;
-    return temporary_directory();
-}
-
 /* Makes and locks the journal's directory, under a name that the next mount of this cluster on this mount
  * point finds again. A name is skipped if another user has taken it, or if a daemon in another mount
  * namespace is using it. */
@@ -148,7 +140,8 @@ static int start_filesystem(struct daemon *daemon, struct error *err)
     const char *journal_dir = daemon->is_directory ? daemon->address.text : daemon->cluster_journal.text;
     const struct fs_options options = {
         .source = daemon->address.text,
-        .spool_dir = spool_directory(daemon),
+        /* Spool files go in the data directory where possible, since $TMPDIR may be in memory. */
+        .spool_dir = daemon->is_directory && writes ? daemon->address.text : temporary_directory(),
         .journal_dir = writes ? journal_dir : NULL,
         .errors = daemon->errors,
         .created_at = creation_time(daemon),
@@ -163,7 +156,7 @@ static int start_filesystem(struct daemon *daemon, struct error *err)
 
 static int start_ports(struct daemon *daemon, struct error *err)
 {
-    struct port_options port = {
+    struct port port = {
         .is_public = daemon->options.is_public, .store = daemon->store, .errors = daemon->errors};
     port.address = daemon->options.thrift;
     const int rc = port.address.text ? acceptor_start(&thrift_protocol, &port, &daemon->thrift, err) : 0;

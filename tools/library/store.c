@@ -46,19 +46,6 @@ static int anchor_address(const char *address, struct buffer *out, struct error 
     return buffer_check(out, err);
 }
 
-static int open_store(struct cellfs_store *store, const char *address, struct error *err)
-{
-    struct store_options options = {0};
-    struct buffer anchored = {0};
-    int rc = parse_options(store->options, &options, err);
-    if (rc == 0)
-        rc = anchor_address(address, &anchored, err);
-    if (rc == 0)
-        rc = store_open(buffer_text(&anchored), &options, &store->store, err);
-    buffer_free(&anchored);
-    return rc;
-}
-
 int cellfs_open(const char *address, const char *options, struct cellfs_store **store)
 {
     struct error err;
@@ -67,7 +54,14 @@ int cellfs_open(const char *address, const char *options, struct cellfs_store **
     if (!*store)
         return library_result(error_no_memory(&err), &err);
     memcpy((*store)->options, list.data, list.len);
-    const int rc = open_store(*store, address, &err);
+    struct store_options parsed = {0};
+    struct buffer anchored = {0};
+    int rc = parse_options((*store)->options, &parsed, &err);
+    if (rc == 0)
+        rc = anchor_address(address, &anchored, &err);
+    if (rc == 0)
+        rc = store_open(buffer_text(&anchored), &parsed, &(*store)->store, &err);
+    buffer_free(&anchored);
     if (rc < 0) {
         free(*store);
         *store = NULL;

@@ -90,12 +90,6 @@ static void print_aligned(struct printer *printer, struct slice line)
     putchar('\n');
 }
 
-static bool ends_with_question(struct slice replies)
-{
-    const size_t len = strlen(QUESTION_ENDING);
-    return replies.len >= len && slice_is(slice_tail(replies, replies.len - len), QUESTION_ENDING);
-}
-
 /* Prints the whole lines among the first `count` bytes that are held. */
 static void print_held(struct printer *printer, size_t count)
 {
@@ -103,7 +97,8 @@ static void print_held(struct printer *printer, size_t count)
     const size_t len = newline ? (size_t)(newline + 1 - printer->held.data) : 0;
     struct slice rest = slice_head(buffer_slice(&printer->held), len);
     if (len > 0)
-        printer->control->asked = ends_with_question(rest);
+        printer->control->asked =
+            slice_is(slice_tail(rest, len - MIN(len, strlen(QUESTION_ENDING))), QUESTION_ENDING);
     while (printer->control->terminal_columns > 0 && rest.len > 0) {
         struct slice line;
         slice_cut(rest, '\n', &line, &rest);

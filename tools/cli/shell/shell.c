@@ -120,10 +120,9 @@ static int run_named_file(struct script *script, const char *name)
 /* Runs what is left of the input, since the last line may lack its newline. */
 static int run_rest(struct script *script)
 {
-    uint8_t *newline = buffer_push(&script->input, 1);
-    if (!newline)
+    buffer_add_byte(&script->input, '\n');
+    if (script->input.failed)
         return cli_fail("out of memory");
-    *newline = '\n';
     int status = run_lines(script, buffer_slice(&script->input));
     if (status == STATUS_OK && script->question_open)
         status = answer_from_standard_input(script);

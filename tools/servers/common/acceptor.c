@@ -30,7 +30,6 @@ struct worker {
 struct acceptor {
     const struct protocol *protocol;
     struct port port;
-    struct error_log *errors;
     struct scan_registry *scans;
     struct allowance allowance;
     pthread_t thread;
@@ -106,7 +105,7 @@ static void accept_connection(struct acceptor *acceptor)
         if (errno != EAGAIN && errno != ECONNABORTED) {
             struct error err;
             error_system(&err, -errno, "cannot accept a connection");
-            error_log_add(acceptor->errors, acceptor->protocol->name, err.message);
+            error_log_add(acceptor->port.errors, acceptor->protocol->name, err.message);
             poll(NULL, 0, BACK_OFF_MS); /* The connection stays queued, and would wake us again at once. */
         }
         return;
@@ -116,12 +115,12 @@ static void accept_connection(struct acceptor *acceptor)
         worker->acceptor = acceptor;
         worker->fd = fd;
         worker->client.store = acceptor->port.store;
-        worker->client.errors = acceptor->errors;
+        worker->client.errors = acceptor->port.errors;
         worker->client.scans = acceptor->scans;
         worker->client.share.allowance = &acceptor->allowance;
         if (start_worker(worker) == 0)
             return;
-        error_log_add(acceptor->errors, acceptor->protocol->name, worker->client.call.error.message);
+        error_log_add(acceptor->port.errors, acceptor->protocol->name, worker->client.call.error.message);
         peer_free(&worker->client.peer);
     }
     free(worker);
@@ -180,18 +179,18 @@ static void limit_malloc_reserves(void)
     mallopt(M_TRIM_THRESHOLD, MIB);
 }
 
-int acceptor_start(const struct protocol *protocol, const struct port_options *options, struct acceptor **out,
+int acceptor_start(const struct protocol *protocol, const struct port *port, struct acceptor **out,
                    struct error *err)
 {
     struct acceptor *acceptor = calloc(1, sizeof *acceptor);
     if (!acceptor)
         return error_no_memory(err);
-    if (port_open(options, &acceptor->port, err) < 0) {
+    acceptor->port = *port;
+    if (port_open(&acceptor->port, err) < 0) {
         free(acceptor);
         return error_prefix(err, "%s", protocol->name);
     }
     acceptor->protocol = protocol;
-    acceptor->errors = options->errors;
     acceptor->allowance = (struct allowance)ALLOWANCE_INITIALIZER;
     limit_malloc_reserves();
     const int rc = start_accepting(acceptor, err);

@@ -21,8 +21,8 @@ struct protocol {
 struct acceptor;
 
 /* Returns once the port listens. The threads that it starts inherit the caller's signal mask. */
-MUST_CHECK int acceptor_start(const struct protocol *protocol, const struct port_options *options,
-                              struct acceptor **out, struct error *err);
+MUST_CHECK int acceptor_start(const struct protocol *protocol, const struct port *port, struct acceptor **out,
+                              struct error *err);
 
 /* Ends every connection, and returns once none of them uses the store. Stopping NULL does nothing. */
 void acceptor_stop(struct acceptor *acceptor);

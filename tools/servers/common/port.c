@@ -42,11 +42,11 @@ static const struct addrinfo *prefer_ipv4(const struct addrinfo *addresses)
     return addresses;
 }
 
-static int listen_at(const struct addrinfo *address, bool is_public, struct port *port, struct error *err)
+static int listen_at(const struct addrinfo *address, struct port *port, struct error *err)
 {
     const char *name = port->address.text;
     port->loopback = is_loopback(address);
-    if (!port->loopback && !is_public)
+    if (!port->loopback && !port->is_public)
         return error_set(err, -EACCES,
                          "%s is open to other machines, and the port has no log-in: add the option "
                          "'public' if everyone who can connect may use it",
@@ -64,9 +64,8 @@ static int listen_at(const struct addrinfo *address, bool is_public, struct port
     return rc;
 }
 
-int port_open(const struct port_options *options, struct port *port, struct error *err)
+int port_open(struct port *port, struct error *err)
 {
-    *port = (struct port){.fd = -1, .address = options->address, .store = options->store};
     char service[8];
     snprintf(service, sizeof service, "%u", port->address.number);
     const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
@@ -74,7 +73,7 @@ int port_open(const struct port_options *options, struct port *port, struct erro
     int rc = getaddrinfo(port->address.host, service, &hints, &addresses);
     if (rc != 0)
         return error_set(err, -EINVAL, "cannot find the host '%s': %s", port->address.host, gai_strerror(rc));
-    rc = listen_at(prefer_ipv4(addresses), options->is_public, port, err);
+    rc = listen_at(prefer_ipv4(addresses), port, err);
     freeaddrinfo(addresses);
     return rc;
 }

@@ -14,19 +14,15 @@ struct port_address {
 /* `out` borrows `text`. */
 MUST_CHECK int port_address_parse(const char *text, struct port_address *out, struct error *err);
 
-/* A server is started with these options. `store` and `errors` must outlive the server. */
-struct port_options {
+/* The caller fills in the first four fields, and port_open the rest. `store` and `errors` must outlive the
+ * server. */
+struct port {
     struct port_address address;
     bool is_public; /* An address beyond loopback may be used. */
     struct store *store;
     struct error_log *errors;
-};
-
-struct port {
     int fd; /* The socket is listening and non-blocking. The caller closes it. */
     bool loopback;
-    struct port_address address;
-    struct store *store;
 };
 
 /* A peer is the user at the other end of a connection. */
@@ -35,7 +31,7 @@ struct peer {
     gid_t *groups; /* The identity borrows these. */
 };
 
-MUST_CHECK int port_open(const struct port_options *options, struct port *port, struct error *err);
+MUST_CHECK int port_open(struct port *port, struct error *err);
 
 /* Finds who is at the other end of an accepted connection, and makes that user the call's identity. Returns
  * EACCES if the user may not even read. Free the peer after a failure too. */

@@ -24,8 +24,6 @@ struct open_scan {
 
 void open_scan_end(struct open_scan *scan);
 
-struct scan_registry;
-
 struct scan_registry *scan_registry_new(void);
 void scan_registry_free(struct scan_registry *registry);
 

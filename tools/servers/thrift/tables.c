@@ -212,12 +212,6 @@ int thrift_cluster_id(struct thrift_request *request)
 
 /* ---- Regions ---- */
 
-static int list_regions(struct thrift_request *request, const char *table, struct region_info **regions,
-                        size_t *count)
-{
-    return store_regions(request->store, table, request->arena, regions, count, request->call);
-}
-
 /* A cluster names its servers "host:port". */
 static void write_server(struct wire_writer *reply, const char *server)
 {
@@ -244,7 +238,8 @@ int thrift_table_regions(struct thrift_request *request)
 {
     struct region_info *regions = NULL;
     size_t count = 0;
-    const int rc = list_regions(request, request->table.full, &regions, &count);
+    const int rc =
+        store_regions(request->store, request->table.full, request->arena, &regions, &count, request->call);
     if (rc < 0 && !error_is_missing_table(rc, &request->call->error))
         return rc;
     struct wire_collection list = wire_begin_collection(&request->reply, 0, WIRE_LIST, WIRE_STRUCT);
@@ -270,7 +265,8 @@ int thrift_region_info(struct thrift_request *request)
     size_t count = 0;
     int rc = thrift_reject(request, table_name_parse(table, &request->table, err));
     if (rc == 0)
-        rc = list_regions(request, request->table.full, &regions, &count);
+        rc = store_regions(request->store, request->table.full, request->arena, &regions, &count,
+                           request->call);
     if (rc < 0)
         return rc;
     for (size_t i = 0; i < count; i++) {

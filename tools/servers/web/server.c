@@ -17,7 +17,6 @@
 
 struct web_server {
     struct port port;
-    struct error_log *errors;
     struct peer peer; /* This user sent the request that is being served. */
     struct call call;
     struct MHD_Daemon *daemon;
@@ -121,7 +120,7 @@ static enum MHD_Result serve_report(struct web_server *server, struct MHD_Connec
 {
     /* An error can quote a value, so errors go only to those who could read .errors. */
     struct report report = {.store = server->port.store,
-                            .errors = server->port.loopback ? server->errors : NULL,
+                            .errors = server->port.loopback ? server->port.errors : NULL,
                             .call = &server->call};
     int rc = route->report(&report);
     if (rc == 0)
@@ -153,16 +152,16 @@ static enum MHD_Result serve(void *context, struct MHD_Connection *connection, c
     return refuse(connection, MHD_HTTP_NOT_FOUND, "there is no such page: try / or /metrics");
 }
 
-int web_start(const struct port_options *options, struct web_server **out, struct error *err)
+int web_start(const struct port *port, struct web_server **out, struct error *err)
 {
     struct web_server *server = calloc(1, sizeof *server);
     if (!server)
         return error_no_memory(err);
-    if (port_open(options, &server->port, err) < 0) {
+    server->port = *port;
+    if (port_open(&server->port, err) < 0) {
         free(server);
         return error_prefix(err, "web");
     }
-    server->errors = options->errors;
     server->daemon = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, serve,
                                       server, MHD_OPTION_LISTEN_SOCKET, server->port.fd,
                                       MHD_OPTION_CONNECTION_LIMIT, descriptor_share(8, CONNECTIONS_MAX),
