@@ -2,11 +2,9 @@
 
 #include "fs/cells/writing.h"
 #include "fs/data/attributes.h"
-#include "fs/request/lookup.h"
 #include "fs/request/open.h"
 #include "fs/request/retry.h"
 #include "fs/tree/kernel_copy.h"
-#include "fs/tree/kind.h"
 
 static int load_bytes(struct request *request, struct open_cell *cell)
 {

@@ -2,8 +2,6 @@
 
 #include <limits.h>
 
-#include "fs/tree/kind.h"
-
 bool draft_replaces(const struct open_cell *cell)
 {
     return cell->draft && (cell->draft->due == DUE_REPLACEMENT || cell->draft->due == DUE_TRUNCATION);

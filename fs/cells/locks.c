@@ -2,9 +2,6 @@
 
 #include <sys/file.h>
 
-#include "fs/request/open.h"
-#include "fs/tree/kind.h"
-
 #define DEADLOCK_STEPS_MAX 10 /* The kernel follows a chain of waiters no further either. */
 
 /* A lock that is held, or that a request waits for. The filesystem's mutex guards it. */

@@ -4,9 +4,7 @@
 #include "fs/data/attributes.h"
 #include "fs/data/cells.h"
 #include "fs/data/lookup_values.h"
-#include "fs/request/lookup.h"
 #include "fs/tree/kernel_copy.h"
-#include "fs/tree/kind.h"
 
 /* A cluster does not report appends from other machines, so a reader asks it for them this often. */
 #define FOLLOW_MS 100

@@ -5,8 +5,6 @@
 #include "fs/data/attributes.h"
 #include "fs/data/cells.h"
 #include "fs/data/unsaved.h"
-#include "fs/request/lookup.h"
-#include "fs/tree/kind.h"
 
 #define APPEND_DELAY_MS 100
 

@@ -2,8 +2,6 @@
 
 #include "fs/cells/locks.h"
 #include "fs/cells/publish.h"
-#include "fs/request/lookup.h"
-#include "fs/tree/kind.h"
 
 /* The start of an SQLite database, and where its header names the journal mode (sqlite.org/fileformat.html).
  */
@@ -241,10 +239,8 @@ static void leave_for_next_mount(struct request *request, struct draft *draft)
 int draft_release(struct request *request)
 {
     struct draft *draft = draft_of(request);
-    if (!draft)
-        return 0;
     /* Where several opens share the draft, the one that ends last publishes what is left. */
-    if (request->handle->opens > 1)
+    if (!draft || request->handle->opens > 1)
         return 0;
     if (request->handle->missed_a_request && draft->due != DUE_APPEND) {
         leave_for_next_mount(request, draft);

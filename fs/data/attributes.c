@@ -1,7 +1,6 @@
 #include "fs/data/attributes.h"
 
 #include "fs/request/lookup.h"
-#include "fs/tree/kind.h"
 
 static bool recall(struct request *request, struct node *node, struct attributes *out)
 {

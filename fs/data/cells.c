@@ -1,8 +1,6 @@
 #include "fs/data/cells.h"
 
-#include "fs/request/lookup.h"
 #include "fs/tree/invalidate.h"
-#include "fs/tree/kind.h"
 
 int cells_read(struct request *request, const struct location *at, enum detail detail, uint32_t versions,
                struct rows *out)

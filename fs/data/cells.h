@@ -2,7 +2,6 @@
 #pragma once
 
 #include "fs/request/lookup.h"
-#include "fs/request/request.h"
 
 /* Reads the newest `versions` versions of the column, or the one version that the location names, into the
  * request's arena. ENOENT if there is none. */
@@ -38,8 +37,8 @@ static inline MUST_CHECK int table_find(struct request *request, const struct lo
     return store_find_table(request->fs->store, at->place.table, request_arena(request), out, &request->call);
 }
 
-/* Runs `removal`, which takes the cell or version `at` out of its row. If that was the
- * last, the row stays as an empty one. */
+/* Runs `removal`, which takes the cell or version `at` out of its row. If that was the last, the row stays
+ * as an empty one. */
 MUST_CHECK int cell_leave_row(struct request *request, const struct location *at,
                               int (*removal)(struct request *request, const struct location *at));
 

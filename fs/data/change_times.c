@@ -1,7 +1,6 @@
 #include "fs/data/change_times.h"
 
 #include "fs/request/lookup.h"
-#include "fs/tree/kind.h"
 
 #define CACHED_MS 1000
 

@@ -1,8 +1,5 @@
 #include "fs/data/lookup_values.h"
 
-#include "fs/request/request.h"
-#include "fs/tree/kind.h"
-
 #define USABLE_MS 20
 #define VALUE_BYTES_MAX (128 * KIB)
 

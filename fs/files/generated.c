@@ -2,12 +2,9 @@
 
 #include <sys/statvfs.h>
 
-#include "fs/data/attributes.h"
 #include "fs/files/stat.h"
 #include "fs/ioctl.h"
-#include "fs/request/open.h"
 #include "fs/request/rights.h"
-#include "fs/tree/kind.h"
 
 #define HELD_BYTES_MAX (UINT64_C(4) << 30)
 #define SHARE_OF_FREE_SPACE 4 /* A file is held only while it takes less than a quarter of what is free. */
@@ -26,11 +23,6 @@ struct generated_file {
     uint64_t held_bytes_max; /* 0 until the copy has outgrown memory. */
     struct progress progress;
 };
-
-static struct generated_file *file_of(const struct request *request)
-{
-    return (struct generated_file *)request->handle;
-}
 
 static int check_room(struct request *request, struct generated_file *file, uint64_t size)
 {
@@ -123,7 +115,7 @@ static int read_output(struct request *request, struct output *output, struct bu
 
 static int read_file(struct request *request, struct buffer *out)
 {
-    struct generated_file *file = file_of(request);
+    struct generated_file *file = (struct generated_file *)request->handle;
     const int rc = hold_up_to(request, file, request->offset + request->size);
     if (rc < 0)
         return rc;
@@ -150,7 +142,7 @@ static int join_file(struct request *request)
 
 static int control_file(struct request *request, struct buffer *out)
 {
-    struct generated_file *file = file_of(request);
+    struct generated_file *file = (struct generated_file *)request->handle;
     if (request->command != CELLFS_PROGRESS)
         return -ENOTTY;
     if (file->output)

@@ -8,8 +8,6 @@
 #include "fs/ioctl.h"
 #include "fs/request/lookup.h"
 #include "fs/request/names.h"
-#include "fs/request/open.h"
-#include "fs/tree/kind.h"
 
 static void add_entry(struct listing *listing, struct slice name, mode_t type, uint64_t inode)
 {
@@ -164,13 +162,6 @@ static int read_listing(struct request *request, struct buffer *out)
     return buffer_check(&listing->entries, &request->call.error);
 }
 
-static int back_up(struct request *request, struct backup_order *order)
-{
-    if (order->path[0] != '/' || !memchr(order->path, '\0', sizeof(order->path)))
-        return request_refuse(request, -EINVAL, "a backup needs an absolute path");
-    return store_backup(request->fs->store, order->path, &order->report, &request->call);
-}
-
 /* A failed ioctl brings nothing back, so the cause travels in one that succeeds. */
 static int answer_backup_order(struct request *request, struct buffer *out)
 {
@@ -180,7 +171,9 @@ static int answer_backup_order(struct request *request, struct buffer *out)
     if (out->failed)
         return error_no_memory(&request->call.error);
     struct backup_order *order = BUFFER_ITEMS(out, struct backup_order);
-    const int rc = back_up(request, order);
+    const bool is_absolute = order->path[0] == '/' && memchr(order->path, '\0', sizeof(order->path));
+    const int rc = is_absolute ? store_backup(request->fs->store, order->path, &order->report, &request->call)
+                               : request_refuse(request, -EINVAL, "a backup needs an absolute path");
     if (rc == -EAGAIN || rc == -EINTR)
         return rc;
     order->outcome.code = 0;

@@ -35,7 +35,6 @@ static void free_list(struct last_reply *list)
 void last_replies_free(struct fs *fs)
 {
     free_list(fs->last_replies);
-    fs->last_replies = NULL;
 }
 
 static bool is_for(const struct last_reply *last, uint64_t ctl, const struct lineage *caller)

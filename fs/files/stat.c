@@ -3,7 +3,6 @@
 #include "fs/cells/draft.h"
 #include "fs/request/retry.h"
 #include "fs/tree/kernel_copy.h"
-#include "fs/tree/kind.h"
 
 #define KERNEL_TICKS_MS 25 /* The kernel rounds a timeout up, and counts it by a coarse clock. */
 #define HELD_TIME_MS (3600 * 1000)

@@ -4,14 +4,11 @@
 #include <stdio.h>
 
 #include "fs/cells/cell_handle.h"
-#include "fs/cells/draft.h"
 #include "fs/cells/writing.h"
-#include "fs/data/attributes.h"
 #include "fs/data/lookup_values.h"
 #include "fs/data/unsaved.h"
 #include "fs/files/stat.h"
 #include "fs/kinds/xattrs.h"
-#include "fs/request/lookup.h"
 #include "fs/request/open.h"
 
 #define NEEDS_COLON "a cell is named FAMILY:QUALIFIER, and a scratch file begins with a dot"

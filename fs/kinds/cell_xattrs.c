@@ -1,10 +1,8 @@
 /* The extended attributes of cells and rows: versions, TTLs and keys. */
 #include "engine/base/text/number.h"
-#include "fs/cells/draft.h"
 #include "fs/cells/writing.h"
 #include "fs/data/unsaved.h"
 #include "fs/kinds/xattrs.h"
-#include "fs/request/lookup.h"
 #include "fs/request/names.h"
 
 #define FOREVER "forever"

@@ -5,8 +5,6 @@
 #include "fs/files/input_stream.h"
 #include "fs/files/replies.h"
 #include "fs/request/lookup.h"
-#include "fs/request/open.h"
-#include "fs/tree/kind.h"
 
 /* ---- Opened for reading alone, it gives the reply to the caller's last command ---- */
 

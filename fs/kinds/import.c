@@ -5,8 +5,6 @@
 #include "fs/files/input_stream.h"
 #include "fs/ioctl.h"
 #include "fs/request/lookup.h"
-#include "fs/request/open.h"
-#include "fs/tree/kind.h"
 
 struct import {
     struct input_stream input;
@@ -48,16 +46,6 @@ static int commit(struct request *request, struct input_stream *input)
     return rc;
 }
 
-static int commit_now(struct request *request, struct import *import)
-{
-    if (import->ended || import->input.abandoned)
-        return request_refuse(request, -EINVAL, "the import has already ended");
-    if (request->call.no_wait)
-        return -EAGAIN;
-    request->call.origin = NULL;
-    return commit(request, &import->input);
-}
-
 static int control_import(struct request *request, struct buffer *out)
 {
     struct import *import = (struct import *)request->handle;
@@ -68,7 +56,12 @@ static int control_import(struct request *request, struct buffer *out)
         buffer_add(out, slice_at(&progress, sizeof(progress)));
         return 0;
     case CELLFS_COMMIT:
-        return commit_now(request, import);
+        if (import->ended || import->input.abandoned)
+            return request_refuse(request, -EINVAL, "the import has already ended");
+        if (request->call.no_wait)
+            return -EAGAIN;
+        request->call.origin = NULL;
+        return commit(request, &import->input);
     case CELLFS_ABANDON:
         import->ended = true;
         return 0;

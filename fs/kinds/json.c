@@ -4,8 +4,6 @@
 #include "fs/files/generated.h"
 #include "fs/files/input_stream.h"
 #include "fs/request/lookup.h"
-#include "fs/request/open.h"
-#include "fs/tree/kind.h"
 
 #define ALWAYS_CHECKED_BYTES (4 * KIB)
 

@@ -2,7 +2,6 @@
 #include "fs/data/change_times.h"
 #include "fs/files/listing.h"
 #include "fs/request/lookup.h"
-#include "fs/tree/kind.h"
 
 static int namespace_stat(struct request *request, const struct location *at, struct attributes *attributes)
 {

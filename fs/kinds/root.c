@@ -1,6 +1,5 @@
 /* The root: the namespaces, and the control entries that a listing shows. */
 #include "fs/files/listing.h"
-#include "fs/tree/kind.h"
 
 static const struct fixed_entry entries[] = {
     {".ctl", &ctl_kind}, {".errors", &errors_kind}, {".help", &help_kind}, {".status", &status_kind},
@@ -10,9 +9,6 @@ static const struct fixed_entry entries[] = {
 static int root_child(struct request *request, struct node *parent UNUSED, struct slice name,
                       const struct node_kind **kind, struct buffer *key)
 {
-    *kind = fixed_entry_find(entries, name);
-    if (*kind)
-        return 0;
     *kind = &namespace_kind;
     buffer_add(key, name);
     return namespace_name_check(name, &request->call.error) < 0 ? -ENOENT : 0;
@@ -33,4 +29,5 @@ static int root_list(struct request *request, struct listing *listing)
     return 0;
 }
 
-const struct node_kind root_kind = {.type = S_IFDIR, .child = root_child, .list = root_list};
+const struct node_kind root_kind = {
+    .type = S_IFDIR, .entries = entries, .child = root_child, .list = root_list};

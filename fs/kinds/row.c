@@ -2,7 +2,6 @@
  * marked as an empty row. */
 #include "fs/files/listing.h"
 #include "fs/kinds/xattrs.h"
-#include "fs/request/lookup.h"
 #include "fs/request/names.h"
 
 /* Finding the time of a row means reading all its columns. A lookup does that only up to this many. */
@@ -124,9 +123,6 @@ static int row_stat(struct request *request, const struct location *at, struct a
 static int row_child(struct request *request, struct node *parent, struct slice name,
                      const struct node_kind **kind, struct buffer *key)
 {
-    *kind = fixed_entry_find(entries, name);
-    if (*kind)
-        return 0;
     *kind = &cell_kind;
     if (name_is_cell(name))
         return name_to_key(request, parent, name, ESCAPE_QUALIFIER, key);
@@ -176,6 +172,7 @@ const struct node_kind row_kind = {
     .key = KEY_ROW,
     .stat = row_stat,
     .measure = row_measure,
+    .entries = entries,
     .child = row_child,
     .list = row_list,
     .make_directory = row_make,

@@ -5,7 +5,6 @@
 #include "fs/files/listing.h"
 #include "fs/request/lookup.h"
 #include "fs/request/names.h"
-#include "fs/tree/kind.h"
 
 #define ROWS_NAME "rows"
 #define HELP_NAME ".help"

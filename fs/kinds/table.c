@@ -3,7 +3,6 @@
 #include "fs/data/change_times.h"
 #include "fs/files/listing.h"
 #include "fs/kinds/xattrs.h"
-#include "fs/request/lookup.h"
 #include "fs/request/names.h"
 
 #define NEW_TABLE_FAMILY "cf"
@@ -29,9 +28,6 @@ static int table_stat(struct request *request, const struct location *at, struct
 static int table_child(struct request *request, struct node *parent, struct slice name,
                        const struct node_kind **kind, struct buffer *key)
 {
-    *kind = fixed_entry_find(entries, name);
-    if (*kind)
-        return 0;
     *kind = &row_kind;
     return name_to_key(request, parent, name, ESCAPE_ROW, key);
 }
@@ -163,6 +159,7 @@ const struct node_kind table_kind = {
     .key = KEY_TABLE,
     .stat = table_stat,
     .measure = change_times_measure,
+    .entries = entries,
     .child = table_child,
     .list = table_list,
     .make_directory = table_make,

@@ -2,7 +2,6 @@
 #include "engine/base/escape.h"
 #include "engine/model/settings.h"
 #include "fs/kinds/xattrs.h"
-#include "fs/request/lookup.h"
 
 struct setting_change {
     struct slice family;

@@ -2,10 +2,8 @@
 #include <unistd.h>
 
 #include "engine/command/handlers/reports.h"
-#include "engine/command/session.h"
 #include "fs/files/generated.h"
 #include "fs/request/lookup.h"
-#include "fs/tree/kind.h"
 
 static int errors_text(struct request *request, struct node *node UNUSED, struct buffer *text,
                        struct output **output UNUSED)

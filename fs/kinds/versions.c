@@ -3,9 +3,7 @@
 #include "fs/data/cells.h"
 #include "fs/files/listing.h"
 #include "fs/kinds/cell.h"
-#include "fs/request/lookup.h"
 #include "fs/request/names.h"
-#include "fs/tree/kind.h"
 
 static int version_remove(struct request *request, const struct location *at)
 {

@@ -2,8 +2,6 @@
 #pragma once
 
 #include "fs/data/cells.h"
-#include "fs/request/lookup.h"
-#include "fs/tree/kind.h"
 
 extern const struct xattr table_xattrs[], row_xattrs[], cell_xattrs[];
 

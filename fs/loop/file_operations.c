@@ -1,15 +1,12 @@
 /* The requests about open files and directories. */
 #include "fs/cells/locks.h"
 #include "fs/cells/open_cell.h"
-#include "fs/data/attributes.h"
 #include "fs/files/listing.h"
 #include "fs/files/stat.h"
 #include "fs/loop/operations.h"
-#include "fs/request/open.h"
 #include "fs/request/retry.h"
 #include "fs/request/rights.h"
 #include "fs/tree/kernel_copy.h"
-#include "fs/tree/kind.h"
 
 /* A close must reach us if it may publish something, or release an `fcntl` lock. */
 static struct fuse_file_info file_info(const struct request *request)

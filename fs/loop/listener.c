@@ -6,7 +6,6 @@
 #include "fs/data/unsaved.h"
 #include "fs/request/names.h"
 #include "fs/tree/invalidate.h"
-#include "fs/tree/kind.h"
 
 static void invalidate_locked(struct buffer *invalidations, struct node *node, bool may_be_gone)
 {

@@ -4,7 +4,6 @@
 
 #include "engine/base/text/spelling.h"
 #include "fs/cells/draft.h"
-#include "fs/data/attributes.h"
 #include "fs/files/stat.h"
 #include "fs/loop/listener.h"
 #include "fs/loop/operations.h"
@@ -12,7 +11,6 @@
 #include "fs/request/open.h"
 #include "fs/request/retry.h"
 #include "fs/request/rights.h"
-#include "fs/tree/kind.h"
 
 void reply_bytes(struct request *request)
 {

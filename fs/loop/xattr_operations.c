@@ -5,7 +5,6 @@
 #include "fs/loop/operations.h"
 #include "fs/request/lookup.h"
 #include "fs/request/rights.h"
-#include "fs/tree/kind.h"
 
 #define USER_PREFIX "user."
 

@@ -1,7 +1,6 @@
 #include "fs/request/lookup.h"
 
 #include "engine/base/text/spelling.h"
-#include "fs/tree/kind.h"
 #include "fs/tree/notifier.h"
 
 #define DEPTH_MAX 256 /* Only the terms of a scan or an import go deeper than a few levels. */
@@ -31,10 +30,13 @@ int node_child(struct request *request, struct node *parent, struct slice name, 
     if (name.len > SPELLING_MAX || depth >= DEPTH_MAX)
         return -ENAMETOOLONG;
 
-    const struct node_kind *kind = NULL;
+    const struct fixed_entry *entry = parent->kind->entries;
+    while (entry && entry->name && !slice_is(name, entry->name))
+        entry++;
+    const struct node_kind *kind = entry ? entry->kind : NULL;
     struct buffer *key = &request->workspace->key;
     buffer_clear(key);
-    const int rc = parent->kind->child(request, parent, name, &kind, key);
+    const int rc = kind ? 0 : parent->kind->child(request, parent, name, &kind, key);
     if (rc < 0)
         return rc;
     if (key->failed)

@@ -1,7 +1,5 @@
 #include "fs/request/open.h"
 
-#include "fs/tree/kind.h"
-
 void *handle_new(struct request *request, const struct handle_ops *ops, size_t size)
 {
     /* The opener's groups follow the implementation. */

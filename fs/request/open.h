@@ -4,7 +4,6 @@
 #include <fcntl.h>
 
 #include "fs/request/request.h"
-#include "fs/tree/handle.h"
 
 /* Returns a zeroed implementation of `size` bytes, or NULL with the failure described. */
 void *handle_new(struct request *request, const struct handle_ops *ops, size_t size);

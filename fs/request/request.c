@@ -1,14 +1,14 @@
 #include "fs/request/request.h"
 
-#include "fs/request/open.h"
 #include "fs/request/rights.h"
 #include "fs/request/workers.h"
-#include "fs/tree/kind.h"
 
 void request_log(struct request *request, const char *message)
 {
     struct buffer path = {0};
-    node_path(request->fs, request->node, &path);
+    fs_lock(request->fs);
+    node_path_locked(request->node, &path);
+    fs_unlock(request->fs);
     if (request->name.len > 0 || path.len == 0) {
         buffer_add_byte(&path, '/');
         buffer_add(&path, request->name);

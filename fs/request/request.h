@@ -5,7 +5,8 @@
  * described in `call.error` is a refusal, and goes to `.errors`; a bare errno is an ordinary answer. */
 #pragma once
 
-#include "fs/tree/inode.h"
+#include "fs/tree/handle.h"
+#include "fs/tree/kind.h"
 
 #define INLINE_BYTES_MAX MIB /* A larger value is left to a worker, since it would hold up the loop. */
 

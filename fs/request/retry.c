@@ -1,7 +1,5 @@
 #include "fs/request/retry.h"
 
-#include "fs/tree/kind.h"
-
 #define RETRY_MS 10000 /* A retry that has not come by then has failed on its way. */
 
 /* An open that was answered with ESTALE. */

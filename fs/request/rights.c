@@ -1,7 +1,5 @@
 #include "fs/request/rights.h"
 
-#include "fs/request/open.h"
-
 #define USUAL_GROUPS 64
 
 static void find_groups(struct request *request, struct identity *identity)

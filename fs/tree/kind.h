@@ -28,6 +28,12 @@ struct xattr {
                const struct slice *value);
 };
 
+/* An entry that a directory has by name. It has no key. */
+struct fixed_entry {
+    const char *name;
+    const struct node_kind *kind;
+};
+
 struct node_kind {
     mode_t type;
     enum key_role key;
@@ -44,8 +50,9 @@ struct node_kind {
     /* Completes the attributes with what is too costly to find for a mere lookup. Only `stat` needs that. */
     int (*measure)(struct request *request, struct node *node, struct attributes *attributes);
 
-    /* Tells the kind and the key that a name in this directory would have, or fails with ENOENT and the
-     * cause. */
+    const struct fixed_entry *entries; /* The list is NULL, or ends with a NULL name. */
+    /* Tells the kind and the key that any other name in this directory would have, or fails with ENOENT and
+     * the cause. */
     int (*child)(struct request *request, struct node *parent, struct slice name,
                  const struct node_kind **kind, struct buffer *key);
     /* Adds some more entries to a listing, and returns 1 if further ones may follow. A directory without this
@@ -72,19 +79,6 @@ struct node_kind {
 static inline bool node_is_cell(const struct node *node)
 {
     return node->kind->type == S_IFREG && node->kind->key != KEY_OTHER;
-}
-
-/* An entry that a directory has by name. A list of them ends with a NULL name. */
-struct fixed_entry {
-    const char *name;
-    const struct node_kind *kind;
-};
-
-static inline const struct node_kind *fixed_entry_find(const struct fixed_entry *entries, struct slice name)
-{
-    while (entries->name && !slice_is(name, entries->name))
-        entries++;
-    return entries->kind;
 }
 
 extern const struct node_kind root_kind, namespace_kind, table_kind, row_kind, cell_kind;

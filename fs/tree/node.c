@@ -7,7 +7,6 @@
 
 #include "engine/base/text/spelling.h"
 #include "fs/tree/handle.h"
-#include "fs/tree/inode.h"
 #include "fs/tree/kind.h"
 
 /* A name that an open file has lost. */
@@ -349,20 +348,13 @@ uint64_t node_inode(struct fs *fs, const struct node *node)
     return inode;
 }
 
-static void add_path(const struct node *node, struct buffer *out)
+void node_path_locked(const struct node *node, struct buffer *out)
 {
     if (!node_parent_locked(node))
         return;
-    add_path(node_parent_locked(node), out);
+    node_path_locked(node_parent_locked(node), out);
     buffer_add_byte(out, '/');
     buffer_add(out, node_name_locked(node));
-}
-
-void node_path(struct fs *fs, const struct node *node, struct buffer *out)
-{
-    fs_lock(fs);
-    add_path(node, out);
-    fs_unlock(fs);
 }
 
 struct inode *inode_new_locked(struct fs *fs, struct node *node)

@@ -127,4 +127,4 @@ uint64_t node_inode_locked(const struct node *node);
 uint64_t node_inode(struct fs *fs, const struct node *node);
 
 /* Adds the node's path, from the root of the mount. */
-void node_path(struct fs *fs, const struct node *node, struct buffer *out);
+void node_path_locked(const struct node *node, struct buffer *out);

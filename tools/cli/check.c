@@ -5,7 +5,6 @@
 
 #include "engine/lsm/offline/offline.h"
 #include "engine/open/open.h"
-#include "engine/store/store.h"
 #include "tools/cli/cli.h"
 #include "tools/daemon/mount_point.h"
 

@@ -1,10 +1,7 @@
 /* `cellfs copy` creates a table from another's `.schema`, and imports the other table's dump into it. */
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "engine/command/syntax/quote.h"

@@ -3,7 +3,6 @@
 
 #include "engine/lsm/offline/offline.h"
 #include "engine/open/open.h"
-#include "engine/store/store.h"
 #include "tools/cli/cli.h"
 
 static int print_text(void *context UNUSED, struct slice text, struct error *err)

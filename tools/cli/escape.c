@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "engine/base/text/spelling.h"
-#include "engine/command/session.h"
 #include "engine/command/syntax/quote.h"
 #include "tools/cli/cli.h"
 

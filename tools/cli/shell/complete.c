@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <sys/xattr.h>
 
-#include "engine/base/escape.h"
 #include "engine/command/handlers/commands.h"
 #include "engine/model/names.h"
 #include "tools/cli/shell/shell.h"

@@ -8,8 +8,6 @@
 #include <unistd.h>
 
 #include "engine/command/handlers/commands.h"
-#include "engine/command/session.h"
-#include "engine/command/syntax/syntax.h"
 #include "tools/cli/cli.h"
 
 #define READ_BYTES (256 * KIB)
