@@ -82,7 +82,8 @@ static int run_commands(struct editor *editor, const char *directory)
         interrupted = 0;
         exit_status = STATUS_OK;
         if (!read_command(editor, &command, &flags, &exit_status)) {
-            putchar('\n');
+            while (putchar('\n') == EOF && errno == EINTR) /* A second Ctrl-C can interrupt the write. */
+                clearerr(stdout);
             going_on = interrupted || command.len > 0;
             continue;
         }
