@@ -2,6 +2,8 @@
 
 #include <limits.h>
 
+#include "fs/support/ranges.h"
+
 bool draft_replaces(const struct open_cell *cell)
 {
     return cell->draft && (cell->draft->due == DUE_REPLACEMENT || cell->draft->due == DUE_TRUNCATION);

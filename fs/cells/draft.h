@@ -20,11 +20,6 @@ enum change_due {
     DUE_APPEND,
 };
 
-struct range {
-    uint64_t start;
-    uint64_t end;
-};
-
 struct draft {
     struct open_cell *cell;
     struct writers writers;
@@ -37,7 +32,7 @@ struct draft {
 
     /* Writes in place go over whichever version is the newest, so that others may change other parts of the
      * cell meanwhile. After a truncation the draft is the whole value. */
-    struct buffer written;  /* The ranges written since the last publication, in order. No two touch. */
+    struct buffer written;  /* The ranges (ranges.h) that were written since the last publication. */
     bool truncated;         /* It was truncated since the last publication. */
     bool opened_truncating; /* It stays the whole value after that too, unless the writer takes a lock. */
 
