@@ -3,7 +3,9 @@ engine_sources += files(
   'csv.c',
   'decoder.c',
   'gunzip.c',
-  'json.c',
+  'json_read.c',
+  'json_write.c',
   'own_escapes.c',
+  'record.c',
   'tsv.c',
 )

@@ -77,20 +77,7 @@ static inline bool is_line_end(uint8_t byte)
 
 /* Fails if the record is over a limit or memory ran out. The open field may be `open_max` bytes long so
  * far. */
-static inline MUST_CHECK int record_check(const struct record *record, size_t open_max, struct error *err)
-{
-    if (record->text.failed || record->fields.failed)
-        return error_no_memory(err);
-    if (record_open_field(record).len > open_max)
-        return error_set(err, -EFBIG, "a field is longer than %zu MiB; is a quote or a line left open?",
-                         VALUE_MAX / MIB);
-    if (record->text.len > RECORD_BYTES_MAX)
-        return error_set(err, -EFBIG, "its fields exceed %zu MiB together; spread the row over several lines",
-                         RECORD_BYTES_MAX / MIB);
-    if (BUFFER_COUNT(&record->fields, struct field) > RECORD_FIELDS_MAX)
-        return error_set(err, -EFBIG, "it has more than %zu fields", RECORD_FIELDS_MAX);
-    return 0;
-}
+MUST_CHECK int record_check(const struct record *record, size_t open_max, struct error *err);
 
 /* Returns the fields of a whole record that has passed record_check. */
 static inline struct fields record_fields(const struct record *record)
@@ -111,3 +98,5 @@ static inline void record_clear(struct record *record)
     record->open_field = 0;
     record->line = record->next_line;
 }
+
+void record_free(struct record *record);

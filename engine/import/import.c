@@ -6,7 +6,7 @@
 #include "engine/base/escape.h"
 #include "engine/formats/gunzip.h"
 #include "engine/import/file_reader.h"
-#include "engine/import/mapping.h"
+#include "engine/import/import_report.h"
 
 struct importer {
     struct store *store;
@@ -172,66 +172,11 @@ static int take_compressed(struct importer *importer, struct slice bytes, struct
     return rc;
 }
 
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
-static void append_key_fields(const struct mapping *mapping, struct error *out)
-{
-    for (size_t i = 0; i < mapping->key_count; i++)
-        error_append(out, "%s%s", i > 0 ? "," : "",
-                     mapping->key_names[i].len > 0 ? SHOWN(mapping->key_names[i]) : "the first field");
-}
-
-static void append_count(struct error *out, uint64_t count, const char *noun, const char *predicate)
-{
-    if (count > 0)
-        error_append(out, "; %" PRIu64 " %s%s %s", count, noun, plural(count), predicate);
-}
-
-/* Sets `out` to the closing message, with the code 0. */
-static void describe_success(const struct mapping *mapping, const struct load_report *report,
-                             struct error *out)
-{
-    const bool sync = mapping->terms->sync;
-    error_describe(out, 0, REASON_NONE, "%s %" PRIu64 " row%s", sync ? "synced" : "imported", report->rows,
-                   plural(report->rows));
-    if (!mapping->dump && mapping->records > 0) {
-        error_append(out, ", keyed by %s", mapping->terms->autokey ? "autokey" : "");
-        append_key_fields(mapping, out);
-    }
-    if (sync)
-        error_append(out, ": %" PRIu64 " added, %" PRIu64 " changed, %" PRIu64 " removed", report->added_rows,
-                     report->changed_rows, report->removed_rows);
-    if (!mapping->dump)
-        append_count(out, report->merged_lines, "line", "merged with another of the same key");
-    append_count(out, report->empty_lines, "line", "stored nothing");
-    append_count(out, report->expired_cells, "cell", "had already expired");
-}
-
-/* The loader has refused two lines that conflict. This adds to its message where the key comes from and what
- * the user can do, and changes the code to EINVAL. */
-static int explain_conflict(const struct mapping *mapping, struct error *err)
-{
-    err->code = -EINVAL;
-    if (mapping->dump)
-        return error_append(err, ", at the same timestamp; let the later line win with repeats=last");
-    error_append(err, "%s; the key comes from ", mapping->time_name.len > 0 ? ", at the same time" : "");
-    append_key_fields(mapping, err);
-    error_append(err, "; choose another field or several with key=, ");
-    if (!mapping->terms->sync)
-        error_append(err, "give each line a key of its own with autokey, ");
-    if (!mapping->terms->sync && mapping->time_name.len == 0)
-        error_append(err, "keep the lines as versions with timestamp=, ");
-    return error_append(err, "or let the later line win with repeats=last");
-}
-
 /* Remembers the import's first failure, and returns it from this call and every later one. */
 static int keep_failure(struct importer *importer, int rc, struct call *call)
 {
     if (rc < 0 && call->error.reason == REASON_REPEATED_KEY)
-        explain_conflict(&importer->mapping, &call->error);
+        import_explain_conflict(&importer->mapping, &call->error);
     if (rc < 0 && importer->outcome.code == 0) {
         importer->outcome = call->error;
         /* The file may stay open for long, and its memory and spill file are of no more use. */
@@ -263,23 +208,30 @@ static int end_file(struct importer *importer, struct call *call)
     return rc;
 }
 
+static int prepare_sync(struct importer *importer, struct error *err)
+{
+    if (importer->mapping.records == 0)
+        return error_set(
+            err, -EINVAL,
+            "the file has no rows, so a sync would remove every row; the command truncate does that");
+    if (importer->terms.format == IMPORT_JSONL)
+        name_synced_columns(importer);
+    return 0;
+}
+
 int importer_commit(struct importer *importer, struct call *call)
 {
     int rc = keep_failure(importer, 0, call);
     if (rc == 0)
         rc = end_file(importer, call);
-    if (rc == 0 && importer->terms.sync && importer->mapping.records == 0)
-        rc = error_set(
-            &call->error, -EINVAL,
-            "the file has no rows, so a sync would remove every row; the command truncate does that");
-    if (rc == 0 && importer->terms.sync && importer->terms.format == IMPORT_JSONL)
-        name_synced_columns(importer);
+    if (rc == 0 && importer->terms.sync)
+        rc = prepare_sync(importer, &call->error);
     if (rc == 0)
         rc = loader_commit(importer->loader, &importer->report, call);
     if (rc < 0)
         return keep_failure(importer, rc, call);
     importer->rows_seen = importer->report.rows;
-    describe_success(&importer->mapping, &importer->report, &importer->outcome);
+    import_describe_success(&importer->mapping, &importer->report, &importer->outcome);
     loader_close(importer->loader);
     importer->loader = NULL;
     return 0;

@@ -2,6 +2,7 @@ engine_sources += files(
   'autokey.c',
   'file_reader.c',
   'import.c',
+  'import_report.c',
   'import_terms.c',
   'mapping.c',
   'mapping_header.c',

@@ -3,9 +3,7 @@
  * with the table, and writes only the differences. */
 #include <stdlib.h>
 
-#include "engine/base/system/monitor.h"
-#include "engine/load/combiner.h"
-#include "engine/load/sorter.h"
+#include "engine/load/early_writer.h"
 #include "engine/load/sync.h"
 
 /* An open load takes this much memory besides its rows. That includes its caller's buffers. */
@@ -38,99 +36,6 @@ struct loader {
     struct buffer sorted_cells;
     struct buffer packed;
 };
-
-/* ---- The early writer ---- */
-
-/* The early writer is a thread that feeds a sorter's full blocks to a combiner. While a file arrives in key
- * order, its earlier rows are thus written while its later ones are parsed. */
-struct early_writer {
-    struct combiner *combiner;
-    pthread_t thread;
-    struct call call; /* The thread uses this call. Cancelling it ends the thread. */
-
-    struct monitor monitor;       /* The monitor guards the fields below. */
-    const struct row_block *next; /* This is the first block that the thread has not finished. */
-    const struct row_block *end;  /* The thread stops before this block. NULL lets it read all blocks. */
-    bool failed;                  /* The thread has failed, and `call` has the cause. */
-};
-
-static void *write_blocks(void *context)
-{
-    struct early_writer *early_writer = context;
-    monitor_enter(&early_writer->monitor);
-    while (!early_writer->failed && !early_writer->call.cancelled) {
-        const struct row_block *block = early_writer->next;
-        if (block == early_writer->end) {
-            monitor_wait(&early_writer->monitor);
-            continue;
-        }
-        monitor_leave(&early_writer->monitor);
-        const int rc = row_block_visit(block, combiner_add, early_writer->combiner, &early_writer->call);
-        monitor_enter(&early_writer->monitor);
-        early_writer->failed = rc < 0;
-        early_writer->next = block->next;
-        monitor_signal(&early_writer->monitor);
-    }
-    monitor_leave(&early_writer->monitor);
-    return NULL;
-}
-
-/* Returns NULL if the thread cannot start. The caller may use the combiner only after waiting for all
- * blocks. */
-static struct early_writer *early_writer_start(struct combiner *combiner, void *origin)
-{
-    struct early_writer *early_writer = calloc(1, sizeof *early_writer);
-    if (!early_writer)
-        return NULL;
-    early_writer->combiner = combiner;
-    /* The right to load was checked when the loader was opened. */
-    early_writer->call.identity = &identity_self;
-    early_writer->call.origin = origin;
-    monitor_init(&early_writer->monitor);
-    if (pthread_create(&early_writer->thread, NULL, write_blocks, early_writer) == 0)
-        return early_writer;
-    monitor_destroy(&early_writer->monitor);
-    free(early_writer);
-    return NULL;
-}
-
-/* Lets the thread read the blocks before `end`, and returns its failure if it has had one. If `end` is NULL,
- * it offers all blocks and waits until they are done. The sorter must then drop them before it takes more
- * rows. */
-static int early_writer_offer(struct early_writer *early_writer, const struct sorter *sorter,
-                              const struct row_block *end, struct call *call)
-{
-    int rc = 0;
-    monitor_enter(&early_writer->monitor);
-    if (!early_writer->next)
-        early_writer->next = sorter->first;
-    early_writer->end = end;
-    monitor_signal(&early_writer->monitor);
-    while (rc == 0 && !end && early_writer->next && !early_writer->failed)
-        rc = monitor_wait_for_call(&early_writer->monitor, call);
-    if (early_writer->failed) {
-        call->error = early_writer->call.error;
-        rc = call->error.code;
-    }
-    monitor_leave(&early_writer->monitor);
-    return rc;
-}
-
-/* Ends the thread without waiting for its work. */
-static void early_writer_stop(struct early_writer *early_writer)
-{
-    if (!early_writer)
-        return;
-    monitor_enter(&early_writer->monitor);
-    early_writer->call.cancelled = true;
-    monitor_signal(&early_writer->monitor);
-    monitor_leave(&early_writer->monitor);
-    pthread_join(early_writer->thread, NULL);
-    monitor_destroy(&early_writer->monitor);
-    free(early_writer);
-}
-
-/* ---- Opening and closing ---- */
 
 static int write_row(void *writer, const struct row *row, struct call *call)
 {
@@ -233,17 +138,15 @@ static int spill(struct loader *loader, struct call *call)
 {
     int rc = sorter_spill(&loader->sorter, call);
     if (rc == 0 && loader->early_writer)
-        rc = early_writer_offer(loader->early_writer, &loader->sorter, NULL, call);
+        rc = early_writer_wait(loader->early_writer, &loader->sorter, call);
     return rc < 0 ? rc : sorter_drop_blocks(&loader->sorter, &call->error);
 }
 
 static int keep_within_budget(struct loader *loader, struct call *call)
 {
     start_or_stop_early_writer(loader, call);
-    /* The last block is not offered, since it is still being filled. */
-    int rc = loader->early_writer
-                 ? early_writer_offer(loader->early_writer, &loader->sorter, loader->sorter.last, call)
-                 : call_check_cancelled(call);
+    int rc = loader->early_writer ? early_writer_offer(loader->early_writer, &loader->sorter, call)
+                                  : call_check_cancelled(call);
     const size_t least_held = MIN(LEAST_HELD_BYTES, loader->loan.budget->total_bytes / 16);
     if (rc == 0 && !borrow_within_share(loader, bytes_needed(loader) + LOAN_STEP_BYTES) &&
         sorter_bytes(&loader->sorter) - (loader->sorter.last->capacity - loader->sorter.last->len) >
@@ -356,7 +259,7 @@ void loader_set_synced_columns(struct loader *loader, const struct column *colum
 static int write_rows(struct loader *loader, struct call *call)
 {
     const int rc = loader->early_writer
-                       ? early_writer_offer(loader->early_writer, &loader->sorter, NULL, call)
+                       ? early_writer_wait(loader->early_writer, &loader->sorter, call)
                        : sorter_visit(&loader->sorter, combiner_add, &loader->combiner, call);
     return rc < 0 ? rc : combiner_finish(&loader->combiner, call);
 }
@@ -406,6 +309,15 @@ static int borrow_for_writing(struct loader *loader, struct call *call)
     return 0;
 }
 
+static void count_rows(struct loader *loader)
+{
+    loader->report.added_rows = loader->sync.added_rows;
+    loader->report.changed_rows = loader->sync.changed_rows;
+    loader->report.removed_rows = loader->sync.removed_rows;
+    loader->report.rows = loader->combiner.rows;
+    loader->report.merged_lines = loader->lines_with_cells - loader->combiner.rows;
+}
+
 int loader_commit(struct loader *loader, struct load_report *report, struct call *call)
 {
     int rc = call_may_wait(call);
@@ -418,11 +330,7 @@ int loader_commit(struct loader *loader, struct load_report *report, struct call
         return overdraws;
     rc = loader->load.sync ? write_differences(loader, call) : write_rows(loader, call);
     if (rc == 0) {
-        loader->report.added_rows = loader->sync.added_rows;
-        loader->report.changed_rows = loader->sync.changed_rows;
-        loader->report.removed_rows = loader->sync.removed_rows;
-        loader->report.rows = loader->combiner.rows;
-        loader->report.merged_lines = loader->lines_with_cells - loader->combiner.rows;
+        count_rows(loader);
         /* The store may need this memory for the commit. */
         stop_writing(loader);
         sorter_free(&loader->sorter);

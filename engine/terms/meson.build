@@ -3,4 +3,5 @@ engine_sources += files(
   'scan_terms.c',
   'selected_keys.c',
   'terms.c',
+  'time_bound.c',
 )

@@ -2,6 +2,7 @@
 
 #include "engine/base/text/number.h"
 #include "engine/terms/terms.h"
+#include "engine/terms/time_bound.h"
 
 static struct scan_request *request_of(void *terms)
 {

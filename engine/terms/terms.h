@@ -39,8 +39,3 @@ MUST_CHECK int term_count(struct term_value value, uint64_t *count, struct error
 
 /* Splits the value at its commas. Within an item, a comma is written \x2C. */
 MUST_CHECK int term_items(struct term_value value, struct slice **items, size_t *count, struct error *err);
-
-/* Reads milliseconds since 1970, ISO 8601, @SECONDS, `today`, `yesterday`, or a span before `now` such as
- * 12h. Returns 1 if the result depends on `now`, and 0 if it does not. A number that looks like seconds or
- * like a date is EINVAL, unless it ends in "ms". */
-MUST_CHECK int time_bound_parse(struct slice text, int64_t now, int64_t *ms, struct error *err);

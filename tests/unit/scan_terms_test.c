@@ -1,7 +1,7 @@
 /* What people mean by the terms of a scan, and how its outputs show values to other programs. */
 #include "engine/base/text/text_line.h"
 #include "engine/import/row_json.h"
-#include "engine/terms/terms.h"
+#include "engine/terms/time_bound.h"
 #include "tests/support/transfer_fixture.h"
 
 #define HOUR_MS INT64_C(3600000)

@@ -1,12 +1,11 @@
+#include "engine/lsm/admin/alter.h"
 #include "engine/lsm/admin/catalog_edits.h"
 #include "engine/lsm/background/compact.h"
 #include "engine/lsm/background/flush.h"
 #include "engine/lsm/background/split.h"
 #include "engine/lsm/background/threads.h"
 #include "engine/lsm/read/read.h"
-#include "engine/lsm/state/catalog_commit.h"
 #include "engine/lsm/state/ops.h"
-#include "engine/lsm/state/table_lock.h"
 
 /* A job is a request on a table whose lock has been taken. */
 struct job {
@@ -87,9 +86,10 @@ static int check_empty(struct lsm *lsm, struct table_lock *table_lock, struct ca
     struct cursor *cursor = NULL;
     struct rows batch;
     int rc = cursor_open_at(lsm, &view, &scan, &cursor, &call->error);
-    if (rc == 0)
-        rc = cursor_next(cursor, &batch, call);
-    cursor_close(cursor);
+    if (rc == 0) {
+        rc = cursor->ops->next(cursor, &batch, call);
+        cursor->ops->close(cursor);
+    }
     if (rc > 0)
         rc = error_set(&call->error, -ENOTEMPTY, "table %s is not empty", table_shown_name(table->name));
     table_unref(table);
@@ -116,141 +116,6 @@ static int rename_table(const struct job *job)
     if (rc == 0)
         rc = commit(job, rename_over_empty);
     table_lock_release(job->lsm, &table_lock);
-    return rc;
-}
-
-/* ---- Changing a schema ---- */
-
-struct alteration {
-    struct table_schema schema;
-    struct compaction rewrites;
-};
-
-/* Returns the family's new schema if that changes VERSIONS, MIN_VERSIONS or TTL, and otherwise NULL. */
-static const struct family_schema *changed_rules(const struct family *family,
-                                                 const struct table_schema *schema)
-{
-    const struct family_schema *old = family->schema;
-    const struct family_schema *new = schema_family(schema, old->name);
-    const bool changed = new && (new->versions != old->versions || new->min_versions != old->min_versions ||
-                                 new->ttl_ms != old->ttl_ms);
-    return changed ? new : NULL;
-}
-
-static bool has_tombstones(const struct table *table, const struct family *family)
-{
-    for (const struct region *region = table->regions; region < table->regions + table->region_count;
-         region++)
-        for (size_t i = 0; i < region->run_count; i++)
-            if (region->runs[i].family_id == family->id && region->runs[i].file->meta.tombstones > 0)
-                return true;
-    return false;
-}
-
-/* Looser rules would reveal the hidden versions that the files still hold. Stricter rules would push versions
- * out without the floors that write/apply.h requires where versions expire or were deleted. */
-static bool needs_rewrite(const struct table *table, const struct family *family,
-                          const struct family_schema *new)
-{
-    const struct family_schema *old = family->schema;
-    return new->versions > old->versions || new->ttl_ms > old->ttl_ms ||
-           (new->min_versions > old->min_versions && old->ttl_ms != NEVER) || family->files_expiring ||
-           has_tombstones(table, family);
-}
-
-static int set_ttl_clocks(struct catalog *edited, const struct alteration *alteration, int64_t stopped_at,
-                          struct error *err)
-{
-    struct table *table = catalog_table_by_id(edited, alteration->rewrites.table_id);
-    const int rc = catalog_edit(edited, &table, err);
-    for (size_t i = 0; rc == 0 && i < table->family_count; i++)
-        table->families[i].ttl_stopped_at =
-            changed_rules(&table->families[i], &alteration->schema) ? stopped_at : 0;
-    return rc < 0 ? rc : COMMIT_IN_MEMORY;
-}
-
-static int stop_ttls(struct lsm *lsm, struct catalog *edited, const void *alteration, struct error *err)
-{
-    return set_ttl_clocks(edited, alteration, lsm_now(lsm), err);
-}
-
-static int resume_ttls(UNUSED struct lsm *lsm, struct catalog *edited, const void *alteration,
-                       struct error *err)
-{
-    return set_ttl_clocks(edited, alteration, 0, err);
-}
-
-static int rewrite_families(struct lsm *lsm, struct alteration *alteration, struct call *call)
-{
-    struct table *table = lsm_hold_table_by_id(lsm, alteration->rewrites.table_id);
-    int rc = 0;
-    for (size_t i = 0; rc == 0 && i < table->family_count; i++) {
-        const struct family *family = &table->families[i];
-        const struct family_schema *new = changed_rules(family, &alteration->schema);
-        if (!new || !needs_rewrite(table, family, new))
-            continue;
-        struct family_schema rules = *new;
-        rules.versions = MIN(family->schema->versions, new->versions);
-        rules.min_versions = family->schema->min_versions;
-        rules.ttl_ms = family->schema->ttl_ms;
-        rc = compaction_rewrite_family(&alteration->rewrites, lsm, table, family, &rules, call);
-    }
-    table_unref(table);
-    return rc;
-}
-
-static int install_alteration(struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
-{
-    const struct alteration *alteration = context;
-    struct table *table = catalog_table_by_id(edited, alteration->rewrites.table_id);
-    int rc = catalog_edit(edited, &table, err);
-    if (rc < 0)
-        return rc;
-    compaction_apply(&alteration->rewrites, table);
-    for (size_t i = 0; i < table->family_count; i++) {
-        table->families[i].ttl_stopped_at = 0;
-        table->families[i].gap_generation++;
-    }
-    rc = schema_copy(&table->schema, &alteration->schema, &table->arena, err);
-    if (rc == 0)
-        rc = table_set_families(table, table, err);
-    if (rc == 0)
-        rc = lsm_init_families(lsm, table, err);
-    return rc < 0 ? rc : arena_check(&table->arena, err);
-}
-
-/* The caller holds the table's lock. A change that could bring a version back first rewrites the family,
- * keeping only what shows, and commits files and schema together; writers to the table wait meanwhile. */
-static int alter_table(struct lsm *lsm, struct table_lock *table_lock, const struct table *table,
-                       const struct admin *request, struct call *call)
-{
-    struct alteration alteration = {.rewrites.table_id = table->id};
-    struct arena *arena = &alteration.rewrites.arena;
-    int rc = schema_copy(&alteration.schema, &table->schema, arena, &call->error);
-    if (rc == 0)
-        rc = request->edit(request->context, &alteration.schema, arena, &call->error);
-    if (rc == 0)
-        rc = schema_check(&alteration.schema, &call->error);
-    if (rc == 0)
-        rc = edit_check_encryption(&alteration.schema, &table->schema, &call->error);
-
-    bool rules_change = false;
-    for (size_t i = 0; rc == 0 && i < table->family_count; i++)
-        rules_change = rules_change || changed_rules(&table->families[i], &alteration.schema);
-    if (rules_change) {
-        table_lock_block_writers(lsm, table_lock);
-        rc = flush_table(lsm, table->id, call);
-        if (rc == 0)
-            rc = lsm_commit(lsm, stop_ttls, &alteration, &call->error);
-        if (rc == 0)
-            rc = rewrite_families(lsm, &alteration, call);
-    }
-    if (rc == 0)
-        rc = lsm_commit_for_call(lsm, install_alteration, &alteration, call);
-    struct error later;
-    if (rc < 0 && rules_change && lsm_commit(lsm, resume_ttls, &alteration, &later) < 0)
-        error_log_add(lsm->errors, "alter", later.message);
-    compaction_free(&alteration.rewrites);
     return rc;
 }
 

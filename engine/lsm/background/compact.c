@@ -2,6 +2,7 @@
 
 #include "engine/lsm/merge/write_merged.h"
 #include "engine/lsm/state/catalog_commit.h"
+#include "engine/lsm/state/task.h"
 
 #define RETRY_AFTER_DAMAGE_MS (60 * 60 * 1000)
 #define RETRY_AFTER_FAILURE_MS (10 * 1000)

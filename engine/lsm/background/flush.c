@@ -2,6 +2,7 @@
 
 #include "engine/lsm/merge/write_merged.h"
 #include "engine/lsm/state/catalog_commit.h"
+#include "engine/lsm/state/task.h"
 
 #define FLUSH_AGE_MS (10 * 60 * 1000)
 #define LEAST_LOG_LIMIT MIB

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/base/escape.h"
+#include "engine/lsm/state/task.h"
 
 int regions_create(struct lsm *lsm, struct table *table, const struct slice *keys, size_t count,
                    struct error *err)

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <stdbool.h>
-#include <unistd.h>
 
 #include "engine/base/system/sharded_counter.h"
 
@@ -39,26 +38,8 @@ static inline void epoch_leave(struct epoch_pass pass)
 
 /* Take a stamp after unlinking an object, and free the object once epoch_passed returns true for that stamp.
  * Neither function waits. */
-static inline uint64_t epoch_stamp(struct epoch *epoch)
-{
-    return atomic_load(&epoch->now);
-}
-
-/* An epoch ends once the readers of the previous one have left. So two epochs after the stamp, every reader
- * that entered at or before it is gone. */
-static inline bool epoch_passed(struct epoch *epoch, uint64_t stamp)
-{
-    uint64_t now = atomic_load(&epoch->now);
-    while (now < stamp + 2 && sharded_counter_sum(&epoch->readers[(now + 1) & 1]) == 0)
-        if (atomic_compare_exchange_strong(&epoch->now, &now, now + 1))
-            now++;
-    return now >= stamp + 2;
-}
+uint64_t epoch_stamp(struct epoch *epoch);
+bool epoch_passed(struct epoch *epoch, uint64_t stamp);
 
 /* Waits until all current readers have left. The caller must not be one of them. */
-static inline void epoch_wait(struct epoch *epoch)
-{
-    const uint64_t stamp = epoch_stamp(epoch);
-    while (!epoch_passed(epoch, stamp))
-        usleep(50);
-}
+void epoch_wait(struct epoch *epoch);

@@ -6,6 +6,7 @@
 #include "engine/lsm/file/file_writer.h"
 #include "engine/lsm/load/ingest.h"
 #include "engine/lsm/state/ops.h"
+#include "engine/lsm/state/task.h"
 #include "engine/lsm/write/backpressure.h"
 
 /* After this many bytes, the writer checks that the disk still has space. */

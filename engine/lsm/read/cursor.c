@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "engine/lsm/read/columns.h"
 #include "engine/lsm/read/dead_rows.h"
 #include "engine/lsm/read/read.h"
 #include "engine/lsm/read/selector.h"
@@ -92,8 +93,7 @@ static struct key_range remaining_range(const struct lsm_cursor *self)
                                                                      : (struct key_range){.start = bound});
 }
 
-/* Goes to the first region of the remaining range, and makes the next batch small. */
-static void go_to_start(struct lsm_cursor *self)
+static void go_to_first_region(struct lsm_cursor *self)
 {
     const struct key_range range = remaining_range(self);
     const struct table *table = self->table;
@@ -101,8 +101,6 @@ static void go_to_start(struct lsm_cursor *self)
         self->region = &table->regions[table->region_count - 1];
     else
         self->region = table_region_of(table, self->scan.reversed ? range.stop : range.start);
-    self->next_row_capacity =
-        self->scan.expected_rows == 0 ? FIRST_BATCH_ROWS : MIN(self->scan.expected_rows, BATCH_ROWS);
 }
 
 static void go_to_next_region(struct lsm_cursor *self)
@@ -367,6 +365,12 @@ static int lsm_cursor_next(struct cursor *cursor, struct rows *batch, struct cal
     return self->row_count > 0;
 }
 
+static void expect_few_rows(struct lsm_cursor *self)
+{
+    self->next_row_capacity =
+        self->scan.expected_rows == 0 ? FIRST_BATCH_ROWS : MIN(self->scan.expected_rows, BATCH_ROWS);
+}
+
 static int lsm_cursor_seek(struct cursor *cursor, struct slice key, struct call *call)
 {
     struct lsm_cursor *self = self_of(cursor);
@@ -383,7 +387,8 @@ static int lsm_cursor_seek(struct cursor *cursor, struct slice key, struct call 
     buffer_free(&self->sought);
     self->sought = sought;
     self->failure.code = 0;
-    go_to_start(self);
+    go_to_first_region(self);
+    expect_few_rows(self);
     return 0;
 }
 
@@ -455,61 +460,6 @@ static int lsm_cursor_partition(struct cursor *cursor, size_t piece_bytes, struc
     *count = BUFFER_COUNT(&found, struct slice);
     *cuts = move_into(arena, &found);
     return rc < 0 ? rc : arena_check(arena, &call->error);
-}
-
-static void add_of_memstore(struct qualifier_set *set, struct memstore *memstore, struct key_range range)
-{
-    struct tree_key key = {.row = range.start};
-    const struct tree_column *window[TREE_FANOUT];
-    unsigned count;
-    while (memstore && !set->incomplete && (count = memstore_read_from(memstore, &key, true, window)) > 0) {
-        for (unsigned i = 0; i < count; i++) {
-            key = tree_key_of(window[i]);
-            if (!key_range_holds(range, key.row))
-                return;
-            if (key.rank == RANK_COLUMN)
-                qualifier_set_add(set, key.qualifier);
-        }
-    }
-}
-
-static int add_of_runs(struct qualifier_set *set, const struct table *table, const struct family *family,
-                       struct key_range range, struct error *err)
-{
-    const struct file *last = NULL;
-    for (const struct region *region = table->regions; region < table->regions + table->region_count;
-         region++) {
-        for (const struct run *run = region->runs; run < region->runs + region->run_count; run++) {
-            if (set->incomplete || run->family_id != family->id || run->file == last ||
-                key_range_is_empty(key_range_intersect(range, run->range)))
-                continue;
-            last = run->file;
-            const int rc = file_add_qualifiers(run->file, set, err);
-            if (rc < 0)
-                return rc;
-        }
-    }
-    return 0;
-}
-
-/* Adds to `columns`, an array of struct column with names in the arena, at least those that the family has
- * within the range. It reads no rows of files. Returns 1, or 0 if they are too many to know. */
-static int family_list_columns(const struct table *table, const struct family *family, struct key_range range,
-                               struct arena *arena, struct buffer *columns, struct error *err)
-{
-    struct qualifier_set set = {0};
-    const int rc = add_of_runs(&set, table, family, range, err);
-    add_of_memstore(&set, family->active, range);
-    add_of_memstore(&set, family->frozen, range);
-
-    const struct slice name = arena_copy(arena, family->schema->name);
-    struct reader in = reader_of(arena_copy(arena, buffer_slice(&set.strings)));
-    while (reader_left(&in) > 0) {
-        const struct column column = {name, read_string(&in), SCOPE_COLUMN};
-        buffer_add(columns, slice_at(&column, sizeof column));
-    }
-    buffer_free(&set.strings);
-    return rc < 0 ? rc : !set.incomplete;
 }
 
 static int lsm_cursor_columns(struct cursor *cursor, struct arena *arena, struct column **out, size_t *count,
@@ -585,7 +535,8 @@ int cursor_open_at(struct lsm *lsm, const struct table_view *view, const struct 
         lsm_cursor_close(&self->cursor);
         return error_no_memory(err);
     }
-    go_to_start(self);
+    go_to_first_region(self);
+    expect_few_rows(self);
     *out = &self->cursor;
     return 0;
 }

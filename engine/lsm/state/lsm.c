@@ -1,7 +1,5 @@
 #include "engine/lsm/state/lsm.h"
 
-#include <utlist.h>
-
 int lsm_init_families(struct lsm *lsm, struct table *table, struct error *err)
 {
     for (struct family *family = table->families; family < table->families + table->family_count; family++) {
@@ -76,19 +74,4 @@ int lsm_detach_backup(struct lsm *lsm, struct error *err)
     const int rc = lsm_detach_backup_locked(lsm, err);
     pthread_mutex_unlock(&lsm->writer.lock);
     return rc;
-}
-
-void task_begin(struct lsm *lsm, struct task *task, const char *kind, const char *table)
-{
-    *task = (struct task){.info = {kind, table, lsm_now(lsm)}};
-    pthread_mutex_lock(&lsm->tasks.lock);
-    DL_APPEND(lsm->tasks.list, task);
-    pthread_mutex_unlock(&lsm->tasks.lock);
-}
-
-void task_end(struct lsm *lsm, struct task *task)
-{
-    pthread_mutex_lock(&lsm->tasks.lock);
-    DL_DELETE(lsm->tasks.list, task);
-    pthread_mutex_unlock(&lsm->tasks.lock);
 }

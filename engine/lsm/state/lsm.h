@@ -68,12 +68,7 @@ struct lsm_commits {
     uint64_t count;       /* Counts the catalogs that were published. The write lock guards it. */
 };
 
-/* A task is long work that is under way, such as a flush or an import. The store's status lists them. */
-struct task {
-    struct task_info info;
-    struct task *prev, *next;
-};
-
+/* task.c owns this part. */
 struct lsm_tasks {
     pthread_mutex_t lock;
     struct task *list;
@@ -173,6 +168,3 @@ MUST_CHECK int lsm_await_progress_locked(struct lsm *lsm, struct call *call);
  * backup's marker. The directory is then a store of its own, which no later backup replaces. */
 MUST_CHECK int lsm_detach_backup_locked(struct lsm *lsm, struct error *err);
 MUST_CHECK int lsm_detach_backup(struct lsm *lsm, struct error *err);
-
-void task_begin(struct lsm *lsm, struct task *task, const char *kind, const char *table);
-void task_end(struct lsm *lsm, struct task *task);

@@ -3,6 +3,8 @@
 
 #include "engine/lsm/state/lsm.h"
 
+#define SERVER_NAME "local"
+
 /* Defined in read/get.c and read/cursor.c. */
 MUST_CHECK int lsm_get(struct store *store, const char *table, const struct slice *keys, size_t count,
                        const struct selection *selection, struct arena *arena, struct row *rows,
@@ -14,7 +16,7 @@ MUST_CHECK int lsm_scan(struct store *store, const char *table, const struct sca
 MUST_CHECK int lsm_open_view(struct store *store, const struct view_request *request, struct store **out,
                              struct call *call);
 
-/* Defined in write/write.c. */
+/* Defined in write/write.c and write/admission.c. */
 MUST_CHECK int lsm_mutate(struct store *store, const char *table, const struct mutation *mutations,
                           size_t count, size_t *applied, struct call *call);
 MUST_CHECK int lsm_mutate_atomically(struct store *store, const char *const *tables,
@@ -30,7 +32,7 @@ MUST_CHECK int lsm_sync(struct store *store, struct call *call);
 MUST_CHECK int lsm_load(struct store *store, const char *table, const struct load *load,
                         struct bulk_writer **out, struct call *call);
 
-/* Defined in admin/inspect.c. */
+/* Defined in admin/inspect.c and admin/status.c. */
 MUST_CHECK int lsm_namespaces(struct store *store, struct arena *arena, struct namespace_info **out,
                               size_t *count, struct call *call);
 MUST_CHECK int lsm_tables(struct store *store, const char *namespace, struct arena *arena, const char ***out,

@@ -1,0 +1,12 @@
+/* Writes the messages of an import that concern the file as a whole. */
+#pragma once
+
+#include "engine/import/mapping.h"
+
+/* Sets `out` to the closing message, with the code 0. */
+void import_describe_success(const struct mapping *mapping, const struct load_report *report,
+                             struct error *out);
+
+/* The loader has refused two lines that conflict. This adds to its message where the key comes from and what
+ * the user can do, and changes the code to EINVAL. */
+int import_explain_conflict(const struct mapping *mapping, struct error *err);

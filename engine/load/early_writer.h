@@ -1,0 +1,23 @@
+/* The early writer is a thread that feeds a sorter's full blocks to a combiner. While a file arrives in key
+ * order, its earlier rows are thus written while its later ones are parsed. */
+#pragma once
+
+#include "engine/load/combiner.h"
+#include "engine/load/sorter.h"
+
+struct early_writer;
+
+/* Returns NULL if the thread cannot start. The caller may use the combiner only after early_writer_wait. */
+struct early_writer *early_writer_start(struct combiner *combiner, void *origin);
+
+/* Lets the thread work on the sorter's blocks, except for the last, which is still being filled. Returns the
+ * thread's failure, if it has had one. */
+MUST_CHECK int early_writer_offer(struct early_writer *early_writer, const struct sorter *sorter,
+                                  struct call *call);
+
+/* Waits until the thread has finished all blocks. The sorter must drop them before it takes more rows. */
+MUST_CHECK int early_writer_wait(struct early_writer *early_writer, const struct sorter *sorter,
+                                 struct call *call);
+
+/* Ends the thread without waiting for its work. */
+void early_writer_stop(struct early_writer *early_writer);

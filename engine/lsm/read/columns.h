@@ -1,0 +1,10 @@
+/* Finds out which columns a table may have, without reading the rows of its files. */
+#pragma once
+
+#include "engine/lsm/catalog/table.h"
+
+/* Adds to `columns`, an array of struct column with names in the arena, at least those that the family has
+ * within the range. Returns 1, or 0 if they are too many to know. */
+MUST_CHECK int family_list_columns(const struct table *table, const struct family *family,
+                                   struct key_range range, struct arena *arena, struct buffer *columns,
+                                   struct error *err);
