@@ -73,7 +73,7 @@ static int put_file(struct fs *fs, const struct place *place, struct slice name,
     const struct cell unwritten = {.family = place->column.family, .timestamp = now, .expires = NEVER};
     const struct operation put = {
         .kind = OPERATION_PUT,
-        .column = {slice_of(SCRATCH_FAMILY), name},
+        .column = {.family = slice_of(SCRATCH_FAMILY), .qualifier = name},
         .value = bytes,
         .ttl_ms = MAX(MIN(cell_expiry(newest ? newest : &unwritten, &table.schema) - now, KEPT_MS), 1),
     };

@@ -203,6 +203,7 @@ job_rotating_a_log() {
 # The service waits for each line to reach the follower, so it never ends if tail -f stays silent.
 follow_with() {
     echo 0 >cf:log
+    : >"$SCRATCH/seen"
     "$@" cf:log >"$SCRATCH/seen" &
     bash -c 'for i in 1 2; do
         until grep -q $((i - 1)) "$0"; do sleep 0.02; done
