@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/command/call/reply.h"
 #include "engine/command/call/write_queue.h"
 #include "engine/command/dispatch.h"
 #include "engine/command/handlers/handlers.h"

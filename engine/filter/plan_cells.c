@@ -1,4 +1,3 @@
-#include <stdlib.h>
 
 #include "engine/filter/comparison.h"
 #include "engine/filter/plan.h"
@@ -68,14 +67,9 @@ static bool is_one_column(struct key_range range)
            slice_starts_with(range.stop, range.start);
 }
 
-static bool is_scratch(struct slice family)
-{
-    return slice_is(family, SCRATCH_FAMILY);
-}
-
 static bool may_have_family(const struct table_schema *schema, struct slice family)
 {
-    return schema->hidden || is_scratch(family) || schema_family(schema, family);
+    return schema->hidden || slice_is(family, SCRATCH_FAMILY) || schema_family(schema, family);
 }
 
 static void gather_selected(struct planner *planner)
@@ -327,7 +321,7 @@ static int check_families(const struct filter *filter, const struct selection *w
     }
     for (const struct filter *term = filter->operands; term; term = term->next)
         if ((KIND(term->kind) & KINDS_OF_TERMS) &&
-            (is_scratch(term->column.family) || !may_have_family(schema, term->column.family)))
+            (column_is_scratch(&term->column) || !may_have_family(schema, term->column.family)))
             return schema_no_family(schema, table, term->column.family, err);
     return 0;
 }

@@ -22,8 +22,8 @@ enum detail {
 
 /* A selection says which cells of a row to read. A row that has none of them is not returned. */
 struct selection {
-    const struct column
-        *columns; /* Columns and families, in any order. They may overlap. An empty list selects all. */
+    /* Columns and families, in any order. They may overlap. An empty list selects all. */
+    const struct column *columns;
     size_t column_count;
     struct key_range qualifiers; /* This range applies within every family. */
     bool scratch; /* Also selects SCRATCH_FAMILY. `columns` may name that family even without this flag. */

@@ -215,8 +215,12 @@ bool setting_takes_effect(const struct setting_rule *rule, int64_t number)
     return rule->field == FIELD_BLOOM ? number <= BLOOM_ROWCOL : rule->field != FIELD_NONE;
 }
 
-static int64_t number_in_force(const struct setting_rule *rule, const struct settings *settings)
+int64_t setting_field_number(enum setting_owner owner, const struct settings *settings,
+                             enum setting_field field)
 {
+    const struct setting_rule *rule = setting_rule_at(owner, 0);
+    while (rule->field != field)
+        rule++;
     const char *given = settings_get(settings, rule->name);
     int64_t number;
     /* The lower limits only keep users from wasteful sizes. A smaller size that a store has kept still
@@ -225,13 +229,4 @@ static int64_t number_in_force(const struct setting_rule *rule, const struct set
         (rule->choices || (number >= MIN(rule->min, 1) && number <= rule->max)))
         return number;
     return setting_parse(rule, slice_of(rule->fallback), &number) ? number : 0;
-}
-
-int64_t setting_field_number(enum setting_owner owner, const struct settings *settings,
-                             enum setting_field field)
-{
-    const struct setting_rule *rule = setting_rule_at(owner, 0);
-    while (rule->field != field)
-        rule++;
-    return number_in_force(rule, settings);
 }

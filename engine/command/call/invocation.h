@@ -9,10 +9,6 @@
 #include "engine/command/syntax/syntax.h"
 #include "engine/store/store.h"
 
-struct row_printer;
-struct question;
-struct write_queue;
-
 struct invocation {
     const struct command *command;
     struct store *store;

@@ -1,6 +1,5 @@
 #include "engine/command/call/reply.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -29,8 +29,7 @@ int command_truncate(struct invocation *invocation)
 
 int command_rewrite_files(struct invocation *invocation)
 {
-    const enum admin_verb verb = invocation->command->variant;
-    struct admin request = {.verb = verb};
+    struct admin request = {.verb = invocation->command->variant};
     const int rc = argument_text(invocation, take(invocation), "the family", &request.family);
     return rc < 0 ? rc : administer(invocation, request);
 }
@@ -128,8 +127,7 @@ int command_clone_snapshot(struct invocation *invocation)
 
 int command_use_snapshot(struct invocation *invocation)
 {
-    const enum admin_verb verb = invocation->command->variant;
-    struct admin request = {.verb = verb};
+    struct admin request = {.verb = invocation->command->variant};
     const int rc = read_snapshot(invocation, &request);
     return rc < 0 ? rc : store_administer(invocation->store, &request, invocation->call);
 }

@@ -3,8 +3,6 @@
 
 #include "engine/store/store.h"
 
-struct bulk_action;
-
 /* A zeroed struct means that no question is open. */
 struct question {
     const struct bulk_action *action;

@@ -1,7 +1,6 @@
 /* The commands that read cells: get, scan, count and get_counter. */
 #include <inttypes.h>
 
-#include "engine/base/escape.h"
 #include "engine/command/handlers/handlers.h"
 #include "engine/command/handlers/row_printer.h"
 

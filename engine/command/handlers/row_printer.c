@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "engine/base/escape.h"
 #include "engine/base/text/number.h"
 #include "engine/command/call/invocation.h"
 

@@ -12,11 +12,6 @@ static bool continues_character(uint8_t byte)
     return (byte & 0xC0) == 0x80;
 }
 
-static size_t position_column(struct input_position position)
-{
-    return 1 + utf8_count(slice_head(position.line->text, position.offset));
-}
-
 /* From U+3000 on, where the scripts of East Asia begin, nearly all characters take two cells of a terminal.
  */
 static int character_width(uint8_t lead)
@@ -51,10 +46,11 @@ static void show_position(struct input_position position, struct buffer *out)
 void error_position_explain(struct error_position where, struct error *err, struct buffer *out)
 {
     const struct line *line = where.position.line;
+    const size_t column = line ? 1 + utf8_count(slice_head(line->text, where.position.offset)) : 0;
     if (line && line->number > 1)
-        error_append(err, " (line %" PRIu64 ", column %zu)", line->number, position_column(where.position));
+        error_append(err, " (line %" PRIu64 ", column %zu)", line->number, column);
     else if (line)
-        error_append(err, " (column %zu)", position_column(where.position));
+        error_append(err, " (column %zu)", column);
     else if (where.line > 1)
         error_append(err, " (line %" PRIu64 ")", where.line);
 
