@@ -246,6 +246,7 @@ is_newer() { [[ $1 -nt $2 ]]; }
 import os, subprocess, sys, time
 fds = [os.open(path, os.O_RDONLY) for path in sys.argv[1:]]
 before = [os.fstat(fd).st_ctime_ns for fd in fds]
+time.sleep(0.01)  # Times count in milliseconds, and the table may show the present.
 with open(sys.argv[2] + "/cf:c", "w") as file: file.write("new")
 time.sleep(1.1)
 others = subprocess.check_output(["stat", "-c%.9Z", *sys.argv[1:]], text=True).replace(".", "").split()

@@ -12,7 +12,7 @@ static void fill(struct scratch_store *scratch, size_t count, char letter)
         change(scratch, i * 7919 % count, (struct operation){.value = slice_at(value, sizeof value)});
 }
 
-static size_t check_batch(const struct rows *batch, char letter)
+static size_t check_batch(const struct rows *batch, uint8_t letter)
 {
     for (size_t i = 0; i < batch->count; i++) {
         const struct slice value = batch->rows[i].cells[0].value;
