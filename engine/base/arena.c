@@ -6,7 +6,7 @@
 #define FIRST_CHUNK_BYTES (KIB - 64)
 #define LARGEST_CHUNK_BYTES (64 * KIB - 64)
 
-/* From this size on, an arena grows by huge pages. */
+/* Once an arena has reached this size, it grows by huge pages. */
 #define HUGE_ARENA_BYTES (16 * MIB)
 
 /* The first chunk of an arena's list is the one that is being filled. */
@@ -47,7 +47,7 @@ static size_t usual_chunk_size(const struct arena *arena)
 {
     if (arena->bytes >= HUGE_ARENA_BYTES)
         return HUGE_PAGE_BYTES - sizeof(struct arena_chunk);
-    /* With a pool, each chunk is a memory mapping, so there should be few of them. */
+    /* With a pool, each large chunk is a separate mmap, so chunks grow with the arena to keep them few. */
     if (arena->pool && arena->bytes / 8 > LARGEST_CHUNK_BYTES)
         return arena->bytes / 8;
     return MIN(MAX(arena->bytes, FIRST_CHUNK_BYTES), LARGEST_CHUNK_BYTES);

@@ -27,9 +27,9 @@ void arena_free(struct arena *arena);
 /* Frees all allocations, but keeps a little memory for the next ones. */
 void arena_reset(struct arena *arena);
 
-/* Moves the chunks that are separate memory mappings out of the arena, and adds each to `extents` as a slice.
- * What was allocated in them stays valid until the caller unmaps them. If memory runs out, it returns false
- * and changes nothing. */
+/* Hands the chunks that came from mmap over to the caller: each leaves the arena, and is added to `extents`
+ * as a slice. Allocations in those chunks stay valid until the caller unmaps them. If memory runs out, it
+ * returns false and changes nothing. */
 struct buffer;
 MUST_CHECK bool arena_take_mappings(struct arena *arena, struct buffer *extents);
 

@@ -14,7 +14,7 @@ struct buffer {
     bool failed;
 };
 
-/* A buffer to which only whole items of one type were added is an array of them. */
+/* These macros view a buffer as an array. Only whole items of `type` may have been added to it. */
 #define BUFFER_ITEMS(buffer, type) ((type *)(void *)(buffer)->data)
 #define BUFFER_COUNT(buffer, type) ((buffer)->len / sizeof(type))
 
@@ -28,7 +28,7 @@ void buffer_consume(struct buffer *buffer, size_t count);
 /* Returns the content as a C string that is valid until the next change, or "" if memory ran out. */
 const char *buffer_text(struct buffer *buffer);
 
-/* Returns space for `extra` more bytes, or NULL. The caller adds the number that it wrote to `len`. */
+/* Returns space for `extra` more bytes, or NULL. After writing there, the caller increases `len`. */
 static inline uint8_t *buffer_reserve(struct buffer *buffer, size_t extra)
 {
     if (buffer->capacity - buffer->len <= extra && !buffer_grow(buffer, extra))

@@ -8,17 +8,16 @@
 #include "engine/base/identity.h"
 
 struct call {
-    /* The store refuses a call without an identity. It must outlive what the call opens. */
+    /* The store refuses a call without an identity. The identity must outlive whatever the call opens. */
     const struct identity *identity;
-    /* Lets the call name SCRATCH_FAMILY, which exists only for the filesystem. */
+    /* Lets the call read and write SCRATCH_FAMILY, which exists only for the filesystem. */
     bool sees_scratch;
     /* Makes the call fail with EAGAIN, having changed nothing, if it would work for long or wait for a
      * server, a sync or free memory. Reading a local disk does not count as waiting. */
     bool no_wait;
-    /* Any thread may set this flag. A call that waits or works for long then fails with EINTR within 100
-     * ms. */
+    /* Any thread may set this flag. A waiting or long-running call then fails with EINTR within 100 ms. */
     atomic_bool cancelled;
-    /* Listeners get this with each change, so that a caller can recognize its own changes. */
+    /* Listeners get this pointer with each change, so that a caller can recognize its own changes. */
     void *origin;
     struct announcement *announcement; /* The store uses this while it makes a change. */
     struct error error;

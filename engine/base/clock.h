@@ -1,4 +1,4 @@
-/* The clock for pauses and deadlines. The time of day, which stamps cells, comes from env.h instead. */
+/* The clock for timeouts and deadlines. Cell timestamps use the time of day, which comes from env.h. */
 #pragma once
 
 #include <pthread.h>
@@ -7,7 +7,7 @@
 
 #define MICROS_PER_SECOND INT64_C(1000000)
 
-/* Cancelling a call wakes nobody, so a waiting thread checks for it this often. */
+/* Cancelling a call wakes no thread, so a waiting thread polls the `cancelled` flag at this interval. */
 #define CANCEL_POLL_MS 40
 
 /* Reads a clock that never goes back. It also runs while the machine is suspended, as TTLs do. */
@@ -36,7 +36,7 @@ static inline struct timespec time_in_ms(clockid_t clock, int64_t ms)
     return (struct timespec){time.tv_sec + ms / 1000 + ns / 1000000000, ns % 1000000000};
 }
 
-/* Returns 0, or ETIMEDOUT. */
+/* Waits on the condition variable for at most `ms`. Returns 0, or ETIMEDOUT. */
 static inline int condition_wait_ms(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t ms)
 {
     const struct timespec until = time_in_ms(CLOCK_MONOTONIC, ms);

@@ -14,8 +14,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
-/* Fields that lie this far apart never share a cache line, so writing one does not slow the readers of the
- * other. */
+/* Fields this far apart never share a cache line, which avoids false sharing between threads. */
 #define CACHE_LINE_BYTES 64
 
 #define KIB ((size_t)1 << 10)

@@ -13,7 +13,7 @@
 
 #include "engine/base/compiler.h"
 
-/* A reason tells apart failures that share an errno. Each comment begins with that errno. */
+/* A reason distinguishes failures that share an errno. The comment beside each reason gives its errno. */
 enum reason {
     REASON_NONE,
     REASON_NO_NAMESPACE,      /* ENOENT */
@@ -41,7 +41,7 @@ struct error {
 
 void error_describe(struct error *err, int code, enum reason reason, const char *format, ...) PRINTF_LIKE(4);
 
-/* The error_ macros return `code`. As macros they let the compiler and the analyzer see that. */
+/* These set the error and return `code`. They are macros so that static analysis can see the return value. */
 #define error_because(err, code, reason, ...) (error_describe(err, code, reason, __VA_ARGS__), (code))
 #define error_set(err, code, ...) error_because(err, code, REASON_NONE, __VA_ARGS__)
 #define error_no_memory(err) error_set(err, -ENOMEM, "out of memory")
@@ -49,7 +49,7 @@ void error_describe(struct error *err, int code, enum reason reason, const char 
 /* Describes a failed system call as "TEXT: strerror", and returns `code`, which is a negative errno. */
 int error_system(struct error *err, int code, const char *format, ...) PRINTF_LIKE(3);
 
-/* Keeps the message, and makes the error say that the change may have been applied. */
+/* Turns the error into EIO with REASON_OUTCOME_UNKNOWN, and keeps its message. */
 static inline int error_outcome_unknown(struct error *err)
 {
     err->reason = REASON_OUTCOME_UNKNOWN;

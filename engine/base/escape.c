@@ -2,8 +2,8 @@
 
 #include "engine/base/word.h"
 
-/* Returns true if all eight bytes are printable ASCII other than a backslash and `reserved`. Each term sets
- * the top bit of one kind of byte that needs an escape. Only such a byte can carry into its neighbour. */
+/* Returns true if all eight bytes are printable ASCII other than a backslash and `reserved`. Each mask sets
+ * the top bit of one kind of byte that needs an escape. Carries start only at such bytes, so are harmless. */
 static bool word_is_plain(uint64_t word, uint8_t reserved)
 {
     const uint64_t low = word - WORD_OF(0x20);

@@ -9,8 +9,8 @@
 
 enum escape_style {
     ESCAPE_FIELD, /* Escapes backslashes, control bytes and invalid UTF-8, for TSV, replies and messages. */
-    ESCAPE_QUALIFIER, /* Also escapes slashes. */
-    ESCAPE_ROW,       /* Also escapes slashes and a leading dot. */
+    ESCAPE_QUALIFIER, /* Like ESCAPE_FIELD, and also escapes slashes. */
+    ESCAPE_ROW,       /* Like ESCAPE_FIELD, and also escapes slashes and a leading dot. */
 };
 
 void escape_bytes(struct buffer *out, struct slice bytes, enum escape_style style);
@@ -18,7 +18,7 @@ void escape_bytes(struct buffer *out, struct slice bytes, enum escape_style styl
 enum {
     BACKSLASH_ESCAPING = 1,
     BACKSLASH_PLAIN = 2,
-    BACKSLASH_BOTH = 3, /* Escaped text never has both kinds, but a Windows path may. */
+    BACKSLASH_BOTH = 3, /* Escaped text never mixes \xHH and plain backslashes. A Windows path may. */
 };
 
 /* Turns each \xHH, in either letter case, into its byte, and keeps any other backslash. Returns the
@@ -28,7 +28,7 @@ unsigned unescape_bytes(struct buffer *out, struct slice text);
 /* Returns the BACKSLASH_ flags for the kinds of backslash in the text. */
 unsigned backslashes_in(struct slice text);
 
-/* Returns an unescaped copy that is followed by a NUL. Call arena_check to learn whether it is complete. */
+/* Returns an unescaped copy that is followed by a NUL. Use arena_check to detect a failed allocation. */
 struct slice unescape_copy(struct arena *arena, struct slice text);
 
 /* Formats a user's bytes for a message: it escapes them, and cuts long ones short with "...". The text lasts

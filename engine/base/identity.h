@@ -1,4 +1,4 @@
-/* Who is asking the store for something. */
+/* An identity says who is making a call on the store. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 enum identity_kind {
-    IDENTITY_USER,   /* A user of this machine, who has the rights that the store's modes give. */
+    IDENTITY_USER,   /* A user of this machine, whose rights come from struct access. */
     IDENTITY_REMOTE, /* Anybody who can reach a public port. */
     IDENTITY_SELF,   /* The program that opened the store, which may do everything. */
 };
@@ -14,8 +14,8 @@ enum identity_kind {
 struct identity {
     enum identity_kind kind;
     uid_t uid;
-    /* All of a user's groups, the primary one included. They may be left out where access_needs_groups says
-     * so. A user whose groups are unknown gets only the rights that members and non-members both have. */
+    /* All of a user's groups, including the primary one. They may be omitted if access_needs_groups returns
+     * false. With `groups_unknown`, the user gets only the rights that both the group and others have. */
     const gid_t *groups;
     size_t group_count;
     bool groups_unknown;

@@ -1,17 +1,17 @@
-/* Encodes a value of any length in bounded memory. A long value is deferred, and then added in pieces. */
+/* Encodes a value of any length in bounded memory. A long value is set aside, and encoded piece by piece. */
 #pragma once
 
 #include "engine/base/buffer.h"
 
-#define LONG_VALUE_PIECE_BYTES (48 * KIB) /* It is a multiple of three, as base64 needs. */
+#define LONG_VALUE_PIECE_BYTES (48 * KIB) /* Base64 needs a multiple of three. */
 
 struct encoding {
     void (*write)(struct buffer *out, struct slice piece);
-    struct slice (*head)(struct slice bytes,
-                         size_t len); /* This is slice_head, or utf8_head to keep characters whole. */
+    struct slice (*head)(struct slice bytes, size_t len); /* Use slice_head, or utf8_head for text. */
 };
 
-/* A deferred value and the text that follows it. A zeroed struct holds none. The owner frees `after`. */
+/* A long value that awaits encoding, and the output that must follow it. The owner frees `after`. A zeroed
+ * struct holds no value. */
 struct long_value {
     struct slice rest; /* The part that is still to be encoded. It is borrowed. */
     struct encoding encoding;

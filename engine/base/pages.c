@@ -27,7 +27,7 @@ size_t page_bytes(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-/* Asks for huge pages for a large piece, because fresh memory costs one fault for each page. */
+/* Asks the kernel to back a large block with huge pages, which saves page faults on first use. */
 static void *with_huge_pages(uint8_t *memory, size_t bytes)
 {
     if (memory && bytes > HUGE_PAGE_BYTES)

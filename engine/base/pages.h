@@ -1,7 +1,6 @@
-/* Allocates large pieces of memory. A piece of exactly HUGE_PAGE_BYTES comes straight from the kernel, as a
- * huge page if possible. It then takes one page fault instead of 512, and goes back to the kernel whichever
- * thread frees it. A pool takes its other large pieces from the kernel too, so that malloc keeps none of
- * them. */
+/* Allocates large blocks of memory. A block of exactly HUGE_PAGE_BYTES comes from mmap, as a huge page if
+ * possible. It then costs one page fault instead of 512, and returns to the kernel whichever thread frees it.
+ * With a pool, other large blocks come from mmap too, so that malloc does not retain them once freed. */
 #pragma once
 
 #include <pthread.h>
@@ -11,17 +10,16 @@
 
 #define HUGE_PAGE_BYTES (2 * MIB)
 
-/* Keeps freed huge pages for reuse, since the kernel clears each one that it hands out. Any thread may use
- * it. */
+/* Keeps freed huge pages for reuse, since the kernel must zero each new page. Any thread may use a pool. */
 struct page_pool {
-    /* Counts the spare pages, and whatever the pool's users add for memory that they hold. */
+    /* The size of the spare pages. The pool's users also add the memory that they hold to this count. */
     atomic_size_t held_bytes;
     size_t limit_bytes;   /* No page is kept that would take `held_bytes` past this limit. */
     pthread_mutex_t lock; /* Guards `spare`. */
     struct spare_page *spare;
 };
 
-/* Returns true if a piece of this size is a mapping of its own. Its size should then be whole pages. */
+/* Returns true if a block of this size comes from mmap. The size should then be a whole number of pages. */
 static inline bool pages_are_mapped(const struct page_pool *pool, size_t bytes)
 {
     return bytes == HUGE_PAGE_BYTES || (pool && bytes >= 32 * KIB);
@@ -29,7 +27,7 @@ static inline bool pages_are_mapped(const struct page_pool *pool, size_t bytes)
 
 size_t page_bytes(void);
 
-/* Returns NULL if memory ran out. The pool may be NULL. */
+/* Allocates a block, or returns NULL if memory ran out. The pool may be NULL. */
 void *pages_new(struct page_pool *pool, size_t bytes);
 void pages_free(struct page_pool *pool, void *pages, size_t bytes);
 

@@ -42,8 +42,8 @@ static inline struct slice slice_tail(struct slice bytes, size_t skip)
     return skip == 0 ? bytes : slice_at(bytes.data + skip, bytes.len - skip);
 }
 
-/* Compares like memcmp, with a prefix before any longer slice. Most keys and qualifiers are short, and for
- * those a call of memcmp would be most of the cost. */
+/* Compares like memcmp. A prefix sorts before any longer slice. Short slices are compared inline, because
+ * most keys and qualifiers are short, and calling memcmp would be most of the cost. */
 static inline int slice_compare(struct slice a, struct slice b)
 {
     const size_t shared = MIN(a.len, b.len);
@@ -88,8 +88,7 @@ static inline struct slice slice_chomp(struct slice bytes)
     return bytes.len > 0 && bytes.data[bytes.len - 1] == '\n' ? slice_head(bytes, bytes.len - 1) : bytes;
 }
 
-/* Splits the bytes at the first `separator`. If there is none, it returns false and `before` gets them
- * all. */
+/* Splits the bytes at the first `separator`. Without one, it returns false and `before` gets all bytes. */
 static inline bool slice_cut(struct slice bytes, uint8_t separator, struct slice *before, struct slice *after)
 {
     const uint8_t *found = bytes.len == 0 ? NULL : memchr(bytes.data, separator, bytes.len);
@@ -98,7 +97,7 @@ static inline bool slice_cut(struct slice bytes, uint8_t separator, struct slice
     return found != NULL;
 }
 
-/* Copies the bytes to `to`, and returns where they end there. */
+/* Copies the bytes, and returns the address just past the copy. */
 static inline uint8_t *slice_write(uint8_t *to, struct slice bytes)
 {
     ASSUME(bytes.data || bytes.len == 0);

@@ -26,5 +26,5 @@ size_t utf8_count(struct slice text);
 /* Returns the first `len` bytes, or fewer if the cut would split a character. */
 struct slice utf8_head(struct slice bytes, size_t len);
 
-/* Writes the one to four bytes of a code point, and returns their number, or 0 if it is no character. */
+/* Encodes a code point, and returns its length (1 to 4 bytes), or 0 if the code point is invalid. */
 size_t utf8_write(uint8_t *to, uint32_t code);

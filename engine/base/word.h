@@ -1,5 +1,5 @@
 /* Tests text eight bytes at a time. Each test returns a mask. The mask is 0 if no byte passes the test, and
- * otherwise its lowest bit marks the first byte that does. */
+ * otherwise its lowest set bit marks the first byte that does. */
 #pragma once
 
 #include <endian.h>
@@ -22,7 +22,7 @@ static inline uint64_t word_below(uint64_t word, uint8_t limit)
     return (word - WORD_OF(limit)) & (~word & WORD_OF(0x80));
 }
 
-/* Finds an ASCII byte. It ends in the same term as word_below, so the compiler can share that term. */
+/* Finds bytes equal to an ASCII `byte`. The last factor matches word_below's, so that it is computed once. */
 static inline uint64_t word_equal(uint64_t word, uint8_t byte)
 {
     return ((word ^ WORD_OF(byte)) - WORD_OF(1)) & (~word & WORD_OF(0x80));
@@ -33,13 +33,13 @@ static inline uint64_t word_beyond_ascii(uint64_t word)
     return word & WORD_OF(0x80);
 }
 
-/* Returns how many bytes come before the first one that passed. */
+/* Returns the index of the first byte that passed the test which gave this mask. */
 static inline size_t word_index(uint64_t mask)
 {
     return (size_t)__builtin_ctzll(mask) / 8;
 }
 
-/* Returns true if any of the bytes passes `test`. There must be at least WORD_BYTES of them. */
+/* Returns true if any of the bytes passes `test`. The slice must be at least WORD_BYTES long. */
 static inline bool any_passes(struct slice bytes, uint64_t (*test)(uint64_t word))
 {
     uint64_t mask = 0;
@@ -79,7 +79,7 @@ static inline bool copy_and_test(uint8_t *to, struct slice bytes, uint64_t (*tes
     return mask != 0;
 }
 
-/* Adds the bytes and returns true, unless one of them passes `test`. */
+/* Appends the bytes and returns true if none of them passes `test`. Otherwise it appends nothing. */
 static inline bool add_if_plain(struct buffer *out, struct slice bytes, uint64_t (*test)(uint64_t word))
 {
     uint8_t *to = buffer_reserve(out, bytes.len);

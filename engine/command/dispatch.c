@@ -30,7 +30,7 @@ static int check_argument_count(struct invocation *invocation, const struct valu
     return 0;
 }
 
-/* Reads an argument that names a table or a region. If it could name either, it is the table. */
+/* Reads an argument that names a table or a region. If both exist, the table wins. */
 static int read_table_or_region(struct invocation *invocation, const struct value *value)
 {
     struct table_info info;
@@ -71,7 +71,7 @@ static int execute_checked(struct invocation *invocation, const struct value *na
     invocation->next = name->items;
     invocation->table = invocation->implied_table;
     int rc = check_argument_count(invocation, name, names_table);
-    /* Some commands ask a question, or read a file, before they reach the store. */
+    /* Check rights now, because some commands ask a question or read a file before they call the store. */
     if (rc == 0 && (command->flags & COMMAND_CHANGES))
         rc = store_check_rights(invocation->store, RIGHT_WRITE, invocation->call);
     if (rc == 0 && names_table)

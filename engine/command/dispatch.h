@@ -1,4 +1,4 @@
-/* Leads from a parsed statement to the handler of its command. */
+/* Dispatches a parsed statement to the handler of its command. */
 #pragma once
 
 #include "engine/command/call/invocation.h"

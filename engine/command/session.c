@@ -9,16 +9,16 @@
 #include "engine/command/handlers/row_printer.h"
 #include "engine/command/session.h"
 
-/* This much of a scan's reply is produced before its command returns, so that the write of the command also
- * reports a failure of a short scan. */
+/* This much of a scan's reply is produced before its command returns. If a short scan fails, the write() that
+ * sent the command therefore fails too. */
 #define EAGER_REPLY_BYTES (256 * KIB)
 
-/* Queued changes are written, and their input is freed, once they hold this much. It fits a core's cache. */
+/* The write queue is written, and the parsed input freed, at this much input. It fits in a core's cache. */
 #define HELD_INPUT_BYTES (512 * KIB)
 
 struct session {
     struct store *store;
-    struct table_name table; /* The table that commands leave out. It is empty if there is none. */
+    struct table_name table; /* The table to which the session is bound. It is empty if there is none. */
     bool replies_read;
 
     struct buffer partial_line;
@@ -178,8 +178,8 @@ static int fail(struct session *session, struct error_position where, struct cal
     return reply_error(session, where, &call->error);
 }
 
-/* Finishes the reply of an earlier scan first, because it must show the table as it was before this
- * command. */
+/* Begins a command's reply. An earlier scan's reply is finished first, because that scan must show the table
+ * as it was before this command. */
 static int start_command(struct session *session, struct call *call)
 {
     if (produce(session, UINT64_MAX, call) < 0)
@@ -278,8 +278,8 @@ static int hold_partial_line(struct session *session, struct slice bytes, struct
     return fail_syntax(session, call);
 }
 
-/* Refuses the bytes that end a line whose start was dropped. The kernel abandons a long write at the piece
- * that fails, so they may also be a new command, and the message says so. */
+/* Refuses the rest of a line whose start was dropped after a failure. The kernel abandons a long write when
+ * one piece fails, so these bytes could also be a new command. The error message mentions that. */
 static int refuse_rest_of_line(struct session *session, struct call *call)
 {
     error_describe(

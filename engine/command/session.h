@@ -15,7 +15,7 @@
 struct session;
 
 struct session_options {
-    const char *table; /* The full name of a table that commands then leave out, or NULL. It is copied. */
+    const char *table; /* A full table name (copied) or NULL. Commands then omit their table argument. */
     /* Says that the caller will take the replies with session_read. Otherwise only the last reply is kept,
      * and after a failure every later session_feed fails with the same error. */
     bool replies_read;
@@ -33,7 +33,7 @@ void session_free(struct session *session);
 MUST_CHECK int session_feed(struct session *session, struct slice bytes, const struct sender *sender,
                             struct call *call);
 
-/* Changes the table that commands leave out, for example after a rename. NULL means none. */
+/* Binds the session to another table, for example after a rename, or to none if `table` is NULL. */
 void session_follow_table(struct session *session, const char *table);
 
 /* Returns true if some input is waiting for the end of its line or for a closing bracket. It never blocks. */
@@ -43,10 +43,10 @@ bool session_has_input(const struct session *session);
  * session may then be fed again. */
 MUST_CHECK int session_finish(struct session *session, const struct sender *sender, struct call *call);
 
-/* Reads the replies, which form one text. It adds up to `size` bytes from `offset` on to `out`, and nothing
- * at the end of the text. The text before `offset` is discarded, and asking for it later is ESPIPE. If a scan
- * fails while it is read, the read fails once, and the next read gives the "ERROR:" line. A cancelled scan
- * continues at the next read. */
+/* Reads the replies, which form one continuous text. It appends to `out` up to `size` bytes that start at
+ * `offset`, or nothing at the end of the text. Earlier text is discarded, and reading it later fails with
+ * ESPIPE. If a scan fails while its reply is read, this call fails once, and the next call gives the "ERROR:"
+ * line. A cancelled scan continues at the next call. */
 MUST_CHECK int session_read(struct session *session, uint64_t offset, size_t size, struct buffer *out,
                             struct call *call);
 

@@ -6,7 +6,7 @@
 #include "engine/filter/comparison.h"
 #include "engine/filter/tree.h"
 
-/* Functions recurse over a tree, so its height is bounded. Text within FILTER_DEPTH_MAX stays below this. */
+/* Limits the recursion over a tree. A parsed filter that obeys FILTER_DEPTH_MAX never reaches this height. */
 #define HEIGHT_MAX (4 * FILTER_DEPTH_MAX)
 
 /* Records the builder's failure, unless it has one already. */
@@ -42,7 +42,7 @@ void filter_free(struct filter *filter)
     free(tree);
 }
 
-/* Returns a copy of the bytes in the tree, or NULL if the builder has failed. */
+/* Copies the bytes into the tree's arena. Returns the copy, or NULL if the builder has failed. */
 static void *keep(struct filter_builder *builder, const void *bytes, size_t size)
 {
     if (builder->rc < 0)
@@ -118,8 +118,8 @@ static struct filter *new_test_node(struct filter_builder *builder, struct filte
 
 /* ---- Lists ---- */
 
-/* Appends an operand to `parent`, whose list of operands ends at `end`, and returns the new end. A list in a
- * list of the same kind adds its operands instead. */
+/* Appends an operand to `parent`, whose list of operands ends at `end`, and returns the new end. An AND
+ * within an AND, or an OR within an OR, is flattened into its parent. */
 static struct filter **append_operand(struct filter *parent, struct filter **end, struct filter *operand)
 {
     const bool flattens = operand->kind == parent->kind && (KIND(parent->kind) & KINDS_OF_LISTS);
@@ -185,7 +185,7 @@ struct filter *filter_new_compare(struct filter_builder *builder, enum filter_ki
     return new_test_node(builder, (struct filter){.kind = kind}, NULL, test);
 }
 
-/* Sorts the strings, and leaves out those that begin with another of them. */
+/* Makes a node with the strings in sorted order. A string is left out if another is a prefix of it. */
 static struct filter *new_strings_node(struct filter_builder *builder, enum filter_kind kind,
                                        const struct slice *given, size_t count)
 {
@@ -257,7 +257,7 @@ struct filter *filter_new_timestamps(struct filter_builder *builder, const int64
 struct filter *filter_new_column_range(struct filter_builder *builder, struct slice min, bool includes_min,
                                        struct slice max, bool includes_max)
 {
-    /* A NUL follows each copy, so a length of one more gives the next greater qualifier. */
+    /* A NUL follows each copied bound. Including that NUL gives the next qualifier in sort order. */
     struct key_range range = {keep_slice(builder, min), keep_slice(builder, max)};
     range.start.len += !includes_min && min.len > 0;
     range.stop.len += includes_max && max.len > 0;

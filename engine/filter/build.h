@@ -23,8 +23,8 @@ struct filter_builder {
 /* Starts to build terms for `*filter`, which is created if it is NULL. */
 struct filter_builder filter_builder_for(struct filter **filter, struct error *err);
 
-/* Adds the node to the filter as a term that must hold too. After any failure it returns that failure's code,
- * and the filter means what it did before. */
+/* Joins the node to the filter with AND. If the builder has failed, this returns the error code and leaves
+ * the filter's meaning unchanged. */
 MUST_CHECK int filter_builder_add(struct filter_builder *builder, struct filter *node);
 
 /* ---- Comparisons ---- */
@@ -85,8 +85,8 @@ struct filter *filter_new_single_column_value(struct filter_builder *builder, st
 struct filter *filter_new_dependent_column(struct filter_builder *builder, struct column column,
                                            bool drop_column, const struct comparison *test);
 
-/* ---- Our own terms. They can only be passed to filter_builder_add. If the column's family is empty,
- * filter_supply_family must fill it in. ---- */
+/* ---- Terms that HBase lacks. They cannot be nested, only passed to filter_builder_add. If the column's
+ * family is empty, filter_supply_family must fill it in. ---- */
 
 /* Makes a `where` test. It compares bytes with any relation, orders numbers, or finds a regular expression.
  */

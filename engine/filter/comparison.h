@@ -21,7 +21,7 @@ static inline bool comparator_searches(enum comparator comparator)
 MUST_CHECK int comparison_prepare(const struct comparison *test, struct prepared_operand *prepared,
                                   struct error *err);
 
-/* Finds a range that holds all the subjects that pass, or returns false if none can. */
+/* Finds a key range that contains every subject that passes `test`. Returns false if none can pass. */
 bool comparison_bounds(const struct comparison *test, struct arena *arena, struct key_range *range);
 
 /* Does the same as slice_equal, but is faster in inner loops, where most names and values are short. */
@@ -40,7 +40,7 @@ static inline bool short_slices_equal(struct slice a, struct slice b)
 /* Only comparison_passes calls this, for the cases that it does not handle inline. */
 bool comparison_passes_slowly(const struct comparison *test, struct slice subject, struct matcher *matcher);
 
-/* Returns true if the subject passes. Only a comparator that searches needs `matcher`. */
+/* Returns true if the subject passes. Only regular expressions and substrings need `matcher`. */
 static inline bool comparison_passes(const struct comparison *test, struct slice subject,
                                      struct matcher *matcher)
 {

@@ -11,9 +11,9 @@ struct where_test {
     struct column column;
     struct comparison test;
     bool selected; /* If this is false, the column is read only for the test. */
-    bool met;      /* The column has been met in the row that is being previewed. */
-    bool passed;   /* The value that was met has passed. */
-    int failure;   /* The matcher's failure on that value, or 0. */
+    bool met;      /* The column has been found in the row that is being previewed. */
+    bool passed;   /* The column's value has passed the test. */
+    int failure;   /* The matcher's error code for the column's value, or 0. */
 };
 
 struct evaluator {
@@ -38,7 +38,7 @@ struct evaluator {
     bool returned;     /* Some cells of the current row have been returned. */
     bool where_passed; /* The current row has passed the `where` tests in a preview. */
 
-    /* Columns are numbered, so that nothing else has to remember a name from one part to the next. */
+    /* The number of the current column. Filters remember it between parts of a row, and so copy no names. */
     uint64_t column;
     struct buffer last_family;
     struct buffer last_qualifier;
@@ -167,13 +167,13 @@ static inline size_t find_cell(const struct row *row, const struct column *colum
 }
 
 /* Applies one `where` test to many rows. The loop does not branch on the outcome, because the processor could
- * not predict that. */
+ * not predict such a branch. */
 static size_t apply_where(struct evaluator *evaluator, struct where_test where, const struct row *rows,
                           size_t count, struct row *out)
 {
     const bool look_up = !evaluator->reads_one_column;
     struct matcher *matcher = &evaluator->where_matcher;
-    /* An earlier test may have failed, but only at a row after all of these. */
+    /* An error from an earlier test belongs to a row after `rows`, so an error in this test comes first. */
     const int earlier_failure = matcher->failure;
     struct row *to = out;
     matcher->failure = 0;
@@ -265,8 +265,7 @@ static const struct cell *copy_kept_cells(const struct row_part *part, const uin
     return cells;
 }
 
-/* Applies HBase's filters to one part of a row. Returns the flags of its cells, or NULL if no cell is
- * left. */
+/* Applies HBase's filters to one part of a row. Returns the cells' flags, or NULL if no cell is left. */
 static uint8_t *judge_cells(struct evaluator *evaluator, const struct row *row, struct row_part *part)
 {
     if (!evaluator->in_row) {
@@ -380,7 +379,7 @@ static enum preview preview_where(struct evaluator *evaluator, const struct row 
             where->failure = evaluator->matcher.failure;
             evaluator->matcher.failure = 0;
         }
-        /* As in a whole row, a test fails the scan only if those before it have passed. */
+        /* A test's error fails the scan only if all earlier tests passed, as in evaluator_apply. */
         if (!part->partial && all_passed && where->met && where->failure != 0) {
             evaluator->matcher.failure = where->failure;
             return PREVIEW_NONE;

@@ -9,8 +9,8 @@
 
 struct evaluator;
 
-/* Makes an evaluator that takes rows as `plan` reads them, and gives the rows that `scan` asks for. Both must
- * outlive it. */
+/* Makes an evaluator. Its input is the cells that `plan` selects, and its output is what `scan` asks for.
+ * `scan` and `plan` must outlive the evaluator. */
 MUST_CHECK int evaluator_new(const struct scan *scan, const struct cell_plan *plan, struct evaluator **out,
                              struct error *err);
 void evaluator_free(struct evaluator *evaluator);
@@ -21,7 +21,7 @@ bool evaluator_needs_previews(const struct evaluator *evaluator);
 enum preview {
     /* No row is being previewed. After a row's last part, this means that the row is rejected. */
     PREVIEW_NONE,
-    PREVIEW_GOES_ON, /* Preview the next part, or after the last part the first one again. */
+    PREVIEW_GOES_ON, /* Preview the next part. After the last part, start again at the first. */
     PREVIEW_DONE,    /* Give evaluator_apply the row from its start, one part at a time. */
 };
 
@@ -32,7 +32,7 @@ MUST_CHECK int evaluator_preview(struct evaluator *evaluator, const struct row *
 
 /* Filters the rows into `out`, which needs space for `*count` rows, and sets `*count` to the number that are
  * left. A row without remaining cells is dropped, unless it is the last part of a row whose earlier parts
- * were returned. The results lie in the arena or borrow from `rows`. After a failure, `out` holds the rows
+ * were returned. The results point into the arena or into `rows`. After a failure, `out` holds the rows
  * before the one that failed. */
 MUST_CHECK int evaluator_apply(struct evaluator *evaluator, const struct row *rows, size_t *count,
                                struct row *out, struct arena *arena, struct error *err);

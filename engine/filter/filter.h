@@ -9,7 +9,7 @@
 
 #define FILTER_DEPTH_MAX 64
 
-/* The comment beside a kind lists the fields of struct filter that it uses. */
+/* The comment beside a kind names the fields of struct filter that the kind uses. */
 enum filter_kind {
     FILTER_AND, /* AND and OR have two or more operands. */
     FILTER_OR,
@@ -17,36 +17,36 @@ enum filter_kind {
     FILTER_WHILE,
 
     /* These kinds test the row key. */
-    FILTER_PREFIX,         /* strings: one */
-    FILTER_INCLUSIVE_STOP, /* strings: one */
-    FILTER_ROW,            /* test */
+    FILTER_PREFIX,         /* Uses `strings`, which holds one string. */
+    FILTER_INCLUSIVE_STOP, /* Uses `strings`, which holds one string. */
+    FILTER_ROW,            /* Uses `test`. */
 
     /* These kinds test each cell by itself. */
-    FILTER_FAMILY,        /* test */
-    FILTER_QUALIFIER,     /* test */
-    FILTER_VALUE,         /* test */
-    FILTER_COLUMN_PREFIX, /* strings: they ascend, and none is a prefix of another */
-    FILTER_COLUMN_RANGE,  /* qualifiers */
-    FILTER_TIMESTAMPS,    /* timestamps: ascending */
-    FILTER_COLUMN_VALUE,  /* column test */
+    FILTER_FAMILY,        /* Uses `test`. */
+    FILTER_QUALIFIER,     /* Uses `test`. */
+    FILTER_VALUE,         /* Uses `test`. */
+    FILTER_COLUMN_PREFIX, /* Uses `strings`, which are sorted. None is a prefix of another. */
+    FILTER_COLUMN_RANGE,  /* Uses `qualifiers`. */
+    FILTER_TIMESTAMPS,    /* Uses `timestamps`, which are in ascending order. */
+    FILTER_COLUMN_VALUE,  /* Uses `column` and `test`. */
 
     /* These kinds count columns or rows. */
     FILTER_FIRST_KEY,
-    FILTER_COLUMN_PAGE, /* limit offset; also ColumnCountGetFilter */
-    FILTER_PAGE,        /* limit */
+    FILTER_COLUMN_PAGE, /* Uses `limit` and `offset`. It also implements ColumnCountGetFilter. */
+    FILTER_PAGE,        /* Uses `limit`. */
 
-    /* These kinds judge a row by one of its columns. */
-    FILTER_SINGLE_COLUMN_VALUE, /* column test drop_column drop_if_missing newest_only */
-    FILTER_DEPENDENT_COLUMN,    /* column test drop_column */
+    /* These kinds judge a row by one of its columns. Both use `column`, `test` and `drop_column`. */
+    FILTER_SINGLE_COLUMN_VALUE, /* Also uses `drop_if_missing` and `newest_only`. */
+    FILTER_DEPENDENT_COLUMN,
 
-    FILTER_KEY_ONLY, /* length_as_value */
+    FILTER_KEY_ONLY, /* Uses `length_as_value`. */
 
-    /* Our own terms stand only directly under the root, and apply before all other nodes. */
-    FILTER_WHERE,   /* column test; keeps a row whose newest value, without its final newline, passes */
-    FILTER_INTEGER, /* column; its values of 4 or 8 bytes become decimal text, for tests too */
+    /* These kinds are not HBase's. They appear only directly under the root, and apply before other nodes. */
+    FILTER_WHERE,   /* Keeps a row if the newest value of `column`, less a final newline, passes `test`. */
+    FILTER_INTEGER, /* Turns 4-byte and 8-byte values of `column` into decimal text, before any test. */
 };
 
-/* A relation is the set of outcomes that pass when a subject is compared with the operand. */
+/* A relation is a bit mask of the results that pass when a key, name or value is compared to an operand. */
 enum relation {
     RELATION_LESS = 1,
     RELATION_EQUAL = 2,
@@ -74,7 +74,7 @@ struct comparison {
     const struct prepared_operand *prepared;
 };
 
-/* A node uses only the fields that are listed beside its kind in enum filter_kind. */
+/* A node of the tree. enum filter_kind says which fields each kind of node uses. */
 struct filter {
     enum filter_kind kind;
     struct filter *operands; /* The first operand. */
@@ -95,23 +95,23 @@ struct filter {
     bool length_as_value;
 };
 
-/* Each filter_add_ function adds a term that must hold too, and copies what it needs. Invalid text is EINVAL,
- * and leaves the filter's meaning as it was. The caller frees `*filter` in either case. */
+/* Each filter_add_ function joins a term to the filter with AND, and copies what it needs. Invalid text fails
+ * with EINVAL and leaves the filter's meaning unchanged. The caller frees `*filter` in either case. */
 
 /* Parses HBase's filter language. The text is raw bytes, without \xHH escapes. An error message gives the
  * position of the fault. */
 MUST_CHECK int filter_add_text(struct filter **filter, struct slice text, struct error *err);
 
-/* Parses what follows "where=", such as "f:q<=5". The text must still have its \xHH escapes, because they are
- * how a qualifier can hold an operator's character. */
+/* Parses what follows "where=", such as "f:q<=5". Do not decode its \xHH escapes first: they distinguish a
+ * character such as "<" in a qualifier from the operator. */
 MUST_CHECK int filter_add_where(struct filter **filter, struct slice term, struct error *err);
 
 /* Adds an integer column, which is named as "family:qualifier" in raw bytes. */
 MUST_CHECK int filter_add_integer(struct filter **filter, struct slice name, struct error *err);
 
-/* A `where` test or an integer column may name only a qualifier. Before such a filter is used,
- * filter_supply_family must give it the table's only family, which it borrows. If `family` is empty, the
- * table has several, and a qualifier alone is refused. */
+/* A `where` test or an integer column may omit its family. Before using such a filter, pass the table's only
+ * family to filter_supply_family, which does not copy the name. If the table has several families, pass an
+ * empty `family`: a term that omits its family is then refused. */
 bool filter_lacks_family(const struct filter *filter);
 MUST_CHECK int filter_supply_family(struct filter *filter, struct slice family, struct error *err);
 
@@ -123,10 +123,10 @@ struct filter_syntax {
     const char *arguments;
 };
 
-/* Returns the filters in the order of their names, and NULL past the last. */
+/* Returns the filter with this index in alphabetical order, or NULL past the last. */
 const struct filter_syntax *filter_syntax_at(size_t index);
 
 /* A store never gets a whole filter. The filter of a `struct scan` that reaches it is NULL, or a FILTER_AND
- * whose operands keep no count and change no value. The store may apply any of those operands and ignore the
- * rest, because the scanner applies them all again. Bounds on keys, families and qualifiers are already in
- * the scan's range and selection. */
+ * whose operands neither count rows or columns nor change values. The store may apply any of those operands
+ * and ignore the rest, because the scanner applies them all again. Bounds on keys, families and qualifiers
+ * are already in the scan's range and selection. */

@@ -4,19 +4,18 @@
 #include "engine/base/text/number.h"
 #include "engine/base/text/suggest.h"
 
-/* Hands out a filter's arguments in order. Only the first refusal is kept. */
+/* Reads a filter's arguments in order. Only the first error is kept. */
 struct reader {
     const struct filter_argument *next;
     size_t left;
-    struct filter_builder *builder; /* It holds the first failure. */
-    struct arena *arena;            /* It holds lists of arguments until the builder has copied them. */
+    struct filter_builder *builder; /* The builder records the first error. */
+    struct arena *arena;            /* Holds lists of arguments until the builder has copied them. */
     const struct filter_argument *fault;
 };
 
 struct filter_form {
     struct filter_syntax syntax;
-    /* Has a bit for each number of arguments that the filter takes. The last bit stands for all larger
-     * numbers. */
+    /* Bit N is set if the filter accepts N arguments. Bit 31 stands for 31 or more. */
     unsigned counts;
     struct filter *(*build)(struct reader *in);
 };

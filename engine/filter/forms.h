@@ -7,7 +7,7 @@
 struct filter_form;
 
 struct filter_argument {
-    struct slice text; /* The text has no quotes. */
+    struct slice text; /* The argument without its enclosing quotes. */
     bool quoted;
     size_t offset; /* The argument's position in the filter's text. */
 };
@@ -15,7 +15,6 @@ struct filter_argument {
 /* Returns the form with this name, or NULL with the cause in `err`. */
 const struct filter_form *filter_form_find(struct slice name, struct error *err);
 
-/* Builds the node of one call. If one argument is the cause of a failure, `fault_offset` gets its offset.
- */
+/* Builds a filter's node from its arguments. If an argument is invalid, `fault_offset` gets its offset. */
 struct filter *filter_form_build(const struct filter_form *form, const struct filter_argument *arguments,
                                  size_t count, struct filter_builder *builder, size_t *fault_offset);

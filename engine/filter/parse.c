@@ -16,7 +16,7 @@ struct parser {
     unsigned brackets;
     unsigned prefixes; /* Counts the SKIPs and WHILEs that enclose this position. */
     struct filter_builder builder;
-    struct arena arena; /* It holds the text of the arguments. */
+    struct arena arena; /* Holds the text of the arguments. */
     struct buffer arguments;
     struct buffer string;
     struct error *err;

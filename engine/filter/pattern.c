@@ -7,31 +7,31 @@
 
 #include "engine/base/escape.h"
 
-/* A search may take some milliseconds, and a little more for each byte of a large value. */
+/* These limits allow a search some milliseconds, plus a little for each byte of a large value. */
 #define MATCH_STEPS 2000000
 #define MATCH_STEPS_A_BYTE 8
 #define MATCH_MEMORY_BYTES (16 * MIB)
 
-/* PCRE2 restarts its count of steps at each starting position, and does not count within a repeat such as
- * \w+. A search that may be long therefore uses a second program, which reports to a meter after each
- * repeat. */
+/* PCRE2's own limit is not enough: it restarts its count of steps at each starting position, and does not
+ * count within a repeat such as \w+. A search that may be long therefore uses a second, metered version of
+ * the pattern, which counts its work in a callout after each repeat. */
 #define UNMETERED_BYTES_MAX (4 * KIB)
 #define METER_BYTES_A_STEP 16
 #define METER_STEPS 10000000
 #define METER_STEPS_A_BYTE 16
 
-/* This preamble makes lines end in CR, LF or both, and a dot matches those too. Unless a pattern names CR,
- * PCRE2 starts no match between the two. */
+/* This prefix makes CR, LF and CRLF all end a line, and lets a dot match them. The \r{0} is there because
+ * PCRE2 starts no match between CR and LF unless the pattern mentions CR. */
 #define PREAMBLE "(*ANYCRLF)\\r{0}(?s)"
 
 struct program {
     pcre2_code *code;
-    bool native; /* It is compiled to machine code, which not every system allows. */
+    bool native; /* The pattern is JIT-compiled, which not every system allows. */
 };
 
 struct pattern {
     struct program plain;
-    struct program metered; /* It has no code if nothing in the pattern repeats. */
+    struct program metered; /* Its `code` is NULL if the pattern has no quantifier. */
 };
 
 struct meter {
@@ -101,8 +101,8 @@ static size_t item_len(struct slice text)
     return backslash + MAX(utf8_char_len(slice_tail(text, backslash)), 1);
 }
 
-/* Like item_len, for text outside a character class. There a comment is one item, and so is a bracket with
- * the sign that follows it. */
+/* Like item_len, for text outside a character class. There a (?#...) comment counts as one item, and so do
+ * the openers "(?" and "(*". */
 static size_t outer_item_len(struct slice text)
 {
     if (begins(text, "(?#") || begins(text, "(?+"))
@@ -120,7 +120,7 @@ static size_t quantifier_len(struct slice text)
                                                          : 0;
 }
 
-/* Returns true if `text` starts with flags such as (?i). */
+/* Returns true if `text` starts with flags that make the match ignore case, such as (?i). */
 static bool turns_case_off(struct slice text)
 {
     return begins(text, "(?") && begins(slice_tail(text, 2 + span(slice_tail(text, 2), "msx")), "i");
@@ -150,14 +150,14 @@ static void add_item(struct buffer *out, struct slice item, bool in_class)
     } else if (begins(item, "\\u")) {
         buffer_add_text(out, "\\x{");
         buffer_add(out, slice_tail(item, 2));
-        /* A short escape is left unclosed, so that PCRE2 refuses it. */
+        /* A \u with fewer than four digits gets no closing brace, so that PCRE2 refuses it. */
         buffer_add_text(out, item.len == sizeof "\\uHHHH" - 1 ? "}" : "");
     } else {
         buffer_add(out, item);
     }
 }
 
-/* Moves a whole [class] from `text` to `out`. */
+/* Consumes a whole [class] from `text`, and appends its translation to `out`. */
 static int take_class(struct buffer *out, struct slice *text, struct error *err)
 {
     const size_t opening = begins(*text, "[^") ? 2 : 1;
@@ -174,7 +174,7 @@ static int take_class(struct buffer *out, struct slice *text, struct error *err)
         const bool set = begins(*text, "\\") && span(slice_tail(*text, 1), "dDhHpPsSvVwW") > 0;
         add_item(out, slice_head(*text, len), true);
         *text = slice_tail(*text, len);
-        if (set && begins(*text, "-")) { /* A range cannot start at a set, so this hyphen is literal. */
+        if (set && begins(*text, "-")) { /* A hyphen after a set such as \d is literal, not a range. */
             buffer_add_text(out, "\\-");
             *text = slice_tail(*text, 1);
         }
@@ -182,7 +182,7 @@ static int take_class(struct buffer *out, struct slice *text, struct error *err)
     return 0;
 }
 
-/* Returns true if an item or class can match a character beyond ASCII by naming it. */
+/* Returns true if the item or class may name a non-ASCII character, literally or by an escape. */
 static bool names_beyond_ascii(struct slice atom)
 {
     for (; atom.len > 0; atom = slice_tail(atom, 1))
@@ -193,7 +193,7 @@ static bool names_beyond_ascii(struct slice atom)
 }
 
 /* Adds an item so that only the case of ASCII letters is ignored, as in Java. PCRE2 ignores the case of all
- * letters or of none, so the added text chooses for each character of the subject. */
+ * letters or of none, so a conditional group ignores case only where the subject's character is ASCII. */
 static void add_folding_ascii_only(struct buffer *out, struct slice atom)
 {
     buffer_add_text(out, "(?(?=[[:ascii:]])");
@@ -223,7 +223,7 @@ static int translate(struct buffer *out, struct slice text, bool no_case, bool m
     buffer_add_text(out, PREAMBLE);
     while (text.len > 0 && rc == 0) {
         const size_t quantifier = quantifier_len(text);
-        /* This stays set after the flag's group has ended, which does no harm. */
+        /* `no_case` stays set after the group with the (?i) has ended, which does no harm. */
         no_case |= turns_case_off(text);
         const bool quotation = begins(text, "\\Q");
         buffer_clear(&atom);

@@ -10,7 +10,7 @@ struct pattern;
 struct matcher {
     struct match_state *state;
     struct buffer repaired;
-    int failure; /* PCRE2's code for the first search that gave up, or 0 */
+    int failure; /* PCRE2's error code from the first search that failed, or 0. */
 };
 
 /* Compiles the operand of COMPARATOR_REGEX, COMPARATOR_REGEX_NO_CASE and COMPARATOR_SUBSTRING. */

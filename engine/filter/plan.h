@@ -10,8 +10,8 @@ struct key_set {
     size_t count;
 };
 
-/* Finds the rows that the scan's filter needs. They lie within the scan's range, and among `keys` if there
- * are any. The set lies in the arena, or borrows from the filter. */
+/* Finds the key ranges that must be read for the scan's filter. They are limited to the scan's range, and to
+ * `keys` if any are given. The result points into the arena or into the filter. */
 MUST_CHECK int plan_keys(const struct scan *scan, const struct slice *keys, size_t key_count,
                          struct arena *arena, struct key_set *out, struct error *err);
 
@@ -21,9 +21,9 @@ struct cell_plan {
     const struct filter *hint;  /* The terms that the store may apply itself, or NULL. */
 };
 
-/* Finds the cells that the filter needs in order to answer for `wanted`. The plan borrows from the arguments.
- * It refuses a family that the table lacks, if `wanted`, a `where` test or an integer column names it. With a
- * hidden schema, any family is accepted. */
+/* Finds the cells that must be read to apply the filter and return `wanted`. The plan borrows from the
+ * arguments. It fails if `wanted`, a `where` test or an integer column names a family that the table lacks.
+ * With a hidden schema, any family is accepted. */
 MUST_CHECK int plan_cells(const struct filter *filter, const struct selection *wanted, const char *table,
                           const struct table_schema *schema, struct arena *arena, struct cell_plan *out,
                           struct error *err);

@@ -26,7 +26,7 @@ struct planner {
     const struct selection *wanted;
     const struct table_schema *schema;
     struct buffer selected; /* Holds `wanted` as a set of spans. */
-    struct arena *arena;    /* Its `failed` flag is also set when a set runs out of memory. */
+    struct arena *arena;    /* Its `failed` flag is also set if a buffer of spans runs out of memory. */
 };
 
 /* ---- Sets of cells ---- */
@@ -89,7 +89,7 @@ static void gather_selected(struct planner *planner)
 
 /* ---- What each node needs ---- */
 
-/* Narrows a span to what a test of single cells can pass, or returns false if that is nothing. */
+/* Narrows a span to the cells that the node's test can pass. Returns false if it can pass none. */
 static bool narrow_span(const struct filter *node, struct span *span, struct arena *arena)
 {
     struct key_range passing = {0};
@@ -160,11 +160,12 @@ static void find_needs_of_or(const struct planner *planner, const struct filter 
     buffer_free(&given);
 }
 
-/* Takes the set of cells that the node is to judge, and turns it into the set that must be read for that. */
+/* On entry, `set` holds the cells wanted from the node. On return, it holds the cells that must be read. */
 static void find_needs(const struct planner *planner, const struct filter *node, struct buffer *set)
 {
     const unsigned kind = KIND(node->kind);
-    /* Under OR, a PageFilter counts by what its own branch keeps, wanted or not. */
+    /* These nodes need every selected cell. An OR with a PageFilter does too, because the PageFilter counts
+     * the rows that its own branch keeps, even for cells that are not wanted. */
     if ((kind & (KIND(FILTER_SKIP) | KIND(FILTER_WHILE) | KINDS_COUNTING_COLUMNS)) ||
         (node->kind == FILTER_OR && filter_spans_rows(node))) {
         need_everything(planner, set);
@@ -280,7 +281,7 @@ static enum detail needed_detail(const struct filter *filter, enum detail wanted
     return wanted == DETAIL_VALUES ? DETAIL_VALUES : DETAIL_SIZES;
 }
 
-/* Returns the terms that a store may apply first without changing what any other term sees. */
+/* Returns the terms that the store may apply early, because doing so changes no other term's result. */
 static const struct filter *make_hint(const struct filter *filter, struct arena *arena)
 {
     const unsigned kinds = filter_kinds(filter);

@@ -4,16 +4,16 @@
 
 #include "engine/filter/tree.h"
 
-/* What a node that judges whole rows has found in one. */
+/* What a node that judges whole rows has found in the current row. */
 struct verdict {
     enum {
         VERDICT_OPEN,
-        VERDICT_GATHERING, /* The current preview is gathering it. */
-        VERDICT_SETTLED,   /* An earlier preview has settled it. */
+        VERDICT_GATHERING, /* The current preview is computing the verdict. */
+        VERDICT_SETTLED,   /* An earlier preview has decided the verdict. */
     } state;
     bool found; /* The node has found its column or, for SKIP, a cell that is rejected. */
     bool passed;
-    struct buffer timestamps; /* They are negated, so that they ascend. */
+    struct buffer timestamps; /* Timestamps arrive newest first, so they are stored negated, to ascend. */
 };
 
 struct filter_state {
@@ -76,7 +76,7 @@ size_t filter_state_flag_arrays(const struct filter_state *state)
 
 static bool key_passes(struct filter_state *state, struct slice key, struct matcher *matcher)
 {
-    /* Every operand sees the key, since each must begin the row, and a WHILE may end at it. */
+    /* Do not short-circuit: every operand must reset its state, and a WHILE may end at this key. */
     bool all = true;
     bool any = false;
     for (struct filter_state *operand = state->operands; operand; operand = operand->next) {
@@ -334,7 +334,8 @@ static void settle_verdicts(struct filter_state *state, bool *any_settled, bool 
         settle_verdicts(operand, any_settled, any_open);
 }
 
-/* If a preview settles no verdict, the row does not reach the nodes whose verdicts are still open. */
+/* Another preview is needed only if this one settled a verdict and others are still open. If it settled none,
+ * the row never reaches the nodes whose verdicts are open. */
 bool filter_state_end_preview(struct filter_state *state)
 {
     bool any_settled = false;

@@ -20,7 +20,7 @@ enum cell_flag {
 /* A whole row, or the next part of one. */
 struct row_part {
     const struct cell *cells;
-    /* Gives each cell a number above 0, which rises with each new column of the scan. */
+    /* The column number of each cell. It is above 0, and rises with each new column in the scan. */
     const uint64_t *columns;
     size_t count;
     struct matcher *matcher;
@@ -41,18 +41,18 @@ size_t filter_state_flag_arrays(const struct filter_state *state);
 /* Begins a row, and returns whether its key lets any cell pass. */
 bool filter_state_judge_key(struct filter_state *state, struct slice key, struct matcher *matcher);
 
-/* Updates the first `part->count` flags, and uses the arrays after them as working space. Returns false if
- * the result must wait for another preview. */
+/* Filters the cells by updating the first `part->count` bytes of `flags`. The rest of `flags` is working
+ * space. Returns false if the result is not known until another preview has run. */
 bool filter_state_judge_cells(struct filter_state *state, const struct row_part *part, uint8_t *flags);
 
 /* Call this after the last part of a preview that filter_state_judge_key began. Returns true if the row needs
  * another preview. */
 bool filter_state_end_preview(struct filter_state *state);
 
-/* Ends a row that was previewed. */
+/* Discards the verdicts that previews have reached. Call this at the end of a previewed row. */
 void filter_state_forget_previews(struct filter_state *state);
 
-/* Counts a row of which some cells were returned. */
+/* Counts a row towards the limits of PageFilters. Call this if some of the row's cells were returned. */
 void filter_state_count_row(struct filter_state *state);
 
 /* Returns true if no later row can pass. */

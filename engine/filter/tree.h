@@ -14,14 +14,14 @@
 #define KINDS_OF_LISTS (KIND(FILTER_AND) | KIND(FILTER_OR))
 #define KINDS_OF_TERMS (KIND(FILTER_WHERE) | KIND(FILTER_INTEGER))
 
-/* Returns the set of the kinds of the node and of all nodes below it. */
+/* Returns the set of all kinds that occur in the node's subtree. */
 unsigned filter_kinds(const struct filter *node);
 
 /* Returns true if `holds` is true for the node or for any node below it. */
 bool filter_any(const struct filter *node, bool (*holds)(const struct filter *node));
 
-/* Returns true if the node is a WHILE that a row's key can end. Such a node must see every row, so the scan
- * may skip none. */
+/* Returns true if the node is a WHILE that contains a test of row keys. Any key could end such a WHILE, so
+ * the scan must not skip rows. */
 bool filter_watches_keys(const struct filter *node);
 
 static inline bool kinds_within(unsigned kinds, unsigned allowed)

@@ -7,10 +7,10 @@
 struct where_operator {
     const char *spelling;
     enum relation relation;
-    enum comparator comparator; /* COMPARATOR_NUMBER compares bytes instead if the operand is not a number. */
+    enum comparator comparator; /* COMPARATOR_NUMBER falls back to bytes if the operand is not a number. */
 };
 
-/* An operator comes before any shorter one that is a prefix of it. */
+/* The first match wins, so "<=" must come before "<", and ">=" before ">". */
 static const struct where_operator operators[] = {
     {"!=", RELATION_NOT_EQUAL, COMPARATOR_BINARY},
     {"<=", RELATION_LESS_OR_EQUAL, COMPARATOR_NUMBER},
@@ -21,8 +21,8 @@ static const struct where_operator operators[] = {
     {"~", RELATION_EQUAL, COMPARATOR_REGEX},
 };
 
-/* These operators of other languages are refused. Each would be read as one of ours, with a stray character
- * in the qualifier or the value. */
+/* These operators of other languages are refused. Otherwise each would be parsed as one of ours, with a stray
+ * character in the qualifier or the value. */
 static const struct {
     const char *spelling;
     const char *meant;

@@ -20,8 +20,8 @@ static inline const struct column *column_set_at(const struct column_set *set, s
     return &BUFFER_ITEMS(&set->columns, struct column)[number];
 }
 
-/* Returns the number of the cell's column, or the size of the set if the column is not in it. If `guess` is
- * that number, no hash is computed. */
+/* Returns the number of the cell's column, or the size of the set if the column is not in it. `guess` is a
+ * number to try first, which saves hashing if it is right. */
 size_t column_set_find(const struct column_set *set, const struct cell *cell, size_t guess);
 
 /* Returns true only if a row has the same columns as the row before it in the batch. Neighbouring rows mostly
@@ -41,7 +41,7 @@ static inline bool row_repeats_columns(const struct rows *batch, const struct ro
 MUST_CHECK int column_set_add(struct column_set *set, struct slice family, struct slice qualifier,
                               struct error *err);
 
-/* Compares two columns in the order of a row's cells, for qsort. */
+/* Compares two columns by family and then by qualifier, for qsort. */
 int column_order(const void *first, const void *second);
 
 /* Sorts the columns by column_order, which changes their numbers. */

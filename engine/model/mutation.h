@@ -4,21 +4,21 @@
 #include "engine/model/row.h"
 
 enum operation_kind {
-    /* The first four kinds write one version of one column. Without a timestamp, the version becomes the
-     * newest: it gets the current time, or one above the newest version's timestamp if that is later.
+    /* Put, append, increment and add each write one version of one column. Without a timestamp, the version
+     * becomes the newest: it gets the current time, or the newest timestamp plus one if that is later.
      *
-     * A TTL that is given always applies. Without one, a put has no TTL of its own, and the other three kinds
-     * expire when the newest version would have, even with `amend`. A put whose TTL has already ended only
+     * A TTL that is given always applies. Without a TTL, a put has no expiry of its own, and the other three
+     * kinds keep the expiry of the newest version, even with `amend`. A put whose TTL has already ended only
      * removes the version at its timestamp. */
     OPERATION_PUT,
     OPERATION_APPEND, /* Writes the newest value followed by `value`. */
-    /* Adds `amount` to an 8-byte number, which may wrap. A value of another length is EINVAL. */
+    /* Adds `amount` to an 8-byte number, which may wrap. Fails with EINVAL on a value of another length. */
     OPERATION_INCREMENT,
     OPERATION_ADD, /* Adds `amount` to decimal text, and keeps a final newline. An overflow is ERANGE. */
 
-    /* The other kinds take a column, a family or a row. They succeed even if there is nothing to change. */
+    /* The kinds below apply to a column, a family or a row. They succeed even if nothing changes. */
     OPERATION_DELETE,         /* Deletes every version, or with a timestamp those up to and including it. */
-    OPERATION_DELETE_VERSION, /* Deletes the version at the timestamp, or without one each column's newest. */
+    OPERATION_DELETE_VERSION, /* Deletes the version at the timestamp, or by default each column's newest. */
     OPERATION_SET_TTL, /* Makes the existing versions expire `ttl_ms` from now, or never if that is 0. */
 };
 
@@ -44,9 +44,9 @@ struct operation {
     struct slice value;
     int64_t amount;
     bool has_timestamp;
-    /* For a put or append with a timestamp: the new version is stamped, and its TTL counts, as if no
-     * timestamp were given. If the version at that timestamp is still the newest, the new one replaces it,
-     * and pushes no older one out. It lets one open file stay one version. */
+    /* Makes a put or append replace the version at `timestamp` if that is still the newest, so that no older
+     * version is evicted. The new version's timestamp and TTL are computed as if no timestamp were given.
+     * Repeated writes through one open file use this to produce a single version. */
     bool amend;
     int64_t timestamp;
     /* 0 means no TTL. A TTL counts from the timestamp if one is given, and otherwise from now. */
@@ -74,7 +74,7 @@ struct mutation {
     const struct operation *operations;
     size_t count;
     struct condition condition;
-    bool admitted; /* Says that store_admit has reserved memory and disk space for it. */
+    bool admitted; /* Says that store_admit has reserved memory and disk space for this mutation. */
 };
 
 /* ---- Rules that all stores share. `newest` is NULL for an absent column. ---- */
@@ -96,15 +96,15 @@ MUST_CHECK int mutation_check(const struct mutation *mutation, struct error *err
 MUST_CHECK int condition_check(const struct condition *condition, const struct cell *newest,
                                struct error *err);
 
-/* The times of the version that an operation writes. */
+/* The timestamp and expiry time of the version that an operation writes. */
 struct stamp {
-    int64_t timestamp; /* This is NEVER if no timestamp is left above the newest version. */
+    int64_t timestamp; /* This is NEVER if the newest version already has the highest timestamp. */
     int64_t expires;
     bool given;  /* The caller chose the timestamp, so a store must not raise it. */
     bool amends; /* The new version replaces the newest one. */
 };
 
-/* Applies the rules for timestamps, amending and TTLs that enum operation_kind and struct operation state. */
+/* Computes the new version's stamp, by the rules described at enum operation_kind and struct operation. */
 struct stamp operation_stamp(const struct operation *operation, const struct cell *newest, int64_t now);
 
 /* Returns when the operation's TTL ends if it counts from `start`, or NEVER if the operation has no TTL. */

@@ -1,12 +1,12 @@
-/* Checks the names of namespaces, tables, snapshots and families, by HBase's rules.
- * Inside the engine a table always goes by its full name, "namespace:table". */
+/* Checks the names of namespaces, tables, snapshots and families, by HBase's rules. Inside the engine a table
+ * is always named in full, as "namespace:table". */
 #pragma once
 
 #include "engine/base/error.h"
 #include "engine/base/utf8.h"
 
 #define DEFAULT_NAMESPACE "default"
-#define NAME_BYTES_MAX 255 /* It limits a namespace, a snapshot, and a table without its namespace. */
+#define NAME_BYTES_MAX 255 /* The limit for the name of a namespace, a snapshot, or a table within one. */
 
 struct table_name {
     char full[2 * NAME_BYTES_MAX + 2];
@@ -16,8 +16,8 @@ MUST_CHECK int namespace_name_check(struct slice name, struct error *err);
 MUST_CHECK int snapshot_name_check(struct slice name, struct error *err);
 MUST_CHECK int family_name_check(struct slice name, struct error *err);
 
-/* These functions check a table's name and build its full name. The first takes the two parts. The second
- * takes "table" or "namespace:table", as people type it. */
+/* These functions check a table's name and build its full name. table_name_join takes the namespace and the
+ * table separately. table_name_parse takes "table" or "namespace:table", as people type it. */
 MUST_CHECK int table_name_join(struct slice namespace, struct slice table, struct table_name *out,
                                struct error *err);
 MUST_CHECK int table_name_parse(struct slice text, struct table_name *out, struct error *err);

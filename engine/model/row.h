@@ -11,9 +11,9 @@
 /* Times are milliseconds since 1970. A timestamp is between 0 and NEVER - 1. */
 #define NEVER INT64_MAX
 
-/* Every table has this family, though no schema shows it. It keeps a row's scratch files, such as an editor's
- * temporary files, with one version each. Only a read that asks for it sees it. Moving a row moves it too,
- * but deleting a row leaves it. */
+/* Every table has this hidden family, which no schema shows. It holds a row's scratch files, such as an
+ * editor's temporary files, with one version each. A read returns the family only on request. Its cells move
+ * with a renamed row, but are not deleted with a deleted row. */
 #define SCRATCH_FAMILY ".scratch"
 
 enum scope {
@@ -51,8 +51,8 @@ struct row {
 struct rows {
     const struct row *rows;
     size_t count;
-    /* The same read gives the same answer for this many milliseconds, unless the listeners hear of a change.
-     * That holds for absent rows too. It is NEVER if no end is known. */
+    /* How long the result may be cached, including the absence of a row, unless a listener is told of a
+     * change first. It is NEVER if there is no known limit. */
     int64_t valid_ms;
 };
 
@@ -64,11 +64,11 @@ static inline bool column_is_scratch(const struct column *column)
     return column->scope != SCOPE_ROW && slice_is(column->family, SCRATCH_FAMILY);
 }
 
-/* Orders two cells by column alone. */
+/* Compares two cells by family and then by qualifier. */
 int cell_compare_column(const struct cell *a, const struct cell *b);
 
-/* Returns a deep copy. Call arena_check to learn whether it is complete. A value that has only a length
- * (DETAIL_SIZES) stays that way. */
+/* Returns a deep copy. Use arena_check to detect a failed allocation. A value that has a length but no data
+ * (see DETAIL_SIZES) has no data in the copy either. */
 struct cell cell_copy(const struct cell *cell, struct arena *arena);
 
 /* Returns `time` plus `ms`, or NEVER if the sum overflows. */

@@ -25,9 +25,9 @@ struct family_schema {
 };
 
 struct table_schema {
-    struct family_schema *families; /* They are ordered by name. */
+    struct family_schema *families; /* The families are ordered by name. */
     size_t family_count;
-    struct settings settings; /* They include the entries of CONFIGURATION and METADATA. */
+    struct settings settings; /* The settings include the entries of CONFIGURATION and METADATA. */
 
     uint64_t max_file_bytes; /* MAX_FILESIZE: a region splits when a family outgrows it; 1 GiB by default */
     uint64_t flush_bytes;    /* MEMSTORE_FLUSHSIZE; 128 MiB by default */
@@ -64,15 +64,14 @@ MUST_CHECK int schema_remove_family(struct table_schema *schema, const char *tab
 int schema_no_family(const struct table_schema *schema, const char *table, struct slice name,
                      struct error *err);
 
-/* Updates the typed fields of the table from its settings. */
+/* Recomputes the table's fields, such as `max_file_bytes`, from the text in its `settings`. */
 void schema_derive_fields(struct table_schema *schema);
 
-/* These functions add a setting that a store has kept, without checking it, and update the typed fields. */
+/* These functions add a stored setting without checking it, and recompute the derived fields. */
 MUST_CHECK int family_restore_setting(struct family_schema *family, struct slice name, struct slice value,
                                       struct arena *arena, struct error *err);
 MUST_CHECK int schema_restore_setting(struct table_schema *schema, struct slice name, struct slice value,
                                       struct arena *arena, struct error *err);
 
-/* Refuses the use of a table that is disabled (EBUSY) or READONLY (EROFS). A reader passes false for
- * `read_only`. */
+/* Fails with EBUSY for a disabled table, or EROFS for a READONLY one. Readers pass `read_only` as false. */
 MUST_CHECK int table_state_check(const char *table, bool enabled, bool read_only, struct error *err);

@@ -1,12 +1,11 @@
-/* Describes what a read asks for. In each struct, zero selects everything, but only the newest versions. */
+/* Describes what a read asks for. A zeroed struct selects the newest version of everything. */
 #pragma once
 
 #include "engine/model/row.h"
 
 #define ALL_VERSIONS UINT32_MAX
 
-/* The keys from `start` up to but not including `stop`. An empty `stop` means that there is no upper
- * bound. */
+/* The keys from `start` (inclusive) to `stop` (exclusive). An empty `stop` means no upper bound. */
 struct key_range {
     struct slice start;
     struct slice stop;
@@ -39,12 +38,12 @@ struct filter;
 
 /* A scan says which rows to read, and which of their cells. */
 struct scan {
-    struct key_range range; /* It selects the same rows in either direction. */
+    struct key_range range; /* `start` is the lower bound, even in a reversed scan. */
     bool reversed;          /* Reads the last row first. The cells of a row keep their order. */
     struct selection selection;
-    /* A store takes these two fields as hints. It may drop what the filter would drop anyway, and it sizes
-     * its first batch for the number of rows that the caller expects to take, if that is not 0.
-     * engine/scan/scanner.h applies a filter in full. */
+    /* `filter` and `expected_rows` are hints. The store may drop what the filter would drop anyway, but only
+     * a scanner (engine/scan/scanner.h) applies a filter in full. The store sizes its first batch for
+     * `expected_rows`, unless that is 0. */
     const struct filter *filter;
     size_t expected_rows;
     bool read_once; /* Keeps the scan's data out of the store's cache. */
@@ -75,7 +74,7 @@ static inline bool selection_is_one_column(const struct selection *selection)
     return selection->column_count == 1 && selection->columns[0].scope == SCOPE_COLUMN && !selection->scratch;
 }
 
-/* Returns true if the selection includes this column, whatever it says of versions and times. */
+/* Returns true if the selection includes this column. Limits on versions and timestamps are ignored. */
 bool selection_has_column(const struct selection *selection, const struct column *column);
 
 /* The functions below allocate in the arena. Call arena_check to learn whether they succeeded. */

@@ -14,14 +14,14 @@ struct setting {
     const char *value;
 };
 
-/* The settings that were given, ordered by name. A store has to keep only these. The typed fields of a schema
- * are derived from them, and hold the default where no setting was given. */
+/* The settings that were given explicitly, ordered by name. A store needs to save only these. A schema's
+ * other fields, such as `versions`, are derived from them, and hold the default for a missing setting. */
 struct settings {
     struct setting *items;
     size_t count;
 };
 
-/* The embedded store keeps these numbers in its files. It uses snappy in place of HBase's other codecs. */
+/* The embedded store writes these numbers to its files. It uses snappy for HBase's other codecs. */
 enum compression {
     COMPRESSION_NONE,
     COMPRESSION_SNAPPY,
@@ -40,8 +40,8 @@ const char *settings_get(const struct settings *settings, const char *name);
 MUST_CHECK int settings_put(struct settings *settings, struct slice name, struct slice value,
                             struct arena *arena, struct error *err);
 
-/* Returns false if there is no such setting. */
+/* Removes a setting, or returns false if it is not in the list. */
 bool settings_remove(struct settings *settings, struct slice name);
 
-/* Returns a deep copy. Call arena_check to learn whether it is complete. */
+/* Returns a deep copy. Use arena_check to detect a failed allocation. */
 struct settings settings_copy(const struct settings *from, struct arena *arena);

@@ -5,7 +5,7 @@
 #include "engine/base/text/number.h"
 #include "engine/base/utf8.h"
 
-/* The first choices of these two lists are in the order of enum compression and enum bloom_kind. */
+/* `codecs` and `blooms` begin with the values of enum compression and enum bloom_kind, in the same order. */
 static const char *const codecs[] = {"NONE", "SNAPPY", "LZ4",  "ZSTD",   "GZ",
                                      "LZO",  "BZIP2",  "LZMA", "BROTLI", NULL};
 static const char *const blooms[] = {"NONE", "ROW", "ROWCOL", "ROWPREFIX_FIXED_LENGTH", NULL};
@@ -223,8 +223,8 @@ int64_t setting_field_number(enum setting_owner owner, const struct settings *se
         rule++;
     const char *given = settings_get(settings, rule->name);
     int64_t number;
-    /* The lower limits only keep users from wasteful sizes. A smaller size that a store has kept still
-     * applies. */
+    /* A rule's minimum only stops users from choosing wasteful sizes. A stored value below the minimum still
+     * applies if it is positive. */
     if (given && setting_parse(rule, slice_of(given), &number) && setting_takes_effect(rule, number) &&
         (rule->choices || (number >= MIN(rule->min, 1) && number <= rule->max)))
         return number;

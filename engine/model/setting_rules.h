@@ -1,5 +1,5 @@
-/* The table of all known settings. It gives the values that each accepts, its default, and the typed field
- * that is derived from it. Only schema.c and settings.c use it. */
+/* The table of all known settings. It gives the values that each accepts, its default, and the schema field
+ * that is derived from it. Only schema.c and settings.c use the table. */
 #pragma once
 
 #include "engine/base/buffer.h"
@@ -56,11 +56,11 @@ const struct setting_rule *setting_rule_find(enum setting_owner owner, struct sl
 /* Reads a value as a number, which for a choice is its index. It does not check the range. */
 MUST_CHECK bool setting_parse(const struct setting_rule *rule, struct slice value, int64_t *number);
 
-/* Returns true if a data directory does what this value asks. */
+/* Returns true if the embedded store implements this value of the setting, rather than only storing it. */
 bool setting_takes_effect(const struct setting_rule *rule, int64_t number);
 
-/* Returns the value of the setting behind a typed field. A value that is missing or cannot be read counts as
- * the default. */
+/* Returns the numeric value of the setting from which `field` is derived. If the setting is missing or cannot
+ * be parsed, it returns the default. */
 int64_t setting_field_number(enum setting_owner owner, const struct settings *settings,
                              enum setting_field field);
 

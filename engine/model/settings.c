@@ -9,7 +9,7 @@
 
 #define SETTING_TEXT_MAX (32 * KIB)
 
-/* A value that has passed its rule, spelt as it is stored. */
+/* A setting that is being checked. The check rewrites `value` in the form in which it is stored. */
 struct checked {
     struct slice name;
     struct slice value;
@@ -121,7 +121,7 @@ static int check(enum setting_owner owner, struct checked *setting, struct buffe
         return error_set(err, -EINVAL, "setting '%s': a name or value is text of at most 32 KiB, without NUL",
                          SHOWN(setting->name));
     const struct setting_rule *rule = setting_rule_find(owner, setting->name);
-    /* As in HBase, `ttl` is a label like any other, and only `TTL` is the setting. */
+    /* As in HBase, letter case matters here: `TTL` is the setting, while `ttl` is an ordinary user entry. */
     if (rule && slice_is(setting->name, rule->name))
         return check_by_rule(rule, setting, notices, err);
     add_notice(notices, setting);

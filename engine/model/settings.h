@@ -1,8 +1,8 @@
 /* Sets and shows the settings of families and tables as users know them. Names may be in any letter case.
  *
- * A setting of HBase's that a data directory does not act on is kept and shown. A line that says so is added
- * to `notices`, unless that is NULL. A setting that would change what a read returns is accepted only with
- * its default value. A refusal is EINVAL and changes nothing. Call schema_check after the last change. */
+ * A setting that only a cluster implements is still stored and shown, and a warning is added to `notices`
+ * (which may be NULL). If such a setting would change what a read returns, only its default is accepted. A
+ * refusal is EINVAL and changes nothing. Call schema_check after the last change. */
 #pragma once
 
 #include "engine/model/schema.h"
@@ -10,19 +10,19 @@
 /* Returns the name as HBase spells it, or NULL if there is no such setting. */
 const char *setting_name(enum setting_owner owner, struct slice name);
 
-/* Returns true if HBase takes exactly this name as a setting by itself, and not inside CONFIGURATION. */
+/* Returns true if this name, in this letter case, is a top-level setting and not a CONFIGURATION entry. */
 bool setting_stands_alone(enum setting_owner owner, struct slice name);
 
 /* Returns the name of the known setting with this index, or NULL past the last. */
 const char *setting_name_at(enum setting_owner owner, size_t index);
 
-/* These functions check a value and keep it. They refuse an unknown name, and suggest a similar one. */
+/* These functions check and store a setting. They refuse an unknown name, and suggest a similar one. */
 MUST_CHECK int family_set(struct family_schema *family, struct slice name, struct slice value,
                           struct arena *arena, struct buffer *notices, struct error *err);
 MUST_CHECK int schema_set(struct table_schema *schema, struct slice name, struct slice value,
                           struct arena *arena, struct buffer *notices, struct error *err);
 
-/* These functions keep an entry of CONFIGURATION or METADATA, which may have any name. The entry counts as a
+/* These functions store an entry of CONFIGURATION or METADATA, which may have any name. The entry counts as a
  * known setting only if its name has HBase's letter case. */
 MUST_CHECK int family_configure(struct family_schema *family, struct slice name, struct slice value,
                                 struct arena *arena, struct buffer *notices, struct error *err);

@@ -4,8 +4,7 @@
 #include "engine/lsm/open/open.h"
 #include "engine/store/store_ops.h"
 
-/* Returns what follows the scheme of a cluster's address, from the colon on, or NULL if it has no such
- * scheme. */
+/* Returns the address from the colon on if its scheme is hbase or hbase+rpc, and otherwise NULL. */
 static const char *after_cluster_scheme(const char *address)
 {
     const struct slice scheme = slice_at(address, strcspn(address, ":"));

@@ -12,7 +12,7 @@ MUST_CHECK int store_options_parse(struct store_options *options, const char *op
  * `hbase:/x`, names neither kind of store. */
 bool store_address_is_path(const char *address);
 
-/* Refuses a cluster's address on behalf of a tool that works on the files of a data directory. */
+/* Fails with ENOTSUP for a cluster's address. Tools that work on a data directory's files call this. */
 MUST_CHECK int store_address_check_local(const char *address, struct error *err);
 
 /* Opens or creates the store at `address`, and recovers it from any crash. */

@@ -57,7 +57,8 @@ static int take_option(struct cluster_options *options, const char *option, stru
 
 static int cluster_options_parse(struct cluster_options *options, const char *option, struct error *err)
 {
-    /* A data directory is writable anyway, so one command line can serve both kinds of store. */
+    /* Unlike the other cluster options, `writable` is accepted for a data directory, which is writable
+     * anyway. One command line can then serve both kinds of store. */
     if (strcmp(option, "writable") == 0) {
         options->writable = true;
         return 1;

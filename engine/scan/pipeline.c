@@ -18,7 +18,7 @@
 struct lane {
     bool busy;
     size_t piece;
-    struct scanner *scanner; /* It is NULL before the piece is begun and after it has ended. */
+    struct scanner *scanner; /* This is NULL before the piece has begun and after it has ended. */
     struct rows batch;       /* The rows of the scanner's batch that are not yet rendered. */
     bool ended;
     bool in_row; /* The last row continues in the next batch. */
@@ -40,10 +40,10 @@ struct pipeline {
 
     struct monitor monitor; /* Guards the fields below. */
     size_t head;            /* The piece whose bytes come next. Only the reader changes it. */
-    bool head_begun; /* The reader has taken some of that piece's bytes, so the piece cannot start again. */
+    bool head_begun; /* The reader has taken bytes of the `head` piece, so that piece cannot be restarted. */
     /* The threads may work on this many pieces from `head` on. The loan covers their memory. */
     size_t window;
-    uint64_t steps;     /* Counts the reader's steps since it began or last paused. */
+    uint64_t steps;     /* Counts the chunks that the reader has rendered since it began or last paused. */
     int64_t left_at_ms; /* The time at which the reader's last call returned, or NEVER during a call. */
     struct lane lanes[LANE_COUNT];
     struct buffer handed_out;
@@ -69,7 +69,7 @@ static int fetch(struct lane *lane, struct call *call)
     return MIN(rc, 0);
 }
 
-/* Renders until the piece ends or the lane has `bytes`. */
+/* Renders rows until the piece ends or the lane's buffer holds at least `bytes` bytes. */
 static int fill_lane(const struct pipeline *pipeline, struct lane *lane, size_t bytes, struct call *call)
 {
     int rc = 0;
@@ -127,8 +127,8 @@ static void keep_spare_locked(struct pipeline *pipeline, struct buffer *spent)
     *spent = (struct buffer){0};
 }
 
-/* Lets the threads work as far ahead as helps and as the budget allows. Paused scans count as borrowers, and
- * many of them make the fair share tiny, so that share binds only once half of the budget is lent. */
+/* Increases the read-ahead as far as is useful and the budget allows. The fair share is enforced only once
+ * half of the budget is lent, because paused scans count as borrowers and can make that share tiny. */
 static void widen_window_locked(struct pipeline *pipeline)
 {
     const size_t useful =
@@ -146,8 +146,8 @@ static void widen_window_locked(struct pipeline *pipeline)
     }
 }
 
-/* Stops the threads' work. Once none is under way, it drops what they read ahead, shrinks the loan to what is
- * left, and returns true. */
+/* Stops the read-ahead. Returns false if a thread is still working. Otherwise it drops what was read ahead,
+ * shrinks the loan to the memory that is still held, and returns true. */
 static bool close_window_locked(struct pipeline *pipeline)
 {
     pipeline->window = 0;
@@ -239,8 +239,7 @@ int pipeline_open(struct scanner *parent, const struct scan_request *request, co
     return rc;
 }
 
-/* Takes what the head's lane has ready. Returns 1 if that was a chunk, and 0 if it was only the piece's end.
- */
+/* Takes the output of the `head` piece. Returns 1 with a chunk, or 0 if the piece ended without one. */
 static int take_chunk_locked(struct pipeline *pipeline, struct lane *lane, struct chunk *chunk)
 {
     const bool has_bytes = lane->bytes.len > 0;
@@ -263,8 +262,7 @@ static int take_chunk_locked(struct pipeline *pipeline, struct lane *lane, struc
     return has_bytes;
 }
 
-/* Takes one step towards the next chunk: it renders, waits, or takes what is ready. Returns 1 with the
- * chunk. */
+/* Renders, waits for a thread, or takes finished output. Returns 1 once `chunk` is set. */
 static int advance_locked(struct pipeline *pipeline, struct chunk *chunk, struct call *call)
 {
     struct lane *lane = &pipeline->lanes[pipeline->head % LANE_COUNT];

@@ -1,9 +1,9 @@
 /* Turns the rows of a scan into bytes, a chunk at a time and in order.
  *
- * The scan is cut into pieces. The reader makes the first few chunks itself, and they are small, so a short
- * scan or a reader that stops early needs no thread. After that the store's scan threads work on a few pieces
- * ahead of the reader, as far as the store's memory budget lends the buffers. When the reader pauses, what
- * was read ahead is dropped and its memory is given back. */
+ * The scan is cut into key ranges, called pieces. The reader makes the first few chunks itself, and they are
+ * small, so a short scan or a reader that stops early needs no thread. After that the store's scan threads
+ * work on a few pieces ahead of the reader, as far as the store's memory budget lends the buffers. When the
+ * reader pauses, what was read ahead is dropped and its memory is given back. */
 #pragma once
 
 #include "engine/scan/scanner.h"
@@ -15,30 +15,30 @@ struct chunk {
 };
 
 struct renderer {
-    /* Adds rows to `out` until that has `limit` bytes, and takes those that are done off the front of the
-     * batch. Several threads call it at once, each with the `state` of its own piece. */
+    /* Formats rows into `out` until it holds `limit` bytes, and removes the finished rows from the front of
+     * the batch. Several threads call it concurrently, each with the `state` of its own piece. */
     int (*render)(const void *context, void *state, struct rows *batch, struct buffer *out, size_t limit,
                   struct error *err);
     const void *context;
-    /* The size of `state`. It starts zeroed, and is usually kept from one piece to the next. */
+    /* The size of `render`'s state. The state starts zeroed, and is usually reused for a later piece. */
     size_t state_bytes;
     void (*free_state)(void *state);
 };
 
 struct pipeline;
 
-/* Opens a pipeline that reads `request` through forks of `parent`. Whatever those two borrow must outlive the
- * pipeline. */
+/* Opens a pipeline that reads `request` through forks of `parent`. Everything that `request` and `parent`
+ * point to must outlive the pipeline. */
 MUST_CHECK int pipeline_open(struct scanner *parent, const struct scan_request *request,
                              const struct renderer *renderer, struct pipeline **out, struct call *call);
 
-/* Returns 1 with the next chunk, which has some bytes, or 0 at the end. A chunk is borrowed until a later
- * call returns 1. After EINTR it goes on where it was. */
+/* Returns 1 with the next chunk, which is never empty, or 0 at the end. A chunk is valid until a later call
+ * returns 1. After EINTR, the next call resumes at the same position. */
 MUST_CHECK int pipeline_next(struct pipeline *pipeline, struct chunk *chunk, struct call *call);
 
 size_t pipeline_piece_count(const struct pipeline *pipeline);
 
-/* Returns the percentage of the pieces that have been handed out. */
+/* Returns the percentage of the pieces that the reader has received in full. */
 uint32_t pipeline_percent(const struct pipeline *pipeline);
 
 void pipeline_close(struct pipeline *pipeline);

@@ -1,5 +1,5 @@
 /* Rows pass from the store's cursor through these stages: the set of keys, joining or previewing a wide row,
- * the filter, and then the offset and limit. Each stage works on many rows at once. */
+ * the filter, and then the offset and limit. Each stage works on a batch of rows. */
 #include "engine/scan/scanner.h"
 
 #include <stdlib.h>
@@ -28,7 +28,7 @@ struct scanner {
     bool previews;      /* A wide row is read more than once, for a filter that judges it as a whole. */
     bool cuts_to_first; /* The caller wants DETAIL_FIRST, but the filter needs more cells than that. */
     struct cursor *cursor;
-    struct evaluator *evaluator; /* It is NULL if there is no filter. */
+    struct evaluator *evaluator; /* This is NULL if there is no filter. */
 
     struct rows input; /* The rows of the cursor's batch that are not yet processed. */
     size_t ranges_done;
@@ -36,7 +36,7 @@ struct scanner {
     bool seek_due;
     bool ended;
     int64_t valid_ms;
-    struct error failure; /* A failure that has lost rows. Every later call reports it. */
+    struct error failure; /* An error after which the scan cannot resume. Every later call reports it. */
 
     struct joined_row joined;
     enum preview preview; /* Says how far the preview of the current wide row has come. */
@@ -217,8 +217,7 @@ static struct key_range current_range(const struct scanner *scanner)
     return scanner->keys.ranges[scanner->scan.reversed ? scanner->keys.count - 1 - done : done];
 }
 
-/* Returns less than 0 if the scan meets the key before the current range, 0 within it, and more than 0 after
- * it. */
+/* Returns -1, 0 or 1 if the key is before, within or after the current range, in the scan's direction. */
 static int place_of(const struct scanner *scanner, struct slice key)
 {
     const struct key_range range = current_range(scanner);
@@ -234,7 +233,7 @@ static struct rows take_input(struct scanner *scanner, size_t count)
     return taken;
 }
 
-/* Drops input that lies between ranges, and returns how many rows then lie in one. */
+/* Drops input rows that lie between the key ranges. Returns how many of the next rows are in one range. */
 static size_t skip_gaps(struct scanner *scanner)
 {
     if (scanner->keys.count == 1)
@@ -300,7 +299,8 @@ static int join_part(struct joined_row *joined, const struct row *part, struct e
     return arena_check(&joined->arena, err);
 }
 
-/* Shows the filter a part, and after the last goes back to the row's start unless the row is rejected. */
+/* Previews one part of a wide row. After the last part, it seeks back to the row's start, unless the filter
+ * has rejected the row. */
 static int preview_part(struct scanner *scanner, const struct row *part, struct error *err)
 {
     arena_reset(&scanner->results);
@@ -349,8 +349,7 @@ static int take_ready_rows(struct scanner *scanner, struct rows *rows, struct er
 
 /* ---- The filter, offset and limit ---- */
 
-/* Copies the rows that the offset and limit keep to `out`, which may be the same array. Returns their
- * number. */
+/* Copies the rows within the offset and limit to `out`, which may be the input. Returns their number. */
 static size_t apply_offset_and_limit(struct scanner *scanner, struct rows rows, struct row *out)
 {
     size_t kept = 0;

@@ -1,7 +1,7 @@
 /* A scanner reads a table with a filter, an offset or a limit, on either kind of store.
  *
- * It asks the store only for what the filter can pass or needs to see, and then applies the whole filter.
- * Only one thread at a time may use a scanner, except as scanner_fork says. */
+ * A scanner asks the store only for what the filter can pass or needs to see, and then applies the whole
+ * filter. Only one thread at a time may use a scanner, except as scanner_fork says. */
 #pragma once
 
 #include "engine/filter/filter.h"
@@ -15,8 +15,8 @@ struct scan_request {
      * HBase's filters see. `where` tests also see the columns that it leaves out. With a filter, DETAIL_FIRST
      * gives one of a row's cells, but not always its first. */
     struct scan scan;
-    /* If there are keys, only those rows are read, as far as they lie in the range. The keys may come in any
-     * order and may repeat. Each row is returned once, in the scan's order. */
+    /* If keys are given, only the rows with those keys within the scan's range are read. The keys may come in
+     * any order and may repeat. Each row is returned once, in the scan's order. */
     const struct slice *keys;
     size_t key_count;
     uint64_t offset; /* Skips this many of the rows that pass the filter. */
@@ -29,14 +29,14 @@ struct scan_request {
 MUST_CHECK int scanner_open(struct store *store, const char *table, const struct scan_request *request,
                             struct scanner **out, struct call *call);
 
-/* Returns 1 with at least one row, or 0 at the end; `valid_ms` is set in both cases, and covers all that was
- * read so far. Rows are borrowed until the next call. Unless `whole_rows` is set a wide row may come in
- * parts, of which the first has a cell and the last is not `partial`. After EAGAIN or EINTR the scanner goes
- * on where it was. A regular expression that takes too much work on some value is EINVAL. */
+/* Returns 1 with at least one row, or 0 at the end. In both cases `valid_ms` covers everything read so far.
+ * The rows are valid until the next call. Unless `whole_rows` is set, a wide row may come in parts: the first
+ * part has a cell, and the last is not `partial`. After EAGAIN or EINTR, the next call resumes the scan.
+ * Fails with EINVAL if a regular expression takes too much work on some value. */
 MUST_CHECK int scanner_next(struct scanner *scanner, struct rows *batch, struct call *call);
 
-/* Opens a scanner for another request that sees the table as this one does, for a second pass or for another
- * thread. Several threads may fork one scanner at once, and a fork may outlive it. */
+/* Opens a scanner for another request on the same snapshot of the table, for a second pass or another thread.
+ * Several threads may fork one scanner concurrently, and a fork may outlive its parent. */
 MUST_CHECK int scanner_fork(struct scanner *scanner, const struct scan_request *request, struct scanner **out,
                             struct call *call);
 

@@ -2,7 +2,7 @@
 
 #define ALL_RIGHTS (RIGHT_SEARCH | RIGHT_WRITE | RIGHT_READ)
 
-/* The position of each class of user's bits in a file mode. */
+/* The position in a file mode of the permission bits for others, the group and the owner. */
 enum class_shift {
     OTHERS = 0,
     GROUP = 3,

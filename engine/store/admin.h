@@ -1,5 +1,5 @@
 /* The calls that list and change a store's namespaces, tables, regions and snapshots, and that back it up.
- * They are part of store.h, whose rules apply. */
+ * The rules at the top of store.h apply to these calls too. */
 #pragma once
 
 #include "engine/base/call.h"
@@ -18,13 +18,13 @@ struct namespace_info {
 struct table_info {
     struct table_schema schema;
     bool enabled;
-    int64_t created_at; /* It is 0 if unknown. */
+    int64_t created_at; /* The time of creation, or 0 if unknown. */
     int64_t changed_at; /* The table's last change was no later than this. It is 0 if unknown. */
-    int64_t valid_ms;   /* It has the same meaning as in struct rows. */
+    int64_t valid_ms;   /* How long this description may be cached, as for `valid_ms` in struct rows. */
 };
 
 struct region_info {
-    const char *name; /* The name is unique in the store. Requests use it. */
+    const char *name; /* The name is unique in the store. struct admin refers to a region by it. */
     uint64_t id;
     struct key_range range;
     uint64_t files;
@@ -49,13 +49,13 @@ MUST_CHECK int store_tables(struct store *store, const char *namespace, struct a
 MUST_CHECK int store_describe(struct store *store, const char *table, struct arena *arena,
                               struct table_info *out, struct call *call);
 
-/* Like store_describe, but gives a `hidden` schema in place of EACCES. A cluster shows a schema only to users
- * who may change it. */
+/* Like store_describe, but if the user may not see the schema, it succeeds and sets the schema's `hidden`
+ * flag. A cluster shows a schema only to users who may change it. */
 MUST_CHECK int store_describe_if_shown(struct store *store, const char *table, struct arena *arena,
                                        struct table_info *out, struct call *call);
 
-/* Like store_describe, for a caller that does not need the schema, which may be `hidden`. On a cluster it
- * works without the master. */
+/* Like store_describe, for a caller that does not need the schema: the result may have none, and is then
+ * marked `hidden`. On a cluster this call works without the HBase master. */
 MUST_CHECK int store_find_table(struct store *store, const char *table, struct arena *arena,
                                 struct table_info *out, struct call *call);
 
@@ -72,31 +72,32 @@ MUST_CHECK int store_find_region(struct store *store, struct slice name, struct 
 
 /* ---- Administration ---- */
 
-/* Each comment lists the fields of struct admin that the verb uses. Those in brackets may be left zero. */
+/* The comment beside a verb names the fields of struct admin that the verb uses. */
 enum admin_verb {
-    ADMIN_CREATE_NAMESPACE, /* name [settings] */
-    ADMIN_ALTER_NAMESPACE,  /* name settings (all that it is to have) */
-    ADMIN_DROP_NAMESPACE,   /* name; ENOTEMPTY while it has tables */
-    ADMIN_CREATE_TABLE,     /* table schema [keys: where to split it, in any order] */
-    ADMIN_ALTER_TABLE,      /* table edit [context] */
-    ADMIN_ENABLE_TABLE,     /* table; harmless if repeated */
-    ADMIN_DISABLE_TABLE,    /* table; harmless if repeated */
-    ADMIN_DROP_TABLE,       /* table; it must be disabled */
-    ADMIN_DROP_EMPTY_TABLE, /* table; ENOTEMPTY if it has a cell or a scratch file */
-    ADMIN_RENAME_TABLE,     /* table name (the new full name); replaces an empty table, else ENOTEMPTY */
-    ADMIN_TRUNCATE_TABLE,   /* table [keep_splits]; leaves it enabled */
-    ADMIN_FLUSH,            /* table [region] [family] */
-    ADMIN_COMPACT,          /* table [region] [family] */
-    ADMIN_MAJOR_COMPACT,    /* table [region] [family] */
-    ADMIN_SPLIT,            /* table [region] [keys: one]; without a key, each region at its middle */
-    ADMIN_MERGE,            /* table region name (the other region, a neighbour) */
-    ADMIN_SNAPSHOT,         /* table name */
-    ADMIN_CLONE_SNAPSHOT,   /* name table (the new one) */
-    ADMIN_RESTORE_SNAPSHOT, /* name; its table must be disabled or gone */
-    ADMIN_DELETE_SNAPSHOT,  /* name */
-    ADMIN_BALANCE,          /* nothing */
-    ADMIN_MOVE_REGION,      /* table region [name: the server] */
-    ADMIN_BACKGROUND_WORK,  /* nothing; does all the flushing, compacting and splitting that is due */
+    ADMIN_CREATE_NAMESPACE, /* Uses `name`, and optionally `settings`. */
+    ADMIN_ALTER_NAMESPACE,  /* Uses `name`, and `settings`, which replace all the old settings. */
+    ADMIN_DROP_NAMESPACE,   /* Uses `name`. Fails with ENOTEMPTY if the namespace has tables. */
+    ADMIN_CREATE_TABLE,     /* Uses `table`, `schema`, and optionally split `keys` in any order. */
+    ADMIN_ALTER_TABLE,      /* Uses `table`, `edit`, and optionally `context`. */
+    ADMIN_ENABLE_TABLE,     /* Uses `table`. Repeating the request is harmless. */
+    ADMIN_DISABLE_TABLE,    /* Uses `table`. Repeating the request is harmless. */
+    ADMIN_DROP_TABLE,       /* Uses `table`, which must be disabled. */
+    ADMIN_DROP_EMPTY_TABLE, /* Uses `table`. Fails with ENOTEMPTY if it has a cell or a scratch file. */
+    /* Renames `table` to the full `name`. An existing target must be empty, or this fails with ENOTEMPTY. */
+    ADMIN_RENAME_TABLE,
+    ADMIN_TRUNCATE_TABLE,   /* Uses `table`, and optionally `keep_splits`. Leaves the table enabled. */
+    ADMIN_FLUSH,            /* Uses `table`, and optionally `region` and `family`. */
+    ADMIN_COMPACT,          /* Uses `table`, and optionally `region` and `family`. */
+    ADMIN_MAJOR_COMPACT,    /* Uses `table`, and optionally `region` and `family`. */
+    ADMIN_SPLIT,            /* Splits `table` or `region` at `keys[0]`, or else at each region's middle. */
+    ADMIN_MERGE,            /* Merges `region` of `table` with the neighbouring region in `name`. */
+    ADMIN_SNAPSHOT,         /* Takes a snapshot of `table`, and calls it `name`. */
+    ADMIN_CLONE_SNAPSHOT,   /* Creates `table` from the snapshot `name`. */
+    ADMIN_RESTORE_SNAPSHOT, /* Uses `name`. The snapshot's table must be disabled or gone. */
+    ADMIN_DELETE_SNAPSHOT,  /* Uses `name`. */
+    ADMIN_BALANCE,          /* Uses no field. */
+    ADMIN_MOVE_REGION,      /* Uses `table`, `region`, and optionally a server's `name`. */
+    ADMIN_BACKGROUND_WORK,  /* Uses no field. Does all flushes, compactions and splits that are due. */
 };
 
 struct admin {
@@ -110,8 +111,8 @@ struct admin {
     bool keep_splits;
     const struct settings *settings;
     const struct table_schema *schema;
-    /* Edits a copy of the current schema, so that concurrent alters do not undo each other. It must not call
-     * the store. */
+    /* The store calls this function on a copy of the current schema, so that concurrent alters do not undo
+     * each other. The function must not call the store. */
     int (*edit)(void *context, struct table_schema *schema, struct arena *arena, struct error *err);
     void *context;
 };
@@ -128,7 +129,7 @@ struct backup_report {
     uint64_t kept_bytes;
 };
 
-/* Makes `path` a data directory that durably holds the store as it is at one moment of the call. It must be
- * missing, empty, or an earlier backup of this store, which stays whole until it is replaced in one step. */
+/* Writes a consistent, durable copy of the store as the data directory `path`. The path must be missing,
+ * empty, or an earlier backup of this store, which stays valid until it is replaced atomically. */
 MUST_CHECK int store_backup(struct store *store, const char *path, struct backup_report *report,
                             struct call *call);

@@ -1,5 +1,5 @@
-/* Tells listeners of the changes that are made through a store. They do not hear of expiry, nor of changes by
- * other machines. The `valid_ms` of a read covers those. */
+/* Tells listeners of the changes that are made through a store. Listeners are not told of expired cells or of
+ * changes by other machines. To allow for those, cache a read for no longer than its `valid_ms`. */
 #pragma once
 
 #include <pthread.h>
@@ -20,7 +20,7 @@ struct change {
     /* The sequence number grows with each commit while the store is open. The parts of one atomic change
      * share it. */
     uint64_t sequence;
-    void *origin;   /* The origin of the call that made the change. */
+    void *origin;   /* The `origin` field of the call that made the change. */
     bool dropped;   /* The table is gone. */
     bool uncertain; /* The call has failed, but the change may have been made all the same. */
 
@@ -30,10 +30,10 @@ struct change {
 };
 
 enum result_kind {
-    RESULT_PUT,    /* The column has a version with this value. An increment or an add gives this too. */
-    RESULT_APPEND, /* The column's newest value is the one before, followed by this value. */
-    RESULT_DELETE, /* All versions up to the timestamp are gone. */
-    RESULT_DELETE_VERSION, /* The version at the timestamp is gone, or with NEVER the newest one. */
+    RESULT_PUT,            /* A put, an increment or an add has written a version with this value. */
+    RESULT_APPEND,         /* This value was appended to the column's newest value. */
+    RESULT_DELETE,         /* All versions up to the timestamp are gone. */
+    RESULT_DELETE_VERSION, /* The version at the timestamp is gone. NEVER means the newest version. */
     RESULT_SET_TTL,
 };
 
@@ -43,20 +43,20 @@ struct change_result {
     struct column column;
     struct slice value;
     int64_t timestamp;
-    bool backdated;  /* The caller chose the timestamp, so the newest version may be as it was. */
-    int64_t expires; /* The expiry that the change has given, or NEVER. */
+    bool backdated;  /* The caller chose the timestamp, so the newest version may be unchanged. */
+    int64_t expires; /* The expiry time that the change has set, or NEVER. */
 };
 
 /* Returns what the operation with this index has done. `now` is the store's time. */
 struct change_result change_result(const struct change *change, size_t index, int64_t now);
 
-/* Either function may be NULL. Both run on the changing thread, and borrow the change only while they run. */
+/* Either function may be NULL. Both run on the thread that makes the change, and must not keep `change`. */
 struct listener {
-    /* Gets every change in the order of the commits, if the store's `orders_changes` is set. All writers wait
-     * for it, so it must be quick, and must not call the store. */
+    /* Is called for every change, in commit order if the store has the ability `orders_changes`. All writers
+     * wait for this function, so it must be quick, and must not call the store. */
     void (*committed)(struct listener *listener, const struct change *change);
-    /* Gets every change again, just before the call that made it returns. It may wait, and may call the
-     * store. Changes of different calls come in any order. */
+    /* Is called for every change, after `committed` and just before the store call that made the change
+     * returns. It may wait, and may call the store. Changes of different calls come in any order. */
     void (*returning)(struct listener *listener, const struct change *change);
 
     struct listener *next_committed, *next_returning; /* Only the store uses these links. */
@@ -78,7 +78,7 @@ struct announcement {
     struct listeners *listeners;
     struct change *changes;
     size_t count;
-    size_t committed; /* The listeners have been told of this many. */
+    size_t committed; /* The number of changes that have been announced so far. */
 };
 
 void listeners_add(struct listeners *listeners, struct listener *listener);
@@ -87,10 +87,10 @@ void listeners_remove(struct listeners *listeners, struct listener *listener);
 /* Attaches the announcement to the call, unless nobody is listening. */
 void announcement_begin(struct announcement *announcement, struct call *call);
 
-/* Tells the listeners that the call's next `count` changes, or all that are left, have been committed as one.
- * A store that orders its changes calls this while it holds the lock that orders them. */
+/* Tells the listeners that the call's next `count` changes (or fewer, if fewer are left) were committed
+ * atomically. A store with `orders_changes` calls this while it holds the lock that orders its commits. */
 void announce_commit(struct call *call, size_t count);
 
-/* Ends the announcement, of which the first `made` changes were made, and the next `uncertain` ones may have
- * been. The listeners are told of those that the store has not announced itself. */
+/* Ends the announcement. The first `made` changes succeeded, and the next `uncertain` changes may have. It
+ * announces any of these that announce_commit has not, and then calls the `returning` listeners. */
 void announcement_end(struct call *call, size_t made, size_t uncertain);

@@ -1,4 +1,4 @@
-/* The options that only a cluster has. */
+/* The options for connecting to an HBase cluster. */
 #pragma once
 
 #include <stdbool.h>
@@ -26,6 +26,6 @@ struct cluster_options {
     const char *cert;
     const char *key;
 
-    /* One of the options that were given, for the message that refuses them on a data directory. */
+    /* A cluster option that the user gave. Opening a data directory then fails, and the error names it. */
     const char *example;
 };

@@ -10,14 +10,14 @@
 struct store_options {
     bool read_only;        /* Every change fails with EROFS, and no file is touched. */
     uint64_t memory_bytes; /* The budget for memstores, caches, imports and scans. The default is 256 MiB. */
-    bool fixed_cache;      /* The cache gets `cache_percent` of the budget, and not whatever is left over. */
+    bool fixed_cache; /* Gives the cache `cache_percent` of the budget. By default it gets what is unused. */
     unsigned cache_percent;
-    bool reset_clock;     /* A data directory takes the machine's time, even if it has seen a later one. */
-    int64_t lock_wait_ms; /* How long to wait for another process to release the data directory. */
+    bool reset_clock;         /* Resets a data directory's clock to the machine's time, even backwards. */
+    int64_t lock_wait_ms;     /* How long to wait for another process to release the data directory. */
     struct error_log *errors; /* Gets the failures of background work. It must outlive the store. */
     const struct env *env;
-    /* Flushes, compactions and splits happen only when a write needs memory, and on ADMIN_BACKGROUND_WORK. A
-     * test then repeats exactly. */
+    /* Makes tests deterministic: flushes, compactions and splits then happen only when a write needs memory,
+     * and on ADMIN_BACKGROUND_WORK. */
     bool no_background_threads;
     struct access access;
     struct cluster_options cluster;

@@ -1,4 +1,4 @@
-/* The calls that report how a store is doing. They are part of store.h, whose rules apply. */
+/* The calls that report a store's status. The rules at the top of store.h apply to them too. */
 #pragma once
 
 #include <sys/statvfs.h>
@@ -10,10 +10,8 @@
 struct store;
 
 struct metric {
-    const char
-        /* The name is in lower case with underscores, and ends in its unit, or in _total if the value only
-         * grows. */
-        *name;
+    /* A metric's name is in snake_case. It ends in its unit, or in _total if the value only grows. */
+    const char *name;
     const char *help;
     double value;
 };
@@ -47,8 +45,8 @@ struct store_status {
 MUST_CHECK int store_status(struct store *store, struct arena *arena, struct store_status *out,
                             struct call *call);
 
-/* Adds the name of the user as whom the store connects to a cluster, and nothing for a data directory.
- * Returns 1 if Kerberos vouches for that name, and otherwise 0. */
+/* Appends to `name` the user name with which the store connects to a cluster. A data directory appends
+ * nothing. Returns 1 if Kerberos has authenticated that user, and otherwise 0. */
 MUST_CHECK int store_user(struct store *store, struct buffer *name, struct call *call);
 
 /* Reports the size and free space of the disk that holds the store. */

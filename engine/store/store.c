@@ -118,7 +118,7 @@ void store_remove_listener(struct store *store, struct listener *listener)
     listeners_remove(&store->base->listeners, listener);
 }
 
-/* Ends the announcement of changes that are made together or not at all. Returns `rc`. */
+/* Ends the announcement of an atomic group of changes, whose result is `rc`. Returns `rc`. */
 static int end_atomic_announcement(struct call *call, int rc)
 {
     const size_t count = call->announcement ? call->announcement->count : 0;
@@ -466,7 +466,7 @@ int store_find_region(struct store *store, struct slice name, struct arena *aren
     if (rc < 0)
         return rc;
 
-    /* A whole name begins with its table, which saves asking for the regions of all the other tables. */
+    /* A full region name begins with its table's name, so only that table's regions need to be fetched. */
     struct slice table;
     struct slice rest;
     const bool whole = slice_cut(name, ',', &table, &rest);

@@ -2,11 +2,11 @@
  * read and write data. It includes admin.h and status.h, which have the others. engine/open/open.h opens a
  * store.
  *
- * Any thread may make any call, but only one thread at a time may use a cursor or a loader. A table goes by
- * its full name, "namespace:table". Arguments are borrowed only for the call. What a call returns in an arena
- * lasts as long as that arena. Every function that takes a `struct call` may block, and heeds the call's
- * `no_wait` and `cancelled`. It fails with EACCES unless the call's identity has the right that it needs. A
- * cursor or a loader keeps the right with which it was opened. */
+ * Any thread may make any call, but only one thread at a time may use a cursor or a loader. Tables are always
+ * named in full, as "namespace:table". Arguments are borrowed only for the call. What a call returns in an
+ * arena lasts as long as that arena. Every function that takes a `struct call` may block, and heeds the
+ * call's `no_wait` and `cancelled`. It fails with EACCES unless the call's identity has the right that it
+ * needs. A cursor or a loader keeps the right with which it was opened. */
 #pragma once
 
 #include "engine/base/call.h"
@@ -29,14 +29,13 @@ struct loader;
  * cursors and loaders must be closed. */
 MUST_CHECK int store_close(struct store *store, struct error *err);
 
-/* Returns true if the store refuses every change. */
 bool store_is_read_only(const struct store *store);
 
 /* Says what this kind of store can do. */
 struct store_abilities {
-    /* Other machines change the store too, which the listeners do not hear of. Every read is a round trip. */
+    /* Other machines also change the store, and listeners are not told. Every read goes over the network. */
     bool is_shared;
-    int64_t catalog_valid_ms; /* How long the existence or absence of a namespace or table stays true. */
+    int64_t catalog_valid_ms; /* How long a caller may cache whether a namespace or table exists. */
     bool keeps_scratch;       /* Scratch files outlast the closing of the store. */
     bool orders_changes;      /* Listeners get changes in the order of their commits. */
     bool has_views;           /* store_open_view works. */
@@ -46,8 +45,8 @@ struct store_abilities {
 const struct store_abilities *store_abilities(const struct store *store);
 const struct access *store_access(const struct store *store);
 
-/* Refuses now what any call that needs these rights would refuse: with EACCES, or with EROFS for a change to
- * a read-only store. It never waits. */
+/* Checks in advance whether a call that needs these rights would be allowed. Fails with EACCES, or with EROFS
+ * for RIGHT_WRITE on a read-only store. It never waits. */
 MUST_CHECK int store_check_rights(const struct store *store, unsigned rights, struct call *call);
 
 /* Returns the memory budget that imports, scans and open files borrow from. Every loan must end before
@@ -57,18 +56,18 @@ struct budget *store_budget(struct store *store);
 /* Returns the threads that all of the store's long scans share. */
 struct thread_pool *store_scan_threads(struct store *store);
 
-/* Reads the clock by which versions are stamped and expire. It goes back only by `reset_clock`, or
+/* Returns the time that the store uses for timestamps and expiry. It goes back only with `reset_clock`, or
  * when a data directory finds that it was opened under a wrong clock (engine/lsm/disk/store_clock.h). */
 int64_t store_now(struct store *store);
 
-/* A listener hears of the changes of every call that starts after it was added. One that has a `returning`
- * function may be added or removed only while no call is running. */
+/* A listener is told of the changes of every call that starts after the listener was added. A listener with a
+ * `returning` function may be added or removed only while no call is running. */
 void store_add_listener(struct store *store, struct listener *listener);
 void store_remove_listener(struct store *store, struct listener *listener);
 
 /* ---- Reading ---- */
 
-/* Reads whole rows. `out` gets one row for each key, in the order given; an absent one has no cells. */
+/* Reads whole rows by key. `out` gets one row for each key, in order. A missing row has no cells. */
 MUST_CHECK int store_get(struct store *store, const char *table, const struct slice *keys, size_t count,
                          const struct selection *selection, struct arena *arena, struct rows *out,
                          struct call *call);
@@ -77,9 +76,9 @@ MUST_CHECK int store_get(struct store *store, const char *table, const struct sl
 MUST_CHECK int store_scan(struct store *store, const char *table, const struct scan *scan,
                           struct cursor **out, struct call *call);
 
-/* Returns 1 with a batch of rows, or 0 at the end. They are borrowed until the next call on the cursor.
- * Batches start small and are bounded in size, so a wide row comes in parts. After EAGAIN or EINTR the cursor
- * goes on where it was. */
+/* Returns 1 with a batch of rows, or 0 at the end. The rows are valid until the next call on the cursor.
+ * Batches start small and are bounded in size, so a wide row comes in parts. After EAGAIN or EINTR, the next
+ * call resumes at the same position. */
 MUST_CHECK int cursor_next(struct cursor *cursor, struct rows *batch, struct call *call);
 
 /* Makes the next batch start with the first row at or beyond `key`, in the scan's direction and within its
@@ -87,7 +86,7 @@ MUST_CHECK int cursor_next(struct cursor *cursor, struct rows *batch, struct cal
 MUST_CHECK int cursor_seek(struct cursor *cursor, struct slice key, struct call *call);
 
 /* Opens another cursor that sees the table as this one does, for a second pass or for another thread. Several
- * threads may fork one cursor at once, and a fork may outlive it. */
+ * threads may fork one cursor concurrently, and a fork may outlive its parent. */
 MUST_CHECK int cursor_fork(struct cursor *cursor, const struct scan *scan, struct cursor **out,
                            struct call *call);
 
@@ -96,8 +95,8 @@ MUST_CHECK int cursor_fork(struct cursor *cursor, const struct scan *scan, struc
 MUST_CHECK int cursor_partition(struct cursor *cursor, size_t piece_bytes, struct arena *arena,
                                 struct slice **cuts, size_t *count, struct call *call);
 
-/* Returns 1 with a list, in any order, that includes every column that the cursor can return. Returns 0 if
- * only a scan can find the columns. It may take some milliseconds. */
+/* Lists, in any order, at least all the columns that the cursor can return, and returns 1. Returns 0 if the
+ * columns can be found only by scanning. The call may take some milliseconds. */
 MUST_CHECK int cursor_columns(struct cursor *cursor, struct arena *arena, struct column **out, size_t *count,
                               struct call *call);
 
@@ -109,29 +108,29 @@ void cursor_close(struct cursor *cursor);
 
 /* ---- Read views ---- */
 
-/* Names what a read view shows: some tables as they are now, or the table of a snapshot under the name that
- * it had then. */
+/* Says what a read view shows: either the current state of `tables`, or the table in `snapshot`. That table
+ * has the name that it had when the snapshot was taken. */
 struct view_request {
     const char *const *tables;
     size_t table_count;
     const char *snapshot;
 };
 
-/* Opens a read-only store in which every get, scan and description of those tables shows one moment, however
- * much later it is made. Lists and status come from `store`. Close the view with store_close before `store`,
- * and soon, since it keeps old data alive. ENOTSUP without `has_views`. */
+/* Opens a read view: a read-only store in which every get, scan and describe sees the requested tables as of
+ * one fixed moment. Listings and status come from `store`. Close the view with store_close before `store`,
+ * and soon, since it keeps old data alive. Fails with ENOTSUP unless the store has `has_views`. */
 MUST_CHECK int store_open_view(struct store *store, const struct view_request *request, struct store **out,
                                struct call *call);
 
 /* ---- Writing ---- */
 
 /* Applies the mutations in order, each atomically, and stops at the first that fails. `applied`, unless NULL,
- * gets the number before that one. */
+ * gets the number of mutations that succeeded. */
 MUST_CHECK int store_mutate(struct store *store, const char *table, const struct mutation *mutations,
                             size_t count, size_t *applied, struct call *call);
 
-/* Applies each mutation to the table of the same index, in order, and either all of them or none. More than
- * one is ENOTSUP without `has_atomic_batches`. */
+/* Applies `mutations[i]` to `tables[i]`, in order and as one atomic change. Unless the store has
+ * `has_atomic_batches`, more than one mutation fails with ENOTSUP. */
 MUST_CHECK int store_mutate_atomically(struct store *store, const char *const *tables,
                                        const struct mutation *mutations, size_t count, struct call *call);
 
@@ -145,10 +144,10 @@ struct place {
 /* The memory and disk space that store_admit has reserved for a later write. Start with a zeroed struct. */
 struct admission {
     size_t other_cells; /* The caller sets this to the number of other cells that the same write will put. */
-    size_t other_bytes; /* The caller sets this to the size of those cells' qualifiers and values. */
+    size_t other_bytes; /* The caller sets this to the size of the other cells' qualifiers and values. */
 
     size_t reserved_bytes;
-    /* The store has written an empty version to hold the cell's name. The write should amend that version. */
+    /* The store has written an empty version to reserve the cell's name. The write should `amend` it. */
     bool has_placeholder;
     int64_t placeholder_timestamp;
     uint64_t creation; /* Identifies an exclusive create that is not yet written. Only the store uses it. */
@@ -162,9 +161,8 @@ MUST_CHECK int store_admit(struct store *store, const struct place *place, size_
 /* Releases the reserved space, once the write is done or given up. */
 void store_release(struct store *store, struct admission *admission);
 
-/* Renames a cell or a row atomically, or fails with ENOENT if there is none. The versions move too, and the
- * call fails with EINVAL if the target's family would not keep them all. A cell's own TTL always moves with
- * it.
+/* Renames a cell or a row atomically, or fails with ENOENT if there is none. All versions move, and the call
+ * fails with EINVAL if the target's family would not keep them all. A cell keeps its own TTL.
  *
  * If the target cell exists, the value becomes its newest version, or with `keep_target` the call fails with
  * EEXIST. A scratch file always becomes a new version. If the target row has cells, the call fails with
@@ -178,13 +176,13 @@ MUST_CHECK int store_sync(struct store *store, struct call *call);
 /* ---- Bulk loading ---- */
 
 struct load {
-    /* The cells carry their own timestamps and expiries, and more versions of a column than its family keeps
-     * are refused. Otherwise both fields are ignored, and each cell becomes its column's newest version. */
+    /* If set, the cells' `timestamp` and `expires` apply, and a column with more versions than its family
+     * keeps is refused. Otherwise those two fields are ignored, and each cell becomes the newest version. */
     bool timestamped;
     int64_t ttl_ms; /* The TTL of cells that are not timestamped. 0 means none. */
-    /* Older versions that would show again after a loaded cell has expired are deleted. */
+    /* Deletes the older versions that would otherwise reappear when a loaded cell expires. */
     bool expiry_is_final;
-    /* Two lines that give one version different values fail with EEXIST. Otherwise the later line wins. */
+    /* Fails with EEXIST if two lines give one version different values. By default the later line wins. */
     bool refuses_conflicts;
     /* Makes the table match the load. Rows that the load lacks are deleted. Cells that would not change are
      * not written, unless they have a TTL to renew. A sync cannot be timestamped. */
@@ -210,15 +208,15 @@ MUST_CHECK int store_load(struct store *store, const char *table, const struct l
 MUST_CHECK int loader_add_line(struct loader *loader, const struct row *row, uint64_t line,
                                struct call *call);
 
-/* Like loader_add_line, with each row on the next line. */
+/* Like loader_add_line, but numbers the lines itself, one for each row. */
 MUST_CHECK int loader_add(struct loader *loader, const struct row *row, struct call *call);
 
-/* Names the columns that a sync deletes from a loaded row if the load gives them no value. They must be in
- * the order of a row's cells, and are borrowed until the commit. Call it once. It is faster if it comes
- * before the rows. */
+/* Names the columns that a sync deletes from a loaded row if the load gives them no value. `columns` must be
+ * sorted by family and qualifier, and stay valid until the commit. Call this once. The load is faster if the
+ * call comes before the first row. */
 void loader_set_synced_columns(struct loader *loader, const struct column *columns, size_t count);
 
-/* Makes the whole load visible and durable, in one step where the store can. */
+/* Makes the whole load visible and durable, atomically if the store supports that. */
 MUST_CHECK int loader_commit(struct loader *loader, struct load_report *report, struct call *call);
 
 /* Frees the loader. If it was not committed, the table is unchanged. */

@@ -20,12 +20,11 @@ struct cursor_ops {
 
 struct bulk_writer;
 
-/* A store's part of a bulk load. engine/load/ sorts the rows, so cells and deletes arrive here in order, and
- * no version arrives twice. `write_spill` and `read_spill` may be called while another thread is in `add` or
- * `delete_cell`. */
+/* The functions that a store implements for a bulk load. engine/load/ sorts the rows, so cells and deletes
+ * arrive here in order, and no version arrives twice. `write_spill` and `read_spill` may be called while
+ * another thread is in `add` or `delete_cell`. */
 struct bulk_writer_ops {
-    /* These functions write and read a temporary file. Writes only append. The file is gone after the
-     * commit. */
+    /* These functions append to and read a temporary file, which is gone after the commit. */
     int (*write_spill)(struct bulk_writer *writer, uint64_t offset, struct slice bytes, struct error *err);
     int (*read_spill)(struct bulk_writer *writer, uint64_t offset, void *to, size_t len, struct error *err);
 
@@ -44,7 +43,7 @@ struct bulk_writer_ops {
     /* Forgets all cells and deletes, but keeps the temporary file. */
     void (*restart)(struct bulk_writer *writer);
 
-    /* Commits the load. Of the report, it fills in only `expired_cells`. */
+    /* Commits the load. It fills in only the `expired_cells` field of the report. */
     int (*commit)(struct bulk_writer *writer, struct load_report *report, struct call *call);
     void (*close)(struct bulk_writer *writer);
 };
@@ -60,15 +59,15 @@ struct store_ops {
     int (*scan)(struct store *store, const char *table, const struct scan *scan, struct cursor **out,
                 struct call *call);
 
-    /* This is NULL without `has_views`. A view implements only `close`, `now`, `get`, `scan` and
-     * `describe`. */
+    /* This is NULL unless the store has `has_views`. The store that it opens implements only `close`, `now`,
+     * `get`, `scan` and `describe`. */
     int (*open_view)(struct store *store, const struct view_request *request, struct store **out,
                      struct call *call);
 
     /* `applied` is never NULL, and starts at 0. */
     int (*mutate)(struct store *store, const char *table, const struct mutation *mutations, size_t count,
                   size_t *applied, struct call *call);
-    /* This is NULL without `has_atomic_batches`. It gets at least one mutation. */
+    /* This is NULL unless the store has `has_atomic_batches`. `count` is at least 1. */
     int (*mutate_atomically)(struct store *store, const char *const *tables, const struct mutation *mutations,
                              size_t count, struct call *call);
     int (*admit)(struct store *store, const struct place *place, size_t value_bytes, bool exclusive,
@@ -112,11 +111,11 @@ struct store {
     struct store_abilities abilities;
     struct budget budget;
 
-    struct store *base; /* The store itself, or for a read view the store that it is a view of. */
+    struct store *base; /* Points to this store or, in a read view, to the underlying store. */
     struct access access;
     uid_t opener;
     const char *read_only_cause;
-    atomic_bool load_overdraws; /* A load is writing with memory that the budget could not spare. */
+    atomic_bool load_overdraws; /* A bulk load has overdrawn the budget. Only one at a time may do so. */
     struct request_meter *meter;
     struct thread_pool scan_threads;
     struct listeners listeners;
@@ -124,7 +123,7 @@ struct store {
 
 struct cursor {
     const struct cursor_ops *ops;
-    bool sees_scratch; /* The call that opened the cursor could name SCRATCH_FAMILY, so its forks can too. */
+    bool sees_scratch; /* The cursor was opened with `sees_scratch`, so its forks may read SCRATCH_FAMILY. */
 };
 
 struct bulk_writer {
@@ -146,5 +145,5 @@ typedef int store_opener(const char *address, const struct store_options *option
 MUST_CHECK int store_open_with(store_opener *open, const char *address, const struct store_options *options,
                                struct store **out, struct error *err);
 
-/* Refuses work on the files of a cluster with ENOTSUP, and names HBase's tools for it. */
+/* Fails with ENOTSUP and a message that points to HBase's own tools for a cluster's files. */
 int store_refuse_cluster_files(struct error *err);

@@ -9,7 +9,7 @@ void budget_init(struct budget *budget, size_t total_bytes)
     *budget = (struct budget){.total_bytes = total_bytes, .lendable_bytes = total_bytes / 8 * 3};
 }
 
-/* Finishes a change that `lent_bytes` already shows. */
+/* Records the loan's new size. The caller has already updated the budget's `lent_bytes`. */
 static void record_change(struct loan *loan, size_t bytes)
 {
     struct budget *budget = loan->budget;

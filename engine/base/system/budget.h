@@ -1,6 +1,6 @@
-/* The memory of one store, as the option memory= sets it. Imports, scans and open files borrow their buffers
- * from it, and the store's cache shrinks by what they hold. A borrower that is refused must spill to a file
- * or go on with less. The budget only counts bytes: borrowers allocate them as usual. */
+/* A budget is the memory limit of one store, set by the option memory=. Imports, scans and open files borrow
+ * from it for their buffers, and the store's cache shrinks by that amount. A borrower that is refused must
+ * spill to a file or go on with less. The budget only counts bytes: borrowers allocate them as usual. */
 #pragma once
 
 #include <stdatomic.h>
@@ -13,11 +13,11 @@
 /* Any thread may use a budget. */
 struct budget {
     size_t total_bytes;
-    size_t lendable_bytes; /* The rest of the total is kept for memstores and the smallest useful cache. */
+    size_t lendable_bytes; /* The limit for all loans. The rest is for memstores and a minimal cache. */
     atomic_size_t lent_bytes;
     atomic_size_t loan_count; /* Counts the loans that hold any bytes. */
 
-    /* This optional function is called after a loan has grown. It frees as much of the store's own memory. */
+    /* This optional function is called after a loan has grown, so that the store can shrink its cache. */
     void (*make_room)(void *context);
     void *context;
 };
@@ -26,7 +26,7 @@ struct budget {
  * with loan_end. One thread at a time may use a loan. A loan without a budget is never refused.
  *
  * Each call below takes the new size of the whole loan, not a difference. A loan can always shrink. A change
- * costs a few atomic operations, so make it for each buffer and not for each row. */
+ * costs a few atomic operations, so resize a loan once per buffer and not once per row. */
 struct loan {
     struct budget *budget;
     size_t bytes;
@@ -45,8 +45,8 @@ void loan_force(struct loan *loan, size_t bytes);
 /* Returns the size that the loan would have if all borrowers got the same. */
 size_t loan_fair_share(const struct loan *loan);
 
-/* Returns true if the budget is overdrawn, and this loan is not much below its fair
- * share. The borrower should then spill. */
+/* Returns true if the budget is overdrawn and this loan holds at least half of its fair share. The borrower
+ * should then spill to a file or free memory. */
 bool loan_should_shrink(const struct loan *loan);
 
 static inline void loan_end(struct loan *loan)

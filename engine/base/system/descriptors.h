@@ -1,5 +1,5 @@
 /* Divides the process's limit of open files. Each part of cellfs that holds many files takes a fixed share,
- * so that no part can leave another without. */
+ * so that no part can use up the descriptors of another. */
 #pragma once
 
 #include <sys/resource.h>

@@ -29,22 +29,22 @@ struct env {
     int (*allocate)(const struct env *env, int fd, uint64_t size);
     int (*truncate)(const struct env *env, int fd, uint64_t size);
     /* Maps the start of the file, shared and writable. Bytes copied to the mapping count as written. It fails
-     * with ENODEV on a filesystem where such a copy could fail although the file is allocated, because that
-     * would raise a signal and not return an error. */
+     * with ENODEV on filesystems where writing to already allocated space can fail, because a failed write to
+     * a mapping raises a signal instead of returning an error. */
     int (*map)(const struct env *env, int fd, size_t size, uint8_t **address);
     void (*unmap)(const struct env *env, uint8_t *address, size_t size);
-    /* Replaces whole pages of memory by a read-only mapping of the file, in one step. munmap ends it. */
+    /* Atomically replaces whole pages of memory by a read-only mapping of the file. Free it with munmap. */
     int (*map_over)(const struct env *env, int fd, uint64_t offset, struct slice pages);
-    /* Makes the content and size durable, but not the name. */
+    /* Makes the file's content and size durable, but not its directory entry. */
     int (*sync)(const struct env *env, int fd);
 
     /* Creates a directory with the mode 0700. It fails with EEXIST if the name exists. */
     int (*make_dir)(const struct env *env, const char *path);
     /* Opens a directory for `sync_dir`, `lock` and `close`. */
     int (*open_dir)(const struct env *env, const char *path, int *fd);
-    /* Makes the directory's names durable. */
+    /* Makes the directory's entries durable. */
     int (*sync_dir)(const struct env *env, int fd);
-    /* Visits each name but "." and "..", and stops with the first negative result. */
+    /* Calls `visit` for each entry except "." and "..", and stops at the first negative result. */
     int (*list_dir)(const struct env *env, const char *path, int (*visit)(void *context, const char *name),
                     void *context);
     /* Locks a file or directory until `fd` is closed. It fails with EAGAIN if somebody else holds a

@@ -36,8 +36,8 @@ void error_log_free(struct error_log *log)
     free(log);
 }
 
-/* A path may hold control bytes, which must not forge a line or drive a terminal. Backslashes stay, since
- * names and messages are escaped already. */
+/* Appends the text with its control bytes escaped, so that a path cannot forge a log line or control a
+ * terminal. Backslashes are left alone, since names and messages are escaped already. */
 static void add_on_one_line(struct buffer *line, const char *text)
 {
     for (const uint8_t *at = (const uint8_t *)text; *at; at++) {

@@ -1,5 +1,5 @@
-/* Keeps the last hundred refusals and background failures, which `.errors` and the status page show. Any
- * thread may use it. */
+/* Keeps the last hundred errors of requests and background work, which `.errors` and the status page show.
+ * Any thread may use the log. */
 #pragma once
 
 #include "engine/base/buffer.h"

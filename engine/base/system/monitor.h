@@ -1,4 +1,4 @@
-/* A monitor is a mutex with one condition variable. A caller shares it with the threads that work for it. */
+/* A monitor is a mutex with one condition variable. It coordinates a caller with its worker threads. */
 #pragma once
 
 #include <pthread.h>
@@ -43,7 +43,7 @@ static inline void monitor_wait(struct monitor *monitor)
     pthread_cond_wait(&monitor->changed, &monitor->mutex);
 }
 
-/* Waits for a signal, but at most CANCEL_POLL_MS. It fails if the call has been cancelled. */
+/* Waits for monitor_signal, but at most CANCEL_POLL_MS. It fails if the call has been cancelled. */
 static inline MUST_CHECK int monitor_wait_for_call(struct monitor *monitor, struct call *call)
 {
     condition_wait_ms(&monitor->changed, &monitor->mutex, CANCEL_POLL_MS);

@@ -95,8 +95,8 @@ static int posix_truncate(UNUSED const struct env *env, int fd, uint64_t size)
 
 static int posix_map(UNUSED const struct env *env, int fd, size_t size, uint8_t **address)
 {
-    /* Other filesystems may need a new block for each write, as btrfs and ZFS do, and as XFS does once the
-     * file has been copied. */
+    /* Only ext4 and tmpfs are mapped. Other filesystems may need a new block for each write, as btrfs and ZFS
+     * do, and as XFS does once the file has been copied. */
     struct statfs filesystem;
     if (fstatfs(fd, &filesystem) < 0)
         return -errno;
@@ -114,8 +114,8 @@ static void posix_unmap(UNUSED const struct env *env, uint8_t *address, size_t s
     munmap(address, size);
 }
 
-/* The file is mapped elsewhere first, because a failed mmap over the pages might already have removed
- * them. */
+/* Maps the file at a free address and then moves the mapping over `pages`. A direct mmap over the pages could
+ * fail after it had already unmapped them. */
 static int posix_map_over(UNUSED const struct env *env, int fd, uint64_t offset, struct slice pages)
 {
     void *mapping = mmap(NULL, pages.len, PROT_READ, MAP_PRIVATE, fd, (off_t)offset);

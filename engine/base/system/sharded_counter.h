@@ -1,5 +1,5 @@
-/* A counter that many threads can raise at once, because each processor has a cache line of its own in it. A
- * zeroed struct counts 0. */
+/* A counter that many threads can increment with little contention. It is split into shards, chosen by
+ * processor and each in its own cache line. A zeroed struct counts 0. */
 #pragma once
 
 #include <sched.h>

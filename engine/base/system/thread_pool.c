@@ -21,7 +21,7 @@ static void dequeue_locked(struct thread_pool *pool, struct pool_job *job)
     job->queued = false;
 }
 
-/* Puts the job behind all others. */
+/* Moves the job to the end of the queue. */
 static void enqueue_locked(struct thread_pool *pool, struct pool_job *job, int64_t due_ms)
 {
     dequeue_locked(pool, job);
@@ -39,7 +39,7 @@ static struct pool_job *find_due_locked(const struct thread_pool *pool)
     return job;
 }
 
-/* The job stays in the queue during the turn, so that another thread can join in. */
+/* Runs one turn of the job. The job stays queued meanwhile, so that other threads can work on it too. */
 static void take_turn_locked(struct pool_thread *thread, struct pool_job *job)
 {
     struct thread_pool *pool = thread->pool;

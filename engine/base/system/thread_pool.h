@@ -1,5 +1,5 @@
-/* A few threads that take turns on any number of jobs. They only help: the owner of a job must be able to
- * finish it alone, because the threads may all be busy, or may have failed to start. */
+/* A few threads that work on any number of jobs. One call of a job's `work` function is a turn. The owner of
+ * a job must be able to finish it alone, because the threads may all be busy, or may have failed to start. */
 #pragma once
 
 #include <pthread.h>
@@ -12,15 +12,15 @@
 
 /* Says when a job wants its next turn. */
 enum pool_turn {
-    POOL_AGAIN,        /* It wants one at once. */
-    POOL_LATER,        /* It wants one after POOL_LATER_MS, or when it is offered again. */
-    POOL_WHEN_OFFERED, /* It wants one only when it is offered again. */
+    POOL_AGAIN,        /* Run the job again as soon as possible. */
+    POOL_LATER,        /* Run the job after POOL_LATER_MS, or at the next thread_pool_offer. */
+    POOL_WHEN_OFFERED, /* Run the job only after the next thread_pool_offer. */
 };
 
 /* The owner of a job sets `work`, and leaves the other fields zero. */
 struct pool_job {
-    /* Does a bounded part of the job. Several threads may call it at once. `call` has no identity, so the job
-     * can only go on with what its owner has opened. */
+    /* Does a bounded part of the job. Several threads may call it concurrently. `call` has no identity, so
+     * the job cannot make new requests of the store. It can only use the cursors that its owner opened. */
     enum pool_turn (*work)(struct pool_job *job, struct call *call);
 
     /* The pool's mutex guards the fields below. */
@@ -32,7 +32,7 @@ struct pool_job {
 };
 
 struct thread_pool {
-    size_t size; /* The first offer starts this many threads, one for each core. */
+    size_t size; /* The first thread_pool_offer starts this many threads, one for each core. */
 
     pthread_mutex_t mutex; /* Guards the fields below. It is never held while a job works. */
     pthread_cond_t offered;
@@ -56,6 +56,6 @@ void thread_pool_stop(struct thread_pool *pool);
 /* Tells the threads that the job has work for them. */
 void thread_pool_offer(struct thread_pool *pool, struct pool_job *job);
 
-/* Gives the job no further turn, and waits for the turns that are under way. Those turns are cancelled as
- * soon as `call` is, or at once if `call` is NULL. */
+/* Removes the job from the pool, and waits for its running turns to end. It cancels those turns when `call`
+ * is cancelled, or immediately if `call` is NULL. */
 void thread_pool_withdraw(struct thread_pool *pool, struct pool_job *job, const struct call *call);

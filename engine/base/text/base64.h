@@ -5,6 +5,6 @@
 
 void base64_encode(struct buffer *out, struct slice bytes);
 
-/* Decodes the text to `to`, which may overlap `text` if it does not start after it. Returns false if the text
- * is not base64. */
+/* Decodes base64, or returns false if the text is invalid. The output may overlap the input, provided that
+ * the output does not start later. */
 MUST_CHECK bool base64_decode(struct slice text, uint8_t *to, size_t *len);

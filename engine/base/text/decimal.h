@@ -6,7 +6,7 @@
 /* The number is `sign` times 0.DIGITS times ten to the `exponent`. */
 struct decimal {
     int sign; /* -1, 0 or 1 */
-    /* The digits are borrowed. The first and the last are not 0, and a point among them is ignored. */
+    /* Points into the parsed text, without leading and trailing zeros. A decimal point in it is ignored. */
     struct slice digits;
     int64_t exponent;
 };
@@ -18,8 +18,8 @@ int decimal_compare(const struct decimal *a, const struct decimal *b);
 
 #define SHORT_DECIMAL_BYTES 15
 
-/* Quickly reads the commonest numbers: a few digits, perhaps with a minus and a point. No two of those round
- * to the same double, so they still compare exactly. Returns false for all other text. */
+/* A fast path for numbers of a few digits, perhaps with a minus sign and a decimal point. Different numbers
+ * this short never round to the same double, so comparisons stay exact. Returns false for other text. */
 static inline bool decimal_read_short(struct slice text, double *number)
 {
     if (text.len == 0 || text.len > SHORT_DECIMAL_BYTES)

@@ -19,7 +19,7 @@ static unsigned take_digit(struct slice *text)
     return digit;
 }
 
-/* Takes the first byte if it is one of `choices`. */
+/* Consumes the first byte of the text if it is one of `choices`. */
 static bool take_one_of(struct slice *text, const char *choices)
 {
     for (; text->len > 0 && *choices; choices++) {
@@ -62,7 +62,7 @@ struct quantity {
     uint64_t divisor;
 };
 
-/* Takes a number such as 12 or 1.5, and leaves its unit. */
+/* Consumes a number such as 12 or 1.5, and leaves the unit after it in `text`. */
 static bool take_quantity(struct slice *text, struct quantity *quantity)
 {
     quantity->divisor = 1;
@@ -140,7 +140,7 @@ static int64_t zone_offset_at(int64_t utc_seconds)
 }
 
 /* Converts a local time to UTC. For the hour that is repeated when the clocks go back, it gives the first
- * occurrence. mktime would give whichever it saw last. */
+ * occurrence. mktime's choice would depend on its earlier calls. */
 static int64_t local_to_utc(int64_t local_seconds)
 {
     const int64_t before = zone_offset_at(local_seconds - SECONDS_A_DAY);
@@ -150,7 +150,7 @@ static int64_t local_to_utc(int64_t local_seconds)
     return local_seconds - (zone_offset_at(local_seconds - after) == after ? after : before);
 }
 
-/* Takes a number of exactly `width` digits that is at most `most`. */
+/* Consumes a number of exactly `width` digits. Returns false if it is missing or exceeds `most`. */
 static bool take_field(struct slice *text, int width, int most, int *field)
 {
     *field = 0;
@@ -227,7 +227,7 @@ bool parse_timestamp(struct slice text, int64_t *ms)
     return true;
 }
 
-/* Fills the `width` bytes at `to`, with leading zeros, and returns where they end. */
+/* Writes the number as exactly `width` digits, with leading zeros, and returns the address past them. */
 static uint8_t *write_digits(uint8_t *to, size_t width, uint64_t number)
 {
     for (size_t i = width; i-- > 0; number /= 10)
@@ -280,7 +280,7 @@ void format_timestamp(struct buffer *out, int64_t ms)
         end = write_field(end, ':', 2, local.tm_sec);
     if (ms % 1000 != 0)
         end = write_field(end, '.', 3, ms % 1000);
-    /* A time in the second occurrence of a repeated hour can be read back only with its zone. */
+    /* When the clocks go back, an hour repeats. Add the zone in its second occurrence, to be unambiguous. */
     if (local_to_utc(seconds + local.tm_gmtoff) != seconds) {
         end = write_field(end, local.tm_gmtoff < 0 ? '-' : '+', 2, labs(local.tm_gmtoff) / 3600);
         end = write_field(end, ':', 2, labs(local.tm_gmtoff) / 60 % 60);

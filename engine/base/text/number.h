@@ -20,7 +20,7 @@ MUST_CHECK bool parse_ttl(struct slice text, int64_t bare_unit_ms, int64_t *ms);
 /* Parses milliseconds since 1970, or an ISO 8601 date or time, which is local unless it names a zone. */
 MUST_CHECK bool parse_timestamp(struct slice text, int64_t *ms);
 
-/* Decodes a signed integer of 1 to 8 bytes, as Java stores it. */
+/* Decodes a signed big-endian integer of 1 to 8 bytes, as Java stores it. */
 int64_t decode_big_endian(struct slice bytes);
 
 void format_int64(struct buffer *out, int64_t number);

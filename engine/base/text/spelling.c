@@ -6,7 +6,7 @@
 #define HASH_PREFIX "\\#"
 #define SUFFIX_BYTES (sizeof(HASH_PREFIX) - 1 + 2 * sizeof(XXH128_hash_t))
 
-/* Returns the length of the whole characters and escapes that fit before the suffix. */
+/* Returns how many bytes of the name fit before the hash suffix, without splitting a character or escape. */
 static size_t kept_length(struct slice spelling)
 {
     size_t kept = 0;
@@ -48,8 +48,8 @@ enum spelling_kind spelling_parse(struct buffer *key, struct slice name, enum es
         buffer_add(key, name);
         return SPELLING_WHOLE;
     }
-    /* A shortened name always has nearly the full length. A shorter one can match no key, and looking for one
-     * could scan a whole table. */
+    /* A shortened name is always nearly SPELLING_MAX bytes long. A shorter name with a hash suffix matches no
+     * key, so it is rejected here: searching for its key could scan a whole table. */
     const bool shortened =
         name.len > SPELLING_MAX - ESCAPE_BYTES &&
         slice_starts_with(slice_tail(name, name.len - SUFFIX_BYTES), slice_of(HASH_PREFIX));

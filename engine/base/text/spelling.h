@@ -6,8 +6,8 @@
 
 #define SPELLING_MAX 255
 
-/* Adds the key, escaped. Past SPELLING_MAX bytes it is shortened to its start, "\#" and a hash of it all.
- * `style` is ESCAPE_ROW or ESCAPE_QUALIFIER. Returns whether it was shortened. */
+/* Appends the key's file name. A name longer than SPELLING_MAX is shortened to a prefix, "\#" and a hash of
+ * the whole key. `style` is ESCAPE_ROW or ESCAPE_QUALIFIER. Returns true if the name was shortened. */
 bool spelling_add(struct buffer *out, struct slice key, enum escape_style style);
 
 enum spelling_kind {
@@ -16,6 +16,6 @@ enum spelling_kind {
     SPELLING_SHORTENED, /* The name gives only the start of the key. */
 };
 
-/* Adds the key that the name stands for, or its start, to `key`. The result is valid only if buffer_check
- * then succeeds. */
+/* Decodes a file name, and appends the result to `key`. A shortened name gives only a prefix of its key. The
+ * result is valid only if buffer_check then succeeds. */
 enum spelling_kind spelling_parse(struct buffer *key, struct slice name, enum escape_style style);

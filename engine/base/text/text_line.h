@@ -1,5 +1,5 @@
-/* Values such as `echo` writes: one line of text, followed by a newline. Text is UTF-8 without control
- * characters. Rows and JSON show such a value without its newline. */
+/* Recognizes values such as `echo` writes: one line of text, followed by a newline. Text is UTF-8 without
+ * control characters. Rows and JSON show such a value without its newline. */
 #pragma once
 
 #include "engine/base/slice.h"
@@ -7,7 +7,7 @@
 /* Returns true if the value is one line of text, which may be empty, followed by a newline. */
 bool is_text_line(struct slice value);
 
-/* Returns a line of text without its newline, and any other value as it is. */
+/* Removes the final newline if the value is a line of text. Any other value is returned unchanged. */
 static inline struct slice text_line_trim(struct slice value)
 {
     const struct slice line = slice_chomp(value);

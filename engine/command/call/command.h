@@ -7,12 +7,12 @@ struct invocation;
 
 enum command_flag {
     COMMAND_CHANGES = 1,
-    COMMAND_ON_TABLE = 2,  /* Its first argument is a table, which a table's own session leaves out. */
-    COMMAND_OR_REGION = 4, /* Its first argument may also be a region. */
-    COMMAND_QUEUES = 8,    /* It has no reply, and may share one call to the store with its neighbours. */
-    COMMAND_STREAMS = 16,  /* Its reply may be long, and is best read before the next command is sent. */
+    COMMAND_ON_TABLE = 2,  /* The first argument is a table. A session that is bound to a table omits it. */
+    COMMAND_OR_REGION = 4, /* The first argument may also be a region. */
+    COMMAND_QUEUES = 8,    /* The command has no reply, and may be batched with adjacent writes. */
+    COMMAND_STREAMS = 16,  /* The reply may be long, and is best read before the next command is sent. */
     COMMAND_EXITS = 32,
-    COMMAND_ASKS = 64, /* Its reply may be a question, which the next line answers. */
+    COMMAND_ASKS = 64, /* The reply may be a question, which the next line answers. */
 };
 
 #define ANY_NUMBER UINT8_MAX
@@ -21,11 +21,10 @@ struct command {
     const char *name;
     const char *group; /* The commands of a group are next to each other in the table. */
     int (*handler)(struct invocation *invocation);
-    /* If several commands share the handler, this tells it which is meant. It is an enum admin_verb, for
-     * example. */
+    /* Tells a handler that serves several commands which one is meant, for example by an enum admin_verb. */
     unsigned variant;
     unsigned flags;
-    uint8_t min_arguments; /* Neither number counts the table of COMMAND_ON_TABLE. */
+    uint8_t min_arguments; /* The minimum and maximum do not count the table argument of COMMAND_ON_TABLE. */
     uint8_t max_arguments;
     const char *arguments;
     const char *help; /* The help is full sentences without line breaks. */

@@ -172,7 +172,7 @@ int invocation_flush_reply(struct invocation *invocation)
     const int rc = reply_flush(invocation->reply, err);
     if (rc == 0 || !(invocation->command->flags & COMMAND_CHANGES))
         return rc;
-    /* The caller must not take the change for refused, or it might make it a second time. */
+    /* Say that the change was made. A caller who thought it had failed might make it a second time. */
     error_outcome_unknown(err);
     return error_prefix(err, "the command was carried out, but its reply is lost");
 }

@@ -1,5 +1,4 @@
-/* An invocation is one execution of a command. The handler reads its arguments from it, and adds its
- * reply. */
+/* An invocation is one execution of a command. It gives the handler its arguments and takes the reply. */
 #pragma once
 
 #include "engine/command/call/command.h"
@@ -14,15 +13,15 @@ struct invocation {
     struct store *store;
     const struct sender *sender;
     struct call *call;
-    struct arena *arena; /* It lasts until the write queue has been written. */
+    struct arena *arena; /* Allocations last until the write queue has been written. */
     struct write_queue *queue;
-    struct question *question; /* A handler that wants a yes before it acts fills this in. */
+    struct question *question; /* A handler fills this in to ask for confirmation before it acts. */
     struct command_reply *reply;
     struct buffer *out; /* The tail of `reply`, to which the handler adds its text. */
 
     const char *implied_table; /* The table of the session, or NULL. */
     const char *table;         /* With COMMAND_ON_TABLE, the full name of the table. */
-    const char *region;        /* It is set if a region was named in place of the table. */
+    const char *region;        /* The region, if one was named in place of the table. */
     const struct value *next;  /* The next argument. The number of arguments has been checked. */
 
     struct input_position position; /* The position of the command. */
@@ -51,8 +50,8 @@ static inline const struct value *take(struct invocation *invocation)
     return value;
 }
 
-/* These functions walk through a list, and treat a single value as a list of one: for (v = first_item(x); v;
- * v = next_item(x, v)). */
+/* These functions iterate over a list, and treat a single value as a list of one:
+ * for (v = first_item(x); v; v = next_item(x, v)). */
 static inline const struct value *first_item(const struct value *value)
 {
     return value->kind == VALUE_LIST ? value->items : value;
@@ -75,29 +74,29 @@ MUST_CHECK int argument_timestamp(struct invocation *invocation, const struct va
 MUST_CHECK int argument_table(struct invocation *invocation, const struct value *value, const char **out);
 MUST_CHECK int argument_column(struct invocation *invocation, const struct value *value, struct column *out);
 
-/* Converts a name that `check` accepts to a C string. */
+/* Validates a name with `check`, and converts it to a C string. */
 MUST_CHECK int argument_name(struct invocation *invocation, const struct value *value,
                              int (*check)(struct slice name, struct error *err), const char **out);
 
 /* Returns the text of a word or string. For a number such as 1_000, it returns only the digits. */
 struct slice argument_digits(struct invocation *invocation, const struct value *value);
 
-/* Reads a hash of options. `found[i]` gets the value of the option `names[i]` in the hash, which may be NULL.
- * A NULL name is skipped. An unknown or repeated option is refused. */
+/* Reads a hash of options, and sets `found[i]` to the value of the option `names[i]` if it is given. `hash`
+ * and entries of `names` may be NULL. An unknown or repeated option is refused. */
 MUST_CHECK int argument_options(struct invocation *invocation, const struct value *hash,
                                 const char *const names[], size_t count, const struct value *found[]);
 
 /* Fails if any argument is left. */
 MUST_CHECK int argument_check_end(struct invocation *invocation);
 
-/* Takes the next two arguments: a row and a column. A family alone is its column with the empty qualifier. */
+/* Takes the next two arguments: a row and a column. A family alone means the column "family:". */
 MUST_CHECK int argument_cell_address(struct invocation *invocation, struct slice *row, struct column *column);
 
 /* Returns true if the value is the name of the session's own table, which should have been left out. */
 bool argument_is_implied_table(const struct invocation *invocation, const struct value *value);
 
-/* Moves the reply so far to its file, if it is long. A command that changes the store may call this only
- * after the change, because a failure says that the change was made. */
+/* Moves a long reply to its temporary file. A command that changes the store must make the change first,
+ * because the error from this function tells the user that the change was made. */
 MUST_CHECK int invocation_flush_reply(struct invocation *invocation);
 
 /* Adds the line that ends every list in a reply. */

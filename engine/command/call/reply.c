@@ -67,8 +67,8 @@ void reply_forget(struct command_reply *reply, uint64_t offset)
     if (offset < reply->start + reply->file_bytes)
         return;
     drop_file(reply);
-    /* Moving the tail only when half of it is read keeps the copying linear for a shell that reads line by
-     * line. */
+    /* Drop the consumed text only once it is half of the tail. This keeps the total copying linear when a
+     * shell reads line by line. */
     const size_t count = (size_t)MIN(offset - reply->start, reply->tail.len);
     if (count >= reply->tail.len / 2) {
         buffer_consume(&reply->tail, count);

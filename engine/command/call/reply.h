@@ -31,7 +31,7 @@ void reply_forget(struct command_reply *reply, uint64_t offset);
 /* Empties the reply, and starts again at offset 0. */
 void reply_clear(struct command_reply *reply);
 
-/* A reply that a session has handed out never changes. It may outlive its session and store, and any thread
+/* A reply from session_take_last_reply never changes. It may outlive its session and store, and any thread
  * may use it. */
 struct command_reply *reply_ref(struct command_reply *reply);
 void reply_unref(struct command_reply *reply);

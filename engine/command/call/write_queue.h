@@ -16,8 +16,8 @@ struct write_queue {
     struct arena arena; /* Holds `described` and `info`. */
 };
 
-/* Adds a mutation. Everything that the arguments point to must last until the queue is written. If the queue
- * holds changes to another table, it writes them first, which may fail. */
+/* Adds a mutation. Everything that the arguments point to must last until the queue is written. Any queued
+ * changes to another table are written first, which may fail. */
 MUST_CHECK int write_queue_add(struct write_queue *queue, struct store *store, const char *table,
                                const struct mutation *mutation, struct input_position position,
                                struct call *call);
@@ -25,8 +25,8 @@ MUST_CHECK int write_queue_add(struct write_queue *queue, struct store *store, c
 /* Applies the changes up to the first that fails, and empties the queue. */
 MUST_CHECK int write_queue_write(struct write_queue *queue, struct store *store, struct call *call);
 
-/* Gives a table's schema, which a cluster may hide. The store is asked only once until the queue is written.
- * The schema lasts until the next call on the queue. */
+/* Gets a table's schema, which may be `hidden` on a cluster. The schema is cached until the queue is written.
+ * The returned pointer is valid until the next call on the queue. */
 MUST_CHECK int write_queue_schema(struct write_queue *queue, struct store *store, const char *table,
                                   const struct table_schema **schema, struct call *call);
 

@@ -1,4 +1,4 @@
-/* The commands that are each one request to the store's administration. */
+/* The commands that each make a single call of store_administer. */
 #include "engine/command/handlers/handlers.h"
 
 static int administer(struct invocation *invocation, struct admin request)
@@ -53,8 +53,8 @@ int command_merge_region(struct invocation *invocation)
     if (!second)
         return refuse(invocation, first, "merge_region takes two regions");
 
-    /* HBase's `force` flag is accepted but ignored. It merges regions that are not neighbours, which leaves
-     * them overlapping others. */
+    /* HBase's `force` flag is accepted but ignored. In HBase it merges regions that are not neighbours, and
+     * the result overlaps other regions. */
     bool unused_force;
     int rc = argument_boolean(invocation, take(invocation), "the last argument", &unused_force);
     if (rc == 0)
@@ -106,7 +106,7 @@ int command_snapshot(struct invocation *invocation)
 {
     static const char *const names[] = {"SKIP_FLUSH"};
     const struct value *skip_flush = NULL;
-    bool unused_skip; /* A snapshot always holds all that was written before it. */
+    bool unused_skip; /* SKIP_FLUSH is ignored: a snapshot always holds all earlier writes. */
     struct admin request = {.verb = ADMIN_SNAPSHOT};
     int rc = read_snapshot(invocation, &request);
     if (rc == 0)

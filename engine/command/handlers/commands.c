@@ -5,7 +5,7 @@
 #include "engine/command/handlers/handlers.h"
 #include "engine/command/handlers/row_printer.h"
 
-/* The data commands come first, since a lookup walks the table. */
+/* Lookup is a linear search, so the frequent data commands come first. */
 static const struct command commands[] = {
     {"put", "Data", command_put, .flags = COMMAND_CHANGES | COMMAND_ON_TABLE | COMMAND_QUEUES, 3, 5,
      "TABLE, ROW, COLUMN, VALUE[, TIMESTAMP][, {TTL => MS}]",

@@ -10,7 +10,7 @@ const struct command *command_find(struct slice name);
 /* Refuses an unknown command with EINVAL, and suggests a similar name. */
 int command_unknown(struct slice name, struct error *err);
 
-/* A reply that ends like this waits for an answer. */
+/* A reply with this ending is a question, and the session waits for the answer. */
 #define QUESTION_ENDING "(y/n)?\n"
 
 enum answer {

@@ -1,4 +1,4 @@
-/* The commands that shape a table: create, alter and clone_table_schema. */
+/* The commands that define a table's schema: create, alter and clone_table_schema. */
 
 #include "engine/base/escape.h"
 #include "engine/base/text/suggest.h"
@@ -57,7 +57,8 @@ static int apply_configuration(struct definition *definition, struct family_sche
                       SHOWN(key->text));
     int rc = 0;
     for (const struct value *entry = key->paired->items; rc == 0 && entry; entry = entry->next) {
-        /* HBase keeps METADATA together with the settings, and CONFIGURATION apart from them. */
+        /* HBase stores METADATA with the settings but CONFIGURATION separately, so a setting's name is
+         * accepted only in METADATA. */
         if (setting_stands_alone(family ? SETTING_OF_FAMILY : SETTING_OF_TABLE, entry->text) &&
             !keyword_is(key->text, "METADATA"))
             return refuse(definition->invocation, entry,
@@ -264,7 +265,7 @@ int command_alter(struct invocation *invocation)
     return rc;
 }
 
-/* An alter returns only once every region has the new schema, so there is never one to wait for. */
+/* Reports every region as updated, because `alter` returns only once all regions have the new schema. */
 int command_alter_status(struct invocation *invocation)
 {
     struct region_info *regions;

@@ -1,5 +1,5 @@
 /* Shows a table's schema, both for `describe` and as the command that creates the table. Users can paste
- * either back. */
+ * either output into a command. */
 #include "engine/base/escape.h"
 #include "engine/command/handlers/handlers.h"
 #include "engine/model/settings.h"
@@ -90,7 +90,7 @@ int command_describe(struct invocation *invocation)
     return 0;
 }
 
-/* Adds a key in single quotes. SPLITS decodes \xHH itself, so double quotes would have them decoded twice. */
+/* Adds a key in single quotes. SPLITS decodes \xHH itself, so double quotes would decode escapes twice. */
 static void show_split_key(struct slice key, struct buffer *out)
 {
     struct slice piece;

@@ -5,8 +5,8 @@
 
 struct formatter {
     const char *name;
-    /* The formatter shows only values of this length. With 0 it shows any value, and can also take it in
-     * pieces of whole characters. */
+    /* The length of the values that the formatter can show. 0 means any length, and `show` may then be called
+     * on pieces of a value, cut between characters. */
     size_t width;
     void (*show)(struct buffer *out, struct slice value);
 };

@@ -1,4 +1,4 @@
-/* The handlers that the table of commands names, by the file that holds them. */
+/* The handlers of all commands, grouped by the file that defines them. */
 #pragma once
 
 #include "engine/command/call/invocation.h"

@@ -4,7 +4,7 @@
 
 #define HELP_COLUMNS 78
 
-/* Adds a word of running text, on a new line if it does not fit on the one that began at `*line_start`. */
+/* Adds a word, on a new line if it does not fit. `*line_start` is the offset of the current line. */
 static void add_word(struct buffer *out, struct slice word, int indent, size_t *line_start)
 {
     if (out->len - *line_start + 1 + word.len > HELP_COLUMNS) {
@@ -117,8 +117,8 @@ void report_help(struct buffer *out)
                          "The manual: man 5 cellfs, man cellfs-commands, man cellfs-query.\n");
 }
 
-/* Only checks the exit status. The session ends the input, and the shell reads the status from the command as
- * it was typed. */
+/* This handler only validates the exit status. The session stops executing input, and the shell parses the
+ * status from the command's text. */
 int command_exit(struct invocation *invocation)
 {
     int64_t status;

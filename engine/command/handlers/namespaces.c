@@ -7,8 +7,7 @@ static int read_namespace(struct invocation *invocation, const char **name)
     return argument_name(invocation, take(invocation), namespace_name_check, name);
 }
 
-/* Copies the pairs of a hash into `settings`. It skips the pair whose value is `method`, which may be
- * NULL. */
+/* Copies the pairs of a hash into `settings`, except the METHOD pair, whose value is `method` (or NULL). */
 static int read_properties(struct invocation *invocation, const struct value *hash,
                            const struct value *method, struct settings *settings)
 {

@@ -53,8 +53,8 @@ enum answer answer_parse(struct slice line)
                                                            : ANSWER_OTHER;
 }
 
-/* If no table matched, nothing was asked. A script still sends its answer, so a line that looks like one is
- * taken. */
+/* If no table matched, no question was printed. A script still sends its answer, so a line that looks like an
+ * answer is consumed and not run as a command. */
 bool question_takes(struct question *question, struct slice line)
 {
     if (question->action && question->tables.len == 0 && answer_parse(line) == ANSWER_OTHER)

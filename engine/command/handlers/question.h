@@ -10,10 +10,10 @@ struct question {
     struct buffer tables; /* The full names of the tables that were listed, each followed by a NUL. */
 };
 
-/* Returns true if the line is the answer to an open question. If it is a command, the question is dropped. */
+/* Returns true if the line is to be taken as the answer. Otherwise any open question is dropped. */
 bool question_takes(struct question *question, struct slice line);
 
-/* Does what was asked about if the line says yes, and adds the reply to `out`. The question is dropped. */
+/* Carries out the action if the line says yes, and adds the reply to `out`. The question is then dropped. */
 MUST_CHECK int question_answer(struct question *question, struct slice line, struct store *store,
                                struct buffer *out, struct call *call);
 

@@ -1,9 +1,9 @@
-/* Texts that describe a store. Each function adds whole lines to `out`. A table goes by its full name. */
+/* Texts that describe a store. Each function adds whole lines to `out`. `table` is a full name. */
 #pragma once
 
 #include "engine/store/store.h"
 
-/* Adds the `create` command that makes the table again. */
+/* Adds the `create` command that would recreate the table. */
 MUST_CHECK int report_schema(struct store *store, const char *table, struct buffer *out, struct call *call);
 
 /* Adds a header and then one line for each region, with tabs between the fields. */

@@ -90,7 +90,7 @@ static void begin_row(struct row_printer *printer, struct slice key, struct buff
     out->failed |= printer->line_start.failed;
 }
 
-/* Shows the next piece of a value or the next cell, or else passes on to the next row. */
+/* Prints the next piece of a long value, or the next cell, or else moves to the next row. */
 static void step(struct row_printer *printer, struct buffer *out)
 {
     const struct row *row = printer->batch.rows;

@@ -15,7 +15,7 @@
 const char *const split_option_names[SPLIT_OPTION_COUNT] = {"SPLITS", "SPLITS_FILE", "NUMREGIONS",
                                                             "SPLITALGO"};
 
-/* As in HBase, \xHH is a byte here even within single quotes. */
+/* Adds a split key. As in HBase, its \xHH escapes are decoded even within single quotes. */
 static int add_spelt_key(struct invocation *invocation, struct slice text, struct buffer *keys)
 {
     struct error *err = &invocation->call->error;

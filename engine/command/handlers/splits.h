@@ -13,7 +13,7 @@ enum split_option {
 
 extern const char *const split_option_names[SPLIT_OPTION_COUNT];
 
-/* Adds the split keys to `keys` as slices, from whichever options are not NULL. Their bytes lie in the
- * invocation's arena. */
+/* Adds the split keys to `keys` as slices, using whichever options are not NULL. The keys' bytes are
+ * allocated in the invocation's arena. */
 MUST_CHECK int splits_read(struct invocation *invocation,
                            const struct value *const options[SPLIT_OPTION_COUNT], struct buffer *keys);

@@ -55,8 +55,8 @@ static int find_ttl(struct invocation *invocation, const struct operation *put, 
     return 0;
 }
 
-/* Refuses a timestamp that looks like seconds if the put would store nothing. Read as milliseconds it lies in
- * 1970, so any TTL has ended. */
+/* Refuses a timestamp that looks like seconds if a TTL would make the put store nothing. Read as
+ * milliseconds, such a timestamp lies in 1970, so the version would arrive expired. */
 static int check_not_seconds(struct invocation *invocation, const struct value *timestamp,
                              const struct operation *put)
 {
@@ -208,7 +208,7 @@ static int delete_batch(struct invocation *invocation, const struct rows *batch,
         rc = write_queue_add(invocation->queue, invocation->store, invocation->table, &mutation,
                              invocation->position, invocation->call);
     }
-    /* The queue borrows from the batch, so it is written even after a failure. */
+    /* The queued mutations point into the batch, so the queue must be written now, even after a failure. */
     const int written = write_queue_write(invocation->queue, invocation->store, invocation->call);
     return written < 0 ? written : rc;
 }
@@ -251,7 +251,7 @@ static int delete_by_prefix(struct invocation *invocation)
         rc = read_delete_target(invocation, &operation);
     if (rc < 0)
         return rc;
-    /* An empty prefix is more likely a script's unset variable than a wish to lose every row. */
+    /* Refuse an empty prefix. It would delete every row, and most likely comes from an unset variable. */
     if (prefix.len == 0)
         return refuse(invocation, hash, "ROWPREFIXFILTER needs a prefix; `truncate` removes every row");
 

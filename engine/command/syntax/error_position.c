@@ -12,8 +12,7 @@ static bool continues_character(uint8_t byte)
     return (byte & 0xC0) == 0x80;
 }
 
-/* From U+3000 on, where the scripts of East Asia begin, nearly all characters take two cells of a terminal.
- */
+/* Estimates a character's width. Nearly all from U+3000 on (East Asian scripts) take two terminal cells. */
 static int character_width(uint8_t lead)
 {
     return lead >= 0xE3 ? 2 : 1;

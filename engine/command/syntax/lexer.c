@@ -8,7 +8,7 @@ enum byte_class {
     BYTE_PUNCTUATION,
     BYTE_QUOTE,
     BYTE_EQUALS,
-    BYTE_LEAD, /* The byte may begin a lookalike. */
+    BYTE_LEAD, /* The byte may begin a character that resembles ASCII (see struct lookalike). */
     BYTE_NUL,
 };
 
@@ -37,8 +37,8 @@ static const struct lookalike lookalikes[] = {
     /* clang-format on */
 };
 
-/* Returns true if `text` stands at this offset. It is called several times for each token, so it tests the
- * first byte separately, which nearly always decides. */
+/* Returns true if `text` occurs at this offset. This runs several times for each token, so it first compares
+ * one byte, which nearly always settles the answer. */
 static inline bool starts_at(struct slice line, size_t at, const char *text)
 {
     return at < line.len && line.data[at] == (uint8_t)text[0] &&
@@ -307,7 +307,7 @@ static enum token_kind punctuation_kind(uint8_t byte)
     return is_one_of(byte, "([{") ? TOKEN_OPEN : TOKEN_CLOSE;
 }
 
-/* In a script whose lines end in CR alone, the first comment would hide all the rest. */
+/* Refuses text after a CR in a comment. If lines end in CR alone, one comment would hide the whole script. */
 static int check_comment(struct slice comment, struct error *err)
 {
     struct slice before;

@@ -18,7 +18,7 @@ enum token_kind {
 struct token {
     enum token_kind kind;
     struct slice text; /* The decoded bytes of a string, or any other token as it was typed. */
-    size_t offset;     /* The token's offset in the line, or after a failure that of the fault. */
+    size_t offset;     /* The token's offset in the line or, after a failure, the offset of the error. */
 };
 
 struct lexer {
@@ -30,7 +30,7 @@ struct lexer {
 /* Skips what a pasted line may begin with: a byte order mark, and a shell's prompt. */
 void lexer_skip_prompt(struct lexer *lexer);
 
-/* Reads the next token. `name_due` says that it should be a command's name, which also ends at a quote or a
+/* Reads the next token. Set `name_due` where a command's name is expected. A name also ends at a quote or a
  * comment, as in scan'users'. */
 MUST_CHECK int lexer_next(struct lexer *lexer, bool name_due, struct token *token, struct error *err);
 

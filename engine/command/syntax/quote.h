@@ -1,4 +1,4 @@
-/* Writes bytes as a string that the parser of commands reads back as one argument, whatever they hold. */
+/* Quotes arbitrary bytes so that the command parser reads them back as one argument. */
 #pragma once
 
 #include "engine/base/buffer.h"

@@ -1,4 +1,4 @@
-/* Recognises Ruby that HBase's shell would run, and that our grammar would take for plain words. */
+/* Recognises Ruby that HBase's shell would run, but that our parser would mistake for plain words. */
 #pragma once
 
 #include "engine/command/syntax/syntax.h"

@@ -39,7 +39,7 @@ struct value {
 };
 
 struct statement {
-    /* The items of the name are the arguments. Consecutive pairs among them have become one hash. */
+    /* The command's name. Its `items` are the arguments, with consecutive pairs merged into one hash. */
     struct value name;
     struct statement *next;
 };
@@ -78,18 +78,18 @@ struct parser {
     struct nesting nesting[SYNTAX_DEPTH_MAX + 1];
 };
 
-/* Takes a line without its newline. `*out` gets the commands that it completes, or NULL; they last until
- * parser_release. After a refusal, which is EINVAL or EFBIG, the next line starts afresh. */
+/* Parses a line without its newline. `*out` gets the commands that the line completes, or NULL. They are
+ * valid until parser_release. After a failure (EINVAL or EFBIG), the next line starts a new command. */
 MUST_CHECK int parser_add_line(struct parser *parser, struct slice text, const struct statement **out,
                                struct error *err);
 
 /* Ends the input. It fails if a command is incomplete. */
 MUST_CHECK int parser_finish(struct parser *parser, struct error *err);
 
-/* Drops a command that is still open. */
+/* Drops a command that is still incomplete. */
 void parser_abandon(struct parser *parser);
 
-/* Frees the commands given out so far, unless one is still open. */
+/* Frees the commands returned so far. It does nothing while a command is incomplete. */
 void parser_release(struct parser *parser);
 
 void parser_free(struct parser *parser);
