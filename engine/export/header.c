@@ -3,7 +3,7 @@
 #include "engine/formats/record.h"
 
 #define NAMES_BYTES_MAX (64 * MIB)
-/* Each piece of the scan remembers this much of the names that it has reported. */
+/* Each piece of the scan remembers up to this many bytes of column names, to avoid reporting them again. */
 #define REMEMBERED_BYTES_MAX (256 * KIB)
 
 /* A column is reported as this struct, followed by its family and its qualifier. */
@@ -99,7 +99,7 @@ static int find_columns(struct output_header *header, struct scanner *base_scann
                  : pipeline_open(base_scanner, &request, &renderer, &header->column_pass, call);
     size_t most = SIZE_MAX;
     if (rc == 0 &&
-        /* For a small table, counting may cost more than the pass. */
+        /* Skip this for a small table, where it may cost more than the pass. */
         pipeline_piece_count(header->column_pass) > 1)
         rc = count_possible(base_scanner, &request.scan.selection, &most, call);
     while (rc == 0 && column_set_count(&header->met) < most &&

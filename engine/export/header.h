@@ -1,6 +1,6 @@
-/* Finds the columns of a CSV or TSV output. They are those that `columns=` names, in its order. A family
- * stands for the columns that the selected rows have in it. Finding those takes a pass over the rows, which
- * ends early once no other column can exist. */
+/* Finds the columns of a CSV or TSV output. `columns=` chooses them and their order. A family, or no
+ * `columns=` at all, stands for the columns that the selected rows really have. Finding those takes a pass
+ * over the rows, which ends early once every column that the store knows of has been seen. */
 #pragma once
 
 #include "engine/model/column_set.h"

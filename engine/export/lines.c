@@ -18,7 +18,7 @@ struct placement {
     size_t cell;   /* This is an index into the row's cells. */
 };
 
-/* This is the line that one piece of the scan is writing. A wide row or a long value takes several calls. */
+/* The line that one piece of the scan is writing. A wide row or long value takes several render calls. */
 struct line {
     const struct line_style *style;
     struct buffer *out;
@@ -29,13 +29,13 @@ struct line {
     int64_t timestamp;    /* This timestamp was written last. */
     struct buffer digits; /* This is the text of `timestamp`. */
     size_t columns_passed;
-    struct buffer placements; /* Each cell of the last row has one, in the order of the header. */
+    struct buffer placements; /* A struct placement for each cell of the last row, in header order. */
 };
 
 static const struct encoding tsv_encoding = {tsv_write, utf8_head};
 
-/* Returns true if a spreadsheet could run the field. After a sign, only a call or a link can do harm, so a
- * number such as -5 or a name such as @ann stays as it is. */
+/* Returns true if a spreadsheet could run the field as a formula. After +, - or @, only a function call "("
+ * or a link "|" can do harm, so a number such as -5 or a name such as @ann does not count. */
 static inline bool is_tsv_formula(struct slice bytes)
 {
     const uint8_t first = bytes.len > 0 ? bytes.data[0] : 0;
@@ -126,7 +126,7 @@ static void write_version(struct line *line, struct slice key, const struct cell
     buffer_add_byte(out, '\n');
 }
 
-/* A new column can appear only in a store that cannot scan the same state of a table twice. */
+/* Fails for a column that the header lacks. This happens only if a store cannot scan one snapshot twice. */
 static int refuse_new_column(const struct cell *cell, struct error *err)
 {
     return error_set(
@@ -197,9 +197,9 @@ static inline bool is_unguarded(struct slice bytes)
     return (first >= '0' && first != '=' && first != '@') || decimal_read_short(bytes, &(double){0});
 }
 
-/* Writes the cells from `i` on for as long as each fills the next column and needs no quotes, escapes or
- * guard, and returns where it stopped. An export spends most of its time here. The loop keeps its state in
- * local variables, because the compiler would have to reload anything else after each byte that is stored. */
+/* The fast path, where an export spends most of its time. Writes cells from index `i` while each fills the
+ * next column and needs no quotes, escapes or guard. Returns the index of the first cell not written. The
+ * state is in local variables, because the compiler would reload struct fields after each byte is stored. */
 static inline size_t write_plain_cells(struct line *line, const struct row *row, size_t i, uint8_t separator,
                                        uint64_t (*is_special)(uint64_t word))
 {

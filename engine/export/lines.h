@@ -7,7 +7,7 @@
 struct line_style {
     enum output_kind kind; /* This is never OUTPUT_COUNT. */
     bool verbatim;
-    /* Only CSV and TSV have a header. If it is reordered, rows must come whole. */
+    /* NULL except for CSV and TSV. If `header->reordered` is set, wide rows must not arrive in parts. */
     const struct output_header *header;
 };
 

@@ -7,7 +7,7 @@
 
 struct output {
     struct scan_terms terms;
-    /* Each pass forks this scanner, and so sees the same rows. A count has none. */
+    /* Each pass over the rows forks this scanner, and so sees the same rows. NULL for OUTPUT_COUNT. */
     struct scanner *base_scanner;
     struct output_header header;
     struct line_style style;
@@ -19,7 +19,7 @@ struct output {
     struct chunk chunk;
     uint64_t chunk_offset;
     uint64_t rows;
-    struct error failure; /* This is the last failure. Any but EINTR is final. */
+    struct error failure; /* The last failure. Unless it is EINTR, every later read returns it too. */
 };
 
 const char *output_name(enum output_kind kind)
@@ -110,7 +110,7 @@ static int restart(struct output *output, struct call *call)
     return pipeline_open(output->base_scanner, &output->terms.request, &renderer, &output->pipeline, call);
 }
 
-/* Sets `bytes` to what is in memory from `offset` on, and first produces more if that is needed. */
+/* Sets `bytes` to the output that is buffered from `offset` on, first generating it if needed. */
 static int find_bytes(struct output *output, uint64_t offset, struct slice *bytes, struct call *call)
 {
     int rc = output->has_first_line ? 0 : make_first_line(output, call);

@@ -27,9 +27,8 @@ struct output;
 MUST_CHECK int output_open(struct store *store, const char *table, const char *terms, enum output_kind kind,
                            struct output **out, struct call *call);
 
-/* Gives at most `size` bytes from `offset` on, which last until the next call. No bytes mean the end. Any
- * offset works, but one far back scans the same rows again from the start. After EINTR the call may be
- * repeated. */
+/* Sets `bytes` to at most `size` bytes from `offset` on, valid until the next call. An empty result means the
+ * end. Any offset works, but going far back restarts the scan. After EINTR the call may be repeated. */
 MUST_CHECK int output_read(struct output *output, uint64_t offset, size_t size, struct slice *bytes,
                            struct call *call);
 

@@ -8,8 +8,8 @@
 static const bool starts_formula[256] = {
     ['='] = true, ['+'] = true, ['-'] = true, ['@'] = true, ['\t'] = true, ['\r'] = true};
 
-/* Returns true if a spreadsheet would run the field as a formula. A formula that already follows guards
- * counts too, so that taking one guard off always gives the original back. */
+/* Returns true if a spreadsheet would run the field as a formula. Leading apostrophes are ignored, so '=1
+ * gets a guard too, and a reader that removes one guard always gets the original back. */
 static inline bool needs_guard(struct slice bytes)
 {
     while (bytes.len > 0 && bytes.data[0] == GUARD)
@@ -46,7 +46,7 @@ void csv_write(struct buffer *out, struct slice bytes, bool verbatim, struct lon
     buffer_add_text(out, quoted ? "\"" : "");
 }
 
-/* This holds the rest of the input, and where its decoded bytes go. There is space for all of them. */
+/* The unread input is [from, end). Decoded bytes are written at `to`, which has space for all of them. */
 struct copying {
     const uint8_t *from;
     const uint8_t *end;
@@ -175,8 +175,8 @@ int csv_find_separator(struct csv_reader *reader, struct slice text, bool ended,
         const uint8_t candidate = candidates[i];
         if (counts[candidate] == 0 || (fields > 0 && counts[candidate] != fields - 1))
             continue;
-        /* A spreadsheet with another separator leaves commas unquoted, and a value may hold any of the
-         * candidates. */
+        /* Refuse the line if two candidates are plausible. A comma does not beat a semicolon or a tab,
+         * because a spreadsheet that separates with those leaves commas unquoted. */
         if (found && (fields > 0 || (found == ',' && candidate != '|')))
             return error_set(err, -EINVAL,
                              "the separator could be a %s or a %s; name it with separator=, or leave a title "

@@ -16,7 +16,7 @@ enum csv_state {
 struct csv_reader {
     uint8_t separator;
     bool spaced;   /* Spaces before a field belong to the separator. */
-    bool verbatim; /* The guards before formulas are kept. */
+    bool verbatim; /* Formula guards are not removed. */
     enum csv_state state;
 };
 
@@ -38,13 +38,13 @@ MUST_CHECK int csv_finish(const struct csv_reader *reader, struct error *err);
 MUST_CHECK int csv_find_separator(struct csv_reader *reader, struct slice text, bool ended, size_t fields,
                                   struct error *err);
 
-/* Tests eight bytes at once, as in word.h, for those that need quotes. Spreadsheets also split at semicolons
- * and tabs, which would let a formula start inside an unquoted field. */
+/* Tests eight bytes together, as in word.h, for bytes that force a field into quotes. Semicolons and tabs
+ * count, because spreadsheets split at them, which would let a formula start inside an unquoted field. */
 static inline uint64_t csv_needs_quotes(uint64_t word)
 {
     return word_below(word, '\r' + 1) | word_equal(word, ',') | word_equal(word, ';') | word_equal(word, '"');
 }
 
-/* Adds one field, and leaves a long one to `later` as long_value_add does. An empty field is quoted, to tell
- * it from a column that the row lacks. */
+/* Adds one field to `out`. Writing a long field is deferred to `later` (see long_value_add). An empty field
+ * is quoted, to tell it from a column that the row lacks. */
 void csv_write(struct buffer *out, struct slice bytes, bool verbatim, struct long_value *later);

@@ -41,7 +41,7 @@ static const char *iconv_spelling(const char *encoding, char bare[static ENCODIN
 
 static bool try_converter(struct decoder *decoder, const char *name)
 {
-    /* To iconv an empty name is the locale's encoding, and //IGNORE lets it drop what it cannot read. */
+    /* Refuse an empty name, which iconv takes as the locale's, and //IGNORE, which drops invalid bytes. */
     if (!*name || strchr(name, '/'))
         return false;
     decoder->converter = iconv_open("UTF-8", name);
@@ -117,7 +117,7 @@ static bool pass_utf8(struct slice *bytes, struct buffer *out)
     return bytes->len == 0 || (bytes->len < UTF8_CHAR_MAX && !memchr(bytes->data, '\n', bytes->len));
 }
 
-/* If `bytes` is NULL, this writes any character that the converter held back to see what follows. */
+/* Runs iconv. If `bytes` is NULL, flushes any character that iconv was holding back. */
 static bool convert(iconv_t converter, struct slice *bytes, struct buffer *out)
 {
     char *from = bytes ? (char *)bytes->data : NULL;
@@ -133,7 +133,7 @@ static bool convert(iconv_t converter, struct slice *bytes, struct buffer *out)
     return failure != EILSEQ;
 }
 
-/* The message suggests no encoding, because a wrong one would usually load, as garbled text. */
+/* Reports an invalid byte. No encoding is suggested, since a wrong guess would usually load garbled text. */
 static int refuse_held(struct decoder *decoder, struct error *err)
 {
     decoder->misread = true;

@@ -15,7 +15,7 @@ struct decoder {
     struct buffer held; /* These bytes are an incomplete or invalid character. */
 };
 
-/* `encoding` must outlive the decoder. A byte order mark overrules it, unless it is "binary". */
+/* `encoding` must outlive the decoder. A byte order mark overrides any encoding except "binary". */
 MUST_CHECK int decoder_open(struct decoder *decoder, const char *encoding, struct error *err);
 
 /* Adds the converted text to `out`. At invalid bytes it stops with EINVAL, after adding all that came

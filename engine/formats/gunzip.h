@@ -10,8 +10,8 @@ bool gzip_name_trim(struct slice *name);
 
 MUST_CHECK int gunzip_open(struct gunzip **out, struct error *err);
 
-/* Takes bytes from the front of `*input`. Returns 1 with some of the content, which is borrowed until the
- * next call, or 0 when all that the input holds has been given. */
+/* Consumes bytes from the front of `*input`. Returns 1 with some decompressed content, which is valid until
+ * the next call, or 0 when more input is needed. */
 MUST_CHECK int gunzip_next(struct gunzip *gunzip, struct slice *input, struct slice *content,
                            struct error *err);
 

@@ -32,8 +32,8 @@ struct json_reader {
     enum json_list_state list;
     bool had_array;
     bool in_string;
-    unsigned depth;  /* This many brackets are open, not counting an outer array that holds the objects. */
-    uint64_t arrays; /* Each open bracket has a bit, which is set for an array. The innermost is lowest. */
+    unsigned depth;  /* The number of open brackets, not counting an outer array that holds the objects. */
+    uint64_t arrays; /* One bit per open bracket, set for an array. The innermost is the lowest bit. */
     uint64_t column; /* This many bytes of the current line have been read. */
 };
 
@@ -46,7 +46,7 @@ MUST_CHECK int json_read(struct json_reader *reader, struct record *record, stru
 MUST_CHECK int json_finish(const struct json_reader *reader, struct error *err);
 
 /* To write an object, write its opening, any members, and its closing, which ends the line. A member is named
- * after the cell's column. A long value is left to `later`, as in long_value_add. */
+ * after the cell's column. Writing a long value is deferred to `later` (see long_value_add). */
 void json_write_opening(struct buffer *out, struct slice key);
 void json_write_member(struct buffer *out, const struct cell *cell, struct slice value,
                        struct long_value *later);

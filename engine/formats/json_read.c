@@ -8,7 +8,7 @@
 #include "engine/formats/json_syntax.h"
 
 #define DEPTH_MAX 64
-#define WORD_MAX 1024 /* A number, true, false or null may have this many bytes. */
+#define WORD_MAX 1024 /* The longest number, true, false or null that is accepted, in bytes. */
 #define BASE64_VALUE_MAX (VALUE_MAX / 3 * 4 + KIB)
 
 /* Each function that takes a struct parse returns 1 if it consumed some input, and 0 if it needs more. */
@@ -65,7 +65,7 @@ static int keep(struct parse *parse, size_t len)
     return skip(parse, len);
 }
 
-/* Punctuation is part of a field only inside a value that is an object or an array. */
+/* Consumes punctuation, and keeps it in the field only inside a nested object or array. */
 static int pass(struct parse *parse, size_t len)
 {
     return parse->reader->depth > 1 ? keep(parse, len) : skip(parse, len);
@@ -131,8 +131,8 @@ static int read_escape(struct parse *parse)
         code = 0x10000 + (code - 0xD800) * 0x400 + (low - 0xDC00);
         len += 6;
     }
-    /* A nested value stays JSON, so it keeps the escapes that JSON requires. Others are resolved, because
-     * base64 may hold \/. */
+    /* A nested value is stored as JSON text, so keep the escapes that JSON requires. Decode all other
+     * escapes, because a base64 string may contain \/. */
     if (parse->reader->depth > 1 && code < 0x80 && needs_escape((uint8_t)code))
         return keep(parse, len);
     uint8_t character[4];

@@ -71,7 +71,7 @@ void json_write_member(struct buffer *out, const struct cell *cell, struct slice
         out = long_value_add(later, out, value, (struct encoding){write_piece, slice_head});
         buffer_add_byte(out, '"');
     } else {
-        out->len -= out->failed ? 0 : 1; /* The value is not a string after all, so the quote goes. */
+        out->len -= out->failed ? 0 : 1; /* Take back the opening quote: the value is binary. */
         buffer_add_text(out, BASE64_OPENING);
         out = long_value_add(later, out, value, (struct encoding){base64_encode, slice_head});
         buffer_add_text(out, BASE64_CLOSING);

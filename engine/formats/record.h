@@ -2,8 +2,8 @@
  * arrive in pieces that are cut anywhere.
  *
  * A reader takes text from the front of `*input`, and returns 1 as soon as its record is whole. It returns 0
- * when it needs more, and may then leave a few bytes, which must be offered again. Fields are decoded as they
- * arrive, so the limits count what is stored, however it was escaped. A file must end in a newline. */
+ * when it needs more, and the caller must pass any unread bytes again. Fields are decoded as they arrive, so
+ * the size limits apply to decoded bytes, not to their escapes. A file must end in a newline. */
 #pragma once
 
 #include "engine/model/row.h"
@@ -15,14 +15,14 @@ struct field {
     uint32_t start; /* The field begins at this offset in the record's text. */
     uint32_t len : 30;
     uint32_t nested : 1; /* The field is a JSON array or object. */
-    uint32_t stated : 1; /* The field is a value even if it is empty, as "" is and JSON's null is not. */
+    uint32_t stated : 1; /* The field counts as a value even if empty. Set for "", but not for JSON's null. */
 };
 
 struct record {
     struct buffer text;
     struct buffer fields; /* The items are struct field. */
     size_t open_field;    /* The field that is being read starts at this offset in `text`. */
-    unsigned backslashes; /* These kinds of backslash were met in the open field. */
+    unsigned backslashes; /* The BACKSLASH_ bits for the field that is being read. */
     uint64_t line;        /* The record starts on this line, counted from 1. */
     uint64_t next_line;   /* The reader is on this line. */
 };
@@ -61,8 +61,8 @@ static inline void record_end_field(struct record *record, size_t end, bool stat
     record->backslashes = 0;
 }
 
-/* Returns the length of the LF, CRLF or CR at the front of `text`, or 0 for a final CR that an LF may
- * follow. */
+/* Returns the length of the LF, CRLF or CR at the front of `text`. Returns 0 if `text` is just a CR, because
+ * an LF may still arrive. */
 static inline size_t line_end_len(struct slice text)
 {
     if (text.data[0] == '\n')
@@ -75,8 +75,7 @@ static inline bool is_line_end(uint8_t byte)
     return byte == '\n' || byte == '\r';
 }
 
-/* Fails if the record is over a limit or memory ran out. The open field may be `open_max` bytes long so
- * far. */
+/* Fails if the record is over a limit or memory ran out. `open_max` limits the unfinished field. */
 MUST_CHECK int record_check(const struct record *record, size_t open_max, struct error *err);
 
 /* Returns the fields of a whole record that has passed record_check. */
@@ -90,7 +89,6 @@ static inline struct fields record_fields(const struct record *record)
     };
 }
 
-/* Empties the record, so that the next one can be read into it. */
 static inline void record_clear(struct record *record)
 {
     buffer_clear(&record->text);

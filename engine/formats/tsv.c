@@ -7,8 +7,8 @@ static size_t field_number(const struct record *record)
     return BUFFER_COUNT(&record->fields, struct field) + 1;
 }
 
-/* take_escaped and take_as_typed move a field from `*text` to the record, or the start of a field that
- * `goes_on` in later input. They may leave an escape unread if the input ends inside it. */
+/* take_escaped and take_as_typed move a field from `*text` to the record. If `goes_on`, the field continues
+ * in later input, and an escape that may be incomplete is left unread. */
 
 static int take_escaped(struct record *record, struct slice *text, bool goes_on, struct error *err)
 {

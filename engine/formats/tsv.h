@@ -16,13 +16,12 @@ enum tsv_escapes {
 MUST_CHECK int tsv_read(uint8_t separator, enum tsv_escapes escapes, struct record *record,
                         struct slice *input, struct error *err);
 
-/* Tests eight bytes at once, as in word.h, for those that tsv_write may have to escape. */
+/* Tests eight bytes together, as in word.h, for bytes that tsv_write may have to escape. */
 static inline uint64_t tsv_may_escape(uint64_t word)
 {
     return word_below(word, ' ') | word_equal(word, '\\') | word_equal(word, 0x7F) | word_beyond_ascii(word);
 }
 
-/* Adds one field. */
 static inline void tsv_write(struct buffer *out, struct slice bytes)
 {
     if (!add_if_plain(out, bytes, tsv_may_escape))

@@ -17,7 +17,7 @@ struct lists {
     ((struct lists){{(message)->settings, (message)->n_settings},                                            \
                     {(message)->configuration, (message)->n_configuration}})
 
-/* Goes through both lists. The attributes come last, so that they override the configuration. */
+/* Returns item `index` of the two lists joined, or NULL. Attributes come last, so that they override. */
 static const Pb__Pair *pair_at(struct lists lists, size_t index)
 {
     if (index < lists.configuration.count)
@@ -64,7 +64,7 @@ int descriptor_to_schema(const Pb__TableSchema *descriptor, struct table_schema 
         rc = restore_family(out, descriptor->families[i], arena, err);
     const Pb__Pair *pair;
     for (size_t i = 0; rc == 0 && (pair = pair_at(LISTS_OF(descriptor), i)); i++)
-        /* HBase adds this to every table by itself. */
+        /* Skip IS_META, which HBase adds to every table by itself. */
         if (!slice_is(wire_slice(pair->name), "IS_META"))
             rc = schema_restore_setting(out, wire_slice(pair->name), wire_slice(pair->value), arena, err);
     return rc;
@@ -72,7 +72,7 @@ int descriptor_to_schema(const Pb__TableSchema *descriptor, struct table_schema 
 
 /* ---- To a descriptor ---- */
 
-/* This pairs the settings of a table or family as they were read with the settings that it should get. */
+/* The settings of a table or family before and after a change, with the descriptor's original lists. */
 struct revision {
     struct lists original;
     struct settings before;
@@ -89,7 +89,7 @@ static void add_pair(struct pairs *list, struct slice name, struct slice value, 
     list->items[list->count++] = pair;
 }
 
-/* Returns the pairs of `original` that remain, with their new values, and with room to add all others. */
+/* Copies the pairs of `original` that are still set, with their new values. Leaves room for new settings. */
 static struct pairs revise_list(struct pairs original, const struct revision *revision, struct arena *arena)
 {
     struct pairs list = {ARENA_NEW(arena, Pb__Pair *, original.count + revision->after.count), 0};
@@ -114,7 +114,7 @@ static bool has_pair(struct lists lists, const char *name)
     return false;
 }
 
-/* A new setting with a dot in its name is a key of Hadoop's configuration, and goes into that list. */
+/* Builds both lists. A new setting with a dot in its name is a Hadoop key, and goes in `configuration`. */
 static struct lists revise(const struct revision *revision, struct arena *arena)
 {
     struct lists lists = {revise_list(revision->original.attributes, revision, arena),

@@ -1,8 +1,8 @@
 /* Converts between HBase's table descriptors and our schemas.
  *
  * A descriptor has two lists of settings, the attributes and the configuration. An attribute overrides the
- * configuration, and some of HBase's code looks in only one list. A schema has a single list, of text. So a
- * changed schema is packed beside the descriptor that it came from, and each setting keeps its list. */
+ * configuration, and some of HBase's code looks in only one list. Our schema has a single list, of text. So
+ * packing a changed schema needs the original descriptor, to put each setting back in its own list. */
 #pragma once
 
 #include "engine/hbase_protocol/wire.h"

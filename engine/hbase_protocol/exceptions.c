@@ -19,7 +19,7 @@ static const struct known_exception known_exceptions[] = {
     {HBASE "quotas.RpcThrottlingException", .code = RETRY_LATER},
     {HBASE "RetryImmediatelyException", .code = RETRY_LATER},
     {HBASE "MultiActionResultTooLarge", .code = RETRY_LATER},
-    /* After these four, a client opens a new scanner. */
+    /* After any of the next four exceptions, a client opens a new scanner. */
     {HBASE "UnknownScannerException", .code = RETRY_LATER},
     {HBASE "exceptions.ScannerResetException", .code = RETRY_LATER},
     {HBASE "exceptions.OutOfOrderScannerNextException", .code = RETRY_LATER},

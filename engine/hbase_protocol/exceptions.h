@@ -29,7 +29,7 @@ void exception_refine(struct error *err);
 /* Returns the class that HBase would throw for the error. Programs written for HBase look for these names. */
 const char *exception_class_of(const struct error *err);
 
-/* Returns the full name of a class that must be known. */
+/* Returns the full name of an exception's class. exception_find must know `short_name`. */
 static inline const char *exception_class(const char *short_name)
 {
     return exception_find(slice_of(short_name))->class_name;

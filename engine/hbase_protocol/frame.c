@@ -29,7 +29,7 @@ static bool take_delimited(struct slice *in, struct slice *bytes)
     return false;
 }
 
-/* Fills in the length of the frame that begins at `start`. `pending` more bytes of it will follow. */
+/* Fills in the length of the frame that begins at `start`, counting `pending` bytes that are not in `out`. */
 static void end_frame(struct buffer *out, size_t start, size_t pending)
 {
     if (!out->failed)
@@ -45,7 +45,7 @@ void frame_add_connection_header(struct buffer *out, enum rpc_service service, c
         [SERVICE_MASTER] = "MasterService",
         [SERVICE_REGISTRY] = "ClientMetaService",
     };
-    /* A server picks the form of its replies by the client's version. */
+    /* Claim to be an HBase 2.4.0 client: a server picks the form of its replies by the client's version. */
     Pb__Version version = {MESSAGE(version), .version = "2.4.0", .url = "cellfs", .revision = CELLFS_VERSION,
                            .user = "",       .date = "",         .checksum = "",  .major = 2,
                            .minor = 4};

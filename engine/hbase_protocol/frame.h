@@ -35,7 +35,7 @@ void frame_add_connection_header(struct buffer *out, enum rpc_service service, c
 void frame_add_request(struct buffer *out, uint32_t id, uint32_t timeout_ms,
                        const struct rpc_request *request);
 
-/* Both functions take a frame without its length. The reply borrows its cells from the frame. */
+/* The next two functions take a frame without its length prefix. The reply's cells point into the frame. */
 MUST_CHECK int frame_take_reply_header(struct slice *frame, struct arena *arena, Pb__ReplyHeader **header,
                                        struct error *err);
 MUST_CHECK int frame_parse_reply(struct slice frame, const ProtobufCMessageDescriptor *type,

@@ -3,7 +3,7 @@
 #define TAG_GRANTS 1
 #define TAG_LABEL 2
 #define TAG_TTL 8           /* The tag holds an i64 of milliseconds, counted from the timestamp. */
-#define TAG_WRITE_TOKENS 99 /* HBase leaves the types from 64 on to its users. */
+#define TAG_WRITE_TOKENS 99 /* HBase leaves tag types 64 and above to applications. */
 #define TAG_HEAD_BYTES 3
 #define KEY_FIXED_BYTES 12
 
@@ -47,7 +47,7 @@ static bool take_tags(struct slice rest, struct key_value *out)
         struct slice tag;
         if (!wire_take_counted(&tags, 2, &tag) || tag.len == 0)
             return false;
-        /* A cell that HBase appended to may have several TTLs, and goes by the first. */
+        /* After an Append a cell may have several TTL tags. Like HBase, we use the first. */
         if (tag.data[0] == TAG_TTL && tag.len == 9 && out->cell.expires == NEVER)
             out->cell.expires = time_after(out->cell.timestamp, (int64_t)wire_number(tag.data + 1, 8));
         else if (tag.data[0] == TAG_WRITE_TOKENS)

@@ -19,8 +19,8 @@ struct key_value {
     struct slice row;
     struct cell cell;
     enum cell_type type;
-    struct slice tokens; /* This tag is our own. See engine/hbase/write/write_tokens.h. */
-    /* The two tags below are only decoded, because a server accepts them only from a superuser. */
+    struct slice tokens; /* A tag that cellfs defines. See engine/hbase/write/write_tokens.h. */
+    /* We read the two tags below but never send them, because a server accepts them only from a superuser. */
     struct slice grants; /* These are the permissions on this one cell, as HBase packs them. */
     bool labelled;       /* The cell has a visibility label. */
 };
@@ -35,7 +35,7 @@ struct key_values {
 
 void key_value_add(struct buffer *block, const struct key_value *pair);
 
-/* Takes the first cell off the block, and borrows from it. */
+/* Decodes the first cell of `*block` and advances past it. `out` points into the block. */
 MUST_CHECK int key_value_take(struct slice *block, struct key_value *out, struct error *err);
 
 /* Decodes all the cells of a block. They borrow from the block. */
@@ -45,7 +45,7 @@ MUST_CHECK int key_values_parse(struct slice block, struct arena *arena, struct 
 /* Orders by row and column alone. */
 int key_value_compare_column(const struct key_value *a, const struct key_value *b);
 
-/* Changes the timestamp of a cell that was taken from a block that we own. Its TTL stays. */
+/* Overwrites a cell's timestamp in its encoded block, which must be writable. The TTL keeps its length. */
 void key_value_restamp(const struct key_value *pair, int64_t timestamp);
 
 static inline struct column key_value_column(const struct key_value *pair)

@@ -128,11 +128,11 @@ Pb__JavaObject server_filter_skip(Pb__JavaObject inner, struct arena *arena)
 
 /* ---- Tests of values ----
  *
- * In a MOB family a flush replaces each large value by a reference, and a filter sees only that: the value's
- * length in 4 bytes, and then the name of a file. Most users may not read the schema that tells which
- * families those are, so every test of a value also passes the references that might stand for a match. */
+ * In a MOB (large object) family, a flush replaces each large value by a reference: the value's length in 4
+ * bytes, and then a file's name. Filters see only the reference. Most users may not read the schema to learn
+ * which families are MOB, so every test of a value also passes references to possible matches. */
 
-/* A reference to a value of under 128 MiB sorts before this. */
+/* Every reference to a value of less than 128 MiB sorts before this byte. */
 static const struct slice after_references = SLICE_LITERAL("\x08");
 
 /* Tests the newest value of the column and passes the whole row. Without a column it tests each cell. */
@@ -200,16 +200,16 @@ Pb__JavaObject server_filter_seek_range(struct key_range range, struct arena *ar
 
 /* ---- Pushing down ---- */
 
-/* Returns true if the server compares exactly as we do. Java's regular expressions and its idea of letter
- * case differ from ours, and it has no decimal numbers. */
+/* Returns true for comparisons that the server evaluates exactly as we do. The server's regular expressions
+ * and case folding differ from ours, and it cannot compare values as decimal numbers. */
 static bool is_bytewise(const struct comparison *test)
 {
     return (test->comparator == COMPARATOR_BINARY || test->comparator == COMPARATOR_BINARY_PREFIX) &&
            test->relation != RELATION_ANY;
 }
 
-/* `where` ignores a final newline, so the server gets only bounds on the value, or at least a test that there
- * is one. */
+/* Pushes down a looser form of a `where` term: bounds on the value, or just that the column exists. An exact
+ * comparison would be wrong, because `where` ignores a value's final newline. */
 static void push_where(struct server_filter_list *all, const struct filter *where, struct arena *arena)
 {
     const struct comparison *test = &where->test;
@@ -228,7 +228,7 @@ static void push_where(struct server_filter_list *all, const struct filter *wher
     }
 }
 
-/* The client tests a `where` term again, so no other filter on the server may drop the cell that it tests. */
+/* Returns true if there is a `where` term. The client retests it, so no server filter may drop its cell. */
 static bool has_where(const struct filter *filter)
 {
     for (const struct filter *term = filter->operands; term; term = term->next)

@@ -44,18 +44,18 @@ struct slice key_only_value(struct slice length);
 /* Drops a row in which `inner` drops any cell. */
 Pb__JavaObject server_filter_skip(Pb__JavaObject inner, struct arena *arena);
 
-/* Passes the whole row if the column's newest value is `value`. With no column, it passes the cells that have
- * that value. Of a value that a MOB family has flushed, it can compare only the length. */
+/* Passes the whole row if the column's newest value is `value`. If `column` is NULL, passes each cell with
+ * that value. A flushed value in a MOB (large object) family is matched only by its length. */
 Pb__JavaObject server_filter_value(const struct column *column, struct slice value, struct arena *arena);
 
-/* server_filter_qualifier visits every cell of a row, while the other two seek. A seek from a cell with the
- * empty qualifier can skip the family's delete markers, which lie there. So a read that seeks must let the
- * empty qualifier through too. */
+/* These three select by qualifier. server_filter_qualifier visits every cell of a row; the other two seek. A
+ * family's delete markers are stored under the empty qualifier, and a seek away from there can skip them. So
+ * a read that uses a seeking filter must also let the empty qualifier through. */
 Pb__JavaObject server_filter_qualifier(struct slice qualifier, struct arena *arena);
 Pb__JavaObject server_filter_seek(struct slice qualifier, struct arena *arena);
 Pb__JavaObject server_filter_seek_range(struct key_range range, struct arena *arena);
 
-/* Adds server filters for those operands of `filter` where it is certain that they pass every cell that
- * `filter` passes. */
+/* Adds server filters to `all` for those operands of `filter` that are safe to push down. The server may pass
+ * too many cells, but never drops a cell that `filter` would pass. */
 void server_filter_push_down(struct server_filter_list *all, const struct filter *filter,
                              const struct selection *selection, struct arena *arena);

@@ -45,7 +45,7 @@ int wire_unpack_stored(const ProtobufCMessageDescriptor *type, struct slice byte
                        void **message, struct error *err)
 {
     struct slice skipped;
-    /* In a znode, the name of its writer may come before the message. */
+    /* Skip the writer's name, which may come before the message in a znode. */
     if (bytes.len > 0 && bytes.data[0] == 0xFF) {
         bytes = slice_tail(bytes, 1);
         wire_take_framed(&bytes, &skipped);

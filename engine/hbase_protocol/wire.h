@@ -1,5 +1,5 @@
-/* Encodes the parts from which HBase's RPC is built: big-endian numbers, bytes that follow their length, and
- * protobuf messages. No code in this folder waits, and none trusts what it reads. */
+/* Encodes the parts from which HBase's RPC is built: big-endian numbers, length-prefixed bytes, and protobuf
+ * messages. No code in this folder blocks, and all of it validates what it reads. */
 #pragma once
 
 #include "engine/hbase_protocol/hbase.pb-c.h"
@@ -52,7 +52,7 @@ static inline bool wire_take(struct slice *in, size_t len, struct slice *bytes)
     return true;
 }
 
-/* Takes a length of `width` bytes off `in`, and then that many bytes. */
+/* Consumes a length of `width` bytes from `in`, and then that many bytes. Returns false if `in` is short. */
 static inline bool wire_take_counted(struct slice *in, size_t width, struct slice *bytes)
 {
     if (in->len < width)
@@ -73,7 +73,7 @@ static inline int wire_damaged(const char *what, struct error *err)
 /* Adds the length of the bytes as an i32, and then the bytes. */
 void wire_add_framed(struct buffer *out, struct slice bytes);
 
-/* Takes what wire_add_framed added off the start of `in`. Returns false if it is not all there. */
+/* Consumes an i32 length and that many bytes from `in`. Returns false if they have not all arrived. */
 bool wire_take_framed(struct slice *in, struct slice *bytes);
 
 /* ---- Messages ---- */

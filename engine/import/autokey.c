@@ -19,9 +19,9 @@ static int64_t time_of_key(struct slice key)
     return has_form && parse_int64(slice_head(key, TIME_DIGITS), &time) ? time : -1;
 }
 
-/* Moves `*time` past the times of earlier imports, which may have had the same millisecond or a clock that
- * was ahead. Their keys are the last of those that begin with a digit, so one batch from that end is enough
- * to find them. */
+/* Raises `*time` above the time in the keys of earlier imports, which may have run in the same millisecond or
+ * with a clock that was ahead. Such keys sort last among the keys that begin with a digit, so one batch of a
+ * reversed scan finds them. */
 static int pass_earlier_imports(struct store *store, const char *table, int64_t *time, struct call *call)
 {
     char start[24];
@@ -36,7 +36,7 @@ static int pass_earlier_imports(struct store *store, const char *table, int64_t 
     for (size_t i = 0; rc > 0 && i < batch.count; i++)
         *time = MAX(*time, time_of_key(batch.rows[i].key) + 1);
     cursor_close(cursor);
-    return rc == -EACCES ? 0 : MIN(rc, 0); /* A cluster may let a user write what they may not read. */
+    return rc == -EACCES ? 0 : MIN(rc, 0); /* Writing may be allowed where reading is not. */
 }
 
 int autokey_choose(struct store *store, const char *table, struct autokey *out, struct call *call)

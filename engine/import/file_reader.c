@@ -6,9 +6,9 @@
 #include "engine/formats/tsv.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-#define SEPARATOR_LINE "sep=" /* A first line that begins so tells Excel the file's separator. */
+#define SEPARATOR_LINE "sep=" /* A first line such as "sep=;" tells Excel the file's separator. */
 
-#define LOOKAHEAD_BYTES 8 /* This is enough for a byte order mark and the start of an output's header. */
+#define LOOKAHEAD_BYTES 8 /* Enough to see a byte order mark and the start of an output's header. */
 
 void file_reader_expect_escapes(struct file_reader *reader)
 {
@@ -49,15 +49,15 @@ void file_reader_end(struct file_reader *reader)
     reader->unread = buffer_slice(&reader->text);
 }
 
-/* Each step of read_record returns 1 once it is done, and 0 while it needs more text. */
+/* Returns true if enough text has arrived to examine the start of a line, or if no more will come. */
 
 static bool sees_enough(const struct file_reader *reader)
 {
     return reader->unread.len >= LOOKAHEAD_BYTES || reader->ended || reader->undecodable.code < 0;
 }
 
-/* Expects escapes if the next line is the header of a cellfs output. A spreadsheet may have saved it again
- * with semicolons. */
+/* Turns on unescaping if the next line begins like the header of a cellfs output. Semicolons are accepted,
+ * because a spreadsheet may have saved the output again with them. */
 static void recognize_own_header(struct file_reader *reader)
 {
     const struct slice text = reader->unread;
@@ -67,7 +67,7 @@ static void recognize_own_header(struct file_reader *reader)
         file_reader_expect_escapes(reader);
 }
 
-/* UTF-16 and UTF-32 without a byte order mark are recognized by the zeros in their first character. */
+/* Refuses UTF-16 or UTF-32 without a byte order mark, and guesses which from the first character's zeros. */
 static int refuse_wide_text(struct slice text, struct error *err)
 {
     const bool little = text.data[0] != 0;
@@ -127,8 +127,8 @@ static int refuse_comments(struct file_reader *reader, struct error *err)
                                   : error_append(err, "use skip=%" PRIu64 " and %s", last - 1, remedy);
 }
 
-/* Passes over the lines that skip= names, and looks at the start of the first line after them. If that begins
- * with #, it finds the last such line before it refuses, so that the message can say how many to skip. */
+/* Skips the lines that skip= names, and checks the start of the next line. A line that begins with # may be
+ * refused as a comment. All such lines are read first, so that the message can say how many to skip. */
 static int check_first_line(struct file_reader *reader, struct error *err)
 {
     const struct import_terms *terms = reader->terms;
@@ -214,8 +214,8 @@ static bool is_blank(const struct record *record)
     return true;
 }
 
-/* Reports undecodable bytes, or an open quote or bracket at the end. This comes after the records before it,
- * so that a fault in an earlier line is named first. */
+/* Reports undecodable bytes, or an open quote or bracket at the end of the file. It is called only after all
+ * whole records are returned, so that an error in an earlier line is reported first. */
 static int check_rest(struct file_reader *reader, struct error *err)
 {
     if (reader->undecodable.code < 0) {

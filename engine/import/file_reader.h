@@ -7,7 +7,7 @@
 #include "engine/formats/json.h"
 #include "engine/import/import_terms.h"
 
-/* Callers add this much at a time, so that the text stays small and in the processor's cache. */
+/* Callers add at most this many bytes at a time, so that the text stays in the processor's cache. */
 #define FILE_STEP_BYTES (64 * KIB)
 
 struct file_reader {
@@ -25,7 +25,7 @@ struct file_reader {
     uint64_t last_comment;
     uint64_t last_unwanted; /* The lines up to this one are skipped. */
     bool separator_known;
-    /* The separator is a guess for this record. The first that is not blank fixes it. */
+    /* The separator was guessed for this record. The first record that is not blank makes the guess final. */
     bool separator_guessed;
     bool record_given;
     struct csv_reader csv;
@@ -37,10 +37,10 @@ struct file_reader {
 MUST_CHECK int file_reader_open(struct file_reader *reader, const struct import_terms *terms,
                                 struct error *err);
 
-/* Call this if the file turns out to be a cellfs output, although it does not begin as those do. */
+/* Makes the reader undo cellfs's escapes. Call this if the file turns out later to be a cellfs output. */
 void file_reader_expect_escapes(struct file_reader *reader);
 
-/* After each call of these two functions, call file_reader_next until it has no more records. */
+/* After each file_reader_add or file_reader_end, call file_reader_next until it has no more records. */
 void file_reader_add(struct file_reader *reader, struct slice bytes);
 void file_reader_end(struct file_reader *reader);
 

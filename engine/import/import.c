@@ -19,7 +19,7 @@ struct importer {
     struct arena row_arena; /* This arena holds the cells of one record. */
     struct loader *loader;
 
-    uint64_t rows_seen;     /* The progress shows this count of lines, or in a dump of changes of key. */
+    uint64_t rows_seen;     /* For progress: the number of lines, or in a dump the number of key changes. */
     struct buffer last_key; /* This is the key of a dump's last line. */
     struct load_report report;
     struct error outcome;
@@ -86,8 +86,8 @@ int importer_open(struct store *store, const char *table, const char *terms, str
     return rc;
 }
 
-/* A CSV file may have the header of a dump. But a real dump is refused as CSV, whose rules would change its
- * values. */
+/* Refuses a dump that is being read as CSV, because CSV's rules would change its values. A true CSV file with
+ * a dump's header is accepted if it has no \xHH escapes and is not separated by tabs. */
 static int check_dump_as_csv(const struct importer *importer, const struct fields *fields, struct error *err)
 {
     const struct slice text = slice_at(fields->text, importer->reader.record.text.len);
@@ -111,8 +111,8 @@ static int count_row(struct importer *importer, struct slice key, struct error *
     return buffer_check(&importer->last_key, err);
 }
 
-/* Tells the loader which columns a sync covers. A header names them all at once. In JSON any object may name
- * a new one, so they are known only at the end. */
+/* Tells the loader which columns a sync covers. For CSV and TSV they are known from the header. In JSON any
+ * object may name a new column, so they are known only at the end of the file. */
 static void name_synced_columns(struct importer *importer)
 {
     struct column_set *named = &importer->mapping.named;
@@ -128,7 +128,7 @@ static int take_record(struct importer *importer, const struct fields *fields, s
     int rc = check_dump_as_csv(importer, fields, &call->error);
     if (rc == 0)
         rc = mapping_map_record(&importer->mapping, fields, &importer->row_arena, &row, &call->error);
-    if (rc <= 0) /* A header may show that the lines carry timestamps, which needs another loader. */
+    if (rc <= 0) /* If the header shows that lines carry timestamps, reopen the loader for that. */
         return rc == 0 && mapping_is_timestamped(&importer->mapping) ? open_loader(importer, call) : rc;
     if (importer->mapping.records == 1 && importer->terms.format != IMPORT_JSONL)
         name_synced_columns(importer);
@@ -179,7 +179,7 @@ static int keep_failure(struct importer *importer, int rc, struct call *call)
         import_explain_conflict(&importer->mapping, &call->error);
     if (rc < 0 && importer->outcome.code == 0) {
         importer->outcome = call->error;
-        /* The file may stay open for long, and its memory and spill file are of no more use. */
+        /* Free the loader's memory and spill file now, since the failed import may stay open for long. */
         loader_close(importer->loader);
         importer->loader = NULL;
     }

@@ -5,13 +5,13 @@
 #include "engine/store/store.h"
 #include "engine/terms/progress.h"
 
-/* Adds a term of an import to the list in `terms`. The result is as for scan_add_term. */
+/* Adds a term of an import to the list in `terms`. Returns 1, 0 or an error, like scan_add_term. */
 MUST_CHECK int import_add_term(struct buffer *terms, struct slice name, struct error *err);
 
 struct importer;
 
-/* The ending of `file_name` picks the format, unless a term does. A table that cannot be loaded is
- * refused. */
+/* Starts an import. The ending of `file_name` picks the format, unless format= is given. Fails if the table
+ * cannot be loaded. */
 MUST_CHECK int importer_open(struct store *store, const char *table, const char *terms,
                              struct slice file_name, struct importer **out, struct call *call);
 

@@ -7,6 +7,6 @@
 void import_describe_success(const struct mapping *mapping, const struct load_report *report,
                              struct error *out);
 
-/* The loader has refused two lines that conflict. This adds to its message where the key comes from and what
- * the user can do, and changes the code to EINVAL. */
+/* Extends the loader's error about two conflicting lines: it adds which field the key comes from and what the
+ * user can do, and changes the code to EINVAL. */
 int import_explain_conflict(const struct mapping *mapping, struct error *err);

@@ -32,8 +32,8 @@ enum import_format import_format_of(struct slice name)
     return IMPORT_UNKNOWN;
 }
 
-/* `name` is the name of a file or of a format. A file whose name ends in .gz stays compressed whatever
- * format= says. */
+/* Sets the format from `name`, which is a file's name or the value of format=. Once `gzip` is set it stays
+ * set, so format= cannot undo a file name's .gz. */
 static void set_format(struct import_terms *terms, struct slice name)
 {
     terms->gzip |= gzip_name_trim(&name);

@@ -50,7 +50,7 @@ static int choose_column(const struct mapping *mapping, struct slice name, struc
     *column = column_parse(name);
     if (column->scope == SCOPE_COLUMN && mapping_has_family(mapping, column->family))
         return 0;
-    /* Each column of a dump has its family, so an unknown one is a family that the table lacks. */
+    /* The family is unknown. With family=, the whole name becomes a qualifier, but never in a dump. */
     if (column->scope == SCOPE_COLUMN && (chosen.len == 0 || mapping->dump))
         return refuse_family(mapping, name, column->family, err);
     if (chosen.len == 0 && schema->hidden)
@@ -144,7 +144,7 @@ int mapping_stamp_cells(const struct mapping *mapping, struct slice text, struct
     int64_t ms;
     text = mapping_trim(text);
     const bool is_number = parse_int64(text, &ms);
-    /* As milliseconds, these would fall in early 1970. ImportTsv takes any number, so its field does too. */
+    /* Refuse 8 or 10 digits, which as milliseconds mean early 1970. HBASE_TS_KEY takes any number. */
     if (is_number && (text.len == 8 || text.len == 10) && !slice_is(mapping->time_name, IMPORTTSV_TIME))
         return error_set(err, -EINVAL, "%s: %s looks like %s", SHOWN(mapping->time_name), SHOWN(text),
                          text.len == 8 ? "a date; write it as YYYY-MM-DD"

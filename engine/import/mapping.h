@@ -15,10 +15,10 @@ struct file_header {
     size_t field_count; /* This is 0 until the header is read. */
     size_t named_count; /* This count leaves out the nameless fields at the end. */
     uint64_t line;      /* This is 0 if header= gave the names. */
-    bool foreign;       /* No cellfs output has such a header. */
-    size_t *key_fields; /* Each of the mapping's key names has its field's index here. */
+    bool foreign;       /* The header does not come from a cellfs output. */
+    size_t *key_fields; /* For each of the mapping's key names, the index of its field. */
     size_t time_field;  /* This is NO_FIELD unless the lines carry timestamps. */
-    /* These fields are stored. Those with a name come first, in column order. */
+    /* The fields that are stored as cells: named fields in column order, and then nameless ones. */
     struct field_target *targets;
     size_t target_count;
 };
@@ -31,12 +31,12 @@ struct mapping {
     struct arena *arena;
 
     struct autokey autokey; /* The caller sets this if the terms have autokey. */
-    int64_t expires;        /* The caller sets this under ttl=. It applies to lines that carry timestamps. */
+    int64_t expires;        /* The caller sets this under ttl=. Only lines with timestamps use it. */
 
     uint64_t records; /* This many records were mapped to rows so far. */
 
     /* The header or the first JSON object decides the next six fields. */
-    const struct slice *key_names; /* There are none under autokey. */
+    const struct slice *key_names; /* Empty under autokey. */
     size_t key_count;
     struct slice default_key; /* `key_names` points here if the terms name no key. */
     struct slice time_name;   /* This is empty unless the lines carry timestamps. */
@@ -44,13 +44,13 @@ struct mapping {
     bool escaped; /* The keys and names of JSON objects have the escapes of cellfs's outputs. */
 
     struct file_header header;
-    /* This names the first object's member that is an array of objects, if any. */
+    /* The name of the first object's longest member that is an array of objects, if it has any. */
     struct slice wrapped_member;
-    /* Under sync, the file has named these columns so far. The caller frees the set. */
+    /* For a sync, the columns that the file has named so far. The caller frees the set. */
     struct column_set named;
 };
 
-/* Checks the terms against the table, and takes the header if they give one. */
+/* Checks the terms against the table, and parses the names in header= if that term is given. */
 MUST_CHECK int mapping_start(struct mapping *mapping, struct error *err);
 
 /* Returns true if the cells of the rows carry their own timestamps. */

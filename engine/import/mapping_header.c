@@ -19,7 +19,7 @@ static size_t find_field(const struct file_header *header, struct slice name)
     return NO_FIELD;
 }
 
-/* ---- First lines that may be no header ---- */
+/* ---- First lines that may not be a header ---- */
 
 bool mapping_looks_like_data(struct slice field)
 {
@@ -54,7 +54,7 @@ static int is_dump_header(const struct mapping *mapping, struct error *err)
     const struct file_header *header = &mapping->header;
     size_t named = 0;
     size_t in_place = 0;
-    /* Each field of a dump has a bit. `expires` may have been cut off. */
+    /* One bit for each dump field that the header has. `expires` is preset, as it may have been cut off. */
     unsigned present = 1U << DUMP_EXPIRES;
     for (size_t i = 0; i < header->field_count; i++) {
         named += mapping_trim(header->names[i]).len > 0;
@@ -66,7 +66,7 @@ static int is_dump_header(const struct mapping *mapping, struct error *err)
     }
     if (named == DUMP_FIELD_COUNT && in_place == DUMP_FIELD_COUNT)
         return 1;
-    /* If a dump were read as ordinary rows, all cells of each row would land in the same few columns. */
+    /* Refuse a near match. Read as ordinary rows, a dump would put each row's cells in the same columns. */
     if (present == (1U << DUMP_FIELD_COUNT) - 1 && mapping->terms->key_count == 0 && !mapping->terms->autokey)
         return error_set(err, -EINVAL,
                          "the header is nearly that of a dump, which is row, column, timestamp, value, "
@@ -81,7 +81,7 @@ static int take_dump_header(struct mapping *mapping, struct error *err)
     mapping->key_names = mapping->header.names;
     mapping->key_count = 1;
     mapping->header.field_count = DUMP_FIELD_COUNT;
-    mapping->header.named_count = DUMP_EXPIRES; /* An editor may have stripped the last tab. */
+    mapping->header.named_count = DUMP_EXPIRES; /* `expires` is optional: editors strip trailing tabs. */
     if (terms->ttl_ms != 0 || terms->key_count > 0 || terms->autokey || terms->timestamp.len > 0)
         return error_set(err, -EINVAL,
                          "key=, autokey, timestamp= and ttl= do not apply to a dump, which has its own");
@@ -101,7 +101,7 @@ static int refuse_missing(const struct mapping *mapping, const char *term, struc
         const struct slice name = mapping_trim(header->names[i]);
         const char *text = arena_text(mapping->arena, name);
         suggestion_consider(&suggestion, text ? text : "");
-        /* The user may have typed a name with a comma, which was then split as a list. */
+        /* Suggest a name with a comma if `wanted` is its first part: the term's value was split at commas. */
         if (text && slice_starts_with(name, wanted) && name.len > wanted.len &&
             name.data[wanted.len] == ',') {
             suggestion.best = text;
@@ -164,7 +164,7 @@ static int find_time_field(struct mapping *mapping, struct error *err)
 
 /* ---- The other fields ---- */
 
-/* Spaces around a name are dropped, except in the exact name of a column, as an output writes it. */
+/* Trims spaces from a field's name. An exact family:qualifier, as outputs write it, keeps trailing spaces. */
 static struct slice column_name(const struct mapping *mapping, struct slice name)
 {
     const struct column column = column_parse(name);
@@ -173,7 +173,7 @@ static struct slice column_name(const struct mapping *mapping, struct slice name
                : mapping_trim(name);
 }
 
-/* The fields of a joined key are always stored, since the key cannot be taken apart again. */
+/* Returns true if the field becomes a cell. The parts of a joined key do, since the key cannot be split. */
 static bool is_stored(const struct mapping *mapping, size_t field)
 {
     for (size_t i = 0; i < mapping->key_count; i++)
@@ -182,8 +182,8 @@ static bool is_stored(const struct mapping *mapping, size_t field)
     return field != mapping->header.time_field;
 }
 
-/* These fields have a special meaning to ImportTsv, which would silently be lost if they were stored as
- * cells. */
+/* Refuses the special fields of ImportTsv that we do not implement. Storing them as ordinary cells would
+ * silently lose their meaning. */
 static int check_is_supported(struct slice name, struct error *err)
 {
     if (slice_is(name, "HBASE_CELL_TTL") || slice_is(name, "HBASE_CELL_VISIBILITY") ||

@@ -42,7 +42,7 @@ static int map_members(struct mapping *mapping, const struct fields *fields, str
         if (!is_stored(mapping, name) || (!has_value && !mapping->terms->sync))
             continue;
         struct slice value = field_bytes(fields, i + 1);
-        /* An output escapes its key, which becomes a cell under autokey or another key=. */
+        /* Our outputs escape the member "row". Undo that when autokey or key= makes it a cell. */
         if (mapping->escaped && slice_equal(name, output_key_name))
             value = unescape_own_copy(arena, value, NULL);
         struct field_target target;
@@ -68,7 +68,7 @@ int mapping_map_members(struct mapping *mapping, const struct fields *fields, st
     return rc;
 }
 
-/* ---- Objects that hold the rows ---- */
+/* ---- Objects that only wrap an array of rows ---- */
 
 static bool is_nested(const struct fields *fields, size_t index, const char *opening)
 {
@@ -87,7 +87,7 @@ static void note_wrapped_member(struct mapping *mapping, const struct fields *fi
         mapping->wrapped_member = arena_copy(mapping->arena, field_bytes(fields, longest - 1));
 }
 
-/* The message holds a shell command, so a name that could break out of its quotes is replaced by NAME. */
+/* Refuses a wrapper object and suggests a jq command, with NAME for a name that would break its quotes. */
 static int refuse_wrapped(const struct mapping *mapping, struct error *err)
 {
     const struct shown name = shown_bytes(mapping->wrapped_member);
@@ -148,7 +148,8 @@ static int find_key_value(const struct mapping *mapping, const struct fields *fi
     if (fields->items[index].nested)
         return refuse_nested_key(mapping, fields, name, err);
     *value = field_bytes(fields, index);
-    /* An output escapes the key, but not the values of cells, which key= may have chosen instead. */
+    /* Our JSON outputs write \xHH escapes in the member "row", but not in cell values. So unescape the key
+     * only if it comes from "row", or if the user gave the term `escaped`, which covers any key member. */
     unsigned backslashes = 0;
     if (mapping->escaped && (mapping->terms->escaped || slice_equal(name, output_key_name)))
         *value = unescape_own_copy(arena, *value, &backslashes);
@@ -191,7 +192,7 @@ int mapping_map_object(struct mapping *mapping, const struct fields *fields, str
     if (rc == 0 && mapping->time_name.len > 0)
         rc = map_time(mapping, fields, cells, row->count, err);
     row->cells = cells;
-    /* The wrapped array is what is too long. */
+    /* If a value is too long in a first object that wraps an array, blame the array and suggest jq. */
     if (rc == -EFBIG && mapping->records == 0 && mapping->wrapped_member.len > 0)
         return refuse_wrapped(mapping, err);
     return rc < 0 ? rc : 1;

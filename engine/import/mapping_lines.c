@@ -8,7 +8,7 @@
 
 /* ---- Lines that do not fit ---- */
 
-/* Quotes are data in TSV, but a spreadsheet that saves with tabs puts them around some fields. */
+/* Refuses a quoted field in TSV from another program. Quotes are data in TSV, but spreadsheets add them. */
 static int check_unquoted(const struct mapping *mapping, const struct fields *fields, struct error *err)
 {
     if (mapping->terms->format != IMPORT_TSV || !mapping->header.foreign || mapping->terms->verbatim)
@@ -40,7 +40,7 @@ static int suggest_title(const struct fields *fields, struct error *err)
                         fields->line - 1);
 }
 
-/* Suggests the header with a name made up for each of the first `count` fields that has none. */
+/* Suggests a header= term, with a made-up name for each nameless field among the first `count`. */
 static int suggest_names(const struct file_header *header, size_t count, struct error *err)
 {
     struct buffer list = {0};
@@ -68,7 +68,7 @@ static int refuse_nameless(const struct mapping *mapping, const struct fields *f
     while (fields->items[filled - 1].len == 0)
         filled--;
     error_describe(err, -EINVAL, REASON_NONE, "field %zu has a value, but no name in the header", field + 1);
-    /* A spreadsheet pads a title, or headings that span several columns, with empty fields. */
+    /* A mostly empty header may really be a title, which a spreadsheet pads with empty fields. */
     if (names <= header->field_count / 2 && may_be_real_header(mapping, fields)) {
         suggest_title(fields, err);
         return error_append(err, "; otherwise also name every field with header=");

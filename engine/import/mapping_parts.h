@@ -15,14 +15,13 @@ struct field_target {
 
 /* ---- mapping.c ---- */
 
-/* Returns the text without the spaces at either end. */
 struct slice mapping_trim(struct slice text);
 
 /* Returns true if the table has the family. If the schema is hidden, any name passes, and the store checks
  * it. */
 bool mapping_has_family(const struct mapping *mapping, struct slice name);
 
-/* Finds the column that a field's name stands for, and under sync notes that the file names it. */
+/* Finds the column that a field's name stands for. For a sync, also adds the column to `mapping->named`. */
 MUST_CHECK int mapping_find_target(struct mapping *mapping, struct slice name, struct field_target *target,
                                    struct error *err);
 
@@ -44,11 +43,11 @@ MUST_CHECK int mapping_make_key(const struct mapping *mapping, const struct slic
 
 MUST_CHECK int mapping_parse_time(struct slice name, struct slice text, int64_t *ms, struct error *err);
 
-/* Gives the cells the time that `text`, the value of the line's time field, stands for. */
+/* Parses `text`, the value of the line's time field, and sets the cells' timestamp and expiry. */
 MUST_CHECK int mapping_stamp_cells(const struct mapping *mapping, struct slice text, struct cell *cells,
                                    size_t count, struct error *err);
 
-/* Adds a field's name as it is written in a list, such as that of key= or header=. */
+/* Adds a field's name to `out`, escaped for a comma-separated list such as that of key= or header=. */
 void mapping_add_list_item(struct buffer *out, struct slice name);
 
 /* ---- mapping_header.c ---- */
@@ -60,7 +59,7 @@ MUST_CHECK int mapping_take_header(struct mapping *mapping, const struct slice *
 /* Returns true if a field is unlikely to be a name, because it is a number other than a year. */
 bool mapping_looks_like_data(struct slice field);
 
-/* ---- mapping_lines.c and mapping_json.c. These return what mapping_map_record does. ---- */
+/* ---- mapping_lines.c and mapping_json.c. Both functions return the same as mapping_map_record. ---- */
 
 MUST_CHECK int mapping_map_line(struct mapping *mapping, const struct fields *fields, struct arena *arena,
                                 struct row *row, struct error *err);

@@ -40,7 +40,7 @@ int row_json_read(struct store *store, const char *table, struct slice key, stru
     return rc < 0 ? rc : small;
 }
 
-/* This holds the single object of a text, as far as it has been read. */
+/* The state of parsing a text that must hold exactly one JSON object. */
 struct object {
     struct arena arena;
     struct table_info info;
@@ -95,8 +95,8 @@ static void free_object(struct object *object)
     arena_free(&object->arena);
 }
 
-/* Returns the largest cell of the family whose name follows that of `previous`, or NULL if no family does.
- * The cells may be in any order. */
+/* Returns the largest cell of the next family, in name order, after the family of `previous`. Returns NULL
+ * after the last family. The cells may be in any order. */
 static const struct cell *largest_of_next_family(const struct row *row, const struct cell *previous)
 {
     const struct cell *best = NULL;
@@ -180,7 +180,7 @@ static void note_needless_puts(const struct rows *stored, struct row_update *upd
     }
 }
 
-/* An object shows a line of text without its newline, so writing the object back must not strip that. */
+/* Marks puts that would only strip a stored value's final newline, which the row's JSON does not show. */
 static int find_needless_puts(struct store *store, const char *table, struct slice key,
                               struct row_update *update, struct call *call)
 {
@@ -195,7 +195,7 @@ static int find_needless_puts(struct store *store, const char *table, struct sli
     for (struct rows stored; rc >= 0 && (rc = scanner_next(scanner, &stored, call)) > 0;)
         note_needless_puts(&stored, update);
     scanner_close(scanner);
-    return rc == -EACCES ? 0 : rc; /* A cluster may let a user write what they may not read. */
+    return rc == -EACCES ? 0 : rc; /* Writing may be allowed where reading is not. */
 }
 
 static int put_row(struct store *store, const char *table, const struct row *row, bool admitted,

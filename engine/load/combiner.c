@@ -14,7 +14,7 @@ struct pending_cell {
 
 /* ---- Passing rows on ---- */
 
-/* Passes on `combiner->cells`. Each long value ends a part, so that only one is in memory at a time. */
+/* Passes `combiner->cells` to `take`. The row is cut after each spilled value, so only one is in memory. */
 static int pass_on(struct combiner *combiner, bool row_goes_on, struct call *call)
 {
     struct cell *cells = BUFFER_ITEMS(&combiner->cells, struct cell);
@@ -107,7 +107,7 @@ static int pending_order(const void *first, const void *second)
     return order != 0 ? order : (a->position > b->position) - (a->position < b->position);
 }
 
-/* Sorts the pending cells. Where several are the same version of a cell, it keeps that of the latest line. */
+/* Sorts the pending cells. Of cells with the same column and timestamp, only the latest line's is kept. */
 static int drop_repeats(struct combiner *combiner, struct error *err)
 {
     struct pending_cell *cells = BUFFER_ITEMS(&combiner->pending, struct pending_cell);

@@ -13,13 +13,13 @@ struct combiner {
     int (*take)(void *context, const struct row *row, struct call *call);
     void *context;
 
-    uint64_t rows; /* This counts the keys that had at least one cell. */
+    uint64_t rows; /* The number of keys that had at least one cell. */
 
-    struct buffer held; /* The last packed row waits here until the key of the next is known. */
+    struct buffer held; /* The latest packed row, kept until we know whether the next has the same key. */
     bool row_counted;
-    struct buffer pending; /* These cells of earlier lines with that key may still be replaced. */
+    struct buffer pending; /* Cells of earlier lines with the current key, which a later line may replace. */
     struct arena pending_bytes;
-    /* This is the size of the pending cells that were kept when some were last passed on. */
+    /* The value of pending_size() after cells were last passed on. */
     size_t kept_size;
     struct buffer cells;
     struct buffer long_value;
@@ -28,7 +28,7 @@ struct combiner {
 /* Adds a packed row to the combiner `context`. The rows must come in the order of packed_compare. */
 MUST_CHECK int combiner_add(void *context, const uint8_t *packed, struct call *call);
 
-/* Passes on the last row. */
+/* Passes the last row to `take`. */
 MUST_CHECK int combiner_finish(struct combiner *combiner, struct call *call);
 
 /* Frees what the combiner holds, and leaves it ready to start again. */

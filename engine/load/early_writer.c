@@ -7,7 +7,7 @@
 struct early_writer {
     struct combiner *combiner;
     pthread_t thread;
-    struct call call; /* The thread uses this call. Cancelling it ends the thread. */
+    struct call call; /* The thread's own call. Setting `cancelled` ends the thread. */
 
     struct monitor monitor;       /* The monitor guards the fields below. */
     const struct row_block *next; /* This is the first block that the thread has not finished. */
@@ -42,7 +42,7 @@ struct early_writer *early_writer_start(struct combiner *combiner, void *origin)
     if (!early_writer)
         return NULL;
     early_writer->combiner = combiner;
-    /* The right to load was checked when the loader was opened. */
+    /* Run with the store's own rights. The user's right to load was checked when the loader was opened. */
     early_writer->call.identity = &identity_self;
     early_writer->call.origin = origin;
     monitor_init(&early_writer->monitor);

@@ -11,13 +11,13 @@ struct early_writer;
 struct early_writer *early_writer_start(struct combiner *combiner, void *origin);
 
 /* Lets the thread work on the sorter's blocks, except for the last, which is still being filled. Returns the
- * thread's failure, if it has had one. */
+ * thread's error if the thread has failed. */
 MUST_CHECK int early_writer_offer(struct early_writer *early_writer, const struct sorter *sorter,
                                   struct call *call);
 
-/* Waits until the thread has finished all blocks. The sorter must drop them before it takes more rows. */
+/* Waits until the thread has finished all blocks. Call sorter_drop_blocks before adding more rows. */
 MUST_CHECK int early_writer_wait(struct early_writer *early_writer, const struct sorter *sorter,
                                  struct call *call);
 
-/* Ends the thread without waiting for its work. */
+/* Stops and frees the thread. Blocks that it has not finished are abandoned. */
 void early_writer_stop(struct early_writer *early_writer);

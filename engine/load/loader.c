@@ -6,13 +6,13 @@
 #include "engine/load/early_writer.h"
 #include "engine/load/sync.h"
 
-/* An open load takes this much memory besides its rows. That includes its caller's buffers. */
+/* The memory that an open load needs besides its rows, including its caller's buffers. */
 #define FIXED_BYTES (384 * KIB)
 
-/* While a load writes, it takes this much more, for the store's buffers and those of a merge. */
+/* The extra memory that a load needs while it writes, for the buffers of the store and of the merge. */
 #define WRITING_BYTES (8 * MIB)
 
-/* A load may hold this many bytes of rows however short memory is, or it would spill too many extents. */
+/* A load may hold this much before it spills, even if memory is short. This avoids many tiny extents. */
 #define LEAST_HELD_BYTES (128 * KIB)
 
 #define LOAN_STEP_BYTES (32 * KIB)
@@ -94,8 +94,8 @@ static size_t bytes_needed(const struct loader *loader)
     return FIXED_BYTES + (loader->early_writer ? WRITING_BYTES : 0) + sorter_bytes(&loader->sorter);
 }
 
-/* An open import may stay idle for long, and nobody can take its memory back. So it borrows no more than its
- * fair share of the budget. */
+/* Borrows `bytes` only if that is within the load's fair share of the budget. An open import may stay idle
+ * for a long time, and its memory cannot be reclaimed. */
 static bool borrow_within_share(struct loader *loader, size_t bytes)
 {
     return bytes <= loan_fair_share(&loader->loan) && loan_try(&loader->loan, bytes);
@@ -107,7 +107,7 @@ static void discard_written(struct loader *loader)
     loader->writer->ops->restart(loader->writer);
 }
 
-/* A sync can start early only if it knows its columns, and can later tell whether the table has changed. */
+/* Returns true if the early writer may start. A sync needs known columns, and the store's watch_table. */
 static bool may_write_early(const struct loader *loader)
 {
     const struct sorter *sorter = &loader->sorter;
@@ -116,9 +116,9 @@ static bool may_write_early(const struct loader *loader)
            (!loader->load.sync || (loader->sync.columns && loader->writer->ops->watch_table));
 }
 
-/* Rows are written as they arrive for as long as they arrive in order. The sorter still keeps them, since the
- * writing has to start again after a row that is out of order. If the thread cannot start, the commit does
- * the writing, and reports any fault that lasts. */
+/* Runs the early writer for as long as rows arrive in key order. The sorter keeps the rows too, because one
+ * row out of order means that all must be written again. A failure to start the thread is ignored: the commit
+ * then does the writing, and reports the error if it recurs. */
 static void start_or_stop_early_writer(struct loader *loader, struct call *call)
 {
     if (loader->early_writer && loader->sorter.out_of_order)
@@ -183,7 +183,7 @@ static int cell_pointer_order(const void *first, const void *second, void *loade
     return order != 0 ? order : (a > b) - (a < b);
 }
 
-/* Makes `row` point at cells that are in order. Of two that are the same version, only the later is kept. */
+/* Points `row` at a sorted copy of its cells, if they are out of order. The last of duplicate cells wins. */
 static int sort_cells(struct loader *loader, struct row *row, struct error *err)
 {
     size_t ordered = 1;
@@ -264,8 +264,8 @@ static int write_rows(struct loader *loader, struct call *call)
     return rc < 0 ? rc : combiner_finish(&loader->combiner, call);
 }
 
-/* Keeps other writers out of the table. Returns 1 if nobody has changed the table since the early writer
- * began, so that its comparison still holds. */
+/* Locks other writers out of the table. Returns 1 if the table has not changed since the early writer began,
+ * so that the differences it has found are still valid. */
 static int exclude_writers(struct loader *loader, struct call *call)
 {
     struct bulk_writer *writer = loader->writer;
@@ -292,7 +292,7 @@ static int write_differences(struct loader *loader, struct call *call)
 }
 
 /* Waits for the memory that writing needs. Idle imports may hold the whole budget, so one load at a time may
- * overdraw it. Returns 1 if this load does. */
+ * exceed the budget. Returns 1 if this load is the one that exceeds it. */
 static int borrow_for_writing(struct loader *loader, struct call *call)
 {
     const size_t bytes = FIXED_BYTES + WRITING_BYTES + sorter_bytes(&loader->sorter);
@@ -331,7 +331,7 @@ int loader_commit(struct loader *loader, struct load_report *report, struct call
     rc = loader->load.sync ? write_differences(loader, call) : write_rows(loader, call);
     if (rc == 0) {
         count_rows(loader);
-        /* The store may need this memory for the commit. */
+        /* Free the load's memory first, because the store may need it for the commit. */
         stop_writing(loader);
         sorter_free(&loader->sorter);
         loan_force(&loader->loan, FIXED_BYTES + WRITING_BYTES);

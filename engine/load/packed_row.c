@@ -34,8 +34,8 @@ static bool has_number(const struct packing *packing, const struct cell *cell, u
            slice_equal(packing->columns[number].family, cell->family);
 }
 
-/* Returns 0 for a column that cannot have a number. Most rows have the columns of the first row, so the
- * number after that of the previous cell is tried first. */
+/* Returns the number of the cell's column, assigning one if needed, or 0 if it cannot have one. Most rows
+ * have the same columns as the first row, so `previous` + 1 is tried first. */
 static uint8_t column_number(struct packing *packing, const struct cell *cell, uint8_t previous)
 {
     if (has_number(packing, cell, previous + 1U))
@@ -100,8 +100,8 @@ int packing_pack_row(struct packing *packing, const struct row *row, uint64_t po
         return error_no_memory(err);
     out->len = (size_t)(put_string(put_number(to + sizeof(uint32_t), position), row->key) - to);
 
-    /* The versions of one line are packed one by one. They then sort among those of other lines, and the
-     * combiner need not hold a row's whole history. */
+    /* With timestamps, pack one cell per packed row. The versions from different lines then interleave when
+     * sorted, and the combiner need not hold a row's whole history. */
     const size_t most = packing->timestamped ? MIN(row->count, 1) : row->count;
     const size_t full = out->len + LONG_ROW_BYTES;
     size_t count = 0;

@@ -34,13 +34,13 @@ struct packing {
 /* Adds bytes to the end of the spill file. */
 MUST_CHECK int packing_spill(struct packing *packing, struct slice bytes, struct error *err);
 
-/* Replaces `out` with a packed row of the row's first cells, which must be in order. It takes at least one
- * cell if there is any, and stops when the packed row has become long. Returns how many cells it took. */
+/* Packs the row's key and its first cells into `out`, replacing the contents. The cells must be sorted. Packs
+ * at least one cell, if any, and stops at LONG_ROW_BYTES. Returns the number of cells packed. */
 MUST_CHECK int packing_pack_row(struct packing *packing, const struct row *row, uint64_t position,
                                 struct buffer *out, struct error *err);
 
-/* Takes the cell at the front of `*cells`. If its value was spilled, the value's `data` points at the offset
- * in the spill file. */
+/* Unpacks the first cell of `*cells` and advances past it. For a spilled value, `value.data` points at the
+ * value's u64 offset in the spill file, and not at its bytes. */
 void packing_unpack_cell(const struct packing *packing, struct slice *cells, struct cell *cell);
 
 static inline bool value_is_spilled(struct slice value)
@@ -69,8 +69,8 @@ static inline size_t packed_size(const uint8_t *packed)
     return size;
 }
 
-/* A row's position in the file is its line number, with the count of earlier rows on that line in the low
- * bits. The count is needed because a whole JSON array may stand on one line. */
+/* A row's position in the file has its line number in the high bits, and the number of earlier rows on that
+ * line in the low bits. A line can have many rows, because a whole JSON array may be on one line. */
 #define POSITION_LOW_BITS 28
 
 static inline uint64_t position_after(uint64_t previous, uint64_t line)
@@ -90,7 +90,7 @@ static inline uint64_t packed_position(const uint8_t *packed)
     return position;
 }
 
-/* Returns the string at `at`. What follows the string begins where its bytes end. */
+/* Returns the length-prefixed string at `at`. The next item starts right after the string's bytes. */
 static inline struct slice packed_string(const uint8_t *at)
 {
     if (*at < UINT8_MAX)

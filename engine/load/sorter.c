@@ -105,7 +105,6 @@ int row_block_visit(const struct row_block *block, packed_row_visitor *visit, vo
     return rc;
 }
 
-/* This points at one of the rows in memory. */
 struct block_position {
     const struct row_block *block;
     size_t at;
@@ -128,7 +127,7 @@ static int item_order(const void *a, const void *b, void *packing)
                           ((const struct sort_item *)b)->packed);
 }
 
-/* Sorts the items by radix, and skips the bytes that are equal in all of them. */
+/* Radix-sorts the items by `key_bytes`, skipping byte positions that are equal in all items. */
 static void sort_by_key_bytes(struct sort_item *items, struct sort_item *spare, size_t count)
 {
     uint64_t differing = 0;

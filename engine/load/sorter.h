@@ -1,6 +1,6 @@
 /* Sorts any number of packed rows. The sorter holds them in memory until it is told to spill. It then writes
- * them in order to the spill file, as one or two extents, and in the end it merges all extents. One thread at
- * a time may use a sorter. */
+ * them to the spill file as one or two extents (sorted stretches), and in the end it merges all extents. One
+ * thread at a time may use a sorter. */
 #pragma once
 
 #include "engine/load/packed_row.h"
@@ -22,7 +22,7 @@ struct sorter {
     struct row_block *last;
     size_t block_bytes;
     size_t count;            /* The blocks hold this many rows. */
-    size_t ordered_count;    /* This many of the first rows in the blocks arrived in order. */
+    size_t ordered_count;    /* The length of the initial run of those rows that arrived in order. */
     const uint8_t *previous; /* The row that was added last lies in a block or in `previous_copy`. */
     struct buffer previous_copy;
     struct buffer extents;
@@ -47,7 +47,7 @@ typedef int packed_row_visitor(void *context, const uint8_t *packed, struct call
 MUST_CHECK int row_block_visit(const struct row_block *block, packed_row_visitor *visit, void *context,
                                struct call *call);
 
-/* Visits all rows in the order of packed_compare. A row lasts only for its visit. Call this only once. */
+/* Visits all rows in packed_compare order. A row is valid only during its visit. Call this only once. */
 MUST_CHECK int sorter_visit(struct sorter *sorter, packed_row_visitor *visit, void *context,
                             struct call *call);
 

@@ -12,7 +12,7 @@ static const struct cell *stored_cell(const struct sync *sync)
     return &sync->stored_row->cells[sync->stored_cell];
 }
 
-/* Moves to the first cell of the next row, or part of a row, that has one. */
+/* Moves to the first cell of the next stored row (or part of a wide row), skipping empty ones. */
 static int next_stored_row(struct sync *sync, struct call *call)
 {
     sync->stored_cell = 0;
@@ -102,7 +102,7 @@ static int write_cell(struct sync *sync, struct slice key, const struct cell *ce
     return sync->writer->ops->add(sync->writer, &(struct row){key, cell, 1, true}, call);
 }
 
-/* A family that a cluster hides may have a TTL, and its unchanged cells must not be left to expire. */
+/* Returns true if the family has a TTL, or may have one because the cluster hides its schema. */
 static bool family_expires(const struct sync *sync, struct slice name)
 {
     if (!sync->any_family_expires)
@@ -111,7 +111,7 @@ static bool family_expires(const struct sync *sync, struct slice name)
     return !family || family->ttl_ms != NEVER;
 }
 
-/* Writes a new version of the table's next cell, if its value differs or its TTL has to be renewed. */
+/* Rewrites the current stored cell as a new version, if the load's value differs or a TTL must be renewed. */
 static int update_cell(struct sync *sync, struct slice key, const struct cell *cell, struct call *call)
 {
     const struct cell *stored = stored_cell(sync);

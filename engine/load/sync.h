@@ -7,7 +7,7 @@
 /* The caller sets the first three fields, and leaves the rest zero. */
 struct sync {
     struct bulk_writer *writer;
-    /* These columns are sorted. A row loses those for which the load has no value. */
+    /* The synced columns, sorted. A stored cell in one of them is deleted if the load has no value for it. */
     const struct column *columns;
     size_t column_count;
 

@@ -9,8 +9,8 @@
 struct progress {
     uint64_t rows;          /* This many rows were produced or read so far. */
     uint64_t expired_cells; /* This many cells of a committed import had expired when they arrived. */
-    uint32_t percent;       /* An output has done about this share of its key range. */
-    /* A code other than 0 is the failure that ended the work. With the code 0, the message is the closing
-     * message of a committed import, or else empty. */
+    uint32_t percent;       /* The rough share of its key range that an output has scanned. */
+    /* If the code is not 0, this is the failure that ended the work. Otherwise the message is empty, or is
+     * the summary of a committed import. */
     struct error outcome;
 };

@@ -8,7 +8,7 @@
 #include "engine/terms/scan_terms.h"
 
 #define SCANS_KEPT 8
-#define RELATIVE_TIME_MS 1000 /* A term such as since=1h stands for the same time for this long. */
+#define RELATIVE_TIME_MS 1000 /* How long the time computed for a term such as since=1h is reused. */
 
 /* This counts the rows that pass the scan's filter and come before some key. */
 struct row_count {
@@ -28,8 +28,8 @@ struct cached_scan {
 
     /* The matcher's mutex guards the fields below. */
     bool busy;
-    bool outdated; /* A scan has failed, or the table may have other families now. */
-    /* The count reaches, or is about to reach, this key. It is empty if there is no count. */
+    bool outdated; /* Do not reuse: a scan failed, or the table's families may have changed. */
+    /* Rows are counted, or are being counted, up to this key. Empty if there is no valid count. */
     struct buffer counted_to;
     struct cached_scan *prev, *next;
 };
@@ -156,7 +156,7 @@ static void count_row(struct cached_scan *cached, struct slice key)
         buffer_set(&count->last, key);
 }
 
-/* Returns the range from `from` up to and including `to`. An empty `from` is the start of the scan. */
+/* Returns the keys from `from` to `to`, both included. An empty `from` means the start of the scan. */
 static struct key_range keys_between(struct slice from, struct slice to, bool reversed, struct arena *arena)
 {
     if (reversed)
@@ -164,8 +164,8 @@ static struct key_range keys_between(struct slice from, struct slice to, bool re
     return (struct key_range){from, key_successor(to, arena)};
 }
 
-/* Returns 1 if `request`, begun at `from`, gives the row `key`. With `counts`, it also counts the rows before
- * that one. */
+/* Runs `request` over the keys from `from` to `key`, and returns 1 if it yields the row `key`. If `counts` is
+ * set, the rows before `key` are added to the cached count. */
 static int scan_to(struct store *store, struct cached_scan *cached, struct scan_request request,
                    struct slice from, struct slice key, bool counts, struct call *call)
 {
@@ -192,8 +192,8 @@ static int scan_to(struct store *store, struct cached_scan *cached, struct scan_
     return rc < 0 ? rc : found;
 }
 
-/* Returns true if the count has to go on from `resume_at` to reach `key`. It moves `counted_to` before the
- * scan opens, so that the listener notes every change that the scan misses. */
+/* Returns true if the count has not reached `key`, and must continue from `resume_at`. `counted_to` is
+ * advanced here, before the scan opens, so that note_change catches every write that the scan misses. */
 static bool must_count_further(struct row_matcher *matcher, struct cached_scan *cached, struct slice key)
 {
     const int64_t now = store_now(matcher->store);

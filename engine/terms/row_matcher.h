@@ -1,8 +1,8 @@
 /* Tells whether a list of scan terms selects a row, for callers that ask this about one row after another.
  *
- * Under `offset=` or `limit=` the answer depends on the rows before it, so listing N rows would take N scans
- * from the start. The matcher remembers how far it has counted for the last few lists, until one of the
- * counted rows changes or expires. Any thread may call these functions. */
+ * Under `offset=` or `limit=` the answer depends on the earlier rows, so checking N rows would take N scans
+ * from the start. To avoid that, the matcher caches its row count for the last few lists of terms, until a
+ * counted row changes or expires. Any thread may call these functions. */
 #pragma once
 
 #include "engine/store/store.h"

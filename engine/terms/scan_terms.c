@@ -50,7 +50,7 @@ static int take_columns(void *into, struct term_value value, struct error *err)
     for (size_t i = 0; rc == 0 && i < count; i++) {
         const struct column column = column_parse(names[i]);
         buffer_add(&((struct scan_terms *)into)->columns, slice_at(&column, sizeof column));
-        /* A name without a colon may be a qualifier. */
+        /* Check the family's name, unless there is no colon: a bare name may be a qualifier. */
         if (column.scope == SCOPE_COLUMN || names[i].len == 0)
             rc = family_name_check(column.family, err);
     }

@@ -19,11 +19,11 @@ struct scan_terms {
 };
 
 /* Adds `name` to the list in `terms` and returns 1. Returns 0 if the name is unknown and has no `=`, and so
- * is not meant as a term. Returns EINVAL if the term is bad, alone or together with the earlier ones. In both
- * of those cases the list is unchanged. */
+ * is not meant as a term. Returns EINVAL if the term is bad, alone or together with the earlier terms. The
+ * list changes only when 1 is returned. */
 MUST_CHECK int scan_add_term(struct buffer *terms, struct slice name, struct error *err);
 
-/* Returns true if the terms ask for an output that starts at once and has no size. It never blocks. */
+/* Returns true if the terms include `stream`, which asks for an output without a known size. Never blocks. */
 bool scan_terms_ask_for_stream(const char *terms);
 
 /* Parses the terms for a scan of this table. `versioned` says whether the output can show versions. Free the
@@ -31,7 +31,7 @@ bool scan_terms_ask_for_stream(const char *terms);
 MUST_CHECK int scan_terms_for_table(struct store *store, const char *table, const char *list, bool versioned,
                                     struct scan_terms *out, struct call *call);
 
-/* Parses the terms without a table, to check them. A qualifier that stands alone gets no family. */
+/* Parses the terms without a table, only to check them. A bare qualifier is not given a family. */
 MUST_CHECK int scan_terms_parse(const char *list, bool versioned, struct scan_terms *out, struct error *err);
 
 void scan_terms_free(struct scan_terms *terms);

@@ -1,5 +1,5 @@
-/* Parses lists of terms, for scans and for imports. A term is `name` or `name=value`, and is looked up in a
- * table. */
+/* Parses lists of terms, for scans and for imports. A term is `name` or `name=value`. A grammar lists the
+ * names that are allowed. */
 #pragma once
 
 #include "engine/base/arena.h"
@@ -31,7 +31,7 @@ struct grammar {
 MUST_CHECK int terms_parse(struct grammar grammar, const char *list, void *into, struct arena *arena,
                            struct error *err);
 
-/* Adds `name` to the list if `check` accepts the longer list. The result is as for scan_add_term. */
+/* Adds `name` to the list if `check` accepts the result. Returns 1, 0 or an error, like scan_add_term. */
 MUST_CHECK int terms_add(struct buffer *list, struct slice name,
                          int (*check)(const char *list, struct error *err), struct error *err);
 

@@ -6,8 +6,8 @@
 
 #include "engine/base/text/number.h"
 
-#define DATE_DIGITS 8     /* A date such as 20250301 has this many digits. */
-#define SECONDS_DIGITS 10 /* `date +%s` prints this many digits. */
+#define DATE_DIGITS 8     /* The length of a date such as 20250301. */
+#define SECONDS_DIGITS 10 /* The length of a time in seconds, as `date +%s` prints it. */
 
 /* Finds the local midnight with which the day of `time_ms` began. */
 static bool start_of_day(int64_t time_ms, int64_t *ms)

@@ -142,7 +142,7 @@ static int refuse_content(struct rpc_context *rpc, const char *table)
 }
 
 struct toggle {
-    /* Each alter swaps this with the table's setting, so a second one undoes the first. */
+    /* Each alter swaps this with the table's READONLY, so a second alter undoes the first. */
     bool read_only;
     bool swapped;
 };
@@ -156,8 +156,8 @@ static int swap_read_only(void *context, struct table_schema *schema, struct are
                                   err);
 }
 
-/* Restores the table after a failed drop. It uses a call of its own, so that it runs even after a
- * cancellation. */
+/* Restores the table's READONLY setting after a failed drop, and enables the table if `enables` is set. It
+ * uses a fresh struct call, so that it runs even if the user's call was cancelled. */
 static void undo_dropping(struct rpc_context *rpc, const struct admin *swap, bool enables,
                           struct arena *arena)
 {
@@ -173,8 +173,8 @@ static void undo_dropping(struct rpc_context *rpc, const struct admin *swap, boo
         error_prefix(rpc->err, "the table may be left READONLY%s", enables ? " and disabled" : "");
 }
 
-/* Only an enabled table can be read, and only a disabled one can be dropped. The table is made read-only in
- * between, so that no other client can write a cell that would be dropped with it. */
+/* Drops a table if it is empty. Only an enabled table can be checked, and only a disabled one dropped. So the
+ * table is first made read-only, or another client could write a cell between the check and the drop. */
 static int drop_empty_table(struct rpc_context *rpc, const struct admin *request, struct arena *arena)
 {
     struct toggle toggle = {.read_only = true};
@@ -232,7 +232,7 @@ static struct slice pack_snapshot(const struct admin *request, struct arena *are
     return wire_pack(&snapshot.base, arena);
 }
 
-/* Returns whether the snapshot exists for this mount. */
+/* Returns 1 if the snapshot exists and tables= does not hide its table, 0 if not, or an error. */
 static int has_snapshot(struct rpc_context *rpc, const char *name, struct arena *arena)
 {
     struct snapshot_info *snapshots;
@@ -269,7 +269,7 @@ static int take_snapshot(struct rpc_context *rpc, const struct admin *request, s
     return rc;
 }
 
-/* To HBase, cloning is restoring to a table that does not exist. */
+/* Restores or clones a snapshot. HBase clones by restoring to a table that does not exist. */
 static int restore_snapshot(struct rpc_context *rpc, const struct admin *request, struct arena *arena)
 {
     int rc = require_snapshot(rpc, request->name, arena);

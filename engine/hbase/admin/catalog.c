@@ -31,8 +31,8 @@ static int take_namespace(const Pb__Namespace *namespace, struct arena *arena, s
     return rc;
 }
 
-/* Access control leaves out the descriptor of each namespace that the user does not administer, but anyone
- * may list the names. The oldest servers lack that call. */
+/* Lists the names of all namespaces. Under access control, ListNamespaceDescriptors omits those that the user
+ * does not administer, but anyone may call ListNamespaces. Old servers lack that call, and give no names. */
 static int list_namespace_names(struct rpc_context *rpc, struct arena *arena, const Pb__Names **names)
 {
     static const Pb__Names none = {0};

@@ -9,21 +9,21 @@
 #include "engine/hbase/locate/schema_cache.h"
 #include "engine/hbase/rpc/connection.h"
 
-#define QUEUE_MS 300 /* A server that compacts nothing for this long has an empty queue. */
+#define QUEUE_MS 300 /* If a server compacts nothing for this long, we take its queue to be empty. */
 #define ASK_AGAIN_MS 3000
 #define IGNORED_ORDERS_MAX 10
 #define REFERENCES_MS 300000 /* HBase drops the files that compactions replaced every two minutes. */
 #define MOVE_MS 120000
 
-/* A task follows one region from server to server. After a split or merge, it goes on with the region that
- * holds the same first key. */
+/* The state of an operation on one region, which may move between servers meanwhile. After a split or merge,
+ * the operation continues with the region that now holds the original start key. */
 struct region_task {
     struct rpc_context *rpc;
     const struct admin *request;
     const struct table_rules *rules;
     struct arena *arena;
     struct region_location region;
-    Pb__RegionName name; /* Requests point to this, and each attempt sets it from `region`. */
+    Pb__RegionName name; /* Request messages point to this field. Each attempt sets it from `region`. */
 };
 
 static int ask_server(struct region_task *task, const char *method, const ProtobufCMessage *message,
@@ -76,12 +76,12 @@ static int await_idle(struct region_task *task)
     }
 }
 
-/* A server does not report a compaction that waits in its queue. Only a change of the family's files shows
- * that the compaction has run. */
+/* A family whose files we watch to learn when its compaction has run. Asking the server is not enough,
+ * because it does not report a compaction that is still queued. */
 struct watched_family {
     struct slice name; /* The name is empty if there is nothing to wait for. */
     uint64_t region_id;
-    const Pb__Files *files; /* These were the files when the compaction was requested. */
+    const Pb__Files *files; /* The family's files when the compaction was requested. */
 };
 
 static int list_files(struct region_task *task, struct watched_family *family)
@@ -107,7 +107,7 @@ static size_t files_in_common(const Pb__Files *before, const Pb__Files *after)
 enum progress {
     PROGRESS_DONE,
     PROGRESS_DUE,
-    PROGRESS_TO_ORDER, /* No compaction was requested yet, or another one or a split came between. */
+    PROGRESS_TO_ORDER, /* Request a compaction: none was requested, or another or a split intervened. */
 };
 
 /* Returns an enum progress or an error. A minor compaction replaces some of the family's files, and a major
@@ -168,7 +168,8 @@ static int server_is_compacting(struct region_task *task)
     return rc;
 }
 
-/* A server that stays idle has found no files worth a minor compaction, or has dropped a major one. */
+/* Requests a compaction and polls until it is done. If the server stays idle, a minor compaction counts as
+ * done, since no files were worth compacting. A major one was dropped, and is requested again. */
 static int await_compaction(struct region_task *task, struct watched_family *families, bool major)
 {
     const int64_t began_at = steady_ms();
@@ -206,8 +207,8 @@ static int compact(struct region_task *task)
 
 /* ---- Splitting and merging ---- */
 
-/* A region that was made by a split or merge refers to the old region's files. It cannot be split or merged
- * again until it has been compacted. */
+/* Compacts the region and waits until it no longer refers to its parent's files. A region that was made by a
+ * split or merge cannot be split or merged again before then. */
 static int await_no_references(struct region_task *task)
 {
     const int64_t began_at = steady_ms();
@@ -423,7 +424,7 @@ int region_admin_move(struct rpc_context *rpc, const struct admin *request, stru
     if (request->name && !order.server)
         return error_set(rpc->err, -ENOENT, "there is no live server '%s'; status lists them",
                          SHOWN(slice_of(request->name)));
-    /* The master answers when the region has arrived. */
+    /* Allow a long wait, because the master replies only when the move is complete. */
     rpc->reply_timeout_ms = MOVE_MS;
     return master_call(rpc, "MoveRegion", &order.base, TYPE_OF(empty), arena, NULL);
 }

@@ -9,7 +9,7 @@
 
 #define REGION_LOAD_TIMEOUT_MS 2000
 #define STATUS_WAIT_MS 3000
-#define OWN_METRICS 4 /* The first metrics describe this client, and need no answer from the master. */
+#define OWN_METRICS 4 /* This many leading metrics describe this client, and do not need the master. */
 
 int status_read(struct rpc_context *rpc, struct arena *arena, const Pb__ClusterStatus **out)
 {

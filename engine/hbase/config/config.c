@@ -72,7 +72,7 @@ static const char *site_either(const struct settings *site, const char *name, co
     return value ? value : settings_get(site, otherwise);
 }
 
-/* As Java's client does, this prefers the keys that are meant for clients to the servers' own. */
+/* Takes the seeds from the site file. Like Java's client, it prefers the hbase.client.* properties. */
 static int take_site_address(struct cluster_config *config, const struct settings *site, struct error *err)
 {
     const char *path = config->options.site;
@@ -128,7 +128,7 @@ static void fill_in(const char **option, const char *value)
         *option = value;
 }
 
-/* OpenSSL cannot read Java's own key stores, so a user who has those must give ca= and cert=. */
+/* Returns the path of a key store if it is PEM, else NULL. OpenSSL cannot read Java's own formats. */
 static const char *site_pem(const struct settings *site, const char *location, const char *type)
 {
     const char *path = settings_get(site, location);
@@ -201,7 +201,7 @@ static int keep_options(struct cluster_options *options, struct arena *arena, st
     return arena_check(arena, err);
 }
 
-/* Returns the name that we give a cluster without Kerberos. Java's client finds it in the same way. */
+/* Returns the user name to send without Kerberos: as in Java's client, HADOOP_USER_NAME or the login name. */
 static const char *user_name(struct arena *arena)
 {
     const char *given = getenv("HADOOP_USER_NAME");

@@ -21,14 +21,14 @@ enum sasl_protection {
 struct cluster_config {
     struct cluster_options options; /* The paths in these options are absolute. */
     const char *address;
-    bool registry; /* The seeds, which we contact first, are HBase's servers and not ZooKeeper's. */
+    bool registry; /* The seeds (the hosts we contact first) are HBase servers, not ZooKeeper. */
     struct server_address seeds[SEEDS_MAX];
     size_t seed_count;
     const char *znode;
-    const char *user; /* We give this name if there is no Kerberos. */
+    const char *user; /* The user name that we send to the cluster when Kerberos is off. */
     bool kerberos;
     const char *master_principal;
-    /* _HOST in a principal may stand for the name that a server's address resolves to. */
+    /* Also try a reverse DNS lookup of a server's address to fill in _HOST in its principal. */
     bool reverse_lookup;
     unsigned protections; /* We accept these levels of enum sasl_protection. */
     size_t cell_bytes_max;

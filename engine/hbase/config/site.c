@@ -8,9 +8,9 @@
 #include "engine/base/escape.h"
 
 #define INCLUDE_DEPTH_MAX 8
-#define SUBSTITUTIONS_MAX 20 /* Hadoop has the same limit for one value. */
+#define SUBSTITUTIONS_MAX 20 /* The most variable expansions in one value, as in Hadoop. */
 
-/* This holds what a site file and the files that it includes have given so far. */
+/* The properties read so far from a site file and the files that it includes. */
 struct site {
     struct settings properties;
     struct settings finals; /* This lists the properties that are final. */
@@ -25,7 +25,7 @@ enum field {
     FIELD_COUNT,
 };
 
-/* A reader parses one file. */
+/* The state of parsing one XML file. */
 struct reader {
     struct site *site;
     const char *path;
@@ -33,7 +33,7 @@ struct reader {
     int rc;
     struct buffer fields[FIELD_COUNT]; /* These belong to the property that is being read. */
     struct buffer *field;              /* This is the field whose element is open, or NULL. */
-    unsigned skipped;                  /* This counts open elements inside an include that has succeeded. */
+    unsigned skipped;                  /* Depth inside a successful include, whose fallback is ignored. */
     bool needs_fallback;               /* An included file is missing, and `site->err` says which. */
 };
 
@@ -194,7 +194,7 @@ static int read_file(struct site *site, const char *path, unsigned depth)
 
 /* ---- Variables ---- */
 
-/* Takes NAME, NAME-DEFAULT for a variable that is not set, or NAME:-DEFAULT for one that is also empty. */
+/* Looks up NAME in the environment. NAME-DEFAULT gives DEFAULT if unset; NAME:-DEFAULT also if empty. */
 static const char *from_environment(char *expression)
 {
     char *dash = strchr(expression, '-');

@@ -10,7 +10,7 @@ struct cell_file_piece {
     size_t len;
 };
 
-/* The first write creates this nameless file. The struct starts zeroed. */
+/* A nameless temporary file, created by the first write. The struct starts zeroed. */
 struct temp_file {
     bool exists;
     int fd;

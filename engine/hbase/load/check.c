@@ -71,7 +71,7 @@ static bool is_visible(const struct remote_history *history, const struct key_va
     return raw->type == CELL_PUT && !history_masks(history, raw->cell.timestamp);
 }
 
-/* Notes that the loaded version and each stored one may be pushed out, newest first. */
+/* For a hidden schema, adds a candidate marker for the loaded version and each stored one, newest first. */
 static int add_eviction_candidates(const struct load_check *check, const struct remote_history *history,
                                    const struct key_value *loaded)
 {
@@ -101,7 +101,7 @@ static int delete_outliving(const struct load_check *check, const struct remote_
         if (!is_visible(history, raw) || raw->cell.timestamp >= newest->timestamp ||
             raw->cell.expires <= newest->expires)
             continue;
-        /* A marker on all older versions must not hide one that is being loaded. */
+        /* Delete all older versions with one marker only if that hides no version being loaded. */
         const bool covers_rest = raw->cell.timestamp < oldest;
         const struct key_value marker = key_value_without_value(
             raw->row, &history->column, covers_rest ? CELL_DELETE_COLUMN : CELL_DELETE_VERSION,
@@ -138,7 +138,7 @@ static int check_column(const struct load_check *check, struct key_values loaded
         return rc;
     if (family_is_hidden(history.family))
         return add_eviction_candidates(check, &history, first);
-    /* Any stored version that stays may have a TTL. */
+    /* A pushed-out version can return if a kept one expires, and any stored version may have a TTL. */
     const bool may_shrink = expires || history.family->versions > loaded.count;
     const int64_t deleted_up_to = may_shrink ? newest_pushed_out(&history, loaded) : NO_TIMESTAMP;
     if (deleted_up_to <= history.deleted_up_to || deleted_up_to > clock_now(check->rpc->cluster))
@@ -177,7 +177,7 @@ static int check_piece(const struct load_check *check, struct slice block, struc
             keys[rows++] = cells[i].row;
     }
     Pb__Get get = get_of_columns(NULL, 0, ALL_VERSIONS, arena);
-    if (needs_ttls) /* Only a cell that is read with its value tells its TTL. */
+    if (needs_ttls) /* Read the values too, because a keys-only read drops the TTLs. */
         get_make_raw(&get, arena);
     else
         get_make_raw_keys(&get, NULL, 0, arena);

@@ -4,16 +4,16 @@
 #include "engine/hbase/load/cell_file.h"
 #include "engine/hbase/locate/schema_cache.h"
 
-/* Refuses more versions of a column than its family keeps, and versions that a delete marker would hide or
- * whose expiry would uncover an older cell. Adds to `markers` a delete for each version that the load pushes
- * out and that a TTL could bring back. `timestamp` is the earliest time that the cells will get, or negative
- * if they have their own. Unless `outliving` is NULL, it receives deletes for the stored versions that would
- * show again when a loaded cell expires. */
+/* Refuses a load that has more versions of a column than the family keeps, or a version that an existing
+ * delete marker would hide, or one whose expiry would uncover an older cell. Adds to `markers` a delete for
+ * each version that the load pushes beyond VERSIONS and that could return when a newer one expires.
+ * `timestamp` is the earliest time that the cells will get, or negative if they have their own. `outliving`,
+ * unless NULL, receives deletes for the stored versions that would show again when a loaded cell expires. */
 MUST_CHECK int load_check_cells(struct rpc_context *rpc, const struct table_rules *rules,
                                 const struct cell_file *cells, int64_t timestamp, struct cell_file *markers,
                                 struct cell_file *outliving);
 
-/* Refuses the cells or markers in the file if one is for a column that has a visibility label. */
+/* Fails if any cell or delete marker in `changes` is for a column that has a visibility label. */
 MUST_CHECK int load_check_labels(struct rpc_context *rpc, const struct table_rules *rules,
                                  const struct cell_file *changes);
 

@@ -11,7 +11,7 @@
 #include "engine/hbase/write/read_before_write.h"
 
 #define LANES_MAX 6
-#define STAMP_MARGIN_MS 5 /* Our clock lags behind the cluster's by less than this. */
+#define STAMP_MARGIN_MS 5 /* The most that our estimate of the cluster's time lags behind it. */
 #define BATCH_BYTES MIB
 #define BATCH_ROWS_MAX 5000 /* HBase logs a warning for more rows. */
 
@@ -23,15 +23,15 @@ struct cluster_loader {
     struct table_rules rules;
     struct temp_file spill;
     struct cell_file cells;
-    struct cell_file markers; /* These delete the versions that the cells push out. */
-    /* These delete what a sync removes, and versions that would outlive the cells. */
+    struct cell_file markers; /* Delete markers for the versions that the loaded cells push out. */
+    /* Delete markers for what a sync removes, and for versions that would outlive the loaded cells. */
     struct cell_file deletes;
     uint64_t expired_cells;
     bool has_ttls;
     struct buffer checked_families; /* This holds a slice for each family that accepts our writes. */
 };
 
-/* Each lane sends a different range of the keys, so that several regions work at once. */
+/* A lane sends one range of the keys, a batch at a time. Several lanes keep several regions busy. */
 struct lane {
     size_t next_piece;
     size_t end_piece;
@@ -59,7 +59,7 @@ static struct cluster_loader *loader_of(struct bulk_writer *base)
 
 /* ---- Sending ---- */
 
-/* Gathers the unsent rows that the region holds. */
+/* Builds the lane's next batch from the first unsent rows that lie in `region`. */
 static int make_batch(const struct sending *sending, struct lane *lane, const struct region_location *region)
 {
     lane->multi = multi_new(BATCH_ROWS_MAX, &lane->arena);
@@ -185,8 +185,8 @@ static int choose_timestamp(struct cluster_loader *loader, struct rpc_context *r
     return rc;
 }
 
-/* Returns 1 if load_check_cells is needed. Cells without timestamps and TTLs need no check if they push out
- * either nothing or all that a column has. */
+/* Returns 1 if load_check_cells is needed. Cells without timestamps and TTLs need no check if the table is
+ * empty, or if every family keeps only one version. */
 static int needs_check(const struct cluster_loader *loader, struct rpc_context *rpc)
 {
     if (loader->load.timestamped || loader->has_ttls)
@@ -262,8 +262,8 @@ static int commit(struct bulk_writer *base, struct load_report *report, struct c
 
 /* ---- Gathering ---- */
 
-/* Tries a write to each family as it is met. A missing permission then shows before anything is written, and
- * so does an unknown family where the schema is hidden. */
+/* Makes a dry-run write the first time that a family appears. That reveals a missing permission, or an
+ * unknown family in a hidden schema, before anything is written. */
 static int check_family(struct cluster_loader *loader, struct slice row, const struct cell *cell,
                         struct call *call)
 {
@@ -299,7 +299,7 @@ static int add_cell(struct cluster_loader *loader, struct slice row, const struc
         return rc;
     struct key_value pair = {row, *cell, .type = CELL_PUT};
     if (!loader->load.timestamped) {
-        /* Only the difference of the two times is kept, so the TTL holds when the cell is stamped. */
+        /* The encoded cell stores `expires` minus `timestamp`, so the TTL survives restamping. */
         pair.cell.expires =
             cell->expires == NEVER ? NEVER : time_after(cell->timestamp, MIN(cell->expires, NEVER / 2));
         loader->has_ttls |= cell->expires != NEVER;

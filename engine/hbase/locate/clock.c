@@ -95,7 +95,7 @@ int clock_measure(struct rpc_context *rpc, const char *table, struct slice row, 
             break;
     }
     arena_free(&arena);
-    /* A user who may write only single columns must make do with the estimate, and so must a delete in a
-     * table that is over its quota. */
+    /* Keep the current estimate if the probe is refused. That happens to a user who may write only single
+     * columns, and to a delete in a table that is over its quota. */
     return rc == -EACCES || rc == -EDQUOT ? 0 : rc;
 }

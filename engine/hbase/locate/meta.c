@@ -28,7 +28,7 @@ bool region_covers(const struct region_location *region, struct slice key, enum 
 struct slice region_short_name(const struct region_location *region)
 {
     if (region->name.len <= HASH_CHARS + 1)
-        return slice_of("1588230740"); /* The name of meta's own region has no hash. */
+        return slice_of("1588230740"); /* hbase:meta's region has this fixed short name. */
     return slice_head(slice_tail(region->name, region->name.len - HASH_CHARS - 1), HASH_CHARS);
 }
 
@@ -119,8 +119,8 @@ int meta_find(struct rpc_context *rpc, const char *table, struct slice key, enum
     struct slice before = meta_key(table, separator, key, side == SIDE_AT ? HIGHEST_ID : ",", arena);
     const struct slice table_start = meta_key(table, ",", slice_of(""), ",", arena);
     int rc;
-    /* The parent of a split keeps its row for minutes. After a merge, that row can lie between the key and
-     * the region that now holds it. */
+    /* Step backwards past regions that are not in use. A split parent keeps its row in hbase:meta for
+     * minutes, and after a merge that row can lie between the key and the region that now holds the key. */
     do {
         struct slice cells;
         rc = read_page(rpc, before, table_start, true, 1, arena, &cells);

@@ -14,7 +14,7 @@ struct region_location {
 /* This says which region a lookup of a key should find. */
 enum key_side {
     SIDE_AT,     /* Find the region that holds the key. */
-    SIDE_BEFORE, /* Find the region of the keys just before it, or for the empty key the last region. */
+    SIDE_BEFORE, /* Find the region of the keys just before the key. Empty means the last region. */
 };
 
 /* Returns the length of the longest row key that can be looked up. A scan's bound may be one byte longer. */

@@ -1,6 +1,6 @@
 #include "engine/hbase/locate/multi.h"
 
-#define GETS_MAX 1000 /* This limits one call. HBase logs a warning above 5000. */
+#define GETS_MAX 1000 /* The most Gets in one call. HBase logs a warning above 5000. */
 
 struct action {
     Pb__Action message;
@@ -141,7 +141,7 @@ int multi_send_all(struct rpc_context *rpc, const struct region_location *region
     return server_call(rpc, &region->server, &request, arena, reply);
 }
 
-/* A server answers a plain Get faster than a Multi with one action. */
+/* Sends a single Get on its own, which a server answers faster than a Multi with one action. */
 static int get_one(struct rpc_context *rpc, const struct region_location *region, Pb__Get *get,
                    struct arena *arena, struct action_result *result)
 {

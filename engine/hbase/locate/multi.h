@@ -18,7 +18,7 @@ struct multi {
     Pb__RegionAction *only;
     Pb__RegionName name;
     struct action *actions;
-    size_t place; /* This is its index among the multis of one call. */
+    size_t place; /* This multi's index among those that multi_send_all sends together. */
 };
 
 struct action_result {
@@ -43,7 +43,7 @@ struct rpc_request multi_request(struct multi *multi, const struct region_locati
 MUST_CHECK int multi_outcome(struct rpc_context *rpc, const struct multi *multi,
                              const struct rpc_reply *reply, struct action_result *results);
 
-/* Sends the multi to the row's region until that answers. The result is that of multi_outcome. */
+/* Sends the multi to the row's region, retrying until it answers. Returns the same as multi_outcome. */
 MUST_CHECK int multi_call(struct rpc_context *rpc, const char *table, struct slice row, struct multi *multi,
                           struct slice cells, struct arena *arena, struct action_result *results);
 

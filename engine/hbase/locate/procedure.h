@@ -15,12 +15,12 @@ struct nonce nonce_new(struct cluster *cluster);
 MUST_CHECK int procedure_run(struct rpc_context *rpc, const char *method, const ProtobufCMessage *order,
                              struct arena *arena);
 
-/* These two build a request in one of the two common shapes, and pass it to procedure_run. */
+/* These two send an Order or a DetailedOrder (see hbase.proto), with a new nonce, through procedure_run. */
 MUST_CHECK int procedure_on(struct rpc_context *rpc, const char *method, struct slice subject,
                             struct arena *arena);
 MUST_CHECK int procedure_with(struct rpc_context *rpc, const char *method, struct slice subject,
                               const struct slice *details, size_t count, struct arena *arena);
 
-/* Pauses between two polls of work that began at `began_at`, for longer as the work goes on. It also restarts
- * the timeout, since the cluster is making progress. */
+/* Sleeps between two polls of work that began at `began_at`. The pause grows with the work's age. It also
+ * restarts the call's timeout, since the cluster is making progress. */
 MUST_CHECK int procedure_pause(struct rpc_context *rpc, int64_t began_at);

@@ -9,7 +9,7 @@
 struct known_region {
     const char *table;
     struct region_location region;
-    uint8_t *bytes; /* This holds all that the other fields point to. */
+    uint8_t *bytes; /* One allocation that holds the table's name and the region's name and keys. */
 };
 
 static struct known_region *known_regions(struct cluster *cluster, size_t *count)
@@ -18,7 +18,7 @@ static struct known_region *known_regions(struct cluster *cluster, size_t *count
     return BUFFER_ITEMS(&cluster->regions.entries, struct known_region);
 }
 
-/* Returns how many entries sort early enough to cover the key. */
+/* Returns the number of entries that start at or before the key (strictly before, for SIDE_BEFORE). */
 static size_t rank_locked(struct cluster *cluster, const char *table, struct slice key, enum key_side side)
 {
     size_t low = 0;
@@ -79,7 +79,7 @@ static struct slice place(uint8_t **to, struct slice bytes)
     return copy;
 }
 
-/* If memory runs out, the region is not cached, and will be looked up again. */
+/* Caches the region. Running out of memory is ignored, since the region can be looked up again. */
 static void remember(struct cluster *cluster, const char *table, const struct region_location *region)
 {
     const struct slice table_text = slice_at(table, strlen(table) + 1);
@@ -121,7 +121,7 @@ int region_find(struct rpc_context *rpc, const char *table, struct slice key, en
     if (known)
         return arena_check(arena, rpc->err);
 
-    const bool maybe_applied = rpc->maybe_applied; /* A failed lookup says nothing about the write. */
+    const bool maybe_applied = rpc->maybe_applied; /* A failed lookup must not alter this flag. */
     const int rc = meta_find(rpc, table, key, side, arena, out);
     rpc->maybe_applied = maybe_applied;
     if (rc == 0 && strcmp(table, META_TABLE) != 0)

@@ -1,4 +1,4 @@
-/* Remembers which server has each region, until that proves wrong. */
+/* Caches which server has each region. An entry is dropped when a call shows it to be wrong. */
 #pragma once
 
 #include "engine/hbase/locate/meta.h"
@@ -7,13 +7,13 @@
 MUST_CHECK int region_find(struct rpc_context *rpc, const char *table, struct slice key, enum key_side side,
                            struct arena *arena, struct region_location *out);
 
-/* Works like rpc_should_retry, and drops a location that proved wrong. A disabled or dropped table looks to a
- * client like a region that is moving, so this checks the table, and sets `*rc` to EBUSY or ENOENT if so. */
+/* Works like rpc_should_retry, and drops a cached location that proved wrong. To a client, a disabled or
+ * dropped table looks like a moving region, so this checks for those and sets `*rc` to EBUSY or ENOENT. */
 bool region_should_retry(struct rpc_context *rpc, const char *table, struct slice key, enum key_side side,
                          int *rc);
 
-/* Sends the request to the region that holds the key, until that answers. Each attempt first sets `region`,
- * and `name`, to which the request's message must point. */
+/* Sends the request to the region that holds the key, retrying until it answers. Each attempt first fills in
+ * `*region` and `*name`. The request's message must point to `name`. */
 MUST_CHECK int region_call(struct rpc_context *rpc, const char *table, struct slice key,
                            const struct rpc_request *request, struct region_location *region,
                            Pb__RegionName *name, struct arena *arena, struct rpc_reply *reply);

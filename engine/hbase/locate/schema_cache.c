@@ -89,7 +89,7 @@ void schema_cache_forget(struct cluster *cluster, const char *table)
     pthread_mutex_unlock(&cluster->schemas.mutex);
 }
 
-/* If memory runs out, the rules are not cached, and will be fetched again. */
+/* Caches the rules. Running out of memory is ignored, since the rules can be fetched again. */
 static void remember(struct cluster *cluster, const struct table_rules *rules, int64_t fresh_ms)
 {
     struct known_table *known = calloc(1, sizeof *known);

@@ -8,7 +8,7 @@
 struct table_rules {
     const char *table;
     struct table_schema schema;
-    /* The schema is empty, because the cluster shows it only to users who may change it. */
+    /* The user may not read the schema, so `schema` is empty. Only those who may alter it may read it. */
     bool hidden;
 };
 
@@ -18,8 +18,8 @@ MUST_CHECK int table_read_descriptor(struct rpc_context *rpc, const char *table,
 MUST_CHECK int table_read_schema(struct rpc_context *rpc, const char *table, struct arena *arena,
                                  struct table_schema *out);
 
-/* Gets rules that are at most a second old. While the master is unreachable, older ones are used, because the
- * region servers go on serving data. */
+/* Gets the table's rules, from the cache if they are at most a second old. While the master is unreachable,
+ * older rules are used, because the region servers go on serving data. */
 MUST_CHECK int table_rules_get(struct rpc_context *rpc, const char *table, struct arena *arena,
                                struct table_rules *out);
 
@@ -28,18 +28,18 @@ MUST_CHECK int table_rules_get(struct rpc_context *rpc, const char *table, struc
 struct table_rules table_rules_for_reading(const struct rpc_context *rpc, const char *table,
                                            struct arena *arena);
 
-/* Refuses an unknown family. Before it does, it asks the master again, and may replace `rules`. */
+/* Fails if the table lacks the family. Before failing, it refreshes `rules` from the master and rechecks. */
 MUST_CHECK int table_rules_check_family(struct rpc_context *rpc, struct table_rules *rules,
                                         struct slice family, struct arena *arena);
 
-/* Refuses a table that takes no writes. Before it does, it asks the master again, and may replace `rules`. */
+/* Fails if the table is read-only. Before failing, it refreshes `rules` from the master and rechecks. */
 MUST_CHECK int table_rules_check_writable(struct rpc_context *rpc, struct table_rules *rules,
                                           struct arena *arena);
 
 MUST_CHECK int namespace_check_writable(struct slice namespace, struct error *err);
 
-/* Returns the family's schema. A family that the rules lack counts as hidden, and seems to keep everything.
- */
+/* Returns the family's schema, or if `rules` lacks it a nameless "hidden" one with no VERSIONS or TTL
+ * limit. */
 const struct family_schema *table_rules_family(const struct table_rules *rules, struct slice family);
 
 static inline bool family_is_hidden(const struct family_schema *family)
@@ -47,8 +47,7 @@ static inline bool family_is_hidden(const struct family_schema *family)
     return family->name.len == 0;
 }
 
-/* Returns true if it is certain that no write pushes a version out, or releases one that MIN_VERSIONS kept.
- */
+/* Returns true if the family is known to keep unlimited versions and has no MIN_VERSIONS. */
 static inline bool family_has_no_limit(const struct family_schema *family)
 {
     return !family_is_hidden(family) && family->versions == INT32_MAX && family->min_versions == 0;
@@ -58,8 +57,8 @@ static inline bool family_has_no_limit(const struct family_schema *family)
 MUST_CHECK int family_check_qualifier(const struct family_schema *family, struct slice qualifier,
                                       struct error *err);
 
-/* Fails with ENOTSUP if one of the columns is in a family where a server could search for it forever. That
- * can happen to a scan that names a column, and to a Get that names several. */
+/* Fails with ENOTSUP if a column's family has both NEW_VERSION_BEHAVIOR and a ROWCOL bloom filter. In such a
+ * family, a scan that names a column, or a Get that names several, can make a server loop forever. */
 MUST_CHECK int table_rules_check_named_columns(const struct table_rules *rules, const struct column *columns,
                                                size_t count, struct error *err);
 

@@ -45,13 +45,13 @@ static void cluster_release(UNUSED struct store *store, struct admission *admiss
     *admission = (struct admission){0};
 }
 
-/* A write that has returned is as safe as its table's DURABILITY makes it, and HBase offers no more. */
+/* Does nothing. A finished write is as safe as its table's DURABILITY makes it; HBase offers no more. */
 static int cluster_sync(UNUSED struct store *store, UNUSED struct call *call)
 {
     return 0;
 }
 
-/* HBase does not tell how large its disks are. */
+/* Reports a size of 0, because HBase does not tell how large its disks are. */
 static int cluster_space(UNUSED struct store *store, struct statvfs *out, UNUSED struct call *call)
 {
     *out = (struct statvfs){.f_bsize = 4 * KIB, .f_frsize = 4 * KIB, .f_namemax = NAME_MAX};
@@ -81,7 +81,7 @@ static const struct store_ops cluster_ops = {
     .space = cluster_space,
 };
 
-/* Before 2.4 a server ignores the condition of a batch, and applies it all the same. */
+/* Refuses HBase before 2.4, whose servers ignore the condition of a batch and apply it anyway. */
 static int check_version(struct slice version, struct error *err)
 {
     struct slice major;
@@ -141,7 +141,7 @@ static int first_contact(struct cluster *cluster, struct error *err)
     const Pb__ClusterStatus *status;
     int rc = rpc_start(&rpc, cluster, &call);
     rpc.deadline = steady_ms() + OPEN_MS;
-    /* If no seed knows of a master, fail at once rather than wait. */
+    /* Ask the seeds once, without retries, so that opening fails quickly if none knows of a master. */
     if (rc == 0)
         rc = role_find_server(&rpc, ROLE_MASTER, &master);
     if (rc == 0)

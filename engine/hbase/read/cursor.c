@@ -1,5 +1,5 @@
-/* Scans a table, region by region. The cursor itself knows which keys are left. Whatever happens to a
- * server's scanner, a new one can go on from there, so no row is lost or repeated. */
+/* Scans a table, region by region. The cursor tracks which keys are left, so if a server's scanner fails, a
+ * new scanner continues from there, and no row is lost or repeated. */
 #include <stdlib.h>
 
 #include "engine/hbase/locate/clock.h"
@@ -15,7 +15,7 @@
 struct cluster_cursor {
     struct cursor base;
     struct cluster *cluster;
-    struct arena arena; /* This holds the fields down to the blank line. */
+    struct arena arena; /* Owns the memory of the fields down to the blank line. */
     const char *table;
     struct key_range range;
     bool reversed;
@@ -64,8 +64,8 @@ static void pass_range(struct cluster_cursor *cursor, struct key_range range)
     cursor->done = bound.len == 0;
 }
 
-/* Starts the scan afresh on a range. No row key is longer than the limit, so a bound means the same when it
- * is cut one byte past the limit. */
+/* Restarts the scan on `range`. Bounds are truncated to one byte more than the longest possible row key,
+ * which selects the same rows. */
 static int aim_at(struct cluster_cursor *cursor, struct key_range range, struct error *err)
 {
     const size_t longest = meta_key_max(cursor->table) + 1;
@@ -93,9 +93,9 @@ static struct slice next_key(const struct cluster_cursor *cursor, enum key_side 
                                        : buffer_slice(cursor->reversed ? &cursor->stop : &cursor->start);
 }
 
-/* Opens a scanner for the keys that are left. A wide row that was partly returned is read again by itself.
- * HBase may have dropped its earlier state, so it is read as it is now, and must still begin with the parts
- * that were returned. */
+/* Opens a scanner for the keys that are left. If a wide row was partly returned, the scanner covers only that
+ * row. HBase may no longer have the earlier snapshot, so the row is read as it is now, and must still begin
+ * with the parts that were returned. */
 static int open_scanner(struct cluster_cursor *cursor, struct rpc_context *rpc)
 {
     const struct wide_row *wide = &cursor->assembler.wide;
@@ -191,8 +191,8 @@ static int fill(struct cluster_cursor *cursor, struct rpc_context *rpc)
         rc = take_reply(cursor, &reply, rpc->err);
     if (rc == 0)
         rc = add_scratch(cursor, rpc->err);
-    /* A reader who is past the first batch will probably want more, so ask ahead. If that fails, a new
-     * scanner takes over. */
+    /* A caller that reads past the first batch will probably want more, so request the next reply now. If
+     * that fails, drop the scanner; the next call opens a new one. */
     if (rc == 0 && scanner->open && scanner->sequence > 1 && !change_is_due(cursor) &&
         remote_scanner_ask(scanner, rpc) < 0)
         remote_scanner_drop(scanner);
@@ -201,7 +201,7 @@ static int fill(struct cluster_cursor *cursor, struct rpc_context *rpc)
 
 /* ---- The interface ---- */
 
-/* If this is interrupted, the batch stays unread, and the next call takes it up again. */
+/* Corrects the batch's MOB sizes. If interrupted, the batch stays unread and the next call retries. */
 static int correct_sizes(struct cluster_cursor *cursor, struct call *call)
 {
     const size_t count = BUFFER_COUNT(&cursor->assembler.rows, struct row);
@@ -315,9 +315,9 @@ static int start(struct cluster_cursor *cursor, struct rpc_context *rpc, const c
         rc = aim_at(cursor, cursor->range, rpc->err);
     if (rc < 0)
         return rc;
-    /* Opening must fail where reading would, so it reads the first batch. But a server may search long when
-     * most cells are left out, and a cursor that is opened only to be partitioned would waste that work. Such
-     * scans only check that the table is enabled. */
+    /* Read the first batch now, so that opening fails if reading would. With a filter or named columns, only
+     * check that the table is enabled: the server might search for long, and the work would be wasted if the
+     * cursor is opened only to be partitioned. */
     cursor->unread = !cursor->done && !scan->filter && own.selection.column_count == 0;
     return cursor->unread ? fill(cursor, rpc) : table_check_enabled(rpc, table);
 }

@@ -3,7 +3,7 @@
 #include "engine/hbase/locate/multi.h"
 #include "engine/hbase_protocol/server_filter.h"
 
-/* A reference is a length of 4 bytes and a file's name. Since HBase 2.5 the name ends with the region's. */
+/* A reference is a 4-byte length and a file name. Since HBase 2.5 the region's name is appended to it. */
 #define OLD_REFERENCE_BYTES 76
 #define REFERENCE_BYTES 109
 

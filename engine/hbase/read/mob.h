@@ -1,5 +1,5 @@
-/* Corrects the sizes of values in MOB families. There a flush replaces each large value by a reference, and a
- * read that asks only for sizes gets the size of the reference. */
+/* Corrects the sizes of values in MOB (large object) families. There a flush replaces each large value by a
+ * reference, and a read that asks only for sizes gets the size of the reference. */
 #pragma once
 
 #include "engine/hbase/read/read_plan.h"

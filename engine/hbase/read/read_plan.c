@@ -64,9 +64,9 @@ static void add_qualifier_range(struct server_filter_list *all, struct key_range
     server_filter_add(all, server_filter_join(&either, arena));
 }
 
-/* Prepares the Get of whole families that remote_scanner.h may switch to. A filter rules that out, since it
- * may need whole rows in the server's memory. So does Kerberos: under a grant on single columns the server
- * would pass over all others without sending them, and we could not see the waste. */
+/* Prepares the Get of whole families that a long scan may switch to (see remote_scanner.h). Not with a
+ * filter, which may need whole rows in the server's memory. Not with Kerberos either: under a grant on single
+ * columns the server would read the others without sending them, so we could not measure the waste. */
 static void plan_widening(struct read_plan *plan, const struct cluster *cluster, struct arena *arena)
 {
     const Pb__Get *get = &plan->get;
@@ -97,20 +97,20 @@ int read_plan_make(struct rpc_context *rpc, const char *table, const struct scan
     }
     const struct key_range qualifiers = selection->qualifiers;
     out->remote &= !key_range_is_empty(qualifiers);
-    /* Only a cell that is read with its value tells when it expires. A caller that names a cell, or that
-     * caches what it reads, needs to know that. */
+    /* A keys-only read drops TTLs. So read the values anyway for a caller that needs expiry times: one that
+     * caches what it reads, or asks for the sizes of named cells. */
     out->keys_only = selection->detail != DETAIL_VALUES && out->cache_ms == 0 &&
                      !(named && selection->detail == DETAIL_SIZES);
-    /* We apply a time range ourselves, because on the server it would show versions that were pushed out. */
+    /* Apply a time range in the client. On the server it would reveal versions pushed out by VERSIONS. */
     out->get = get_of_columns(selection->columns, selection->column_count,
                               selection->timed ? ALL_VERSIONS : out->selection.versions, arena);
-    /* A server tests labels after our filters, so these must not judge a row by a cell that may be hidden. */
+    /* A server applies labels after our filters, so no filter may judge a row by a possibly hidden cell. */
     const bool has_labels = rpc->cluster->has_labels;
     out->drops_cells =
         selection->timed || qualifiers.start.len > 0 || (has_labels && selection->detail == DETAIL_FIRST);
 
     struct server_filter_list all = {.kind = MUST_PASS_ALL};
-    /* A filter that seeks forward makes a reversed scan lose cells. */
+    /* A reversed scan sends no lower bound on qualifiers: the seek would make the server lose cells. */
     add_qualifier_range(&all, scan->reversed ? (struct key_range){.stop = qualifiers.stop} : qualifiers,
                         arena);
     if (selection->detail == DETAIL_FIRST && !out->drops_cells)

@@ -6,14 +6,14 @@
 
 struct read_plan {
     struct selection selection;
-    Pb__Get get;      /* The server is asked for this. The caller fills in the row. */
+    Pb__Get get;      /* The Get to send to the server. The caller fills in the row. */
     bool remote;      /* This is false if only scratch files are selected. */
     bool keys_only;   /* Values arrive as their lengths, and TTLs do not arrive at all. */
     bool drops_cells; /* The server sends more cells than are selected. */
     bool may_widen;   /* A scan may ask for `families` instead of `get`, and drop the other columns. */
     Pb__Get families;
     int64_t cache_ms;
-    struct table_rules rules; /* The rules are set only if `cache_ms` is. */
+    struct table_rules rules; /* Set only if `cache_ms` is above 0. */
 };
 
 /* This tracks the cells that have been selected from one row. It is zeroed for each row, and borrows from the
@@ -24,7 +24,7 @@ struct row_progress {
     bool taken_any;
 };
 
-/* This measures how much of the whole families that a scan reads was wanted. It starts zeroed. */
+/* Counts the wanted and unwanted bytes that a scan of whole families has received. It starts zeroed. */
 struct family_usage {
     uint64_t wanted_bytes;
     uint64_t other_bytes;
@@ -49,7 +49,7 @@ static inline bool read_plan_gets_sizes(const struct read_plan *plan)
  */
 bool read_plan_selects(const struct read_plan *plan, struct row_progress *progress, struct cell *cell);
 
-/* Counts a cell that `plan->families` brought. Returns true if `plan->get` would have brought it too. */
+/* Counts a cell from a scan of whole families. Returns true if `plan->get` asks for the cell's column. */
 bool family_usage_add(struct family_usage *usage, const struct read_plan *plan, const struct key_value *pair);
 
 static inline bool family_usage_is_wasteful(const struct family_usage *usage)
@@ -60,8 +60,8 @@ static inline bool family_usage_is_wasteful(const struct family_usage *usage)
 /* Returns how long the rows may be cached, as `valid_ms` in struct rows defines it. */
 int64_t read_plan_valid_ms(const struct read_plan *plan, const struct row *rows, size_t count, int64_t now);
 
-/* Rewords the server's refusal of an unknown family as a data directory words it. Any other `rc` is returned
- * unchanged. */
+/* If `rc` is the server's error for an unknown family, rewords it to match the embedded store's message. Any
+ * other `rc` is returned unchanged. */
 int read_explain_failure(struct rpc_context *rpc, const char *table, const struct selection *selection,
                          int rc);
 

@@ -6,7 +6,7 @@
 #include "engine/hbase_protocol/server_filter.h"
 
 #define REPLY_BYTES (2 * MIB)
-#define LONG_SCAN_ROWS 1024 /* After this many rows, the three calls of a switch cost little. */
+#define LONG_SCAN_ROWS 1024 /* Only a scan of this many rows is worth the three calls of a switch. */
 #define LOOK_ROWS 64
 #define LOOK_BYTES (128 * KIB)
 
@@ -123,7 +123,7 @@ int remote_scanner_receive(struct remote_scanner *scanner, struct rpc_context *r
     return 1;
 }
 
-/* ---- Between named columns and whole families ---- */
+/* ---- Switching between named columns and whole families ---- */
 
 static int call(const struct remote_scanner *scanner, struct rpc_context *rpc, Pb__ScanRequest message,
                 struct arena *arena, struct rpc_reply *reply)
@@ -136,7 +136,7 @@ static int call(const struct remote_scanner *scanner, struct rpc_context *rpc, P
 }
 
 /* Returns true if the families hold little beyond the named columns, judging by the keys of a few rows.
- * Deleted cells count too, since the server would have to pass each. */
+ * Deleted cells count too, since the server would have to step over them. */
 static bool families_look_lean(const struct remote_scanner *scanner, struct rpc_context *rpc,
                                struct key_range keys, struct arena *arena)
 {
@@ -160,9 +160,9 @@ static bool families_look_lean(const struct remote_scanner *scanner, struct rpc_
     return usage.wanted_bytes > 0 && !family_usage_is_wasteful(&usage);
 }
 
-/* Replaces the scanner by one at the same read point. A server keeps the data of a read point only while some
- * scanner uses it. So the old scanner must prove to be alive after the new one is open. Neither call asks for
- * rows. */
+/* Replaces the scanner by a new one at the same read point. A server keeps a read point's data only while
+ * some scanner uses it, so after opening the new scanner we check that the old one is still alive. Neither
+ * call asks for rows. */
 static int hand_over(struct remote_scanner *scanner, struct rpc_context *rpc, struct key_range keys,
                      enum scan_mode mode, struct arena *arena)
 {
@@ -201,7 +201,7 @@ int remote_scanner_change(struct remote_scanner *scanner, struct rpc_context *rp
     if (scanner->mode == SCAN_FAMILIES_WASTEFUL) {
         rc = hand_over(scanner, rpc, keys, SCAN_AS_PLANNED, &arena);
     } else {
-        /* If anything fails here, the present scanner can go on, or will report why it cannot. */
+        /* Ignore failures here. The current scanner either continues, or reports the error itself. */
         scanner->mode = SCAN_AS_PLANNED;
         rc = families_look_lean(scanner, rpc, keys, &arena) &&
              hand_over(scanner, rpc, keys, SCAN_FAMILIES, &arena) > 0;

@@ -1,8 +1,8 @@
 /* Drives a scanner on a server, within one region.
  *
- * In a memstore HBase seeks anew after each named column, which is much slower than reading whole families.
- * So a long scan of named columns switches to their families if these hold little else, and switches back if
- * they prove to hold more. The region is still read at one read point. */
+ * In a memstore HBase seeks again after each named column, which is much slower than reading whole families.
+ * So a long scan of named columns switches to reading their whole families if those hold few other cells, and
+ * switches back if too many unwanted cells arrive. The region is still read at one read point. */
 #pragma once
 
 #include "engine/hbase/locate/meta.h"
@@ -16,7 +16,7 @@ enum scan_mode {
     SCAN_AS_PLANNED_SO_FAR,
     SCAN_AS_PLANNED, /* The scanner asks for the plan's columns to the end. */
     SCAN_FAMILIES,
-    /* The scanner asks for families, and must switch back before it reads on. */
+    /* The scanner asks for whole families, but gets too many unwanted cells and must switch back. */
     SCAN_FAMILIES_WASTEFUL,
 };
 
@@ -49,15 +49,15 @@ MUST_CHECK int remote_scanner_open(struct remote_scanner *scanner, struct rpc_co
                                    struct key_range keys, bool reversed);
 MUST_CHECK int remote_scanner_ask(struct remote_scanner *scanner, struct rpc_context *rpc);
 
-/* Waits for the reply. Returns 1 with cells that stay valid until the second request from now, or 0 if the
- * server only says that it is still searching. */
+/* Waits for the reply. Returns 1 with its cells, which stay valid through the next request but not the one
+ * after it. Returns 0 for a heartbeat, which means that the server is still searching. */
 MUST_CHECK int remote_scanner_receive(struct remote_scanner *scanner, struct rpc_context *rpc,
                                       struct arena *arena, struct scan_reply *out);
 
 /* Returns true if remote_scanner_change should be called before the next request. */
 bool remote_scanner_wants_change(const struct remote_scanner *scanner);
 
-/* Returns 1 if another scanner has taken over, which begins at the key `start`, and 0 if this one goes on. */
+/* Tries to switch between columns and families, resuming at `start`. Returns 1 if switched, and 0 if not. */
 MUST_CHECK int remote_scanner_change(struct remote_scanner *scanner, struct rpc_context *rpc,
                                      struct slice start);
 

@@ -12,8 +12,8 @@ struct batch_state {
     struct row *row; /* This is the last row, which may still grow. */
     struct row_progress progress;
     struct cell last;
-    struct slice row_cells; /* If that row begins in this block, this is the block from there on. */
-    bool may_stay_open;     /* That row is the only one so far, and the reply ends within a row. */
+    struct slice row_cells; /* The rest of the block from the start of `row`, if `row` begins in it. */
+    bool may_stay_open;     /* `row` is the only row so far, and the reply ends within a row. */
     uint64_t digest;        /* This sums the hashes of the new cells while `may_stay_open` holds. */
     struct family_usage usage;
 };
@@ -150,7 +150,7 @@ static int assemble(struct row_assembler *assembler, const struct scan_reply *re
     return buffer_check(&assembler->held, err);
 }
 
-/* Gives each row its cells, and drops those that have none, unless they end a row begun earlier. */
+/* Points each row at its cells. Drops rows without cells, except the last part of a wide row. */
 static void attach_cells(struct row_assembler *assembler, bool continued)
 {
     struct row *rows = BUFFER_ITEMS(&assembler->rows, struct row);

@@ -12,7 +12,7 @@ struct wide_row {
     struct cell last; /* This is the last cell received, whether or not it was selected. */
     struct row_progress progress;
     uint64_t digest; /* This sums the hashes of the cells received. */
-    uint64_t owed;   /* This sums the hashes of the cells that a new scanner has yet to repeat. */
+    uint64_t owed;   /* The sum of the hashes of received cells that a new scanner has not yet repeated. */
 };
 
 /* The owner sets `plan`, and zeroes the rest. */
@@ -22,11 +22,11 @@ struct row_assembler {
     struct wide_row wide;
 
     struct arena arena;     /* The fields from here on describe the last batch. */
-    struct buffer released; /* These cells were held, and now belong to the batch. */
+    struct buffer released; /* Cells that were in `held`, and that the batch now points into. */
     struct buffer rows;
     struct buffer cells;
-    struct slice passed; /* This is the key of the last row that ended, even if unselected, or empty. */
-    bool wasteful;       /* Too little of the whole families was wanted. */
+    struct slice passed; /* The key of the last complete row, selected or not. Empty if there is none. */
+    bool wasteful;       /* The scan of whole families should switch back to named columns. */
 };
 
 /* This is what one reply of a scanner brought. */
@@ -39,8 +39,8 @@ struct scan_reply {
 
 void row_assembler_begin_batch(struct row_assembler *assembler);
 
-/* Fills the batch, which borrows from the reply and may have no rows. If it sets `wasteful`, a new scanner
- * must go on after the last row that ended. */
+/* Fills the batch, which borrows from the reply and may have no rows. If this sets `wasteful`, the caller
+ * must continue with a new scanner, after the last complete row. */
 MUST_CHECK int row_assembler_add(struct row_assembler *assembler, const struct scan_reply *reply,
                                  struct error *err);
 

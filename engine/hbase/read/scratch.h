@@ -13,7 +13,7 @@ MUST_CHECK int scratch_read(struct cluster *cluster, const char *table, struct k
                             const struct selection *selection, struct arena *arena, struct rows *out,
                             struct error *err);
 
-/* Puts the files of one row in their place among its other cells. */
+/* Merges a row's scratch files into its other cells, in column order. */
 void scratch_join(struct row *row, const struct row *files, const struct selection *selection,
                   struct arena *arena);
 

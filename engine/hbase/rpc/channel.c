@@ -14,7 +14,7 @@
 #define CONNECT_MS 4000
 #define RECEIVE_BYTES (64 * KIB)
 #define IDLE_BUFFER_BYTES (8 * MIB)
-#define SASL_SWITCH_TO_SIMPLE (-88) /* A server sends this instead of a token's length. */
+#define SASL_SWITCH_TO_SIMPLE (-88) /* Sent in place of a token's length by a server without Kerberos. */
 
 static int queue_below_kerberos(struct channel *channel, struct slice bytes, struct error *err)
 {
@@ -161,8 +161,8 @@ static int start_tls(struct channel *channel, struct rpc_context *rpc, const str
     return rc;
 }
 
-/* The server answers a token with an i32 status and, if that is 0, a frame; otherwise with two frames, the
- * class and the message of an exception. Returns 1 once the challenge has arrived whole. */
+/* Parses the server's answer to a token, and returns 1 once the whole challenge has arrived. The answer is an
+ * i32 status, followed by one frame if the status is 0, or else by an exception's class and message. */
 static int take_challenge(struct slice received, struct slice *challenge, struct error *err)
 {
     if (received.len < 8)
@@ -257,9 +257,9 @@ static bool look_up_peer(const struct channel *channel, char host[static NI_MAXH
            getnameinfo((struct sockaddr *)&address, len, host, NI_MAXHOST, NULL, 0, NI_NAMEREQD) == 0;
 }
 
-/* An address may give a number or an alias instead of the host in the server's principal, and it does not
- * tell whether a registry is a master or a region server. So if Kerberos fails, this tries the other
- * principals that the server might have. */
+/* If Kerberos fails, this retries with the other principals that the server might have. The address may be an
+ * IP address or an alias rather than the host name in the principal, and a registry may be either a master or
+ * a region server. */
 int channel_open(struct channel *channel, struct rpc_context *rpc, const struct server_address *server,
                  enum rpc_service service)
 {

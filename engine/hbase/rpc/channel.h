@@ -7,14 +7,14 @@
 
 struct channel {
     int fd;
-    struct buffer inbox; /* The owner takes received and decoded bytes from here. */
+    struct buffer inbox; /* Received and decoded bytes, for the channel's owner to consume. */
 
     struct ssl_st *tls;
     struct kerberos *kerberos; /* This is NULL unless Kerberos wraps the stream. */
     struct buffer outbox;      /* These bytes are ready for the socket. */
     size_t sent;               /* This many bytes of the outbox have been sent. */
     struct buffer wrapped;     /* These received bytes are not yet a whole Kerberos token. */
-    struct buffer staging;     /* This holds bytes between two layers. */
+    struct buffer staging;     /* Temporary space for bytes passing between the socket, TLS and Kerberos. */
 };
 
 /* Connects, authenticates, and queues the connection header. The caller must close the channel even if this

@@ -26,7 +26,7 @@ struct connection {
     struct exchange *waiting;
     uint32_t last_id;
     bool has_reader;
-    int64_t heard_at; /* Bytes last arrived at this time of steady_ms, or never if it is 0. */
+    int64_t heard_at; /* When bytes last arrived, by steady_ms, or 0 if none have. */
     int64_t pinged_at;
     struct error failure;
 };
@@ -43,9 +43,9 @@ static void connection_unref(struct connection *connection)
     free(connection);
 }
 
-/* Returns `rc` if the failure is final, and otherwise RETRY_ELSEWHERE. While the store is being opened, a
- * failure that waiting cannot mend is final. Later we wait out even an expired ticket, because a write that
- * gave up could be lost unnoticed. */
+/* Returns `rc` if the failure is final, and otherwise RETRY_ELSEWHERE. TLS, Kerberos and permission errors
+ * are final only while the store is being opened. Later we retry even after an expired ticket, because a
+ * write that gave up could be lost unnoticed. */
 static int classify_failure(struct rpc_context *rpc, const struct server_address *server, int rc, bool heard)
 {
     const bool opening = !rpc->client->opened;
@@ -92,8 +92,8 @@ static struct connection *find(struct rpc_client *client, const struct server_ad
     return connection;
 }
 
-/* No thread waits while another connects, since that one may be stuck. If two succeed, the first connection
- * is kept. */
+/* Returns a pooled connection, or opens one. Threads connect independently, so that a stuck attempt blocks no
+ * other thread. If two succeed, the first connection is kept. */
 static int connection_get(struct rpc_context *rpc, const struct server_address *server,
                           enum rpc_service service, struct connection **out)
 {
@@ -136,7 +136,7 @@ void connections_close(struct rpc_client *client)
     }
 }
 
-/* ---- Moving bytes. All of these run under the connection's mutex. ---- */
+/* ---- Sending and receiving. These functions are called with the connection's mutex held. ---- */
 
 static void fail(struct connection *connection, const struct error *cause)
 {
@@ -243,7 +243,7 @@ static uint32_t send_request(struct connection *connection, struct rpc_context *
     return connection->last_id;
 }
 
-/* Any server answers this at once, if only to say that it has no such region. */
+/* Sends a cheap Get to see whether the server is alive. Any reply will do, even "no such region". */
 static void ping(struct connection *connection, struct rpc_context *rpc)
 {
     Pb__RegionName name = wire_region_name(slice_of(META_REGION));
@@ -271,8 +271,8 @@ static int keep_waiting(struct connection *connection, struct rpc_context *rpc, 
     error_describe(rpc->err, RETRY_ELSEWHERE, REASON_NONE, "no answer in %d s", (int)(waited_ms / 1000));
     if (silent)
         fail(connection, rpc->err);
-    /* A server that may be merely slow gets more time for the next attempt. A stuck one does not, or we would
-     * go on waiting for it long after its regions have moved. */
+    /* Double the timeout for the next attempt, unless the server ignored a ping. Otherwise we would wait for
+     * a stuck server long after its regions have moved. */
     if (!silent || !can_ping)
         rpc->reply_timeout_ms = MIN(2 * rpc->reply_timeout_ms, REPLY_TIMEOUT_MS_MAX);
     return RETRY_ELSEWHERE;
@@ -382,7 +382,7 @@ int server_call(struct rpc_context *rpc, const struct server_address *server,
                 const struct rpc_request *request, struct arena *arena, struct rpc_reply *reply)
 {
     struct exchange exchange = {0};
-    int rc = arena_check(arena, rpc->err); /* The caller built the request in this arena. */
+    int rc = arena_check(arena, rpc->err); /* Fails if building the request ran out of memory. */
     if (rc == 0)
         rc = exchange_begin(&exchange, rpc, server, request);
     if (rc == 0)

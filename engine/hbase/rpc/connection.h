@@ -19,8 +19,8 @@ struct exchange {
 MUST_CHECK int exchange_begin(struct exchange *exchange, struct rpc_context *rpc,
                               const struct server_address *server, const struct rpc_request *request);
 
-/* Waits for the reply, whose cells lie in `frame` until the exchange is begun again. The exchange stays open
- * only if the wait is cancelled or times out. */
+/* Waits for the reply. Its cells point into `frame`, and are valid until the exchange is begun again. The
+ * exchange is then closed, unless the wait was cancelled or timed out. */
 MUST_CHECK int exchange_finish(struct exchange *exchange, struct rpc_context *rpc, struct arena *arena,
                                struct rpc_reply *reply);
 

@@ -8,7 +8,7 @@
 #include "engine/hbase_protocol/wire.h"
 
 #define OFFER_BYTES 4              /* An offer has a byte of protection bits, and 3 for the longest token. */
-#define PLAIN_BYTES_MAX (60 * KIB) /* Once wrapped, this fits the 64 KiB that Java's SASL offers. */
+#define PLAIN_BYTES_MAX (60 * KIB) /* Small enough to fit Java's 64 KiB SASL buffer once wrapped. */
 
 struct kerberos {
     gss_cred_id_t credentials;
@@ -80,7 +80,7 @@ static int acquire(struct kerberos *kerberos, const struct cluster_options *opti
     const int rc = options->principal ? import_name(slice_of(options->principal), &user, err) : 0;
     if (rc < 0)
         return rc;
-    /* Tickets that are obtained with a keytab stay out of the user's own ticket cache. */
+    /* With a keytab, use a ticket cache in memory, so that the user's own cache is left alone. */
     struct buffer cache = {0};
     buffer_printf(&cache, "MEMORY:cellfs:%s:%s", options->keytab ? options->keytab : "",
                   options->principal ? options->principal : "");
@@ -219,7 +219,7 @@ int kerberos_unwrap(struct kerberos *kerberos, struct slice token, struct buffer
     int sealed = 0;
     gss_buffer_desc input = token_of(token);
     gss_buffer_desc output = GSS_C_EMPTY_BUFFER;
-    /* Anything but plain success, such as a token out of order, is tampering. */
+    /* Treat any status but GSS_S_COMPLETE, such as a token out of order, as tampering. */
     const OM_uint32 major = gss_unwrap(&minor, kerberos->context, &input, &output, &sealed, NULL);
     int rc = major == GSS_S_COMPLETE ? 0 : failure(major, minor, "", err);
     if (rc == 0 && kerberos->protection == PROTECTION_PRIVACY && !sealed)

@@ -16,8 +16,7 @@ void kerberos_free(struct kerberos *kerberos);
 /* Appends to `name` the principal whose credentials a new session would use. */
 MUST_CHECK int kerberos_user(const struct cluster_config *config, struct buffer *name, struct error *err);
 
-/* Answers one challenge by adding a frame to `out`. The first challenge is empty. Returns 1 after the last.
- */
+/* Answers a challenge (empty at first) by adding a frame to `out`. Returns 1 when the handshake is done. */
 MUST_CHECK int kerberos_step(struct kerberos *kerberos, struct slice challenge, struct buffer *out,
                              struct error *err);
 

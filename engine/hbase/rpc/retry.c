@@ -7,7 +7,7 @@
 #define REPLY_TIMEOUT_MS 15000
 #define REPORT_AFTER_MS 5000
 #define UNKNOWN_EXCEPTIONS_MAX 20
-#define QUOTA_REFILL_RETRIES 10 /* Their pauses add up to a second, in which a usual quota refills. */
+#define QUOTA_REFILL_RETRIES 10 /* Ten retries take over a second, in which a usual quota refills. */
 
 void rpc_renew(struct rpc_context *rpc)
 {
@@ -70,7 +70,7 @@ void rpc_note_batch(struct rpc_context *rpc, size_t count, int rc)
 
 /* ---- Exceptions ---- */
 
-/* A trace begins "CLASS: CLASS: message", with a class for each layer that wrapped it. */
+/* Returns the message from a Java stack trace, which begins "CLASS: CLASS: message" if it was wrapped. */
 static struct slice message_of(struct slice trace)
 {
     struct slice line;

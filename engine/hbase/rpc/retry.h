@@ -10,7 +10,7 @@
 #include "engine/hbase_protocol/frame.h"
 #include "engine/hbase_protocol/key_value.h"
 
-/* All calls to the servers of one cluster share this. */
+/* The state that all calls to the servers of one cluster share. */
 struct rpc_client {
     const struct cluster_config *config;
     struct error_log *errors;
@@ -25,18 +25,18 @@ struct rpc_client {
 /* This is the state of one call of the store, across all the attempts that the call takes. */
 struct rpc_context {
     struct rpc_client *client;
-    struct cluster *cluster; /* Only the folders above this one look into the cluster. */
+    struct cluster *cluster; /* Opaque in rpc/. Only higher layers use its fields. */
     struct call *call;
     struct error *err;
     int64_t started_at; /* This time and the deadline are by steady_ms. */
     int64_t deadline;
-    int64_t reply_timeout_ms; /* A server may take this long over one reply. */
+    int64_t reply_timeout_ms; /* How long to wait for one reply. */
     unsigned retries;
     unsigned unknown_exceptions; /* This counts the retries after exceptions that we do not know. */
     size_t batch_limit;          /* See rpc_batch_limit. */
     bool reported;
-    /* A request was sent, and failed in a way that does not tell whether it was carried out. Code that sends
-     * a change clears this beforehand, and reads it afterwards. */
+    /* Set when a request was sent but we cannot tell whether the server carried it out. Code that sends a
+     * change clears this flag beforehand, and reads it afterwards. */
     bool maybe_applied;
 };
 
@@ -53,8 +53,8 @@ static inline bool is_retryable(int rc)
     return rc == RETRY_ELSEWHERE || rc == RETRY_LATER;
 }
 
-/* Returns true if the failure `*rc` should be retried, after a pause that grows each time. If the call is
- * cancelled or times out instead, `*rc` receives that error. */
+/* If the failure `*rc` should be retried, sleeps and returns true. The pause grows with each retry. If the
+ * call is cancelled or times out during the pause, this sets `*rc` to that error and returns false. */
 bool rpc_should_retry(struct rpc_context *rpc, int *rc);
 
 /* Returns how many actions the next call may carry, up to `most`. A request quota never admits a batch that

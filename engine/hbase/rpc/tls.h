@@ -18,8 +18,8 @@ void tls_free(struct ssl_st *tls);
 
 bool tls_is_ready(const struct ssl_st *tls);
 
-/* Both functions add to `outbox` what must go to the server. tls_receive also drives the handshake, which its
- * first call begins. EPROTO means a failure that waiting will not mend. */
+/* tls_send and tls_receive add to `outbox` what must go to the server. tls_receive also runs the handshake,
+ * starting with its first call. EPROTO means a failure that retrying will not fix. */
 MUST_CHECK int tls_send(struct ssl_st *tls, struct slice plain, struct buffer *outbox, struct error *err);
 MUST_CHECK int tls_receive(struct ssl_st *tls, struct slice received, struct buffer *plain,
                            struct buffer *outbox, struct error *err);

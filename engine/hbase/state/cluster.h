@@ -58,7 +58,7 @@ struct cluster {
     struct store store;
     struct arena arena; /* Holds the configuration. */
     struct cluster_config config;
-    bool has_grants;             /* The cluster checks permissions, and leaves out what a user may not see. */
+    bool has_grants;             /* The cluster has access control, and omits what a user may not see. */
     bool has_labels;             /* The cluster enforces visibility labels. */
     uint64_t client_id;          /* This random number tells the store from other clients. */
     atomic_uint_fast64_t serial; /* Numbers the nonces and the write tokens. */

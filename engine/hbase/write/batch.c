@@ -12,7 +12,7 @@ struct batch {
     struct rpc_context *rpc;
     struct arena *arena;
     struct row_edit *edits;
-    struct write_plan *plans; /* If a plan has no table, its edit is run alone. */
+    struct write_plan *plans; /* A plan whose `table` is NULL marks an edit that must run on its own. */
     size_t count;
     size_t done;
 };
@@ -20,8 +20,8 @@ struct batch {
 /* ---- Which mutations can share a batch ---- */
 
 /* Returns true for puts and deletes without a condition. If a row has changed since we read it, the server
- * skips its mutation and goes on with the next. So a batch may hold only mutations that cannot be refused
- * because of what the row holds. */
+ * skips its mutation but applies the later ones, and we retry it afterwards. So a batch may hold only
+ * mutations that the row's contents cannot make fail. */
 static bool is_plain(const struct mutation *mutation)
 {
     for (size_t i = 0; i < mutation->count; i++) {
@@ -71,8 +71,8 @@ size_t batch_length(const struct mutation *mutations, size_t count)
 
 /* ---- Planning ---- */
 
-/* Ends the batch before a mutation that is refused. That mutation then comes first in the next batch, which
- * fails. */
+/* Prepares each edit. If one is refused, the batch ends just before it. The refused mutation then comes first
+ * in the next batch, which reports the error. */
 static int prepare(struct batch *batch, const char *table, const struct mutation *mutations)
 {
     for (size_t i = 0; i < batch->count; i++) {
@@ -95,7 +95,7 @@ static int make_plans(struct batch *batch)
         return error_no_memory(batch->rpc->err);
     for (size_t i = 0; i < batch->count; i++) {
         requests[i] = batch->edits[i].request;
-        requests[i].with_ttls = false; /* The old values of so many cells could be huge. */
+        requests[i].with_ttls = false; /* Reading TTLs means reading values, which could be huge. */
     }
     const int rc = read_before_write(batch->rpc, &batch->edits[0].rules, requests, batch->count, batch->arena,
                                      current_rows);

@@ -1,6 +1,6 @@
-/* Lets a series of puts and deletes share their calls. One call reads all the rows of a region, and one
- * applies each stretch of consecutive changes to a region. The stretches are sent one after another, so that
- * the changes take effect in order. A change that meets any difficulty is then done alone. */
+/* Applies a series of puts and deletes with few RPCs. One RPC per region reads the rows, and one RPC applies
+ * each group of consecutive changes to the same region. The groups are sent one after another, so that the
+ * changes take effect in order. A change that cannot be planned or applied this way is retried on its own. */
 #pragma once
 
 #include "engine/hbase/rpc/retry.h"

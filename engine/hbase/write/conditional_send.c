@@ -65,8 +65,8 @@ static Pb__JavaObject has_timestamp_of(const struct remote_history *histories, s
     return filter;
 }
 
-/* Builds a filter that passes the versions that were read. A move keeps timestamps, so each column has its
- * own list of them, unless the columns are too many for a filter that every cell must go through. */
+/* Builds a filter that passes only the versions that we read. Each column gets its own list of timestamps,
+ * because a move carries timestamps between columns. With too many columns, all share one list. */
 static Pb__JavaObject is_known(const struct row_history *current, struct arena *arena)
 {
     if (current->count > SERVER_FILTERS_MAX)
@@ -83,8 +83,8 @@ static Pb__JavaObject is_known(const struct row_history *current, struct arena *
     return server_filter_join(&any, arena);
 }
 
-/* Adds the condition for several columns. A filter can only test that they have gained no timestamp and have
- * kept their values. */
+/* Adds the condition for a write to several columns: no column has a version with a new timestamp, and the
+ * tested values are unchanged. A filter can check no more than that. */
 static void add_nothing_new(struct server_filter_list *all, const struct row_history *current,
                             struct arena *arena)
 {
@@ -103,8 +103,8 @@ static void add_nothing_new(struct server_filter_list *all, const struct row_his
                               server_filter_value(&history->column, history->stored[0].cell.value, arena));
 }
 
-/* No filter passes an absent column, so its absence needs a condition of another kind, and a write has only
- * one condition. Returns the column that gets that condition, or NULL if a filter will do. */
+/* Returns the column that the write's condition must test for absence, or NULL if a filter will do. No filter
+ * matches an absent column, so absence needs another kind of condition, and a write has only one. */
 static const struct remote_history *column_to_test_absent(const struct row_history *current)
 {
     const struct remote_history *witness = NULL;
@@ -225,7 +225,7 @@ void conditional_send_all(struct rpc_context *rpc, const struct region_location 
     }
 }
 
-/* ---- An attempt went unanswered, and the next found the row changed. Was that our own write? ---- */
+/* ---- After an unanswered attempt the row has changed. Did our own write change it? ---- */
 
 enum evidence {
     EVIDENCE_NONE, /* Whatever we would have written has been overwritten or deleted since. */
@@ -261,7 +261,7 @@ static enum evidence evidence_of_write(const struct write_plan *plan, const stru
         return EVIDENCE_AGAINST;
     if (after->stored_count == 0 || !write_tokens_root(after->stored[0].tokens, &root))
         return EVIDENCE_NONE;
-    /* Our write was not applied if an unbroken chain of appends or counts leads back past its place. */
+    /* Our write was not applied if an unbroken chain of appends or increments skips over it. */
     if (has_token)
         return root == our_root && write_tokens_are_complete(after->stored[0].tokens) ? EVIDENCE_AGAINST
                                                                                       : EVIDENCE_NONE;
@@ -315,8 +315,7 @@ static int judge_evidence(const struct write_plan *plan, const struct row_histor
     }
     if (against)
         return SEND_NOT_APPLIED;
-    /* A plain write or delete that left no trace counts as applied just before the change that followed it.
-     */
+    /* An unconditional put or delete that left no trace counts as applied and then overwritten. */
     return in_favour || !depends ? SEND_APPLIED : -1;
 }
 
@@ -349,9 +348,9 @@ static int find_outcome(struct rpc_context *rpc, const struct table_rules *rules
     return result;
 }
 
-/* A column is also absent if another client has created and deleted it since we read it, and that delete
- * marker then hides our version. So a write that relied on the absence reads the column again. We cannot tell
- * such a marker from one that came after our write. */
+/* After a write that relied on a column being absent, reads the column again to see that our version is
+ * visible. Another client may have created and deleted the column since our read, and its delete marker would
+ * hide our version. If so, the outcome is unknown: the delete may also have come after our write. */
 static int confirm_creation(struct rpc_context *rpc, const struct table_rules *rules,
                             const struct write_plan *plan)
 {

@@ -1,4 +1,4 @@
-/* Sends a plan so that it is applied once, and only if the row is still as it was read. */
+/* Sends a write plan so that it is applied at most once, and only if the row is as we read it. */
 #pragma once
 
 #include "engine/hbase/locate/meta.h"

@@ -54,7 +54,7 @@ int evicted_versions_find(struct rpc_context *rpc, const char *table, struct sli
         const int64_t timestamp = candidates[i].cell.timestamp;
         if (shown.count == 0 || timestamp >= shown.items[shown.count - 1].cell.timestamp)
             continue;
-        /* A marker that covers all versions up to a future time would hide later writes of other clients. */
+        /* Delete only this version. A marker for all versions up to a future time would hide later writes. */
         if (timestamp > now)
             candidates[i].type = CELL_DELETE_VERSION;
         else

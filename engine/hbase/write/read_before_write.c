@@ -9,8 +9,8 @@
 #include "engine/hbase/read/read_plan.h"
 #include "engine/hbase_protocol/server_filter.h"
 
-/* A busy column gathers thousands of raw cells until the next flush, and nearly every write needs only the
- * newest. */
+/* By default only this many raw cells of a column are read. A busy column gathers thousands before the next
+ * flush, and nearly every write needs only the newest. */
 #define FEW_RAW_CELLS 4
 #define FEW_VERSIONS 8
 #define GETS_A_ROW 3
@@ -18,7 +18,7 @@
 /* These are the answers to the Gets for one row, each in the order of cells. */
 struct answers {
     struct key_values versions;
-    struct key_values values; /* Some of `versions` are here again, with their values. */
+    struct key_values values; /* Those of `versions` that were also read with their values. */
     struct key_values raw_cells;
     int64_t now;
 };
@@ -319,7 +319,7 @@ static struct answer_indexes ask_for_versions(struct gets *gets, const struct ta
         kept = MAX(kept, table_rules_family(rules, current->scope[i].family)->versions);
     const bool shallow =
         request->newest_only && family_has_no_limit(table_rules_family(rules, request->columns[0].family));
-    /* Only a version that is read with its value tells its TTL. */
+    /* Decide whether to read the values too. A keys-only read drops the TTLs. */
     const bool whole = request->values == READ_ALL_VALUES ||
                        ((kept <= FEW_VERSIONS || shallow) && request->values == READ_NEWEST_VALUES) ||
                        (kept <= FEW_VERSIONS && kept > 1 && request->with_ttls);

@@ -17,24 +17,24 @@ struct column_version {
     bool fresh; /* The plan writes this version. */
 };
 
-/* This holds what was read of one column, and what a plan makes of it. */
+/* What was read of one column, and the versions that the column will have after the planned write. */
 struct remote_history {
     struct column column;
     const struct family_schema *family;
-    const struct column_version *stored; /* An ordinary read returns these, newest first. */
+    const struct column_version *stored; /* The versions that an ordinary read returns, newest first. */
     size_t stored_count;
     struct key_values own; /* These are the raw cells of the column, newest first. */
-    /* The raw cells of the empty qualifier include the family's markers. */
+    /* The raw cells of the empty qualifier, where HBase keeps the family's delete markers. */
     struct key_values of_family;
     int64_t deleted_up_to; /* Markers hide all versions up to this time, or it is NO_TIMESTAMP. */
-    int64_t unseen_up_to;  /* Raw cells up to this time may be missing, or it is NO_TIMESTAMP. */
-    bool unseen_is_final;  /* No other read would show the missing raw cells. */
+    int64_t unseen_up_to;  /* Our read may have missed raw cells up to this time, or NO_TIMESTAMP. */
+    bool unseen_is_final;  /* A deeper read would not show the missed raw cells either. */
 
     /* The plan changes the fields below. `versions` begins as a copy of `stored`. */
     struct column_version *versions;
     size_t count;
     size_t capacity;
-    int64_t dropped_up_to; /* The version at this time was dropped along with all older ones. */
+    int64_t dropped_up_to; /* The plan drops the version at this time and all older ones. */
     bool removed;          /* A version was deleted or moved, and not merely pushed out. */
     bool amended;          /* The newest version was replaced by one with a later timestamp. */
     bool tested;           /* The outcome depends on the newest value. */
@@ -43,16 +43,16 @@ struct remote_history {
 
 enum values_wanted {
     READ_NO_VALUES,
-    READ_NEWEST_VALUES, /* This applies only to the columns that are named. */
+    READ_NEWEST_VALUES, /* Only for the columns that the query names, not for whole families. */
     READ_ALL_VALUES,
 };
 
-/* This says which raw cells a server shows. To enforce labels or a narrow grant it adds a filter to each
- * read. That filter passes no more cells of a column than the family keeps versions, even in a raw read. */
+/* How many raw cells a server shows us. To enforce visibility labels or a grant on single columns, it adds a
+ * filter to each read, which passes at most VERSIONS cells of a column, even in a raw read. */
 enum marker_access {
     MARKERS_ALL,
-    MARKERS_NEWEST,    /* It shows at most VERSIONS raw cells of each column. */
-    MARKERS_OF_COLUMN, /* It also hides the family's markers, as the grant is on single columns. */
+    MARKERS_NEWEST,    /* We see at most VERSIONS raw cells of each column. */
+    MARKERS_OF_COLUMN, /* As MARKERS_NEWEST, and a grant on single columns hides the family's markers. */
 };
 
 struct history_query {
@@ -60,14 +60,14 @@ struct history_query {
     const struct column *columns; /* These may also be families or the whole row. */
     size_t column_count;
     enum values_wanted values;
-    bool with_ttls;     /* Read TTLs if that is cheap. It can spare the markers on pushed-out versions. */
+    bool with_ttls;     /* Read TTLs if cheap. Knowing them can save markers on pushed-out versions. */
     bool newest_only;   /* Older versions matter only if they can be pushed out. */
-    bool all_raw_cells; /* Otherwise only each column's newest few raw cells are read. */
+    bool all_raw_cells; /* Read every raw cell, and not just the newest few of each column. */
     enum marker_access access;
 };
 
 struct row_history {
-    /* Each column that is named or has a version has one, in order. */
+    /* One history for each column that the query names or that has a version, in column order. */
     struct remote_history *histories;
     size_t count;
     /* These columns and families were read. If there are none, the whole row was read. */
@@ -83,12 +83,12 @@ MUST_CHECK int read_before_write(struct rpc_context *rpc, const struct table_rul
 /* Returns the history of a column, which the request must have named. */
 struct remote_history *row_history_column(const struct row_history *current, const struct column *column);
 
-/* Makes a Get return the keys of its families' raw cells. If `columns` are given, it returns only theirs and
- * the families' own markers. */
+/* Makes a Get return the raw cells of its families, without values. If `columns` are given, it returns only
+ * the raw cells of those columns and the families' delete markers. */
 void get_make_raw_keys(Pb__Get *get, const struct column *columns, size_t count, struct arena *arena);
 
-/* Sets what the history knows of raw cells, given those of its row. The read asked for at most `depth` of
- * each column. */
+/* Fills in the history's raw cells and delete times from `row`, the raw cells of the whole row. `depth` is
+ * the most raw cells of one column that the read could return. */
 void history_take_raw_cells(struct remote_history *history, struct key_values row, uint32_t depth);
 
 /* Returns the highest timestamp that a known marker hides, or NO_TIMESTAMP. */
@@ -110,9 +110,9 @@ int history_refuse_unseen(const struct remote_history *history, struct slice row
 int history_refuse_ttl(const struct remote_history *history, struct slice row, int64_t timestamp,
                        struct error *err);
 
-/* Refuses, with EPERM, to change a column that has a labelled version. A put without the label would show the
- * value to everyone, and a marker without it would hide nothing. We cannot copy the label: a cell gives it as
- * numbers, a write must give its names, and only superusers may learn those. */
+/* Refuses, with EPERM, to change a column that has a version with a visibility label. A put without the label
+ * would show the value to everyone, and a delete marker without it would hide nothing. We cannot copy the
+ * label: a cell stores it as numbers, a write must give names, and only superusers may look those up. */
 int column_refuse_label(struct slice row, const struct column *column, struct error *err);
 
 /* Returns the version at the timestamp, or NULL. The versions are sorted newest first. */

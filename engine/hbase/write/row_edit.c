@@ -6,7 +6,7 @@
 #include "engine/hbase/write/evicted_versions.h"
 #include "engine/hbase/write/write_tokens.h"
 
-#define IDLE_REFUSALS_MAX 100 /* This limits consecutive refusals while the row seems unchanged. */
+#define IDLE_REFUSALS_MAX 100 /* The most consecutive failed conditions on a row that looks unchanged. */
 #define BACK_OFF_AFTER 3
 #define BACK_OFF_MS_MAX 8
 
@@ -57,13 +57,13 @@ int row_edit_start(struct row_edit *edit, struct rpc_context *rpc, const struct 
     return 0;
 }
 
-/* A user who may not see the schema may have a grant on single columns, until find_access finds otherwise. */
+/* Sets a first guess at `access`. A hidden schema is assumed to mean a grant on single columns only. */
 static void guess_access(struct row_edit *edit)
 {
     const bool has_labels = edit->rpc->cluster->has_labels;
     edit->request.access = edit->rules.hidden ? MARKERS_OF_COLUMN : has_labels ? MARKERS_NEWEST : MARKERS_ALL;
     edit->knows_access = !edit->rules.hidden;
-    if (has_labels) /* Only a version that is read with its value shows its label. */
+    if (has_labels) /* Read all values, because a keys-only read drops the labels. */
         edit->request.values = READ_ALL_VALUES;
 }
 
@@ -149,8 +149,8 @@ int row_edit_plan(struct row_edit *edit, struct row_history current, struct aren
     return rc;
 }
 
-/* Counts a write whose condition failed. If other writers keep changing the row, they make progress, and we
- * try on. If the row seems unchanged, the attempts must end at some point. */
+/* Counts a write whose condition failed, and returns SEND_NOT_APPLIED to retry. There is no limit while other
+ * writers keep changing the row. If the row looks unchanged IDLE_REFUSALS_MAX times, this fails. */
 static int note_refusal(struct row_edit *edit, const struct row_history *current)
 {
     uint64_t seen = 0;
@@ -162,7 +162,7 @@ static int note_refusal(struct row_edit *edit, const struct row_history *current
     edit->seen = seen;
     if (edit->idle_refusals <= IDLE_REFUSALS_MAX)
         return SEND_NOT_APPLIED;
-    /* A write's condition sees every cell, even those that our read was not shown. */
+    /* The likely cause is a cell that is hidden from our read, but that the write's condition sees. */
     if (edit->rpc->cluster->has_labels || edit->rules.hidden)
         return error_set(
             edit->rpc->err, -EACCES,

@@ -20,7 +20,7 @@ struct row_edit {
      * write to its only column. */
     const struct mutation *mutation;
     bool keep_target;
-    bool knows_access; /* `request.access` is known, and not just a cautious guess. */
+    bool knows_access; /* `request.access` is known, rather than assumed to be the most restricted. */
     uint64_t seen;     /* This is a digest of the last read. */
     unsigned idle_refusals;
 };
@@ -31,8 +31,7 @@ MUST_CHECK int row_edit_start(struct row_edit *edit, struct rpc_context *rpc, co
 /* Refuses what the schema does not allow, and measures the cluster's clock if that is due. */
 MUST_CHECK int row_edit_prepare(struct row_edit *edit, const char *table);
 
-/* Plans the edit, and returns as the functions of write_plan.h do. The caller must free the plan in any case.
- */
+/* Plans the edit. Returns 0, an error, or a PLAN_NEEDS_ value. The caller must free the plan in any case. */
 MUST_CHECK int row_edit_plan(struct row_edit *edit, struct row_history current, struct arena *arena,
                              struct write_plan *out);
 

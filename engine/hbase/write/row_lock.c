@@ -13,7 +13,7 @@ static bool overlap(const struct row_lock *a, const struct row_lock *b)
     return false;
 }
 
-/* The list holds both the locks that are held and those that are awaited, the latest first. */
+/* Returns true if no earlier lock overlaps this one. The list has held and awaited locks, latest first. */
 static bool is_first_locked(const struct row_lock *lock)
 {
     for (const struct row_lock *earlier = lock->next; earlier; earlier = earlier->next)

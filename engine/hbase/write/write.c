@@ -1,5 +1,5 @@
-/* Defines the store's entries that change rows. This file handles scratch files, and leaves cells to
- * row_edit.c. */
+/* Implements the operations of store_ops.h that change rows. This file handles scratch files, and leaves
+ * cells to row_edit.c. */
 #include "engine/base/escape.h"
 #include "engine/hbase/locate/clock.h"
 #include "engine/hbase/locate/region_cache.h"
@@ -98,7 +98,7 @@ static int move_scratch_file(struct rpc_context *rpc, const struct place *from, 
 static int move_cell(struct rpc_context *rpc, const struct place *from, const struct place *to,
                      bool keep_target, struct arena *arena)
 {
-    /* A scratch file ends with the mount, and the cell would then be lost. */
+    /* Refuse, because scratch files live only in this mount's memory and the cell would be lost. */
     if (column_is_scratch(&to->column))
         return error_set(rpc->err, -ENOTSUP, "on a cluster a cell cannot become a scratch file; copy it");
     const struct column columns[] = {from->column, to->column};
@@ -149,7 +149,7 @@ static int create_empty_version(struct store *store, const struct place *place, 
     return 0;
 }
 
-/* Only a read and a conditional write reveal a label on the cell, whether or not the user has that label. */
+/* Checks that the cell may be written. Under labels, only a full read and conditional write can tell. */
 static int dry_run_on_cell(struct row_edit *edit, const struct place *place)
 {
     struct rpc_context *rpc = edit->rpc;

@@ -77,7 +77,7 @@ static int remove_version(struct write_plan *plan, struct remote_history *histor
     return 0;
 }
 
-/* Adds or replaces a version, and drops those that the family then keeps no more. */
+/* Adds or replaces a version, and drops the versions that then exceed the family's VERSIONS or TTL. */
 static int insert_version(struct write_plan *plan, struct remote_history *history,
                           struct column_version version)
 {
@@ -108,8 +108,8 @@ static int insert_version(struct write_plan *plan, struct remote_history *histor
     return 0;
 }
 
-/* Deleted versions can count towards VERSIONS: with KEEP_DELETED_CELLS always, and with NEW_VERSION_BEHAVIOR
- * in the write that deletes them. A hidden family may be of either kind. */
+/* Returns true if deleted versions may count towards VERSIONS. They always do with KEEP_DELETED_CELLS, and
+ * with NEW_VERSION_BEHAVIOR in the write that deletes them. A hidden family may have either setting. */
 static bool counts_deleted(const struct family_schema *family)
 {
     return family->keeps_deleted || family->new_version_behavior || family_is_hidden(family);
@@ -124,7 +124,7 @@ static int64_t newest_counted(const struct remote_history *history)
                                                                         : NO_TIMESTAMP;
 }
 
-/* Raises `*timestamp` to the first one at which HBase has no version and hides none. */
+/* Raises `*timestamp` to the first time that no stored version has and no delete marker hides. */
 static int step_to_free(const struct remote_history *history, int64_t *timestamp)
 {
     int64_t taken = MAX(history->deleted_up_to, newest_counted(history));
@@ -220,7 +220,7 @@ static int compute_value(struct write_plan *plan, struct remote_history *history
     return arena_check(plan->arena, plan->err);
 }
 
-/* When a cell expires, HBase shows the one that it replaced at the same timestamp. */
+/* Returns true if the cell's expiry could reveal a stored cell at the same timestamp, as HBase would do. */
 static bool would_uncover(const struct remote_history *history, const struct cell *cell)
 {
     const struct column_version *old =
@@ -228,8 +228,8 @@ static bool would_uncover(const struct remote_history *history, const struct cel
     return old && cell->expires != NEVER && (!old->whole || cell->expires < old->cell.expires);
 }
 
-/* Takes out the version that an amending write replaces. Where a deleted version would take the place of an
- * older one, the older ones are written again above it. */
+/* Removes the version that an amending write replaces. If the family counts deleted versions, the removed one
+ * could push out an older version, so the older versions are rewritten at later timestamps. */
 static int withdraw_newest(struct write_plan *plan, struct remote_history *history)
 {
     remove_versions(history, 0, 1);
@@ -398,8 +398,8 @@ static bool has_expiring_version(const struct remote_history *history)
     return false;
 }
 
-/* Returns true if the column may lose versions. HBase counts versions as it reads, so one that was pushed out
- * returns when the newer ones become fewer. */
+/* Returns true if the column may come to have fewer versions. HBase applies VERSIONS as it reads, so a
+ * version that was pushed out would then become visible again. */
 static bool may_shrink(const struct remote_history *history)
 {
     for (size_t i = 0; i < history->count; i++)
@@ -408,9 +408,9 @@ static bool may_shrink(const struct remote_history *history)
     return history->removed || has_expiring_version(history);
 }
 
-/* One marker hides all versions up to `deleted_up_to`, and later ones get a marker each. That time must not
- * pass `ceiling`, which is below every version that is kept. Nor is the ceiling ahead of the clock, or the
- * marker would hide later writes of other clients. */
+/* One delete marker will hide all versions up to `deleted_up_to`; later versions need a marker each.
+ * `deleted_up_to` must not exceed `ceiling`, which is below every kept version, and also not in the future,
+ * where the marker would hide later writes of other clients. */
 struct marker_bounds {
     int64_t ceiling;
     int64_t deleted_up_to;
@@ -440,7 +440,7 @@ static int hide_pushed_out(struct write_plan *plan, const struct remote_history 
             !history_masks(history, raw->cell.timestamp))
             hide(plan, history, bounds, raw->cell.timestamp, true);
     }
-    /* No read shows a version that aged out, but MIN_VERSIONS would bring it back. */
+    /* Also hide versions past the family's TTL. No read shows them, but MIN_VERSIONS could revive them. */
     if (family->ttl_ms < plan->now && family->min_versions > 0 &&
         history->stored_count >= family->min_versions)
         bounds->deleted_up_to =
@@ -450,8 +450,8 @@ static int hide_pushed_out(struct write_plan *plan, const struct remote_history 
     if (!full || unseen <= bounds->deleted_up_to)
         return 0;
     /* One marker can cover all the raw cells that we have not seen. It would also hide what another client
-     * writes at those times later, which does no harm as long as the column has all the versions that it may
-     * keep. */
+     * later writes at those timestamps. That is harmless while the column holds VERSIONS newer versions,
+     * which would push such a write out anyway. */
     const bool stays_full = !family_is_hidden(family) && !history->removed && !has_expiring_version(history);
     if (!history->unseen_is_final && !(stays_full && unseen <= bounds->ceiling))
         return PLAN_NEEDS_ALL_RAW_CELLS;
@@ -462,8 +462,8 @@ static int hide_pushed_out(struct write_plan *plan, const struct remote_history 
 
 static int hide_versions(struct write_plan *plan, const struct remote_history *history, bool with_pushed_out)
 {
-    /* A version that a read shows needs a new marker, even if it lies under an old one. With
-     * NEW_VERSION_BEHAVIOR it can. */
+    /* Trust an old marker only below the oldest visible version. With NEW_VERSION_BEHAVIOR a version can be
+     * visible despite an old marker above it, and then needs a new marker. */
     const int64_t old_limit =
         MIN(history->deleted_up_to, history->stored[history->stored_count - 1].cell.timestamp - 1);
     struct marker_bounds bounds = {.ceiling = plan->now, .deleted_up_to = old_limit};
@@ -476,8 +476,8 @@ static int hide_versions(struct write_plan *plan, const struct remote_history *h
     const int rc = with_pushed_out ? hide_pushed_out(plan, history, &bounds) : 0;
     if (bounds.deleted_up_to > old_limit)
         add_marker(plan, history, CELL_DELETE_COLUMN, bounds.deleted_up_to);
-    /* A server that enforces labels forgets a column's marker when it meets a version's marker further down.
-     * So there each version gets a column's marker of its own. */
+    /* A server that enforces labels forgets a DELETE_COLUMN marker when it meets a DELETE_VERSION marker
+     * further down. So on such a cluster, add a DELETE_COLUMN marker at each hidden version. */
     for (size_t i = 0; plan->cluster->has_labels && i < history->stored_count; i++)
         if (history->stored[i].cell.timestamp < bounds.deleted_up_to)
             add_marker(plan, history, CELL_DELETE_COLUMN, history->stored[i].cell.timestamp);
@@ -539,7 +539,7 @@ int write_plan_dry_run(struct write_plan *plan, const struct column *column)
     return refuse_labelled(plan, row_history_column(&plan->current, column));
 }
 
-/* Notes each version that the write may push out. The newest version never is. */
+/* Adds a candidate marker for each version that the write may push out, which is all but the newest. */
 static void add_eviction_candidates(struct write_plan *plan, const struct remote_history *history)
 {
     for (size_t i = 1; i < history->count; i++) {
@@ -556,7 +556,7 @@ static int finish_column(struct write_plan *plan, const struct remote_history *h
     const bool written = plan->put_count > earlier_puts;
     if (rc != 0 || !(written || history->removed || history->amended))
         return rc;
-    /* Under labels a later change could not find what this one pushes out. */
+    /* Under labels, always hide pushed-out versions now, because a later change could not find them. */
     const bool may_return = may_shrink(history) || plan->cluster->has_labels;
     rc = refuse_labelled(plan, history);
     if (rc == 0 && history->stored_count > 0 && (may_return || history->amended))

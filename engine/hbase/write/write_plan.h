@@ -1,5 +1,5 @@
-/* Works out what a change makes of the columns that were read, and expresses that as HBase's puts and delete
- * markers, all with timestamps. No function here waits. */
+/* Works out which versions the columns should have after a change, and expresses that as HBase's puts and
+ * delete markers, all with timestamps. No function here blocks. */
 #pragma once
 
 #include "engine/hbase/write/read_before_write.h"
@@ -23,14 +23,14 @@ struct write_plan {
     struct error *err;
 
     bool conditional;
-    /* This is set if a move gives versions to an empty column. */
+    /* The target column if a move brings versions to an empty column, and otherwise NULL. */
     const struct remote_history *moved_to;
     /* write_plan_finish fills these cell blocks, and counts the cells in each. */
     struct buffer markers;
     struct buffer puts;
     size_t marker_count;
     size_t put_count;
-    struct buffer grants;     /* This holds a slice for each put, as `grants` in struct key_value. */
+    struct buffer grants;     /* One slice for each put: its permissions, as in struct key_value. */
     struct buffer candidates; /* The write may push these versions out. See evicted_versions.h. */
 };
 

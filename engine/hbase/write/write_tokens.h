@@ -1,14 +1,14 @@
-/* Lets a writer learn, after a failure, whether its append, count or conditional write was applied.
+/* Lets a writer learn, after a failure, whether its append, increment or conditional write was applied.
  *
- * HBase cannot tell us: its nonces do not survive a crash, two counts may write equal cells, and our version
- * may have been pushed out by the time that we look. So each such write leaves a token in a tag of its cell,
- * and copies the tokens of the version that it builds on. Other clients do not see tags. The tag holds:
+ * HBase cannot tell us: its nonces do not survive a crash, two increments may write equal cells, and our
+ * version may be pushed out before we look. So each such write leaves a token in a tag of its cell, and
+ * copies the tokens of the version that it builds on. Other clients do not see tags. The tag holds:
  *
  *   i64 root | u64 token, newest first
  *
- * The root is the timestamp of the plain version with which the chain began, or negative if the column was
- * absent. A token has 40 bits for the store and 24 for the write. A store makes one change to a row at a
- * time, so only its latest token is kept. */
+ * The root is the timestamp of the tokenless version with which the chain began, or negative if the column
+ * was absent. A token has 40 bits for the client and 24 for the write. A client makes one change to a row at
+ * a time, so only its latest token is kept. */
 #pragma once
 
 #include "engine/base/arena.h"
@@ -26,5 +26,5 @@ struct slice write_tokens_extend(struct slice base, int64_t root, uint64_t token
 bool write_tokens_root(struct slice tokens, int64_t *root);
 bool write_tokens_contain(struct slice tokens, uint64_t token);
 
-/* Returns true if the tag has a token of every store that wrote since the root. */
+/* Returns true if the tag is not full, and so has a token of every client that wrote since the root. */
 bool write_tokens_are_complete(struct slice tokens);
