@@ -66,7 +66,7 @@ static int compact_as_asked(struct job *job)
     int rc = find_scope(job->table, job->request, &scope, &job->call->error);
     table_unref(job->table); /* Holding the table would keep the input files on disk until the end. */
     job->table = NULL;
-    /* Deletes that are still in memory would free nothing. */
+    /* Flush first, because deletes that are still in memstores would free no disk space. */
     if (rc == 0 && scope.kind == COMPACTION_MAJOR)
         rc = flush_table(job->lsm, scope.table_id, job->call);
     if (rc == 0)

@@ -1,9 +1,9 @@
-/* A backup is a data directory without a log: the store's files at one point in time, and its memstores as
- * further files. It changes by one rename of its manifest, and until then no file that the earlier manifest
- * lists is touched.
+/* A backup is a data directory without a log: the store's files at one point in time, plus its memstores
+ * written as files. A backup is updated by one rename of its manifest, and until then no file that the
+ * earlier manifest lists is touched.
  *
- * A file's number says nothing of its content once either directory has been written to on its own. So files
- * are recognized by their digests, and those that are copied get numbers that the backup has never used. */
+ * Once either directory has been written to on its own, the same file number may mean different content. So
+ * files are recognized by their digests, and copied files get numbers that the backup has never used. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@
 #include "engine/lsm/catalog/closed_directory.h"
 #include "engine/lsm/state/ops.h"
 
-/* Each backup writes the memstores anew, so larger ones are flushed first. */
+/* Each backup writes the memstores out again, so they are flushed first if they are larger than this. */
 #define SMALL_MEMSTORES_BYTES MIB
 
 struct backup {
@@ -43,9 +43,9 @@ static int create_marker(struct disk *disk, const struct file_name *marker, stru
     return rc;
 }
 
-/* Locks the target, and checks that it is empty or a backup of this store. The marker is created before all
- * other files. It tells an unfinished backup from a store that has lost its manifest, and a backup from the
- * store that it was taken of. */
+/* Locks the target, and checks that it is empty or a backup of this store. The backup marker is created
+ * before all other files. It distinguishes an unfinished backup from a store that has lost its manifest, and
+ * a backup from the original store. */
 static int take_directory(struct closed_directory *target, uint64_t id, struct error *err)
 {
     struct disk *disk = &target->disk;
@@ -93,8 +93,8 @@ static int survey_target(struct backup *backup, struct error *err)
     struct closed_directory *target = backup->target;
     struct disk *disk = &target->disk;
     int rc = take_directory(target, backup->lsm->id, err);
-    /* The marker, or a manifest that a killed backup renamed, must be durable before anything builds on
-     * it. */
+    /* Sync the directory first: the marker, or a manifest that a killed backup renamed into place, may not be
+     * durable yet. */
     if (rc == 0)
         rc = disk_sync_names(disk, err);
     if (rc < 0)
@@ -132,7 +132,7 @@ static int flush_large_memstores(struct lsm *lsm, struct call *call)
     pthread_mutex_lock(&lsm->writer.lock);
     const bool large = lsm->pressure.unflushed_bytes > SMALL_MEMSTORES_BYTES;
     pthread_mutex_unlock(&lsm->writer.lock);
-    /* A store that cannot flush, on a full or failing disk, needs its backup all the more. */
+    /* Ignore a failed flush: a store on a full or failing disk needs its backup all the more. */
     const int rc = large && !lsm->store.read_only ? flush_table(lsm, 0, call) : 0;
     return rc == -EINTR ? rc : 0;
 }
@@ -182,7 +182,7 @@ static int write_piece(void *context, struct slice piece, struct error *err)
 static int copy_file(struct backup *backup, struct file *file, struct file *copied, struct error *err)
 {
     copied->meta.number = backup->target->next_id++;
-    copied->live_bytes = 0; /* The file is then deleted, unless the backup is committed. */
+    copied->live_bytes = 0; /* Deletes the copy with its last reference, unless the backup is committed. */
     struct copy copy = {.call = backup->call};
     int rc = descriptor_open(&copy.to, &backup->target->disk, store_file_name(copied->meta.number).text,
                              ENV_CREATE, err);

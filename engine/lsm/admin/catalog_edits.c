@@ -78,7 +78,7 @@ static int start_afresh(struct lsm *lsm, struct table *table, struct error *err)
     return lsm_init_families(lsm, table, err);
 }
 
-/* Puts the table in the catalog under a name. It takes over the reference, and `table` may be NULL. */
+/* Puts the table in the catalog under `name`. It consumes the reference, and `table` may be NULL. */
 static int put_as(struct catalog *edited, struct table *table, const char *name, struct error *err)
 {
     if (table)
@@ -174,7 +174,7 @@ int edit_truncate_table(struct lsm *lsm, struct catalog *edited, const void *con
 
 /* ---- Snapshots ---- */
 
-/* The table has just been flushed. What has been written since is no part of the snapshot. */
+/* The caller has just flushed the table. Writes since that flush are not part of the snapshot. */
 int edit_snapshot(struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
     const struct admin *request = context;

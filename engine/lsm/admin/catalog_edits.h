@@ -16,6 +16,6 @@ catalog_edit_fn edit_snapshot;
 catalog_edit_fn edit_clone_or_restore;
 catalog_edit_fn edit_delete_snapshot;
 
-/* Refuses an ENCRYPTION setting that `old`, which may be NULL, does not have already. */
+/* Refuses a new ENCRYPTION setting, but accepts one that `old` already has. `old` may be NULL. */
 MUST_CHECK int edit_check_encryption(const struct table_schema *new, const struct table_schema *old,
                                      struct error *err);

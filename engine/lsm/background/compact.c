@@ -11,7 +11,7 @@ struct result {
     size_t region;
     uint64_t family_id;
     struct window window;
-    struct run run; /* It has no file if no cell was left. */
+    struct run run; /* `run.file` is NULL if no cell survived the merge. */
 };
 
 /* A pass compacts one family, region by region. */
@@ -66,7 +66,7 @@ static int merge_window(const struct pass *pass, const struct region *region, st
     return rc;
 }
 
-/* Finishes the file, and gives each result from `first` on its region's part of it. */
+/* Finishes the output file, and sets the run of each result, from index `first` on, to its region's part. */
 static int divide_output(struct compaction *compaction, const struct pass *pass, size_t first,
                          struct file_writer *writer, struct error *err)
 {
@@ -137,7 +137,7 @@ int compaction_rewrite_family(struct compaction *compaction, struct lsm *lsm, co
                               const struct family *family, const struct family_schema *rules,
                               struct call *call)
 {
-    /* The new rules must not bring back what has expired by now, even if that time is provisional. */
+    /* Purge by the current time, even if provisional, so that the new rules cannot revive expired cells. */
     const int64_t now = lsm_now(lsm);
     struct pass pass = {lsm, table, family, rules, COMPACTION_MAJOR, 0, now, now, 0};
     int rc = 0;
@@ -146,8 +146,8 @@ int compaction_rewrite_family(struct compaction *compaction, struct lsm *lsm, co
     return rc;
 }
 
-/* The table lock has kept the regions as they were, and a flush adds runs only after those that the windows
- * name. */
+/* The windows' indexes are still valid: the table lock has kept the regions unchanged, and a flush only
+ * appends runs. */
 void compaction_apply(const struct compaction *compaction, struct table *edited)
 {
     for (size_t i = 0; i < BUFFER_COUNT(&compaction->results, struct result); i++) {

@@ -11,7 +11,7 @@ struct compaction_request {
     uint64_t family_id; /* 0 stands for all families. */
 };
 
-/* Goes once over the regions. Returns 1, or 0 if there was nothing to do. */
+/* Makes one pass of compactions over the table's regions. Returns 1, or 0 if there was nothing to do. */
 MUST_CHECK int compact_table(struct lsm *lsm, const struct compaction_request *request, struct call *call);
 
 /* Holds merged runs that are written and not yet committed. The caller sets only `table_id`. */
@@ -27,6 +27,6 @@ MUST_CHECK int compaction_rewrite_family(struct compaction *compaction, struct l
                                          const struct table *table, const struct family *family,
                                          const struct family_schema *rules, struct call *call);
 
-/* Puts the merged runs in place of their inputs, in an unsealed copy of the table. */
+/* Replaces the input runs by the merged runs in `edited`, an unsealed copy of the table. */
 void compaction_apply(const struct compaction *compaction, struct table *edited);
 void compaction_free(struct compaction *compaction);

@@ -106,8 +106,8 @@ static int freeze(struct lsm *lsm, struct catalog *edited, const void *criteria,
         rc = catalog_edit(edited, &table, err);
         if (rc < 0)
             return rc;
-        /* All families are frozen at once, even empty ones, since they may be written to until this catalog
-         * is published. */
+        /* Freeze every family, even an empty one, since it may be written to before this catalog is
+         * published. */
         for (size_t j = 0; j < table->family_count; j++) {
             table->families[j].frozen = table->families[j].active;
             table->families[j].active = NULL;
@@ -125,7 +125,7 @@ static int freeze(struct lsm *lsm, struct catalog *edited, const void *criteria,
 /* The frozen memstores of one table, and the files made of them. */
 struct output {
     struct table *table;
-    struct run *runs; /* There is one for each family, perhaps without a file. */
+    struct run *runs; /* One for each family. A run's file may be NULL. */
 };
 
 struct flush {
@@ -217,7 +217,7 @@ static int write_frozen(struct lsm *lsm, struct call *call)
     return rc < 0 ? rc : flush.count > 0;
 }
 
-/* Spills all retired memstores, or only as many as are in the writers' way. A failure costs only memory. */
+/* Spills all retired memstores, or just enough to make room for writers. A failure costs only memory. */
 static void spill_retired(struct lsm *lsm, bool all)
 {
     /* Wait for any flush, which briefly holds the memstores that it retires. */

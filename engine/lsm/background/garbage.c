@@ -7,7 +7,7 @@
 #define LEAST_STORE_BYTES (256 * KIB)
 #define STORES_PER_COMMIT 16
 
-/* Cells expire without any change to the runs, so a store that has such cells is measured this often. */
+/* Stores with TTLs are measured again at this interval, since cells expire without any change to the runs. */
 #define EXPIRY_LOOK_MS (5 * 60 * 1000)
 
 /* ---- Which stores ---- */
@@ -34,7 +34,7 @@ static int64_t last_measured(const struct region *region, const struct family *f
 }
 
 struct store_place {
-    struct region *region; /* It is NULL if no store was found. */
+    struct region *region; /* NULL if no store was found. */
     const struct family *family;
 };
 
@@ -65,8 +65,8 @@ struct sample {
     struct entry entry;
 };
 
-/* Gives the entry that holds the block's byte number `wanted`, counting its large values in, and returns how
- * many bytes there are up to that entry's end. */
+/* Sets `sample` to the entry that holds byte number `wanted` of the block, where large values count at their
+ * full length. Returns the number of bytes up to the end of that entry. */
 static uint64_t find_byte(const struct block *block, uint64_t wanted, struct sample *sample)
 {
     uint64_t bytes = 0;
@@ -109,8 +109,8 @@ static int is_dead(const struct table_view *view, const struct family *family, s
     return rc < 0 ? rc : !shows;
 }
 
-/* Returns 1 if the file's byte at about `offset` is garbage of the run. `random_bits` picks it within its
- * block. */
+/* Returns 1 if a byte in the block at about `offset` is garbage in this run. `random_bits` chooses the byte
+ * within the block. */
 static int sample_at(const struct table_view *view, const struct family *family, const struct run *run,
                      uint64_t offset, uint64_t random_bits, struct error *err)
 {
@@ -136,7 +136,7 @@ static int measure_run(const struct table_view *view, const struct family *famil
     uint64_t dead = 0;
     int rc = file_offset_of(run->file, run->range.start, &start, &call->error);
     for (uint64_t i = 0; rc >= 0 && i < samples && (rc = call_check_cancelled(call)) == 0; i++) {
-        /* Exactly even distances could fall in step with a pattern in the data. */
+        /* Add jitter, since exactly even distances could coincide with a pattern in the data. */
         const uint64_t random_bits = XXH3_64bits_withSeed(&i, sizeof i, run->file->meta.digest);
         rc = sample_at(view, family, run, start + i * stride + random_bits % stride, random_bits >> 24,
                        &call->error);
@@ -146,8 +146,8 @@ static int measure_run(const struct table_view *view, const struct family *famil
     return MIN(rc, 0);
 }
 
-/* Measures each run of a store. A store that fails counts as measured, so that it is not tried again and
- * again. */
+/* Measures each run of a store. The runs are marked as measured even after a failure, to avoid endless
+ * retries. */
 static int measure_store(const struct table_view *view, struct store_place store, struct call *call)
 {
     const uint64_t total = region_store_size(store.region, store.family->id).bytes;
@@ -164,7 +164,7 @@ static int measure_store(const struct table_view *view, struct store_place store
 
 /* ---- Keeping the results ---- */
 
-/* The table lock has kept the regions as they were, and a flush adds runs only after the measured ones. */
+/* Copies the measurements by index: the table lock has kept the regions, and flushes only append runs. */
 static int install(UNUSED struct lsm *lsm, struct catalog *edited, const void *context, struct error *err)
 {
     const struct table *measured = context;

@@ -1,7 +1,7 @@
-/* Measures how many of the bytes of a store, which is one family of one region, are deleted, replaced or
- * expired. A file's counts cannot tell that, since one small delete marker may hide a huge value. So this
- * samples bytes at even distances, and asks for each whether a read still shows the version that it belongs
- * to. The result is kept in each run, and only in memory. */
+/* Measures how many bytes of a store (one family of one region) are deleted, replaced or expired. A file's
+ * metadata cannot tell, since one small delete marker may hide a huge value. So we sample bytes at even
+ * distances, and check whether a read still returns the version that each byte belongs to. The result is kept
+ * in each run, and only in memory. */
 #pragma once
 
 #include "engine/lsm/state/lsm.h"

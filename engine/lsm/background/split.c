@@ -102,8 +102,8 @@ static struct store_size largest_store(const struct table *table, const struct r
     return largest;
 }
 
-/* Finds the median of the runs' middle keys, weighted by the runs' sizes. Runs written in key order lie side
- * by side, and the middle of the largest alone would then be near one end. */
+/* Sets `key` to the median of the runs' middle keys, weighted by the runs' sizes. The middle of the largest
+ * run would not do: runs written in key order lie side by side, so it could be near one end of the region. */
 static int middle_of(const struct table *table, const struct region *region, struct arena *arena,
                      struct slice *key, struct error *err)
 {
@@ -232,7 +232,7 @@ int regions_merge(struct lsm *lsm, struct catalog *edited, const void *context, 
         return error_set(err, -EINVAL, "regions %s and %s are not neighbours", request->region,
                          request->name);
 
-    /* Runs of the two regions share no row, so any order between them is an order of age. */
+    /* The two regions share no row, so their runs can be concatenated without regard to age. */
     struct run *runs = ARENA_NEW(&table->arena, struct run, left->run_count + right->run_count);
     if (!runs)
         return error_no_memory(err);

@@ -3,7 +3,7 @@
 
 #include "engine/lsm/state/catalog_commit.h"
 
-/* Gives an unsealed table empty regions that meet at these keys, which may be in any order. */
+/* Gives an unsealed table empty regions, split at `keys`. The keys may be in any order. */
 MUST_CHECK int regions_create(struct lsm *lsm, struct table *table, const struct slice *keys, size_t count,
                               struct error *err);
 

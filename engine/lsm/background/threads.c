@@ -36,7 +36,7 @@
 /* Says what one round of the compactor does. */
 struct round {
     enum compaction_kind kind;
-    int64_t measure_from_us; /* It measures no garbage before this time of the steady clock. */
+    int64_t measure_from_us; /* Garbage is not measured before this time of the steady clock. */
 };
 
 static bool may_measure(const struct round *round)
@@ -49,8 +49,8 @@ struct due_table {
     struct table_name name;
 };
 
-/* Fills an array of struct due_table. If memory runs out the array is shorter, and the rest come up in a
- * later round. */
+/* Fills `due` with a struct due_table for each table that needs work. If memory runs out, the remaining
+ * tables are left for a later round. */
 static void list_due_tables(struct lsm *lsm, const struct round *round, struct buffer *due)
 {
     const struct epoch_pass pass = epoch_enter(&lsm->epoch);
@@ -123,7 +123,7 @@ int threads_do_due_work(struct lsm *lsm, struct call *call)
 
 /* ---- The threads ---- */
 
-/* Sleeps until it is wanted, or for `ms` at most. Returns false when the store is stopping. */
+/* Sleeps until the worker is woken, or for at most `ms`. Returns false if the store is stopping or failed. */
 static bool await_work(struct worker *worker, int64_t ms)
 {
     struct lsm *lsm = worker->lsm;
@@ -136,8 +136,8 @@ static bool await_work(struct worker *worker, int64_t ms)
     return goes_on;
 }
 
-/* Sleeps for `ms`, unless the store stops. Writers do not interrupt it, because they signal no worker that is
- * wanted already. */
+/* Sleeps for `ms`, unless the store stops. Setting `wanted` first keeps writers from ending the sleep,
+ * because worker_wake_locked signals only if that flag is clear. */
 static void back_off(struct worker *worker, int64_t ms)
 {
     struct lsm *lsm = worker->lsm;
@@ -154,7 +154,7 @@ static void *run_syncer(void *argument)
     struct lsm *lsm = worker->lsm;
     while (await_work(worker, IDLE_LOOK_MS)) {
         if (wal_synced(lsm->wal) == wal_last(lsm->wal)) {
-            /* Writers have paused, so the cache may have their memory. */
+            /* Writers have paused, so free the spare memstore pages for the cache to use. */
             page_pool_trim(&lsm->memstores.pages);
             continue;
         }
@@ -178,7 +178,7 @@ static int64_t backlog_pause_ms(struct lsm *lsm)
     return MIN((int64_t)most * BACKLOG_PAUSE_MS, BACKLOG_PAUSE_MAX_MS);
 }
 
-/* Tells for how long a count has stood still. */
+/* Tracks how long a counter has been unchanged. */
 struct stillness {
     uint64_t count;
     int64_t since;
@@ -231,8 +231,8 @@ static void *run_flusher(void *argument)
         retired_unmap_all(&lsm->memstores);
         cache_trim(cache);
         if (rc > 0 || unused_ms >= QUIET_MS)
-            /* The cache does not use malloc, so it can take over freed memory only once malloc has given it
-             * back. */
+            /* Return freed heap memory to the system. The cache maps its own pages, so it cannot reuse memory
+             * that malloc keeps. */
             malloc_trim(0);
         if (rc != 0)
             back_off(worker, rc < 0 ? RETRY_MS : backlog_pause_ms(lsm));
@@ -240,7 +240,7 @@ static void *run_flusher(void *argument)
     return NULL;
 }
 
-/* Returns false after a failure, which it has logged. */
+/* Maintains the table, unless it is locked. Logs any failure and then returns false. */
 static bool maintain_if_unlocked(struct lsm *lsm, const struct due_table *table, struct round *round)
 {
     struct call call = {0};
@@ -256,7 +256,7 @@ static bool maintain_if_unlocked(struct lsm *lsm, const struct due_table *table,
     return false;
 }
 
-/* A commit makes the compactor wanted, so it goes round again for as long as it finds work. */
+/* Every commit wakes the compactor, including its own, so it keeps running for as long as it finds work. */
 static void *run_compactor(void *argument)
 {
     struct worker *worker = argument;

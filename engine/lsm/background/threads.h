@@ -1,5 +1,5 @@
-/* Three background threads look after a store: one syncs the log, one flushes, and one compacts and splits.
- * Each sleeps until it is wanted. */
+/* Three background threads maintain a store: one syncs the log, one flushes, and one compacts and splits.
+ * Each sleeps until worker_wake_locked wakes it or a timeout passes. */
 #pragma once
 
 #include "engine/lsm/state/lsm.h"

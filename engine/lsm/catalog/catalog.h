@@ -12,7 +12,7 @@ struct table_list {
 };
 
 struct catalog {
-    struct namespace_info *namespaces; /* They are ordered by name. */
+    struct namespace_info *namespaces; /* Ordered by name. */
     size_t namespace_count;
     struct table_list tables;
     struct table_list snapshots;
@@ -30,7 +30,7 @@ struct namespace_info *catalog_namespace(const struct catalog *catalog, struct s
 struct table *table_list_find(const struct table_list *list, const char *name);
 struct table *catalog_table_by_id(const struct catalog *catalog, uint64_t id);
 
-/* Counts through the tables and then the snapshots. Returns NULL past the last one. */
+/* Returns item `at` of the tables followed by the snapshots, or NULL past the last one. */
 struct table *catalog_table_at(const struct catalog *catalog, size_t at);
 
 /* These lookups fail with ENOENT, and a message for the user, if they find nothing. */
@@ -44,16 +44,16 @@ MUST_CHECK int catalog_add_namespace(struct catalog *catalog, const struct names
                                      struct error *err);
 void catalog_remove_namespace(struct catalog *catalog, struct slice name);
 
-/* Adds a table or snapshot, and replaces any of the same name. It takes over the reference, also when it
- * fails. A NULL table is reported as a lack of memory. */
+/* Adds a table or snapshot, and replaces any of the same name. It consumes the caller's reference, even on
+ * failure. A NULL table is reported as a lack of memory. */
 MUST_CHECK int catalog_put(struct catalog *catalog, struct table *table, struct error *err);
 void catalog_remove(struct catalog *catalog, const struct table *table);
 
 /* Replaces `*table` by an unsealed copy, unless it is unsealed already. */
 MUST_CHECK int catalog_edit(struct catalog *catalog, struct table **table, struct error *err);
 
-/* Tells each file how much of it this catalog uses, which is now the durable one. The files that only
- * `before` used are then deleted with their last reference. */
+/* Sets each file's `live_bytes` from `catalog`, which must be durable by now. Files that only `before` used
+ * get 0, and so are deleted with their last reference. */
 void catalog_count_live_bytes(const struct catalog *catalog, const struct catalog *before);
 
 /* Fills `files`, an array of struct file *, with each of the catalog's files once, ordered by number. */

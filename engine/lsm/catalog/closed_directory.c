@@ -53,7 +53,7 @@ int closed_directory_adopt(struct closed_directory *directory, struct slice mani
                                    &directory->files, err);
     if (rc < 0)
         drop_catalog(directory);
-    /* A new file must not take the place of any that is there. */
+    /* A new file must not reuse the number of an existing file. */
     directory->next_id = MAX(directory->next_id, directory->listing.highest_file + 1);
     return rc;
 }

@@ -10,8 +10,8 @@ struct closed_directory {
     struct file_pool pool;
     struct directory_listing listing;
     struct manifest manifest;
-    struct catalog *catalog; /* It is NULL until a manifest is adopted. */
-    struct buffer files;     /* The files, as manifest_decode gives them. */
+    struct catalog *catalog; /* NULL until a manifest has been loaded. */
+    struct buffer files;     /* The catalog's files, as an array of struct file *. */
 };
 
 /* Creates the object, without locking or reading the directory. */
@@ -25,7 +25,7 @@ MUST_CHECK int closed_directory_adopt(struct closed_directory *directory, struct
                                       struct error *err);
 MUST_CHECK int closed_directory_load(struct closed_directory *directory, const char *name, struct error *err);
 
-/* Adds a new file, whose number must be the highest. It takes over the reference, also when it fails. */
+/* Adds a new file, whose number must be the highest. It consumes the caller's reference, even on failure. */
 MUST_CHECK int closed_directory_add_file(struct closed_directory *directory, struct file *file,
                                          struct error *err);
 
@@ -45,5 +45,5 @@ MUST_CHECK int closed_directory_commit(struct closed_directory *directory, uint6
 MUST_CHECK int closed_directory_sweep(struct closed_directory *directory, const struct buffer *live_files,
                                       struct error *err);
 
-/* Removes the files that a commit has made needless. Any that stay are removed when the store is opened. */
+/* Removes the files that a commit made obsolete. Any that remain are removed when the store is opened. */
 void closed_directory_tidy(struct closed_directory *directory);

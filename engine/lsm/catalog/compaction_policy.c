@@ -1,6 +1,6 @@
 #include "engine/lsm/catalog/compaction_policy.h"
 
-#define USUAL_LEAST_RUNS 3 /* If a table's minimum is higher than this, pairs of runs are not merged. */
+#define USUAL_LEAST_RUNS 3 /* Pairs are not merged in a table with a higher minimum of runs. */
 #define WINDOW_RUNS_MAX 10
 #define CROWDED_RUNS 12 /* With this many runs, some are merged whatever their sizes. */
 #define BACKLOG_RUNS 20
@@ -8,14 +8,14 @@
 #define SIZE_RATIO 1.2
 #define GARBAGE_SHARE 0.25
 
-/* Steady overwriting makes garbage all the time. At this share of the bytes, each compaction rewrites no more
- * than it frees. */
+/* The garbage threshold while writes go on, when overwrites make garbage all the time. With half of the bytes
+ * dead, a compaction rewrites no more than it frees. */
 #define BUSY_GARBAGE_SHARE 0.5
 
 /* A quiet store merges even two runs of similar size, if they overlap and are together this large. */
 #define LEAST_PAIR_BYTES MIB
 
-/* Each region's period differs by up to a quarter, so that they do not all fall due at once. */
+/* Each region's period is shortened by up to a quarter, so that regions do not all fall due together. */
 static bool major_is_due(const struct table *table, const struct region *region, const struct run *oldest,
                          int64_t now)
 {
@@ -32,11 +32,11 @@ struct garbage {
     double markers;
     double rows;
     double row_floors;
-    double hidden_rows; /* This is an upper bound. */
+    double hidden_rows; /* An upper bound. */
     double dead;
     uint64_t bytes;
     uint64_t dead_bytes;
-    bool pins_dead_file; /* The store keeps a large file on disk, most of which nobody needs. */
+    bool pins_dead_file; /* A run keeps a large file on disk that is mostly unused. */
     bool postponed;
 };
 
@@ -91,8 +91,8 @@ static bool is_better(const struct candidate *candidate, const struct candidate 
 }
 
 /* Returns the window with the most runs in which no run is much larger than the others together, so that a
- * byte is rewritten only a logarithmic number of times. With `any_sizes`, it returns the smallest window of
- * `least` runs. */
+ * byte is rewritten only a logarithmic number of times. With `any_sizes`, it returns the window of exactly
+ * `least` runs that has the fewest bytes. */
 static struct window best_minor(const struct region *region, const struct family *family, size_t least,
                                 bool any_sizes, int64_t now)
 {

@@ -1,4 +1,4 @@
-/* Decides which runs of a store are worth merging. As in HBase, a store is here one family of one region. */
+/* Decides which runs are worth merging. In this file, as in HBase, a "store" is one family of one region. */
 #pragma once
 
 #include "engine/lsm/catalog/table.h"
@@ -7,17 +7,17 @@
 #define COMPACTION_BATCH_BYTES (32 * MIB)
 
 enum compaction_kind {
-    COMPACTION_DUE,   /* Merges only what is worth it even while writes go on. */
-    COMPACTION_QUIET, /* Also merges what is worth it while nobody writes. */
-    COMPACTION_MINOR, /* A user has asked for it, so any two runs will do. */
+    COMPACTION_DUE,   /* Only merges that pay off even while writes go on. */
+    COMPACTION_QUIET, /* Also merges that pay off only while the table is idle. */
+    COMPACTION_MINOR, /* A user asked for a compaction, so any two runs qualify. */
     COMPACTION_MAJOR, /* Merges all runs, and rewrites even a single one. */
 };
 
-/* The inputs of one compaction, which are neighbours in age. They are the family's runs among the region's
- * runs from `first` up to but not including `end`. */
+/* The inputs of one compaction, which are neighbours in age: the runs of one family among the region's runs
+ * at indexes [first, end). */
 struct window {
     size_t first;
-    size_t end; /* It is 0 if there is nothing to do. */
+    size_t end; /* 0 if there is nothing to compact. */
     uint64_t bytes;
     bool has_oldest;
 };

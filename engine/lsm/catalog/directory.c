@@ -36,7 +36,7 @@ static int count_name(void *context, const char *text)
     } else if (slice_starts_with(name, slice_of(DAMAGED_PREFIX))) {
         listing->highest_repair =
             MAX(listing->highest_repair, (uint32_t)strtoul(text + strlen(DAMAGED_PREFIX), NULL, 10));
-        listing->has_foreign_names = true; /* Without a manifest, it may well be another program's. */
+        listing->has_foreign_names = true; /* Without a manifest, this name may be another program's. */
     } else if (!comes_before_a_manifest(name)) {
         listing->has_foreign_names = true;
     }
@@ -124,7 +124,7 @@ static int is_for_a_store(struct disk *disk, bool create, struct error *err)
     return rc;
 }
 
-/* Leaves `file` closed if the directory has no lock file and is not to get one. */
+/* Opens or creates the lock file. Leaves `file` closed if there is none and none should be created. */
 static int open_lock_file(struct disk *disk, bool create, struct descriptor *file, struct error *err)
 {
     int rc = descriptor_open(file, disk, LOCK_NAME, disk->read_only ? ENV_READ : ENV_UPDATE, err);
@@ -140,8 +140,8 @@ static int open_lock_file(struct disk *disk, bool create, struct descriptor *fil
     return descriptor_open(file, disk, LOCK_NAME, ENV_CREATE, err);
 }
 
-/* The lock on the directory is the one that release 0.1.0 heeds, but a network filesystem keeps it on one
- * machine. Only a lock on a regular file reaches the server. */
+/* Takes two locks. Release 0.1.0 checks only the lock on the directory, but on a network filesystem that lock
+ * is local to one machine. The lock on the regular file LOCK reaches the server. */
 int directory_lock(struct disk *disk, bool create, int64_t wait_ms, struct error *err)
 {
     int rc = create ? disk->env->make_dir(disk->env, disk->path) : 0;

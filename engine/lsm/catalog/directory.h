@@ -3,18 +3,18 @@
 
 #include "engine/lsm/catalog/manifest.h"
 
-/* An empty file with this name, and then a store's id in hex, marks a backup of that store. */
+/* A backup is marked by an empty file named with this prefix and the original store's id in hex. */
 #define BACKUP_MARKER_PREFIX "BACKUP-"
 
-/* Repair keeps the damaged files in a directory with this name and a number. */
+/* Repair moves damaged files into a directory named with this prefix and a number. */
 #define DAMAGED_PREFIX "damaged-"
 
 /* A summary of the file names in a directory. */
 struct directory_listing {
     bool has_manifest;
     bool has_manifest_copy;
-    bool has_data;                  /* It has a file that is only ever written after the first manifest. */
-    bool has_foreign_names;         /* It has a file that cellfs did not make. */
+    bool has_data;                  /* Some file is of a kind that is written only after a manifest. */
+    bool has_foreign_names;         /* Some file was not made by cellfs. */
     struct file_name backup_marker; /* The name is empty if there is no marker. */
     uint64_t highest_file;          /* Each of these three numbers is 0 if there is no such file. */
     uint64_t highest_segment;
@@ -32,16 +32,16 @@ MUST_CHECK int directory_list(struct disk *disk, struct directory_listing *listi
 MUST_CHECK int directory_find_unlisted(struct disk *disk, const struct buffer *live_files,
                                        struct buffer *unlisted, struct error *err);
 
-/* Checks that the unlisted files are safe to remove, and fails with EBADMSG if a live file is missing or
- * different as well. No crash causes that, so the manifest may be from another time, and the unlisted files
- * may be all that is left of the data. */
+/* Checks that the unlisted files are safe to remove. Fails with EBADMSG if there are some, and a listed file
+ * is also missing or different. No crash causes that, so the manifest may be from another time, and the
+ * unlisted files may be all that is left of the data. */
 MUST_CHECK int directory_check_unlisted(const struct buffer *live_files, const struct buffer *unlisted,
                                         struct error *err);
 
-/* Removes the unlisted files and any unfinished manifest. The manifest in force must be durable. */
+/* Removes the unlisted files and any unfinished manifest. The current manifest must be durable. */
 void directory_sweep(struct disk *disk, const struct buffer *unlisted);
 
-/* Fails with EBADMSG if a backup has a log with records. A backup loses its marker before its first write, so
- * such a log is another store's. */
+/* Fails with EBADMSG if a backup has a log with records. A backup's marker is removed before the first write
+ * to it, so such a log must belong to another store. */
 MUST_CHECK int directory_check_log_is_own(const struct disk *disk, const struct directory_listing *listing,
                                           bool has_records, struct error *err);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
-/* The largest id or log sequence that is accepted. Counting on from it cannot overflow. */
+/* The largest id or log sequence number that is accepted, far enough from INT64_MAX never to overflow. */
 #define NUMBER_MAX (INT64_MAX / 2)
 
 /* ---- Writing ---- */
@@ -168,14 +168,14 @@ struct decoder {
     struct buffer ids;
 };
 
-/* Each item takes a byte at least, so a count cannot ask for much more memory than the manifest's size. */
+/* Reads a count of items. Each takes at least a byte, so a bad count cannot allocate much memory. */
 static size_t read_count(struct reader *in)
 {
     return read_at_most(in, reader_left(in));
 }
 
-/* Refuses an id that was not yet given out. It would be given out again, and a new file would overwrite a
- * live one. */
+/* Reads an id, and rejects one that has not been allocated yet. Such an id would be allocated again, and a
+ * new file would overwrite a live one. */
 static uint64_t read_id(struct decoder *decoder)
 {
     const uint64_t id = read_varint(&decoder->in);
@@ -190,7 +190,7 @@ static const char *read_text(struct reader *in, struct arena *arena)
     return text ? text : "";
 }
 
-/* Returns true if the name can stand in a path. The rule for new names is not used here, because the letters
+/* Returns true if the name is safe in a path. The rule for new names is not used here, because the letters
  * that it allows depend on a library's version. */
 static bool is_name(struct slice name)
 {
@@ -271,8 +271,7 @@ static int read_schema(struct decoder *decoder, struct table_schema *schema, str
 static int read_families(struct decoder *decoder, struct table *table)
 {
     struct reader *in = &decoder->in;
-    /* The schema is built in a temporary arena, since adding items one by one leaves the earlier arrays
-     * behind. */
+    /* Build the schema in a temporary arena, since each added item leaves an outgrown array behind. */
     struct arena scratch = {0};
     struct table_schema schema;
     schema_init(&schema);
@@ -390,7 +389,7 @@ static int read_table(struct decoder *decoder, struct catalog *catalog)
     table->snapshot = snapshot[0] ? snapshot : NULL;
     table->created_at = read_time(in);
     table->enabled = read_at_most(in, 1);
-    /* A higher number would make replay skip later writes. */
+    /* A number above `synced` would make replay skip later writes. */
     table->flushed_sequence = read_at_most(in, decoder->synced);
     if (!has_free_name(table, catalog))
         reader_fail(in);

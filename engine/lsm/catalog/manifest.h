@@ -18,7 +18,7 @@ struct manifest {
     int64_t time;
 };
 
-/* The catalog must be sealed. */
+/* Encodes a manifest into `out`. The catalog must be sealed. */
 MUST_CHECK int manifest_encode(const struct manifest *manifest, const struct catalog *catalog,
                                uint64_t next_id, struct buffer *out, struct error *err);
 
@@ -31,6 +31,6 @@ MUST_CHECK int manifest_encode_new(struct buffer *out, struct error *err);
 MUST_CHECK int manifest_decode(struct slice bytes, struct file_pool *pool, struct manifest *manifest,
                                struct catalog **catalog, struct buffer *files, struct error *err);
 
-/* Makes these bytes the manifest and its copy, durably. The names of the files that it lists become durable
- * first. If the outcome is unknown, the error says so and the disk has failed. */
+/* Durably writes `bytes` as the manifest and its copy, after syncing the directory entries of the files
+ * listed. If the outcome is unknown, the error says so and the disk refuses further writes. */
 MUST_CHECK int manifest_install(struct disk *disk, struct slice bytes, struct error *err);

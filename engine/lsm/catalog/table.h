@@ -9,15 +9,15 @@
 #include "engine/lsm/memstore/memstore.h"
 
 struct family {
-    uint64_t id; /* It is never reused, so the log records of a dropped family match nothing. */
+    uint64_t id; /* Never reused, so the log records of a dropped family match nothing. */
     const struct family_schema *schema;
-    struct memstore *active; /* It takes the writes, and is NULL in a snapshot. */
-    struct memstore *frozen; /* It is being flushed, or is NULL. */
-    struct gaps *gaps;       /* A family has gaps if it has memstores. */
-    uint64_t gap_generation; /* Whatever may bring cells into a gap, other than a put, increments this. */
+    struct memstore *active; /* Receives new writes. NULL in a snapshot. */
+    struct memstore *frozen; /* The memstore that is being flushed, or NULL. */
+    struct gaps *gaps;       /* NULL if the family has no memstores. */
+    uint64_t gap_generation; /* Incremented by any change, other than a put, that may add cells to a gap. */
 
-    /* While an alter rewrites the family, its TTL stands still at this time, because a version that expired
-     * meanwhile could come back under the new schema. Otherwise this is 0. */
+    /* While an alter rewrites the family, its TTL is judged at this fixed time, because a version that
+     * expired meanwhile could come back under the new schema. At other times this is 0. */
     int64_t ttl_stopped_at;
 
     /* Sealing computes these: the highest timestamp in the family's files, and whether any version in them
@@ -41,9 +41,9 @@ struct table {
     bool enabled;
     uint64_t flushed_sequence; /* The table's log records up to this one are in its files. */
     struct table_schema schema;
-    struct family *families; /* They are ordered by name, and include the scratch family. */
+    struct family *families; /* Ordered by name. Includes the scratch family. */
     size_t family_count;
-    struct region *regions; /* They are ordered by key, and cover all keys. */
+    struct region *regions; /* Ordered by key. Together they cover all keys. */
     size_t region_count;
 
     bool sealed; /* Only a sealed table holds references to the files of its runs. */
@@ -59,8 +59,8 @@ void table_seal(struct table *table);
 void table_ref(struct table *table);
 void table_unref(struct table *table);
 
-/* Gives the table the families of its schema. A family that `before` also has keeps its id and memstores. Any
- * other gets the id 0 and no memstores. Sealing drops the runs of a family that is gone. */
+/* Builds the table's families from its schema. A family that is also in `before` keeps its id and memstores,
+ * and a new family gets the id 0 and no memstores. Sealing drops the runs of a removed family. */
 MUST_CHECK int table_set_families(struct table *table, const struct table *before, struct error *err);
 
 void table_drop_memstores(struct table *table);

@@ -73,8 +73,8 @@ int disk_fail(struct disk *disk, const struct error *err)
                        "the store takes no writes until it is mounted again: %s", err->message);
         atomic_store(&disk->failed, true);
     }
-    /* Wait until another thread that has failed first has recorded its failure. Otherwise the sync that
-     * failed here could be tried again meanwhile. */
+    /* If another thread failed first, wait until it has set `failed`. Returning sooner would let the sync
+     * that failed here be tried again. */
     while (!atomic_load(&disk->failed))
         sched_yield();
     return err->code;
@@ -220,8 +220,7 @@ static int open_and_sync(const struct env *env, const char *directory)
     return rc;
 }
 
-/* A store keeps its directory open, so that a lack of descriptors cannot fail a sync and so end all writing.
- */
+/* An open store syncs through `directory_fd`, since running out of descriptors here would end all writing. */
 int disk_sync_names(struct disk *disk, struct error *err)
 {
     const int rc = disk->directory_fd >= 0 ? disk->env->sync_dir(disk->env, disk->directory_fd)
@@ -237,8 +236,8 @@ int disk_sync_parent(struct disk *disk, struct error *err)
     struct file_path parent;
     disk_path(disk, "..", &parent);
     const int rc = open_and_sync(disk->env, parent.text);
-    /* If we may not read the parent, we have not just made the directory in it, so there is nothing to
-     * sync. */
+    /* Ignore EACCES: we cannot have just created the data directory in a parent that we may not read, so
+     * there is nothing to sync. */
     return rc < 0 && rc != -EACCES ? error_system(err, rc, "cannot sync %s", parent.text) : 0;
 }
 

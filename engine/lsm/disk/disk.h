@@ -44,8 +44,8 @@ struct disk {
     bool (*give_up_space)(struct reserve *reserve, const char *name, uint64_t bytes);
     struct reserve *reserve;
 
-    /* These are set once, when durability can no longer be promised. `failure` is complete before `failed` is
-     * true. */
+    /* Set once, when writes can no longer be made durable. The first thread to fail sets `failing`, fills in
+     * `failure`, and then sets `failed`. */
     atomic_bool failing;
     atomic_bool failed;
     struct error failure;
@@ -55,7 +55,7 @@ struct disk {
 struct descriptor {
     struct disk *disk;
     struct file_name name;
-    int fd; /* It is -1 when the file is closed. */
+    int fd; /* -1 while the file is closed. */
 };
 
 struct file_name log_file_name(uint64_t number);
@@ -65,14 +65,14 @@ bool name_number(const char *name, const char *ending, uint64_t *number);
 /* Compares two uint64_t, for qsort and bsearch. */
 int number_order(const void *a, const void *b);
 
-/* A NULL `env` stands for the machine's own files. */
+/* If `env` is NULL, the disk uses the real filesystem (posix_env). */
 MUST_CHECK int disk_init(struct disk *disk, const struct env *env, const char *path, bool read_only,
                          struct error *err);
 /* Frees the disk and releases its locks. The struct may be all zeros. */
 void disk_free(struct disk *disk);
 
-/* Returns true if `rc` says that a call lacked a file descriptor, and one has now been freed for another
- * try. */
+/* If `rc` is -EMFILE or -ENFILE, tries to close an idle store file. Returns true if one was closed, so that
+ * the caller can try its call again. */
 bool disk_free_descriptor(struct disk *disk, int rc);
 
 void disk_path(const struct disk *disk, const char *name, struct file_path *path);
@@ -103,12 +103,12 @@ MUST_CHECK int disk_rename(struct disk *disk, const char *from, const char *to, 
 MUST_CHECK int disk_space(struct disk *disk, struct statvfs *space, struct error *err);
 MUST_CHECK int disk_remove(struct disk *disk, const char *name, struct error *err);
 
-/* Removes a file that nothing refers to. A failure is ignored, since the next opening of the store removes
- * it. */
+/* Removes a file that nothing refers to. A failure is ignored, because leftover files are removed when the
+ * store is next opened. */
 void disk_discard(struct disk *disk, const char *name);
 
-/* After a failed sync, these refuse all further writes. The kernel may have dropped the pages, and would
- * report a second try as a success. */
+/* If disk_sync_names or descriptor_sync fails, the disk refuses all further writes. The kernel may have
+ * dropped the dirty pages, and would report a second sync as a success. */
 MUST_CHECK int disk_sync_names(struct disk *disk, struct error *err);
 MUST_CHECK int disk_sync_parent(struct disk *disk, struct error *err);
 MUST_CHECK int descriptor_sync(const struct descriptor *file, struct error *err);

@@ -7,8 +7,8 @@ uint64_t epoch_stamp(struct epoch *epoch)
     return atomic_load(&epoch->now);
 }
 
-/* An epoch ends once the readers of the previous one have left. So two epochs after the stamp, every reader
- * that entered at or before it is gone. */
+/* The epoch advances only when the readers of the previous epoch have left. So after two advances, every
+ * reader that entered at or before `stamp` has left. */
 bool epoch_passed(struct epoch *epoch, uint64_t stamp)
 {
     uint64_t now = atomic_load(&epoch->now);

@@ -10,7 +10,7 @@
 #define ADAPTIVE_LOCK ((pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP)
 #define PLAIN_LOCK ((pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER)
 
-/* Waits up to a millisecond for the lock. Returns true if it has taken it. */
+/* Waits up to a millisecond for the lock. Returns true if the caller now holds the lock. */
 static inline bool lock_soon(pthread_mutex_t *lock)
 {
     if (pthread_mutex_trylock(lock) == 0)

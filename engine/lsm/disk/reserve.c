@@ -1,20 +1,20 @@
 #include "engine/lsm/disk/reserve.h"
 
-/* Besides its bytes, a call may need blocks for the filesystem's own records. */
+/* Free this much more than a call asks for, since the filesystem's metadata may need blocks too. */
 #define SPARE_BYTES (16 * KIB)
 
 /* The space for manifests grows in steps of this size, so that few commits resize the file. The remainder
  * comes out of RESERVE_BYTES. */
 #define MANIFEST_STEP_BYTES (64 * KIB)
 
-/* Promises count twice, since a record that does not fit leaves the rest of a log segment unused. Less than a
- * MiB comes out of RESERVE_BYTES, so that small writes never resize the file. */
+/* Holds twice the promised bytes, since a record that does not fit leaves the rest of a log segment unused.
+ * The sum is rounded down to a MiB, so small writes use RESERVE_BYTES and never resize the file. */
 static uint64_t held_for_promises(const struct reserve *reserve)
 {
     return 2 * atomic_load(&reserve->promised_bytes) / MIB * MIB;
 }
 
-/* A commit writes both a manifest and its copy before the old ones are removed. */
+/* Holds space for two manifests: a commit writes a manifest and its copy before it removes the old pair. */
 static uint64_t held_for_manifests(const struct reserve *reserve)
 {
     return 2 * atomic_load(&reserve->manifest_bytes) / MANIFEST_STEP_BYTES * MANIFEST_STEP_BYTES;
@@ -56,8 +56,8 @@ static int resize_locked(struct reserve *reserve, uint64_t size)
     return rc;
 }
 
-/* Frees space for a call that needs `bytes` for the file `name`. A store file can wait, and may not fit
- * anyway, so it gets at most half of RESERVE_BYTES. */
+/* Frees space for a call that needs `bytes` for the file `name`. A store file gets at most half of
+ * RESERVE_BYTES, because a flush or compaction can be retried later, and its file may not fit anyway. */
 static bool give_up_space(struct reserve *reserve, const char *name, uint64_t bytes)
 {
     uint64_t number;
@@ -67,8 +67,8 @@ static bool give_up_space(struct reserve *reserve, const char *name, uint64_t by
     const uint64_t held = atomic_load(&reserve->bytes);
     const uint64_t left = held - MIN(held - MIN(held, kept), roundup(bytes + SPARE_BYTES, SPARE_BYTES));
     const bool shrank = left > 0 && left < held && resize_locked(reserve, left) == 0;
-    /* Remove the file if it could not shrink. The call may lack an inode, and on a copy-on-write filesystem
-     * even shrinking a file takes space. */
+    /* Remove RESERVE if it could not shrink. The failed call may need a free inode, and on a copy-on-write
+     * filesystem even shrinking a file takes space. */
     const bool goes = !shrank && held > 0 && kept == 0;
     if (goes) {
         disk_discard(reserve->disk, RESERVE_NAME);

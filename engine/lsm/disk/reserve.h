@@ -1,6 +1,6 @@
-/* The file RESERVE holds disk space, and gives it up piece by piece to calls that would fail for lack of it.
- * So even after another program has filled the disk, data can be deleted, and a write that was admitted is
- * stored. Any thread may call these functions. */
+/* The file RESERVE holds disk space, and shrinks whenever another call would fail for lack of space. So even
+ * after another program has filled the disk, data can be deleted, and a write that was admitted is stored.
+ * Any thread may call these functions. */
 #pragma once
 
 #include <pthread.h>
@@ -8,7 +8,7 @@
 
 #include "engine/lsm/disk/disk.h"
 
-#define RESERVE_BYTES (2 * MIB) /* The size when nothing is promised and the manifest is small. */
+#define RESERVE_BYTES (2 * MIB) /* The size with no admitted writes and a small manifest. */
 
 struct reserve {
     struct disk *disk;
@@ -18,17 +18,17 @@ struct reserve {
     _Atomic uint64_t manifest_bytes; /* The size of the latest manifest. */
 };
 
-/* Returns how much the reserve holds besides what is promised to writes. */
+/* Returns the reserve's intended size, without the space promised to admitted writes. */
 uint64_t reserve_standing_bytes(const struct reserve *reserve);
 
-/* Takes over the file that an earlier opening left, fills it if possible, and lets the disk draw on it. */
+/* Reuses any existing RESERVE file, grows it to full size if possible, and lets the disk draw on it. */
 void reserve_open(struct reserve *reserve);
 
-/* Grows the reserve to cover what is promised. Returns 0 or a negative errno. */
+/* Grows the reserve to its full size, promised space included. Returns 0 or a negative errno. */
 MUST_CHECK int reserve_fill(struct reserve *reserve);
 
-/* Call this after a commit. It holds space for the next manifest, if possible. */
+/* Resizes the reserve, if possible, to hold space for the next manifest. Call it after a commit. */
 void reserve_follow_manifest(struct reserve *reserve, uint64_t manifest_bytes);
 
-/* Gives back the space that was held for promises that have ended. */
+/* Shrinks the reserve if it holds more space than is now needed. */
 void reserve_trim(struct reserve *reserve);

@@ -21,7 +21,7 @@ static void report(const struct store_clock *clock, const char *before, int64_t 
     error_log_add(clock->errors, "clock", notice.message);
 }
 
-/* Returns true if the store's clock is to follow a machine's clock that is `step` ahead of it. */
+/* Returns true if the store's clock should jump to the machine's clock, which is `step` ms ahead. */
 static bool follows_step_locked(struct store_clock *clock, int64_t step)
 {
     if (step <= LARGE_STEP_MS) {
@@ -63,7 +63,7 @@ static void begin_provisional_locked(struct store_clock *clock)
 
 static void update_locked(struct store_clock *clock)
 {
-    /* The clocks are read in this order so that a pause between the two looks like a small step back, which
+    /* Read the machine's clock first. A pause between the two reads then looks like a small step back, which
      * changes nothing. */
     const int64_t machine = clock->env->now_ms(clock->env);
     const int64_t steady = clock->env->steady_ms(clock->env);
@@ -71,7 +71,7 @@ static void update_locked(struct store_clock *clock)
     const int64_t elapsed = MAX(steady - before, 0);
     clock->steady = steady;
 
-    /* After a sleep, the kernel takes the elapsed time from the hardware's clock, which may be wrong too. */
+    /* Do not trust a long elapsed time yet: after a suspend it comes from the fallible hardware clock. */
     int64_t trusted = clock->trusted;
     if (elapsed > LARGE_STEP_MS)
         begin_provisional_locked(clock);

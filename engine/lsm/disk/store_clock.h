@@ -33,8 +33,8 @@ struct store_clock {
     atomic_bool provisional;
 
     pthread_mutex_t lock; /* Guards the fields below. */
-    int64_t steady;       /* The steady clock's time at the last update. */
-    int64_t trial_ends;   /* This time is on the steady clock. */
+    int64_t steady;       /* The steady (monotonic) clock's time at the last update. */
+    int64_t trial_ends;   /* When CLOCK_TRIAL_MS will have passed, on the steady clock. */
     int64_t ignored_step; /* The size of the forward step that is not yet trusted, or 0. */
     int64_t reported_lead;
 };
@@ -58,7 +58,7 @@ static inline int64_t store_clock_now(struct store_clock *clock)
     return store_clock_latest(clock);
 }
 
-/* Returns the time to record in the log and the manifest. No later opening of the store starts before it. */
+/* Returns the time to record in the log and the manifest. A reopened store's clock never starts earlier. */
 static inline int64_t store_clock_trusted(struct store_clock *clock)
 {
     return atomic_load(&clock->trusted);

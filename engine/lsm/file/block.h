@@ -47,7 +47,7 @@ struct entry {
 
 struct block_builder {
     struct buffer rows;
-    struct buffer names; /* The qualifiers, encoded as they will be stored. */
+    struct buffer names; /* The block's list of qualifiers, in its on-disk encoding. */
     struct {
         uint16_t at; /* An offset in `names`. */
         uint8_t len;
@@ -72,7 +72,7 @@ void block_finish(struct block_builder *builder, unsigned edges, struct buffer *
 
 struct block {
     struct cached cached;
-    struct short_keys short_keys; /* There is one for each row, so their count is the number of rows. */
+    struct short_keys short_keys; /* One for each row, so `short_keys.count` is the number of rows. */
     uint32_t *row_at;
     struct slice content;
     int64_t base;

@@ -13,8 +13,8 @@
 
 #define SPARE_SLABS 3
 
-/* Carrying hot items over takes new slabs, while the old ones still wait for their readers to leave. So it
- * stops once this many slabs wait. That also ends the work if readers keep items hot as fast as they are
+/* Eviction stops copying hot items once this many evicted slabs wait for their readers to leave, because the
+ * copies need new slabs meanwhile. The limit also ends the loop if readers keep items hot as fast as they are
  * copied. */
 #define RETIRED_SLABS_MAX 6
 
@@ -23,7 +23,7 @@ struct slab {
     uint8_t *memory;
     size_t size;
 
-    /* These two are set once the cache has abandoned the slab to its readers. */
+    /* abandon_slab sets these two, when readers still hold items of an evicted slab. */
     atomic_uint pinned_items;
     size_t pinned_bytes;
 
@@ -126,11 +126,11 @@ static size_t next_pinned(const struct slab *slab, size_t at)
     return at;
 }
 
-/* Leaves the slab to the readers that hold items of it, and frees the pages between those items. */
+/* Frees the pages of a slab that hold no referenced item. The last reader to leave frees the rest. */
 static void abandon_slab(struct slab *slab)
 {
     if (slab->size == HUGE_PAGE_BYTES)
-        /* Otherwise the kernel would fill the holes again. */
+        /* Otherwise the kernel would refill freed pages to make a huge page. */
         madvise(slab->memory, slab->size, MADV_NOHUGEPAGE);
     slab->pinned_bytes = slab->size;
     atomic_store(&slab->pinned_items, 1); /* This count keeps the slab alive during the loop. */
@@ -146,7 +146,7 @@ static void abandon_slab(struct slab *slab)
     unpin_item(slab);
 }
 
-/* Lets go of the retired slabs that no epoch can reach any more, and keeps a few for reuse. */
+/* Frees the evicted slabs that no reader in an epoch can still see, but keeps a few for reuse. */
 static void collect_locked(struct cache *cache)
 {
     while (cache->retired.slabs && epoch_passed(cache->epoch, cache->retired.slabs->stamp)) {
@@ -222,8 +222,8 @@ static struct cached *carry_over_locked(struct cache *cache, const struct cached
     return copy;
 }
 
-/* Evicts the oldest slab. Apart from items of high priority, at most three quarters of it survive, so that an
- * eviction always frees something. */
+/* Evicts the oldest slab. With `keep_hot`, items that were read again are copied to the newest slab. Ordinary
+ * items are copied only up to three quarters of a slab, so that an eviction frees something. */
 static void evict_slab_locked(struct cache *cache, bool keep_hot)
 {
     struct slab *slab = dequeue(&cache->live);
@@ -249,8 +249,8 @@ static void evict_slab_locked(struct cache *cache, bool keep_hot)
     enqueue(&cache->retired, slab);
 }
 
-/* Returns what others leave of the limit. Indexes and bloom filters need some space however much the others
- * take. */
+/* Returns the limit minus the memory used by memstores, cursors and loans. The result has a minimum, because
+ * indexes and bloom filters always need some space. */
 static size_t present_limit(const struct cache *cache)
 {
     const size_t taken = (cache->taken_bytes ? atomic_load(cache->taken_bytes) : 0) +
@@ -301,8 +301,8 @@ void *cache_allocate(const struct cache_place *place, size_t bytes, void (*moved
     return item;
 }
 
-/* Two threads may both have loaded one frame. The later copy then hides the earlier, which is no longer read
- * and so is evicted. */
+/* If two threads load the same frame, the later copy hides the earlier one in the bucket. The earlier copy is
+ * then never read, and so is evicted. */
 void cache_publish(struct cache *cache, struct cached *item)
 {
     _Atomic(struct cached *) *bucket = cache_bucket(cache, item->key);

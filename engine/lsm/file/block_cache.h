@@ -24,8 +24,8 @@ struct cache_key {
 struct cached {
     struct cache_key key;
     _Atomic(struct cached *) next;      /* The next item in the same bucket. */
-    struct slab *slab;                  /* It is NULL if the item has one owner and is in no cache. */
-    void (*moved)(struct cached *copy); /* Corrects the pointers that a copied item has into itself. */
+    struct slab *slab;                  /* NULL if the item is outside the cache and has a single owner. */
+    void (*moved)(struct cached *copy); /* Fixes the item's internal pointers after a copy. */
     uint32_t bytes;
     atomic_uint references; /* Only items in a slab are counted. One reference is the cache's own. */
     atomic_uchar heat;      /* The item will survive this many more evictions of its slab. */
@@ -41,8 +41,8 @@ struct slab_queue {
 struct cache {
     struct epoch *epoch;
     size_t limit_bytes;
-    const atomic_size_t *taken_bytes; /* Memstores and cursors hold this much of the limit. It may be NULL. */
-    const struct budget *budget;      /* Its loans come out of the limit too. It may be NULL. */
+    const atomic_size_t *taken_bytes; /* How much of the limit memstores and cursors use. May be NULL. */
+    const struct budget *budget;      /* Memory borrowed from it counts against the limit. May be NULL. */
     size_t slab_bytes;
     _Atomic(struct cached *) *buckets;
     size_t bucket_mask;
@@ -58,7 +58,7 @@ struct cache {
     struct slab_queue spare;
 };
 
-/* cache_free may be called also after a failure. */
+/* cache_free is safe to call even if cache_init failed. */
 MUST_CHECK int cache_init(struct cache *cache, struct epoch *epoch, size_t limit_bytes, struct error *err);
 void cache_free(struct cache *cache);
 
@@ -100,14 +100,14 @@ bool cache_admits(struct cache *cache, struct cache_key key);
  * `place` the item is in no cache. Returns NULL if memory runs out. */
 void *cache_allocate(const struct cache_place *place, size_t bytes, void (*moved)(struct cached *copy));
 
-/* Lets others find a filled item. */
+/* Makes a filled item visible to cache_find. */
 void cache_publish(struct cache *cache, struct cached *item);
 
-/* When a slab is evicted, only the pages of the items that have references stay in memory. */
+/* A reference keeps the item's pages in memory even after its slab is evicted. */
 void cached_ref(struct cached *item);
 void cached_unref(struct cached *item);
 
-/* Shrinks the cache to what others leave of its limit. It takes no lock if there is nothing to do. */
+/* Shrinks the cache to its limit minus the memory used elsewhere. It takes no lock if the cache fits. */
 void cache_shrink(struct cache *cache);
 
 /* Evicts all items, and frees their memory. */

@@ -1,10 +1,10 @@
-/* An index names frames by the last key in each. A store file has two levels of the same layout: the root
- * names segments, and a segment's index names its blocks. An entry is
+/* An index lists frames, each with its last key. A store file has two levels of index with the same layout:
+ * the root lists segments, and a segment's index lists its blocks. An entry is
  *
  *   string row | varint 0, or the qualifier's length + 1 | qualifier | varint offset | varint size
- *   | varint size of the filter that follows the frame, or 0
+ *   | varint size of the bloom filter that follows the frame, or 0
  *
- * It has a qualifier only if the row goes on in the next frame. */
+ * An entry has a qualifier only if its row continues in the next frame. */
 #pragma once
 
 #include "engine/lsm/file/block_cache.h"
@@ -28,7 +28,7 @@ struct index_entry {
 
 struct index {
     struct cached cached;
-    struct short_keys short_keys; /* There is one for each entry, so their count is the number of entries. */
+    struct short_keys short_keys; /* One for each entry, so `short_keys.count` is the number of entries. */
     struct slice content;
     struct index_entry entries[];
 };

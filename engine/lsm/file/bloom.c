@@ -26,7 +26,7 @@ bool bloom_may_hold(struct bloom *bloom, uint64_t hash)
     return bloom_check(bloom, &key, sizeof key) != 0;
 }
 
-/* libbloom offers no way to read a bitmap in place but through `bf`, which all its versions have. */
+/* libbloom has no call to read a bitmap in place, so set its field `bf`, which all its versions have. */
 bool bloom_attach(const struct bloom_shapes *shapes, uint8_t *bitmap, size_t bytes, struct bloom *bloom)
 {
     for (size_t size = 0; shapes->trusted && size < BLOOM_SIZES; size++) {

@@ -280,7 +280,7 @@ static int fetch_block(struct file *file, const struct index_entry *entry, const
                                               admitted ? &place : NULL};
         return load_item(file, &request, policy->ahead, out, err);
     }
-    /* The search that follows would otherwise wait for each of these cache lines in turn. */
+    /* Prefetch the block's start, or the caller's search would miss on each cache line in turn. */
     for (size_t line = 1; line < 8; line++)
         __builtin_prefetch((const char *)*out + 64 * line);
     cached_ref(*out);
@@ -307,7 +307,7 @@ static int read_piece(struct file *file, struct readahead *ahead, uint64_t *offs
     struct slice bytes = {0};
     struct frame frame;
     int rc = file_read_ahead(file, ahead, *offset, FRAME_HEADER_MAX, &bytes, err);
-    ahead->reads = 0; /* A piece is large enough for a read of its own. */
+    ahead->reads = 0; /* Pieces are large, so do not read ahead. */
     if (rc == 0)
         rc = file_read_ahead(file, ahead, *offset, frame_length(bytes), &bytes, err);
     if (rc < 0)
@@ -377,7 +377,7 @@ int file_offset_of(struct file *file, struct slice key, uint64_t *offset, struct
     *offset = file->meta.size;
     if (rc <= 0)
         return rc;
-    /* A block's large values lie before it, so its rows begin where the block before ends. */
+    /* A block's large values are stored before it, so use the end of the previous block. */
     if (place.block == 0) {
         *offset = place.segment == 0 ? 0 : end_of(&atomic_load(&file->root)->entries[place.segment - 1]);
         return 0;

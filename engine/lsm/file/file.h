@@ -17,8 +17,8 @@
 #define FILE_TRAILER_BYTES 32
 #define LARGE_PIECE_BYTES (256 * KIB)
 
-/* A bloom filter holds a key for each row, and under ROWCOL for each column. Further keys record properties
- * of a row. */
+/* A bloom filter holds a key for each row, and with BLOOMFILTER=ROWCOL for each column. The other kinds of
+ * key record properties of a row. */
 enum bloom_key_kind {
     BLOOM_KEY_ROW,
     BLOOM_KEY_ROW_FLOOR, /* The row has a row floor. Only ROWCOL filters hold this key. */
@@ -43,7 +43,7 @@ struct block_place {
 struct block_policy {
     bool cache;
     bool high_priority;
-    struct readahead *ahead; /* It may be NULL. */
+    struct readahead *ahead; /* May be NULL. */
 };
 
 struct trailer {
@@ -58,7 +58,7 @@ MUST_CHECK bool trailer_parse(const uint8_t *bytes, uint64_t offset, struct trai
 /* Checks that the file has a trailer that matches its metadata. */
 MUST_CHECK int file_check_ends(struct file *file, struct error *err);
 
-/* Hands the whole file to `take`, unless that is NULL, and at the end fails if it is not what was written. */
+/* Passes the whole file to `take`, if that is not NULL. Fails at the end if the file's digest is wrong. */
 MUST_CHECK int file_read_all(struct file *file,
                              int (*take)(void *context, struct slice piece, struct error *err), void *context,
                              struct error *err);
@@ -83,7 +83,7 @@ MUST_CHECK int file_find_block(struct file *file, const struct position *target,
 MUST_CHECK int file_step_block(struct file *file, struct block_place *place, bool backward,
                                struct error *err);
 
-/* The caller gets a reference to the block. */
+/* Reads the block at `place`. The caller gets a reference to the block. */
 MUST_CHECK int file_read_block(struct file *file, struct block_place place, const struct block_policy *policy,
                                struct block **out, struct error *err);
 
@@ -98,10 +98,10 @@ MUST_CHECK int file_add_qualifiers(struct file *file, struct qualifier_set *set,
 /* Estimates the offset at which the rows from `key` on begin. */
 MUST_CHECK int file_offset_of(struct file *file, struct slice key, uint64_t *offset, struct error *err);
 
-/* Finds the block at about that offset, or the block whose large values lie there. */
+/* Finds the block at about `offset`, or the block whose large values lie there. */
 MUST_CHECK int file_block_at(struct file *file, uint64_t offset, struct block_place *place,
                              struct error *err);
 
-/* Gives the key of the last row in the block at about that offset. */
+/* Sets `key` to the last row key of the block at about `offset`. */
 MUST_CHECK int file_key_at(struct file *file, uint64_t offset, struct arena *arena, struct slice *key,
                            struct error *err);

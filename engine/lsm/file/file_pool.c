@@ -93,7 +93,7 @@ static int open_locked(struct file *file, struct error *err)
     pthread_mutex_unlock(&pool->lock);
     const int rc = descriptor_open(&opened, pool->disk, name.text, ENV_READ, err);
     pthread_mutex_lock(&pool->lock);
-    if (rc < 0) /* A caller would take ENOENT for an absent cell. */
+    if (rc < 0) /* Report ENOENT as damage, since callers would take it to mean "no such cell". */
         return rc == -ENOENT ? disk_damage(pool->disk, name.text, err, "the file is missing") : rc;
     if (file->descriptor.fd >= 0) { /* Another reader has opened the file meanwhile. */
         descriptor_close(&opened);
@@ -148,7 +148,7 @@ int file_read_ahead(struct file *file, struct readahead *ahead, uint64_t offset,
         int rc = file_read(file, start, space, end - start, err);
         ahead->offset = start;
         ahead->bytes.len = end - start;
-        /* A bad sector nearby must not fail the bytes that were asked for. */
+        /* Retry without readahead, so that a bad sector nearby does not fail this read. */
         if (rc < 0 && end - start > len) {
             rc = file_read(file, offset, space, len, err);
             ahead->offset = offset;

@@ -8,7 +8,7 @@
 
 /* The pool holds what all the store files of a directory share. */
 struct file_pool {
-    /* The pool borrows these three from its owner. */
+    /* The pool does not own these three objects. */
     struct disk *disk;
     struct epoch *epoch;
     _Atomic uint64_t *next_id;
@@ -37,7 +37,7 @@ struct file_meta {
     uint64_t markers; /* Counts delete markers, which are floors and tombstones. */
     uint64_t tombstones;
     uint64_t expiring;          /* Counts the versions that have a TTL of their own. */
-    uint64_t versions_with_ttl; /* Counts the versions that their own TTL or the family's will end. */
+    uint64_t versions_with_ttl; /* Counts the versions that will expire by their own or the family's TTL. */
     int64_t mean_expiry;
     int64_t written_at;
     uint64_t longest_value;
@@ -53,19 +53,19 @@ struct file {
                                                   reader needs. */
 
     atomic_uint references;
-    /* The manifest's runs cover this much of the file. If it is 0, dropping the last reference deletes the
-     * file. Only commits write it. */
+    /* How many bytes of the file the manifest's runs cover. If none, dropping the last reference deletes the
+     * file. Only commits write this field. */
     _Atomic uint64_t live_bytes;
     /* After a failed compaction, the file is not compacted again before this time unless a user asks. */
     _Atomic int64_t retry_after;
 
     struct descriptor descriptor;
-    atomic_uint readers; /* It is incremented under the pool's lock. */
+    atomic_uint readers; /* Counts reads in progress. Incremented under the pool's lock. */
     struct file *prev, *next;
 };
 
-/* Holds bytes of a file that were read early, in the hope that the next frames are wanted. It may start
- * zeroed. */
+/* A readahead buffer: bytes of a file that were read before they were asked for. A zeroed struct is ready for
+ * use. */
 struct readahead {
     struct buffer bytes;
     uint64_t offset;
@@ -81,12 +81,12 @@ struct file *file_new(struct file_pool *pool, const struct file_meta *meta);
 void file_ref(struct file *file);
 void file_unref(struct file *file);
 
-/* Describes a fault in the file at `offset`: `rc` is -EBADMSG or -ENOMEM. */
+/* Fills `err` for a frame at `offset` that could not be loaded. `rc` is -EBADMSG or -ENOMEM. */
 int file_fault(const struct file *file, int rc, uint64_t offset, struct error *err);
 
 MUST_CHECK int file_read(struct file *file, uint64_t offset, void *to, size_t len, struct error *err);
 
-/* Gives the bytes from the buffer of `ahead`, which reads further ahead each time that it has to read. They
- * are valid until the next use of `ahead`. */
+/* Reads through the readahead buffer, which fetches more with each refill. `bytes` points into the buffer,
+ * and is valid until the next use of `ahead`. */
 MUST_CHECK int file_read_ahead(struct file *file, struct readahead *ahead, uint64_t offset, size_t len,
                                struct slice *bytes, struct error *err);

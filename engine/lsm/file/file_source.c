@@ -70,8 +70,8 @@ static int enter_block_of(struct file_source *self, const struct position *targe
     return rc < 0 ? rc : 1;
 }
 
-/* Continues a wide row at the start of the block that was just entered. `entered` is the result of entering
- * it. */
+/* Continues a row that spans blocks, at the start of the block just entered. `entered` is the return value of
+ * the call that entered the block. */
 static int resume_row(struct file_source *self, int entered, struct error *err)
 {
     if (entered < 0)
@@ -131,7 +131,7 @@ static int next_version(struct source *source, struct error *err)
     return 0;
 }
 
-/* Shows the column that begins with the entry just read, if there was one. */
+/* Makes the column of the entry just read the source's current column, or clears `has_column`. */
 static int show_column(struct file_source *self, struct error *err)
 {
     struct source *source = &self->source;
@@ -158,7 +158,7 @@ static int jump_in_row(struct file_source *self, struct slice qualifier, struct 
     if (rc <= 0)
         return rc;
     if (!lies_beyond(place, (struct block_place){self->place.segment, self->place.block + 1}))
-        return 0; /* Reading on is as quick, and keeps the readahead. */
+        return 0; /* The target is at most one block away, and reading on keeps the readahead. */
     const int entered = enter_block(self, place, err);
     return resume_row(self, entered < 0 ? entered : 1, err);
 }
@@ -172,7 +172,7 @@ static int jump_past_column(struct file_source *self, struct slice qualifier, st
     return rc;
 }
 
-/* Shows the first column after `qualifier`, or if `inclusive` at it. */
+/* Moves to the first column after `qualifier`, or at or after it if `inclusive` is set. */
 static inline int skip_to_column(struct file_source *self, struct slice qualifier, bool inclusive,
                                  struct error *err)
 {
@@ -201,7 +201,7 @@ static int next_column(struct source *source, struct error *err)
 
 /* ---- Rows ---- */
 
-/* Shows the row at `row_number`, unless it is out of range. */
+/* Makes the row at `row_number` the source's current row. Clears `has_row` if it is out of range. */
 static int show_row(struct file_source *self, struct error *err)
 {
     struct source *source = &self->source;
@@ -220,7 +220,7 @@ static int show_row(struct file_source *self, struct error *err)
     return rc;
 }
 
-/* Goes to the first row at or after `key`, without showing it. Returns 1, or 0 if there is none. */
+/* Sets `row_number` to the first row at or after `key`. Returns 1, or 0 if there is no such row. */
 static int find_row(struct file_source *self, struct slice key, struct error *err)
 {
     const int rc = enter_block_of(self, &(struct position){.row = key}, err);
@@ -310,7 +310,7 @@ static int next_row(struct source *source, struct error *err)
     const struct slice before = source->row;
     const int found = self->left_row_start ? find_row(self, before, err) : 1;
     const int rc = show_row_if(self, found <= 0 ? found : step_back(self, err), err);
-    /* An index that disagrees with its blocks would lead in a circle. */
+    /* Check that the key went down: an index that disagrees with its blocks could cause an endless loop. */
     return rc == 0 && source->has_row && slice_compare(source->row, before) >= 0 ? malformed(self, err) : rc;
 }
 

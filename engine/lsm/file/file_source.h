@@ -13,13 +13,13 @@ struct file_source {
     struct block_place place;
     bool block_in_range; /* All rows of the block are in the source's range. */
     uint32_t row_number;
-    bool left_row_start; /* The source has followed a wide row into a later block. */
+    bool left_row_start; /* The current row spans blocks, and the source is past the first of them. */
 
     struct entry_reader entries;
     bool has_entry; /* `entry` was read, and has not been returned yet. */
     struct entry entry;
 
-    struct buffer passed; /* The blocks that the source has left and still holds. */
+    struct buffer passed; /* Earlier blocks, which are referenced until `release`. */
     struct readahead ahead;
 };
 

@@ -11,7 +11,7 @@
 #define SEGMENT_KEYS (BLOOM_USUAL_KEYS - 600) /* This leaves space for the block that crosses the limit. */
 #define LARGE_ROOT_BYTES (4 * MIB)
 
-/* This many keys would swamp the largest bloom filter, so such a segment goes without one. */
+/* A segment with this many keys gets no bloom filter, since they would overfill even the largest. */
 #define HASHES_MAX (1U << 20)
 
 struct level {
@@ -163,9 +163,9 @@ static int end_segment(struct file_writer *writer, const struct position *last, 
     return rc;
 }
 
-/* The root index has a key for each segment. Where keys are long, segments grow along with the root, so that
- * each is only about the square root of the whole index. Once the root is large, only the size of its index
- * ends a segment. */
+/* The root index has a key for each segment. With long keys, segments grow along with the root, so that each
+ * index is about the square root of the total size. Once the root is large, a segment ends only when its own
+ * index is full, however many blocks and bloom keys it has. */
 static bool segment_is_full(const struct file_writer *writer)
 {
     const size_t index_bytes = MIN(MAX(SEGMENT_INDEX_BYTES, writer->root.content.len), FRAME_SIZE_MAX / 2);
@@ -212,7 +212,7 @@ static void open_row(struct file_writer *writer)
     add_hash(writer, writer->row_hash);
 }
 
-/* Large values count a little towards a block, so that a split or an estimate can fall between them. */
+/* Large values count at a 16th of their size, so that a split point or an estimate can fall between them. */
 static bool block_is_full(const struct file_writer *writer)
 {
     return writer->block.rows.len + writer->large_bytes / 16 >= writer->family->block_bytes;
@@ -228,8 +228,7 @@ static bool row_must_be_cut(const struct file_writer *writer)
 
 static int start_next_row(struct file_writer *writer, struct error *err)
 {
-    /* Only damage that passed its checksum can cause this, and it must not spread to a file that looks sound.
-     */
+    /* Rows can be out of order only if an input is damaged despite its checksums. Do not copy the damage. */
     if (slice_compare(writer->next_row, buffer_slice(&writer->row)) <= 0)
         return error_set(err, -EBADMSG, "a store file has row %s out of order", SHOWN(writer->next_row));
     const int rc = block_is_full(writer) ? end_block(writer, false, false, err) : 0;

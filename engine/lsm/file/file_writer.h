@@ -14,17 +14,17 @@ MUST_CHECK int file_writer_new(struct file_pool *pool, const struct family_schem
 /* Frees the writer, and deletes the file unless it was finished. */
 void file_writer_free(struct file_writer *writer);
 
-/* The key is borrowed until the row's first entry. A row without entries is left out. */
+/* Starts a row. `key` must stay valid until the row's first entry. A row without entries is left out. */
 void file_writer_begin_row(struct file_writer *writer, struct slice key);
 
-/* `same_column` says that the entry before was of this column too. A large value is copied from `from`. */
+/* Adds an entry. Set `same_column` if it continues the last column. A large value is copied from `from`. */
 MUST_CHECK int file_writer_add(struct file_writer *writer, const struct entry *entry, bool same_column,
                                struct file *from, struct error *err);
 
-/* Returns the key of the last row that had an entry, which is empty at first. */
+/* Returns the key of the last row that had an entry, or an empty key if there was none. */
 struct slice file_writer_last_row(const struct file_writer *writer);
 
-/* Gives the whole file as a run, with its keys in `arena` and a reference to the file, which is NULL if there
- * were no entries. The file's content is synced, but not yet its name. */
+/* Finishes the file and syncs its content, but not its directory entry. `run` covers the whole file, and has
+ * its keys in `arena`. `run->file` is a new reference, or NULL if there were no entries. */
 MUST_CHECK int file_writer_finish(struct file_writer *writer, struct arena *arena, struct run *run,
                                   struct error *err);

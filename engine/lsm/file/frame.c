@@ -16,8 +16,8 @@ void frame_writer_free(struct frame_writer *writer)
 /* Returns the compressed length, or 0 if compression failed. */
 static size_t compress(struct frame_writer *writer, enum compression codec, struct slice content)
 {
-    /* Snappy's bound on the output is the largest of the three codecs', and only snappy insists on a buffer
-     * of that size. */
+    /* Reserve snappy's worst-case size for every codec. It is the largest of the three, and only snappy
+     * requires a buffer of its worst-case size. */
     size_t space = snappy_max_compressed_length(content.len);
     char *to = (char *)buffer_reserve(&writer->compressed, space);
     const char *from = (const char *)content.data;

@@ -1,5 +1,5 @@
-/* A set of the qualifiers that occur in some rows of one family, as long as they are few. A store file lists
- * its own, so that a table's columns are known without reading its rows. */
+/* A bounded set of the qualifiers that occur in some rows of one family. Each store file contains such a set,
+ * so that a table's columns are known without reading its rows. */
 #pragma once
 
 #include "engine/lsm/types/coding.h"

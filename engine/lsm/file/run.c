@@ -15,8 +15,8 @@ static void exchange_blocks(struct file_source *walker, struct block_memo *memo)
     *memo = held;
 }
 
-/* Walks over the rows in `range` from one end, for at most `*steps` rows after the first, and gives the key
- * at which it stops. Returns 1 with the steps taken, or 0 if there is no row. */
+/* Walks the rows in `range` from one end, for at most `*steps` rows after the first, and sets `key` to the
+ * row where it stops. Returns 1 and sets `*steps` to the steps taken, or returns 0 if there is no row. */
 static int walk_rows(struct file *file, struct key_range range, bool reversed, struct block_memo *memo,
                      uint64_t *steps, struct arena *arena, struct slice *key, struct error *err)
 {

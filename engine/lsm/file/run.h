@@ -8,7 +8,7 @@
 struct run {
     struct file *file;
     uint64_t family_id;
-    struct key_range range; /* It reaches from the first row to the successor of the last. */
+    struct key_range range; /* From the first row to the key just after the last row. */
     uint64_t bytes;         /* About this much of the file belongs to the run. */
 
     /* garbage_measure sets these two. They are 0 until then, and are not in the manifest. */
@@ -23,8 +23,8 @@ struct block_memo {
     struct block_place place;
 };
 
-/* Gives the part of the run within `range`, with its keys in `arena`. Returns 1, or 0 if the run has no row
- * there. Successive clips of one file may share a `memo`, which is otherwise NULL. */
+/* Sets `out` to the part of the run within `range`, with its keys in `arena`. Returns 1, or 0 if the run has
+ * no row there. `memo` may be NULL, or be shared by successive calls for one file. */
 MUST_CHECK int run_clip(const struct run *run, struct key_range range, struct block_memo *memo,
                         struct arena *arena, struct run *out, struct error *err);
 

@@ -55,8 +55,8 @@ static inline uint32_t short_keys_below(const uint32_t *values, uint32_t count, 
     return base + (count == 1 && values[base] < short_key);
 }
 
-/* Returns the keys that their short keys cannot tell from `key`. All keys before them are less than `key`,
- * and all after them are greater. */
+/* Returns the span of keys that have the same short key as `key`. All keys before the span are less than
+ * `key`, and all keys after it are greater. */
 static inline struct span short_keys_narrow(const struct short_keys *short_keys, struct slice key)
 {
     const int order = slice_compare(slice_head(key, short_keys->prefix.len), short_keys->prefix);

@@ -14,11 +14,11 @@ struct job {
     int64_t now;
     struct buffer runs; /* The runs to add, oldest first, each with a reference. */
     struct arena arena;
-    struct loan loan; /* Covers the private memstore. */
+    struct loan loan; /* Memory borrowed from the budget for the private memstore. */
     struct call *call;
 };
 
-/* Takes over the reference to the run's file. */
+/* Adds the run to `job->runs`. It consumes the reference to the run's file, even on failure. */
 static int keep_run(struct job *job, const struct run *run)
 {
     buffer_add(&job->runs, slice_at(run, sizeof *run));
@@ -27,7 +27,7 @@ static int keep_run(struct job *job, const struct run *run)
     return buffer_check(&job->runs, &job->call->error);
 }
 
-/* ---- Taking a file as it is ---- */
+/* ---- Adding a file unchanged ---- */
 
 static bool can_go_in_as_it_is(const struct job *job, const struct run *run,
                                const struct family_schema *loaded_under)
@@ -55,7 +55,7 @@ static bool can_go_in_as_it_is(const struct job *job, const struct run *run,
 
 static int take_as_it_is(struct job *job, const struct run *run)
 {
-    struct file_meta *meta = &run->file->meta; /* Nobody else knows the file yet, so it may be changed. */
+    struct file_meta *meta = &run->file->meta; /* No other thread can see the file yet, so this is safe. */
     if (!job->ingestion->load->timestamped) {
         meta->shift = meta->newest = job->now;
         meta->mean_expiry = time_after(meta->mean_expiry, job->now);
@@ -65,9 +65,9 @@ static int take_as_it_is(struct job *job, const struct run *run)
     return keep_run(job, run);
 }
 
-/* ---- Putting its cells one by one ---- */
+/* ---- Putting a file's cells one by one ---- */
 
-/* Replaces the private table by one with an empty memstore for the family, and with `run` if there is one. */
+/* Replaces the private table by a copy with an empty memstore for the family, and adds `run` unless NULL. */
 static int renew_table(struct job *job, uint64_t family_id, const struct run *run)
 {
     struct error *err = &job->call->error;
@@ -135,7 +135,7 @@ static int put_version(struct job *job, struct transaction *transaction, const s
     if (rc == 0)
         rc = apply_put(&target, loaded->qualifier, &version, NULL, err);
     arena_free(&arena);
-    /* With a single version, the put has pushed the older one out for good. */
+    /* With VERSIONS=1, the put has already hidden the older version for good. */
     if (rc == 0 && job->ingestion->load->expiry_is_final && target.family->schema->versions > 1)
         rc = delete_outliving(&target, loaded->qualifier, &version, err);
     return rc;
@@ -159,7 +159,8 @@ static int put_next(struct job *job, struct transaction *transaction, struct mer
     return merge_next_column(loaded, err);
 }
 
-/* A small memstore stays even when the budget is spent, or each cell would get a file of its own. */
+/* Returns true if the private memstore may stay in memory. A small one always may, or each cell would get a
+ * file of its own once the memory budget is spent. */
 static bool may_keep(struct job *job, size_t bytes)
 {
     const size_t most = job->lsm->memory_bytes / 4;
@@ -267,8 +268,8 @@ int ingest_prepare(struct lsm *lsm, struct table *table, uint64_t table_id, stru
                                    : refuse_changed(table, &call->error);
     const bool has_backlog = table_backlog(table) > 0;
     table_unref(table);
-    /* Each load keeps the compactor away from the table, so a series of loads has to do the compacting
-     * itself. */
+    /* Compact here if there is a backlog. A load holds the table's lock, so a series of loads would lock the
+     * compactor out. */
     if (rc == 0 && has_backlog) {
         rc = compact_table(lsm, &(struct compaction_request){.table_id = table_id, .kind = COMPACTION_DUE},
                            call);

@@ -5,16 +5,16 @@
 
 struct ingestion {
     const struct table *table; /* The table as it was when the load began. */
-    struct run *runs;          /* There is one for each family, perhaps without a file. */
-    const struct load *load;   /* Unless the load is timestamped, the files count their times from 0. */
+    struct run *runs;          /* One for each family. A run's file may be NULL. */
+    const struct load *load;   /* Unless the load has timestamps, the files' times are relative to 0. */
 };
 
-/* Flushes the locked table, and makes its writers wait. It takes over the reference to `table`, and refuses
- * one that no longer has the id `table_id`. */
+/* Flushes the locked table, and blocks its writers. It consumes the reference to `table`, and fails if the
+ * table's id is no longer `table_id`. */
 MUST_CHECK int ingest_prepare(struct lsm *lsm, struct table *table, uint64_t table_id,
                               struct table_lock *table_lock, struct call *call);
 
-/* Call this after ingest_prepare. A file becomes the newest run as it is, unless it overlaps cells with
- * timestamps in the future, or overlaps older cells where either side has a TTL. Then it is written anew,
- * with the result that puts would have. */
+/* Adds the load's files to the table. Call this after ingest_prepare. A file becomes the newest run
+ * unchanged, unless it overlaps cells with future timestamps, or overlaps older cells and either side has a
+ * TTL. Such a file is rewritten, with the same result as putting each cell. */
 MUST_CHECK int ingest_files(struct lsm *lsm, const struct ingestion *ingestion, struct call *call);

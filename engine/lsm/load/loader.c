@@ -13,7 +13,7 @@
 #define DISK_CHECK_BYTES (256 * KIB)
 
 struct family_file {
-    struct file_writer *writer; /* It is NULL until the family has a cell. */
+    struct file_writer *writer; /* NULL until the family has a cell. */
     struct buffer qualifier; /* In a timestamped load, the qualifier of the last version that was written. */
     bool row_has_version;
 };
@@ -21,14 +21,14 @@ struct family_file {
 struct lsm_bulk_writer {
     struct bulk_writer base;
     struct lsm *lsm;
-    /* It has the schema and ids, but not the data, which it would keep from being freed. */
+    /* Only the schema and ids, so that the load does not keep the table's data from being freed. */
     struct table *table;
     struct load load;
     struct task task;
-    struct family_file *files; /* There is one for each family. */
+    struct family_file *files; /* One for each family. */
     size_t unchecked_bytes;
     uint64_t expired_cells;
-    struct file_name spill_name; /* It is empty until there is a spill file. */
+    struct file_name spill_name; /* Empty until there is a spill file. */
     struct table_lock table_lock;
     bool has_table_lock;
     struct table *watched_table; /* The table that is watched for changes, with a reference, or NULL. */
@@ -42,8 +42,8 @@ static struct lsm_bulk_writer *self_of(struct bulk_writer *base)
 
 /* ---- The spill file. It is opened for each call, so that an idle import holds no descriptor. ---- */
 
-/* The spill file is named like a store file, since the next opening of the store removes those that no table
- * lists. */
+/* The spill file is named like a store file, so that the next opening of the store removes it if a crash
+ * leaves it behind. */
 static int write_spill(struct bulk_writer *base, uint64_t offset, struct slice bytes, struct error *err)
 {
     struct lsm_bulk_writer *self = self_of(base);
@@ -139,7 +139,7 @@ static int add_timestamped(struct lsm_bulk_writer *self, const struct family *fa
                                   : file_writer_add(file->writer, &entry, same_column, NULL, err);
 }
 
-/* The file counts its times from 0, and learns the real time at the commit. */
+/* Adds a cell with timestamp 0. The real time is added at the commit, as the file's shift. */
 static int add_plain(struct file_writer *writer, const struct cell *cell, struct error *err)
 {
     const struct entry entry = {
@@ -181,9 +181,9 @@ static int delete_cell(struct bulk_writer *base, struct slice key, const struct 
     return rc < 0 ? rc : check_disk(self, err);
 }
 
-/* ---- The end, and the beginning ---- */
+/* ---- Committing, closing and opening ---- */
 
-/* Returns the table with a reference, or NULL if it is gone, and notes its name, which may have changed. */
+/* Returns the current table with a reference, or NULL if it is gone. Also picks up any new name. */
 static struct table *find_table(struct lsm_bulk_writer *self)
 {
     struct table *table = lsm_hold_table_by_id(self->lsm, self->table->id);

@@ -44,8 +44,7 @@ static int next_row(struct stamping *stamping)
     return ++stamping->row < stamping->batch.rows + stamping->batch.count ? 0 : next_batch(stamping);
 }
 
-/* Moves to the table's first row at or after `key`. It seeks once reading on has passed over a whole batch.
- */
+/* Moves to the table's first row at or after `key`. It reads on for up to a whole batch, and then seeks. */
 static int find_row(struct stamping *stamping, struct slice key)
 {
     int rc = 0;

@@ -14,7 +14,7 @@
 
 enum edit_kind {
     EDIT_PUT,
-    EDIT_APPEND, /* A put whose value continues that of the column's latest put in the same memstore. */
+    EDIT_APPEND, /* A put that appends to the value of the column's latest put in the same memstore. */
     EDIT_FLOOR,
     EDIT_ROW_FLOOR,
 };
@@ -27,10 +27,10 @@ struct record_edit {
     struct version version; /* A floor uses only its timestamp. */
 };
 
-/* `before` is the record's previous edit, or NULL for the first. */
+/* Encodes an edit, and returns its end. `before` is the record's previous edit, or NULL for the first. */
 uint8_t *record_put_edit(uint8_t *to, int64_t time, const struct record_edit *edit,
                          const struct record_edit *before);
 
-/* Reads the next edit into `edit`, which must hold the previous edit or be zeroed. Returns false if the next
- * one is malformed. */
+/* Reads the next edit into `edit`, which must hold the previous edit or be zeroed. Returns false if the input
+ * is malformed. */
 MUST_CHECK bool record_read_edit(struct reader *in, int64_t time, struct record_edit *edit);

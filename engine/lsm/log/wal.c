@@ -13,11 +13,11 @@
 
 struct segment {
     uint64_t first;
-    uint64_t last; /* It is UINT64_MAX until the segment ends. */
+    uint64_t last; /* UINT64_MAX until the segment ends. */
     size_t size;
     struct descriptor descriptor; /* It stays open until the segment has ended and is synced. */
     bool name_synced;
-    bool mapped; /* If false, the log's `map` is plain memory, and each change to it has to be written. */
+    bool mapped; /* If false, `wal.map` is heap memory, and each change must also be written to the file. */
     struct segment *prev, *next;
 };
 
@@ -94,8 +94,8 @@ static int allocate_segment(struct wal *wal, struct segment *segment, size_t nee
     const size_t least = MAX(needed, SMALLEST_SEGMENT_BYTES);
     segment->size = MIN(wal_bytes(wal), LARGEST_SEGMENT_BYTES);
 
-    /* A large segment is made only if the disk has plenty of space, since it could take what a flush needs.
-     * It does not draw on the reserve if a quota refuses it. */
+    /* Allocate a large segment only if the disk has plenty of space, so that flushes still fit. Call the env
+     * directly, so that a refusal by a quota does not draw on the reserve. */
     struct statvfs space;
     if (segment->size > least && env->space(env, wal->disk->path, &space) == 0 &&
         space.f_bavail * space.f_frsize > 16 * LARGEST_SEGMENT_BYTES) {
@@ -188,8 +188,8 @@ static void free_segment(struct wal *wal, struct segment *segment)
     free(segment);
 }
 
-/* Removes a segment whose first record could not be written. The next segment would have the same name, and
- * trimming the empty one would then delete it. */
+/* Removes a segment whose first record could not be written. The next segment gets the same file name, so
+ * trimming the empty segment later would delete the new segment's file. */
 static void drop_empty_segment(struct wal *wal)
 {
     struct segment *segment = wal->present;
@@ -248,8 +248,8 @@ static void note_synced_locked(struct wal *wal, uint64_t synced)
         set_watermark_locked(wal, synced);
 }
 
-/* Syncs all that has been committed. It drops the lock meanwhile; `syncing` keeps the segments where they
- * are. */
+/* Syncs all committed records. The lock is dropped during each system call, and `syncing` keeps wal_trim from
+ * removing segments meanwhile. */
 static int lead_sync_locked(struct wal *wal, struct error *err)
 {
     const uint64_t synced = wal_synced(wal);
@@ -296,8 +296,8 @@ int wal_sync(struct wal *wal, uint64_t sequence, struct error *err)
             rc = err->code = -EIO;
         } else {
             wal->syncing = true;
-            /* The writers that the last sync has served are about to write again. Wait until they have woken,
-             * or each sync would serve only half of the writers. */
+            /* Wait until the waiters of the previous sync have woken, since they are likely to write again
+             * and can share this sync. Otherwise each sync would serve only half of the writers. */
             while (wal->waking > 0)
                 pthread_cond_wait(&wal->all_awake, &wal->lock);
             rc = lead_sync_locked(wal, err);
@@ -361,8 +361,8 @@ static int read_segment(struct wal *wal, struct recovery *recovery, const struct
                                         err);
 }
 
-/* Applies the segment's records, from the next one that is needed up to `stop`, where another segment takes
- * over. */
+/* Applies the segment's records from `recovery->next` up to but not including `stop`, which is the first
+ * record of the next segment. */
 static int replay_segment(struct wal *wal, struct recovery *recovery, struct segment *segment, uint64_t stop,
                           struct error *err)
 {
@@ -420,8 +420,8 @@ static int report_gap(const struct wal *wal, const struct recovery *recovery, st
                        recovery->next, recovery->synced);
 }
 
-/* After a failed sync Linux keeps the pages readable but calls them clean, so no later sync would write them.
- * Writing them again makes it do so. */
+/* Writes the segment's unsynced records again, so that their pages are dirty. After a failed sync Linux keeps
+ * the pages readable but marks them clean, so no later sync would write them. */
 static int rewrite_unsynced(struct wal *wal, struct recovery *recovery, const struct segment *segment,
                             struct error *err)
 {
@@ -463,9 +463,9 @@ static int remove_segment(struct wal *wal, struct segment *segment, struct error
     return rc;
 }
 
-/* Syncs what was replayed, and removes unused segments. After a crash of the process, what was replayed may
- * be in the page cache alone. Segments beyond a torn tail must be gone for good before their numbers are
- * given out again. */
+/* Syncs the replayed records, which after a crash of the process may be only in the page cache. Also removes
+ * unused segments: any segment past a torn tail must be durably deleted before its record numbers are used
+ * again. */
 static int make_durable(struct wal *wal, struct recovery *recovery, struct error *err)
 {
     if (!wal->segments)

@@ -18,14 +18,14 @@
 struct wal;
 
 struct wal_replay {
-    uint64_t first_needed; /* The log must reach back to this record. */
-    uint64_t synced;       /* The log must reach forward to this record. */
+    uint64_t first_needed; /* Replay starts at this record. */
+    uint64_t synced;       /* A log that ends before this record is damaged. */
     int (*apply)(void *context, uint64_t sequence, struct slice payload, struct error *err);
     void *context;
 };
 
-/* Replays the log, and unless the disk is read-only, makes what it found durable and ready to be continued.
- */
+/* Replays the log. Unless the disk is read-only, it then syncs the replayed records and prepares to
+ * append. */
 MUST_CHECK int wal_open(struct disk *disk, const struct wal_replay *replay, struct wal **out,
                         struct error *err);
 
@@ -40,7 +40,7 @@ MUST_CHECK int wal_reserve(struct wal *wal, size_t len, uint8_t **payload, struc
 /* Appends the first `len` bytes of the reserved space as a record. wal_last then returns its number. */
 MUST_CHECK int wal_commit(struct wal *wal, size_t len, struct error *err);
 
-/* Ends the present segment, so that it can be trimmed. */
+/* Ends the current segment, so that wal_trim can delete it. */
 void wal_seal(struct wal *wal);
 
 /* ---- Any thread ---- */
@@ -50,7 +50,7 @@ uint64_t wal_synced(const struct wal *wal);
 uint64_t wal_bytes(const struct wal *wal);
 uint64_t wal_sync_count(const struct wal *wal);
 
-/* Returns once all records up to this one are durable. Threads that wait at the same time share one sync. */
+/* Returns once all records up to `sequence` are durable. Threads that wait at the same time share a sync. */
 MUST_CHECK int wal_sync(struct wal *wal, uint64_t sequence, struct error *err);
 
 /* Deletes the ended segments whose records are all synced and before `first_needed`. */

@@ -5,8 +5,8 @@ struct wide_short_key {
     uint64_t low;
 };
 
-/* In an inner node, each column is the first one under its child. Only the first child may since have gained
- * a smaller one. */
+/* In an inner node, `columns[i]` is the first column under `children[i]`. The exception is `children[0]`,
+ * which may have gained a smaller column since. */
 struct tree_node {
     unsigned count;
     bool is_leaf;
@@ -107,7 +107,7 @@ static struct tree_node *new_node(bool is_leaf, struct arena *arena)
     return node;
 }
 
-/* Moves the entries from `from` on to the place `at` in `to`, which may be the same node. */
+/* Moves the entries of `node` from index `from` onward to index `at` of `to`, which may be `node`. */
 static void move_entries(struct tree_node *to, unsigned at, struct tree_node *node, unsigned from)
 {
     const unsigned count = node->count - from;
@@ -134,7 +134,7 @@ static bool split_child(struct column_tree *tree, struct tree_node *parent, unsi
     struct tree_node *right = new_node(left->is_leaf, arena);
     if (!right)
         return false;
-    /* Keys that arrive in order would otherwise leave every leaf half empty. */
+    /* When appending to the last leaf, move only one entry, or sorted input would leave leaves half empty. */
     const bool appending = left == tree->last_leaf && search(left, 0, probe, true) == TREE_FANOUT;
     move_entries(right, 0, left, appending ? TREE_FANOUT - 1 : TREE_FANOUT / 2);
     right->next = left->next;

@@ -1,5 +1,5 @@
 /* Keeps a memstore's columns in order. It is a B+ tree in an arena, to which columns are only ever added.
- * Nodes keep the first 16 bytes of each row key beside the pointer, so that a search seldom follows one. The
+ * Nodes keep the first 16 bytes of each row key, so that a search seldom has to read the column itself. The
  * tree has no lock of its own. */
 #pragma once
 
@@ -13,7 +13,7 @@
 enum rank {
     RANK_ROW_FLOOR,
     RANK_COLUMN,
-    RANK_ROW_END, /* No column has this rank. It is only searched for. */
+    RANK_ROW_END, /* Only for searches: it sorts after every column of the row. */
 };
 
 struct tree_key {
@@ -45,7 +45,7 @@ static inline struct tree_key tree_key_of(const struct tree_column *column)
                              slice_at(column->qualifier, column->qualifier_len)};
 }
 
-/* Finds the column or adds it. Returns NULL without memory. */
+/* Finds the column or adds it. Returns NULL if memory runs out. */
 struct tree_column *tree_obtain(struct column_tree *tree, const struct tree_key *key, struct arena *arena);
 
 /* Copies out up to TREE_FANOUT columns, and returns how many. They start with the first column at or after

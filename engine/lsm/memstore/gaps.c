@@ -7,8 +7,8 @@
 
 #define GAPS_MAX 32
 
-/* If puts have cut a gap this often since a scan last used it, rows are being written there, and it is
- * dropped. */
+/* A gap is dropped once puts have split it more often than this since a scan last used it, because rows are
+ * evidently being written there. */
 #define CUTS_MAX 4
 
 struct gap {
@@ -90,8 +90,8 @@ static struct gap take_out(struct gaps *gaps, size_t at)
     return gap;
 }
 
-/* Puts the gap in the place of those from `first` up to `end`, which it grows to cover. It copies the gap's
- * keys. Without memory it changes nothing, and returns false. */
+/* Replaces the gaps at indexes [first, end) with `gap`, widened to cover them, and copies its keys. If memory
+ * runs out, it changes nothing and returns false. */
 static bool replace(struct gaps *gaps, size_t first, size_t end, struct gap gap)
 {
     for (const struct gap *old = &gaps->items[first]; old < &gaps->items[end]; old++) {
@@ -122,8 +122,8 @@ static uint64_t read_point_if_joined(const struct gaps *gaps, size_t at)
     return MAX(gaps->items[at].read_point, gaps->items[at + 1].read_point);
 }
 
-/* Gaps that touch are joined only when the list is full, and the oldest first, because the joined one is of
- * no use to scans that began before its later part was found. */
+/* If the list is full, joins the oldest pair of touching gaps, or else drops the least recently used gap.
+ * Joining is put off because scans that began before the newer half was found cannot use the result. */
 static void free_one_slot(struct gaps *gaps)
 {
     if (gaps->count < GAPS_MAX)

@@ -1,10 +1,10 @@
 /* A gap is a range of keys in which a family has no live cell, although its memstores and files still hold
- * deleted or expired rows there. A scan that has had to walk over such rows notes the gap, and later scans
- * jump it. That keeps the head of a queue quick to read. Gaps are kept only in memory, and any of them may be
+ * deleted or expired rows there. A scan that had to walk over such rows records the gap, and later scans skip
+ * it. This keeps the head of a queue quick to read. Gaps are kept only in memory, and any of them may be
  * forgotten.
  *
- * Nothing dead comes back to life, so a gap holds until a put into it. Changes need the store's write lock,
- * and any thread may look a gap up. */
+ * Deleted and expired cells never reappear, so a gap stays valid until a put into its range. Changes need the
+ * store's write lock, and any thread may look a gap up. */
 #pragma once
 
 #include "engine/base/buffer.h"
@@ -12,8 +12,8 @@
 
 struct gaps;
 
-/* Says at what point a gap was found or is looked for. A gap also holds at all later points of its
- * generation. */
+/* The state of the store when a gap was found or is looked up. A gap is valid for every view with the same
+ * generation and with a read point and time that are no earlier. */
 struct gap_view {
     uint64_t generation; /* An import or an alter starts a new generation. */
     uint64_t read_point;
@@ -34,7 +34,7 @@ void gaps_add_locked(struct gaps *gaps, struct key_range range, const struct gap
                      int64_t latest_time);
 void gaps_note_put_locked(struct gaps *gaps, struct slice row);
 
-/* `bound` is a key as merge_seek_row takes it. If a gap begins or goes on there, this moves the bound to the
- * gap's other end and returns true. An empty bound then means that no row is left. Check the buffer
- * afterwards. */
+/* Skips the gap, if any, that a scan enters at `bound`, which is a key as merge_seek_row takes it. Moves
+ * `bound` to the gap's far end and returns true. An empty bound then means that no row is left. The caller
+ * must check `bound` for a failed allocation. */
 bool gaps_jump(struct gaps *gaps, const struct gap_view *view, bool reversed, struct buffer *bound);

@@ -6,8 +6,8 @@
 
 #define FIRST_ROW_SLOTS 32
 
-/* A hash set of the rows' fingerprints, with open addressing, in which 0 is a free slot. An outgrown set
- * stays in the arena for its readers. */
+/* A hash set of the rows' fingerprints, with open addressing, in which 0 is a free slot. When the set grows,
+ * the old one stays in the arena, since readers may still use it. */
 struct row_set {
     size_t mask;
     _Atomic uint32_t slots[];
@@ -226,13 +226,13 @@ const struct edit *memstore_add_put(struct memstore *memstore, struct tree_colum
     return edit;
 }
 
-/* Returns the length of the version that the edit pushes out of the column, if both belong to one series of
- * appends. Otherwise it returns 0. */
+/* Returns the length of the version that `edit` pushes past the limit of VERSIONS, if both belong to one
+ * series of appends. Otherwise returns 0. */
 static size_t length_pushed_out(const struct edit *edit, uint32_t versions)
 {
     for (; versions > 0; versions--) {
         const struct edit *older = edit->older;
-        /* A put with a TTL leaves a floor, and an amendment leaves a tombstone. */
+        /* Skip up to two markers: a put with a TTL leaves a floor, and an amendment leaves a tombstone. */
         for (int skipped = 0; skipped < 2 && older && (!older->value || older->expires == TOMBSTONE);
              skipped++)
             older = older->older;

@@ -29,7 +29,7 @@ struct edit {
 
 struct memstore {
     atomic_uint references;
-    struct memstore_pool *pool; /* It may be NULL. */
+    struct memstore_pool *pool; /* May be NULL. */
 
     /* The writer changes these fields, and any thread may read them. */
     _Atomic(struct row_set *) rows;
@@ -43,9 +43,9 @@ struct memstore {
     uint64_t last_sequence;
     bool expiring; /* Some version has a TTL of its own. */
     size_t row_count;
-    size_t shared_bytes; /* Versions share this much in memory, which a flush has to write out for each. */
+    size_t shared_bytes; /* Extra bytes that a flush must write, because versions share them in memory. */
     struct arena arena;
-    uint64_t listed_in; /* The last catalog that listed the memstore, as `commits.count` numbers them. */
+    uint64_t listed_in; /* The `commits.count` of the last catalog that listed this memstore. */
 
     struct retirement retirement;
 
@@ -53,8 +53,8 @@ struct memstore {
     struct column_tree tree;
 };
 
-/* Returns a memstore with one reference, or NULL if memory runs out. If there is a pool, the memstore's
- * memory counts as held in it. */
+/* Returns a memstore with one reference, or NULL if memory runs out. If `pool` is not NULL, the memstore's
+ * size is added to the pool's `held_bytes`. */
 struct memstore *memstore_new(struct memstore_pool *pool);
 void memstore_ref(struct memstore *memstore);
 void memstore_unref(struct memstore *memstore);
@@ -76,7 +76,7 @@ size_t memstore_bytes_in(struct memstore *memstore, struct key_range range);
 unsigned memstore_read_from(struct memstore *memstore, const struct tree_key *key, bool after,
                             const struct tree_column **columns);
 
-/* Returns true if a version was put into the range after that read point. The caller holds the write lock. */
+/* Returns true if a version was put into the range after `read_point`. The caller holds the write lock. */
 bool memstore_has_put_after(struct memstore *memstore, struct key_range range, uint64_t read_point);
 
 /* Returns false if the memstore certainly lacks the row. It takes no lock, and is seldom wrong when it
@@ -98,15 +98,15 @@ const struct edit *memstore_add_floor(struct memstore *memstore, struct tree_col
 const struct edit *memstore_add_put(struct memstore *memstore, struct tree_column *column, uint64_t number,
                                     const struct version *version, const struct edit *base);
 
-/* Counts how much more a put will take in a store file than it does in memory. `versions` is the family's
- * VERSIONS. */
+/* Adds to `shared_bytes` how much more space a put will take in a store file than in memory. `versions` is
+ * the family's VERSIONS. */
 void memstore_count_put(struct memstore *memstore, const struct edit *edit, const struct edit *base,
                         size_t qualifier_len, uint32_t versions);
 
 /* Returns the column's latest put, or NULL if it has none. */
 const struct edit *memstore_latest_put(const struct tree_column *column);
 
-/* Takes back the column's latest edit, which no reader's read point may have reached. */
+/* Removes the column's latest edit. The edit must not be visible to any reader yet. */
 void memstore_undo(struct tree_column *column);
 
 /* Notes that the memstore holds edits of this log record. */

@@ -29,7 +29,7 @@ static void step(struct memstore_source *self)
         return;
     const struct tree_key last = tree_key_of(self->window[self->count - 1]);
     move_to(self, &last, true);
-    /* A column's first edit and value follow it in the arena, but the next column may be anywhere. */
+    /* Prefetch each column, since they are scattered in the arena. Its first edit and value lie after it. */
     for (unsigned i = 0; i < self->count; i++)
         for (size_t line = 0; line < 4; line++)
             __builtin_prefetch((const char *)self->window[i] + 64 * line);

@@ -5,13 +5,13 @@
 
 #include "engine/lsm/memstore/memstore.h"
 
-/* Reading one byte of a file maps this much around it. The file is also written in pieces of this size,
- * because the kernel would cache larger writes in larger units, and might map those whole. */
+/* A page fault on a mapped file maps this much around it. Spill files are written in pieces of this size,
+ * because the kernel would cache larger writes in larger units, and might map such a unit whole. */
 #define FAULT_BYTES (64 * KIB)
 
 #define MAPPED_BYTES_MAX (4 * MIB)
 
-/* A batch of rows is read again after its cursor has moved on, so one round of unmapping is not enough. */
+/* A read schedules this many rounds of unmapping, since a batch is read again after its cursor moves on. */
 #define UNMAPPING_ROUNDS 4
 
 void memstore_retire(struct memstore *memstore)
@@ -78,8 +78,8 @@ static int spill_extent(const struct descriptor *file, uint64_t offset, struct s
     return rc < 0 ? error_system(err, rc, "cannot map %s/%s", file->disk->path, file->name.text) : 0;
 }
 
-/* The file is named like a store file, since the next opening of the store removes those that no table lists.
- */
+/* The spill file is named like a store file, so that the next opening removes it if a crash leaves it
+ * behind. */
 static int spill(struct memstore *memstore, struct disk *disk, uint64_t number, struct error *err)
 {
     struct retirement *retirement = &memstore->retirement;
@@ -131,7 +131,7 @@ static void unmap_pages(struct memstore_pool *pool, bool of_all)
         if (!memstore_is_spilled(memstore) || !(was_read || of_all))
             continue;
         atomic_fetch_sub(&retirement->unmappings_left, was_read);
-        /* Only the extents that are in the file are discarded. Any other would lose its content. */
+        /* Discard only the extents that are in the spill file. The others would lose their content. */
         for (size_t i = 0; i < retirement->spilled_extents; i++)
             pages_discard(BUFFER_ITEMS(&retirement->extents, struct slice)[i]);
     }

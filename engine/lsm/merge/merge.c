@@ -121,7 +121,7 @@ static bool comes_before(const struct merge *merge, const struct source *a, cons
     return order == 0 ? a->age < b->age : (order < 0) != merge->reversed;
 }
 
-/* Moves the source at `at` to its place among those after it, which are in order. */
+/* Moves `order[at]` to its sorted place among the later sources, or removes it if it has no row. */
 static void reorder(struct merge *merge, size_t at)
 {
     struct source **order = merge->order;
@@ -254,8 +254,8 @@ static bool offers_version(const struct source *source)
     return source->in_column && source->has_version && source->version.timestamp > source->hidden_up_to;
 }
 
-/* Takes the highest timestamp not yet taken, from the newest source that has it. Returns 1, or 0 at the end.
- * The sources move on only now, since most reads want no second version. */
+/* Moves to the column's next lower timestamp, taken from the newest source that has it. Returns 1, or 0 at
+ * the end. Sources advance past the previous version only here, since most reads want no second version. */
 static int take_version(struct merge *merge, struct error *err)
 {
     const struct source *best = NULL;
@@ -278,8 +278,8 @@ static int take_version(struct merge *merge, struct error *err)
     return 1;
 }
 
-/* Returns true if fewer than MIN_VERSIONS newer versions were alive when the family's TTL ran out for the
- * current one. Those that have expired since still count, or their expiry would bring this one back. */
+/* Returns true if fewer than MIN_VERSIONS newer versions were alive when the current version reached the
+ * family's TTL. Newer versions that have expired since still count, or their expiry would revive this one. */
 static bool is_kept_by_min_versions(const struct merge *merge, int64_t family_end)
 {
     uint32_t newer = merge->lasting_versions;

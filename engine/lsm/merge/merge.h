@@ -22,12 +22,12 @@ union any_source {
 struct merge {
     const struct family_schema *family;
     int64_t now;
-    int64_t family_now; /* The family's TTL is judged by this time. The caller may set it back. */
+    int64_t family_now; /* The time for the family's TTL. The caller may set it earlier than `now`. */
     bool reversed;
     bool show_tombstones; /* Versions that have expired by their own TTL are returned too, as tombstones. */
-    /* Set this if `now` may be earlier than the time of the last write. A version with a TTL of its own then
-     * does not count towards VERSIONS, because a writer may have found it expired and kept an older one
-     * instead. */
+    /* Set this if `now` may be earlier than the last write. A version with its own TTL then does not count
+     * towards VERSIONS, because a writer may have seen it as expired and kept an older version in its
+     * place. */
     bool time_lags;
 
     bool has_row;
@@ -38,7 +38,7 @@ struct merge {
     int64_t floor;
     size_t held_bytes; /* The size of the blocks that were loaded since the last release. */
 
-    /* These three are valid after merge_next_version has returned 1. */
+    /* The next three fields are valid after merge_next_version has returned 1. */
     struct version version;
     struct file *file; /* If the version is large, this file holds its value. */
     int64_t ends_at;   /* The version stays visible at least until this time. */
@@ -53,7 +53,7 @@ struct merge {
     bool version_shown;
     uint32_t live_versions;
     uint32_t lasting_versions; /* Under MIN_VERSIONS, this counts the versions so far without a TTL. */
-    struct buffer ends;        /* Under MIN_VERSIONS, this holds the expiry times of those with a TTL. */
+    struct buffer ends;        /* Under MIN_VERSIONS, the expiry times of the versions so far with a TTL. */
 
     struct arena overflow;
     struct source *inline_order[MERGE_INLINE_SOURCES];
@@ -63,14 +63,14 @@ struct merge {
 void merge_init(struct merge *merge, const struct family_schema *family, int64_t now, bool reversed);
 void merge_close(struct merge *merge);
 
-/* Add the newest source first. These return NULL if memory runs out. */
+/* These add a source, and return NULL if memory runs out. Add sources from newest to oldest. */
 struct source *merge_add_memstore(struct merge *merge, struct memstore *memstore, uint64_t read_point,
                                   struct key_range range);
 struct source *merge_add_file(struct merge *merge, struct file *file, struct key_range range,
                               struct block_policy policy);
 
-/* Opens a merge that shows every version of one run, expired or not, and puts it on the first row. Close the
- * merge also after a failure. */
+/* Opens a merge that returns every version of one run, expired or not, and seeks to the first row. The caller
+ * must close the merge even after a failure. */
 MUST_CHECK int merge_open_raw(struct merge *merge, const struct run *run, struct error *err);
 
 /* Starts at the first row that any source is at. Use it after positioning the sources yourself. */
@@ -83,7 +83,7 @@ MUST_CHECK int merge_seek_column(struct merge *merge, struct slice qualifier, st
 MUST_CHECK int merge_next_column(struct merge *merge, struct error *err);
 void merge_release(struct merge *merge);
 
-/* Releases the merge if the blocks that it holds have become many. */
+/* Calls merge_release once 64 KiB of blocks have been loaded since the last release. */
 static inline void merge_release_if_due(struct merge *merge)
 {
     if (merge->held_bytes >= 64 * KIB)
@@ -103,6 +103,6 @@ static inline const struct source *merge_sole_source(const struct merge *merge)
 /* Returns 1 with the column's next version, starting at its newest, or 0 if there is no more. */
 MUST_CHECK int merge_next_version(struct merge *merge, struct error *err);
 
-/* Gives the current version's value. A large value is read into the arena, and any other is borrowed. */
+/* Gets the current version's value. A large value is read into `arena`; others point into their source. */
 MUST_CHECK int merge_value(const struct merge *merge, struct arena *arena, struct slice *value,
                            struct error *err);

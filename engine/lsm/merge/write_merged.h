@@ -5,12 +5,12 @@
 #include "engine/lsm/file/file_writer.h"
 #include "engine/lsm/merge/merge.h"
 
-/* If `oldest`, no older source exists for these rows, so floors and tombstones have nothing to hide and are
- * dropped. */
+/* Set `oldest` if no older source exists for these rows. Floors and tombstones then have nothing to hide, and
+ * are dropped. */
 MUST_CHECK int write_merged(struct merge *merge, bool oldest, struct file_writer *writer, struct call *call);
 
-/* Writes a memstore, as it was at `read_point`, as a durable file. `run` is as file_writer_finish gives it.
- * The file lacks only what had expired by `purge_time`, which may be earlier than the memstore's writes. */
+/* Writes a memstore, as it was at `read_point`, to a durable file, and sets `run` as file_writer_finish does.
+ * Expiry is judged at `purge_time`, which may be earlier than the memstore's writes. */
 MUST_CHECK int write_merged_memstore(struct file_pool *pool, const struct family_schema *family,
                                      struct memstore *memstore, uint64_t read_point, int64_t now,
                                      int64_t purge_time, bool oldest, struct arena *arena, struct run *run,

@@ -254,7 +254,7 @@ static int dump_manifest(struct dump *dump, struct error *err)
     return 0;
 }
 
-/* ---- Any ---- */
+/* ---- Choosing by the file's name ---- */
 
 static int dump_by_name(struct dump *dump, const char *path, struct error *err)
 {

@@ -88,7 +88,7 @@ struct walk {
     struct placed_entry last; /* The last entry of that block. */
 };
 
-/* Gives `len` bytes, or fewer where the frames end. They are valid until the next call. */
+/* Reads `len` bytes at `offset`, or fewer at the end of the frames. They are valid until the next call. */
 static int look(struct walk *walk, uint64_t offset, size_t len, struct slice *bytes, struct error *err)
 {
     len = MIN(len, walk->frames_end - offset);

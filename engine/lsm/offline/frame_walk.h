@@ -16,8 +16,8 @@ struct stretch {
     uint64_t len;
     enum layout layout;
     struct frame frame;
-    /* It is set if the frame is a block. All its entries are then valid, and its rows follow those of the
-     * previous block. */
+    /* Set if the frame is a block. All the block's entries are then valid, and its rows sort after those of
+     * the previous block. */
     const struct block *block;
     struct trailer trailer;
 };
@@ -33,7 +33,7 @@ typedef int entry_visitor(void *context, struct slice row, const struct entry *e
 
 MUST_CHECK int block_walk(const struct block *block, entry_visitor *visit, void *context, struct error *err);
 
-/* These read what a failing disk still gives. A page that cannot be read comes as zeros, which pass no
+/* These read as much as possible from a failing disk. An unreadable page is filled with zeros, which fail any
  * checksum. */
 MUST_CHECK int read_leniently(const struct descriptor *file, uint64_t offset, uint8_t *to, size_t len,
                               struct error *err);

@@ -30,9 +30,9 @@ static bool parse_payload(struct slice payload, struct log_record *record)
     return true;
 }
 
-/* Moves the reader to `in`, if a record is there whose number fits the bytes that are skipped. The number is
- * derived from the checksum, and any four bytes would give some number, so the edits must also be
- * well-formed. */
+/* Moves the reader to `in` if a record starts there whose number is plausible for the bytes skipped. The
+ * number is derived from the checksum, and any four bytes would give some number, so the record's edits must
+ * also be well-formed. */
 static bool resume_at(struct segment_reader *reader, struct reader in, uint64_t stop)
 {
     const struct reader start = in;

@@ -8,8 +8,8 @@ struct log_record {
     uint64_t sequence;
     int64_t time;
     struct slice payload;
-    struct slice edits;       /* They lie within the payload, and are all well-formed. */
-    bool follows_stray_bytes; /* Bytes before it have replaced no record, but a mount would stop at them. */
+    struct slice edits;       /* Points into the payload. All edits are well-formed. */
+    bool follows_stray_bytes; /* Garbage precedes it. No record is lost, but a mount would stop there. */
 };
 
 struct log_walk {
@@ -19,7 +19,7 @@ struct log_walk {
     uint64_t last_malformed;
 };
 
-/* Fails for a newer format. Close the walk also after a failure. */
+/* Fails if the segment has a newer format. The caller must close the walk even after a failure. */
 MUST_CHECK int log_walk_open(struct log_walk *walk, struct disk *disk, uint64_t first_sequence,
                              struct error *err);
 void log_walk_close(struct log_walk *walk);

@@ -22,7 +22,7 @@ struct finding {
     const char *text; /* The whole finding as one line. */
 
     const char *table;
-    const char *snapshot; /* It is NULL for a loss in the table itself. */
+    const char *snapshot; /* NULL if the loss is in the table itself. */
     struct slice family;
     struct key_range rows;
 
@@ -45,16 +45,16 @@ struct verdict {
     char kept_in[32];
 };
 
-/* Reads everything, changes nothing, and finds just what a repair would. Finding damage does not make the
- * call fail. */
+/* Reads all files, changes nothing, and reports exactly what a repair would find. Finding damage does not
+ * make the call fail. */
 MUST_CHECK int offline_check(const char *path, const struct env *env, const struct finding_sink *sink,
                              struct verdict *verdict, struct error *err);
 
-/* Replaces the damaged files by what is sound in them, in one durable step. A sound store is left alone. */
+/* Replaces damaged files by their intact content, in one durable step. An undamaged store is untouched. */
 MUST_CHECK int offline_repair(const char *path, const struct env *env, const struct finding_sink *sink,
                               struct verdict *verdict, struct error *err);
 
-/* Finds the user who mounts the store, which is the owner of its manifest and need not be the directory's.
+/* Finds the user who mounts the store: the owner of the manifest, who may differ from the directory's owner.
  * Returns false if there is no manifest. */
 bool offline_find_owner(const char *path, uid_t *owner);
 

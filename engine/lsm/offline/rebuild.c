@@ -1,6 +1,6 @@
-/* Builds a catalog for a directory that has lost both manifests. Only they knew the names of tables and
- * families, and the order of the files, so each file and each family of the log becomes a table of its
- * own. */
+/* Builds a catalog for a directory that has lost both manifests. Only the manifests had the names of tables
+ * and families and the order of the files, so each store file, and each family in the log, becomes a table of
+ * its own. */
 #include <inttypes.h>
 #include <stdio.h>
 

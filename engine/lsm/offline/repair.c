@@ -15,7 +15,7 @@
 
 /* ---- The manifest ---- */
 
-/* Returns 1 if it has adopted the manifest, or 0 after reporting why it cannot. */
+/* Returns 1 if the manifest was loaded, or 0 after reporting it as missing or damaged. */
 static int try_manifest(struct survey *survey, const char *name)
 {
     const int rc = closed_directory_load(survey->directory, name, &survey->call.error);
@@ -40,7 +40,7 @@ static int choose_manifest(struct survey *survey)
 
 /* ---- Keeping the damaged files ---- */
 
-/* Keeps the files that the manifest does not list, unless they are only what a crash has left behind. */
+/* Archives the files that the manifest does not list, unless they are merely leftovers of a crash. */
 static int keep_unlisted(struct survey *survey, struct error *err)
 {
     struct closed_directory *directory = survey->directory;
@@ -99,7 +99,7 @@ static int fill_archive(struct survey *survey, struct disk *archive, struct erro
         rc = disk_write_whole(archive, REPORT_NAME, buffer_slice(&survey->report), err);
     if (rc == 0)
         rc = disk_sync_names(archive, err);
-    /* The copies may be what has filled the disk. */
+    /* After a failure, remove the copies, since they may have filled the disk. */
     for (size_t i = 0; rc < 0 && i < count; i++)
         disk_discard(archive, names[i].text);
     return rc;
@@ -116,8 +116,8 @@ static int name_archive(struct survey *survey, struct disk *archive, struct erro
     return disk_init(archive, disk->env, path.text, false, err);
 }
 
-/* A copy lacks the pages that the disk could not read, which may be readable another day. So once the store
- * has no more use for the originals, they replace the copies. */
+/* Moves the damaged originals over their copies in the archive, once the store no longer needs them. A copy
+ * lacks the pages that the disk could not read, which may be readable another day. */
 static int archive_originals(const struct survey *survey, struct error *err)
 {
     int rc = 0;
@@ -132,7 +132,7 @@ static int archive_originals(const struct survey *survey, struct error *err)
     return rc;
 }
 
-/* ---- The whole ---- */
+/* ---- Running a check or a repair ---- */
 
 static int commit_repair(struct survey *survey, struct error *err)
 {
@@ -165,7 +165,7 @@ static int enter_directory(struct closed_directory *directory, struct error *err
         return error_because(err, rc, REASON_IN_USE, "%s is in use: unmount it first", disk->path);
     if (rc == 0)
         rc = directory_list(disk, &directory->listing, err);
-    /* Other programs have a MANIFEST too, so one that stands alone must be valid. */
+    /* Other programs have a MANIFEST too, so if there are no other cellfs files, it must be valid. */
     const struct directory_listing *listing = &directory->listing;
     if (rc < 0 || listing->has_data || listing->has_manifest_copy)
         return rc;

@@ -1,6 +1,6 @@
-/* Examines each store file, and replaces a damaged one by a file of the entries that are sound. The manifest
- * has counted each file's entries, which tells damage to an index or a bloom filter from the loss of
- * cells. */
+/* Examines each store file, and replaces a damaged one by a new file with its intact entries. The manifest
+ * has each file's count of entries, so we can tell whether damage lost cells, or hit only an index or a bloom
+ * filter. */
 #include <inttypes.h>
 
 #include "engine/lsm/file/file_writer.h"
@@ -20,7 +20,7 @@ struct examination {
     struct file_name name;
     bool is_suspect; /* The file does not match its digest. */
     bool is_damaged;
-    bool is_foreign; /* Another file lies in its place, and nothing of that is used. */
+    bool is_foreign; /* A different file has this name, and none of its content is used. */
     bool has_trailer;
     uint64_t size;
     uint64_t versions;
@@ -151,7 +151,7 @@ static int examine(struct examination *exam, struct error *err)
 
 /* A loss is the part of a hole that lies in neighbouring regions of one table. */
 struct loss {
-    uint64_t family_id; /* It is 0 while the loss is empty. */
+    uint64_t family_id; /* 0 while the loss is empty. */
     struct key_range rows;
     bool uncovers; /* An older file has rows there, which may now become visible. */
 };
@@ -241,7 +241,7 @@ static int copy_entry(void *context, struct slice row, const struct entry *entry
     struct entry copy = *entry;
     if (copy.kind == ENTRY_LARGE_VERSION)
         copy.kind = ENTRY_VERSION;
-    /* An import's times count from a shift that only the manifest knew. */
+    /* An imported cell's expiry is relative to the file's shift, lost with the manifest. Drop the TTL. */
     if (job->exam->survey->lost_manifest && copy.version.timestamp == 0 && version_has_ttl(&copy.version))
         copy.version.expires = NEVER;
     const int rc = buffer_check(&job->qualifier, err);
@@ -253,7 +253,7 @@ static int copy_stretch(void *context, const struct stretch *stretch, struct err
     return stretch->block ? block_walk(stretch->block, copy_entry, context, err) : 0;
 }
 
-/* `whole` stays without a file if nothing is left. */
+/* Copies the intact entries into a new file, and sets `whole`. `whole->file` stays NULL if there are none. */
 static int rewrite_file(struct examination *exam, const struct family_schema *family, struct run *whole,
                         struct error *err)
 {
@@ -339,7 +339,7 @@ static int salvage_file(struct survey *survey, struct file *file)
 int salvage_files(struct survey *survey)
 {
     const struct buffer *files = &survey->directory->files;
-    /* Replacements are added after this many files. */
+    /* Count first, because the loop appends replacement files, which need no check. */
     const size_t count = BUFFER_COUNT(files, struct file *);
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < count; i++)

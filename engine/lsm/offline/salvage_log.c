@@ -98,13 +98,13 @@ static int read_watermark(struct log_salvage *log, size_t at, struct error *err)
     return rc;
 }
 
-/* A torn write never leaves a correct checksum. So a malformed record that has one is damage, as if it had
- * been synced. */
+/* Reads the next record. A torn write never leaves a correct checksum, so a malformed record with a correct
+ * checksum is treated as synced, and therefore as damage. */
 static bool next_record(struct log_salvage *log, struct log_walk *walk, uint64_t stop,
                         struct log_record *record)
 {
     const bool continues = walk->reader.next_sequence <= MAX(log->next, log->synced + 1);
-    /* Searching past damage is pointless where no record is needed, and beyond a torn tail. */
+    /* Search past damage only while a synced record is still needed, or if the manifest is lost. */
     const uint64_t searched = log->next <= log->synced || log->survey->lost_manifest ? log->synced : 0;
     const bool found = log_walk_next(walk, stop, searched, record);
     if (continues)

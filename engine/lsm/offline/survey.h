@@ -23,11 +23,11 @@ void survey_tell(struct survey *survey, struct finding finding);
 void survey_damage(struct survey *survey, const char *name, const char *format, ...) PRINTF_LIKE(3);
 void survey_remark(struct survey *survey, const char *format, ...) PRINTF_LIKE(2);
 
-/* Makes a repair keep this file too. Returns false if it was on the list already. */
+/* Adds the file to those that a repair archives. Returns false if it was on the list already. */
 bool survey_keep(struct survey *survey, const char *name);
 
-/* Reports lost cells. They are those of `qualifier` in the first row or, if that is NULL, any in these rows.
- * `consequence` ends the line. */
+/* Reports lost cells: the column `qualifier` of the first row or, if `qualifier` is NULL, any cells in
+ * `rows`. `consequence` is appended to the message. */
 void survey_loss(struct survey *survey, const struct table *table, uint64_t family_id, struct key_range rows,
                  const struct slice *qualifier, const char *consequence);
 

@@ -9,8 +9,8 @@
 #include "engine/lsm/state/catalog_commit.h"
 #include "engine/lsm/state/ops.h"
 
-/* A log longer than this is flushed at closing, so that the next opening is quick. A shorter one is not worth
- * the small files. */
+/* If the log is longer than this at closing, the memstores are flushed, so that the next opening is quick.
+ * For a shorter log, a flush would only make small files. */
 #define SHORT_LOG_BYTES (2 * MIB)
 
 static void free_store(struct lsm *lsm)
@@ -34,8 +34,8 @@ static int change_nothing(UNUSED struct lsm *lsm, UNUSED struct catalog *edited,
     return 0;
 }
 
-/* Flushes a long log, and commits. Either way the manifest records where the log ends, so that even the loss
- * of a whole segment is noticed. */
+/* Flushes if the log is long, and writes a manifest. The manifest records where the log ends, so that even
+ * the loss of a whole segment is noticed. */
 static int record_log_end(struct lsm *lsm, struct call *call)
 {
     const int rc = wal_bytes(lsm->wal) > SHORT_LOG_BYTES ? flush_table(lsm, 0, call) : 0;

@@ -26,8 +26,8 @@ static int check_directory_is_empty(struct disk *disk, struct error *err)
     return 0;
 }
 
-/* The copy is written only once the manifest is durable. A copy without a manifest is therefore always
- * damage, and never what a power cut has left of a new store. */
+/* Writes the first manifest. MANIFEST.copy is written only once that is durable, so a copy without a manifest
+ * always means damage, and never a power cut while a store was being created. */
 static int start_new_store(struct disk *disk, struct buffer *bytes, struct error *err)
 {
     int rc = check_directory_is_empty(disk, err);
@@ -73,9 +73,8 @@ static int find_leftovers(struct disk *disk, const struct buffer *files, struct 
 
 /* ---- The log ---- */
 
-/* Returns the latest time at which a file was written, if that was a while ago: the machine's clock has stood
- * by that time since. Without this, a store that is never open for long would never come to trust its
- * clock. */
+/* Returns the latest `written_at` among the files that is more than CLOCK_TRIAL_MS old, and so can be
+ * trusted. Without this, a store that is never open for long would never come to trust its clock. */
 static int64_t time_shown_by_files(struct lsm *lsm, const struct buffer *files)
 {
     const int64_t tried = lsm->disk.env->now_ms(lsm->disk.env) - CLOCK_TRIAL_MS;
@@ -114,8 +113,8 @@ static int note_backup_marker(struct lsm *lsm, const struct manifest *manifest, 
 
 /* ---- Tidying ---- */
 
-/* A crash can leave the manifest's copy one commit apart. The copy must not go on naming files that are about
- * to be removed. */
+/* Rewrites MANIFEST.copy if it differs from the manifest. A crash can leave the two one commit apart, and the
+ * copy must not list files that are about to be removed. */
 static int renew_manifest_copy(struct disk *disk, struct slice manifest, struct error *err)
 {
     struct buffer copy = {0};

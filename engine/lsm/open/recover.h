@@ -3,6 +3,6 @@
 
 #include "engine/lsm/state/lsm.h"
 
-/* Gives the store its catalog and log. In an empty directory it starts a new store. `time` gets the latest
+/* Loads the catalog and replays the log, or creates a new store in an empty directory. `time` gets the latest
  * time that the store has trusted. */
 MUST_CHECK int lsm_recover(struct lsm *lsm, int64_t *time, struct error *err);

@@ -9,14 +9,14 @@ struct replay {
     uint64_t last_edit_number;
     int64_t time; /* The time of the latest record. */
 
-    /* These two serve a repair of a log with holes. An append builds on the previous value, which a lost
-     * record may have changed. If an append's base is missing, or is no later than `last_doubtful_edit`, the
-     * append goes to `drop_append` instead. */
+    /* Only the repair of a log with holes sets these two. An append builds on the previous value, which a
+     * lost record may have changed. So if an append's base is missing, or is no later than
+     * `last_doubtful_edit`, the append is passed to `drop_append` and not applied. */
     uint64_t last_doubtful_edit;
     int (*drop_append)(struct replay *replay, const struct record_edit *edit, struct error *err);
 };
 
-/* Every table must have its active memstores. Free the replay also after a failure. */
+/* Every table must have its active memstores. The caller must free the replay even after a failure. */
 MUST_CHECK int replay_begin(struct replay *replay, const struct catalog *catalog, struct error *err);
 void replay_free(struct replay *replay);
 

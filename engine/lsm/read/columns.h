@@ -3,8 +3,8 @@
 
 #include "engine/lsm/catalog/table.h"
 
-/* Adds to `columns`, an array of struct column with names in the arena, at least those that the family has
- * within the range. Returns 1, or 0 if they are too many to know. */
+/* Adds at least the family's columns within `range` to `columns`, an array of struct column with names in the
+ * arena. Returns 1, or 0 if there are too many columns to list. */
 MUST_CHECK int family_list_columns(const struct table *table, const struct family *family,
                                    struct key_range range, struct arena *arena, struct buffer *columns,
                                    struct error *err);

@@ -21,13 +21,13 @@
 /* A cursor reports its memory in steps of this size, so a short scan never has to. */
 #define ACCOUNTING_BYTES (64 * KIB)
 
-/* Values longer than this are read by one thread of a scan. */
+/* A scan over values longer than this is not split among threads. */
 #define HUGE_VALUE_BYTES (8 * MIB)
 
 /* After this many batches without a row, for example over deleted rows, a call that may not wait gives up. */
 #define NONBLOCKING_TURNS 8
 
-/* After this many consecutive empty rows, a cursor takes them for the start of a gap (gaps.h). */
+/* After this many consecutive empty rows, a cursor assumes that it is in a gap (gaps.h). */
 #define FIRST_EMPTY_ROW_LIMIT 16
 
 /* Reads one family for a cursor. */
@@ -47,12 +47,12 @@ struct lsm_cursor {
     size_t reader_count;
     struct arena arena;
 
-    struct buffer sought;        /* The bound that a seek has set, in the form that a source takes. */
-    const struct region *region; /* It is NULL at the end of the scan. */
+    struct buffer sought;        /* The key of the last seek, in the form that a source's seek_row takes. */
+    const struct region *region; /* NULL at the end of the scan. */
     bool region_open;
     bool row_open;  /* A row was begun and is not finished. */
     bool row_shown; /* A part of the open row has been returned. */
-    /* The readers are still on a finished row, so that a short scan reads no further than it must. */
+    /* The readers are still on the finished row, so that a short scan reads no more than it must. */
     bool row_finished;
     bool region_untouched;  /* The cursor has neither returned nor skipped a row of the region. */
     size_t empty_rows;      /* Counts the empty rows since the last row that was returned. */
@@ -193,7 +193,7 @@ static int open_row(struct lsm_cursor *self, struct error *err)
     return 1;
 }
 
-/* Adds the open row, or as much of it as fits. Returns 1 if it is finished. */
+/* Adds the open row to the batch, or as much of it as fits. Returns 1 if the row is finished. */
 static int read_row(struct lsm_cursor *self, struct error *err)
 {
     struct cell_sink *sink = &self->sink;
@@ -244,18 +244,18 @@ static int skip_dead_rows(struct lsm_cursor *self, struct error *err)
     self->row_open = self->region_untouched = false;
     if (most < DEAD_ROWS_MAX)
         self->empty_rows = 0;
-    /* Rows may also be empty because of the selection, and short gaps are not worth noting. */
+    /* Try less often if few rows were dead: the selection can empty rows too, and short gaps save little. */
     if (most < 16 * FIRST_EMPTY_ROW_LIMIT)
         self->empty_row_limit *= 2;
     return 0;
 }
 
-/* Fills the batch from the present region. Returns 1 if that is at its end. */
+/* Fills the batch from the current region. Returns 1 if the region has no more rows. */
 static int fill_batch(struct lsm_cursor *self, struct error *err)
 {
     const struct cell_sink *sink = &self->sink;
     size_t widest = 0;
-    /* Rows that turn out to have no cells count too, so that a long stretch of them can be cancelled. */
+    /* `visited` also counts rows without cells, so that a long stretch of them can be cancelled. */
     for (size_t visited = 0; self->row_count < self->row_capacity && visited < 64 * BATCH_ROWS; visited++) {
         int rc = self->row_open ? 1 : open_row(self, err);
         if (rc <= 0)
@@ -266,7 +266,7 @@ static int fill_batch(struct lsm_cursor *self, struct error *err)
         rc = read_row(self, err);
         if (rc <= 0)
             return rc;
-        /* The batch ends between rows where it can, since parts are more work for the caller. */
+        /* End the batch between rows if possible, since partial rows are more work for the caller. */
         widest = MAX(widest, sink->count - before);
         if (sink->count + widest >= sink->capacity ||
             MAX(sink->bytes, held_block_bytes(self)) >= sink->byte_limit / 2)
@@ -297,7 +297,7 @@ static void account_for_batch(struct lsm_cursor *self)
     account(self, bytes / ACCOUNTING_BYTES * ACCOUNTING_BYTES);
 }
 
-/* In a spilled memstore, each row of a batch may bring its own pages back into memory. */
+/* A spilled memstore makes a cursor frugal too, since each row of a batch may page in its own memory. */
 static bool should_be_frugal(const struct lsm_cursor *self)
 {
     for (size_t i = 0; i < self->reader_count; i++) {
@@ -330,7 +330,7 @@ static int start_batch(struct lsm_cursor *self, struct error *err)
     return arena_check(&self->arena, err);
 }
 
-/* Works on towards the next batch, which may still be empty afterwards. */
+/* Does a bounded amount of work on the next batch, which may still be empty afterwards. */
 static int advance(struct lsm_cursor *self, struct error *err)
 {
     int rc = start_batch(self, err);
@@ -339,7 +339,7 @@ static int advance(struct lsm_cursor *self, struct error *err)
     if (rc == 0)
         rc = fill_batch(self, err);
     account_for_batch(self);
-    /* A batch's rows borrow from the region's sources, so the region is left only with an empty batch. */
+    /* A batch's rows point into the region's sources, so leave the region only if the batch is empty. */
     if (rc > 0 && self->row_count == 0)
         go_to_next_region(self);
     return MIN(rc, 0);

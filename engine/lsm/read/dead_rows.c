@@ -3,7 +3,7 @@
 /* A walk looks for a known gap after this many rows. */
 #define ROWS_PER_LOOK 16
 
-/* A gap of fewer rows is noted only if the write lock is free at once. */
+/* To record a gap of fewer rows than this, a scan does not wait for the write lock. */
 #define ROWS_WORTH_WAITING 2048
 
 static struct gap_view gap_view_of(const struct family_scan *scan)
@@ -16,8 +16,8 @@ static struct slice first_bound(const struct family_scan *scan)
     return scan->merge->reversed ? scan->range.stop : scan->range.start;
 }
 
-/* Moves `bound` past any known gap, and the merge to it. With `is_there` the merge is at the bound already.
- * Returns 1 if there was a gap. */
+/* Moves `bound` past any known gap, and seeks the merge there. `is_there` says that the merge is already at
+ * the original bound. Returns 1 if there was a gap. */
 static int seek_past_gap(const struct family_scan *scan, struct buffer *bound, bool is_there,
                          struct error *err)
 {
@@ -45,7 +45,7 @@ int dead_rows_seek_first(const struct family_scan *scan, struct error *err)
 /* ---- Noting a gap ---- */
 
 /* Returns true if nothing was put into the range since the scan's read point. Writers update only the gaps
- * that are already known. */
+ * that are already recorded, so a new gap needs this check. */
 static bool is_still_dead_locked(const struct family_scan *scan, struct key_range range)
 {
     const struct table *table = catalog_table_by_id(lsm_catalog(scan->lsm), scan->view->table->id);
@@ -57,8 +57,7 @@ static bool is_still_dead_locked(const struct family_scan *scan, struct key_rang
            !memstore_has_put_after(family->active, range, scan->view->read_point);
 }
 
-/* Records a gap. `from` and `to` are in the scan's order, and the walk between them has passed `rows`
- * rows. */
+/* Records the gap between `from` and `to`, which are in scan order and have `rows` dead rows between them. */
 static void note_gap(const struct family_scan *scan, const struct buffer *from, const struct buffer *to,
                      int rows)
 {
@@ -77,7 +76,7 @@ static void note_gap(const struct family_scan *scan, const struct buffer *from, 
 
 /* ---- Walking ---- */
 
-/* Gives the bound from which a seek would find the merge's present row, or the far end of the range. */
+/* Sets `bound` to the seek key of the merge's current row, or to the range's far end if there is no row. */
 static void present_bound(const struct family_scan *scan, struct buffer *bound)
 {
     const struct merge *merge = scan->merge;
@@ -97,7 +96,7 @@ static int pass_if_dead(struct merge *merge, struct error *err)
     return rc != 0 ? rc : merge_next_row(merge, err);
 }
 
-/* Passes a few dead rows, and counts them. Returns 1 if it has stopped at a live one. */
+/* Skips a few dead rows, and adds their number to `rows`. Returns 1 if it stopped at a live row. */
 static int pass_some(struct merge *merge, int *rows, struct error *err)
 {
     int rc = 0;
@@ -110,7 +109,7 @@ static int pass_some(struct merge *merge, int *rows, struct error *err)
 int dead_rows_skip(const struct family_scan *scan, bool from_start, struct error *err)
 {
     struct merge *merge = scan->merge;
-    struct buffer from = {0}; /* The walk began here, or last came out of a gap here. */
+    struct buffer from = {0}; /* Where the walk began, or last left a known gap. */
     struct buffer to = {0};
     struct buffer beyond = {0};
     if (from_start)

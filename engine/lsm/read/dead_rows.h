@@ -1,5 +1,5 @@
-/* Moves a scan past rows in which nothing is alive. It jumps the gaps that are known, and notes those that it
- * has to walk (gaps.h). */
+/* Moves a scan past rows that have no live cell. It skips known gaps, and records a new gap where it has to
+ * walk row by row (gaps.h). */
 #pragma once
 
 #include "engine/lsm/read/lookup.h"
@@ -20,6 +20,6 @@ struct family_scan {
 /* Puts the merge on the first row of the range that lies in no known gap. */
 MUST_CHECK int dead_rows_seek_first(const struct family_scan *scan, struct error *err);
 
-/* Puts the merge at the start of the next row with a live cell, counting from its present row or from the
- * start of the range. It releases the merge. Returns how many rows it has walked over. */
+/* Moves the merge to the next row with a live cell, and calls merge_release. The dead stretch begins at the
+ * current row or, with `from_start`, at the start of the range. Returns the number of rows walked over. */
 MUST_CHECK int dead_rows_skip(const struct family_scan *scan, bool from_start, struct error *err);

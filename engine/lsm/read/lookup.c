@@ -17,8 +17,8 @@ static int64_t newest_in_runs(const struct search *search, size_t count)
     return newest;
 }
 
-/* Puts the source on the row. Returns 1 if sources with no timestamp above `older_newest` need not be opened.
- */
+/* Seeks the source to the row. Returns 1 if the older sources, whose highest timestamp is `older_newest`,
+ * cannot change the answer. */
 static int visit_source(struct search *search, struct source *source, int64_t older_newest, struct error *err)
 {
     const struct lookup *lookup = search->lookup;

@@ -1,4 +1,4 @@
-/* Opens a merge on one row of one family, with only those sources that may have it. */
+/* Opens a merge on one row of one family, using only the sources that may hold the row. */
 #pragma once
 
 #include "engine/lsm/catalog/table.h"
@@ -20,17 +20,17 @@ struct lookup {
     bool newest_only;              /* Only the newest version of that column will be read. */
 };
 
-/* Opens the merge, and `merge->has_row` then tells whether the row was found. Close the merge also after a
- * failure. Call this inside an epoch. The merge may outlive the epoch, but not the table. */
+/* Opens the merge; `merge->has_row` then tells whether the row was found. The caller must close the merge
+ * even after a failure. Call this inside an epoch. The merge may outlive the epoch, but not the table. */
 MUST_CHECK int lookup_open(const struct lookup *lookup, struct merge *merge, struct error *err);
 
 /* Says what the column of a lookup may hold, as far as can be told without reading a block. */
 struct column_hints {
-    bool recent;   /* It may have a version whose timestamp is the view's time or later. */
-    bool expiring; /* It may have a version with a TTL of its own. */
+    bool recent;   /* The column may have a version with a timestamp at or after the view's time. */
+    bool expiring; /* The column may have a version with a TTL of its own. */
 };
 
-/* Only the holder of the write lock may call this. `active` is the column in the active memstore. */
+/* Fills `hints`. The caller holds the write lock. `active` is the column in the active memstore. */
 MUST_CHECK int lookup_hints(const struct lookup *lookup, const struct tree_column *active,
                             struct epoch *epoch, struct column_hints *hints, struct error *err);
 

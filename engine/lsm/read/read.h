@@ -13,15 +13,15 @@ MUST_CHECK int lsm_get_at(struct lsm *lsm, const char *table, const struct table
 MUST_CHECK int cursor_open_at(struct lsm *lsm, const struct table_view *view, const struct scan *scan,
                               struct cursor **out, struct error *err);
 
-/* Returns a view of the table as it is now. Load the table from the catalog before calling this, since its
- * files may already lack what an earlier read point or time would show. */
+/* Returns a view of the table as it is now. Load the table from the catalog before calling this: a table
+ * loaded later may have files that lack versions which this read point and time should show. */
 static inline struct table_view table_view_now(struct lsm *lsm, struct table *table)
 {
     const uint64_t read_point = atomic_load_explicit(&lsm->writer.read_point, memory_order_acquire);
     return (struct table_view){table, read_point, lsm_now(lsm)};
 }
 
-/* A provisional time may be taken back, and what has expired by it then shows again. */
+/* Results are valid only this long while the clock is provisional: it may step back and revive cells. */
 #define PROVISIONAL_VALIDITY_MS 1000
 
 /* Returns for how long a result stays true if nobody writes. */

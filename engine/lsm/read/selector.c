@@ -59,8 +59,8 @@ bool selector_init(struct selector *selector, const struct selection *selection,
     return !arena->failed && (whole || selector->qualifier_count > 0);
 }
 
-/* Moves to the next column that may be wanted, and says how many of its versions are. Returns 1, or 0 if the
- * row has no more. */
+/* Moves to the next column that may be selected, and sets `versions_left`. Returns 1, or 0 if the row has no
+ * more such columns. */
 static int next_column(struct selector *selector, struct merge *merge, struct error *err)
 {
     const struct selection *selection = selector->selection;
@@ -121,8 +121,8 @@ static int end_row(struct selector *selector)
     return 1;
 }
 
-/* Returns true if the column is wanted. The columns must come in order, and `*next` is the position in the
- * selector's qualifiers. */
+/* Returns true if the column is selected. Call it for a row's columns in order; `*next` keeps the position in
+ * the selector's qualifiers between calls. */
 static bool wants_column(const struct selector *selector, struct slice qualifier, size_t *next)
 {
     int order = 0;
@@ -135,9 +135,9 @@ static bool wants_column(const struct selector *selector, struct slice qualifier
     return !selector->qualifiers;
 }
 
-/* Most rows of a scan lie in a single block and hold only versions that no rule can hide. Such a row is
- * copied straight from the block, which is several times faster. Returns false, with nothing added, for any
- * other. */
+/* Most rows of a scan lie in a single block and hold only versions that no rule can hide. This copies such a
+ * row straight from the block, which is several times faster than merging. For any other row it adds nothing
+ * and returns false. */
 static bool copy_plain_row(const struct selector *selector, const struct merge *merge, struct cell_sink *sink)
 {
     const struct source *source = merge_sole_source(merge);

@@ -12,7 +12,7 @@ struct cell_sink {
     size_t capacity;
     size_t bytes;        /* The total size of the cells' values. */
     size_t byte_limit;   /* Limits `bytes`, and also the blocks that the merge holds. */
-    struct arena *arena; /* Large values are read into it. */
+    struct arena *arena; /* Large values are read into this arena. */
     bool copy; /* All keys and values are copied into the arena, so that the cells outlive the merge. */
     int64_t valid_until;
 };
@@ -21,7 +21,7 @@ struct cell_sink {
 struct selector {
     const struct selection *selection;
     const struct family *family;
-    const struct slice *qualifiers; /* They are in ascending order. NULL stands for all columns. */
+    const struct slice *qualifiers; /* In ascending order. NULL stands for all columns. */
     size_t qualifier_count;
     bool is_plain; /* The selection wants just the newest version of each column, whatever its timestamp. */
 
@@ -35,8 +35,8 @@ struct selector {
 MUST_CHECK int selection_check_families(const struct selection *selection, const struct table *table,
                                         struct error *err);
 
-/* Returns true if the selection wants anything of the family. It also returns false if memory runs out, so
- * check the arena afterwards. */
+/* Sets up the selector. Returns true if the selection includes anything of the family. A lack of memory also
+ * returns false, so check the arena afterwards. */
 bool selector_init(struct selector *selector, const struct selection *selection, const struct family *family,
                    struct arena *arena);
 

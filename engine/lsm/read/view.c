@@ -106,8 +106,8 @@ int lsm_open_view(struct store *store, const struct view_request *request, struc
     view->store.ops = &ops;
     view->lsm = lsm;
 
-    /* Try again if the catalog was replaced meanwhile. After a flush, the view could otherwise have one
-     * table's part of a batch without another's. */
+    /* Try again if the catalog was replaced meanwhile. Otherwise, after a flush, the view could show only
+     * part of a batch that wrote to several tables. */
     const struct epoch_pass pass = epoch_enter(&lsm->epoch);
     const struct catalog *catalog;
     do {

@@ -75,7 +75,7 @@ static int make_durable(struct lsm *lsm, const struct catalog *edited, struct er
         catalog_count_live_bytes(edited, lsm_catalog(lsm));
         wal_trim(lsm->wal, manifest.first_needed);
     } else if (err->reason == REASON_OUTCOME_UNKNOWN) {
-        /* The disk may have either manifest, so the files of both stay. */
+        /* Either manifest may be on disk now, so keep the files of both. */
         catalog_count_live_bytes(edited, NULL);
     }
     return rc;

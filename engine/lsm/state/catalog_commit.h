@@ -9,13 +9,13 @@ typedef int catalog_edit_fn(struct lsm *lsm, struct catalog *edited, const void 
 
 enum {
     COMMIT_NOTHING = 1,
-    COMMIT_IN_MEMORY, /* Publishes the change without writing a manifest, which would not record it. */
+    COMMIT_IN_MEMORY, /* Publish the change without a new manifest, which would not record it anyway. */
 };
 
 /* Runs the edit under the commit lock. When this returns, no reader uses the previous catalog any more. */
 MUST_CHECK int lsm_commit(struct lsm *lsm, catalog_edit_fn *edit, const void *context, struct error *err);
 
-/* Commits like lsm_commit, and tells the listeners of the call's change, in its order among the writes. */
+/* Commits like lsm_commit, and also notifies the listeners of the call's change, in order with the writes. */
 MUST_CHECK int lsm_commit_for_call(struct lsm *lsm, catalog_edit_fn *edit, const void *context,
                                    struct call *call);
 

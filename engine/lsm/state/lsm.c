@@ -61,7 +61,7 @@ int lsm_detach_backup_locked(struct lsm *lsm, struct error *err)
         return 0;
     int rc = disk_remove(&lsm->disk, lsm->writer.backup_marker.text, err);
     if (rc == 0 || rc == -ENOENT)
-        /* The removal must be durable first, since a log with records beside the marker would be refused. */
+        /* Sync the removal before any write: a directory with both the marker and log records is refused. */
         rc = disk_sync_names(&lsm->disk, err);
     if (rc == 0)
         lsm->writer.backup_marker.text[0] = '\0';

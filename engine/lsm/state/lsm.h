@@ -22,7 +22,7 @@ struct worker {
     struct lsm *lsm;
     pthread_t thread;
     bool started;
-    bool wanted; /* The thread has work to look at. The write lock guards this. */
+    bool wanted; /* The thread should check for work. The write lock guards this flag. */
     pthread_cond_t wake;
 };
 
@@ -40,10 +40,10 @@ struct lsm_writer {
     struct file_name backup_marker; /* Empty unless the directory is a backup that nobody has changed. */
 };
 
-/* write/backpressure.c decides by this part whether a write may go ahead. Every write changes it, so it
- * shares the write lock. */
+/* The state that write/backpressure.c uses to decide whether a write may go ahead. Every write changes it, so
+ * it is guarded by the write lock. */
 struct lsm_pressure {
-    size_t memstore_limit; /* Writers wait at this size, and flushing starts at half of it. It is constant. */
+    size_t memstore_limit; /* A constant. Writers wait at this size, and flushing starts at half of it. */
     size_t unflushed_bytes;
     size_t unpaced_bytes;       /* Counts what was written since writers were last slowed down. */
     uint64_t disk_credit;       /* This much may be written before the free disk space is checked again. */
@@ -87,7 +87,7 @@ struct lsm {
     size_t memory_bytes;
     struct error_log *errors;
     struct wal *wal;
-    _Atomic(struct catalog *) catalog; /* It is replaced under both the commit lock and the write lock. */
+    _Atomic(struct catalog *) catalog; /* Replaced only under both the commit lock and the write lock. */
     struct store_clock clock;
     struct disk disk;
     struct reserve reserve;
@@ -154,17 +154,17 @@ static inline void worker_wake_locked(struct lsm *lsm, enum worker_kind kind)
 /* Gives each family of an unsealed table an id and an active memstore, if it lacks them. */
 MUST_CHECK int lsm_init_families(struct lsm *lsm, struct table *table, struct error *err);
 
-/* These give the table as it is now, with a reference. lsm_hold_table_by_id returns NULL if there is none. */
+/* These get the current table, with a reference. lsm_hold_table_by_id returns NULL if there is none. */
 MUST_CHECK int lsm_hold_table(struct lsm *lsm, const char *name, struct table **table, struct error *err);
 struct table *lsm_hold_table_by_id(struct lsm *lsm, uint64_t id);
 
-/* Gives a copy of a locked table without its memstores, which long work would otherwise keep in memory. */
+/* Gets a copy of a locked table without its memstores, so that long work does not keep them in memory. */
 MUST_CHECK int lsm_hold_files(struct lsm *lsm, uint64_t id, struct table **table, struct error *err);
 
 /* Waits a short time for `writer.progress`. It fails if the call may not wait. */
 MUST_CHECK int lsm_await_progress_locked(struct lsm *lsm, struct call *call);
 
-/* Call this before each change that a user makes. If the directory is a backup, it durably removes the
- * backup's marker. The directory is then a store of its own, which no later backup replaces. */
+/* Call one of these before each change that a user makes. If the directory is a backup, they durably remove
+ * its marker. The directory is then an independent store, which no later backup overwrites. */
 MUST_CHECK int lsm_detach_backup_locked(struct lsm *lsm, struct error *err);
 MUST_CHECK int lsm_detach_backup(struct lsm *lsm, struct error *err);

@@ -1,6 +1,6 @@
 /* A table lock lets long work, such as a compaction or an alter, rely on the table's name, schema, regions
- * and existing runs. Nobody else changes them, though a flush may still add runs. Reads and writes go on,
- * unless the holder blocks the writers. */
+ * and existing runs. Only the holder may change these, though a flush may still add runs. Reads and writes go
+ * on, unless the holder blocks the writers. */
 #pragma once
 
 #include "engine/lsm/state/lsm.h"
@@ -13,7 +13,7 @@ struct table_lock {
     struct table_lock *prev, *next;
 };
 
-/* Waits for the lock and takes it. `table` gets the table as it then is, with a reference. */
+/* Waits for the lock and takes it. `table` gets the current table, with a reference. */
 MUST_CHECK int table_lock_take(struct lsm *lsm, const char *name, struct table_lock *table_lock,
                                struct table **table, struct call *call);
 

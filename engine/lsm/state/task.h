@@ -11,5 +11,5 @@ struct task {
 void task_begin(struct lsm *lsm, struct task *task, const char *kind, const char *table);
 void task_end(struct lsm *lsm, struct task *task);
 
-/* Copies the list into the status. Check the arena afterwards. */
+/* Copies the task list into `out`. The caller must check the arena for a failed allocation. */
 void task_list(struct lsm *lsm, struct arena *arena, struct store_status *out);

@@ -12,7 +12,7 @@
 
 static inline uint32_t checksum(struct slice bytes, uint64_t place)
 {
-    /* The position is mixed in, so that intact bytes in the wrong place fail their checksum too. */
+    /* The offset or record number is mixed in, so intact bytes in the wrong place fail their checksum. */
     return (uint32_t)(XXH3_64bits(bytes.data, bytes.len) + place * 0x9E3779B1U);
 }
 

@@ -29,7 +29,7 @@ struct source_ops {
 
 struct source {
     const struct source_ops *ops;
-    struct file *file; /* The file that holds the source's large values. NULL for a memstore. */
+    struct file *file; /* The file that holds the source's large values, or NULL for a memstore. */
     struct key_range range;
     bool reversed;
 
@@ -42,7 +42,7 @@ struct source {
     int64_t floor;
     struct version version;
 
-    /* The merge keeps the remaining fields. */
+    /* merge.c maintains the remaining fields. */
     size_t age; /* The newest source has the age 0. */
     struct source *newer;
     bool in_column;

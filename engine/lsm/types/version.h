@@ -11,12 +11,12 @@
 #include "engine/model/row.h"
 
 #define NO_FLOOR INT64_C(-1)
-#define TOMBSTONE INT64_C(0) /* A version whose `expires` is this is a tombstone. */
+#define TOMBSTONE INT64_C(0) /* The `expires` of a tombstone. */
 
 struct version {
     int64_t timestamp;
     int64_t expires;
-    struct slice value; /* A large value has no `data`. It lies in frames of its own, from `large_at` on. */
+    struct slice value; /* A large value has no `data`. It is stored in the file at `large_at`. */
     uint64_t large_at;
 };
 
@@ -25,7 +25,7 @@ static inline bool version_has_ttl(const struct version *version)
     return version->expires != NEVER && version->expires != TOMBSTONE;
 }
 
-/* Converts a timestamp as it is stored in a file with this shift (file_pool.h) to the real one. */
+/* Converts a timestamp stored in a file to the real one, by adding the file's shift (file_pool.h). */
 static inline int64_t timestamp_shifted(int64_t timestamp, int64_t shift)
 {
     return MIN(time_after(timestamp, shift), NEVER - 1);

@@ -44,7 +44,7 @@ static size_t place_in(const struct cell_history *history, int64_t timestamp, bo
     return at;
 }
 
-/* ---- Operations on the versions that are there ---- */
+/* ---- Operations on existing versions ---- */
 
 static int remove_from(const struct target *target, struct tree_column *column, struct cell_history *history,
                        size_t at, struct error *err)
@@ -94,7 +94,7 @@ static int revise_column(const struct target *target, struct slice qualifier, st
                                                                              operation, err);
 }
 
-/* Sets a TTL or deletes a version, in one column or, if `qualifier` is NULL, in each. */
+/* Sets a TTL or deletes a version, in one column or, if `qualifier` is NULL, in every column. */
 static int revise(const struct target *target, const struct slice *qualifier,
                   const struct operation *operation, struct error *err)
 {
@@ -194,9 +194,9 @@ int apply_put(const struct target *target, struct slice qualifier, struct versio
 
 /* ---- Operations that write a version ---- */
 
-/* Deletes the newest version, whose place the caller fills at once, so no version that was pushed out can
- * return. If there is a `*base`, the tombstone carries its value on and becomes the new base: an append can
- * continue only the column's latest put. */
+/* Deletes the newest version. The caller writes a replacement next, so no pushed-out version can return and
+ * no floor is needed. If `*base` is set, the tombstone keeps its value and becomes the new base, because an
+ * append can continue only the column's latest put. */
 static int delete_for_amendment(const struct target *target, struct slice qualifier, int64_t timestamp,
                                 const struct edit **base, struct error *err)
 {
@@ -223,7 +223,7 @@ static int put_value(const struct target *target, const struct operation *operat
     struct version version = {
         .timestamp = stamp.given ? stamp.timestamp : NEVER, .expires = stamp.expires, .value = value};
     int rc = 0;
-    /* Where one version is kept, any new one replaces it. */
+    /* With VERSIONS=1 any new version replaces the old one, so an amendment needs no delete. */
     if (newest && stamp.amends && stamp.timestamp < NEVER && target->family->schema->versions > 1) {
         version.timestamp = stamp.timestamp;
         rc = delete_for_amendment(target, operation->column.qualifier, newest->timestamp, &base, err);
@@ -258,8 +258,8 @@ static int append(const struct target *target, const struct operation *operation
     if (rc < 0 || start.len == 0)
         return rc < 0 ? rc : put_value(target, operation, newest, operation->value, NULL, err);
 
-    /* Only the appended bytes are logged if the old value is the memstore's latest put, and the column cannot
-     * be restated in between. */
+    /* Log only the appended bytes if the old value is the memstore's latest put. Not under MIN_VERSIONS,
+     * where the column may be restated before the put. */
     const struct edit *latest = memstore_latest_put(column);
     if (latest && latest->value == start.data && latest->value_len == start.len &&
         target->family->schema->min_versions == 0)

@@ -1,11 +1,11 @@
 /* Turns a mutation's operations into edits. Which versions survive is decided here, at the write, so that no
  * later flush, compaction or expiry can change what a read returns.
  *
- * Most writes read nothing. Readers count VERSIONS themselves, and as long as versions are only added, an old
- * one that was pushed out stays out. It could return only if a newer one went away. So whenever a single
- * version is deleted, or a column has versions with a TTL, what was pushed out is put under a floor. Under
- * MIN_VERSIONS a version's fate depends on its neighbours, so such a column is "restated" instead: it gets a
- * floor of NEVER, and all remaining versions are written again. */
+ * Most writes read nothing. Readers apply the VERSIONS limit themselves, so a version pushed past the limit
+ * stays hidden unless a newer one goes away. So whenever a single version is deleted, or a column has
+ * versions with a TTL, the writer hides the pushed-out versions with a floor. Under MIN_VERSIONS, whether a
+ * version survives depends on its neighbours, so such a column is "restated": it gets a floor of NEVER, and
+ * all remaining versions are written again. */
 #pragma once
 
 #include "engine/lsm/write/cell_history.h"
@@ -14,8 +14,8 @@
 MUST_CHECK int apply_mutation(struct transaction *transaction, struct table *table,
                               const struct mutation *mutation, struct error *err);
 
-/* Writes one version. A timestamp of NEVER asks for the next automatic one, and is replaced by it. `base` is
- * as in memstore_add_put. */
+/* Writes one version. If its timestamp is NEVER, the next automatic timestamp is filled in. `base` is as in
+ * memstore_add_put. */
 MUST_CHECK int apply_put(const struct target *target, struct slice qualifier, struct version *version,
                          const struct edit *base, struct error *err);
 
@@ -29,7 +29,7 @@ int apply_refuse_last_timestamp(const struct family_schema *family, struct slice
 MUST_CHECK int apply_delete(const struct target *target, const struct slice *qualifier, int64_t floor,
                             struct error *err);
 
-/* Gives these versions, which are newest first, to a column that has just been deleted. */
+/* Writes `versions`, which are ordered newest first, into a column that has just been deleted. */
 MUST_CHECK int apply_fill(const struct target *target, struct slice qualifier, const struct version *versions,
                           size_t count, struct error *err);
 

@@ -25,7 +25,7 @@ static int check_space_locked(struct lsm *lsm, size_t bytes, struct error *err)
     if (space.f_files > 0 && space.f_favail < LEAST_FREE_INODES)
         return error_set(err, -ENOSPC, "the disk under %s is full: it has too few free inodes", disk->path);
 
-    /* What is written goes to the log, then to a store file, and then perhaps through a compaction. */
+    /* Count new bytes three times: for the log, for a store file, and perhaps for a compaction. */
     const uint64_t needed = 3 * (bytes + atomic_load(&lsm->reserve.promised_bytes)) +
                             2 * lsm->pressure.unflushed_bytes + lsm->pressure.compaction_bytes +
                             DISK_MARGIN_BYTES + reserve_standing_bytes(&lsm->reserve);
@@ -59,7 +59,7 @@ int backpressure_check_disk_locked(struct lsm *lsm, size_t bytes, struct error *
 int backpressure_promise_disk_locked(struct lsm *lsm, size_t bytes, struct error *err)
 {
     atomic_fetch_add(&lsm->reserve.promised_bytes, bytes);
-    /* Others may have filled the disk since the last check, and this is the last chance to refuse. */
+    /* Force a fresh check. Other programs may have filled the disk, and this is the last chance to refuse. */
     lsm->pressure.disk_credit = 0;
     const int rc = backpressure_check_disk_locked(lsm, 0, err);
     if (rc < 0)

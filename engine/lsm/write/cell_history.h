@@ -1,4 +1,4 @@
-/* Reads the versions that a transaction needs to know before it writes. */
+/* Reads a column's existing versions, for writes that depend on them. */
 #pragma once
 
 #include "engine/lsm/write/transaction.h"
@@ -20,8 +20,8 @@ struct cell_history {
     struct merge merge;
 };
 
-/* Reads a column's versions. Without `values`, it gives only their lengths. Close the history also after a
- * failure. */
+/* Reads a column's versions. Without `values`, only the values' lengths can be relied on. The caller must
+ * close the history even after a failure. */
 MUST_CHECK int history_read(struct cell_history *history, const struct target *target, struct slice qualifier,
                             enum history_depth depth, bool values, struct error *err);
 void history_close(struct cell_history *history);

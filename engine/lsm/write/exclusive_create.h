@@ -5,7 +5,7 @@
 
 #include "engine/lsm/catalog/table.h"
 
-/* Returns the hash by which the list knows a cell. It is never 0. */
+/* Returns the hash that identifies a cell in the list. It is never 0. */
 static inline uint64_t creation_hash(const struct family *family, uint64_t row_hash, struct slice qualifier)
 {
     return column_hash(row_hash + family->id, qualifier) | 1;

@@ -14,7 +14,7 @@ static int check_survives(const struct target *to, const struct cell_history *hi
 
 /* ---- A cell ---- */
 
-/* Gives the versions to a column that has no visible version. */
+/* Writes the history's versions into a destination column that has no visible version. */
 static int take_over(const struct target *to, struct slice qualifier, const struct cell_history *history,
                      struct error *err)
 {
@@ -96,7 +96,7 @@ static int move_family(const struct target *from, struct target *to, struct erro
     if (rc <= 0)
         return rc;
     rc = table_need_family(to->table, from->family->schema->name, &to->family, err);
-    if (rc == 0) /* Versions that the target hides must stay hidden. */
+    if (rc == 0) /* Add a row floor first, so that hidden versions in the destination stay hidden. */
         rc = apply_delete(to, NULL, NEVER, err);
     if (rc == 0)
         rc = target_visit_columns(from, HISTORY_ALL, true, copy_column, to, err);

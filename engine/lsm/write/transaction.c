@@ -109,7 +109,7 @@ int target_column(const struct target *target, const struct slice *qualifier, st
     return *column ? 0 : error_no_memory(err);
 }
 
-/* A record names the row only where it changes. */
+/* Returns the bytes needed to log the row key. A record omits the key if it repeats the previous edit's. */
 static size_t row_bytes_to_log(const struct buffer *steps, const struct family *family, struct slice row)
 {
     const size_t count = BUFFER_COUNT(steps, struct step);

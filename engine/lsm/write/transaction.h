@@ -10,10 +10,10 @@ struct transaction {
     struct lsm *lsm;
     int64_t now;
     uint64_t edit_number; /* The number of its last edit. */
-    /* Lists the edits. It is NULL for a private table, whose edits are neither logged nor taken back. */
+    /* The list of edits. NULL for an import's private table, whose edits are neither logged nor undone. */
     struct buffer *steps;
-    size_t allowance;    /* It may read and write this many more bytes. */
-    size_t record_bytes; /* Its log record takes at most this much. */
+    size_t allowance;    /* The transaction may read and write this many more bytes. */
+    size_t record_bytes; /* An upper bound on the size of the log record. */
     size_t grown_bytes;  /* The memstores have grown by this much. */
 };
 
@@ -32,8 +32,8 @@ struct transaction transaction_begin_locked(struct lsm *lsm, int64_t now, bool n
 /* Charges the allowance for one version or floor, whose value has `value_bytes`. */
 MUST_CHECK int transaction_spend(struct transaction *transaction, size_t value_bytes, struct error *err);
 
-/* Commits if `rc` is 0. If `rc` or the commit is a failure, it takes the edits back and returns that
- * failure. */
+/* Commits if `rc` is 0. If `rc` is an error or the commit fails, it undoes the edits and returns the
+ * error. */
 MUST_CHECK int transaction_end_locked(struct transaction *transaction, int rc, struct error *err);
 
 /* Finds or adds the column in the active memstore. A NULL `qualifier` gives the column that holds the row's
@@ -43,7 +43,7 @@ MUST_CHECK int target_column(const struct target *target, const struct slice *qu
 MUST_CHECK int target_add_floor(const struct target *target, struct tree_column *column, int64_t floor,
                                 struct error *err);
 
-/* `base` is as in memstore_add_put. */
+/* Adds a put to the column. `base` is as in memstore_add_put. */
 MUST_CHECK int target_add_put(const struct target *target, struct tree_column *column,
                               const struct version *version, const struct edit *base, struct error *err);
 

@@ -15,8 +15,8 @@
 #define MUTATIONS_PER_CLOCK 16
 #define MUTATIONS_AHEAD 4
 
-/* After this many deletes, a writer scans the ends of its table. The number is prime, so that tables which
- * take turns are all scanned. */
+/* After this many deletes, a writer scans both ends of its table (scan_ends). The number is prime, so that
+ * every table is scanned when deletes rotate among several tables. */
 #define DELETES_PER_SCAN 509
 
 int write_take_lock(struct lsm *lsm, struct call *call)
@@ -65,7 +65,7 @@ static int finish_locked(struct transaction *transaction, const struct table *ta
     return rc;
 }
 
-/* The change is applied and visible by now, so a failure leaves it unknown whether it will last. */
+/* Syncs the log up to `sequence`. The change is already visible, so a failure means an unknown outcome. */
 static int sync_applied(struct lsm *lsm, uint64_t sequence, struct error *err)
 {
     if (sequence == 0 || wal_sync(lsm->wal, sequence, err) == 0)
@@ -126,8 +126,8 @@ static int mutate_locked(struct lsm *lsm, const char *name, const struct mutatio
     return rc;
 }
 
-/* A scan notes the deleted rows that it walks over (gaps.h). Doing that here, a little at a time, spares the
- * next reader of a queue a long walk. A failure leaves the work to that reader. */
+/* Scans to the first live row from each end of the table, which records the deleted rows as gaps (gaps.h).
+ * This spares the next reader of a queue a long walk. A failure leaves the work to that reader. */
 static void scan_ends(struct lsm *lsm, const char *table)
 {
     for (int reversed = 0; reversed < 2; reversed++) {
@@ -164,8 +164,8 @@ int lsm_mutate(struct store *store, const char *table, const struct mutation *mu
     return synced < 0 ? synced : rc;
 }
 
-/* Waits until all the tables take writes at once. Returns 1 if one of them syncs each write, and otherwise 0.
- */
+/* Waits until none of the tables blocks writes. Returns 1 if any of them syncs each write, and otherwise
+ * 0. */
 static int enter_all_locked(struct lsm *lsm, const char *const *tables, size_t count, struct call *call)
 {
     bool syncs = false;
