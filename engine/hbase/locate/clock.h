@@ -6,8 +6,7 @@
 
 #include "engine/hbase/state/cluster.h"
 
-#define CLOCK_MS_MAX (INT64_MAX / 4000) /* The largest time we accept. In microseconds it cannot overflow.   \
-                                         */
+#define CLOCK_MS_MAX (INT64_MAX / 4000) /* The latest time that is safe to convert to microseconds. */
 
 #define CLOCK_QUALIFIER "\377cellfs clock"
 
