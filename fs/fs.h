@@ -10,7 +10,7 @@ struct fs;
 /* The strings and the log must outlive the filesystem. */
 struct fs_options {
     const char *source;      /* The list of mounts shows this as the device. */
-    const char *spool_dir;   /* Open files lie here once they outgrow their share of memory. */
+    const char *spool_dir;   /* Holds the bytes of open files that outgrow their share of memory. */
     const char *journal_dir; /* Holds copies of unpublished writes. NULL for a read-only store. */
     struct error_log *errors;
     int64_t created_at; /* The root directory shows this time. */

@@ -7,15 +7,14 @@
 #include "engine/store/store.h"
 #include "engine/terms/progress.h"
 
-/* Asked of a scan's output or an import, this tells how far it has come. After a failure it gives the cause.
- */
+/* On a scan's output or an import, this ioctl gives the progress, or the cause of a failure. */
 #define CELLFS_PROGRESS _IOR('c', 1, struct progress)
 
-/* These commit an import at once, or give it up. Either way `close` has nothing left to do. */
+/* These commit an import now, or abandon it. Either way `close` has nothing left to do. */
 #define CELLFS_COMMIT _IO('c', 2)
 #define CELLFS_ABANDON _IO('c', 3)
 
-/* Asked of a directory, this returns the daemon's process id. It does not involve the store. */
+/* On a directory, this ioctl returns the daemon's process id. It does not involve the store. */
 #define CELLFS_DAEMON _IO('c', 4)
 
 struct backup_order {
@@ -24,5 +23,5 @@ struct backup_order {
     struct error outcome; /* Its code is 0 after a success. */
 };
 
-/* Asked of a directory, this backs the store up, and fills in the report and the outcome. */
+/* On a directory, this ioctl backs the store up, and fills in the report and the outcome. */
 #define CELLFS_BACKUP _IOWR('c', 5, struct backup_order)

@@ -55,7 +55,8 @@ static int stat_cell(struct request *request, struct handle *handle, struct attr
     return 0;
 }
 
-/* An `fcntl` lock belongs to a process, which may take it through one descriptor and use another. */
+/* Runs `action` on the request's open cell. For an `fcntl` lock, also runs it on the process's other opens of
+ * the cell, since a process may lock through one descriptor and use another. */
 static int for_each_locked_cell(struct request *request,
                                 int (*action)(struct request *request, struct open_cell *cell))
 {
@@ -170,7 +171,7 @@ static int find_start(struct request *request, struct open_cell *cell, struct no
     return rc;
 }
 
-/* Makes the kernel's inode fit the version that was opened, or sends the open round again. */
+/* Makes the kernel's inode match the version that was opened, or makes the kernel retry the open. */
 static int fit_inode(struct request *request, struct open_cell *cell, const struct newest *newest)
 {
     struct fs *fs = request->fs;
@@ -197,7 +198,7 @@ static int fit_inode(struct request *request, struct open_cell *cell, const stru
 
 int open_cell_open(struct request *request, const struct location *at)
 {
-    /* The open has been allowed. Even one that may only write has to read the cell, to write in place. */
+    /* Rights are already checked. Act as the daemon, since even a write-only open has to read the cell. */
     request->call.identity = &identity_self;
     struct open_cell *cell = handle_new(request, &cell_ops, sizeof(*cell));
     if (!cell)

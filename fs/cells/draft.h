@@ -33,10 +33,10 @@ struct draft {
     /* Writes in place go over whichever version is the newest, so that others may change other parts of the
      * cell meanwhile. After a truncation the draft is the whole value. */
     struct buffer written;  /* The ranges (ranges.h) that were written since the last publication. */
-    bool truncated;         /* It was truncated since the last publication. */
-    bool opened_truncating; /* It stays the whole value after that too, unless the writer takes a lock. */
+    bool truncated;         /* The file was truncated since the last publication. */
+    bool opened_truncating; /* Opened with O_TRUNC: the draft stays the whole value until a lock is taken. */
 
-    /* A truncation compares these with the cell, to tell whether it was written meanwhile. */
+    /* The cell as the draft last saw it. A truncation uses these to detect a write by somebody else. */
     bool existed;
     int64_t timestamp_seen;
     uint64_t size_seen;
@@ -71,13 +71,13 @@ bool draft_replaces(const struct open_cell *cell);
 /* Returns whether the open cell was truncated, so that its bytes no longer depend on the store's. */
 bool draft_is_whole_value(const struct open_cell *cell);
 
-/* Makes `value` a copy of itself, in the request's arena, with the unpublished writes laid over it. */
+/* Replaces `*value` with a copy, in the request's arena, that has the unpublished writes applied. */
 MUST_CHECK int draft_lay_over(struct request *request, const struct open_cell *cell, struct slice *value);
 
-/* Completes a read that has reached the end of the open cell's own bytes. */
+/* Adds the unpublished appended bytes to a read that has reached the end of the open cell's content. */
 MUST_CHECK int draft_read_appended(struct request *request, const struct open_cell *cell, struct buffer *out);
 
-/* Copies all that the file holds for its writer into the request's arena. */
+/* Copies the draft's bytes (see draft_content) into the request's arena. */
 MUST_CHECK int draft_copy_bytes(struct request *request, const struct open_cell *cell, struct slice *out);
 
 /* ---- For requests that name a cell. All but the last need no claim. ---- */

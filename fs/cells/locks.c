@@ -2,7 +2,7 @@
 
 #include <sys/file.h>
 
-#define DEADLOCK_STEPS_MAX 10 /* The kernel follows a chain of waiters no further either. */
+#define DEADLOCK_STEPS_MAX 10 /* The kernel's own deadlock detection has the same limit. */
 
 /* A lock that is held, or that a request waits for. The filesystem's mutex guards it. */
 struct lock {
@@ -12,7 +12,7 @@ struct lock {
     struct lock *prev, *next;
 };
 
-/* Each lookup of a private node makes a new one, so those are compared by name. */
+/* Private nodes are compared by name, since each lookup makes a new one. */
 static bool is_same_file_locked(const struct handle *a, const struct handle *b)
 {
     const struct node *one = a->inode->node;
@@ -137,7 +137,7 @@ static int publish_before_yielding(struct request *request, const struct lock *w
     fs_lock(request->fs);
     const bool yields = find_yielded_locked(request->fs, wanted) != NULL;
     fs_unlock(request->fs);
-    /* What a killed process wrote through its other descriptors is unfinished. */
+    /* Do not publish for a killed process: what it wrote through its other descriptors is unfinished. */
     if (!yields ||
         (request->service->closes && process_ending(&request->fs->probe, request->thread) == ENDING_KILLED))
         return 0;
@@ -176,7 +176,7 @@ static int take(struct request *request, struct lock *wanted)
     rc = handle_claim(request);
     if (rc == 0)
         rc = request->handle->ops->refresh(request);
-    /* A caller that is told of a failure must not be left with the lock. A worker takes it again. */
+    /* Release the lock if the caller will get an error. After EAGAIN keep it, since a worker retries. */
     if (rc < 0 && !(rc == -EAGAIN && request->call.no_wait)) {
         fs_lock(fs);
         (void)clear_range_locked(fs, wanted);

@@ -11,8 +11,7 @@ void lock_operations(struct fuse_lowlevel_ops *ops);
  * claimed its handle. */
 MUST_CHECK int locks_release_on_close(struct request *request);
 
-/* An open has ended, and with it the `flock` of `owner`. With `all`, every lock taken through the handle
- * ends. */
+/* Releases the `flock` of `owner` when an open ends. With `all`, releases every lock of the handle. */
 void locks_release(struct fs *fs, struct handle *handle, uint64_t owner, bool all);
 
 /* Returns whether an `fcntl` lock was taken through the handle. */

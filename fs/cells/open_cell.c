@@ -59,7 +59,7 @@ static int read_newest(struct request *request, struct node *node, bool with_byt
     return rc;
 }
 
-/* Records that the open cell is as new as the read, unless a change has overtaken that. */
+/* Records that the open cell is up to date, unless the cell has changed since `newest` was read. */
 static void note_checked(struct request *request, struct open_cell *cell, struct node *node,
                          const struct newest *newest)
 {
@@ -83,7 +83,7 @@ static void swap_content(struct fs *fs, struct open_cell *cell, struct content c
     content_free(&old, &fs->spool);
 }
 
-/* From `offset` on, an open file now consists of `rest`. The kernel must forget its copy of that part. */
+/* Drops the kernel's cached pages from `offset` on, and grows its size to cover the new bytes, `rest`. */
 static void tell_kernel(struct fs *fs, struct inode *inode, uint64_t offset, struct slice rest)
 {
     fs_lock(fs);
@@ -163,7 +163,7 @@ int open_cell_merge(struct request *request, struct open_cell *cell)
     return rc == -ENOENT ? request_answer(request, 0) : rc;
 }
 
-/* ---- Following appends ---- */
+/* ---- Showing appends in the cell's other opens ---- */
 
 static int fetch_appends(struct request *request, struct open_cell *cell, struct node *node)
 {
@@ -258,7 +258,7 @@ static bool take_append(struct request *request, struct open_cell *cell, struct 
     return true;
 }
 
-/* A reader that this fails for fetches the append itself, at its next read. */
+/* If this fails for a reader, that reader fetches the append itself at its next read. */
 void open_cells_pass_on(struct request *request, struct node *node, const struct open_cell *except,
                         const struct append *append)
 {

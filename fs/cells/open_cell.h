@@ -1,5 +1,5 @@
-/* An open cell, or an open version of one. It holds one whole version, which only a lock or an append moves
- * on. If it is open for writing it also has a draft (draft.h).
+/* An open cell, or an open version of one. It shows one whole version, and is updated only when a lock is
+ * taken or the cell is appended to. If it is open for writing it also has a draft (draft.h).
  *
  * Only a request that has claimed the cell's node may use it, except where a field says otherwise. */
 #pragma once
@@ -23,8 +23,8 @@ struct open_cell {
     bool is_emptied;     /* The draft is a truncation, with nothing written. */
     int64_t fresh_until; /* By steady_ms. Until then the store has no newer version. */
     int64_t checked_at;  /* By steady_ms, when the store was last asked. 0 after a known change. */
-    bool replaced;       /* The cell's newest version does not continue this one. */
-    bool uncacheable;    /* The page cache could not show it truly, so only `read` gives its bytes. */
+    bool replaced;       /* The newest version is not just this version plus appended bytes. */
+    bool uncacheable;    /* The page cache would be wrong, so only `read` gives the bytes. */
 };
 
 static inline struct open_cell *open_cell_of(struct handle *handle)
@@ -32,27 +32,27 @@ static inline struct open_cell *open_cell_of(struct handle *handle)
     return (struct open_cell *)handle;
 }
 
-/* Makes the open cell show the cell's newest version, under its own unpublished writes. If there is no
+/* Loads the cell's newest version, and applies the open cell's unpublished writes to it. If there is no
  * version the result is ENOENT, and an open cell without such writes becomes empty. Without `with_bytes` only
  * the size is read. */
 MUST_CHECK int open_cell_load(struct request *request, struct open_cell *cell, bool with_bytes);
 
-/* What a read of the store has found. */
+/* The newest version of a cell, as read from the store. */
 struct newest {
     struct cell cell;
     struct attributes attributes;
     uint32_t changes; /* The node's count of changes before the read. */
 };
 
-/* Does the same as open_cell_load, also for a cell that is being opened, and tells what it has read. */
+/* Like open_cell_load, but also works on a cell that is still being opened, and fills in `newest`. */
 MUST_CHECK int open_cell_load_newest(struct request *request, struct open_cell *cell, struct node *node,
                                      bool with_bytes, struct newest *newest);
 
-/* Makes `value` the open cell's bytes. It has the first `kept` of them already. */
+/* Sets the open cell's content to `value`. The first `kept` bytes are known to be unchanged. */
 MUST_CHECK int open_cell_take_value(struct request *request, struct open_cell *cell, struct slice value,
                                     size_t kept);
 
-/* Brings the open cell as far up to date as it may come without a lock. */
+/* Fetches what has been appended to the open cell's version. A replacement is not loaded. */
 MUST_CHECK int open_cell_follow(struct request *request, struct open_cell *cell, struct node *node);
 
 /* If the cell may have changed, lays the open cell's unpublished writes over its newest version. */
@@ -61,7 +61,7 @@ MUST_CHECK int open_cell_merge(struct request *request, struct open_cell *cell);
 /* Works out `size`, `has_writes` and `is_emptied` again, after the content or the draft has changed. */
 void open_cell_update_size(struct fs *fs, struct open_cell *cell);
 
-/* The cell is about to be replaced or removed, so its readers fetch the appends that they have not seen. */
+/* Makes each open of the cell fetch the appends it lacks, before the cell is replaced or removed. */
 MUST_CHECK int open_cells_catch_up(struct request *request, struct node *node);
 
 /* An append that has just been published. */
@@ -72,11 +72,11 @@ struct append {
     int64_t timestamp;
 };
 
-/* Returns whether a file other than `except` has the cell open and would follow an append. */
+/* Returns whether any open of the cell but `except` still shows the version that an append would extend. */
 bool open_cells_follow(struct fs *fs, const struct node *node, const struct open_cell *except);
 
-/* Gives an append to those files at once, since splice never asks whether a file has grown. Only a worker may
- * call it. */
+/* Adds a published append to every open of the cell, other than `except`, that still shows the version it
+ * extends, since splice never asks whether a file has grown. Only a worker may call it. */
 void open_cells_pass_on(struct request *request, struct node *node, const struct open_cell *except,
                         const struct append *append);
 

@@ -47,7 +47,7 @@ void draft_give_up(struct request *request, struct draft *draft, int failure, co
     } else if (node_locate(request, node, &at) == 0 &&
                content_view(content, &bytes, &request->call.error) == 0) {
         store_release(fs->store, &draft->admission);
-        /* The disk may be full, so only what the journal has copied already waits for the next mount. */
+        /* If that fails, leave the bytes in the journal, unless they are too large: the disk may be full. */
         if (unsaved_keep(fs, &at.place, bytes, cause) < 0 && draft->journal.kind != RECORD_TOO_LARGE)
             journal_leave(fs->journal, &draft->journal, &at.place, content);
         content_unview(content, bytes);
@@ -196,8 +196,7 @@ int draft_publish(struct request *request, struct draft *draft)
     if (request->call.no_wait && (draft->syncs || has_followers || copied_bytes > INLINE_BYTES_MAX))
         return -EAGAIN;
     const int rc = send_content(request, draft, node);
-    /* Nothing was applied, so it stays due. At the latest the release, which nothing cancels, publishes it.
-     */
+    /* Nothing was stored, so the draft stays due. At the latest the uncancellable release publishes it. */
     if (rc == -EINTR || (rc == -EAGAIN && request->call.no_wait)) {
         journal_cancel_append(fs->journal, &draft->journal);
         return request_answer(request, rc);

@@ -9,7 +9,7 @@ MUST_CHECK int draft_publish(struct request *request, struct draft *draft);
 /* Has the draft published soon, even if the file stays open. */
 void draft_publish_soon(struct fs *fs, struct draft *draft, int64_t now);
 
-/* Nothing is due any more: frees the room, the journal entry and the appended bytes. */
+/* Resets the draft, and frees its admitted room in the store, its journal entry and its appended bytes. */
 void draft_clear(struct fs *fs, struct draft *draft);
 
 /* Moves the unpublished bytes to the cell's `.unsaved` file, and makes a replacement refuse further writes

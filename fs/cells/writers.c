@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#define SHELL_DESCRIPTORS 64 /* Looking no further keeps a close quick for a server with thousands. */
+#define SHELL_DESCRIPTORS 64 /* Checking only this many keeps close quick for a process with thousands. */
 #define SCRIPT_DEPTH 12      /* A writer's ancestors are followed this far. */
 
 void writers_init(struct writers *writers, pid_t opening_thread)
@@ -10,7 +10,7 @@ void writers_init(struct writers *writers, pid_t opening_thread)
     *writers = (struct writers){.opener = process_of_thread(opening_thread), .last_thread = opening_thread};
 }
 
-/* Returns the place of the process, or else the last place. */
+/* Returns the index of the process in `recent`, or the last index if it is not there. */
 static size_t place_of(const struct writers *writers, pid_t process)
 {
     size_t place = 0;

@@ -19,7 +19,7 @@ struct writers {
 enum closing {
     CLOSING_OTHER,            /* A process that inherited the descriptor, or one that we cannot see. */
     CLOSING_OPENER,           /* The process that opened the file. */
-    CLOSING_OPENER_SUCCEEDED, /* That process, as it exits with the status 0. */
+    CLOSING_OPENER_SUCCEEDED, /* The opener, as it exits with the status 0. */
     CLOSING_KILLED,           /* A signal has killed the opener, a writer, or the script that ran a writer. */
     CLOSING_KILLED_HELPER,    /* A signal has killed any other process. */
 };

@@ -15,7 +15,7 @@ static struct draft *draft_of(const struct request *request)
     return open_cell_of(request->handle)->draft;
 }
 
-/* A program that gets EINTR tries again, so a draft that failed by it must answer with something else. */
+/* Reports EINTR as EIO, since a program would retry after EINTR, and a failed draft stays failed. */
 static int failure_of(const struct draft *draft)
 {
     return draft->failure == -EINTR ? -EIO : draft->failure;
@@ -31,7 +31,7 @@ static int admit(struct request *request, struct draft *draft, uint64_t value_by
                                 &request->call);
 }
 
-/* A replacement with a part missing is worthless, so any failure but "try again" ends it. Returns `rc`. */
+/* Discards the draft on any failure but "try again", since a partial value is worthless. Returns `rc`. */
 static int end_if_failed(struct request *request, struct draft *draft, int rc)
 {
     if (rc < 0 && !(rc == -EAGAIN && request->call.no_wait)) {
@@ -64,7 +64,7 @@ static int append(struct request *request, struct draft *draft)
     return 0;
 }
 
-/* A write in place, or a truncation, needs the cell's bytes, with those that were appended. */
+/* Publishes any pending append and loads the cell's bytes, which a write in place or a truncation needs. */
 static int prepare_replacement(struct request *request, struct draft *draft)
 {
     int rc = draft->due == DUE_APPEND ? draft_publish(request, draft) : 0;
@@ -124,7 +124,7 @@ static int take_write(struct request *request, struct draft *draft)
     if (at_end && !draft_replaces(draft->cell) && request->node->kind->key == KEY_COLUMN)
         return append(request, draft);
     int rc = prepare_replacement(request, draft);
-    /* The kernel's idea of the end is the size of whichever version it saw last. */
+    /* For O_APPEND use our own size. The kernel's offset is the size of whichever version it saw last. */
     const uint64_t size = draft->cell->content.size;
     const uint64_t offset = at_end ? size : request->offset;
     if (rc == 0)
@@ -192,7 +192,7 @@ int draft_flush(struct request *request)
         closing == CLOSING_KILLED_HELPER || (draft->lost_a_helper && closing != CLOSING_OPENER_SUCCEEDED);
     if (closing == CLOSING_KILLED_HELPER || draft->due != DUE_REPLACEMENT)
         return 0;
-    /* Looking at a process's descriptors would slow a close by a tenth, and only shells juggle with them. */
+    /* Checking descriptors slows a close by a tenth, so do it only for shells and redirections. */
     const bool may_keep = draft->writers.redirected || process_is_shell(&request->fs->probe, request->thread);
     return may_keep && writers_opener_keeps_file(&draft->writers, request)
                ? 0
@@ -275,7 +275,7 @@ static int start_draft(struct request *request, struct draft *draft, const struc
     return 0;
 }
 
-/* O_TRUNC: the open cell becomes empty at once, and the store's cell at the close. */
+/* Handles O_TRUNC. The open cell becomes empty now, and the stored cell at the close. */
 static int start_empty(struct request *request, struct draft *draft)
 {
     struct fs *fs = request->fs;
@@ -318,7 +318,7 @@ int draft_open(struct request *request, struct open_cell *cell, const struct loc
 
 void draft_opened(struct request *request, struct open_cell *cell)
 {
-    /* `tail -f` can then open a new log that nothing has been written to. */
+    /* Create the empty cell soon, so that `tail -f` can open a new log before anything is written. */
     if ((request->flags & O_APPEND) && cell->draft && cell->draft->due == DUE_CREATION)
         draft_publish_soon(request->fs, cell->draft, request->started_at);
 }
@@ -353,7 +353,7 @@ bool draft_set_own_ttl(struct request *request, int64_t ttl_ms)
     /* A version that an fsync has published is sent again, now with the TTL. */
     if (draft->due == DUE_NOTHING && draft->has_version && draft->cell->loaded)
         draft->due = DUE_REPLACEMENT;
-    /* An append cannot take a TTL off, so that is done to the stored versions. */
+    /* An append cannot remove a TTL, so the caller must remove it from the stored versions. */
     if (draft->due == DUE_NOTHING || (draft->due == DUE_APPEND && ttl_ms == 0))
         return false;
     draft->expires = ttl_ms == 0 ? 0 : time_after(store_now(request->fs->store), ttl_ms);

@@ -10,7 +10,7 @@
 MUST_CHECK int draft_open(struct request *request, struct open_cell *cell, const struct location *at,
                           bool exists);
 
-/* The open has succeeded. */
+/* Call this once the open has succeeded. It schedules the creation of a new cell opened with O_APPEND. */
 void draft_opened(struct request *request, struct open_cell *cell);
 void draft_free(struct fs *fs, struct draft *draft);
 
@@ -31,5 +31,5 @@ MUST_CHECK int draft_publish_own(struct request *request, struct node *node);
 /* Gives the TTL to the version that the caller is writing, and returns false if it is writing none. */
 bool draft_set_own_ttl(struct request *request, int64_t ttl_ms);
 
-/* The cell was removed, so a crash must not bring its drafts back. */
+/* Erases the journal records of a removed cell's drafts, so that a crash cannot bring the cell back. */
 void drafts_forget(struct fs *fs, struct node *node);

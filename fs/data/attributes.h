@@ -7,10 +7,10 @@
  * ahead. */
 #define LONGEST_TIMEOUT_MS (600 * 1000)
 
-/* ENOENT if the store has nothing of the node's name. With `reuse`, what it said earlier will do while it is
- * valid. */
+/* Reads the node's attributes, or fails with ENOENT if the store has nothing of its name. With `reuse`,
+ * returns the remembered attributes if they are still valid. */
 MUST_CHECK int attributes_from_store(struct request *request, struct node *node, bool reuse,
                                      struct attributes *out);
 
-/* Keeps what the store has just said, and cuts its validity to 0 if a change may have overtaken it. */
+/* Caches attributes just read from the store. Sets their validity to 0 if the store has changed meanwhile. */
 void attributes_remember(struct request *request, struct node *node, struct attributes *attributes);

@@ -27,7 +27,7 @@ int cell_read(struct request *request, const struct location *at, enum detail de
     if (rc < 0)
         return rc;
     *cell = rows.rows[0].cells[0];
-    /* Nothing tells the kernel when a single version goes, so it must not cache one. */
+    /* The kernel is not told when a single version is deleted, so it must not cache version files. */
     *attributes = (struct attributes){.size = cell->value.len,
                                       .modified_at = cell->timestamp,
                                       .valid_ms = at->version == NO_VERSION ? rows.valid_ms : 0};
@@ -71,8 +71,8 @@ int row_has_cells(struct request *request, const struct place *place, int64_t *v
     return has_cells(request, place, &(struct selection){.scratch = true, .detail = DETAIL_FIRST}, valid_ms);
 }
 
-/* Returns 1 if the row still has a cell. It first looks just after the removed one, or else `rm -r` would
- * step over all that it has deleted, for each cell. */
+/* Returns 1 if the row still has a cell. It first looks just after the removed cell. Otherwise, for each
+ * cell, `rm -r` would step over all the cells that it has already deleted. */
 static int row_keeps_cells(struct request *request, const struct place *place, int64_t *valid_ms)
 {
     const struct column family = {.family = place->column.family, .scope = SCOPE_FAMILY};

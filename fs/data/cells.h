@@ -23,7 +23,7 @@ MUST_CHECK int row_has_cells(struct request *request, const struct place *place,
 /* Deletes the version that the location names. ENOENT if it does not exist. */
 MUST_CHECK int version_delete(struct request *request, const struct location *at);
 
-/* Describes the location's table, in the request's arena. */
+/* Reads the table's schema and state into the request's arena. */
 static inline MUST_CHECK int table_describe(struct request *request, const struct location *at,
                                             struct table_info *out)
 {
@@ -42,7 +42,7 @@ static inline MUST_CHECK int table_find(struct request *request, const struct lo
 MUST_CHECK int cell_leave_row(struct request *request, const struct location *at,
                               int (*removal)(struct request *request, const struct location *at));
 
-/* A cell or version was written, so its row has a cell now. The kernel knows that of `known`. */
+/* After a write to `node`, clears its row's empty mark and calls invalidate_written with `known`. */
 void row_mark_filled(struct fs *fs, struct node *node, const struct inode *known);
 
 /* Returns when a cell's newest version expires, by its own TTL or its family's; or NEVER. */

@@ -54,7 +54,7 @@ static int ask_about_table(struct request *request, const char *table, int64_t *
     return rc == -ENOENT ? request_answer(request, 0) : rc;
 }
 
-/* Where the store cannot tell, the directory shows when it was mounted. An old time could get it deleted. */
+/* If the store has no time, use the mount's. An old time could get the directory deleted as stale. */
 static int ask_store(struct request *request, const char *name, bool is_table, int64_t *changed_at)
 {
     struct fs *fs = request->fs;

@@ -3,7 +3,7 @@
 
 #include "fs/request/request.h"
 
-/* The store's listener must pass on every change. */
+/* Records the time of a change. The store's listener must call this for every change. */
 void change_times_note_locked(struct fs *fs, const struct change *change, int64_t now);
 
 /* The `measure` of a table or namespace. */

@@ -100,11 +100,11 @@ int unsaved_keep(struct fs *fs, const struct place *place, struct slice bytes, c
     buffer_free(&message);
     buffer_free(&name);
     arena_free(&arena);
-    /* The bytes go with their table or family. */
+    /* If the table or family was dropped, the bytes need not be kept. */
     return rc == -ENOENT || call.error.reason == REASON_NO_FAMILY ? 0 : rc;
 }
 
-/* ---- Following the cell ---- */
+/* ---- Deleting and expiring a file with its cell ---- */
 
 static bool ends_cells(const struct change_result *result)
 {

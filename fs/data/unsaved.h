@@ -11,9 +11,9 @@ bool column_is_unsaved(const struct column *column);
  * reason why the bytes could not be kept. */
 MUST_CHECK int unsaved_keep(struct fs *fs, const struct place *place, struct slice bytes, const char *cause);
 
-/* Deletes the files of the cells that a mutation has deleted, and lets none outlast a TTL that it has set. */
+/* Deletes the `.unsaved` files of cells that a mutation deleted, and lets none outlive its cell's TTL. */
 void unsaved_follow_change(struct fs *fs, const struct change *change, int64_t now);
 
-/* Acts on a record from the journal of an earlier daemon, and returns whether the record is done with.
+/* Recovers a record from the journal of an earlier daemon, and returns whether the record may be erased.
  * `context` is the filesystem. */
 bool unsaved_recover(void *context, const struct journal_record *record);

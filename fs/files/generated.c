@@ -29,7 +29,7 @@ static int check_room(struct request *request, struct generated_file *file, uint
     struct fs *fs = request->fs;
     struct statvfs space;
     if (file->held.in_file && file->held_bytes_max == 0) {
-        /* A data directory can do without the copy, and needs its disk for the store. */
+        /* The embedded store can repeat the scan, so limit the copy and leave the disk to the store. */
         const bool is_optional = !fs->abilities.is_shared && statvfs(fs->spool.dir, &space) == 0;
         file->held_bytes_max =
             is_optional ? MIN(HELD_BYTES_MAX, 1 + space.f_bavail * space.f_frsize / SHARE_OF_FREE_SPACE)
@@ -48,7 +48,7 @@ static int hold(struct request *request, struct generated_file *file, struct sli
         rc = content_write(&file->held, &fs->spool, file->held.size, bytes, &request->call.error);
     if (rc == 0)
         return 0;
-    /* A second scan of a cluster would read another moment. */
+    /* On a cluster the copy cannot be dropped, since a second scan could see different data. */
     if (fs->abilities.is_shared)
         return error_prefix(&request->call.error, "the output is too large to hold; add the term stream");
     file->holds = false;
@@ -96,7 +96,7 @@ static int count_bytes(struct request *request, struct output *output, uint64_t 
     return rc;
 }
 
-/* A stream gives what is at hand. For the page cache, a short read would mean the end of the file. */
+/* Only a stream may return a short read. To the page cache, a short read means the end of the file. */
 static int read_output(struct request *request, struct output *output, struct buffer *out)
 {
     struct slice bytes;
@@ -171,8 +171,8 @@ static int generate(struct request *request, struct node *node, struct output **
     return rc < 0 ? rc : buffer_check(request_out(request), &request->call.error);
 }
 
-/* A file in a row has the row's time, so that an editor does not find it changed. Any other is always new,
- * since `rsync` skips a file whose size and time are as before. */
+/* A file in a row shows the row's time, so that an editor does not find it changed. Any other generated file
+ * shows the current time, since `rsync` skips a file whose size and time are unchanged. */
 static int find_time(struct request *request, struct node *node, int64_t *out)
 {
     fs_lock(request->fs);
@@ -232,6 +232,6 @@ int generated_measure(struct request *request, struct node *node, struct attribu
     if (rc == 0 && output)
         rc = count_bytes(request, output, &attributes->size);
     output_close(output);
-    /* `tar` never opens an empty file, and fails if the time of that moves. */
+    /* An empty file keeps the mount's time: `tar` never opens one, and fails if its time changes. */
     return rc == 0 && attributes->size > 0 ? find_time(request, node, &attributes->modified_at) : rc;
 }

@@ -1,7 +1,7 @@
 /* Files whose bytes are made on demand: scan outputs, `.json`, `.schema` and the like.
  *
  * Their size is worked out only when a program asks for it. Until then the kernel believes that the file is
- * endless, and learns better from the first read that comes back short. A *stream* never has a size. */
+ * endless, and learns the real size from the first short read. A *stream* never has a size. */
 #pragma once
 
 #include "engine/export/output.h"

@@ -162,7 +162,7 @@ static int read_listing(struct request *request, struct buffer *out)
     return buffer_check(&listing->entries, &request->call.error);
 }
 
-/* A failed ioctl brings nothing back, so the cause travels in one that succeeds. */
+/* A failed ioctl returns no data, so the ioctl succeeds and reports any failure in `outcome`. */
 static int answer_backup_order(struct request *request, struct buffer *out)
 {
     if (request->bytes.len != sizeof(struct backup_order))

@@ -32,8 +32,8 @@ void listing_add(struct listing *listing, struct slice name, mode_t type);
 void listing_add_key(struct request *request, struct listing *listing, struct slice key,
                      enum escape_style style, mode_t type);
 
-/* Lists the columns of the directory's row, and with `scratch` its scratch files too. It returns as a kind's
- * `list`. */
+/* Lists the columns of the directory's row, and with `scratch` its scratch files too. Returns 1 if more
+ * entries may follow, as `list` in kind.h does. */
 MUST_CHECK int listing_add_columns(struct request *request, struct listing *listing, bool scratch,
                                    mode_t type);
 

@@ -77,8 +77,8 @@ void last_reply_keep(struct fs *fs, const struct node *ctl, const struct lineage
     free_list(dropped);
 }
 
-/* Returns how far up the reader's lineage the first process is that counts as the writer, or LINEAGE_DEPTH.
- */
+/* Returns the index of the first process in the reader's lineage that the writer's has too, or
+ * LINEAGE_DEPTH. */
 static size_t distance(const struct lineage *reader, const struct lineage *writer)
 {
     for (size_t i = 0; i < LINEAGE_DEPTH && reader->processes[i] != 0; i++)

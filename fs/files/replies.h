@@ -13,10 +13,10 @@ struct lineage {
     pid_t processes[LINEAGE_DEPTH]; /* Unused places are 0. */
 };
 
-/* Makes `caller` the one who sent the request. That is quick if it already is. */
+/* Sets `caller` to the request's sender. It does not read /proc again if the sender is unchanged. */
 void lineage_update(struct lineage *caller, const struct request *request);
 
-/* Keeps the reply to a command that was written to `ctl`. It takes over the reference, which may be NULL. */
+/* Keeps the reply to a command that was written to `ctl`. Takes ownership of `reply`, which may be NULL. */
 void last_reply_keep(struct fs *fs, const struct node *ctl, const struct lineage *writer,
                      struct command_reply *reply);
 

@@ -23,7 +23,7 @@ int attributes_get(struct request *request, struct node *node, bool reuse, struc
     if (rc < 0 && rc != -ENOENT)
         return rc;
     fs_lock(request->fs);
-    /* A caller that we cannot see may be anybody, so it is shown a draft only in place of nothing. */
+    /* A caller that we cannot see may be anybody, so show it a draft only if the store has no such cell. */
     const struct open_cell *own =
         request->thread != 0 || rc < 0 ? draft_of_caller_locked(request, node) : NULL;
     if (own && (rc < 0 || own->has_writes || (own->is_emptied && own->checked_at != 0))) {
@@ -82,9 +82,9 @@ static int64_t validity_locked(const struct request *request, const struct inode
     return attributes->valid_ms - (request->call.no_wait ? 0 : steady_ms() - request->started_at);
 }
 
-/* `tar` fails if the time of a directory moves while it has that open. So a thread goes on seeing the time
- * that it saw first. Returns false if some thread sees another time than `*time`, which the kernel then must
- * not cache. */
+/* `tar` fails if a directory's time changes while it has the directory open. So a thread that has it open
+ * keeps seeing the time that it saw first. Returns false if any thread sees a time other than `*time`. The
+ * kernel must then not cache the time. */
 static bool hold_time_locked(const struct request *request, const struct node *node, int64_t *time)
 {
     const int64_t true_time = *time;
@@ -135,8 +135,8 @@ void attributes_reply(struct request *request, const struct attributes *attribut
 {
     struct fs *fs = request->fs;
     struct inode *inode = request->inode;
-    /* A stream shows the size 0 to `fstat`, but the kernel must not adopt that, or splice would find it
-     * empty. It must for a seek to the end, which is the request that names a handle. */
+    /* A stream shows the size 0 to `fstat`, but the kernel must not keep that size, or splice would find the
+     * file empty. Only for a seek to the end, whose request names a handle, must the kernel accept it. */
     const bool is_ignored = request->node->kind->is_stream && !request->handle;
     fs_lock(fs);
     /* On a smaller size the kernel clears the rest of the last page, which may lie in somebody's pipe. */
@@ -160,7 +160,7 @@ int attributes_reply_entry(struct request *request, struct attributes attributes
     struct inode *inode =
         request->created ? request->created : inode_for_lookup_locked(request, node, attributes.size);
     if (inode) {
-        /* An open can raise the size of a private inode to that of any version, and `stat` asks again. */
+        /* Give a private inode the size 0. An open can raise that to any version's, and `stat` asks again. */
         if (!inode->shared && !request->created)
             attributes.size = 0;
         inode_tell_size_locked(inode, attributes.size);

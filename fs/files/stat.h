@@ -3,8 +3,7 @@
 
 #include "fs/data/attributes.h"
 
-/* Does the same as attributes_from_store, but a cell that is being written shows its writer what it has
- * written. */
+/* Like attributes_from_store, but the writer of a cell sees the size with its unpublished writes. */
 MUST_CHECK int attributes_get(struct request *request, struct node *node, bool reuse, struct attributes *out);
 
 /* Does the same as attributes_get with `reuse`, and adds what is costly to find. */

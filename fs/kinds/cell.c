@@ -109,7 +109,7 @@ static int move_cell(struct request *request, const struct location *from)
         rc = draft_publish_own(request, request->child);
     if (rc == 0)
         rc = open_cells_catch_up(request, request->target);
-    /* A value that is rescued must not expire with the file that kept it. */
+    /* Remove the TTL of an `.unsaved` file, so that the rescued value does not expire. */
     if (rc == 0 && column_is_unsaved(&from->place.column))
         rc = cell_change(request, from, (struct operation){.kind = OPERATION_SET_TTL}, false);
     if (rc == 0)

@@ -166,7 +166,7 @@ int cell_list_xattrs(struct request *request, const struct location *at, struct 
         return rc == -ENODATA ? 0 : rc;
     xattr_list_add(out, "user.timestamp");
     xattr_list_add(out, "user.version_count");
-    /* Copy tools replay it, and a value that is rescued must not expire with the file that kept it. */
+    /* Copy tools copy a listed TTL, and a value rescued from an `.unsaved` file must not expire with it. */
     if (expires != NEVER && !column_is_unsaved(&at->place.column))
         xattr_list_add(out, "user.ttl");
     return 0;

@@ -40,7 +40,7 @@ static int open_last_reply(struct request *request, struct node *node)
 /* ---- A session ----
  *
  * Reads and writes share the file's one offset, and `read` in a shell seeks back after reading ahead. So the
- * offset at a write tells how much of the replies was taken, and the rest of them starts where it ends. */
+ * offset at a write tells how much of the replies was taken, and the rest starts where the write ends. */
 
 struct ctl {
     struct input_stream input;
@@ -66,7 +66,7 @@ static struct sender sender_of(const struct request *request, const struct ctl *
     return (struct sender){is_ours ? request->thread : 0};
 }
 
-/* After a rename, the old name may be another table's. */
+/* Gives the session the table's current name. After a rename, the old name may be another table's. */
 static int follow_table(struct request *request, struct ctl *ctl)
 {
     struct location at;
@@ -92,7 +92,7 @@ static bool is_sent_again(const struct ctl *ctl, struct slice piece)
 
 /* The kernel cuts a long write into pieces, and reports the failure of a later one as a short write. The
  * caller then sends that piece again, which must fail without running its commands a second time. Nothing
- * marks a piece as a later one, so any that could be is taken for one. */
+ * marks a piece as a later one, so we treat every piece that could be a later one as such. */
 static int feed_session(struct request *request, struct ctl *ctl)
 {
     const int repeated_failure = is_sent_again(ctl, request->bytes) ? ctl->hidden_failure : 0;

@@ -4,7 +4,7 @@
 #include "fs/kinds/xattrs.h"
 #include "fs/request/names.h"
 
-/* Finding the time of a row means reading all its columns. A lookup does that only up to this many. */
+/* Finding a row's time means reading all its columns. A lookup gives up after this many. */
 #define NARROW_ROW_CELLS 256
 /* The time of a wider row is kept this long, and moved on by writes. */
 #define WIDE_ROW_TIME_MS (60 * 1000)
@@ -63,7 +63,8 @@ static int read_time(struct request *request, const struct place *place, size_t 
 static int find_cells(struct request *request, const struct place *place, struct attributes *attributes)
 {
     size_t cells;
-    /* On a cluster every path to a cell looks its row up, and a damaged cell must not hide the others. */
+    /* Skip the time on a cluster, where every path to a cell looks its row up. Also do without the time if a
+     * cell is damaged, which must not hide the other cells. */
     const int rc = request->fs->abilities.is_shared
                        ? -ENOTSUP
                        : read_time(request, place, NARROW_ROW_CELLS, attributes, &cells);
@@ -88,7 +89,7 @@ static int row_measure(struct request *request, struct node *node, struct attrib
     int rc = node_locate(request, node, &at);
     if (rc == 0)
         rc = read_time(request, &at.place, SIZE_MAX, attributes, &cells);
-    /* An old time could get the row deleted, so one that cannot be read is the present. */
+    /* If the time cannot be read, show the current time. An old one could get the row deleted as stale. */
     if (rc == -EBADMSG || rc == -EACCES || (rc == 0 && cells == 0)) {
         attributes->modified_at = store_now(fs->store);
         return request_answer(request, 0);
@@ -114,7 +115,7 @@ static int row_stat(struct request *request, const struct location *at, struct a
             return -ENOENT;
     }
     fs_lock(request->fs);
-    attributes->modified_at = at->node->shown_time; /* That is when it was made, or lost its last cell. */
+    attributes->modified_at = at->node->shown_time; /* When the row was made, or lost its last cell. */
     fs_unlock(request->fs);
     struct table_info info;
     return stat_empty_row(request, at, &info, attributes);

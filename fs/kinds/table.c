@@ -39,8 +39,8 @@ static int descending(const void *left, const void *right)
     return slice_order(right, left);
 }
 
-/* Adds the rows, further on in the listing, that have become empty since the last call. Unless
- * `however_briefly` is set, it adds only those that still are. */
+/* Gathers the rows not yet listed that have become empty since the last call. Unless `however_briefly` is
+ * set, it skips rows that are no longer empty. */
 static void gather_empty_rows(struct request *request, struct listing *listing, bool however_briefly)
 {
     struct fs *fs = request->fs;
@@ -65,8 +65,8 @@ static void gather_empty_rows(struct request *request, struct listing *listing, 
         qsort(keys->data, BUFFER_COUNT(keys, struct slice), sizeof(struct slice), descending);
 }
 
-/* Lists the empty rows before `limit`, or all of them if that is NULL. A row that was filled and emptied
- * again was gathered twice. */
+/* Lists the empty rows before `limit`, or all of them if `limit` is NULL. It skips duplicates, since a row
+ * that was filled and emptied again was gathered twice. */
 static void list_empty_rows(struct request *request, struct listing *listing, const struct slice *limit)
 {
     const struct slice *keys = BUFFER_ITEMS(&listing->empty_rows, struct slice);

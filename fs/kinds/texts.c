@@ -1,4 +1,4 @@
-/* The control entries that only read. Each open gives the text as of that moment. */
+/* The read-only control entries. Each open gives the text as of that moment. */
 #include <unistd.h>
 
 #include "engine/command/handlers/reports.h"

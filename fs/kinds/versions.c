@@ -54,7 +54,7 @@ static int history_list(struct request *request, struct listing *listing)
     return rc;
 }
 
-/* The versions of one cell. */
+/* The directory that lists the versions of one cell. */
 static const struct node_kind history_kind = {
     .type = S_IFDIR,
     .key = KEY_COLUMN,

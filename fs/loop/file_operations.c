@@ -32,9 +32,9 @@ static int check_may_open(struct request *request, const struct node_kind *kind)
     return rights_check(request, RIGHT_WRITE);
 }
 
-/* The kernel still had the name of a file that is gone. ESTALE makes it look again, and create the file if
- * that was asked for, which it does not tell us. It does so once, so if the same happens again a writer goes
- * ahead. */
+/* Handles an open of a deleted file whose name the kernel had cached. ESTALE makes the kernel look the name
+ * up again, and create the file under O_CREAT, a flag that we are not shown. The kernel retries only once, so
+ * if the file has vanished again, an open for writing creates it. */
 static int open_vanished(struct request *request)
 {
     request_answer(request, 0);
@@ -75,7 +75,7 @@ static int open_inode(struct request *request)
     const struct inode *inode = request->inode;
     fs_lock(request->fs);
     const bool may_have_come_by_name = inode->shared && !request->retried_here;
-    /* A write would go unnoticed by those who reach another inode through the cached name. */
+    /* The cached name may now lead to another inode, whose readers would miss a write to this one. */
     const bool lost_its_name = inode != inode->node->inodes && inode->node->inodes->shared;
     fs_unlock(request->fs);
     if (inode->handle)
@@ -216,7 +216,7 @@ static void on_opendir(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *fil
     request_submit(req, id, &(struct request){.service = &service});
 }
 
-/* O_TRUNC and a seek to the end make the kernel take a stream for empty. */
+/* Hides a stream's size again, since O_TRUNC and a seek to the end make the kernel think it is empty. */
 static void keep_stream_endless(struct request *request)
 {
     if (request->node->kind->is_stream && flags_read(request->flags))
@@ -237,7 +237,7 @@ static int serve_read_pages(struct request *request)
     return request->handle->ops->read_pages(request, request_out(request));
 }
 
-/* The kernel names an owner in a program's own `read`, and none when it fills its page cache. */
+/* The kernel sets `lock_owner` for a program's own `read`, and leaves it 0 when filling the page cache. */
 static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset, struct fuse_file_info *file)
 {
     static const struct service read = {.serve = serve_read, .reply = reply_bytes};
@@ -400,7 +400,7 @@ void file_operations(struct fuse_lowlevel_ops *ops)
 void files_close_all(struct fs *fs)
 {
     for (struct node *node = fs->tree.root; node; node = node_walk_locked(fs->tree.root, node)) {
-        node->refs++; /* The walk needs the node, and nodes_free comes next. */
+        node->refs++; /* Keeps the node for the walk. nodes_free runs next, so no unref is needed. */
         while (node->handles) {
             struct handle *handle = node->handles;
             struct request release = {.service = &release_service,

@@ -100,8 +100,8 @@ static void invalidate_row_locked(struct fs *fs, struct buffer *invalidations, s
         invalidate_locked(invalidations, row, may_remove);
     else
         invalidate_attributes_locked(invalidations, row, NULL);
-    /* The kernel would keep a name for its long timeout, and find it after the expiry if the file is open by
-     * then. */
+    /* If a cell expires soon, drop the names too. The kernel would keep a name for its long timeout, and
+     * still find it after the expiry if the file is open by then. */
     for (size_t i = 0; expiring && i < BUFFER_COUNT(invalidations, struct invalidation); i++)
         BUFFER_ITEMS(invalidations, struct invalidation)[i].name_too = true;
     if (writes)
@@ -119,7 +119,7 @@ static void on_change(struct listener *listener, const struct change *change)
     fs_lock(fs);
     change_times_note_locked(fs, change, now);
     if (fs->notifier.dismissed || change->origin == &fs->origin_known) {
-        /* The kernel is no longer listening, or knows. */
+        /* Nothing to do: the mount is stopping, or the kernel already knows of the change. */
     } else if (change->kind == CHANGE_NAMESPACE) {
         invalidate_locked(&invalidations, node_find_locked(fs, fs->tree.root, slice_of(change->name)), true);
     } else if (change->kind == CHANGE_TABLE) {

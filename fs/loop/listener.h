@@ -1,4 +1,4 @@
-/* Hears of the store's changes, and brings the kernel's caches and the open files into line with them. */
+/* Listens for the store's changes, and updates the kernel's caches and the open files to match. */
 #pragma once
 
 #include "fs/tree/node.h"
@@ -6,5 +6,5 @@
 void listener_start(struct fs *fs);
 void listener_stop(struct fs *fs);
 
-/* A node has moved, so it and all below it have other attributes now, and may expire sooner. */
+/* After a rename, invalidates `top` and all below it. Their attributes differ, and they may expire sooner. */
 void listener_note_move(struct fs *fs, struct node *top);

@@ -24,11 +24,11 @@
 
 #define REQUEST_BYTES (TRANSFER_BYTES + 4 * KIB)
 
-/* A RELEASE counts as a background request. One that had to wait for a place would be overtaken by the next
- * command's requests. */
+/* The kernel's limit on background requests, which include RELEASE. It is high, because a RELEASE that had to
+ * queue would be overtaken by the next command's requests. */
 #define BACKGROUND_REQUESTS 60000
 
-/* Waking from sleep costs more than most requests do, and a program's next one usually follows at once. */
+/* The idle loop spins this long. Waking costs more than most requests, and the next usually comes soon. */
 #define SPIN_US 50
 
 /* On a busy machine, a thread that sleeps is woken sooner than one that yields gets its turn again. A yield
@@ -135,7 +135,7 @@ static bool has_open_files(struct fs *fs)
     return has;
 }
 
-/* Workers and the notifier may wait for a directory that the kernel keeps locked until we answer. */
+/* Keeps answering requests, since workers and the notifier may wait for a directory that a request locks. */
 void fs_stop(struct fs *fs)
 {
     struct error ignored;

@@ -80,7 +80,7 @@ static void on_forget_multi(fuse_req_t req, size_t count, struct fuse_forget_dat
     fuse_reply_none(req);
 }
 
-/* Something that is gone answers with what was last seen of it, for those who still have it open. */
+/* A deleted file or directory that is still open shows its last known attributes. */
 static int attributes_by_name(struct request *request, struct attributes *attributes)
 {
     struct node *node = request->node;
@@ -186,7 +186,7 @@ static void on_setattr(fuse_req_t req, fuse_ino_t id, struct stat *attr, int to_
                                      .offset = (uint64_t)attr->st_size});
 }
 
-/* The kernel asks only where it does not check the modes itself. */
+/* The kernel sends ACCESS only if it does not check the modes itself (default_permissions). */
 static int serve_access(struct request *request)
 {
     const struct node_kind *kind = request->node->kind;
@@ -303,8 +303,8 @@ static int check_movable(struct request *request)
         return request_refuse(request, -EPERM, "a namespace cannot be renamed; move its tables to a new one");
     if (!from->remove || (!to->remove && !to->writable))
         return refuse_fixed(request);
-    /* After EXDEV, `mv` removes the target, copies the source and removes that too. That suits a file to
-     * import. It does not suit a version, which may belong to the very cell on the other side. */
+    /* After EXDEV, `mv` removes the target, copies the source and removes the source. That is right for a
+     * move into `.import`. It is wrong for a version, which may belong to the other cell of the move. */
     if (from->type == S_IFREG && !to->remove)
         return -EXDEV;
     if (from->type == S_IFREG && to->type == S_IFREG && (from != to || !from->move))

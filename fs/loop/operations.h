@@ -18,6 +18,6 @@ void files_close_all(struct fs *fs);
 /* Makes `request->child` the node for a name that is about to be made. EINVAL if nothing can have it. */
 MUST_CHECK int request_new_child(struct request *request);
 
-/* Replies with the bytes in the workspace. */
+/* Replies with the bytes in request_out. */
 void reply_bytes(struct request *request);
 void reply_entry(struct request *request);

@@ -10,12 +10,12 @@ struct location {
     struct node *node;
     struct place place; /* The table is NULL for the root and for a namespace. */
     int64_t version;    /* The timestamp of a file in `.versions`, or else NO_VERSION. */
-    const char *name;   /* The node's own name, and below it the node's own key. */
+    const char *name;   /* The node's own name. `key` is the node's own key. */
     const char *key;
 };
 
-/* Finds or makes the node for a name in `parent`, whether or not anything has that name, and gives the caller
- * a reference. ENOENT, with the cause, if nothing can have it. */
+/* Finds or makes the node for a name in `parent`, whether or not such a file exists, and gives the caller a
+ * reference. Fails with ENOENT, and describes the cause, if no file can have that name. */
 MUST_CHECK int node_child(struct request *request, struct node *parent, struct slice name, struct node **out);
 
 /* Finds where the node lies in the store. The result lies in the request's arena. */

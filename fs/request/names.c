@@ -12,7 +12,7 @@ struct long_key {
     uint8_t bytes[];
 };
 
-/* A key lies in the slot that its name hashes to, until another takes it. */
+/* A cache of keys. Each is in the slot that its name hashes to, until another key replaces it. */
 struct long_names {
     pthread_mutex_t mutex; /* Guards the slots. */
     size_t bytes;

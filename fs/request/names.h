@@ -12,7 +12,7 @@ void long_names_free(struct long_names *names);
 /* Adds "family:qualifier". */
 void column_format(struct buffer *out, struct slice family, struct slice qualifier);
 
-/* Adds the key's name, and remembers a shortened one. */
+/* Adds the key's file name to `out`. If the name had to be shortened, remembers its key. */
 void name_add(struct fs *fs, struct buffer *out, struct slice key, enum escape_style style);
 
 /* Puts the key that the name stands for into the empty `key`, or fails with ENOENT and the cause. `parent` is

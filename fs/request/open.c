@@ -2,7 +2,7 @@
 
 void *handle_new(struct request *request, const struct handle_ops *ops, size_t size)
 {
-    /* The opener's groups follow the implementation. */
+    /* The opener's groups are stored in the same allocation, after the first `size` bytes. */
     const struct identity *opener = request->call.identity;
     struct handle *handle = calloc(1, size + opener->group_count * sizeof(gid_t));
     if (!handle) {

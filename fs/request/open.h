@@ -5,7 +5,7 @@
 
 #include "fs/request/request.h"
 
-/* Returns a zeroed implementation of `size` bytes, or NULL with the failure described. */
+/* Allocates a zeroed struct of `size` bytes that begins with a handle. Or sets the error and returns NULL. */
 void *handle_new(struct request *request, const struct handle_ops *ops, size_t size);
 
 /* Makes the handle the request's result. If `rc` is a failure, frees it instead. Returns `rc`. */
@@ -14,11 +14,11 @@ int handle_open(struct request *request, struct handle *handle, int rc);
 /* Ends one open of the handle, and frees it after the last. */
 void handle_close(struct fs *fs, struct handle *handle);
 
-/* Gives the request its turn with its handle. */
+/* Claims the request's handle (see request_claim), and its node too if the handle has `join`. */
 MUST_CHECK int handle_claim(struct request *request);
 
-/* Takes the handle that the request has just opened for itself, runs `operation` on it unless that is NULL,
- * and closes it. Only a worker may call it. */
+/* Runs `operation`, unless it is NULL, on the handle that the request has just opened, and then closes the
+ * handle. Only a worker may call it. */
 MUST_CHECK int handle_run_once(struct request *request, int (*operation)(struct request *request));
 
 static inline bool flags_write(int flags)

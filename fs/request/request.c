@@ -31,7 +31,8 @@ static int wait_while_locked(struct request *request, bool (*blocked)(struct req
     return 0;
 }
 
-/* The kernel does not wait for a RELEASE, yet the next command must see what that publishes. */
+/* Returns whether the request must wait for an earlier RELEASE. The kernel does not wait for a RELEASE, yet
+ * the user's next command must see what the RELEASE publishes. */
 static bool follows_a_release(struct request *request)
 {
     /* Without an open directory to sync or back up, the root shows nothing that a write changes. */
@@ -59,7 +60,7 @@ static bool claim_covers(const struct request *request, const struct node *node)
     return false;
 }
 
-/* A rename onto an open cell hands its inode to another node. */
+/* Updates the request's node, since a rename onto an open cell moves that cell's inode to another node. */
 static void follow_rename_locked(struct request *request)
 {
     struct node *old = request->node;
@@ -147,7 +148,7 @@ static int begin(struct request *request, struct workspace *workspace)
     return rc;
 }
 
-/* This comes before the reply, so that the caller's next request finds nothing in its way. */
+/* Drops the claim and references. It runs before the reply, so they never block the caller's next request. */
 static void end(struct request *request)
 {
     struct fs *fs = request->fs;
@@ -184,7 +185,7 @@ static void reply(struct request *request, int rc)
 {
     if (!request->req)
         return;
-    /* ENOSYS would switch the operation off for good, and the other two mean something else to a program. */
+    /* ENOSYS would disable the operation for good. Programs would misread EAGAIN and EBADMSG. */
     if (rc == -ENOSYS || rc == -EAGAIN || rc == -EBADMSG)
         rc = -EIO;
     if (rc >= 0 && request->service->reply)
@@ -209,7 +210,8 @@ void request_start(struct fs *fs, struct inode *inode, struct request *request)
     request->started_at = fs->loop.now;
     request->call.no_wait = true;
 
-    /* A shell ignores a failed close, so what was written whole is still published. */
+    /* While the mount is stopping, still serve closes and releases. A shell ignores a failed close, so
+     * refusing one would silently lose a complete write. */
     const bool refused = (fs->loop.stopping && !service->releases && !service->closes) ||
                          (fs->loop.refuses_opens && service->opens);
     const int rc = refused ? -ENOTCONN : attempt(request, &fs->loop.workspace);

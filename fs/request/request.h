@@ -20,7 +20,7 @@ struct service {
     bool never_waits; /* Other requests may be waiting for it, so it must not wait for an earlier release. */
 };
 
-/* The bytes that a lock covers, from `first` to `last`. An `flock` covers all of them. */
+/* The bytes that a lock covers, from `first` to `last` inclusive. An `flock` covers the whole file. */
 struct lock_range {
     short type; /* F_RDLCK, F_WRLCK or F_UNLCK */
     bool is_flock;
@@ -40,7 +40,7 @@ struct request {
 
     /* These are the arguments. Each type of request uses some of them. */
     struct inode *inode;
-    struct node *node; /* The inode's. */
+    struct node *node;
     struct handle *handle;
     struct slice name;
     struct slice attribute; /* The name of an extended attribute, without "user.". */
@@ -54,8 +54,8 @@ struct request {
     struct lock_range lock;
     uint64_t lock_owner;
     bool creating;
-    bool retried;      /* This open was answered with ESTALE before. */
-    bool retried_here; /* It has come back to the same inode, so its path cannot be looked up again. */
+    bool retried;      /* This open is the retry of one that was answered with ESTALE. */
+    bool retried_here; /* The retry reached the same inode, so its path cannot be looked up again. */
 
     /* The request gives these references up when it ends. */
     struct node *child;
@@ -69,7 +69,7 @@ struct request {
     bool is_sequential; /* The opened file cannot seek. */
     int number;
 
-    struct identity identity; /* The sender's. */
+    struct identity identity;
     struct call call;
     struct workspace *workspace;
     int64_t started_at; /* By steady_ms. */
@@ -115,7 +115,7 @@ static inline int request_answer(struct request *request, int code)
 /* Serves the request and replies, now or later. Only the loop's thread may call it. */
 void request_submit(fuse_req_t req, fuse_ino_t id, struct request *request);
 
-/* Does the same for a request that the daemon makes itself, and that gets no reply. */
+/* Serves a request like request_submit. The daemon calls it for its own requests, which get no reply. */
 void request_start(struct fs *fs, struct inode *inode, struct request *request);
 
 /* Serves a request that may wait, and replies if the kernel sent it. */

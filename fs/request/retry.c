@@ -16,7 +16,7 @@ static void remove_retry_locked(struct fs *fs, struct retry *retry)
     fs->tree.retries.len -= sizeof(*retry);
 }
 
-/* Finds a retry that is expected for the node, from the request's thread or from any. */
+/* Finds a retry that is expected for the node. Without `any_thread`, only the request's thread counts. */
 static struct retry *find_retry_locked(const struct request *request, const struct node *node,
                                        bool any_thread)
 {
@@ -62,7 +62,7 @@ void inode_end_retry_locked(const struct request *request, const struct node *no
 }
 
 /* Callers outside our pid namespace all have the thread id 0. Their retries could not be told apart, so they
- * get private inodes, and never need one. */
+ * get private inodes, and never need a retry. */
 static bool may_share_locked(const struct request *request, const struct node *node)
 {
     if (node->kind->type != S_IFREG)

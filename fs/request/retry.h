@@ -1,5 +1,5 @@
-/* Keeps two opens of a file from sharing an inode, as inode.h describes: it sends an open round again, and
- * chooses the inode for each lookup. */
+/* Keeps two opens of a file from sharing an inode, as inode.h describes. It makes the kernel retry an open,
+ * and chooses the inode for each lookup. */
 #pragma once
 
 #include "fs/request/request.h"
@@ -14,5 +14,5 @@ int inode_refuse_open(struct request *request);
 /* Sets `request->retried` and `request->retried_here`. */
 void inode_recognize_retry(struct request *request);
 
-/* The caller's retry is over: it has opened the file, or has found that there is none. */
+/* Forgets the caller's retry, once it has opened the file or has found that there is none. */
 void inode_end_retry_locked(const struct request *request, const struct node *node);

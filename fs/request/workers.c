@@ -74,7 +74,7 @@ static void hire_locked(struct fs *fs)
     fs->pool.idle_workers++;
 }
 
-/* The arguments lie in the loop's buffer, which the next request overwrites. */
+/* Copies the arguments too, since they lie in the loop's buffer, which the next request overwrites. */
 static struct request *copy_request(const struct request *request)
 {
     struct request *copy =

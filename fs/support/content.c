@@ -10,7 +10,7 @@
 
 #define SPOOL_MEMORY_BYTES (12 * MIB)
 #define LAST_RESORT_BYTES (SPOOL_MEMORY_BYTES + 2 * VALUE_MAX)
-#define ALWAYS_IN_MEMORY_BYTES 512 /* A file of its own would cost more. */
+#define ALWAYS_IN_MEMORY_BYTES 512 /* For so few bytes, a temporary file would cost more than the memory. */
 
 static int spool_failure(struct error *err)
 {
@@ -32,7 +32,7 @@ static void free_memory(struct content *content, struct spool *spool)
 
 static int move_to_file(struct content *content, struct spool *spool, struct error *err)
 {
-    /* The store needs descriptors too, or others' writes would fail at their close. */
+    /* Leave half of the descriptors to the store, or other files' writes would fail at their close. */
     if (spool->file_count >= (size_t)sysconf(_SC_OPEN_MAX) / 2)
         return error_set(err, -ENFILE, "too many large files are open in this mount");
     const int fd = temporary_file(spool->dir);
@@ -50,7 +50,7 @@ static int move_to_file(struct content *content, struct spool *spool, struct err
     return 0;
 }
 
-/* Afterwards the content is in a file, or its memory holds `size` bytes. */
+/* Reserves memory for `size` bytes, or else moves the content to a temporary file. */
 static int make_room(struct content *content, struct spool *spool, size_t size, struct error *err)
 {
     const size_t capacity = content->memory.capacity;
@@ -65,7 +65,7 @@ static int make_room(struct content *content, struct spool *spool, size_t size, 
     return 0;
 }
 
-/* The file gets no hole, because on a full tmpfs even reading one through a mapping raises SIGBUS. */
+/* Allocates the added space, because on a full tmpfs even reading a mapped hole raises SIGBUS. */
 static int resize_file(const struct content *content, size_t size)
 {
     if (size <= content->size)

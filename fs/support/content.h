@@ -1,6 +1,6 @@
-/* The bytes of an open file. They lie in memory while all open files together stay within a bound, and
- * otherwise in a nameless file. A zeroed struct is an empty content. One thread at a time may use each
- * content. */
+/* The bytes of an open file. They are kept in memory while all open files together fit SPOOL_MEMORY_BYTES,
+ * and otherwise in an unnamed temporary file. A zeroed struct is an empty content. One thread at a time may
+ * use each content. */
 #pragma once
 
 #include <stdatomic.h>
@@ -25,11 +25,12 @@ MUST_CHECK int content_write(struct content *content, struct spool *spool, size_
                              struct error *err);
 MUST_CHECK int content_resize(struct content *content, struct spool *spool, size_t size, struct error *err);
 
-/* Fills an empty content that will only be read. That works on a full disk too, within a larger bound. */
+/* Fills an empty content that will only be read. If the temporary file cannot be written, as on a full disk,
+ * the bytes stay in memory, as long as all open files together fit LAST_RESORT_BYTES. */
 MUST_CHECK int content_keep(struct content *content, struct spool *spool, struct slice bytes,
                             struct error *err);
 
-/* Adds up to `size` bytes from `offset` on to `out`. */
+/* Reads up to `size` bytes, starting at `offset`, and appends them to `out`. */
 MUST_CHECK int content_read(const struct content *content, size_t offset, size_t size, struct buffer *out,
                             struct error *err);
 

@@ -14,8 +14,8 @@
 #define NAME_PREFIX "UNSAVED-"
 #define MAGIC UINT64_C(0x753a73666c6c6563) /* "cellfs:u" */
 #define VERSION 1
-#define VALUE_BYTES_MAX (64 * KIB) /* Of a replacement. This covers what a shell writes. */
-#define OPEN_SLOTS 4               /* The files of further slots are opened for each write. */
+#define VALUE_BYTES_MAX (64 * KIB) /* Larger replacements are not copied. A shell's writes fit. */
+#define OPEN_SLOTS 4               /* This many slots keep their file open. Others reopen it each time. */
 #define SLOTS_MAX (1 << 20)
 #define ATOMIC_WRITE_BYTES 4096 /* A signal cannot cut a write short within one page. */
 
@@ -123,8 +123,8 @@ static void encode_name(const struct place *place, struct buffer *out)
     }
 }
 
-/* The header goes last, so that a crash leaves no record with bytes that were not written. `start` is the
- * header, and for a new record also the name. */
+/* Writes the header last, so that after a crash no header describes bytes that were not written. `start`
+ * holds the header, and for a new record also the name. */
 static int write_parts(int fd, struct buffer *start, uint64_t offset, struct slice bytes)
 {
     if (offset == start->len && offset + bytes.len <= ATOMIC_WRITE_BYTES) {
@@ -216,7 +216,7 @@ int journal_begin_append(struct journal *journal, struct journal_entry *entry, u
 
 void journal_cancel_append(struct journal *journal, struct journal_entry *entry)
 {
-    struct error ignored; /* Recovery would then only look for the bytes before it appends them. */
+    struct error ignored; /* If this fails, recovery merely looks for the bytes before it appends them. */
     if (entry->kind == RECORD_APPENDING)
         (void)write_record(journal, entry, NULL, RECORD_APPEND, entry->value_bytes, 0, slice_of(""),
                            &ignored);
@@ -246,7 +246,7 @@ void journal_erase(struct journal *journal, struct journal_entry *entry)
 void journal_leave(struct journal *journal, struct journal_entry *entry, const struct place *place,
                    const struct content *content)
 {
-    /* A new record has the cell's present name. If it cannot be written, the old one is better than none. */
+    /* Write a new record, under the cell's current name. If that fails, keep the old record. */
     struct journal_entry whole = {0};
     struct error ignored;
     if (write_value(journal, &whole, place, content, 0, content->size, &ignored) == 0) {
@@ -299,7 +299,7 @@ static int decode_record(const struct journal *journal, struct slice file, struc
     return 1;
 }
 
-/* Returns whether the file is done with. */
+/* Recovers the file's record, if it has one. Returns whether the file may be deleted. */
 static bool recover_file(const struct journal *journal, const char *name,
                          bool (*recover)(void *context, const struct journal_record *record), void *context)
 {

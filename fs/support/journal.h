@@ -10,15 +10,15 @@
 
 struct journal;
 
-/* What a record's bytes are. The numbers are stored. */
+/* What a record's bytes mean. These numbers are written to disk. */
 enum record_kind {
     RECORD_VALUE = 1,     /* A value that was not finished. */
-    RECORD_TOO_LARGE = 2, /* There are none: the value has outgrown what the journal copies. */
+    RECORD_TOO_LARGE = 2, /* No bytes: the value is larger than the journal copies. */
     RECORD_APPEND = 3,    /* Bytes to append, which the store does not have. */
     RECORD_APPENDING = 4, /* Bytes that were being appended to a cell of `stored_size` bytes. */
 };
 
-/* One draft's place in the journal. Zero is a draft that has none. */
+/* One draft's slot in the journal. A zeroed struct means that the draft has no slot. */
 struct journal_entry {
     bool in_use;
     unsigned slot;
@@ -35,11 +35,11 @@ struct journal_record {
     enum record_kind kind;
     struct slice value;
     uint64_t stored_size;
-    bool from_this_boot; /* Otherwise a power cut may have brought back a record that was erased. */
+    bool from_this_boot; /* If false, a power cut may have brought back a record that was erased. */
 };
 
-/* Opens the journal in `directory`, and passes each record there to `recover`. A record for which that
- * returns false stays for the next mount. */
+/* Opens the journal in `directory`, and passes each record there to `recover`. If `recover` returns false,
+ * the record stays for the next mount. */
 MUST_CHECK int journal_open(const char *directory,
                             bool (*recover)(void *context, const struct journal_record *record),
                             void *context, struct journal **out, struct error *err);
@@ -47,24 +47,24 @@ MUST_CHECK int journal_open(const char *directory,
 /* Removes the files that hold nothing. */
 void journal_close(struct journal *journal);
 
-/* Records that the bytes of `content` from `from` up to `to` have changed, and perhaps its size. */
+/* Records that `content` has changed in the byte range [from, to), and perhaps in size. */
 MUST_CHECK int journal_replace(struct journal *journal, struct journal_entry *entry,
                                const struct place *place, const struct content *content, uint64_t from,
                                uint64_t to, struct error *err);
 
-/* Records `bytes`, which follow the `offset` appended bytes that the entry has. */
+/* Records appended bytes. `offset` is the number of appended bytes that the entry already has. */
 MUST_CHECK int journal_append(struct journal *journal, struct journal_entry *entry, const struct place *place,
                               uint64_t offset, struct slice bytes, struct error *err);
 
-/* The entry's bytes are about to be appended to a cell of `stored_size` bytes. With that size, recovery can
- * tell whether they were. */
+/* Records that the entry's bytes are about to be appended to a cell of `stored_size` bytes. Recovery uses
+ * that size to tell whether the append happened. */
 MUST_CHECK int journal_begin_append(struct journal *journal, struct journal_entry *entry,
                                     uint64_t stored_size, struct error *err);
 
-/* The store did not take the bytes this time. */
+/* Undoes journal_begin_append, when the store did not take the bytes. */
 void journal_cancel_append(struct journal *journal, struct journal_entry *entry);
 
-/* The entry's bytes are no longer needed. */
+/* Erases the entry's record, and frees its slot for reuse. */
 void journal_erase(struct journal *journal, struct journal_entry *entry);
 
 /* Leaves all of `content` on the disk as an unfinished value, for the next mount to find. */

@@ -109,7 +109,7 @@ size_t process_lineage(pid_t thread, pid_t last, pid_t *out, size_t most)
 }
 
 /* Without CAP_SYS_PTRACE, even root sees the exit code and the descriptors only of processes of the user as
- * whom it accesses files. This makes the calling thread that user, and returns whether it did. */
+ * whom it accesses files. Sets our fsuid to the owner of `thread`, and returns whether it did. */
 static bool become_owner_of(pid_t thread)
 {
     const int fd = geteuid() == 0 ? open_proc(thread, "") : -1;
@@ -130,7 +130,7 @@ static void become_self(void)
     setfsgid(getegid());
 }
 
-/* Returns the signals that wait for the thread, and that it neither blocks nor ignores. */
+/* Returns the thread's pending signals, except those that it blocks or ignores. */
 static uint64_t pending_signals(const struct proc_text *status)
 {
     return (labelled_number(status, "\nSigPnd:", 16) | labelled_number(status, "\nShdPnd:", 16)) &
@@ -178,7 +178,7 @@ static uint64_t stat_field(const struct proc_text *stat, int field)
     return number_after_spaces(strrchr(stat->text, ')'), field - STAT_NAME);
 }
 
-/* The page faults of a process include those of its threads that have ended. */
+/* Ended threads are detected by their page faults, which still count in the total of the process. */
 static bool had_other_threads(pid_t thread, const struct proc_text *stat)
 {
     char name[32];
@@ -188,14 +188,14 @@ static bool had_other_threads(pid_t thread, const struct proc_text *stat)
            stat_field(&own, STAT_MINOR_FAULTS) != stat_field(stat, STAT_MINOR_FAULTS);
 }
 
-/* A signal has ended the thread, and its exit code reads as 0. Either we may not see the code, or another
- * thread has called exit(0), which ends the rest by SIGKILL. */
+/* Classifies a thread that a signal has ended, but whose exit code reads as 0. Either we may not see the
+ * code, or another thread has called exit(0), which ends the other threads by SIGKILL. */
 static enum ending ending_without_code(pid_t thread, const struct proc_text *stat)
 {
     struct proc_text status;
     if (!read_and_close(open_proc(thread, "status"), &status))
         return ENDING_KILLED;
-    /* A signal that is sent to a process and kills it at once is never taken off the set of pending ones. */
+    /* A signal that is sent to the whole process and kills it immediately stays in the pending set. */
     const uint64_t fatal =
         labelled_number(&status, "\nShdPnd:", 16) & pending_signals(&status) & ~harmless_signals(&status);
     if ((fatal & ~SIGNAL_BIT(SIGPIPE)) || (stat_field(stat, STAT_FLAGS) & PF_DUMPCORE))

@@ -15,9 +15,9 @@
 struct process_probe {
     pthread_mutex_t mutex; /* guards the fields below */
     pid_t thread;          /* 0 if no file is open. */
-    int fd;                /* Its `statm`. */
-    int is_shell;          /* 1 or 0, or -1 until that is asked. */
-    DIR *descriptors;      /* Its `fd`, or NULL. */
+    int fd;                /* The thread's /proc/PID/statm. */
+    int is_shell;          /* 1 or 0, or -1 until process_is_shell has found out. */
+    DIR *descriptors;      /* The thread's /proc/PID/fd, or NULL. */
 };
 
 void process_probe_free(struct process_probe *probe);
@@ -26,7 +26,7 @@ pid_t process_of_thread(pid_t thread);
 bool process_has_thread(pid_t process, pid_t thread);
 
 /* Fills `out` with the thread's process and then its ancestors, the nearest first, and returns their number.
- * It stops before `last`, and after `most` of them. */
+ * It stops before the process `last`, or once it has `most` processes. */
 size_t process_lineage(pid_t thread, pid_t last, pid_t *out, size_t most);
 
 enum ending {
@@ -51,7 +51,7 @@ enum holding {
 /* Tells whether the thread has a descriptor of the file with this inode number, among those below `limit`. */
 enum holding process_holds(struct process_probe *probe, pid_t thread, uint64_t inode, int limit);
 
-/* Returns whether a pending signal should end the thread's call. SIGINT and fatal signals do. So do SIGTERM,
- * SIGHUP and SIGQUIT, unless the call is `closing` a file. A thread that we cannot see is never stopped,
- * since its signal may be a harmless one. */
+/* Returns whether a pending signal should cancel the thread's system call. SIGINT and fatal signals always
+ * do. SIGTERM, SIGHUP and SIGQUIT do unless the call is `closing` a file. Returns false for a thread that we
+ * cannot see, since its signal may be harmless. */
 bool process_is_told_to_stop(pid_t thread, bool closing);

@@ -1,5 +1,4 @@
-/* An open file or directory. An implementation embeds it as its first member. One request at a time has it.
- */
+/* An open file or directory, which an implementation embeds as its first member. Requests use it in turn. */
 #pragma once
 
 #include "fs/tree/inode.h"
@@ -8,14 +7,15 @@
 struct handle_ops {
     bool frees_slowly; /* A worker frees it, not the loop. */
 
-    /* A handle with these two decides its inode's size and bytes. An open by way of /proc/PID/fd, such as
-     * that of /dev/stdin, can reach no other inode, so it joins the handle. Its requests claim its node. */
+    /* A handle that has `join` and `stat` decides its inode's size and bytes, and its requests claim its
+     * node. An open through /proc/PID/fd (or /dev/stdin) can reach no other inode, so it joins this
+     * handle. */
     int (*join)(struct request *request);
     int (*stat)(struct request *request, struct handle *handle, struct attributes *attributes);
 
     int (*read)(struct request *request, struct buffer *out);
-    /* Fills the page cache, if `read` is not to. It runs on the loop without a claim, since the holder of the
-     * claim may be waiting for it in the kernel. */
+    /* If set, this serves the reads that fill the page cache, in place of `read`. It runs on the loop without
+     * a claim, since the holder of the claim may be waiting in the kernel for this read. */
     int (*read_pages)(struct request *request, struct buffer *out);
     int (*write)(struct request *request);
     int (*truncate)(struct request *request); /* The new size is the request's offset. */
@@ -26,7 +26,7 @@ struct handle_ops {
     int (*publish)(struct request *request); /* A lock is about to be released. */
     int (*control)(struct request *request, struct buffer *out);
 
-    /* The mount has ended without a release. Returns whether the file was closed all the same. */
+    /* Called if the mount ends before the file's RELEASE. Returns whether the file had been closed. */
     bool (*seems_closed)(struct request *request);
     /* Frees what the handle holds, but not the handle. Every handle has this one. */
     void (*free)(struct fs *fs, struct handle *handle);
@@ -39,8 +39,7 @@ struct handle {
     pid_t opening_thread;
     int64_t opened_at; /* By steady_ms. */
     unsigned opens;
-    atomic_bool
-        missed_a_request; /* A request never reached it, so what it has gathered must not be published. */
+    atomic_bool missed_a_request; /* A request was dropped, so the written bytes must not be published. */
 
     /* The filesystem's mutex guards the fields below. */
     unsigned locks;

@@ -21,13 +21,13 @@ struct inode {
     uint64_t lookups;          /* The kernel's references. */
     uint32_t refs;             /* Our references. */
 
-    bool shared;            /* The kernel may have led more than one caller to it. */
+    bool shared;            /* Lookups by more than one caller may have returned this inode. */
     bool reserved;          /* It was made for one caller, who has not opened it yet. */
     bool attributes_cached; /* The kernel may answer `stat` without asking. */
-    int64_t cached_time;    /* The time that it would then show. */
+    int64_t cached_time;    /* The modification time that the kernel has cached. */
     int64_t cached_until;   /* By steady_ms. */
 
-    /* The kernel ignores a reply that another has overtaken, so we know its size only within these bounds. */
+    /* Bounds on the size that the kernel has. It ignores overtaken replies, so we cannot know exactly. */
     uint64_t least_size;
     uint64_t greatest_size;
 

@@ -1,9 +1,9 @@
-/* Drops what the kernel has cached of the nodes that a change concerns.
+/* Drops what the kernel has cached of the nodes that a change affects.
  *
- * The kernel keeps names and attributes for as long as a read says that they are valid, but never the absence
- * of a name. It keeps the bytes of a cell too, which each open checks (inode.h). When the store changes,
- * attributes are dropped at once, which never blocks. A cell that is gone then fails its next stat or open.
- * Names are dropped only where that is not enough, and by the notifier.
+ * The kernel caches names and attributes for as long as the store's read says that they are valid, but never
+ * the absence of a name. It caches a cell's bytes too, which each open checks (inode.h). When the store
+ * changes, attributes are dropped immediately, which never blocks. A deleted cell then fails its next stat or
+ * open. Only where that is not enough does the notifier thread drop the name too.
  *
  * The inodes are gathered in a buffer while the filesystem's mutex is held, and sent once it is released. */
 #pragma once
@@ -21,13 +21,13 @@ void invalidation_add_locked(struct buffer *invalidations, struct inode *inode, 
 /* Makes the daemon ask the store again for the node's attributes. */
 void invalidate_own_attributes_locked(struct node *node);
 
-/* Adds the inodes, other than `known`, whose attributes the kernel has cached. The node's name stays true. */
+/* Adds each inode of the node, except `known`, whose attributes the kernel has cached. Names stay cached. */
 void invalidate_attributes_locked(struct buffer *invalidations, struct node *node, const struct inode *known);
 
 /* Sends the notifications, and frees the buffer. With `wait`, it returns only once the names are dropped too.
  */
 void invalidations_send(struct fs *fs, struct buffer *invalidations, bool wait);
 
-/* For a change with the origin `origin_known`: the attributes of the node, and of the directories above it in
- * its row, are out of date. The kernel knows that of `known`, which may be NULL. */
+/* After a change with the origin `origin_known`, invalidates the attributes of the node and of its ancestors
+ * up to its row. It skips the inode `known` (or NULL), for which the kernel has seen the change. */
 void invalidate_written(struct fs *fs, struct node *node, const struct inode *known);

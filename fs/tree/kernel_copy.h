@@ -3,7 +3,7 @@
 
 #include "fs/tree/inode.h"
 
-/* Makes the next `stat` ask us, and the kernel ignore attributes that are on their way. It never blocks.
+/* Drops the cached attributes, and makes the kernel ignore those in replies still in flight. It never blocks.
  * Returns false if the kernel does not have the inode. */
 bool inode_drop_attributes(struct fs *fs, struct inode *inode);
 
@@ -11,12 +11,12 @@ bool inode_drop_attributes(struct fs *fs, struct inode *inode);
  * has to answer, so the loop itself may call it only for an inode that is not open. */
 void inode_drop_pages(struct fs *fs, struct inode *inode, uint64_t offset);
 
-/* Raises the kernel's size to `size`, by giving it the last bytes of the file. It waits for reads in flight
- * too. Nothing but a reply can lower the size. */
+/* Raises the kernel's size to `size`, by giving it the last bytes of the file. Like inode_drop_pages, it
+ * waits for reads in flight. Only a reply can lower the size. */
 void inode_grow(struct fs *fs, struct inode *inode, uint64_t size, struct slice last_bytes);
 
-/* Makes an inode that is being opened show `value`. With `fill`, a small value goes into the page cache at
- * once, which saves the first read a request. The kernel's size must not be above that of the value. */
+/* Makes an inode that is being opened show `value`. With `fill`, a small value is put into the page cache
+ * now, which saves the first read a request. The kernel's size must not exceed the value's. */
 void inode_show_value(struct fs *fs, struct inode *inode, struct slice value, bool fill);
 
 /* Gives the kernel a size beyond any real one, so that it asks us for every byte that a program reads. */

@@ -1,6 +1,6 @@
 /* What a kind of node can do. Each kind has its file in fs/kinds/.
  *
- * The operations follow the rules of request.h. One that is NULL is refused, unless it says otherwise. */
+ * The operations follow the rules of request.h. A NULL operation is refused, unless noted below. */
 #pragma once
 
 #include "fs/tree/node.h"
@@ -9,7 +9,7 @@ struct listing;
 struct location;
 struct output;
 
-/* The part of a location that a node's key gives to itself and to the nodes below it. */
+/* Which part of a location (lookup.h) a node's key is. The nodes below it inherit that part. */
 enum key_role {
     KEY_OTHER,
     KEY_TABLE,   /* "namespace:table" */
@@ -41,13 +41,13 @@ struct node_kind {
     bool takes_questions; /* Whoever may read it may also write commands to it, even in a read-only mount. */
     bool is_private;      /* Each lookup makes a new node, and the kernel caches nothing of it. */
     bool is_stream;       /* It shows the size 0, and only `read` gives its bytes. */
-    bool never_waits;     /* It shows no data, so it need not wait for earlier writes. */
+    bool never_waits;     /* It shows no stored data, so its requests do not wait for earlier writes. */
 
     /* Fills in the size and the time, or fails with ENOENT if nothing has the node's name. A kind without
      * this operation always exists, is empty, and never changes. */
     int (*stat)(struct request *request, const struct location *at, struct attributes *attributes);
 
-    /* Completes the attributes with what is too costly to find for a mere lookup. Only `stat` needs that. */
+    /* Adds the attributes that are too costly to find for a mere lookup. Only stat(2) needs them. */
     int (*measure)(struct request *request, struct node *node, struct attributes *attributes);
 
     const struct fixed_entry *entries; /* The list is NULL, or ends with a NULL name. */

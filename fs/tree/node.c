@@ -12,7 +12,7 @@
 /* A name that an open file has lost. */
 struct vacated_name {
     const struct node *node;
-    uint64_t number; /* The inode number that follows from the name. */
+    uint64_t number; /* The hash of the path, which is the inode number without a salt. */
     uint64_t salt;
 };
 

@@ -12,7 +12,7 @@
 struct attributes {
     uint64_t size;
     int64_t modified_at;
-    int64_t valid_ms; /* For how long they stay true, as in struct rows. */
+    int64_t valid_ms; /* How long these attributes stay valid, as in struct rows. */
     bool measured;    /* The kind's `measure` has nothing to add. */
 };
 
@@ -38,21 +38,21 @@ struct node {
 
     uint32_t refs;
     uint32_t empty_rows;
-    uint64_t emptied_number; /* The tree's count of emptyings when this last became an empty row. */
-    bool attached;     /* Its name leads to it. That is not so once it is removed, or for a private node. */
-    bool is_empty_row; /* It is a row without cells, which exists only in this mount. */
+    uint64_t emptied_number; /* The value of `tree.emptyings` when this node last became an empty row. */
+    bool attached;           /* A lookup of its name finds it. False for a removed or a private node. */
+    bool is_empty_row;       /* It is a row without cells, which exists only in this mount. */
 
     /* These three are the attributes as they were last read. */
     bool measured;
     uint64_t size;
     int64_t modified_at;
     int64_t fresh_until;   /* By steady_ms. */
-    pid_t kept_for_thread; /* This thread's next request may reuse them, even if they are not fresh. */
+    pid_t kept_for_thread; /* This thread's next request may reuse the attributes, even if stale. */
 
     uint32_t changes;      /* Counts the events that may have changed a cell. */
     uint32_t publications; /* Counts the drafts that were published to a cell. */
 
-    /* An empty row shows this time. So does a wide row for a while, since its own is costly to find. */
+    /* The time that an empty row shows. A wide row caches its time here, since it is costly to find. */
     int64_t shown_time;
     int64_t shown_time_until; /* By steady_ms. */
 };
@@ -88,19 +88,19 @@ struct node *node_find_or_add_locked(struct fs *fs, struct node *parent, const s
 
 void node_unref_locked(struct fs *fs, struct node *node);
 
-/* Takes the names away from the node and all below it. The nodes last for as long as something refers to
- * them. */
+/* Detaches the node and all below it, so that lookups no longer find them. Each node lasts for as long as
+ * something refers to it. */
 void node_detach_locked(struct fs *fs, struct node *node);
 
-/* The node is about to lose its name. For as long as it is open, a new file of that name gets another inode
- * number. That is how `tail -F` and the users of lock files tell the two apart. */
+/* Call this before the node loses its name. While the node stays open, a new file of that name gets another
+ * inode number. That is how `tail -F` and the users of lock files tell the two files apart. */
 void node_vacate_locked(struct fs *fs, const struct node *node);
 
-/* The node's last open file was closed. */
+/* Call this when the node's last open file is closed. It undoes node_vacate_locked. */
 void node_closed_locked(struct fs *fs, const struct node *node);
 
-/* A rename in two steps, so that nothing can fail after the store has done its part. The label is a copy of
- * the target's; node_move takes it over, detaches the target, and inherits its open files. */
+/* A rename takes two steps, so that nothing can fail after the store has changed. First copy the target's
+ * label. Then node_move gives `node` that label and the target's open files, and detaches the target. */
 struct label *node_copy_label(struct fs *fs, const struct node *target);
 void node_move(struct fs *fs, struct node *node, struct node *target, struct label *label);
 
@@ -114,14 +114,13 @@ bool node_is_empty_row(struct fs *fs, const struct node *node);
 /* Returns whether `node` is `ancestor` or lies below it. */
 bool node_is_within_locked(const struct node *node, const struct node *ancestor);
 
-/* Returns the node after `node` in a walk over `top` and all below it, parents first. Returns NULL at the
- * end. */
+/* Returns the node after `node` in a pre-order walk of the tree under `top`, or NULL at the end. */
 struct node *node_walk_locked(const struct node *top, struct node *node);
 
 /* Returns the table in which the node lies, or NULL. */
 struct node *node_table_locked(struct node *node);
 
-/* An inode number follows from the path, so it outlasts the node and the mount. */
+/* An inode number is a hash of the path, so it stays the same for a new node or a new mount. */
 uint64_t inode_of_child(uint64_t parent_inode, struct slice name);
 uint64_t node_inode_locked(const struct node *node);
 uint64_t node_inode(struct fs *fs, const struct node *node);

@@ -6,9 +6,9 @@
 #include "fs/tree/kernel_copy.h"
 #include "fs/tree/kind.h"
 
-/* When the nodes take more than the soft limit, the kernel is asked to forget those that nothing uses. That
- * does not help before Linux 6.18, nor for rows in which it remembers missing names. So past the hard limit
- * their names are taken from it. */
+/* When the nodes take more than the soft limit, the kernel is asked to forget unused nodes. That does not
+ * help before Linux 6.18, nor for rows in which the kernel remembers missing names. So past the hard limit we
+ * also invalidate the nodes' names. */
 #define NODE_BYTES_SOFT (24 * MIB)
 #define NODE_BYTES_HARD (28 * MIB)
 #define EVICTION_BATCH 256
@@ -94,7 +94,7 @@ static void evict_locked(struct fs *fs)
     const bool by_force = fs->tree.node_bytes > NODE_BYTES_HARD;
     fs_unlock(fs);
 
-    /* The youngest go first, since a row is in use for as long as the kernel knows one of its cells. */
+    /* Send the newest nodes first, since a row is in use while the kernel knows one of its cells. */
     uint64_t ids[EVICTION_BATCH];
     for (size_t i = 0; i < count; i++)
         ids[i] = inode_id(fs, victims[count - 1 - i]);

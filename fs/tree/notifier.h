@@ -1,6 +1,6 @@
-/* The thread that makes the kernel forget names: those that have become wrong, and old ones once the nodes
- * take too much memory. It is a thread of its own because the kernel first waits for every request in the
- * directory. */
+/* The thread that makes the kernel forget names: stale ones, and old ones once the nodes take too much
+ * memory. This needs its own thread, because before it drops a name the kernel waits for every request in
+ * that directory. */
 #pragma once
 
 #include "fs/tree/inode.h"
@@ -11,8 +11,8 @@ MUST_CHECK int notifier_start(struct fs *fs, struct error *err);
 bool notifier_dismiss(struct fs *fs);
 void notifier_close(struct fs *fs);
 
-/* Has the kernel look the inode's name up again. It takes over the caller's reference. Returns a place in the
- * queue for notifier_await_locked, or 0. */
+/* Queues the inode's name to be dropped from the kernel's cache, and takes ownership of the caller's
+ * reference. Returns a position in the queue for notifier_await_locked, or 0. */
 uint64_t notifier_queue_locked(struct fs *fs, struct inode *inode);
 void notifier_await_locked(struct fs *fs, uint64_t place);
 

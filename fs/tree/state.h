@@ -1,6 +1,6 @@
 /* The state of a mounted filesystem, as a struct of parts.
  *
- * One thread, the loop, takes requests in the kernel's order. It tries each at once, and hands those that
+ * One thread, the loop, takes requests in the kernel's order. It tries each itself, and hands those that
  * would wait to workers (request.h). A further thread, the notifier, tells the kernel to drop names
  * (notifier.h).
  *
@@ -41,7 +41,7 @@ struct loop {
     uint64_t unique;    /* The kernel's number for the request in hand. */
     int64_t now;        /* When that request arrived, by steady_ms. */
     uint64_t sequence;  /* Counts the requests. */
-    int64_t spins_from; /* Before this time the loop sleeps whenever it has no request. */
+    int64_t spins_from; /* Until this time the loop sleeps when idle, and does not spin. */
     unsigned protocol_minor;
     bool initialized;
     bool watches_signals; /* A waiting request was interrupted, and may yet have to be cancelled. */
@@ -54,7 +54,7 @@ struct node_tree {
     struct node *root;
     struct inode *root_inode;
     struct node *named;         /* A hash table of the attached nodes, the oldest first. */
-    struct node *next_to_evict; /* Eviction goes round that table, and is here. */
+    struct node *next_to_evict; /* Eviction cycles through `named`, and continues at this node. */
     size_t node_bytes;
     size_t open_files;     /* Directories do not count. */
     uint64_t emptyings;    /* Counts the times that a node has become an empty row. */
@@ -81,7 +81,7 @@ struct notifier {
     pthread_t thread;
     pthread_cond_t needed;
     pthread_cond_t sent;
-    struct stale_name *queue; /* The first of these is being sent. */
+    struct stale_name *queue; /* The first name in the queue is the one being sent. */
     uint64_t queued_count;
     uint64_t sent_count;
     size_t eviction_debt_bytes; /* Nodes of this size are yet to be evicted. */
@@ -97,8 +97,8 @@ struct lock_table {
 
 /* publish.c owns this part. */
 struct append_queue {
-    struct draft *waiting; /* The one that is due first comes first. */
-    int timer;             /* A timerfd, which fires when that one is due. */
+    struct draft *waiting; /* Drafts in order of their `publish_at`. */
+    int timer;             /* A timerfd, which fires when the first draft is due. */
     bool timer_runs;
 };
 

@@ -1,4 +1,4 @@
-/* `cellfs check` and `cellfs repair`: one survey of a data directory, without and with the cure. */
+/* `cellfs check` looks for damage in a data directory. `cellfs repair` also salvages what it can. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -13,7 +13,7 @@ static void print_finding(void *context UNUSED, const struct finding *finding)
     puts(finding->text);
 }
 
-/* Returns an exit status, which is STATUS_OK also if there is damage. */
+/* Checks or repairs the directory. Returns an exit status, which is STATUS_OK even if it finds damage. */
 static int survey(const struct subcommand *subcommand, int argc, char **argv, struct verdict *verdict)
 {
     if (argc != 2)

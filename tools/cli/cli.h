@@ -17,10 +17,10 @@ struct subcommand {
     const char *arguments; /* This is the rest of the usage line, such as "DATA MNT [-f]". */
     const char *summary;   /* These few words appear in the list of subcommands. */
     const char *help;      /* This text has an example, and fits a screen of 80 by 24. */
-    /* These flags are suggested for a misspelt one. If there are none, main.c refuses every flag. */
+    /* The subcommand's flags, to suggest for a misspelt one. If there are none, main.c refuses every flag. */
     const char *flags[2];
-    /* If the subcommand takes NAME=VALUE, this is the text before it. It is used to correct those who write
-     * --NAME=VALUE. */
+    /* What the user must type before a NAME=VALUE setting, such as "-o ", or NULL if the subcommand has no
+     * settings. It is used to suggest a correction for --NAME=VALUE. */
     const char *before_setting;
     /* argv[0] is the subcommand's name. Returns the exit status. */
     int (*run)(int argc, char **argv);
@@ -49,7 +49,7 @@ int cli_fail(const char *format, ...) PRINTF_LIKE(1);
 /* Prints "cellfs: MESSAGE" and the subcommand's usage line on standard error, and returns STATUS_USAGE. */
 int cli_usage(const struct subcommand *subcommand, const char *format, ...) PRINTF_LIKE(2);
 
-/* These functions refuse a flag through cli_usage, and suggest the nearest known one. The second is for the
- * flag that getopt_long has just refused. */
+/* These functions refuse a flag through cli_usage, and suggest the nearest known flag. cli_refuse_parsed_flag
+ * is for the flag that getopt_long has just refused. */
 int cli_refuse_flag(const struct subcommand *subcommand, const char *flag);
 int cli_refuse_parsed_flag(const struct subcommand *subcommand, char **argv);

@@ -16,11 +16,11 @@ struct copy {
     struct transfer_job target;
     struct buffer control; /* This is the path of the target mount's .ctl. */
     struct buffer name;    /* This is the new table's name, quoted as an argument of a command. */
-    bool read_only;        /* The source is READONLY, which the copy may become only once it is filled. */
+    bool read_only;        /* The source is READONLY. The copy gets that setting once it is filled. */
 };
 
 static const int ending_signals[] = {SIGHUP, SIGINT, SIGTERM};
-static volatile sig_atomic_t ending_signal; /* This is the signal that came, or 0. */
+static volatile sig_atomic_t ending_signal; /* The signal that was caught, or 0. */
 
 static void note_signal(int number)
 {
@@ -36,8 +36,8 @@ static void catch_signals(void)
             sigaction(ending_signals[i], &action, NULL);
 }
 
-/* A signal may interrupt only the copying of cells. A cluster would go on with an interrupted `create` or
- * rmdir, and we could not tell whether the table is there. */
+/* Blocks or unblocks the ending signals, which may interrupt only the copying of cells. A cluster would go on
+ * with an interrupted `create` or rmdir, and we could not tell whether the table exists. */
 static void hold_signals(bool held)
 {
     sigset_t set;
@@ -144,7 +144,7 @@ static int create_target(struct copy *copy)
     if (fd >= 0)
         close(fd);
     const int rc = status == STATUS_OK ? run_command(copy, "create", buffer_text(&definition)) : 0;
-    /* A store may refuse what another allows, such as ENCRYPTION or KEEP_DELETED_CELLS. */
+    /* Suggests a workaround if the target refuses a setting, such as ENCRYPTION or KEEP_DELETED_CELLS. */
     if (rc == -EINVAL)
         cli_fail("to copy with other settings, create the table yourself, and cp %s/.scan/cells.tsv to "
                  "%s/.import/",

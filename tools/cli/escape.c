@@ -67,7 +67,7 @@ static int convert_lines(converter *convert, struct buffer *out)
     return status;
 }
 
-/* `operands` ends with NULL. A word that looks like an option is an operand too, since a key may look so. */
+/* `operands` ends with NULL. A lone word that looks like an option is an operand, since it may be a key. */
 static int convert_operands(const struct subcommand *subcommand, converter *convert, char **operands)
 {
     if (operands[0] && operands[1] && strncmp(operands[0], "--", 2) == 0) {

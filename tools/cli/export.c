@@ -105,8 +105,8 @@ static int open_temporary(const char *path)
     return fd;
 }
 
-/* Gives the file the owner and mode of the earlier one, as far as we may. The rights of one group never pass
- * to another. */
+/* Gives the new file the owner and mode of the file it replaces, as far as we may. If the group cannot be
+ * kept, the group's permissions are cleared. */
 static void take_on_access(int fd, const struct stat *earlier)
 {
     const bool same_group =
@@ -130,7 +130,7 @@ static int replace_file(struct transfer_job *job, const struct stat *earlier)
         take_on_access(fd, earlier);
     else
         fchmod(fd, 0666 & ~mask);
-    /* Without the sync, a power cut could leave neither file. */
+    /* Sync before replacing a file, or a power cut could lose both the old file and the new one. */
     int status = copy_and_close(job, fd, earlier != NULL);
     if (status == STATUS_OK && rename(temporary_path, target.text) != 0)
         status = transfer_fail_in_file(job);

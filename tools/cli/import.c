@@ -42,8 +42,8 @@ static int add_format(struct transfer_job *job)
     return rc < 0 ? cli_usage(&import_subcommand, "%s", err.message) : STATUS_OK;
 }
 
-/* Names the file in `.import/`. Its own name could be mistaken for a term, and only its ending matters, such
- * as .csv or .csv.gz. */
+/* Chooses the name to write in `.import/`: "import" plus the source's ending, such as .csv or .csv.gz. The
+ * source's whole name could be mistaken for a term. */
 static void name_by_ending(const char *path, struct buffer *name)
 {
     struct slice stem = slice_of(basename(path));

@@ -49,7 +49,7 @@ static const struct subcommand *find_subcommand(const char *name)
 static int refuse_unknown(const char *name)
 {
     struct suggestion nearest = {.word = slice_of(name)};
-    /* Of two equally near words the first wins, and "umount" is as near to "mount" as to "unmount". */
+    /* Consider these first, to win ties: "umount" is as near to "mount" as to "unmount". */
     static const char *const first[] = {"unmount", "help", "--help", "--version"};
     for (size_t i = 0; i < COUNT_OF(first); i++)
         suggestion_consider(&nearest, first[i]);

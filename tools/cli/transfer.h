@@ -13,8 +13,8 @@ struct transfer_job {
     const char *file;   /* This is "-" for standard input or output. */
     const char *format; /* This is the value of format=, or NULL. It is not among the terms. */
     struct buffer terms;
-    int fd;             /* This is the file in the mount, or -1 until that is open. */
-    int64_t bar_due_ms; /* The bar is drawn next at this time. It is 0 without a terminal. */
+    int fd;             /* The open file in the mount, or -1. */
+    int64_t bar_due_ms; /* When the progress bar is next drawn, or 0 without a terminal. */
     bool bar_shown;
 };
 
@@ -28,18 +28,18 @@ int transfer_main(const struct subcommand *subcommand, int argc, char **argv, te
 /* Opens TABLE_DIR/ENTRY/TERMS/NAME, or prints why it cannot. Returns an exit status. */
 int transfer_open(struct transfer_job *job, const char *entry, const char *name, int flags);
 
-/* Closes the file in the mount, and frees the terms. transfer_main does so itself. */
+/* Closes the file in the mount, and frees the terms. transfer_main calls this after `run`. */
 void transfer_close(struct transfer_job *job);
 
-/* Asks the mount how far it has come. The answer is zero if the mount is gone. */
+/* Asks the mount for the transfer's progress. Returns a zeroed struct if the mount is gone. */
 struct progress transfer_ask(const struct transfer_job *job);
 
 /* Lets the job show a bar, if standard error is a terminal. */
 void transfer_enable_bar(struct transfer_job *job);
 void transfer_hide_bar(struct transfer_job *job);
 
-/* Draws the bar if that is due. It shows `bytes` as a share of `total_bytes`, or the mount's estimate if the
- * total is 0. */
+/* Draws the progress bar if it is time to. It shows `bytes` as a share of `total_bytes`, or the mount's
+ * estimate if the total is 0. */
 void transfer_show(struct transfer_job *job, uint64_t bytes, uint64_t total_bytes);
 
 /* These functions remove the bar, print one line, and return an exit status. The last two report a failed

@@ -13,12 +13,12 @@
 #define PATIENCE_MS 5000
 
 struct unmount_watch {
-    /* This becomes readable once the daemon has exited. It is -1 if we cannot watch the daemon. */
+    /* A pidfd, which becomes readable once the daemon has exited, or -1 if we cannot watch the daemon. */
     int daemon_fd;
     int sync_failure; /* This is an errno, or 0. */
 };
 
-/* The daemon also syncs as it ends, but by then it cannot report a failure to anybody. */
+/* Syncs the store, and opens a pidfd for the daemon. The daemon's own last sync cannot report a failure. */
 static struct unmount_watch sync_and_watch(const char *mount_point)
 {
     struct unmount_watch watch = {.daemon_fd = -1};

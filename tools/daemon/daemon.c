@@ -18,7 +18,7 @@
 #include "tools/servers/web/server.h"
 
 #define JOURNAL_ATTEMPTS 100
-#define UNKNOWN_CREATION_MS 1000 /* This stands for an unknown time, since tar complains of 0. */
+#define UNKNOWN_CREATION_MS 1000 /* Shown for an unknown creation time, since tar complains of 0. */
 
 struct daemon {
     struct daemon_options options;
@@ -37,8 +37,8 @@ struct daemon {
 
 /* ---- The two directories ---- */
 
-/* Unmounts dead mounts that crashes have left. A live mount of this same store may be about to end, so it is
- * accepted until we have opened the store. */
+/* Unmounts dead mounts that crashes have left, and fails on a live one. A live mount of this same store may
+ * be about to end, so it is tolerated until we have opened the store. */
 static int clear_mount_point(const struct daemon *daemon, struct error *err)
 {
     const char *path = daemon->mount_point.text;

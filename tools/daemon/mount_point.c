@@ -67,8 +67,8 @@ int path_make_directories(const char *path, bool itself, struct error *err)
     return 0;
 }
 
-/* Finds the last line of the mount table that has `key` as its directory, or with `by_source` as its source.
- * `other` gets the other of the two. */
+/* Finds the last mount whose directory is `key`, and puts its source in `other`. With `by_source`, matches
+ * the source and gives the directory. Returns true if that mount is a cellfs mount. */
 static bool find_mount(const char *key, bool by_source, struct path *other)
 {
     FILE *mounts = setmntent("/proc/self/mounts", "re");

@@ -23,7 +23,7 @@ MUST_CHECK int path_make_directories(const char *path, bool itself, struct error
 /* Returns true if the topmost mount at this resolved path is a store. `source` gets the store's address. */
 bool mount_point_find(const char *path, struct path *source);
 
-/* Returns true if the data directory at this resolved path is mounted, and says where. */
+/* Returns true if the data directory at the resolved path `source` is mounted, and sets `mount_point`. */
 bool mount_point_of(const char *source, struct path *mount_point);
 
 /* Resolves a path as a user typed it, and fails unless a store is mounted there. */

@@ -11,8 +11,8 @@
 
 #define LOCK_WAIT_MS 10000
 
-/* These options are ignored. They are meant for mount(8) or systemd, or ask for what holds anyway, or concern
- * kinds of files that a store does not have. */
+/* These options are ignored. They are meant for mount(8) or systemd, or ask for what cellfs does anyway, or
+ * concern kinds of files that a store does not have. */
 static const char *const ignored[] = {
     "_netdev",  "async",       "atime",      "auto",    "comment", "defaults", "dev",
     "diratime", "exec",        "group",      "noatime", "noauto",  "nodev",    "nodiratime",

@@ -63,7 +63,7 @@ static bool fork_daemon(struct daemon_process *process, int *status)
         close(ends[0]);
         return false;
     }
-    /* An inherited descriptor could be a script's lock, or a pipe that someone reads to its end. */
+    /* Close inherited descriptors. One could be a script's lock, or a pipe whose reader waits for its end. */
     dup2(ends[1], READY_FD);
     fcntl(READY_FD, F_SETFD, FD_CLOEXEC);
     closefrom(READY_FD + 1);
@@ -161,8 +161,8 @@ void daemon_process_ready(struct daemon_process *process)
 {
     if (chdir("/") < 0)
         daemon_log("cannot leave the working directory");
-    /* A background daemon does not notify systemd, since the socket is that of whichever service ran the
-     * command. */
+    /* Only a foreground daemon notifies systemd. In the background, NOTIFY_SOCKET belongs to whichever
+     * service ran the command. */
     if (process->ready_fd < 0) {
         notify_systemd();
         return;

@@ -13,8 +13,8 @@ struct daemon_process {
  * should exit with `status`, which is 0 only in a parent whose child is ready. */
 bool daemon_process_begin(struct daemon_process *process, bool foreground, int *status);
 
-/* Makes signals stop the daemon through `stop_fd`. Until this call a signal ends the process at once, as it
- * should while the process waits for a store. */
+/* Makes signals stop the daemon through `stop_fd`. Until this call a signal kills the process, which is right
+ * while it is still waiting to open the store. */
 void daemon_process_catch_signals(void);
 
 /* Lets the parent exit. In the foreground it tells systemd instead, if systemd is listening. */

@@ -6,8 +6,8 @@
 struct cellfs_batch {
     struct arena bytes;
     struct buffer mutations;
-    /* This holds the operations of all mutations in turn. The mutations point here only once it has stopped
-     * growing. */
+    /* The operations of all mutations, in order. The buffer may move as it grows, so the mutations get their
+     * pointers into it only when the batch is applied. */
     struct buffer operations;
     const char *misuse; /* This says how the caller misused the batch, or is NULL. */
 };

@@ -49,8 +49,8 @@ int cellfs_close(struct cellfs_store *store);
 /* A write that has returned survives a crash of the program. After this call it survives a power cut too. */
 int cellfs_sync(struct cellfs_store *store);
 
-/* Runs commands of the HBase shell, up to the first that fails. Unless `reply` is NULL it gets their replies,
- * for the caller to free(); after a failure it is NULL. */
+/* Runs commands of the HBase shell, and stops at the first failure. Unless `reply` is NULL, `*reply` gets the
+ * replies, for the caller to free(), or NULL after a failure. */
 int cellfs_command(struct cellfs_store *store, const char *commands, char **reply);
 
 /* ---- Cells ---- */
@@ -80,8 +80,8 @@ int cellfs_increment(struct cellfs_store *store, const char *table, struct cellf
 struct cellfs_batch *cellfs_batch_new(void);
 void cellfs_batch_free(struct cellfs_batch *batch);
 
-/* Begins a change to `row`. All that is added before the next change applies to this row, in order and
- * atomically. */
+/* Begins a change to `row`. The puts and deletes added until the next cellfs_batch_row apply to this row, in
+ * order and atomically. */
 void cellfs_batch_row(struct cellfs_batch *batch, struct cellfs_bytes row);
 
 /* Adds a put. The new version expires after `ttl_ms`, unless that is 0. */
@@ -103,8 +103,8 @@ int cellfs_batch_apply(struct cellfs_store *store, const char *table, struct cel
 
 /* ---- Scans ---- */
 
-/* This is a term of cellfs-query(7), such as "prefix", "where" or "filter". For a term without a value, such
- * as "reversed", `value.data` is NULL. */
+/* One term of cellfs-query(7), such as "prefix", "where" or "filter". For a term without a value, such as
+ * "reversed", `value.data` is NULL. */
 struct cellfs_term {
     const char *name;
     struct cellfs_bytes value;
@@ -116,7 +116,7 @@ struct cellfs_cell {
     struct cellfs_bytes family;
     struct cellfs_bytes qualifier;
     struct cellfs_bytes value;
-    int64_t timestamp; /* This is in milliseconds since 1970. */
+    int64_t timestamp; /* Milliseconds since 1970. */
 };
 
 int cellfs_scan_open(struct cellfs_store *store, const char *table, const struct cellfs_term *terms,

@@ -6,7 +6,7 @@
 
 struct cellfs_store {
     struct store *store;
-    char options[]; /* The list is split at its commas, and the store borrows from it. */
+    char options[]; /* A copy of the option list, split at its commas. The store borrows from it. */
 };
 
 /* Every public call that can fail ends here. Returns `rc`, and keeps a failure's cause for cellfs_error. */

@@ -13,8 +13,8 @@ struct cellfs_scan {
     struct cellfs_cell current;
 };
 
-/* Spells a term as a name in `.scan/`. It escapes no more than it must, since `where` treats an escaped
- * operator as part of the value. */
+/* Formats a term as a directory name in `.scan/`. It escapes as little as possible, since `where` treats an
+ * escaped operator as part of the value. */
 static void spell_term(struct buffer *out, const struct cellfs_term *term)
 {
     buffer_set(out, slice_of(term->name));

@@ -17,7 +17,7 @@ struct typing {
     struct slice first_argument;
     struct slice word; /* This is the last word, which may be empty. */
     size_t position;   /* This is the index of the last word. The command's name has 0. */
-    uint8_t quote;     /* This quote opens the last word, or is 0. */
+    uint8_t quote;     /* The quote character that opens the last word, or 0. */
 };
 
 static void end_word(struct typing *typing)
@@ -66,8 +66,8 @@ static void consider_commands(const struct typing *typing, struct buffer *matche
         consider(typing, slice_of(command->name), typing->position == 0 ? " " : "", matches);
 }
 
-/* Considers each name in a directory, with `prefix` before it. A match also closes the quote that the word
- * began with. */
+/* Tries each name in a directory as a completion, with `prefix` before it. A match also closes the quote that
+ * the word began with. */
 static void consider_entries(const struct typing *typing, const char *path, const char *prefix,
                              struct buffer *matches)
 {

@@ -107,8 +107,8 @@ static void print_held(struct printer *printer, size_t count)
     buffer_consume(&printer->held, len);
 }
 
-/* Prints the replies, and the error at their end on standard error. If they have no error, it prints the
- * errno `cause`. */
+/* Prints the replies, sending the "ERROR:" message at their end to standard error. If there is no such
+ * message, it prints the errno `cause`. */
 static int print_failure(struct printer *printer, int cause)
 {
     const struct slice held = buffer_slice(&printer->held);

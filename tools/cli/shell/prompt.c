@@ -72,7 +72,6 @@ static bool read_command(struct editor *editor, struct buffer *command, int *fla
     return whole && !command->failed;
 }
 
-/* Returns the exit status. */
 static int run_commands(struct editor *editor, const char *directory)
 {
     struct buffer command = {0};

@@ -22,7 +22,7 @@ struct script {
     bool failed; /* A command has failed, and the script kept going. */
     bool question_open;
     bool exited;
-    int exit_status; /* The command `exit` named this status. */
+    int exit_status; /* The status that was given to the command `exit`. */
 };
 
 static int send_input(struct script *script, struct slice input)
@@ -34,7 +34,7 @@ static int send_input(struct script *script, struct slice input)
     return STATUS_OK;
 }
 
-/* Where a script does not answer a question itself, standard input does, as in HBase's shell. */
+/* If the script does not answer a command's question, reads the answer from standard input, as HBase does. */
 static int answer_from_standard_input(struct script *script)
 {
     char *line = NULL;

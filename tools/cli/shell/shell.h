@@ -56,6 +56,6 @@ void editor_remember(struct editor *editor, const char *command);
 
 /* ---- complete.c ---- */
 
-/* Adds to `matches` the words that could stand at the end of `typed`, each with a NUL after it. Returns the
- * part of the word that is typed already. */
+/* Adds to `matches` the completions of the last word of `typed`, each followed by a NUL. Returns the part of
+ * that word that is already typed. */
 struct slice shell_complete(const char *directory, struct slice typed, struct buffer *matches);

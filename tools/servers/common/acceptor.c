@@ -13,7 +13,7 @@
 #include "tools/servers/common/scan_registry.h"
 
 #define CONNECTIONS_MAX 512
-#define REFUSALS_MAX 32 /* At most this many connections are being told why they are not served. */
+#define REFUSALS_MAX 32 /* The most refused connections that may be getting an error reply at a time. */
 #define SCAN_EXPIRY_PERIOD_MS 10000
 #define BACK_OFF_MS 100
 
@@ -106,7 +106,7 @@ static void accept_connection(struct acceptor *acceptor)
             struct error err;
             error_system(&err, -errno, "cannot accept a connection");
             error_log_add(acceptor->port.errors, acceptor->protocol->name, err.message);
-            poll(NULL, 0, BACK_OFF_MS); /* The connection stays queued, and would wake us again at once. */
+            poll(NULL, 0, BACK_OFF_MS); /* Pause, or the still queued connection would make us spin. */
         }
         return;
     }

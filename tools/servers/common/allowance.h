@@ -2,9 +2,9 @@
  * it has.
  *
  * Each connection has a little memory of its own, so a small call never waits. A larger call draws on a
- * common pool. If the pool is not enough, one connection at a time gets the turn, which lets it take whatever
- * it needs. Thus the largest call can pass, and connections that each hold half a call cannot block each
- * other for ever. */
+ * common pool. If the pool is not enough, one connection at a time may exceed it by whatever it needs. We say
+ * that it has the turn. Thus the largest call can pass, and connections that each hold half a call cannot
+ * block each other for ever. */
 #pragma once
 
 #include <pthread.h>

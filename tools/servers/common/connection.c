@@ -18,12 +18,12 @@
 #define HURRIED_SECONDS 2
 #define IDLE_MS 100 /* An idle client keeps its large buffers this long, for its next call. */
 
-/* Waking a thread costs more than most calls do, so the socket of a client that calls back to back is
- * polled. */
+/* Waking a thread costs more than most calls do, so after a reply we spin on the socket for this long, in
+ * case the client calls again. */
 #define POLL_MICROS 60
 #define POLL_PAUSE_MAX 255
 
-/* This is set while a thread polls. Only one in the process does, so that polling takes one core at most. */
+/* Set while a thread spins on its socket. Only one thread may, so that spinning takes one core at most. */
 static atomic_bool polling;
 
 /* Frees all memory, except that of calls that have arrived and are not yet read. */
@@ -69,8 +69,8 @@ static ssize_t try_receive(const struct connection *connection, uint8_t *room, s
     return got < 0 ? -errno : got;
 }
 
-/* Polling fails when the client is slow, or needs this very core. Each failure doubles the pause before the
- * next try. Yielding instead would cost a whole time slice on a busy machine. */
+/* Spins briefly for the next call. That fails when the client is slow, or needs this very core, and each
+ * failure doubles the pause before the next try. sched_yield would cost a time slice on a busy machine. */
 static ssize_t poll_briefly(struct connection *connection, uint8_t *room, size_t len)
 {
     if (connection->calls_unpolled++ < connection->poll_pause || atomic_exchange(&polling, true))

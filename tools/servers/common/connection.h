@@ -12,7 +12,7 @@ struct connection {
     size_t start;      /* The unread bytes of `in` begin here. The protocol moves it past each call. */
     struct buffer out; /* The protocol builds each reply here. */
 
-    size_t poll_pause; /* So many calls pass before the socket is polled again. */
+    size_t poll_pause; /* The number of calls to skip before poll_briefly spins again. */
     size_t calls_unpolled;
     int64_t costly_micros; /* How long this call waited for the client while others waited for its memory. */
     int64_t deadline;      /* The time by which the connection must have ended, or NEVER. */
@@ -29,8 +29,8 @@ static inline struct slice connection_unread(const struct connection *connection
     return slice_tail(buffer_slice(&connection->in), connection->start);
 }
 
-/* Waits until `wanted` bytes are unread, and may move those that are there. Returns ECONNRESET if the client
- * has left, and ETIMEDOUT if it stalls in the middle of a call. */
+/* Waits until `in` has `wanted` unread bytes. It may move the bytes already there. Returns ECONNRESET if the
+ * client has left, and ETIMEDOUT if the client stalls in the middle of a call. */
 MUST_CHECK int connection_fill(struct connection *connection, size_t wanted, struct error *err);
 
 /* Sends the reply in `out`, which ends the call. It fails as connection_fill does. */

@@ -78,8 +78,8 @@ static int find_owner(int connection, uid_t *uid)
     if (answer.header.nlmsg_type != SOCK_DIAG_BY_FAMILY)
         return answer.failure.error < 0 ? answer.failure.error : -EPROTO;
 
-    /* A socket that its process has closed has no inode and appears to be root's. For a socket that is gone,
-     * the kernel describes any listening socket on the same port. Neither owner is the user who connected. */
+    /* Refuse two misleading answers. A socket that its process has closed has no inode and appears to be
+     * root's. For a socket that is gone, the kernel describes any listening socket on the same port. */
     if (answer.socket.idiag_inode == 0 || answer.socket.id.idiag_dport != question.request.id.idiag_dport)
         return -ENOTCONN;
     *uid = answer.socket.idiag_uid;

@@ -17,7 +17,7 @@ struct entry {
     struct entry *next;
 };
 
-/* Ending a scan can wait for a cluster, so that happens outside the lock. */
+/* Scans are ended outside the mutex, since ending one can wait for a cluster. */
 struct scan_registry {
     pthread_mutex_t mutex; /* The mutex guards the other fields, and all of each entry except `scan`. */
     struct entry *entries; /* The most recently used entry comes first. */

@@ -9,7 +9,7 @@
 #define SCANS_MAX 4096
 #define SCANS_PER_CLIENT_MAX 256
 #define SCAN_LEASE_SECONDS 3600
-#define ORPHAN_LEASE_SECONDS 60 /* This applies once the client that used the scan last is gone. */
+#define ORPHAN_LEASE_SECONDS 60 /* The lease after the scan's last client has disconnected. */
 
 struct open_scan {
     struct filter *filter;
@@ -31,8 +31,8 @@ void scan_registry_free(struct scan_registry *registry);
  * ends the least recently used scan of this client, or of a client that is gone. */
 MUST_CHECK int32_t scan_registry_add(struct client *client, struct open_scan *scan);
 
-/* Gives a scan to one caller at a time, or returns NULL with the cause in the client's call. The caller
- * returns the scan, and `keep` says whether its id stays valid. */
+/* Lends a scan to one caller at a time, or returns NULL with the cause in the client's call. The caller gives
+ * it back with scan_registry_return, where `keep` says whether its id stays valid. */
 struct open_scan *scan_registry_borrow(struct client *client, int32_t id);
 void scan_registry_return(struct client *client, struct open_scan *scan, bool keep);
 

@@ -19,7 +19,7 @@ struct member {
     size_t offset;
     enum wire_type type;
     bool required;
-    /* This describes the struct, or a list's items. A list without a shape holds slices. */
+    /* The shape of a struct field, or of a list's items. A list without a shape holds slices. */
     const struct shape *shape;
 };
 
@@ -33,7 +33,7 @@ struct shape {
 };
 
 /* Decodes `body` into `object`. Slices borrow from `body`, and lists lie in the arena. A missing required
- * field is EINVAL. So is a field of the wrong type, which Thrift's own decoders would skip, so that a delete
- * could lose its timestamp. */
+ * field is EINVAL. So is a field of the wrong type. Thrift's own decoders skip such a field, which could make
+ * a delete lose its timestamp. */
 MUST_CHECK int thrift_decode_struct(struct slice body, bool compact, member_table members, void *object,
                                     struct arena *arena, struct error *err);

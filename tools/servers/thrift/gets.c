@@ -65,8 +65,8 @@ static int get_in_parts(struct thrift_request *request, const struct slice *key,
     return rc;
 }
 
-/* Returns EAGAIN if the rows may be large. A store that is told not to wait gives up on large rows, and gives
- * that as the reason. */
+/* Gets the rows in one call, or returns EAGAIN if they may be large. It finds that out with `no_wait`, under
+ * which a store gives up on large rows with REASON_TOO_MUCH_WORK. */
 static int get_whole(struct thrift_request *request, const struct slice *keys, size_t count,
                      const struct selection *selection, struct arena *arena, struct rows *out)
 {

@@ -118,7 +118,7 @@ int thrift_atomic_increment(struct thrift_request *request)
     struct counting counting;
     struct outcome outcome = {0};
     translate_only_increment(request, &counting);
-    /* Only in this method does a bare family mean its empty qualifier. */
+    /* In this method alone, a family without a qualifier means the column with the empty qualifier. */
     counting.operation.column.scope = SCOPE_COLUMN;
     counting.operation.outcome = &outcome;
     const int rc = apply(request, &counting.mutation);
@@ -133,7 +133,7 @@ int thrift_increment(struct thrift_request *request)
     return apply(request, &counting.mutation);
 }
 
-/* Makes the increment's table that of the request, and then lets `visit` check or apply the increment. */
+/* Sets `request->table` to the increment's table, and then lets `visit` check or apply the increment. */
 static int visit_increment(struct thrift_request *request, const struct increment *increment,
                            int (*visit)(struct thrift_request *request, const struct mutation *mutation))
 {

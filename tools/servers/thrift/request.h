@@ -104,8 +104,8 @@ static inline int thrift_raise(struct thrift_request *request, int rc, enum thri
     return rc;
 }
 
-/* Chooses the exception for what HBase's client library refuses before it asks the cluster: an invalid
- * argument, or one that is too large. */
+/* Chooses the exception for an argument that is invalid or too large, which HBase's client library would
+ * refuse before it asks the cluster. */
 static inline int thrift_reject(struct thrift_request *request, int rc)
 {
     return thrift_raise(request, rc, rc == -EFBIG ? FAULT_ILLEGAL_ARGUMENT : FAULT_UNDECLARED,
@@ -116,7 +116,7 @@ static inline int thrift_reject(struct thrift_request *request, int rc)
  * replies. */
 MUST_CHECK int thrift_check_reply(struct thrift_request *request);
 
-/* Selects the columns in `texts`, and only their versions before the timestamp of the arguments. */
+/* Selects the columns named in `texts`, and only their versions older than `request->args.timestamp`. */
 MUST_CHECK int thrift_selection(struct thrift_request *request, struct thrift_list texts,
                                 struct selection *selection);
 

@@ -101,7 +101,7 @@ static int write_results(struct thrift_request *request, struct open_scan *scan)
     if (rc >= 0)
         rc = buffer_check(request->reply.out, &request->call->error);
     if (rc < 0) {
-        /* The rows of this reply are lost, so going on would leave a gap that nobody sees. */
+        /* End the scan. This reply's rows are lost, so going on would silently skip them. */
         scan->failed = true;
         open_scan_end(scan);
     }

@@ -4,7 +4,7 @@
 
 #define REQUEST_BYTES_MAX (128 * MIB)
 #define REFUSED_REQUEST_BYTES_MAX (16 * KIB)
-#define ITEM_BYTES 192 /* An item of a list takes this much, once it is decoded and made an operation. */
+#define ITEM_BYTES 192 /* The memory that a list item takes once it is decoded into an operation. */
 
 struct socket_source {
     struct wire_source source;

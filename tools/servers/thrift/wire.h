@@ -32,15 +32,15 @@ enum wire_type {
     WIRE_LIST = 15,
 };
 
-/* This maps the compact protocol's numbers to types. Its 1 is a bool field that is true, and its 2 one that
- * is false. */
+/* Maps the compact protocol's type numbers to types. In that protocol 1 is a bool field that is true, and 2
+ * is a bool field that is false. */
 extern const enum wire_type wire_compact_types[13];
 
 /* ---- Reading ---- */
 
 /* A source supplies more bytes of a message. */
 struct wire_source {
-    /* Makes `bytes`, which may move, at least `wanted` long. */
+    /* Extends `*bytes` to at least `wanted` bytes. The data may move. */
     int (*fill)(struct wire_source *source, struct slice *bytes, size_t wanted, struct error *err);
 };
 
@@ -68,8 +68,8 @@ struct wire_field {
     ((reader)->failure =                                                                                     \
          (reader)->failure != 0 ? (reader)->failure : error_set((reader)->err, code, __VA_ARGS__))
 
-/* Returns the next `len` bytes, or an empty slice after a failure. If the reader has a source, they last only
- * until the next read. */
+/* Returns the next `len` bytes, or an empty slice after a failure. If the reader has a source, the bytes last
+ * only until the next read. */
 struct slice wire_read_raw(struct wire_reader *reader, size_t len);
 uint64_t wire_read_fixed(struct wire_reader *reader, size_t width);
 uint64_t wire_read_varint(struct wire_reader *reader);

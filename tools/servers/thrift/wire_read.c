@@ -117,7 +117,7 @@ bool wire_read_field(struct wire_reader *reader, struct wire_field *field)
     return reader->failure == 0;
 }
 
-/* An item of one byte can take a hundred in memory, so items need a limit of their own. */
+/* Limits the number of items, since one byte on the wire can take a hundred bytes once it is decoded. */
 static size_t count_items(struct wire_reader *reader, size_t count)
 {
     reader->items += count;

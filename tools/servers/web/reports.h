@@ -1,4 +1,4 @@
-/* Builds the answers of the status page's addresses. None of these functions reads a cell. */
+/* Builds the bodies of the status page's HTTP responses. None of these functions reads a cell. */
 #pragma once
 
 #include "engine/store/store.h"

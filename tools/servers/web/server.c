@@ -118,7 +118,7 @@ static int admit(struct web_server *server, struct MHD_Connection *connection)
 static enum MHD_Result serve_report(struct web_server *server, struct MHD_Connection *connection,
                                     const struct route *route)
 {
-    /* An error can quote a value, so errors go only to those who could read .errors. */
+    /* An error can quote a value, so only local users, who could read .errors anyway, are shown errors. */
     struct report report = {.store = server->port.store,
                             .errors = server->port.loopback ? server->port.errors : NULL,
                             .call = &server->call};
