@@ -37,8 +37,8 @@ static inline MUST_CHECK int table_find(struct request *request, const struct lo
     return store_find_table(request->fs->store, at->place.table, request_arena(request), out, &request->call);
 }
 
-/* Runs `removal`, which takes the cell or version `at` out of its row. If that was the last, the row stays
- * as an empty one. */
+/* Runs `removal`, which takes the cell or version `at` out of its row. If that removes the row's last cell,
+ * the row stays as an empty one. */
 MUST_CHECK int cell_leave_row(struct request *request, const struct location *at,
                               int (*removal)(struct request *request, const struct location *at));
 

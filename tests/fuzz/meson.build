@@ -22,6 +22,8 @@ if have_hbase
 endif
 
 seconds = get_option('fuzz_seconds')
+# libFuzzer's own status for a crash is 77, which meson takes for a skipped test.
+failing = ['-error_exitcode=1']
 
 foreach name, dependencies : fuzz_targets
   # A forged file is tried on a whole store, which takes a hundred times as long as parsing.
@@ -34,7 +36,7 @@ foreach name, dependencies : fuzz_targets
   test(name,
     executable(name + '_fuzz', name + '_fuzz.c', dependencies: dependencies, link_args: '-fsanitize=fuzzer'),
     # Weighing inputs by their entropy takes longer than running them, once they reach much of the engine.
-    args: effort + growth + ['-timeout=20', '-entropic=0'] + (import('fs').exists(dictionary) ? ['-dict=' + dictionary] : []),
+    args: effort + growth + failing + ['-timeout=20', '-entropic=0'] + (import('fs').exists(dictionary) ? ['-dict=' + dictionary] : []),
     suite: 'fuzz',
     timeout: seconds + 300)
 endforeach

@@ -47,9 +47,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct scan_terms scan;
     REQUIRE(scan_terms_parse(buffer_text(&scan_list), true, &scan, &err) == 0);
     struct import_terms import;
-    REQUIRE(import_terms_parse(buffer_text(&import_list), slice_of("f.csv"), &scan.arena, &import, &err) ==
-                0 ||
-            import.format == IMPORT_JSONL);
+    const int rc =
+        import_terms_parse(buffer_text(&import_list), slice_of("f.csv"), &scan.arena, &import, &err);
+    /* These two can be judged only at the end of the path, since a later term may mend them. */
+    REQUIRE(rc == 0 || import.format == IMPORT_JSONL || (import.header_count == 1 && !import.autokey));
     if (scan_list.len > 0)
         scan_by(buffer_text(&scan_list));
     scan_terms_free(&scan);

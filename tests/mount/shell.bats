@@ -5,14 +5,15 @@ load helpers
 
 shell() { timeout "$BATS_TEST_TIMEOUT" "$CELLFS" shell "$@"; }
 
-# The terminal's server ends with the shell, and the shell at the latest with its timeout.
+# The terminal's server ends with the shell, and the shell at the latest with an alarm. `timeout` would not do,
+# because it passes each Ctrl-C on, so that the shell gets it twice.
 terminal() { tmux -u -f /dev/null -S "$WORK/tmux" "$@"; }
 
 # start_prompt [DIRECTORY]
 start_prompt() {
     # shellcheck disable=SC2016
     HOME=$WORK terminal new-session -d -x 100 -y 40 \
-        bash -c 'timeout --foreground 60 "$0" shell "$1"; echo $? >"$2"' "$CELLFS" "${1:-$MNT}" "$WORK/status"
+        bash -c 'perl -e "alarm 60; exec @ARGV" "$0" shell "$1"; echo $? >"$2"' "$CELLFS" "${1:-$MNT}" "$WORK/status"
     wait_for_prompt
 }
 
