@@ -188,11 +188,15 @@ status 0.
 On SIGTERM, SIGINT or SIGHUP the daemon refuses new opens, and gives open files
 three seconds to be closed.
 
-The daemon learns from _/proc_ why a file is being closed. A daemon in a pid
-namespace of its own, as in a container, cannot see callers from outside. It
-publishes their values at the last close, even if the writer was killed, and a
-signal does not cancel their scans. To avoid that, run the daemon in the same
-container as its users, or with Docker's *--pid=host*.
+The daemon learns from _/proc_ why a file is being closed. Without CAP_SYS_PTRACE
+it cannot always tell SIGPIPE from another signal. It then takes the death of a
+shell, or of the process that opened the file, for a kill, and that of any other
+process for SIGPIPE.
+
+A daemon in a pid namespace of its own, as in a container, cannot see callers
+from outside. It publishes their values at the last close, even if the writer was
+killed, and a signal does not cancel their scans. To avoid that, run the daemon in
+the same container as its users, or with Docker's *--pid=host*.
 
 A daemon that lacks the right to trace a writer can miss one kind of kill: when a
 program with threads handles a signal, and then raises it again.

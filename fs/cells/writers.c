@@ -54,6 +54,10 @@ enum closing writers_closing(const struct writers *writers, const struct request
         return CLOSING_OTHER;
     const bool by_opener = process_has_thread(writers->opener, flush->thread);
     const enum ending ending = process_ending(&flush->fs->probe, flush->thread);
+    /* The opener's death ends the value, so doubt counts against it. Any other process that dies of an
+     * unknown signal is most likely the head of a pipeline, whose script goes on. */
+    if (ending == ENDING_UNKNOWN_SIGNAL && by_opener)
+        return CLOSING_KILLED;
     if (ending != ENDING_KILLED && !by_opener)
         return CLOSING_OTHER;
     if (ending != ENDING_KILLED)

@@ -202,11 +202,11 @@ static enum ending ending_without_code(pid_t thread, const struct proc_text *sta
         return ENDING_KILLED;
     if (had_other_threads(thread, stat))
         return ENDING_SUCCESS;
-    /* SIGPIPE is sent to a thread, and leaves no trace. Neither does a signal that a program raises itself.
-     */
-    const uint64_t survived =
-        labelled_number(&status, "\nSigIgn:", 16) | labelled_number(&status, "\nSigCgt:", 16);
-    return survived & SIGNAL_BIT(SIGPIPE) ? ENDING_KILLED : ENDING_FAILURE;
+    /* SIGPIPE leaves no trace. Neither does a signal that the program raised itself, or that was blocked when
+     * it came, as signals are while a shell forks. A shell is known here by its handler for SIGCHLD. */
+    const uint64_t caught = labelled_number(&status, "\nSigCgt:", 16);
+    const bool survives_sigpipe = (caught | labelled_number(&status, "\nSigIgn:", 16)) & SIGNAL_BIT(SIGPIPE);
+    return survives_sigpipe || (caught & SIGNAL_BIT(SIGCHLD)) ? ENDING_KILLED : ENDING_UNKNOWN_SIGNAL;
 }
 
 enum ending process_ending(struct process_probe *probe, pid_t thread)

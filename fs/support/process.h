@@ -34,6 +34,7 @@ enum ending {
     ENDING_SUCCESS,
     ENDING_FAILURE, /* It exits with another status than 0, or dies of SIGPIPE, as it may before `| head`. */
     ENDING_KILLED,  /* It dies of any other signal. */
+    ENDING_UNKNOWN_SIGNAL, /* It dies of a signal that we may not see, which could be SIGPIPE. */
 };
 
 /* Tells why a thread is closing a file. The thread must be waiting for our answer. */

@@ -148,6 +148,14 @@ os.kill(os.getpid(), 9)' "$ROW/cf:kept"
     assert_equal "$(<"$ROW/cf:kept")" old
 }
 
+# A shell blocks signals while it forks, and a signal that comes then leaves no trace in /proc.
+a_writer_killed_by_a_delayed_signal_changes_nothing() {
+    run -143 perl -MPOSIX -e 'open F, ">", $ARGV[0] or die; syswrite F, "late";
+        $term = POSIX::SigSet->new(SIGTERM); sigprocmask(SIG_BLOCK, $term); kill TERM, $$; sigprocmask(SIG_UNBLOCK, $term)' "$ROW/cf:kept"
+    wait_until grep -qs late "$ROW/.unsaved.cf:kept"
+    assert_equal "$(<"$ROW/cf:kept")" old
+}
+
 # The script signals timeout as its timer would, at a moment that does not depend on the machine's speed.
 a_script_that_times_out_imports_nothing() {
     run -124 bash -c 'timeout 60 bash -c "/bin/echo row,cf:a; /bin/echo half,1; kill -ALRM \$PPID; sleep 60; echo rest,2" >"$0"
@@ -166,6 +174,7 @@ workers_read_their_own_replies() {
 check_differences() {
     a_value_in_the_making_is_hidden
     a_killed_writer_changes_nothing
+    a_writer_killed_by_a_delayed_signal_changes_nothing
     a_script_that_times_out_imports_nothing
     workers_read_their_own_replies
 }
