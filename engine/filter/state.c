@@ -334,8 +334,8 @@ static void settle_verdicts(struct filter_state *state, bool *any_settled, bool 
         settle_verdicts(operand, any_settled, any_open);
 }
 
-/* Another preview is needed only if this one settled a verdict and others are still open. If it settled none,
- * the row never reaches the nodes whose verdicts are open. */
+/* Another preview of the row is needed only if this one let some filter reach its verdict, while others are
+ * undecided. If none reached one, the row never gets as far as the undecided filters. */
 bool filter_state_end_preview(struct filter_state *state)
 {
     bool any_settled = false;

@@ -33,9 +33,9 @@ struct bulk_writer_ops {
      * `watch_table`. Both are NULL if the store cannot keep writers out. */
     void (*watch_table)(struct bulk_writer *writer);
     int (*exclude_writers)(struct bulk_writer *writer, struct call *call);
-    /* Adds a row, which may come in parts. Unless the load is timestamped, a cell's `expires` is its TTL or
-     * NEVER, and its timestamp is the earliest that would make it the newest version, or 0 if that is not
-     * known. */
+    /* Adds a row, which may come in parts. If the input gives no timestamps, two fields of a cell change
+     * their meaning. `expires` is then a TTL, or NEVER. `timestamp` is the lowest one that would make the
+     * cell its column's newest version, or 0 if that is not known. */
     int (*add)(struct bulk_writer *writer, const struct row *row, struct call *call);
     /* Deletes a column, given its newest version. */
     int (*delete_cell)(struct bulk_writer *writer, struct slice key, const struct cell *cell,

@@ -58,7 +58,7 @@ struct key {
 static inline struct key key_of(size_t row)
 {
     struct key key;
-    (void)snprintf(key.text, sizeof key.text, "r%07zu", row);
+    (void)snprintf(key.text, sizeof key.text, "r%07u", (unsigned)row);
     return key;
 }
 

@@ -27,7 +27,7 @@ struct lexer {
     struct arena *arena; /* Holds the decoded bytes of strings that have escapes. */
 };
 
-/* Skips what a pasted line may begin with: a byte order mark, and a shell's prompt. */
+/* Skips what a pasted line may begin with: a byte order mark, and the prompt of HBase's shell or ours. */
 void lexer_skip_prompt(struct lexer *lexer);
 
 /* Reads the next token. Set `name_due` where a command's name is expected. A name also ends at a quote or a

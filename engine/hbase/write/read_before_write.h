@@ -61,7 +61,7 @@ struct history_query {
     size_t column_count;
     enum values_wanted values;
     bool with_ttls;     /* Read TTLs if cheap. Knowing them can save markers on pushed-out versions. */
-    bool newest_only;   /* Older versions matter only if they can be pushed out. */
+    bool newest_only;   /* Read older versions only if the write can push them out of VERSIONS. */
     bool all_raw_cells; /* Read every raw cell, and not just the newest few of each column. */
     enum marker_access access;
 };

@@ -1,6 +1,7 @@
 #include "engine/lsm/disk/reserve.h"
 
-/* Free this much more than a call asks for, since the filesystem's metadata may need blocks too. */
+/* When a write finds the disk full, RESERVE shrinks by this much more than the write needs, since the
+ * filesystem's metadata may need blocks too. */
 #define SPARE_BYTES (16 * KIB)
 
 /* The space for manifests grows in steps of this size, so that few commits resize the file. The remainder
