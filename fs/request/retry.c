@@ -16,7 +16,9 @@ static void remove_retry_locked(struct fs *fs, struct retry *retry)
     fs->tree.retries.len -= sizeof(*retry);
 }
 
-/* Finds a retry that is expected for the node. Without `any_thread`, only the request's thread counts. */
+/* Finds the retry that is expected of the request's thread or, with `any_thread`, one of any thread for the
+ * node. A thread makes one open at a time, so its retry counts even if the name has come to mean another
+ * file. */
 static struct retry *find_retry_locked(const struct request *request, const struct node *node,
                                        bool any_thread)
 {
@@ -24,9 +26,10 @@ static struct retry *find_retry_locked(const struct request *request, const stru
     const uint64_t number = fs->tree.retries.len > 0 ? node_inode_locked(node) : 0;
     for (size_t i = BUFFER_COUNT(&fs->tree.retries, struct retry); i-- > 0;) {
         struct retry *retry = &BUFFER_ITEMS(&fs->tree.retries, struct retry)[i];
+        const bool is_own = retry->thread == request->thread;
         if (retry->wanted_until < request->started_at)
             remove_retry_locked(fs, retry);
-        else if (retry->number == number && (any_thread || retry->thread == request->thread))
+        else if (retry->number == number ? any_thread || is_own : is_own && request->thread != 0)
             return retry;
     }
     return NULL;
@@ -36,6 +39,8 @@ int inode_refuse_open(struct request *request)
 {
     struct fs *fs = request->fs;
     fs_lock(fs);
+    if (request->thread != 0)
+        inode_end_retry_locked(request, request->node);
     const struct retry retry = {request->thread, node_inode_locked(request->node),
                                 inode_id(fs, request->inode), steady_ms() + RETRY_MS};
     buffer_add(&fs->tree.retries, slice_at(&retry, sizeof(retry)));
@@ -49,7 +54,9 @@ void inode_recognize_retry(struct request *request)
 {
     fs_lock(request->fs);
     const struct retry *retry = find_retry_locked(request, request->node, false);
-    request->retried = retry != NULL;
+    /* A retry that reaches another file has looked it up, and so has a private inode. */
+    request->retried =
+        retry && (retry->number == node_inode_locked(request->node) || !request->inode->shared);
     request->retried_here = retry && retry->id == inode_id(request->fs, request->inode);
     fs_unlock(request->fs);
 }
