@@ -323,6 +323,10 @@ static int serve_rename(struct request *request)
     int rc = new_child(request, request->new_parent, request->bytes, &request->target);
     if (rc == 0)
         rc = find_child(request);
+    /* The kernel cannot tell that both names are one file if they have different inodes, as an open file
+     * does. */
+    if (rc == 0 && request->child == request->target)
+        return 0;
     if (rc == 0)
         rc = request_claim(request, request->child, request->target, true);
     if (rc == 0)

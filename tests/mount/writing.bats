@@ -338,3 +338,11 @@ for count in 1, 2:
     assert seen() == b'a' * count"
     assert_equal "$(version_count "$ROW/cf:c")" 1
 }
+
+@test "renaming an open cell to its own name changes nothing" {
+    printf kept >"$ROW/cf:c"
+    in_python "
+fd = os.open(cell, os.O_RDONLY)
+os.rename(cell, cell)
+assert seen() == os.read(fd, 9) == b'kept'"
+}
