@@ -137,6 +137,7 @@ static int create_child(struct request *request)
     if (rc < 0)
         return rc;
     fs_lock(request->fs);
+    inode_end_retry_locked(request, node);
     request->created = inode_new_locked(request->fs, node);
     fs_unlock(request->fs);
     return request->created ? node->kind->open(request, node) : error_no_memory(&request->call.error);

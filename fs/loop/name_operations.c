@@ -9,7 +9,6 @@
 #include "fs/loop/operations.h"
 #include "fs/request/lookup.h"
 #include "fs/request/open.h"
-#include "fs/request/retry.h"
 #include "fs/request/rights.h"
 
 void reply_bytes(struct request *request)
@@ -47,11 +46,6 @@ static int serve_lookup(struct request *request)
     int rc = find_child(request);
     if (rc == 0)
         rc = attributes_get(request, request->child, false, &attributes);
-    if (rc == -ENOENT && request->child) {
-        fs_lock(request->fs);
-        inode_end_retry_locked(request, request->child);
-        fs_unlock(request->fs);
-    }
     if (rc != 0)
         return rc;
     if (attributes.valid_ms == 0)

@@ -14,5 +14,6 @@ int inode_refuse_open(struct request *request);
 /* Sets `request->retried` and `request->retried_here`. */
 void inode_recognize_retry(struct request *request);
 
-/* Forgets the caller's retry, once it has opened the file or has found that there is none. */
+/* Forgets the caller's retry, once its open has come. A failed lookup does not end a retry, because the
+ * kernel may look the name up once more. */
 void inode_end_retry_locked(const struct request *request, const struct node *node);
